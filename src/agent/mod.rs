@@ -1,0 +1,84 @@
+//! Agents: whatever can play a role for one call, in a fresh context.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::config::Price;
+use crate::domain::{Role, Usage};
+use crate::error::Result;
+
+/// One call of one role.
+pub struct Turn<'a> {
+    pub role: Role,
+    pub task: &'a str,
+    /// The attempt within the phase, from 1.
+    pub attempt: u32,
+    /// How many calls this role has finished in this run before this one.
+    pub earlier_calls: usize,
+    /// The project root, where the agent works.
+    pub root: &'a Path,
+    /// Already written, outside the work tree.
+    pub files: &'a TurnFiles,
+    /// This call's folder in the run's record, for transcripts and logs. Never for an API key.
+    pub record: &'a Path,
+    /// The project's files that git does not ignore.
+    pub project_files: &'a [String],
+    /// Why the role may not write a path, if it may not. Saves an attempt; the gates decide.
+    pub forbids: &'a (dyn Fn(&str) -> Option<String> + Sync),
+    pub limits: Limits,
+    /// Takes usage as it accrues, so that a call that breaks is still counted.
+    pub meter: &'a (dyn Fn(Usage) + Sync),
+    /// Takes a short line for the person watching: a retry, a wait, which key is billed.
+    pub notify: &'a (dyn Fn(&str) + Sync),
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct TurnFiles {
+    pub prompt: PathBuf,
+    pub input: PathBuf,
+    /// Where the role's report, a JSON object, is when the call ends. No file is an empty report.
+    pub output: PathBuf,
+}
+
+/// What one call may still spend.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    pub tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Played {
+    /// The work is in the tree.
+    Done,
+    /// Whoever started the command is to do the work, then resume.
+    HandedToHost,
+}
+
+pub trait Agent: Send + Sync {
+    /// The prompt's last paragraph: how this agent edits files and hands in its report.
+    fn delivery(&self, files: &TurnFiles) -> String;
+
+    /// Whether `--max-cost` can be enforced.
+    fn knows_cost(&self) -> bool;
+
+    fn play(&self, turn: &Turn) -> Result<Played>;
+}
+
+/// The names of a call's files in the run's record, under `calls/NNN-ROLE/`.
+pub mod recorded {
+    pub const CALLS: &str = "calls";
+    pub const PROMPT: &str = "prompt.md";
+    pub const INPUT: &str = "input.json";
+    /// Absent when the role gave no report.
+    pub const OUTPUT: &str = "output.json";
+    /// `git diff --binary`, relative to the project root. Every finished call has one, if empty.
+    pub const PATCH: &str = "changes.patch";
+}
+
+/// Opens the agent that `spec` names, or says what is wrong with it, without calling it.
+pub fn open(spec: &str, prices: &BTreeMap<String, Price>) -> Result<Box<dyn Agent>> {
+    todo!("{spec} {prices:?}")
+}

@@ -1,0 +1,124 @@
+//! What a test run showed, in the same terms for every runner.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+/// A test's name as its runner prints it. Unique in a run, and the same in any selection.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestId(pub String);
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SuiteRun {
+    pub tests: Vec<TestResult>,
+    pub load_errors: Vec<LoadError>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The report is whole, and the exit status agrees with it.
+    Finished,
+    TimedOut,
+    /// An early exit, a crash, a missing report, or a status that contradicts the report.
+    Unsound(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestResult {
+    pub id: TestId,
+    /// The id without what shifts under honest edits: parameters, and a doc test's place.
+    pub family: String,
+    /// The file that defines the test.
+    pub file: Option<String>,
+    /// Any line of the definition, from 1.
+    pub line: Option<u32>,
+    /// The enclosing classes, modules or groups, then the test's own name. No parameters.
+    pub names: Vec<String>,
+    pub status: Status,
+    /// Set where the runner watched: `false` shows that the test ran none of the project's code
+    /// and started no process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ran_project_code: Option<bool>,
+    /// The runner saw the test open one of the project's source files as data.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_project_source: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    /// Also ignored, to-do and expected-to-fail tests, whatever they then did.
+    Skipped,
+    Failed(Cause, Box<Failure>),
+}
+
+/// A file that could not be compiled or imported, so that its tests never ran.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoadError {
+    /// The test file that did not load or, for a compiler, the file with the error.
+    pub file: Option<String>,
+    pub cause: Cause,
+    pub failure: Failure,
+}
+
+/// Why a test failed, as far as red needs to know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Assertion,
+    /// `NotImplementedError`, `todo!()` and their like.
+    Stub,
+    /// A module, name, member or parameter that the project's own code does not have yet.
+    MissingOwnName,
+    /// Any other exception or panic in the test's body or the code that it called.
+    Raised,
+    Syntax,
+    /// A top-level package, by name, that is neither installed nor in the project.
+    UnknownLibrary(String),
+    /// A variable or fixture that nothing defines and the project would not provide.
+    UnknownName,
+    /// Any other fault in a fixture, a hook, an import or the build.
+    Setup,
+    Timeout,
+}
+
+/// A failure as agents and people get it: short, with no traceback.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    pub test: String,
+    pub file: String,
+    pub line: Option<u32>,
+    /// The source text of the statement that failed.
+    pub assertion: String,
+    pub expected: String,
+    pub actual: String,
+    pub message: String,
+}
+
+impl Failure {
+    /// The same failure as plain text, each part cut to a size that suits a prompt.
+    pub fn bounded(self) -> Self {
+        let cut =
+            |part: &str, limit| text::head(text::plain(&text::head(part, 8 * limit)).trim(), limit);
+        Self {
+            test: cut(&self.test, 300),
+            assertion: cut(&self.assertion, 300),
+            expected: cut(&self.expected, 300),
+            actual: cut(&self.actual, 300),
+            message: cut(&self.message, 600),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! A piece of work, as a story describes it.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    /// The story file's stem.
+    pub id: String,
+    pub title: String,
+    /// The whole story, with `\n` line endings.
+    pub text: String,
+    pub criteria: Vec<Criterion>,
+    /// The scope of the commit subjects.
+    pub scope: Option<String>,
+    /// Old tests and test files that red may change without asking.
+    pub may_change: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Criterion {
+    /// Unique in its task, and fit to appear in a test's name.
+    pub id: String,
+    pub text: String,
+}

@@ -1,0 +1,205 @@
+//! Child processes that end when told to, leave nothing behind and write to files.
+
+mod environment;
+mod interrupt;
+mod strays;
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+pub use environment::{redact, redact_file, without_git_variables};
+pub use interrupt::{catch_interrupts, check_interrupt, sleep};
+pub use strays::adopt_strays_of;
+
+use crate::error::{Cannot, Error, Result};
+use strays::Family;
+
+/// How a child ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl Exit {
+    pub fn success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with {code}"),
+            Self::Signal(signal) => write!(f, "was ended by signal {signal}"),
+            Self::TimedOut => f.write_str("ran out of time"),
+        }
+    }
+}
+
+/// A command to run. It gets no API keys, no input and no terminal unless asked.
+pub struct Process {
+    command: Command,
+    stdin: Option<PathBuf>,
+    stderr: Option<PathBuf>,
+    keeps_keys: bool,
+    keeps_terminal: bool,
+}
+
+impl Process {
+    pub fn new(program: impl AsRef<OsStr>, folder: &Path) -> Self {
+        let mut command = Command::new(program);
+        without_git_variables(&mut command).current_dir(folder).env("PWD", folder);
+        Self { command, stdin: None, stderr: None, keeps_keys: false, keeps_terminal: false }
+    }
+
+    pub fn shell(line: &str, folder: &Path) -> Self {
+        Self::new("sh", folder).args(["-c", line])
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn env_remove(mut self, name: &str) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    pub fn stdin_from(mut self, path: &Path) -> Self {
+        self.stdin = Some(path.to_owned());
+        self
+    }
+
+    /// Keeps stderr out of the log that `run` is given.
+    pub fn stderr_to(mut self, path: &Path) -> Self {
+        self.stderr = Some(path.to_owned());
+        self
+    }
+
+    /// For agents, which need their provider's key.
+    pub fn with_api_keys(mut self) -> Self {
+        self.keeps_keys = true;
+        self
+    }
+
+    /// For git, which may ask for a passphrase and start a key agent that should live on.
+    pub fn with_terminal(mut self) -> Self {
+        self.keeps_terminal = true;
+        self
+    }
+
+    /// Runs to the end or to `timeout`, appending the output to `log`.
+    /// When this returns, all that the child started has ended too.
+    pub fn run(mut self, log: &Path, timeout: Duration) -> Result<Exit> {
+        check_interrupt()?;
+        self.connect(log)?;
+        if !self.keeps_keys {
+            environment::without_api_keys(&mut self.command);
+        }
+        if !self.keeps_terminal {
+            self.command.process_group(0);
+        }
+        let mut family = Family::mark(&mut self.command);
+        let mut child = self.command.spawn().map_err(|cause| {
+            let program = self.command.get_program().to_string_lossy();
+            Error::broken(
+                format!("cannot start `{program}`: {cause}"),
+                format!("check that `{program}` is installed and on PATH"),
+            )
+        })?;
+        if !self.keeps_terminal {
+            family.watch_group(&child);
+        }
+        let exit = wait(&mut child, timeout);
+        if !(self.keeps_terminal && matches!(exit, Ok(Exit::Code(_)))) {
+            family.end(&mut child);
+        }
+        check_interrupt().and(exit)
+    }
+
+    fn connect(&mut self, log: &Path) -> Result<()> {
+        let append = |path: &Path| {
+            File::options().create(true).append(true).open(path).cannot("write", path)
+        };
+        self.command.stdout(append(log)?).stderr(append(self.stderr.as_deref().unwrap_or(log))?);
+        self.command.stdin(match &self.stdin {
+            Some(path) => File::open(path).cannot("read", path)?.into(),
+            None => Stdio::null(),
+        });
+        Ok(())
+    }
+}
+
+fn wait(child: &mut Child, timeout: Duration) -> Result<Exit> {
+    let started = Instant::now();
+    loop {
+        let status = child.try_wait().map_err(|cause| {
+            Error::broken(format!("lost track of a child process: {cause}"), "try again")
+        })?;
+        if let Some(status) = status {
+            let signal = || Exit::Signal(status.signal().unwrap_or_default());
+            return Ok(status.code().map_or_else(signal, Exit::Code));
+        }
+        check_interrupt()?;
+        if started.elapsed() >= timeout {
+            return Ok(Exit::TimedOut);
+        }
+        thread::sleep((started.elapsed() / 50).clamp(SHORTEST_POLL, LONGEST_POLL));
+    }
+}
+
+const SHORTEST_POLL: Duration = Duration::from_millis(1);
+const LONGEST_POLL: Duration = Duration::from_millis(25);
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::testing::folder_with;
+
+    fn is_running(pid: &str) -> bool {
+        let listed = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+        listed.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
+    }
+
+    fn run_and_read_pid(script: &str, timeout: Duration) -> (Exit, String) {
+        let folder = folder_with(&[]);
+        let log = folder.path().join("log");
+        let exit = Process::shell(script, folder.path()).run(&log, timeout).unwrap();
+        (exit, fs::read_to_string(log).unwrap())
+    }
+
+    #[test]
+    fn a_timeout_ends_the_grandchildren() {
+        let (exit, pid) = run_and_read_pid("sleep 60 & echo $!; wait", Duration::from_secs(1));
+        assert_eq!(exit, Exit::TimedOut);
+        assert!(!is_running(&pid));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_child_that_left_the_group_is_ended_too() {
+        let script = "setsid sleep 60 & echo $!; sleep 0.3; exit 3";
+        let (exit, pid) = run_and_read_pid(script, Duration::from_secs(30));
+        assert_eq!(exit, Exit::Code(3));
+        assert!(!is_running(&pid));
+    }
+}

@@ -1,0 +1,97 @@
+//! Test runners: each starts the real tool and reads what every test did.
+
+mod lcov;
+
+use std::path::Path;
+
+use crate::config::TestConfig;
+use crate::domain::{Coverage, SuiteRun, TestResult};
+use crate::error::{Error, Result};
+
+/// Where a project is, and how it is configured.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The project root in the tree under test: absolute, with links resolved.
+    pub root: &'a Path,
+    /// The top of that tree. `root` is this or lies below it.
+    pub top: &'a Path,
+    /// The top of the user's checkout, when the tree under test is a worktree of it.
+    pub origin: Option<&'a Path>,
+    /// A folder outside the tree that lasts between runs and serves this tree alone.
+    pub cache: &'a Path,
+    pub config: &'a TestConfig,
+}
+
+/// Which tests to run. A runner may run more, never fewer.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    All,
+    /// The tests that these files define. Files that the whole suite leaves out stay out.
+    Files(&'a [String]),
+    /// These tests from an earlier run, and as few others as the runner allows.
+    Tests(&'a [TestResult]),
+}
+
+pub struct Request<'a> {
+    pub selection: Selection<'a>,
+    /// A new, empty folder outside the tree, for reports. It is deleted afterwards.
+    pub scratch: &'a Path,
+    /// Where the runner's own output goes.
+    pub log: &'a Path,
+    /// Red is being judged, so it is worth watching what each test runs.
+    pub inspect: bool,
+}
+
+pub trait Runner: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The command with which a person or an agent runs the suite in the project root.
+    fn command_line(&self) -> String;
+
+    /// A build step that the project declares, which the caller runs before the tests.
+    fn build_step(&self) -> Option<String> {
+        None
+    }
+
+    /// Runs tests. Whatever the code under test does is in the result; an error means that the
+    /// tool itself is missing or that the run was interrupted.
+    fn run(&self, request: &Request) -> Result<SuiteRun>;
+
+    /// Runs tests under the real coverage tool.
+    fn coverage(&self, request: &Request) -> Result<Coverage>;
+
+    /// The part of a file that steers this runner, in a form that ignores layout. `None` when
+    /// there is none, so that a file without such a part equals no file. Starts no process.
+    fn settings(&self, path: &str, text: &str) -> Option<String>;
+}
+
+/// How a runner is found and started.
+pub struct Kind {
+    /// The value of `test.runner` that selects it.
+    pub name: &'static str,
+    /// Whether the project's files, or the configured command, point to this runner.
+    pub detect: fn(&Site) -> bool,
+    /// Reads the project's settings once, before any agent can change them. Fails with the
+    /// install command when the tool is missing.
+    pub open: fn(&Site) -> Result<Box<dyn Runner>>,
+}
+
+/// In order of precedence.
+const KINDS: &[Kind] = &[];
+
+pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
+    let named = site.config.runner.as_deref();
+    let chosen =
+        KINDS.iter().find(|kind| named.map_or_else(|| (kind.detect)(site), |n| n == kind.name));
+    let Some(kind) = chosen else {
+        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        let message = match named {
+            Some(name) => format!("`{name}` is not a test runner that provegreen knows"),
+            None => format!("found no test runner in {}", site.root.display()),
+        };
+        let hint =
+            format!("set `runner` under [test] in provegreen.toml to one of: {}", names.join(", "));
+        return Err(Error::bad_input(message, hint));
+    };
+    (kind.open)(site)
+}

@@ -1,0 +1,133 @@
+//! What a source file holds, in the same terms for every language.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+/// A hash of syntax. It ignores what a formatter changes: layout, comments, quote style,
+/// trailing commas, optional semicolons and redundant parentheses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Print(pub u64);
+
+/// Every token of the file that is not a comment belongs to exactly one test or item.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// The first line that does not parse.
+    pub syntax_error: Option<u32>,
+    pub tests: Vec<TestCase>,
+    /// Examples in documentation that a runner would execute.
+    pub doc_tests: Vec<DocTest>,
+    /// All the rest. A class, `impl`, module or `describe` is an item for its header alone,
+    /// followed by its members. An import is one item for each name that it binds.
+    pub items: Vec<Item>,
+    /// Files that this one declares to be test-only, as `#[cfg(test)] mod checks;` does.
+    /// Paths from the project root; one that ends in `/` stands for a folder.
+    pub test_only_paths: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TestCase {
+    /// The enclosing classes, modules or groups in this file, then the test's own name.
+    pub names: Vec<String>,
+    /// From its first decorator or attribute to its end, from 1.
+    pub lines: RangeInclusive<u32>,
+    pub print: Print,
+    /// Its names, docstring and comments, those just above it included, one on each line.
+    pub labels: String,
+    /// What makes it worthless, where that is certain from its text.
+    pub flaw: Option<Flaw>,
+    /// Assertions in its own body.
+    pub assertions: usize,
+    /// The modules that the names it uses were imported from, also through this file's helpers,
+    /// fixtures and hooks: `fields.split`, `./split.js`, `super`.
+    pub modules: BTreeSet<String>,
+    /// It uses something whose origin this file does not show: a fixture from elsewhere, a glob
+    /// import, a base class, a child process, a name defined in this file's own non-test code.
+    pub uses_unknown: bool,
+    /// The functions, methods and types that it calls, by their last name.
+    pub calls: BTreeSet<String>,
+    /// The literal values that it feeds to the code, also from its parameter table.
+    pub inputs: BTreeSet<Literal>,
+    /// The literal values that it expects back.
+    pub expectations: BTreeSet<Literal>,
+    /// Each assertion that a call with only literal arguments equals a value: call, then value.
+    pub claims: Vec<(Print, Print)>,
+}
+
+impl TestCase {
+    /// Whether this is `old` with only more assertions, what those need, or more table rows.
+    /// Nothing added may keep an old assertion from running or change what it sees.
+    pub fn only_adds_to(&self, old: &Self) -> bool {
+        todo!("{old:?}")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    /// Nor does any helper that it calls, as far as this file shows.
+    NoAssertion,
+    /// All its assertions are about constants, like `assert False`, or are swallowed.
+    ConstantAssertion,
+    /// All its assertions compare a value with itself.
+    SelfComparison,
+    /// It uses a variable that nothing in the file or the language defines.
+    UnknownName(String),
+}
+
+/// A string's content or a number's value, whatever the language's spelling of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Literal {
+    Text(String),
+    Number(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct DocTest {
+    /// The name of the item that it documents; empty for a module.
+    pub owner: String,
+    pub lines: RangeInclusive<u32>,
+    /// Of the example and its options (`ignore`, `+SKIP`), not of the prose around it.
+    pub print: Print,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// The enclosing names, then its own: the name that it binds, or empty if it binds none.
+    pub names: Vec<String>,
+    pub kind: ItemKind,
+    pub lines: RangeInclusive<u32>,
+    /// Docstrings are left out.
+    pub print: Print,
+    /// Compiled or run only for tests, inside a file that also holds code.
+    pub test_only: bool,
+    /// The names that it calls or passes to a call, outside branches that can never run.
+    pub calls: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    Function(Function),
+    /// Also a re-export, an export list and `mod name;`.
+    Import,
+    /// A type, or the header of a class, `impl`, module or group. It runs nothing.
+    Declaration,
+    /// A name bound to a value. `literal` when that is plain data, with no call in it.
+    Value {
+        literal: bool,
+    },
+    /// Anything else: it runs, or changes how the file is compiled.
+    Statement,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// On one line, without the body.
+    pub signature: String,
+    /// Not part of the module's public interface, by the language's rules or convention.
+    pub private: bool,
+    /// The body only raises, returns a constant, or is empty.
+    pub stub: bool,
+    /// Conditions, loops, handlers and match arms after the first. `else` does not count.
+    pub branches: usize,
+    /// The runner calls it unasked: an autouse fixture, `setUp`, `beforeEach`, a `pytest_` hook.
+    pub automatic: bool,
+}

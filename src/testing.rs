@@ -1,0 +1,28 @@
+//! Shared by the unit tests.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+/// A path under the folder that `scripts/install-tools` fills. A missing tool fails the test.
+pub fn tool(path: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools").join(path);
+    assert!(path.exists(), "{} is missing: run scripts/test", path.display());
+    path
+}
+
+/// A throwaway folder that holds `files`.
+pub fn folder_with(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::Builder::new().prefix("provegreen-test-").tempdir().unwrap();
+    write_files(folder.path(), files);
+    folder
+}
+
+pub fn write_files(root: &Path, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        let path = root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+}

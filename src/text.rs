@@ -1,0 +1,64 @@
+//! Text from outside, made safe to keep and to show.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+/// The start of `text` in at most `limit` bytes, cut between characters.
+pub fn head(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()));
+    format!("{}…", &text[..end])
+}
+
+/// The end of `text` in at most `limit` bytes, cut between characters.
+pub fn tail(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let start = text.ceil_char_boundary(text.len() - limit.saturating_sub('…'.len_utf8()));
+    format!("…{}", &text[start..])
+}
+
+/// The end of a log of any size, as plain text. Empty if it cannot be read.
+pub fn tail_of_file(path: &Path, limit: usize) -> String {
+    let read = || -> std::io::Result<Vec<u8>> {
+        let mut file = File::open(path)?;
+        let window = 2 * limit as u64;
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(window)))?;
+        let mut bytes = Vec::new();
+        file.take(window).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    tail(plain(&String::from_utf8_lossy(&read().unwrap_or_default())).trim(), limit)
+}
+
+/// Drops colours and control characters, so that text cannot steer a terminal.
+pub fn plain(text: &str) -> String {
+    let stripped = anstream::adapter::strip_str(text).to_string();
+    stripped.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+/// `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(head("字段字段", 10), "字段…");
+        assert_eq!(tail("字段字段", 7), "…段");
+        assert_eq!(head("short", 5), "short");
+    }
+
+    #[test]
+    fn escape_sequences_are_dropped() {
+        assert_eq!(plain("\x1b[31mred\x1b[0m\r\n\x07next"), "red\nnext");
+    }
+}
