@@ -1,12 +1,21 @@
 //! Agents: whatever can play a role for one call, in a fresh context.
 
+mod command;
+#[cfg(test)]
+mod fixture;
+mod host;
+mod program;
+mod replay;
+mod spec;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use spec::{Kind, Spec};
 
 /// One call of one role.
 pub struct Turn<'a> {
@@ -39,6 +48,17 @@ pub struct TurnFiles {
     pub input: PathBuf,
     /// Where the role's report, a JSON object, is when the call ends. No file is an empty report.
     pub output: PathBuf,
+}
+
+impl TurnFiles {
+    /// The delivery of an agent that can write anywhere.
+    fn delivery_in_place(&self) -> String {
+        format!(
+            "Edit the project's files in place. Do not commit. \
+             If you have a report, write it as one JSON object to `{}`.",
+            self.output.display()
+        )
+    }
 }
 
 /// What one call may still spend.
@@ -78,7 +98,30 @@ pub mod recorded {
     pub const PATCH: &str = "changes.patch";
 }
 
+/// Every kind of agent, by the form of its spec. What is in brackets may be left out.
+const KINDS: &[Kind] = &[
+    Kind::new("cmd:COMMAND", command::open),
+    Kind::new("replay:PATH", replay::open),
+    Kind::new("host", host::open),
+];
+
 /// Opens the agent that `spec` names, or says what is wrong with it, without calling it.
 pub fn open(spec: &str, prices: &BTreeMap<String, Price>) -> Result<Box<dyn Agent>> {
-    todo!("{spec} {prices:?}")
+    spec::open(spec, prices, &|name| std::env::var(name).ok())
+}
+
+/// A fault of the agent or its provider. It costs no attempt.
+fn fault(message: impl AsRef<str>, remedy: impl AsRef<str>) -> Error {
+    let message = crate::text::plain(&crate::process::redact(message.as_ref()));
+    Error::broken(message, format!("{}, then run `provegreen resume`", remedy.as_ref()))
+}
+
+impl Limits {
+    fn out_of_time(&self, who: &str) -> Error {
+        let time = humantime::format_duration(self.time);
+        fault(
+            format!("{who} did not finish within {time}"),
+            "if it needs longer, raise `agent_timeout` under [budget] in provegreen.toml",
+        )
+    }
 }
