@@ -1,9 +1,27 @@
 //! The files that people write for provegreen to read.
 
+mod criteria;
+mod encoding;
+mod front_matter;
+mod json;
+mod lines;
+mod locate;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use encoding::decode;
+
 use crate::domain::Task;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::text;
+use lines::{Line, Shape};
+
+const LARGEST_STORY: u64 = 1 << 20;
+const LONGEST_TITLE: usize = 120;
 
 pub struct Story {
     /// Absolute.
@@ -13,10 +31,67 @@ pub struct Story {
 
 /// Finds and reads the story that `name` means: `tasks/NAME.md` under `root`, or a path from `cwd`.
 pub fn read_story(name: &str, root: &Path, cwd: &Path) -> Result<Story> {
-    todo!("{name} {root:?} {cwd:?}")
+    let (path, pick) = locate::story(name, root, cwd)?;
+    let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+    let text = decode(&read_bounded(&path, &shown)?, &shown)?;
+    let task = parse(&path, text::plain(&text), pick).map_err(|error| {
+        let line = error.line;
+        error.at(shown, line)
+    })?;
+    Ok(Story { path, task })
 }
 
-/// Text as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ending.
-pub fn decode(bytes: &[u8], shown_path: &str) -> Result<String> {
-    todo!("{bytes:?} {shown_path}")
+fn read_bounded(path: &Path, shown: &str) -> Result<Vec<u8>> {
+    let refuse = |message: String, hint| Error::bad_input(message, hint).at(shown, None);
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST_STORY + 1).read_to_end(&mut bytes))
+        .map_err(|cause| {
+            refuse(format!("cannot read the story: {cause}"), "check its permissions")
+        })?;
+    if bytes.len() as u64 > LARGEST_STORY {
+        let hint = "split it, or move its data to a file that it names";
+        return Err(refuse("the story is over the limit of 1 MiB".into(), hint));
+    }
+    Ok(bytes)
+}
+
+fn parse(path: &Path, text: String, pick: Option<&str>) -> Result<Task> {
+    let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let has_extension = |wanted| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(wanted));
+    if text.trim().is_empty() {
+        return Err(empty_story());
+    }
+    if has_extension("json") {
+        return json::task(id, &text, pick);
+    }
+    let (front, body) = front_matter::split(&text)?;
+    let lines =
+        if has_extension("feature") { lines::gherkin(&body) } else { lines::markdown(&body) };
+    let title = front.title.as_deref().or_else(|| title_line(&lines)).ok_or_else(empty_story)?;
+    Ok(Task {
+        title: as_title(title).unwrap_or(id.clone()),
+        id,
+        criteria: criteria::find(&lines)?,
+        scope: front.scope.or_else(|| front_matter::scope_line(&lines)),
+        may_change: front.may_change,
+        text,
+    })
+}
+
+fn empty_story() -> Error {
+    Error::bad_input("the story is empty", "describe the behaviour that you want in it")
+}
+
+/// The top heading, or else the first line that says something.
+fn title_line(lines: &[Line]) -> Option<&str> {
+    let mut said = lines.iter().filter(|line| !line.text.is_empty() && !line.text.starts_with('@'));
+    let top = said.clone().find(|line| line.shape == Shape::Heading(1));
+    let line = top.filter(|line| !criteria::is_section_name(&line.text)).or_else(|| said.next())?;
+    Some(line.text.trim_start_matches("Feature:"))
+}
+
+fn as_title(text: &str) -> Option<String> {
+    let line = text::plain(text.trim().lines().next()?).replace("**", "");
+    Some(text::head(&line, LONGEST_TITLE))
 }

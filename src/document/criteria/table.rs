@@ -1,0 +1,48 @@
+//! Criteria as the rows of a table.
+
+use super::id::{self, OwnId};
+use super::{Draft, is_section_name, without_emphasis};
+
+#[derive(Default)]
+pub struct Row {
+    cells: Vec<String>,
+}
+
+impl Row {
+    pub fn new(line: &str) -> Self {
+        let line = line.replace("\\|", "\0");
+        let cells = line.strip_prefix('|').unwrap_or(&line).trim_end_matches('|').split('|');
+        Self { cells: cells.map(|cell| without_emphasis(cell.trim()).replace('\0', "|")).collect() }
+    }
+
+    fn first(&self) -> &str {
+        self.cells.first().map_or("", String::as_str)
+    }
+
+    pub fn own_id(&self) -> Option<OwnId<'_>> {
+        id::opening(self.first())
+    }
+
+    pub fn is_rule(&self) -> bool {
+        self.cells.iter().all(|cell| cell.chars().all(|c| "-: ".contains(c)))
+    }
+
+    pub fn names_criteria(&self) -> bool {
+        self.cells.iter().any(|name| is_section_name(name) && !name.eq_ignore_ascii_case("AC"))
+    }
+
+    /// Its text is a lone cell as it is, or several, each after the name of its column.
+    pub fn draft(&self, header: &Row) -> Draft {
+        let counters = ["#", "№", "no", "no.", "nr.", "id", "ac", "编号", "序号", ""];
+        let is_counted = counters.contains(&header.first().to_lowercase().as_str());
+        let number = self.first().trim_end_matches('.').parse().ok().filter(|_| is_counted);
+        let first = Draft::from_text(if number.is_some() { "" } else { self.first() });
+        let cells = [&first.text].into_iter().chain(self.cells.iter().skip(1));
+        let filled: Vec<_> = cells.enumerate().filter(|(_, cell)| !cell.is_empty()).collect();
+        let named = filled.iter().map(|(at, cell)| match header.cells.get(*at) {
+            Some(name) if filled.len() > 1 => format!("{name}: {cell}"),
+            _ => (*cell).clone(),
+        });
+        Draft { number, text: named.collect::<Vec<_>>().join("\n"), ..first }
+    }
+}
