@@ -1,10 +1,14 @@
 //! A call of an agent on a throwaway project, for the unit tests.
 
+#[path = "../../tests/support/model_server.rs"]
+pub mod model_server;
+
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
+use std::{env, fs, thread};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -13,6 +17,7 @@ use super::{Agent, Limits, Played, Turn, TurnFiles, spec};
 use crate::config::Price;
 use crate::domain::{Role, Usage};
 use crate::error::{Error, ErrorKind, Result};
+use crate::process::without_git_variables;
 use crate::testing::{folder_with, write_files};
 
 pub const PROMPT: &str = "Make the tests pass.\n";
@@ -32,6 +37,24 @@ pub fn refusal(spec: &str, variables: &[(&str, &str)]) -> Error {
     let error = open(spec, variables).err().unwrap();
     assert_eq!(error.kind, ErrorKind::BadInput);
     error
+}
+
+/// Runs the calling test's `body` in a process of its own, whose environment is `variables`.
+pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
+    const INSIDE: &str = "PROVEGREEN_TEST_ENVIRONMENT";
+    if env::var_os(INSIDE).is_some() {
+        return body();
+    }
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["--exact", thread::current().name().unwrap()])
+        .env_clear()
+        .envs(variables.iter().copied())
+        .env("PATH", env::var_os("PATH").unwrap())
+        .env(INSIDE, "1")
+        .output()
+        .unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(stdout.contains("ok. 1 passed"), "{stdout}");
 }
 
 /// The implementer's call. It may not write under `tests/`.
@@ -69,6 +92,14 @@ impl Call {
         }
     }
 
+    /// Makes the project a folder one level below a git root.
+    pub fn in_repository(self) -> Self {
+        let mut git = Command::new("git");
+        without_git_variables(&mut git).args(["init", "-q"]).current_dir(self.folder.path());
+        assert!(git.status().unwrap().success());
+        self
+    }
+
     pub fn with_turn<T>(&self, act: impl FnOnce(&Turn) -> T) -> T {
         act(&Turn {
             role: Role::Implementer,
@@ -96,6 +127,10 @@ impl Call {
 
     pub fn report(&self) -> Option<Value> {
         fs::read(&self.files.output).ok().map(|bytes| serde_json::from_slice(&bytes).unwrap())
+    }
+
+    pub fn recorded(&self, name: &str) -> String {
+        fs::read_to_string(self.files.prompt.with_file_name(name)).unwrap()
     }
 
     pub fn usage(&self) -> Usage {

@@ -1,11 +1,14 @@
 //! Agents: whatever can play a role for one call, in a fresh context.
 
+mod api;
+mod cli;
 mod command;
 #[cfg(test)]
 mod fixture;
 mod host;
 mod program;
 mod replay;
+mod reply;
 mod spec;
 
 use std::collections::BTreeMap;
@@ -14,7 +17,8 @@ use std::time::Duration;
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};
-use crate::error::{Error, Result};
+use crate::error::{Cannot, Error, Result};
+use crate::process::redact;
 use spec::{Kind, Spec};
 
 /// One call of one role.
@@ -59,6 +63,11 @@ impl TurnFiles {
             self.output.display()
         )
     }
+
+    fn write_report(&self, report: &serde_json::Value) -> Result<()> {
+        let text = redact(&format!("{report:#}\n"));
+        std::fs::write(&self.output, text).cannot("write", &self.output)
+    }
 }
 
 /// What one call may still spend.
@@ -100,6 +109,10 @@ pub mod recorded {
 
 /// Every kind of agent, by the form of its spec. What is in brackets may be left out.
 const KINDS: &[Kind] = &[
+    Kind::new("claude[:MODEL]", cli::claude::open),
+    Kind::new("anthropic:MODEL", api::anthropic::open),
+    Kind::new("openai:MODEL", api::openai::open),
+    Kind::new("ollama:MODEL", api::ollama::open),
     Kind::new("cmd:COMMAND", command::open),
     Kind::new("replay:PATH", replay::open),
     Kind::new("host", host::open),
@@ -112,11 +125,22 @@ pub fn open(spec: &str, prices: &BTreeMap<String, Price>) -> Result<Box<dyn Agen
 
 /// A fault of the agent or its provider. It costs no attempt.
 fn fault(message: impl AsRef<str>, remedy: impl AsRef<str>) -> Error {
-    let message = crate::text::plain(&crate::process::redact(message.as_ref()));
+    let message = crate::text::plain(&redact(message.as_ref()));
     Error::broken(message, format!("{}, then run `provegreen resume`", remedy.as_ref()))
 }
 
 impl Limits {
+    /// Fails when `spent` leaves nothing for another request.
+    fn afford_more(&self, spent: Usage) -> Result<()> {
+        if self.tokens.is_some_and(|limit| spent.tokens() >= limit) {
+            return Err(Error::over_budget("the token budget is used up"));
+        }
+        if self.cost_usd.is_some_and(|limit| spent.cost_usd.unwrap_or_default() >= limit) {
+            return Err(Error::over_budget("the cost budget is used up"));
+        }
+        Ok(())
+    }
+
     fn out_of_time(&self, who: &str) -> Error {
         let time = humantime::format_duration(self.time);
         fault(
@@ -124,4 +148,11 @@ impl Limits {
             "if it needs longer, raise `agent_timeout` under [budget] in provegreen.toml",
         )
     }
+}
+
+/// Reads a vendor's token counts, given its names for them.
+fn usage_in(counts: &serde_json::Value, input: &[&str], output: &str) -> Usage {
+    let count = |name: &str| counts[name].as_u64().unwrap_or_default();
+    let input_tokens = input.iter().map(|name| count(name)).fold(0, u64::saturating_add);
+    Usage { input_tokens, output_tokens: count(output), cost_usd: None }
 }

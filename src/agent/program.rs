@@ -11,13 +11,17 @@ const QUOTED_BYTES: usize = 2000;
 
 pub struct Ran {
     pub exit: Exit,
-    pub stdout: PathBuf,
+    stdout: PathBuf,
     stderr: PathBuf,
+}
+
+pub fn stdout_log(turn: &Turn) -> PathBuf {
+    turn.record.join("stdout.log")
 }
 
 /// Runs `process` with the prompt on stdin, until it ends or the turn's time does.
 pub fn run(process: Process, turn: &Turn) -> Result<Ran> {
-    let (stdout, stderr) = (turn.record.join("stdout.log"), turn.record.join("stderr.log"));
+    let (stdout, stderr) = (stdout_log(turn), turn.record.join("stderr.log"));
     let process = process.with_api_keys().stdin_from(&turn.files.prompt).stderr_to(&stderr);
     let exit = process.run(&stdout, turn.limits.time);
     for file in [&stdout, &stderr, &turn.files.output] {

@@ -88,13 +88,11 @@ fn apply(patch: &Path, turn: &Turn) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
-    use std::process::Command;
 
     use serde_json::json;
 
     use super::*;
     use crate::agent::fixture::{Call, agent, refusal};
-    use crate::process::without_git_variables;
     use crate::testing::folder_with;
 
     fn patch(old: &str, new: &str) -> String {
@@ -103,11 +101,8 @@ mod tests {
 
     /// The project lies one folder below the git root, and its file is read-only.
     fn replay(recording: &[(&str, &str)], earlier_calls: usize) -> (Call, Result<Played>) {
-        let mut call = Call::new(&[("a.py", "one\n")]);
+        let mut call = Call::new(&[("a.py", "one\n")]).in_repository();
         call.earlier_calls = earlier_calls;
-        let mut git = Command::new("git");
-        without_git_variables(&mut git).args(["init", "-q", ".."]).current_dir(&call.root);
-        assert!(git.status().unwrap().success());
         fs::set_permissions(call.root.join("a.py"), fs::Permissions::from_mode(0o444)).unwrap();
         let recording = folder_with(recording);
         let played = call.play(&*agent(&format!("replay:{}", recording.path().display()), &[]));

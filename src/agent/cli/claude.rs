@@ -1,0 +1,148 @@
+//! `claude[:MODEL]`: Claude Code.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{Account, Cli, Ending, Product};
+use crate::agent::api::anthropic::INPUT_TOKENS;
+use crate::agent::{Agent, Spec, Turn, usage_in};
+use crate::domain::Usage;
+use crate::error::Result;
+use crate::process::Process;
+use crate::text;
+
+const PRODUCT: Product = Product {
+    name: "Claude Code",
+    program: "claude",
+    install: "npm install -g @anthropic-ai/claude-code",
+    key_variable: "ANTHROPIC_API_KEY",
+    reports_cost: true,
+};
+
+const TOOLS: &str = "Bash,Read,Edit,Write,Grep,Glob";
+const MOST_TURNS: &str = "100";
+const RETRIES_VARIABLE: &str = "CLAUDE_CODE_MAX_RETRIES";
+/// Its own default takes three minutes to give up on a wrong key.
+const RETRIES: &str = "4";
+
+/// Inherited from a Claude Code that started us, these stop the new one or tie it to the old.
+const PARENT_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_HOST_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ACCESS_TOKEN",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_JOB_DIR",
+    "CLAUDE_PID",
+];
+
+struct Claude {
+    model: Option<String>,
+    retries: String,
+}
+
+pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
+    let model = Some(spec.argument.to_owned()).filter(|model| !model.is_empty());
+    let retries = spec.variable(RETRIES_VARIABLE).unwrap_or_else(|| RETRIES.to_owned());
+    super::open(spec, PRODUCT, Claude { model, retries })
+}
+
+impl Cli for Claude {
+    fn configure(&self, process: Process, turn: &Turn) -> Process {
+        PARENT_VARIABLES
+            .iter()
+            .fold(process, |process, name| process.env_remove(name))
+            .args(["-p", "--output-format", "stream-json", "--verbose"])
+            // The mode that bypasses permissions is refused to root.
+            .args(["--permission-mode", "dontAsk", "--tools", TOOLS, "--allowedTools", TOOLS])
+            .args(["--no-session-persistence", "--strict-mcp-config", "--max-turns", MOST_TURNS])
+            .args(self.model.iter().map(|model| format!("--model={model}")))
+            .args(turn.limits.cost_usd.map(|limit| format!("--max-budget-usd={limit}")))
+            .env(RETRIES_VARIABLE, &self.retries)
+            // Its memory is per repository, so every role would share it.
+            .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+    }
+
+    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
+        let mut result = None;
+        // A message comes once for each of its blocks.
+        let mut by_message = BTreeMap::new();
+        for event in events {
+            if event["type"] == "result" {
+                result = Some(event);
+            } else if event["type"] == "assistant" {
+                let usage = usage_in(&event["message"]["usage"], INPUT_TOKENS, "output_tokens");
+                by_message.insert(event["message"]["id"].to_string(), usage);
+            }
+        }
+        match &result {
+            Some(it) => Account { usage: usage(it), ending: Some(ending(it)), denied: denied(it) },
+            None => {
+                Account { usage: total(by_message.into_values()), ending: None, denied: vec![] }
+            }
+        }
+    }
+}
+
+/// The result's own `usage` leaves out every model but the main one.
+fn usage(result: &Value) -> Usage {
+    const INPUT: &[&str] = &["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+    let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
+    total(models.map(|model| Usage {
+        cost_usd: model["costUSD"].as_f64(),
+        ..usage_in(model, INPUT, "outputTokens")
+    }))
+}
+
+fn total(parts: impl Iterator<Item = Usage>) -> Usage {
+    let mut total = Usage::default();
+    parts.for_each(|part| total += part);
+    total
+}
+
+fn denied(result: &Value) -> Vec<String> {
+    let denials = result["permission_denials"].as_array().into_iter().flatten();
+    let tools: BTreeSet<_> = denials.filter_map(|denial| denial["tool_name"].as_str()).collect();
+    tools.into_iter().map(text::plain).collect()
+}
+
+/// Neither the exit code nor `subtype` alone shows a failure: a rate limit can end in "success".
+fn ending(result: &Value) -> Ending {
+    let said =
+        result["result"].as_str().or_else(|| result["errors"][0].as_str()).unwrap_or_default();
+    let status = result["api_error_status"].as_u64();
+    let reason = result["terminal_reason"].as_str().unwrap_or("completed");
+    let never_answered = result["num_turns"] == 0
+        || result["modelUsage"].as_object().is_some_and(|models| models.is_empty());
+    let failed = result["is_error"] == true
+        || status.is_some()
+        || reason != "completed"
+        || never_answered
+        || said.starts_with("API Error");
+    match result["subtype"].as_str() {
+        Some("error_max_turns") => Ending::OutOfTurns,
+        Some("error_max_budget_usd") => Ending::OverBudget,
+        Some("success") if !failed => Ending::Finished { last_message: said.to_owned() },
+        _ => Ending::Failed {
+            message: match said {
+                "" => format!("it ended as `{reason}`, with no answer"),
+                _ => text::head(said, 1000),
+            },
+            remedy: remedy(status, result["api_error"] == "no_credential"),
+        },
+    }
+}
+
+fn remedy(status: Option<u64>, lacks_login: bool) -> &'static str {
+    if lacks_login || matches!(status, Some(401 | 403)) {
+        "log in to `claude`, or check the key in ANTHROPIC_API_KEY"
+    } else if matches!(status, Some(429 | 500..)) {
+        "wait for the limit or the outage to pass"
+    } else {
+        "check that `claude -p hello` works"
+    }
+}
