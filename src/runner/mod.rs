@@ -1,6 +1,12 @@
 //! Test runners: each starts the real tool and reads what every test did.
 
+#[cfg(test)]
+mod bench;
 mod lcov;
+mod lines;
+mod manifest;
+mod pytest;
+mod shell;
 
 use std::path::Path;
 
@@ -77,7 +83,7 @@ pub struct Kind {
 }
 
 /// In order of precedence.
-const KINDS: &[Kind] = &[];
+const KINDS: &[Kind] = &[pytest::KIND];
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     let named = site.config.runner.as_deref();

@@ -1,0 +1,208 @@
+"""Selects tests, and streams what becomes of each as JSON lines. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import sys
+from json import JSONEncoder
+from pathlib import Path
+from typing import Any, Generator
+
+import pytest
+
+from . import hidden, options, project, verdicts, watch
+from .causes import MISSING
+from .failures import describe
+from .project import PLAN
+from .verdicts import Attempt
+from .watch import Watch
+
+Wrapper = Generator[None, Any, None]
+outermost = pytest.hookimpl(hookwrapper=True, tryfirst=True)
+
+# Unbuffered and appending: xdist's workers share it, and any process may die at any time.
+_report = open(PLAN["report"], "ab", buffering=0)  # noqa: SIM115
+_encode = JSONEncoder(ensure_ascii=False).encode
+# A pytest that a test starts must not report here.
+_addopts = os.environ.pop("PYTEST_ADDOPTS", "")
+
+_files = None if PLAN["files"] is None else {os.path.join(project.ROOT, f) for f in PLAN["files"]}
+_attempts: dict[pytest.Item, Attempt] = {}
+_current: list[Attempt] = []
+_unloaded: list[str] = []
+_fixtures_that_ran_code: set[str] = set()
+_files_that_read_source: set[Path] = set()
+
+options.guard_python_children()
+if PLAN["inspect"]:
+    sys.addaudithook(watch.on_audit)
+
+
+def _emit(event: str, **fields: object) -> None:
+    _report.write(_encode({"event": event, **fields}).encode(errors="replace") + b"\n")
+
+
+def _unloadable(file: str, fault: dict[str, Any]) -> None:
+    _emit("unloadable", file=project.relative(file), **fault)
+
+
+@outermost
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
+    measures = PLAN["coverage"] and "coverage" in sys.modules
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        _emit("opened", measuring_python=sys.executable if measures else None)
+    if PLAN["coverage"] and not measures:
+        raise pytest.UsageError("coverage.py is not installed")
+    options.neutralise(early_config.known_args_namespace)
+    outcome = yield
+    error = outcome.excinfo and outcome.excinfo[1]
+    if type(error).__name__ == "ConftestImportFailure":
+        _unloadable(str(error.path), describe(error, str(error.path)))
+        _emit("closed", status=int(pytest.ExitCode.USAGE_ERROR))
+
+
+@outermost
+def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
+    options.neutralise(config.option)
+    # `-o cache_dir` would be an unknown option where the project turns the cache off.
+    config._inicache["cache_dir"] = PLAN["cache"]
+    outcome = yield
+    if outcome.excinfo is None and not hasattr(config, "workerinput"):
+        _emit("closed", status=int(outcome.get_result()))
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if session.config.pluginmanager.has_plugin("dsession"):
+        os.environ["PYTEST_ADDOPTS"] = _addopts
+
+
+def _is_unwanted(path: Path) -> bool:
+    if _files is None or path.name == "__init__.py":
+        return False
+    return not any(project.within(file, str(path)) for file in _files)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    return _is_unwanted(collection_path) or None
+
+
+@outermost
+def pytest_collect_file(file_path: Path) -> Wrapper:
+    """Files that `testpaths` or the command name never reach the hook above."""
+    outcome = yield
+    if _is_unwanted(file_path):
+        outcome.force_result([])
+
+
+@outermost
+def pytest_make_collect_report(collector: pytest.Collector) -> Wrapper:
+    file = project.relative(str(collector.path))
+    if isinstance(collector, pytest.File):
+        _emit("loading", file=file)
+    seen = Watch(inspecting=False)
+    with seen.running():
+        outcome = yield
+    if seen.read_source:
+        _files_that_read_source.add(collector.path)
+    if outcome.excinfo:
+        _emit("unsound", why=f"importing {file} stopped pytest: {outcome.excinfo[1]!r:.200}")
+    elif outcome.get_result().skipped:
+        _emit("found", id=collector.nodeid, family=collector.nodeid, file=file, names=[])
+        _emit("finished", id=collector.nodeid, skipped=True)
+
+
+def pytest_exception_interact(node: pytest.Item | pytest.Collector, call: Any) -> None:
+    if isinstance(node, pytest.Collector):
+        error = call.excinfo.value
+        file = str(error.path if type(error).__name__ == "ConftestImportFailure" else node.path)
+        fault = describe(error, file)
+        _unloadable(file, fault)
+        if PLAN["inspect"] and fault["cause"] in (MISSING, "stub"):
+            _unloaded.append(file)
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    # xdist may change the node id later.
+    _attempts[item] = Attempt(item)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if PLAN["ids"] is not None:
+        wanted = set(PLAN["ids"])
+        items[:] = [item for item in items if item.nodeid in wanted]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: pytest.Session) -> None:
+    for item in session.items:
+        _emit("found", **_attempt(item).identity())
+    for file in _unloaded:
+        for fault in (*hidden.bad_imports(file), *hidden.unknown_fixtures(file, session)):
+            _unloadable(file, fault)
+    _emit("collected")
+
+
+def _attempt(item: pytest.Item) -> Attempt:
+    return _attempts.get(item) or _attempts.setdefault(item, Attempt(item))
+
+
+@outermost
+def pytest_runtest_setup(item: pytest.Item) -> Wrapper:
+    attempt = _attempt(item)
+    _current[:] = [attempt]
+    _emit("started", id=attempt.id)
+    with attempt.watch.running():
+        yield
+
+
+@outermost
+def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
+    """A fixture that several tests share runs only for the first."""
+    seen = Watch(PLAN["inspect"] and fixturedef.scope != "function")
+    with seen.running():
+        yield
+    if seen.ran_code:
+        _fixtures_that_ran_code.add(fixturedef.argname)
+
+
+@outermost
+def pytest_runtest_call(item: pytest.Item) -> Wrapper:
+    seen = _attempt(item).watch
+    seen.body = watch.bodies(getattr(item, "obj", None))
+    with seen.running():
+        yield
+
+
+@outermost
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Wrapper:
+    _attempt(pyfuncitem).handed_over = verdicts.has_foreign_caller(pyfuncitem)
+    yield
+
+
+def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
+    for attempt in _current:
+        attempt.compared = (op, left, right)
+
+
+@outermost
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
+    outcome = yield
+    attempt = _attempt(item)
+    attempt.record(call, outcome.get_result())
+    if call.when == "teardown":
+        shared = _fixtures_that_ran_code.intersection(getattr(item, "fixturenames", ()))
+        attempt.watch.ran_code |= bool(shared)
+        attempt.watch.read_source |= item.path in _files_that_read_source
+        _emit("finished", **attempt.verdict())
+
+
+def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+    _emit("unsound", why=f"pytest was stopped early: {excinfo.exconly()[:200]}")
+
+
+def pytest_sessionfinish() -> None:
+    why = project.foreign_copy()
+    if why:
+        _emit("unsound", why=why)

@@ -1,0 +1,182 @@
+//! Which projects are pytest's, and which parts of which files steer it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toml::{Table, Value};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::runner::{Site, manifest, shell};
+
+const CONFIGURATION: &[&str] = &[
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+];
+const PYPROJECT_PARTS: &[&str] =
+    &["tool.pytest", "project.entry-points.pytest11", "tool.poetry.plugins.pytest11"];
+/// Python or pytest loads these unasked, or would in place of the real ones.
+const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
+const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
+
+pub fn detect(site: &Site) -> bool {
+    let command = site.config.command.as_deref().unwrap_or_default();
+    if command.contains("pytest") || command.contains("py.test") {
+        return true;
+    }
+    let has = |name: &str| site.root.join(name).exists();
+    let read = |name: &str| fs::read_to_string(site.root.join(name)).unwrap_or_default();
+    let names_another = ["cargo", "npm", "npx", "pnpm", "yarn", "node", "vitest", "jest"];
+    if command.split_whitespace().any(|word| names_another.contains(&word)) {
+        return false;
+    }
+    let configured = CONFIGURATION.iter().any(|n| has(n) && configuration(n, &read(n)).is_some());
+    if configured || has("conftest.py") {
+        return true;
+    }
+    let pyproject: Table = read("pyproject.toml").parse().unwrap_or_default();
+    let packaged = has("setup.py") || project_name(&pyproject).is_some();
+    let has_tests = || python_files(site.root).any(|path| is_test_file(&path));
+    if has("Cargo.toml") || read("package.json").contains("\"test\"") {
+        return packaged && has_tests();
+    }
+    let loose = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "Pipfile"];
+    packaged || (!has("package.json") && loose.into_iter().any(has)) || has_tests()
+}
+
+pub struct Settings {
+    /// Top-level modules that would be the project's, though they may not exist yet.
+    pub own_names: BTreeSet<String>,
+    /// Plugin modules, as paths without their ending.
+    plugins: BTreeSet<String>,
+    command_files: BTreeSet<String>,
+}
+
+impl Settings {
+    pub fn read(site: &Site) -> Self {
+        let read = |path: &Path| fs::read_to_string(site.root.join(path)).unwrap_or_default();
+        let command = site.config.command.as_deref().unwrap_or_default();
+        let options = CONFIGURATION.iter().filter_map(|n| configuration(n, &read(Path::new(n))));
+        let mut plugins: Vec<_> =
+            options.chain([command.to_owned()]).flat_map(|text| named_by_option(&text)).collect();
+        for path in python_files(site.root).filter(|path| path.ends_with("conftest.py")) {
+            plugins.extend(quoted_after("pytest_plugins", &read(&path)));
+        }
+        let pyproject: Table = read(Path::new("pyproject.toml")).parse().unwrap_or_default();
+        let checkout = site.origin.filter(|_| site.root == site.top).unwrap_or(site.root);
+        let folder = checkout.file_name().and_then(|name| name.to_str());
+        let names = project_name(&pyproject).into_iter().chain(folder);
+        Self {
+            own_names: names.map(|name| name.to_lowercase().replace(['-', '.'], "_")).collect(),
+            plugins: plugins.iter().map(|module| module.replace('.', "/")).collect(),
+            command_files: shell::files_named_by(command, site.root),
+        }
+    }
+
+    pub fn of(&self, path: &str, text: &str) -> Option<String> {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let has_dependencies = ["pyproject.toml", "setup.cfg"].contains(&name);
+        if name.ends_with(".pth") || (self.command_files.contains(path) && !has_dependencies) {
+            Some(shell::without_layout(text))
+        } else if CONFIGURATION.contains(&name) || name == "entry_points.txt" {
+            configuration(name, text)
+        } else if LOADED_UNASKED.contains(&name) || self.is_part_of_pytest(path) {
+            Some(python(path, text))
+        } else {
+            let registers = name == "setup.py" && text.contains("pytest11");
+            registers.then(|| quoted_after("pytest11", text).join("\n"))
+        }
+    }
+
+    fn is_part_of_pytest(&self, path: &str) -> bool {
+        let Some(module) = path.strip_suffix(".py") else { return false };
+        let top = module.trim_start_matches("src/").split('/').next().unwrap_or_default();
+        let module = module.trim_end_matches("/__init__");
+        let is_named = |plugin: &String| Path::new(module).ends_with(plugin);
+        PYTEST_ITSELF.contains(&top)
+            || LOADED_UNASKED.contains(&format!("{top}.py").as_str())
+            || self.plugins.iter().any(is_named)
+    }
+}
+
+fn python(_path: &str, text: &str) -> String {
+    shell::without_layout(text)
+}
+
+/// pytest's part of a configuration file. Its own files count even when empty, as they hide others.
+fn configuration(name: &str, text: &str) -> Option<String> {
+    match name.trim_start_matches('.') {
+        "pyproject.toml" => manifest::parts(text, |table| manifest::pick(table, PYPROJECT_PARTS)),
+        "pytest.toml" => Some(manifest::whole(text)),
+        "pytest.ini" => Some(ini(text).unwrap_or_default()),
+        _ => ini(text),
+    }
+}
+
+/// pytest's sections and entry points, with keys sorted and spaces folded.
+fn ini(text: &str) -> Option<String> {
+    let mut entries = BTreeMap::<(&str, &str), Vec<&str>>::new();
+    let (mut section, mut key) = ("", "");
+    for line in text.trim_start_matches('\u{feff}').lines() {
+        if line.trim_start().starts_with(['#', ';']) {
+            continue;
+        }
+        let mut value = line;
+        if let Some(header) = line.strip_prefix('[') {
+            (section, key, value) = (header.split(']').next().unwrap_or_default().trim(), "", "");
+        } else if line.starts_with(|first: char| !first.is_whitespace()) {
+            (key, value) = line.split_once(['=', ':']).unwrap_or((line, ""));
+        }
+        if ["pytest", "tool:pytest", "pytest11"].contains(&section) || key.trim() == "pytest11" {
+            entries.entry((section, key.trim())).or_default().extend(value.split_whitespace());
+        }
+    }
+    let lines = entries.iter().map(|((_, key), words)| format!("{key} = {}\n", words.join(" ")));
+    (!entries.is_empty()).then(|| lines.collect())
+}
+
+fn project_name(pyproject: &Table) -> Option<&str> {
+    let names = ["project.name", "tool.poetry.name"];
+    names.into_iter().find_map(|key| manifest::at(pyproject, key).and_then(Value::as_str))
+}
+
+fn named_by_option(options: &str) -> Vec<String> {
+    let parts = options.split(|c: char| c.is_whitespace() || "\"',[]\\".contains(c));
+    let words: Vec<_> = parts.filter(|word| !word.is_empty()).collect();
+    let following = words.iter().skip(1).chain([&""]);
+    let names = words.iter().zip(following).filter_map(|(word, next)| {
+        word.strip_prefix("-p").map(|joined| if joined.is_empty() { *next } else { joined })
+    });
+    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// The strings in the value that is given to `name`, be it one string, a list or a tuple.
+fn quoted_after(name: &str, source: &str) -> Vec<String> {
+    let values = source.split(name).skip(1).filter_map(|rest| {
+        let value = rest.split_once(if rest.starts_with(['"', '\'']) { ':' } else { '=' })?.1;
+        let is_list = value.trim_start().starts_with(['[', '(']);
+        value.split(if is_list { &[']', ')'][..] } else { &['\n'] }).next()
+    });
+    values.flat_map(|value| value.split(['"', '\'']).skip(1).step_by(2)).map(Into::into).collect()
+}
+
+fn is_test_file(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.starts_with("test_") || stem.ends_with("_test")
+}
+
+fn python_files(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_foreign = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name.starts_with('.')
+            || ["node_modules", "target", "build", "dist", "site-packages"].contains(&&*name)
+    };
+    let entries = WalkDir::new(root).min_depth(1).max_depth(6).into_iter();
+    let paths = entries.filter_entry(move |e| !is_foreign(e)).flatten().map(DirEntry::into_path);
+    paths.filter(|path| path.extension().is_some_and(|ending| ending == "py"))
+}

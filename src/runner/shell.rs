@@ -1,0 +1,118 @@
+//! The test command that a project configures, and short questions to its tools.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::Path;
+use std::time::Duration;
+
+use super::lines;
+use crate::error::{Cannot, Error, Result};
+use crate::process::Process;
+
+/// Task runners, and the files that say what they do.
+const TASK_FILES: &[(&str, &[&str])] = &[
+    ("make", &["Makefile", "makefile", "GNUmakefile"]),
+    ("just", &["justfile", "Justfile", ".justfile"]),
+    ("task", &["Taskfile.yml", "Taskfile.yaml"]),
+    ("tox", &["tox.ini", "tox.toml"]),
+    ("nox", &["noxfile.py"]),
+];
+
+/// Refuses a command whose exit status is not the runner's.
+pub fn require_own_status(command: &str) -> Result<()> {
+    let masked = match shlex::split(command) {
+        Some(words) => words.is_empty() || has_tail(&unquoted(command)),
+        None => true,
+    };
+    if !masked {
+        return Ok(());
+    }
+    Err(Error::bad_input(
+        format!("the test command `{command}` does not end with the test runner"),
+        "in `command` under [test], leave out pipes, `||`, `;`, `&` and redirections; \
+         steps that come first can go before `&&`, or in `before`",
+    )
+    .at("provegreen.toml", None))
+}
+
+fn has_tail(bare: &str) -> bool {
+    let last = bare.trim().rsplit("&&").next().unwrap_or_default().replace("2>&1", "");
+    last.trim().is_empty() || last.contains(['|', ';', '&', '>', '\n']) || last.contains(" #")
+}
+
+/// `command` with a filler for each character that is quoted, escaped or in parentheses.
+fn unquoted(command: &str) -> String {
+    let (mut quote, mut escaped, mut depth) = (None, false, 0_usize);
+    let hide = |character: char| {
+        let hidden = escaped || quote.is_some() || depth > 0;
+        match (character, quote) {
+            _ if escaped => escaped = false,
+            ('\\', None | Some('"')) => escaped = true,
+            ('"' | '\'', None) => quote = Some(character),
+            (_, Some(open)) if character == open => quote = None,
+            ('(', None) => depth += 1,
+            (')', None) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if hidden { '_' } else { character }
+    };
+    command.chars().map(hide).collect()
+}
+
+/// The scripts, task files and configuration files that `command` reads, from `root`.
+pub fn files_named_by(command: &str, root: &Path) -> BTreeSet<String> {
+    let mut files = BTreeSet::new();
+    let (mut previous, mut in_arguments) = (String::new(), false);
+    for word in shlex::split(command).unwrap_or_default() {
+        let tasks = TASK_FILES.iter().filter(|(program, _)| *program == word);
+        files.extend(tasks.flat_map(|(_, names)| names.iter().map(|name| name.to_string())));
+        let value = word.rsplit('=').next().unwrap_or_default().trim_start_matches("./");
+        let configures = [&previous, &word].iter().any(|w| *w == "-c" || w.starts_with("--config"));
+        // The runner's other arguments are tests, which are judged as tests.
+        if (configures || !in_arguments) && root.join(value).is_file() {
+            files.insert(value.to_owned());
+        }
+        in_arguments =
+            word != "&&" && (in_arguments || word.ends_with("pytest") || word == "cargo");
+        previous = word;
+    }
+    files
+}
+
+/// A script without its blank lines, comment lines and trailing spaces.
+pub fn without_layout(script: &str) -> String {
+    let is_comment = |line: &str| line.trim_start().starts_with('#') && !line.starts_with("#!");
+    let kept = script.lines().map(str::trim_end).filter(|l| !l.is_empty() && !is_comment(l));
+    kept.collect::<Vec<_>>().join("\n")
+}
+
+/// What a tool prints to stdout, if it succeeds.
+pub fn output(process: Process, timeout: Duration) -> Result<Option<String>> {
+    let folder = tempfile::tempdir().cannot("create a folder in", &env::temp_dir())?;
+    let out = folder.path().join("out");
+    let exit = process.stderr_to(&folder.path().join("err")).run(&out, timeout)?;
+    Ok(exit.success().then(|| lines::of(&out).collect::<Vec<_>>().join("\n")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::folder_with;
+
+    #[test]
+    fn a_command_that_masks_the_exit_status_is_refused() {
+        for command in ["pytest | tail", "pytest || true", "pytest; echo", "pytest &", "", "a 'b"] {
+            assert!(require_own_status(command).is_err(), "{command}");
+        }
+        for command in ["cd a && pytest -k 'a|b'", "pytest $(ls | head -1)", "pytest 2>&1"] {
+            assert!(require_own_status(command).is_ok(), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_command_names_its_scripts_and_configuration_but_not_its_tests() {
+        let folder = folder_with(&[("env.sh", ""), ("ci.ini", ""), ("test_a.py", "")]);
+        let named = files_named_by(". ./env.sh && pytest -c ci.ini test_a.py", folder.path());
+        assert_eq!(Vec::from_iter(named), ["ci.ini", "env.sh"]);
+    }
+}
