@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod bench;
+mod cargo;
 mod lcov;
 mod lines;
 mod manifest;
@@ -83,7 +84,7 @@ pub struct Kind {
 }
 
 /// In order of precedence.
-const KINDS: &[Kind] = &[pytest::KIND];
+const KINDS: &[Kind] = &[pytest::KIND, cargo::KIND];
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     let named = site.config.runner.as_deref();

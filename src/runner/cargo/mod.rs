@@ -1,0 +1,104 @@
+//! `cargo test`: unit, integration and doc tests.
+
+mod binaries;
+mod command;
+mod coverage;
+mod diagnostics;
+mod doctests;
+mod modules;
+mod panics;
+mod session;
+mod settings;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod workspace;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Kind, Request, Runner, Site};
+use crate::domain::{Coverage, SuiteRun};
+use crate::error::{Error, Result};
+use command::Command;
+use session::Session;
+use settings::Settings;
+
+pub(super) const KIND: Kind = Kind {
+    name: "cargo",
+    detect,
+    open: |site| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
+};
+
+fn detect(site: &Site) -> bool {
+    match &site.config.command {
+        Some(command) if command.split_whitespace().any(|word| word.ends_with("cargo")) => true,
+        Some(_) if site.root.join("package.json").exists() => false,
+        _ => site.root.join("Cargo.toml").exists(),
+    }
+}
+
+struct Cargo {
+    root: PathBuf,
+    cache: PathBuf,
+    /// Never shared: cargo would run another checkout's binary if its sources look older.
+    build_folder: PathBuf,
+    command: Command,
+    timeout: Duration,
+    path: OsString,
+    /// For scripts that cargo starts. dash would drop variables such as `CARGO_BIN_EXE_my-tool`.
+    shell: String,
+    settings: Settings,
+}
+
+impl Cargo {
+    fn open(site: &Site, path: OsString) -> Result<Self> {
+        let command = Command::parse(site.config.command.as_deref().unwrap_or("cargo test"))?;
+        if site.config.command.is_none()
+            && which::which_in("cargo", Some(&path), site.root).is_err()
+        {
+            return Err(Error::bad_input("cargo is not on PATH", command::INSTALL));
+        }
+        let folders = site.root.ancestors().take_while(|folder| folder.starts_with(site.top));
+        let own = folders
+            .filter(|folder| folder.join("Cargo.toml").exists())
+            .map(|folder| folder.join("target"))
+            .find(|target| target.is_dir() && !target.is_symlink());
+        let bash = which::which_in("bash", Some(&path), site.root);
+        Ok(Self {
+            shell: bash.map_or("/bin/sh".into(), |bash| bash.display().to_string()),
+            root: site.root.to_owned(),
+            cache: site.cache.to_owned(),
+            build_folder: own.unwrap_or_else(|| site.cache.join("target")),
+            settings: Settings::read(site, &command),
+            command,
+            timeout: site.config.timeout,
+            path,
+        })
+    }
+}
+
+impl Runner for Cargo {
+    fn name(&self) -> &'static str {
+        KIND.name
+    }
+
+    fn command_line(&self) -> String {
+        let whole = self.settings.has_members() && !self.command.is_configured();
+        format!("{}{}", self.command.line, if whole { " --workspace" } else { "" })
+    }
+
+    fn run(&self, request: &Request) -> Result<SuiteRun> {
+        Session::new(self, request).run()
+    }
+
+    fn coverage(&self, request: &Request) -> Result<Coverage> {
+        coverage::measure(self, request)
+    }
+
+    fn settings(&self, path: &str, text: &str) -> Option<String> {
+        self.settings.of(path, text)
+    }
+}

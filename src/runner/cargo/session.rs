@@ -1,0 +1,333 @@
+//! One run: read the workspace, build, run each binary, then the doc tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use serde::Deserialize;
+
+use super::binaries::{self, Binary};
+use super::diagnostics::{self, Diagnostic};
+use super::workspace::{Plan, Target, Workspace};
+use super::{Cargo, command, doctests};
+use crate::domain::{Ending, Status, SuiteRun, TestResult};
+use crate::error::{Cannot, Error, Result};
+use crate::process::{Exit, Process};
+use crate::runner::{Request, lines};
+use crate::text;
+
+/// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
+const UNSET: &[&str] = &[
+    "RUST_TEST_NOCAPTURE",
+    "RUST_TEST_SHUFFLE",
+    "RUST_TEST_SHUFFLE_SEED",
+    "CARGO_TERM_QUIET",
+    "BLESS",
+    "INSTA_FORCE_PASS",
+    "INSTA_FORCE_UPDATE",
+    "REGENERATE_GOLDENFILES",
+    "SNAPSHOTS",
+    "TRYBUILD",
+    "TRYCMD",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDENFILES",
+];
+const SET: &[(&str, &str)] = &[
+    ("CARGO_TERM_COLOR", "never"),
+    ("INSTA_UPDATE", "no"),
+    // A backtrace leads from a panic in the code to the line of the test.
+    ("RUST_BACKTRACE", "1"),
+    ("RUST_LIB_BACKTRACE", "0"),
+];
+
+pub struct Session<'a> {
+    cargo: &'a Cargo,
+    request: &'a Request<'a>,
+    started: Instant,
+    pub build_folder: PathBuf,
+    pub variables: Vec<(&'static str, OsString)>,
+    pub runs_doc_tests: bool,
+    /// Every program that was built, test or not.
+    pub executables: BTreeSet<PathBuf>,
+    found: SuiteRun,
+}
+
+/// The end of one call of cargo, and the files that hold what it printed.
+pub struct Call {
+    pub exit: Exit,
+    pub out: PathBuf,
+    pub err: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Message {
+    CompilerMessage {
+        message: Diagnostic,
+    },
+    CompilerArtifact {
+        manifest_path: PathBuf,
+        target: Target,
+        profile: Profile,
+        executable: PathBuf,
+    },
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+#[derive(Default)]
+struct Build {
+    binaries: Vec<Binary>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(cargo: &'a Cargo, request: &'a Request<'a>) -> Self {
+        Self {
+            cargo,
+            request,
+            started: Instant::now(),
+            build_folder: cargo.build_folder.clone(),
+            variables: Vec::new(),
+            runs_doc_tests: true,
+            executables: BTreeSet::new(),
+            found: SuiteRun {
+                tests: Vec::new(),
+                load_errors: Vec::new(),
+                ending: Ending::Finished,
+            },
+        }
+    }
+
+    pub fn run(&mut self) -> Result<SuiteRun> {
+        if let Some(workspace) = self.read_workspace()? {
+            let _lock = BorrowedLock::lend(&workspace.workspace_root, &self.cargo.cache);
+            let plan = workspace.plan(self.request.selection);
+            self.run_binaries(&workspace, &plan)?;
+            self.run_doc_tests(&workspace, &plan)?;
+        }
+        Ok(SuiteRun { tests: worst_of_each(&self.found.tests), ..self.found.clone() })
+    }
+
+    fn read_workspace(&mut self) -> Result<Option<Workspace>> {
+        let mut arguments = self.cargo.command.manifest_option();
+        arguments.extend(["--no-deps".into(), "--format-version=1".into()]);
+        let call = self.call("metadata", "metadata", &arguments, None)?;
+        let workspace = lines::of(&call.out).find_map(|line| serde_json::from_str(&line).ok());
+        if workspace.is_none() && call.exit != Exit::TimedOut {
+            self.found.load_errors.push(diagnostics::of_cargo(&call.err));
+        }
+        Ok(workspace.map(|workspace| Workspace { root: self.cargo.root.clone(), ..workspace }))
+    }
+
+    fn run_binaries(&mut self, workspace: &Workspace, plan: &Plan) -> Result<()> {
+        let command = &self.cargo.command;
+        if command.has(&["--doc"]) || plan.targets.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let narrowed = plan.targets.as_ref().filter(|_| !command.chooses_targets());
+        let mut options =
+            narrowed.map(|targets| workspace.options_for(targets)).unwrap_or_default();
+        let (call, mut build) = self.build(workspace, "test", &options, "--no-run")?;
+        if !call.exit.success() && call.exit != Exit::TimedOut {
+            build = self.salvage(workspace, &call, build)?;
+            let survivors: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
+            options = survivors.into_iter().collect();
+        }
+        if let Some(targets) = &plan.targets {
+            build.binaries.retain(|b| targets.iter().any(|t| t.src_path == b.target.src_path));
+        }
+        if build.binaries.is_empty() || self.found.ending == Ending::TimedOut {
+            return Ok(());
+        }
+        if options.is_empty() && !command.chooses_targets() {
+            // All but the doc tests.
+            options.push("--tests".into());
+        }
+        options.push(binaries::prepare(
+            &build.binaries,
+            workspace,
+            self.request,
+            &self.cargo.shell,
+        )?);
+        let call = self.call_on_packages(workspace, "binaries", "test", options, Some(&[]))?;
+        binaries::read(&build.binaries, workspace, self.request, &call, &mut self.found);
+        build.binaries.iter().try_for_each(|binary| self.keep_in_log(&binary.output(self.request)))
+    }
+
+    /// After a failed build: records the errors of every target, and gives those that can run.
+    fn salvage(&mut self, workspace: &Workspace, call: &Call, mut build: Build) -> Result<Build> {
+        build.binaries.clear();
+        if !build.errors.is_empty() && !self.cargo.command.chooses_targets() {
+            let (_, rest) = self.build(workspace, "build", &["--tests".into()], "--keep-going")?;
+            build.errors.extend(rest.errors);
+            let built: BTreeSet<_> = rest.binaries.iter().map(|b| &b.target.src_path).collect();
+            let unbuilt = workspace.targets().filter(|target| !built.contains(&target.src_path));
+            let spoilt: BTreeSet<_> = unbuilt.map(Target::option).collect();
+            build.binaries = rest.binaries;
+            build.binaries.retain(|binary| !spoilt.contains(&binary.target.option()));
+        }
+        self.found.load_errors = diagnostics::load_errors(&build.errors, workspace);
+        if self.found.load_errors.is_empty() {
+            self.found.load_errors.push(diagnostics::of_cargo(&call.err));
+        }
+        Ok(build)
+    }
+
+    fn build(
+        &mut self,
+        workspace: &Workspace,
+        subcommand: &str,
+        targets: &[String],
+        mode: &str,
+    ) -> Result<(Call, Build)> {
+        let options = [targets, &[mode.into(), "--message-format=json".into()]].concat();
+        let call = self.call_on_packages(workspace, subcommand, subcommand, options, None)?;
+        let mut build = Build::default();
+        for message in lines::of(&call.out).filter_map(|line| serde_json::from_str(&line).ok()) {
+            match message {
+                Message::CompilerMessage { message } if message.is_error() => {
+                    build.errors.push(message);
+                }
+                Message::CompilerArtifact { manifest_path, target, profile, executable } => {
+                    self.executables.insert(executable.clone());
+                    if profile.test {
+                        build.binaries.push(Binary { executable, target, manifest_path });
+                    }
+                }
+                Message::CompilerMessage { .. } => {}
+            }
+        }
+        build.binaries.sort_by(|a, b| a.target.src_path.cmp(&b.target.src_path));
+        let rendered = self.request.scratch.join("errors");
+        let text: String = build.errors.iter().flat_map(|error| error.rendered.clone()).collect();
+        fs::write(&rendered, text).cannot("write", &rendered)?;
+        self.keep_in_log(&rendered)?;
+        Ok((call, build))
+    }
+
+    fn run_doc_tests(&mut self, workspace: &Workspace, plan: &Plan) -> Result<()> {
+        let command = &self.cargo.command;
+        let asked = command.has(&["--doc"]);
+        let wanted = self.runs_doc_tests && (asked || !command.chooses_targets());
+        let filters = plan.doc_filters.as_ref().filter(|_| wanted);
+        let Some(filters) = filters.filter(|_| self.found.ending != Ending::TimedOut) else {
+            return Ok(());
+        };
+        // A filter of ours would widen one that the command has.
+        let mut harness = vec!["--format=pretty".to_owned()];
+        harness.extend(filters.iter().filter(|_| !command.is_configured()).cloned());
+        let options = if asked { Vec::new() } else { vec!["--doc".into()] };
+        let call = self.call_on_packages(workspace, "doc", "test", options, Some(&harness))?;
+        doctests::read(&call, workspace, &mut self.found);
+        self.keep_in_log(&call.out)
+    }
+
+    fn call_on_packages(
+        &mut self,
+        workspace: &Workspace,
+        step: &str,
+        subcommand: &str,
+        mut options: Vec<String>,
+        harness: Option<&[String]>,
+    ) -> Result<Call> {
+        if workspace.workspace_root == workspace.root && !self.cargo.command.chooses_packages() {
+            options.push("--workspace".into());
+        }
+        options.push(format!("--target-dir={}", self.build_folder.display()));
+        options.extend(harness.map(|_| "--no-fail-fast".into()));
+        let start = format!("{subcommand} {}", self.cargo.command.options);
+        self.call(step, &start, &options, harness)
+    }
+
+    /// `start` is shell text, and `step` names the files for the output.
+    fn call(
+        &mut self,
+        step: &str,
+        start: &str,
+        options: &[String],
+        harness: Option<&[String]>,
+    ) -> Result<Call> {
+        let Cargo { command, root, path, timeout, .. } = self.cargo;
+        let mut line = format!("{} {start} \"$@\"", command.program);
+        if let Some(harness) = harness {
+            let ours = shlex::try_join(harness.iter().map(String::as_str)).unwrap_or_default();
+            line = format!("{line} -- {} {ours}", command.harness_options);
+        }
+        let mut process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
+        process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
+        process = SET.iter().fold(process, |process, (name, value)| process.env(name, value));
+        process = self.variables.iter().fold(process, |p, (name, value)| p.env(name, value));
+        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+            process = process.env(name, &self.build_folder);
+        }
+        let [out, err] =
+            ["out", "err"].map(|end| self.request.scratch.join(format!("{step}.{end}")));
+        let left = timeout.saturating_sub(self.started.elapsed());
+        let exit = process.stderr_to(&err).run(&out, left)?;
+        self.keep_in_log(&err)?;
+        match exit {
+            Exit::Code(127) => {
+                let message = format!("cannot start cargo: {}", text::tail_of_file(&err, 300));
+                return Err(Error::broken(message, command::INSTALL));
+            }
+            Exit::TimedOut => self.found.ending = Ending::TimedOut,
+            _ => {}
+        }
+        Ok(Call { exit, out, err })
+    }
+
+    fn keep_in_log(&self, file: &Path) -> Result<()> {
+        let Ok(mut file) = File::open(file) else { return Ok(()) };
+        let log = File::options().create(true).append(true).open(self.request.log);
+        let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
+        copied.map(drop).cannot("write", self.request.log)
+    }
+}
+
+/// One file can be two targets, and a macro can put two doc tests on one line.
+fn worst_of_each(tests: &[TestResult]) -> Vec<TestResult> {
+    let badness = |test: &TestResult| match test.status {
+        Status::Passed => 0,
+        Status::Skipped => 1,
+        Status::Failed(..) => 2,
+    };
+    let mut worst = BTreeMap::new();
+    for test in tests {
+        let kept = worst.entry(&test.id).or_insert(test);
+        if badness(test) > badness(kept) {
+            *kept = test;
+        }
+    }
+    worst.into_values().cloned().collect()
+}
+
+/// A project without a lock file gets one for the run, which is kept outside the tree otherwise.
+struct BorrowedLock {
+    in_tree: PathBuf,
+    kept: PathBuf,
+}
+
+impl BorrowedLock {
+    fn lend(workspace: &Path, cache: &Path) -> Option<Self> {
+        let (in_tree, kept) = (workspace.join("Cargo.lock"), cache.join("Cargo.lock"));
+        in_tree.symlink_metadata().is_err().then(|| {
+            // Without a kept copy, cargo resolves the dependencies afresh.
+            let _ = fs::copy(&kept, &in_tree);
+            Self { in_tree, kept }
+        })
+    }
+}
+
+impl Drop for BorrowedLock {
+    fn drop(&mut self) {
+        let _ = fs::copy(&self.in_tree, &self.kept);
+        let _ = fs::remove_file(&self.in_tree);
+    }
+}
