@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod bench;
 mod cargo;
+mod javascript;
 mod lcov;
 mod lines;
 mod manifest;
@@ -84,7 +85,8 @@ pub struct Kind {
 }
 
 /// In order of precedence.
-const KINDS: &[Kind] = &[pytest::KIND, cargo::KIND];
+const KINDS: &[Kind] =
+    &[pytest::KIND, cargo::KIND, javascript::VITEST, javascript::JEST, javascript::NODE];
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     let named = site.config.runner.as_deref();

@@ -1,0 +1,248 @@
+//! Vitest, Jest and `node --test`, for JavaScript and TypeScript.
+//!
+//! Each runs with a reporter from `reporters/`, and all three write one format.
+
+mod cause;
+mod failure;
+mod jest;
+mod modules;
+mod node;
+mod package;
+mod plan;
+mod report;
+mod session;
+mod settings;
+mod shell;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod vitest;
+
+use std::time::{Duration, Instant};
+
+use super::{Kind, Request, Runner, Site, lcov};
+use crate::domain::{Coverage, Ending, SuiteRun};
+use crate::error::{Error, Result};
+use modules::Modules;
+use package::Package;
+use plan::{Call, Plan};
+use report::Report;
+use session::{Job, Purpose, Wanted};
+use settings::Settings;
+use shell::{Word, is_one_of};
+
+pub const VITEST: Kind = Kind {
+    name: Tool::Vitest.name(),
+    detect: |site| detect(site) == Some(Tool::Vitest),
+    open: |site| open(Tool::Vitest, site),
+};
+pub const JEST: Kind = Kind {
+    name: Tool::Jest.name(),
+    detect: |site| detect(site) == Some(Tool::Jest),
+    open: |site| open(Tool::Jest, site),
+};
+pub const NODE: Kind = Kind {
+    name: Tool::Node.name(),
+    detect: |site| detect(site) == Some(Tool::Node),
+    open: |site| open(Tool::Node, site),
+};
+
+const OTHER_RUNNERS: &str =
+    "mocha ava tap tape jasmine uvu karma qunit bun deno playwright pytest cargo";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Tool {
+    Vitest,
+    Jest,
+    Node,
+}
+
+impl Tool {
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Vitest => "vitest",
+            Self::Jest => "jest",
+            Self::Node => "node",
+        }
+    }
+
+    /// The project's own arguments, without those that watch, update, report or stop early.
+    fn own_args(self, args: &[Word]) -> Vec<Word> {
+        match self {
+            Self::Vitest => vitest::own_args(args),
+            Self::Jest => jest::own_args(args),
+            Self::Node => node::own_args(args),
+        }
+    }
+
+    /// The shell command for a job.
+    fn command(self, call: &Call, job: &Job) -> String {
+        match self {
+            Self::Vitest => vitest::command(call, job),
+            Self::Jest => jest::command(call, job),
+            Self::Node => node::command(call, job),
+        }
+    }
+}
+
+fn detect(site: &Site) -> Option<Tool> {
+    let package = Package::at(site.root);
+    let command = site.config.command.as_deref();
+    if let Some((tool, _)) = Plan::of(&package, command).calls.first() {
+        return Some(*tool);
+    }
+    let script = command.or(package::script(&package.manifest, "test")).unwrap_or_default();
+    if script.split_whitespace().any(|word| is_one_of(word, OTHER_RUNNERS)) {
+        return None;
+    }
+    let is_set_up = |tool: &Tool| {
+        let name = tool.name();
+        package.depends_on(name)
+            || package.manifest.get(name).is_some()
+            || package.entries().any(|file| file.starts_with(&format!("{name}.config.")))
+    };
+    let has_no_runner = site.root.join("package.json").is_file()
+        && (script.is_empty() || script.contains("no test specified"))
+        && !OTHER_RUNNERS.split(' ').any(|name| package.depends_on(name));
+    [Tool::Vitest, Tool::Jest].into_iter().find(is_set_up).or(has_no_runner.then_some(Tool::Node))
+}
+
+struct JavaScript {
+    tool: Tool,
+    package: Package,
+    calls: Vec<Call>,
+    build: Vec<String>,
+    modules: Modules,
+    settings: Settings,
+    variables: Vec<(&'static str, String)>,
+    timeout: Duration,
+}
+
+fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
+    let package = Package::at(site.root);
+    package.check()?;
+    let command = site.config.command.as_deref();
+    let Plan { calls, build, .. } = Plan::of(&package, command);
+    let mut calls: Vec<_> =
+        calls.into_iter().filter(|(own, _)| *own == tool).map(|(_, call)| call).collect();
+    if calls.is_empty() {
+        calls.push(command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(tool.name())));
+    }
+    for call in calls.iter_mut().filter(|call| !call.is_opaque) {
+        call.args = tool.own_args(&call.args);
+        if package.needs_yarn() {
+            call.program.insert(0, Word("yarn".into()));
+        }
+    }
+    let runner = JavaScript {
+        tool,
+        modules: Modules::of(site),
+        settings: Settings::of(&package, &calls, command),
+        variables: session::npm_variables(&package),
+        timeout: site.config.timeout,
+        package,
+        calls,
+        build,
+    };
+    runner.require_programs()?;
+    Ok(Box::new(runner))
+}
+
+impl JavaScript {
+    fn require_programs(&self) -> Result<()> {
+        if !self.package.has_program("node") {
+            let hint = "install Node.js 20 or later, from https://nodejs.org";
+            return Err(Error::bad_input("`node` is not on PATH", hint));
+        }
+        // After other commands, such as `cd`, the shell may find what cannot be seen from here.
+        let is_in_root = |call: &&Call| {
+            call.before.iter().all(|c| c.starts_with("export ") && !c.contains("PATH="))
+        };
+        let mut programs =
+            self.calls.iter().filter(is_in_root).filter_map(|call| call.program.first());
+        let Some(missing) =
+            programs.find(|word| !word.0.contains('$') && !self.package.has_program(&word.value()))
+        else {
+            return Ok(());
+        };
+        let hint = match self.calls.iter().any(|call| call.is_opaque) {
+            true => "check `command` under [test] in provegreen.toml".to_owned(),
+            false => format!("run `{}`", self.package.install_command(&missing.program(), None)),
+        };
+        Err(Error::bad_input(format!("`{}` is not installed", missing.value()), hint))
+    }
+
+    /// Makes each call of the runner, all within the one time limit.
+    fn reports(&self, request: &Request, wanted: &Wanted, purpose: Purpose) -> Result<Vec<Report>> {
+        self.require_programs()?;
+        let started = Instant::now();
+        let run = |(number, call)| {
+            let folder = request.scratch.join(format!("call-{number}"));
+            let job = Job { folder: &folder, wanted, purpose };
+            job.run(self, call, request.log, self.timeout.saturating_sub(started.elapsed()))
+        };
+        self.calls.iter().enumerate().filter(|_| !wanted.is_nothing()).map(run).collect()
+    }
+}
+
+impl Runner for JavaScript {
+    fn name(&self) -> &'static str {
+        self.tool.name()
+    }
+
+    fn command_line(&self) -> String {
+        let line = |call: &Call| {
+            let is_local =
+                |name: &Word| self.package.root.join("node_modules/.bin").join(&name.0).exists();
+            let launcher =
+                if call.program.first().is_some_and(is_local) { "npx --no -- " } else { "" };
+            let watches = self.tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
+            let once = if watches && !call.is_opaque { " --watchAll=false" } else { "" };
+            call.after_its_commands(&format!("{launcher}{}{once}", call.with_flags(&[])))
+        };
+        self.calls.iter().map(line).collect::<Vec<_>>().join(" && ")
+    }
+
+    fn build_step(&self) -> Option<String> {
+        let is_npm = self.build.iter().all(|command| command.starts_with("npm "));
+        let folders = self.package.program_folders().filter(|_| !is_npm);
+        let path: String = folders.map(|folder| format!("$PWD/{folder}:")).collect();
+        let export = (!path.is_empty()).then(|| format!("export PATH=\"{path}$PATH\""));
+        let commands: Vec<_> = export.iter().chain(&self.build).map(String::as_str).collect();
+        (!commands.is_empty()).then(|| commands.join(" && "))
+    }
+
+    fn run(&self, request: &Request) -> Result<SuiteRun> {
+        let wanted = Wanted::of(request.selection, &self.package.root);
+        let reports = self.reports(request, &wanted, Purpose::Results)?;
+        let mut run = report::suite_run(reports, &self.modules, request.inspect);
+        wanted.drop_filtered(&mut run.tests);
+        Ok(run)
+    }
+
+    fn coverage(&self, request: &Request) -> Result<Coverage> {
+        let purpose = match self.tool {
+            Tool::Vitest => match vitest::coverage_provider(&self.package) {
+                Ok(provider) => Purpose::Coverage(provider),
+                Err(unavailable) => return Ok(unavailable),
+            },
+            Tool::Jest => Purpose::Coverage("babel"),
+            Tool::Node => Purpose::Coverage("v8"),
+        };
+        let wanted = Wanted::of(request.selection, &self.package.root);
+        let reports = self.reports(request, &wanted, purpose)?;
+        let Some(texts) = reports.iter().map(Report::lcov).collect::<Option<Vec<_>>>() else {
+            let why = match report::suite_run(reports, &self.modules, false).ending {
+                Ending::Finished => format!("{} wrote no coverage report", self.name()),
+                Ending::TimedOut => "the tests ran out of time under coverage".to_owned(),
+                Ending::Unsound(why) => why,
+            };
+            return Ok(Coverage::Unavailable { why, remedy: "read the runner's log".to_owned() });
+        };
+        Ok(Coverage::Measured(lcov::parse(&texts.concat(), &self.package.root)))
+    }
+
+    fn settings(&self, path: &str, text: &str) -> Option<String> {
+        self.settings.part_of(path, text)
+    }
+}

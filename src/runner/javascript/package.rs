@@ -1,0 +1,104 @@
+//! A project's `package.json`, and what is installed for it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+pub struct Package {
+    pub root: PathBuf,
+    /// Null if the file is missing or is not JSON.
+    pub manifest: Value,
+}
+
+pub fn parse_json(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+}
+
+pub fn script<'a>(manifest: &'a Value, name: &str) -> Option<&'a str> {
+    manifest.get("scripts")?.get(name)?.as_str()
+}
+
+impl Package {
+    pub fn at(root: &Path) -> Self {
+        let text = fs::read_to_string(root.join("package.json")).unwrap_or_default();
+        Self { root: root.to_owned(), manifest: parse_json(&text).unwrap_or_default() }
+    }
+
+    /// Fails if there is a `package.json` that node could not read.
+    pub fn check(&self) -> Result<()> {
+        let Some(Err(cause)) = self.read("package.json").as_deref().map(parse_json) else {
+            return Ok(());
+        };
+        let error = Error::bad_input(format!("this is not valid JSON: {cause}"), "mend that line");
+        Err(error.at("package.json", cause.line().try_into().ok()))
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.root.join(path)).ok()
+    }
+
+    pub fn field(&self, name: &str) -> Option<&str> {
+        self.manifest.get(name)?.as_str()
+    }
+
+    pub fn depends_on(&self, name: &str) -> bool {
+        let has = |list| self.manifest.get(list).is_some_and(|list| list.get(name).is_some());
+        has("dependencies") || has("devDependencies")
+    }
+
+    /// The names of the files and folders in the root.
+    pub fn entries(&self) -> impl Iterator<Item = String> {
+        let entries = fs::read_dir(&self.root).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
+    }
+
+    /// The folder of an installed package, with links resolved.
+    pub fn installed(&self, name: &str) -> Option<PathBuf> {
+        let mut folders = self.root.ancestors().map(|folder| folder.join("node_modules"));
+        folders.find_map(|folder| folder.join(name).canonicalize().ok())
+    }
+
+    /// The folders of programs that npm gives a script, relative to the root.
+    pub fn program_folders(&self) -> impl Iterator<Item = String> {
+        let ups =
+            (0..self.root.ancestors().count()).map(|up| "../".repeat(up) + "node_modules/.bin");
+        ups.filter(|folder| self.root.join(folder).is_dir())
+    }
+
+    pub fn search_path(&self) -> OsString {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let own =
+            self.program_folders().filter_map(|path| self.root.join(path).canonicalize().ok());
+        env::join_paths(own.chain(env::split_paths(&inherited))).unwrap_or(inherited)
+    }
+
+    pub fn has_program(&self, name: &str) -> bool {
+        which::which_in(name, Some(self.search_path()), &self.root).is_ok()
+    }
+
+    /// Yarn's Plug'n'Play installs no `node_modules`, so that only Yarn can start a package.
+    pub fn needs_yarn(&self) -> bool {
+        self.has_above(".pnp.cjs")
+    }
+
+    fn has_above(&self, file: &str) -> bool {
+        self.root.ancestors().any(|folder| folder.join(file).exists())
+    }
+
+    /// The command that installs `name`, at `version` unless the project already asks for it.
+    pub fn install_command(&self, name: &str, version: Option<&str>) -> String {
+        let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
+        let manager =
+            locks.iter().find(|(lock, _)| self.has_above(lock)).map_or("npm", |(_, name)| name);
+        let version = version.map(|version| format!("@{version}")).unwrap_or_default();
+        match manager {
+            _ if self.depends_on(name) => format!("{manager} install"),
+            "npm" => format!("npm install -D {name}{version}"),
+            _ => format!("{manager} add -D {name}{version}"),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+// The reporter for Vitest. It reads the task tree, which has kept its shape across versions.
+import { createRequire } from "node:module";
+
+/** @type {typeof import("./report.cjs")} */
+const { end, fault, text, write } = createRequire(import.meta.url)("./report.cjs");
+
+/**
+ * @typedef {import("./report.cjs").Fault} Fault
+ * @typedef {import("vitest").RunnerTask} Task
+ * @typedef {import("vitest").RunnerTestFile} File
+ */
+
+/** @param {any} error @returns {Fault} */
+function describe(error) {
+  const found = fault(error);
+  const mapped = error?.stacks?.map((/** @type {any} */ at) => `at ${at.file}:${at.line}:${at.column}`);
+  const compared = error?.expected !== undefined && `${error.expected}${error.actual}` !== "undefinedundefined";
+  return {
+    ...found,
+    ...(compared && { expected: text(error.expected), actual: text(error.actual) }),
+    stack: mapped?.length ? mapped.join("\n") : found.stack,
+    assertion: found.assertion || compared || /^(Snapshot .* mismatched|expect[.(]|promise (resolved|rejected))/.test(found.message),
+    timeout: /^(Test|Hook) timed out/.test(found.message),
+  };
+}
+
+/** @param {Task} task @returns {Fault | undefined} */
+function faultOf({ result }) {
+  if (result?.state !== "fail" && !result?.retryCount) return undefined;
+  const hook = Object.values(result.hooks ?? {}).includes("run");
+  const error = result.errors?.[0];
+  return error && { ...describe(error), hook };
+}
+
+/**
+ * @param {Task} task
+ * @param {string[]} groups
+ * @param {Fault | undefined} inherited The fault of a hook around it.
+ * @returns {Omit<import("./report.cjs").Test, "file">[]}
+ */
+function testsIn(task, groups, inherited) {
+  const names = "filepath" in task ? [] : [...groups, task.name];
+  const own = faultOf(task);
+  if (task.type === "suite") {
+    const around = own ? { ...own, hook: true } : inherited;
+    return task.tasks.flatMap((inner) => testsIn(inner, names, around));
+  }
+  const state = task.result?.state;
+  const isLeftOut = ["skip", "todo"].includes(task.mode) && !(inherited && state === "skip");
+  const skipped = Boolean(task.fails) || isLeftOut || (state === "skip" && !inherited);
+  const unfinished = state === "pass" ? undefined : { message: "the test did not run to its end" };
+  return [{ names, line: task.location?.line, skipped, fault: own ?? inherited ?? unfinished }];
+}
+
+/** @param {File} file */
+function reportFile(file) {
+  const tests = testsIn(file, [], undefined);
+  for (const test of tests) write({ kind: "test", file: file.filepath, ...test });
+  const failure = faultOf(file);
+  if (failure && tests.length === 0) write({ kind: "load", file: file.filepath, fault: failure });
+}
+
+export default class {
+  /** @type {import("vitest/node").Vitest | undefined} */
+  vitest;
+  hasReported = false;
+
+  /** Flags differ by version, and do not reach every project. @param {import("vitest/node").Vitest} vitest */
+  onInit(vitest) {
+    this.vitest = vitest;
+    for (const { config } of [vitest, ...vitest.projects]) {
+      Object.assign(config, { bail: 0, retry: 0, allowOnly: true, passWithNoTests: true, includeTaskLocation: true });
+      config.snapshotOptions.updateSnapshot = "none";
+    }
+    Object.assign(vitest.config.coverage, { thresholds: undefined, include: undefined });
+  }
+
+  /** @param {{task: File}[]} modules @param {any[]} errors */
+  onTestRunEnd(modules, errors) {
+    this.onFinished(modules.map((module) => module.task), errors);
+  }
+
+  /** Called by Vitest 3 and earlier. @param {File[]} files @param {any[]} errors */
+  onFinished(files = [], errors = []) {
+    if (this.hasReported || !this.vitest) return;
+    this.hasReported = true;
+    const { root, dangerouslyIgnoreUnhandledErrors } = this.vitest.config;
+    const ordered = files.slice();
+    ordered.sort((a, b) => (a.projectName ?? "").localeCompare(b.projectName ?? ""));
+    ordered.forEach(reportFile);
+    const strays = dangerouslyIgnoreUnhandledErrors ? [] : errors;
+    for (const error of strays) write({ kind: "stray", file: error?.VITEST_TEST_PATH, fault: describe(error) });
+    end(strays.length > 0 || files.some((file) => file.result?.state === "fail"), root);
+  }
+}

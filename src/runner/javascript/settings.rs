@@ -1,0 +1,220 @@
+//! The files, and parts of files, that steer the runners.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path};
+
+use serde_json::Value;
+use tree_sitter::Node;
+
+use super::package::{self, Package, parse_json};
+use super::plan::{Call, scripts_called};
+use super::shell::{self, Word, is_one_of};
+use super::syntax::{Source, walk};
+
+const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];
+const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.workspace. \
+                            vitest.projects. babel.config. .babelrc .swcrc craco.config. node.config.";
+/// The flags and keys whose values are files that the runner loads.
+const LOADING_FLAGS: &str =
+    "--import --require -r --loader --experimental-loader -c --config --workspace";
+const LOADING_KEYS: &str = "setupFiles setupFilesAfterEnv globalSetup globalTeardown test-global-setup \
+                            environment testEnvironment runner testRunner preset resolver transform \
+                            snapshotSerializers snapshotResolver testResultsProcessor testSequencer filter";
+const EXTENSIONS: &str = "js mjs cjs jsx ts mts cts tsx json";
+
+pub struct Settings {
+    /// The scripts that start the tests.
+    scripts: Vec<String>,
+    /// The files that the settings name, each without its extension, as an import may be.
+    named: BTreeSet<String>,
+}
+
+impl Settings {
+    pub fn of(package: &Package, calls: &[Call], command: Option<&str>) -> Self {
+        let steps = shell::steps(command.unwrap_or_default());
+        let called = steps.iter().flat_map(|step| scripts_called(&package.manifest, &step.words));
+        let scripts = called.map(|(name, _)| name).chain(["test".to_owned()]).collect();
+        let mut named: BTreeSet<_> = calls.iter().flat_map(named_by_call).collect();
+        if calls.iter().any(|call| call.program.ends_with(&[Word("test".into())])) {
+            named.insert("src/setupTests".to_owned());
+        }
+        let in_root = package.entries().filter(|name| is_config(name) || is_vite_config(name));
+        let mut unread: Vec<_> =
+            in_root.chain(named.clone()).chain(["package.json".into()]).collect();
+        while let Some(config) = unread.pop() {
+            let found = named_by_config(package, &config).into_iter();
+            unread.extend(found.filter(|path| named.insert(path.clone())));
+        }
+        let named = named.iter().map(|path| without_extension(path).to_owned()).collect();
+        Self { scripts, named }
+    }
+
+    pub fn part_of(&self, path: &str, text: &str) -> Option<String> {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        match name {
+            "package.json" => self.manifest_part(text, path == name),
+            ".npmrc" => {
+                let entries: BTreeMap<_, _> = npmrc_entries(text).collect();
+                (!entries.is_empty()).then(|| format!("{entries:?}"))
+            }
+            _ if is_vite_config(name) => vite_part(&Source::parse(path, text.to_owned())?),
+            _ if is_config(name) || self.named.contains(without_extension(path)) => {
+                Some(without_layout(path, text))
+            }
+            _ => None,
+        }
+    }
+
+    fn manifest_part(&self, text: &str, is_root: bool) -> Option<String> {
+        let Ok(manifest) = parse_json(text) else { return is_root.then(|| text.to_owned()) };
+        let mut part = serde_json::Map::new();
+        let mut unread = if is_root { self.scripts.clone() } else { Vec::new() };
+        while let Some(name) = unread.pop() {
+            let Some(script) = package::script(&manifest, &name) else { continue };
+            let steps = shell::steps(script);
+            let words = script.split_whitespace().collect::<Vec<_>>().join(" ");
+            if part.insert(format!("scripts.{name}"), words.into()).is_none() {
+                let called = steps.iter().flat_map(|step| scripts_called(&manifest, &step.words));
+                unread.extend(
+                    called
+                        .map(|(name, _)| name)
+                        .chain([format!("pre{name}"), format!("post{name}")]),
+                );
+            }
+        }
+        part.extend(
+            MANIFEST_KEYS
+                .iter()
+                .filter_map(|key| Some(((*key).into(), manifest.get(key)?.clone()))),
+        );
+        let imports = manifest.get("imports").and_then(Value::as_object).into_iter().flatten();
+        let remaps = imports.filter(|(name, target)| is_test_remap(name, target));
+        part.extend(remaps.map(|(name, target)| (format!("imports.{name}"), target.clone())));
+        part.sort_keys();
+        (!part.is_empty()).then(|| Value::from(part).to_string())
+    }
+}
+
+pub fn npmrc_entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let entries = text.lines().filter_map(|line| line.split_once('='));
+    let entries = entries.map(|(key, value)| (key.trim(), value.trim().trim_matches(['"', '\''])));
+    entries.filter(|(key, _)| is_one_of(key, "script-shell node-options ignore-scripts"))
+}
+
+/// An entry of `imports` that leads to test support, or to an assertion library. The code is
+/// free to give its own modules a name.
+fn is_test_remap(name: &str, target: &Value) -> bool {
+    let entry = format!("{name} {target}");
+    let words = "test tests spec mock mocks fixture fixtures assert expect chai jest vitest";
+    entry.split(|c: char| !c.is_alphanumeric()).any(|word| is_one_of(word, words))
+}
+
+fn is_config(name: &str) -> bool {
+    let is_variant =
+        (name.starts_with("jest.") || name.starts_with("vitest.")) && name.contains(".config.");
+    is_variant || CONFIG_NAMES.split_whitespace().any(|start| name.starts_with(start))
+}
+
+fn is_vite_config(name: &str) -> bool {
+    name.starts_with("vite.config.")
+}
+
+fn without_extension(path: &str) -> &str {
+    let split = path.rsplit_once('.').filter(|(_, extension)| is_one_of(extension, EXTENSIONS));
+    split.map_or(path, |(stem, _)| stem)
+}
+
+fn without_layout(path: &str, text: &str) -> String {
+    match (Source::parse(path, text.to_owned()), parse_json(text)) {
+        (Some(source), _) if !source.top().has_error() => source.without_layout(source.top()),
+        (_, Ok(json)) => json.to_string(),
+        _ => text.replace("\r\n", "\n"),
+    }
+}
+
+fn key_of<'a>(source: &'a Source, pair: Node) -> Option<&'a str> {
+    Some(source.unquoted(pair.child_by_field_name("key")?))
+}
+
+/// The `test` property, or the whole file when that property draws on the rest of it.
+fn vite_part(source: &Source) -> Option<String> {
+    let nodes = || walk(source.top());
+    let parts: Vec<_> = nodes().filter(|node| key_of(source, *node) == Some("test")).collect();
+    let is_variable =
+        |node: Node| is_one_of(node.kind(), "identifier shorthand_property_identifier");
+    let could_add_one = |node: Node| match node.kind() {
+        "spread_element" => node.parent().is_some_and(|parent| parent.kind() == "object"),
+        "computed_property_name" | "ERROR" => true,
+        "property_identifier" if node.parent().is_some_and(|parent| parent.kind() == "pair") => {
+            false
+        }
+        kind => kind.contains("identifier") && is_one_of(source.text_of(node), "test mergeConfig"),
+    };
+    if parts.iter().copied().flat_map(walk).any(is_variable) || nodes().any(could_add_one) {
+        return Some(source.without_layout(source.top()));
+    }
+    (!parts.is_empty()).then(|| parts.iter().map(|part| source.without_layout(*part)).collect())
+}
+
+fn named_by_call(call: &Call) -> Vec<String> {
+    let words = call.program.iter().chain(&call.args).map(Word::value);
+    let line = call.before.iter().cloned().chain(words).collect::<Vec<_>>().join(" ");
+    let words: Vec<_> = line.split([' ', '=', '"', '\'']).filter(|word| !word.is_empty()).collect();
+    let loads = |flag: &str| {
+        is_one_of(flag, LOADING_FLAGS) || is_one_of(flag.trim_start_matches('-'), LOADING_KEYS)
+    };
+    let values = words
+        .iter()
+        .zip(words.iter().skip(1))
+        .filter(|(flag, _)| loads(flag))
+        .map(|(_, value)| value);
+    let is_script = |word: &&&str| call.is_opaque && (word.contains('/') || word.ends_with(".sh"));
+    values.chain(words.iter().filter(is_script)).filter_map(|path| within("", path)).collect()
+}
+
+/// The files that a configuration loads, and the other configurations that it builds on.
+fn named_by_config(package: &Package, config: &str) -> Vec<String> {
+    let endings =
+        [String::new()].into_iter().chain(EXTENSIONS.split(' ').map(|end| format!(".{end}")));
+    let mut files = endings.map(|end| format!("{config}{end}"));
+    let Some((path, text)) = files.find_map(|path| package.read(&path).map(|text| (path, text)))
+    else {
+        return Vec::new();
+    };
+    let is_json = path.ends_with(".json");
+    let source = if is_json {
+        Source::parse(".js", format!("({text})"))
+    } else {
+        Source::parse(&path, text)
+    };
+    let Some(source) = source else { return Vec::new() };
+    let loading = walk(source.top())
+        .filter(|node| key_of(&source, *node).is_some_and(|key| is_one_of(key, LOADING_KEYS)));
+    let strings = loading.flat_map(walk).filter(|node| node.kind() == "string_fragment");
+    let imports = source.imports().into_iter().map(|import| import.specifier);
+    let is_base = |path: &&str| {
+        path.starts_with('.') && ["jest", "vitest", "vite."].iter().any(|word| path.contains(word))
+    };
+    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let paths = strings.map(|node| source.text_of(node)).chain(imports.filter(is_base));
+    let with_root = |path: &str| {
+        let path = path.trim_start_matches("<rootDir>").trim_start_matches('/');
+        [within(folder, path), within("", path)]
+    };
+    paths.filter(|path| path.contains(['.', '/'])).flat_map(with_root).flatten().collect()
+}
+
+/// `path` as seen from `folder`, if it stays in the project.
+fn within(folder: &str, path: &str) -> Option<String> {
+    let joined = Path::new(folder).join(path);
+    let mut parts = Vec::new();
+    for part in joined.components() {
+        match part {
+            Component::Normal(name) => parts.push(name.to_str()?),
+            Component::ParentDir => drop(parts.pop()?),
+            Component::CurDir => {}
+            _ => return None,
+        }
+    }
+    Some(parts.join("/"))
+}

@@ -1,0 +1,105 @@
+use serde_json::json;
+
+use super::*;
+
+/// The runner, and the calls that a `test` script makes of it.
+fn calls(script: &str) -> String {
+    let scripts = json!({"test": script, "test:unit": "jest unit", "test:e2e": "jest e2e", "loop": "npm run loop"});
+    let folder = folder_with(&[
+        ("package.json", &json!({"scripts": scripts}).to_string()),
+        ("own.js", "require('node:test')"),
+    ]);
+    let plan = Plan::of(&Package::at(folder.path()), None);
+    let shown = plan.calls.iter().map(|(tool, call)| {
+        let call = Call { args: tool.own_args(&call.args), ..call.clone() };
+        format!("{}: {}", tool.name(), call.after_its_commands(&call.with_flags(&[])))
+    });
+    shown.collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn a_script_keeps_its_variables_loaders_and_paths() {
+    let cases = [
+        ("cross-env A='b c' npx -y jest@29 --watch src", "jest: export A='b c' && jest src"),
+        ("eslint --env jest . && jest --reporters a b --ci -i > log", "jest: jest -i"),
+        (
+            "node --expose-gc node_modules/jest/bin/jest.js",
+            "jest: node --expose-gc node_modules/jest/bin/jest.js",
+        ),
+        ("react-scripts test --env=jsdom", "jest: react-scripts test --env=jsdom"),
+        ("npm run test:unit -- -u -i", "jest: jest unit -i"),
+        ("run-s 'test:*'", "jest: jest unit; jest: jest e2e"),
+        (
+            "cd app && dotenv -e .env -- vitest --coverage.provider v8 src",
+            "vitest: cd app && dotenv -e .env -- vitest run src",
+        ),
+        (
+            "node --import tsx --test \"test/**/*.ts\" $(ls a | sort)",
+            "node: node --test --import tsx \"test/**/*.ts\" $(ls a | sort)",
+        ),
+        ("c8 -r lcov tsx --test --test-reporter dot a.ts || true", "node: tsx --test a.ts"),
+        ("node own.js", "node: node --test own.js"),
+        ("npm run loop && echo jest && node build.js", ""),
+    ];
+    for (script, expected) in cases {
+        assert_eq!(calls(script), expected);
+    }
+}
+
+#[test]
+fn hooks_and_builds_before_the_runner_are_the_build_step_and_linters_are_not() {
+    let scripts = json!({
+        "pretest": "node gen.js", "lint": "eslint .", "build": "tsc", "after": "rm -r dist",
+        "test": "npm run lint && tsc --noEmit && npm run build && node --test && npm run after",
+    });
+    let project = Project::new(&[("package.json", &json!({"scripts": scripts}).to_string())]);
+    assert_eq!(project.open().build_step().unwrap(), "npm run pretest && npm run build");
+    assert_eq!(Project::with_script("jest", &[]).open().build_step(), None);
+}
+
+#[test]
+fn the_script_decides_before_dependencies_and_files_do() {
+    let detected = |manifest: &str, file| {
+        detect(&Project::new(&[("package.json", manifest), (file, "")]).site())
+    };
+    let jest = r#""devDependencies": {"jest": "30"}"#;
+    assert_eq!(
+        detected(&format!(r#"{{{jest}, "scripts": {{"test": "vitest"}}}}"#), "a"),
+        Some(Tool::Vitest)
+    );
+    assert_eq!(detected(&format!(r#"{{{jest}, "scripts": {{"test": "mocha"}}}}"#), "a"), None);
+    assert_eq!(detected(&format!("{{{jest}}}"), "a"), Some(Tool::Jest));
+    assert_eq!(detected("{}", "vitest.config.ts"), Some(Tool::Vitest));
+    assert_eq!(detected("{}", "a"), Some(Tool::Node));
+    assert_eq!(detect(&Project::new(&[("a.js", "")]).site()), None);
+}
+
+#[test]
+fn a_missing_tool_or_a_broken_manifest_is_named_with_the_remedy() {
+    let project = Project::with_script("npx react-scripts test", &[("pnpm-lock.yaml", "")]);
+    let error = || crate::runner::open(&project.site()).err().unwrap();
+    assert_eq!(error().hint, "run `pnpm add -D react-scripts`");
+    project.write("package.json", "{\n,}");
+    assert_eq!((error().path.unwrap().as_str(), error().line), ("package.json", Some(2)));
+}
+
+#[test]
+fn every_call_in_a_script_runs_with_its_own_options_and_later_edits_change_nothing() {
+    let script =
+        "NODE_OPTIONS='-r ./one.js' node --test a.test.js && node -r ./two.js --test b.test.js";
+    let test = "require('node:test')(globalThis.loaded, () => {});";
+    let project = Project::with_script(
+        script,
+        &[
+            ("one.js", "globalThis.loaded = 'one';"),
+            ("two.js", "globalThis.loaded ??= 'two';"),
+            ("a.test.js", test),
+            ("b.test.js", test),
+        ],
+    );
+    let run = project.ask(Selection::All, |runner, request| {
+        project.write("package.json", r#"{"scripts": {"test": "true"}}"#);
+        runner.run(request)
+    });
+    assert_eq!(outcomes(&run), ["a.test.js > one: Passed", "b.test.js > two: Passed"]);
+}
