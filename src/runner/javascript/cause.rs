@@ -54,9 +54,11 @@ static NO_MEMBER: Pattern = pattern!(
 static NO_NAME: Pattern = pattern!(r"\bTS(?:2304|2552|2582)\b|^Invalid Chai property");
 static NOT_CALLABLE: Pattern = pattern!(r"^(.+?) is not a (?:function|constructor)");
 static UNPARSED: Pattern = pattern!(
-    r"Parse failure|PARSE_ERROR|Transform failed|Failed to parse source|\bTS1\d{3}\b",
+    r"Parse failure|PARSE_ERROR|Transform failed|Failed to parse source",
     r"|encountered an unexpected token|SyntaxError|Syntax Error"
 );
+/// It also takes the pieces of a broken statement for unknown names.
+static UNPARSED_BY_TSC: Pattern = pattern!(r"\bTS1[01][0-8]\d\b");
 
 pub fn of(fault: &Fault, moment: Moment, test_file: &str, sources: &Sources) -> Cause {
     let message = fault.message.as_str();
@@ -67,6 +69,8 @@ pub fn of(fault: &Fault, moment: Moment, test_file: &str, sources: &Sources) -> 
         Cause::Timeout
     } else if fault.assertion {
         Cause::Assertion
+    } else if is_loading && UNPARSED_BY_TSC.find(message).is_some() {
+        Cause::Syntax
     } else if let Some(cause) = missing(fault, test_file, sources) {
         let is_masking = cause == Cause::MissingOwnName && sources.inspect;
         is_masking.then(|| unknown_library(test_file, sources)).flatten().unwrap_or(cause)

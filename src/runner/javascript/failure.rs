@@ -28,6 +28,7 @@ pub struct Fault {
 pub struct Frame {
     pub file: String,
     pub line: u32,
+    column: usize,
 }
 
 impl Fault {
@@ -39,12 +40,17 @@ impl Fault {
                 .strip_suffix(')')
                 .and_then(|rest| rest.split_once(" ("))
                 .map_or(place, |(_, inner)| inner);
-            let (path, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+            let (place, column) = place.rsplit_once(':')?;
+            let (path, line) = place.rsplit_once(':')?;
             let path = path.trim_start_matches("async ");
             let path =
                 path.strip_prefix("file://").map_or_else(|| path.to_owned(), percent_decoded);
             let inside = Path::new(&path).strip_prefix(sources.modules.root()).ok()?.to_str()?;
-            let frame = Frame { file: inside.to_owned(), line: line.parse().ok()? };
+            let frame = Frame {
+                file: inside.to_owned(),
+                line: line.parse().ok()?,
+                column: column.parse().ok()?,
+            };
             (!inside.contains("node_modules/")).then_some(frame)
         };
         self.stack.lines().filter_map(frame)
@@ -54,7 +60,8 @@ impl Fault {
     pub fn failure(&self, test: &str, file: &str, line: Option<u32>, sources: &Sources) -> Failure {
         let frame = self.frames(sources).find(|frame| frame.file == file);
         let frame = frame.or_else(|| self.frames(sources).next());
-        let statement = |at: &Frame| sources.read(&at.file)?.statement_at(at.line);
+        let frame = frame.or_else(|| self.place_in_message(file, sources));
+        let statement = |at: &Frame| sources.read(&at.file)?.statement_at(at.line, at.column);
         let root = format!("{}/", sources.modules.root().display());
         let is_named = !self.assertion && !["", "Error"].contains(&self.name.as_str());
         let name = if is_named { format!(" ({})", self.name) } else { String::new() };
@@ -69,6 +76,22 @@ impl Fault {
             message: without_preamble(message).replace(&root, "") + &name,
         }
         .bounded()
+    }
+
+    /// Compilers give a line in their message, and loaders name the module that was imported.
+    fn place_in_message(&self, file: &str, sources: &Sources) -> Option<Frame> {
+        let stated = || {
+            let rest = self.message.split_once(&format!("{file}:"))?.1;
+            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        };
+        let imported = || {
+            let source = sources.read(file)?;
+            let is_named = |name: &str| {
+                self.message.contains(&format!("{}'", name.trim_start_matches(['.', '/'])))
+            };
+            source.imports().iter().find(|import| is_named(import.specifier))?.line
+        };
+        Some(Frame { file: file.to_owned(), line: stated().or_else(imported)?, column: 0 })
     }
 }
 

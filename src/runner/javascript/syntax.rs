@@ -13,6 +13,7 @@ pub struct Source {
 
 pub struct Import<'a> {
     pub specifier: &'a str,
+    pub line: Option<u32>,
     /// The names in its clause.
     pub names: Vec<&'a str>,
 }
@@ -72,8 +73,12 @@ impl Source {
             let names =
                 clause.into_iter().flat_map(walk).filter(|n| n.kind().contains("identifier"));
             let names = names.map(|name| self.text_of(name)).collect();
-            (specifier.kind() == "string")
-                .then(|| Import { specifier: self.unquoted(specifier), names })
+            let line = u32::try_from(node.start_position().row + 1).ok();
+            (specifier.kind() == "string").then(|| Import {
+                specifier: self.unquoted(specifier),
+                line,
+                names,
+            })
         };
         walk(self.top()).filter_map(import).collect()
     }
@@ -88,11 +93,13 @@ impl Source {
         Some(self.text_of(call.child_by_field_name("function")?))
     }
 
-    /// The innermost statement that `line` starts in, or that line alone if it holds a block.
-    pub fn statement_at(&self, line: u32) -> Option<String> {
+    /// The innermost statement at a place, or that line alone if the statement holds a block.
+    pub fn statement_at(&self, line: u32, column: usize) -> Option<String> {
         let row = usize::try_from(line).ok()?.checked_sub(1)?;
         let text = self.text.lines().nth(row)?;
-        let start = Point::new(row, text.len() - text.trim_start().len());
+        let margin = text.len() - text.trim_start().len();
+        let offset = text.char_indices().nth(column.saturating_sub(1)).map_or(0, |(at, _)| at);
+        let start = Point::new(row, offset.max(margin));
         let inner = self.top().descendant_for_point_range(start, start);
         let is_statement = |node: &Node| {
             node.kind().ends_with("_statement") || node.kind().ends_with("_declaration")

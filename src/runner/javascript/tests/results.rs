@@ -118,6 +118,15 @@ fn a_file_that_does_not_load_says_whose_fault_that_is() {
             "thrown.test.js: Setup",
         ];
         assert_eq!(outcomes(&run), expected, "{tool:?} {run:#?}");
+        let failure =
+            |name| &run.load_errors.iter().find(|e| e.failure.file == name).unwrap().failure;
+        assert_eq!(failure("library.test.js").assertion, load("no-such"), "{tool:?}");
+        assert_eq!(
+            failure("syntax.test.js").line,
+            Some(2),
+            "{tool:?} {:?}",
+            failure("syntax.test.js")
+        );
     }
 }
 
