@@ -82,13 +82,15 @@ impl Fault {
     fn place_in_message(&self, file: &str, sources: &Sources) -> Option<Frame> {
         let stated = || {
             let rest = self.message.split_once(&format!("{file}:"))?.1;
-            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+            let babel = || rest.lines().next()?.rsplit_once(" (").map(|(_, place)| place);
+            let place = if rest.starts_with(' ') { babel()? } else { rest };
+            place.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
         };
         let imported = || {
             let source = sources.read(file)?;
-            let is_named = |name: &str| {
-                self.message.contains(&format!("{}'", name.trim_start_matches(['.', '/'])))
-            };
+            let summary = self.message.lines().next()?;
+            let is_named =
+                |name: &str| summary.contains(&format!("{}'", name.trim_start_matches(['.', '/'])));
             source.imports().iter().find(|import| is_named(import.specifier))?.line
         };
         Some(Frame { file: file.to_owned(), line: stated().or_else(imported)?, column: 0 })

@@ -74,9 +74,7 @@ impl Report {
                 _ => break,
             }
         }
-        let unsound = |what| {
-            Ending::Unsound(format!("{tool} {exit} {what}: {}", text::tail_of_file(log, 600)))
-        };
+        let unsound = |what| Ending::Unsound(format!("{tool} {exit} {what}: {}", last_words(log)));
         let ending = match (exit, &end) {
             (Exit::TimedOut, _) => Ending::TimedOut,
             (_, None) => unsound("before its report was whole"),
@@ -120,6 +118,13 @@ impl Report {
             _ => self.ending.clone(),
         }
     }
+}
+
+/// The end of the log, without the stack frames that would crowd out an error's message.
+fn last_words(log: &Path) -> String {
+    let end = text::tail_of_file(log, 8000);
+    let said: Vec<_> = end.lines().filter(|line| !line.trim_start().starts_with("at ")).collect();
+    text::tail(&said.join("\n"), 600)
 }
 
 pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> SuiteRun {

@@ -10,6 +10,7 @@ use super::package::{self, Package, parse_json};
 use super::plan::{Call, scripts_called};
 use super::shell::{self, Word, is_one_of};
 use super::syntax::{Source, walk};
+use crate::runner::shell::files_named_by;
 
 const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];
 const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.workspace. \
@@ -34,7 +35,8 @@ impl Settings {
         let steps = shell::steps(command.unwrap_or_default());
         let called = steps.iter().flat_map(|step| scripts_called(&package.manifest, &step.words));
         let scripts = called.map(|(name, _)| name).chain(["test".to_owned()]).collect();
-        let mut named: BTreeSet<_> = calls.iter().flat_map(named_by_call).collect();
+        let mut named: BTreeSet<_> =
+            calls.iter().flat_map(|call| named_by_call(call, &package.root)).collect();
         if calls.iter().any(|call| call.program.ends_with(&[Word("test".into())])) {
             named.insert("src/setupTests".to_owned());
         }
@@ -156,7 +158,7 @@ fn vite_part(source: &Source) -> Option<String> {
     (!parts.is_empty()).then(|| parts.iter().map(|part| source.without_layout(*part)).collect())
 }
 
-fn named_by_call(call: &Call) -> Vec<String> {
+fn named_by_call(call: &Call, root: &Path) -> Vec<String> {
     let words = call.program.iter().chain(&call.args).map(Word::value);
     let line = call.before.iter().cloned().chain(words).collect::<Vec<_>>().join(" ");
     let words: Vec<_> = line.split([' ', '=', '"', '\'']).filter(|word| !word.is_empty()).collect();
@@ -168,8 +170,8 @@ fn named_by_call(call: &Call) -> Vec<String> {
         .zip(words.iter().skip(1))
         .filter(|(flag, _)| loads(flag))
         .map(|(_, value)| value);
-    let is_script = |word: &&&str| call.is_opaque && (word.contains('/') || word.ends_with(".sh"));
-    values.chain(words.iter().filter(is_script)).filter_map(|path| within("", path)).collect()
+    let scripts = call.is_opaque.then(|| files_named_by(&line, root)).into_iter().flatten();
+    values.filter_map(|path| within("", path)).chain(scripts).collect()
 }
 
 /// The files that a configuration loads, and the other configurations that it builds on.

@@ -56,7 +56,7 @@ function reportFile({ testFilePath: file, testResults, testExecError }) {
   const found = testExecError.message ? fault(testExecError) : parse(stack);
   const name = found.name || parse(stack).name;
   if (found.message.includes("must contain at least one test")) return;
-  const hasDied = /child process exceptions|worker process .* was terminated/.test(found.message);
+  const hasDied = /child process exceptions|worker process .* (was terminated|crashed)/.test(found.message);
   write({ kind: hasDied || testResults.length > 0 ? "stray" : "load", file, fault: { ...found, name } });
 }
 

@@ -123,6 +123,13 @@ function endings() {
   return new Map(records.map((record) => [record.file, record]));
 }
 
+/** @param {Map<string, TestFile>} files @param {boolean} failed */
+function conclude(files, failed) {
+  const ended = endings();
+  for (const [entry, file] of files) if (isSelected(entry)) file.report(ended.get(entry));
+  end(failed, process.cwd());
+}
+
 /** @param {AsyncIterable<{type: string, data: any}>} events */
 module.exports = async function* report(events) {
   /** @type {Map<string, TestFile>} */
@@ -147,6 +154,8 @@ module.exports = async function* report(events) {
     if (type === "test:diagnostic" && data.nesting === 0 && STRAY.test(data.message)) {
       write({ kind: "stray", file: current?.source, fault: { message: data.message } });
     }
+    // With --test-force-exit, node does not wait for the events to end.
+    if (type === "test:plan" && data.nesting === 0 && !data.file) conclude(files, failed);
     if (type === "test:start") current?.start(data);
     if (type !== "test:pass" && type !== "test:fail") continue;
     failed ||= type === "test:fail" && !data.todo && data.todo !== "";
@@ -154,9 +163,5 @@ module.exports = async function* report(events) {
     if (!isWholeFile) current?.finish(data);
     else if (type === "test:fail") fileNamed(data.name).failure ??= unwrap(data.details.error);
   }
-
-  const ended = endings();
-  for (const [entry, file] of files) if (isSelected(entry)) file.report(ended.get(entry));
-  end(failed, process.cwd());
   yield "";
 };

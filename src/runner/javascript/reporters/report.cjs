@@ -77,7 +77,7 @@ function isSelected(file) {
   /** @type {string[] | null} */
   const selected = JSON.parse(fs.readFileSync(path.join(__dirname, "selection.json"), "utf8"));
   /** @param {string} source */
-  const isBuiltFrom = (source) => /\.([cm]?tsx?|jsx)$/.test(source) && /js$/.test(file) && isNamesake(source, file);
+  const isBuiltFrom = (source) => /\.([cm]?tsx?|jsx)$/.test(source) && file.endsWith("js") && isNamesake(source, file);
   return selected?.some((source) => source === file || isBuiltFrom(source)) ?? true;
 }
 

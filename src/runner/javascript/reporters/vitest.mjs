@@ -15,11 +15,12 @@ function describe(error) {
   const found = fault(error);
   const mapped = error?.stacks?.map((/** @type {any} */ at) => `at ${at.file}:${at.line}:${at.column}`);
   const compared = error?.expected !== undefined && `${error.expected}${error.actual}` !== "undefinedundefined";
+  const isMatcherMessage = /^(Snapshot .* mismatched|expect[.(]|promise (resolved|rejected))/.test(found.message);
   return {
     ...found,
     ...(compared && { expected: text(error.expected), actual: text(error.actual) }),
     stack: mapped?.length ? mapped.join("\n") : found.stack,
-    assertion: found.assertion || compared || /^(Snapshot .* mismatched|expect[.(]|promise (resolved|rejected))/.test(found.message),
+    assertion: found.assertion || compared || (isMatcherMessage && found.name !== "TypeError"),
     timeout: /^(Test|Hook) timed out/.test(found.message),
   };
 }

@@ -52,15 +52,15 @@ fn hooks_and_builds_before_the_runner_are_the_build_step_and_linters_are_not() {
         "pretest": "node gen.js", "lint": "eslint .", "build": "tsc", "after": "rm -r dist",
         "test": "npm run lint && tsc --noEmit && npm run build && node --test && npm run after",
     });
-    let project = Project::new(&[("package.json", &json!({"scripts": scripts}).to_string())]);
-    assert_eq!(project.open().build_step().unwrap(), "npm run pretest && npm run build");
-    assert_eq!(Project::with_script("jest", &[]).open().build_step(), None);
+    let project = with_packages(&[("package.json", &json!({"scripts": scripts}).to_string())]);
+    assert_eq!(opened(&project).build_step().unwrap(), "npm run pretest && npm run build");
+    assert_eq!(opened(&with_script("jest", &[])).build_step(), None);
 }
 
 #[test]
 fn the_script_decides_before_dependencies_and_files_do() {
     let detected = |manifest: &str, file| {
-        detect(&Project::new(&[("package.json", manifest), (file, "")]).site())
+        detect(&with_packages(&[("package.json", manifest), (file, "")]).site())
     };
     let jest = r#""devDependencies": {"jest": "30"}"#;
     assert_eq!(
@@ -71,15 +71,15 @@ fn the_script_decides_before_dependencies_and_files_do() {
     assert_eq!(detected(&format!("{{{jest}}}"), "a"), Some(Tool::Jest));
     assert_eq!(detected("{}", "vitest.config.ts"), Some(Tool::Vitest));
     assert_eq!(detected("{}", "a"), Some(Tool::Node));
-    assert_eq!(detect(&Project::new(&[("a.js", "")]).site()), None);
+    assert_eq!(detect(&with_packages(&[("a.js", "")]).site()), None);
 }
 
 #[test]
 fn a_missing_tool_or_a_broken_manifest_is_named_with_the_remedy() {
-    let project = Project::with_script("npx react-scripts test", &[("pnpm-lock.yaml", "")]);
+    let project = with_script("npx react-scripts test", &[("pnpm-lock.yaml", "")]);
     let error = || crate::runner::open(&project.site()).err().unwrap();
     assert_eq!(error().hint, "run `pnpm add -D react-scripts`");
-    project.write("package.json", "{\n,}");
+    project.write(&[("package.json", "{\n,}")]);
     assert_eq!((error().path.unwrap().as_str(), error().line), ("package.json", Some(2)));
 }
 
@@ -88,7 +88,7 @@ fn every_call_in_a_script_runs_with_its_own_options_and_later_edits_change_nothi
     let script =
         "NODE_OPTIONS='-r ./one.js' node --test a.test.js && node -r ./two.js --test b.test.js";
     let test = "require('node:test')(globalThis.loaded, () => {});";
-    let project = Project::with_script(
+    let project = with_script(
         script,
         &[
             ("one.js", "globalThis.loaded = 'one';"),
@@ -97,9 +97,8 @@ fn every_call_in_a_script_runs_with_its_own_options_and_later_edits_change_nothi
             ("b.test.js", test),
         ],
     );
-    let run = project.ask(Selection::All, |runner, request| {
-        project.write("package.json", r#"{"scripts": {"test": "true"}}"#);
-        runner.run(request)
-    });
+    let runner = opened(&project);
+    project.write(&[("package.json", r#"{"scripts": {"test": "true"}}"#)]);
+    let run = project.inspect(&*runner);
     assert_eq!(outcomes(&run), ["a.test.js > one: Passed", "b.test.js > two: Passed"]);
 }

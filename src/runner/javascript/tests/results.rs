@@ -38,7 +38,7 @@ for (const n of [1, 2]) {
 #[test]
 fn each_failure_has_its_cause_its_statement_and_its_values() {
     for tool in TOOLS {
-        let run = Project::of(tool, &[("code.js", CODE), ("a.test.js", CAUSES)]).run();
+        let run = run_all(&with_tool(tool, &[("code.js", CODE), ("a.test.js", CAUSES)]));
         let expected = [
             "bad hook > a: Setup",
             "library member: UnknownName",
@@ -76,7 +76,7 @@ fn expect_tables_and_timeouts_are_read_from_jest_and_vitest() {
         test('resolved', () => expect(Promise.resolve(1)).rejects.toThrow());
         test('matcher', () => expect(1).toBeAbsent());";
     for tool in [Tool::Jest, Tool::Vitest] {
-        let run = Project::of(tool, &[("a.test.js", tests)]).run();
+        let run = run_all(&with_tool(tool, &[("a.test.js", tests)]));
         let expected = [
             "is 1: Passed",
             "is 2: Assertion",
@@ -108,7 +108,7 @@ fn a_file_that_does_not_load_says_whose_fault_that_is() {
             ("syntax.test.js", "\ntest('a', () => { let = = 1; });".into()),
             ("thrown.test.js", "throw new Error('no');".into()),
         ];
-        let run = Project::of(tool, &files.each_ref().map(|(name, text)| (*name, &**text))).run();
+        let run = run_all(&with_tool(tool, &files.each_ref().map(|(name, text)| (*name, &**text))));
         let expected = [
             "alias.test.js: MissingOwnName",
             "hidden.test.js: UnknownLibrary(\"@no/such\")",
@@ -149,7 +149,7 @@ fn node_reads_modules_subtests_and_tests_that_a_helper_defines() {
         ),
         ("b.test.mjs", "import shared from './shared.mjs'; shared();"),
     ];
-    let run = Project::with_script("node --test --test-concurrency=4", &files).run();
+    let run = run_all(&with_script("node --test --test-concurrency=4", &files));
     let expected = [
         "a.test.mjs > clean: Passed",
         "a.test.mjs > outer > inner: Stub",
@@ -173,11 +173,11 @@ fn node_reads_modules_subtests_and_tests_that_a_helper_defines() {
 fn compiled_typescript_is_reported_and_selected_by_its_source() {
     let test = "declare const require: any;\ntype N = number;\nconst { test } = require('node:test');\ntest('a', () => {});";
     let script = "tsc src/a.test.ts --outDir dist --sourceMap --lib es5 --skipLibCheck && node --test dist/*.js";
-    let project = Project::with_script(script, &[("src/a.test.ts", test)]);
+    let project = with_script(script, &[("src/a.test.ts", test)]);
     let build =
-        crate::process::Process::shell(&project.open().build_step().unwrap(), &project.root);
+        crate::process::Process::shell(&opened(&project).build_step().unwrap(), &project.root);
     assert!(build.run(&project.root.join("log"), project.config.timeout).unwrap().success());
-    let run = project.select(Selection::Files(&["src/a.test.ts".into()]));
+    let run = select(&project, Selection::Files(&["src/a.test.ts".into()]));
     assert_eq!(outcomes(&run), ["src/a.test.ts > a: Passed"]);
     assert_eq!(named(&run, "a").line, Some(4));
 }
@@ -189,16 +189,16 @@ fn a_selection_runs_only_what_the_whole_suite_would() {
     for (tool, script) in
         TOOLS.into_iter().zip(["node --test in/*.js", "jest /in/", "vitest run in/ --globals"])
     {
-        let mut project = Project::of(tool, &names.map(|name| (name, tests)));
+        let mut project = with_tool(tool, &names.map(|name| (name, tests)));
         project.config.command = Some(script.into());
-        let run = project.select(Selection::Files(&[names[0].into(), names[2].into()]));
+        let run = select(&project, Selection::Files(&[names[0].into(), names[2].into()]));
         assert_eq!(
             outcomes(&run),
             ["in/a.test.js > b: Passed", "in/a.test.js > g (1) > a: Passed"]
         );
-        let one = project.select(Selection::Tests(&[named(&run, "> a").clone()]));
+        let one = select(&project, Selection::Tests(&[named(&run, ") > a").clone()]));
         assert_eq!(outcomes(&one), ["in/a.test.js > g (1) > a: Passed"], "{tool:?}");
-        assert!(outcomes(&project.select(Selection::Files(&[names[2].into()]))).is_empty());
+        assert!(outcomes(&select(&project, Selection::Files(&[names[2].into()]))).is_empty());
     }
 }
 
@@ -212,7 +212,7 @@ fn coverage_ignores_failures_and_the_projects_thresholds_and_leaves_no_litter() 
             _ => (CODE.to_owned(), "const own = require('./src/code.js');"),
         };
         let tests = format!("{load} test('a', () => assert.equal(own.sign(1), 2));");
-        let project = Project::of(
+        let project = with_tool(
             tool,
             &[
                 ("src/code.js", &code),
@@ -236,7 +236,7 @@ fn coverage_ignores_failures_and_the_projects_thresholds_and_leaves_no_litter() 
                 .collect::<Vec<_>>()
         };
         let before = files();
-        let coverage = project.ask(Selection::All, |runner, request| runner.coverage(request));
+        let coverage = project.coverage(&*opened(&project));
         let Coverage::Measured(measured) = coverage else { panic!("{coverage:?}") };
         let code = &measured["src/code.js"];
         assert_eq!((code.lines[&6], code.lines[&8]), (false, true), "{tool:?}");
@@ -247,9 +247,9 @@ fn coverage_ignores_failures_and_the_projects_thresholds_and_leaves_no_litter() 
 
 #[test]
 fn vitest_without_a_coverage_provider_names_the_install_command() {
-    let project = Project::of(Tool::Vitest, &[]);
+    let project = with_tool(Tool::Vitest, &[]);
     fs::remove_file(project.root.join("node_modules/@vitest")).unwrap();
-    let coverage = project.ask(Selection::All, |runner, request| runner.coverage(request));
+    let coverage = project.coverage(&*opened(&project));
     let Coverage::Unavailable { remedy, .. } = coverage else { panic!("{coverage:?}") };
     assert!(remedy.starts_with("npm install -D @vitest/coverage-v8@4."), "{remedy}");
 }

@@ -8,7 +8,7 @@ const MANIFEST: &str = r##"{
 
 #[test]
 fn test_scripts_and_keys_are_settings_and_the_rest_of_the_manifest_is_not() {
-    let runner = Project::new(&[("package.json", MANIFEST)]).open();
+    let runner = opened(&with_packages(&[("package.json", MANIFEST)]));
     let part = |text: &str| runner.settings("package.json", text);
     for (old, new) in
         [("\"1\"", "\"2\""), ("node .", "node b"), ("own.js", "b.js"), ("\n", "\r\n\t")]
@@ -28,7 +28,7 @@ fn test_scripts_and_keys_are_settings_and_the_rest_of_the_manifest_is_not() {
 
 #[test]
 fn files_that_the_settings_name_are_settings() {
-    let project = Project::with_script(
+    let project = with_script(
         "NODE_OPTIONS=--require=./boot.cjs jest -c conf/j.json",
         &[
             (
@@ -42,7 +42,7 @@ fn files_that_the_settings_name_are_settings() {
             ),
         ],
     );
-    let runner = project.open();
+    let runner = opened(&project);
     for path in [
         "boot.cjs",
         "conf/j.json",
@@ -61,7 +61,7 @@ fn files_that_the_settings_name_are_settings() {
 
 #[test]
 fn only_the_test_part_of_a_vite_config_counts_and_its_layout_does_not() {
-    let runner = Project::of(Tool::Vitest, &[]).open();
+    let runner = opened(&with_tool(Tool::Vitest, &[]));
     let part = |text: &str| runner.settings("vite.config.ts", &format!("export default {text}"));
     let plain = part("{ test: { include: ['a'] } }");
     assert_eq!(part("{ base: '/', test: {\n // why\n include: [\"a\",],\n}, };"), plain);
