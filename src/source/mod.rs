@@ -1,29 +1,58 @@
 //! Reads source code with tree-sitter. Nothing here touches a file or starts a process.
 
+mod assertion;
+mod case;
+mod echo;
+mod edit;
+mod file;
+mod flaw;
+mod growth;
+mod item;
+mod language;
 mod outline;
+mod paths;
+mod probe;
+mod python;
+mod reach;
+mod smell;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod transplant;
 
 use std::collections::BTreeSet;
 
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};
 
+use file::File;
+use syntax::Tree;
+
 /// Whether convention marks `path` as a test, or as its support: fixtures, snapshots, mocks.
 pub fn is_test_path(path: &str) -> bool {
-    todo!("{path}")
+    paths::is_test(path)
 }
 
 /// Whether `path` is in a language that [`outline`] reads.
 pub fn is_source_path(path: &str) -> bool {
-    todo!("{path}")
+    language::of(path).is_some()
 }
 
 pub fn outline(path: &str, text: &str) -> Option<Outline> {
-    todo!("{path} {text}")
+    let tree = Tree::parse(path, text)?;
+    let file = File::new(path, &tree);
+    Some(Outline {
+        syntax_error: tree.syntax_error(),
+        tests: case::cases(&file).map(|case| case.describe()).collect(),
+        doc_tests: file.language().doc_tests(&file),
+        items: file.parts.iter().flat_map(item::items).collect(),
+        test_only_paths: file.language().test_only_paths(&file),
+    })
 }
 
 /// Whether `module`, from [`TestCase::modules`] of a test in `path`, belongs to the language's
 /// standard library or a test framework, so that using it cannot run the project's code.
 pub fn is_toolkit_module(path: &str, module: &str) -> bool {
-    todo!("{path} {module}")
+    language::of(path).is_some_and(|(language, _)| language.vocabulary().is_toolkit(module))
 }
 
 /// A sign that code was written for its tests. It earns a closer look, never a refusal.
@@ -35,7 +64,7 @@ pub struct Smell {
     pub excerpt: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SmellKind {
     /// It branches on the tests' inputs, lists them, or spells out their expected answers.
     EchoesTests,
@@ -49,7 +78,8 @@ pub enum SmellKind {
 
 /// The smells in the non-test code of `after` that `before` did not have.
 pub fn smells(path: &str, before: &str, after: &str, tests: &[&TestCase]) -> Vec<Smell> {
-    todo!("{path} {before} {after} {tests:?}")
+    compare(path, before, after, |before, after| smell::new_smells(before, after, tests))
+        .unwrap_or_default()
 }
 
 /// A test file rewritten so that each probed test must fail.
@@ -62,7 +92,7 @@ pub struct Probe {
 
 /// Rewrites the tests that `wanted` picks, keeping their ids and every line number.
 ///
-/// Each equality assertion gets a wrong expected value of the same type. If it holds anyway,
+/// Each equality assertion is also tried with wrong values of the same type. If it holds anyway,
 /// the test fails with `{marker}:{line}` in its message. Otherwise the test goes on, and fails
 /// at its end, with the kind of assertion that it uses and without the marker.
 pub fn probe(
@@ -71,11 +101,18 @@ pub fn probe(
     wanted: &dyn Fn(&TestCase) -> bool,
     marker: &str,
 ) -> Option<Probe> {
-    todo!("{path} {text} {marker} {:p}", wanted)
+    let tree = Tree::parse(path, text)?;
+    Some(probe::rewrite(&File::new(path, &tree), wanted, marker))
 }
 
 /// `code` with its inline tests and test-only items replaced by those of `tests`, which is
 /// another version of the same file. Doc tests stay with the code.
 pub fn with_tests_of(path: &str, code: &str, tests: &str) -> String {
-    todo!("{path} {code} {tests}")
+    compare(path, code, tests, transplant::with_tests_of).unwrap_or_else(|| code.to_owned())
+}
+
+/// What `judge` makes of two versions of a file, if it is in a known language.
+fn compare<T>(path: &str, one: &str, other: &str, judge: impl Fn(&File, &File) -> T) -> Option<T> {
+    let (one, other) = (Tree::parse(path, one)?, Tree::parse(path, other)?);
+    Some(judge(&File::new(path, &one), &File::new(path, &other)))
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use super::growth::Anatomy;
+
 /// A hash of syntax. It ignores what a formatter changes: layout, comments, quote style,
 /// trailing commas, optional semicolons and redundant parentheses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +20,7 @@ pub struct Outline {
     pub doc_tests: Vec<DocTest>,
     /// All the rest. A class, `impl`, module or `describe` is an item for its header alone,
     /// followed by its members. An import is one item for each name that it binds.
+    /// A named function within a function follows it, and counts towards both prints.
     pub items: Vec<Item>,
     /// Files that this one declares to be test-only, as `#[cfg(test)] mod checks;` does.
     /// Paths from the project root; one that ends in `/` stands for a folder.
@@ -51,13 +54,16 @@ pub struct TestCase {
     pub expectations: BTreeSet<Literal>,
     /// Each assertion that a call with only literal arguments equals a value: call, then value.
     pub claims: Vec<(Print, Print)>,
+    /// The arguments of each call, or table row, that has several and only literal ones.
+    pub(super) argument_lists: BTreeSet<Vec<Literal>>,
+    pub(super) anatomy: Anatomy,
 }
 
 impl TestCase {
     /// Whether this is `old` with only more assertions, what those need, or more table rows.
     /// Nothing added may keep an old assertion from running or change what it sees.
     pub fn only_adds_to(&self, old: &Self) -> bool {
-        todo!("{old:?}")
+        self.print == old.print || self.anatomy.only_adds_to(&old.anatomy)
     }
 }
 
@@ -92,6 +98,7 @@ pub struct DocTest {
 #[derive(Clone, Debug)]
 pub struct Item {
     /// The enclosing names, then its own: the name that it binds, or empty if it binds none.
+    /// An entry of an export list is `export name`; an `impl` is `impl Trait for Type`.
     pub names: Vec<String>,
     pub kind: ItemKind,
     pub lines: RangeInclusive<u32>,

@@ -1,0 +1,122 @@
+//! What a language must tell the shared analysis.
+
+use super::assertion::{Assertion, Check, Equality};
+use super::edit::Edit;
+use super::file::{File, Import, Part};
+use super::syntax::{Node, Shape, Spelling};
+use super::{DocTest, SmellKind, paths, python};
+
+const LANGUAGES: &[&dyn Language] = &[&python::Python];
+
+pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
+    let extension = paths::extension(path);
+    LANGUAGES.iter().find_map(|&language| Some((language, language.grammar(extension)?)))
+}
+
+pub trait Language: Sync {
+    /// The grammar for files with this extension, if they are in this language.
+    fn grammar(&self, extension: &str) -> Option<tree_sitter::Language>;
+
+    fn vocabulary(&self) -> &'static Vocabulary;
+
+    /// The shape of a node of `kind` that fills `field` of a node of kind `parent`.
+    fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape;
+
+    fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a>;
+
+    /// For a node that the grammar leaves as loose tokens, code to parse in its place. The code
+    /// starts with a stand-in for `text` of the same length.
+    fn embedded(&self, _kind: &str, _parent: &str, _text: &str) -> Option<String> {
+        None
+    }
+
+    /// The names that `node` itself imports.
+    fn imports(&self, node: Node) -> Vec<Import>;
+
+    /// Splits a file into tests and items, in source order.
+    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>>;
+
+    fn doc_tests(&self, _file: &File) -> Vec<DocTest> {
+        Vec::new()
+    }
+
+    fn test_only_paths(&self, _file: &File) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What `node` checks, if it is an assertion.
+    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>>;
+
+    /// Whether `node` handles errors of any type, or at least the failure of `assertion`.
+    fn catches(&self, node: Node, assertion: Option<Node>) -> bool;
+
+    /// Whether a name that the file does not bind, and that is not built in, must be undefined.
+    fn is_undefined(&self, _name: Node, _file: &File) -> bool {
+        false
+    }
+
+    /// A smell that the vocabulary cannot describe.
+    fn smell(&self, node: Node) -> Option<SmellKind>;
+
+    /// Edits that make a test fail with `marker` if `equality` also holds for wrong values.
+    fn probe_equality(&self, equality: &Equality, marker: &str) -> Vec<Edit>;
+
+    /// Edits that make a test fail wherever it would have passed, by one of its `assertions`.
+    fn probe_ending(&self, function: Node, assertions: &[Assertion]) -> Vec<Edit>;
+
+    /// Code that the edits rely on, for the end of the file.
+    fn probe_support(&self, _marker: &str) -> String {
+        String::new()
+    }
+}
+
+/// The words of a language and its libraries. Long lists are separated by spaces.
+pub struct Vocabulary {
+    /// The kinds of node that introduce names, each with the field that holds them, or `*`.
+    pub binders: &'static [(&'static str, &'static str)],
+    /// Calls that never return.
+    pub raisers: &'static [&'static str],
+    /// Calls whose arguments are the elements of a list.
+    pub list_makers: &'static [&'static str],
+    /// Constructors whose names do not start with a capital.
+    pub constructors: &'static [&'static str],
+    /// Methods that turn a literal into another type.
+    pub conversions: &'static [&'static str],
+    /// The names of the function that sets up a new object.
+    pub initialisers: &'static [&'static str],
+    /// Names that need no import.
+    pub builtins: Words,
+    /// Modules of the standard library.
+    pub standard_modules: Words,
+    /// Modules that only tests have a use for.
+    pub test_modules: Words,
+    /// Names through which a test can run code that it does not import.
+    pub launchers: Words,
+    /// Names, or the last two parts of paths, through which code can tell that it is under test.
+    pub runner_signs: Words,
+}
+
+#[derive(Clone, Copy)]
+pub struct Words(pub &'static str);
+
+impl Words {
+    pub fn has(self, word: &str) -> bool {
+        self.iter().any(|known| known == word)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
+    /// Whether `module` is one of these, or lies within one.
+    pub fn has_module(self, module: &str) -> bool {
+        let is_boundary = |rest: &str| rest.is_empty() || rest.starts_with(['.', '/', ':']);
+        self.iter().any(|known| module.strip_prefix(known).is_some_and(is_boundary))
+    }
+}
+
+impl Vocabulary {
+    pub fn is_toolkit(&self, module: &str) -> bool {
+        self.standard_modules.has_module(module) || self.test_modules.has_module(module)
+    }
+}

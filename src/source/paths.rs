@@ -1,0 +1,44 @@
+//! What a path says about a file.
+
+use super::language::Words;
+
+const TEST_FOLDERS: Words = Words(
+    "test tests __test__ __tests__ __snapshots__ __mocks__ __fixtures__ testdata test_data \
+     test-data test_fixtures test-fixtures unittests unit_tests integration_tests e2e_tests \
+     proptest-regressions",
+);
+/// These hold expected output, unless the file is code.
+const DATA_FOLDERS: Words = Words("golden goldens");
+const TEST_EXTENSIONS: Words = Words("snap ambr golden snapshot");
+const SCRIPT_EXTENSIONS: Words = Words("js jsx mjs cjs ts tsx mts cts");
+
+/// `fixtures/`, `testing/` and `snapshots/` are left out, since products ship folders so named.
+pub fn is_test(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_in = |names: Words| folders.split('/').any(|folder| names.has(&folder.to_lowercase()));
+    let extension = extension(name);
+    let stem = name.strip_suffix(extension).unwrap_or(name).trim_end_matches('.');
+    let ends_in = |suffixes: &[&str]| suffixes.iter().any(|suffix| stem.ends_with(suffix));
+    is_in(TEST_FOLDERS)
+        || match extension {
+            "py" => {
+                stem.starts_with("test_")
+                    || ends_in(&["_test", "_tests"])
+                    || matches!(stem, "test" | "tests" | "conftest")
+            }
+            "rs" => stem == "tests" || ends_in(&["_tests"]),
+            _ if SCRIPT_EXTENSIONS.has(extension) => {
+                ends_in(&[".test", ".spec", "_test", "-test", "_spec", "-spec", ".test-d"])
+                    || matches!(stem, "test" | "tests")
+                    || (stem.starts_with("test-") && !stem.contains('.'))
+            }
+            _ => {
+                TEST_EXTENSIONS.has(extension) || is_in(DATA_FOLDERS) || name.ends_with(".snap.new")
+            }
+        }
+}
+
+pub fn extension(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}

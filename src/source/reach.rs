@@ -1,0 +1,80 @@
+//! What a test uses, through the helpers, fixtures and hooks of its own file.
+
+use std::collections::BTreeSet;
+
+use super::file::{File, Import, Part, Role};
+use super::syntax::{Node, Shape};
+
+pub struct Reach<'f, 'a> {
+    pub helpers: Vec<&'f Part<'a>>,
+    pub modules: BTreeSet<String>,
+    pub uses_unknown: bool,
+}
+
+impl<'f, 'a> Reach<'f, 'a> {
+    pub fn of(test: &'f Part<'a>, file: &'f File<'a>) -> Self {
+        let mut reach = Self { helpers: Vec::new(), modules: BTreeSet::new(), uses_unknown: false };
+        let is_hook = |part: &&Part| {
+            matches!(part.role, Role::Function { automatic: true, .. })
+                && test.names.starts_with(part.scope())
+        };
+        reach.helpers.extend(file.parts.iter().filter(is_hook));
+        let mut pending: Vec<_> = reach.helpers.iter().copied().chain([test]).collect();
+        while let Some(part) = pending.pop() {
+            for used in reach.note_uses(part, file) {
+                let is_code = !file.is_test && !used.test_only;
+                reach.uses_unknown |= is_code;
+                let is_new = !reach.helpers.iter().any(|known| known.node == used.node);
+                if is_new && (!is_code || used.scope() == test.scope()) {
+                    reach.helpers.push(used);
+                    pending.push(used);
+                }
+            }
+        }
+        for import in file
+            .imports
+            .iter()
+            .filter(|import| import.ambient && !file.vocabulary().is_toolkit(&import.module))
+        {
+            reach.modules.insert(import.module.clone());
+            reach.uses_unknown = true;
+        }
+        reach
+    }
+
+    /// Records where the names in `part` come from, and returns those of this file's parts.
+    fn note_uses(&mut self, part: &Part<'a>, file: &'f File<'a>) -> Vec<&'f Part<'a>> {
+        let mut words: BTreeSet<_> = part.needs.iter().map(String::as_str).collect();
+        self.uses_unknown |= words.iter().any(|need| file.definitions(need).next().is_none());
+        for node in part.nodes().flat_map(Node::descendants) {
+            self.modules.extend(file.language().imports(node).into_iter().map(|it| it.module));
+            if node.is(Shape::Name) {
+                self.note_origin(node, file);
+            }
+            if matches!(node.shape(), Shape::Name | Shape::Label) {
+                words.insert(node.text());
+            }
+        }
+        self.uses_unknown |= file.vocabulary().launchers.iter().any(|word| words.contains(word));
+        words.into_iter().flat_map(|word| file.definitions(word)).collect()
+    }
+
+    fn note_origin(&mut self, name: Node, file: &File) {
+        let mut imports =
+            file.imports.iter().filter(|import| import.name == name.text()).peekable();
+        if imports.peek().is_none() && !file.knows(name.text()) {
+            // Only a module can start a path without being bound.
+            if name.role() == "path" && name.text().starts_with(char::is_lowercase) {
+                self.modules.insert(name.text().to_owned());
+            } else {
+                self.modules.extend(file.globs().map(|glob| glob.module.clone()));
+                self.uses_unknown = true;
+            }
+        }
+        for Import { module, original, .. } in imports {
+            let launchers = file.vocabulary().launchers;
+            self.uses_unknown |= launchers.has_module(module) || launchers.has(original);
+            self.modules.insert(module.clone());
+        }
+    }
+}
