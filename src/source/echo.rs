@@ -130,7 +130,8 @@ fn usage(literal: Node) -> Usage {
             Shape::Index if node.is_key() && !literal.is(Shape::Text) && !is_listed => break,
             Shape::Collection | Shape::Pair => is_listed = true,
             Shape::Operator if parent.only_child().is_some() => {}
-            Shape::Wrapper => {}
+            Shape::Operator if parent.operator() == "|" => {}
+            Shape::Wrapper | Shape::Atom => {}
             Shape::Arguments | Shape::Member if parent.parent().is_some_and(Node::is_data) => {}
             Shape::Call if parent.is_data() => is_listed |= parent.elements().is_some(),
             Shape::Other if parent.kind().ends_with("pattern") || parent.kind() == "token_tree" => {

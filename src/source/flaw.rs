@@ -120,7 +120,10 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
 
     fn is_swallowed(&self, assertion: Node<'a>) -> bool {
         let language = assertion.language();
-        let guarded = assertion.ancestors_in(self.body).filter(|node| node.role() == "body");
+        let guarded = assertion
+            .ancestors_in(self.body)
+            .chain([assertion])
+            .filter(|node| node.role() == "body");
         guarded.filter_map(Node::parent).any(|guard| match guard.shape() {
             Shape::Try => (guard.children().filter(|child| child.is(Shape::Handler)))
                 .find(|&handler| language.catches(handler, Some(assertion)))

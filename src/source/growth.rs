@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Print;
-use super::assertion::{Check, sounds_like_a_check};
+use super::assertion::{Assertion, Check, sounds_like_a_check};
 use super::case::Case;
 use super::language::Words;
 use super::syntax::{Node, Shape};
@@ -67,6 +67,9 @@ impl Anatomy {
         let reader = Reader { case, tables: tables.into_iter().map(Node::inner).collect() };
         let head_step = |&node| match case.test.rows.contains(&node) {
             true => row(node),
+            false if reader.is_table(node) => {
+                Step { lists: vec![reader.list(node)], ..Step::default() }
+            }
             false => reader.outline(node),
         };
         Self {
@@ -126,27 +129,34 @@ struct Reader<'c, 'f, 'a> {
 impl<'a> Reader<'_, '_, 'a> {
     /// The frame and lists of `node`.
     fn outline(&self, node: Node<'a>) -> Step {
-        let is_table = |it: Node| self.tables.contains(&it) && it.elements().is_some();
-        let is_list = |it: Node| is_table(it) || it.is(Shape::Block) || Some(it) == self.case.body;
+        let is_list =
+            |it: Node| self.is_table(it) || it.is(Shape::Block) || Some(it) == self.case.body;
         // A statement added where a failure is expected could be the one that fails.
         let is_sealed = self.case.test.inverted
             || node.is(Shape::Try)
             || (!node.contains(self.case.scope) && self.asserts(node));
         let holes: Vec<_> = (node
             .descendants_except(|it| it.parent().is_some_and(|it| it != node && is_list(it))))
-        .filter(|&it| it != node && is_list(it) && (is_table(it) || !is_sealed))
+        .filter(|&it| it != node && is_list(it) && (self.is_table(it) || !is_sealed))
         .collect();
-        let list = |&hole: &Node<'a>| match hole.elements().filter(|_| is_table(hole)) {
-            Some(rows) => rows.into_iter().map(row).collect(),
-            None => self.steps(hole),
-        };
         Step {
             frame: node.print_without(&holes),
-            lists: holes.iter().map(list).collect(),
+            lists: holes.iter().map(|&hole| self.list(hole)).collect(),
             runs_once: !node
                 .descendants()
                 .any(|it| matches!(it.shape(), Shape::Loop | Shape::Function)),
             ..Step::default()
+        }
+    }
+
+    fn is_table(&self, node: Node<'a>) -> bool {
+        self.tables.contains(&node) && node.elements().is_some()
+    }
+
+    fn list(&self, node: Node<'a>) -> Vec<Step> {
+        match node.elements().filter(|_| self.is_table(node)) {
+            Some(rows) => rows.into_iter().map(row).collect(),
+            None => self.steps(node),
         }
     }
 
@@ -155,9 +165,7 @@ impl<'a> Reader<'_, '_, 'a> {
         statements.pop_if(|last| last.text() == "Ok(())");
         let mut steps: Vec<_> = statements.into_iter().map(|it| self.step(it)).collect();
         // In braces, a function's value would be dropped, and a promise no longer awaited.
-        let is_equality = |it: &super::assertion::Assertion| {
-            it.node == block && matches!(it.check, Check::Equal(..))
-        };
+        let is_equality = |it: &Assertion| it.node == block && matches!(it.check, Check::Equal(..));
         if !block.is(Shape::Block) && !self.case.assertions.iter().any(is_equality) {
             steps.iter_mut().for_each(|step| step.frame = Print::of(step.frame));
         }

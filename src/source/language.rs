@@ -4,9 +4,9 @@ use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
 use super::syntax::{Node, Shape, Spelling};
-use super::{DocTest, SmellKind, paths, python};
+use super::{DocTest, SmellKind, javascript, paths, python, rust};
 
-const LANGUAGES: &[&dyn Language] = &[&python::Python];
+const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust, &javascript::JavaScript];
 
 pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
     let extension = paths::extension(path);

@@ -8,12 +8,14 @@ mod file;
 mod flaw;
 mod growth;
 mod item;
+mod javascript;
 mod language;
 mod outline;
 mod paths;
 mod probe;
 mod python;
 mod reach;
+mod rust;
 mod smell;
 mod syntax;
 #[cfg(test)]

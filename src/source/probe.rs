@@ -10,7 +10,7 @@ use super::syntax::{Node, Shape};
 use super::{Probe, TestCase};
 
 /// Values that are meant to equal many others.
-const MATCHERS: &[&str] = &["approx", "ANY", "anything", "any_order"];
+const MATCHERS: &[&str] = &["approx", "ANY", "anything", "expect"];
 
 pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: &str) -> Probe {
     let language = file.language();

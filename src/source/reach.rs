@@ -23,7 +23,9 @@ impl<'f, 'a> Reach<'f, 'a> {
         while let Some(part) = pending.pop() {
             for used in reach.note_uses(part, file) {
                 let is_code = !file.is_test && !used.test_only;
-                reach.uses_unknown |= is_code;
+                if is_code {
+                    reach.note_unknown(file);
+                }
                 let is_new = !reach.helpers.iter().any(|known| known.node == used.node);
                 if is_new && (!is_code || used.scope() == test.scope()) {
                     reach.helpers.push(used);
@@ -47,7 +49,7 @@ impl<'f, 'a> Reach<'f, 'a> {
         let mut words: BTreeSet<_> = part.needs.iter().map(String::as_str).collect();
         self.uses_unknown |= words.iter().any(|need| file.definitions(need).next().is_none());
         for node in part.nodes().flat_map(Node::descendants) {
-            self.modules.extend(file.language().imports(node).into_iter().map(|it| it.module));
+            file.language().imports(node).iter().for_each(|import| self.note_import(import, file));
             if node.is(Shape::Name) {
                 self.note_origin(node, file);
             }
@@ -59,6 +61,12 @@ impl<'f, 'a> Reach<'f, 'a> {
         words.into_iter().flat_map(|word| file.definitions(word)).collect()
     }
 
+    /// Any glob import may have brought the name in.
+    fn note_unknown(&mut self, file: &File) {
+        self.modules.extend(file.globs().map(|glob| glob.module.clone()));
+        self.uses_unknown = true;
+    }
+
     fn note_origin(&mut self, name: Node, file: &File) {
         let mut imports =
             file.imports.iter().filter(|import| import.name == name.text()).peekable();
@@ -67,14 +75,16 @@ impl<'f, 'a> Reach<'f, 'a> {
             if name.role() == "path" && name.text().starts_with(char::is_lowercase) {
                 self.modules.insert(name.text().to_owned());
             } else {
-                self.modules.extend(file.globs().map(|glob| glob.module.clone()));
-                self.uses_unknown = true;
+                self.note_unknown(file);
             }
         }
-        for Import { module, original, .. } in imports {
-            let launchers = file.vocabulary().launchers;
-            self.uses_unknown |= launchers.has_module(module) || launchers.has(original);
-            self.modules.insert(module.clone());
-        }
+        imports.for_each(|import| self.note_import(import, file));
+    }
+
+    fn note_import(&mut self, import: &Import, file: &File) {
+        let launchers = file.vocabulary().launchers;
+        self.uses_unknown |=
+            launchers.has_module(&import.module) || launchers.has(&import.original);
+        self.modules.insert(import.module.clone());
     }
 }

@@ -123,7 +123,6 @@ impl Language for Python {
                 Shape::Branch
             }
             "for_statement" | "while_statement" | "for_in_clause" => Shape::Loop,
-            "match_statement" => Shape::Match,
             "case_clause" => Shape::Arm,
             "try_statement" => Shape::Try,
             "except_clause" => Shape::Handler,

@@ -46,7 +46,8 @@ impl Node<'_> {
         if let Some(pieces) = self.quoted_pieces() {
             let mut prefixes: Vec<_> = pieces.iter().map(|piece| &piece.prefix).collect();
             prefixes.dedup();
-            return Print::of((prefixes, pieces.iter().map(Quoted::spelling).collect::<String>()));
+            let text: String = pieces.iter().map(Quoted::spelling).collect();
+            return Print::of((kind == "char_literal", prefixes, text));
         }
         if self.is(Shape::Number) {
             return Print::of((kind, split_number(self.text())));

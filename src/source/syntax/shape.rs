@@ -35,7 +35,6 @@ pub enum Shape {
     Update,
     Branch,
     Loop,
-    Match,
     Arm,
     Try,
     Handler,
@@ -188,7 +187,12 @@ impl<'a> Node<'a> {
     pub fn binds(self) -> bool {
         let binders = self.language().vocabulary().binders;
         let in_pattern = |node: &Self| {
-            !matches!(node.role(), "value" | "right" | "type" | "body" | "condition" | "key")
+            let is_subpattern = node.role() == "value" && node.parent_kind().ends_with("pattern");
+            (is_subpattern
+                || !matches!(
+                    node.role(),
+                    "value" | "right" | "type" | "body" | "condition" | "key"
+                ))
                 && !matches!(
                     node.shape(),
                     Shape::Member | Shape::Index | Shape::Call | Shape::Block

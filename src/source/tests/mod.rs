@@ -1,4 +1,7 @@
+mod javascript;
+mod probes;
 mod python;
+mod rust;
 
 use super::*;
 
@@ -108,4 +111,39 @@ fn other_languages_are_not_read() {
     assert!(!is_source_path("py") && !is_source_path("a.py/notes.md"));
     assert!(outline("a.go", "package a").is_none());
     assert_eq!(with_tests_of("a.go", "code", "tests"), "code");
+}
+
+#[test]
+fn deep_nesting_is_read_and_still_counts() {
+    for (path, head, tail) in [
+        ("test_a.py", "def test_a(): assert ", ""),
+        ("a.rs", "#[test] fn a() { assert!(", ") }"),
+        ("a.test.ts", "test('a', () => ", ")"),
+    ] {
+        for (open, close) in [("(", ")"), ("[", "]"), ("f(", ")"), ("1 + ", ""), ("", ".a()")] {
+            let nest =
+                |core| format!("{head}{}{core}{}{tail}", open.repeat(3000), close.repeat(3000));
+            assert_ne!(prints(path, &nest("x")), prints(path, &nest("y")));
+            assert_eq!(probe(path, &nest("x"), &|_| true, "mark").unwrap().probed.len(), 1);
+        }
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn no_text_causes_a_panic(
+        pieces in proptest::collection::vec(
+            r#"def test_a|class Test|fn a|mod a|use |#\[test\]|assert(_eq!| |\.equal)|test\(|expect\(|=> |==|///|```|>>>|[-(){}\[\]:;,.'"`\\#=! \nxé1]"#,
+            0..40,
+        )
+    ) {
+        let text = pieces.concat();
+        for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx"] {
+            let tests = outline(path, &text).unwrap().tests;
+            smells(path, "", &text, &tests.iter().collect::<Vec<_>>());
+            with_tests_of(path, "", &text);
+            let probed = probe(path, &text, &|_| true, "mark").unwrap();
+            proptest::prop_assert!(probed.text.matches('\n').count() >= text.matches('\n').count());
+        }
+    }
 }
