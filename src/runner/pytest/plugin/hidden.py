@@ -16,16 +16,16 @@ from .failures import describe, parse
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
+def functions_at(file: str, line: int | None) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """The function whose definition or decorator starts at `line`. With no line, every one."""
+    functions = [node for node in ast.walk(parse(file)[1]) if isinstance(node, _FUNCTIONS)]
+    return [f for f in functions if line in (None, *(n.lineno for n in (f, *f.decorator_list)))]
+
+
 def bad_imports(file: str, line: int | None = None) -> Iterator[dict[str, Any]]:
     """Tries each unconditional import of `file`, or of its function at `line`, on its own."""
-    tree = parse(file)[1]
-    functions = [node for node in ast.walk(tree) if isinstance(node, _FUNCTIONS)]
-    if line is None:
-        statements = [*tree.body, *(inner for node in functions for inner in node.body)]
-    else:
-        chosen = [n for n in functions if line in (p.lineno for p in (n, *n.decorator_list))]
-        statements = [inner for node in chosen for inner in node.body]
-    for statement in statements:
+    inner = [statement for function in functions_at(file, line) for statement in function.body]
+    for statement in inner if line else parse(file)[1].body + inner:
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             yield from _try_import(statement, file)
 

@@ -72,7 +72,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
-    if session.config.pluginmanager.has_plugin("dsession"):
+    config = session.config
+    if config.args == config.getini("testpaths"):
+        # Early versions of pytest 7 refuse a folder that has not been made yet.
+        config.args = [path for path in config.args if os.path.exists(path)]
+    if config.pluginmanager.has_plugin("dsession"):
         os.environ["PYTEST_ADDOPTS"] = _addopts
 
 

@@ -103,7 +103,7 @@ class Attempt:
             return True
         if not isinstance(self.item, pytest.Function) or not self._called or self.watch.blind:
             return None
-        if not self.watch.read_source and may_use_project_data(self.item.function):
+        if not self.watch.read_source and may_use_project_data(self.item):
             return None
         return False
 

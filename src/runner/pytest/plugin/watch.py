@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import linecache
 import sys
@@ -10,7 +11,10 @@ from contextlib import contextmanager, suppress
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Iterator
 
+import pytest
+
 from . import project
+from .hidden import functions_at
 
 _STARTS_A_PROCESS = {"fork", "fork_exec", "forkpty", "posix_spawn", "posix_spawnp", "system"}
 # These open source files to run them or to quote them in a message.
@@ -115,35 +119,50 @@ def bodies(function: object) -> set[CodeType]:
     return {code for code in codes if isinstance(code, CodeType)}
 
 
-def may_use_project_data(function: Any) -> bool:
+def may_use_project_data(test: pytest.Function) -> bool:
     """Whether a test may rest on a constant, a class or a result made at import time.
 
     None of those needs a call that a profiler would see.
     """
-    function = inspect.unwrap(function)
-    scope = getattr(function, "__globals__", {})
     modules = project.own_modules()
-    names = _names_in(function.__code__) if modules else set()
-    for name in names & set(scope):
-        value = scope[name]
-        if issubclass(type(value), ModuleType):
-            members = (vars(m)[n] for m in modules for n in names & set(vars(m)) if n[:2] != "__")
-            if project.is_own_object(value) and any(map(_is_data, members)):
-                return True
-        elif _is_data(value) and (project.is_own_object(value) or not callable(value)):
-            return True
-    return False
+    if not modules:
+        return False
+    function = inspect.unwrap(test.function)
+    scope = function.__globals__
+    names = _names_in(function.__code__, scope)
+    values = [scope[name] for name in names & set(scope)]
+    if any(issubclass(type(v), ModuleType) and project.is_own_object(v) for v in values):
+        values += [vars(m)[n] for m in modules for n in names & set(vars(m)) if n[:2] != "__"]
+    if test.cls:
+        values += [inspect.getattr_static(test.cls, name) for name in names & set(dir(test.cls))]
+    return _has_computed_table(test) or any(map(_is_data, values))
+
+
+def _has_computed_table(test: pytest.Function) -> bool:
+    """Whether its parameters may be anything but literals written above it."""
+    if not hasattr(test, "callspec"):
+        return False
+    code = inspect.unwrap(test.function).__code__
+    functions = functions_at(code.co_filename, code.co_firstlineno)
+    nodes = (node for f in functions for mark in f.decorator_list for node in ast.walk(mark))
+    return {node.id for node in nodes if isinstance(node, ast.Name)} != {"pytest"}
 
 
 def _is_data(value: object) -> bool:
-    return not issubclass(type(value), (FunctionType, ModuleType))
+    if issubclass(type(value), (FunctionType, ModuleType)):
+        return False
+    home = sys.modules.get(getattr(value, "__module__", ""))
+    return not callable(value) or any(map(project.relative, project.places(home)))
 
 
-def _names_in(code: CodeType) -> set[str]:
+def _names_in(code: CodeType, scope: dict[str, Any]) -> set[str]:
+    """Also those in the helpers of the same file that it names."""
     names: set[str] = set()
     pending = [code]
     while pending:
         code = pending.pop()
-        names.update(name for name in code.co_names if name.isidentifier())
+        new = [scope.get(name) for name in set(code.co_names) - names]
+        names.update(code.co_names)
+        pending += [f.__code__ for f in new if type(f) is FunctionType and f.__globals__ is scope]
         pending += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
     return names

@@ -103,6 +103,13 @@ def test_thread():
     thread = threading.Thread(target=calc.add, args=(1, 2))
     thread.start(), thread.join()
 def test_constant(): assert RATE == 4
+@pytest.mark.parametrize('made', [calc.add(1, 2)])
+def test_computed(made): assert made == 4
+@pytest.mark.parametrize('n', [1])
+def test_literal(n): assert n == 4
+class TestHolder:
+    cart = calc.Cart()
+    def test_held(self): assert self.cart
 def test_copy(): assert add(1, 2) == 4
 def test_false(): assert not callable(calc.add)
 def test_text(): assert 'div' in pathlib.Path('src/shop/calc.py').read_text()
@@ -115,7 +122,7 @@ def test_imports(): import shop.other
     for name in ["calls", "first_user", "second_user", "child", "thread", "imports"] {
         assert_eq!(seen(name), (Some(true), false), "{name}");
     }
-    assert_eq!(seen("constant"), (None, false));
-    assert_eq!([seen("copy"), seen("false")], [(Some(false), false); 2]);
+    assert_eq!(["constant", "computed[3]", "held"].map(seen), [(None, false); 3]);
+    assert_eq!(["copy", "false", "literal[1]"].map(seen), [(Some(false), false); 3]);
     assert_eq!([seen("text"), seen("source")], [(Some(false), true); 2]);
 }
