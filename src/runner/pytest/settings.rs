@@ -8,6 +8,7 @@ use toml::{Table, Value};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::runner::{Site, manifest, shell};
+use crate::source::{self, Outline};
 
 const CONFIGURATION: &[&str] = &[
     "pytest.toml",
@@ -104,8 +105,16 @@ impl Settings {
     }
 }
 
-fn python(_path: &str, text: &str) -> String {
-    shell::without_layout(text)
+/// A module's syntax, so that a formatter changes nothing.
+fn python(path: &str, text: &str) -> String {
+    match source::outline(path, text).filter(|outline| outline.syntax_error.is_none()) {
+        Some(Outline { items, tests, .. }) => {
+            let items = items.iter().map(|item| (&item.names, item.print));
+            let parts = items.chain(tests.iter().map(|test| (&test.names, test.print)));
+            parts.map(|(names, print)| format!("{} {:x}\n", names.join("."), print.0)).collect()
+        }
+        None => shell::without_layout(text),
+    }
 }
 
 /// pytest's part of a configuration file. Its own files count even when empty, as they hide others.

@@ -48,11 +48,12 @@ def frames(error: BaseException) -> list[tuple[FrameType, int]]:
     return list(walk_tb(error.__traceback__))
 
 
-def cause_of(error: BaseException, in_body: bool) -> Cause:
+def cause_of(error: BaseException, file: str, in_body: bool) -> Cause:
     """`in_body` is false for fixtures and imports, where only missing code is a fair failure."""
     stack = [frame for frame, _ in frames(error)]
     last = stack[-1] if stack else None
-    in_code = last is not None and project.is_code(last.f_code.co_filename)
+    place = last.f_code.co_filename if last else ""
+    in_code = project.is_code(place) and project.relative(place) != project.relative(file)
     if isinstance(error, NotImplementedError) or (in_code and _UNFINISHED.search(str(error))):
         return "stub"
     if isinstance(error, pytest.fail.Exception) and str(error).startswith("Timeout "):

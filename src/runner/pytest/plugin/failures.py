@@ -35,7 +35,7 @@ def describe(
     error = unwrap(raised)
     failure: dict[str, Any] = {"file": project.relative(file) or ""}
     try:
-        cause = cause_of(error, in_body)
+        cause = cause_of(error, file, in_body)
         failure["message"] = _message(error)
         if isinstance(raised, (doctest.DocTestFailure, doctest.UnexpectedException)):
             failure.update(_example(raised))

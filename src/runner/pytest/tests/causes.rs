@@ -77,6 +77,13 @@ fn a_file_that_does_not_load_gives_every_cause_that_it_holds() {
 }
 
 #[test]
+fn a_test_file_with_an_unusual_name_is_still_blamed_for_its_typo() {
+    let ini = ("pytest.ini", "[pytest]\npython_files = check_*.py");
+    let run = run_all(&Bench::with(&[ini, ("check_a.py", "def test_it(): nope()")]));
+    assert_eq!(failure(&run, "test_it").0, &UnknownName);
+}
+
+#[test]
 fn a_conftest_that_needs_missing_code_is_a_load_error() {
     let run = run_all(&project(&[("tests/conftest.py", "from shop.calc import div")]));
     assert_eq!(ids(&run), [""; 0]);

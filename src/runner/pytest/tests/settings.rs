@@ -40,6 +40,8 @@ fn only_what_steers_pytest_is_a_setting() {
     assert!(!same("tox.ini", "[pytest]\na = b", "[pytest]\na = b\n  c"));
     assert!(!same("setup.cfg", "", "[options.entry_points]\npytest11 =\n a = b"));
     assert!(!same("setup.py", "setup()", "setup(entry_points={'pytest11': ['a = b']})"));
+    assert!(same("conftest.py", "a = ['b']", "# Note\na = [\n    \"b\",\n]\n"));
+    assert!(!same("conftest.py", "a = ['b']", "a = ['c']"));
     let steering = "a/conftest.py tests/pytest.ini pytest.toml src/sitecustomize.py a.pth \
                     pytest.py src/shop/hooks.py early.py src/shop/fixtures/__init__.py Makefile";
     for path in steering.split_whitespace() {
