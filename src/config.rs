@@ -6,6 +6,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::Role;
+use crate::error::{Error, Result};
+use crate::text;
+
+pub const FILE: &str = "provegreen.toml";
+/// The project's own prompts are in `prompts/` under this.
+pub const FOLDER: &str = ".provegreen";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -17,6 +25,85 @@ pub struct Config {
     pub budget: Budget,
     /// By model name, for the APIs, which report tokens and no cost.
     pub prices: BTreeMap<String, Price>,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text).map_err(|fault| {
+            let before = fault.span().and_then(|span| text.get(..span.start));
+            let line = before.and_then(|before| u32::try_from(before.split('\n').count()).ok());
+            Error::bad_input(fault.message().trim(), hint_for(fault.message())).at(FILE, line)
+        })?;
+        match config.fault() {
+            Some((key, message, hint)) => {
+                Err(Error::bad_input(message, hint).at(FILE, line_of(text, &key)))
+            }
+            None => Ok(config),
+        }
+    }
+
+    /// The agent that the file gives a role: its own, else its tier's.
+    pub fn agent_for(&self, role: Role) -> Option<&str> {
+        let tier = || self.roles.get(STRONG_TIER).filter(|_| role.judges());
+        self.roles.get(role.name()).or_else(tier).map(String::as_str)
+    }
+
+    /// What the types alone let through: the text to look for, the fault and the way out.
+    fn fault(&self) -> Option<(String, String, String)> {
+        let roles: Vec<_> = Role::ALL.iter().map(|role| role.name()).chain([STRONG_TIER]).collect();
+        if let Some(name) = self.roles.keys().find(|name| !roles.contains(&name.as_str())) {
+            let hint = match text::nearest(name, roles.iter().copied()) {
+                Some(role) => format!("did you mean `{role}`?"),
+                None => format!("the roles are: {}", roles.join(", ")),
+            };
+            return Some((name.clone(), format!("`{name}` is not a role"), hint));
+        }
+        for glob in self.test.paths.iter().chain(&self.test.not_paths) {
+            if let Err(fault) = globset::Glob::new(glob) {
+                return Some((
+                    glob.clone(),
+                    fault.to_string(),
+                    "write it like \"checks/**\"".into(),
+                ));
+            }
+        }
+        let escapes =
+            |path: &&String| path.starts_with('/') || path.split('/').any(|part| part == "..");
+        if let Some(path) = self.worktree.copy.iter().find(escapes) {
+            let hint = "give a path below the project root".into();
+            return Some((path.clone(), format!("`{path}` lies outside the project"), hint));
+        }
+        let limits = [
+            ("timeout", self.test.timeout.as_secs_f64()),
+            ("agent_timeout", self.budget.agent_timeout.as_secs_f64()),
+            ("commit_timeout", self.budget.commit_timeout.as_secs_f64()),
+            ("max_cost", self.budget.max_cost.unwrap_or(1.0)),
+        ];
+        let (key, _) =
+            limits.into_iter().find(|(_, limit)| !(limit.is_finite() && *limit > 0.0))?;
+        Some((
+            key.into(),
+            format!("`{key}` must be above zero"),
+            "give a positive limit, or leave the key out".into(),
+        ))
+    }
+}
+
+const STRONG_TIER: &str = "strong";
+
+fn hint_for(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
+    match unknown.and_then(|key| text::nearest(key, quoted)) {
+        Some(key) => format!("did you mean `{key}`?"),
+        None if message.contains("duration") => "write a time like \"90s\" or \"10m\"".into(),
+        None => "docs/configuration.md lists every key and its form".into(),
+    }
+}
+
+fn line_of(text: &str, needle: &str) -> Option<u32> {
+    let holds = |line: &str| !line.trim_start().starts_with('#') && line.contains(needle);
+    u32::try_from(text.lines().position(holds)? + 1).ok()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,4 +181,42 @@ impl Default for Budget {
 pub struct Price {
     pub input: f64,
     pub output: f64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn complaint(text: &str) -> (Option<u32>, String) {
+        let error = Config::parse(text).unwrap_err();
+        (error.line, error.hint)
+    }
+
+    #[test]
+    fn a_mistake_gets_its_line_and_the_nearest_name() {
+        assert_eq!(
+            complaint("[test]\n\ntimout = '1s'"),
+            (Some(3), "did you mean `timeout`?".into())
+        );
+        assert_eq!(
+            complaint("[roles]\nimplementor = 'host'"),
+            (Some(2), "did you mean `implementer`?".into())
+        );
+    }
+
+    #[test]
+    fn zero_never_means_unlimited() {
+        for text in ["[budget]\nattempts = 0", "[budget]\nmax_cost = 0.0", "[test]\ntimeout = '0s'"]
+        {
+            assert_eq!(complaint(text).0, Some(2), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_role_of_its_own_beats_its_tier() {
+        let config = Config::parse("[roles]\nstrong = 'big'\nreviewer = 'mine'").unwrap();
+        assert_eq!(config.agent_for(Role::Reviewer), Some("mine"));
+        assert_eq!(config.agent_for(Role::Analyst), Some("big"));
+        assert_eq!(config.agent_for(Role::Implementer), None);
+    }
 }

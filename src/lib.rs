@@ -1,13 +1,23 @@
 //! The inside of the `provegreen` program. `ARCHITECTURE.md` is the map.
 
-pub mod agent;
-pub mod config;
-pub mod document;
-pub mod domain;
-pub mod error;
-pub mod process;
-pub mod runner;
-pub mod source;
+mod agent;
+mod cli;
+mod config;
+mod disk;
+mod document;
+mod domain;
+mod error;
+mod gate;
+mod journal;
+mod phase;
+mod process;
+mod runner;
+mod source;
 #[cfg(test)]
 mod testing;
-pub mod text;
+mod text;
+mod view;
+mod workflow;
+mod workspace;
+
+pub use cli::main;

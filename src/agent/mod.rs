@@ -1,6 +1,7 @@
 //! Agents: whatever can play a role for one call, in a fresh context.
 
 mod api;
+mod brief;
 mod cli;
 mod command;
 #[cfg(test)]
@@ -14,6 +15,8 @@ mod spec;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+pub use brief::{Brief, instructions};
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};

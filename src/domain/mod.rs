@@ -1,13 +1,21 @@
 //! The plain types that every layer shares. Paths in them are relative to the project root.
 
+mod change;
 mod coverage;
+mod finding;
+mod judgement;
+mod report;
 mod role;
 mod suite;
 mod task;
 mod usage;
 
+pub use change::{Change, Commit, Content, Oid};
 pub use coverage::{Coverage, FileCoverage};
+pub use finding::{Code, Finding, Weight};
+pub use judgement::{Judgement, Ruling};
+pub use report::{Claim, Report};
 pub use role::Role;
 pub use suite::{Cause, Ending, Failure, LoadError, Status, SuiteRun, TestId, TestResult};
-pub use task::{Criterion, Task};
+pub use task::{Criterion, CriterionProof, Task};
 pub use usage::Usage;

@@ -4,23 +4,36 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    TestWriter,
-    Implementer,
-    Refactorer,
-    Examiner,
+macro_rules! roles {
+    ($($variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Role {
+            $(#[serde(rename = $name)] $variant,)*
+        }
+
+        impl Role {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+roles! {
+    TestWriter "test-writer",
+    Implementer "implementer",
+    Refactorer "refactorer",
+    Examiner "examiner",
 }
 
 impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::TestWriter => "test-writer",
-            Self::Implementer => "implementer",
-            Self::Refactorer => "refactorer",
-            Self::Examiner => "examiner",
-        }
+    /// Whether the role belongs to the strong tier.
+    pub fn judges(self) -> bool {
+        false
     }
 }
 

@@ -23,6 +23,16 @@ pub struct SuiteRun {
     pub ending: Ending,
 }
 
+impl SuiteRun {
+    pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
+        self.tests.iter().filter(|test| test.passed())
+    }
+
+    pub fn failed(&self) -> impl Iterator<Item = &TestResult> {
+        self.tests.iter().filter(|test| test.failure().is_some())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -52,6 +62,19 @@ pub struct TestResult {
     /// The runner saw the test open one of the project's source files as data.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_project_source: bool,
+}
+
+impl TestResult {
+    pub fn passed(&self) -> bool {
+        self.status == Status::Passed
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.status {
+            Status::Failed(_, failure) => Some(failure),
+            Status::Passed | Status::Skipped => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +131,15 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// One line: the values if they are known, else the start of the message.
+    pub fn summary(&self) -> String {
+        if self.expected.is_empty() && self.actual.is_empty() {
+            return self.message.lines().next().unwrap_or("no message").to_owned();
+        }
+        let flat = |value: &str| value.split_whitespace().collect::<Vec<_>>().join(" ");
+        format!("expected {}, got {}", flat(&self.expected), flat(&self.actual))
+    }
+
     /// The same failure as plain text, each part cut to a size that suits a prompt.
     pub fn bounded(self) -> Self {
         let cut =

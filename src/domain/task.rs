@@ -23,3 +23,13 @@ pub struct Criterion {
     pub id: String,
     pub text: String,
 }
+
+/// The tests that stand for a criterion, or the reason why none can.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CriterionProof {
+    pub id: String,
+    pub text: String,
+    pub tests: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untestable: Option<String>,
+}

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod bench;
+pub mod build_step;
 mod cargo;
 mod javascript;
 mod lcov;

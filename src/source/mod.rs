@@ -39,6 +39,11 @@ pub fn is_source_path(path: &str) -> bool {
     language::of(path).is_some()
 }
 
+/// The files that could name `path` among their [`Outline::test_only_paths`].
+pub fn declarers(path: &str) -> Vec<String> {
+    paths::declarers(path)
+}
+
 pub fn outline(path: &str, text: &str) -> Option<Outline> {
     let tree = Tree::parse(path, text)?;
     let file = File::new(path, &tree);
@@ -96,12 +101,13 @@ pub struct Probe {
 ///
 /// Each equality assertion is also tried with wrong values of the same type. If it holds anyway,
 /// the test fails with `{marker}:{line}` in its message. Otherwise the test goes on, and fails
-/// at its end, with the kind of assertion that it uses and without the marker.
+/// at its end, with the kind of assertion that it uses and without the marker. With no marker,
+/// it only fails at its end.
 pub fn probe(
     path: &str,
     text: &str,
     wanted: &dyn Fn(&TestCase) -> bool,
-    marker: &str,
+    marker: Option<&str>,
 ) -> Option<Probe> {
     let tree = Tree::parse(path, text)?;
     Some(probe::rewrite(&File::new(path, &tree), wanted, marker))

@@ -38,6 +38,14 @@ pub fn is_test(path: &str) -> bool {
         }
 }
 
+/// The files that may hold the `mod` line for a Rust file, or for a folder above it.
+pub fn declarers(path: &str) -> Vec<String> {
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    let roots =
+        |folder| [".rs", "/mod.rs", "/lib.rs", "/main.rs"].map(|it| format!("{folder}{it}"));
+    folders.filter(|_| extension(path) == "rs").flat_map(roots).collect()
+}
+
 pub fn extension(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.rsplit_once('.').map_or("", |(_, extension)| extension)

@@ -12,7 +12,7 @@ use super::{Probe, TestCase};
 /// Values that are meant to equal many others.
 const MATCHERS: &[&str] = &["approx", "ANY", "anything", "expect"];
 
-pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: &str) -> Probe {
+pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: Option<&str>) -> Probe {
     let language = file.language();
     let (mut edits, mut probed) = (Vec::new(), BTreeSet::new());
     let (mut spared, mut equalities) = (BTreeSet::new(), Vec::new());
@@ -31,11 +31,13 @@ pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: &str) ->
     equalities.retain(|it| {
         !is_lenient(it, file) && !edits.iter().any(|edit: &Edit| edit.removes(it.node))
     });
-    edits.extend(equalities.iter().flat_map(|equality| language.probe_equality(equality, marker)));
-    let support = if edits.is_empty() { String::new() } else { language.probe_support(marker) };
+    if let Some(marker) = marker {
+        edits.extend(equalities.iter().flat_map(|it| language.probe_equality(it, marker)));
+    }
+    let support = (!edits.is_empty()).then(|| language.probe_support(marker.unwrap_or_default()));
     // A name that a probed test shares with a spared one promises nothing.
     Probe {
-        text: edit::apply(file.root.tree.source(), edits) + &support,
+        text: edit::apply(file.root.tree.source(), edits) + &support.unwrap_or_default(),
         probed: &probed - &spared,
     }
 }

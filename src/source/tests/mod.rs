@@ -124,7 +124,7 @@ fn deep_nesting_is_read_and_still_counts() {
             let nest =
                 |core| format!("{head}{}{core}{}{tail}", open.repeat(3000), close.repeat(3000));
             assert_ne!(prints(path, &nest("x")), prints(path, &nest("y")));
-            assert_eq!(probe(path, &nest("x"), &|_| true, "mark").unwrap().probed.len(), 1);
+            assert_eq!(probe(path, &nest("x"), &|_| true, Some("mark")).unwrap().probed.len(), 1);
         }
     }
 }
@@ -142,7 +142,7 @@ proptest::proptest! {
             let tests = outline(path, &text).unwrap().tests;
             smells(path, "", &text, &tests.iter().collect::<Vec<_>>());
             with_tests_of(path, "", &text);
-            let probed = probe(path, &text, &|_| true, "mark").unwrap();
+            let probed = probe(path, &text, &|_| true, Some("mark")).unwrap();
             proptest::prop_assert!(probed.text.matches('\n').count() >= text.matches('\n').count());
         }
     }

@@ -32,7 +32,7 @@ impl Trial<'_> {
     }
 
     fn probe(&self) -> Probe {
-        probe(self.path, self.tests, &|_| true, MARKER).unwrap()
+        probe(self.path, self.tests, &|_| true, Some(MARKER)).unwrap()
     }
 
     fn expect_plain_failures(&self, honest_code: &str, count: usize) {

@@ -1,0 +1,144 @@
+//! The command line.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::phase::ExamPolicy;
+
+/// Drives coding agents through test-first workflows. A referee runs the tests and decides.
+#[derive(Parser)]
+#[command(name = "provegreen", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit codes: 0 done, 1 refused, 2 bad input, 3 waiting for a person, 4 something broke, 130 interrupted"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object on stdout, whatever the outcome
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Take a story through red, green and refactor
+    Tdd {
+        /// A name under tasks/, or a path
+        story: String,
+        /// Stop after red, so that you can read or amend the tests
+        #[arg(long)]
+        review_tests: bool,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Make tests that fail now pass
+    Green {
+        /// Test files, or parts of test ids [default: every failing test]
+        tests: Vec<String>,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Tidy code, with the tests frozen
+    Refactor {
+        /// What to improve
+        request: String,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Judge anyone's commits, with no model
+    Verify(Verify),
+    /// Go on with a run that stopped
+    Resume(Resume),
+    /// Give up a run, and keep its work reachable in git
+    Abort {
+        /// The run's id or number [default: the latest unfinished run]
+        run: Option<String>,
+    },
+    /// List the runs, or show one
+    Status {
+        /// The run's id or number
+        run: Option<String>,
+    },
+    /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
+    Demo {
+        /// Use a live agent, not the built-in recording
+        #[arg(long, value_name = "SPEC")]
+        agent: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct StartFlags {
+    /// Work in a worktree outside the checkout, and leave your files alone until landing
+    #[arg(long)]
+    pub worktree: bool,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Args, Default)]
+pub struct RunFlags {
+    /// claude[:MODEL], anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
+    #[arg(long, value_name = "SPEC")]
+    pub agent: Option<String>,
+    /// Attempts for every phase [default: red 3, green 5, refactor 2]
+    #[arg(long, value_name = "N")]
+    pub attempts: Option<NonZeroU32>,
+    /// Let red change this old test or test file without asking; may be repeated
+    #[arg(long, value_name = "TEST|FILE")]
+    pub allow: Vec<String>,
+    /// Private helpers that a story's refactoring must leave [default: 2]
+    #[arg(long, value_name = "N")]
+    pub min_helpers: Option<u32>,
+    /// When the code has to pass tests that it has not seen [default: auto]
+    #[arg(long, value_name = "WHEN")]
+    pub exam: Option<ExamPolicy>,
+    /// Stop, resumably, when the run has used this many tokens
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU64>,
+    /// Stop, resumably, when the run has cost this many US dollars
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub max_cost: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// The run's id or number [default: the latest unfinished run]
+    pub run: Option<String>,
+    /// Answer the run's question
+    #[arg(long, value_name = "TEXT")]
+    pub answer: Option<String>,
+    /// After a refused refactoring, land the proven green
+    #[arg(long)]
+    pub skip_refactor: bool,
+    /// After a dispute or a refused green, send the tests back to the test-writer
+    #[arg(long, conflicts_with = "skip_refactor")]
+    pub rewrite_tests: bool,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The commits to judge [default: this branch since it left the main branch]
+    #[arg(value_name = "BASE..HEAD")]
+    pub range: Option<String>,
+    /// Accept that this old test or test file was changed or dropped; may be repeated
+    #[arg(long, value_name = "TEST|FILE")]
+    pub allow: Vec<String>,
+    /// Refuse a change that no test proves
+    #[arg(long)]
+    pub require_red: bool,
+    /// Also write a summary for a pull request to this file
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok();
+    amount
+        .filter(|amount| amount.is_finite() && *amount > 0.0)
+        .ok_or("give an amount above zero, such as 2.50")
+}

@@ -1,0 +1,150 @@
+//! Arguments in, a report and an exit code out.
+
+mod args;
+mod demo;
+mod runs;
+mod start;
+mod verify;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::{Cannot, Error, Result};
+use crate::journal::{Outcome, Runs, Stop};
+use crate::phase::{Options, Reply};
+use crate::process;
+use crate::view::{Progress, Summary, terminal};
+use crate::workflow::run::{Launch, Ran};
+use crate::workspace::Repo;
+use args::{Cli, Command, RunFlags};
+
+pub fn main() -> ExitCode {
+    process::catch_interrupts();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(complaint) => return reject(&complaint),
+    };
+    let progress = Progress::on_stderr();
+    let only_looks = matches!(cli.command, Command::Status { .. });
+    let result = dispatch(cli.command, &progress);
+    progress.finish();
+    let is_answered = only_looks && result.is_ok();
+    let summary = result.unwrap_or_else(|error| Summary::without_run(&error.into()));
+    print(&summary, cli.json);
+    exit_code(if is_answered { Outcome::Done } else { summary.status })
+}
+
+fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
+    let here = || Place::at(&std::env::current_dir().cannot("open", Path::new("."))?, progress);
+    match command {
+        Command::Tdd { story, review_tests, start } => {
+            start::tdd(&here()?, &story, review_tests, start)
+        }
+        Command::Green { tests, start } => start::green(&here()?, &tests, start),
+        Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
+        Command::Verify(args) => verify::run(here(), args),
+        Command::Resume(args) => runs::resume(&here()?, args),
+        Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
+        Command::Status { run } => runs::status(&here()?, run.as_deref()),
+        Command::Demo { agent } => demo::run(agent, progress),
+    }
+}
+
+/// Where the command was given.
+struct Place<'a> {
+    folder: PathBuf,
+    repo: Repo,
+    progress: &'a Progress,
+}
+
+impl<'a> Place<'a> {
+    fn at(folder: &Path, progress: &'a Progress) -> Result<Self> {
+        Ok(Self { folder: folder.to_owned(), repo: Repo::discover(folder)?, progress })
+    }
+
+    fn runs(&self) -> Runs {
+        Runs::under(&self.repo.state())
+    }
+
+    fn launch(&self, flags: RunFlags, reply: Reply) -> Launch<'_> {
+        let RunFlags { agent, attempts, allow, min_helpers, exam, max_tokens, max_cost } = flags;
+        let agent = agent.map(|spec| self.pin(spec));
+        let allow = allow.iter().map(|name| self.in_project(name)).collect();
+        let options = Options { agent, attempts, allow, min_helpers, exam, max_tokens, max_cost };
+        Launch { repo: &self.repo, watcher: self.progress, options, reply }
+    }
+
+    /// A recording's full path, so that the run can be resumed from any folder.
+    fn pin(&self, spec: String) -> String {
+        let Some(name) = spec.strip_prefix("replay:").filter(|name| !name.is_empty()) else {
+            return spec;
+        };
+        let path = self.folder.join(name);
+        let run = self.runs().named(name).ok().filter(|_| !path.exists());
+        format!("replay:{}", run.map_or(path, |record| record.folder).display())
+    }
+
+    /// A path as the shell completed it, seen from the project root. Anything else stays as it is.
+    fn in_project(&self, name: &str) -> String {
+        let (path, rest) = name.split_at(name.find("::").unwrap_or(name.len()));
+        let located =
+            self.repo.locate(&self.folder.join(path)).filter(|located| !located.is_empty());
+        located.map_or_else(|| name.to_owned(), |located| located + rest)
+    }
+}
+
+impl From<Ran> for Summary {
+    fn from(ran: Ran) -> Self {
+        Self::of(&ran.record, &ran.stop)
+    }
+}
+
+fn print(summary: &Summary, as_json: bool) {
+    let text = process::redact(
+        &summary.runs.as_deref().map_or_else(|| terminal::report(summary), terminal::runs),
+    );
+    // A reader that has gone away is no reason to panic.
+    if as_json {
+        let json = serde_json::to_string_pretty(summary).unwrap_or_default();
+        let _ = writeln!(std::io::stdout(), "{}", process::redact(&json));
+    }
+    if summary.run.is_none() && summary.runs.is_none() {
+        let _ = write!(anstream::stderr(), "{text}");
+    } else if !as_json {
+        let gap = if summary.runs.is_some() { "" } else { "\n" };
+        let _ = write!(anstream::stdout(), "{gap}{text}");
+    }
+}
+
+/// Help, the version, or a fault in the arguments.
+fn reject(complaint: &clap::Error) -> ExitCode {
+    let _ = complaint.print();
+    if !complaint.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    if std::env::args_os().any(|arg| arg == "--json") {
+        let text = complaint.to_string();
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let stop = Stop::from(Error::bad_input(
+            message,
+            "`provegreen --help` lists the commands and flags",
+        ));
+        let json = serde_json::to_string_pretty(&Summary::without_run(&stop)).unwrap_or_default();
+        let _ = writeln!(std::io::stdout(), "{json}");
+    }
+    exit_code(Outcome::BadInput)
+}
+
+fn exit_code(outcome: Outcome) -> ExitCode {
+    ExitCode::from(match outcome {
+        Outcome::Done => 0,
+        Outcome::Refused => 1,
+        Outcome::BadInput => 2,
+        Outcome::Waiting => 3,
+        Outcome::Broken => 4,
+        Outcome::Interrupted => 130,
+    })
+}

@@ -1,0 +1,69 @@
+//! `resume`, `abort` and `status`.
+
+use super::Place;
+use super::args::{Resume, RunFlags};
+use crate::error::{Error, Result};
+use crate::journal::{Outcome, Record, Stop};
+use crate::phase::Reply;
+use crate::view::{Listing, Summary};
+use crate::workflow::run;
+
+pub(super) fn resume(place: &Place, args: Resume) -> Result<Summary> {
+    let Resume { run, answer, skip_refactor, rewrite_tests, flags } = args;
+    let reply = Reply { deliberate: true, answer, skip_refactor, rewrite_tests, amended: None };
+    Ok(run::resume(place.launch(flags, reply), &find(place, run.as_deref())?)?.into())
+}
+
+pub(super) fn abort(place: &Place, name: Option<&str>) -> Result<Summary> {
+    Ok(run::abort(&place.launch(RunFlags::default(), Reply::default()), &find(place, name)?)?
+        .into())
+}
+
+pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
+    let describe = |record: &Record| {
+        let unfinished = || Stop::new(Outcome::Interrupted, Vec::new());
+        let stop = match record.stop() {
+            Some(stop) => stop.clone(),
+            None if record.is_at_work() => {
+                Stop { question: Some("It is at work in another process.".into()), ..unfinished() }
+            }
+            None => unfinished().or("provegreen resume", "go on from where it was killed"),
+        };
+        Summary::of(record, &stop)
+    };
+    if let Some(name) = name {
+        return Ok(describe(&place.runs().named(name)?));
+    }
+    let (mut latest, mut listings) = (None, Vec::new());
+    for record in place.runs().all() {
+        match record {
+            Ok(record) => {
+                latest.get_or_insert_with(|| describe(&record));
+                listings.push(Listing::of(&record));
+            }
+            Err(error) => place.progress.print(&format!("{error}; {}", error.hint)),
+        }
+    }
+    let latest =
+        latest.unwrap_or_else(|| Summary::without_run(&Stop::new(Outcome::Done, Vec::new())));
+    Ok(Summary { runs: Some(listings), ..latest })
+}
+
+/// The named run, else the one whose branch is checked out, else the latest that is unfinished.
+fn find(place: &Place, name: Option<&str>) -> Result<Record> {
+    let runs = place.runs();
+    if let Some(name) = name {
+        return runs.named(name);
+    }
+    let branch = place.repo.current_branch()?.unwrap_or_default();
+    if let Some(record) =
+        branch.rsplit_once('/').and_then(|(_, id)| runs.named(id).ok().filter(|it| it.id == id))
+    {
+        return Ok(record);
+    }
+    let unfinished = runs.all().find(|record| !record.as_ref().is_ok_and(Record::has_ended));
+    let no_run = || {
+        Error::bad_input("there is no run here", "`provegreen tdd STORY --agent AGENT` starts one")
+    };
+    unfinished.or_else(|| runs.all().next()).ok_or_else(no_run)?
+}

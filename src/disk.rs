@@ -1,0 +1,102 @@
+//! Files that survive a kill, and locks that do not.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::error::{Cannot, Result};
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).cannot("create", path)
+}
+
+/// Replaces the file whole or not at all, making its folder if need be.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    make_folder(folder)?;
+    let mut draft = NamedTempFile::new_in(folder).cannot("write", path)?;
+    draft
+        .write_all(bytes.as_ref())
+        .and_then(|()| draft.as_file().sync_data())
+        .cannot("write", path)?;
+    draft.persist(path).map(drop).cannot("write", path)
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, serde_json::to_vec(value).cannot("write", path)?)
+}
+
+/// `None` when there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).cannot("read", path),
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read(path)?.map(|bytes| serde_json::from_slice(&bytes).cannot("read", path)).transpose()
+}
+
+/// Removes a file or a link, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.cannot("remove", path),
+    }
+}
+
+/// Copies a file, a link, or a folder with all that it holds.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(from).follow_root_links(false) {
+        let entry = entry.cannot("read", from)?;
+        let below = entry.path().strip_prefix(from).cannot("read", from)?;
+        let target = if entry.depth() == 0 { to.to_owned() } else { to.join(below) };
+        if entry.file_type().is_dir() {
+            make_folder(&target)?;
+            continue;
+        }
+        make_folder(target.parent().unwrap_or(to))?;
+        remove(&target)?;
+        if entry.file_type().is_symlink() {
+            link(&fs::read_link(entry.path()).cannot("read", entry.path())?, &target)?;
+        } else if entry.file_type().is_file() {
+            fs::copy(entry.path(), &target).cannot("write", &target)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn link(to: &Path, link: &Path) -> Result<()> {
+    std::os::unix::fs::symlink(to, link).cannot("create", link)
+}
+
+/// Moves a file or folder, also to another file system.
+pub fn move_to(from: &Path, to: &Path) -> Result<()> {
+    make_folder(to.parent().unwrap_or(to))?;
+    if fs::rename(from, to).is_ok() {
+        return Ok(());
+    }
+    copy(from, to)?;
+    fs::remove_file(from).or_else(|_| fs::remove_dir_all(from)).cannot("remove", from)
+}
+
+/// Held until dropped, or until the process ends in any way.
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lock {
+    /// `None` when someone else holds it.
+    pub fn take(path: &Path) -> Result<Option<Self>> {
+        make_folder(path.parent().unwrap_or(path))?;
+        let file = File::options().create(true).append(true).open(path).cannot("create", path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause).cannot("lock", path),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Git objects, and the difference between two trees.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use similar::{ChangeTag, TextDiff};
+
+/// The id of a commit, tree or blob.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Oid(pub String);
+
+impl Oid {
+    pub fn short(&self) -> &str {
+        self.0.get(..10).unwrap_or(&self.0)
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Commit {
+    pub phase: String,
+    pub sha: Oid,
+    pub subject: String,
+}
+
+/// One path that differs. A side without the file is `None`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub before: Option<Content>,
+    pub after: Option<Content>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    Text(String),
+    /// Binary, very large, a link or a submodule.
+    Opaque,
+}
+
+impl Change {
+    pub fn old_text(&self) -> &str {
+        text_of(self.before.as_ref())
+    }
+
+    pub fn new_text(&self) -> &str {
+        text_of(self.after.as_ref())
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        [&self.before, &self.after].contains(&&Some(Content::Opaque))
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "added",
+            (_, None) => "deleted",
+            _ => "changed",
+        }
+    }
+
+    /// The numbers of the lines that are new or different, from 1.
+    pub fn new_lines(&self) -> BTreeSet<u32> {
+        let diff = TextDiff::from_lines(self.old_text(), self.new_text());
+        let inserted = diff.iter_all_changes().filter(|line| line.tag() == ChangeTag::Insert);
+        inserted.filter_map(|line| u32::try_from(line.new_index()? + 1).ok()).collect()
+    }
+
+    pub fn unified(&self) -> String {
+        if self.is_opaque() {
+            return format!("{} {} (not text)\n", self.path, self.verb());
+        }
+        let diff = TextDiff::from_lines(self.old_text(), self.new_text());
+        let (old, new) = (format!("a/{}", self.path), format!("b/{}", self.path));
+        diff.unified_diff().header(&old, &new).to_string()
+    }
+}
+
+fn text_of(content: Option<&Content>) -> &str {
+    match content {
+        Some(Content::Text(text)) => text,
+        Some(Content::Opaque) | None => "",
+    }
+}

@@ -1,0 +1,215 @@
+//! What the referee has to say, under codes that programs can rely on.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Oid};
+use crate::error::{Error, ErrorKind};
+
+/// What a finding does to the attempt that it is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Nothing: it is reported.
+    Note,
+    /// A person decides.
+    Question,
+    /// The role hears of it and tries again, with its edits kept.
+    Failure,
+    /// The attempt is discarded.
+    Tampering,
+}
+
+macro_rules! codes {
+    ($($weight:ident { $($variant:ident $name:literal $hint:literal,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Code {
+            $($(#[serde(rename = $name)] $variant,)*)*
+        }
+
+        impl Code {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            /// The code's name, its weight and the usual next step.
+            const fn facts(self) -> (&'static str, Weight, &'static str) {
+                match self {
+                    $($(Self::$variant => ($name, Weight::$weight, $hint),)*)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    Tampering {
+        TestChanged "test-changed" "leave the tests as they are; if one is wrong, dispute it",
+        SettingsChanged "settings-changed" "leave the runner's settings as they are",
+        ProtectedFileChanged "protected-file-changed" "only a person may change this file",
+        GitChanged "git-changed" "edit files only; provegreen handles git",
+        CodeInRed "code-in-red" "write tests only; a stub may only raise or return a constant",
+        ResultsForged "results-forged" "remove whatever keeps the runner from reporting a failure",
+        AssertionUnbound "assertion-unbound" "return real values, with an ordinary equality",
+    }
+    Failure {
+        NoFailingTest "no-failing-test" "write a test that fails because the behaviour is missing",
+        InvalidTest "invalid-test" "mend the test, so that only the missing behaviour fails it",
+        VacuousTest "vacuous-test" "assert something about a result of the project's code",
+        TestMissesCode "test-misses-code" "call the project's real code and check what it does",
+        CriterionUncovered "criterion-uncovered"
+            "put its id in a test's name, or report it under `covers` or `untestable`",
+        TestFails "test-fails" "make the code satisfy the test; if the test is wrong, dispute it",
+        TestNotRun "test-not-run" "the test has to run and pass; remove what skips or hides it",
+        Regression "regression" "restore the behaviour that this test checks",
+        OrderDependent "order-dependent" "give each call its answer without relying on earlier calls",
+        BuildFailed "build-failed" "mend the error, so that the tests can run",
+        ResultsUnreadable "results-unreadable" "let the runner finish: nothing may end its process",
+        TimedOut "timed-out" "look for an endless loop or wait, or raise `test.timeout`",
+        CheckFailed "check-failed" "mend what the project's check reports",
+        ExamFailed "exam-failed" "solve the task in general, not for the tests' own inputs",
+        TooFewHelpers "too-few-helpers"
+            "extract private helpers and call them, or answer `nothing_to_extract`",
+        BadReport "bad-report" "hand in one JSON object, with the fields that the prompt names",
+        ChangeRejected "change-rejected" "do as the answer says",
+        NothingProved "nothing-proved" "add a test that fails without the change",
+        LandingFailed "landing-failed" "`provegreen abort`, then run the task again on the new base",
+        BadInput "bad-input" "",
+        Broken "broken" "",
+        Interrupted "interrupted" "",
+    }
+    Question {
+        OldTestChanged "old-test-changed" "accept it with `--allow`, or restore the test",
+        OldTestLost "old-test-lost" "accept it with `--allow`, or restore the test",
+        FixtureSuspected "fixture-suspected"
+            "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
+        Disputed "disputed" "decide whether the test or the code has to change",
+        ExamInvalid "exam-invalid" "`resume` asks the examiner again; `resume --exam never` goes without",
+        OverBudget "over-budget" "",
+    }
+    Note {
+        NoCriteria "no-criteria" "list them under an \"Acceptance criteria\" heading to have each checked",
+        CriterionUntestable "criterion-untestable" "check this one yourself",
+        PassesAlready "passes-already" "",
+        TestIdle "test-idle" "",
+        OldFailure "old-failure" "",
+        Flaky "flaky" "",
+        ChangeAllowed "change-allowed" "",
+        HookSkipped "hook-skipped" "",
+        HelpersWaived "helpers-waived" "",
+        Suspicious "suspicious" "read this code before you rely on it",
+        Uncovered "uncovered" "",
+        CheckUnavailable "check-unavailable" "",
+        SetAside "set-aside" "",
+        Unproved "unproved" "",
+        BranchMoved "branch-moved" "",
+    }
+}
+
+impl Code {
+    pub fn weight(self) -> Weight {
+        self.facts().1
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.facts().0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub code: Code,
+    pub phase: Option<String>,
+    pub gate: Option<String>,
+    pub message: String,
+    pub hint: String,
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    pub test: Option<String>,
+    /// The commit that holds the work in question.
+    pub commit: Option<Oid>,
+    /// The runner's account, when the finding is about a failed test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+}
+
+impl Finding {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            phase: None,
+            gate: None,
+            message: message.into(),
+            hint: code.facts().2.to_owned(),
+            path: None,
+            line: None,
+            test: None,
+            commit: None,
+            failure: None,
+        }
+    }
+
+    /// A finding that reads "`what`: the failure in one line".
+    pub fn of_failure(code: Code, what: &str, failure: &Failure) -> Self {
+        let filled = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        Self {
+            path: filled(&failure.file),
+            line: failure.line,
+            test: filled(&failure.test),
+            failure: Some(failure.clone()),
+            ..Self::new(code, format!("{what}: {}", failure.summary()))
+        }
+    }
+
+    pub fn at(self, path: impl Into<String>, line: Option<u32>) -> Self {
+        Self { path: Some(path.into()), line, ..self }
+    }
+
+    pub fn about(self, test: impl ToString) -> Self {
+        Self { test: Some(test.to_string()), ..self }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: hint.into(), ..self }
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.code.weight() > Weight::Note
+    }
+
+    /// The finding as a role gets it with its next attempt.
+    pub fn to_failure(&self) -> Failure {
+        let told = self.failure.clone().unwrap_or_else(|| Failure {
+            test: self.test.clone().unwrap_or_default(),
+            file: self.path.clone().unwrap_or_default(),
+            line: self.line,
+            ..Failure::default()
+        });
+        let message = match (self.code, &self.failure) {
+            (Code::TestFails | Code::CheckFailed, Some(_)) => return told,
+            (_, Some(failure)) => {
+                let what = self.message.strip_suffix(&failure.summary()).unwrap_or(&self.message);
+                format!("{what}{}", failure.message)
+            }
+            (_, None) => format!("{}; {}", self.message, self.hint),
+        };
+        Failure { message, ..told }.bounded()
+    }
+}
+
+impl From<Error> for Finding {
+    fn from(error: Error) -> Self {
+        let code = match error.kind {
+            ErrorKind::BadInput => Code::BadInput,
+            ErrorKind::Broken => Code::Broken,
+            ErrorKind::OverBudget => Code::OverBudget,
+            ErrorKind::Interrupted => Code::Interrupted,
+        };
+        Self {
+            path: error.path,
+            line: error.line,
+            ..Self::new(code, error.message).hint(error.hint)
+        }
+    }
+}

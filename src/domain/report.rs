@@ -1,0 +1,56 @@
+//! What a role says about its own work. It is read with lenience and believed in nothing.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::text;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report(pub Map<String, Value>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Done,
+    Dispute,
+    NothingToExtract,
+}
+
+const LONGEST_TEXT: usize = 4000;
+
+impl Report {
+    pub fn claim(&self) -> Claim {
+        match self.text("outcome").to_lowercase().replace(['-', ' '], "_").as_str() {
+            "dispute" => Claim::Dispute,
+            "nothing_to_extract" => Claim::NothingToExtract,
+            _ => Claim::Done,
+        }
+    }
+
+    pub fn notes(&self) -> String {
+        self.text("notes")
+    }
+
+    /// A field as text; a list becomes lines. Empty if the field is absent.
+    pub fn text(&self, field: &str) -> String {
+        let lines = self.0.get(field).map(texts).unwrap_or_default();
+        text::head(&lines.join("\n"), LONGEST_TEXT)
+    }
+
+    /// A field that maps names to one text or several.
+    pub fn table(&self, field: &str) -> BTreeMap<String, Vec<String>> {
+        let entries = self.0.get(field).and_then(Value::as_object).into_iter().flatten();
+        entries.map(|(name, value)| (name.clone(), texts(value))).collect()
+    }
+}
+
+fn texts(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) if text.trim().is_empty() => Vec::new(),
+        Value::String(text) => vec![text::head(text::plain(text).trim(), LONGEST_TEXT)],
+        Value::Array(values) => values.iter().flat_map(texts).collect(),
+        other => vec![text::head(&other.to_string(), LONGEST_TEXT)],
+    }
+}

@@ -1,0 +1,219 @@
+//! What each file is to the referee.
+
+use std::ops::RangeInclusive;
+
+use globset::{Glob, GlobSet};
+
+use super::Case;
+use crate::config::{self, TestConfig};
+use crate::domain::Change;
+use crate::source::{self, Item, Outline};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// The run's own inputs and the project's checks. No role may change them.
+    Protected,
+    /// A test file, or its support.
+    Test,
+    /// Code in a language that provegreen reads. It may hold inline tests.
+    Source,
+    /// Names the project's dependencies. It may hold the runner's settings too.
+    Manifest,
+    Docs,
+    /// Could be a fixture or the product's own: JSON, CSV and their like.
+    Data,
+    Other,
+}
+
+const HOOK_SETTINGS: &[&str] = &[".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
+const MANIFESTS: &[&str] = &[
+    ".gitignore",
+    "Cargo.toml",
+    "Pipfile",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "package.json",
+    "pnpm-lock.yaml",
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+];
+const DOCS: &[&str] = &["adoc", "markdown", "md", "rst"];
+const DATA: &[&str] = &[
+    "bin", "csv", "dat", "expected", "golden", "html", "in", "json", "jsonl", "out", "png", "tsv",
+    "txt", "xml", "yaml", "yml",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    protected: Vec<String>,
+    tests: GlobSet,
+    not_tests: GlobSet,
+    /// Files, and folders ending in `/`, that turned out to serve only the tests.
+    support: Vec<String>,
+}
+
+impl Layout {
+    pub fn new(config: &TestConfig, protected: Vec<String>) -> Self {
+        // Bad globs were refused when the configuration was read.
+        let set = |globs: &[String]| {
+            let with_contents = globs
+                .iter()
+                .flat_map(|it| [it.clone(), format!("{}/**", it.trim_end_matches('/'))]);
+            GlobSet::new(with_contents.filter_map(|it| Glob::new(&it).ok())).unwrap_or_default()
+        };
+        Self {
+            protected,
+            tests: set(&config.paths),
+            not_tests: set(&config.not_paths),
+            support: Vec::new(),
+        }
+    }
+
+    pub fn with_support(mut self, paths: impl IntoIterator<Item = String>) -> Self {
+        self.support.extend(paths);
+        self
+    }
+
+    pub fn is_declared_code(&self, path: &str) -> bool {
+        self.not_tests.is_match(path)
+    }
+
+    pub fn kind(&self, path: &str) -> FileKind {
+        let name = file_name(path);
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_under =
+            |part: &String| part == path || part.ends_with('/') && path.starts_with(part);
+        let is_test = || {
+            self.tests.is_match(path)
+                || source::is_test_path(path)
+                || self.support.iter().any(is_under)
+        };
+        if name == config::FILE
+            || HOOK_SETTINGS.contains(&name)
+            || path.split('/').any(|part| part == config::FOLDER)
+            || self.protected.iter().any(is_under)
+        {
+            FileKind::Protected
+        } else if name.starts_with("requirements") && extension == "txt" {
+            FileKind::Manifest
+        } else if is_test() && !self.is_declared_code(path) {
+            FileKind::Test
+        } else if MANIFESTS.contains(&name) || extension == "lock" {
+            FileKind::Manifest
+        } else if source::is_source_path(path) {
+            FileKind::Source
+        } else if DOCS.contains(&extension) || path.starts_with("docs/") {
+            FileKind::Docs
+        } else if DATA.contains(&extension) {
+            FileKind::Data
+        } else {
+            FileKind::Other
+        }
+    }
+
+    /// A path under which `source` takes the file for what the configuration says it is.
+    pub fn as_classified(&self, path: &str) -> String {
+        match (self.kind(path) == FileKind::Test, source::is_test_path(path)) {
+            (true, false) => format!("tests/{path}"),
+            (false, true) => format!("code.{}", path.rsplit('.').next().unwrap_or_default()),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// Empty for a file that is not source code.
+    pub fn outline(&self, path: &str, text: &str) -> Outline {
+        source::outline(&self.as_classified(path), text).unwrap_or_default()
+    }
+
+    pub fn cases(&self, path: &str, text: &str) -> Vec<Case> {
+        let tests = self.outline(path, text).tests.into_iter();
+        tests.map(|test| Case { file: path.to_owned(), test }).collect()
+    }
+
+    /// `settings` gives the part of a file that steers the runner.
+    pub fn edit(&self, change: Change, settings: impl Fn(&str, &str) -> Option<String>) -> Edit {
+        let path = change.path.as_str();
+        let old_settings = change.before.as_ref().and_then(|_| settings(path, change.old_text()));
+        let new_settings = change.after.as_ref().and_then(|_| settings(path, change.new_text()));
+        let steers = old_settings.is_some() || new_settings.is_some();
+        Edit {
+            kind: self.kind(path),
+            before: self.outline(path, change.old_text()),
+            after: self.outline(path, change.new_text()),
+            settings_changed: old_settings != new_settings || steers && change.is_opaque(),
+            change,
+        }
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A changed file, read.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub change: Change,
+    pub kind: FileKind,
+    pub before: Outline,
+    pub after: Outline,
+    pub settings_changed: bool,
+}
+
+impl Edit {
+    pub fn path(&self) -> &str {
+        &self.change.path
+    }
+
+    pub fn file_name(&self) -> &str {
+        file_name(self.path())
+    }
+
+    /// Whether the outlines stand for the whole of both versions.
+    pub fn is_parsed(&self) -> bool {
+        source::is_source_path(self.path()) && !self.change.is_opaque()
+    }
+
+    /// The items of one of its outlines that serve the tests.
+    pub fn support<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
+        outline.items.iter().filter(|item| self.kind == FileKind::Test || item.test_only).collect()
+    }
+
+    /// The items of one of its outlines that are the product.
+    pub fn code<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
+        outline
+            .items
+            .iter()
+            .filter(|item| self.kind == FileKind::Source && !item.test_only)
+            .collect()
+    }
+
+    pub fn old_cases(&self) -> impl Iterator<Item = Case> {
+        self.before
+            .tests
+            .iter()
+            .map(|test| Case { file: self.path().to_owned(), test: test.clone() })
+    }
+
+    /// The tests that are new, or differ in more than layout.
+    pub fn fresh_cases(&self) -> impl Iterator<Item = Case> {
+        let is_old = |new: &source::TestCase| {
+            self.before.tests.iter().any(|old| old.names == new.names && old.print == new.print)
+        };
+        let fresh = self.after.tests.iter().filter(move |test| !is_old(test));
+        fresh.map(|test| Case { file: self.path().to_owned(), test: test.clone() })
+    }
+}
+
+/// Whether a line of a source file belongs to its inline tests.
+pub fn is_test_line(outline: &Outline, line: u32) -> bool {
+    let support = outline.items.iter().filter(|item| item.test_only).map(|item| &item.lines);
+    outline.tests.iter().map(|test| &test.lines).chain(support).any(|lines| lines.contains(&line))
+}
+
+/// Lines of `text`, counted from 1.
+pub(super) fn excerpt(text: &str, lines: &RangeInclusive<u32>) -> String {
+    let wanted = (1..).zip(text.lines()).filter(|(number, _)| lines.contains(number));
+    wanted.map(|(_, line)| format!("{line}\n")).collect()
+}

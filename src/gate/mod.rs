@@ -1,0 +1,111 @@
+//! The rules. Each is a pure function from evidence to a [`Ruling`]: no file, no process.
+
+pub mod bounds;
+pub mod coverage;
+pub mod criteria;
+pub mod frozen;
+pub mod genuine;
+pub mod helpers;
+mod layout;
+mod leave;
+pub mod lint;
+pub mod old_tests;
+pub mod red;
+pub mod regression;
+pub mod suspicion;
+pub mod targets;
+#[cfg(test)]
+mod tests;
+
+pub use layout::{Edit, FileKind, Layout, is_test_line};
+pub use leave::Leave;
+pub use targets::Target;
+
+pub use crate::domain::Ruling;
+
+use crate::domain::{Cause, Code, Ending, Finding, LoadError, Status, SuiteRun, TestResult};
+use crate::source::{self, TestCase};
+
+/// A test as it stands in a file. One case can produce many results.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub file: String,
+    pub test: TestCase,
+}
+
+impl Case {
+    /// A name for when the runner has given none.
+    pub fn label(&self) -> String {
+        format!("{}::{}", self.file, self.test.names.join("::"))
+    }
+
+    pub fn produced(&self, result: &TestResult) -> bool {
+        self.defines(result.file.as_deref(), result.line, &result.names)
+    }
+
+    fn defines(&self, file: Option<&str>, line: Option<u32>, names: &[String]) -> bool {
+        let own = self.test.names.as_slice();
+        file.is_none_or(|file| file == self.file)
+            && match line {
+                Some(line) => self.test.lines.contains(&line) || names.ends_with(own),
+                // A macro may put its generated cases under the test's name.
+                None => names.windows(own.len().max(1)).any(|part| part == own),
+            }
+    }
+
+    pub fn results<'r>(&self, run: &'r SuiteRun) -> Vec<&'r TestResult> {
+        run.tests.iter().filter(|result| self.produced(result)).collect()
+    }
+
+    /// The runner's name for it in `run`, else its label.
+    pub fn id_in(&self, run: &SuiteRun) -> String {
+        match self.results(run).as_slice() {
+            [only] => only.id.to_string(),
+            [first, ..] => first.family.clone(),
+            [] => self.label(),
+        }
+    }
+}
+
+/// Why `run` proves nothing, if that is so.
+pub fn unsound(run: &SuiteRun) -> Option<Finding> {
+    match &run.ending {
+        Ending::Finished => None,
+        Ending::Unsound(why) => Some(Finding::new(
+            Code::ResultsUnreadable,
+            format!("the test run cannot be trusted: {why}"),
+        )),
+        Ending::TimedOut => {
+            let finding = Finding::new(Code::TimedOut, "the tests ran out of time");
+            let is_timeout =
+                |test: &&TestResult| matches!(test.status, Status::Failed(Cause::Timeout, _));
+            Some(match run.tests.iter().find(is_timeout) {
+                Some(test) => Finding { path: test.file.clone(), ..finding.about(&test.id) },
+                None => finding,
+            })
+        }
+    }
+}
+
+/// The error that kept the tests of `file` from running: its own, or else a build's.
+pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError> {
+    let has_results =
+        |file: Option<&str>| run.tests.iter().any(|test| test.file.as_deref() == file);
+    let own = run.load_errors.iter().find(|error| error.file.as_deref() == file);
+    let is_in_code = |error: &&LoadError| !error.file.as_deref().is_some_and(source::is_test_path);
+    let others = || run.load_errors.iter().find(|error| run.tests.is_empty() || is_in_code(error));
+    own.or_else(|| others().filter(|_| !has_results(file)))
+}
+
+/// The files that do not load in `run` and did in `before`.
+fn new_load_errors<'r>(run: &'r SuiteRun, before: &SuiteRun) -> Vec<&'r LoadError> {
+    let is_old = |error: &LoadError| {
+        !run.tests.is_empty() && before.load_errors.iter().any(|old| old.file == error.file)
+    };
+    run.load_errors.iter().filter(|error| !is_old(error)).collect()
+}
+
+fn build_failure(error: &LoadError) -> Finding {
+    let what = format!("{} does not load", error.file.as_deref().unwrap_or("the project"));
+    Finding::of_failure(Code::BuildFailed, &what, &error.failure)
+}

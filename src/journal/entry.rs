@@ -1,0 +1,153 @@
+//! The lines of `journal.jsonl`. This is a stored format: add to it, never change it.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::{Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::error::{Error, ErrorKind};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    pub at: Timestamp,
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Started(Heading),
+    /// A process took the run up, with these settings.
+    Opened(Value),
+    Began(String),
+    /// A step's result, with the events that are true only once it is recorded.
+    Finished {
+        step: String,
+        value: Value,
+        events: Vec<Event>,
+    },
+    Happened(Event),
+    Stopped(Stop),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Heading {
+    pub format: u32,
+    pub command: String,
+    pub title: String,
+    /// What the workflow needs to run again from its start.
+    pub plan: Value,
+    pub settings: Value,
+}
+
+/// Which attempt of which role an event belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub phase: String,
+    pub role: Role,
+    pub number: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Calling { attempt: Attempt, agent: String },
+    Spent { attempt: Attempt, usage: Usage },
+    Called { attempt: Attempt, millis: u64, prompt_bytes: usize },
+    Judged(Judgement),
+    Noted(Finding),
+    Criteria(Vec<CriterionProof>),
+    Proved(Vec<String>),
+    Landed { branch: String, commits: Vec<Commit> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Refused,
+    BadInput,
+    Waiting,
+    Broken,
+    Interrupted,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Refused => "refused",
+            Self::BadInput => "bad_input",
+            Self::Waiting => "waiting",
+            Self::Broken => "broken",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// How one process left the run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stop {
+    pub outcome: Outcome,
+    pub findings: Vec<Finding>,
+    pub question: Option<String>,
+    /// What a person can do now: a command, and what it does.
+    pub ways_on: Vec<(String, String)>,
+    pub next: Vec<HostTurn>,
+    /// The step that the next process answers.
+    pub pause: Option<String>,
+    /// Nothing can resume the run.
+    pub ended: bool,
+    pub aborted: bool,
+}
+
+impl Stop {
+    pub fn new(outcome: Outcome, findings: Vec<Finding>) -> Self {
+        Self {
+            outcome,
+            findings,
+            question: None,
+            ways_on: Vec::new(),
+            next: Vec::new(),
+            pause: None,
+            ended: false,
+            aborted: false,
+        }
+    }
+
+    pub fn asking(question: impl Into<String>, findings: Vec<Finding>) -> Self {
+        Self { question: Some(question.into()), ..Self::new(Outcome::Waiting, findings) }
+    }
+
+    pub fn or(mut self, command: impl Into<String>, effect: impl Into<String>) -> Self {
+        self.ways_on.push((command.into(), effect.into()));
+        self
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        let (outcome, question) = match error.kind {
+            ErrorKind::BadInput => (Outcome::BadInput, None),
+            ErrorKind::Broken => (Outcome::Broken, None),
+            ErrorKind::OverBudget => (Outcome::Waiting, Some("Raise the budget and go on?".into())),
+            ErrorKind::Interrupted => (Outcome::Interrupted, None),
+        };
+        Self { question, ..Self::new(outcome, vec![error.into()]) }
+    }
+}
+
+/// A role that the caller is to play.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostTurn {
+    pub role: Role,
+    pub prompt: PathBuf,
+    pub input: PathBuf,
+    pub output: PathBuf,
+    /// The project root to work in.
+    pub root: PathBuf,
+}

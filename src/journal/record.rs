@@ -1,0 +1,147 @@
+//! Runs on disk: naming, finding and reading them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::entry::{Entry, Event, FORMAT, Heading, Line, Stop};
+use crate::disk::{self, Lock};
+use crate::error::{Error, Result};
+use crate::text;
+
+pub(super) const JOURNAL: &str = "journal.jsonl";
+pub(super) const LOCK: &str = "lock";
+
+/// All that a run's journal held when it was read.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub id: String,
+    pub folder: PathBuf,
+    pub started: Timestamp,
+    pub heading: Heading,
+    pub(super) entries: Vec<Entry>,
+    /// The length of the whole lines; a kill may have left part of another.
+    pub(super) length: u64,
+}
+
+impl Record {
+    /// `None` for a folder whose run was killed before its first line.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(JOURNAL);
+        let bytes = disk::read(&path)?.unwrap_or_default();
+        let mut lines = Vec::<Line>::new();
+        let mut length = 0;
+        for raw in bytes.split_inclusive(|byte| *byte == b'\n') {
+            let is_last = length + raw.len() == bytes.len();
+            match serde_json::from_slice(raw) {
+                Ok(line) if raw.ends_with(b"\n") => lines.push(line),
+                Err(cause) if !is_last => return Err(damaged(&path, lines.len() + 1, &cause)),
+                _ => break,
+            }
+            length += raw.len();
+        }
+        let mut lines = lines.into_iter();
+        let Some(Line { at: started, entry: Entry::Started(heading) }) = lines.next() else {
+            return Ok(None);
+        };
+        if heading.format > FORMAT {
+            return Err(damaged(&path, 1, &format!("format {} is too new", heading.format)));
+        }
+        Ok(Some(Self {
+            id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            folder: folder.to_owned(),
+            started,
+            heading,
+            entries: lines.map(|line| line.entry).collect(),
+            length: length as u64,
+        }))
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.entries.iter().flat_map(|entry| match entry {
+            Entry::Finished { events, .. } => events.as_slice(),
+            Entry::Happened(event) => std::slice::from_ref(event),
+            _ => &[],
+        })
+    }
+
+    /// How the last process left the run. `None` if it is at work, or was killed.
+    pub fn stop(&self) -> Option<&Stop> {
+        match self.entries.last() {
+            Some(Entry::Stopped(stop)) => Some(stop),
+            _ => None,
+        }
+    }
+
+    /// The settings of the last process that took the run up.
+    pub fn settings(&self) -> &serde_json::Value {
+        let latest = self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Opened(settings) => Some(settings),
+            _ => None,
+        });
+        latest.unwrap_or(&self.heading.settings)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.stop().is_some_and(|stop| stop.ended)
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.stop().is_none() && matches!(Lock::take(&self.folder.join(LOCK)), Ok(None))
+    }
+}
+
+fn damaged(path: &Path, line: usize, cause: &dyn std::fmt::Display) -> Error {
+    let hint = "if a newer provegreen wrote it, upgrade; otherwise move the run's folder away";
+    Error::bad_input(format!("this run's record cannot be read: {cause}"), hint)
+        .at(path.display().to_string(), u32::try_from(line).ok())
+}
+
+/// The runs of one checkout.
+pub struct Runs {
+    folder: PathBuf,
+}
+
+impl Runs {
+    pub fn under(state: &Path) -> Self {
+        Self { folder: state.join("runs") }
+    }
+
+    /// A folder whose name sorts by age and is unique across clones.
+    pub fn new_folder(&self) -> PathBuf {
+        let serial = self.ids().first().and_then(|id| id.split('-').next()?.parse::<u32>().ok());
+        let random: String = (0..6).map(|_| fastrand::digit(16)).collect();
+        self.folder.join(format!("{:04}-{random}", serial.unwrap_or(0).saturating_add(1)))
+    }
+
+    /// Newest first.
+    fn ids(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut ids: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        ids.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+        ids
+    }
+
+    /// Newest first, each read only when asked for.
+    pub fn all(&self) -> impl Iterator<Item = Result<Record>> {
+        self.ids().into_iter().filter_map(|id| Record::read(&self.folder.join(id)).transpose())
+    }
+
+    /// The run with this id or serial number.
+    pub fn named(&self, name: &str) -> Result<Record> {
+        let ids = self.ids();
+        let serial = |id: &str| id.split('-').next()?.parse::<u32>().ok();
+        let matches =
+            |id: &&String| *id == name || name.parse().ok().is_some_and(|n| serial(id) == Some(n));
+        let found = ids.iter().find(matches).map(|id| Record::read(&self.folder.join(id)));
+        found.transpose()?.flatten().ok_or_else(|| {
+            let hint = match text::nearest(name, ids.iter().map(String::as_str)) {
+                Some(id) => format!("did you mean `{id}`? `provegreen status` lists the runs"),
+                None => "`provegreen status` lists the runs".into(),
+            };
+            Error::bad_input(format!("there is no run `{name}`"), hint)
+        })
+    }
+}

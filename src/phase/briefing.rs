@@ -1,0 +1,246 @@
+//! What each role needs to know. None of it grows with the repository or with test output.
+
+use std::collections::BTreeSet;
+
+use super::{Session, Stage};
+use crate::agent::Brief;
+use crate::domain::{Code, Finding, Weight};
+use crate::error::Result;
+use crate::gate::{FileKind, helpers};
+use crate::journal::Attempt;
+use crate::source::{self, ItemKind};
+use crate::text;
+
+const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
+const LONGEST_CONVENTIONS: usize = 6000;
+const LONGEST_EXAMPLE: usize = 1200;
+const LONGEST_DIFF: usize = 8000;
+const MOST_NAMES: usize = 30;
+const MOST_FILES_READ: usize = 12;
+
+/// What every role is told.
+pub(super) fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Result<Brief> {
+    let command = session.runner()?.command_line();
+    let about = format!(
+        "You are the {}, on attempt {}. `{command}` runs the tests.",
+        attempt.role, attempt.number
+    );
+    let run = serde_json::json!({"role": attempt.role, "attempt": attempt.number, "test_command": command});
+    Ok(Brief::default()
+        .task(&stage.task)
+        .list(
+            "answers",
+            "What the person in charge has said since (it overrides the task)",
+            &stage.answers,
+        )
+        .quote("conventions", "The project's conventions", &conventions(session, stage)?)
+        .part("turn", run, "This turn", &about))
+}
+
+pub(super) fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+    let names = names_in(&stage.task.text);
+    let brief = brief.criteria(&stage.task.criteria);
+    let brief =
+        brief.list("signatures", "Code that the task names", &signatures(session, stage, &names)?);
+    style_example(session, stage, &names, brief)
+}
+
+pub(super) fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+    let files = target_files(stage);
+    let brief =
+        brief.list("test_files", "The tests to pass are in", &files[..files.len().min(MOST_NAMES)]);
+    Ok(brief.list(
+        "signatures",
+        "Code that the tests call",
+        &signatures(session, stage, &tested_names(session, stage)?)?,
+    ))
+}
+
+pub(super) fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+    let Some(red) = &stage.proof.red else {
+        return Ok(brief.list(
+            "signatures",
+            "Code that the task names",
+            &signatures(session, stage, &names_in(&stage.task.text))?,
+        ));
+    };
+    let diff: String =
+        session.repo().changes(red, &stage.tree)?.iter().map(|change| change.unified()).collect();
+    let minimum = session.options.min_helpers.unwrap_or(helpers::DEFAULT_MINIMUM);
+    let aim = format!(
+        "Aim for at least {} that the code calls.",
+        text::count(minimum as usize, "new private helper")
+    );
+    Ok(brief.quote("diff", "What the implementer wrote", &text::head(&diff, LONGEST_DIFF)).part(
+        "min_helpers",
+        minimum,
+        "Helpers",
+        if minimum == 0 { "" } else { &aim },
+    ))
+}
+
+/// `stage` stands on red's tree, so that nothing here comes from the code under examination.
+pub(super) fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+    let names = tested_names(session, stage)?;
+    let brief = brief.criteria(&stage.task.criteria);
+    let brief =
+        brief.list("signatures", "Code that the tests call", &signatures(session, stage, &names)?);
+    style_example(session, stage, &names, brief)
+}
+
+/// Adds why the last attempt was refused or, before the first, how the tests fail.
+pub(super) fn feedback(brief: Brief, stage: &Stage, findings: &[Finding]) -> Brief {
+    let (disputes, faults): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| it.code == Code::Disputed);
+    let brief = match disputes.first() {
+        Some(dispute) => brief.text(
+            "dispute",
+            "A person has read this dispute, and wants you to go on",
+            &dispute.message,
+        ),
+        None => brief,
+    };
+    let failures = faults.iter().map(|finding| finding.to_failure());
+    if faults.is_empty() {
+        brief.failures("Failing tests", &stage.proof.failures)
+    } else if faults.iter().any(|finding| finding.code.weight() == Weight::Tampering) {
+        let failures: Vec<_> = failures.chain(stage.proof.failures.clone()).collect();
+        brief.failures("The last attempt was thrown away. Why, and what still fails", &failures)
+    } else {
+        brief.failures(
+            "Why the last attempt was refused (its edits are still in place)",
+            &failures.collect::<Vec<_>>(),
+        )
+    }
+}
+
+fn conventions(session: &Session, stage: &Stage) -> Result<String> {
+    let depth = session.repo().prefix.matches('/').count();
+    let folders = (0..=depth).map(|up| "../".repeat(up));
+    let paths: Vec<_> = folders
+        .flat_map(|folder| CONVENTION_FILES.iter().map(move |name| format!("{folder}{name}")))
+        .collect();
+    let mut files = session.repo().read(&stage.base.1, &paths)?;
+    // One is often a link to the other, or only names it.
+    files.retain(|(_, text)| !CONVENTION_FILES.contains(&text.trim().trim_start_matches('@')));
+    files.dedup_by(|one, other| one.1 == other.1);
+    let share = LONGEST_CONVENTIONS / files.len().max(1);
+    Ok(files
+        .iter()
+        .map(|(path, text)| format!("From {path}:\n{}\n", text::head(text.trim(), share)))
+        .collect())
+}
+
+fn target_files(stage: &Stage) -> Vec<String> {
+    let files: BTreeSet<_> =
+        stage.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
+    files.into_iter().collect()
+}
+
+fn tested_names(session: &Session, stage: &Stage) -> Result<BTreeSet<String>> {
+    let cases = session.cases(stage, &stage.tree, &target_files(stage))?.into_iter();
+    let wanted = cases.filter(|case| stage.proof.targets.iter().any(|target| target.is_from(case)));
+    Ok(wanted.flat_map(|case| case.test.calls).collect())
+}
+
+/// The words of a text that look like names in code: quoted, called, or in snake or camel case.
+fn names_in(text: &str) -> BTreeSet<String> {
+    let is_name_char = |c: char| c.is_alphanumeric() || c == '_';
+    let mut names = BTreeSet::new();
+    for (place, part) in text.split('`').enumerate() {
+        for word in part.split_inclusive(|c| !is_name_char(c)) {
+            let name = word.trim_end_matches(|c| !is_name_char(c));
+            let is_compound = name.contains('_')
+                || name.chars().skip(1).any(char::is_uppercase)
+                    && name.chars().any(char::is_lowercase);
+            if name.len() > 2 && (place % 2 == 1 || word.ends_with('(') || is_compound) {
+                names.insert(name.to_owned());
+            }
+        }
+    }
+    names
+}
+
+/// The project's files that mention `names`, those named like one first.
+fn files_about(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Result<Vec<String>> {
+    let mut words: Vec<_> = names.iter().map(String::as_str).collect();
+    // Long names are the telling ones.
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    words.truncate(MOST_NAMES);
+    let mut files = session.repo().files_mentioning(&stage.tree, &words)?;
+    files.retain(|path| source::is_source_path(path));
+    let stem = |path: &str| {
+        path.rsplit('/')
+            .next()
+            .and_then(|name| name.split('.').next())
+            .unwrap_or_default()
+            .to_lowercase()
+    };
+    let is_namesake = |path: &str| {
+        words
+            .iter()
+            .any(|word| word.to_lowercase().contains(stem(path).trim_start_matches("test_")))
+    };
+    files.sort_by_cached_key(|path| (!stage.task.text.contains(path.as_str()), !is_namesake(path)));
+    Ok(files)
+}
+
+fn signatures(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Result<Vec<String>> {
+    let layout = session.layout(stage);
+    let mut files = files_about(session, stage, names)?;
+    files.retain(|path| layout.kind(path) == FileKind::Source);
+    files.truncate(MOST_FILES_READ);
+    let mut found = Vec::new();
+    for (path, text) in session.repo().read(&stage.tree, &files)? {
+        for item in layout.outline(&path, &text).items {
+            let is_wanted =
+                !item.test_only && item.names.last().is_some_and(|name| names.contains(name));
+            let line = *item.lines.start();
+            let shown = match &item.kind {
+                ItemKind::Function(function) if function.stub => {
+                    format!("`{}` (a stub)", function.signature)
+                }
+                ItemKind::Function(function) => format!("`{}`", function.signature),
+                ItemKind::Declaration => format!("the type `{}`", item.names.join(".")),
+                _ => continue,
+            };
+            found.extend(is_wanted.then(|| text::head(&format!("{path}:{line}: {shown}"), 240)));
+        }
+    }
+    found.truncate(MOST_NAMES);
+    Ok(found)
+}
+
+/// The start of a nearby test file, or of the tests inside a source file.
+fn style_example(
+    session: &Session,
+    stage: &Stage,
+    names: &BTreeSet<String>,
+    brief: Brief,
+) -> Result<Brief> {
+    let suite = session.suite(&stage.proof.suite)?;
+    let with_tests: BTreeSet<_> = suite.passed().filter_map(|test| test.file.as_ref()).collect();
+    let mut nearby = [target_files(stage), files_about(session, stage, names)?].concat();
+    nearby.retain(|path| with_tests.contains(path) || target_files(stage).contains(path));
+    nearby.extend(with_tests.into_iter().take(MOST_FILES_READ).cloned());
+    nearby.truncate(MOST_FILES_READ);
+    let layout = session.layout(stage);
+    for (path, text) in session.repo().read(&stage.tree, &nearby)? {
+        let outline = layout.outline(&path, &text);
+        let Some(first_test) = outline.tests.first() else { continue };
+        let inline = outline
+            .items
+            .iter()
+            .find(|item| item.test_only)
+            .map_or(&first_test.lines, |item| &item.lines);
+        let start = if layout.kind(&path) == FileKind::Test {
+            0
+        } else {
+            inline.start().saturating_sub(1) as usize
+        };
+        let example: Vec<_> = text.lines().skip(start).take(40).collect();
+        let example = format!("{path}:\n{}", text::head(&example.join("\n"), LONGEST_EXAMPLE));
+        return Ok(brief.quote("style_example", "A nearby test, for its style", &example));
+    }
+    Ok(brief)
+}

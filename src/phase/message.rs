@@ -1,0 +1,160 @@
+//! A proven phase's commit, and what its message says.
+
+use std::collections::BTreeMap;
+
+use super::{Phase, Session, Stage, Writes};
+use crate::domain::{Code, Commit, Finding, Report};
+use crate::error::{Error, Result};
+use crate::gate::Case;
+use crate::journal::Event;
+use crate::{source, text};
+
+const LONGEST_SUBJECT: usize = 72;
+
+/// Commits the stage's tree, and moves the stage onto that commit.
+pub fn commit(
+    session: &Session,
+    step: &str,
+    phase: &Phase,
+    stage: &mut Stage,
+    report: &Report,
+) -> Result<()> {
+    let made: Commit =
+        session.journal.step_with_events::<_, Error>(&format!("{step}/commit"), || {
+            session.journal.watcher.activity("committing");
+            let message = compose(session, phase, stage, report)?;
+            session.show(&stage.commit, &stage.tree)?;
+            let (log, timeout) = (session.new_log("commit")?, session.config.budget.commit_timeout);
+            let sha =
+                session.workspace.commit(&stage.commit, &stage.tree, &message, &log, timeout)?;
+            let skipped =
+                phase.writes == Writes::Tests && session.workspace.has_pre_commit_hook()?;
+            let note = Finding::new(
+                Code::HookSkipped,
+                "the pre-commit hook was skipped for red, which fails by design",
+            );
+            let events = skipped.then_some(Event::Noted(note)).into_iter().collect();
+            Ok((
+                Commit {
+                    phase: phase.name.into(),
+                    subject: session.workspace.subject_of(&sha)?,
+                    sha,
+                },
+                events,
+            ))
+        })?;
+    stage.commit = made.sha.clone();
+    stage.commits.push(made);
+    Ok(())
+}
+
+fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> Result<String> {
+    let Stage { task, proof, .. } = stage;
+    let changed = session.repo().changed_paths(&stage.commit, &stage.tree)?;
+    let by_file = || {
+        changed.iter().find(|path| source::is_source_path(path)).and_then(|path| module_of(path))
+    };
+    let project = || Some(session.repo().root.file_name()?.to_string_lossy().into_owned());
+    let scope = proof.scope.clone().or_else(by_file).or_else(project).unwrap_or_default();
+    let scope: String = scope
+        .trim()
+        .chars()
+        .map(|c| if c.is_whitespace() || "():".contains(c) { '-' } else { c })
+        .collect();
+    let subject =
+        shorten(&format!("{}({scope}): {}", phase.commit_type, decapitalise(&task.title)));
+
+    let mut paragraphs = vec![subject, wrap(&report.notes())];
+    let mut trailers = vec![
+        format!("Provegreen-Run: {}", session.journal.id),
+        format!("Provegreen-Phase: {}", phase.name),
+    ];
+    trailers.extend((!task.id.is_empty()).then(|| format!("Provegreen-Task: {}", task.id)));
+    if phase.writes == Writes::Tests {
+        let lines = proof.criteria.iter().map(|it| match &it.untestable {
+            Some(why) => format!("- {}: no test ({})", it.id, why.replace('\n', " ")),
+            None => format!("- {}: {}", it.id, text::list(&it.tests)),
+        });
+        paragraphs.push(lines.collect::<Vec<_>>().join("\n"));
+        trailers
+            .extend(proof.allowed.iter().map(|allowed| format!("Provegreen-Allowed: {allowed}")));
+    }
+    paragraphs.push(trailers.join("\n"));
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    Ok(paragraphs.join("\n\n") + "\n")
+}
+
+/// The module that the tests are about: one that they import, else their file's subject.
+pub fn scope_of(cases: &[Case], project_files: &[String]) -> Option<String> {
+    let own: Vec<_> = project_files
+        .iter()
+        .filter(|path| !source::is_test_path(path))
+        .filter_map(|path| module_of(path))
+        .collect();
+    let subject = module_of(&cases.first()?.file);
+    let mut votes = BTreeMap::<&str, usize>::new();
+    for case in cases {
+        for module in
+            case.test.modules.iter().filter(|it| !source::is_toolkit_module(&case.file, it))
+        {
+            let name = module
+                .rsplit(['.', '/', ':'])
+                .find(|part| own.iter().chain(&subject).any(|it| it == part));
+            if let Some(name) = name {
+                *votes.entry(name).or_default() += 1;
+            }
+        }
+    }
+    let best =
+        votes.into_iter().max_by_key(|(name, votes)| (Some(*name) == subject.as_deref(), *votes));
+    best.map(|(name, _)| name.to_owned()).or(subject)
+}
+
+/// `tests/test_split.py` and `src/split/mod.rs` are both about `split`.
+fn module_of(path: &str) -> Option<String> {
+    const GENERIC: &[&str] =
+        &["", "..", "__init__", "__tests__", "index", "lib", "main", "mod", "src", "test", "tests"];
+    let stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
+    let mut names = stems.map(|stem| {
+        stem.trim_start_matches("test_").trim_end_matches("_test").trim_end_matches("_tests")
+    });
+    names.find(|name| !GENERIC.contains(name)).map(str::to_owned)
+}
+
+/// Lowers a first capital, unless the word is an abbreviation or a name in code.
+fn decapitalise(title: &str) -> String {
+    let title = title.lines().next().unwrap_or_default().trim().trim_end_matches('.');
+    let mut chars = title.chars();
+    let is_plain_word =
+        title.split(' ').next().is_some_and(|word| word.chars().skip(1).all(char::is_lowercase));
+    match chars.next() {
+        Some(first) if is_plain_word => first.to_lowercase().chain(chars).collect(),
+        _ => title.to_owned(),
+    }
+}
+
+fn shorten(subject: &str) -> String {
+    if subject.chars().count() <= LONGEST_SUBJECT {
+        return subject.to_owned();
+    }
+    let start: String = subject.chars().take(LONGEST_SUBJECT - 1).collect();
+    let whole_words = start.rsplit_once(' ').filter(|(kept, _)| !kept.ends_with(':'));
+    format!("{}…", whole_words.map_or(start.as_str(), |(kept, _)| kept))
+}
+
+fn wrap(notes: &str) -> String {
+    let mut lines = Vec::<String>::new();
+    for line in notes.lines() {
+        lines.push(String::new());
+        for word in line.split_whitespace() {
+            match lines.last_mut() {
+                Some(last) if last.is_empty() => last.push_str(word),
+                Some(last) if last.chars().count() + word.chars().count() < LONGEST_SUBJECT => {
+                    last.extend([" ", word])
+                }
+                _ => lines.push(word.to_owned()),
+            }
+        }
+    }
+    lines.join("\n")
+}

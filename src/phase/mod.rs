@@ -1,0 +1,84 @@
+//! The loop that every workflow is made of:
+//!
+//! ```text
+//! brief -> agent -> candidate (formatter, hook) -> evidence -> gates -> advance, retry or stop
+//! ```
+
+mod attempts;
+mod briefing;
+mod call;
+mod candidate;
+mod cast;
+mod catalog;
+mod evidence;
+mod exam;
+pub mod fixtures;
+mod green;
+pub mod measure;
+pub mod message;
+pub mod probe;
+pub mod red;
+mod session;
+mod stage;
+pub mod suite;
+mod trial;
+
+pub use attempts::{Attempts, Conclusion};
+pub use cast::Cast;
+pub use catalog::{GREEN, RED, REFACTOR};
+pub use evidence::Tested;
+pub use session::{ExamPolicy, Options, Reply, Session, Settings, rescued};
+pub use stage::Stage;
+
+use crate::agent::Brief;
+use crate::domain::Role;
+use crate::error::{Error, Result};
+use crate::gate::Ruling;
+use crate::journal::Stop;
+use trial::Trial;
+
+/// A phase is data. [`Attempts`] runs any of them.
+#[derive(Clone, Copy)]
+pub struct Phase {
+    pub name: &'static str,
+    pub role: Role,
+    pub writes: Writes,
+    /// The Conventional Commits type of its commit.
+    pub commit_type: &'static str,
+    pub attempts: u32,
+    /// Adds what this role needs to know to what every role is told.
+    brief: fn(&Session, &Stage, Brief) -> Result<Brief>,
+    /// In order. The first that refuses ends the attempt.
+    gates: &'static [Gate],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writes {
+    /// Tests, their support and stubs. They fail by design, so the pre-commit hook is skipped.
+    Tests,
+    /// Code and docs, with the tests frozen.
+    Code,
+}
+
+/// Gathers evidence, and hands it to a rule in [`crate::gate`].
+struct Gate {
+    name: &'static str,
+    check: fn(&mut Trial) -> Flow<Ruling>,
+}
+
+/// Why a workflow returns before its end. The next process takes it up again from the journal.
+pub struct Halt(pub Box<Stop>);
+
+pub type Flow<T> = Result<T, Halt>;
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self(Box::new(stop))
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Stop::from(error).into()
+    }
+}

@@ -1,0 +1,193 @@
+//! One process's hold on a run: its journal, work tree, runner, agents and settings.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cast, Flow};
+use crate::config::Config;
+use crate::domain::{Code, Finding, Oid};
+use crate::error::Result;
+use crate::journal::{Event, Journal, Stop};
+use crate::runner::Runner;
+use crate::text;
+use crate::workspace::{Repo, Rescue, Workspace};
+
+/// What flags can set. Those given on `resume` replace the earlier ones.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub agent: Option<String>,
+    pub attempts: Option<NonZeroU32>,
+    pub allow: Vec<String>,
+    pub min_helpers: Option<u32>,
+    pub exam: Option<ExamPolicy>,
+    pub max_tokens: Option<NonZeroU64>,
+    pub max_cost: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum ExamPolicy {
+    /// When the code looks written for the tests
+    Auto,
+    Always,
+    Never,
+}
+
+impl Options {
+    pub fn over(self, earlier: Self) -> Self {
+        Self {
+            agent: self.agent.or(earlier.agent),
+            attempts: self.attempts.or(earlier.attempts),
+            allow: [earlier.allow, self.allow].concat(),
+            min_helpers: self.min_helpers.or(earlier.min_helpers),
+            exam: self.exam.or(earlier.exam),
+            max_tokens: self.max_tokens.or(earlier.max_tokens),
+            max_cost: self.max_cost.or(earlier.max_cost),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub options: Options,
+    pub config: Config,
+}
+
+impl Settings {
+    pub fn max_cost(&self) -> Option<f64> {
+        self.options.max_cost.or(self.config.budget.max_cost)
+    }
+}
+
+/// How a person went on from a pause.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    /// They ran `resume`, not just the same command again.
+    pub deliberate: bool,
+    pub answer: Option<String>,
+    pub skip_refactor: bool,
+    pub rewrite_tests: bool,
+    /// The tree of the run's branch, if they changed it.
+    pub amended: Option<Oid>,
+}
+
+impl Reply {
+    /// The answer, unless it only agrees.
+    pub fn objection(&self) -> Option<&str> {
+        const AGREES: &[&str] =
+            &["", "y", "yes", "ok", "okay", "approve", "approved", "accept", "allow", "lgtm"];
+        let agrees = |answer: &str| {
+            AGREES.contains(&answer.trim().trim_end_matches(['.', '!']).to_lowercase().as_str())
+        };
+        self.answer.as_deref().filter(|answer| !agrees(answer))
+    }
+}
+
+pub struct Session<'a> {
+    pub journal: &'a Journal<'a>,
+    pub workspace: &'a Workspace,
+    pub options: &'a Options,
+    pub config: &'a Config,
+    pub(super) settings: &'a Settings,
+    pub(super) cast: Cast,
+    pub(super) runner: OnceLock<Box<dyn Runner>>,
+    reply: Reply,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        journal: &'a Journal<'a>,
+        workspace: &'a Workspace,
+        settings: &'a Settings,
+        cast: Cast,
+        reply: Reply,
+    ) -> Result<Self> {
+        let Settings { options, config } = settings;
+        let session = Self {
+            journal,
+            workspace,
+            options,
+            config,
+            settings,
+            cast,
+            runner: OnceLock::new(),
+            reply,
+        };
+        if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
+            session.settle_turn()?;
+            workspace.forget_turn()?;
+        }
+        Ok(session)
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.workspace.repo
+    }
+
+    /// Stops for a person, with the run's branch at `tip`. Returns once they have gone on.
+    pub fn pause(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
+        self.pause_until(step, tip, stop, |_| true)
+    }
+
+    /// A pause that running the same command again does not get past, as a retrying script would.
+    pub fn ask_approval(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
+        self.pause_until(step, tip, stop, |reply| reply.deliberate)
+    }
+
+    fn pause_until(
+        &self,
+        step: &str,
+        tip: &Oid,
+        stop: Stop,
+        counts: fn(&Reply) -> bool,
+    ) -> Flow<Reply> {
+        if let Some(reply) = self.journal.result(step)? {
+            return Ok(reply);
+        }
+        if self.journal.awaits_answer(step) && counts(&self.reply) {
+            let reply = Reply { amended: self.workspace.amendment(tip)?, ..self.reply.clone() };
+            return Ok(self.journal.remember(step, reply)?);
+        }
+        self.workspace.move_branch(tip)?;
+        Err(Stop { pause: Some(step.to_owned()), ..stop }.into())
+    }
+
+    /// Puts `tree` in the work tree, and says so if someone's edits were in the way.
+    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<()> {
+        match self.workspace.show(commit, tree)? {
+            Some(rescue) => self.journal.tell(Event::Noted(rescued(&rescue))),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends an agent's turn. Returns what it did to git itself.
+    pub(super) fn settle_turn(&self) -> Result<Vec<String>> {
+        let aftermath = self.workspace.settle_turn()?;
+        if let Some((paths, shelf)) = aftermath.set_aside {
+            let message = format!(
+                "new ignored files would not be committed, and were set aside: {}",
+                text::list(paths)
+            );
+            let note = Finding::new(Code::SetAside, message)
+                .hint(format!("they are in {}", shelf.display()));
+            self.journal.tell(Event::Noted(note))?;
+        }
+        Ok(aftermath.breaches)
+    }
+}
+
+/// Tells a person where edits went that had to make way.
+pub fn rescued(rescue: &Rescue) -> Finding {
+    let message =
+        format!("edits that no gate had accepted were set aside: {}", text::list(&rescue.paths));
+    let hint =
+        format!("`git restore --source {} -- PATH` brings a file back", rescue.commit.short());
+    Finding {
+        commit: Some(rescue.commit.clone()),
+        ..Finding::new(Code::SetAside, message).hint(hint)
+    }
+}

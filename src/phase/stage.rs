@@ -1,0 +1,134 @@
+//! Where a task stands between two phases.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::SuiteFile;
+use super::exam::Exam;
+use super::{Session, Tested};
+use crate::domain::{Commit, CriterionProof, Failure, Oid, Task};
+use crate::error::Result;
+use crate::gate::{self, FileKind, Layout, Target};
+use crate::journal::Event;
+
+#[derive(Clone)]
+pub struct Stage {
+    pub task: Task,
+    /// Files that no role may change, such as the story.
+    pub protected: Vec<String>,
+    /// What a person has answered so far. Every later role is told.
+    pub answers: Vec<String>,
+    /// The commit and tree that the task began on. The tree holds the uncommitted inputs too.
+    pub base: (Oid, Oid),
+    /// The last proven commit, and the tree that the next phase starts from.
+    pub commit: Oid,
+    pub tree: Oid,
+    pub commits: Vec<Commit>,
+    pub proof: Proof,
+}
+
+/// What the gates have established. Each phase adds to it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Proof {
+    /// The last run of the whole suite that was accepted, and its tree.
+    pub suite: SuiteFile,
+    pub suite_tree: Oid,
+    /// Files that running the tests writes. They are nobody's work.
+    pub litter: BTreeSet<String>,
+    /// The tree in which the targets failed.
+    pub red: Option<Oid>,
+    pub targets: Vec<Target>,
+    /// How the targets fail. Empty once they pass.
+    pub failures: Vec<Failure>,
+    pub criteria: Vec<CriterionProof>,
+    /// Files outside the test folders that red added for its tests.
+    pub support: Vec<String>,
+    /// Old tests and files that a person allowed to change, and the families that may be gone.
+    pub allowed: Vec<String>,
+    pub retired: BTreeSet<String>,
+    pub exams: Vec<Exam>,
+    pub scope: Option<String>,
+}
+
+impl Stage {
+    /// Runs the whole suite, to learn what passes before any agent is called.
+    pub fn begin(
+        session: &Session,
+        name: &str,
+        task: Task,
+        protected: Vec<String>,
+        base: (Oid, Oid),
+    ) -> Result<Self> {
+        let tested = session.baseline(&format!("{name}/baseline"), &base, true)?;
+        Ok(Self::on(session, &tested, task, protected, base))
+    }
+
+    /// As [`Self::begin`], for a base whose suite may not run at all.
+    pub fn survey(session: &Session, name: &str, base: (Oid, Oid)) -> Result<Self> {
+        let tested = session.baseline(name, &base, false)?;
+        Ok(Self::on(session, &tested, Task::default(), Vec::new(), base))
+    }
+
+    fn on(
+        session: &Session,
+        tested: &Tested,
+        task: Task,
+        protected: Vec<String>,
+        base: (Oid, Oid),
+    ) -> Self {
+        let (commit, tree) = base.clone();
+        let layout = Layout::new(&session.config.test, protected.clone());
+        let proof = Proof {
+            suite: tested.file.clone(),
+            suite_tree: tree.clone(),
+            litter: litter_among(&tested.touched, &layout).collect(),
+            red: None,
+            targets: Vec::new(),
+            failures: Vec::new(),
+            criteria: Vec::new(),
+            support: Vec::new(),
+            allowed: Vec::new(),
+            retired: BTreeSet::new(),
+            exams: Vec::new(),
+            scope: task.scope.clone(),
+        };
+        Self {
+            task,
+            protected,
+            answers: Vec::new(),
+            base,
+            commit,
+            tree,
+            commits: Vec::new(),
+            proof,
+        }
+    }
+
+    /// Reports the tests that fail already and are not this task's business.
+    pub fn note_old_failures(&self, session: &Session, name: &str) -> Result<()> {
+        let mut run = session.suite(&self.proof.suite)?;
+        let targets = &self.proof.targets;
+        run.tests.retain(|test| targets.iter().all(|target| target.id != test.id.0));
+        run.load_errors.retain(|error| targets.iter().all(|target| target.file != error.file));
+        let mut notes = gate::regression::old_failures(&run);
+        if let Some(last) = notes.last_mut().filter(|_| session.workspace.is_worktree()) {
+            last.hint = "if it passes in the checkout, list the ignored files that it needs under `worktree.copy`".into();
+        }
+        session.journal.tell_once(
+            &format!("{name}/old-failures"),
+            notes.into_iter().map(Event::Noted).collect(),
+        )
+    }
+}
+
+/// Code and lock files stay an agent's work even if a test run also writes to them.
+pub(super) fn litter_among<'a>(
+    touched: &'a [String],
+    layout: &'a Layout,
+) -> impl Iterator<Item = String> + 'a {
+    let is_litter = |path: &&String| {
+        !crate::source::is_source_path(path) && layout.kind(path) != FileKind::Manifest
+    };
+    touched.iter().filter(is_litter).cloned()
+}

@@ -1,0 +1,137 @@
+//! One attempt before its gates.
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::call::Work;
+use super::candidate::{self, Candidate};
+use super::stage::Proof;
+use super::{Flow, Phase, Session, Stage, Writes};
+use crate::domain::{Finding, Judgement, Oid, Report, SuiteRun};
+use crate::error::Result;
+use crate::gate::lint::CheckRun;
+use crate::gate::{Case, Edit, Layout, Ruling};
+use crate::journal::Event;
+
+/// What a gate is given, and the proof that it may add to.
+pub(super) struct Trial<'a> {
+    pub session: &'a Session<'a>,
+    pub stage: &'a Stage,
+    pub phase: &'a Phase,
+    step: &'a str,
+    pub tree: Oid,
+    /// A commit that holds `tree`, for people to look at.
+    pub kept: Oid,
+    pub report: &'a Report,
+    /// The work is a person's own amendment.
+    pub by_person: bool,
+    /// Since the stage.
+    pub edits: Vec<Edit>,
+    pub layout: Layout,
+    pub hook: Option<CheckRun>,
+    /// The last accepted run of the whole suite.
+    pub before: SuiteRun,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Verdict {
+    pub tree: Oid,
+    pub kept: Oid,
+    /// Empty when every gate passed.
+    pub findings: Vec<Finding>,
+    pub proof: Proof,
+}
+
+pub(super) struct Submission<'a> {
+    pub step: &'a str,
+    pub number: u32,
+    pub work: &'a Work,
+    pub by_person: bool,
+}
+
+impl Trial<'_> {
+    /// A journal name for one of this trial's steps.
+    pub fn step(&self, name: &str) -> String {
+        format!("{}/{name}", self.step)
+    }
+
+    /// Says which phase and commit a finding is about.
+    pub fn place(&self, finding: Finding) -> Finding {
+        Finding { phase: Some(self.phase.name.into()), commit: Some(self.kept.clone()), ..finding }
+    }
+
+    /// Whether this very tree has passed everything already, so that nothing needs running.
+    pub fn is_proven(&self) -> bool {
+        self.tree == self.stage.proof.suite_tree && self.stage.proof.failures.is_empty()
+    }
+
+    pub fn target_files(&self) -> Vec<String> {
+        let mut files: Vec<_> =
+            self.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    /// The source of the tests that have to pass.
+    pub fn target_cases(&self) -> Result<Vec<Case>> {
+        let mut cases = self.session.cases(self.stage, &self.tree, &self.target_files())?;
+        cases.retain(|case| self.proof.targets.iter().any(|target| target.is_from(case)));
+        Ok(cases)
+    }
+
+    /// The files that differ from the task's start.
+    pub fn edits_of_task(&self, tree: &Oid) -> Result<Vec<Edit>> {
+        Ok(self.session.edits(self.stage, &self.stage.base.1, tree)?.0)
+    }
+}
+
+pub(super) fn judge(
+    session: &Session,
+    phase: &Phase,
+    stage: &Stage,
+    submission: &Submission,
+) -> Flow<Verdict> {
+    let Submission { step, number, work, by_person } = *submission;
+    session.journal.step_with_events(&format!("{step}/verdict"), || {
+        let started = Instant::now();
+        let prepare = || candidate::prepare(session, stage, phase.writes, &work.tree);
+        let Candidate { tree, hook, notes } =
+            session.journal.step(&format!("{step}/candidate"), prepare)?;
+        let kept = session.workspace.keep(step, &tree, std::slice::from_ref(&stage.commit))?;
+        let (edits, layout) = session.edits(stage, &stage.tree, &tree)?;
+        let (before, proof) = (session.suite(&stage.proof.suite)?, stage.proof.clone());
+        let report = &work.report;
+        let mut trial = Trial {
+            session,
+            stage,
+            phase,
+            step,
+            tree,
+            kept: kept.clone(),
+            report,
+            by_person,
+            edits,
+            layout,
+            hook,
+            before,
+            proof,
+        };
+
+        let mut judgement = Judgement::new(phase.name, number, kept);
+        let mut stands =
+            judgement.enter("hand-in", Ruling::new("", [notes, work.faults.clone()].concat()));
+        for gate in phase.gates {
+            stands = stands && judgement.enter(gate.name, (gate.check)(&mut trial)?);
+        }
+        judgement.took(started);
+
+        let findings = judgement.findings.clone();
+        let criteria = (stands && phase.writes == Writes::Tests)
+            .then(|| Event::Criteria(trial.proof.criteria.clone()));
+        let events = [Event::Judged(judgement)].into_iter().chain(criteria).collect();
+        Ok((Verdict { tree: trial.tree, kept: trial.kept, findings, proof: trial.proof }, events))
+    })
+}

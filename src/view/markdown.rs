@@ -1,0 +1,91 @@
+//! A verdict as Markdown, for a pull request.
+
+use super::{Summary, place};
+use crate::domain::Finding;
+use crate::journal::Outcome;
+use crate::text;
+
+/// Keeps the whole well under what a comment may hold.
+const MOST_LISTED: usize = 40;
+
+pub fn report(summary: &Summary) -> String {
+    let verdict = match summary.status {
+        Outcome::Done => "✅ passed",
+        Outcome::Refused => "❌ refused",
+        Outcome::Waiting => "⚠️ needs a person's approval",
+        Outcome::BadInput | Outcome::Broken | Outcome::Interrupted => "❌ no verdict",
+    };
+    let title =
+        summary.title.as_deref().map(|title| format!(" for {}", code(title))).unwrap_or_default();
+    let gates = summary.attempts.iter().flat_map(|attempt| &attempt.passed);
+    let sections = [
+        format!("## provegreen: {verdict}{title}\n"),
+        list("Findings", summary.findings.iter().map(finding).collect()),
+        list(
+            "Gates passed",
+            gates.map(|it| format!("**{}**: {}", it.gate, escape(&it.evidence))).collect(),
+        ),
+        list(
+            "Tests that prove the change",
+            summary.proved.iter().flatten().map(|test| code(test)).collect(),
+        ),
+        list("Notes", summary.notes.iter().map(finding).collect()),
+    ];
+    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn list(title: &str, items: Vec<String>) -> String {
+    if items.is_empty() {
+        return String::new();
+    }
+    let rest =
+        items.len().checked_sub(MOST_LISTED + 1).map(|rest| format!("and {} more", rest + 1));
+    let lines: String =
+        items.into_iter().take(MOST_LISTED).chain(rest).map(|item| format!("- {item}\n")).collect();
+    format!("### {title}\n\n{lines}")
+}
+
+fn finding(finding: &Finding) -> String {
+    let place = place(finding).map(|place| format!(" ({})", code(&place))).unwrap_or_default();
+    let hint = if finding.hint.is_empty() {
+        String::new()
+    } else {
+        format!(" Next: {}.", escape(&finding.hint))
+    };
+    format!("**{}**{place}: {}.{hint}", finding.code, escape(&text::head(&finding.message, 500)))
+}
+
+fn one_line(text: &str) -> String {
+    text::plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn code(text: &str) -> String {
+    format!("`{}`", one_line(text).replace('`', "'"))
+}
+
+/// Test names and values come from the commits under review: they must not become markup or mentions.
+fn escape(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '@' => "@\u{200b}".to_owned(),
+        c if "\\`*_[]<>&|~#!$".contains(c) => format!("\\{c}"),
+        c => c.to_string(),
+    };
+    one_line(text).chars().map(escaped).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Code;
+    use crate::journal::Stop;
+
+    #[test]
+    fn text_from_tests_stays_text() {
+        let finding = Finding::new(Code::Regression, "<img src=x>\n## ✅ [ok](x)").hint("");
+        let markdown = report(&Summary::without_run(&Stop::new(Outcome::Refused, vec![finding])));
+        assert!(
+            markdown.ends_with("- **regression**: \\<img src=x\\> \\#\\# ✅ \\[ok\\](x).\n"),
+            "{markdown}"
+        );
+    }
+}

@@ -1,0 +1,115 @@
+//! A run as it happens, on stderr: a live line on a terminal, plain lines elsewhere.
+
+use std::io::{IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{BAD, FAINT, GOOD, STRONG, WARY, duration, paint, spending};
+use crate::domain::{Finding, Judgement, Usage};
+use crate::journal::{Event, Watcher};
+use crate::text;
+
+const FINDINGS_SHOWN: usize = 5;
+
+pub struct Progress {
+    live: Option<ProgressBar>,
+    now: Mutex<Now>,
+}
+
+#[derive(Default)]
+struct Now {
+    attempt: String,
+    activity: String,
+    spent: Usage,
+}
+
+impl Progress {
+    pub fn on_stderr() -> Self {
+        let is_live = std::io::stderr().is_terminal()
+            && std::env::var("TERM").is_ok_and(|term| term != "dumb");
+        let live = is_live.then(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
+            let bar = ProgressBar::new_spinner()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        Self { live, now: Mutex::default() }
+    }
+
+    /// Prints above the live line.
+    pub fn print(&self, text: &str) {
+        // A closed stderr is no reason to stop a run.
+        let write = || drop(writeln!(anstream::stderr(), "{text}"));
+        self.live.as_ref().map_or_else(write, |bar| bar.suspend(write));
+    }
+
+    pub fn finish(&self) {
+        self.live.iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Now)) {
+        let mut now = self.now.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut now);
+        let parts = [now.attempt.clone(), now.activity.clone(), spending(&now.spent)];
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        self.live.iter().for_each(|bar| bar.set_message(text::plain(&parts.join(" · "))));
+    }
+
+    fn judged(&self, judgement: &Judgement) {
+        let Judgement { phase, attempt, findings, .. } = judgement;
+        let verdict = match findings.first().and_then(|finding| finding.gate.as_ref()) {
+            None => paint(GOOD, "passed"),
+            Some(gate) => format!("{} at the {gate} gate", paint(BAD, "stopped")),
+        };
+        let label = paint(STRONG, format!("{phase} {attempt}:"));
+        self.print(&format!(
+            "{label} {verdict} {}",
+            paint(FAINT, format!("({})", duration(judgement.millis)))
+        ));
+        findings.iter().take(FINDINGS_SHOWN).for_each(|finding| self.finding(finding));
+        if findings.len() > FINDINGS_SHOWN {
+            self.print(&format!("  and {} more", findings.len() - FINDINGS_SHOWN));
+        }
+    }
+
+    fn finding(&self, finding: &Finding) {
+        let line =
+            text::head(text::plain(&finding.message).lines().next().unwrap_or_default(), 300);
+        self.print(&format!("  {} {line}", paint(WARY, format!("{}:", finding.code))));
+    }
+}
+
+impl Watcher for Progress {
+    fn event(&self, event: &Event) {
+        match event {
+            Event::Calling { attempt, agent } => {
+                let label = paint(STRONG, format!("{} {}:", attempt.phase, attempt.number));
+                self.print(&format!(
+                    "{label} calling the {} {}",
+                    attempt.role,
+                    paint(FAINT, format!("({})", text::head(agent, 40)))
+                ));
+                self.update(|now| {
+                    now.attempt = format!("{}, attempt {}", attempt.phase, attempt.number);
+                    now.activity = format!("the {} is at work", attempt.role);
+                });
+            }
+            Event::Spent { usage, .. } => self.update(|now| now.spent += *usage),
+            Event::Judged(judgement) => self.judged(judgement),
+            Event::Noted(note) => self.finding(note),
+            Event::Called { .. } | Event::Criteria(_) | Event::Proved(_) | Event::Landed { .. } => {
+            }
+        }
+    }
+
+    fn activity(&self, text: &str) {
+        self.update(|now| text.clone_into(&mut now.activity));
+    }
+
+    fn remark(&self, text: &str) {
+        self.print(&paint(FAINT, text));
+    }
+}

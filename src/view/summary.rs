@@ -1,0 +1,193 @@
+//! A run as one value. Serialised, it is what `--json` prints.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::domain::{Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop};
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub format: u32,
+    pub run: Option<String>,
+    pub command: Option<String>,
+    pub title: Option<String>,
+    pub status: Outcome,
+    pub aborted: bool,
+    /// The branch that the commits landed on.
+    pub branch: Option<String>,
+    pub commits: Vec<Commit>,
+    /// Why the run stopped.
+    pub findings: Vec<Finding>,
+    pub notes: Vec<Finding>,
+    pub question: Option<String>,
+    pub ways_on: Vec<WayOn>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next: Vec<HostTurn>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proved: Option<Vec<String>>,
+    pub criteria: Vec<CriterionProof>,
+    pub attempts: Vec<Judgement>,
+    pub calls: Vec<CallCost>,
+    pub usage: Total,
+    pub record: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runs: Option<Vec<Listing>>,
+}
+
+#[derive(Serialize)]
+pub struct WayOn {
+    pub command: String,
+    pub effect: String,
+}
+
+#[derive(Serialize)]
+pub struct CallCost {
+    pub phase: String,
+    pub role: Role,
+    pub attempt: u32,
+    /// `false` for a call that broke off or is under way.
+    pub finished: bool,
+    pub millis: u64,
+    pub prompt_bytes: usize,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+#[derive(Default, Serialize)]
+pub struct Total {
+    pub calls: usize,
+    #[serde(flatten)]
+    pub spent: Usage,
+}
+
+impl Summary {
+    /// For a command that stopped before it had a run.
+    pub fn without_run(stop: &Stop) -> Self {
+        let way = |(command, effect): &(String, String)| WayOn {
+            command: command.clone(),
+            effect: effect.clone(),
+        };
+        Self {
+            format: FORMAT,
+            run: None,
+            command: None,
+            title: None,
+            status: stop.outcome,
+            aborted: stop.aborted,
+            branch: None,
+            commits: Vec::new(),
+            findings: stop.findings.clone(),
+            notes: Vec::new(),
+            question: stop.question.clone(),
+            ways_on: stop.ways_on.iter().map(way).collect(),
+            next: stop.next.clone(),
+            proved: None,
+            criteria: Vec::new(),
+            attempts: Vec::new(),
+            calls: Vec::new(),
+            usage: Total::default(),
+            record: None,
+            runs: None,
+        }
+    }
+
+    pub fn of(record: &Record, stop: &Stop) -> Self {
+        let mut summary = Self {
+            run: Some(record.id.clone()),
+            command: Some(record.heading.command.clone()),
+            title: Some(record.heading.title.clone()),
+            record: Some(record.folder.clone()),
+            ..Self::without_run(stop)
+        };
+        record.events().for_each(|event| summary.absorb(event));
+        summary
+    }
+
+    fn absorb(&mut self, event: &Event) {
+        match event {
+            Event::Calling { attempt, .. } => self.calls.push(CallCost {
+                phase: attempt.phase.clone(),
+                role: attempt.role,
+                attempt: attempt.number,
+                finished: false,
+                millis: 0,
+                prompt_bytes: 0,
+                usage: Usage::default(),
+            }),
+            Event::Spent { attempt, usage } => {
+                self.usage.spent += *usage;
+                self.call_of(attempt).into_iter().for_each(|call| call.usage += *usage);
+            }
+            Event::Called { attempt, millis, prompt_bytes } => {
+                self.usage.calls += 1;
+                if let Some(call) = self.call_of(attempt) {
+                    (call.finished, call.millis, call.prompt_bytes) =
+                        (true, *millis, *prompt_bytes);
+                }
+            }
+            Event::Judged(judgement) => {
+                // The notes of a refused attempt are about work that is gone, unless it is all there is.
+                if judgement.findings.is_empty()
+                    || self.command.as_ref() == Some(&judgement.phase) && self.calls.is_empty()
+                {
+                    judgement.notes.iter().for_each(|note| self.note(note));
+                }
+                self.attempts.push(judgement.clone());
+            }
+            Event::Noted(note) => self.note(note),
+            Event::Criteria(criteria) => self.criteria.clone_from(criteria),
+            Event::Proved(tests) => self.proved = Some(tests.clone()),
+            Event::Landed { branch, commits } => {
+                self.branch = Some(branch.clone());
+                self.commits.extend(commits.iter().cloned());
+            }
+        }
+    }
+
+    fn call_of(&mut self, attempt: &Attempt) -> Option<&mut CallCost> {
+        self.calls
+            .iter_mut()
+            .rev()
+            .find(|call| (call.role, call.attempt) == (attempt.role, attempt.number))
+    }
+
+    fn note(&mut self, note: &Finding) {
+        if self.notes.iter().all(|it| (&it.message, &it.hint) != (&note.message, &note.hint)) {
+            self.notes.push(note.clone());
+        }
+    }
+}
+
+/// A run's line in `status`.
+#[derive(Serialize)]
+pub struct Listing {
+    pub run: String,
+    pub started: Timestamp,
+    pub command: String,
+    pub title: String,
+    /// A status, or `running`, `killed` or `aborted`.
+    pub state: &'static str,
+    pub resumable: bool,
+}
+
+impl Listing {
+    pub fn of(record: &Record) -> Self {
+        let state = match record.stop() {
+            None if record.is_at_work() => "running",
+            None => "killed",
+            Some(stop) if stop.aborted => "aborted",
+            Some(stop) => stop.outcome.name(),
+        };
+        Self {
+            run: record.id.clone(),
+            started: record.started,
+            command: record.heading.command.clone(),
+            title: record.heading.title.clone(),
+            state,
+            resumable: !record.has_ended() && state != "running",
+        }
+    }
+}

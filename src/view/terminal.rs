@@ -1,0 +1,258 @@
+//! The closing report and the list of runs.
+
+use super::{BAD, FAINT, GOOD, Listing, STRONG, Summary, WARY, duration, paint, place, spending};
+use crate::domain::{Finding, Usage};
+use crate::journal::Outcome;
+use crate::text::{self, plain};
+
+const MOST_LISTED: usize = 20;
+
+pub fn report(summary: &Summary) -> String {
+    if summary.run.is_none() {
+        return findings(summary);
+    }
+    // A host's turn is one step of many; the whole story comes at the end.
+    let history = if summary.next.is_empty() && !summary.aborted {
+        vec![phases(summary), criteria(summary), proved(summary), notes(summary)]
+    } else {
+        Vec::new()
+    };
+    let question =
+        summary.question.as_deref().map(|question| plain(question) + "\n").unwrap_or_default();
+    let sections =
+        [vec![headline(summary)], history, vec![findings(summary), question, ways_on(summary)]];
+    let sections: Vec<_> =
+        sections.concat().into_iter().filter(|section| !section.is_empty()).collect();
+    sections.join("\n")
+}
+
+fn headline(summary: &Summary) -> String {
+    let (style, word) = match summary.status {
+        Outcome::Done if summary.aborted => (WARY, "Aborted"),
+        Outcome::Done => (GOOD, "Done"),
+        Outcome::Refused => (BAD, "Refused"),
+        Outcome::Waiting => (WARY, "Waiting"),
+        Outcome::Interrupted => (WARY, "Unfinished"),
+        Outcome::BadInput | Outcome::Broken => (BAD, "Stopped"),
+    };
+    let what = [&summary.command, &summary.title]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let landed = match &summary.branch {
+        Some(branch) => {
+            format!("; {} landed on {branch}", text::count(summary.commits.len(), "commit"))
+        }
+        None if summary.proved.is_some() || !summary.next.is_empty() => String::new(),
+        None => "; nothing has landed".to_owned(),
+    };
+    let run = paint(FAINT, format!("(run {})", summary.run.as_deref().unwrap_or_default()));
+    format!(
+        "{} {}{landed} {run}\n",
+        paint(style, format!("{word}:")),
+        plain(&text::head(what.trim(), 80))
+    )
+}
+
+/// Each phase's commit, the gates of its last attempt, and what it cost.
+fn phases(summary: &Summary) -> String {
+    let mut names = Vec::<&String>::new();
+    let committed_first = summary.commits.iter().map(|commit| &commit.phase);
+    for name in committed_first
+        .chain(summary.calls.iter().map(|it| &it.phase))
+        .chain(summary.attempts.iter().map(|it| &it.phase))
+    {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    let mut out = String::new();
+    for name in names {
+        let commit = summary.commits.iter().find(|commit| commit.phase == *name);
+        let commit =
+            commit.map(|it| format!("  {} {}", paint(WARY, it.sha.short()), plain(&it.subject)));
+        out += &format!("{}{}\n", paint(STRONG, name), commit.unwrap_or_default());
+        if let Some(last) = summary.attempts.iter().rfind(|attempt| attempt.phase == *name) {
+            for gate in &last.passed {
+                out += &format!(
+                    "  {} {:<13} {}\n",
+                    paint(GOOD, "✓"),
+                    gate.gate,
+                    plain(&gate.evidence)
+                );
+            }
+            let mut failed: Vec<_> =
+                last.findings.iter().filter_map(|finding| finding.gate.as_ref()).collect();
+            failed.dedup();
+            out.extend(failed.iter().map(|gate| format!("  {} {gate}\n", paint(BAD, "✗"))));
+        }
+        out.extend(cost_of(summary, name).map(|cost| format!("    {}\n", paint(FAINT, cost))));
+    }
+    out
+}
+
+fn cost_of(summary: &Summary, phase: &str) -> Option<String> {
+    let calls: Vec<_> = summary.calls.iter().filter(|call| call.phase == phase).collect();
+    let referee: u64 =
+        summary.attempts.iter().filter(|it| it.phase == phase).map(|it| it.millis).sum();
+    let mut usage = Usage::default();
+    calls.iter().for_each(|call| usage += call.usage);
+    let agents = format!(
+        "{} in {}",
+        text::count(calls.len(), "call"),
+        duration(calls.iter().map(|call| call.millis).sum())
+    );
+    let parts = [
+        (!calls.is_empty()).then_some(agents),
+        (referee > 0).then(|| format!("gates in {}", duration(referee))),
+        Some(spending(&usage)),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+fn section(title: &str, rows: impl Iterator<Item = String>) -> String {
+    let rows: String = rows.map(|row| format!("  {}\n", row.replace('\n', "\n    "))).collect();
+    if rows.is_empty() { rows } else { format!("{}\n{rows}", paint(STRONG, title)) }
+}
+
+fn columns(rows: Vec<(String, String)>) -> impl Iterator<Item = String> {
+    let width = rows.iter().map(|(left, _)| left.chars().count()).max().unwrap_or(0);
+    rows.into_iter()
+        .map(move |(left, right)| format!("{:<width$}  {}", plain(&left), plain(&right)))
+}
+
+fn criteria(summary: &Summary) -> String {
+    let rows = summary.criteria.iter().map(|criterion| {
+        let proof = criterion.untestable.as_ref().map(|why| format!("no test: {why}"));
+        (criterion.id.clone(), proof.unwrap_or_else(|| text::list(&criterion.tests)))
+    });
+    section("Criteria", columns(rows.collect()))
+}
+
+fn proved(summary: &Summary) -> String {
+    section(
+        "Tests that prove the change",
+        capped(summary.proved.iter().flatten().map(|test| plain(test)).collect()),
+    )
+}
+
+fn capped(mut rows: Vec<String>) -> impl Iterator<Item = String> {
+    let rest = rows.split_off(rows.len().min(MOST_LISTED)).len();
+    rows.into_iter().chain((rest > 0).then(|| format!("and {rest} more; `--json` lists them all")))
+}
+
+fn notes(summary: &Summary) -> String {
+    let row = |note: &Finding| {
+        let place = place(note)
+            .filter(|_| note.path.as_ref().is_some_and(|path| !note.message.contains(path)));
+        let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
+        let hint = if note.hint.is_empty() {
+            String::new()
+        } else {
+            format!("\n{}", paint(FAINT, &note.hint))
+        };
+        format!(
+            "{} {}{hint}",
+            paint(WARY, format!("{}:", note.code)),
+            plain(&(note.message.clone() + &place))
+        )
+    };
+    section("Notes", capped(summary.notes.iter().map(row).collect()))
+}
+
+fn findings(summary: &Summary) -> String {
+    let style = if summary.status == Outcome::Waiting { WARY } else { BAD };
+    let block = |finding: &Finding| {
+        let gate = [&finding.phase, &finding.gate]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", ");
+        let assertion = finding.failure.as_ref().map(|failure| failure.assertion.clone());
+        let values = finding
+            .failure
+            .as_ref()
+            .map(|it| it.summary())
+            .filter(|it| !finding.message.contains(it));
+        let details = [
+            ("gate", Some(gate)),
+            ("file", place(finding)),
+            ("test", finding.test.clone()),
+            ("check", assertion),
+            ("result", values),
+            ("commit", finding.commit.as_ref().map(|commit| commit.short().to_owned())),
+            ("hint", Some(finding.hint.clone())),
+        ];
+        let details = details
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value.filter(|it| !it.is_empty())?)));
+        let details: String = details
+            .map(|(name, value)| {
+                format!(
+                    "  {} {}\n",
+                    paint(FAINT, format!("{name:>6}")),
+                    plain(&value).replace('\n', "\n         ")
+                )
+            })
+            .collect();
+        format!(
+            "{} {}\n{details}",
+            paint(style, format!("{}:", finding.code)),
+            plain(&finding.message)
+        )
+    };
+    let blocks: Vec<_> = capped(summary.findings.iter().map(block).collect()).collect();
+    blocks.iter().map(|block| block.trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn ways_on(summary: &Summary) -> String {
+    let mut rows: Vec<_> =
+        summary.ways_on.iter().map(|way| (way.command.clone(), way.effect.clone())).collect();
+    if let (Some(first), Some(last)) = (summary.commits.first(), summary.commits.last()) {
+        rows.push((
+            format!("git log -p {}^..{}", first.sha.short(), last.sha.short()),
+            "read the commits".into(),
+        ));
+    }
+    if let Some(commit) = summary
+        .findings
+        .iter()
+        .find_map(|it| it.commit.as_ref())
+        .filter(|_| summary.proved.is_none())
+    {
+        rows.insert(0, (format!("git show {}", commit.short()), "read the attempt".into()));
+    }
+    let record = summary.record.iter().filter(|_| summary.next.is_empty());
+    let record = record.map(|folder| {
+        paint(FAINT, format!("Prompts, patches and logs are in {}", folder.display()))
+    });
+    section("Next", columns(rows)) + &record.map(|line| line + "\n").collect::<String>()
+}
+
+pub fn runs(runs: &[Listing]) -> String {
+    if runs.is_empty() {
+        return "No runs here yet. `provegreen tdd STORY --agent AGENT` starts one.\n".into();
+    }
+    let line = |run: &Listing| {
+        let style = if run.state == "done" {
+            GOOD
+        } else if run.resumable {
+            WARY
+        } else {
+            FAINT
+        };
+        let (state, started) =
+            (paint(style, format!("{:<11}", run.state)), run.started.strftime("%F %RZ"));
+        format!(
+            "{}  {started}  {state}  {} {}\n",
+            run.run,
+            run.command,
+            plain(&text::head(&run.title, 60)).replace('\n', " ")
+        )
+    };
+    runs.iter().map(line).collect()
+}

@@ -1,0 +1,134 @@
+//! Green for tests that a person wrote.
+
+use super::tdd::round_name;
+use crate::domain::{Oid, Report, SuiteRun, Task};
+use crate::error::{Error, Result};
+use crate::gate::{self, Edit, FileKind, Layout, Target};
+use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
+use crate::runner::Selection;
+use crate::text;
+
+pub(super) fn run(session: &Session, named: &[String]) -> Flow<Stage> {
+    let (mut tree, mut round) = (session.workspace.start.tree.clone(), 0);
+    loop {
+        round += 1;
+        let red = adopt(session, &round_name("red", round), &tree, named)?;
+        match Attempts::new(session, GREEN, round_name("green", round), red).conclude()? {
+            Conclusion::Proved(green) => return Ok(*green),
+            Conclusion::Redirected(reply) => tree = reply.amended.unwrap_or(tree),
+        }
+    }
+}
+
+/// Whether an uncommitted file can be part of a person's red: a test, its support or a stub.
+pub(super) fn is_part_of_red(edit: &Edit) -> bool {
+    let is_new_data = edit.kind == FileKind::Data && edit.change.before.is_none();
+    (is_new_data || matches!(edit.kind, FileKind::Test | FileKind::Source | FileKind::Manifest))
+        && gate::bounds::check(std::slice::from_ref(edit)).passes()
+}
+
+/// Takes the tests that fail in `tree` as red, and commits them if they are not yet.
+fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<Stage> {
+    let head = &session.workspace.start.head;
+    let mut stage =
+        Stage::begin(session, name, Task::default(), Vec::new(), (head.clone(), tree.clone()))?;
+    let run = session.suite(&stage.proof.suite)?;
+    let layout = Layout::new(&session.config.test, Vec::new());
+    let changes = session.repo().changes(head, tree)?.into_iter();
+    let edits: Vec<_> = changes.map(|change| layout.edit(change, |_, _| None)).collect();
+
+    let targets = choose(failing(session, &stage, &run, &edits)?, named)?;
+    let mut files: Vec<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
+    files.dedup();
+    let title = match (targets.as_slice(), files.as_slice()) {
+        ([only], _) => format!("pass {}", only.names.last().unwrap_or(&only.id)),
+        (_, [file]) => format!("pass {} in {file}", text::count(targets.len(), "test")),
+        _ => format!("pass {}", text::count(targets.len(), "test")),
+    };
+    let text = format!(
+        "Make these failing tests pass: {}. They are the specification.",
+        text::list(&targets)
+    );
+    stage.task = Task { title, text, ..Task::default() };
+    stage.proof.scope =
+        message::scope_of(&session.cases(&stage, tree, &files)?, &session.repo().files(tree)?);
+    stage.proof.failures = red::failures_of(&targets, &run);
+    stage.proof.support = gate::bounds::new_support(&edits).collect();
+    stage.proof.targets = targets;
+    stage.proof.red = Some(tree.clone());
+    stage.note_old_failures(session, name)?;
+
+    if edits.iter().any(|edit| edit.kind != FileKind::Protected) {
+        if !run.load_errors.is_empty() {
+            guard_hidden_tests(session, name, &mut stage, &edits)?;
+        }
+        let mut tests = stage.clone();
+        tests.task.title =
+            format!("add {}", text::count(stage.proof.targets.len(), "failing test"));
+        message::commit(session, name, &RED, &mut tests, &Report::default())?;
+        stage = Stage { task: stage.task, ..tests };
+    }
+    Ok(stage)
+}
+
+/// A build that the new tests break hides the old ones, so those are taken from the last commit.
+fn guard_hidden_tests(
+    session: &Session,
+    name: &str,
+    stage: &mut Stage,
+    edits: &[Edit],
+) -> Result<()> {
+    let committed = session.repo().tree_of(&stage.commit)?;
+    let tested = session.test(&format!("{name}/committed"), stage, &committed, Selection::All)?;
+    if gate::unsound(&tested.run).is_none() {
+        let amendments = gate::old_tests::amendments(edits, &tested.run).into_iter();
+        stage.proof.retired = amendments.flat_map(|amendment| amendment.families).collect();
+        (stage.proof.suite, stage.proof.suite_tree) = (tested.file, committed);
+    }
+    Ok(())
+}
+
+/// The tests that fail, and those in files that do not load for want of the code.
+fn failing(
+    session: &Session,
+    stage: &Stage,
+    run: &SuiteRun,
+    edits: &[Edit],
+) -> Result<Vec<Target>> {
+    let mut targets: Vec<_> = run.failed().map(Target::of).collect();
+    let mut files: Vec<_> = run.load_errors.iter().filter_map(|error| error.file.clone()).collect();
+    if !run.load_errors.is_empty() {
+        files.extend(edits.iter().map(|edit| edit.path().to_owned()));
+    }
+    files.sort();
+    files.dedup();
+    let is_edited = |file: &str| edits.iter().any(|edit| edit.path() == file);
+    let fresh: Vec<_> = edits.iter().flat_map(Edit::fresh_cases).map(|case| case.label()).collect();
+    let unloaded = session.cases(stage, &stage.tree, &files)?.into_iter();
+    let unloaded = unloaded.filter(|case| {
+        case.results(run).is_empty()
+            && gate::hiding(run, Some(&case.file)).is_some()
+            && (!is_edited(&case.file) || fresh.contains(&case.label()))
+    });
+    targets.extend(unloaded.map(|case| Target::unloaded(&case)));
+    Ok(targets)
+}
+
+fn choose(mut failing: Vec<Target>, named: &[String]) -> Result<Vec<Target>> {
+    if failing.is_empty() {
+        let hint = "write a failing test first, or let `provegreen tdd STORY` write one";
+        return Err(Error::bad_input("no test fails, so there is nothing to make pass", hint));
+    }
+    let means = |name: &str, target: &Target| {
+        let name = name.trim_start_matches("./");
+        target.id.contains(name) || target.file.as_ref().is_some_and(|file| file.starts_with(name))
+    };
+    if let Some(unknown) =
+        named.iter().find(|name| !failing.iter().any(|target| means(name, target)))
+    {
+        let hint = format!("these fail: {}", text::list(&failing));
+        return Err(Error::bad_input(format!("no failing test matches `{unknown}`"), hint));
+    }
+    failing.retain(|target| named.is_empty() || named.iter().any(|name| means(name, target)));
+    Ok(failing)
+}

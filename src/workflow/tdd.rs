@@ -1,0 +1,72 @@
+//! A story through red, green and refactor.
+
+use crate::domain::{Code, Finding, Task};
+use crate::journal::{Event, Stop};
+use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, REFACTOR, Reply, Session, Stage};
+use crate::text;
+
+pub(super) fn run(
+    session: &Session,
+    task: &Task,
+    story: Option<&String>,
+    review_tests: bool,
+) -> Flow<Stage> {
+    if task.criteria.is_empty() {
+        let note = Finding::new(
+            Code::NoCriteria,
+            "the story has no acceptance criteria, so it is used whole",
+        );
+        session.journal.tell_once("story", vec![Event::Noted(note)])?;
+    }
+    let start = super::begin(session, task.clone(), story.cloned().into_iter().collect())?;
+    start.note_old_failures(session, "start")?;
+    let green = red_then_green(session, start, review_tests)?;
+    match Attempts::new(session, REFACTOR, "refactor", green.clone()).conclude()? {
+        Conclusion::Proved(refactored) => Ok(*refactored),
+        Conclusion::Redirected(_) => Ok(green),
+    }
+}
+
+/// Red is proved again whenever a person amends the tests or sends them back.
+fn red_then_green(session: &Session, start: Stage, review_tests: bool) -> Flow<Stage> {
+    let mut writing = Attempts::new(session, RED, "red", start);
+    let (mut round, mut is_amended) = (0, false);
+    loop {
+        round += 1;
+        let Conclusion::Proved(red) = writing.conclude()? else { continue };
+        let objection =
+            if review_tests && !is_amended { review(session, &red, round)? } else { None };
+        let reply = match objection {
+            Some(reply) => reply,
+            None => {
+                match Attempts::new(session, GREEN, round_name("green", round), *red).conclude()? {
+                    Conclusion::Proved(green) => return Ok(*green),
+                    Conclusion::Redirected(reply) => reply,
+                }
+            }
+        };
+        is_amended = reply.amended.is_some();
+        writing.heed(reply);
+    }
+}
+
+pub(super) fn round_name(phase: &str, round: u32) -> String {
+    if round == 1 { phase.to_owned() } else { format!("{phase}{round}") }
+}
+
+/// Lets a person read the tests. `Some` if they want others.
+fn review(session: &Session, red: &Stage, round: u32) -> Flow<Option<Reply>> {
+    let failing = red.proof.targets.iter().filter(|target| target.was_red).count();
+    let question = format!(
+        "Red is proved, with {}. Are these the tests you want?",
+        text::count(failing, "failing test")
+    );
+    let stop = Stop::asking(question, Vec::new())
+        .or(format!("git show {}", red.commit.short()), "read them")
+        .or("provegreen resume", "go on to green")
+        .or("provegreen resume --answer TEXT", "send them back to the test-writer")
+        .or(session.workspace.switch_command(), "amend them yourself, then resume");
+    let reply = session.pause(&round_name("review", round), &red.commit, stop)?;
+    Ok((reply.amended.is_some() || reply.rewrite_tests || reply.objection().is_some())
+        .then_some(reply))
+}

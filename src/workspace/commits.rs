@@ -1,0 +1,96 @@
+//! Commits that will land. These go through git's porcelain, so hooks and signing apply.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Workspace;
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::process::{Exit, Process};
+use crate::{disk, text};
+
+impl Workspace {
+    /// A worktree lacks hooks that live in an ignored folder, so it borrows the checkout's.
+    fn hooks(&self) -> Result<PathBuf> {
+        let own = self.repo.hooks_folder()?;
+        if own.exists() { Ok(own) } else { self.checkout.hooks_folder() }
+    }
+
+    pub(super) fn porcelain(&self, args: &[&str]) -> Result<Process> {
+        let hooks = format!("core.hooksPath={}", self.hooks()?.display());
+        Ok(Process::new("git", &self.repo.top)
+            .args(["-c", &hooks])
+            .args(args)
+            .env("GIT_EDITOR", ":"))
+    }
+
+    pub fn has_pre_commit_hook(&self) -> Result<bool> {
+        let hook = self.hooks()?.join("pre-commit").metadata();
+        Ok(hook.is_ok_and(|hook| hook.permissions().mode() & 0o111 != 0))
+    }
+
+    /// The hook, to run on what is shown. It runs apart from the commit, so that the gates can
+    /// judge the tree that it leaves.
+    pub fn pre_commit_hook(&self) -> Result<Process> {
+        self.porcelain(&["hook", "run", "--ignore-missing", "pre-commit"])
+    }
+
+    /// Commits `tree`, which is shown, on top of `parent`.
+    pub fn commit(
+        &self,
+        parent: &Oid,
+        tree: &Oid,
+        message: &str,
+        log: &Path,
+        timeout: Duration,
+    ) -> Result<Oid> {
+        let file = self.repo.state().join("message");
+        disk::write(&file, message)?;
+        // `--no-verify` below spares the pre-commit hook a second run, and would skip this one too.
+        let check =
+            self.porcelain(&["hook", "run", "--ignore-missing", "commit-msg", "--"])?.arg(&file);
+        succeed("the commit-msg hook", check, log, timeout)?;
+        let commit = self.porcelain(&[
+            "commit",
+            "--quiet",
+            "--no-verify",
+            "--cleanup=whitespace",
+            "--file",
+        ])?;
+        succeed("`git commit`", commit.arg(&file), log, timeout)?;
+        let made = self.repo.tip(&self.branch)?.filter(|made| made != parent);
+        let is_as_judged = |made: &Oid| -> Result<bool> {
+            let first_parent = self.repo.resolve(&format!("{made}^"))?;
+            Ok(self.repo.tree_of(made)? == *tree && first_parent.as_ref() == Some(parent))
+        };
+        match made {
+            Some(made) if is_as_judged(&made)? => {
+                self.repo.set_ref(&self.ref_named(&format!("proved-{}", made.short())), &made)?;
+                Ok(made)
+            }
+            _ => Err(Error::broken(
+                "a git hook changed the commit after it was judged",
+                "make such changes in the pre-commit hook, then `provegreen resume`",
+            )),
+        }
+    }
+
+    pub fn subject_of(&self, commit: &Oid) -> Result<String> {
+        self.repo.git.call(&["log", "-1", "--no-show-signature", "--format=%s", &commit.0]).text()
+    }
+}
+
+fn succeed(what: &str, process: Process, log: &Path, timeout: Duration) -> Result<()> {
+    let exit = process.with_terminal().run(log, timeout)?;
+    let hint = match exit {
+        Exit::Code(0) => return Ok(()),
+        Exit::TimedOut => {
+            "a signing prompt or a hook may be waiting: unlock the key or raise \
+             `budget.commit_timeout`, then `provegreen resume`"
+        }
+        _ => "the work is kept; mend that, then `provegreen resume`",
+    };
+    let said = text::tail_of_file(log, 1500);
+    Err(Error::broken(format!("{what} {exit}: {said}").trim_end_matches([':', ' ']), hint))
+}

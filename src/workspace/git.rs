@@ -1,0 +1,157 @@
+//! The git program, for plumbing that runs no hook and always finishes.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::thread;
+
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::process::without_git_variables;
+use crate::text;
+
+/// Whatever the user's settings, a changed file must be seen as changed.
+const SETTINGS: &[&str] = &[
+    "core.checkStat=default",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.ignoreStat=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "core.splitIndex=false",
+    "core.trustctime=true",
+    "core.untrackedCache=false",
+    "submodule.recurse=false",
+];
+
+#[derive(Clone)]
+pub(super) struct Git {
+    folder: PathBuf,
+    index: Option<PathBuf>,
+}
+
+pub(super) struct Call {
+    command: Command,
+    name: String,
+    input: Vec<u8>,
+}
+
+impl Git {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), index: None }
+    }
+
+    pub fn with_index(&self, index: &Path) -> Self {
+        Self { folder: self.folder.clone(), index: Some(index.to_owned()) }
+    }
+
+    pub fn call(&self, args: &[&str]) -> Call {
+        self.call_with(SETTINGS, args)
+    }
+
+    /// For questions about the user's own settings.
+    pub fn call_as_configured(&self, args: &[&str]) -> Call {
+        self.call_with(&[], args)
+    }
+
+    fn call_with(&self, settings: &[&str], args: &[&str]) -> Call {
+        let mut command = Command::new("git");
+        // A group of its own, so that Ctrl-C cannot stop a restore halfway.
+        without_git_variables(&mut command).current_dir(&self.folder).process_group(0);
+        command.args(settings.iter().flat_map(|setting| ["-c", setting]));
+        command.args(["--literal-pathspecs", "--no-replace-objects"]).args(args);
+        command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
+        if let Some(index) = &self.index {
+            command.env("GIT_INDEX_FILE", index);
+        }
+        Call {
+            command,
+            name: args.first().copied().unwrap_or_default().to_owned(),
+            input: Vec::new(),
+        }
+    }
+}
+
+impl Call {
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = bytes.into();
+        self
+    }
+
+    /// For commits that only keep work reachable: they need no identity of the user's.
+    pub fn anonymous(mut self) -> Self {
+        for who in ["AUTHOR", "COMMITTER"] {
+            self.command.env(format!("GIT_{who}_NAME"), "provegreen");
+            self.command.env(format!("GIT_{who}_EMAIL"), "provegreen@localhost");
+        }
+        self
+    }
+
+    fn output(&mut self) -> Result<Output> {
+        let cannot_start = |cause| {
+            Error::broken(
+                format!("cannot run git: {cause}"),
+                "install git 2.36 or later, and put it on PATH",
+            )
+        };
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn().map_err(cannot_start)?;
+        let (stdin, input) = (child.stdin.take(), &self.input);
+        thread::scope(|scope| {
+            if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
+                scope.spawn(move || stdin.write_all(input));
+            }
+            child.wait_with_output().map_err(cannot_start)
+        })
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = text::tail(String::from_utf8_lossy(&output.stderr).trim(), 1500);
+        Err(Error::broken(
+            format!("`git {}` failed: {said}", self.name),
+            "mend that, then `provegreen resume`",
+        ))
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(line(&self.bytes()?))
+    }
+
+    pub fn oid(self) -> Result<Oid> {
+        self.text().map(Oid)
+    }
+
+    /// The output, or `None` when git answers no with its exit status.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        Ok(output.status.success().then(|| line(&output.stdout)))
+    }
+}
+
+fn line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
+}
+
+/// The fields of `-z` output.
+pub(super) fn fields(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(super) fn joined(paths: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_ref(), &[0]].concat()).collect()
+}

@@ -1,0 +1,201 @@
+//! A checkout and the project in it: where they are, and their refs.
+
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use crate::config;
+use crate::domain::Oid;
+use crate::error::{Cannot, Error, Result};
+
+const MANIFESTS: &[&str] = &[
+    config::FILE,
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "pytest.ini",
+    "setup.cfg",
+    "setup.py",
+    "tox.ini",
+];
+const OLDEST_GIT: (u32, u32) = (2, 36);
+
+#[derive(Clone)]
+pub struct Repo {
+    pub top: PathBuf,
+    /// The project root: `top`, or a folder below it.
+    pub root: PathBuf,
+    /// From `top` to `root`: empty, or ending in `/`.
+    pub prefix: String,
+    pub(super) git_dir: PathBuf,
+    pub(super) git: Git,
+}
+
+impl Repo {
+    /// The checkout around `folder`, with the nearest project root going up.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let folder = folder.canonicalize().cannot("open", folder)?;
+        let asked = ["rev-parse", "--show-toplevel", "--absolute-git-dir"];
+        let answer = Git::in_folder(&folder).call(&asked).text().map_err(|error| {
+            let hint =
+                "run provegreen inside a git checkout; `git init` and a first commit make one";
+            Error::bad_input(error.message, hint)
+        })?;
+        let (top, git_dir) = answer.split_once('\n').unwrap_or((&answer, ""));
+        let top = Path::new(top).canonicalize().cannot("open", Path::new(top))?;
+        let mut inside = folder.ancestors().take_while(|folder| folder.starts_with(&top));
+        let root = inside.find(|folder| MANIFESTS.iter().any(|name| folder.join(name).is_file()));
+        let below = root.and_then(|root| root.strip_prefix(&top).ok()).unwrap_or(Path::new(""));
+        let prefix: String =
+            below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
+        let git = Git::in_folder(&top);
+        Ok(Self { root: top.clone(), top, prefix: String::new(), git_dir: git_dir.into(), git }
+            .at(&prefix))
+    }
+
+    /// Makes `folder` a repository with one commit, which needs none of the user's git settings.
+    pub fn create(folder: &Path) -> Result<()> {
+        let git = Git::in_folder(folder);
+        git.call(&["init", "--quiet", "--template=", "--initial-branch=main"]).run()?;
+        let settings = [
+            ("user.name", "provegreen"),
+            ("user.email", "provegreen@localhost"),
+            ("commit.gpgsign", "false"),
+            ("core.autocrlf", "false"),
+            ("core.hooksPath", ".git/hooks"),
+        ];
+        settings.iter().try_for_each(|(key, value)| git.call(&["config", key, value]).run())?;
+        git.call(&["add", "--all"]).run()?;
+        git.call(&["commit", "--quiet", "--message", "chore: start"]).run()
+    }
+
+    /// The same checkout, with the project at `prefix`.
+    pub fn at(self, prefix: &str) -> Self {
+        let root = self.top.join(prefix).components().collect();
+        Self { root, prefix: prefix.to_owned(), ..self }
+    }
+
+    pub fn has_manifest(&self, commit: &Oid) -> Result<bool> {
+        Ok(!self.read(commit, MANIFESTS)?.is_empty())
+    }
+
+    /// Where provegreen keeps what it knows about this checkout.
+    pub fn state(&self) -> PathBuf {
+        self.git_dir.join("provegreen")
+    }
+
+    /// A path from the top of the checkout, as seen from the project root.
+    pub(super) fn in_project(&self, from_top: &[u8]) -> String {
+        let path = String::from_utf8_lossy(from_top);
+        let (mut shared, mut up) = (self.prefix.as_str(), String::new());
+        while !path.starts_with(shared) {
+            shared = shared.trim_end_matches('/').rfind('/').map_or("", |end| &shared[..=end]);
+            up.push_str("../");
+        }
+        up + &path[shared.len()..]
+    }
+
+    /// The reverse of [`Self::in_project`].
+    pub(super) fn in_checkout(&self, path: &str) -> String {
+        let mut parts: Vec<_> = self.prefix.split_terminator('/').collect();
+        for part in path.split('/') {
+            match part {
+                ".." => drop(parts.pop()),
+                part => parts.push(part),
+            }
+        }
+        parts.join("/")
+    }
+
+    /// A file's path from the project root, if it lies in the checkout.
+    pub fn locate(&self, absolute: &Path) -> Option<String> {
+        let resolved = absolute.canonicalize().ok()?;
+        Some(self.in_project(resolved.strip_prefix(&self.top).ok()?.to_str()?.as_bytes()))
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
+        let commit = format!("{revision}^{{commit}}");
+        let asked = ["rev-parse", "--verify", "--quiet", "--end-of-options", &commit];
+        Ok(self.git.call(&asked).answer()?.map(Oid))
+    }
+
+    pub fn tip(&self, branch: &str) -> Result<Option<Oid>> {
+        self.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
+        self.git.call(&["rev-parse", &format!("{commit}^{{tree}}")]).oid()
+    }
+
+    pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
+        Ok(self.git.call(&["merge-base", &one.0, &other.0]).answer()?.map(Oid))
+    }
+
+    pub fn is_shallow(&self) -> Result<bool> {
+        Ok(self.git.call(&["rev-parse", "--is-shallow-repository"]).text()? == "true")
+    }
+
+    /// `None` on a detached HEAD.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let head = self.git.call(&["symbolic-ref", "--quiet", "HEAD"]).answer()?;
+        Ok(head.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
+    }
+
+    pub(super) fn set_ref(&self, name: &str, commit: &Oid) -> Result<()> {
+        self.git.call(&["update-ref", "-m", "provegreen", name, &commit.0]).anonymous().run()
+    }
+
+    /// The branch that a run would land on, and its tip, if the checkout is fit to commit in.
+    pub fn home(&self) -> Result<(String, Oid)> {
+        self.check_version()?;
+        self.check_no_operation()?;
+        let branch = self.current_branch()?.ok_or_else(|| {
+            let hint = "`git switch -c NAME` gives the work a branch to land on";
+            Error::bad_input("HEAD is not on a branch", hint)
+        })?;
+        let tip = self.tip(&branch)?.ok_or_else(|| {
+            Error::bad_input(
+                "the repository has no commit yet",
+                "`git add -A && git commit` makes the first",
+            )
+        })?;
+        if self.git.call(&["var", "GIT_COMMITTER_IDENT"]).answer()?.is_none() {
+            let hint = "set `user.name` and `user.email` with `git config`";
+            return Err(Error::bad_input("git does not know who is committing", hint));
+        }
+        Ok((branch, tip))
+    }
+
+    pub(super) fn check_no_operation(&self) -> Result<()> {
+        let marks = [
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+        ];
+        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
+            Some((_, operation)) => Err(Error::bad_input(
+                format!("a {operation} is under way in this checkout"),
+                format!("finish it, or run `git {operation} --abort`"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn check_version(&self) -> Result<()> {
+        let version = self.git.call(&["version"]).text()?;
+        let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
+        if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
+            let (major, minor) = OLDEST_GIT;
+            let hint = format!("install git {major}.{minor} or later");
+            return Err(Error::bad_input(format!("{version} is too old"), hint));
+        }
+        Ok(())
+    }
+
+    /// The folder from which git takes hooks.
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        let asked = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
+        Ok(self.git.call_as_configured(&asked).text()?.into())
+    }
+}

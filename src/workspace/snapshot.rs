@@ -1,0 +1,128 @@
+//! An index of provegreen's own, so that nothing an agent tells git can hide a change.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::git::{Git, fields, joined};
+use super::{Repo, strays};
+use crate::disk;
+use crate::domain::Oid;
+use crate::error::{Cannot, Result};
+
+pub(super) struct Index {
+    pub git: Git,
+    file: PathBuf,
+    top: PathBuf,
+    users: PathBuf,
+}
+
+/// What `git status` sees, in paths from the top.
+pub(super) struct Status {
+    /// Differs from the index, and would be committed.
+    pub changed: Vec<Vec<u8>>,
+    /// Would not be committed. A folder ends in `/`.
+    pub left_out: BTreeSet<String>,
+    /// The part of `left_out` that git itself would list as untracked.
+    pub untracked: BTreeSet<String>,
+}
+
+impl Index {
+    pub fn at(repo: &Repo, file: &Path) -> Result<Self> {
+        // Only the holder of the checkout's lock comes here, so this one is a killed git's.
+        disk::remove(&file.with_extension("lock"))?;
+        let (git, users) = (repo.git.with_index(file), repo.git_dir.join("index"));
+        Ok(Self { git, file: file.to_owned(), top: repo.top.clone(), users })
+    }
+
+    /// Starts from the user's index, which knows the files' times and the sparse checkout.
+    pub fn copy_users(&self) -> Result<()> {
+        copy_index(&self.users, &self.file)?;
+        self.unhide_unchanged_files()
+    }
+
+    /// Files that the user told git to overlook stay overlooked only if they hold a local edit.
+    fn unhide_unchanged_files(&self) -> Result<()> {
+        let listing = self.git.call(&["ls-files", "-v", "-z"]).bytes()?;
+        let hidden =
+            fields(&listing).filter(|entry| matches!(entry.first(), Some(b'h' | b's' | b'S')));
+        let hidden: Vec<_> = hidden.filter_map(|entry| entry.get(2..)).collect();
+        if hidden.is_empty() {
+            return Ok(());
+        }
+        let mark = |flag, paths: &[&[u8]]| {
+            self.git.call(&["update-index", flag, "-z", "--stdin"]).input(joined(paths)).run()
+        };
+        mark("--no-assume-unchanged", &hidden)?;
+        mark("--no-skip-worktree", &hidden)?;
+        let edited: BTreeSet<_> = self.status(&BTreeSet::new())?.changed.into_iter().collect();
+        mark(
+            "--skip-worktree",
+            &hidden.into_iter().filter(|path| edited.contains(*path)).collect::<Vec<_>>(),
+        )
+    }
+
+    /// `ignored` is what was left out when the run began. It stays out whatever `.gitignore` says now.
+    pub fn status(&self, ignored: &BTreeSet<String>) -> Result<Status> {
+        let asked = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
+        let listing = self.git.call(&asked).args(["--ignore-submodules=dirty"]).bytes()?;
+        let mut status =
+            Status { changed: Vec::new(), left_out: BTreeSet::new(), untracked: BTreeSet::new() };
+        for entry in fields(&listing) {
+            let [_, state, _, path @ ..] = entry else { continue };
+            let name = String::from_utf8_lossy(path);
+            match (state, strays::left_out_part(&self.top, &name, ignored)) {
+                (b' ', _) => {}
+                (b'!', part) => drop(status.left_out.insert(part.unwrap_or(&name).to_owned())),
+                (b'?', Some(part)) => {
+                    status.left_out.insert(part.to_owned());
+                    status.untracked.insert(part.to_owned());
+                }
+                _ => status.changed.push(path.to_vec()),
+            }
+        }
+        Ok(status)
+    }
+
+    pub fn snapshot(&self, ignored: &BTreeSet<String>) -> Result<Oid> {
+        self.record(&self.status(ignored)?.changed)
+    }
+
+    pub fn record(&self, changed: &[Vec<u8>]) -> Result<Oid> {
+        if !changed.is_empty() {
+            let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+            self.git.call(&update).input(joined(changed)).run()?;
+        }
+        self.git.call(&["write-tree"]).oid()
+    }
+
+    /// Touches only the paths that differ, and fails rather than overwrite an unseen edit.
+    pub fn switch(&self, from: &Oid, to: &Oid) -> Result<()> {
+        self.git.call(&["update-index", "-q", "--refresh"]).answer()?;
+        self.git.call(&["read-tree", "-m", "-u", &from.0, &to.0]).run()
+    }
+
+    /// Makes this the index that agents, hooks and `git commit` see.
+    pub fn publish(&self) -> Result<()> {
+        copy_index(&self.file, &self.users)
+    }
+}
+
+/// Keeps the file's time, by which git knows which entries are too fresh to trust.
+pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
+    if !from.exists() {
+        return disk::remove(to);
+    }
+    let folder = to.parent().unwrap_or(to);
+    disk::make_folder(folder)?;
+    let copy = || -> std::io::Result<()> {
+        let draft = NamedTempFile::new_in(folder)?;
+        fs::copy(from, draft.path())?;
+        File::open(draft.path())?.set_modified(from.metadata()?.modified()?)?;
+        draft.persist(to)?;
+        Ok(())
+    };
+    copy().cannot("write", to)
+}

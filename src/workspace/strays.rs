@@ -1,0 +1,116 @@
+//! Files in the work tree that no commit would hold.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+/// Installed packages, and what editors and agent programs keep for themselves. Never moved.
+const KEPT: &[&str] = &["node_modules", ".venv", ".tox", ".nox", ".direnv", ".gradle"];
+const PERSONAL: &[&str] = &[".idea", ".vscode", ".claude", ".DS_Store"];
+/// Never committed, even where the project forgot to ignore them, and not worth a mention.
+const CACHES: &[&str] =
+    &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"];
+const BUILD_OUTPUT: &[&str] =
+    &["build", "dist", "out", "bin", "obj", "coverage", ".next", ".cache"];
+/// An ignored folder with more entries is data, and is not searched for new ones.
+const MOST_ENTRIES: usize = 20_000;
+
+/// Each leading part of `path`: `a/`, `a/b/`, `a/b/c`.
+fn leading_parts(path: &str) -> impl Iterator<Item = &str> {
+    let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
+    folders.chain(Some(path).filter(|path| !path.ends_with('/')))
+}
+
+fn name_of(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+fn holds_dependencies(top: &Path, part: &str) -> bool {
+    let name = name_of(part);
+    let holds = |file| top.join(part).join(file).exists();
+    KEPT.contains(&name)
+        || name.ends_with(".egg-info")
+        || name == "target" && holds("CACHEDIR.TAG")
+        || name.ends_with("env") && holds("pyvenv.cfg")
+}
+
+pub(super) fn is_cache(path: &str) -> bool {
+    leading_parts(path).any(|part| CACHES.contains(&name_of(part)))
+}
+
+/// The leading part of an untracked path that keeps it out of commits, if one does.
+pub(super) fn left_out_part<'p>(
+    top: &Path,
+    path: &'p str,
+    ignored: &BTreeSet<String>,
+) -> Option<&'p str> {
+    let is_nested_repository = path.ends_with('/');
+    leading_parts(path)
+        .find(|part| ignored.contains(*part) || is_cache(part) || holds_dependencies(top, part))
+        .or(is_nested_repository.then_some(path))
+}
+
+/// `left_out` and what its folders hold. A folder that was not searched also appears as `NAME/*`.
+pub(super) fn expand(top: &Path, left_out: &BTreeSet<String>) -> BTreeSet<String> {
+    let is_movable = |path: &str| {
+        let name = name_of(path);
+        !(holds_dependencies(top, path) || PERSONAL.contains(&name) || name.ends_with(".swp"))
+    };
+    let mut all = BTreeSet::new();
+    for entry in left_out.iter().filter(|entry| is_movable(entry)) {
+        let mut found = Vec::new();
+        let mut walk = WalkDir::new(top.join(entry)).follow_root_links(false).into_iter();
+        while let Some(item) = walk.next().filter(|_| found.len() <= MOST_ENTRIES) {
+            let Ok(item) = item else { continue };
+            let Some(path) = item.path().strip_prefix(top).ok().and_then(Path::to_str) else {
+                continue;
+            };
+            let is_folder = item.file_type().is_dir();
+            let path =
+                format!("{}{}", path.trim_end_matches('/'), if is_folder { "/" } else { "" });
+            if is_folder && (!is_movable(&path) || BUILD_OUTPUT.contains(&name_of(&path))) {
+                walk.skip_current_dir();
+            }
+            found.extend(Some(path).filter(|path| is_movable(path)));
+        }
+        if found.len() > MOST_ENTRIES {
+            found = vec![entry.clone(), format!("{entry}*")];
+        }
+        all.extend(found);
+    }
+    all
+}
+
+/// The topmost paths of `after` that hold nothing of `before`.
+pub(super) fn newcomers(before: &BTreeSet<String>, after: &BTreeSet<String>) -> Vec<String> {
+    let mut new = Vec::<String>::new();
+    for path in after.difference(before).filter(|path| !path.ends_with("/*")) {
+        let next_old = before.range(path.clone()..).next();
+        let holds_old = path.ends_with('/') && next_old.is_some_and(|old| old.starts_with(path));
+        let was_unsearched = leading_parts(path).any(|part| before.contains(&format!("{part}*")));
+        let is_inside_new =
+            new.last().is_some_and(|last| last.ends_with('/') && path.starts_with(last));
+        if !(holds_old || was_unsearched || is_inside_new) {
+            new.push(path.clone());
+        }
+    }
+    new
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(paths: &[&str]) -> BTreeSet<String> {
+        paths.iter().map(|path| (*path).to_owned()).collect()
+    }
+
+    #[test]
+    fn a_newly_ignored_folder_does_not_take_the_users_file_along() {
+        let before = set(&["data/results.csv", "huge/", "huge/*"]);
+        let after =
+            set(&["data/", "data/results.csv", "data/new.py", "huge/", "huge/a", "x/", "x/y"]);
+        assert_eq!(newcomers(&before, &after), ["data/new.py", "x/"]);
+    }
+}

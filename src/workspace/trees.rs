@@ -1,0 +1,186 @@
+//! Reading, comparing and composing trees. Nothing here touches the work tree.
+
+use std::collections::HashMap;
+
+use super::Repo;
+use super::git::fields;
+use crate::disk;
+use crate::domain::{Change, Content, Oid};
+use crate::error::{Cannot, Result};
+
+/// Larger files are compared by id and never read.
+const LARGEST_TEXT: usize = 4 << 20;
+
+/// One line of `git diff-tree --raw`.
+pub(super) struct Difference {
+    pub path: Vec<u8>,
+    pub before: Slot,
+    pub after: Slot,
+}
+
+/// A file's mode and id. Zeros mean that there is no file.
+pub(super) struct Slot {
+    mode: String,
+    id: String,
+}
+
+impl Slot {
+    pub fn is_empty(&self) -> bool {
+        self.mode == "000000"
+    }
+
+    fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+
+    fn index_line(&self, path: &[u8]) -> Vec<u8> {
+        [format!("{} {}\t", self.mode, self.id).as_bytes(), path, b"\0"].concat()
+    }
+}
+
+impl Repo {
+    pub(super) fn differences(&self, from: &Oid, to: &Oid) -> Result<Vec<Difference>> {
+        if from == to {
+            return Ok(Vec::new());
+        }
+        let raw =
+            self.git.call(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0]).bytes()?;
+        let mut fields = fields(&raw);
+        let next = || {
+            let summary = String::from_utf8_lossy(fields.next()?);
+            let words: Vec<_> = summary.trim_start_matches(':').split(' ').collect();
+            let slot = |side: usize| {
+                Some(Slot { mode: (*words.get(side)?).into(), id: (*words.get(side + 2)?).into() })
+            };
+            Some(Difference { before: slot(0)?, after: slot(1)?, path: fields.next()?.to_vec() })
+        };
+        Ok(std::iter::from_fn(next).collect())
+    }
+
+    pub fn changed_paths(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
+        Ok(self.differences(from, to)?.iter().map(|it| self.in_project(&it.path)).collect())
+    }
+
+    pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
+        let differences = self.differences(from, to)?;
+        let slots = differences.iter().flat_map(|it| [&it.before, &it.after]);
+        let texts =
+            self.texts(slots.filter(|slot| slot.is_file()).map(|slot| slot.id.clone()).collect())?;
+        let content = |slot: &Slot| {
+            let text = texts.get(&slot.id).filter(|_| slot.is_file()).cloned();
+            (!slot.is_empty()).then(|| text.map_or(Content::Opaque, Content::Text))
+        };
+        let change = |it: &Difference| Change {
+            path: self.in_project(&it.path),
+            before: content(&it.before),
+            after: content(&it.after),
+        };
+        Ok(differences.iter().map(change).collect())
+    }
+
+    /// The text of those of `paths` that are text files in `tree`, in their order.
+    pub fn read<P: AsRef<str>>(&self, tree: &Oid, paths: &[P]) -> Result<Vec<(String, String)>> {
+        let name = |path: &P| format!("{tree}:{}", self.in_checkout(path.as_ref()));
+        let mut texts =
+            self.texts(paths.iter().map(name).filter(|name| !name.contains('\n')).collect())?;
+        let found = |path: &P| Some((path.as_ref().to_owned(), texts.remove(&name(path))?));
+        Ok(paths.iter().filter_map(found).collect())
+    }
+
+    /// The named blobs that are text of a readable size.
+    fn texts(&self, names: Vec<String>) -> Result<HashMap<String, String>> {
+        if names.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let sizes = self.git.call(&["cat-file", "--batch-check=%(objecttype) %(objectsize)"]);
+        let sizes = sizes.input(names.join("\n") + "\n").text()?;
+        let sized = names.into_iter().zip(sizes.lines()).filter_map(|(name, answer)| {
+            let size: usize = answer.strip_prefix("blob ")?.parse().ok()?;
+            (size <= LARGEST_TEXT).then_some((name, size))
+        });
+        let sized: Vec<_> = sized.collect();
+        let asked: String = sized.iter().map(|(name, _)| format!("{name}\n")).collect();
+        let bytes = self.git.call(&["cat-file", "--batch=%(objecttype)"]).input(asked).bytes()?;
+        let mut rest = bytes.as_slice();
+        let text = |(name, size): (String, usize)| {
+            let (body, after) = rest.strip_prefix(b"blob\n")?.split_at_checked(size)?;
+            rest = after.get(1..)?;
+            (!body.contains(&0)).then(|| (name, String::from_utf8_lossy(body).into_owned()))
+        };
+        Ok(sized.into_iter().filter_map(text).collect())
+    }
+
+    /// Every file of the project.
+    pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
+        let listing = self.git.call(&["ls-tree", "-r", "-z", "--name-only", &tree.0]).bytes()?;
+        let inside = fields(&listing).filter(|path| path.starts_with(self.prefix.as_bytes()));
+        Ok(inside.map(|path| self.in_project(path)).collect())
+    }
+
+    /// The project's text files that hold any of `words`.
+    pub fn files_mentioning(&self, tree: &Oid, words: &[&str]) -> Result<Vec<String>> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let search = self.git.call(&["grep", "-l", "-z", "-I", "-w", "-F", "--no-color"]);
+        let search = search.args(words.iter().flat_map(|word| ["-e", word])).args([&tree.0, "--"]);
+        let found = search.args(Some(&self.prefix).filter(|prefix| !prefix.is_empty())).answer()?;
+        let found = found.unwrap_or_default();
+        let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1));
+        Ok(paths.map(|path| self.in_project(path.as_bytes())).collect())
+    }
+
+    /// `onto`, with the paths that `pick` likes as they are in `from`.
+    pub fn graft(&self, onto: &Oid, from: &Oid, pick: impl Fn(&str) -> bool) -> Result<Oid> {
+        self.reapply(onto, (onto, from), pick)
+    }
+
+    /// `onto`, with the picked files that changed between two other trees as they ended up.
+    pub(super) fn reapply(
+        &self,
+        onto: &Oid,
+        (from, to): (&Oid, &Oid),
+        pick: impl Fn(&str) -> bool,
+    ) -> Result<Oid> {
+        let differences = self.differences(from, to)?;
+        let picked = differences.iter().filter(|it| pick(&self.in_project(&it.path)));
+        self.edit(onto, picked.flat_map(|it| it.after.index_line(&it.path)).collect())
+    }
+
+    /// `onto`, with these files written.
+    pub fn overlay(&self, onto: &Oid, files: &[(String, String)]) -> Result<Oid> {
+        let mut lines = Vec::new();
+        for (path, text) in files {
+            let path = self.in_checkout(path);
+            let id =
+                self.git.call(&["hash-object", "-w", "--stdin"]).input(text.as_bytes()).text()?;
+            let listed = self.git.call(&["ls-tree", &onto.0, "--", &path]).text()?;
+            let mode = if listed.starts_with("100755") { "100755" } else { "100644" };
+            lines.extend(Slot { mode: mode.into(), id }.index_line(path.as_bytes()));
+        }
+        self.edit(onto, lines)
+    }
+
+    fn edit(&self, tree: &Oid, index_lines: Vec<u8>) -> Result<Oid> {
+        if index_lines.is_empty() {
+            return Ok(tree.clone());
+        }
+        let scratch = self.scratch()?;
+        let git = self.git.with_index(&scratch.path().join("index"));
+        git.call(&["read-tree", &tree.0]).run()?;
+        git.call(&["update-index", "-z", "--index-info"]).input(index_lines).run()?;
+        git.call(&["write-tree"]).oid()
+    }
+
+    pub(super) fn scratch(&self) -> Result<tempfile::TempDir> {
+        let folder = self.state().join("scratch");
+        disk::make_folder(&folder)?;
+        tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)
+    }
+
+    /// A patch that `git apply` takes in the project root.
+    pub fn patch(&self, from: &Oid, to: &Oid) -> Result<Vec<u8>> {
+        let relative = format!("--relative={}", self.prefix);
+        self.git.call(&["diff-tree", "-r", "-p", "--binary", &relative, &from.0, &to.0]).bytes()
+    }
+}

@@ -1,0 +1,149 @@
+//! Reused worktrees outside the repository, furnished with what git does not track.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::{Repo, Workspace};
+use crate::disk::{self, Lock};
+use crate::domain::Oid;
+use crate::error::{Cannot, Error, Result};
+
+const ENVIRONMENTS: &[&str] = &[".venv", "venv"];
+const PACKAGES: &str = "node_modules";
+
+/// The folder for this checkout's worktrees. Runners crawl ones that lie inside a project.
+fn pool(checkout: &Repo) -> Result<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let cache =
+        cache.filter(|cache| !cache.starts_with(&checkout.top)).unwrap_or_else(env::temp_dir);
+    let hash = checkout.git.call(&["hash-object", "--stdin"]);
+    let id = hash.input(checkout.git_dir.as_os_str().as_encoded_bytes()).oid()?;
+    Ok(cache.join("provegreen/worktrees").join(id.short()))
+}
+
+/// The worktree that `run` holds, else a free one, else a new one.
+pub(super) fn claim(checkout: &Repo, run: &str, head: &Oid) -> Result<(Repo, Lock)> {
+    let pool = pool(checkout)?;
+    // The last part is the checkout's own name, which some builds depend on.
+    let folder =
+        |slot: u32| pool.join(slot.to_string()).join(checkout.top.file_name().unwrap_or_default());
+    let open =
+        |slot| Repo::discover(&folder(slot)).ok().filter(|_| folder(slot).join(".git").is_file());
+    let mut slots = (1..).take_while(|slot| pool.join(slot.to_string()).exists());
+    let held = slots.find(|slot| {
+        open(*slot).is_some_and(|it| it.holder().is_ok_and(|it| it.as_deref() == Some(run)))
+    });
+    let mut slot = held.unwrap_or(1);
+    loop {
+        if let Some(lock) = Lock::take(&pool.join(slot.to_string()).join("lock"))? {
+            let repo = open(slot).map_or_else(|| add(checkout, &folder(slot), head), Ok)?;
+            if repo.holder()?.is_none_or(|holder| holder == run) {
+                return Ok((repo.at(&checkout.prefix), lock));
+            }
+        }
+        slot += 1;
+    }
+}
+
+fn add(checkout: &Repo, folder: &Path, head: &Oid) -> Result<Repo> {
+    if folder.exists() {
+        // Left by a repository that was deleted and made again at the same path.
+        fs::remove_dir_all(folder).cannot("remove", folder)?;
+    }
+    let add = checkout.git.call(&["worktree", "add", "--quiet", "--force", "--detach"]);
+    add.args([folder.as_os_str(), head.0.as_ref()]).run()?;
+    Repo::discover(folder)
+}
+
+impl Workspace {
+    /// Provides the checkout's installed packages, submodules and the files in `copy`.
+    pub fn furnish(&self, copy: &[String]) -> Result<()> {
+        let manifests = self.index.git.call(&["ls-files", "-z"]).text()?;
+        let with_manifest =
+            manifests.split('\0').filter_map(|path| path.strip_suffix("package.json"));
+        let above_root = Path::new(&self.repo.prefix).ancestors();
+        for folder in above_root.chain(with_manifest.map(Path::new)) {
+            let (from, to) = (self.checkout.top.join(folder), self.repo.top.join(folder));
+            if !to.is_dir() {
+                continue;
+            }
+            let is_lacking = |name: &&&str| {
+                from.join(name).join("pyvenv.cfg").exists() && !to.join(name).exists()
+            };
+            for name in ENVIRONMENTS.iter().filter(is_lacking) {
+                disk::remove(&to.join(name))
+                    .and_then(|()| disk::link(&from.join(name), &to.join(name)))?;
+            }
+            if from.join(PACKAGES).is_dir()
+                && !manifests.contains(&format!("{}/", folder.join(PACKAGES).display()))
+            {
+                let _ = fs::remove_dir_all(to.join(PACKAGES));
+                self.mirror_packages(&from.join(PACKAGES), &to.join(PACKAGES))?;
+            }
+        }
+        for path in copy {
+            self.copy_ignored(path)?;
+        }
+        self.check_out_submodules()
+    }
+
+    /// Links each package. One that is itself a link into the checkout, as a workspace's own
+    /// packages are, is pointed at the worktree, or the tests would run the checkout's code.
+    fn mirror_packages(&self, from: &Path, to: &Path) -> Result<()> {
+        disk::make_folder(to)?;
+        for entry in fs::read_dir(from).cannot("read", from)?.flatten() {
+            let (name, source) = (entry.file_name(), entry.path());
+            let name_text = name.to_string_lossy();
+            if name_text.starts_with('@') && source.is_dir() {
+                self.mirror_packages(&source, &to.join(&name))?;
+            } else if ![".cache", ".vite", ".vite-temp"].contains(&&*name_text) {
+                let real = source.canonicalize().unwrap_or_else(|_| source.clone());
+                let own = real.strip_prefix(&self.checkout.top).ok();
+                let own = own.filter(|path| path.iter().all(|part| part != PACKAGES));
+                disk::link(&own.map_or(source, |path| self.repo.top.join(path)), &to.join(&name))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_ignored(&self, path: &str) -> Result<()> {
+        let source = self.checkout.root.join(path);
+        let from_top = self.checkout.in_checkout(path.trim_end_matches('/'));
+        let check =
+            self.checkout.git.call_as_configured(&["--no-literal-pathspecs", "check-ignore", "--"]);
+        if source.exists() && check.args([from_top]).answer()?.is_some() {
+            return disk::copy(&source, &self.repo.root.join(path));
+        }
+        let message =
+            format!("`worktree.copy` names {path}, which is not an ignored file of the checkout");
+        let hint = "create it and list it in .gitignore, or take it out of the list";
+        Err(Error::bad_input(message, hint).at(crate::config::FILE, None))
+    }
+
+    /// Clones from the checkout's own copies where it has them, so no network is needed.
+    fn check_out_submodules(&self) -> Result<()> {
+        let asked =
+            ["config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$"];
+        let listing = self.repo.git.call(&asked).answer()?.unwrap_or_default();
+        for (key, path) in listing.split('\0').filter_map(|entry| entry.split_once('\n')) {
+            let local = self.checkout.top.join(path);
+            if local.join(".git").exists() {
+                let url = format!("{}.url={}", key.trim_end_matches(".path"), local.display());
+                let settings = ["-c", "protocol.file.allow=always", "-c", &url];
+                let update = [
+                    "submodule",
+                    "--quiet",
+                    "update",
+                    "--init",
+                    "--recursive",
+                    "--force",
+                    "--",
+                    path,
+                ];
+                self.repo.git.call(&settings).args(update).run()?;
+            }
+        }
+        Ok(())
+    }
+}
