@@ -1,0 +1,13 @@
+//! End-to-end tests: the real program, real git and real test runners, with scripted agents.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod projects;
+mod script;
+mod tdd;
+mod world;
