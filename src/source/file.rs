@@ -212,6 +212,8 @@ fn index_by_name(parts: &[Part]) -> HashMap<String, Vec<usize>> {
     let mut index: HashMap<_, Vec<_>> = HashMap::new();
     for (position, part) in parts.iter().enumerate() {
         let names = match part.role {
+            // One test may call another, unless its name could as well be the subject's.
+            Role::Test(_) if part.name().starts_with("test_") => vec![part.name()],
             Role::Test(_) | Role::Import | Role::Group => Vec::new(),
             Role::Statement | Role::Value(_) if part.name().is_empty() => {
                 part.node.bound_names().collect()

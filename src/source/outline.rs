@@ -13,7 +13,7 @@ pub struct Print(pub u64);
 /// Every token of the file that is not a comment belongs to exactly one test or item.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
-    /// The first line that does not parse.
+    /// The first line that does not parse. Grammars lag their languages, so the code may be valid.
     pub syntax_error: Option<u32>,
     pub tests: Vec<TestCase>,
     /// Examples in documentation that a runner would execute.

@@ -26,7 +26,8 @@ impl<'f, 'a> Reach<'f, 'a> {
                 if is_code {
                     reach.note_unknown(file);
                 }
-                let is_new = !reach.helpers.iter().any(|known| known.node == used.node);
+                let is_new = used.node != test.node
+                    && !reach.helpers.iter().any(|known| known.node == used.node);
                 if is_new && (!is_code || used.scope() == test.scope()) {
                     reach.helpers.push(used);
                     pending.push(used);

@@ -10,8 +10,10 @@ pub const EQUALITIES: Words =
     Words("equal strictEqual deepEqual deepStrictEqual toBe toEqual toStrictEqual equals eq eql");
 /// Words in a Chai sentence that leave its meaning alone.
 const FILLERS: Words = Words("to be deep");
-/// How the names of calls begin that throw if something is missing.
-const QUERIES: Words = Words("getBy getAllBy findBy findAllBy waitFor once Promise");
+/// How the names of calls begin that throw if something is amiss.
+const QUERIES: Words = Words(
+    "getBy getAllBy findBy findAllBy waitFor once Promise deepEqual deepStrictEqual strictEqual doesNotThrow throws rejects",
+);
 /// What a test's context offers besides assertions.
 const CONTEXT_TOOLS: Words = Words("diagnostic log mock test before after");
 

@@ -145,6 +145,13 @@ impl Language for Python {
                 Spelling::Word(node.text().to_lowercase().replace(['"', '\''], ""))
             }
             ("string_content", _) => Spelling::Word(node.text().replace("\r\n", "\n")),
+            // The grammar reads an annotation differently once it is in parentheses.
+            ("type", _) => {
+                let words = node
+                    .descendants()
+                    .filter(|it| it.tokens().next().is_none() && !"(),\"'".contains(it.text()));
+                Spelling::Word(words.map(Node::text).collect::<Vec<_>>().join(" "))
+            }
             ("expression_list", _) => Spelling::Kind("tuple"),
             ("pattern_list", _) => Spelling::Kind("tuple_pattern"),
             // These commas make a tuple of one.

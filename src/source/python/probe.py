@@ -4,16 +4,21 @@ import typing as _provegreen_typing
 _ProvegreenAny = _provegreen_typing.Any
 
 
-def _provegreen_probe(line: int, side: int, compare: _ProvegreenAny = None) -> _ProvegreenAny:
+def _provegreen_probe(
+    line: int, side: int, compare: _ProvegreenAny = None
+) -> _ProvegreenAny:
     """A comparison like `compare`, or `==`, that fails if wrong values at `side` pass too."""
 
     def holds(values: "list[_ProvegreenAny]", salt: int) -> bool:
         try:
-            wrong = _provegreen_wrong(values[side], _provegreen_types(values[1 - side]), salt)
+            wrong = _provegreen_wrong(
+                values[side], _provegreen_types(values[1 - side]), salt
+            )
             if wrong is values[side]:
                 return False
             left, right = (values[0], wrong) if side else (wrong, values[1])
-            if compare is None:
+            # unittest takes minutes to describe how two long lists differ.
+            if compare is None or len(repr(wrong)) > 200:
                 return bool(left == right)
             compare(left, right)
         except Exception:  # noqa: BLE001
@@ -22,7 +27,9 @@ def _provegreen_probe(line: int, side: int, compare: _ProvegreenAny = None) -> _
 
     def probe(*values: _ProvegreenAny, **options: _ProvegreenAny) -> _ProvegreenAny:
         __tracebackhide__ = True
-        result = values[0] == values[1] if compare is None else compare(*values, **options)
+        result = (
+            values[0] == values[1] if compare is None else compare(*values, **options)
+        )
         if (compare or result) and holds([*values], 0) and holds([*values], 1):
             raise AssertionError("MARKER" + ":" + str(line))
         return result
@@ -39,7 +46,9 @@ def _provegreen_types(value: _ProvegreenAny) -> "set[type]":
     return found
 
 
-def _provegreen_wrong(value: _ProvegreenAny, types: "set[type]", salt: int) -> _ProvegreenAny:
+def _provegreen_wrong(
+    value: _ProvegreenAny, types: "set[type]", salt: int
+) -> _ProvegreenAny:
     """A value that certainly differs, or else `value` itself. Only objects of `types` are changed."""
     kind = type(value)
     if value is None:
@@ -64,14 +73,22 @@ def _provegreen_wrong(value: _ProvegreenAny, types: "set[type]", salt: int) -> _
     return _provegreen_wrong_object(value, types, salt) if kind in types else value
 
 
-def _provegreen_wrong_object(value: _ProvegreenAny, types: "set[type]", salt: int) -> _ProvegreenAny:
+def _provegreen_wrong_object(
+    value: _ProvegreenAny, types: "set[type]", salt: int
+) -> _ProvegreenAny:
     """Changes every attribute or none, since an honest `__eq__` may ignore some."""
     import copy
 
-    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
+    slots = [
+        name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())
+    ]
     names = [*getattr(value, "__dict__", ()), *slots]
     is_hand_written = hasattr(type(value).__eq__, "__code__")
-    if not names or not is_hand_written or isinstance(value, (list, dict, set, str, BaseException)):
+    if (
+        not names
+        or not is_hand_written
+        or isinstance(value, (list, dict, set, str, BaseException))
+    ):
         return value
     wrong = copy.copy(value)
     if wrong is value:

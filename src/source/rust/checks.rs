@@ -9,7 +9,8 @@ const HARMLESS_MACROS: Words = Words(
     "print println eprint eprintln dbg format vec matches concat stringify env include_str \
      include_bytes write writeln json",
 );
-const UNWRAPS: &[&str] = &["unwrap", "expect", "unwrap_err", "expect_err"];
+/// Methods that panic if something is amiss.
+const GUARDS: &[&str] = &["unwrap", "expect", "unwrap_err", "expect_err", "compile_fail"];
 
 /// One of the macros that tests fail by.
 pub fn is_standard(name: &str) -> bool {
@@ -24,7 +25,7 @@ pub fn check(node: Node) -> Option<Check> {
             && node
                 .field("function")
                 .is_some_and(|it| it.kind() == "generic_function" && it.is_path());
-        let may_fail = node.kind() == "try_expression" || node.is_call_of(UNWRAPS) || checks_a_type;
+        let may_fail = node.kind() == "try_expression" || node.is_call_of(GUARDS) || checks_a_type;
         return may_fail.then_some(Check::Implied);
     }
     let name = node.last_name().trim_start_matches("debug_");

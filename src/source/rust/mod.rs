@@ -7,6 +7,8 @@ mod imports;
 mod parts;
 mod probe;
 
+use std::collections::BTreeSet;
+
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
@@ -114,6 +116,10 @@ impl Language for Rust {
     fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a> {
         let inside = match (node.kind(), node.parent_kind()) {
             ("empty_statement", _) => return Spelling::Nothing,
+            ("use_list", _) => {
+                let sorted: BTreeSet<_> = node.children().map(Node::print).collect();
+                return Spelling::Word(format!("{sorted:?}"));
+            }
             ("expression_statement", _) => node.only_child().filter(|_| is_value(node)),
             ("block", "closure_expression" | "match_arm") => {
                 node.only_child().filter(|&it| is_value(it))

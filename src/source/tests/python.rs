@@ -68,6 +68,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("x = f('a',b)", "\u{feff}x = f(\r\n    \"a\",  # why\r\n    (b),\r\n)\r\n"),
         ("def f():\n  'doc'\n  return 1, 0XFF", "def f():\n    return (1, 0xff)"),
         ("x = 'it\\'s' 'a'", "x = \"it'sa\""),
+        ("x: A['b'] | C", "x: (A[\"b\"]\n | C)"),
         ("x = f'{a}b'", "x = f\"{a}b\""),
         ("class A():\n  x = 1; y = 2", "class A:\n  x = 1\n  y = \\\n 2"),
         ("from a import (b,\n c)", "from a import b\nfrom a import c"),
@@ -135,6 +136,7 @@ fn honest_tests_have_no_flaw() {
         "with f() as (a, b):\n    assert (lambda c, *d, e=1: c + d + e)(a, key=b), __file__",
     ];
     for_all(&bodies, |body| test_with(body).flaw.is_none());
+    assert_eq!(last_test(TESTS, "def test_a(): assert len([])\ndef test_b(): test_a()").flaw, None);
 }
 
 #[test]

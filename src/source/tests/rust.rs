@@ -53,6 +53,7 @@ fn prints_ignore_formatting_and_nothing_else() {
             "assert_eq!(\n f(|x| x + 1), // why\n vec![1, 2,],\n);",
         ),
         ("match x { 1 => { a() } _ => return }", "match x { 1 => a(), _ => { return; } }"),
+        ("use a::{b, C};", "use a::{C, b};"),
         ("m!(a => b, c => d,);", "m!(a => b,\n c => d);"),
     ];
     for_all(&alike, |(one, other)| print(one) == print(other));
