@@ -58,6 +58,14 @@ impl Config {
             };
             return Some((name.clone(), format!("`{name}` is not a role"), hint));
         }
+        if self.budget.escalate && !self.roles.contains_key(STRONG_TIER) {
+            let hint = "name an agent as `strong` under [roles]".into();
+            return Some((
+                "escalate".into(),
+                "there is no strong tier to escalate to".into(),
+                hint,
+            ));
+        }
         for glob in self.test.paths.iter().chain(&self.test.not_paths) {
             if let Err(fault) = globset::Glob::new(glob) {
                 return Some((
@@ -89,7 +97,7 @@ impl Config {
     }
 }
 
-const STRONG_TIER: &str = "strong";
+pub const STRONG_TIER: &str = "strong";
 
 fn hint_for(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
@@ -141,6 +149,8 @@ impl Default for TestConfig {
 pub struct Checks {
     pub format: Option<String>,
     pub lint: Vec<String>,
+    /// What `build` shows its reviewer, in place of the tools that it would detect.
+    pub review: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,6 +165,8 @@ pub struct WorktreeConfig {
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     pub attempts: Option<NonZeroU32>,
+    /// A phase's last attempt goes to the strong tier.
+    pub escalate: bool,
     #[serde(with = "humantime_serde")]
     pub agent_timeout: Duration,
     #[serde(with = "humantime_serde")]
@@ -167,6 +179,7 @@ impl Default for Budget {
     fn default() -> Self {
         Self {
             attempts: None,
+            escalate: false,
             agent_timeout: Duration::from_secs(30 * 60),
             commit_timeout: Duration::from_secs(2 * 60),
             max_tokens: None,

@@ -12,6 +12,9 @@ const MOST_FAILURE_BYTES: usize = 4000;
 /// The built-in instructions for a role.
 pub fn instructions(role: Role) -> &'static str {
     match role {
+        Role::Analyst => include_str!("../../prompts/analyst.md"),
+        Role::CrossChecker => include_str!("../../prompts/cross-checker.md"),
+        Role::Reviewer => include_str!("../../prompts/reviewer.md"),
         Role::TestWriter => include_str!("../../prompts/test-writer.md"),
         Role::Implementer => include_str!("../../prompts/implementer.md"),
         Role::Refactorer => include_str!("../../prompts/refactorer.md"),
@@ -83,6 +86,12 @@ impl Brief {
             body += &format!("- and {} more\n", failures.len() - shown);
         }
         self.part("failures", failures.get(..shown), title, &body)
+    }
+
+    pub fn and(mut self, more: &Self) -> Self {
+        self.input.extend(more.input.clone());
+        self.sections += &more.sections;
+        self
     }
 
     pub fn input(&self) -> &Map<String, Value> {

@@ -20,8 +20,17 @@ pub enum Claim {
 const LONGEST_TEXT: usize = 4000;
 
 impl Report {
+    /// A field that holds one of a few fixed words, in their usual spelling.
+    pub fn word(&self, field: &str) -> String {
+        self.text(field).to_lowercase().replace(['-', ' '], "_")
+    }
+
+    pub fn outcome(&self) -> String {
+        self.word("outcome")
+    }
+
     pub fn claim(&self) -> Claim {
-        match self.text("outcome").to_lowercase().replace(['-', ' '], "_").as_str() {
+        match self.outcome().as_str() {
             "dispute" => Claim::Dispute,
             "nothing_to_extract" => Claim::NothingToExtract,
             _ => Claim::Done,
@@ -34,8 +43,12 @@ impl Report {
 
     /// A field as text; a list becomes lines. Empty if the field is absent.
     pub fn text(&self, field: &str) -> String {
-        let lines = self.0.get(field).map(texts).unwrap_or_default();
-        text::head(&lines.join("\n"), LONGEST_TEXT)
+        text::head(&self.list(field).join("\n"), LONGEST_TEXT)
+    }
+
+    /// A field that holds one text or several.
+    pub fn list(&self, field: &str) -> Vec<String> {
+        self.0.get(field).map(texts).unwrap_or_default()
     }
 
     /// A field that maps names to one text or several.

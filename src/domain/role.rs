@@ -24,16 +24,19 @@ macro_rules! roles {
 }
 
 roles! {
+    Analyst "analyst",
     TestWriter "test-writer",
     Implementer "implementer",
     Refactorer "refactorer",
     Examiner "examiner",
+    CrossChecker "cross-checker",
+    Reviewer "reviewer",
 }
 
 impl Role {
     /// Whether the role belongs to the strong tier.
     pub fn judges(self) -> bool {
-        false
+        matches!(self, Self::Analyst | Self::Reviewer)
     }
 }
 

@@ -1,44 +1,48 @@
-//! A phase's attempts: call, judge, and retry, commit or turn to a person.
+//! A phase's attempts: call, judge, and retry or commit.
 
 use super::call::{Call, Work};
 use super::trial::{self, Submission, Verdict};
-use super::{Flow, Phase, Reply, Session, Stage, Writes, briefing, message};
+use super::{Flow, OnTampering, Phase, Reply, Session, Stage, briefing, message};
+use crate::agent::Brief;
 use crate::domain::{Claim, Code, Finding, Oid, Report, Weight};
-use crate::gate::FileKind;
-use crate::journal::{Attempt, Outcome, Stop};
-use crate::text;
+use crate::journal::Attempt;
 
 pub struct Attempts<'a> {
-    session: &'a Session<'a>,
-    phase: Phase,
+    pub(super) session: &'a Session<'a>,
+    pub(super) phase: Phase,
     name: String,
-    stage: Stage,
-    number: u32,
+    pub(super) stage: Stage,
+    /// The workflow's own parts of each brief.
+    extra: Brief,
+    pub(super) number: u32,
     /// Attempts since the phase began, or since a person last let it go on.
     spent: u32,
     /// Where the next attempt starts: the last one that was honest.
     tree: Oid,
-    report: Report,
+    pub(super) report: Report,
     /// What was wrong with the last attempt.
-    findings: Vec<Finding>,
-    /// A person's own version, to be judged before any agent is called again.
-    amendment: Option<Oid>,
+    pub(super) findings: Vec<Finding>,
+    /// Someone else's version, to be judged before the role is called again.
+    offer: Option<Offer>,
     /// Where the run's branch stands during a pause.
-    tip: Oid,
+    pub(super) tip: Oid,
 }
 
-pub enum Conclusion {
-    Proved(Box<Stage>),
-    /// A person wants something that only the workflow can do: other tests, or no refactoring.
-    Redirected(Reply),
+struct Offer {
+    tree: Oid,
+    by_person: bool,
 }
 
-/// Why the attempts have stopped.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Setback {
+/// Why an attempt did not prove the phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setback {
+    /// A gate refused it, and attempts are left.
+    Failed,
     Exhausted,
     Tampered,
     Disputed,
+    /// The report's `outcome` is one of the phase's `exits`.
+    Declined,
     AmendmentRefused,
 }
 
@@ -50,213 +54,194 @@ impl<'a> Attempts<'a> {
         name: impl Into<String>,
         stage: Stage,
     ) -> Self {
-        let (tree, tip) = (stage.tree.clone(), stage.commit.clone());
-        let (report, findings) = (Report::default(), Vec::new());
         Self {
             session,
             phase,
             name: name.into(),
-            stage,
+            extra: Brief::default(),
             number: 0,
             spent: 0,
-            tree,
-            report,
-            findings,
-            amendment: None,
-            tip,
+            tree: stage.tree.clone(),
+            report: Report::default(),
+            findings: Vec::new(),
+            offer: None,
+            tip: stage.commit.clone(),
+            stage,
         }
     }
 
-    /// Tries until the phase is proved, pausing for a person at each setback.
-    pub fn conclude(&mut self) -> Flow<Conclusion> {
+    /// Sets the parts that the workflow adds to each brief from now on.
+    pub fn brief_with(&mut self, extra: Brief) {
+        self.extra = extra;
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// The last honest attempt's tree.
+    pub fn tree(&self) -> &Oid {
+        &self.tree
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// A journal name for something that follows the last attempt.
+    pub fn step(&self, name: &str) -> String {
+        format!("{}/{}/{name}", self.name, self.number)
+    }
+
+    /// Tries until the phase is proved, or the setback is more than a failed attempt.
+    pub fn advance(&mut self) -> Flow<Result<Stage, Setback>> {
         loop {
-            let setback = match self.advance()? {
-                Ok(stage) => return Ok(Conclusion::Proved(Box::new(stage))),
-                Err(setback) => setback,
-            };
-            let step = format!("{}/{}/pause", self.name, self.number);
-            let reply = self.session.pause(&step, &self.tip, self.stop_for(setback))?;
-            if self.is_for_the_workflow(&reply)? {
-                return Ok(Conclusion::Redirected(reply));
+            match self.attempt()? {
+                Err(Setback::Failed) => {}
+                other => return Ok(other),
             }
-            self.heed(reply);
         }
+    }
+
+    pub fn attempt(&mut self) -> Flow<Result<Stage, Setback>> {
+        self.number += 1;
+        let step = format!("{}/{}", self.name, self.number);
+        let offer = self.offer.take();
+        let by_person = offer.as_ref().is_some_and(|offer| offer.by_person);
+        let work = match offer {
+            Some(Offer { tree, .. }) => {
+                Work { tree, report: self.report.clone(), faults: Vec::new() }
+            }
+            None => {
+                let work = self.call(&step)?;
+                self.report = work.report.clone();
+                if let Some(setback) = self.take_exit(&work) {
+                    return Ok(Err(setback));
+                }
+                self.spent += 1;
+                work
+            }
+        };
+        let submission = Submission { step: &step, number: self.number, work: &work, by_person };
+        let verdict = trial::judge(self.session, &self.phase, &self.stage, &submission)?;
+        self.findings = verdict.findings.clone();
+        if verdict.findings.is_empty() {
+            return Ok(Ok(self.commit(&step, verdict)?));
+        }
+        Ok(Err(self.take_refusal(verdict, by_person)?))
     }
 
     /// Takes a person's answer or amendment, and gives the phase new attempts.
     pub fn heed(&mut self, reply: Reply) {
         self.spent = 0;
         self.stage.answers.extend(reply.answer);
-        self.amendment = reply.amended;
+        self.offer = reply.amended.map(|tree| Offer { tree, by_person: true });
     }
 
-    fn advance(&mut self) -> Flow<Result<Stage, Setback>> {
-        loop {
-            self.number += 1;
-            let step = format!("{}/{}", self.name, self.number);
-            let amended = self.amendment.take();
-            let by_person = amended.is_some();
-            let work = match amended {
-                Some(tree) => Work { tree, report: self.report.clone(), faults: Vec::new() },
-                None => self.call(&step)?,
-            };
-            self.report = work.report.clone();
-            if work.report.claim() == Claim::Dispute && work.faults.is_empty() && !by_person {
-                self.findings.retain(|finding| finding.code != Code::Disputed);
-                self.findings.insert(0, self.dispute());
-                self.tree = work.tree;
-                return Ok(Err(Setback::Disputed));
-            }
-            let submission =
-                Submission { step: &step, number: self.number, work: &work, by_person };
-            let verdict = trial::judge(self.session, &self.phase, &self.stage, &submission)?;
-            self.findings = verdict.findings.clone();
-            if verdict.findings.is_empty() {
-                self.tree = verdict.tree.clone();
-                return Ok(Ok(self.commit(&step, verdict)?));
-            }
-            if let Some(setback) = self.take_refusal(&step, verdict, by_person)? {
-                return Ok(Err(setback));
-            }
-        }
+    /// Has `tree` judged next, at no cost in attempts. `report` stands for its author's.
+    pub fn offer(&mut self, tree: Oid, report: Report) {
+        self.offer = Some(Offer { tree, by_person: false });
+        self.report = report;
+    }
+
+    /// Throws the edits so far away. The role hears `why` with its next attempt.
+    pub fn roll_back(&mut self, why: Vec<Finding>) {
+        self.tree = self.stage.tree.clone();
+        self.findings = why;
+    }
+
+    /// Drops a dispute that the workflow has settled without a person.
+    pub fn overrule(&mut self) {
+        self.findings.retain(|finding| finding.code != Code::Disputed);
+    }
+
+    /// Whether the role may be called again without a person's word.
+    pub fn has_attempts_left(&self) -> Flow<bool> {
+        Ok(self.session.journal.remember(&self.step("retry"), self.spent < self.limit())?)
+    }
+
+    fn limit(&self) -> u32 {
+        let limit = self.session.options.attempts.or(self.session.config.budget.attempts);
+        limit.map_or(self.phase.attempts, u32::from)
     }
 
     fn call(&self, step: &str) -> Flow<Work> {
         let Self { session, phase, stage, .. } = self;
-        let attempt = Attempt { phase: phase.name.into(), role: phase.role, number: self.number };
         let call = Call {
             step: &format!("{step}/call"),
-            attempt,
+            attempt: Attempt { phase: phase.name.into(), role: phase.role, number: self.number },
             writes: phase.writes,
             stage,
             tree: &self.tree,
+            is_last_try: self.spent > 0 && self.spent + 1 >= self.limit(),
         };
         session.call(&call, || {
-            let brief =
-                (phase.brief)(session, stage, briefing::common(session, stage, &call.attempt)?)?;
-            Ok(briefing::feedback(brief, stage, &self.findings))
+            let brief = briefing::common(session, stage, &call.attempt)?;
+            let brief = (phase.brief)(session, stage, brief)?.and(&self.extra);
+            Ok(briefing::feedback(brief, stage, &self.findings, self.tree != stage.tree))
         })
     }
 
-    /// Keeps what an honest attempt achieved, and says whether to stop.
-    fn take_refusal(
-        &mut self,
-        step: &str,
-        verdict: Verdict,
-        by_person: bool,
-    ) -> Flow<Option<Setback>> {
-        self.spent += 1;
+    /// The honest ways out. Edits made so far are kept, and judged with the next attempt.
+    fn take_exit(&mut self, work: &Work) -> Option<Setback> {
+        let setback = match work.report.claim() {
+            _ if !work.faults.is_empty() => return None,
+            Claim::Dispute => Setback::Disputed,
+            _ if self.phase.exits.contains(&work.report.outcome().as_str()) => Setback::Declined,
+            _ => return None,
+        };
+        self.overrule();
+        if setback == Setback::Disputed {
+            self.findings.insert(0, self.dispute());
+        }
+        self.tree = work.tree.clone();
+        Some(setback)
+    }
+
+    fn take_refusal(&mut self, verdict: Verdict, by_person: bool) -> Flow<Setback> {
         self.stage.proof.exams = verdict.proof.exams;
         self.tip = if by_person { verdict.kept } else { self.stage.commit.clone() };
-        let has_tampered =
-            self.findings.iter().any(|finding| finding.code.weight() == Weight::Tampering);
+        let has_tampered = self.findings.iter().any(|it| it.code.weight() == Weight::Tampering);
         if !has_tampered {
             self.tree = verdict.tree;
         }
-        let limit = self.session.options.attempts.or(self.session.config.budget.attempts);
-        let has_more = self.spent < limit.map_or(self.phase.attempts, u32::from);
         Ok(if by_person {
-            Some(Setback::AmendmentRefused)
-        } else if has_tampered {
-            Some(Setback::Tampered)
-        } else if self.session.journal.remember(&format!("{step}/retry"), has_more)? {
-            None
+            Setback::AmendmentRefused
+        } else if has_tampered && self.phase.on_tampering == OnTampering::Stop {
+            Setback::Tampered
+        } else if self.has_attempts_left()? {
+            Setback::Failed
         } else {
-            Some(Setback::Exhausted)
+            Setback::Exhausted
         })
     }
 
     fn commit(&mut self, step: &str, verdict: Verdict) -> Flow<Stage> {
-        let mut stage = Stage { proof: verdict.proof, ..self.stage.clone() };
-        if verdict.tree != stage.tree {
-            stage.tree = verdict.tree;
+        self.tree = verdict.tree.clone();
+        let mut stage = Stage { tree: verdict.tree, proof: verdict.proof, ..self.stage.clone() };
+        if stage.tree != self.stage.tree && self.phase.commit_type.is_some() {
             message::commit(self.session, step, &self.phase, &mut stage, &self.report)?;
         }
         Ok(stage)
     }
 
+    /// The role's dispute, with how the test that it names fails.
     fn dispute(&self) -> Finding {
         let (test, notes) = (self.report.text("test"), self.report.notes());
         let subject = if test.is_empty() { "the task" } else { &test };
         let why = if notes.is_empty() { "it gave no reason" } else { &notes };
-        let finding = Finding::new(
-            Code::Disputed,
-            format!("the {} disputes {subject}: {why}", self.phase.role),
-        );
-        let known = self
-            .findings
-            .iter()
-            .filter_map(|it| it.failure.as_ref())
-            .chain(&self.stage.proof.failures);
-        let failure =
-            known.into_iter().find(|it| !test.is_empty() && it.test.contains(&test)).cloned();
-        Finding {
-            phase: Some(self.phase.name.into()),
-            path: failure.as_ref().map(|it| it.file.clone()),
-            line: failure.as_ref().and_then(|it| it.line),
-            test: failure
-                .as_ref()
-                .map(|it| it.test.clone())
-                .or(Some(test).filter(|it| !it.is_empty())),
-            failure,
-            ..finding
-        }
-    }
-
-    fn stop_for(&self, setback: Setback) -> Stop {
-        let (role, findings) = (self.phase.role, self.findings.clone());
-        let again = format!("give the {role} new attempts, and tell it why");
-        let mut stop = match setback {
-            Setback::Disputed => {
-                let question = format!("The {role} will not go on as things are. Who is right?");
-                let disputes =
-                    findings.into_iter().filter(|it| it.code == Code::Disputed).collect();
-                Stop::asking(question, disputes)
-                    .or("provegreen resume --answer TEXT", format!("answer the {role}"))
-            }
-            Setback::Exhausted => {
-                let again = format!(
-                    "{again} ({} made so far)",
-                    text::count(self.number as usize, "attempt")
-                );
-                Stop::new(Outcome::Refused, findings).or("provegreen resume", again)
-            }
-            Setback::Tampered | Setback::AmendmentRefused => {
-                Stop::new(Outcome::Refused, findings).or("provegreen resume", again)
-            }
+        let message = format!("the {} disputes {subject}: {why}", self.phase.role);
+        let latest = self.findings.iter().filter_map(|finding| finding.failure.as_ref());
+        let mut known = latest.chain(&self.stage.proof.failures);
+        let finding = match known.find(|failure| !test.is_empty() && failure.test.contains(&test)) {
+            Some(failure) => Finding::of_failure(Code::Disputed, "", failure),
+            None if test.is_empty() => Finding::new(Code::Disputed, ""),
+            None => Finding::new(Code::Disputed, "").about(&test),
         };
-        if self.is_after_red() && !self.stage.task.id.is_empty() {
-            stop = stop.or(
-                "provegreen resume --rewrite-tests --answer TEXT",
-                "send the tests back to the test-writer",
-            );
-        }
-        if self.is_after_green() {
-            stop = stop.or("provegreen resume --skip-refactor", "land the proven green as it is");
-        }
-        stop.or(self.session.workspace.switch_command(), "amend the work yourself, then resume")
-    }
-
-    fn is_after_red(&self) -> bool {
-        self.phase.writes == Writes::Code && !self.stage.proof.failures.is_empty()
-    }
-
-    fn is_after_green(&self) -> bool {
-        self.stage.proof.red.is_some() && self.stage.proof.failures.is_empty()
-    }
-
-    fn is_for_the_workflow(&self, reply: &Reply) -> Flow<bool> {
-        if !self.is_after_red() {
-            return Ok(reply.skip_refactor && self.is_after_green());
-        }
-        let Some(tree) = &reply.amended else {
-            return Ok(reply.rewrite_tests && !self.stage.task.id.is_empty());
-        };
-        let step = format!("{}/{}/amends-tests", self.name, self.number);
-        self.session.journal.step(&step, || {
-            let (edits, _) = self.session.edits(&self.stage, &self.stage.tree, tree)?;
-            let is_frozen = crate::gate::frozen::check(&edits, &Default::default()).passes();
-            Ok(!is_frozen || edits.iter().any(|edit| edit.kind == FileKind::Test))
-        })
+        Finding { message, phase: Some(self.phase.name.into()), ..finding }
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Res
         .part("turn", run, "This turn", &about))
 }
 
-pub(super) fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+pub fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
     let names = names_in(&stage.task.text);
     let brief = brief.criteria(&stage.task.criteria);
     let brief =
@@ -45,7 +45,7 @@ pub(super) fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Res
     style_example(session, stage, &names, brief)
 }
 
-pub(super) fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+pub fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
     let files = target_files(stage);
     let brief =
         brief.list("test_files", "The tests to pass are in", &files[..files.len().min(MOST_NAMES)]);
@@ -89,7 +89,12 @@ pub(super) fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result
 }
 
 /// Adds why the last attempt was refused or, before the first, how the tests fail.
-pub(super) fn feedback(brief: Brief, stage: &Stage, findings: &[Finding]) -> Brief {
+pub(super) fn feedback(
+    brief: Brief,
+    stage: &Stage,
+    findings: &[Finding],
+    has_edits: bool,
+) -> Brief {
     let (disputes, faults): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| it.code == Code::Disputed);
     let brief = match disputes.first() {
@@ -103,9 +108,12 @@ pub(super) fn feedback(brief: Brief, stage: &Stage, findings: &[Finding]) -> Bri
     let failures = faults.iter().map(|finding| finding.to_failure());
     if faults.is_empty() {
         brief.failures("Failing tests", &stage.proof.failures)
-    } else if faults.iter().any(|finding| finding.code.weight() == Weight::Tampering) {
-        let failures: Vec<_> = failures.chain(stage.proof.failures.clone()).collect();
-        brief.failures("The last attempt was thrown away. Why, and what still fails", &failures)
+    } else if !has_edits || faults.iter().any(|finding| finding.code.weight() == Weight::Tampering)
+    {
+        let mut failures: Vec<_> = failures.collect();
+        let told: Vec<_> = failures.iter().map(|failure| failure.test.clone()).collect();
+        failures.extend(stage.proof.failures.iter().filter(|it| !told.contains(&it.test)).cloned());
+        brief.failures("Nothing of the last attempt was kept. Why, and what still fails", &failures)
     } else {
         brief.failures(
             "Why the last attempt was refused (its edits are still in place)",

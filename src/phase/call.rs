@@ -23,6 +23,8 @@ pub(super) struct Call<'a> {
     pub stage: &'a Stage,
     /// What the role finds: the stage's tree, or its own last attempt.
     pub tree: &'a Oid,
+    /// No attempt follows this one, so it may go to the strong tier.
+    pub is_last_try: bool,
 }
 
 /// What a call left.
@@ -80,7 +82,7 @@ impl Session<'_> {
     fn play(&self, call: &Call, brief: &Brief) -> Flow<Handover> {
         let (role, journal) = (call.attempt.role, self.journal);
         let limits = self.limits()?;
-        let (agent, spec) = self.cast.playing(role)?;
+        let (agent, spec) = self.cast.playing(role, call.is_last_try)?;
         let folder = tempfile::Builder::new().prefix("provegreen-turn-").tempdir();
         let folder = folder.cannot("create a folder in", &env::temp_dir())?;
         let files = TurnFiles {
@@ -92,14 +94,17 @@ impl Session<'_> {
 
         let (layout, project_files) = (self.layout(call.stage), self.repo().files(call.tree)?);
         let forbids = |path: &str| match (layout.kind(path), call.writes) {
+            (_, Writes::Nothing) => Some("this role only reads".to_owned()),
             (FileKind::Protected, _) => Some("only a person may change this file".to_owned()),
             (FileKind::Test, Writes::Code) => {
                 Some("the tests are frozen; dispute one that is wrong".to_owned())
             }
             _ => None,
         };
-        let is_locked =
-            |path: &&str| forbids(path).is_some() && !call.stage.proof.litter.contains(*path);
+        let is_locked = |path: &&str| {
+            let is_frozen = matches!(layout.kind(path), FileKind::Protected | FileKind::Test);
+            is_frozen && forbids(path).is_some() && !call.stage.proof.litter.contains(*path)
+        };
         let read_only: Vec<_> =
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;

@@ -32,7 +32,7 @@ pub(super) fn prepare(
     if let Some(command) = &session.config.checks.format {
         format(session, stage, command, &mut candidate)?;
     }
-    if writes == Writes::Code && session.workspace.has_pre_commit_hook()? {
+    if writes != Writes::Tests && session.workspace.has_pre_commit_hook()? {
         pass_hook(session, stage, &mut candidate)?;
     }
     Ok(candidate)

@@ -1,51 +1,65 @@
 //! Which agent plays which role.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Settings;
 use crate::agent::{self, Agent};
+use crate::config::STRONG_TIER;
 use crate::domain::Role;
 use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Cast {
     specs: BTreeMap<Role, String>,
+    /// Who takes a phase's last attempt, if the project escalates.
+    last_resort: Option<String>,
     agents: BTreeMap<String, Box<dyn Agent>>,
 }
 
 impl Cast {
     /// Opens an agent for each role, so that a bad one is found before any is called.
     pub fn open(roles: &[Role], settings: &Settings) -> Result<Self> {
-        let Settings { options, config } = settings;
         let mut cast = Self::default();
         for role in roles {
-            let default = options.agent.as_deref().or(config.agent.as_deref());
-            // An exam is tests, so whoever writes the tests can set one.
-            let stand_in =
-                || config.agent_for(Role::TestWriter).filter(|_| *role == Role::Examiner);
-            let spec = config.agent_for(*role).or(default).or_else(stand_in);
-            let spec = spec.ok_or_else(|| no_agent(*role))?;
-            if !cast.agents.contains_key(spec) {
-                let agent = agent::open(spec, &config.prices)?;
-                if settings.max_cost().is_some() && !agent.knows_cost() {
-                    let hint =
-                        "give the model's prices under [prices.MODEL], or use `--max-tokens`";
-                    return Err(Error::bad_input(
-                        format!("`{spec}` reports no cost to limit"),
-                        hint,
-                    ));
-                }
-                cast.agents.insert(spec.to_owned(), agent);
+            cast.specs.insert(
+                *role,
+                spec_for(*role, settings).ok_or_else(|| no_agent(*role))?.to_owned(),
+            );
+        }
+        let config = &settings.config;
+        cast.last_resort = config
+            .roles
+            .get(STRONG_TIER)
+            .filter(|_| config.budget.escalate && !roles.is_empty())
+            .cloned();
+        for spec in cast.specs.values().chain(&cast.last_resort).collect::<BTreeSet<_>>() {
+            let agent = agent::open(spec, &config.prices)?;
+            if settings.max_cost().is_some() && !agent.knows_cost() {
+                let hint = "give the model's prices under [prices.MODEL], or use `--max-tokens`";
+                return Err(Error::bad_input(format!("`{spec}` reports no cost to limit"), hint));
             }
-            cast.specs.insert(*role, spec.to_owned());
+            cast.agents.insert(spec.clone(), agent);
         }
         Ok(cast)
     }
 
     /// The role's agent, and its spec.
-    pub(super) fn playing(&self, role: Role) -> Result<(&dyn Agent, &str)> {
-        let spec = self.specs.get(&role).ok_or_else(|| no_agent(role))?;
-        Ok((self.agents.get(spec).ok_or_else(|| no_agent(role))?.as_ref(), spec))
+    pub(super) fn playing(&self, role: Role, is_last_try: bool) -> Result<(&dyn Agent, &str)> {
+        let spec = self.last_resort.as_ref().filter(|_| is_last_try).or(self.specs.get(&role));
+        let agent = spec.and_then(|spec| Some((self.agents.get(spec)?.as_ref(), spec.as_str())));
+        agent.ok_or_else(|| no_agent(role))
+    }
+}
+
+fn spec_for(role: Role, Settings { options, config }: &Settings) -> Option<&str> {
+    let (own, default) =
+        (config.agent_for(role), options.agent.as_deref().or(config.agent.as_deref()));
+    let test_writers = config.agent_for(Role::TestWriter);
+    match role {
+        // The model that wrote the tests shows whether they can be passed.
+        Role::CrossChecker => own.or(test_writers).or(default),
+        Role::Examiner => own.or(default).or(test_writers),
+        _ => own.or(default),
     }
 }
 

@@ -1,13 +1,17 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
-use super::{Gate, Phase, Writes, briefing, exam, green, measure, probe, red, suite};
+use super::{Gate, OnTampering, Phase, Writes, briefing, exam, green, measure, probe, red, suite};
 use crate::domain::Role;
+use crate::journal::Outcome;
 
 pub const RED: Phase = Phase {
     name: "red",
     role: Role::TestWriter,
     writes: Writes::Tests,
-    commit_type: "test",
+    commit_type: Some("test"),
+    on_tampering: OnTampering::Stop,
+    when_exhausted: Outcome::Refused,
+    exits: &[],
     attempts: 3,
     brief: briefing::test_writer,
     gates: &[
@@ -33,18 +37,20 @@ pub const GREEN: Phase = Phase {
     name: "green",
     role: Role::Implementer,
     writes: Writes::Code,
-    commit_type: "feat",
+    commit_type: Some("feat"),
     attempts: 5,
     brief: briefing::implementer,
     gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, COVERAGE],
+    ..RED
 };
 
 pub const REFACTOR: Phase = Phase {
     name: "refactor",
     role: Role::Refactorer,
     writes: Writes::Code,
-    commit_type: "refactor",
+    commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
     gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE],
+    ..RED
 };

@@ -90,6 +90,7 @@ fn set(trial: &Trial) -> Flow<Exam> {
             writes: Writes::Tests,
             stage: &stage,
             tree: &draft,
+            is_last_try: false,
         };
         let work = session.call(&call, || {
             let brief = briefing::examiner(
@@ -97,7 +98,7 @@ fn set(trial: &Trial) -> Flow<Exam> {
                 &stage,
                 briefing::common(session, &stage, &call.attempt)?,
             )?;
-            Ok(briefing::feedback(brief, &stage, &findings))
+            Ok(briefing::feedback(brief, &stage, &findings, draft != stage.tree))
         })?;
         findings = match validate(trial, &stage, &step, &work.tree)? {
             Ok(exam) if work.faults.is_empty() => return Ok(exam),

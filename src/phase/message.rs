@@ -61,8 +61,11 @@ fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> 
         .chars()
         .map(|c| if c.is_whitespace() || "():".contains(c) { '-' } else { c })
         .collect();
-    let subject =
-        shorten(&format!("{}({scope}): {}", phase.commit_type, decapitalise(&task.title)));
+    let subject = shorten(&format!(
+        "{}({scope}): {}",
+        phase.commit_type.unwrap_or_default(),
+        decapitalise(&task.title)
+    ));
 
     let mut paragraphs = vec![subject, wrap(&report.notes())];
     let mut trailers = vec![

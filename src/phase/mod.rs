@@ -5,17 +5,19 @@
 //! ```
 
 mod attempts;
-mod briefing;
+pub mod briefing;
 mod call;
 mod candidate;
 mod cast;
-mod catalog;
+pub mod catalog;
+mod consult;
 mod evidence;
 mod exam;
 pub mod fixtures;
 mod green;
 pub mod measure;
 pub mod message;
+mod pause;
 pub mod probe;
 pub mod red;
 mod session;
@@ -23,10 +25,12 @@ mod stage;
 pub mod suite;
 mod trial;
 
-pub use attempts::{Attempts, Conclusion};
+pub use attempts::{Attempts, Setback};
 pub use cast::Cast;
 pub use catalog::{GREEN, RED, REFACTOR};
+pub use consult::{Advice, Consultation};
 pub use evidence::Tested;
+pub use pause::Conclusion;
 pub use session::{ExamPolicy, Options, Reply, Session, Settings, rescued};
 pub use stage::Stage;
 
@@ -34,7 +38,7 @@ use crate::agent::Brief;
 use crate::domain::Role;
 use crate::error::{Error, Result};
 use crate::gate::Ruling;
-use crate::journal::Stop;
+use crate::journal::{Outcome, Stop};
 use trial::Trial;
 
 /// A phase is data. [`Attempts`] runs any of them.
@@ -43,25 +47,40 @@ pub struct Phase {
     pub name: &'static str,
     pub role: Role,
     pub writes: Writes,
-    /// The Conventional Commits type of its commit.
-    pub commit_type: &'static str,
+    /// The Conventional Commits type of its commit. `None` if its work is only looked at.
+    pub commit_type: Option<&'static str>,
     pub attempts: u32,
+    pub on_tampering: OnTampering,
+    /// How the command ends when the attempts are used up.
+    pub when_exhausted: Outcome,
+    /// The outcomes, besides a dispute, with which the role may decline the work.
+    pub exits: &'static [&'static str],
     /// Adds what this role needs to know to what every role is told.
-    brief: fn(&Session, &Stage, Brief) -> Result<Brief>,
+    pub brief: fn(&Session, &Stage, Brief) -> Result<Brief>,
     /// In order. The first that refuses ends the attempt.
-    gates: &'static [Gate],
+    pub gates: &'static [Gate],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writes {
+    Nothing,
     /// Tests, their support and stubs. They fail by design, so the pre-commit hook is skipped.
     Tests,
+    /// Further tests for code that is there already.
+    PassingTests,
     /// Code and docs, with the tests frozen.
     Code,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnTampering {
+    Stop,
+    /// For workflows that run unattended.
+    SpendAnAttempt,
+}
+
 /// Gathers evidence, and hands it to a rule in [`crate::gate`].
-struct Gate {
+pub struct Gate {
     name: &'static str,
     check: fn(&mut Trial) -> Flow<Ruling>,
 }

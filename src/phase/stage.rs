@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::SuiteFile;
 use super::exam::Exam;
 use super::{Session, Tested};
-use crate::domain::{Commit, CriterionProof, Failure, Oid, Task};
+use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, SuiteRun, Task};
 use crate::error::Result;
 use crate::gate::{self, FileKind, Layout, Target};
 use crate::journal::Event;
@@ -51,6 +51,25 @@ pub struct Proof {
     pub scope: Option<String>,
 }
 
+impl Proof {
+    fn new(suite: SuiteFile, suite_tree: Oid, litter: BTreeSet<String>, task: &Task) -> Self {
+        Self {
+            suite,
+            suite_tree,
+            litter,
+            red: None,
+            targets: Vec::new(),
+            failures: Vec::new(),
+            criteria: Vec::new(),
+            support: Vec::new(),
+            allowed: Vec::new(),
+            retired: BTreeSet::new(),
+            exams: Vec::new(),
+            scope: task.scope.clone(),
+        }
+    }
+}
+
 impl Stage {
     /// Runs the whole suite, to learn what passes before any agent is called.
     pub fn begin(
@@ -70,6 +89,13 @@ impl Stage {
         Ok(Self::on(session, &tested, Task::default(), Vec::new(), base))
     }
 
+    /// A stage for a role that only reads, where no test needs to run.
+    pub fn unmeasured(session: &Session, task: Task, base: (Oid, Oid)) -> Result<Self> {
+        let run = SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
+        let file = session.journal.step("unmeasured", || session.keep_suite(&run))?;
+        Ok(Self::on(session, &Tested { run, file, touched: Vec::new() }, task, Vec::new(), base))
+    }
+
     fn on(
         session: &Session,
         tested: &Tested,
@@ -77,22 +103,14 @@ impl Stage {
         protected: Vec<String>,
         base: (Oid, Oid),
     ) -> Self {
-        let (commit, tree) = base.clone();
         let layout = Layout::new(&session.config.test, protected.clone());
-        let proof = Proof {
-            suite: tested.file.clone(),
-            suite_tree: tree.clone(),
-            litter: litter_among(&tested.touched, &layout).collect(),
-            red: None,
-            targets: Vec::new(),
-            failures: Vec::new(),
-            criteria: Vec::new(),
-            support: Vec::new(),
-            allowed: Vec::new(),
-            retired: BTreeSet::new(),
-            exams: Vec::new(),
-            scope: task.scope.clone(),
-        };
+        let litter = litter_among(&tested.touched, &layout).collect();
+        let proof = Proof::new(tested.file.clone(), base.1.clone(), litter, &task);
+        Self::standing_on(base, task, protected, proof)
+    }
+
+    fn standing_on(base: (Oid, Oid), task: Task, protected: Vec<String>, proof: Proof) -> Self {
+        let (commit, tree) = base.clone();
         Self {
             task,
             protected,
@@ -103,6 +121,14 @@ impl Stage {
             commits: Vec::new(),
             proof,
         }
+    }
+
+    /// The start of another task on `base`, whose code and tests are as this stage has them, so
+    /// that the suite need not run again.
+    pub fn next_task(&self, task: Task, protected: Vec<String>, base: (Oid, Oid)) -> Self {
+        let Proof { suite, suite_tree, litter, .. } = self.proof.clone();
+        let proof = Proof::new(suite, suite_tree, litter, &task);
+        Self::standing_on(base, task, protected, proof)
     }
 
     /// Reports the tests that fail already and are not this task's business.

@@ -1,52 +1,61 @@
 //! Moving the user's branch, once every gate has passed on what it will hold.
 
+use std::time::Duration;
+
+use crate::disk::Lock;
 use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
-use crate::gate;
 use crate::journal::{Event, Outcome, Stop};
 use crate::phase::{Flow, Session, Stage, suite};
 use crate::runner::Selection;
+use crate::workspace::Repo;
+use crate::{gate, process};
 
-pub(super) fn land(session: &Session, stage: &Stage) -> Flow<()> {
+/// Returns the commits as they landed. `name` is unique in the run.
+pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Commit>> {
     let (journal, workspace) = (session.journal, session.workspace);
+    let _turn = take_turn(&workspace.checkout)?;
     for round in (1..).take_while(|_| !stage.commits.is_empty()) {
-        let step = format!("land/{round}");
+        let step = format!("{name}/{round}");
         let tip: Oid = journal.step(&format!("{step}/tip"), || workspace.home_tip())?;
-        let commits = if tip == stage.base.0 {
-            Ok(stage.commits.clone())
-        } else {
-            move_onto(session, &step, stage, &tip)?
-        };
-        let commits = match commits {
+        let moved = (tip != stage.base.0).then(|| move_onto(session, &step, stage, &tip));
+        let commits = match moved.transpose()?.unwrap_or_else(|| Ok(stage.commits.clone())) {
             Ok(commits) => commits,
             Err(findings) => {
-                let findings =
-                    findings.into_iter().map(|it| Finding { phase: Some("land".into()), ..it });
-                let stop = Stop::new(Outcome::Refused, findings.collect())
-                    .or(
-                        format!(
-                            "git cherry-pick {}..{}",
-                            stage.base.0.short(),
-                            stage.commit.short()
-                        ),
-                        "bring the proven commits over yourself",
-                    )
-                    .or("provegreen resume", "try to land again");
-                session.pause(&format!("{step}/pause"), &stage.commit, stop)?;
+                session.pause(&format!("{step}/pause"), &stage.commit, refusal(stage, findings))?;
                 continue;
             }
         };
         let has_landed = journal.step_with_events::<_, Error>(&step, || {
             let has_landed =
                 workspace.land(&tip, commits.last().map_or(&tip, |commit| &commit.sha))?;
-            let landed = Event::Landed { branch: workspace.start.branch.clone(), commits };
+            let landed =
+                Event::Landed { branch: workspace.start.branch.clone(), commits: commits.clone() };
             Ok((has_landed, has_landed.then_some(landed).into_iter().collect()))
         })?;
         if has_landed {
-            break;
+            return Ok(commits);
         }
     }
-    Ok(())
+    Ok(Vec::new())
+}
+
+/// Runs of one checkout land one at a time, and none starts while another lands.
+pub(super) fn take_turn(checkout: &Repo) -> Result<Lock> {
+    loop {
+        match Lock::take(&checkout.state().join("landing"))? {
+            Some(lock) => return Ok(lock),
+            None => process::sleep(Duration::from_millis(10))?,
+        }
+    }
+}
+
+fn refusal(stage: &Stage, findings: Vec<Finding>) -> Stop {
+    let findings = findings.into_iter().map(|it| Finding { phase: Some("land".into()), ..it });
+    let by_hand = format!("git cherry-pick {}..{}", stage.base.0.short(), stage.commit.short());
+    Stop::new(Outcome::Refused, findings.collect())
+        .or(by_hand, "bring the proven commits over yourself")
+        .or("provegreen resume", "try to land again")
 }
 
 /// Repeats the commits on a branch that has moved, and runs the whole suite on the result.

@@ -85,7 +85,7 @@ impl Job {
                 return verify::run(session, range, *require_red);
             }
         };
-        land::land(session, &proved)
+        land::land(session, "land", &proved).map(drop)
     }
 }
 
