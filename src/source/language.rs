@@ -3,6 +3,7 @@
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
+use super::transplant::Doc;
 use super::syntax::{Node, Shape, Spelling};
 use super::{DocTest, SmellKind, javascript, paths, python, rust};
 
@@ -35,6 +36,11 @@ pub trait Language: Sync {
 
     /// Splits a file into tests and items, in source order.
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>>;
+
+    /// Each place that can hold examples, whether or not it is documented.
+    fn docs(&self, _file: &File) -> Vec<Doc> {
+        Vec::new()
+    }
 
     fn doc_tests(&self, _file: &File) -> Vec<DocTest> {
         Vec::new()

@@ -119,6 +119,11 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> String {
     compare(path, code, tests, transplant::with_tests_of).unwrap_or_else(|| code.to_owned())
 }
 
+/// `code` with the documentation that its items have in `docs`, another version of the same file.
+pub fn with_docs_of(path: &str, code: &str, docs: &str) -> String {
+    compare(path, code, docs, transplant::with_docs_of).unwrap_or_else(|| code.to_owned())
+}
+
 /// What `judge` makes of two versions of a file, if it is in a known language.
 fn compare<T>(path: &str, one: &str, other: &str, judge: impl Fn(&File, &File) -> T) -> Option<T> {
     let (one, other) = (Tree::parse(path, one)?, Tree::parse(path, other)?);

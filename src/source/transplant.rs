@@ -1,7 +1,33 @@
-//! Moves inline tests from one version of a file to another.
+//! Moves inline tests and doc tests from one version of a file to another.
+
+use std::ops::Range;
 
 use super::edit::{self, Edit};
 use super::file::{File, Part, Role};
+
+/// An item's documentation or, as an empty range, the place for it.
+pub struct Doc {
+    pub owner: Vec<String>,
+    pub range: Range<usize>,
+}
+
+pub fn with_docs_of(code: &File, docs: &File) -> String {
+    let (source, language) = (code.root.tree, code.language());
+    let mut offered = language.docs(docs);
+    let replacement = |Doc { owner, range }| {
+        let theirs = offered.remove(offered.iter().position(|it| it.owner == owner)?);
+        let text = docs.root.tree.text(theirs.range);
+        let before = source.text(0..range.start).rsplit('\n').next()?;
+        let gap = match (range.is_empty(), before.trim().is_empty()) {
+            (false, _) => String::new(),
+            (true, true) => format!("\n{before}"),
+            (true, false) => return None,
+        };
+        let differs = !text.is_empty() && text != source.text(range.clone());
+        differs.then(|| Edit::replace(range, format!("{text}{gap}")))
+    };
+    edit::apply(source.source(), language.docs(code).into_iter().filter_map(replacement).collect())
+}
 
 pub fn with_tests_of(code: &File, tests: &File) -> String {
     let (source, donor) = (code.root.tree.source(), tests.root.tree);
@@ -42,4 +68,30 @@ fn end_of_scope(file: &File, names: &[String]) -> Option<usize> {
         matches!(part.role, Role::Group | Role::Class) && part.names == names && !part.test_only
     };
     Some(file.parts.iter().find(is_scope)?.holes.first()?.tokens().last()?.range().start)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::source::with_docs_of;
+
+    #[test]
+    fn doc_comments_move_without_their_code_or_attributes() {
+        let code = "//! Old.\n#![no_std]\n/// Old.\n#[inline]\nfn a() { 1 }\n#[cold]\nfn b() {}\n";
+        let docs = "//! New.\n/// One.\n/// Two.\nfn a() { 2 }\n/// B.\nfn b() {}\n/// C.\nfn c() {}\n";
+        assert_eq!(
+            with_docs_of("src/lib.rs", code, docs),
+            "//! New.\n#![no_std]\n/// One.\n/// Two.\n#[inline]\nfn a() { 1 }\n/// B.\n#[cold]\nfn b() {}\n"
+        );
+    }
+
+    #[test]
+    fn docstrings_go_to_the_method_of_the_same_class() {
+        let class = |name, body| format!("class {name}:\n    def f(self):\n        {body}\n");
+        let code = class("A", "'old'") + &class("B", "return 1");
+        let docs = class("B", "'>>> b'") + &class("A", "'>>> a'");
+        assert_eq!(
+            with_docs_of("a.py", &code, &docs),
+            class("A", "'>>> a'") + &class("B", "'>>> b'\n        return 1")
+        );
+    }
 }

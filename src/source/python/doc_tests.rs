@@ -2,16 +2,31 @@
 
 use super::docstring;
 use crate::source::syntax::{Node, Quoted};
+use crate::source::transplant::Doc;
 use crate::source::{DocTest, Print};
 
 pub fn find(root: Node) -> Vec<DocTest> {
+    let docstrings = bodies(root).filter_map(|(owner, body)| Some((owner, docstring(body)?)));
+    docstrings.flat_map(|(owner, docstring)| examples(owner, docstring)).collect()
+}
+
+pub fn docs(root: Node) -> Vec<Doc> {
+    let doc = |(_, body): (&str, Node)| {
+        let start = body.children().next()?.range().start;
+        let owner = body.ancestors().map(|it| it.field_text("name").to_owned());
+        Some(Doc {
+            owner: owner.filter(|name| !name.is_empty()).collect(),
+            range: docstring(body).map_or(start..start, |it| it.range()),
+        })
+    };
+    bodies(root).filter_map(doc).collect()
+}
+
+/// Those of the module and of each definition, by name.
+fn bodies(root: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
     let definitions = root.descendants().filter(|node| node.kind().ends_with("_definition"));
     let owners = definitions.filter_map(|it| Some((it.field_text("name"), it.field("body")?)));
-    let docstrings = [("", root)]
-        .into_iter()
-        .chain(owners)
-        .filter_map(|(owner, body)| Some((owner, docstring(body)?)));
-    docstrings.flat_map(|(owner, docstring)| examples(owner, docstring)).collect()
+    [("", root)].into_iter().chain(owners)
 }
 
 /// One for each prompt, with its continuation lines and its output.

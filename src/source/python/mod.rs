@@ -184,6 +184,10 @@ impl Language for Python {
         parts::split(root, is_test_file)
     }
 
+    fn docs(&self, file: &File) -> Vec<super::transplant::Doc> {
+        doc_tests::docs(file.root)
+    }
+
     fn doc_tests(&self, file: &File) -> Vec<DocTest> {
         doc_tests::find(file.root)
     }

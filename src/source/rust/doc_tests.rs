@@ -6,6 +6,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::source::file::File;
 use crate::source::language::Words;
+use crate::source::transplant::Doc;
 use crate::source::{DocTest, Print};
 
 /// A code block with any other option is not Rust.
@@ -27,6 +28,30 @@ pub fn find(file: &File) -> Vec<DocTest> {
         .chunk_by(|one, other| one.owner == other.owner)
         .flat_map(|lines| examples(file, lines))
         .collect()
+}
+
+pub fn docs(file: &File) -> Vec<Doc> {
+    let tree = file.root.tree;
+    // The first unbroken run of such comments, so that no attribute is taken along.
+    let comments = |within: Range<usize>, openings: [&str; 2]| {
+        let is_doc = |it: &Range<usize>| {
+            openings.iter().any(|opening| tree.text(it.clone()).starts_with(opening))
+        };
+        let run = tree.comments_in(within).filter(is_doc).reduce(|run, next| {
+            let adjoins = tree.text(run.end..next.start).trim().is_empty();
+            if adjoins { run.start..next.end } else { run }
+        })?;
+        Some(run.start..run.start + tree.text(run).trim_end().len())
+    };
+    let items = file.parts.iter().filter(|part| !part.test_only).map(|part| {
+        let start = part.first().range().start;
+        let range = comments(part.range().start..part.node.range().start, ["///", "/**"]);
+        Doc { owner: part.names.clone(), range: range.unwrap_or(start..start) }
+    });
+    let head = file.parts.iter().find(|part| !part.name().is_empty());
+    let head = 0..head.map_or(tree.source().len(), |part| part.node.range().start);
+    let module = Doc { owner: Vec::new(), range: comments(head, ["//!", "/*!"]).unwrap_or(0..0) };
+    [module].into_iter().chain(items).collect()
 }
 
 fn doc_lines<'a>(file: &File<'a>, comment: Range<usize>) -> Vec<Line<'a>> {

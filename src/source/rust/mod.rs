@@ -144,6 +144,10 @@ impl Language for Rust {
         parts::split(root)
     }
 
+    fn docs(&self, file: &File) -> Vec<super::transplant::Doc> {
+        doc_tests::docs(file)
+    }
+
     fn doc_tests(&self, file: &File) -> Vec<DocTest> {
         doc_tests::find(file)
     }
