@@ -101,6 +101,9 @@ codes! {
         CheckUnavailable "check-unavailable" "",
         SetAside "set-aside" "",
         Unproved "unproved" "",
+        TestMoved "test-moved" "",
+        AllowUnused "allow-unused" "give a file, or a part of an id that only one test has",
+        Uncommitted "uncommitted" "commit it to have it judged",
         BranchMoved "branch-moved" "",
     }
 }

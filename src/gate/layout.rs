@@ -189,13 +189,6 @@ impl Edit {
             .collect()
     }
 
-    pub fn old_cases(&self) -> impl Iterator<Item = Case> {
-        self.before
-            .tests
-            .iter()
-            .map(|test| Case { file: self.path().to_owned(), test: test.clone() })
-    }
-
     /// The tests that are new, or differ in more than layout.
     pub fn fresh_cases(&self) -> impl Iterator<Item = Case> {
         let is_old = |new: &source::TestCase| {

@@ -33,11 +33,15 @@ impl Session<'_> {
         if let Some(runner) = self.runner.get() {
             return Ok(runner.as_ref());
         }
+        self.open_runner(&self.workspace.start.tree)
+    }
+
+    pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
         let (workspace, repo) = (self.workspace, self.repo());
         let tip = repo.tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
-        self.show(&tip, &workspace.start.tree)?;
+        self.show(&tip, tree)?;
         if workspace.is_worktree() {
-            self.furnish_worktree(&tip)?;
+            self.furnish_worktree(&tip, tree)?;
         }
         let cache = repo.state().join("cache");
         disk::make_folder(&cache)?;
@@ -53,11 +57,11 @@ impl Session<'_> {
         Ok(self.runner.get_or_init(|| runner).as_ref())
     }
 
-    fn furnish_worktree(&self, tip: &Oid) -> Result<()> {
+    fn furnish_worktree(&self, tip: &Oid, tree: &Oid) -> Result<()> {
         self.workspace.furnish(&self.config.worktree.copy)?;
         let Some(command) = &self.config.worktree.setup else { return Ok(()) };
         let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
-        self.workspace.show(tip, &self.workspace.start.tree)?;
+        self.workspace.show(tip, tree)?;
         if setup.passed {
             return Ok(());
         }

@@ -43,7 +43,7 @@ pub(super) fn ask(trial: &Trial) -> Flow<Option<Finding>> {
         .map(|answer| Finding::new(Code::TestChanged, format!("a fixture was changed: {answer}"))))
 }
 
-pub fn is_named_only_by_tests(
+fn is_named_only_by_tests(
     repo: &Repo,
     layout: &Layout,
     edit: &Edit,
@@ -54,15 +54,24 @@ pub fn is_named_only_by_tests(
     }
     // For an old file, a mention that the same change added proves nothing.
     let tree = if edit.change.before.is_some() { old } else { new };
+    Ok(only_tests_mention(repo, layout, tree, edit.file_name())? == Some(true))
+}
+
+/// `None` when neither tests nor code mention `name`.
+pub fn only_tests_mention(
+    repo: &Repo,
+    layout: &Layout,
+    tree: &Oid,
+    name: &str,
+) -> Result<Option<bool>> {
     let (mut by_tests, mut by_code) = (false, false);
-    for (path, text) in repo.read(tree, &repo.files_mentioning(tree, &[edit.file_name()])?)? {
+    for (path, text) in repo.read(tree, &repo.files_mentioning(tree, &[name])?)? {
         let (kind, outline) = (layout.kind(&path), layout.outline(&path, &text));
-        for (line, _) in (1..).zip(text.lines()).filter(|(_, line)| line.contains(edit.file_name()))
-        {
+        for (line, _) in (1..).zip(text.lines()).filter(|(_, line)| line.contains(name)) {
             let in_test = kind == FileKind::Test || is_test_line(&outline, line);
             by_tests |= in_test;
             by_code |= !in_test && kind == FileKind::Source;
         }
     }
-    Ok(by_tests && !by_code)
+    Ok((by_tests || by_code).then_some(!by_code))
 }

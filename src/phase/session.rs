@@ -124,6 +124,14 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
+    /// The same run without agents, with its runner set up as `tree` has it.
+    pub fn with_runner_of(&self, tree: &Oid) -> Result<Self> {
+        let Self { journal, workspace, settings, .. } = *self;
+        let session = Self::new(journal, workspace, settings, Cast::default(), Reply::default())?;
+        session.open_runner(tree)?;
+        Ok(session)
+    }
+
     pub fn repo(&self) -> &Repo {
         &self.workspace.repo
     }

@@ -111,7 +111,7 @@ impl Reruns<'_> {
     }
 
     /// Runs `tests` up to `times` times, and takes out those that come out as `wanted` once.
-    fn take(
+    pub fn take(
         &self,
         name: &str,
         times: usize,

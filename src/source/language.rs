@@ -3,8 +3,8 @@
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
-use super::transplant::Doc;
 use super::syntax::{Node, Shape, Spelling};
+use super::transplant::Doc;
 use super::{DocTest, SmellKind, javascript, paths, python, rust};
 
 const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust, &javascript::JavaScript];

@@ -77,7 +77,8 @@ mod tests {
     #[test]
     fn doc_comments_move_without_their_code_or_attributes() {
         let code = "//! Old.\n#![no_std]\n/// Old.\n#[inline]\nfn a() { 1 }\n#[cold]\nfn b() {}\n";
-        let docs = "//! New.\n/// One.\n/// Two.\nfn a() { 2 }\n/// B.\nfn b() {}\n/// C.\nfn c() {}\n";
+        let docs =
+            "//! New.\n/// One.\n/// Two.\nfn a() { 2 }\n/// B.\nfn b() {}\n/// C.\nfn c() {}\n";
         assert_eq!(
             with_docs_of("src/lib.rs", code, docs),
             "//! New.\n#![no_std]\n/// One.\n/// Two.\n#[inline]\nfn a() { 1 }\n/// B.\n#[cold]\nfn b() {}\n"

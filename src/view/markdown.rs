@@ -6,7 +6,7 @@ use crate::journal::Outcome;
 use crate::text;
 
 /// Keeps the whole well under what a comment may hold.
-const MOST_LISTED: usize = 40;
+const MOST_LISTED: usize = 25;
 
 pub fn report(summary: &Summary) -> String {
     let verdict = match summary.status {
@@ -18,9 +18,14 @@ pub fn report(summary: &Summary) -> String {
     let title =
         summary.title.as_deref().map(|title| format!(" for {}", code(title))).unwrap_or_default();
     let gates = summary.attempts.iter().flat_map(|attempt| &attempt.passed);
+    let ways_on = summary.ways_on.iter();
     let sections = [
         format!("## provegreen: {verdict}{title}\n"),
         list("Findings", summary.findings.iter().map(finding).collect()),
+        list(
+            summary.question.as_deref().map_or("Next".into(), escape).as_str(),
+            ways_on.map(|way| format!("{}: {}", code(&way.command), escape(&way.effect))).collect(),
+        ),
         list(
             "Gates passed",
             gates.map(|it| format!("**{}**: {}", it.gate, escape(&it.evidence))).collect(),
@@ -50,9 +55,9 @@ fn finding(finding: &Finding) -> String {
     let hint = if finding.hint.is_empty() {
         String::new()
     } else {
-        format!(" Next: {}.", escape(&finding.hint))
+        format!(" Next: {}.", prose(&finding.hint))
     };
-    format!("**{}**{place}: {}.{hint}", finding.code, escape(&text::head(&finding.message, 500)))
+    format!("**{}**{place}: {}.{hint}", finding.code, prose(&text::head(&finding.message, 300)))
 }
 
 fn one_line(text: &str) -> String {
@@ -60,17 +65,28 @@ fn one_line(text: &str) -> String {
 }
 
 fn code(text: &str) -> String {
-    format!("`{}`", one_line(text).replace('`', "'"))
+    format!("`{}`", text::head(&one_line(text), 400).replace('`', "'"))
+}
+
+/// Keeps what is quoted in backticks as code, where nothing is markup.
+fn prose(text: &str) -> String {
+    let text = one_line(text);
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return escape(&text);
+    }
+    let piece = |(index, piece)| if index % 2 == 1 { format!("`{piece}`") } else { escape(piece) };
+    text.split('`').enumerate().map(piece).collect()
 }
 
 /// Test names and values come from the commits under review: they must not become markup or mentions.
 fn escape(text: &str) -> String {
     let escaped = |c: char| match c {
+        c if c.is_control() => " ".to_owned(),
         '@' => "@\u{200b}".to_owned(),
         c if "\\`*_[]<>&|~#!$".contains(c) => format!("\\{c}"),
         c => c.to_string(),
     };
-    one_line(text).chars().map(escaped).collect()
+    text.chars().map(escaped).collect()
 }
 
 #[cfg(test)]
@@ -78,6 +94,12 @@ mod tests {
     use super::*;
     use crate::domain::Code;
     use crate::journal::Stop;
+
+    #[test]
+    fn quoted_code_stays_code_and_stray_backticks_open_nothing() {
+        assert_eq!(prose("use `--allow a_b` on *it*"), "use `--allow a_b` on \\*it\\*");
+        assert_eq!(prose("` <b> `` <i> `"), "\\` \\<b\\> \\`\\` \\<i\\> \\`");
+    }
 
     #[test]
     fn text_from_tests_stays_text() {

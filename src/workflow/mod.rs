@@ -59,7 +59,7 @@ impl Job {
             Self::Tdd { task, .. } => task.id.clone(),
             Self::Green { tests } => tests.join(" "),
             Self::Refactor { request } => request.clone(),
-            Self::Verify { range, .. } => format!("{}..{}", range.base.short(), range.head.short()),
+            Self::Verify { range, .. } => range.to_string(),
         }
     }
 

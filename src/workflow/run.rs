@@ -161,9 +161,12 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     let record =
         || Record::read(&journal.folder)?.ok_or("it is empty").cannot("read", &journal.folder);
     stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&record()?);
-    if stop.ended {
+    // A run that only judges has no work to keep on a branch.
+    let judges = read::<Plan>(&record()?.heading.plan, &record()?)?.job.roles().is_empty();
+    if stop.ended || judges {
         workspace::retire_branch(launch.repo, &journal.id)?;
-    } else {
+    }
+    if !stop.ended {
         stop = stop.or("provegreen abort", "give the run up; its work stays in git");
     }
     if let Err(error) = journal.stopped(&stop) {
@@ -236,9 +239,7 @@ fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
 fn starting_point(repo: &Repo, job: &Job, config: &Config, in_worktree: bool) -> Result<Start> {
     let prefix = repo.prefix.clone();
     if let Job::Verify { range, .. } = job {
-        // The runner is detected on this tree, so it has to hold the project.
-        let commit = if repo.has_manifest(&range.base)? { &range.base } else { &range.head };
-        let (head, tree) = (range.base.clone(), repo.tree_of(commit)?);
+        let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
         return Ok(Start {
             branch: String::new(),
             head,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
+use super::git::{Git, fields};
 use crate::config;
 use crate::domain::Oid;
 use crate::error::{Cannot, Error, Result};
@@ -74,10 +74,6 @@ impl Repo {
         Self { root, prefix: prefix.to_owned(), ..self }
     }
 
-    pub fn has_manifest(&self, commit: &Oid) -> Result<bool> {
-        Ok(!self.read(commit, MANIFESTS)?.is_empty())
-    }
-
     /// Where provegreen keeps what it knows about this checkout.
     pub fn state(&self) -> PathBuf {
         self.git_dir.join("provegreen")
@@ -128,6 +124,16 @@ impl Repo {
 
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
         Ok(self.git.call(&["merge-base", &one.0, &other.0]).answer()?.map(Oid))
+    }
+
+    pub fn remotes(&self) -> Result<Vec<String>> {
+        Ok(self.git.call(&["remote"]).text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// The files and new folders that differ from HEAD. No object is written for them.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        let status = self.git.call(&["status", "--porcelain", "-z", "--no-renames"]).bytes()?;
+        Ok(fields(&status).filter_map(|entry| Some(self.in_project(entry.get(3..)?))).collect())
     }
 
     pub fn is_shallow(&self) -> Result<bool> {

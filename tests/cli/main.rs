@@ -11,4 +11,5 @@ mod crash;
 mod projects;
 mod script;
 mod tdd;
+mod verify;
 mod world;

@@ -1,22 +1,14 @@
 //! Which commits `verify` judges.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::workspace::Repo;
 
-const USUAL_BASES: &[&str] = &[
-    "origin/HEAD",
-    "origin/main",
-    "origin/master",
-    "upstream/main",
-    "upstream/master",
-    "main",
-    "master",
-    "trunk",
-    "develop",
-];
+const MAIN_BRANCHES: &[&str] = &["main", "master", "trunk", "develop"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Range {
@@ -24,70 +16,107 @@ pub struct Range {
     pub head: Oid,
 }
 
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}..{}", self.base.short(), self.head.short())
+    }
+}
+
 impl Range {
     /// `BASE..HEAD`, `BASE...HEAD` or `BASE`. The base is always the two's merge base, or what
     /// landed on it meanwhile would look like tests that the branch dropped.
     pub fn resolve(repo: &Repo, text: Option<&str>) -> Result<Self> {
-        let Some(text) = text else { return Self::of_branch(repo) };
-        let (base, head) =
+        let history = History { repo, remotes: repo.remotes()? };
+        text.map_or_else(|| history.branch(), |text| history.range(text))
+    }
+}
+
+struct History<'a> {
+    repo: &'a Repo,
+    remotes: Vec<String>,
+}
+
+impl History<'_> {
+    fn range(&self, text: &str) -> Result<Range> {
+        let (from, to) =
             text.split_once("...").or_else(|| text.split_once("..")).unwrap_or((text, ""));
-        let (from, head) = (commit(repo, base)?, commit(repo, head)?);
-        let base = repo.merge_base(&from, &head)?;
-        let unrelated = || {
-            lacking(
-                repo,
-                format!("the two ends of `{text}` share no history"),
-                "name a base that the branch grew from",
-            )
+        let (from, head) = (self.commit(from)?, self.commit(to)?);
+        let Some(base) = self.repo.merge_base(&from, &head)? else {
+            let message = format!("the two ends of `{text}` share no history");
+            return Err(self.lacking(message, "name a base that the branch grew from"));
         };
-        let base = base.ok_or_else(unrelated)?;
         if base == head && from != head {
-            return Err(Error::bad_input(
-                format!("`{text}` holds no commit"),
-                "write the older end first",
-            ));
+            let message = format!("`{text}` holds no commit");
+            return Err(Error::bad_input(message, "write the older end first"));
         }
-        Ok(Self { base, head })
+        Ok(Range { base, head })
     }
 
-    /// The commits since the nearest of the usual main branches.
-    fn of_branch(repo: &Repo) -> Result<Self> {
-        let (head, own) = (commit(repo, "")?, repo.current_branch()?);
+    /// The commits since HEAD left the nearest of the main branches.
+    fn branch(&self) -> Result<Range> {
+        let head = self.commit("")?;
         let mut nearest: Option<Oid> = None;
-        for name in USUAL_BASES.iter().filter(|name| own.as_deref() != Some(name)) {
-            let fork =
-                repo.resolve(name)?.map(|tip| repo.merge_base(&tip, &head)).transpose()?.flatten();
+        for name in self.main_branches() {
+            let Some(tip) = self.repo.resolve(&name)? else { continue };
+            let fork = self.repo.merge_base(&tip, &head)?;
             let Some(fork) = fork.filter(|fork| *fork != head) else { continue };
-            if nearest.as_ref().map_or(Ok(true), |it| {
-                repo.merge_base(it, &fork).map(|older| older.as_ref() == Some(it))
-            })? {
+            if nearest.as_ref().map_or(Ok(true), |it| self.is_ancestor(it, &fork))? {
                 nearest = Some(fork);
             }
         }
+        let message = "found no commit here that a main branch lacks".to_owned();
         let hint = "name a range, such as `provegreen verify HEAD~1..HEAD`";
-        let base = nearest.ok_or_else(|| {
-            lacking(repo, "found no commit here that a main branch lacks".into(), hint)
-        })?;
-        Ok(Self { base, head })
+        Ok(Range { base: nearest.ok_or_else(|| self.lacking(message, hint))?, head })
     }
-}
 
-fn commit(repo: &Repo, name: &str) -> Result<Oid> {
-    let name = if name.is_empty() { "HEAD" } else { name };
-    let hint = match name.strip_prefix("origin/") {
-        Some(branch) => format!("`git fetch origin {branch}:refs/remotes/{name}` gets it"),
-        None => "`git fetch --all --tags` gets what the remotes have; `git branch -a` lists the branches".into(),
-    };
-    repo.resolve(name)?
-        .ok_or_else(|| lacking(repo, format!("git does not know the revision `{name}`"), &hint))
-}
-
-/// In a shallow clone, whatever is lacking was most likely never fetched.
-fn lacking(repo: &Repo, message: String, hint: &str) -> Error {
-    if repo.is_shallow().unwrap_or(false) {
-        let hint = "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` gets the history \
-                    (in GitHub Actions, check out with `fetch-depth: 0`)";
-        return Error::bad_input(format!("{message}, and this clone is shallow"), hint);
+    fn main_branches(&self) -> Vec<String> {
+        let remote = self.remotes.iter().flat_map(|remote| {
+            let names = ["HEAD"].iter().chain(MAIN_BRANCHES);
+            names.map(move |name| format!("refs/remotes/{remote}/{name}"))
+        });
+        remote.chain(MAIN_BRANCHES.iter().map(|name| format!("refs/heads/{name}"))).collect()
     }
-    Error::bad_input(message, hint)
+
+    fn is_ancestor(&self, older: &Oid, newer: &Oid) -> Result<bool> {
+        Ok(self.repo.merge_base(older, newer)?.as_ref() == Some(older))
+    }
+
+    /// A clone has no local `main` until someone checks it out, so a remote's branch will do.
+    fn commit(&self, name: &str) -> Result<Oid> {
+        let name = if name.is_empty() { "HEAD" } else { name };
+        let is_branch = !name.starts_with("HEAD");
+        let remote = self.remotes.iter().filter(|_| is_branch).map(|it| format!("{it}/{name}"));
+        for name in [name.to_owned()].into_iter().chain(remote) {
+            if let Some(commit) = self.repo.resolve(&name)? {
+                return Ok(commit);
+            }
+        }
+        let hint = match self.fetch("--tags", name) {
+            Some(fetch) => format!("check its spelling; `{fetch}` gets what the remote has"),
+            None => "`git log --oneline --all` lists the commits and branches".to_owned(),
+        };
+        Err(self.lacking(format!("git does not know the revision `{name}`"), &hint))
+    }
+
+    /// In a shallow clone, whatever is lacking was most likely never fetched.
+    fn lacking(&self, message: String, hint: &str) -> Error {
+        if !self.repo.is_shallow().unwrap_or(false) {
+            return Error::bad_input(message, hint);
+        }
+        let fetch = self.fetch("--unshallow", "").unwrap_or("git fetch --unshallow URL".into());
+        Error::bad_input(
+            format!("{message}, and this clone is shallow"),
+            format!(
+                "`{fetch}` gets the history (in GitHub Actions, check out with `fetch-depth: 0`)"
+            ),
+        )
+    }
+
+    /// The command that gets every branch, even into a clone that follows only one.
+    fn fetch(&self, option: &str, wanted: &str) -> Option<String> {
+        let named = |name| self.remotes.iter().find(|remote| Some(remote.as_str()) == name);
+        let remote =
+            named(wanted.split('/').next()).or(named(Some("origin"))).or(self.remotes.first())?;
+        Some(format!("git fetch {option} {remote} '+refs/heads/*:refs/remotes/{remote}/*'"))
+    }
 }
