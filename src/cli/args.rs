@@ -1,11 +1,12 @@
 //! The command line.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
 use crate::phase::ExamPolicy;
+use crate::workflow::Shard;
 
 /// Drives coding agents through test-first workflows. A referee runs the tests and decides.
 #[derive(Parser)]
@@ -23,16 +24,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Take a story through red, green and refactor
-    Tdd {
-        /// A name under tasks/, or a path
-        story: String,
-        /// Stop after red, so that you can read or amend the tests
-        #[arg(long)]
-        review_tests: bool,
-        #[command(flatten)]
-        start: StartFlags,
-    },
+    /// Take stories through red, green and refactor
+    Tdd(Tdd),
+    /// Turn one sentence into criteria, tests, code and a review
+    Build(Build),
     /// Make tests that fail now pass
     Green {
         /// Test files, or parts of test ids [default: every failing test]
@@ -69,7 +64,48 @@ pub enum Command {
     },
 }
 
+#[derive(Args, Default)]
+pub struct Tdd {
+    /// Names under tasks/, or paths
+    #[arg(required = true, value_name = "STORY")]
+    pub stories: Vec<String>,
+    /// Stop after red, so that you can read or amend the tests
+    #[arg(long)]
+    pub review_tests: bool,
+    #[command(flatten)]
+    pub batch: BatchFlags,
+    #[command(flatten)]
+    pub start: StartFlags,
+}
+
 #[derive(Args)]
+pub struct Build {
+    /// What to build, in a sentence
+    #[arg(required_unless_present = "from", conflicts_with_all = ["from", "shard"])]
+    pub request: Option<String>,
+    /// Build every request in this file, one on each line
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    /// Stop after the analysis, so that you can read the criteria
+    #[arg(long)]
+    pub review_criteria: bool,
+    #[command(flatten)]
+    pub batch: BatchFlags,
+    #[command(flatten)]
+    pub start: StartFlags,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct BatchFlags {
+    /// Work on this many tasks at once, each in a worktree
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Take only the Kth of N parts of the tasks; every machine splits them alike
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Args, Default)]
 pub struct StartFlags {
     /// Work in a worktree outside the checkout, and leave your files alone until landing
     #[arg(long)]
@@ -103,7 +139,7 @@ pub struct RunFlags {
     pub max_cost: Option<f64>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Resume {
     /// The run's id or number [default: the latest unfinished run]
     pub run: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::args::{Resume, RunFlags, StartFlags};
+use super::args::{Resume, RunFlags, StartFlags, Tdd};
 use super::{Place, runs, start};
 use crate::disk;
 use crate::error::{Cannot, Result};
@@ -46,18 +46,12 @@ pub(super) fn run(agent: Option<String>, progress: &Progress) -> Result<Summary>
     let agent = agent.or_else(|| Some(format!("replay:{}", recording.display())));
     let place = Place::at(&project, progress)?;
     let flags = StartFlags { worktree: false, run: RunFlags { agent, ..RunFlags::default() } };
-    let first = start::tdd(&place, "parse", false, flags)?;
+    let first =
+        start::tdd(&place, Tdd { stories: vec!["parse".into()], start: flags, ..Tdd::default() })?;
     if !is_recorded || first.status != Outcome::Refused {
         return Ok(first);
     }
     progress.print(&format!("\n{}", terminal::report(&first)));
     progress.print("The recorded implementer bent a test to fit its code. The demo now runs `provegreen resume`.\n");
-    let resume = Resume {
-        run: None,
-        answer: None,
-        skip_refactor: false,
-        rewrite_tests: false,
-        flags: RunFlags::default(),
-    };
-    runs::resume(&place, resume)
+    runs::resume(&place, Resume::default())
 }

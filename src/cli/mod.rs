@@ -2,6 +2,7 @@
 
 mod args;
 mod demo;
+mod prompt;
 mod runs;
 mod start;
 mod verify;
@@ -29,24 +30,25 @@ pub fn main() -> ExitCode {
     };
     let progress = Progress::on_stderr();
     let only_looks = matches!(cli.command, Command::Status { .. });
-    let result = dispatch(cli.command, &progress);
-    progress.finish();
+    let result = dispatch(cli.command, cli.json, &progress);
+    drop(progress);
     let is_answered = only_looks && result.is_ok();
     let summary = result.unwrap_or_else(|error| Summary::without_run(&error.into()));
     print(&summary, cli.json);
     exit_code(if is_answered { Outcome::Done } else { summary.status })
 }
 
-fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
+fn dispatch(command: Command, as_json: bool, progress: &Progress) -> Result<Summary> {
     let here = || Place::at(&std::env::current_dir().cannot("open", Path::new("."))?, progress);
+    let attended =
+        |summary| if as_json { Ok(summary) } else { prompt::converse(&here()?, summary) };
     match command {
-        Command::Tdd { story, review_tests, start } => {
-            start::tdd(&here()?, &story, review_tests, start)
-        }
+        Command::Tdd(args) => start::tdd(&here()?, args),
+        Command::Build(args) => attended(start::build(&here()?, args)?),
         Command::Green { tests, start } => start::green(&here()?, &tests, start),
         Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
         Command::Verify(args) => verify::run(here(), args),
-        Command::Resume(args) => runs::resume(&here()?, args),
+        Command::Resume(args) => attended(runs::resume(&here()?, args)?),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
         Command::Status { run } => runs::status(&here()?, run.as_deref()),
         Command::Demo { agent } => demo::run(agent, progress),
@@ -74,7 +76,7 @@ impl<'a> Place<'a> {
         let agent = agent.map(|spec| self.pin(spec));
         let allow = allow.iter().map(|name| self.in_project(name)).collect();
         let options = Options { agent, attempts, allow, min_helpers, exam, max_tokens, max_cost };
-        Launch { repo: &self.repo, watcher: self.progress, options, reply }
+        Launch { repo: &self.repo, watcher: self.progress, options, reply, purse: None }
     }
 
     /// A recording's full path, so that the run can be resumed from any folder.

@@ -38,7 +38,9 @@ pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
     for record in place.runs().all() {
         match record {
             Ok(record) => {
-                latest.get_or_insert_with(|| describe(&record));
+                if record.heading.parent.is_none() {
+                    latest.get_or_insert_with(|| describe(&record));
+                }
                 listings.push(Listing::of(&record));
             }
             Err(error) => place.progress.print(&format!("{error}; {}", error.hint)),
@@ -59,11 +61,14 @@ fn find(place: &Place, name: Option<&str>) -> Result<Record> {
     if let Some(record) =
         branch.rsplit_once('/').and_then(|(_, id)| runs.named(id).ok().filter(|it| it.id == id))
     {
-        return Ok(record);
+        return record.heading.parent.clone().map_or(Ok(record), |parent| runs.named(&parent.run));
     }
-    let unfinished = runs.all().find(|record| !record.as_ref().is_ok_and(Record::has_ended));
+    let is_own =
+        |record: &Result<Record>| !record.as_ref().is_ok_and(|it| it.heading.parent.is_some());
+    let unfinished =
+        runs.all().filter(is_own).find(|record| !record.as_ref().is_ok_and(Record::has_ended));
     let no_run = || {
         Error::bad_input("there is no run here", "`provegreen tdd STORY --agent AGENT` starts one")
     };
-    unfinished.or_else(|| runs.all().next()).ok_or_else(no_run)?
+    unfinished.or_else(|| runs.all().find(is_own)).ok_or_else(no_run)?
 }

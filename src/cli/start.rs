@@ -1,25 +1,49 @@
-//! `tdd`, `green` and `refactor`.
+//! The commands that start work: `tdd`, `build`, `green` and `refactor`.
+
+use std::num::NonZeroUsize;
 
 use super::Place;
-use super::args::StartFlags;
+use super::args::{BatchFlags, Build, StartFlags, Tdd};
 use crate::document;
 use crate::error::{Error, Result};
 use crate::phase::Reply;
 use crate::view::Summary;
-use crate::workflow::{Job, run};
+use crate::workflow::{Batch, Job, run};
 
-pub(super) fn tdd(
-    place: &Place,
-    story: &str,
-    review_tests: bool,
-    flags: StartFlags,
-) -> Result<Summary> {
-    let story = document::read_story(story, &place.repo.root, &place.folder)?;
-    begin(
-        place,
-        Job::Tdd { task: story.task, story: place.repo.locate(&story.path), review_tests },
-        flags,
-    )
+pub(super) fn tdd(place: &Place, args: Tdd) -> Result<Summary> {
+    let job = |name: &String| {
+        let story = document::read_story(name, &place.repo.root, &place.folder)?;
+        Ok(Job::Tdd {
+            task: story.task,
+            story: place.repo.locate(&story.path),
+            review_tests: args.review_tests,
+        })
+    };
+    let jobs = args.stories.iter().map(job).collect::<Result<Vec<_>>>()?;
+    match jobs.as_slice() {
+        [job] if args.batch.shard.is_none() => {
+            begin_one(place, job.clone(), args.batch, args.start)
+        }
+        _ => begin_batch(place, jobs, None, args.batch, args.start),
+    }
+}
+
+pub(super) fn build(place: &Place, args: Build) -> Result<Summary> {
+    let Build { request, from, review_criteria, batch, start } = args;
+    let Some(backlog) = from.map(|path| place.folder.join(path)) else {
+        let request =
+            filled(&request.unwrap_or_default(), "build \"parse dates such as 2031-02-28\"")?;
+        return begin_one(
+            place,
+            Job::Build { request, sheet: None, review_criteria },
+            batch,
+            start,
+        );
+    };
+    let jobs = document::read_requests(&backlog)?
+        .into_iter()
+        .map(|request| Job::Analyse { request, review_criteria });
+    begin_batch(place, jobs.collect(), place.repo.locate(&backlog), batch, start)
 }
 
 pub(super) fn green(place: &Place, tests: &[String], flags: StartFlags) -> Result<Summary> {
@@ -31,11 +55,34 @@ pub(super) fn green(place: &Place, tests: &[String], flags: StartFlags) -> Resul
 }
 
 pub(super) fn refactor(place: &Place, request: &str, flags: StartFlags) -> Result<Summary> {
-    if request.trim().is_empty() {
-        let hint = "say what to improve: provegreen refactor \"split parse_args into steps\"";
-        return Err(Error::bad_input("the request is empty", hint));
+    let request = filled(request, "refactor \"split parse_args into steps\"")?;
+    begin(place, Job::Refactor { request }, flags)
+}
+
+fn filled(request: &str, example: &str) -> Result<String> {
+    match request.trim() {
+        "" => Err(Error::bad_input(
+            "the request is empty",
+            format!("say what you want: provegreen {example}"),
+        )),
+        request => Ok(request.to_owned()),
     }
-    begin(place, Job::Refactor { request: request.trim().to_owned() }, flags)
+}
+
+fn begin_batch(
+    place: &Place,
+    jobs: Vec<Job>,
+    backlog: Option<String>,
+    flags: BatchFlags,
+    start: StartFlags,
+) -> Result<Summary> {
+    let batch = Batch::new(jobs, flags.jobs.unwrap_or(NonZeroUsize::MIN), flags.shard)?;
+    begin_one(place, Job::Batch { batch, backlog }, flags, start)
+}
+
+/// `--jobs` always means worktrees.
+fn begin_one(place: &Place, job: Job, batch: BatchFlags, start: StartFlags) -> Result<Summary> {
+    begin(place, job, StartFlags { worktree: start.worktree || batch.jobs.is_some(), ..start })
 }
 
 fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {

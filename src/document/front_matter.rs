@@ -12,6 +12,8 @@ pub struct FrontMatter {
     pub title: Option<String>,
     pub scope: Option<String>,
     pub may_change: Vec<String>,
+    pub id: Option<String>,
+    pub blocked_by: Vec<String>,
 }
 
 /// The front matter, and the text with blank lines in its place.
@@ -71,6 +73,11 @@ impl FrontMatter {
         let values = || scalars(value).or_else(|| unquoted(value));
         match key {
             "title" => self.title = values().and_then(|values| values.into_iter().next()),
+            "id" => self.id = values().and_then(|values| values.into_iter().next()),
+            "blockedby" | "dependson" | "dependencies" => {
+                let listed = values().or_else(|| (key != "blockedby").then(Vec::new));
+                self.blocked_by.extend(tests(listed.ok_or_else(|| unreadable("blocked_by"))?));
+            }
             "scope" => self.scope = scope(&values().ok_or_else(|| unreadable("scope"))?)?,
             "maychange" => {
                 self.may_change.extend(tests(values().ok_or_else(|| unreadable("may_change"))?));

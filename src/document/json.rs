@@ -41,6 +41,11 @@ pub fn task(stem: String, text: &str, pick: Option<&str>) -> Result<Task> {
         criteria: if listed.is_empty() { criteria_of(&document, None)? } else { criteria },
         scope: front_matter::scope(&strings(scope, "scope")?)?,
         may_change: front_matter::tests(may_change),
+        alias: only.map(|(id, _)| id.clone()),
+        blocked_by: strings(
+            sources().find_map(|it| field(it, &["blocked_by", "blockedBy"])),
+            "blocked_by",
+        )?,
     })
 }
 

@@ -6,6 +6,8 @@ mod front_matter;
 mod json;
 mod lines;
 mod locate;
+mod requests;
+mod sheet;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +16,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use encoding::decode;
+pub use requests::read_requests;
+pub use sheet::Sheet;
 
 use crate::domain::Task;
 use crate::error::{Error, Result};
@@ -47,11 +51,11 @@ fn read_bounded(path: &Path, shown: &str) -> Result<Vec<u8>> {
     File::open(path)
         .and_then(|file| file.take(LARGEST_STORY + 1).read_to_end(&mut bytes))
         .map_err(|cause| {
-            refuse(format!("cannot read the story: {cause}"), "check its permissions")
+            refuse(format!("cannot read it: {cause}"), "check its path and permissions")
         })?;
     if bytes.len() as u64 > LARGEST_STORY {
         let hint = "split it, or move its data to a file that it names";
-        return Err(refuse("the story is over the limit of 1 MiB".into(), hint));
+        return Err(refuse("it is over the limit of 1 MiB".into(), hint));
     }
     Ok(bytes)
 }
@@ -75,6 +79,8 @@ fn parse(path: &Path, text: String, pick: Option<&str>) -> Result<Task> {
         criteria: criteria::find(&lines)?,
         scope: front.scope.or_else(|| front_matter::scope_line(&lines)),
         may_change: front.may_change,
+        alias: front.id,
+        blocked_by: front.blocked_by,
         text,
     })
 }

@@ -72,6 +72,14 @@ impl Change {
         inserted.filter_map(|line| u32::try_from(line.new_index()? + 1).ok()).collect()
     }
 
+    /// Where a line of the old text is in the new.
+    pub fn follow(&self, line: u32) -> u32 {
+        let diff = TextDiff::from_lines(self.old_text(), self.new_text());
+        let mut lines = diff.iter_all_changes();
+        let same = lines.find(|it| it.old_index().is_some_and(|old| old + 1 == line as usize));
+        same.and_then(|it| u32::try_from(it.new_index()? + 1).ok()).unwrap_or(line)
+    }
+
     pub fn unified(&self) -> String {
         if self.is_opaque() {
             return format!("{} {} (not text)\n", self.path, self.verb());

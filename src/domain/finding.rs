@@ -84,6 +84,9 @@ codes! {
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
         Disputed "disputed" "decide whether the test or the code has to change",
         ExamInvalid "exam-invalid" "`resume` asks the examiner again; `resume --exam never` goes without",
+        Ambiguous "ambiguous" "answer with `provegreen resume --answer TEXT`",
+        WidePatch "wide-patch" "read the patch, and accept or drop it",
+        Blocked "blocked" "finish the task that blocks it, then `provegreen resume`",
         OverBudget "over-budget" "",
     }
     Note {
@@ -104,6 +107,9 @@ codes! {
         TestMoved "test-moved" "",
         AllowUnused "allow-unused" "give a file, or a part of an id that only one test has",
         Uncommitted "uncommitted" "commit it to have it judged",
+        Suggestion "suggestion" "",
+        ReviewDropped "review-dropped" "",
+        PromptGrowing "prompt-growing" "the role may be going in circles; read its calls in the run's record",
         BranchMoved "branch-moved" "",
     }
 }

@@ -1,6 +1,7 @@
 //! The plain types that every layer shares. Paths in them are relative to the project root.
 
 mod change;
+mod check;
 mod coverage;
 mod finding;
 mod judgement;
@@ -11,6 +12,7 @@ mod task;
 mod usage;
 
 pub use change::{Change, Commit, Content, Oid};
+pub use check::Check;
 pub use coverage::{Coverage, FileCoverage};
 pub use finding::{Code, Finding, Weight};
 pub use judgement::{Judgement, Ruling};

@@ -15,6 +15,10 @@ pub struct Task {
     pub scope: Option<String>,
     /// Old tests and test files that red may change without asking.
     pub may_change: Vec<String>,
+    /// The id that the story gives itself, by which others may refer to it.
+    pub alias: Option<String>,
+    /// The stories that have to land first.
+    pub blocked_by: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -52,7 +52,7 @@ pub fn report(edits: &[Edit], coverage: &Coverage) -> Ruling {
 }
 
 /// Inline tests and their support are not the code.
-fn changed_code_lines(edit: &Edit) -> BTreeSet<u32> {
+pub fn changed_code_lines(edit: &Edit) -> BTreeSet<u32> {
     let mut lines = edit.change.new_lines();
     lines.retain(|line| !is_test_line(&edit.after, *line));
     lines

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::{Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::domain::{Check, Commit, CriterionProof, Finding, Judgement, Role, Usage};
 use crate::error::{Error, ErrorKind};
 
 pub const FORMAT: u32 = 1;
@@ -34,6 +34,16 @@ pub enum Entry {
     Stopped(Stop),
 }
 
+impl Entry {
+    pub fn events(&self) -> &[Event] {
+        match self {
+            Self::Finished { events, .. } => events,
+            Self::Happened(event) => std::slice::from_ref(event),
+            _ => &[],
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
     pub format: u32,
@@ -42,6 +52,17 @@ pub struct Heading {
     /// What the workflow needs to run again from its start.
     pub plan: Value,
     pub settings: Value,
+    /// Its tasks are runs of their own.
+    #[serde(default)]
+    pub is_batch: bool,
+    pub parent: Option<Parent>,
+}
+
+/// The batch that a run belongs to, and which of its tasks it is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parent {
+    pub run: String,
+    pub task: usize,
 }
 
 /// Which attempt of which role an event belongs to.
@@ -59,6 +80,7 @@ pub enum Event {
     Spent { attempt: Attempt, usage: Usage },
     Called { attempt: Attempt, millis: u64, prompt_bytes: usize },
     Judged(Judgement),
+    Reviewed { verdict: String, checks: Vec<Check> },
     Noted(Finding),
     Criteria(Vec<CriterionProof>),
     Proved(Vec<String>),

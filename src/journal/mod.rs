@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use entry::{Attempt, Event, FORMAT, Heading, HostTurn, Outcome, Stop};
+pub use entry::{Attempt, Event, FORMAT, Heading, HostTurn, Outcome, Parent, Stop};
 pub use record::{Record, Runs};
 
 use crate::disk::{self, Lock};
@@ -35,6 +35,8 @@ pub trait Watcher: Sync {
     fn activity(&self, text: &str);
     /// A line that is worth showing and not worth recording.
     fn remark(&self, text: &str);
+    /// A watcher for one task of a batch.
+    fn beside(&self, task: &str) -> Box<dyn Watcher>;
 }
 
 pub struct Journal<'a> {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::entry::{Entry, Event, FORMAT, Heading, Line, Stop};
 use crate::disk::{self, Lock};
+use crate::domain::Usage;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -19,6 +20,8 @@ pub struct Record {
     pub id: String,
     pub folder: PathBuf,
     pub started: Timestamp,
+    /// When it last moved the user's branch.
+    pub landed: Option<Timestamp>,
     pub heading: Heading,
     pub(super) entries: Vec<Entry>,
     /// The length of the whole lines; a kill may have left part of another.
@@ -41,6 +44,9 @@ impl Record {
             }
             length += raw.len();
         }
+        let lands =
+            |line: &&Line| line.entry.events().iter().any(|it| matches!(it, Event::Landed { .. }));
+        let landed = lines.iter().rfind(lands).map(|line| line.at);
         let mut lines = lines.into_iter();
         let Some(Line { at: started, entry: Entry::Started(heading) }) = lines.next() else {
             return Ok(None);
@@ -52,6 +58,7 @@ impl Record {
             id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             folder: folder.to_owned(),
             started,
+            landed,
             heading,
             entries: lines.map(|line| line.entry).collect(),
             length: length as u64,
@@ -59,11 +66,36 @@ impl Record {
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
-        self.entries.iter().flat_map(|entry| match entry {
-            Entry::Finished { events, .. } => events.as_slice(),
-            Entry::Happened(event) => std::slice::from_ref(event),
-            _ => &[],
+        self.entries.iter().flat_map(Entry::events)
+    }
+
+    pub fn result(&self, name: &str) -> Option<&serde_json::Value> {
+        self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Finished { step, value, .. } if step == name => Some(value),
+            _ => None,
         })
+    }
+
+    pub fn spent(&self) -> Usage {
+        let mut spent = Usage::default();
+        for event in self.events() {
+            if let Event::Spent { usage, .. } = event {
+                spent += *usage;
+            }
+        }
+        spent
+    }
+
+    /// A batch's runs, oldest first.
+    pub fn tasks(&self) -> Vec<Self> {
+        let runs = Runs { folder: self.folder.parent().unwrap_or(&self.folder).to_owned() };
+        let later =
+            runs.all().flatten().take_while(|record| self.heading.is_batch && record.id != self.id);
+        let mut tasks: Vec<_> = later
+            .filter(|it| it.heading.parent.as_ref().is_some_and(|it| it.run == self.id))
+            .collect();
+        tasks.reverse();
+        tasks
     }
 
     /// How the last process left the run. `None` if it is at work, or was killed.

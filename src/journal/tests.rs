@@ -9,6 +9,9 @@ impl Watcher for Nobody {
     fn event(&self, _: &Event) {}
     fn activity(&self, _: &str) {}
     fn remark(&self, _: &str) {}
+    fn beside(&self, _: &str) -> Box<dyn Watcher> {
+        Box::new(Self)
+    }
 }
 
 fn journal_with_two_steps(folder: &Path) -> Journal<'static> {
@@ -18,6 +21,8 @@ fn journal_with_two_steps(folder: &Path) -> Journal<'static> {
         title: "t".into(),
         plan: Value::Null,
         settings: Value::Null,
+        is_batch: false,
+        parent: None,
     };
     let journal = Journal::create(folder, heading, &Nobody).unwrap();
     journal.step::<_, Error>("first", || Ok(1)).unwrap();

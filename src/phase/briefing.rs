@@ -37,16 +37,18 @@ pub(super) fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Res
         .part("turn", run, "This turn", &about))
 }
 
+pub fn code_named(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+    let found = signatures(session, stage, &names_in(&stage.task.text))?;
+    Ok(brief.list("signatures", "Code that the task names", &found))
+}
+
 pub fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let names = names_in(&stage.task.text);
-    let brief = brief.criteria(&stage.task.criteria);
-    let brief =
-        brief.list("signatures", "Code that the task names", &signatures(session, stage, &names)?);
-    style_example(session, stage, &names, brief)
+    let brief = code_named(session, stage, brief.criteria(&stage.task.criteria))?;
+    style_example(session, stage, &names_in(&stage.task.text), brief)
 }
 
 pub fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let files = target_files(stage);
+    let files = stage.proof.target_files();
     let brief =
         brief.list("test_files", "The tests to pass are in", &files[..files.len().min(MOST_NAMES)]);
     Ok(brief.list(
@@ -57,13 +59,7 @@ pub fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Bri
 }
 
 pub(super) fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let Some(red) = &stage.proof.red else {
-        return Ok(brief.list(
-            "signatures",
-            "Code that the task names",
-            &signatures(session, stage, &names_in(&stage.task.text))?,
-        ));
-    };
+    let Some(red) = &stage.proof.red else { return code_named(session, stage, brief) };
     let diff: String =
         session.repo().changes(red, &stage.tree)?.iter().map(|change| change.unified()).collect();
     let minimum = session.options.min_helpers.unwrap_or(helpers::DEFAULT_MINIMUM);
@@ -139,20 +135,14 @@ fn conventions(session: &Session, stage: &Stage) -> Result<String> {
         .collect())
 }
 
-fn target_files(stage: &Stage) -> Vec<String> {
-    let files: BTreeSet<_> =
-        stage.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
-    files.into_iter().collect()
-}
-
 fn tested_names(session: &Session, stage: &Stage) -> Result<BTreeSet<String>> {
-    let cases = session.cases(stage, &stage.tree, &target_files(stage))?.into_iter();
+    let cases = session.cases(stage, &stage.tree, &stage.proof.target_files())?.into_iter();
     let wanted = cases.filter(|case| stage.proof.targets.iter().any(|target| target.is_from(case)));
     Ok(wanted.flat_map(|case| case.test.calls).collect())
 }
 
 /// The words of a text that look like names in code: quoted, called, or in snake or camel case.
-fn names_in(text: &str) -> BTreeSet<String> {
+pub(super) fn names_in(text: &str) -> BTreeSet<String> {
     let is_name_char = |c: char| c.is_alphanumeric() || c == '_';
     let mut names = BTreeSet::new();
     for (place, part) in text.split('`').enumerate() {
@@ -228,8 +218,8 @@ fn style_example(
 ) -> Result<Brief> {
     let suite = session.suite(&stage.proof.suite)?;
     let with_tests: BTreeSet<_> = suite.passed().filter_map(|test| test.file.as_ref()).collect();
-    let mut nearby = [target_files(stage), files_about(session, stage, names)?].concat();
-    nearby.retain(|path| with_tests.contains(path) || target_files(stage).contains(path));
+    let mut nearby = [stage.proof.target_files(), files_about(session, stage, names)?].concat();
+    nearby.retain(|path| with_tests.contains(path) || stage.proof.target_files().contains(path));
     nearby.extend(with_tests.into_iter().take(MOST_FILES_READ).cloned());
     nearby.truncate(MOST_FILES_READ);
     let layout = session.layout(stage);

@@ -1,6 +1,7 @@
 //! One call of an agent: its files, its limits, and the tree that it leaves.
 
 use std::path::{Path, PathBuf};
+use std::sync::{MutexGuard, PoisonError};
 use std::{env, fs};
 
 use jiff::Timestamp;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Flow, Session, Stage, Writes};
 use crate::agent::{self, Brief, Limits, Played, Turn, TurnFiles, recorded};
-use crate::domain::{Code, Finding, Oid, Report};
+use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Cannot, Error, Result};
 use crate::gate::FileKind;
 use crate::journal::{Attempt, Event, HostTurn, Stop};
@@ -123,7 +124,8 @@ impl Session<'_> {
             limits,
             // A journal that cannot be written fails the step right after this.
             meter: &|usage| {
-                drop(journal.tell(Event::Spent { attempt: call.attempt.clone(), usage }))
+                self.purse().into_iter().for_each(|mut purse| *purse += usage);
+                drop(journal.tell(Event::Spent { attempt: call.attempt.clone(), usage }));
             },
             notify: &|text| journal.watcher.remark(text),
         })?;
@@ -172,9 +174,13 @@ impl Session<'_> {
         Ok(Handover { files, record, began: Timestamp::now(), prompt_bytes: prompt.len() })
     }
 
+    fn purse(&self) -> Option<MutexGuard<'_, Usage>> {
+        self.purse.map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// What the budget leaves for the next call.
     fn limits(&self) -> Result<Limits> {
-        let spent = self.journal.spent();
+        let spent = self.purse().map_or_else(|| self.journal.spent(), |purse| *purse);
         let max_tokens = self.options.max_tokens.or(self.config.budget.max_tokens).map(u64::from);
         let (max_cost, cost) = (self.settings.max_cost(), spent.cost_usd.unwrap_or(0.0));
         if let Some(max) = max_tokens.filter(|max| spent.tokens() >= *max) {
@@ -217,7 +223,7 @@ impl Session<'_> {
         disk::write(&patch, self.repo().patch(call.tree, &tree)?)?;
         process::redact_file(&patch)?;
         // An exam stays out of every ref, where the next attempt could look it up.
-        if call.attempt.role != crate::domain::Role::Examiner {
+        if call.attempt.role != Role::Examiner {
             let name = call.step.trim_end_matches("/call");
             self.workspace.keep(name, &tree, std::slice::from_ref(&call.stage.commit))?;
         }

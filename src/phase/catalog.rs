@@ -1,6 +1,8 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
-use super::{Gate, OnTampering, Phase, Writes, briefing, exam, green, measure, probe, red, suite};
+use super::{
+    Gate, OnTampering, Phase, Writes, briefing, exam, green, measure, more_tests, probe, red, suite,
+};
 use crate::domain::Role;
 use crate::journal::Outcome;
 
@@ -14,15 +16,14 @@ pub const RED: Phase = Phase {
     exits: &[],
     attempts: 3,
     brief: briefing::test_writer,
-    gates: &[
-        Gate { name: "only tests", check: red::bounds },
-        Gate { name: "assertions", check: red::sound },
-        Gate { name: "valid red", check: red::valid },
-        Gate { name: "criteria", check: red::criteria },
-        Gate { name: "old tests", check: red::old_tests },
-    ],
+    gates: &[BOUNDS, SOUND, VALID, CRITERIA, OLD_TESTS],
 };
 
+const BOUNDS: Gate = Gate { name: "only tests", check: red::bounds };
+const SOUND: Gate = Gate { name: "assertions", check: red::sound };
+const VALID: Gate = Gate { name: "valid red", check: red::valid };
+const CRITERIA: Gate = Gate { name: "criteria", check: red::criteria };
+const OLD_TESTS: Gate = Gate { name: "old tests", check: red::old_tests };
 const FROZEN: Gate = Gate { name: "frozen tests", check: green::frozen };
 const TARGETS: Gate = Gate { name: "new tests", check: green::targets };
 const CHECKS: Gate = Gate { name: "checks", check: green::checks };
@@ -53,4 +54,47 @@ pub const REFACTOR: Phase = Phase {
     brief: briefing::refactorer,
     gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE],
     ..RED
+};
+
+pub const UNATTENDED_RED: Phase = Phase {
+    on_tampering: OnTampering::SpendAnAttempt,
+    when_exhausted: Outcome::Waiting,
+    gates: &[
+        BOUNDS,
+        SOUND,
+        Gate { name: "per function", check: more_tests::assertions_per_function },
+        VALID,
+        CRITERIA,
+        OLD_TESTS,
+    ],
+    ..RED
+};
+
+/// Without coverage, which the review measures.
+pub const UNATTENDED_GREEN: Phase = Phase {
+    on_tampering: OnTampering::SpendAnAttempt,
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE],
+    ..GREEN
+};
+
+pub const CROSS_CHECK: Phase =
+    Phase { name: "cross-check", role: Role::CrossChecker, commit_type: None, ..UNATTENDED_GREEN };
+
+pub const REVIEW_PATCH: Phase =
+    Phase { role: Role::Reviewer, gates: UNATTENDED_GREEN.gates, ..REFACTOR };
+
+pub const MORE_TESTS: Phase = Phase {
+    name: "more-tests",
+    writes: Writes::PassingTests,
+    gates: &[
+        BOUNDS,
+        SOUND,
+        Gate { name: "valid tests", check: more_tests::valid },
+        Gate { name: "reach", check: more_tests::reach },
+        OLD_TESTS,
+        Gate { check: more_tests::checks, ..CHECKS },
+        Gate { check: more_tests::genuine, ..GENUINE },
+        Gate { check: more_tests::whole_suite, ..SUITE },
+    ],
+    ..UNATTENDED_RED
 };

@@ -1,13 +1,13 @@
 //! One process's hold on a run: its journal, work tree, runner, agents and settings.
 
 use std::num::{NonZeroU32, NonZeroU64};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Cast, Flow};
 use crate::config::Config;
-use crate::domain::{Code, Finding, Oid};
+use crate::domain::{Code, Finding, Oid, Usage};
 use crate::error::Result;
 use crate::journal::{Event, Journal, Stop};
 use crate::runner::Runner;
@@ -95,6 +95,8 @@ pub struct Session<'a> {
     pub(super) settings: &'a Settings,
     pub(super) cast: Cast,
     pub(super) runner: OnceLock<Box<dyn Runner>>,
+    /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
+    pub(super) purse: Option<&'a Mutex<Usage>>,
     reply: Reply,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Session<'a> {
             settings,
             cast,
             runner: OnceLock::new(),
+            purse: None,
             reply,
         };
         if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
@@ -130,6 +133,10 @@ impl<'a> Session<'a> {
         let session = Self::new(journal, workspace, settings, Cast::default(), Reply::default())?;
         session.open_runner(tree)?;
         Ok(session)
+    }
+
+    pub fn sharing(self, purse: Option<&'a Mutex<Usage>>) -> Self {
+        Self { purse, ..self }
     }
 
     pub fn repo(&self) -> &Repo {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::SuiteFile;
 use super::exam::Exam;
+use super::inspection::Lines;
 use super::{Session, Tested};
 use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, SuiteRun, Task};
 use crate::error::Result;
@@ -26,6 +27,8 @@ pub struct Stage {
     pub tree: Oid,
     pub commits: Vec<Commit>,
     pub proof: Proof,
+    /// The lines, and the lines with branches, that further tests have to reach.
+    pub wanted: (Lines, Lines),
 }
 
 /// What the gates have established. Each phase adds to it.
@@ -52,6 +55,11 @@ pub struct Proof {
 }
 
 impl Proof {
+    pub fn target_files(&self) -> Vec<String> {
+        let files: BTreeSet<_> = self.targets.iter().filter_map(|it| it.file.clone()).collect();
+        files.into_iter().collect()
+    }
+
     fn new(suite: SuiteFile, suite_tree: Oid, litter: BTreeSet<String>, task: &Task) -> Self {
         Self {
             suite,
@@ -120,6 +128,7 @@ impl Stage {
             tree,
             commits: Vec::new(),
             proof,
+            wanted: Default::default(),
         }
     }
 

@@ -68,11 +68,7 @@ impl Trial<'_> {
     }
 
     pub fn target_files(&self) -> Vec<String> {
-        let mut files: Vec<_> =
-            self.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
-        files.sort();
-        files.dedup();
-        files
+        self.proof.target_files()
     }
 
     /// The source of the tests that have to pass.

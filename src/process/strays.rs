@@ -1,8 +1,8 @@
 //! Ends everything that a child started, even when this process is killed first.
 
+use std::cell::RefCell;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -13,12 +13,16 @@ use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 const MARK: &str = "PROVEGREEN_CHILD";
 const GRACE: Duration = Duration::from_secs(2);
 
-static RUN: OnceLock<String> = OnceLock::new();
+thread_local! {
+    /// A batch gives each of its runs a thread.
+    static RUN: RefCell<String> = const { RefCell::new(String::new()) };
+}
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 /// Marks later children as this run's, and ends those that a killed session of it left.
 pub fn adopt_strays_of(run: &str) {
-    let prefix = format!("{MARK}={}/", RUN.get_or_init(|| run.to_owned()));
+    RUN.set(run.to_owned());
+    let prefix = format!("{MARK}={run}/");
     insist(|signal| signal_all(&living(&prefix, None), signal));
 }
 
@@ -31,7 +35,7 @@ pub(super) struct Family {
 
 impl Family {
     pub fn mark(command: &mut Command) -> Self {
-        let run = RUN.get().map_or("", String::as_str);
+        let run = RUN.with_borrow(Clone::clone);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let value = format!("{run}/{}/{serial}/", std::process::id());
         command.env(MARK, &value);

@@ -7,6 +7,7 @@ mod cargo;
 mod javascript;
 mod lcov;
 mod lines;
+pub mod linters;
 mod manifest;
 mod pytest;
 mod shell;

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::{BAD, FAINT, GOOD, STRONG, WARY, duration, paint, spending};
 use crate::domain::{Finding, Judgement, Usage};
@@ -14,7 +14,10 @@ use crate::text;
 const FINDINGS_SHOWN: usize = 5;
 
 pub struct Progress {
-    live: Option<ProgressBar>,
+    /// The terminal's live lines, and this one among them.
+    live: Option<(MultiProgress, ProgressBar)>,
+    /// Stands before each line of one task of a batch.
+    label: String,
     now: Mutex<Now>,
 }
 
@@ -29,25 +32,33 @@ impl Progress {
     pub fn on_stderr() -> Self {
         let is_live = std::io::stderr().is_terminal()
             && std::env::var("TERM").is_ok_and(|term| term != "dumb");
-        let live = is_live.then(|| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
-            let bar = ProgressBar::new_spinner()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-            bar.enable_steady_tick(Duration::from_millis(120));
-            bar
-        });
-        Self { live, now: Mutex::default() }
+        Self::among(is_live.then(MultiProgress::new), String::new())
     }
 
-    /// Prints above the live line.
+    fn among(lines: Option<MultiProgress>, label: String) -> Self {
+        let live = lines.map(|lines| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
+            let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let bar = lines.add(ProgressBar::new_spinner().with_style(style));
+            bar.enable_steady_tick(Duration::from_millis(120));
+            (lines, bar)
+        });
+        Self { live, label, now: Mutex::default() }
+    }
+
+    /// Prints above the live lines.
     pub fn print(&self, text: &str) {
         // A closed stderr is no reason to stop a run.
-        let write = || drop(writeln!(anstream::stderr(), "{text}"));
-        self.live.as_ref().map_or_else(write, |bar| bar.suspend(write));
+        let _ = self
+            .hold(|| anstream::stderr().write_all(format!("{}{text}\n", self.label).as_bytes()));
     }
 
-    pub fn finish(&self) {
-        self.live.iter().for_each(ProgressBar::finish_and_clear);
+    /// Keeps the live lines off the screen during `work`.
+    pub fn hold<T>(&self, work: impl FnOnce() -> T) -> T {
+        match &self.live {
+            Some((lines, _)) => lines.suspend(work),
+            None => work(),
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut Now)) {
@@ -55,7 +66,8 @@ impl Progress {
         change(&mut now);
         let parts = [now.attempt.clone(), now.activity.clone(), spending(&now.spent)];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        self.live.iter().for_each(|bar| bar.set_message(text::plain(&parts.join(" · "))));
+        let message = text::plain(&(self.label.clone() + &parts.join(" · ")));
+        self.live.iter().for_each(|(_, bar)| bar.set_message(message.clone()));
     }
 
     fn judged(&self, judgement: &Judgement) {
@@ -82,7 +94,18 @@ impl Progress {
     }
 }
 
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.live.iter().for_each(|(_, bar)| bar.finish_and_clear());
+    }
+}
+
 impl Watcher for Progress {
+    fn beside(&self, task: &str) -> Box<dyn Watcher> {
+        let label = format!("[{}] ", text::head(&text::plain(task).replace('\n', " "), 24));
+        Box::new(Self::among(self.live.as_ref().map(|(lines, _)| lines.clone()), label))
+    }
+
     fn event(&self, event: &Event) {
         match event {
             Event::Calling { attempt, agent } => {
@@ -99,6 +122,10 @@ impl Watcher for Progress {
             }
             Event::Spent { usage, .. } => self.update(|now| now.spent += *usage),
             Event::Judged(judgement) => self.judged(judgement),
+            Event::Reviewed { verdict, .. } => {
+                let verdict = if verdict.is_empty() { "approve" } else { verdict };
+                self.print(&format!("{} {verdict}", paint(STRONG, "review:")));
+            }
             Event::Noted(note) => self.finding(note),
             Event::Called { .. } | Event::Criteria(_) | Event::Proved(_) | Event::Landed { .. } => {
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::domain::{Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::domain::{Check, Code, Commit, CriterionProof, Finding, Judgement, Role, Usage};
 use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop};
 
 #[derive(Serialize)]
@@ -30,11 +30,22 @@ pub struct Summary {
     pub proved: Option<Vec<String>>,
     pub criteria: Vec<CriterionProof>,
     pub attempts: Vec<Judgement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reviews: Vec<Review>,
     pub calls: Vec<CallCost>,
     pub usage: Total,
     pub record: Option<PathBuf>,
+    /// A batch's runs, in the order in which they landed, then the others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Vec<Summary>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runs: Option<Vec<Listing>>,
+}
+
+#[derive(Serialize)]
+pub struct Review {
+    pub verdict: String,
+    pub checks: Vec<Check>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +101,8 @@ impl Summary {
             calls: Vec::new(),
             usage: Total::default(),
             record: None,
+            tasks: None,
+            reviews: Vec::new(),
             runs: None,
         }
     }
@@ -103,7 +116,42 @@ impl Summary {
             ..Self::without_run(stop)
         };
         record.events().for_each(|event| summary.absorb(event));
+        summary.warn_of_growing_prompts();
+        if record.heading.is_batch {
+            summary.gather(record.tasks());
+        }
         summary
+    }
+
+    fn gather(&mut self, mut records: Vec<Record>) {
+        records.sort_by_key(|record| (record.landed.is_none(), record.landed));
+        let mut tasks = Vec::new();
+        for record in &records {
+            let killed = Stop::new(Outcome::Interrupted, Vec::new());
+            let task = Self::of(record, record.stop().unwrap_or(&killed));
+            self.usage.calls += task.usage.calls;
+            self.usage.spent += task.usage.spent;
+            self.commits.extend(task.commits.clone());
+            self.branch = self.branch.take().or(task.branch.clone());
+            tasks.push(task);
+        }
+        self.tasks = Some(tasks);
+    }
+
+    /// A brief holds only the last failure, so it has no reason to grow call after call.
+    fn warn_of_growing_prompts(&mut self) {
+        for role in Role::ALL {
+            let calls = self.calls.iter().filter(|call| call.role == *role && call.finished);
+            let sizes: Vec<_> = calls.map(|call| call.prompt_bytes).collect();
+            let mut streaks = sizes.chunk_by(|before, after| before < after);
+            let is_steep =
+                |streak: &&[usize]| matches!(streak, [first, _, .., last] if last * 4 >= first * 5);
+            if let Some([first, .., last]) = streaks.rfind(is_steep) {
+                let message =
+                    format!("the {role}'s prompt keeps growing: from {first} to {last} bytes");
+                self.note(&Finding::new(Code::PromptGrowing, message));
+            }
+        }
     }
 
     fn absorb(&mut self, event: &Event) {
@@ -136,6 +184,10 @@ impl Summary {
                     judgement.notes.iter().for_each(|note| self.note(note));
                 }
                 self.attempts.push(judgement.clone());
+            }
+            Event::Reviewed { verdict, checks } => {
+                let verdict = if verdict.is_empty() { "approve" } else { verdict };
+                self.reviews.push(Review { verdict: verdict.to_owned(), checks: checks.clone() });
             }
             Event::Noted(note) => self.note(note),
             Event::Criteria(criteria) => self.criteria.clone_from(criteria),

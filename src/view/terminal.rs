@@ -1,5 +1,6 @@
 //! The closing report and the list of runs.
 
+use super::summary::CallCost;
 use super::{BAD, FAINT, GOOD, Listing, STRONG, Summary, WARY, duration, paint, place, spending};
 use crate::domain::{Finding, Usage};
 use crate::journal::Outcome;
@@ -11,19 +12,80 @@ pub fn report(summary: &Summary) -> String {
     if summary.run.is_none() {
         return findings(summary);
     }
+    if let Some(tasks) = &summary.tasks {
+        return batch(summary, tasks);
+    }
     // A host's turn is one step of many; the whole story comes at the end.
     let history = if summary.next.is_empty() && !summary.aborted {
-        vec![phases(summary), criteria(summary), proved(summary), notes(summary)]
+        vec![
+            phases(summary),
+            calls(summary),
+            criteria(summary),
+            proved(summary),
+            list_notes(&summary.notes),
+        ]
     } else {
         Vec::new()
     };
-    let question =
-        summary.question.as_deref().map(|question| plain(question) + "\n").unwrap_or_default();
-    let sections =
-        [vec![headline(summary)], history, vec![findings(summary), question, ways_on(summary)]];
-    let sections: Vec<_> =
-        sections.concat().into_iter().filter(|section| !section.is_empty()).collect();
+    joined([vec![headline(summary)], history, vec![question(summary), ways_on(summary)]].concat())
+}
+
+/// Why the run stopped, and what it asks.
+pub fn question(summary: &Summary) -> String {
+    let question = summary.question.as_deref().map(|question| plain(question) + "\n");
+    joined(vec![findings(summary), question.unwrap_or_default()])
+}
+
+fn joined(mut sections: Vec<String>) -> String {
+    sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+/// A line for each task, then what the unfinished ones need.
+fn batch(summary: &Summary, tasks: &[Summary]) -> String {
+    let is_step =
+        |task: &&Summary| task.aborted || task.status == Outcome::Done && task.commits.is_empty();
+    let row = |task: &Summary| {
+        let facts = [text::count(task.commits.len(), "commit"), spending(&task.usage.spent)];
+        let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+        let name = format!(
+            "{} {}",
+            task.run.as_deref().unwrap_or_default(),
+            text::head(task.title.as_deref().unwrap_or_default(), 50)
+        );
+        (name, format!("{}; {}", task.status.name(), facts.join("; ")))
+    };
+    let rows = columns(tasks.iter().filter(|task| !is_step(task)).map(row).collect());
+    let notes = tasks.iter().filter(|task| !is_step(task)).flat_map(|task| task.notes.clone());
+    let hint = paint(
+        FAINT,
+        "`provegreen status RUN` shows one task's report, and `resume RUN` goes on with it alone.",
+    ) + "\n";
+    joined(vec![
+        headline(summary),
+        section("Tasks", rows) + &hint,
+        list_notes(&notes.collect::<Vec<_>>()),
+        question(summary),
+        ways_on(summary),
+    ])
+}
+
+/// Each call of a run in which several roles share a phase.
+fn calls(summary: &Summary) -> String {
+    let row = |call: &CallCost| {
+        let facts = [
+            duration(call.millis),
+            format!("prompt of {} bytes", call.prompt_bytes),
+            spending(&call.usage),
+        ];
+        let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+        (
+            format!("{} {}", call.role, call.attempt),
+            if call.finished { facts.join("; ") } else { "broke off".into() },
+        )
+    };
+    let shown = summary.calls.iter().filter(|_| summary.command.as_deref() != Some("tdd"));
+    section("Calls", columns(shown.map(row).collect()))
 }
 
 fn headline(summary: &Summary) -> String {
@@ -59,10 +121,15 @@ fn headline(summary: &Summary) -> String {
 /// Each phase's commit, the gates of its last attempt, and what it cost.
 fn phases(summary: &Summary) -> String {
     let mut names = Vec::<&String>::new();
-    let committed_first = summary.commits.iter().map(|commit| &commit.phase);
-    for name in committed_first
-        .chain(summary.calls.iter().map(|it| &it.phase))
-        .chain(summary.attempts.iter().map(|it| &it.phase))
+    let called = summary.calls.iter().map(|call| &call.phase);
+    // A person's own red has a commit and no call.
+    let uncalled = summary
+        .commits
+        .first()
+        .map(|it| &it.phase)
+        .filter(|phase| !called.clone().any(|it| it == *phase));
+    for name in
+        uncalled.into_iter().chain(called).chain(summary.attempts.iter().map(|it| &it.phase))
     {
         if !names.contains(&name) {
             names.push(name);
@@ -87,6 +154,19 @@ fn phases(summary: &Summary) -> String {
                 last.findings.iter().filter_map(|finding| finding.gate.as_ref()).collect();
             failed.dedup();
             out.extend(failed.iter().map(|gate| format!("  {} {gate}\n", paint(BAD, "✗"))));
+        }
+        for review in summary.reviews.last().iter().filter(|_| name == "review") {
+            for check in &review.checks {
+                let mark =
+                    if check.passed == Some(true) { paint(GOOD, "✓") } else { paint(WARY, "!") };
+                out += &format!(
+                    "  {mark} {:<13} {}\n",
+                    plain(&check.name),
+                    plain(&check.detail).replace('\n', "\n    ")
+                );
+            }
+            let verdicts = text::list(summary.reviews.iter().map(|review| &review.verdict));
+            out += &format!("  → {:<13} {}\n", "verdict", plain(&verdicts));
         }
         out.extend(cost_of(summary, name).map(|cost| format!("    {}\n", paint(FAINT, cost))));
     }
@@ -144,7 +224,7 @@ fn capped(mut rows: Vec<String>) -> impl Iterator<Item = String> {
     rows.into_iter().chain((rest > 0).then(|| format!("and {rest} more; `--json` lists them all")))
 }
 
-fn notes(summary: &Summary) -> String {
+fn list_notes(notes: &[Finding]) -> String {
     let row = |note: &Finding| {
         let place = place(note)
             .filter(|_| note.path.as_ref().is_some_and(|path| !note.message.contains(path)));
@@ -160,7 +240,7 @@ fn notes(summary: &Summary) -> String {
             plain(&(note.message.clone() + &place))
         )
     };
-    section("Notes", capped(summary.notes.iter().map(row).collect()))
+    section("Notes", capped(notes.iter().map(row).collect()))
 }
 
 fn findings(summary: &Summary) -> String {

@@ -1,5 +1,7 @@
 //! Workflows: which phases run, in which order.
 
+mod batch;
+mod build;
 mod green;
 mod land;
 mod refactor;
@@ -9,8 +11,10 @@ mod verify;
 
 use serde::{Deserialize, Serialize};
 
+pub use batch::{Batch, Shard};
 pub use verify::Range;
 
+use crate::document::Sheet;
 use crate::domain::{Role, Task};
 use crate::phase::{Flow, Session, Stage};
 use crate::workspace::Start;
@@ -31,6 +35,22 @@ pub enum Job {
         story: Option<String>,
         review_tests: bool,
     },
+    Build {
+        request: String,
+        /// Given when a batch has had the request analysed.
+        sheet: Option<Sheet>,
+        review_criteria: bool,
+    },
+    /// The first step of a build, as a batch runs it.
+    Analyse {
+        request: String,
+        review_criteria: bool,
+    },
+    Batch {
+        batch: Batch,
+        /// The file that lists the requests, if it lies in the checkout.
+        backlog: Option<String>,
+    },
     Green {
         tests: Vec<String>,
     },
@@ -47,6 +67,12 @@ impl Job {
     fn command(&self) -> &'static str {
         match self {
             Self::Tdd { .. } => "tdd",
+            Self::Build { .. } => "build",
+            Self::Analyse { .. } => "analysis",
+            Self::Batch { batch, .. } => match batch.jobs.first() {
+                Some(Self::Analyse { .. }) => "build",
+                _ => "tdd",
+            },
             Self::Green { .. } => "green",
             Self::Refactor { .. } => "refactor",
             Self::Verify { .. } => "verify",
@@ -58,8 +84,13 @@ impl Job {
         match self {
             Self::Tdd { task, .. } => task.id.clone(),
             Self::Green { tests } => tests.join(" "),
-            Self::Refactor { request } => request.clone(),
             Self::Verify { range, .. } => range.to_string(),
+            Self::Refactor { request }
+            | Self::Build { request, .. }
+            | Self::Analyse { request, .. } => request.clone(),
+            Self::Batch { batch, .. } => {
+                batch.jobs.iter().map(Self::title).collect::<Vec<_>>().join(", ")
+            }
         }
     }
 
@@ -68,9 +99,27 @@ impl Job {
             Self::Tdd { .. } => {
                 &[Role::TestWriter, Role::Implementer, Role::Refactorer, Role::Examiner]
             }
+            Self::Build { .. } | Self::Analyse { .. } => &[
+                Role::Analyst,
+                Role::TestWriter,
+                Role::Implementer,
+                Role::Examiner,
+                Role::CrossChecker,
+                Role::Reviewer,
+            ],
+            Self::Batch { batch, .. } => batch.jobs.first().map_or(&[], Self::roles),
             Self::Green { .. } => &[Role::Implementer, Role::Examiner],
             Self::Refactor { .. } => &[Role::Refactorer, Role::Examiner],
             Self::Verify { .. } => &[],
+        }
+    }
+
+    /// The stories that it works on, with their files in the checkout.
+    fn stories(&self) -> Vec<(&Task, Option<&String>)> {
+        match self {
+            Self::Tdd { task, story, .. } => vec![(task, story.as_ref())],
+            Self::Batch { batch, .. } => batch.jobs.iter().flat_map(Self::stories).collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -79,6 +128,14 @@ impl Job {
             Self::Tdd { task, story, review_tests } => {
                 tdd::run(session, task, story.as_ref(), *review_tests)?
             }
+            Self::Build { request, sheet, review_criteria } => {
+                build::run(session, request, sheet.as_ref(), *review_criteria)?
+            }
+            Self::Analyse { request, review_criteria } => {
+                return build::analyse_alone(session, request, *review_criteria);
+            }
+            // A batch takes no work tree, and so has no session: its tasks do.
+            Self::Batch { .. } => return Ok(()),
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
             Self::Verify { range, require_red } => {

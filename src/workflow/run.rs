@@ -1,13 +1,16 @@
 //! A run's life: begun, taken up again, and ended or aborted.
 
 use std::path::Path;
+use std::sync::Mutex;
 
-use super::{Job, Plan, green};
+use super::{Job, Plan, batch, green, land};
 use crate::config::{self, Config};
-use crate::domain::Oid;
+use crate::domain::{Oid, Usage};
 use crate::error::{Cannot, Error, Result};
 use crate::gate::{FileKind, Layout};
-use crate::journal::{Event, FORMAT, Heading, Journal, Outcome, Record, Runs, Stop, Watcher};
+use crate::journal::{
+    Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, Watcher,
+};
 use crate::phase::{self, Cast, Options, Reply, Session, Settings};
 use crate::workspace::{self, Repo, Start, Workspace};
 use crate::{disk, document, process};
@@ -18,6 +21,14 @@ pub struct Launch<'a> {
     pub watcher: &'a dyn Watcher,
     pub options: Options,
     pub reply: Reply,
+    /// The spending of the batch that this run is part of.
+    pub purse: Option<&'a Mutex<Usage>>,
+}
+
+/// A run's place in a batch.
+pub(super) struct Member<'a> {
+    pub parent: Parent,
+    pub batch: &'a Start,
 }
 
 /// A run, and how this process left it.
@@ -34,12 +45,23 @@ pub fn begin(launch: Launch, job: Job, in_worktree: bool) -> Result<Ran> {
             .remark(&format!("resuming run {}; `provegreen abort` would start afresh", record.id));
         return resume(launch, &record);
     }
+    start(launch, job, in_worktree, None)
+}
+
+pub(super) fn start(
+    launch: Launch,
+    job: Job,
+    in_worktree: bool,
+    member: Option<&Member>,
+) -> Result<Ran> {
+    let turn = land::take_turn(launch.repo)?;
     let (repo, runs) = (launch.repo, Runs::under(&launch.repo.state()));
-    if !in_worktree {
+    // While a run holds the checkout, neither its branch nor its files are the user's.
+    if !in_worktree || repo.holder()?.is_some() && !job.roles().is_empty() {
         repo.lock_for(None)?;
     }
     let settings = Settings { options: launch.options.clone(), config: config_for(repo, &job)? };
-    let start = starting_point(repo, &job, &settings.config, in_worktree)?;
+    let start = starting_point(repo, &job, &settings.config, in_worktree, member)?;
     let cast = Cast::open(job.roles(), &settings)?;
     let (folder, plan) = (runs.new_folder(), Plan { start, job });
     let heading = Heading {
@@ -48,8 +70,11 @@ pub fn begin(launch: Launch, job: Job, in_worktree: bool) -> Result<Ran> {
         title: plan.job.title(),
         plan: serde_json::to_value(&plan).cannot("write to", &folder)?,
         settings: serde_json::to_value(&settings).cannot("write to", &folder)?,
+        is_batch: matches!(plan.job, Job::Batch { .. }),
+        parent: member.map(|member| member.parent.clone()),
     };
     let journal = Journal::create(&folder, heading, launch.watcher)?;
+    drop(turn);
     let stop = work(&launch, &journal, &plan, &settings, cast).unwrap_or_else(Stop::from);
     finish(&launch, &journal, stop)
 }
@@ -90,7 +115,12 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     let plan: Plan = read(&record.heading.plan, record)?;
     let repo = launch.repo.clone().at(&plan.start.prefix);
     process::adopt_strays_of(&journal.id);
-    if plan.start.in_worktree || repo.current_branch()? == Some(workspace::branch_of(&record.id)) {
+    for task in record.tasks().iter().filter(|task| !task.has_ended()) {
+        abort(launch, task)?;
+    }
+    if plan.start.in_worktree && !record.heading.is_batch
+        || repo.current_branch()? == Some(workspace::branch_of(&record.id))
+    {
         let has_landed = record.events().any(|event| matches!(event, Event::Landed { .. }));
         leave(
             &Workspace::enter(&repo, &plan.start, &journal.id, &journal.folder)?,
@@ -118,8 +148,13 @@ fn work(
     settings: &Settings,
     cast: Cast,
 ) -> Result<Stop> {
+    if let Job::Batch { batch, .. } = &plan.job {
+        return batch::work(launch, journal, &plan.start, batch, settings);
+    }
     process::adopt_strays_of(&journal.id);
+    let turn = land::take_turn(launch.repo)?;
     let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
+    drop(turn);
     let repo = &workspace.repo;
     let place = if repo.prefix.is_empty() {
         String::new()
@@ -136,7 +171,8 @@ fn work(
 
     let session = journal
         .opened(settings)
-        .and_then(|()| Session::new(journal, &workspace, settings, cast, launch.reply.clone()));
+        .and_then(|()| Session::new(journal, &workspace, settings, cast, launch.reply.clone()))
+        .map(|session| session.sharing(launch.purse));
     let stop = match session.map_err(Into::into).and_then(|session| plan.job.run(&session)) {
         Ok(()) => Stop { ended: true, ..Stop::new(Outcome::Done, Vec::new()) },
         Err(halt) => *halt.0,
@@ -177,6 +213,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
 
 fn has_called(record: &Record) -> bool {
     record.events().any(|event| matches!(event, Event::Calling { .. }))
+        || record.tasks().iter().any(has_called)
 }
 
 fn read<T: serde::de::DeserializeOwned>(value: &serde_json::Value, record: &Record) -> Result<T> {
@@ -204,10 +241,9 @@ fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
             abort(launch, &record)?;
             continue;
         }
-        if let (Job::Tdd { task, .. }, Job::Tdd { task: earlier, .. }) = (job, &plan.job)
-            && task.text != earlier.text
-            && !holds_checkout
-        {
+        let texts =
+            |job: &Job| job.stories().iter().map(|(task, _)| task.text.clone()).collect::<Vec<_>>();
+        if texts(job) != texts(&plan.job) && launch.repo.holder()?.is_none() && !holds_checkout {
             let message =
                 format!("the story has changed since the unfinished run {} began", record.id);
             let hint = "`provegreen abort` lets this command start afresh; `provegreen resume` keeps the old story";
@@ -236,7 +272,13 @@ fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
 }
 
 /// The pre-flight: a branch to land on, and nothing uncommitted but the run's own inputs.
-fn starting_point(repo: &Repo, job: &Job, config: &Config, in_worktree: bool) -> Result<Start> {
+fn starting_point(
+    repo: &Repo,
+    job: &Job,
+    config: &Config,
+    in_worktree: bool,
+    member: Option<&Member>,
+) -> Result<Start> {
     let prefix = repo.prefix.clone();
     if let Job::Verify { range, .. } = job {
         let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
@@ -250,6 +292,10 @@ fn starting_point(repo: &Repo, job: &Job, config: &Config, in_worktree: bool) ->
         });
     }
     let (branch, head) = repo.home()?;
+    if let Some(began_on) = member.map(|it| &it.batch.branch).filter(|it| **it != branch) {
+        let hint = format!("`git switch {began_on}`, then `provegreen resume`");
+        return Err(Error::bad_input(format!("the checkout has left `{began_on}`"), hint));
+    }
     let on_disk = repo.survey()?;
     let layout = Layout::new(&config.test, Vec::new());
     let edits =
@@ -264,13 +310,16 @@ fn starting_point(repo: &Repo, job: &Job, config: &Config, in_worktree: bool) ->
         })
         .map(|edit| edit.change.path)
         .collect();
-    if let Job::Tdd { story, .. } = job {
-        inputs.extend(story.clone());
+    inputs.extend(job.stories().into_iter().filter_map(|(_, story)| story.cloned()));
+    let tree =
+        repo.graft(&repo.tree_of(&head)?, &on_disk, |path| inputs.iter().any(|it| it == path))?;
+    // The rest of a batch's inputs may stay uncommitted while this task runs.
+    inputs.extend(member.iter().flat_map(|member| member.batch.inputs.clone()));
+    if let Job::Batch { backlog, .. } = job {
+        inputs.extend(backlog.clone());
     }
-    let is_input = |path: &str| inputs.iter().any(|input| input == path);
     if !in_worktree {
-        repo.check_clean(&head, &on_disk, is_input)?;
+        repo.check_clean(&head, &on_disk, |path| inputs.iter().any(|input| input == path))?;
     }
-    let tree = repo.graft(&repo.tree_of(&head)?, &on_disk, is_input)?;
     Ok(Start { branch, head, tree, inputs, prefix, in_worktree })
 }

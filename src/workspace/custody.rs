@@ -73,7 +73,7 @@ impl Repo {
     /// Locks the checkout for `run`, or for a run that has no id yet.
     pub fn lock_for(&self, run: Option<&str>) -> Result<Lock> {
         let lock = self.try_lock()?.ok_or_else(|| {
-            let hint = "wait for it, or use `--worktree`; `provegreen status` shows it";
+            let hint = "wait for it to end; `provegreen status` shows it";
             Error::bad_input("another run is at work in this checkout", hint)
         })?;
         match self.holder()? {

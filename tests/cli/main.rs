@@ -7,6 +7,8 @@
     reason = "a test fails by panicking"
 )]
 
+mod batch;
+mod build;
 mod crash;
 mod projects;
 mod script;

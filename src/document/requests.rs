@@ -1,0 +1,82 @@
+//! A backlog for `build --from`: one request on each line.
+
+use std::path::Path;
+
+use super::{decode, read_bounded};
+use crate::error::{Error, Result};
+use crate::text;
+
+pub fn read_requests(path: &Path) -> Result<Vec<String>> {
+    let shown = path.display().to_string();
+    let requests = parse(&decode(&read_bounded(path, &shown)?, &shown)?);
+    if requests.is_empty() {
+        return Err(Error::bad_input("it holds no request", "write one request on each line")
+            .at(shown, None));
+    }
+    Ok(requests)
+}
+
+/// Headings, comments, fences, rules and ticked items are passed over. In a list, an indented line
+/// belongs to the item above, and prose around the list is not a request.
+fn parse(text: &str) -> Vec<String> {
+    let text = text::plain(text);
+    let is_markup = |line: &str| {
+        !line.chars().any(char::is_alphanumeric)
+            || ["#", "<!--", "```"].iter().any(|it| line.starts_with(it))
+    };
+    let lines: Vec<_> = text.lines().filter(|line| !is_markup(line.trim())).collect();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let list_indent =
+        lines.iter().filter(|line| item(line).is_some()).map(|line| indent(line)).min();
+    let mut requests = Vec::<String>::new();
+    for line in lines {
+        match (list_indent, item(line), requests.last_mut()) {
+            (None, ..) => requests.push(line.trim().to_owned()),
+            (Some(top), _, Some(above)) if indent(line) > top => above.extend([" ", line.trim()]),
+            (_, Some(item), _) => requests.push(item.to_owned()),
+            _ => {}
+        }
+    }
+    requests.retain(|request| !request.to_lowercase().starts_with("[x]"));
+    let mut unique = Vec::<String>::new();
+    for request in requests
+        .iter()
+        .map(|request| request.trim_start_matches("[ ]").trim().replace('\u{a0}', " "))
+    {
+        if !request.is_empty() && !unique.contains(&request) {
+            unique.push(request);
+        }
+    }
+    unique
+}
+
+/// What follows a bullet or a number.
+fn item(line: &str) -> Option<&str> {
+    let line = line.trim();
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let marks: &[char] =
+        if after_number.len() < line.len() { &['.', ')'] } else { &['-', '*', '+', '•'] };
+    after_number
+        .strip_prefix(marks)
+        .filter(|rest| rest.starts_with(char::is_whitespace))
+        .map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_lines_are_one_request_each() {
+        assert_eq!(
+            parse("# later\nadd slug\n\n  2.5 is rounded up\nadd slug\n"),
+            ["add slug", "2.5 is rounded up"]
+        );
+    }
+
+    #[test]
+    fn a_list_gives_its_open_items_and_not_the_prose_around_it() {
+        let backlog = "For March:\n\n- [x] done\n- [ ] add slug\n  for titles\n2. add count\n---\n";
+        assert_eq!(parse(backlog), ["add slug for titles", "add count"]);
+    }
+}

@@ -1,0 +1,199 @@
+//! Many tasks under one command. Each is a run of its own, so the batch keeps no state:
+//! where a task stands is what its latest run's journal says.
+
+mod order;
+mod schedule;
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, mpsc};
+use std::thread;
+
+use serde::{Deserialize, Serialize};
+
+pub use order::Shard;
+
+use super::run::{self, Launch, Member, Ran};
+use super::{Job, build};
+use crate::domain::{Code, Finding, Usage};
+use crate::error::{Cannot, Error, Result};
+use crate::journal::{Journal, Outcome, Parent, Record, Stop};
+use crate::phase::{Options, Settings};
+use crate::workspace::Start;
+use crate::{process, text};
+use schedule::{Schedule, State};
+
+/// How often a task that conflicts is done again on the new base.
+const MOST_REDOS: usize = 2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    /// Each after those that block it.
+    pub jobs: Vec<Job>,
+    pub at_once: NonZeroUsize,
+}
+
+impl Batch {
+    pub fn new(jobs: Vec<Job>, at_once: NonZeroUsize, shard: Option<Shard>) -> Result<Self> {
+        let mut seen = BTreeSet::new();
+        if let Some(twice) = jobs.iter().map(Job::title).find(|name| !seen.insert(name.clone())) {
+            return Err(Error::bad_input(
+                format!("two tasks are named `{twice}`"),
+                "give each once, under a name of its own",
+            ));
+        }
+        let ties: Vec<_> = jobs.iter().map(schedule::ties_of).collect();
+        let own = shard.map(|shard| shard.pick(&ties));
+        let ordered = order::sequence(&ties)?.into_iter().filter_map(|place| jobs.get(place));
+        let jobs = ordered.filter(|job| own.as_ref().is_none_or(|own| own.contains(&job.title())));
+        Ok(Self { jobs: jobs.cloned().collect(), at_once })
+    }
+}
+
+struct Crew<'a> {
+    launch: &'a Launch<'a>,
+    settings: &'a Settings,
+    start: &'a Start,
+    run: &'a str,
+    purse: Mutex<Usage>,
+}
+
+pub(super) fn work(
+    launch: &Launch,
+    journal: &Journal,
+    start: &Start,
+    batch: &Batch,
+    settings: &Settings,
+) -> Result<Stop> {
+    let record =
+        Record::read(&journal.folder)?.ok_or("it is empty").cannot("read", &journal.folder)?;
+    let earlier = record.tasks();
+    // A question counts as answered only if the batch lived to show it.
+    let has_asked = record
+        .stop()
+        .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
+    let mut schedule = Schedule::new(batch, &earlier, has_asked);
+    if launch.reply.answer.is_some() && schedule.questions().count() > 1 {
+        let hint = format!(
+            "answer each by its run: `provegreen resume RUN --answer TEXT` for {}",
+            text::list(schedule.questions())
+        );
+        return Err(Error::bad_input("several tasks are waiting", hint));
+    }
+    journal.opened(settings)?;
+    let mut spent = Usage::default();
+    earlier.iter().for_each(|record| spent += record.spent());
+    let crew = Crew { launch, settings, start, run: &journal.id, purse: Mutex::new(spent) };
+
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        loop {
+            while let Some((place, job, record)) =
+                process::check_interrupt().ok().and_then(|()| schedule.take_next())
+            {
+                let (sender, crew) = (sender.clone(), &crew);
+                scope.spawn(move || sender.send((place, crew.run_task(place, job, record))));
+            }
+            let Some((place, result)) = schedule.is_busy().then(|| receiver.recv().ok()).flatten()
+            else {
+                break;
+            };
+            schedule.finish(place, result);
+        }
+    });
+    Ok(conclude(&schedule))
+}
+
+impl Crew<'_> {
+    fn run_task(&self, place: usize, job: Job, mut record: Option<Record>) -> Result<Ran> {
+        let watcher = self.launch.watcher.beside(&job.title());
+        let launch = |options: &Options| Launch {
+            repo: self.launch.repo,
+            watcher: watcher.as_ref(),
+            options: options.clone(),
+            reply: self.launch.reply.clone(),
+            purse: Some(&self.purse),
+        };
+        let member =
+            Member { parent: Parent { run: self.run.to_owned(), task: place }, batch: self.start };
+        let mut redos = 0;
+        loop {
+            let ran = match record.take() {
+                Some(record) => run::resume(launch(&self.launch.options), &record)?,
+                None => run::start(
+                    launch(&self.settings.options),
+                    job.clone(),
+                    self.start.in_worktree,
+                    Some(&member),
+                )?,
+            };
+            if redos == MOST_REDOS
+                || ran.stop.findings.iter().all(|finding| finding.code != Code::LandingFailed)
+            {
+                return Ok(ran);
+            }
+            redos += 1;
+            watcher.remark(
+                "it conflicts with what has landed meanwhile, and is done again on the new base",
+            );
+            run::abort(&launch(&self.launch.options), &ran.record)?;
+        }
+    }
+}
+
+/// The batch ends as its worst task does.
+fn conclude(schedule: &Schedule) -> Stop {
+    const WORST_FIRST: [Outcome; 5] = [
+        Outcome::Interrupted,
+        Outcome::Broken,
+        Outcome::BadInput,
+        Outcome::Refused,
+        Outcome::Waiting,
+    ];
+    let (mut all, mut outcomes, mut questions) =
+        (Stop::new(Outcome::Done, Vec::new()), Vec::new(), Vec::new());
+    for task in &schedule.tasks {
+        let name = text::head(&task.ties.name, 60);
+        let named = |finding: &Finding| Finding {
+            message: format!("{name}: {}", finding.message),
+            ..finding.clone()
+        };
+        match &task.state {
+            State::Landed => {}
+            State::Stopped(stop) => {
+                outcomes.push(stop.outcome);
+                all.findings.extend(stop.findings.iter().map(named));
+                all.next.extend(stop.next.clone());
+                questions
+                    .extend(stop.question.iter().map(|question| format!("{name}: {question}")));
+            }
+            State::Pending | State::Running => {
+                let blockers = schedule.blockers_of(task).map(|other| &other.ties.name);
+                let why = Some(text::list(blockers)).filter(|names| !names.is_empty());
+                all.findings.extend(why.map(|names| {
+                    named(&Finding::new(
+                        Code::Blocked,
+                        format!("not begun, as it is blocked by {names}"),
+                    ))
+                }));
+            }
+        }
+    }
+    outcomes.extend(process::check_interrupt().err().map(|_| Outcome::Interrupted));
+    all.outcome =
+        WORST_FIRST.into_iter().find(|outcome| outcomes.contains(outcome)).unwrap_or(Outcome::Done);
+    // The host reads exit 3 as its cue, whatever has happened to other tasks.
+    if !all.next.is_empty() && all.outcome != Outcome::Interrupted {
+        all.outcome = Outcome::Waiting;
+    }
+    all.question = Some(questions.join("\n")).filter(|questions| !questions.is_empty());
+    all.ended = all.outcome == Outcome::Done;
+    if all.ended { all } else { all.or("provegreen resume", "go on with every unfinished task") }
+}
+
+/// The build that follows from a finished analysis.
+fn analysed(job: &Job, record: &Record) -> Option<Job> {
+    let Job::Analyse { request, .. } = job else { return None };
+    let sheet = serde_json::from_value(record.result(build::SHEET_STEP)?.clone()).ok()?;
+    Some(Job::Build { request: request.clone(), sheet: Some(sheet), review_criteria: false })
+}

@@ -1,0 +1,95 @@
+//! From a request to a task sheet with no open question.
+
+use crate::agent::Brief;
+use crate::document::Sheet;
+use crate::domain::{Code, Finding, Role, Task};
+use crate::journal::Stop;
+use crate::phase::{Consultation, Flow, Session, Stage, Writes, briefing};
+
+/// Where a run that only analyses keeps its result.
+pub const SHEET_STEP: &str = "sheet";
+
+pub(super) fn as_task(request: &str) -> Task {
+    Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() }
+}
+
+/// For a batch, which needs every sheet before it can tell which tasks may run side by side.
+pub fn analyse_alone(session: &Session, request: &str, review_criteria: bool) -> Flow<()> {
+    let start = &session.workspace.start;
+    let stage =
+        Stage::unmeasured(session, as_task(request), (start.head.clone(), start.tree.clone()))?;
+    let sheet = analyse(session, stage, request, review_criteria)?;
+    Ok(session.journal.remember(SHEET_STEP, sheet).map(drop)?)
+}
+
+pub(super) fn analyse(
+    session: &Session,
+    mut stage: Stage,
+    request: &str,
+    review_criteria: bool,
+) -> Flow<Sheet> {
+    let (mut last, mut round) = (None::<Sheet>, 0);
+    loop {
+        let name = format!("analysis/{}", round + 1);
+        let asked = Consultation {
+            name: &name,
+            phase: "analysis",
+            role: Role::Analyst,
+            round,
+            writes: Writes::Nothing,
+            stage: &stage,
+        };
+        let brief = |brief: Brief| {
+            let earlier = last.as_ref().map(|sheet| sheet.story(request)).unwrap_or_default();
+            let questions = last.as_ref().map_or(&[][..], |sheet| &sheet.ambiguities);
+            Ok(briefing::code_named(session, &stage, brief)?
+                .part("request", request, "", "")
+                .quote("earlier_sheet", "The sheet so far, to be revised by the answers", &earlier)
+                .list("questions", "The questions that were answered", questions))
+        };
+        let sheet = session.consult(&asked, brief, |report| Sheet::read(report, request))?.value;
+        let Some(answer) =
+            ask(session, &format!("{name}/pause"), &stage, &sheet, request, review_criteria)?
+        else {
+            return Ok(sheet);
+        };
+        stage.answers.push(answer);
+        (last, round) = (Some(sheet), round + 1);
+    }
+}
+
+/// What a person wants changed in the sheet, if anything.
+fn ask(
+    session: &Session,
+    step: &str,
+    stage: &Stage,
+    sheet: &Sheet,
+    request: &str,
+    review: bool,
+) -> Flow<Option<String>> {
+    if !sheet.ambiguities.is_empty() {
+        let ambiguity = |text: &String| Finding {
+            phase: Some("analysis".into()),
+            ..Finding::new(Code::Ambiguous, text)
+        };
+        let question = format!(
+            "The request can be read in more than one way. {}",
+            sheet.ambiguities.join(" ")
+        );
+        let stop = Stop::asking(question, sheet.ambiguities.iter().map(ambiguity).collect())
+            .or("provegreen resume --answer TEXT", "answer the analyst")
+            .or("provegreen resume", "let the analyst choose");
+        let answer = session.ask_approval(step, &stage.commit, stop)?.answer;
+        return Ok(Some(answer.unwrap_or_else(|| {
+            "Take the most natural reading, and state it in the description.".into()
+        })));
+    }
+    if !review {
+        return Ok(None);
+    }
+    let stop =
+        Stop::asking(format!("{}\nIs this what you want built?", sheet.story(request)), Vec::new())
+            .or("provegreen resume", "go on to the tests")
+            .or("provegreen resume --answer TEXT", "have the analyst revise it");
+    Ok(session.pause(step, &stage.commit, stop)?.objection().map(str::to_owned))
+}

@@ -1,0 +1,255 @@
+//! The reviewer's rounds, and what each verdict leads to.
+
+use super::coding::Coding;
+use crate::agent::Brief;
+use crate::document::Sheet;
+use crate::domain::{Code, Finding, Oid, Report, Role};
+use crate::error::Result;
+use crate::journal::{Event, Stop};
+use crate::phase::catalog::{MORE_TESTS, REVIEW_PATCH};
+use crate::phase::inspection::{self, Inspection, Lines};
+use crate::phase::{Attempts, Conclusion, Consultation, Flow, Session, Stage, Writes};
+use crate::text;
+
+const ROUNDS: u32 = 2;
+/// A patch to more files than this is a person's to accept.
+const WIDEST_PATCH: usize = 2;
+
+pub(super) enum Verdict {
+    Approve,
+    Patch(Oid),
+    AddTests,
+    Rollback,
+}
+
+pub(super) struct Review {
+    pub verdict: Verdict,
+    pub report: Report,
+    inspection: Inspection,
+}
+
+pub(super) struct Reviewer<'a> {
+    session: &'a Session<'a>,
+    sheet: &'a Sheet,
+    calls: u32,
+}
+
+/// From a proven red to code that has been through review.
+pub(super) fn reviewed_code(
+    session: &Session,
+    name: &str,
+    red: Stage,
+    sheet: &Sheet,
+) -> Flow<Conclusion> {
+    let mut reviewer = Reviewer { session, sheet, calls: 0 };
+    let mut coding = Coding::new(session, name, red);
+    let (mut proven, mut round) = (None, 0);
+    loop {
+        let stage = match proven.take() {
+            Some(stage) => stage,
+            None => match coding.conclude(&mut reviewer)? {
+                Conclusion::Proved(green) => *green,
+                redirected => return Ok(redirected),
+            },
+        };
+        if round == ROUNDS {
+            return Ok(Conclusion::Proved(Box::new(stage)));
+        }
+        round += 1;
+        let step = format!("{name}/review{}", reviewer.calls + 1);
+        let review = reviewer.review(&step, &stage, coding.report(), &[])?;
+        let next = match &review.verdict {
+            Verdict::Approve => {
+                tell(session, &format!("{step}/coverage-notes"), review.inspection.notes)?;
+                return Ok(Conclusion::Proved(Box::new(stage)));
+            }
+            Verdict::Patch(tree) => patched(session, &step, stage, tree, &review.report)?,
+            Verdict::AddTests => with_more_tests(session, &step, stage, &review)?,
+            Verdict::Rollback => {
+                // Code that a reviewer has rejected is not replaced by code that none has seen.
+                if let Some(reply) = coding.roll_back(rejection(&review.report), round == ROUNDS)? {
+                    return Ok(Conclusion::Redirected(reply));
+                }
+                round %= ROUNDS;
+                continue;
+            }
+        };
+        if next.proof.failures.is_empty() {
+            proven = Some(next);
+        } else {
+            coding = Coding::new(session, &format!("{step}/green"), next);
+        }
+    }
+}
+
+impl Reviewer<'_> {
+    /// `failures` are the old tests that the stage's tree breaks, if any.
+    pub fn review(
+        &mut self,
+        step: &str,
+        stage: &Stage,
+        author: &Report,
+        failures: &[Finding],
+    ) -> Flow<Review> {
+        let session = self.session;
+        let inspection = inspection::inspect(
+            session,
+            &format!("{step}/checks"),
+            stage,
+            &stage.tree,
+            &self.sheet.files,
+        )?;
+        let asked = Consultation {
+            name: step,
+            phase: "review",
+            role: Role::Reviewer,
+            round: self.calls,
+            writes: Writes::Code,
+            stage,
+        };
+        let failures: Vec<_> = failures.iter().map(Finding::to_failure).collect();
+        let brief = |brief: Brief| {
+            let brief = describe(brief, &inspection).text(
+                "notes",
+                "The implementer's notes",
+                &author.notes(),
+            );
+            Ok(brief.failures("Old tests that this change breaks", &failures))
+        };
+        let advice =
+            session.consult(&asked, brief, |report| match report.word("verdict").as_str() {
+                "" | "approve" | "approved" => Ok(Some(Verdict::Approve)),
+                "add_tests" => Ok(Some(Verdict::AddTests)),
+                "rollback" | "roll_back" => Ok(Some(Verdict::Rollback)),
+                "patch" => Ok(None),
+                other => Err(format!(
+                    "has the verdict `{other}`; give approve, patch, add_tests or rollback"
+                )),
+            })?;
+        self.calls += 1;
+        let checks = inspection.checks.clone();
+        let reviewed = Event::Reviewed { verdict: advice.report.word("verdict"), checks };
+        let suggestions = advice
+            .report
+            .list("suggestions")
+            .into_iter()
+            .map(|text| Event::Noted(Finding::new(Code::Suggestion, text)));
+        session.journal.tell_once(
+            &format!("{step}/told"),
+            [reviewed].into_iter().chain(suggestions).collect(),
+        )?;
+        let verdict = match advice.value {
+            Some(verdict) => verdict,
+            None => self.narrow_or_accepted(step, stage, advice.tree)?,
+        };
+        Ok(Review { verdict, report: advice.report, inspection })
+    }
+
+    /// The patch, unless it is wide and a person declines it.
+    fn narrow_or_accepted(&self, step: &str, stage: &Stage, tree: Oid) -> Flow<Verdict> {
+        let mut changes = self.session.repo().changes(&stage.tree, &tree)?;
+        changes.retain(|change| !stage.proof.litter.contains(&change.path));
+        if changes.len() <= WIDEST_PATCH {
+            return Ok(Verdict::Patch(tree));
+        }
+        let message = format!(
+            "the reviewer's patch touches {}",
+            text::list(changes.iter().map(|change| &change.path))
+        );
+        let finding =
+            Finding { phase: Some("review".into()), ..Finding::new(Code::WidePatch, message) };
+        let diff =
+            text::head(&changes.iter().map(|change| change.unified()).collect::<String>(), 20_000);
+        let stop = Stop::asking(format!("{diff}\nShould this patch go in?"), vec![finding])
+            .or("provegreen resume", "yes, if it passes the gates")
+            .or("provegreen resume --answer no", "drop it");
+        let reply = self.session.ask_approval(&format!("{step}/wide"), &stage.commit, stop)?;
+        Ok(if reply.objection().is_some() || reply.skip_refactor {
+            Verdict::Approve
+        } else {
+            Verdict::Patch(tree)
+        })
+    }
+}
+
+fn describe(brief: Brief, inspection: &Inspection) -> Brief {
+    let checks: String = inspection.checks.iter().map(|check| format!("- {check}\n")).collect();
+    let brief = brief.quote("diff", "The change, without its test files", &inspection.diff);
+    with_lines(brief.part("checks", &inspection.checks, "Checks", &checks), inspection)
+}
+
+fn with_lines(brief: Brief, Inspection { uncovered, untaken, .. }: &Inspection) -> Brief {
+    let listed = |lines: &Lines| -> String {
+        let listed: String =
+            lines.iter().map(|(path, lines)| format!("- {path}: {lines:?}\n")).collect();
+        text::head(&listed, 2000)
+    };
+    brief
+        .part(
+            "uncovered",
+            uncovered,
+            "Changed lines that no test of this task runs",
+            &listed(uncovered),
+        )
+        .part("untaken", untaken, "Changed lines with a branch that none takes", &listed(untaken))
+}
+
+pub(super) fn rejection(report: &Report) -> Finding {
+    let why = [vec![report.notes()], report.list("suggestions")].concat().join(" ");
+    let finding = Finding::new(
+        Code::ChangeRejected,
+        format!("the reviewer rolled the code back. {}", why.trim()).trim_end(),
+    );
+    Finding { phase: Some("review".into()), ..finding.hint("write it again, in another way") }
+}
+
+/// The stage with the reviewer's patch if that passes every gate, and without it otherwise.
+fn patched(
+    session: &Session,
+    step: &str,
+    stage: Stage,
+    tree: &Oid,
+    report: &Report,
+) -> Flow<Stage> {
+    let mut patching = Attempts::new(session, REVIEW_PATCH, format!("{step}/patch"), stage);
+    patching.offer(tree.clone(), report.clone());
+    patching.attempt()?.or_else(|_| Ok(dropped(session, &patching, "the reviewer's patch")?))
+}
+
+fn with_more_tests(
+    session: &Session,
+    step: &str,
+    mut stage: Stage,
+    review: &Review,
+) -> Flow<Stage> {
+    stage.wanted = (review.inspection.uncovered.clone(), review.inspection.untaken.clone());
+    let wish = format!(
+        "The code is written now. Add tests that make the lines below run, and leave the others as they are. \
+         Unlike at first, these may pass at once. {}",
+        review.report.notes()
+    );
+    let mut writing = Attempts::new(session, MORE_TESTS, format!("{step}/tests"), stage);
+    writing.brief_with(with_lines(
+        Brief::default().text("review", "What the reviewer asks for", &wish),
+        &review.inspection,
+    ));
+    writing
+        .advance()?
+        .or_else(|_| Ok(dropped(session, &writing, "the tests that the reviewer asked for")?))
+}
+
+/// Says that optional work was left out, and returns the stage from before it.
+fn dropped(session: &Session, attempts: &Attempts, what: &str) -> Result<Stage> {
+    let why = text::list(attempts.findings().iter().map(|finding| &finding.message));
+    let commit = attempts.findings().iter().find_map(|finding| finding.commit.clone());
+    let note = Finding {
+        commit,
+        ..Finding::new(Code::ReviewDropped, format!("{what} did not land: {why}"))
+    };
+    tell(session, &attempts.step("dropped"), vec![note])?;
+    Ok(attempts.stage().clone())
+}
+
+fn tell(session: &Session, step: &str, notes: Vec<Finding>) -> Result<()> {
+    session.journal.tell_once(step, notes.into_iter().map(Event::Noted).collect())
+}

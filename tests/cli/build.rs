@@ -1,0 +1,216 @@
+//! One sentence to reviewed code.
+
+use serde_json::{Value, json};
+
+use crate::projects::{node, python};
+use crate::script::{Step, files, idle, swap, writes};
+use crate::world::{DONE, WAITING, World};
+
+const BUILD: &[&str] = &["build", "make slugs of titles"];
+const STORY: &str = "tasks/slugs-for-titles.md";
+
+pub fn sheet(title: &str, file: &str) -> Value {
+    let criteria = ["words are joined", "punctuation is dropped", "a title needs a letter"];
+    json!({"title": title, "interface": "`slug(title)`", "criteria": criteria, "files": [file]})
+}
+
+fn verdict(verdict: &str) -> Value {
+    json!({"verdict": verdict, "notes": "THE-REVIEWERS-WORDS"})
+}
+
+fn analyst() -> Step {
+    idle().reports(sheet("Slugs for titles", node::SOURCE))
+}
+
+fn world() -> World {
+    let world = node::project().world();
+    world.script("analyst", [analyst()]);
+    world
+}
+
+fn breaks_an_old_test() -> Step {
+    writes(&node::project().green).and(node::OLD_SOURCE, "export const count = () => 0;\n")
+}
+
+#[test]
+fn four_roles_land_a_story_its_tests_and_its_code() {
+    let project = python::project().with("ruff.toml", "").with("src/blog/old.py", "import sys\n");
+    let world = project.world();
+    let implementer = writes(&project.green).and("src/blog/extra.py", "import os\n");
+    world.script(
+        "analyst",
+        [idle().and("junk.txt", "x").reports(sheet("Slugs for titles", python::SOURCE))],
+    );
+    world.script("implementer", [implementer.reports(json!({"notes": "KEPT-IT-FLAT"}))]);
+    let ran = world.play(BUILD).ends(DONE).says("`slug`: 3 assertions").notes("set-aside");
+
+    assert_eq!(world.roles_called(), ["analyst", "test-writer", "implementer", "reviewer"]);
+    assert_eq!(world.git("diff --name-only main~2 main~"), format!("{STORY}\n{}", python::TESTS));
+    assert!(world.git("log -1 --format=%b").contains("KEPT-IT-FLAT"));
+    let told = &world.calls_of("reviewer")[0].prompt;
+    assert!(
+        told.contains("KEPT-IT-FLAT") && told.contains("src/blog/extra.py is not on the sheet"),
+        "{told}"
+    );
+    assert!(told.contains("extra.py:1:8: F401") && !told.contains("old.py"), "{told}");
+    assert_eq!(ran.json["calls"][3]["role"], "reviewer");
+    world.assert_tidy();
+}
+
+#[test]
+fn ambiguities_and_criteria_wait_and_the_answers_reach_the_analyst() {
+    let world = world();
+    let unsure = idle().reports(json!({"ambiguities": ["Are accents KEPT?"]}));
+    world.script("analyst", [idle().reports(json!({"title": "no criteria"})), unsure, analyst()]);
+    world
+        .play(&[BUILD, &["--review-criteria"]].concat())
+        .ends(WAITING)
+        .finds("ambiguous")
+        .says("KEPT");
+    assert!(world.calls()[1].prompt.contains("has no `criteria`"));
+    world
+        .run(&["resume", "--answer", "DROP-THEM"])
+        .ends(WAITING)
+        .says("AC-2: punctuation is dropped");
+    assert_eq!(world.calls()[2].input["answers"], json!(["DROP-THEM"]));
+    assert_eq!(world.roles_called(), ["analyst"; 3]);
+    world.assert_untouched();
+}
+
+#[test]
+fn three_bad_reds_wait_and_tampering_only_costs_one_of_them() {
+    let (world, project) = (world(), node::project());
+    world.script("test-writer", [writes(&project.red).and(node::SOURCE, node::GREEN), idle()]);
+    world.play(BUILD).ends(WAITING).finds("no-failing-test");
+    assert_eq!(world.calls_of("test-writer").len(), 3);
+}
+
+#[test]
+fn a_stuck_loop_gets_the_cross_checkers_code_as_a_hint() {
+    let (world, project) = (world(), node::project());
+    let wrong = || writes(&project.wrong);
+    world.script("implementer", [wrong(), wrong(), wrong(), writes(&project.green)]);
+    world.script(
+        "cross-checker",
+        [idle().and(node::SOURCE, &format!("// THE-HINT\n{}", node::GREEN))],
+    );
+    world.play(BUILD).ends(DONE);
+    assert!(world.calls_of("implementer")[3].prompt.contains("THE-HINT"));
+    assert_eq!(world.read(node::SOURCE), node::GREEN);
+    assert_eq!(world.landed(), ["test", "feat"]);
+}
+
+#[test]
+fn a_dispute_that_the_cross_checker_cannot_refute_shows_the_assertion() {
+    let (world, project) = (world(), node::project());
+    let dispute = json!({"outcome": "dispute", "test": "AC-2", "notes": "IMPOSSIBLE"});
+    world.script("implementer", [writes(&project.wrong), idle().reports(dispute)]);
+    let ran = world.play(BUILD).ends(WAITING).finds("disputed").says("probably wrong");
+    assert!(
+        ran.json["findings"][0]["failure"]["actual"].as_str().unwrap().contains("ready,-steady!")
+    );
+    assert_eq!(world.calls_of("cross-checker").len(), 1);
+    world.assert_untouched();
+}
+
+#[test]
+fn a_regression_is_rolled_back_or_patched_as_the_reviewer_says() {
+    let world = world();
+    let old = node::project().start[node::OLD_SOURCE].clone();
+    let finds_red = format!("grep -q 'not implemented' {} || exit 7", node::SOURCE);
+    world.script(
+        "implementer",
+        [breaks_an_old_test(), idle().runs(&finds_red), breaks_an_old_test()],
+    );
+    let patch = idle().and(node::OLD_SOURCE, &old).reports(verdict("patch"));
+    world.script("reviewer", [idle().reports(verdict("rollback")), patch, idle()]);
+    world.play(BUILD).ends(DONE);
+    assert!(
+        world.calls_of("reviewer")[0].input["failures"][0]["test"]
+            .as_str()
+            .unwrap()
+            .contains("counts words")
+    );
+    assert!(world.calls_of("implementer")[1].prompt.contains("THE-REVIEWERS-WORDS"));
+    assert_eq!(
+        (world.landed(), world.read(node::OLD_SOURCE)),
+        (vec!["test".into(), "feat".into()], old)
+    );
+}
+
+#[test]
+fn a_patch_lands_only_if_it_passes_and_there_are_two_rounds() {
+    let (world, project) = (world(), node::project());
+    let patch = |code| writes(code).reports(verdict("patch"));
+    world.script(
+        "reviewer",
+        [patch(&project.wrong), patch(&project.refactored), patch(&project.green)],
+    );
+    world.play(BUILD).ends(DONE).notes("review-dropped");
+    assert_eq!(world.landed(), ["test", "feat", "refactor"]);
+    assert_eq!(world.read(node::SOURCE), project.refactored[node::SOURCE]);
+}
+
+#[test]
+fn a_wide_patch_waits_and_can_be_declined() {
+    let world = world();
+    let wide = files([("src/a.js", "1;\n"), ("src/b.js", "2;\n"), ("src/c.js", "3;\n")]);
+    world.script("reviewer", [writes(&wide).reports(verdict("patch"))]);
+    world.play(BUILD).ends(WAITING).finds("wide-patch");
+    world.run(&["resume", "--answer", "no"]).ends(DONE);
+    assert_eq!(world.landed(), ["test", "feat"]);
+}
+
+#[test]
+fn code_that_the_reviewer_rejects_twice_does_not_land() {
+    let world = world();
+    world.script("reviewer", [idle().reports(verdict("rollback"))]);
+    world.play(BUILD).ends(WAITING).says("THE-REVIEWERS-WORDS");
+    assert_eq!(world.calls_of("implementer").len(), 2);
+    world.assert_untouched();
+}
+
+#[test]
+fn added_tests_have_to_reach_the_uncovered_lines() {
+    let project = python::project();
+    let world = project.world();
+    let guarded = swap(
+        python::GREEN,
+        "    words = []\n",
+        "    if len(title) > 99:\n        raise OverflowError\n    words = []\n",
+    );
+    let more = |body: &str| {
+        idle().and(python::TESTS, &format!("{}\n\ndef test_more():\n    {body}\n", python::RED))
+    };
+    let beside_the_point = more("assert slug('a b') == 'a-b'");
+    let reaches = more("with pytest.raises(OverflowError):\n        slug('a' * 100)");
+    world
+        .script("analyst", [analyst()])
+        .script("implementer", [idle().and(python::SOURCE, &guarded)]);
+    world.script("test-writer", [writes(&project.red), beside_the_point, reaches]);
+    world.script("reviewer", [idle().reports(verdict("add_tests")), idle()]);
+    world.play(BUILD).ends(DONE).says("reach none of src/blog/slug.py:3");
+    let uncovered: Vec<_> = world
+        .calls_of("reviewer")
+        .into_iter()
+        .map(|call| call.input["uncovered"].clone())
+        .collect();
+    assert_eq!(uncovered, [json!({python::SOURCE: [3]}), json!({})]);
+    assert_eq!(world.landed(), ["test", "feat", "test"]);
+}
+
+#[test]
+fn the_strong_tier_judges_and_takes_the_last_attempt() {
+    let (world, project) = (world(), node::project());
+    let strong = format!(
+        "cmd:echo $PROVEGREEN_ROLE >> ../strong; {}",
+        world.agent().trim_start_matches("cmd:")
+    );
+    world.write(&files([(
+        "provegreen.toml",
+        &format!("[roles]\nstrong = {strong:?}\n[budget]\nescalate = true\n"),
+    )]));
+    world.script("implementer", [writes(&project.wrong), writes(&project.green)]);
+    world.play(&[BUILD, &["--attempts", "2"]].concat()).ends(DONE);
+    assert_eq!(world.sh("cat ../strong"), "analyst\nimplementer\nreviewer");
+}
