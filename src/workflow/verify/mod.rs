@@ -38,7 +38,7 @@ pub(super) fn run(session: &Session, range: &Range, require_red: bool) -> Flow<(
         Some(Weight::Question) => {
             let command = accepting(range, &session.options.allow, &findings, require_red);
             Stop::asking("Old tests were changed or dropped. Is that right?", findings)
-                .or(command, "yes: accept it")
+                .or(command, "accept these changes")
         }
         Some(_) => Stop::new(Outcome::Refused, findings),
     };

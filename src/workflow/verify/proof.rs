@@ -25,10 +25,10 @@ impl Review<'_> {
         let mut findings: Vec<_> =
             flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
         let mut proved = match self.baseline {
-            Baseline::Absent => self.after.passed().collect(),
+            Baseline::Absent => self.after.passed().filter(|it| !self.is_hollow(it)).collect(),
             _ => self.failing_on_the_base(&mut findings)?,
         };
-        proved.retain(|test| !self.is_worthless(test) && flaky.iter().all(|it| it.id != test.id));
+        proved.retain(|test| flaky.iter().all(|it| it.id != test.id));
         if proved.is_empty() {
             let code = if require_red { Code::NothingProved } else { Code::Unproved };
             findings.push(Finding::new(code, self.why_unproved()));
@@ -75,6 +75,7 @@ impl Review<'_> {
         for test in self.after.passed() {
             let fails = match there.get(&test.id) {
                 Some(there) => there.failure().is_some(),
+                None if self.is_hollow(test) => false,
                 None => (is_new(test) || mended.contains(&test.id)) && self.cannot_run(test, &run),
             };
             failing.extend(fails.then_some(test));
@@ -107,10 +108,9 @@ impl Review<'_> {
         self.case_of(test).is_some() && self.before.tests.iter().any(|it| it.family == test.family)
     }
 
-    fn is_worthless(&self, test: &TestResult) -> bool {
-        self.case_of(test).is_some_and(|case| {
-            case.test.flaw.is_some() || gate::red::misses_the_code(case, &[test])
-        })
+    /// Its text shows that it checks nothing, so that it proves nothing by failing to load.
+    fn is_hollow(&self, test: &TestResult) -> bool {
+        self.case_of(test).is_some_and(|case| case.test.flaw.is_some())
     }
 
     fn case_of(&self, test: &TestResult) -> Option<&Case> {

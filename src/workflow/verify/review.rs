@@ -55,7 +55,7 @@ impl<'a> Review<'a> {
             _ => None,
         };
         let judge = at_head.as_ref().unwrap_or(&at_base);
-        let after = judge.inspect("head", &stage, &head, Selection::All)?.run;
+        let after = judge.test("head", &stage, &head, Selection::All)?.run;
         require_a_working_suite(judge, &before, &after)?;
         if is_hampered(&before) {
             baseline = Baseline::Partial;
