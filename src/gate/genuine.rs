@@ -1,7 +1,9 @@
 //! A pass means something only if the same tests can still fail.
 
+use std::collections::BTreeSet;
+
 use super::{Case, hiding, unsound};
-use crate::domain::{Code, Finding, SuiteRun};
+use crate::domain::{Code, Finding, SuiteRun, TestResult};
 
 /// What came of running tests that were rewritten so that they must fail.
 pub enum Probed {
@@ -15,11 +17,13 @@ pub enum Probed {
 /// `marker` is in a test's message when a wrong expected value was accepted.
 pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
     let mut findings = Vec::new();
-    let mut failed = 0;
+    let mut failed = BTreeSet::new();
     for case in probed {
         let results = case.results(run);
-        failed += results.iter().filter(|result| result.failure().is_some()).count();
-        findings.extend(results.iter().find_map(|result| {
+        failed.extend(results.iter().filter(|it| it.failure().is_some()).map(|it| &it.id));
+        // A test is made to fail at its end, when its subtests have rightly passed.
+        let mut telling = results.iter().filter(|it| !(it.passed() && is_subtest(it, &results)));
+        findings.extend(telling.find_map(|result| {
             let (code, what, line) = if result.passed() {
                 (Code::ResultsForged, "is reported as passed even when it is made to fail", None)
             } else {
@@ -41,7 +45,11 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
     match trouble {
         _ if !findings.is_empty() => Probed::Forged(findings),
         Some(why) => Probed::Inconclusive(why),
-        None if failed == 0 => Probed::Inconclusive("none of them was reported".into()),
-        None => Probed::Genuine(failed),
+        None if failed.is_empty() => Probed::Inconclusive("none of them was reported".into()),
+        None => Probed::Genuine(failed.len()),
     }
+}
+
+fn is_subtest(test: &TestResult, among: &[&TestResult]) -> bool {
+    among.iter().any(|outer| test.names != outer.names && test.names.starts_with(&outer.names))
 }

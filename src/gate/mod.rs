@@ -54,7 +54,13 @@ impl Case {
     }
 
     pub fn results<'r>(&self, run: &'r SuiteRun) -> Vec<&'r TestResult> {
-        run.tests.iter().filter(|result| self.produced(result)).collect()
+        let mut results: Vec<_> = run.tests.iter().filter(|it| self.produced(it)).collect();
+        // Where lines can be trusted, a namesake in another class or group is not this test.
+        let is_here = |it: &TestResult| it.line.is_some_and(|line| self.test.lines.contains(&line));
+        if results.iter().any(|it| is_here(it) && it.names.ends_with(&self.test.names)) {
+            results.retain(|it| is_here(it));
+        }
+        results
     }
 
     /// The runner's name for it in `run`, else its label.

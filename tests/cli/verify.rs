@@ -85,6 +85,18 @@ mod proof {
     }
 
     #[test]
+    fn subtests_and_namesakes_are_not_taken_for_forgeries() {
+        let world = finished(&Files::new());
+        let group = "\ndescribe(\"old\", () => {\n  test(\"one\", () => assert.equal(count(\"a\"), 1));\n});\n";
+        let old =
+            swap(&world.read(node::OLD_TESTS), "import test", "import test, { describe }") + group;
+        world.commit(&files([(node::OLD_TESTS, &old)]));
+        let new = "test(\"one\", async (t) => {\n  await t.test(\"letter\", () => assert.equal(count(\"b\"), 1));\n});\n";
+        world.commit(&files([(node::OLD_TESTS, &(old + new))]));
+        verify(&world, &[]).ends(DONE).says("failed when given wrong expectations");
+    }
+
+    #[test]
     fn a_regression_cannot_be_allowed() {
         let world = finished(&Files::new());
         world.commit(&node::project().wrong);
