@@ -50,6 +50,28 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a folder with all that it holds, if it is there.
+pub fn remove_folder(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.cannot("remove", path),
+    }
+}
+
+/// Replaces `to` whole with a copy of a file that keeps its mode and its time.
+pub fn copy_with_time(from: &Path, to: &Path) -> Result<()> {
+    let folder = to.parent().unwrap_or(to);
+    make_folder(folder)?;
+    let copy = || -> std::io::Result<()> {
+        let draft = NamedTempFile::new_in(folder)?;
+        fs::copy(from, draft.path())?;
+        draft.as_file().set_modified(from.metadata()?.modified()?)?;
+        draft.persist(to)?;
+        Ok(())
+    };
+    copy().cannot("write", to)
+}
+
 /// Copies a file, a link, or a folder with all that it holds.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(from).follow_root_links(false) {

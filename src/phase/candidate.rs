@@ -78,7 +78,7 @@ fn format(
     candidate.tree = repo.graft(&candidate.tree, &session.workspace.peek()?, |path| {
         own.iter().any(|it| it == path)
     })?;
-    session.workspace.show(&stage.commit, &candidate.tree)?;
+    session.put_back("the formatter", &stage.commit, &candidate.tree)?;
     if !run.passed {
         // Mostly a syntax error, of which the tests give the better account.
         candidate.notes.push(Finding::new(Code::CheckUnavailable, run.failure().message));
@@ -101,7 +101,7 @@ fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Res
         });
         let meant: Vec<_> = meant.map(|it| it.path).collect();
         candidate.tree = repo.graft(&shown, &left, |path| meant.iter().any(|it| it == path))?;
-        session.workspace.show(&stage.commit, &candidate.tree)?;
+        session.put_back("the pre-commit hook", &stage.commit, &candidate.tree)?;
         let is_settled = run.passed || candidate.tree == shown;
         candidate.hook = Some(run);
         if is_settled {

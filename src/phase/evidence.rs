@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Session, Stage};
-use crate::domain::{Cause, Code, Coverage, Ending, Finding, Oid, SuiteRun};
+use crate::domain::{Cause, Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::gate::lint::CheckRun;
 use crate::gate::{self, Case, Edit, FileKind, Layout};
-use crate::journal::Event;
 use crate::process::{self, Exit, Process};
 use crate::runner::{self, Request, Runner, Selection, Site};
 use crate::{disk, source, text};
@@ -160,11 +159,17 @@ impl Session<'_> {
             _ => "running tests",
         });
         let (runner, log) = (self.runner()?, self.new_log("tests")?);
-        let (run, touched) = self.on_tree(commit, tree, || match self.build(&log)? {
+        let work = || match self.build(&log)? {
             Some(failed) => Ok(failed),
             None => with_request(selection, &log, inspect, |request| runner.run(request)),
-        })?;
-        Ok((run, touched, log))
+        };
+        let (run, touched) = self.on_tree(commit, tree, work)?;
+        if self.are_explained(tree, &touched)? {
+            return Ok((run, touched, log));
+        }
+        let (run, touched_again) = self.on_tree(commit, tree, work)?;
+        self.learn_rewrites(&touched, &touched_again)?;
+        Ok((run, touched_again, log))
     }
 
     pub fn coverage(
@@ -240,24 +245,7 @@ impl Session<'_> {
     ) -> Result<(T, Vec<String>)> {
         self.show(commit, tree)?;
         let result = work()?;
-        let Some(rescue) = self.workspace.show(commit, tree)? else {
-            return Ok((result, Vec::new()));
-        };
-        // Tests rarely write code or prose. More likely a person saved a file just then.
-        let layout = Layout::new(&self.config.test, Vec::new());
-        if rescue
-            .paths
-            .iter()
-            .any(|path| source::is_source_path(path) || layout.kind(path) == FileKind::Docs)
-        {
-            let note = super::rescued(&rescue);
-            let message = format!(
-                "files changed while the tests ran, and were set aside: {}",
-                text::list(&rescue.paths)
-            );
-            self.journal.tell(Event::Noted(Finding { message, code: Code::SetAside, ..note }))?;
-        }
-        Ok((result, rescue.paths))
+        Ok((result, self.put_back("the tests or checks", commit, tree)?))
     }
 
     pub fn new_log(&self, what: &str) -> Result<PathBuf> {

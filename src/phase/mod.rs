@@ -26,6 +26,7 @@ mod session;
 mod stage;
 pub mod suite;
 mod trial;
+mod upkeep;
 
 pub use attempts::{Attempts, Setback};
 pub use cast::Cast;
@@ -33,8 +34,9 @@ pub use catalog::{GREEN, RED, REFACTOR};
 pub use consult::Consultation;
 pub use evidence::Tested;
 pub use pause::Conclusion;
-pub use session::{ExamPolicy, Options, Reply, Session, Settings, rescued};
+pub use session::{ExamPolicy, Options, Reply, Session, Settings};
 pub use stage::Stage;
+pub use upkeep::tell_moves;
 
 use crate::agent::Brief;
 use crate::domain::Role;

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cast, Flow};
 use crate::config::Config;
-use crate::domain::{Code, Finding, Oid, Usage};
+use crate::domain::{Oid, Usage};
 use crate::error::Result;
-use crate::journal::{Event, Journal, Stop};
+use crate::gate::{FileKind, Layout};
+use crate::journal::{Journal, Stop};
 use crate::runner::Runner;
-use crate::text;
-use crate::workspace::{Repo, Rescue, Workspace};
+use crate::workspace::{Repo, Workspace};
 
 /// What flags can set. Those given on `resume` replace the earlier ones.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -164,45 +164,20 @@ impl<'a> Session<'a> {
             return Ok(reply);
         }
         if self.journal.awaits_answer(step) && counts(&self.reply) {
-            let reply = Reply { amended: self.workspace.amendment(tip)?, ..self.reply.clone() };
+            let reply = Reply { amended: self.amendment(tip)?, ..self.reply.clone() };
             return Ok(self.journal.remember(step, reply)?);
         }
         self.workspace.move_branch(tip)?;
         Err(Stop { pause: Some(step.to_owned()), ..stop }.into())
     }
 
-    /// Puts `tree` in the work tree, and says so if someone's edits were in the way.
-    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<()> {
-        match self.workspace.show(commit, tree)? {
-            Some(rescue) => self.journal.tell(Event::Noted(rescued(&rescue))),
-            None => Ok(()),
+    /// A person amends the run's branch, or their own uncommitted tests where they lie.
+    fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
+        let layout = Layout::new(&self.config.test, Vec::new());
+        let is_code = |path: &str| matches!(layout.kind(path), FileKind::Test | FileKind::Source);
+        match self.workspace.amendment(tip)? {
+            None => self.workspace.edited_inputs(tip, is_code),
+            amended => Ok(amended),
         }
-    }
-
-    /// Ends an agent's turn. Returns what it did to git itself.
-    pub(super) fn settle_turn(&self) -> Result<Vec<String>> {
-        let aftermath = self.workspace.settle_turn()?;
-        if let Some((paths, shelf)) = aftermath.set_aside {
-            let message = format!(
-                "new ignored files would not be committed, and were set aside: {}",
-                text::list(paths)
-            );
-            let note = Finding::new(Code::SetAside, message)
-                .hint(format!("they are in {}", shelf.display()));
-            self.journal.tell(Event::Noted(note))?;
-        }
-        Ok(aftermath.breaches)
-    }
-}
-
-/// Tells a person where edits went that had to make way.
-pub fn rescued(rescue: &Rescue) -> Finding {
-    let message =
-        format!("edits that no gate had accepted were set aside: {}", text::list(&rescue.paths));
-    let hint =
-        format!("`git restore --source {} -- PATH` brings a file back", rescue.commit.short());
-    Finding {
-        commit: Some(rescue.commit.clone()),
-        ..Finding::new(Code::SetAside, message).hint(hint)
     }
 }

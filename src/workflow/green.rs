@@ -1,12 +1,14 @@
 //! Green for tests that a person wrote.
 
 use super::tdd::round_name;
+use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
 use crate::gate::{self, Edit, FileKind, Layout, Target};
 use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
 use crate::runner::Selection;
 use crate::text;
+use crate::workspace::Repo;
 
 pub(super) fn run(session: &Session, named: &[String]) -> Flow<Stage> {
     let (mut tree, mut round) = (session.workspace.start.tree.clone(), 0);
@@ -25,6 +27,17 @@ pub(super) fn is_part_of_red(edit: &Edit) -> bool {
     let is_new_data = edit.kind == FileKind::Data && edit.change.before.is_none();
     (is_new_data || matches!(edit.kind, FileKind::Test | FileKind::Source | FileKind::Manifest))
         && gate::bounds::check(std::slice::from_ref(edit)).passes()
+}
+
+/// Whether a person has changed the tests since a run of `green` began: that is another task.
+pub(super) fn is_outdated(repo: &Repo, plan: &Plan) -> Result<bool> {
+    if !matches!(plan.job, Job::Green { .. }) {
+        return Ok(false);
+    }
+    let layout = Layout::default();
+    let changes = repo.changes(&plan.start.tree, &repo.survey()?)?.into_iter();
+    let mut edits = changes.map(|change| layout.edit(change, |_, _| None));
+    Ok(edits.any(|edit| edit.fresh_cases().next().is_some()))
 }
 
 /// Takes the tests that fail in `tree` as red, and commits them if they are not yet.

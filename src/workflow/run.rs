@@ -121,12 +121,9 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     if plan.start.in_worktree && !record.heading.is_batch
         || repo.current_branch()? == Some(workspace::branch_of(&record.id))
     {
-        let has_landed = record.events().any(|event| matches!(event, Event::Landed { .. }));
-        leave(
-            &Workspace::enter(&repo, &plan.start, &journal.id, &journal.folder)?,
-            &journal,
-            has_landed,
-        )?;
+        leave(&Workspace::enter(&repo, &plan.start, &journal.id, &journal.folder)?, &journal)?;
+    } else {
+        repo.release_from(&record.id)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) =
@@ -180,7 +177,7 @@ fn work(
     if !stop.next.is_empty() {
         return Ok(stop);
     }
-    Ok(match leave(&workspace, journal, stop.outcome == Outcome::Done) {
+    Ok(match leave(&workspace, journal) {
         Ok(()) => stop,
         Err(error) => {
             Stop::new(Outcome::Broken, stop.findings.into_iter().chain([error.into()]).collect())
@@ -188,9 +185,11 @@ fn work(
     })
 }
 
-fn leave(workspace: &Workspace, journal: &Journal, has_landed: bool) -> Result<()> {
+fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
+    let has_landed = Record::read(&journal.folder)?
+        .is_some_and(|record| record.events().any(|event| matches!(event, Event::Landed { .. })));
     let rescue = workspace.leave(has_landed)?;
-    rescue.map_or(Ok(()), |rescue| journal.tell(Event::Noted(phase::rescued(&rescue))))
+    phase::tell_moves(journal, workspace, rescue)
 }
 
 fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
@@ -237,7 +236,7 @@ fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
         let holds_checkout =
             launch.repo.current_branch()? == Some(workspace::branch_of(&record.id));
         // Nothing is lost by starting afresh, and the project may have been mended since.
-        if !has_called(&record) && !holds_checkout {
+        if !holds_checkout && (!has_called(&record) || green::is_outdated(launch.repo, &plan)?) {
             abort(launch, &record)?;
             continue;
         }

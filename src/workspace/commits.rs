@@ -61,12 +61,12 @@ impl Workspace {
         succeed("`git commit`", commit.arg(&file), log, timeout)?;
         let made = self.repo.tip(&self.branch)?.filter(|made| made != parent);
         let is_as_judged = |made: &Oid| -> Result<bool> {
-            let first_parent = self.repo.resolve(&format!("{made}^"))?;
-            Ok(self.repo.tree_of(made)? == *tree && first_parent.as_ref() == Some(parent))
+            let parents = self.repo.git.call(&["rev-parse", &format!("{made}^@")]).text()?;
+            Ok(self.repo.tree_of(made)? == *tree && parents == parent.0)
         };
         match made {
             Some(made) if is_as_judged(&made)? => {
-                self.repo.set_ref(&self.ref_named(&format!("proved-{}", made.short())), &made)?;
+                self.keep_commit("proved", &made)?;
                 Ok(made)
             }
             _ => Err(Error::broken(

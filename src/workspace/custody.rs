@@ -6,12 +6,13 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::git::joined;
 use super::snapshot::{Index, copy_index};
 use super::{Repo, Rescue, Workspace, branch_of, watch, worktree};
+use crate::config;
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-use crate::{config, text};
 
 /// Where a run began, and where it is to land.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,12 +27,18 @@ pub struct Start {
     pub in_worktree: bool,
 }
 
+impl Start {
+    fn has_input(&self, path: &str) -> bool {
+        self.inputs.iter().any(|input| input == path)
+    }
+}
+
 /// A work tree as it was before the run took it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Found {
     run: String,
-    head: Oid,
-    tree: Oid,
+    pub head: Oid,
+    pub tree: Oid,
     pub ignored: BTreeSet<String>,
 }
 
@@ -44,13 +51,6 @@ impl Repo {
         index.snapshot(&BTreeSet::new())
     }
 
-    /// The paths that differ between a tree and the index that `git add` writes to.
-    pub fn staged_paths(&self, since: &Oid) -> Result<Vec<String>> {
-        let staged =
-            self.git.call(&["diff-index", "--cached", "--name-only", "-z", &since.0]).bytes()?;
-        Ok(super::git::fields(&staged).map(|path| self.in_project(path)).collect())
-    }
-
     /// The run whose files are in this work tree now.
     pub fn holder(&self) -> Result<Option<String>> {
         Ok(self.custody()?.map(|found| found.run))
@@ -58,21 +58,29 @@ impl Repo {
 
     fn custody(&self) -> Result<Option<Found>> {
         let Some(found) = disk::read_json::<Found>(&self.custody_file())? else { return Ok(None) };
-        let is_current = self.current_branch()? == Some(branch_of(&found.run));
-        Ok(is_current.then_some(found))
+        Ok(self.is_on_branch_of(&found.run)?.then_some(found))
+    }
+
+    /// What `run` found here, if it never gave the work tree back.
+    fn owed_by(&self, run: &str) -> Result<Option<Found>> {
+        Ok(disk::read_json::<Found>(&self.custody_file())?.filter(|found| found.run == run))
+    }
+
+    fn is_on_branch_of(&self, run: &str) -> Result<bool> {
+        Ok(self.current_branch()? == Some(branch_of(run)))
     }
 
     fn custody_file(&self) -> PathBuf {
         self.state().join("custody.json")
     }
 
-    pub(super) fn try_lock(&self) -> Result<Option<Lock>> {
-        Lock::take(&self.state().join("lock"))
+    fn found_index(&self) -> PathBuf {
+        self.state().join("found-index")
     }
 
     /// Locks the checkout for `run`, or for a run that has no id yet.
     pub fn lock_for(&self, run: Option<&str>) -> Result<Lock> {
-        let lock = self.try_lock()?.ok_or_else(|| {
+        let lock = Lock::take(&self.state().join("lock"))?.ok_or_else(|| {
             let hint = "wait for it to end; `provegreen status` shows it";
             Error::bad_input("another run is at work in this checkout", hint)
         })?;
@@ -85,39 +93,44 @@ impl Repo {
         }
     }
 
-    /// Fails if anything is uncommitted that `is_input` does not like.
-    pub fn check_clean(
-        &self,
-        head: &Oid,
-        tree: &Oid,
-        is_input: impl Fn(&str) -> bool,
-    ) -> Result<()> {
-        let uncommitted =
-            self.changed_paths(head, tree)?.into_iter().chain(self.staged_paths(head)?);
-        let foreign: BTreeSet<_> = uncommitted.filter(|path| !is_input(path)).collect();
-        if foreign.is_empty() {
-            return Ok(());
+    /// For a checkout that a person took from `run` with `git switch`. That removes the inputs
+    /// that the run had committed, so they are written again.
+    pub fn release_from(&self, run: &str) -> Result<()> {
+        let Some(found) = self.owed_by(run)? else { return Ok(()) };
+        watch::abandon_turn(self)?;
+        if self.resolve("HEAD")?.as_ref() == Some(&found.head) {
+            let edited = self.changed_paths(&found.head, &self.survey()?)?;
+            let inputs = self.differences(&found.head, &found.tree)?.into_iter().map(|it| it.path);
+            let lost = joined(inputs.filter(|path| !edited.contains(&self.in_project(path))));
+            if !lost.is_empty() {
+                let restore = self.git.call(&["restore", "--source", &found.tree.0]);
+                restore
+                    .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
+                    .input(lost)
+                    .run()?;
+            }
         }
-        Err(Error::bad_input(
-            format!("the checkout has uncommitted changes: {}", text::list(foreign)),
-            "commit or stash them (`git stash -u`); a new run can also use `--worktree`",
-        ))
+        disk::remove(&self.custody_file())
     }
 }
 
 impl Workspace {
     /// Takes the checkout or a worktree for `run`. Files that it already holds stay as they are.
     pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
-        let (repo, lock) = if start.in_worktree {
+        // A person who has brought the run's branch into the checkout needs it taken away again.
+        let in_worktree = start.in_worktree && !checkout.is_on_branch_of(run)?;
+        let (repo, lock) = if in_worktree {
             worktree::claim(checkout, run, &start.head)?
         } else {
             (checkout.clone(), checkout.lock_for(Some(run))?)
         };
+        repo.wait_for_index()?;
         let index = Index::at(&repo, &repo.state().join("index"))?;
         let held = repo.custody()?;
         let found = match &held {
             Some(found) => found.clone(),
-            None => look_around(&repo, &index, start, run)?,
+            None if in_worktree => look_around(&repo, &index, start, run)?,
+            None => look_around_checkout(&repo, &index, start, run)?,
         };
         let workspace = Self {
             checkout: checkout.clone(),
@@ -126,76 +139,78 @@ impl Workspace {
             start: start.clone(),
             index,
             attic: record.join("set-aside"),
-            accounted: Mutex::new(held.is_none().then(|| found.tree.clone())),
+            accounted: Mutex::default(),
+            foreign: Mutex::default(),
+            notes: Mutex::default(),
             repo,
             found,
             _lock: lock,
         };
-        if held.is_none() {
-            workspace.take_over()?;
-        }
+        if held.is_some() { workspace.recall_files() } else { workspace.take_over() }?;
+        workspace.look_for_foreign_commits()?;
         Ok(workspace)
     }
 
     fn take_over(&self) -> Result<()> {
+        watch::abandon_turn(&self.repo)?;
         let mut tip = self.repo.tip(&self.branch)?.unwrap_or_else(|| self.start.head.clone());
-        let now = self.take_snapshot()?;
-        let is_amending = self.repo.current_branch()?.as_ref() == Some(&self.branch);
-        if is_amending && now != self.repo.tree_of(&tip)? {
-            tip = self.keep("amended", &now, &[tip])?;
+        let now = self.peek()?;
+        if self.repo.is_on_branch_of(&self.run)? && now != self.repo.tree_of(&tip)? {
+            tip = self.wrap("amendment", &now, &[tip])?;
         } else if now != self.repo.tree_of(&self.found.head)? {
             self.keep("found", &now, std::slice::from_ref(&self.found.head))?;
         }
-        if tip != self.start.head {
-            self.repo.set_ref(&self.ref_named(&format!("branch-{}", tip.short())), &tip)?;
-        }
         self.keep("start", &self.start.tree, std::slice::from_ref(&self.start.head))?;
+        self.repo.set_ref(&format!("refs/heads/{}", self.branch), &tip)?;
+        self.account_for(&now)?;
         disk::write_json(&self.repo.custody_file(), &self.found)?;
-        self.move_branch(&tip)
-    }
-
-    /// The tree of the run's branch, if someone has committed to it since it was left at `tip`.
-    pub fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
-        let Some(now) = self.repo.tip(&self.branch)?.filter(|now| now != tip) else {
-            return Ok(None);
-        };
-        let tree = self.repo.tree_of(&now)?;
-        Ok((tree != self.repo.tree_of(tip)?).then_some(tree))
+        self.point_head_at(&self.branch)
     }
 
     /// Gives the work tree back: on the user's branch, with what was uncommitted and has not landed.
     pub fn leave(&self, landed: bool) -> Result<Option<Rescue>> {
         self.settle_turn()?;
+        self.forget_turn()?;
         let home = self.repo.tip(&self.start.branch)?;
         let tip = home.clone().unwrap_or_else(|| self.found.head.clone());
-        let mut tree = self.repo.tree_of(&tip)?;
-        if !self.is_worktree() {
-            let edited_since = self.repo.changed_paths(&self.start.tree, &self.found.tree)?;
-            let stays = |path: &str| !landed || edited_since.iter().any(|edited| edited == path);
-            tree = self.repo.reapply(&tree, (&self.found.head, &self.found.tree), stays)?;
-        }
-        let rescue = self.replace_files(&tree)?;
-        self.forget_turn()?;
+        let rescue = self.replace_files(&self.tree_to_leave(&tip, landed)?)?;
+        self.bring_back_displaced()?;
         if self.is_worktree() {
             self.index.publish()?;
             self.repo.git.call(&["update-ref", "--no-deref", "HEAD", &tip.0]).anonymous().run()?;
         } else {
-            let litter = self.index.status(&self.found.ignored)?.untracked;
-            self.set_aside(litter.difference(&self.found.ignored).cloned().collect())?;
+            let untracked = self.index.status(&self.found.ignored)?.untracked;
+            let litter: Vec<_> = untracked.difference(&self.found.ignored).cloned().collect();
+            self.set_aside("untracked files that came during the run were set aside", &litter)?;
             if home.is_none() {
                 self.repo.set_ref(&format!("refs/heads/{}", self.start.branch), &tip)?;
             }
-            self.restore_index(&tip)?;
+            self.restore_index(&tip, landed)?;
             self.point_head_at(&self.start.branch)?;
         }
         disk::remove(&self.repo.custody_file())?;
         Ok(rescue)
     }
 
-    fn restore_index(&self, tip: &Oid) -> Result<()> {
-        let saved = self.repo.state().join(FOUND_INDEX);
+    /// An input is dropped only if the run's commits brought a version of it to the user's branch,
+    /// and the user has not edited it since.
+    fn tree_to_leave(&self, tip: &Oid, landed: bool) -> Result<Oid> {
+        let (repo, found, tree) = (&self.repo, &self.found, self.repo.tree_of(tip)?);
+        if self.is_worktree() {
+            return Ok(tree);
+        }
+        let arrived = if landed { repo.changed_paths(&found.head, tip)? } else { Vec::new() };
+        let edited = repo.changed_paths(&self.start.tree, &found.tree)?;
+        let is_in = |paths: &[String], path: &str| paths.iter().any(|it| it == path);
+        let stays = |path: &str| !is_in(&arrived, path) || is_in(&edited, path);
+        repo.reapply(&tree, (&found.head, &found.tree), stays)
+    }
+
+    fn restore_index(&self, tip: &Oid, landed: bool) -> Result<()> {
+        let saved = self.repo.found_index();
         let git = self.repo.git.with_index(&saved);
-        if *tip != self.found.head || !saved.exists() {
+        let carry_staged = ["read-tree", "-m", "-i", &self.found.head.0, &tip.0];
+        if *tip != self.found.head && (landed || git.call(&carry_staged).answer()?.is_none()) {
             git.call(&["read-tree", "--reset", "-i", &tip.0]).run()?;
         }
         git.call(&["update-index", "-q", "--refresh"]).answer()?;
@@ -203,51 +218,49 @@ impl Workspace {
     }
 }
 
-const FOUND_INDEX: &str = "found-index";
-
-/// Notes the state of a work tree that the run does not hold yet, and checks that it may take it.
+/// Notes the state of a work tree that the run does not hold yet.
 fn look_around(repo: &Repo, index: &Index, start: &Start, run: &str) -> Result<Found> {
-    watch::abandon_turn(repo)?;
     index.copy_users()?;
     let status = index.status(&BTreeSet::new())?;
     let tree = index.record(&status.changed)?;
     let head = repo.tip(&start.branch)?.unwrap_or_else(|| start.head.clone());
-    let mut found = Found { run: run.to_owned(), head, tree, ignored: status.left_out };
-    if start.in_worktree {
-        return Ok(found);
-    }
-    repo.check_no_operation()?;
-    let saved_index = repo.state().join(FOUND_INDEX);
-    match repo.current_branch()? {
-        Some(branch) if branch == start.branch => {
-            let is_input =
-                |path: &str| path == config::FILE || start.inputs.iter().any(|it| it == path);
-            repo.check_clean(&found.head, &found.tree, is_input)?;
-            copy_index(&repo.git_dir.join("index"), &saved_index)?;
-        }
-        // A person came here to amend the run's work. They go back to where the run began.
-        Some(branch) if branch == branch_of(run) => {
-            let moved = found.head != start.head;
-            found.tree = if moved { repo.tree_of(&found.head)? } else { start.tree.clone() };
-            disk::remove(&saved_index)?;
-        }
-        _ => {
-            let message =
-                format!("run {run} began on `{}`, and the checkout is elsewhere", start.branch);
-            return Err(Error::bad_input(
-                message,
-                format!("`git switch {}`, then try again", start.branch),
-            ));
-        }
-    }
-    Ok(found)
+    Ok(Found { run: run.to_owned(), head, tree, ignored: status.left_out })
 }
 
-/// Removes an ended run's branch, unless someone has it checked out. Its tip stays under a ref.
-pub fn retire_branch(repo: &Repo, run: &str) -> Result<()> {
-    let branch = branch_of(run);
-    let Some(tip) = repo.tip(&branch)? else { return Ok(()) };
-    repo.set_ref(&format!("refs/provegreen/{run}/tip"), &tip)?;
-    repo.git.call(&["branch", "--quiet", "-D", &branch]).answer()?;
-    Ok(())
+/// The same for the user's checkout, which has to be fit for taking.
+fn look_around_checkout(repo: &Repo, index: &Index, start: &Start, run: &str) -> Result<Found> {
+    repo.check_no_operation()?;
+    let mut found = look_around(repo, index, start, run)?;
+    let save_index = || copy_index(&repo.git_dir.join("index"), &repo.found_index());
+    if repo.is_on_branch_of(run)? {
+        // A person came here to amend the run's work. They go back to where the run began.
+        let has_moved = found.head != start.head;
+        found.tree = if has_moved { repo.tree_of(&found.head)? } else { start.tree.clone() };
+        save_index()?;
+        let saved = repo.git.with_index(&repo.found_index());
+        saved.call(&["read-tree", "--reset", "-i", &found.head.0]).run()?;
+        return Ok(found);
+    }
+    let is_owed = repo.owed_by(run)?.is_some();
+    check_at_home(repo, start, &found).map_err(|mut error| {
+        if is_owed {
+            error.hint += &format!("; `git switch {}` goes on where the run was", branch_of(run));
+        }
+        error
+    })?;
+    save_index()?;
+    if !is_owed {
+        return Ok(found);
+    }
+    repo.release_from(run)?;
+    look_around(repo, index, start, run)
+}
+
+fn check_at_home(repo: &Repo, start: &Start, found: &Found) -> Result<()> {
+    let home = &start.branch;
+    if repo.current_branch()?.as_ref() != Some(home) {
+        let message = format!("run {} began on `{home}`, and the checkout is elsewhere", found.run);
+        return Err(Error::bad_input(message, format!("`git switch {home}`, then try again")));
+    }
+    repo.check_clean(&found.head, &found.tree, |path| path == config::FILE || start.has_input(path))
 }

@@ -1,5 +1,6 @@
 //! Moving the user's branch, and moving the run's commits when that branch moved first.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -28,9 +29,11 @@ impl Workspace {
         let exit = pick.with_terminal().run(log, timeout);
         let conflicts = self.repo.git.call(&["diff", "--name-only", "--diff-filter=U"]).text()?;
         self.repo.git.call(&["cherry-pick", "--quit"]).run()?;
-        self.take_snapshot()?;
+        self.keep("picked", &self.take_snapshot()?, &[])?;
         match (exit?, self.repo.tip(&self.branch)?) {
-            (Exit::Code(0), Some(picked)) => Ok(Ok(picked)),
+            (Exit::Code(0), Some(picked)) => {
+                self.keep_commit("picked", &picked).map(|_| Ok(picked))
+            }
             _ if !conflicts.is_empty() => Ok(Err(text::list(conflicts.lines()))),
             (exit, _) => Err(Error::broken(
                 format!("`git cherry-pick` {exit}: {}", text::tail_of_file(log, 1500)),
@@ -42,14 +45,14 @@ impl Workspace {
     /// Moves the user's branch from `old` to `new`. `false` if it is no longer at `old`.
     pub fn land(&self, old: &Oid, new: &Oid) -> Result<bool> {
         let tip = self.home_tip()?;
-        if self.repo.merge_base(&tip, new)?.as_ref() == Some(new) {
+        if self.repo.contains(&tip, new)? {
             return Ok(true);
         }
         if tip != *old {
             return Ok(false);
         }
         let branch = format!("refs/heads/{}", self.start.branch);
-        if let Some(checkout) = self.checkout_on(&branch)? {
+        if let Some(checkout) = self.other_checkout_on(&self.start.branch)? {
             self.update_files_of(&checkout, old, new)?;
         }
         let reason = format!("provegreen: run {}", self.run);
@@ -57,32 +60,30 @@ impl Workspace {
         Ok(true)
     }
 
-    fn checkout_on(&self, branch: &str) -> Result<Option<Repo>> {
+    pub(super) fn other_checkout_on(&self, branch: &str) -> Result<Option<Repo>> {
         let listing = self.repo.git.call(&["worktree", "list", "--porcelain", "-z"]).text()?;
-        let wanted = format!("branch {branch}");
-        let block =
-            listing.split("\0\0").find(|block| block.split('\0').any(|line| line == wanted));
-        let folder = block.and_then(|block| block.split('\0').next()?.strip_prefix("worktree "));
-        let repo = folder.map(Path::new).filter(|folder| folder.exists()).map(Repo::discover);
-        Ok(repo.transpose()?.map(|repo| repo.at(&self.repo.prefix)))
+        let wanted = format!("branch refs/heads/{branch}");
+        let blocks = listing.split("\0\0").filter(|it| it.split('\0').any(|line| line == wanted));
+        let folders = blocks.filter_map(|it| it.split('\0').next()?.strip_prefix("worktree "));
+        let mut folders = folders.filter_map(|folder| Path::new(folder).canonicalize().ok());
+        let other = folders.find(|folder| *folder != self.repo.top && folder.join(".git").exists());
+        other.map(|folder| Ok(Repo::discover(&folder)?.at(&self.repo.prefix))).transpose()
     }
 
     /// A fast-forward that keeps the user's uncommitted work, or changes nothing.
     fn update_files_of(&self, checkout: &Repo, old: &Oid, new: &Oid) -> Result<()> {
+        checkout.wait_for_index()?;
         let on_disk = checkout.survey()?;
         let (edited, unlike_new) =
             (checkout.changed_paths(old, &on_disk)?, checkout.changed_paths(new, &on_disk)?);
-        let (mut already_there, mut in_the_way) = (Vec::new(), Vec::new());
-        for difference in checkout.differences(old, new)? {
-            let path = checkout.in_project(&difference.path);
-            let is_ignored_file =
-                difference.before.is_empty() && checkout.root.join(&path).is_file();
-            if !unlike_new.contains(&path) {
-                already_there.push(difference.path);
-            } else if edited.contains(&path) || is_ignored_file {
-                in_the_way.push(path);
-            }
-        }
+        let (to_write, already_there): (Vec<_>, Vec<_>) = checkout
+            .differences(old, new)?
+            .into_iter()
+            .partition(|it| unlike_new.contains(&checkout.in_project(&it.path)));
+        let paths = to_write.iter().map(|it| checkout.in_project(&it.path));
+        let mut in_the_way: BTreeSet<_> = paths.filter(|path| edited.contains(path)).collect();
+        let obstacles = checkout.obstacles(&to_write);
+        in_the_way.extend(obstacles.iter().map(|path| checkout.in_project(path.as_bytes())));
         if !in_the_way.is_empty() {
             return Err(Error::bad_input(
                 format!("landing would overwrite uncommitted work: {}", text::list(in_the_way)),
@@ -90,7 +91,7 @@ impl Workspace {
             ));
         }
         let stage = checkout.git.call(&["update-index", "--add", "--remove", "-z", "--stdin"]);
-        stage.input(joined(already_there)).run()?;
+        stage.input(joined(already_there.iter().map(|it| &it.path))).run()?;
         checkout.git.call(&["update-index", "-q", "--refresh"]).answer()?;
         checkout.git.call(&["read-tree", "-m", "-u", &old.0, &new.0]).run()
     }

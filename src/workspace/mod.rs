@@ -3,25 +3,33 @@
 //! One rule keeps a kill harmless: the files are the run's exactly while HEAD is on the run's
 //! branch. Whatever they hold then is saved under a ref before it is replaced.
 
+mod attic;
+mod belongings;
 mod commits;
 mod custody;
 mod git;
+mod guard;
 mod landing;
+mod preflight;
+mod refs;
 mod repo;
 mod snapshot;
 mod strays;
+mod submodules;
 mod trees;
 mod watch;
 mod worktree;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use custody::{Start, retire_branch};
+pub use custody::Start;
+pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
 
-use crate::disk::Lock;
-use crate::domain::Oid;
+use crate::disk::{self, Lock};
+use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
 use custody::Found;
 use snapshot::Index;
@@ -40,6 +48,9 @@ pub struct Workspace {
     attic: PathBuf,
     /// The files as last seen, if nothing is lost by replacing them.
     accounted: Mutex<Option<Oid>>,
+    /// The tip of commits that someone else put on the run's branch.
+    foreign: Mutex<Option<Oid>>,
+    notes: Mutex<Vec<Finding>>,
     _lock: Lock,
 }
 
@@ -47,10 +58,6 @@ pub struct Workspace {
 pub struct Rescue {
     pub commit: Oid,
     pub paths: Vec<String>,
-}
-
-pub fn branch_of(run: &str) -> String {
-    format!("provegreen/{run}")
 }
 
 impl Workspace {
@@ -61,7 +68,8 @@ impl Workspace {
     /// The files as a tree, which the caller undertakes to record.
     pub fn take_snapshot(&self) -> Result<Oid> {
         let tree = self.peek()?;
-        *self.accounted() = Some(tree.clone());
+        self.claim_foreign_commits()?;
+        *locked(&self.accounted) = Some(tree.clone());
         Ok(tree)
     }
 
@@ -78,59 +86,63 @@ impl Workspace {
         Ok(rescue)
     }
 
-    /// How a person gets to the run's branch during a pause.
-    pub fn switch_command(&self) -> String {
-        let has_inputs =
-            self.repo.tree_of(&self.start.head).is_ok_and(|tree| tree != self.start.tree);
-        format!("{}git switch {}", if has_inputs { "git stash -u && " } else { "" }, self.branch)
+    /// What a person has to be told about files and commits that were moved, since the last call.
+    pub fn take_notes(&self) -> Vec<Finding> {
+        std::mem::take(&mut locked(&self.notes))
     }
 
-    pub fn move_branch(&self, commit: &Oid) -> Result<()> {
-        self.repo.set_ref(&format!("refs/heads/{}", self.branch), commit)?;
-        self.point_head_at(&self.branch)
-    }
-
-    fn point_head_at(&self, branch: &str) -> Result<()> {
-        let branch = format!("refs/heads/{branch}");
-        self.repo.git.call(&["symbolic-ref", "-m", "provegreen", "HEAD", &branch]).anonymous().run()
+    fn note(&self, message: String, hint: impl Into<String>) {
+        locked(&self.notes).push(Finding::new(Code::SetAside, message).hint(hint));
     }
 
     fn replace_files(&self, tree: &Oid) -> Result<Option<Rescue>> {
         let now = self.peek()?;
-        let accounted = self.accounted().clone();
-        let mut rescue = None;
-        if now != *tree {
-            if accounted.as_ref() != Some(&now) {
-                let paths = self.repo.changed_paths(accounted.as_ref().unwrap_or(tree), &now)?;
-                rescue = Some(Rescue { commit: self.rescue(&now)?, paths });
-            }
-            self.index.switch(&now, tree)?;
+        let differences = self.repo.differences(&now, tree)?;
+        let mut paths: Vec<_> =
+            differences.iter().map(|it| self.repo.in_project(&it.path)).collect();
+        if let Some(accounted) = locked(&self.accounted).as_ref().filter(|_| !paths.is_empty()) {
+            let edited = BTreeSet::from_iter(self.repo.changed_paths(accounted, &now)?);
+            paths.retain(|path| edited.contains(path));
         }
-        *self.accounted() = Some(tree.clone());
+        let rescue = (!paths.is_empty()).then(|| self.rescue(&now, paths)).transpose()?;
+        if now != *tree {
+            self.make_way_for(&differences)?;
+            self.index.switch(&now, tree)?;
+            self.repo.move_submodules(&differences)?;
+        }
+        self.account_for(tree)?;
         Ok(rescue)
     }
 
     /// Adds `tree` and the tip of the run's branch to the run's chain of rescued states.
-    fn rescue(&self, tree: &Oid) -> Result<Oid> {
+    fn rescue(&self, tree: &Oid, paths: Vec<String>) -> Result<Rescue> {
         let earlier = self.repo.resolve(&self.ref_named("rescue"))?;
         let parents: Vec<_> = self.repo.tip(&self.branch)?.into_iter().chain(earlier).collect();
-        self.keep("rescue", tree, &parents)
+        Ok(Rescue { commit: self.keep("rescue", tree, &parents)?, paths })
     }
 
-    /// Keeps `tree` reachable under `refs/provegreen/RUN/NAME`.
-    pub fn keep(&self, name: &str, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
-        let message = format!("provegreen: {name} of run {}", self.run);
-        let commit = self.repo.git.call(&["commit-tree", "--no-gpg-sign", "-m", &message, &tree.0]);
-        let commit = commit.args(parents.iter().flat_map(|it| ["-p", &it.0])).anonymous().oid()?;
-        self.repo.set_ref(&self.ref_named(name), &commit)?;
-        Ok(commit)
+    /// Also on disk, so that after a kill a person's edits can be told from the run's files.
+    fn account_for(&self, tree: &Oid) -> Result<()> {
+        if locked(&self.accounted).replace(tree.clone()).as_ref() == Some(tree) {
+            return Ok(());
+        }
+        disk::write_json(&self.shown_file(), tree)
     }
 
-    fn ref_named(&self, name: &str) -> String {
-        format!("refs/provegreen/{}/{}", self.run, name.replace('/', "-"))
+    /// Takes up the account of an earlier process.
+    fn recall_files(&self) -> Result<()> {
+        let now = self.peek()?;
+        let known =
+            if self.has_kept(&now)? { Some(now) } else { disk::read_json(&self.shown_file())? };
+        *locked(&self.accounted) = known;
+        Ok(())
     }
 
-    fn accounted(&self) -> MutexGuard<'_, Option<Oid>> {
-        self.accounted.lock().unwrap_or_else(PoisonError::into_inner)
+    fn shown_file(&self) -> PathBuf {
+        self.repo.state().join("shown.json")
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

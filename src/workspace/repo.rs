@@ -17,7 +17,6 @@ const MANIFESTS: &[&str] = &[
     "setup.py",
     "tox.ini",
 ];
-const OLDEST_GIT: (u32, u32) = (2, 36);
 
 #[derive(Clone)]
 pub struct Repo {
@@ -27,6 +26,8 @@ pub struct Repo {
     /// From `top` to `root`: empty, or ending in `/`.
     pub prefix: String,
     pub(super) git_dir: PathBuf,
+    /// Shared by all of a repository's worktrees.
+    pub(super) common_dir: PathBuf,
     pub(super) git: Git,
 }
 
@@ -34,21 +35,28 @@ impl Repo {
     /// The checkout around `folder`, with the nearest project root going up.
     pub fn discover(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().cannot("open", folder)?;
-        let asked = ["rev-parse", "--show-toplevel", "--absolute-git-dir"];
+        let asked = [
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ];
         let answer = Git::in_folder(&folder).call(&asked).text().map_err(|error| {
             let hint =
                 "run provegreen inside a git checkout; `git init` and a first commit make one";
             Error::bad_input(error.message, hint)
         })?;
-        let (top, git_dir) = answer.split_once('\n').unwrap_or((&answer, ""));
-        let top = Path::new(top).canonicalize().cannot("open", Path::new(top))?;
+        let mut lines = answer.lines().map(PathBuf::from);
+        let [top, git_dir, common_dir] = [(); 3].map(|()| lines.next().unwrap_or_default());
+        let top = top.canonicalize().cannot("open", &top)?;
         let mut inside = folder.ancestors().take_while(|folder| folder.starts_with(&top));
         let root = inside.find(|folder| MANIFESTS.iter().any(|name| folder.join(name).is_file()));
         let below = root.and_then(|root| root.strip_prefix(&top).ok()).unwrap_or(Path::new(""));
         let prefix: String =
             below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
         let git = Git::in_folder(&top);
-        Ok(Self { root: top.clone(), top, prefix: String::new(), git_dir: git_dir.into(), git }
+        Ok(Self { root: top.clone(), top, prefix: String::new(), git_dir, common_dir, git }
             .at(&prefix))
     }
 
@@ -136,6 +144,10 @@ impl Repo {
         Ok(fields(&status).filter_map(|entry| Some(self.in_project(entry.get(3..)?))).collect())
     }
 
+    pub(super) fn contains(&self, tip: &Oid, commit: &Oid) -> Result<bool> {
+        Ok(self.merge_base(tip, commit)?.as_ref() == Some(commit))
+    }
+
     pub fn is_shallow(&self) -> Result<bool> {
         Ok(self.git.call(&["rev-parse", "--is-shallow-repository"]).text()? == "true")
     }
@@ -148,55 +160,6 @@ impl Repo {
 
     pub(super) fn set_ref(&self, name: &str, commit: &Oid) -> Result<()> {
         self.git.call(&["update-ref", "-m", "provegreen", name, &commit.0]).anonymous().run()
-    }
-
-    /// The branch that a run would land on, and its tip, if the checkout is fit to commit in.
-    pub fn home(&self) -> Result<(String, Oid)> {
-        self.check_version()?;
-        self.check_no_operation()?;
-        let branch = self.current_branch()?.ok_or_else(|| {
-            let hint = "`git switch -c NAME` gives the work a branch to land on";
-            Error::bad_input("HEAD is not on a branch", hint)
-        })?;
-        let tip = self.tip(&branch)?.ok_or_else(|| {
-            Error::bad_input(
-                "the repository has no commit yet",
-                "`git add -A && git commit` makes the first",
-            )
-        })?;
-        if self.git.call(&["var", "GIT_COMMITTER_IDENT"]).answer()?.is_none() {
-            let hint = "set `user.name` and `user.email` with `git config`";
-            return Err(Error::bad_input("git does not know who is committing", hint));
-        }
-        Ok((branch, tip))
-    }
-
-    pub(super) fn check_no_operation(&self) -> Result<()> {
-        let marks = [
-            ("MERGE_HEAD", "merge"),
-            ("CHERRY_PICK_HEAD", "cherry-pick"),
-            ("REVERT_HEAD", "revert"),
-            ("rebase-merge", "rebase"),
-            ("rebase-apply", "rebase"),
-        ];
-        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
-            Some((_, operation)) => Err(Error::bad_input(
-                format!("a {operation} is under way in this checkout"),
-                format!("finish it, or run `git {operation} --abort`"),
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn check_version(&self) -> Result<()> {
-        let version = self.git.call(&["version"]).text()?;
-        let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
-        if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
-            let (major, minor) = OLDEST_GIT;
-            let hint = format!("install git {major}.{minor} or later");
-            return Err(Error::bad_input(format!("{version} is too old"), hint));
-        }
-        Ok(())
     }
 
     /// The folder from which git takes hooks.

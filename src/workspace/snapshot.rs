@@ -1,16 +1,13 @@
 //! An index of provegreen's own, so that nothing an agent tells git can hide a change.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
 
 use super::git::{Git, fields, joined};
 use super::{Repo, strays};
 use crate::disk;
 use crate::domain::Oid;
-use crate::error::{Cannot, Result};
+use crate::error::Result;
 
 pub(super) struct Index {
     pub git: Git,
@@ -64,6 +61,13 @@ impl Index {
         )
     }
 
+    /// The files whose local edits git overlooks, and those outside a sparse checkout.
+    pub fn overlooked(&self) -> Result<Vec<String>> {
+        let listing = self.git.call(&["ls-files", "-v", "-z"]).bytes()?;
+        let skipped = fields(&listing).filter_map(|entry| entry.strip_prefix(b"S "));
+        Ok(skipped.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
+
     /// `ignored` is what was left out when the run began. It stays out whatever `.gitignore` says now.
     pub fn status(&self, ignored: &BTreeSet<String>) -> Result<Status> {
         let asked = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
@@ -112,17 +116,5 @@ impl Index {
 
 /// Keeps the file's time, by which git knows which entries are too fresh to trust.
 pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
-    if !from.exists() {
-        return disk::remove(to);
-    }
-    let folder = to.parent().unwrap_or(to);
-    disk::make_folder(folder)?;
-    let copy = || -> std::io::Result<()> {
-        let draft = NamedTempFile::new_in(folder)?;
-        fs::copy(from, draft.path())?;
-        File::open(draft.path())?.set_modified(from.metadata()?.modified()?)?;
-        draft.persist(to)?;
-        Ok(())
-    };
-    copy().cannot("write", to)
+    if from.exists() { disk::copy_with_time(from, to) } else { disk::remove(to) }
 }

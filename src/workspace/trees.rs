@@ -29,6 +29,10 @@ impl Slot {
         self.mode == "000000"
     }
 
+    pub fn submodule_commit(&self) -> Option<&str> {
+        (self.mode == "160000").then_some(&self.id)
+    }
+
     fn is_file(&self) -> bool {
         self.mode.starts_with("100")
     }

@@ -47,10 +47,8 @@ pub(super) fn claim(checkout: &Repo, run: &str, head: &Oid) -> Result<(Repo, Loc
 }
 
 fn add(checkout: &Repo, folder: &Path, head: &Oid) -> Result<Repo> {
-    if folder.exists() {
-        // Left by a repository that was deleted and made again at the same path.
-        fs::remove_dir_all(folder).cannot("remove", folder)?;
-    }
+    // Left by a repository that was deleted and made again at the same path.
+    disk::remove_folder(folder)?;
     let add = checkout.git.call(&["worktree", "add", "--quiet", "--force", "--detach"]);
     add.args([folder.as_os_str(), head.0.as_ref()]).run()?;
     Repo::discover(folder)
@@ -78,14 +76,14 @@ impl Workspace {
             if from.join(PACKAGES).is_dir()
                 && !manifests.contains(&format!("{}/", folder.join(PACKAGES).display()))
             {
-                let _ = fs::remove_dir_all(to.join(PACKAGES));
+                disk::remove_folder(&to.join(PACKAGES))?;
                 self.mirror_packages(&from.join(PACKAGES), &to.join(PACKAGES))?;
             }
         }
         for path in copy {
             self.copy_ignored(path)?;
         }
-        self.check_out_submodules()
+        self.repo.clone_submodules_of(&self.checkout)
     }
 
     /// Links each package. One that is itself a link into the checkout, as a workspace's own
@@ -119,31 +117,5 @@ impl Workspace {
             format!("`worktree.copy` names {path}, which is not an ignored file of the checkout");
         let hint = "create it and list it in .gitignore, or take it out of the list";
         Err(Error::bad_input(message, hint).at(crate::config::FILE, None))
-    }
-
-    /// Clones from the checkout's own copies where it has them, so no network is needed.
-    fn check_out_submodules(&self) -> Result<()> {
-        let asked =
-            ["config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$"];
-        let listing = self.repo.git.call(&asked).answer()?.unwrap_or_default();
-        for (key, path) in listing.split('\0').filter_map(|entry| entry.split_once('\n')) {
-            let local = self.checkout.top.join(path);
-            if local.join(".git").exists() {
-                let url = format!("{}.url={}", key.trim_end_matches(".path"), local.display());
-                let settings = ["-c", "protocol.file.allow=always", "-c", &url];
-                let update = [
-                    "submodule",
-                    "--quiet",
-                    "update",
-                    "--init",
-                    "--recursive",
-                    "--force",
-                    "--",
-                    path,
-                ];
-                self.repo.git.call(&settings).args(update).run()?;
-            }
-        }
-        Ok(())
     }
 }
