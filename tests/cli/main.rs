@@ -7,11 +7,21 @@
     reason = "a test fails by panicking"
 )]
 
+mod agents;
+mod bad_input;
 mod batch;
 mod build;
+mod checkout;
 mod crash;
+mod hooks;
+mod interrupts;
+#[path = "../support/model_server.rs"]
+mod model_server;
+mod pauses;
 mod projects;
 mod script;
+mod single_phases;
 mod tdd;
 mod verify;
+mod worktrees;
 mod world;

@@ -39,6 +39,12 @@ impl Project {
         world
     }
 
+    /// The same with red's tests committed, which is the cheapest start for `green`.
+    pub fn failing(mut self) -> Self {
+        self.start.extend(self.red.clone());
+        self
+    }
+
     /// The same, with one more file at the start, or another version of one.
     pub fn with(mut self, path: &str, text: &str) -> Self {
         self.start.insert(path.to_owned(), text.to_owned());

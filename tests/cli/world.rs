@@ -146,6 +146,26 @@ impl World {
             .collect()
     }
 
+    /// A file's text, by the command that the output gives for bringing it back.
+    #[track_caller]
+    pub fn rescued(&self, ran: &Ran, path: &str) -> String {
+        let mut notes = ran.json["notes"].as_array().unwrap().iter();
+        let note = notes
+            .find(|it| it["message"].as_str().unwrap().contains(path) && it["commit"].is_string());
+        let hint =
+            note.unwrap_or_else(|| panic!("no word of {path}:\n{}", ran.text))["hint"].to_string();
+        let source = hint.split("--source ").nth(1).unwrap().split(' ').next().unwrap();
+        self.git(&format!("show {source}:{path}"))
+    }
+
+    /// Commits a submodule that holds the file `data`.
+    pub fn add_submodule(&self, path: &str) {
+        self.sh(&format!(
+            "git init -q ../library; (cd ../library; echo 0 >data; git add data; git commit -qm data)
+             git -c protocol.file.allow=always submodule -q add ../library {path}; git commit -qm chore"
+        ));
+    }
+
     #[track_caller]
     pub fn assert_tidy(&self) {
         assert_eq!(self.git("branch --show-current"), "main");
@@ -220,6 +240,14 @@ impl Ran {
     pub fn notes(self, code: &str) -> Self {
         assert!(self.codes("notes").contains(&code), "no note `{code}`:\n{}", self.text);
         self
+    }
+
+    /// The command with these words among those that the output offers.
+    #[track_caller]
+    pub fn way_on(&self, words: &str) -> String {
+        let offered = self.json["ways_on"].as_array().unwrap().iter();
+        let found = offered.filter_map(|way| way["command"].as_str()).find(|it| it.contains(words));
+        found.unwrap_or_else(|| panic!("`{words}` is not offered:\n{}", self.text)).to_owned()
     }
 
     pub fn codes(&self, list: &str) -> Vec<&str> {

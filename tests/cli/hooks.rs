@@ -1,0 +1,115 @@
+//! Hooks, signing, and the project's formatter, linters and build step.
+
+use crate::projects::node::{self, GREEN, SOURCE, TESTS};
+use crate::projects::python;
+use crate::script::{files, idle, swap, writes};
+use crate::world::{BROKEN, DONE, World};
+
+fn install(world: &World, path: &str, script: &str) {
+    world.write(&files([(path, &format!("#!/bin/sh\n{script}\n"))]));
+    world.sh(&format!("chmod +x {path}"));
+}
+
+/// Uncommitted tests, so that `green` makes a red commit too.
+fn with_own_tests() -> World {
+    let world = node::project().world();
+    world.write(&node::project().red);
+    world
+}
+
+#[test]
+fn a_hook_that_tests_is_skipped_for_red_alone_and_commit_msg_never() {
+    let world = with_own_tests();
+    world.git("config core.hooksPath local/hooks");
+    install(&world, "local/hooks/pre-commit", "echo ran >>../ran; node --test");
+    install(&world, "local/hooks/commit-msg", "echo 'Checked: yes' >>\"$1\"");
+    world.play(&["green"]).ends(DONE).notes("hook-skipped");
+    assert_eq!(world.read("../ran"), "ran\n");
+    assert_eq!(
+        world.git("log -2 --format='%(trailers:key=Checked,separator=)'"),
+        "Checked: yes\nChecked: yes"
+    );
+    assert_eq!(world.git("log -1 --format='%(trailers:key=Provegreen-Phase,valueonly)'"), "green");
+}
+
+#[test]
+fn the_tree_that_a_hook_leaves_is_judged_and_its_complaint_goes_back() {
+    let world = node::project().failing().world();
+    let hook = format!(
+        "grep -q TODO {SOURCE} && echo no TODO please && exit 1\n\
+                        sed -i 's/\"-\");.*BREAK/\"+\");/; s/  */ /g' {SOURCE}; git add {SOURCE}"
+    );
+    install(&world, ".git/hooks/pre-commit", &hook);
+    let versions =
+        [format!("{GREEN}// TODO\n"), swap(GREEN, "\"-\");", "\"-\"); // BREAK"), GREEN.into()];
+    world.script("implementer", versions.map(|text| idle().and(SOURCE, &text)));
+    world.play(&["green"]).ends(DONE);
+    let calls = world.calls();
+    assert!(
+        calls[1].prompt.contains("no TODO please") && calls[2].prompt.contains("winter+garden")
+    );
+    assert!(!world.read(SOURCE).contains("  "));
+    world.assert_tidy();
+}
+
+#[test]
+fn a_hook_that_reformats_every_file_is_not_blamed_on_the_agent() {
+    let world = with_own_tests();
+    install(&world, ".git/hooks/pre-commit", "sed -i 's/^  /\\t/' src/*.js test/*.js");
+    world.play(&["green"]).ends(DONE);
+    assert!(world.read(SOURCE).contains('\t'));
+    world.assert_tidy();
+}
+
+#[test]
+fn a_refused_message_or_a_hanging_signer_keeps_the_work_and_commits_are_signed() {
+    let world = node::project().failing().world();
+    install(&world, ".git/hooks/commit-msg", "echo name a ticket; exit 1");
+    world.play(&["green"]).ends(BROKEN).says("name a ticket");
+    world.assert_untouched();
+
+    install(&world, "../signer", "echo $$ >\"$0.pid\"; exec sleep 300");
+    world.sh("rm .git/hooks/commit-msg; ssh-keygen -q -t ed25519 -N '' -f ~/key
+              echo \"test@example.com $(cat ~/key.pub)\" >~/signers
+              git config gpg.ssh.allowedSignersFile ~/signers; git config user.signingKey ~/key
+              git config gpg.format ssh; git config commit.gpgSign true
+              git config gpg.ssh.program \"$PWD/../signer\"
+              echo \"budget.commit_timeout = '3s'\" >provegreen.toml");
+    world.run(&["resume"]).ends(BROKEN).says("signing");
+    assert_eq!(world.sh("ps -o stat= -p $(cat ../signer.pid) | grep -v Z || true"), "");
+
+    world.sh("git config --unset gpg.ssh.program; rm provegreen.toml");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.git("log -1 --format=%G? main"), "G");
+    assert_eq!(world.calls().len(), 1);
+}
+
+#[test]
+fn the_formatter_touches_only_the_roles_files_and_new_lint_goes_back() {
+    let config = "[checks]\nformat = 'ruff format --no-cache'\nlint = ['ruff check --no-cache']\n";
+    let untidy = "import os\ndef count(text): return len(text.split())\n";
+    let project = python::project().failing().with("provegreen.toml", config);
+    let world = project.with(python::OLD_SOURCE, untidy).world();
+    let ugly = swap(python::GREEN, "words = []", "words=[ ]");
+    let versions = [format!("import json\n{ugly}"), ugly];
+    world.script("implementer", versions.map(|text| idle().and(python::SOURCE, &text)));
+    world.play(&["green"]).ends(DONE);
+    assert!(world.calls()[1].prompt.contains("json"));
+    assert_eq!(
+        (&*world.read(python::SOURCE), &*world.read(python::OLD_SOURCE)),
+        (python::GREEN, untidy)
+    );
+    world.assert_tidy();
+}
+
+#[test]
+fn the_tests_run_what_the_build_step_made() {
+    let config = "test.before = 'mkdir -p dist && node --check src/slug.js && cp src/*.js dist'";
+    let project = node::project().with("provegreen.toml", config).with(".gitignore", "dist/\n");
+    let world =
+        project.clone().with(TESTS, &swap(&project.red[TESTS], "../src", "../dist")).world();
+    world
+        .script("implementer", [idle().and(SOURCE, "export function (\n"), writes(&project.green)]);
+    world.play(&["green"]).ends(DONE);
+    assert!(world.calls()[1].prompt.contains("SyntaxError"));
+}
