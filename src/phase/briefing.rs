@@ -28,11 +28,6 @@ pub(super) fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Res
     let run = serde_json::json!({"role": attempt.role, "attempt": attempt.number, "test_command": command});
     Ok(Brief::default()
         .task(&stage.task)
-        .list(
-            "answers",
-            "What the person in charge has said since (it overrides the task)",
-            &stage.answers,
-        )
         .quote("conventions", "The project's conventions", &conventions(session, stage)?)
         .part("turn", run, "This turn", &about))
 }
@@ -101,6 +96,7 @@ pub(super) fn feedback(
         ),
         None => brief,
     };
+    let brief = with_answers(brief, stage);
     let failures = faults.iter().map(|finding| finding.to_failure());
     if faults.is_empty() {
         brief.failures("Failing tests", &stage.proof.failures)
@@ -116,6 +112,10 @@ pub(super) fn feedback(
             &failures.collect::<Vec<_>>(),
         )
     }
+}
+
+pub(super) fn with_answers(brief: Brief, stage: &Stage) -> Brief {
+    brief.list("answers", "What the person in charge says (it overrides the task)", &stage.answers)
 }
 
 fn conventions(session: &Session, stage: &Stage) -> Result<String> {

@@ -46,13 +46,21 @@ struct Handover {
     prompt_bytes: usize,
 }
 
+/// The work tree at the end of a turn.
+#[derive(Serialize, Deserialize)]
+struct Left {
+    tree: Oid,
+    /// What the turn did to git itself.
+    breaches: Vec<String>,
+}
+
 impl Session<'_> {
     pub(super) fn call(&self, call: &Call, brief: impl FnOnce() -> Result<Brief>) -> Flow<Work> {
         let mut turn_folder = None;
         let work = self.journal.step_with_events(call.step, || -> Flow<_> {
-            let handover = match self.returned_by_host(call)? {
-                Some(handover) => handover,
-                None => self.play(call, &brief()?)?,
+            let (handover, left) = match self.returned_by_host(call.step)? {
+                Some(returned) => returned,
+                None => (self.play(call, &brief()?)?, self.take_work()?),
             };
             turn_folder = handover.files.prompt.parent().map(Path::to_owned);
             let millis =
@@ -62,7 +70,7 @@ impl Session<'_> {
                 millis,
                 prompt_bytes: handover.prompt_bytes,
             };
-            Ok((self.collect(call, &handover)?, vec![called]))
+            Ok((self.collect(call, &handover, left)?, vec![called]))
         })?;
         if let Some(folder) = turn_folder {
             self.workspace.forget_turn()?;
@@ -71,13 +79,27 @@ impl Session<'_> {
         Ok(work)
     }
 
-    fn returned_by_host(&self, call: &Call) -> Result<Option<Handover>> {
-        if self.journal.awaits_answer(call.step)
-            && self.workspace.open_turn()?.as_deref() == Some(call.step)
-        {
-            return self.journal.result(&format!("{}/handed", call.step));
+    /// Ends a turn that an earlier process began. A host's work is recorded here and now, because
+    /// the replay may show other trees before it comes to that call.
+    pub(super) fn close_open_turn(&self) -> Result<()> {
+        let Some(turn) = self.workspace.open_turn()? else { return Ok(()) };
+        let step = format!("{turn}/returned");
+        if self.journal.awaits_answer(&turn) && self.journal.result::<Left>(&step)?.is_none() {
+            self.journal.finish(&step, &self.take_work()?, Vec::new())?;
+        } else {
+            self.settle_turn()?;
         }
-        Ok(None)
+        self.workspace.forget_turn()
+    }
+
+    fn returned_by_host(&self, step: &str) -> Result<Option<(Handover, Left)>> {
+        let handover = self.journal.result(&format!("{step}/handed"))?;
+        Ok(handover.zip(self.journal.result(&format!("{step}/returned"))?))
+    }
+
+    fn take_work(&self) -> Result<Left> {
+        let breaches = self.settle_turn()?;
+        Ok(Left { breaches, tree: self.workspace.take_snapshot()? })
     }
 
     fn play(&self, call: &Call, brief: &Brief) -> Flow<Handover> {
@@ -201,11 +223,10 @@ impl Session<'_> {
         })
     }
 
-    fn collect(&self, call: &Call, handover: &Handover) -> Result<Work> {
-        let breaches = self.settle_turn()?.into_iter();
-        let mut faults: Vec<_> =
-            breaches.map(|breach| Finding::new(Code::GitChanged, breach)).collect();
-        let tree = self.workspace.take_snapshot()?;
+    fn collect(&self, call: &Call, handover: &Handover, left: Left) -> Result<Work> {
+        let Left { tree, breaches } = left;
+        let fault = |breach| Finding::new(Code::GitChanged, breach);
+        let mut faults: Vec<_> = breaches.into_iter().map(fault).collect();
         let report = match read_report(&handover.files.output) {
             Ok(report) => report,
             Err(why) => {

@@ -55,7 +55,11 @@ impl Session<'_> {
             let work = self.call(&call, || {
                 let faults: Vec<_> = faults.iter().map(|fault| fault.message.clone()).collect();
                 let brief = brief(briefing::common(self, &stage, &call.attempt)?)?;
-                Ok(brief.list("refused", "Why your last report could not be used", &faults))
+                Ok(briefing::with_answers(brief, &stage).list(
+                    "refused",
+                    "Why your last report could not be used",
+                    &faults,
+                ))
             })?;
             faults = match read(&work.report) {
                 _ if !work.faults.is_empty() => work.faults,

@@ -120,10 +120,7 @@ impl<'a> Session<'a> {
             purse: None,
             reply,
         };
-        if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
-            session.settle_turn()?;
-            workspace.forget_turn()?;
-        }
+        session.close_open_turn()?;
         Ok(session)
     }
 

@@ -259,7 +259,7 @@ fn findings(summary: &Summary) -> String {
             .map(|it| it.summary())
             .filter(|it| !finding.message.contains(it));
         let details = [
-            ("gate", Some(gate)),
+            (if finding.gate.is_some() { "gate" } else { "phase" }, Some(gate)),
             ("file", place(finding)),
             ("test", finding.test.clone()),
             ("check", assertion),

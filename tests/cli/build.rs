@@ -214,3 +214,27 @@ fn the_strong_tier_judges_and_takes_the_last_attempt() {
     world.play(&[BUILD, &["--attempts", "2"]].concat()).ends(DONE);
     assert_eq!(world.sh("cat ../strong"), "analyst\nimplementer\nreviewer");
 }
+
+#[test]
+fn a_host_can_play_every_role_the_examiner_among_them() {
+    let (world, project) = (world(), node::project());
+    let mut ran = world.run(&[BUILD, &["--agent", "host", "--exam", "always"]].concat());
+    let turns = [
+        ("analyst", files([]), sheet("Slugs for titles", node::SOURCE)),
+        ("test-writer", project.red, json!({})),
+        ("implementer", project.green, json!({})),
+        ("examiner", project.exam, json!({})),
+        ("reviewer", project.refactored, verdict("patch")),
+        ("reviewer", files([]), verdict("approve")),
+    ];
+    for (role, work, report) in turns {
+        let turn = ran.ends(WAITING).json["next"][0].take();
+        assert_eq!(turn["role"], role);
+        world.write(&work);
+        std::fs::write(turn["output"].as_str().unwrap(), report.to_string()).unwrap();
+        ran = world.run(&["resume"]);
+    }
+    ran.ends(DONE).says("1 unseen test passed");
+    assert_eq!(world.landed(), ["test", "feat", "refactor"]);
+    world.assert_tidy();
+}
