@@ -159,10 +159,11 @@ impl Session<'_> {
             _ => "running tests",
         });
         let (runner, log) = (self.runner()?, self.new_log("tests")?);
-        let work = || match self.build(&log)? {
+        let test = |failed| match failed {
             Some(failed) => Ok(failed),
             None => with_request(selection, &log, inspect, |request| runner.run(request)),
         };
+        let work = || self.built(&log, test);
         let (run, touched) = self.on_tree(commit, tree, work)?;
         if self.are_explained(tree, &touched)? {
             return Ok((run, touched, log));
@@ -183,23 +184,25 @@ impl Session<'_> {
             self.journal.watcher.activity("measuring coverage");
             let (runner, log) = (self.runner()?, self.new_log("coverage")?);
             let measure = || {
-                self.build(&log)?;
-                with_request(selection, &log, false, |request| runner.coverage(request))
+                self.built(&log, |_| with_request(selection, &log, false, |it| runner.coverage(it)))
             };
             Ok(self.on_tree(&stage.commit, tree, measure)?.0)
         })
     }
 
-    /// Runs the build step, if there is one. `Some` stands for the tests that its failure prevents.
-    fn build(&self, log: &Path) -> Result<Option<SuiteRun>> {
+    /// Does `work` after the build step, if there is one. A build that fails is handed over as the
+    /// run that it prevents.
+    fn built<T>(&self, log: &Path, work: impl FnOnce(Option<SuiteRun>) -> Result<T>) -> Result<T> {
         let Some(command) = self.config.test.before.clone().or(self.runner()?.build_step()) else {
-            return Ok(None);
+            return work(None);
         };
-        let exit =
-            Process::shell(&command, &self.repo().root).run(log, self.config.test.timeout)?;
-        Ok((!exit.success()).then(|| {
-            runner::build_step::failed(&command, exit, &text::tail_of_file(log, 64 << 10))
-        }))
+        self.workspace.leaving_no_build(|| {
+            let exit =
+                Process::shell(&command, &self.repo().root).run(log, self.config.test.timeout)?;
+            work((!exit.success()).then(|| {
+                runner::build_step::failed(&command, exit, &text::tail_of_file(log, 64 << 10))
+            }))
+        })
     }
 
     /// Runs one of the project's shell commands on `tree`.

@@ -26,7 +26,7 @@ fn name_of(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
 }
 
-fn holds_dependencies(top: &Path, part: &str) -> bool {
+pub(super) fn holds_dependencies(top: &Path, part: &str) -> bool {
     let name = name_of(part);
     let holds = |file| top.join(part).join(file).exists();
     KEPT.contains(&name)

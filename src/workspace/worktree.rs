@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{Repo, Workspace};
+use super::{Repo, Workspace, strays};
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
 use crate::error::{Cannot, Error, Result};
@@ -84,6 +84,24 @@ impl Workspace {
             self.copy_ignored(path)?;
         }
         self.repo.clone_submodules_of(&self.checkout)
+    }
+
+    /// Does `work`, then clears a worktree of the ignored files that it made. Builds rarely remove
+    /// what a deleted file compiled to, so the next tree would inherit this one's code and tests.
+    pub fn leaving_no_build<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.is_worktree() {
+            return work();
+        }
+        let ignored = || self.index.status(&self.found.ignored).map(|status| status.left_out);
+        let (top, before) = (&self.repo.top, ignored()?);
+        let result = work();
+        for path in ignored()?.difference(&before).filter(|it| !strays::holds_dependencies(top, it))
+        {
+            let path = top.join(path);
+            let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            removed.cannot("remove", &path)?;
+        }
+        result
     }
 
     /// Links each package. One that is itself a link into the checkout, as a workspace's own

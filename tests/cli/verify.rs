@@ -176,6 +176,17 @@ mod old_tests {
     }
 
     #[test]
+    fn a_deleted_test_does_not_live_on_in_the_build_folder() {
+        let world = finished(&Files::new());
+        let scripts = r#""pretest": "mkdir -p local && cp -r src test local", "test": "node --test local/test""#;
+        edit(&world, "package.json", r#""test": "node --test""#, scripts);
+        commit(&world);
+        world.git("rm -q test/words.test.js");
+        commit(&world);
+        verify(&world, &[]).ends(WAITING).says("counts words");
+    }
+
+    #[test]
     fn a_moved_test_is_followed_and_a_renamed_one_is_gone() {
         let world = finished(&Files::new());
         world.git("mv test/slug.test.js test/address.test.js");
