@@ -195,10 +195,11 @@ fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
 fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     let record =
         || Record::read(&journal.folder)?.ok_or("it is empty").cannot("read", &journal.folder);
-    stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&record()?);
-    // A run that only judges has no work to keep on a branch.
-    let judges = read::<Plan>(&record()?.heading.plan, &record()?)?.job.roles().is_empty();
-    if stop.ended || judges {
+    let so_far = record()?;
+    stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&so_far);
+    // `verify` has no work to keep on a branch, even when it can be resumed.
+    let plan: Plan = read(&so_far.heading.plan, &so_far)?;
+    if stop.ended || matches!(plan.job, Job::Verify { .. }) {
         workspace::retire_branch(launch.repo, &journal.id)?;
     }
     if !stop.ended {

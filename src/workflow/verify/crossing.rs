@@ -1,13 +1,12 @@
 //! One side's tests on the other side's code.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::review::Review;
 use crate::domain::{Cause, LoadError, Oid, SuiteRun};
 use crate::error::Result;
 use crate::gate::{Edit, FileKind};
 use crate::phase::Session;
-use crate::phase::fixtures::only_tests_mention;
 use crate::runner::Selection;
 use crate::source::{self, Outline};
 
@@ -31,23 +30,6 @@ pub(super) struct Crossed {
 }
 
 impl<'a> Review<'a> {
-    /// The changed files that belong to the tests, as a whole or in part.
-    pub(super) fn test_side(&self) -> Result<Vec<&Edit>> {
-        let mut asked = BTreeMap::new();
-        let mut edits = Vec::new();
-        for edit in &self.edits {
-            let belongs = match edit.kind {
-                _ if edit.settings_changed => true,
-                FileKind::Test => true,
-                FileKind::Source => mixed(edit, Tests::New).is_some(),
-                FileKind::Manifest | FileKind::Protected => false,
-                _ => self.holds_examples(edit) || self.is_fixture(edit, &mut asked)?,
-            };
-            edits.extend(belongs.then_some(edit));
-        }
-        Ok(edits)
-    }
-
     /// Runs one side's version of `edits` on the other side's code.
     pub(super) fn cross(&self, tests: Tests, edits: &[&Edit]) -> Result<Crossed> {
         let first = self.crossed(tests, edits, Manifests::WithSettings)?;
@@ -79,7 +61,7 @@ impl<'a> Review<'a> {
         }
     }
 
-    pub(super) fn session_of(&self, tests: Tests) -> &Session<'a> {
+    fn session_of(&self, tests: Tests) -> &Session<'a> {
         if tests == Tests::New { self.at_head() } else { self.at_base() }
     }
 
@@ -113,39 +95,10 @@ impl<'a> Review<'a> {
         let tree = repo.graft(code, theirs, |path| whole.contains(path))?;
         repo.overlay(&tree, &in_part.collect::<Vec<_>>())
     }
-
-    /// A document whose examples the runner executes.
-    fn holds_examples(&self, edit: &Edit) -> bool {
-        let mut results = self.before.tests.iter().chain(&self.after.tests);
-        results.any(|test| test.file.as_deref() == Some(edit.path()))
-    }
-
-    /// A file that only tests name or, if nothing names it, whose folder only tests name.
-    fn is_fixture(&self, edit: &Edit, asked: &mut BTreeMap<String, Option<bool>>) -> Result<bool> {
-        let is_prose = edit.path().starts_with("docs/")
-            || edit.kind == FileKind::Docs && !edit.path().contains('/');
-        if is_prose || self.layout.is_declared_code(edit.path()) {
-            return Ok(false);
-        }
-        // For an old file, a mention that the same change added proves nothing.
-        let tree = if edit.change.before.is_some() { &self.stage.tree } else { &self.head };
-        for name in edit.path().rsplit('/').filter(|name| *name != "..") {
-            let key = format!("{tree}/{name}");
-            let answer = match asked.get(&key) {
-                Some(answer) => *answer,
-                None => only_tests_mention(self.at_head().repo(), &self.layout, tree, name)?,
-            };
-            asked.insert(key, answer);
-            if let Some(answer) = answer {
-                return Ok(answer);
-            }
-        }
-        Ok(false)
-    }
 }
 
 /// A source file's code from one side with the inline and doc tests of the other, if those differ.
-fn mixed(edit: &Edit, tests: Tests) -> Option<String> {
+pub(super) fn mixed(edit: &Edit, tests: Tests) -> Option<String> {
     edit.change.before.as_ref().zip(edit.change.after.as_ref())?;
     let (path, old, new) = (edit.path(), edit.change.old_text(), edit.change.new_text());
     let (code, theirs) = if tests == Tests::New { (old, new) } else { (new, old) };

@@ -12,6 +12,7 @@ mod proof;
 mod range;
 mod review;
 mod suite;
+mod test_side;
 
 use std::time::Instant;
 
@@ -54,8 +55,9 @@ fn judge(review: &Review, require_red: bool, judgement: &mut Judgement) -> Resul
     if !suite.is_whole || !judgement.enter("genuine", review.genuine()?) {
         return Ok(Vec::new());
     }
-    judgement.enter("old tests", review.old_tests(suite.lost, &suite.flaky)?);
-    let (ruling, proved) = review.proof(&suite.flaky, require_red)?;
+    let test_side = review.test_side()?;
+    judgement.enter("old tests", review.old_tests(&test_side, suite.lost, &suite.flaky)?);
+    let (ruling, proved) = review.proof(&test_side, &suite.flaky, require_red)?;
     if judgement.enter("proof", ruling) && judgement.findings.is_empty() {
         judgement.enter("coverage", review.coverage()?);
     }

@@ -13,15 +13,19 @@ use crate::runner::Selection;
 use crate::text;
 
 impl Review<'_> {
-    pub(super) fn old_tests(&self, lost: Vec<Finding>, flaky: &[TestResult]) -> Result<Ruling> {
+    pub(super) fn old_tests(
+        &self,
+        test_side: &[&Edit],
+        lost: Vec<Finding>,
+        flaky: &[TestResult],
+    ) -> Result<Ruling> {
         if self.baseline == Baseline::Absent {
             return Ok(Ruling::default());
         }
         let leave = Allowance::new(&self.at_head().options.allow, &self.before);
         // Support that may change stays as it is now, so that what it does to tests is accepted.
         let is_accepted = |it: &&Edit| it.before.tests.is_empty() && leave.covers_file(it.path());
-        let (accepted, edits): (Vec<_>, Vec<_>) =
-            self.test_side()?.into_iter().partition(is_accepted);
+        let (accepted, edits): (Vec<_>, Vec<_>) = test_side.iter().copied().partition(is_accepted);
         let mut bent = self.bent(&edits, flaky)?;
         let mut findings: Vec<_> = lost.into_iter().map(|it| as_lost(it, &mut bent)).collect();
         findings.extend(bent);
@@ -66,12 +70,13 @@ impl Review<'_> {
     ) -> Result<Vec<Finding>> {
         let there = identity::counterparts(&self.before, &crossed.run);
         // What fails at the head too is a regression, and has been reported as one.
-        let is_reported = |id| self.after.failed().chain(flaky).any(|it| it.id == id);
+        let is_reported =
+            |test: &TestResult| self.after.failed().chain(flaky).any(|it| it.id == test.id);
         let mut failing: Vec<_> = self
             .before
             .passed()
             .filter_map(|test| Some((test, there.get(&test.id)?.failure()?)))
-            .filter(|(test, _)| !is_reported(test.id.clone()))
+            .filter(|(test, _)| !is_reported(test))
             .collect();
         let is_edited = |test: &TestResult| {
             let mut in_file = self.fresh.iter().filter(|it| Some(&it.file) == test.file.as_ref());

@@ -7,7 +7,7 @@ use super::identity;
 use super::review::{Baseline, Review};
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::gate::{self, Case};
+use crate::gate::{self, Case, Edit};
 use crate::phase::measure;
 use crate::phase::suite::Reruns;
 use crate::text;
@@ -18,6 +18,7 @@ const RERUNS: usize = 2;
 impl Review<'_> {
     pub(super) fn proof(
         &self,
+        test_side: &[&Edit],
         flaky: &[TestResult],
         require_red: bool,
     ) -> Result<(Ruling, Vec<String>)> {
@@ -26,7 +27,7 @@ impl Review<'_> {
             flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
         let mut proved = match self.baseline {
             Baseline::Absent => self.after.passed().filter(|it| !self.is_hollow(it)).collect(),
-            _ => self.failing_on_the_base(&mut findings)?,
+            _ => self.failing_on_the_base(&self.cross(Tests::New, test_side)?, &mut findings)?,
         };
         proved.retain(|test| flaky.iter().all(|it| it.id != test.id));
         if proved.is_empty() {
@@ -60,13 +61,16 @@ impl Review<'_> {
         "no test fails on the base's code and passes on the head's"
     }
 
-    fn failing_on_the_base(&self, notes: &mut Vec<Finding>) -> Result<Vec<&TestResult>> {
-        let Crossed { tree, run } = self.cross(Tests::New, &self.test_side()?)?;
-        if let Some(unsound) = gate::unsound(&run) {
+    fn failing_on_the_base(
+        &self,
+        Crossed { tree, run }: &Crossed,
+        notes: &mut Vec<Finding>,
+    ) -> Result<Vec<&TestResult>> {
+        if let Some(unsound) = gate::unsound(run) {
             let message = format!("more may be proved; on the base's code, {}", unsound.message);
             notes.push(Finding::new(Code::CheckUnavailable, message));
         }
-        let there = identity::counterparts(&self.after, &run);
+        let there = identity::counterparts(&self.after, run);
         let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.family).collect();
         let mended: BTreeSet<_> = self.mended().map(|test| &test.id).collect();
         let is_new = |test: &TestResult| !known.contains(&test.family) || self.was_edited(test);
@@ -76,14 +80,14 @@ impl Review<'_> {
             let fails = match there.get(&test.id) {
                 Some(there) => there.failure().is_some(),
                 None if self.is_hollow(test) => false,
-                None => (is_new(test) || mended.contains(&test.id)) && self.cannot_run(test, &run),
+                None => (is_new(test) || mended.contains(&test.id)) && self.cannot_run(test, run),
             };
             failing.extend(fails.then_some(test));
             old.extend(there.get(&test.id).filter(|_| fails && !is_new(test)).copied().cloned());
         }
         let reruns =
-            Reruns { session: self.at_head(), stage: &self.stage, step: "proof", tree: &tree };
-        let lucky = reruns.take("again", RERUNS, &tree, &mut old, TestResult::passed)?;
+            Reruns { session: self.at_head(), stage: &self.stage, step: "proof", tree: tree };
+        let lucky = reruns.take("again", RERUNS, tree, &mut old, TestResult::passed)?;
         notes.extend(lucky.iter().map(gate::regression::flaky));
         let is_lucky = |it: &TestResult| lucky.iter().any(|lucky| lucky.id == it.id);
         failing.retain(|test| !there.get(&test.id).is_some_and(|it| is_lucky(it)));

@@ -37,6 +37,15 @@ pub(super) enum Baseline {
     Absent,
 }
 
+impl Baseline {
+    fn caveat(self, edits: &[Edit]) -> Option<Finding> {
+        let message = "the base's suite did not run as it should, so every edit to an old test \
+                       counts as a change";
+        let matters = self == Self::Partial && edits.iter().any(|it| !it.before.tests.is_empty());
+        matters.then(|| Finding::new(Code::CheckUnavailable, message))
+    }
+}
+
 impl<'a> Review<'a> {
     pub fn begin(session: &Session<'a>, range: &Range) -> Result<Self> {
         let repo = session.repo();
@@ -60,11 +69,7 @@ impl<'a> Review<'a> {
         if is_hampered(&before) {
             baseline = Baseline::Partial;
         }
-        if baseline == Baseline::Partial && edits.iter().any(|it| !it.before.tests.is_empty()) {
-            let message = "the base's suite did not run as it should, so every edit to an old \
-                           test counts as a change";
-            caveats.push(Finding::new(Code::CheckUnavailable, message));
-        }
+        caveats.extend(baseline.caveat(&edits));
         Ok(Self {
             expected: identity::follow_moves(&edits, &before, &after),
             fresh: edits.iter().flat_map(Edit::fresh_cases).collect(),
