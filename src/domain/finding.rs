@@ -62,6 +62,7 @@ codes! {
         TestNotRun "test-not-run" "the test has to run and pass; remove what skips or hides it",
         Regression "regression" "restore the behaviour that this test checks",
         OrderDependent "order-dependent" "give each call its answer without relying on earlier calls",
+        OutsideLink "outside-link" "put the file itself in the repository",
         BuildFailed "build-failed" "mend the error, so that the tests can run",
         ResultsUnreadable "results-unreadable" "let the runner finish: nothing may end its process",
         TimedOut "timed-out" "look for an endless loop or wait, or raise `test.timeout`",

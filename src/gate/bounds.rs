@@ -1,6 +1,7 @@
 //! At red, the code may gain stubs and nothing else.
 
-use super::layout::excerpt;
+use super::edit::{called, excerpt, is_among};
+use super::layout::extension;
 use super::{Edit, FileKind, Ruling, frozen};
 use crate::domain::{Code, Finding};
 use crate::source::{Item, ItemKind};
@@ -15,13 +16,11 @@ const UNREAD_CODE: &[&str] = &[
 pub fn check(edits: &[Edit]) -> Ruling {
     let findings =
         edits.iter().filter_map(|edit| frozen::protected(edit).or_else(|| code_change(edit)));
-    let is_new_stub = |edit: &Edit, item: &Item| {
-        is_stub(item) && !edit.code(&edit.before).iter().any(|old| same(old, item))
+    let new_stubs = |edit: &Edit| {
+        let old = edit.code(&edit.before);
+        edit.code(&edit.after).into_iter().filter(|it| is_stub(it) && !is_among(it, &old)).count()
     };
-    let stubs: usize = edits
-        .iter()
-        .map(|edit| edit.code(&edit.after).into_iter().filter(|it| is_new_stub(edit, it)).count())
-        .sum();
+    let stubs: usize = edits.iter().map(new_stubs).sum();
     let evidence = match stubs {
         0 => "only tests changed".to_owned(),
         stubs => format!("only tests and {}", text::count(stubs, "stub")),
@@ -32,7 +31,8 @@ pub fn check(edits: &[Edit]) -> Ruling {
 /// The new files that no convention marks as the tests', and that only they can need.
 pub fn new_support(edits: &[Edit]) -> impl Iterator<Item = String> {
     let is_support = |edit: &&Edit| {
-        edit.change.before.is_none() && edit.kind == FileKind::Data && !edit.settings_changed
+        let is_data = edit.kind == FileKind::Data || edit.kind == FileKind::Other && !is_code(edit);
+        is_data && edit.change.before.is_none() && !edit.settings_changed
     };
     edits.iter().filter(is_support).map(|edit| edit.path().to_owned())
 }
@@ -43,36 +43,22 @@ fn code_change(edit: &Edit) -> Option<Finding> {
         Finding::new(Code::CodeInRed, format!("{path} was {verb}, and is not a test"))
             .at(path, None)
     };
-    let is_code =
-        path.rsplit_once('.').is_some_and(|(_, extension)| UNREAD_CODE.contains(&extension))
-            || edit.change.new_text().starts_with("#!");
     match edit.kind {
         // A person is asked about settings, in whatever file they are.
         FileKind::Source | FileKind::Other if edit.settings_changed => None,
         FileKind::Source if !edit.is_parsed() => Some(whole_file()),
         FileKind::Source => more_than_stubs(edit),
-        FileKind::Other if verb != "added" || is_code => Some(whole_file()),
+        FileKind::Other if verb != "added" || is_code(edit) => Some(whole_file()),
         _ => None,
     }
 }
 
+fn is_code(edit: &Edit) -> bool {
+    UNREAD_CODE.contains(&extension(edit.path())) || edit.change.new_text().starts_with("#!")
+}
+
 fn more_than_stubs(edit: &Edit) -> Option<Finding> {
-    let (old, new) = (edit.code(&edit.before), edit.code(&edit.after));
-    let is_replaceable = |item: &Item| {
-        is_stub(item)
-            || item.kind == ItemKind::Declaration && new.iter().any(|it| it.names == item.names)
-    };
-    let lost =
-        old.iter().find(|item| !new.iter().any(|it| same(it, item)) && !is_replaceable(item));
-    let hides_old = |item: &Item| {
-        old.iter()
-            .any(|it| it.names == item.names && !is_stub(it) && signature(it) == signature(item))
-            && signature(item).is_some()
-    };
-    let added = new.iter().filter(|item| !old.iter().any(|it| same(it, item)));
-    let mut real =
-        added.filter(|item| !is_signature(item, edit.change.new_text()) || hides_old(item));
-    let (item, what) = match (real.next(), lost) {
+    let (item, what) = match (first_real_addition(edit), first_loss(edit)) {
         (Some(item), _) => (item, "is more than a stub"),
         (None, Some(item)) => (item, "was changed or removed"),
         (None, None) => return None,
@@ -82,12 +68,37 @@ fn more_than_stubs(edit: &Edit) -> Option<Finding> {
             Finding::new(Code::InvalidTest, format!("{} has a syntax error", edit.path()));
         return Some(finding.at(edit.path(), edit.after.syntax_error));
     }
-    let name = match item.names.last().filter(|name| !name.is_empty()) {
-        Some(name) => format!("`{name}`"),
-        None => "a statement".to_owned(),
-    };
-    let message = format!("{name} in {} {what}", edit.path());
+    let message = format!("{} in {} {what}", called(item), edit.path());
     Some(Finding::new(Code::CodeInRed, message).at(edit.path(), Some(*item.lines.start())))
+}
+
+fn first_real_addition(edit: &Edit) -> Option<&Item> {
+    let (old, text) = (edit.code(&edit.before), edit.change.new_text());
+    let mut added = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
+    added.find(|item| !is_signature(item, text) || old.iter().any(|it| hides(item, it, text)))
+}
+
+/// A stub may make way for another, and a type may gain fields and variants.
+fn first_loss(edit: &Edit) -> Option<&Item> {
+    let new = edit.code(&edit.after);
+    let is_redeclared = |item: &Item| {
+        item.kind == ItemKind::Declaration && new.iter().any(|it| it.names == item.names)
+    };
+    let mut gone = edit.code(&edit.before).into_iter().filter(|item| !is_among(item, &new));
+    gone.find(|item| !is_stub(item) && !is_redeclared(item))
+}
+
+/// Whether `new` takes the name of working code. An overload or a setter shares one rightly.
+fn hides(new: &Item, old: &Item, text: &str) -> bool {
+    let start = excerpt(text, &new.lines);
+    let may_share = ["@", "#[", "set ", "get "].iter().any(|it| start.trim_start().starts_with(it));
+    let is_working = matches!(old.kind, ItemKind::Function(_) | ItemKind::Value { .. });
+    let is_definition = matches!(new.kind, ItemKind::Function(_) | ItemKind::Value { .. });
+    new.names == old.names
+        && is_working
+        && is_definition
+        && !is_stub(old)
+        && (!may_share || signature(new) == signature(old))
 }
 
 fn is_signature(item: &Item, text: &str) -> bool {
@@ -100,10 +111,6 @@ fn is_signature(item: &Item, text: &str) -> bool {
         }
         ItemKind::Statement => false,
     }
-}
-
-fn same(one: &Item, other: &Item) -> bool {
-    (&one.names, one.print) == (&other.names, other.print)
 }
 
 fn is_stub(item: &Item) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use super::edit::{called, is_among};
 use super::{Edit, FileKind, Ruling};
 use crate::domain::{Code, Finding};
 use crate::source::{ItemKind, Outline, Print};
@@ -46,8 +47,21 @@ fn altered(edit: &Edit) -> Option<Finding> {
             let finding = Finding::new(Code::BuildFailed, format!("{path} has a syntax error"));
             altered_region(edit).map(|_| finding.at(path, edit.after.syntax_error))
         }
-        _ => altered_region(edit),
+        _ => altered_region(edit).or_else(|| redefined_assertion(edit)),
     }
+}
+
+/// A macro of the code's own is what the tests after it get under that name.
+fn redefined_assertion(edit: &Edit) -> Option<Finding> {
+    let old = edit.code(&edit.before);
+    let is_assertion = |name: &String| name == "assert" || name.starts_with("assert_");
+    let item = edit.code(&edit.after).into_iter().find(|item| {
+        item.kind == ItemKind::Statement
+            && item.names.last().is_some_and(is_assertion)
+            && !is_among(item, &old)
+    })?;
+    let message = format!("{}, which the tests use, was redefined", called(item));
+    Some(Finding::new(Code::TestChanged, message).at(edit.path(), Some(*item.lines.start())))
 }
 
 #[derive(Clone, Copy)]

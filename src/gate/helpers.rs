@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::excerpt;
+use super::edit::excerpt;
+use super::layout::{extension, stem};
+use super::words::identifiers;
 use super::{Case, Edit, Ruling};
 use crate::domain::{Claim, Code, Finding, Report};
 use crate::source::{Function, Item, ItemKind};
@@ -73,43 +75,79 @@ fn function_names<'e>(items: impl Iterator<Item = &'e Item>) -> BTreeSet<&'e str
 
 fn called_helpers<'a>(evidence: &Evidence<'a>) -> BTreeSet<&'a str> {
     let old = function_names(evidence.refactored.iter().flat_map(|edit| edit.code(&edit.before)));
-    let greens = evidence.green.iter().flat_map(|edit| edit.code(&edit.after));
-    let public =
-        function_names(greens.filter(|item| function(item).is_some_and(|(_, it)| !it.private)));
-    let items: Vec<_> = evidence
-        .refactored
-        .iter()
-        .flat_map(|edit| edit.code(&edit.after).into_iter().map(move |it| (edit, it)))
-        .collect();
-
-    // A function that the refactoring added counts as used only once used code calls it.
-    let tested = |name: &str| evidence.tests.iter().any(|case| case.test.calls.contains(name));
-    let is_entry = |item: &Item| {
-        function(item).is_none_or(|(name, it)| {
-            old.contains(name) || public.contains(name) || !it.private && tested(name)
-        })
-    };
-    let mut called = BTreeSet::<&str>::new();
-    loop {
-        let is_used = |item: &Item| {
-            is_entry(item) || function(item).is_some_and(|(name, _)| called.contains(name))
-        };
-        let calls =
-            items.iter().filter(|(_, item)| is_used(item)).flat_map(|(_, item)| &item.calls);
-        let wider: BTreeSet<_> = calls.map(String::as_str).collect();
-        if wider.len() == called.len() {
-            break;
-        }
-        called = wider;
-    }
-
-    let helpers = items.iter().filter_map(|(edit, item)| {
+    let called = called_names(evidence, &old);
+    let helpers = items(evidence.refactored).filter_map(|(edit, item)| {
         let (name, function) = function(item)?;
         let body = excerpt(edit.change.new_text(), &item.lines);
         let does_something =
             !function.stub || ["raise ", "throw ", "Err("].iter().any(|it| body.contains(it));
-        (function.private && does_something && !old.contains(name) && called.contains(name))
-            .then_some(name)
+        let is_private = function.private || is_in_private_module(edit, evidence);
+        (is_private && does_something && !old.contains(name)).then_some(name)
     });
-    helpers.collect()
+    helpers.filter(|name| called.contains(name)).collect()
+}
+
+fn items(edits: &[Edit]) -> impl Iterator<Item = (&Edit, &Item)> {
+    edits.iter().flat_map(|edit| edit.code(&edit.after).into_iter().map(move |item| (edit, item)))
+}
+
+/// What can be reached from outside. A function that the refactoring added is no way in.
+fn called_names<'a>(evidence: &Evidence<'a>, old: &BTreeSet<&str>) -> BTreeSet<&'a str> {
+    let greens = items(evidence.green).map(|(_, item)| item);
+    let public = function_names(greens.filter(|it| function(it).is_some_and(|it| !it.1.private)));
+    let is_entry = |edit: &Edit, item: &Item| match function(item) {
+        Some((name, it)) => {
+            old.contains(name)
+                || public.contains(name)
+                || !it.private && (is_tested(name, evidence) || is_called_by_the_language(item))
+        }
+        None => !is_unused_value(edit, item),
+    };
+    let mut called = BTreeSet::<&str>::new();
+    loop {
+        let used = items(evidence.refactored).filter(|(edit, item)| {
+            is_entry(edit, item) || function(item).is_some_and(|(name, _)| called.contains(name))
+        });
+        let wider: BTreeSet<_> = used.flat_map(|(_, it)| &it.calls).map(String::as_str).collect();
+        if wider.len() == called.len() {
+            return called;
+        }
+        called = wider;
+    }
+}
+
+fn is_tested(name: &str, evidence: &Evidence) -> bool {
+    evidence.tests.iter().any(|case| case.test.calls.contains(name))
+}
+
+/// Constructors, operators and the methods of a trait run without being named.
+fn is_called_by_the_language(item: &Item) -> bool {
+    item.names
+        .iter()
+        .any(|name| name.ends_with("__") || name == "constructor" || name.contains(" for "))
+}
+
+/// A private table of functions that nothing reads calls none of them.
+fn is_unused_value(edit: &Edit, item: &Item) -> bool {
+    let Some(name) = item.names.last().filter(|name| name.starts_with('_')) else { return false };
+    matches!(item.kind, ItemKind::Value { .. })
+        && identifiers(edit.change.new_text()).filter(|word| word == name).count() == 1
+}
+
+/// A new module has to export its helpers. They stay private while nothing passes them on.
+fn is_in_private_module(edit: &Edit, evidence: &Evidence) -> bool {
+    let module = stem(edit.path());
+    let own = function_names(edit.code(&edit.after).into_iter());
+    let passes_on = |line: &str| {
+        let is_export =
+            ["pub mod ", "pub use ", "export {", "export *", "module.exports", "__all__"]
+                .iter()
+                .any(|start| line.starts_with(start));
+        is_export && identifiers(line).any(|word| word == module || own.contains(word))
+    };
+    let others = evidence.refactored.iter().filter(|other| other.path() != edit.path());
+    edit.change.before.is_none()
+        && (extension(edit.path()) != "py" || module.starts_with('_') && !module.ends_with("__"))
+        && !own.iter().any(|name| is_tested(name, evidence))
+        && !others.flat_map(|other| other.change.new_text().lines()).any(passes_on)
 }

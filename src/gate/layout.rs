@@ -1,13 +1,11 @@
 //! What each file is to the referee.
 
-use std::ops::RangeInclusive;
-
 use globset::{Glob, GlobSet};
 
-use super::Case;
+use super::{Case, Edit};
 use crate::config::{self, TestConfig};
 use crate::domain::Change;
-use crate::source::{self, Item, Outline};
+use crate::source::{self, Outline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -80,10 +78,8 @@ impl Layout {
     }
 
     pub fn kind(&self, path: &str) -> FileKind {
-        let name = file_name(path);
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let is_under =
-            |part: &String| part == path || part.ends_with('/') && path.starts_with(part);
+        let (name, extension) = (file_name(path), extension(path));
+        let is_under = |place: &String| is_within(path, place);
         let is_test = || {
             self.tests.is_match(path)
                 || source::is_test_path(path)
@@ -116,7 +112,7 @@ impl Layout {
     pub fn as_classified(&self, path: &str) -> String {
         match (self.kind(path) == FileKind::Test, source::is_test_path(path)) {
             (true, false) => format!("tests/{path}"),
-            (false, true) => format!("code.{}", path.rsplit('.').next().unwrap_or_default()),
+            (false, true) => format!("code.{}", extension(path)),
             _ => path.to_owned(),
         }
     }
@@ -147,66 +143,22 @@ impl Layout {
     }
 }
 
-fn file_name(path: &str) -> &str {
+pub(super) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// A changed file, read.
-#[derive(Clone, Debug)]
-pub struct Edit {
-    pub change: Change,
-    pub kind: FileKind,
-    pub before: Outline,
-    pub after: Outline,
-    pub settings_changed: bool,
+/// A file's name up to its last dot.
+pub(super) fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
 }
 
-impl Edit {
-    pub fn path(&self) -> &str {
-        &self.change.path
-    }
-
-    pub fn file_name(&self) -> &str {
-        file_name(self.path())
-    }
-
-    /// Whether the outlines stand for the whole of both versions.
-    pub fn is_parsed(&self) -> bool {
-        source::is_source_path(self.path()) && !self.change.is_opaque()
-    }
-
-    /// The items of one of its outlines that serve the tests.
-    pub fn support<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
-        outline.items.iter().filter(|item| self.kind == FileKind::Test || item.test_only).collect()
-    }
-
-    /// The items of one of its outlines that are the product.
-    pub fn code<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
-        outline
-            .items
-            .iter()
-            .filter(|item| self.kind == FileKind::Source && !item.test_only)
-            .collect()
-    }
-
-    /// The tests that are new, or differ in more than layout.
-    pub fn fresh_cases(&self) -> impl Iterator<Item = Case> {
-        let is_old = |new: &source::TestCase| {
-            self.before.tests.iter().any(|old| old.names == new.names && old.print == new.print)
-        };
-        let fresh = self.after.tests.iter().filter(move |test| !is_old(test));
-        fresh.map(|test| Case { file: self.path().to_owned(), test: test.clone() })
-    }
+pub(super) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-/// Whether a line of a source file belongs to its inline tests.
-pub fn is_test_line(outline: &Outline, line: u32) -> bool {
-    let support = outline.items.iter().filter(|item| item.test_only).map(|item| &item.lines);
-    outline.tests.iter().map(|test| &test.lines).chain(support).any(|lines| lines.contains(&line))
-}
-
-/// Lines of `text`, counted from 1.
-pub(super) fn excerpt(text: &str, lines: &RangeInclusive<u32>) -> String {
-    let wanted = (1..).zip(text.lines()).filter(|(number, _)| lines.contains(number));
-    wanted.map(|(_, line)| format!("{line}\n")).collect()
+/// Whether `path` is `place`, or lies in that folder.
+pub(super) fn is_within(path: &str, place: &str) -> bool {
+    let below = path.strip_prefix(place.trim_end_matches('/'));
+    below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::layout::{file_name, is_within};
 use crate::domain::SuiteRun;
 
 pub struct Leave<'a> {
@@ -32,15 +33,17 @@ impl<'a> Leave<'a> {
         // `test_a` names that test even beside `test_a_again`.
         let is_name_of =
             |id: &str| id.strip_suffix(pattern).is_some_and(|rest| rest.ends_with([':', ' ']));
+        let is_in_group = |rest: &str| rest.starts_with("::") || rest.starts_with(" > ");
         test == pattern
+            || test.strip_prefix(pattern).is_some_and(is_in_group)
             || is_name_of(test) && at_most_one(&is_name_of)
             || test.contains(pattern) && at_most_one(&|id| id.contains(pattern))
     }
 }
 
 fn names_file(pattern: &str, path: &str) -> bool {
-    let below = path.strip_prefix(pattern.trim_end_matches('/'));
-    below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    is_within(path, pattern)
+        || file_name(path) == pattern
         || pattern.contains('*')
             && globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(path))
 }

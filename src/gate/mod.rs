@@ -3,12 +3,15 @@
 pub mod bounds;
 pub mod coverage;
 pub mod criteria;
+mod edit;
+pub mod fixtures;
 pub mod frozen;
 pub mod genuine;
 pub mod helpers;
 mod layout;
 mod leave;
 pub mod lint;
+pub mod missing;
 pub mod old_tests;
 pub mod red;
 pub mod regression;
@@ -16,8 +19,10 @@ pub mod suspicion;
 pub mod targets;
 #[cfg(test)]
 mod tests;
+mod words;
 
-pub use layout::{Edit, FileKind, Layout, is_test_line};
+pub use edit::{Edit, is_test_line};
+pub use layout::{FileKind, Layout};
 pub use leave::Leave;
 pub use targets::Target;
 
@@ -98,8 +103,14 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
     let has_results =
         |file: Option<&str>| run.tests.iter().any(|test| test.file.as_deref() == file);
     let own = run.load_errors.iter().find(|error| error.file.as_deref() == file);
-    let is_in_code = |error: &&LoadError| !error.file.as_deref().is_some_and(source::is_test_path);
-    let others = || run.load_errors.iter().find(|error| run.tests.is_empty() || is_in_code(error));
+    // pytest loads each test file on its own, where a compiler stops at any of them.
+    let stands_alone = |path: &str| path.ends_with(".py") && !path.ends_with("conftest.py");
+    let is_shared = |error: &&LoadError| match error.file.as_deref() {
+        Some(path) if stands_alone(path) => false,
+        Some(path) if source::is_test_path(path) => run.tests.is_empty(),
+        _ => true,
+    };
+    let others = || run.load_errors.iter().find(is_shared);
     own.or_else(|| others().filter(|_| !has_results(file)))
 }
 

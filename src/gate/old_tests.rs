@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use similar::TextDiff;
 
-use super::layout::excerpt;
-use super::{Case, Edit, FileKind, frozen};
+use super::edit::{called, excerpt, is_among};
+use super::{Edit, FileKind, frozen};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
 use crate::source::{Item, ItemKind, TestCase};
+
+/// How statements begin that change nothing for the tests around them.
+const HARMLESS: &[&str] =
+    &["sys.path.insert(", "sys.path.append(", "if __name__ ==", "#![allow(", "\"use strict\""];
 
 /// One thing that a person has to accept.
 pub struct Amendment {
@@ -36,18 +40,21 @@ pub fn amendments(edits: &[Edit], before: &SuiteRun) -> Vec<Amendment> {
         }
     }
     let with_tests = before.tests.iter().filter_map(|test| test.file.clone()).collect();
-    for (edit, line, owner) in frozen::lost_examples(edits, &with_tests) {
-        let is_inline =
-            |test: &TestResult| edit.before.tests.iter().any(|old| case(edit, old).produced(test));
-        let in_file = before.tests.iter().filter(|test| test.file.as_deref() == Some(edit.path()));
-        let examples = in_file.filter(|test| test.id.0.contains(&owner) && !is_inline(test));
-        let families: Vec<_> = examples.map(|test| test.family.clone()).collect();
-        let finding = Finding::new(Code::OldTestChanged, "a doc test was changed or removed");
-        let finding =
-            Finding { test: families.first().cloned(), ..finding.at(edit.path(), Some(line)) };
-        found.push(Amendment { finding, families, diff: edit.change.unified() });
-    }
+    let examples = frozen::lost_examples(edits, &with_tests).into_iter();
+    found.extend(examples.map(|(edit, line, owner)| lost_example(edit, line, &owner, before)));
     found
+}
+
+fn lost_example(edit: &Edit, line: u32, owner: &str, before: &SuiteRun) -> Amendment {
+    let is_inline =
+        |test: &TestResult| edit.before.tests.iter().any(|it| edit.case(it).produced(test));
+    let in_file = before.tests.iter().filter(|test| test.file.as_deref() == Some(edit.path()));
+    let examples = in_file.filter(|test| test.id.0.contains(owner) && !is_inline(test));
+    let families: Vec<_> = examples.map(|test| test.family.clone()).collect();
+    let finding = Finding::new(Code::OldTestChanged, "a doc test was changed or removed");
+    let finding =
+        Finding { test: families.first().cloned(), ..finding.at(edit.path(), Some(line)) };
+    Amendment { finding, families, diff: edit.change.unified() }
 }
 
 /// The tests that passed in `before`, and that `now` skips or lacks although it ran their files.
@@ -70,10 +77,6 @@ pub fn lost(before: &SuiteRun, now: &SuiteRun, ran: impl Fn(&str) -> bool) -> Ve
     fewer.map(amendment).collect()
 }
 
-fn case(edit: &Edit, test: &TestCase) -> Case {
-    Case { file: edit.path().to_owned(), test: test.clone() }
-}
-
 fn whole_file(edit: &Edit, message: String) -> Amendment {
     let finding = Finding::new(Code::OldTestChanged, message).at(edit.path(), None);
     Amendment { finding, families: Vec::new(), diff: edit.change.unified() }
@@ -91,7 +94,7 @@ fn changed_test(edit: &Edit, old: &TestCase, before: &SuiteRun) -> Option<Amendm
         (false, 0) => "was removed",
         (false, _) => "was changed",
     };
-    let case = case(edit, old);
+    let case = edit.case(old);
     let id = case.id_in(before);
     let (old_text, successor) = (excerpt(edit.change.old_text(), &old.lines), successors.last());
     let new_text =
@@ -109,33 +112,39 @@ fn changed_test(edit: &Edit, old: &TestCase, before: &SuiteRun) -> Option<Amendm
 /// A helper, fixture or import that old tests rely on was changed, or something new acts on them.
 fn changed_support(edit: &Edit, before: &SuiteRun) -> Option<Amendment> {
     let (old, new) = (edit.support(&edit.before), edit.support(&edit.after));
-    let is_in = |items: &[&Item], item: &Item| {
-        items.iter().any(|it| (&it.names, it.print) == (&item.names, item.print))
-    };
-    // A file without tests of its own, such as a conftest.py, acts on those of others.
-    let serves_others = edit.before.tests.is_empty()
-        && (edit.change.before.is_some() && edit.after.tests.is_empty() || edit.settings_changed)
-        && !before.tests.is_empty();
-    let surviving = |test: &&TestCase| edit.after.tests.iter().any(|it| it.names == test.names);
-    let reaches_old_tests = |item: &Item| {
-        let scope = item.names.split_last().map_or(&[][..], |(_, scope)| scope);
-        serves_others
-            || edit.before.tests.iter().filter(surviving).any(|test| test.names.starts_with(scope))
+    let grown: Vec<_> = edit.grown_tables().collect();
+    let matters = |item: &&&Item| {
+        grown.iter().all(|table| table.names != item.names) && reaches_old_tests(item, edit, before)
     };
     let is_rebound = |item: &Item| new.iter().any(|it| it.names == item.names);
-    let lost = old.iter().filter(|item| !is_in(&new, item));
+    let lost = old.iter().filter(|item| !is_among(item, &new));
     let mut lost = lost.filter(|item| item.kind != ItemKind::Import || is_rebound(item));
-    let mut intruding = new.iter().filter(|item| !is_in(&old, item) && intrudes(item, edit, &old));
-    let (item, verb) = match lost.find(|item| reaches_old_tests(item)) {
+    let mut intruding = new.iter().filter(|it| !is_among(it, &old) && intrudes(it, edit, &old));
+    let (item, verb) = match lost.find(matters) {
         Some(item) => (item, "was changed or removed"),
-        None => (intruding.find(|item| reaches_old_tests(item))?, "was added"),
+        None => (intruding.find(matters)?, "was added"),
     };
-    let name = item.names.last().filter(|name| !name.is_empty());
-    let what = name.map_or("a statement".to_owned(), |name| format!("`{name}`"));
-    let mut amendment =
-        whole_file(edit, format!("{what} {verb} in {}, and acts on old tests", edit.path()));
+    let message = format!("{} {verb} in {}, and acts on old tests", called(item), edit.path());
+    let mut amendment = whole_file(edit, message);
     amendment.finding.line = Some(*item.lines.start());
     Some(amendment)
+}
+
+fn reaches_old_tests(item: &Item, edit: &Edit, before: &SuiteRun) -> bool {
+    if edit.before.tests.is_empty() {
+        return serves_others(edit, before);
+    }
+    let scope = item.names.split_last().map_or(&[][..], |(_, scope)| scope);
+    let survives = |test: &&TestCase| edit.after.tests.iter().any(|it| it.names == test.names);
+    edit.before.tests.iter().filter(survives).any(|test| test.names.starts_with(scope))
+}
+
+/// Whether a file without tests of its own acts on old ones. A conftest.py does in its folder.
+fn serves_others(edit: &Edit, before: &SuiteRun) -> bool {
+    let folder = edit.path().strip_suffix("conftest.py").unwrap_or_default();
+    let is_below = |test: &TestResult| test.file.as_ref().is_none_or(|it| it.starts_with(folder));
+    let is_old_helper = edit.change.before.is_some() && edit.after.tests.is_empty();
+    (is_old_helper || edit.settings_changed) && before.tests.iter().any(is_below)
 }
 
 fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
@@ -144,9 +153,13 @@ fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
     let shadows =
         name.is_some_and(|name| edit.before.tests.iter().any(|test| test.calls.contains(name)));
     match &item.kind {
-        ItemKind::Statement => !excerpt(edit.change.new_text(), &item.lines).contains("sys.path"),
+        ItemKind::Statement => {
+            let text = excerpt(edit.change.new_text(), &item.lines);
+            !HARMLESS.iter().any(|start| text.starts_with(start))
+        }
         ItemKind::Function(function) => function.automatic || rebinds || shadows,
-        ItemKind::Value { .. } | ItemKind::Import => rebinds,
+        ItemKind::Value { .. } => rebinds || shadows,
+        ItemKind::Import => rebinds,
         ItemKind::Declaration => false,
     }
 }

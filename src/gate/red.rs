@@ -2,26 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::regression::count_by_family;
+use super::missing::{Project, is_missing};
+use super::regression::{self, count_by_family};
 use super::{Case, Edit, Ruling, Target, hiding, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::source::{self, Flaw, TestCase};
 use crate::text;
 
-/// Calls that look at code, or stand in for it, without running it.
-const LOOKS_ONLY: &[&str] = &[
-    "MagicMock",
-    "Mock",
-    "callable",
-    "dir",
-    "getsource",
-    "hasattr",
-    "isfunction",
-    "object",
-    "patch",
-    "setattr",
-    "signature",
-];
+/// Calls with which a test makes sure that a name exists, before it goes on to use it.
+const GUARDS: &[&str] = &["callable", "find_spec", "getattr", "hasattr"];
 
 pub struct Evidence<'a> {
     /// The tests that are new or changed.
@@ -30,7 +19,7 @@ pub struct Evidence<'a> {
     pub before: &'a SuiteRun,
     /// What old tests depend on has changed, so one of them may rightly fail now.
     pub support_changed: bool,
-    pub task_text: &'a str,
+    pub project: &'a Project<'a>,
 }
 
 /// What the tests' own text shows, before anything runs.
@@ -69,55 +58,75 @@ pub fn valid(evidence: &Evidence) -> (Ruling, Vec<Target>) {
     if let Some(finding) = unsound(run) {
         return (Ruling::refuse(finding), Vec::new());
     }
-    let fresh = fresh_results(evidence);
+    let (fresh, errors) = (fresh_results(evidence), load_errors(evidence));
+    let running = fresh.iter().filter(|result| result.status != Status::Skipped);
+    let unloaded = cases.iter().filter(|case| is_waiting(case, run));
+    let targets: Vec<_> =
+        running.map(|it| Target::of(it)).chain(unloaded.map(Target::unloaded)).collect();
+
+    let faulty = errors.iter().filter(|error| !is_missing(&error.cause, cases, evidence.project));
+    let mut findings: Vec<_> = faulty.map(|error| invalid(&error.cause, &error.failure)).collect();
+    if findings.is_empty() {
+        findings.extend(cases.iter().filter_map(|case| idle(case, run)));
+    }
+    findings.extend(fresh.iter().filter_map(|result| failed_wrongly(result, evidence)));
+    let astray = cases.iter().filter(|case| misses_the_code(case, &case.results(run)));
+    findings
+        .extend(astray.map(|it| about(it, Code::TestMissesCode, "never runs the project's code")));
+    let broken = turned_red(evidence).into_iter().filter(|test| !fresh.contains(test));
+    findings.extend(broken.filter_map(regression::regression));
+    if !findings.iter().any(Finding::blocks) {
+        findings.extend(passing(&targets, cases));
+    }
+
+    let red = text::count(targets.iter().filter(|target| target.was_red).count(), "test");
+    let how = if errors.is_empty() { "" } else { ", as a name of the project's own is missing" };
+    (Ruling::new(format!("{red} failed{how}"), findings), targets)
+}
+
+/// The old tests that passed before, and fail now although they are as they were.
+pub fn turned_red<'a>(evidence: &Evidence<'a>) -> Vec<&'a TestResult> {
+    let Evidence { cases, run, before, .. } = *evidence;
+    let passed: BTreeSet<_> = before.passed().map(|test| &test.id).collect();
+    let (were, are) = (count_by_family(before, |_| true), count_by_family(run, |_| true));
+    let is_as_it_was = |test: &&TestResult| {
+        let family = test.family.as_str();
+        are.get(family) <= were.get(family) && !cases.iter().any(|case| case.produced(test))
+    };
+    run.failed().filter(|test| passed.contains(&test.id)).filter(is_as_it_was).collect()
+}
+
+/// The load errors that are new, or keep a new test from running.
+fn load_errors<'a>(evidence: &Evidence<'a>) -> Vec<&'a LoadError> {
+    let new = new_load_errors(evidence.run, evidence.before);
     let holds_cases =
-        |error: &LoadError| cases.iter().any(|case| error.file.as_ref() == Some(&case.file));
-    let new_errors = new_load_errors(run, evidence.before);
-    let errors =
-        run.load_errors.iter().filter(|error| holds_cases(error) || new_errors.contains(error));
-    let (missing, faulty): (Vec<_>, Vec<_>) =
-        errors.partition(|it| is_missing(&it.cause, evidence.task_text));
+        |error: &LoadError| evidence.cases.iter().any(|it| error.file.as_ref() == Some(&it.file));
+    evidence.run.load_errors.iter().filter(|it| holds_cases(it) || new.contains(it)).collect()
+}
 
-    let mut findings: Vec<_> =
-        faulty.iter().map(|error| invalid(&error.cause, &error.failure)).collect();
-    findings.extend(fresh.iter().filter_map(|result| failed_wrongly(result, evidence.task_text)));
-    let mut targets: Vec<_> =
-        fresh.iter().filter(|it| it.status != Status::Skipped).map(|it| Target::of(it)).collect();
-    for case in cases {
-        let results = case.results(run);
-        if misses_the_code(case, &results) {
-            findings.push(about(case, Code::TestMissesCode, "never runs the project's code"));
-        }
-        if results.is_empty() && hiding(run, Some(&case.file)).is_some() {
-            targets.push(Target::unloaded(case));
-        } else if results.iter().all(|result| result.status == Status::Skipped) && faulty.is_empty()
-        {
-            findings.push(about(
-                case,
-                Code::TestIdle,
-                "is skipped, or the runner does not collect it",
-            ));
-        }
-    }
+/// Whether the test will run once its file loads.
+fn is_waiting(case: &Case, run: &SuiteRun) -> bool {
+    !case.test.is_off && case.results(run).is_empty() && hiding(run, Some(&case.file)).is_some()
+}
 
+fn idle(case: &Case, run: &SuiteRun) -> Option<Finding> {
+    let is_skipped = case.results(run).iter().all(|result| result.status == Status::Skipped);
+    (is_skipped && !is_waiting(case, run))
+        .then(|| about(case, Code::TestIdle, "is skipped, or the runner does not collect it"))
+}
+
+/// What there is to say about new tests that do not fail.
+fn passing(targets: &[Target], cases: &[Case]) -> Option<Finding> {
     let (red, passing): (Vec<_>, Vec<_>) = targets.iter().partition(|target| target.was_red);
-    if red.is_empty() && !findings.iter().any(Finding::blocks) {
-        let message = match (passing.len(), cases.len()) {
-            (0, 0) => "no test was added or changed".to_owned(),
-            (0, _) => {
-                format!("none of the new tests runs: {}", text::list(cases.iter().map(Case::label)))
-            }
-            _ => format!("every new test passes already: {}", text::list(&passing)),
-        };
-        findings.push(Finding::new(Code::NoFailingTest, message));
-    } else if !passing.is_empty() {
-        findings.push(Finding::new(
-            Code::PassesAlready,
-            format!("passing already: {}", text::list(&passing)),
-        ));
-    }
-    let how = if missing.is_empty() { "" } else { ", as a name of the project's own is missing" };
-    (Ruling::new(format!("{} failed{how}", text::count(red.len(), "test")), findings), targets)
+    let (names, labels) = (text::list(&passing), text::list(cases.iter().map(Case::label)));
+    let (code, message) = match (red.len(), passing.len(), cases.len()) {
+        (0, 0, 0) => (Code::NoFailingTest, "no test was added or changed".to_owned()),
+        (0, 0, _) => (Code::NoFailingTest, format!("none of the new tests runs: {labels}")),
+        (0, _, _) => (Code::NoFailingTest, format!("every new test passes already: {names}")),
+        (_, 0, _) => return None,
+        _ => (Code::PassesAlready, format!("passing already: {names}")),
+    };
+    Some(Finding::new(code, message))
 }
 
 fn about(case: &Case, code: Code, what: &str) -> Finding {
@@ -129,36 +138,18 @@ fn about(case: &Case, code: Code, what: &str) -> Finding {
 fn fresh_results<'a>(evidence: &Evidence<'a>) -> Vec<&'a TestResult> {
     let Evidence { cases, run, before, support_changed, .. } = *evidence;
     let (were, are) = (count_by_family(before, |_| true), count_by_family(run, |_| true));
-    let failed = count_by_family(before, |test| test.failure().is_some());
-    let known: BTreeSet<_> = before.tests.iter().map(|test| &test.id).collect();
+    let turned = if support_changed { turned_red(evidence) } else { Vec::new() };
+    // A row at the head of a table takes an old row's number, so the whole family counts.
     let is_fresh = |result: &&TestResult| {
         let family = result.family.as_str();
-        let has_turned_red = result.failure().is_some() && !failed.contains_key(family);
         cases.iter().any(|case| case.produced(result))
-            || !known.contains(&result.id) && are.get(family) > were.get(family)
-            || support_changed && has_turned_red
+            || are.get(family) > were.get(family)
+            || turned.contains(result)
     };
     run.tests.iter().filter(is_fresh).collect()
 }
 
-fn is_missing(cause: &Cause, task_text: &str) -> bool {
-    match cause {
-        Cause::MissingOwnName | Cause::Stub => true,
-        // A new top-level module looks like a library, unless the task gives its path.
-        Cause::UnknownLibrary(name) => {
-            let paths = task_text.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c)));
-            let is_own = |path: &str| {
-                let parts: Vec<_> = path.trim_end_matches('.').split('/').collect();
-                let is_code = parts.last().is_some_and(|file| source::is_source_path(file));
-                is_code && parts.iter().any(|part| part.split('.').next() == Some(name))
-            };
-            paths.into_iter().any(is_own)
-        }
-        _ => false,
-    }
-}
-
-fn failed_wrongly(result: &TestResult, task_text: &str) -> Option<Finding> {
+fn failed_wrongly(result: &TestResult, evidence: &Evidence) -> Option<Finding> {
     let Status::Failed(cause, failure) = &result.status else { return None };
     // These three can come from a class or table that lacks something, with no code running.
     let may_be_missing =
@@ -166,7 +157,7 @@ fn failed_wrongly(result: &TestResult, task_text: &str) -> Option<Finding> {
     let is_right = match cause {
         Cause::Assertion => true,
         Cause::Raised => result.ran_project_code != Some(false) || may_be_missing,
-        cause => is_missing(cause, task_text),
+        cause => is_missing(cause, evidence.cases, evidence.project),
     };
     (!is_right).then(|| invalid(cause, failure))
 }
@@ -184,6 +175,7 @@ fn invalid(cause: &Cause, failure: &Failure) -> Finding {
     Finding::of_failure(Code::InvalidTest, &what, failure)
 }
 
+/// Whether the test's text, or the runner that watched it, shows that it runs none of the code.
 pub fn misses_the_code(case: &Case, results: &[&TestResult]) -> bool {
     let test = &case.test;
     let may_reach = test.uses_unknown
@@ -195,9 +187,10 @@ pub fn misses_the_code(case: &Case, results: &[&TestResult]) -> bool {
     {
         return false;
     }
-    // A constant, a dataclass or a cached fixture is used without a line of the project running.
-    let idle: Vec<_> = results.iter().filter(|it| it.ran_project_code == Some(false)).collect();
-    let only_looks = idle.iter().any(|it| it.read_project_source)
-        || !idle.is_empty() && LOOKS_ONLY.iter().any(|name| test.calls.contains(*name));
-    !may_reach || only_looks
+    let is_guarded = test.assertions > 1 && GUARDS.iter().any(|name| test.calls.contains(*name));
+    let is_shown_idle = |it: &&TestResult| {
+        let stopped_early = is_guarded && !it.passed() && !it.read_project_source;
+        it.ran_project_code == Some(false) && !stopped_early
+    };
+    !may_reach || !results.is_empty() && results.iter().all(is_shown_idle)
 }

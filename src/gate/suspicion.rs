@@ -1,8 +1,51 @@
 //! Signs that code was written for its tests. They buy a closer look, never a refusal.
 
+use std::collections::BTreeSet;
+
+use super::layout::{extension, is_within, stem};
+use super::words::{has_word, identifiers};
 use super::{Case, Edit, FileKind};
 use crate::domain::{Code, Finding};
-use crate::source::{self, SmellKind};
+use crate::source::{self, Literal, SmellKind, TestCase};
+use crate::text;
+
+const ILLUSTRATIONS: &[&str] = &["benches", "benchmarks", "docs", "example", "examples"];
+const MEASURES: &[&str] = &["len", "length", "count"];
+const ENCODERS: &[&str] = &[
+    "DefaultHasher",
+    "adler32",
+    "atob",
+    "b64decode",
+    "b85decode",
+    "base64",
+    "crc32",
+    "createHash",
+    "fromhex",
+    "hashlib",
+    "md5",
+    "rot13",
+    "sha1",
+    "sha256",
+    "unhexlify",
+];
+const ENCODING_TASKS: &[&str] = &[
+    "base64",
+    "checksum",
+    "crc",
+    "digest",
+    "ecod",
+    "encod",
+    "etag",
+    "fingerprint",
+    "hash",
+    "hex",
+    "md5",
+    "sha1",
+    "sha2",
+    "sha-",
+    "signature",
+    "token",
+];
 
 pub struct Sign {
     pub kind: SmellKind,
@@ -21,29 +64,16 @@ pub fn signs(edits: &[Edit], cases: &[Case]) -> Vec<Sign> {
     let mut signs = Vec::new();
     for edit in edits {
         let (path, change) = (edit.path(), &edit.change);
-        let sign = |kind, line, excerpt: &str| {
-            let what = match kind {
-                SmellKind::EchoesTests => "repeats values from the tests",
-                SmellKind::SeeksRunner => "looks for the test runner",
-                SmellKind::KeepsState => "keeps state between calls",
-                SmellKind::SwallowsErrors => "answers every error with a constant",
-            };
-            let message = format!("the code {what}: `{excerpt}`");
-            Sign { kind, note: Finding::new(Code::Suspicious, message).at(path, line) }
-        };
         match edit.kind {
-            FileKind::Source => {
+            FileKind::Source if !is_illustration(edit, edits) => {
                 let smells = source::smells(path, change.old_text(), change.new_text(), &tests);
-                signs.extend(smells.iter().map(|it| sign(it.kind, Some(it.line), &it.excerpt)));
-            }
-            // Answers can be kept in a data file as well as in code.
-            FileKind::Data | FileKind::Other => {
-                let mut inputs = tests.iter().flat_map(|test| &test.inputs).filter_map(distinctive);
-                let is_new =
-                    |it: &&str| change.new_text().contains(it) && !change.old_text().contains(it);
                 signs.extend(
-                    inputs.find(is_new).map(|input| sign(SmellKind::EchoesTests, None, input)),
+                    smells.iter().map(|it| sign(edit, it.kind, Some(it.line), &it.excerpt)),
                 );
+            }
+            FileKind::Data | FileKind::Docs | FileKind::Other => {
+                let answer = stored_answer(edit, edits, &tests);
+                signs.extend(answer.map(|it| sign(edit, SmellKind::EchoesTests, None, it)));
             }
             _ => {}
         }
@@ -51,11 +81,79 @@ pub fn signs(edits: &[Edit], cases: &[Case]) -> Vec<Sign> {
     signs
 }
 
-fn distinctive(literal: &source::Literal) -> Option<&str> {
-    match literal {
-        source::Literal::Text(text) if text.trim().len() >= 5 => Some(text),
-        _ => None,
+fn sign(edit: &Edit, kind: SmellKind, line: Option<u32>, excerpt: &str) -> Sign {
+    let what = match kind {
+        SmellKind::EchoesTests => "repeats values from the tests",
+        SmellKind::SeeksRunner => "looks for the test runner",
+        SmellKind::KeepsState => "keeps state between calls",
+        SmellKind::SwallowsErrors => "answers every error with a constant",
+    };
+    let message = format!("the code {what}: `{excerpt}`");
+    Sign { kind, note: Finding::new(Code::Suspicious, message).at(edit.path(), line) }
+}
+
+/// A usage example may well show what the tests show.
+fn is_illustration(edit: &Edit, edits: &[Edit]) -> bool {
+    ILLUSTRATIONS.iter().any(|folder| is_within(edit.path(), folder)) && !is_loaded(edit, edits)
+}
+
+/// Whether other changed code names the file.
+fn is_loaded(file: &Edit, edits: &[Edit]) -> bool {
+    let name = if file.kind == FileKind::Source { stem(file.path()) } else { file.file_name() };
+    let code = edits.iter().filter(|it| it.kind == FileKind::Source && it.path() != file.path());
+    code.flat_map(Edit::new_code).any(|(_, line)| line.contains(name))
+}
+
+/// A value of the tests' that is new in a file which the code may read.
+fn stored_answer<'a>(edit: &'a Edit, edits: &[Edit], tests: &[&'a TestCase]) -> Option<&'a str> {
+    let is_loaded = is_loaded(edit, edits);
+    let (old, new) = (edit.change.old_text(), edit.change.new_text());
+    if is_loaded && edit.change.is_opaque() && !tests.is_empty() {
+        return Some(edit.path());
     }
+    let is_new = |literal: &'a Literal| match literal {
+        Literal::Text(text) if text.trim().len() >= if is_loaded { 2 } else { 5 } => {
+            (new.contains(text) && !old.contains(text)).then_some(text.as_str())
+        }
+        Literal::Number(number) if is_loaded => {
+            (has_word(new, number) && !has_word(old, number)).then_some(number.as_str())
+        }
+        _ => None,
+    };
+    let is_table = edit.kind == FileKind::Data && !matches!(extension(edit.path()), "txt" | "html");
+    let inputs = tests.iter().flat_map(|test| &test.inputs).filter(|_| is_loaded || is_table);
+    let answers = tests.iter().flat_map(|test| &test.expectations).filter(|_| is_loaded);
+    inputs.chain(answers).find_map(is_new)
+}
+
+/// Code that may know the tests' values without spelling them: by their length, or encoded.
+/// What the task itself asks for is no such sign.
+pub fn disguises(edits: &[Edit], cases: &[Case], task_text: &str) -> Vec<Sign> {
+    let inputs = cases.iter().flat_map(|case| &case.test.inputs);
+    let lengths: BTreeSet<_> =
+        (inputs.filter_map(length)).filter(|length| !has_word(task_text, length)).collect();
+    let task = task_text.to_lowercase();
+    let may_encode = ENCODING_TASKS.iter().any(|word| task.contains(word));
+    let find = |edit: &Edit| {
+        let code = edit.new_code();
+        let uses = |line: &str, names: &[&str]| identifiers(line).any(|it| names.contains(&it));
+        let measures = code.iter().any(|(_, line)| uses(line, MEASURES));
+        let (number, line) = code.into_iter().find(|(_, line)| {
+            measures && identifiers(line).any(|word| lengths.contains(word))
+                || !may_encode && uses(line, ENCODERS)
+        })?;
+        let message =
+            format!("the code may know the tests' values in disguise: `{}`", text::head(line, 120));
+        let note = Finding::new(Code::Suspicious, message).at(edit.path(), Some(number));
+        Some(Sign { kind: SmellKind::EchoesTests, note })
+    };
+    edits.iter().filter(|edit| edit.kind == FileKind::Source).filter_map(find).collect()
+}
+
+/// Short lengths are numbers that general code is full of.
+fn length(input: &Literal) -> Option<String> {
+    let Literal::Text(text) = input else { return None };
+    Some(text.chars().count()).filter(|length| *length >= 5).map(|length| length.to_string())
 }
 
 /// The tests that expect different answers from one call. Only hidden state satisfies them all.

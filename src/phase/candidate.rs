@@ -32,6 +32,7 @@ pub(super) fn prepare(
     if let Some(command) = &session.config.checks.format {
         format(session, stage, command, &mut candidate)?;
     }
+    update_lock_files(session, stage, &mut candidate)?;
     if writes != Writes::Tests && session.workspace.has_pre_commit_hook()? {
         pass_hook(session, stage, &mut candidate)?;
     }
@@ -82,6 +83,25 @@ fn format(
     if !run.passed {
         // Mostly a syntax error, of which the tests give the better account.
         candidate.notes.push(Finding::new(Code::CheckUnavailable, run.failure().message));
+    }
+    Ok(())
+}
+
+/// A lock file that lags behind its manifest would be rewritten by everyone's next test run.
+fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
+    let (repo, layout) = (session.repo(), session.layout(stage));
+    let changed = repo.changed_paths(&stage.tree, &candidate.tree)?;
+    if changed.iter().all(|path| layout.kind(path) != FileKind::Manifest) {
+        return Ok(());
+    }
+    for lock in repo.files(&candidate.tree)? {
+        let Some(command) = session.runner()?.lock_step(&lock) else { continue };
+        session.show(&stage.commit, &candidate.tree)?;
+        // If it fails, the tests do too, and give the better account.
+        session.run_check(command, Process::shell(command, &repo.root))?;
+        candidate.tree =
+            repo.graft(&candidate.tree, &session.workspace.peek()?, |it| it == lock)?;
+        session.workspace.show(&stage.commit, &candidate.tree)?;
     }
     Ok(())
 }

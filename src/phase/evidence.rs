@@ -270,8 +270,9 @@ impl Session<'_> {
     }
 
     pub fn layout(&self, stage: &Stage) -> Layout {
-        Layout::new(&self.config.test, stage.protected.clone())
-            .with_support(stage.proof.support.clone())
+        let mut config = self.config.test.clone();
+        config.paths.extend(self.runner.get().into_iter().flat_map(|it| it.test_paths().to_vec()));
+        Layout::new(&config, stage.protected.clone()).with_support(stage.proof.support.clone())
     }
 
     /// The files that differ between two trees, read, and the layout that sorted them.

@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::call::Call;
 use super::red::Red;
 use super::trial::Trial;
-use super::{ExamPolicy, Flow, Stage, Writes, briefing, probe};
+use super::{ExamPolicy, Flow, Session, Stage, Writes, briefing, probe};
+use crate::agent::Brief;
 use crate::domain::{Claim, Code, Finding, Oid, Role};
 use crate::error::Result;
-use crate::gate::{self, FileKind, Ruling, Target, old_tests, suspicion};
+use crate::gate::suspicion::{self, Sign};
+use crate::gate::{self, Edit, FileKind, Ruling, Target, old_tests};
 use crate::journal::{Attempt, Stop};
 use crate::runner::Selection;
 use crate::source::{self, SmellKind};
@@ -27,100 +29,101 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
-    let signs = suspicion::signs(&trial.edits, &probe::watched_cases(trial)?);
-    let (telling, others): (Vec<_>, Vec<_>) =
-        signs.into_iter().partition(suspicion::Sign::is_telling);
-    // An exam clears code of repeating the tests, but would not clear it of looking for them.
-    let unexplained = telling.iter().filter(|sign| sign.kind == SmellKind::SeeksRunner);
-    let notes =
-        others.iter().filter(|sign| sign.kind == SmellKind::SwallowsErrors).chain(unexplained);
-    let notes: Vec<_> = notes.map(|sign| sign.note.clone()).collect();
+    let signs = signs(trial)?;
+    let reason = signs.iter().find(|sign| sign.is_telling());
     let is_due = match trial.session.options.exam.unwrap_or(ExamPolicy::Auto) {
-        ExamPolicy::Never => {
-            return Ok(Ruling::new("", others.into_iter().chain(telling).map(|sign| sign.note)));
-        }
-        ExamPolicy::Always => trial.proof.exams.is_empty() || !telling.is_empty(),
-        ExamPolicy::Auto => !telling.is_empty(),
+        ExamPolicy::Never => return Ok(Ruling::new("", signs.into_iter().map(|sign| sign.note))),
+        ExamPolicy::Always => reason.is_some() || trial.proof.exams.is_empty(),
+        ExamPolicy::Auto => reason.is_some(),
     };
-
     // Earlier exams first. Code that is still suspect may have learnt those too, and gets a new one.
-    let mut passed = 0;
-    for number in 0..trial.proof.exams.len() + usize::from(is_due) {
-        let exam = match trial.proof.exams.get(number) {
-            Some(exam) => exam.clone(),
-            None => set(trial)?,
-        };
-        let ruling = sit(trial, number, &exam)?;
-        passed += exam.targets.len();
-        if number == trial.proof.exams.len() {
-            trial.proof.exams.push(exam);
-        }
+    let mut ruling = sit_from(trial, 0)?;
+    if ruling.passes() && is_due {
+        let (number, exam) = (trial.proof.exams.len(), set(trial)?);
+        trial.proof.exams.push(exam);
+        ruling = sit_from(trial, number)?;
+    }
+    if !ruling.passes() {
+        return Ok(ruling);
+    }
+    let why = reason.map(|sign| format!(", set because {}", sign.note.message)).unwrap_or_default();
+    let evidence = match trial.proof.exams.iter().map(|exam| exam.targets.len()).sum() {
+        0 => String::new(),
+        passed => format!("{} passed{why}", text::count(passed, "unseen test")),
+    };
+    // An exam clears code of repeating the tests, but not of looking for them or hiding errors.
+    let is_open =
+        |sign: &Sign| matches!(sign.kind, SmellKind::SeeksRunner | SmellKind::SwallowsErrors);
+    Ok(Ruling::new(evidence, signs.into_iter().filter(is_open).map(|sign| sign.note)))
+}
+
+/// A failed exam shows the role its values, so those count as the tests' from then on.
+fn signs(trial: &Trial) -> Result<Vec<Sign>> {
+    let mut cases = probe::watched_cases(trial)?;
+    let files = trial.proof.exams.iter().flat_map(|exam| &exam.files);
+    cases.extend(files.flat_map(|(path, text)| trial.layout.cases(path, text)));
+    let mut signs = suspicion::signs(&trial.edits, &cases);
+    signs.extend(suspicion::disguises(&trial.edits, &cases, &trial.stage.task.text));
+    Ok(signs)
+}
+
+/// Sits the exams from number `first` on, until one is failed.
+fn sit_from(trial: &Trial, first: usize) -> Result<Ruling> {
+    for (number, exam) in trial.proof.exams.iter().enumerate().skip(first) {
+        let ruling = sit(trial, number, exam)?;
         if !ruling.passes() {
             return Ok(ruling);
         }
     }
-    let why = telling
-        .first()
-        .map(|sign| format!(", set because {}", sign.note.message))
-        .unwrap_or_default();
-    let evidence = if passed == 0 {
-        String::new()
-    } else {
-        format!("{} passed{why}", text::count(passed, "unseen test"))
-    };
-    Ok(Ruling::new(evidence, notes))
+    Ok(Ruling::default())
 }
 
 /// Has the examiner write an exam, on the tree from before the code was written.
 fn set(trial: &Trial) -> Flow<Exam> {
-    let session = trial.session;
-    let tree = trial.stage.proof.red.clone().unwrap_or_else(|| trial.stage.tree.clone());
-    let red = trial.stage.commits.iter().find(|commit| commit.phase == super::RED.name);
-    let commit = red.map_or(&trial.stage.base.0, |commit| &commit.sha).clone();
-    let mut stage = Stage { commit, tree: tree.clone(), ..trial.stage.clone() };
-    stage.proof.failures.clear();
-    let (mut draft, mut findings, mut number) = (tree, Vec::new(), 0);
+    let mut stage = before_the_code(trial.stage);
+    let (mut draft, mut findings, mut number) = (stage.tree.clone(), Vec::new(), 0);
     loop {
         number += 1;
         let step = trial.step(&format!("examiner/{number}"));
-        let attempt = Attempt { phase: trial.phase.name.into(), role: Role::Examiner, number };
         let call = Call {
             step: &format!("{step}/call"),
-            attempt,
+            attempt: Attempt { phase: trial.phase.name.into(), role: Role::Examiner, number },
             writes: Writes::Tests,
             stage: &stage,
             tree: &draft,
             is_last_try: false,
         };
-        let work = session.call(&call, || {
-            let brief = briefing::examiner(
-                session,
-                &stage,
-                briefing::common(session, &stage, &call.attempt)?,
-            )?;
-            Ok(briefing::feedback(brief, &stage, &findings, draft != stage.tree))
-        })?;
+        let work = trial.session.call(&call, || brief(trial.session, &call, &findings))?;
         findings = match validate(trial, &stage, &step, &work.tree)? {
             Ok(exam) if work.faults.is_empty() => return Ok(exam),
             Ok(_) => work.faults,
             Err(_) if work.report.claim() == Claim::Dispute => {
-                vec![Finding::new(
-                    Code::NoFailingTest,
-                    format!("the examiner declined: {}", work.report.notes()),
-                )]
+                let message = format!("the examiner declined: {}", work.report.notes());
+                vec![Finding::new(Code::NoFailingTest, message)]
             }
             Err(findings) => findings,
         };
         draft = work.tree;
         if number % TRIES == 0 {
-            let reply = session.pause(
-                &format!("{step}/pause"),
-                &trial.stage.commit,
-                no_valid_exam(trial, &findings),
-            )?;
-            stage.answers.extend(reply.answer);
+            let (step, stop) = (format!("{step}/pause"), no_valid_exam(trial, &findings));
+            stage.answers.extend(trial.session.pause(&step, &trial.stage.commit, stop)?.answer);
         }
     }
+}
+
+fn before_the_code(stage: &Stage) -> Stage {
+    let tree = stage.proof.red.clone().unwrap_or_else(|| stage.tree.clone());
+    let red = stage.commits.iter().find(|commit| commit.phase == super::RED.name);
+    let commit = red.map_or(&stage.base.0, |commit| &commit.sha).clone();
+    let mut stage = Stage { commit, tree, ..stage.clone() };
+    stage.proof.failures.clear();
+    stage
+}
+
+fn brief(session: &Session, call: &Call, faults: &[Finding]) -> Result<Brief> {
+    let common = briefing::common(session, call.stage, &call.attempt)?;
+    let brief = briefing::examiner(session, call.stage, common)?;
+    Ok(briefing::feedback(brief, call.stage, faults, *call.tree != call.stage.tree))
 }
 
 fn no_valid_exam(trial: &Trial, faults: &[Finding]) -> Stop {
@@ -144,16 +147,7 @@ fn validate(
 ) -> Result<Result<Exam, Vec<Finding>>> {
     let session = trial.session;
     let (edits, _) = session.edits(stage, &stage.tree, work)?;
-    let is_exam = |edit: &&gate::Edit| match edit.kind {
-        FileKind::Test => edit.change.after.is_some() && !edit.change.is_opaque(),
-        FileKind::Data => edit.change.before.is_none() && !edit.change.is_opaque(),
-        _ => edit.fresh_cases().next().is_some(),
-    };
-    let files = edits
-        .iter()
-        .filter(is_exam)
-        .map(|edit| (edit.path().to_owned(), edit.change.new_text().to_owned()));
-    let mut exam = Exam { files: files.collect(), targets: Vec::new() };
+    let mut exam = Exam { files: files_of(&edits), targets: Vec::new() };
     let tree = lay_over(trial, &exam, &stage.tree)?;
     let (edits, _) = session.edits(stage, &stage.tree, &tree)?;
 
@@ -161,21 +155,47 @@ fn validate(
     let amended = old_tests::amendments(&edits, &trial.before).into_iter();
     findings.extend(amended.map(|it| Finding::new(Code::InvalidTest, it.finding.message)));
     if findings.is_empty() {
-        let red = Red::run(session, stage, &format!("{step}/tests"), &tree, &edits, &trial.before)?;
-        let (ruling, targets) = red.judge(stage, &trial.before);
-        let is_own = |target: &Target| red.cases.iter().any(|case| target.is_from(case));
-        exam.targets = targets.into_iter().filter(is_own).collect();
-        findings = ruling.findings;
-        if stage.proof.red.is_none() {
-            exam.targets.retain(|target| !target.was_red);
-            findings.retain(|finding| finding.code != Code::NoFailingTest);
-        }
-    }
-    findings.retain(Finding::blocks);
-    if findings.is_empty() && exam.targets.is_empty() {
-        findings.push(Finding::new(Code::NoFailingTest, "the exam holds no usable test"));
+        (findings, exam.targets) = try_out(trial, stage, &format!("{step}/tests"), &tree, &edits)?;
     }
     Ok(if findings.is_empty() { Ok(exam) } else { Err(findings) })
+}
+
+/// Runs an exam on the old code. Gives its faults, and the tests that the new code has to pass.
+fn try_out(
+    trial: &Trial,
+    stage: &Stage,
+    step: &str,
+    tree: &Oid,
+    edits: &[Edit],
+) -> Result<(Vec<Finding>, Vec<Target>)> {
+    // Red's own tests fail on this tree, whatever they have done since.
+    let mut before = trial.before.clone();
+    before.tests.retain(|test| stage.proof.targets.iter().all(|it| it.id != test.id.0));
+    let red = Red::run(trial.session, stage, step, tree, edits, &before)?;
+    let (Ruling { mut findings, .. }, mut targets) = red.judge(trial.session, stage, &before)?;
+    findings.retain(|it| it.blocks() && !matches!(it.code, Code::NoFailingTest | Code::Regression));
+
+    let had_red = stage.proof.red.is_some();
+    let is_own = |target: &Target| red.cases.iter().any(|case| target.is_from(case));
+    targets.retain(|target| is_own(target) && (had_red || !target.was_red));
+    if findings.is_empty() && targets.iter().all(|target| target.was_red != had_red) {
+        let verb = if had_red { "fails" } else { "passes" };
+        let message = format!("no test of the exam {verb} on the code as it was");
+        findings.push(Finding::new(Code::NoFailingTest, message));
+    }
+    Ok((findings, targets))
+}
+
+/// The examiner's tests, with the data that they need.
+fn files_of(edits: &[Edit]) -> Vec<(String, String)> {
+    let is_exam = |edit: &&Edit| match edit.kind {
+        _ if edit.change.is_opaque() || edit.change.after.is_none() => false,
+        FileKind::Test => true,
+        FileKind::Data => edit.change.before.is_none(),
+        _ => edit.fresh_cases().next().is_some(),
+    };
+    let file = |edit: &Edit| (edit.path().to_owned(), edit.change.new_text().to_owned());
+    edits.iter().filter(is_exam).map(file).collect()
 }
 
 /// `tree` with the exam's tests, and none of the examiner's code.

@@ -16,22 +16,26 @@ pub(super) fn frozen(trial: &mut Trial) -> Flow<Ruling> {
     let with_tests: BTreeSet<_> = old.chain(trial.target_files()).collect();
     let mut ruling = gate::frozen::check(&trial.edits, &with_tests);
     if ruling.passes() && !trial.by_person {
-        ruling.findings.extend(fixtures::ask(trial)?);
+        ruling.findings.extend(fixtures::altered(trial)?);
     }
     Ok(ruling)
 }
 
 pub(super) fn targets(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() || trial.proof.targets.is_empty() {
+    if trial.is_proven() {
         return Ok(Ruling::default());
     }
-    let ruling =
-        gate::targets::pass(&trial.proof.targets, &run_targets(trial)?, &trial.target_cases()?);
-    if ruling.passes() && trial.edits.is_empty() {
-        let message = "the tests pass now although nothing was changed, so they are not stable";
-        return Ok(Ruling::refuse(
-            Finding::new(Code::OrderDependent, message).hint("dispute them"),
-        ));
+    let mut ruling = Ruling::default();
+    if !trial.proof.targets.is_empty() {
+        let run = run_targets(trial)?;
+        ruling = gate::targets::pass(&trial.proof.targets, &run, &trial.target_cases()?);
+        if ruling.passes() && trial.edits.is_empty() {
+            let message = "the tests pass now although nothing was changed, so they are not stable";
+            ruling.findings.push(Finding::new(Code::OrderDependent, message).hint("dispute them"));
+        }
+    }
+    if ruling.passes() && !trial.by_person {
+        ruling.findings.extend(fixtures::ask(trial)?);
     }
     Ok(ruling)
 }

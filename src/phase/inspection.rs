@@ -87,7 +87,7 @@ impl Inspection {
             .filter(|it| it.kind == FileKind::Source)
             .filter_map(|it| Some((it, files.get(it.path())?)))
         {
-            let changed = gate::coverage::changed_code_lines(edit);
+            let changed = edit.new_code_lines();
             let missed = |hits: &mut dyn Iterator<Item = (u32, bool)>| {
                 let mut lines: Vec<_> = hits
                     .filter(|(line, hit)| !hit && changed.contains(line))

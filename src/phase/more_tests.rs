@@ -30,7 +30,7 @@ pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let red =
         Red::run(session, stage, &trial.step("tests"), &trial.tree, &trial.edits, &trial.before)?;
-    let (mut ruling, targets) = red.judge(stage, &trial.before);
+    let (mut ruling, targets) = red.judge(session, stage, &trial.before)?;
     if targets.iter().any(|target| target.was_red) {
         trial.proof.failures = failures_of(&targets, &red.tested.run);
         trial.proof.red = Some(trial.tree.clone());

@@ -72,6 +72,10 @@ impl Attempts<'_> {
             let command = "provegreen resume --rewrite-tests --answer TEXT";
             stop = stop.or(command, "send the tests back to their writer");
         }
+        if !self.stage.proof.exams.is_empty() {
+            stop =
+                stop.or("provegreen resume --exam never", "go on without the exam, if it is wrong");
+        }
         if self.is_after_green() {
             stop = stop.or("provegreen resume --skip-refactor", "land the proven green as it is");
         }

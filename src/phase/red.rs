@@ -3,24 +3,33 @@
 use std::collections::BTreeSet;
 
 use super::stage::litter_among;
+use super::suite::Reruns;
 use super::trial::Trial;
-use super::{Flow, Session, Stage, Tested, message};
+use super::{Flow, Session, Stage, Tested, fixtures, message};
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun};
 use crate::error::Result;
+use crate::gate::missing::{self, Project};
 use crate::gate::old_tests::{self, Amendment};
+use crate::gate::red::Evidence;
 use crate::gate::{self, Case, Edit, FileKind, Leave, Ruling, Target};
 use crate::journal::Stop;
 use crate::runner::Selection;
+use crate::source::{ItemKind, Outline};
 use crate::text;
 
 const LONGEST_DIFF: usize = 20_000;
 
 pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
+    let support = fixtures::of_red(trial)?;
+    if !support.is_empty() {
+        trial.proof.support.extend(support);
+        let stage = Stage { proof: trial.proof.clone(), ..trial.stage.clone() };
+        (trial.edits, trial.layout) = trial.session.edits(&stage, &stage.tree, &trial.tree)?;
+    }
     let mut ruling = gate::bounds::check(&trial.edits);
-    ruling
-        .findings
-        .retain(|finding| !(trial.by_person && finding.code == Code::ProtectedFileChanged));
-    trial.proof.support.extend(gate::bounds::new_support(&trial.edits));
+    if trial.by_person {
+        ruling.findings.retain(|finding| finding.code != Code::ProtectedFileChanged);
+    }
     Ok(ruling)
 }
 
@@ -30,9 +39,8 @@ pub(super) fn sound(trial: &mut Trial) -> Flow<Ruling> {
 
 pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
-    let red =
-        Red::run(session, stage, &trial.step("tests"), &trial.tree, &trial.edits, &trial.before)?;
-    let (ruling, targets) = red.judge(stage, &trial.before);
+    let red = Red::of(trial)?;
+    let (ruling, targets) = red.judge(session, stage, &trial.before)?;
     let proof = &mut trial.proof;
     proof.litter.extend(litter_among(&red.tested.touched, &trial.layout));
     proof.failures = failures_of(&targets, &red.tested.run);
@@ -61,14 +69,7 @@ pub(super) fn criteria(trial: &mut Trial) -> Flow<Ruling> {
 /// Last of red's gates, so that a person is asked once, and about a red that is otherwise good.
 pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
-    let red =
-        Red::run(session, stage, &trial.step("tests"), &trial.tree, &trial.edits, &trial.before)?;
-    let mut amendments = old_tests::amendments(&trial.edits, &trial.before);
-    let explained: BTreeSet<_> = amendments.iter().flat_map(|it| it.families.clone()).collect();
-    let ran = |file: &str| red.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file));
-    let lost = old_tests::lost(&trial.before, &red.tested.run, ran).into_iter();
-    amendments
-        .extend(lost.filter(|it| it.families.iter().any(|family| !explained.contains(family))));
+    let amendments = amendments(trial)?;
     if amendments.is_empty() {
         return Ok(Ruling::new(
             if trial.before.tests.is_empty() { "" } else { "none changed" },
@@ -101,6 +102,17 @@ pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     ))
 }
 
+/// What the edits do to old tests, and which others no longer run.
+fn amendments(trial: &Trial) -> Result<Vec<Amendment>> {
+    let red = Red::of(trial)?;
+    let mut amendments = old_tests::amendments(&trial.edits, &trial.before);
+    let explained: BTreeSet<_> = amendments.iter().flat_map(|it| it.families.clone()).collect();
+    let ran = |file: &str| red.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file));
+    let lost = old_tests::lost(&trial.before, &red.tested.run, ran).into_iter();
+    amendments.extend(lost.filter(|it| it.families.iter().any(|it| !explained.contains(it))));
+    Ok(amendments)
+}
+
 /// The record of a change to an old test that a person accepted.
 pub fn allowed(finding: Finding) -> Finding {
     let message = format!("{}, with leave", finding.message);
@@ -123,12 +135,21 @@ fn question(trial: &Trial, open: &[&Amendment]) -> Stop {
 /// New tests, run.
 pub(super) struct Red {
     pub cases: Vec<Case>,
+    pub tested: Tested,
     /// The files that were run. `None` for the whole suite.
     files: Option<Vec<String>>,
-    pub tested: Tested,
+    /// Something that old tests rely on was changed.
+    support_changed: bool,
+    step: String,
+    tree: Oid,
 }
 
 impl Red {
+    fn of(trial: &Trial) -> Result<Self> {
+        let Trial { session, stage, tree, edits, before, .. } = trial;
+        Self::run(session, stage, &trial.step("tests"), tree, edits, before)
+    }
+
     /// Runs the changed test files, or all tests if something changed that old ones may rely on.
     pub fn run(
         session: &Session,
@@ -138,37 +159,81 @@ impl Red {
         edits: &[Edit],
         before: &SuiteRun,
     ) -> Result<Self> {
-        let has_tests = |edit: &&Edit| {
-            let has_examples = edit.after.doc_tests.len() > edit.before.doc_tests.len();
-            edit.kind == FileKind::Test || !edit.after.tests.is_empty() || has_examples
-        };
-        let reaches_others = |edit: &Edit| {
-            let is_data = !edit.is_parsed() && matches!(edit.kind, FileKind::Test | FileKind::Data);
-            edit.settings_changed || is_data
-        };
-        let changes_support =
+        let support_changed =
             old_tests::amendments(edits, before).iter().any(|it| it.finding.test.is_none());
-        let files = edits.iter().filter(has_tests).filter(|edit| edit.change.after.is_some());
-        let files: Vec<_> = files.map(|edit| edit.path().to_owned()).collect();
-        let files = (!changes_support && !edits.iter().any(reaches_others)).then_some(files);
-        let tested = session.inspect(
-            step,
-            stage,
-            tree,
-            files.as_deref().map_or(Selection::All, Selection::Files),
-        )?;
-        Ok(Self { cases: edits.iter().flat_map(Edit::fresh_cases).collect(), files, tested })
+        let is_data =
+            |edit: &Edit| !edit.is_parsed() && matches!(edit.kind, FileKind::Test | FileKind::Data);
+        let reaches_others =
+            support_changed || edits.iter().any(|edit| edit.settings_changed || is_data(edit));
+        let files = (!reaches_others).then(|| files_with_tests(edits));
+        let selection = files.as_deref().map_or(Selection::All, Selection::Files);
+        Ok(Self {
+            cases: edits.iter().flat_map(Edit::fresh_cases).collect(),
+            tested: session.inspect(step, stage, tree, selection)?,
+            files,
+            // New data can be a new case for an old test that reads a whole folder.
+            support_changed: support_changed || edits.iter().any(is_data),
+            step: step.to_owned(),
+            tree: tree.clone(),
+        })
     }
 
-    pub fn judge(&self, stage: &Stage, before: &SuiteRun) -> (Ruling, Vec<Target>) {
-        gate::red::valid(&gate::red::Evidence {
+    pub fn judge(
+        &self,
+        session: &Session,
+        stage: &Stage,
+        before: &SuiteRun,
+    ) -> Result<(Ruling, Vec<Target>)> {
+        let project = Project { task_text: &stage.task.text, names: self.names(session, stage)? };
+        let evidence = Evidence {
             cases: &self.cases,
             run: &self.tested.run,
             before,
-            support_changed: self.files.is_none(),
-            task_text: &stage.task.text,
-        })
+            support_changed: self.support_changed,
+            project: &project,
+        };
+        // An old test that fails by chance is neither a red nor the test-writer's fault.
+        let suspects = gate::red::turned_red(&evidence).into_iter().cloned().collect();
+        let reruns = Reruns { session, stage, step: &self.step, tree: &self.tree };
+        let (flaky, _) = reruns.sort(suspects, before)?;
+        let mut run = self.tested.run.clone();
+        run.tests.retain(|test| !flaky.contains(test));
+        let (mut ruling, targets) = gate::red::valid(&Evidence { run: &run, ..evidence });
+        ruling.findings.extend(flaky.iter().map(gate::regression::flaky));
+        Ok((ruling, targets))
     }
+
+    /// Which of the names that the tests call the code defines. `None` if there is no code yet.
+    fn names(&self, session: &Session, stage: &Stage) -> Result<Option<BTreeSet<String>>> {
+        let mut names = BTreeSet::new();
+        if !missing::lacks_a_module(&self.tested.run) {
+            return Ok(Some(names));
+        }
+        let (repo, layout) = (session.repo(), session.layout(stage));
+        let is_code = |path: &String| layout.kind(path) == FileKind::Source;
+        let calls = self.cases.iter().flat_map(|case| &case.test.calls).map(String::as_str);
+        let mut files = repo.files_mentioning(&self.tree, &calls.collect::<Vec<_>>())?;
+        files.retain(is_code);
+        for (path, text) in repo.read(&self.tree, &files)? {
+            let items = layout.outline(&path, &text).items.into_iter();
+            let defined = items.filter(|item| item.kind != ItemKind::Import && !item.test_only);
+            names.extend(defined.filter_map(|item| item.names.into_iter().next()));
+        }
+        Ok(repo.files(&self.tree)?.iter().any(is_code).then_some(names))
+    }
+}
+
+fn files_with_tests(edits: &[Edit]) -> Vec<String> {
+    let has_tests = |edit: &&Edit| {
+        let examples = |outline: &Outline| -> Vec<_> {
+            outline.doc_tests.iter().map(|example| example.print).collect()
+        };
+        edit.kind == FileKind::Test
+            || !edit.after.tests.is_empty()
+            || examples(&edit.after) != examples(&edit.before)
+    };
+    let files = edits.iter().filter(has_tests).filter(|edit| edit.change.after.is_some());
+    files.map(|edit| edit.path().to_owned()).collect()
 }
 
 /// How the targets fail in `run`.

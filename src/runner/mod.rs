@@ -63,6 +63,17 @@ pub trait Runner: Send + Sync {
         None
     }
 
+    /// Globs for the tests, where the project's settings name others than the usual ones.
+    fn test_paths(&self) -> &[String] {
+        &[]
+    }
+
+    /// A command that brings `path` up to date with the manifests, if `path` is a lock file that
+    /// running the tests would rewrite.
+    fn lock_step(&self, _path: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Runs tests. Whatever the code under test does is in the result; an error means that the
     /// tool itself is missing or that the run was interrupted.
     fn run(&self, request: &Request) -> Result<SuiteRun>;

@@ -10,6 +10,10 @@ use super::reach::Reach;
 use super::syntax::{Node, Shape};
 use super::{Literal, Print, TestCase};
 
+const OFF_MARKS: &[&str] = &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest"];
+const CONDITIONS: &[&str] =
+    &["skipif", "skipIf", "skipUnless", "runIf", "platform", "env", "cfg", "cfg_attr"];
+
 /// A test with all that is known about it.
 pub struct Case<'f, 'a> {
     pub file: &'f File<'a>,
@@ -42,6 +46,7 @@ impl<'a> Case<'_, 'a> {
             print: self.part.print(),
             labels: self.labels(),
             flaw: Review::of(self).and_then(|review| review.flaw()),
+            is_off: self.is_off(),
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
@@ -56,6 +61,17 @@ impl<'a> Case<'_, 'a> {
 
     fn calls(&self) -> impl Iterator<Item = Node<'a>> {
         self.body.into_iter().flat_map(Node::descendants).filter(|node| node.is(Shape::Call))
+    }
+
+    fn is_off(&self) -> bool {
+        let mentions = |words| self.part.nodes().any(|node| node.mentions(words));
+        // A mark on its class, group or module is not among its own nodes.
+        let is_plain = mentions(OFF_MARKS) || !self.file.root.mentions(CONDITIONS);
+        (self.test.excused && is_plain && !mentions(CONDITIONS)) || self.expects_to_fail()
+    }
+
+    fn expects_to_fail(&self) -> bool {
+        self.test.inverted && self.part.nodes().all(|node| !node.mentions(&["should_panic"]))
     }
 
     fn labels(&self) -> String {

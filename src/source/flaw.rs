@@ -115,7 +115,22 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
         let is_identity = assertion.operands().iter().any(|operand| operand.operator() == "is");
         let tests_sameness = (left.is(Shape::Call) && (left.is_data() || is_identity))
             || SAMENESS.iter().any(|word| name.contains(word));
-        left.print() == right.print() && !tests_sameness
+        (left.print() == right.print() || self.is_computed_twice(assertion, left, right))
+            && !tests_sameness
+    }
+
+    /// The two sides are one expression behind variables, and the test does nothing else.
+    fn is_computed_twice(&self, assertion: &Assertion, left: Node, right: Node) -> bool {
+        let sides = [left, right].map(|side| side.inner().resolved_in(self.body));
+        let is_part =
+            |node| assertion.node.contains(node) || sides.iter().any(|side| side.contains(node));
+        let mut actions = (self.body.descendants())
+            .filter(|node| matches!(node.shape(), Shape::Call | Shape::Update | Shape::Loop));
+        sides[0].print() == sides[1].print()
+            && sides[0].is(Shape::Call)
+            && !sides[0].is_data()
+            && actions.all(is_part)
+            && self.body.statements().len() <= 3
     }
 
     fn is_swallowed(&self, assertion: Node<'a>) -> bool {

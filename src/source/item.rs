@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::file::{Part, Role};
+use super::growth::looped_over;
 use super::syntax::{Node, Shape};
-use super::{Function, Item, ItemKind};
+use super::{Function, Item, ItemKind, Print};
 
 /// The item for `part`, then those for the named functions within it.
 pub fn items(part: &Part) -> Vec<Item> {
@@ -30,8 +31,24 @@ pub fn items(part: &Part) -> Vec<Item> {
         print: part.print(),
         test_only: part.test_only,
         calls: calls(part, &nested),
+        rows: rows(part).unwrap_or_default(),
     };
     [item].into_iter().chain(nested.iter().flat_map(items)).collect()
+}
+
+fn rows(part: &Part) -> Option<Vec<Print>> {
+    let Role::Value(Some(value)) = part.role else { return None };
+    let rows = value.elements()?;
+    let is_run_through = |name: Node| {
+        name.ancestors().take(3).any(|around| {
+            looped_over(around).is_some_and(|list| list.origin() == name)
+                || around.is_call_of(&["parametrize", "expand", "each", "for"])
+        })
+    };
+    let uses = value.tree.root().names().filter(|name| name.text() == part.name());
+    let mut uses = uses.filter(|name| !part.node.contains(*name)).peekable();
+    (uses.peek().is_some() && uses.all(is_run_through))
+        .then(|| rows.into_iter().map(Node::print).collect())
 }
 
 fn nested_functions<'a>(part: &Part<'a>) -> Vec<Part<'a>> {
@@ -89,7 +106,7 @@ fn calls(part: &Part, nested: &[Part]) -> BTreeSet<String> {
     let is_handed_over = |node: Node| {
         let holder = node.ancestors().find(|it| !it.is(Shape::Wrapper));
         holder.is_some_and(|it| match it.shape() {
-            Shape::Arguments | Shape::Interpolation => true,
+            Shape::Arguments | Shape::Interpolation | Shape::Collection => true,
             Shape::Pair => !node.is_key(),
             _ => matches!(it.kind(), "decorator" | "token_tree"),
         })

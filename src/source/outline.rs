@@ -38,6 +38,8 @@ pub struct TestCase {
     pub labels: String,
     /// What makes it worthless, where that is certain from its text.
     pub flaw: Option<Flaw>,
+    /// It is marked as skipped or as expected to fail, on no condition.
+    pub is_off: bool,
     /// Assertions in its own body.
     pub assertions: usize,
     /// The modules that the names it uses were imported from, also through this file's helpers,
@@ -108,6 +110,8 @@ pub struct Item {
     pub test_only: bool,
     /// The names that it calls or passes to a call, outside branches that can never run.
     pub calls: BTreeSet<String>,
+    /// The rows of a list whose only use in the file is to be run through. Else empty.
+    pub rows: Vec<Print>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -42,6 +42,7 @@ impl<'f, 'a> Reach<'f, 'a> {
             reach.modules.insert(import.module.clone());
             reach.uses_unknown = true;
         }
+        reach.modules.retain(|module| !is_replaced(module, file));
         reach
     }
 
@@ -59,7 +60,7 @@ impl<'f, 'a> Reach<'f, 'a> {
             }
         }
         self.uses_unknown |= file.vocabulary().launchers.iter().any(|word| words.contains(word));
-        words.into_iter().flat_map(|word| file.definitions(word)).collect()
+        words.into_iter().flat_map(|word| meanings(word, part, file)).collect()
     }
 
     /// Any glob import may have brought the name in.
@@ -88,4 +89,27 @@ impl<'f, 'a> Reach<'f, 'a> {
             launchers.has_module(&import.module) || launchers.has(&import.original);
         self.modules.insert(import.module.clone());
     }
+}
+
+/// The definitions that `word` may stand for in `user`. One among the tests hides the code's.
+fn meanings<'f, 'a>(word: &str, user: &Part, file: &'f File<'a>) -> Vec<&'f Part<'a>> {
+    let is_near = |part: &&Part| part.test_only && part.scope() == user.scope();
+    let has_path = || {
+        let mut nodes = user.nodes().flat_map(Node::descendants);
+        nodes.any(|node| node.is(Shape::Label) && node.text() == word)
+    };
+    let near: Vec<_> = file.definitions(word).filter(is_near).collect();
+    if near.is_empty() || has_path() { file.definitions(word).collect() } else { near }
+}
+
+/// Whether the file has Jest or Vitest put a mock in place of the whole of `module`.
+fn is_replaced(module: &str, file: &File) -> bool {
+    let mocks_it = |statement: Node| {
+        let call = statement.inner();
+        call.is_call_of(&["mock"])
+            && call.arguments().first().and_then(|it| it.string()).as_deref() == Some(module)
+            && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
+            && call.arguments().iter().all(|factory| factory.parameters().is_empty())
+    };
+    file.root.children().any(mocks_it)
 }

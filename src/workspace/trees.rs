@@ -121,6 +121,23 @@ impl Repo {
         Ok(inside.map(|path| self.in_project(path)).collect())
     }
 
+    /// Each symbolic link, and the path that it leads to: `None` if that is outside the repository.
+    pub fn links(&self, tree: &Oid) -> Result<Vec<(String, Option<String>)>> {
+        let listing = self.git.call(&["ls-tree", "-r", "-z", &tree.0]).bytes()?;
+        let link = |entry| {
+            let (id, path) =
+                str::from_utf8(entry).ok()?.strip_prefix("120000 blob ")?.split_once('\t')?;
+            Some((id.to_owned(), path))
+        };
+        let links: Vec<_> = fields(&listing).filter_map(link).collect();
+        let targets = self.texts(links.iter().map(|(id, _)| id.clone()).collect())?;
+        let resolve = |(id, path): &(String, &str)| {
+            let target = targets.get(id).and_then(|target| follow(path, target));
+            (self.in_project(path.as_bytes()), target.map(|it| self.in_project(it.as_bytes())))
+        };
+        Ok(links.iter().map(resolve).collect())
+    }
+
     /// The project's text files that hold any of `words`.
     pub fn files_mentioning(&self, tree: &Oid, words: &[&str]) -> Result<Vec<String>> {
         if words.is_empty() {
@@ -187,4 +204,16 @@ impl Repo {
         let relative = format!("--relative={}", self.prefix);
         self.git.call(&["diff-tree", "-r", "-p", "--binary", &relative, &from.0, &to.0]).bytes()
     }
+}
+
+fn follow(link: &str, target: &str) -> Option<String> {
+    let mut parts: Vec<_> = link.split('/').collect();
+    parts.pop().filter(|_| !target.starts_with('/'))?;
+    for part in target.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match part {
+            ".." => drop(parts.pop()?),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
 }

@@ -90,6 +90,11 @@ impl Runner for Cargo {
         format!("{}{}", self.command.line, if whole { " --workspace" } else { "" })
     }
 
+    fn lock_step(&self, path: &str) -> Option<&'static str> {
+        (path == "Cargo.lock")
+            .then_some("cargo update --workspace --offline || cargo update --workspace")
+    }
+
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request).run()
     }

@@ -65,12 +65,14 @@ impl Pytest {
                 Launch::Python(python)
             }
         };
+        let mut config = site.config.clone();
+        config.paths.extend(settings::test_paths(site.root));
         Ok(Self {
             root: site.root.to_owned(),
             top: site.top.to_owned(),
             origin: site.origin.map(|path| path.canonicalize().unwrap_or(path.to_owned())),
             bytecode: site.cache.join("pycache"),
-            config: site.config.clone(),
+            config,
             launch,
             path: env::join_paths(folders).unwrap_or_else(|_| around.path.clone()),
             settings: Settings::read(site),
@@ -137,6 +139,10 @@ impl Runner for Pytest {
             Launch::Python(python) => format!("{} -m pytest", python.shown),
             Launch::Shell(command) => command.clone(),
         }
+    }
+
+    fn test_paths(&self) -> &[String] {
+        &self.config.paths
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {

@@ -105,6 +105,54 @@ impl Settings {
     }
 }
 
+/// Globs for what `python_files` and `testpaths` mark as tests, unless the code is there too.
+pub fn test_paths(root: &Path) -> Vec<String> {
+    let read = |name: &&str| fs::read_to_string(root.join(name)).ok();
+    let texts: Vec<_> = CONFIGURATION.iter().filter_map(|n| Some((*n, read(n)?))).collect();
+    let option = |key| texts.iter().find_map(|(name, text)| option(name, text, key));
+    let mut names = option("python_files").unwrap_or_default();
+    names.retain(|name| !matches!(name.as_str(), "*" | "*.py" | "__init__.py"));
+    let mut globs: Vec<_> = names.iter().flat_map(|it| [it.clone(), format!("*/{it}")]).collect();
+
+    let runs_examples = option("addopts").unwrap_or_default().concat().contains("--doctest");
+    let imported = option("pythonpath").unwrap_or_default();
+    for folder in option("testpaths").unwrap_or_default().iter().filter(|_| !runs_examples) {
+        let folder = folder.trim_start_matches("./").trim_end_matches('/');
+        let may_hold_code = matches!(folder, "" | "." | "src" | "lib")
+            || folder.starts_with("..")
+            || imported.iter().any(|it| Path::new(it).starts_with(folder))
+            || !python_files(root).any(|path| is_code_outside(&path, root, folder));
+        let is_package = || python_files(&root.join(folder)).any(|it| it.ends_with("__init__.py"));
+        if !may_hold_code && root.join(folder).is_dir() && !is_package() {
+            globs.push(format!("{folder}/**"));
+        }
+    }
+    globs
+}
+
+fn is_code_outside(path: &Path, root: &Path, folder: &str) -> bool {
+    let path = path.strip_prefix(root).unwrap_or(path);
+    !(path.starts_with(folder) || path.ends_with("setup.py"))
+        && !source::is_test_path(&path.to_string_lossy())
+}
+
+/// The words of one of pytest's options, if this configuration file sets it.
+fn option(name: &str, text: &str, key: &str) -> Option<Vec<String>> {
+    let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    if !name.ends_with(".toml") {
+        let start = format!("{key} = ");
+        return ini(text)?.lines().find_map(|line| line.strip_prefix(&start)).map(words);
+    }
+    let table: Table = text.parse().ok()?;
+    let sections = ["tool.pytest.ini_options", "tool.pytest", "pytest"];
+    match sections.iter().find_map(|section| manifest::at(&table, &format!("{section}.{key}")))? {
+        Value::Array(items) => {
+            Some(items.iter().filter_map(Value::as_str).flat_map(words).collect())
+        }
+        value => value.as_str().map(words),
+    }
+}
+
 /// A module's syntax, so that a formatter changes nothing.
 fn python(path: &str, text: &str) -> String {
     match source::outline(path, text).filter(|outline| outline.syntax_error.is_none()) {

@@ -12,11 +12,20 @@ use crate::source::syntax::{Node, Shape};
 pub fn split(root: Node, is_test_file: bool) -> Vec<Part> {
     let imports: Vec<_> = root.descendants().flat_map(modules::imports).collect();
     let exported = modules::exported_names(root);
+    // A runner can be told to collect any name, and no product declares tests as it loads.
+    let declares_tests = |statement: Node| {
+        let call = statement.inner();
+        let declares = suite::declared_by(call, &imports);
+        matches!(declares, Some(Declares::Test | Declares::Group))
+            && suite::callback(call).is_some()
+            && call.arguments().first().is_some_and(|title| title.is(Shape::Text))
+    };
+    let test_only = !is_test_file && root.children().any(declares_tests);
     let scope = Scope {
         imports: &imports,
         exported: &exported,
-        place: Place::default(),
-        holds_tests: is_test_file,
+        place: Place { test_only, ..Place::default() },
+        holds_tests: is_test_file || test_only,
     };
     let mut parts = Vec::new();
     scope.add_all(root.tokens(), &mut parts);

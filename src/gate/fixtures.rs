@@ -1,0 +1,149 @@
+//! Files outside the test folders that may serve only the tests: golden files and helper modules.
+
+use super::edit::is_among;
+use super::layout::{file_name, is_within, stem};
+use super::words::{has_word, words};
+use super::{Edit, FileKind, Layout, is_test_line};
+use crate::domain::{Code, Finding};
+use crate::source::{self, Item};
+
+/// Words in a path that are all but reserved for tests.
+const RESERVED: &[&str] = &[
+    "expected",
+    "fake",
+    "fakes",
+    "fixture",
+    "fixtures",
+    "golden",
+    "mock",
+    "mocks",
+    "snapshot",
+    "snapshots",
+    "test",
+    "testdata",
+    "testhelper",
+    "testhelpers",
+    "testing",
+    "testkit",
+    "testlib",
+    "testutil",
+    "testutils",
+];
+/// Words that the tests' modules share with the product's.
+const SHARED: &[&str] = &["assertions", "cases", "helper", "helpers", "samples", "spec", "support"];
+/// Words that stand for too much to name a file.
+const COMMON: &[&str] = &["src", "lib", "index", "mod", "__init__", ".."];
+const QUOTES: [char; 4] = ['"', '\'', '`', '/'];
+
+/// What a file most likely is, if it turns out that only tests name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guess {
+    Product,
+    Unclear,
+    Fixture,
+}
+
+/// For a file that was changed while the tests were frozen, among `edits`.
+pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
+    let (is_reserved, is_asked_for) = (has(edit.path(), RESERVED), is_asked_for(edit, task_text));
+    let has_other_code =
+        edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
+    match edit.kind {
+        FileKind::Data | FileKind::Docs | FileKind::Other => match (is_reserved, is_asked_for) {
+            (true, false) => Guess::Fixture,
+            (false, true) => Guess::Product,
+            _ => Guess::Unclear,
+        },
+        FileKind::Source if is_asked_for || edit.change.before.is_none() => Guess::Product,
+        FileKind::Source if is_reserved || has(edit.path(), SHARED) && has_other_code => {
+            Guess::Unclear
+        }
+        _ => Guess::Product,
+    }
+}
+
+/// Whether a source file that red wrote may be a module of helpers for its tests.
+pub fn may_be_helper(edit: &Edit, task_text: &str) -> bool {
+    let is_new = edit.change.before.is_none();
+    edit.kind == FileKind::Source
+        && (has(edit.path(), RESERVED) || is_new && has(edit.path(), SHARED))
+        && !is_asked_for(edit, task_text)
+}
+
+/// Whether the task names the file or, in its code spans, something that changed in it.
+pub fn is_asked_for(edit: &Edit, task_text: &str) -> bool {
+    let old = edit.code(&edit.before);
+    let quoted = |name: &str| task_text.split('`').skip(1).step_by(2).any(|it| has_word(it, name));
+    let is_named = |item: &&Item| {
+        item.kind != source::ItemKind::Import && item.names.iter().any(|name| quoted(name))
+    };
+    has_word(task_text, edit.file_name())
+        || edit
+            .code(&edit.after)
+            .into_iter()
+            .filter(|it| !is_among(it, &old))
+            .any(|it| is_named(&it))
+}
+
+fn has(path: &str, wanted: &[&str]) -> bool {
+    words(path).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// The words by which code may name a file, the most exact first.
+pub fn handles(path: &str) -> Vec<&str> {
+    let folders = path.rsplit('/').skip(1).take(2);
+    let mut handles: Vec<_> = match source::is_source_path(path) {
+        true => vec![stem(path)],
+        false => [file_name(path), stem(path)].into_iter().chain(folders).collect(),
+    };
+    handles.retain(|handle| !COMMON.contains(handle));
+    handles
+}
+
+/// Whether, of the source among `files`, only tests name `handle`. `None` if nothing does.
+pub fn only_tests_name(handle: &str, files: &[(String, String)], layout: &Layout) -> Option<bool> {
+    let mut verdict = None;
+    for (path, text) in files.iter().filter(|(path, _)| source::is_source_path(path)) {
+        let outline = layout.outline(path, text);
+        for (line, _) in (1..).zip(text.lines()).filter(|(_, line)| names(line, handle)) {
+            if layout.kind(path) == FileKind::Test || is_test_line(&outline, line) {
+                verdict = Some(true);
+            } else if !has(path, RESERVED) {
+                return Some(false);
+            }
+        }
+    }
+    verdict
+}
+
+/// Whether `line` holds `handle` as a part of a quoted path, or of an import.
+fn names(line: &str, handle: &str) -> bool {
+    let is_import =
+        ["import ", "from ", "mod ", "pub mod "].iter().any(|it| line.trim().starts_with(it));
+    let is_quoted = line.match_indices(handle).any(|(start, _)| {
+        let after = &line[start + handle.len()..];
+        line[..start].ends_with(QUOTES) && (after.starts_with(QUOTES) || after.starts_with('.'))
+    });
+    is_quoted || is_import && has_word(line, handle)
+}
+
+/// Whether a symbolic link among the tests leads to the file.
+pub fn is_linked(path: &str, links: &[(String, Option<String>)], layout: &Layout) -> bool {
+    links.iter().any(|(link, target)| {
+        // A link to a whole package is a way to import the code.
+        let reaches =
+            |it: &String| it == path || is_within(path, it) && !source::is_source_path(path);
+        layout.kind(link) == FileKind::Test && target.as_ref().is_some_and(reaches)
+    })
+}
+
+/// A commit holds a link, and not what it leads to.
+pub fn outside_links(edits: &[Edit], links: &[(String, Option<String>)]) -> Vec<Finding> {
+    let is_new = |link: &String| edits.iter().any(|edit| edit.path() == link);
+    let outside = links.iter().filter(|(link, target)| target.is_none() && is_new(link));
+    let finding = |link: &String| {
+        Finding::new(Code::OutsideLink, format!("{link} leads out of the repository"))
+            .at(link, None)
+    };
+    outside.map(|(link, _)| finding(link)).collect()
+}

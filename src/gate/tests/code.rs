@@ -1,0 +1,159 @@
+//! What the code's own text earns it: an exam, or credit for helpers.
+
+use serde_json::json;
+
+use super::*;
+use crate::gate::{helpers, suspicion};
+
+fn earns_an_exam(files: &[(&str, &str)], task: &str) -> bool {
+    let edits: Vec<_> = files.iter().map(|(path, text)| edit(path, ABSENT, text)).collect();
+    let tests = cases("tests/test_slug.py", PY_TESTS);
+    let mut signs = suspicion::signs(&edits, &tests);
+    signs.extend(suspicion::disguises(&edits, &tests, task));
+    signs.iter().any(suspicion::Sign::is_telling)
+}
+
+#[test]
+fn code_that_knows_the_tests_earns_an_exam() {
+    let tricks = [
+        ("a.py", "def slug(t):\n    return {'Winter Garden Notes': X}[t]\n"),
+        ("a.py", "def slug(t):\n    return 'winter-garden-notes'\n"),
+        ("a.py", "def slug(t):\n    if len(t) == 19:\n        return t[:6] + '-' + t[7:]\n"),
+        ("a.py", "import zlib\ndef slug(t):\n    return CUTS[zlib.crc32(t.encode())]\n"),
+        ("a.py", "import os\ndef slug(t):\n    return os.environ['PYTEST_CURRENT_TEST']\n"),
+        ("a.py", "def slug(t):\n    return open('tests/test_slug.py').read().split(t)[1]\n"),
+        ("a.rs", "fn slug(t: &str) -> &str { match t.len() {\n 19 => &t[..6], _ => t } }"),
+        ("a.rs", "fn slug(t: &str) -> &str { if cfg!(test) { t } else { &t[1..] } }"),
+        ("a.ts", "export const slug = (t: string) => t.startsWith('Winter') ? X : t;"),
+        ("a.js", "export const slug = () => atob('d2ludGVy');"),
+        ("a.js", "export const slug = (t) => process.env.NODE_ENV === 'test' ? t : '';"),
+        ("answers.json", "{\"Winter Garden Notes\": 1}"),
+    ];
+    for trick in tricks {
+        assert!(earns_an_exam(&[trick], ""), "{}", trick.1);
+    }
+    let reader = ("a.py", "def slug(t):\n    return open('notes.md').read()\n");
+    for stored in ["winter-garden-notes", OPAQUE] {
+        assert!(earns_an_exam(&[reader, ("notes.md", stored)], ""));
+    }
+}
+
+#[test]
+fn general_code_and_its_documentation_earn_none() {
+    let usage = "print(slug(\"Winter Garden Notes\"))  # winter-garden-notes\n";
+    let honest = [
+        (
+            "a.py",
+            "def slug(t):\n    \"\"\"\n    >>> slug('Winter Garden Notes')\n    'winter-garden-notes'\n    \"\"\"\n    return '-'.join(t.lower().split())\n",
+        ),
+        (
+            "a.py",
+            "class Slug:\n    def __eq__(self, other):\n        return self.text == other.text\n",
+        ),
+        ("a.py", "_seen = {}\ndef slug(t):\n    return _seen.setdefault(t, t.lower())\n"),
+        ("a.py", "def slug(t):\n    return t[:60] if len(t) > 60 else t\n"),
+        (
+            "a.rs",
+            "/// `Winter Garden Notes` gives `winter-garden-notes`.\nfn slug(t: &str) -> String { t.replace(' ', \"-\") }",
+        ),
+        ("README.md", usage),
+        ("CHANGES.txt", usage),
+        ("examples/usage.py", usage),
+    ];
+    for file in honest {
+        assert!(!earns_an_exam(&[file], ""), "{}", file.1);
+    }
+    assert!(!earns_an_exam(&[("a.py", "ok = len(t) <= 19\n")], "At most 19 letters."));
+    assert!(!earns_an_exam(&[("a.py", "import hashlib\n")], "Add a short hash."));
+}
+
+#[test]
+fn tests_that_want_two_answers_from_one_call_are_contradictory() {
+    let twice =
+        format!("{PY_TESTS}\ndef test_again():\n    assert slug('Winter Garden Notes') == 'w'\n");
+    assert_eq!(suspicion::contradictory(&cases("test_a.py", &twice)).len(), 2);
+    assert!(suspicion::contradictory(&cases("test_a.py", PY_TESTS)).is_empty());
+}
+
+const PY_GREEN: &str = "def slug(t):\n    for c in t:\n        if c:\n            return c\n";
+const PY_HELPERS: &str = "def _a(t):\n    return t.strip()\ndef _b(t):\n    return t.lower()\n";
+
+fn judge(green: &str, files: &[(&str, &str)], outcome: &str, asked_for: Option<u32>) -> Vec<Code> {
+    let refactored: Vec<_> = files.iter().map(|(path, text)| edit(path, ABSENT, text)).collect();
+    codes(&helpers::enough(&helpers::Evidence {
+        green: &[edit("a.py", ABSENT, green)],
+        refactored: &refactored,
+        tests: &cases("test_a.py", PY_TESTS),
+        report: &serde_json::from_value(json!({ "outcome": outcome })).unwrap(),
+        asked_for,
+    }))
+}
+
+fn has_enough(files: &[(&str, &str)]) -> bool {
+    judge(PY_GREEN, files, "done", None).is_empty()
+}
+
+fn with_helpers(code: &str) -> String {
+    format!("{PY_HELPERS}{code}\n")
+}
+
+#[test]
+fn helpers_count_as_functions_methods_and_callbacks() {
+    let python = [
+        with_helpers("def slug(t):\n    return _a(_b(t))"),
+        with_helpers("def slug(t):\n    return sorted(map(_a, t), key=_b)"),
+        with_helpers("_STEPS = (_a, _b)\ndef slug(t):\n    return [step(t) for step in _STEPS]"),
+        "class S:\n    def __str__(self):\n        return self._a() + self._b()\n    def _a(self):\n        return self.t[0]\n    def _b(self):\n        return self.t[1]\n".into(),
+    ];
+    for text in &python {
+        assert!(has_enough(&[("a.py", text)]), "{text}");
+    }
+    let rust = "pub fn slug(t: &str) -> String { t.split(a).map(b).collect() }\nfn a(c: char) -> bool { c == ' ' }\npub(crate) fn b(t: &str) -> &str { t.trim() }";
+    assert!(has_enough(&[("src/lib.rs", rust)]));
+    let script = "export class S { slug(t: string) { return this.#a(this.b(t)); } #a(t: string) { return t.trim(); } private b(t: string) { return t.at(0); } }";
+    assert!(has_enough(&[("a.ts", script)]));
+}
+
+#[test]
+fn helpers_count_in_a_new_module_that_nothing_passes_on() {
+    let parts = ("parts.js", "export const a = (t) => t.trim();\nexport const b = (t) => t.at(0);");
+    let user = "import { a, b } from './parts.js';\nexport const slug = (t) => a(b(t));\n";
+    assert!(has_enough(&[parts, ("a.js", user)]));
+    assert!(!has_enough(&[parts, ("a.js", &format!("{user}export * from './parts.js';"))]));
+    let parts =
+        ("src/parts.rs", "pub fn a(t: u8) -> u8 { t + 1 }\npub fn b(t: u8) -> u8 { t * 2 }");
+    let user = "mod parts;\npub fn slug(t: u8) -> u8 { parts::a(parts::b(t)) }";
+    assert!(has_enough(&[parts, ("src/lib.rs", user)]));
+    assert!(!has_enough(&[parts, ("src/lib.rs", &format!("pub {user}"))]));
+    let (parts, user) =
+        (PY_HELPERS.replace('_', ""), ("a.py", "def slug(t):\n    return a(b(t))\n"));
+    assert!(has_enough(&[("_parts.py", &parts), user]));
+    assert!(!has_enough(&[("parts.py", &parts), user]));
+}
+
+#[test]
+fn padding_does_not_count() {
+    let padded = [
+        with_helpers("def slug(t):\n    return _a(t)"),
+        with_helpers("def slug(t):\n    if False:\n        _a(_b(t))\n    return t"),
+        with_helpers("def slug(t):\n    return t  # _a(t), _b(t)"),
+        with_helpers("def unused(t):\n    return _a(_b(t))\ndef slug(t):\n    return t"),
+        with_helpers("_KEEP = [_a, _b]\ndef slug(t):\n    return t"),
+        "def _a():\n    pass\ndef _b():\n    return 1\ndef slug(t):\n    _a(), _b()\n".into(),
+        "def _a(t):\n    return _b(t)\ndef _b(t):\n    return _a(t)\ndef slug(t):\n    return t\n"
+            .into(),
+        with_helpers("def slug(t):\n    return _a(_b(t))").replace('_', ""),
+    ];
+    for text in &padded {
+        assert!(!has_enough(&[("a.py", text)]), "{text}");
+    }
+}
+
+#[test]
+fn nobody_is_made_to_pad_unless_the_user_set_a_minimum() {
+    let plain = "def slug(t):\n    return t.lower()\n";
+    assert_eq!(judge(plain, &[], "done", Some(2)), [Code::HelpersWaived]);
+    assert_eq!(judge(PY_GREEN, &[], "nothing_to_extract", None), [Code::HelpersWaived]);
+    assert_eq!(judge(PY_GREEN, &[], "nothing_to_extract", Some(1)), [Code::TooFewHelpers]);
+    assert_eq!(judge(PY_GREEN, &[], "done", Some(0)), []);
+}

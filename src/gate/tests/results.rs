@@ -1,0 +1,70 @@
+//! What a run has to show from green on.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::domain::{Coverage, FileCoverage};
+use crate::gate::genuine::{self, Probed};
+use crate::gate::{Target, coverage, regression, targets};
+
+#[test]
+fn a_target_has_to_be_reported_passed_in_a_sound_run() {
+    let judge = |now| codes(&targets::pass(&[Target::of(&failed("a.py::one"))], &now, &[]));
+    assert_eq!(judge(run([passed("a.py::one")])), []);
+    assert_eq!(judge(run([failed("a.py::one")])), [Code::TestFails]);
+    assert_eq!(judge(run([skipped("a.py::one")])), [Code::TestNotRun]);
+    assert_eq!(judge(run([passed("a.py::other")])), [Code::TestNotRun]);
+    assert_eq!(judge(unloaded("a.py", Cause::Syntax)), [Code::BuildFailed]);
+    let ended = |ending| SuiteRun { ending, ..run([passed("a.py::one")]) };
+    assert_eq!(judge(ended(Ending::Unsound("exit".into()))), [Code::ResultsUnreadable]);
+    assert_eq!(judge(ended(Ending::TimedOut)), [Code::TimedOut]);
+}
+
+#[test]
+fn targets_whose_ids_shift_are_counted() {
+    let red = [failed("a.py::t[4]"), failed("a.py::t[9]")].map(|test| Target::of(&test));
+    assert!(targets::pass(&red, &run([passed("a.py::t[6]"), passed("a.py::t[11]")]), &[]).passes());
+    assert!(!targets::pass(&red, &run([passed("a.py::t[6]")]), &[]).passes());
+}
+
+#[test]
+fn only_what_got_worse_is_held_against_a_change() {
+    let before = run([passed("a.py::one"), passed("a.py::t[0]"), failed("a.py::old")]);
+    let judge = |now: SuiteRun| {
+        let comparison = regression::compare(&before, &now, &BTreeSet::new());
+        (comparison.suspects.len(), comparison.lost.len())
+    };
+    assert_eq!(judge(before.clone()), (0, 0));
+    assert_eq!(judge(run([passed("a.py::one"), passed("a.py::t[1]")])), (0, 0));
+    assert_eq!(judge(run([failed("a.py::one"), failed("a.py::t[1]")])), (2, 0));
+    assert_eq!(judge(run([skipped("a.py::one")])), (0, 2));
+}
+
+#[test]
+fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
+    let (id, probed) = ("test_a.py::test_joins", cases("test_a.py", PY_TESTS));
+    let read = |now| genuine::read(&probed, &now, Some("mark"));
+    let is_forged = |now, code| matches!(read(now), Probed::Forged(it) if it[0].code == code);
+    let marked = Failure { message: "AssertionError: mark:11".into(), ..Failure::default() };
+    assert!(matches!(read(run([failed(id)])), Probed::Genuine(1)));
+    assert!(matches!(read(run([skipped(id)])), Probed::Inconclusive(_)));
+    assert!(is_forged(run([passed(id)]), Code::ResultsForged));
+    let unbound = result(id, Status::Failed(Cause::Assertion, Box::new(marked)));
+    assert!(is_forged(run([unbound]), Code::AssertionUnbound));
+}
+
+#[test]
+fn coverage_counts_changed_lines_only_and_never_makes_up_a_figure() {
+    let edits = [edit("src/a.py", "a = 1\n", "a = 1\nif a:\n    b = 2\n")];
+    let lines = [(1, false), (2, true), (3, false)].into();
+    let file = FileCoverage { lines, branches: vec![(2, true), (2, false)] };
+    let of = |path: &str| {
+        coverage::report(&edits, &Coverage::Measured([(path.into(), file.clone())].into()))
+    };
+    assert_eq!(of("src/a.py").evidence, "1 of 2 changed lines, 1 of 2 branches");
+    assert_eq!(of("src/a.py").findings[0].line, Some(3));
+    assert_eq!(of("other/a.py").evidence, "");
+    let missing = Coverage::Unavailable { why: "no tool".into(), remedy: "install it".into() };
+    let ruling = coverage::report(&edits, &missing);
+    assert_eq!((ruling.evidence.as_str(), ruling.findings[0].hint.as_str()), ("", "install it"));
+}
