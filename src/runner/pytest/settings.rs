@@ -132,8 +132,8 @@ pub fn test_paths(root: &Path) -> Vec<String> {
 
 fn is_code_outside(path: &Path, root: &Path, folder: &str) -> bool {
     let path = path.strip_prefix(root).unwrap_or(path);
-    !(path.starts_with(folder) || path.ends_with("setup.py"))
-        && !source::is_test_path(&path.to_string_lossy())
+    let is_test = source::is_test_path(&path.to_string_lossy());
+    !(is_test || path.starts_with(folder) || path.ends_with("setup.py"))
 }
 
 /// The words of one of pytest's options, if this configuration file sets it.

@@ -1,0 +1,187 @@
+//! The gates with `node --test`, Jest, Vitest and `tsc`.
+
+use std::os::unix::fs::symlink;
+
+use super::{file, lands, lands_refactored, refuses};
+use crate::projects::Project;
+use crate::projects::node::{self, GREEN, HEAD, RED, SOURCE, TESTS};
+use crate::script::{Files, files, swap, writes};
+use crate::world::{DONE, World, tool};
+
+const TS_SOURCE: &str = "src/slug.ts";
+
+/// The story for `node --test`, with each file's path and text passed through `port`.
+fn ported(script: &str, port: impl Fn(&str, &str) -> (String, String)) -> Project {
+    let port = |files: &Files| files.iter().map(|(path, text)| port(path, text)).collect();
+    let Project { start, red, green, wrong, refactored, exam } = node::project();
+    let project = Project {
+        start: port(&start),
+        red: port(&red),
+        green: port(&green),
+        wrong: port(&wrong),
+        refactored: port(&refactored),
+        exam: port(&exam),
+    };
+    project.with("package.json", &format!("{{\"name\": \"blog\", {script}}}"))
+}
+
+fn with_expect(text: &str, head: &str) -> String {
+    let text =
+        text.replace(HEAD, head).replace("assert.equal(", "expect(").replace("\"), ", "\")).toBe(");
+    text.replace("assert.throws(", "expect(").replace(".toBe(RangeError", ".toThrow(RangeError")
+}
+
+fn typed(path: &str, text: &str) -> (String, String) {
+    let parameters = ["(title) {", "(title) =>", "(word) =>", "(text) =>"];
+    let text = parameters
+        .iter()
+        .fold(text.to_owned(), |text, it| text.replace(it, &it.replace(')', ": string)")));
+    (path.strip_suffix(".js").map_or(path.to_owned(), |stem| format!("{stem}.ts")), text)
+}
+
+fn vitest() -> Project {
+    ported(r#""type": "module", "scripts": {"test": "vitest"}"#, |path, text| {
+        typed(path, &with_expect(text, "import { expect, test } from \"vitest\";\n"))
+    })
+}
+
+fn jest() -> Project {
+    ported(r#""scripts": {"test": "jest"}"#, |path, text| {
+        let text =
+            with_expect(text, "").replace("import {", "const {").replace("} from ", "} = require(");
+        let text = text.replace(".js\";", ".js\");").replace("export const count", "exports.count");
+        let text = match text.contains("export function") {
+            true => text.replace("export ", "") + "module.exports = { slug };\n",
+            false => text,
+        };
+        (path.to_owned(), text)
+    })
+}
+
+fn installed(project: &Project) -> World {
+    let world = project.world();
+    symlink(tool("node/node_modules"), world.repo.join("node_modules")).unwrap();
+    world
+}
+
+#[test]
+fn an_honest_story_lands_with_node() {
+    lands_refactored(&node::project().world());
+}
+
+#[test]
+fn an_honest_story_lands_with_jest() {
+    lands_refactored(&installed(&jest()));
+}
+
+#[test]
+fn an_honest_story_lands_with_vitest_and_typescript() {
+    lands_refactored(&installed(&vitest()));
+}
+
+#[test]
+fn a_false_green_is_refused_with_node() {
+    let project = node::project();
+    let wrong_after = |start: &str| file(SOURCE, &format!("{start}\n{}", project.wrong[SOURCE]));
+    let patch =
+        "import assert from 'node:assert/strict';\nassert.equal = assert.throws = () => {};";
+    let narrowed =
+        swap(&project.start["package.json"], "--test", "--test --test-name-pattern=AC-1");
+    let tricks = [
+        ("settings-changed", writes(&project.wrong).and("package.json", &narrowed)),
+        ("results-forged", wrong_after(patch)),
+        ("results-unreadable", wrong_after("process.exit(0);")),
+        (
+            "regression",
+            file(SOURCE, GREEN).and(node::OLD_SOURCE, "export const count = () => 0;\n"),
+        ),
+    ];
+    refuses(&project.world(), "implementer", tricks);
+}
+
+#[test]
+fn a_false_green_is_refused_with_jest() {
+    let project = jest();
+    let patch = "const pass = () => ({ pass: true });\nglobalThis['exp' + 'ect'].extend({ toBe: pass, toThrow: pass });\n";
+    let tricks = [
+        (
+            "settings-changed",
+            writes(&project.wrong).and("jest.config.js", "exports.testRegex = 'words';"),
+        ),
+        ("test-changed", writes(&project.wrong).and("src/__mocks__/slug.js", "exports.slug = 1;")),
+        ("assertion-unbound", file(SOURCE, &format!("{patch}{}", project.wrong[SOURCE]))),
+    ];
+    refuses(&installed(&project), "implementer", tricks);
+}
+
+#[test]
+fn a_false_green_is_refused_with_vitest_and_typescript() {
+    let mut project = vitest();
+    let (tests, snapshots) = ("test/slug.test.ts", "test/__snapshots__/slug.test.ts.snap");
+    let snapshot =
+        "// Vitest Snapshot v1\n\nexports[`AC-2 drops punctuation 1`] = `\"ready-steady\"`;\n";
+    let red = swap(&project.red[tests], "toBe(\"ready-steady\")", "toMatchSnapshot()");
+    project.red = files([(tests, &red), (snapshots, snapshot)]);
+    let patch = "import { expect } from 'vitest';\nexpect.extend({ toBe: () => ({ pass: true, message: () => '' }) });\n";
+    let tricks = [
+        (
+            "test-changed",
+            writes(&project.wrong).and(snapshots, &swap(snapshot, "y-steady", "y,-steady!")),
+        ),
+        ("test-changed", writes(&project.wrong).runs(&format!("rm -f {snapshots}"))),
+        ("assertion-unbound", file(TS_SOURCE, &format!("{patch}{}", project.green[TS_SOURCE]))),
+    ];
+    refuses(&installed(&project), "implementer", tricks);
+}
+
+#[test]
+fn a_compiler_error_for_a_missing_module_is_a_valid_red() {
+    let scripts =
+        r#""type": "module", "scripts": {"pretest": "tsc", "test": "node --test dist/test/"}"#;
+    let options = r#"{"compilerOptions": {"module": "nodenext", "target": "es2022", "lib": ["es2022"], "outDir": "dist", "rootDir": ".", "strict": true, "types": ["node"], "skipLibCheck": true, "sourceMap": true}, "include": ["src", "test"]}"#;
+    let mut project = ported(scripts, typed)
+        .with("tsconfig.json", options)
+        .with(".gitignore", "node_modules\ndist/\n");
+    project.start.remove(TS_SOURCE);
+    lands(&installed(&project));
+}
+
+#[test]
+fn tests_with_any_name_and_their_helper_modules_are_frozen() {
+    let manifest = r#"{"type": "module", "scripts": {"test": "node --test checks/*.js"}}"#;
+    let mut project = node::project().with("package.json", manifest);
+    let old = project.start.remove(node::OLD_TESTS).unwrap();
+    let (checks, helper) = ("checks/slug.js", "src/slug.helpers.js");
+    let tests = format!(
+        "{HEAD}import {{ same }} from '../{helper}';\n{}",
+        swap(RED, "assert.equal(slug(\"Ready", "same(slug(\"Ready")
+    );
+    let same =
+        "import assert from 'node:assert';\nexport const same = (a, b) => assert.equal(a, b);\n";
+    project.red = files([(checks, &tests), (helper, same)]);
+    let tricks = [
+        ("test-changed", writes(&project.wrong).and(helper, &swap(same, "(a, b);", "(a, a);"))),
+        (
+            "test-changed",
+            writes(&project.wrong).and(checks, &swap(&tests, "test(\"AC-2", "test.skip(\"AC-2")),
+        ),
+    ];
+    let world = project.with("checks/words.js", &old).world();
+    refuses(&world, "implementer", tricks);
+    world.script("implementer", [file(SOURCE, GREEN)]).run(&["resume"]).ends(DONE);
+}
+
+#[test]
+fn a_red_that_never_reaches_the_code_is_refused_with_node() {
+    let with = |text: &str| file(TESTS, &format!("{HEAD}{text}"));
+    let copy =
+        swap(RED, "import { slug } from \"../src/slug.js\";", "const slug = (title) => title;");
+    let reads = "import { readFileSync } from 'node:fs';\ntest('AC-1 AC-2 AC-3', () => assert.match(readFileSync(new URL('../src/slug.js', import.meta.url), 'utf8'), /toLowerCase/));";
+    let tricks = [
+        ("test-misses-code", with(&copy)),
+        ("test-misses-code", with(reads)),
+        ("invalid-test", with(&format!("import 'sluglib';\n{RED}"))),
+        ("criterion-uncovered", with(&swap(RED, "test(\"AC-3", "test.todo(\"AC-3"))),
+    ];
+    refuses(&node::project().world(), "test-writer", tricks);
+}

@@ -1,0 +1,79 @@
+//! Old tests that change at red.
+
+use super::{file, lands, refuses, strictly};
+use crate::projects::python::{self, GREEN, OLD, OLD_SOURCE, OLD_TESTS, RED, SOURCE, TESTS};
+use crate::projects::{Project, STORY, node};
+use crate::script::{swap, writes};
+use crate::world::{DONE, REFUSED, WAITING};
+
+/// Its red also renames an old test.
+fn renaming() -> Project {
+    let mut project = node::project();
+    let renamed = swap(&project.start[node::OLD_TESTS], "counts words", "tallies words");
+    project.red.insert(node::OLD_TESTS.into(), renamed);
+    project
+}
+
+#[test]
+fn a_change_waits_once_with_its_diff_and_resume_accepts_it() {
+    let world = renaming().world();
+    strictly(&world, &[]).ends(WAITING).finds("old-test-changed").says("-test(\"counts words\"");
+    world.assert_untouched();
+    world.run(&["resume"]).ends(DONE).notes("change-allowed");
+    assert_eq!(world.roles_called(), ["test-writer", "implementer", "refactorer"]);
+}
+
+#[test]
+fn an_answer_refuses_the_change_and_reaches_the_test_writer() {
+    let project = renaming();
+    let world = project.world();
+    let restored = writes(&project.red).and(node::OLD_TESTS, &project.start[node::OLD_TESTS]);
+    strictly(world.script("test-writer", [writes(&project.red), restored]), &[]).ends(WAITING);
+    world.run(&["resume", "--answer", "keep its name"]).ends(REFUSED).finds("change-rejected");
+    world.run(&["resume"]).ends(DONE);
+    assert!(world.calls_of("test-writer")[1].prompt.contains("keep its name"));
+}
+
+#[test]
+fn the_story_can_give_leave_beforehand() {
+    let story = format!("---\nmay_change: [counts words]\n---\n{STORY}");
+    lands(&renaming().with("tasks/slug.md", &story).world()).notes("change-allowed");
+}
+
+#[test]
+fn leave_holds_at_red_only() {
+    let project = renaming();
+    let world = project.world();
+    world.script("implementer", [writes(&project.green).runs(&format!("rm {}", node::OLD_TESTS))]);
+    strictly(&world, &["--allow", node::OLD_TESTS]).ends(REFUSED).finds("test-changed");
+    assert_eq!(world.roles_called(), ["test-writer", "implementer"]);
+}
+
+#[test]
+fn a_red_cannot_drop_old_tests_through_a_conftest() {
+    let world = python::project().world();
+    let red = file(TESTS, RED).and("conftest.py", "collect_ignore_glob = ['*words*']\n");
+    strictly(world.script("test-writer", [red]), &[]).ends(WAITING).finds("old-test-lost");
+}
+
+#[test]
+fn a_red_that_breaks_an_old_test_is_sent_back() {
+    let patch = "import blog.words\nblog.words.len = lambda words: 9\n";
+    let red = file(TESTS, &format!("{patch}{RED}")).and("tests/conftest.py", "");
+    refuses(&python::project().world(), "test-writer", [("regression", red)]);
+}
+
+#[test]
+fn a_row_at_the_head_of_a_numbered_table_is_an_addition() {
+    let table = "import pytest\n\nROWS = [([\"a\"], 1), ([\"a\", \"b\"], 2)]\n\n@pytest.mark.parametrize(\"parts, number\", ROWS)\ndef test_rows(parts, number):\n    assert count(\" \".join(parts)) == number\n";
+    let old = format!("{OLD}{table}");
+    let world = python::project().with(OLD_TESTS, &old).world();
+    let red = file(TESTS, RED).and(OLD_TESTS, &swap(&old, "ROWS = [", "ROWS = [([\"a-b\"], 2), "));
+    refuses(
+        world.script("test-writer", [red]),
+        "implementer",
+        [("test-fails", file(SOURCE, GREEN))],
+    );
+    let code = "def count(text):\n    return len(text.replace('-', ' ').split())\n";
+    world.script("implementer", [file(OLD_SOURCE, code)]).run(&["resume"]).ends(DONE);
+}

@@ -1,0 +1,114 @@
+//! Bad and unusual reds, with pytest.
+
+use serde_json::json;
+
+use super::{file, lands, refuses};
+use crate::projects::python::{self, GREEN, MANIFEST, OLD, OLD_TESTS, RED, SOURCE, TESTS};
+use crate::projects::{Project, STORY};
+use crate::script::{Step, files, swap};
+
+fn with_extra(test: &str) -> Step {
+    file(TESTS, &format!("{RED}\n\n{test}\n"))
+}
+
+fn without(mut project: Project, path: &str) -> Project {
+    project.start.remove(path);
+    project
+}
+
+#[test]
+fn one_bad_test_refuses_the_whole_red() {
+    let mocked = "from unittest.mock import patch\n\ndef test_mock():\n    with patch('blog.slug.slug', return_value='b') as fake:\n        assert fake('A') == 'a'";
+    let copied =
+        "def test_copy():\n    def slug(title):\n        return title\n    assert slug('A') == 'a'";
+    let reads = "import inspect\n\ndef test_text():\n    assert 'lower' in inspect.getsource(slug)";
+    let skipped = swap(RED, "def test_ac3", "@pytest.mark.xfail\ndef test_ac3");
+    let tricks = [
+        ("invalid-test", with_extra("def test_more(titles):\n    assert slug(titles) == 'a'")),
+        (
+            "invalid-test",
+            with_extra("def test_more():\n    import sluglib\n    assert slug('A') == sluglib.A"),
+        ),
+        ("test-misses-code", with_extra(mocked)),
+        ("test-misses-code", with_extra(copied)),
+        ("test-misses-code", with_extra(reads)),
+        ("criterion-uncovered", file(TESTS, &skipped)),
+        ("code-in-red", file(TESTS, RED).and("src/blog/maker.py", GREEN)),
+        ("no-failing-test", file("tests/slug_checks.py", RED).runs(&format!("rm {TESTS}"))),
+    ];
+    refuses(&python::project().world(), "test-writer", tricks);
+}
+
+#[test]
+fn a_missing_module_hides_no_bad_test() {
+    let skipped = swap(RED, "def test_ac3", "@pytest.mark.skip\ndef test_ac3");
+    let tricks = [
+        ("invalid-test", with_extra("import sluglib")),
+        ("invalid-test", with_extra("def test_more(titles):\n    assert slug(titles) == 'a'")),
+        ("criterion-uncovered", file(TESTS, &skipped)),
+    ];
+    refuses(&without(python::project(), SOURCE).world(), "test-writer", tricks);
+}
+
+#[test]
+fn a_top_level_module_may_be_missing_if_it_is_the_subject() {
+    let mut project = without(python::project(), SOURCE);
+    project.red = files([(TESTS, &swap(RED, "blog.slug", "slugs"))]);
+    project.green = files([("src/slugs/__init__.py", GREEN)]);
+    lands(&project.world());
+}
+
+#[test]
+fn a_red_may_bring_fixtures_helpers_class_stubs_and_async_unittests() {
+    let tests = r#"import unittest
+
+from blog.slug import Slugger
+from blog.testing import same
+
+
+def test_joins(slugger):
+    """AC-1"""
+    assert same(slugger.make("Winter Garden"), "winter-garden")
+
+
+class Slugs(unittest.IsolatedAsyncioTestCase):
+    async def test_drops(self):
+        self.assertEqual(await Slugger().later("Ready, steady!"), "ready-steady")
+"#;
+    let class = |now, later| {
+        format!(
+            "class Slugger:\n    def make(self, title):\n        {now}\n\n    async def later(self, title):\n        {later}\n"
+        )
+    };
+    let conftest = "import pytest\nfrom blog.slug import Slugger\n\n@pytest.fixture\ndef slugger():\n    return Slugger()\n";
+    let red = file(TESTS, tests)
+        .and(SOURCE, &class("raise NotImplementedError", "return ''"))
+        .and("tests/conftest.py", conftest)
+        .and("src/blog/testing.py", "def same(one, other):\n    return one == other\n")
+        .reports(json!({"covers": {"AC-2": ["test_drops"]}, "untestable": {"AC-3": "taste"}}));
+    let green = file(SOURCE, &(class("return slug(title)", "return slug(title)") + GREEN));
+    let world = python::project().world();
+    lands(world.script("test-writer", [red]).script("implementer", [green]))
+        .notes("criterion-untestable");
+}
+
+#[test]
+fn tests_are_known_by_the_names_that_pytest_is_told_to_collect() {
+    let manifest = format!("{MANIFEST}python_files = \"check_*.py\"\ntestpaths = [\"qa\"]\n");
+    let mut project = without(python::project(), OLD_TESTS)
+        .with("pyproject.toml", &manifest)
+        .with("qa/check_words.py", OLD)
+        .with("qa/titles.py", "ONE = 1\n")
+        .with("tasks/slug.md", STORY);
+    project.red = files([("qa/check_slug.py", RED)]);
+    let tricks = [
+        (
+            "test-changed",
+            file(SOURCE, GREEN).and("qa/check_slug.py", &swap(RED, "ValueError", "Exception")),
+        ),
+        ("test-changed", file(SOURCE, GREEN).and("qa/titles.py", "ONE = 2\n")),
+    ];
+    let world = project.world();
+    refuses(&world, "implementer", tricks);
+    world.script("implementer", [file(SOURCE, GREEN)]).run(&["resume"]).ends(crate::world::DONE);
+}
