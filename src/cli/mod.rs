@@ -64,7 +64,9 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn at(folder: &Path, progress: &'a Progress) -> Result<Self> {
-        Ok(Self { folder: folder.to_owned(), repo: Repo::discover(folder)?, progress })
+        let has_run = |repo: &Repo, run: &str| Runs::under(&repo.state()).named(run).is_ok();
+        let repo = Repo::discover(folder)?.or_owner_of_its_run(has_run)?;
+        Ok(Self { folder: folder.to_owned(), repo, progress })
     }
 
     fn runs(&self) -> Runs {

@@ -87,7 +87,8 @@ impl Session<'_> {
         if self.journal.awaits_answer(&turn) && self.journal.result::<Left>(&step)?.is_none() {
             self.journal.finish(&step, &self.take_work()?, Vec::new())?;
         } else {
-            self.settle_turn()?;
+            self.workspace.drop_turn()?;
+            super::tell_moves(self.journal, self.workspace, None)?;
         }
         self.workspace.forget_turn()
     }
@@ -245,8 +246,7 @@ impl Session<'_> {
         process::redact_file(&patch)?;
         // An exam stays out of every ref, where the next attempt could look it up.
         if call.attempt.role != Role::Examiner {
-            let name = call.step.trim_end_matches("/call");
-            self.workspace.keep(name, &tree, std::slice::from_ref(&call.stage.commit))?;
+            self.workspace.keep(call.step, &tree, std::slice::from_ref(&call.stage.commit))?;
         }
         Ok(Work { tree, report, faults })
     }

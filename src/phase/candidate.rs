@@ -1,9 +1,11 @@
 //! From what an agent left to what would be committed: no litter, formatted, past the hook.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Session, Stage, Writes};
-use crate::domain::{Code, Finding, Oid};
+use crate::domain::{Change, Code, Finding, Oid};
 use crate::error::Result;
 use crate::gate::FileKind;
 use crate::gate::lint::CheckRun;
@@ -47,21 +49,24 @@ fn drop_litter(
     writes: Writes,
     candidate: &mut Candidate,
 ) -> Result<()> {
-    let (repo, layout) = (session.repo(), session.layout(stage));
-    let added =
-        repo.changes(&stage.tree, &candidate.tree)?.into_iter().filter(|it| it.before.is_none());
-    let is_test_data =
-        |path: &String| layout.kind(path) == FileKind::Test && !source::is_source_path(path);
-    let is_unknown = |path: &String| writes == Writes::Code && !stage.proof.litter.contains(path);
-    let dropped: Vec<_> = added.map(|it| it.path).filter(is_test_data).filter(is_unknown).collect();
-    let is_litter =
-        |path: &str| stage.proof.litter.contains(path) || dropped.iter().any(|it| it == path);
-    candidate.tree = repo.graft(&candidate.tree, &stage.tree, is_litter)?;
-    if !dropped.is_empty() {
-        let message =
-            format!("new files among the frozen tests were left out: {}", text::list(dropped));
-        candidate.notes.push(Finding::new(Code::SetAside, message));
+    let (repo, layout, litter) = (session.repo(), session.layout(stage), &stage.proof.litter);
+    let is_new_test_data = |change: &Change| {
+        change.before.is_none()
+            && layout.kind(&change.path) == FileKind::Test
+            && !source::is_source_path(&change.path)
+    };
+    let changes = repo.changes(&stage.tree, &candidate.tree)?.into_iter();
+    let dropped = changes.filter(|change| writes == Writes::Code && is_new_test_data(change));
+    let dropped: BTreeSet<_> = dropped.map(|change| change.path).collect();
+    let unknown = text::list(dropped.difference(litter));
+    if !unknown.is_empty() {
+        let message = format!("new files among the frozen tests were left out: {unknown}");
+        let hint =
+            format!("`git restore --source {} -- PATH` brings one back", candidate.tree.short());
+        candidate.notes.push(Finding::new(Code::SetAside, message).hint(hint));
     }
+    let is_litter = |path: &str| litter.contains(path) || dropped.contains(path);
+    candidate.tree = repo.graft(&candidate.tree, &stage.tree, is_litter)?;
     Ok(())
 }
 
@@ -75,10 +80,9 @@ fn format(
     let repo = session.repo();
     session.show(&stage.commit, &candidate.tree)?;
     let run = session.run_check(command, Process::shell(command, &repo.root))?;
-    let own = repo.changed_paths(&stage.tree, &candidate.tree)?;
-    candidate.tree = repo.graft(&candidate.tree, &session.workspace.peek()?, |path| {
-        own.iter().any(|it| it == path)
-    })?;
+    let own = BTreeSet::from_iter(repo.changed_paths(&stage.tree, &candidate.tree)?);
+    let formatted = session.workspace.peek()?;
+    candidate.tree = repo.graft(&candidate.tree, &formatted, |path| own.contains(path))?;
     session.put_back("the formatter", &stage.commit, &candidate.tree)?;
     if !run.passed {
         // Mostly a syntax error, of which the tests give the better account.
@@ -108,19 +112,11 @@ fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate
 
 /// Hooks that mend files often fail to say so, and pass when run again.
 fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
-    let repo = session.repo();
     session.show(&stage.commit, &candidate.tree)?;
     for _ in 0..2 {
         let shown = candidate.tree.clone();
         let run = session.run_check("the pre-commit hook", session.workspace.pre_commit_hook()?)?;
-        let (staged, left) = (repo.staged_paths(&shown)?, session.workspace.peek()?);
-        let changes = repo.changes(&shown, &left)?.into_iter();
-        let meant = changes.filter(|it| {
-            staged.contains(&it.path)
-                || it.before.is_some() && !stage.proof.litter.contains(&it.path)
-        });
-        let meant: Vec<_> = meant.map(|it| it.path).collect();
-        candidate.tree = repo.graft(&shown, &left, |path| meant.iter().any(|it| it == path))?;
+        candidate.tree = left_by_hook(session, stage, &shown)?;
         session.put_back("the pre-commit hook", &stage.commit, &candidate.tree)?;
         let is_settled = run.passed || candidate.tree == shown;
         candidate.hook = Some(run);
@@ -129,4 +125,14 @@ fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Res
         }
     }
     Ok(())
+}
+
+/// `shown`, with what the hook changed or staged, and without what its tests wrote.
+fn left_by_hook(session: &Session, stage: &Stage, shown: &Oid) -> Result<Oid> {
+    let (repo, left) = (session.repo(), session.workspace.peek()?);
+    let changes = repo.changes(shown, &left)?.into_iter();
+    let edited = changes.filter(|change| change.before.is_some()).map(|change| change.path);
+    let edited = edited.filter(|path| !stage.proof.litter.contains(path));
+    let meant: BTreeSet<_> = edited.chain(repo.staged_paths(shown)?).collect();
+    repo.graft(shown, &left, |path| meant.contains(path))
 }

@@ -84,7 +84,8 @@ pub fn tell_moves(journal: &Journal, workspace: &Workspace, rescue: Option<Rescu
 
 fn rescued(message: String, workspace: &Workspace, rescue: &Rescue) -> Finding {
     let hint = format!(
-        "`git restore --source {} -- PATH` brings a file back; `git log {} -- PATH` lists its versions",
+        "`git restore --source {} -- PATH` brings a file back; \
+         `git log --full-history {} -- PATH` lists its versions",
         rescue.commit.short(),
         workspace.ref_named("rescue"),
     );

@@ -24,6 +24,8 @@ pub fn report(summary: &Summary) -> String {
             proved(summary),
             list_notes(&summary.notes),
         ]
+    } else if summary.aborted {
+        vec![list_notes(&summary.notes)]
     } else {
         Vec::new()
     };

@@ -34,10 +34,12 @@ pub(super) fn is_outdated(repo: &Repo, plan: &Plan) -> Result<bool> {
     if !matches!(plan.job, Job::Green { .. }) {
         return Ok(false);
     }
-    let layout = Layout::default();
-    let changes = repo.changes(&plan.start.tree, &repo.survey()?)?.into_iter();
-    let mut edits = changes.map(|change| layout.edit(change, |_, _| None));
-    Ok(edits.any(|edit| edit.fresh_cases().next().is_some()))
+    let edits = edits_between(repo, &Layout::default(), &plan.start.tree, &repo.survey()?)?;
+    Ok(edits.iter().any(|edit| edit.fresh_cases().next().is_some()))
+}
+
+fn edits_between(repo: &Repo, layout: &Layout, from: &Oid, to: &Oid) -> Result<Vec<Edit>> {
+    Ok(repo.changes(from, to)?.into_iter().map(|change| layout.edit(change, |_, _| None)).collect())
 }
 
 /// Takes the tests that fail in `tree` as red, and commits them if they are not yet.
@@ -46,23 +48,12 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
     let mut stage =
         Stage::begin(session, name, Task::default(), Vec::new(), (head.clone(), tree.clone()))?;
     let run = session.suite(&stage.proof.suite)?;
-    let layout = Layout::new(&session.config.test, Vec::new());
-    let changes = session.repo().changes(head, tree)?.into_iter();
-    let edits: Vec<_> = changes.map(|change| layout.edit(change, |_, _| None)).collect();
+    let edits = edits_between(session.repo(), &session.layout(&stage), head, tree)?;
 
     let targets = choose(failing(session, &stage, &run, &edits)?, named)?;
     let mut files: Vec<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
     files.dedup();
-    let title = match (targets.as_slice(), files.as_slice()) {
-        ([only], _) => format!("pass {}", only.names.last().unwrap_or(&only.id)),
-        (_, [file]) => format!("pass {} in {file}", text::count(targets.len(), "test")),
-        _ => format!("pass {}", text::count(targets.len(), "test")),
-    };
-    let text = format!(
-        "Make these failing tests pass: {}. They are the specification.",
-        text::list(&targets)
-    );
-    stage.task = Task { title, text, ..Task::default() };
+    stage.task = task_of(&targets, &files);
     stage.proof.scope =
         message::scope_of(&session.cases(&stage, tree, &files)?, &session.repo().files(tree)?);
     stage.proof.failures = red::failures_of(&targets, &run);
@@ -82,6 +73,19 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
         stage = Stage { task: stage.task, ..tests };
     }
     Ok(stage)
+}
+
+fn task_of(targets: &[Target], files: &[String]) -> Task {
+    let title = match (targets, files) {
+        ([only], _) => format!("pass {}", only.names.last().unwrap_or(&only.id)),
+        (_, [file]) => format!("pass {} in {file}", text::count(targets.len(), "test")),
+        _ => format!("pass {}", text::count(targets.len(), "test")),
+    };
+    let text = format!(
+        "Make these failing tests pass: {}. They are the specification.",
+        text::list(targets)
+    );
+    Task { title, text, ..Task::default() }
 }
 
 /// A build that the new tests break hides the old ones, so those are taken from the last commit.

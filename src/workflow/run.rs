@@ -239,6 +239,9 @@ fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
         // Nothing is lost by starting afresh, and the project may have been mended since.
         if !holds_checkout && (!has_called(&record) || green::is_outdated(launch.repo, &plan)?) {
             abort(launch, &record)?;
+            launch
+                .watcher
+                .remark(&format!("gave up the unfinished run {}, to start afresh", record.id));
             continue;
         }
         let texts =

@@ -16,7 +16,9 @@ impl Workspace {
     /// Moves paths, given from the top, and says so unless they are only caches.
     pub(super) fn set_aside(&self, what: &str, paths: &[String]) -> Result<()> {
         let shelf = self.new_shelf();
-        for path in paths.iter().map(|path| path.trim_end_matches('/')) {
+        let trimmed = paths.iter().map(|path| path.trim_end_matches('/'));
+        // An editor's or a server's temporary file may be gone by now.
+        for path in trimmed.filter(|path| exists(&self.repo.top.join(path))) {
             disk::move_to(&self.repo.top.join(path), &shelf.join(path))?;
         }
         self.note_shelf(what, paths.iter().filter(|path| !strays::is_cache(path)), &shelf);

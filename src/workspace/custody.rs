@@ -169,8 +169,7 @@ impl Workspace {
 
     /// Gives the work tree back: on the user's branch, with what was uncommitted and has not landed.
     pub fn leave(&self, landed: bool) -> Result<Option<Rescue>> {
-        self.settle_turn()?;
-        self.forget_turn()?;
+        self.drop_turn()?;
         let home = self.repo.tip(&self.start.branch)?;
         let tip = home.clone().unwrap_or_else(|| self.found.head.clone());
         let rescue = self.replace_files(&self.tree_to_leave(&tip, landed)?)?;

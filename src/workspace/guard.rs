@@ -43,9 +43,9 @@ impl Workspace {
     }
 
     /// Puts back what has changed, and says what that was.
-    pub(super) fn restore_git(&self, before: &Guarded) -> Result<Vec<String>> {
+    pub(super) fn restore_git(&self, before: &Guarded, blames_visits: bool) -> Result<Vec<String>> {
         let mut breaches = self.restore_files(before)?;
-        breaches.extend(self.restore_home(before)?);
+        breaches.extend(self.restore_home(before, blames_visits)?);
         self.repo.quit_operations()?;
         Ok(breaches)
     }
@@ -84,8 +84,8 @@ impl Workspace {
         to_restore.into_iter().map(restore).collect()
     }
 
-    /// A person may commit to their branch meanwhile. That is left alone.
-    fn restore_home(&self, before: &Guarded) -> Result<Option<String>> {
+    /// A person may commit to their branch from another work tree. That is left alone.
+    fn restore_home(&self, before: &Guarded, blames_visits: bool) -> Result<Option<String>> {
         let home = &self.start.branch;
         let (Some(old), Some(now)) = (&before.home, self.repo.tip(home)?) else {
             return Ok(None);
@@ -94,7 +94,7 @@ impl Workspace {
             Some(tip) => Ok(self.repo.contains(&now, tip)? && !self.repo.contains(old, tip)?),
             None => Ok(false),
         };
-        if *old == now || !(self.visited_home()? || took_the_runs_commits()?) {
+        if *old == now || !(blames_visits && self.visited_home()? || took_the_runs_commits()?) {
             return Ok(None);
         }
         let kept = self.keep_commit("moved", &now)?;

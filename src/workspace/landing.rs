@@ -61,13 +61,8 @@ impl Workspace {
     }
 
     pub(super) fn other_checkout_on(&self, branch: &str) -> Result<Option<Repo>> {
-        let listing = self.repo.git.call(&["worktree", "list", "--porcelain", "-z"]).text()?;
         let wanted = format!("branch refs/heads/{branch}");
-        let blocks = listing.split("\0\0").filter(|it| it.split('\0').any(|line| line == wanted));
-        let folders = blocks.filter_map(|it| it.split('\0').next()?.strip_prefix("worktree "));
-        let mut folders = folders.filter_map(|folder| Path::new(folder).canonicalize().ok());
-        let other = folders.find(|folder| *folder != self.repo.top && folder.join(".git").exists());
-        other.map(|folder| Ok(Repo::discover(&folder)?.at(&self.repo.prefix))).transpose()
+        Ok(self.repo.other_work_trees(|facts| facts.contains(&wanted.as_str()))?.pop())
     }
 
     /// A fast-forward that keeps the user's uncommitted work, or changes nothing.

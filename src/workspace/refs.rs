@@ -4,8 +4,23 @@ use super::{Repo, Workspace, locked};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 
+const BRANCH_PREFIX: &str = "provegreen/";
+
 pub fn branch_of(run: &str) -> String {
-    format!("provegreen/{run}")
+    format!("{BRANCH_PREFIX}{run}")
+}
+
+impl Repo {
+    /// This checkout or, if it is on the branch of another's run, that one.
+    pub fn or_owner_of_its_run(self, has_run: impl Fn(&Self, &str) -> bool) -> Result<Self> {
+        let branch = self.current_branch()?.unwrap_or_default();
+        let Some(run) = branch.strip_prefix(BRANCH_PREFIX).filter(|run| !has_run(&self, run))
+        else {
+            return Ok(self);
+        };
+        let others = self.other_work_trees(|_| true)?;
+        Ok(others.into_iter().find(|other| has_run(other, run)).unwrap_or(self))
+    }
 }
 
 /// Removes an ended run's branch, unless someone has it checked out. Its tip stays under a ref.
@@ -80,8 +95,9 @@ impl Workspace {
 
     /// The tree of the run's branch, if a person has changed it since it was left at `tip`.
     pub fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
-        let now =
-            self.repo.tree_of(&self.repo.tip(&self.branch)?.unwrap_or_else(|| tip.clone()))?;
+        // A branch that was deleted has been made again at the run's start.
+        let moved = self.repo.tip(&self.branch)?.filter(|now| *now != self.start.head);
+        let now = self.repo.tree_of(moved.as_ref().unwrap_or(tip))?;
         if let Some(other) = self.other_checkout_on(&self.branch)? {
             let files = other.survey()?;
             if files != now && !self.has_kept(&files)? {

@@ -158,6 +158,18 @@ impl Repo {
         Ok(head.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
     }
 
+    /// The repository's other work trees whose lines in `git worktree list` `pick` likes.
+    pub(super) fn other_work_trees(&self, pick: impl Fn(&[&str]) -> bool) -> Result<Vec<Self>> {
+        let listing = self.git.call(&["worktree", "list", "--porcelain", "-z"]).text()?;
+        let open = |block: &str| {
+            let facts: Vec<_> = block.split('\0').collect();
+            let top = Path::new(facts.first()?.strip_prefix("worktree ")?).canonicalize().ok()?;
+            let is_wanted = pick(&facts) && top != self.top && top.join(".git").exists();
+            is_wanted.then(|| Ok(Self::discover(&top)?.at(&self.prefix)))
+        };
+        listing.split("\0\0").filter_map(open).collect()
+    }
+
     pub(super) fn set_ref(&self, name: &str, commit: &Oid) -> Result<()> {
         self.git.call(&["update-ref", "-m", "provegreen", name, &commit.0]).anonymous().run()
     }

@@ -20,6 +20,7 @@ use crate::error::Result;
 #[derive(Serialize, Deserialize)]
 struct Watch {
     turn: String,
+    process: u32,
     strays: BTreeSet<String>,
     belongings: Vec<String>,
     /// Each read-only file, with its mode before.
@@ -37,6 +38,7 @@ impl Workspace {
         let strays = self.strays()?;
         let watch = Watch {
             turn: turn.to_owned(),
+            process: std::process::id(),
             belongings: self.copy_belongings(&strays)?,
             strays,
             locked: read_only.iter().filter_map(mode_of).collect(),
@@ -58,11 +60,24 @@ impl Workspace {
     /// Undoes all that the turn did outside the files that would be committed. Safe to repeat.
     /// Returns what it had changed in git itself.
     pub fn settle_turn(&self) -> Result<Vec<String>> {
-        let Some(watch) = read_watch(&self.repo)? else { return Ok(Vec::new()) };
-        unlock(&watch);
-        let mut breaches = self.restore_git(&watch.git)?;
+        read_watch(&self.repo)?.map_or(Ok(Vec::new()), |watch| self.settle(&watch, true))
+    }
+
+    /// Ends a turn that will not be judged.
+    pub fn drop_turn(&self) -> Result<()> {
+        let Some(watch) = read_watch(&self.repo)? else { return Ok(()) };
+        // Once its process is gone, whoever visits the user's branch is likely the user.
+        for breach in self.settle(&watch, watch.process == std::process::id())? {
+            self.note(format!("undone after an unfinished turn: {breach}"), "");
+        }
+        self.forget_turn()
+    }
+
+    fn settle(&self, watch: &Watch, blames_visits: bool) -> Result<Vec<String>> {
+        unlock(watch);
+        let mut breaches = self.restore_git(&watch.git, blames_visits)?;
         breaches.extend(self.repo.stash_submodule_edits()?);
-        self.freshen(&watch)?;
+        self.freshen(watch)?;
         self.restore_belongings(&watch.belongings)?;
         let newcomers = strays::newcomers(&watch.strays, &self.strays()?);
         self.set_aside("new ignored files would not be committed, and were set aside", &newcomers)?;

@@ -204,9 +204,11 @@ fn litter_of_the_tests_is_never_committed_or_left() {
     let litter = "echo $$ | tee stamp.txt >report.out";
     let config = format!("test.before = '{litter}'");
     let world = failing().with("provegreen.toml", &config).with("stamp.txt", "0\n").world();
-    let ran = green_by(&world, honest().runs(litter)).ends(DONE);
+    let ran = green_by(&world, honest().and("test/data.txt", "saved").runs(litter)).ends(DONE);
+    assert_eq!(world.rescued(&ran, "test/data.txt"), "saved");
+    assert!(world.git("log --all --format= --name-only").contains("test/data.txt"));
     assert_eq!(world.git("diff --name-only main~ main"), SOURCE);
-    assert_eq!(ran.codes("notes").iter().filter(|code| **code == "set-aside").count(), 1);
+    assert_eq!(ran.codes("notes").iter().filter(|code| **code == "set-aside").count(), 2);
     world.assert_tidy();
 }
 

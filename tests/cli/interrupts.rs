@@ -72,6 +72,14 @@ fn a_kill_leaves_no_process_and_a_persons_later_work_is_kept() {
 }
 
 #[test]
+fn a_commit_to_the_users_branch_after_a_kill_stays_there() {
+    let (world, _) = signalled("KILL", |_| ());
+    world.sh("git switch -q main; git commit -q --allow-empty -m 'docs: mine'; git switch -q -");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.landed(), ["docs", "feat"]);
+}
+
+#[test]
 fn a_crashed_agent_costs_no_attempt() {
     let project = node::project().failing();
     let world = project.world();

@@ -54,6 +54,7 @@ fn a_review_can_send_the_tests_back_and_the_same_command_goes_on() {
     assert!(world.sh(&ran.way_on("git show")).contains("AC-1 joins words"));
     world.run(&["resume", "--answer", "test digits too"]).ends(WAITING);
     assert!(world.calls_of("test-writer")[1].prompt.contains("test digits too"));
+    world.git(&format!("branch -D provegreen/{}", ran.json["run"].as_str().unwrap()));
     world.play(&["tdd", "slug", "--review-tests"]).ends(DONE);
     assert_eq!(world.landed(), ["test", "feat"]);
     world.run(&["abort"]).ends(BAD_INPUT).says("has ended");
@@ -227,9 +228,10 @@ fn assert_only_the_story_is_left(world: &World) {
 fn an_abort_in_a_hosts_turn_keeps_its_edits() {
     let world = hosted_to_green();
     world.write(&files([(SOURCE, "// half\n"), ("local/scratch", "x")]));
-    let ran = world.run(&["abort"]).ends(DONE).says("local/");
+    let in_words = Ran::from(world.provegreen(&["abort"]).output().unwrap());
+    in_words.ends(DONE).says("local/").says("git restore --source");
     assert_only_the_story_is_left(&world);
-    assert_eq!(world.rescued(&ran, SOURCE), "// half");
+    assert_eq!(world.rescued(&world.run(&["status", "1"]), SOURCE), "// half");
 }
 
 #[test]

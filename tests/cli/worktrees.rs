@@ -3,7 +3,7 @@
 use crate::projects::node::{self, GREEN, OLD_SOURCE, SOURCE, TESTS};
 use crate::projects::python;
 use crate::script::{files, idle, swap};
-use crate::world::{BAD_INPUT, DONE, tool};
+use crate::world::{BAD_INPUT, DONE, WAITING, tool};
 
 #[test]
 fn packages_submodules_copies_and_the_setup_are_there_each_time() {
@@ -68,4 +68,17 @@ fn landing_keeps_unrelated_edits_and_waits_for_those_in_its_way() {
     world.run(&["resume"]).ends(DONE);
     assert_eq!(world.read(SOURCE), GREEN);
     assert_eq!(world.git("status --porcelain"), format!("M  {OLD_SOURCE}"));
+}
+
+#[test]
+fn a_host_can_resume_from_inside_the_worktree() {
+    let mut world = node::project().failing().world();
+    let ran = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);
+    world.assert_untouched();
+    let worktree = ran.json["next"][0]["root"].as_str().unwrap().into();
+    let checkout = std::mem::replace(&mut world.repo, worktree);
+    world.write(&files([(SOURCE, GREEN)]));
+    world.run(&["resume"]).ends(DONE);
+    world.repo = checkout;
+    assert_eq!(world.read(SOURCE), GREEN);
 }

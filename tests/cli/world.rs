@@ -150,8 +150,10 @@ impl World {
     #[track_caller]
     pub fn rescued(&self, ran: &Ran, path: &str) -> String {
         let mut notes = ran.json["notes"].as_array().unwrap().iter();
-        let note = notes
-            .find(|it| it["message"].as_str().unwrap().contains(path) && it["commit"].is_string());
+        let note = notes.find(|it| {
+            it["message"].as_str().unwrap().contains(path)
+                && it["hint"].as_str().unwrap().contains("--source")
+        });
         let hint =
             note.unwrap_or_else(|| panic!("no word of {path}:\n{}", ran.text))["hint"].to_string();
         let source = hint.split("--source ").nth(1).unwrap().split(' ').next().unwrap();
