@@ -61,8 +61,8 @@ impl TurnFiles {
     /// The delivery of an agent that can write anywhere.
     fn delivery_in_place(&self) -> String {
         format!(
-            "Edit the project's files in place. Do not commit. \
-             If you have a report, write it as one JSON object to `{}`.",
+            "Make any edits in place, and do not commit. \
+             Write your report, if any, as one JSON object to `{}`.",
             self.output.display()
         )
     }

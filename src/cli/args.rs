@@ -72,8 +72,9 @@ pub struct Tdd {
     /// Stop after red, so that you can read or amend the tests
     #[arg(long)]
     pub review_tests: bool,
-    #[command(flatten)]
-    pub batch: BatchFlags,
+    /// Take only the Kth of N parts of the tasks; every machine splits them alike
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
     #[command(flatten)]
     pub start: StartFlags,
 }
@@ -89,20 +90,11 @@ pub struct Build {
     /// Stop after the analysis, so that you can read the criteria
     #[arg(long)]
     pub review_criteria: bool,
-    #[command(flatten)]
-    pub batch: BatchFlags,
-    #[command(flatten)]
-    pub start: StartFlags,
-}
-
-#[derive(Args, Clone, Copy, Default)]
-pub struct BatchFlags {
-    /// Work on this many tasks at once, each in a worktree
-    #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
     /// Take only the Kth of N parts of the tasks; every machine splits them alike
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub start: StartFlags,
 }
 
 #[derive(Args, Default)]
@@ -122,6 +114,9 @@ pub struct RunFlags {
     /// Attempts for every phase [default: red 3, green 5, refactor 2]
     #[arg(long, value_name = "N")]
     pub attempts: Option<NonZeroU32>,
+    /// Work on this many tasks at once, each in a worktree
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
     /// Let red change this old test or test file without asking; may be repeated
     #[arg(long, value_name = "TEST|FILE")]
     pub allow: Vec<String>,

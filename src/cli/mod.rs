@@ -74,10 +74,12 @@ impl<'a> Place<'a> {
     }
 
     fn launch(&self, flags: RunFlags, reply: Reply) -> Launch<'_> {
-        let RunFlags { agent, attempts, allow, min_helpers, exam, max_tokens, max_cost } = flags;
+        let RunFlags { agent, attempts, jobs, allow, min_helpers, exam, max_tokens, max_cost } =
+            flags;
         let agent = agent.map(|spec| self.pin(spec));
         let allow = allow.iter().map(|name| self.in_project(name)).collect();
-        let options = Options { agent, attempts, allow, min_helpers, exam, max_tokens, max_cost };
+        let options =
+            Options { agent, attempts, jobs, allow, min_helpers, exam, max_tokens, max_cost };
         Launch { repo: &self.repo, watcher: self.progress, options, reply, purse: None }
     }
 

@@ -1,9 +1,7 @@
 //! The commands that start work: `tdd`, `build`, `green` and `refactor`.
 
-use std::num::NonZeroUsize;
-
 use super::Place;
-use super::args::{BatchFlags, Build, StartFlags, Tdd};
+use super::args::{Build, StartFlags, Tdd};
 use crate::document;
 use crate::error::{Error, Result};
 use crate::phase::Reply;
@@ -20,30 +18,25 @@ pub(super) fn tdd(place: &Place, args: Tdd) -> Result<Summary> {
         })
     };
     let jobs = args.stories.iter().map(job).collect::<Result<Vec<_>>>()?;
-    match jobs.as_slice() {
-        [job] if args.batch.shard.is_none() => {
-            begin_one(place, job.clone(), args.batch, args.start)
-        }
-        _ => begin_batch(place, jobs, None, args.batch, args.start),
-    }
+    let job = match jobs.as_slice() {
+        [job] if args.shard.is_none() => job.clone(),
+        _ => Job::Batch { batch: Batch::new(jobs, args.shard)?, backlog: None },
+    };
+    begin(place, job, args.start)
 }
 
 pub(super) fn build(place: &Place, args: Build) -> Result<Summary> {
-    let Build { request, from, review_criteria, batch, start } = args;
+    let Build { request, from, review_criteria, shard, start } = args;
     let Some(backlog) = from.map(|path| place.folder.join(path)) else {
         let request =
             filled(&request.unwrap_or_default(), "build \"parse dates such as 2031-02-28\"")?;
-        return begin_one(
-            place,
-            Job::Build { request, sheet: None, review_criteria },
-            batch,
-            start,
-        );
+        return begin(place, Job::Build { request, sheet: None, review_criteria }, start);
     };
     let jobs = document::read_requests(&backlog)?
         .into_iter()
         .map(|request| Job::Analyse { request, review_criteria });
-    begin_batch(place, jobs.collect(), place.repo.locate(&backlog), batch, start)
+    let batch = Batch::new(jobs.collect(), shard)?;
+    begin(place, Job::Batch { batch, backlog: place.repo.locate(&backlog) }, start)
 }
 
 pub(super) fn green(place: &Place, tests: &[String], flags: StartFlags) -> Result<Summary> {
@@ -69,22 +62,7 @@ fn filled(request: &str, example: &str) -> Result<String> {
     }
 }
 
-fn begin_batch(
-    place: &Place,
-    jobs: Vec<Job>,
-    backlog: Option<String>,
-    flags: BatchFlags,
-    start: StartFlags,
-) -> Result<Summary> {
-    let batch = Batch::new(jobs, flags.jobs.unwrap_or(NonZeroUsize::MIN), flags.shard)?;
-    begin_one(place, Job::Batch { batch, backlog }, flags, start)
-}
-
-/// `--jobs` always means worktrees.
-fn begin_one(place: &Place, job: Job, batch: BatchFlags, start: StartFlags) -> Result<Summary> {
-    begin(place, job, StartFlags { worktree: start.worktree || batch.jobs.is_some(), ..start })
-}
-
 fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
-    Ok(run::begin(place.launch(flags.run, Reply::default()), job, flags.worktree)?.into())
+    let in_worktree = flags.worktree || flags.run.jobs.is_some();
+    Ok(run::begin(place.launch(flags.run, Reply::default()), job, in_worktree)?.into())
 }

@@ -6,9 +6,9 @@ use super::{Session, Stage};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Weight};
 use crate::error::Result;
-use crate::gate::{FileKind, helpers};
+use crate::gate::{FileKind, Layout, helpers};
 use crate::journal::Attempt;
-use crate::source::{self, ItemKind};
+use crate::source::{self, Item, ItemKind};
 use crate::text;
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
@@ -209,7 +209,6 @@ fn signatures(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Res
     Ok(found)
 }
 
-/// The start of a nearby test file, or of the tests inside a source file.
 fn style_example(
     session: &Session,
     stage: &Stage,
@@ -223,22 +222,28 @@ fn style_example(
     nearby.extend(with_tests.into_iter().take(MOST_FILES_READ).cloned());
     nearby.truncate(MOST_FILES_READ);
     let layout = session.layout(stage);
-    for (path, text) in session.repo().read(&stage.tree, &nearby)? {
-        let outline = layout.outline(&path, &text);
-        let Some(first_test) = outline.tests.first() else { continue };
-        let inline = outline
-            .items
-            .iter()
-            .find(|item| item.test_only)
-            .map_or(&first_test.lines, |item| &item.lines);
-        let start = if layout.kind(&path) == FileKind::Test {
-            0
-        } else {
-            inline.start().saturating_sub(1) as usize
-        };
-        let example: Vec<_> = text.lines().skip(start).take(40).collect();
-        let example = format!("{path}:\n{}", text::head(&example.join("\n"), LONGEST_EXAMPLE));
-        return Ok(brief.quote("style_example", "A nearby test, for its style", &example));
+    let files = session.repo().read(&stage.tree, &nearby)?;
+    let example = files.iter().find_map(|(path, text)| first_tests(&layout, path, text));
+    Ok(brief.quote("style_example", "A nearby test, for its style", &example.unwrap_or_default()))
+}
+
+/// A file's first two tests and what they import, without the tables and helpers in between.
+fn first_tests(layout: &Layout, path: &str, text: &str) -> Option<String> {
+    let outline = layout.outline(path, text);
+    let end = *outline.tests.iter().take(2).next_back()?.lines.end();
+    let is_support = |item: &&Item| item.test_only || layout.kind(path) == FileKind::Test;
+    let is_frame = |item: &&Item| matches!(item.kind, ItemKind::Import | ItemKind::Declaration);
+    let mut shown = BTreeSet::new();
+    for item in outline.items.iter().filter(is_support).filter(is_frame) {
+        let is_header = item.kind == ItemKind::Declaration;
+        shown.extend(item.lines.clone().take(if is_header { 2 } else { usize::MAX }));
     }
-    Ok(brief)
+    shown.extend(outline.tests.iter().flat_map(|test| test.lines.clone()));
+    let mut example = format!("{path}:\n");
+    for (number, line) in (1..=end).zip(text.lines()) {
+        if shown.contains(&number) || line.trim().is_empty() && !example.ends_with("\n\n") {
+            example.extend([line, "\n"]);
+        }
+    }
+    Some(text::head(&example, LONGEST_EXAMPLE))
 }

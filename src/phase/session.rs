@@ -1,6 +1,6 @@
 //! One process's hold on a run: its journal, work tree, runner, agents and settings.
 
-use std::num::{NonZeroU32, NonZeroU64};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ use crate::workspace::{Repo, Workspace};
 pub struct Options {
     pub agent: Option<String>,
     pub attempts: Option<NonZeroU32>,
+    pub jobs: Option<NonZeroUsize>,
     pub allow: Vec<String>,
     pub min_helpers: Option<u32>,
     pub exam: Option<ExamPolicy>,
@@ -41,6 +42,7 @@ impl Options {
         Self {
             agent: self.agent.or(earlier.agent),
             attempts: self.attempts.or(earlier.attempts),
+            jobs: self.jobs.or(earlier.jobs),
             allow: [earlier.allow, self.allow].concat(),
             min_helpers: self.min_helpers.or(earlier.min_helpers),
             exam: self.exam.or(earlier.exam),

@@ -19,7 +19,7 @@ use crate::domain::Usage;
 use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
 
-const DELIVERY: &str = "Edit the project's files in place. Do not commit. Nobody can answer \
+const DELIVERY: &str = "Make any edits in place, and do not commit. Nobody can answer \
     questions. If you have a report, end your last message with it in a ```json block.";
 const LONGEST_EVENT: u64 = 16 << 20;
 

@@ -5,7 +5,6 @@ mod order;
 mod schedule;
 
 use std::collections::BTreeSet;
-use std::num::NonZeroUsize;
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
@@ -30,11 +29,10 @@ const MOST_REDOS: usize = 2;
 pub struct Batch {
     /// Each after those that block it.
     pub jobs: Vec<Job>,
-    pub at_once: NonZeroUsize,
 }
 
 impl Batch {
-    pub fn new(jobs: Vec<Job>, at_once: NonZeroUsize, shard: Option<Shard>) -> Result<Self> {
+    pub fn new(jobs: Vec<Job>, shard: Option<Shard>) -> Result<Self> {
         let mut seen = BTreeSet::new();
         if let Some(twice) = jobs.iter().map(Job::title).find(|name| !seen.insert(name.clone())) {
             return Err(Error::bad_input(
@@ -46,7 +44,7 @@ impl Batch {
         let own = shard.map(|shard| shard.pick(&ties));
         let ordered = order::sequence(&ties)?.into_iter().filter_map(|place| jobs.get(place));
         let jobs = ordered.filter(|job| own.as_ref().is_none_or(|own| own.contains(&job.title())));
-        Ok(Self { jobs: jobs.cloned().collect(), at_once })
+        Ok(Self { jobs: jobs.cloned().collect() })
     }
 }
 
@@ -72,7 +70,9 @@ pub(super) fn work(
     let has_asked = record
         .stop()
         .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
-    let mut schedule = Schedule::new(batch, &earlier, has_asked);
+    // The checkout has room for one.
+    let at_once = settings.options.jobs.filter(|_| start.in_worktree).map_or(1, usize::from);
+    let mut schedule = Schedule::new(batch, at_once, &earlier, has_asked);
     if launch.reply.answer.is_some() && schedule.questions().count() > 1 {
         let hint = format!(
             "answer each by its run: `provegreen resume RUN --answer TEXT` for {}",

@@ -86,7 +86,7 @@ impl Slot {
 
 impl Schedule {
     /// `earlier` holds the batch's runs so far, oldest first.
-    pub fn new(batch: &Batch, earlier: &[Record], may_answer: bool) -> Self {
+    pub fn new(batch: &Batch, at_once: usize, earlier: &[Record], may_answer: bool) -> Self {
         let slot = |job: &Job| Slot {
             job: job.clone(),
             ties: ties_of(job),
@@ -98,7 +98,7 @@ impl Schedule {
             let slot = record.heading.parent.as_ref().and_then(|parent| tasks.get_mut(parent.task));
             slot.into_iter().for_each(|slot| slot.catch_up(record, may_answer));
         }
-        Self { tasks, at_once: batch.at_once.get() }
+        Self { tasks, at_once }
     }
 
     /// The runs that are about to be answered.

@@ -109,11 +109,9 @@ impl Reviewer<'_> {
         };
         let failures: Vec<_> = failures.iter().map(Finding::to_failure).collect();
         let brief = |brief: Brief| {
-            let brief = describe(brief, &inspection).text(
-                "notes",
-                "The implementer's notes",
-                &author.notes(),
-            );
+            let brief = describe(brief, &inspection)
+                .list("test_files", "Its tests are in", &stage.proof.target_files())
+                .text("notes", "The implementer's notes", &author.notes());
             Ok(brief.failures("Old tests that this change breaks", &failures))
         };
         let advice =
