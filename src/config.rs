@@ -181,7 +181,7 @@ impl Default for Budget {
             attempts: None,
             escalate: false,
             agent_timeout: Duration::from_secs(30 * 60),
-            commit_timeout: Duration::from_secs(2 * 60),
+            commit_timeout: Duration::from_secs(45),
             max_tokens: None,
             max_cost: None,
         }

@@ -108,7 +108,14 @@ pub fn move_to(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// Held until dropped, or until the process ends in any way.
-pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub struct Lock(File);
+
+impl Drop for Lock {
+    /// Closing is not enough while a child that another thread is starting shares the file.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
 
 impl Lock {
     /// `None` when someone else holds it.
