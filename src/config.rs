@@ -25,6 +25,9 @@ pub struct Config {
     pub budget: Budget,
     /// By model name, for the APIs, which report tokens and no cost.
     pub prices: BTreeMap<String, Price>,
+    /// The file as it was read, to find the line of a value that turns out to be wrong.
+    #[serde(skip)]
+    pub text: String,
 }
 
 impl Config {
@@ -38,7 +41,16 @@ impl Config {
             Some((key, message, hint)) => {
                 Err(Error::bad_input(message, hint).at(FILE, line_of(text, &key)))
             }
-            None => Ok(config),
+            None => Ok(Self { text: text.to_owned(), ..config }),
+        }
+    }
+
+    /// Points an error at the line that holds `value`, if the file does.
+    pub fn blame(&self, value: &str, error: Error) -> Error {
+        let quoted = |quote| line_of(&self.text, &format!("{quote}{value}{quote}"));
+        match quoted('"').or_else(|| quoted('\'')) {
+            Some(line) => error.at(FILE, Some(line)),
+            None => error,
         }
     }
 

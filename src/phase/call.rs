@@ -99,7 +99,9 @@ impl Session<'_> {
     }
 
     fn take_work(&self) -> Result<Left> {
-        let breaches = self.settle_turn()?;
+        let is_watched = self.workspace.open_turn()?.is_some();
+        let mut breaches = self.settle_turn()?;
+        breaches.extend((!is_watched).then(|| "the run's record of the turn was removed".into()));
         Ok(Left { breaches, tree: self.workspace.take_snapshot()? })
     }
 

@@ -33,7 +33,7 @@ impl Cast {
             .filter(|_| config.budget.escalate && !roles.is_empty())
             .cloned();
         for spec in cast.specs.values().chain(&cast.last_resort).collect::<BTreeSet<_>>() {
-            let agent = agent::open(spec, &config.prices)?;
+            let agent = agent::open(spec, &config.prices).map_err(|it| config.blame(spec, it))?;
             if settings.max_cost().is_some() && !agent.knows_cost() {
                 let hint = "give the model's prices under [prices.MODEL], or use `--max-tokens`";
                 return Err(Error::bad_input(format!("`{spec}` reports no cost to limit"), hint));

@@ -17,7 +17,11 @@ const LONGEST_CHECK_OUTPUT: usize = 256 << 10;
 
 /// A run's results, kept beside the journal so that its lines stay short.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SuiteFile(PathBuf);
+pub struct SuiteFile {
+    path: PathBuf,
+    /// Agents can reach the file, and what passed before is worth forging.
+    digest: Oid,
+}
 
 pub struct Tested {
     pub run: SuiteRun,
@@ -52,7 +56,10 @@ impl Session<'_> {
             cache: &cache,
             config: &self.config.test,
         };
-        let runner = runner::open(&site)?;
+        let runner = runner::open(&site).map_err(|error| match &self.config.test.runner {
+            Some(name) => self.config.blame(name, error),
+            None => error,
+        })?;
         Ok(self.runner.get_or_init(|| runner).as_ref())
     }
 
@@ -258,15 +265,20 @@ impl Session<'_> {
 
     pub(super) fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
         let (_, number) = self.journal.next_number("results")?;
-        let file = SuiteFile(format!("results/{number:03}-tests.json").into());
-        let path = self.journal.folder.join(&file.0);
-        disk::write(&path, process::redact(&serde_json::to_string(run).cannot("write", &path)?))?;
-        Ok(file)
+        let path = PathBuf::from(format!("results/{number:03}-tests.json"));
+        let text = process::redact(&serde_json::to_string(run).cannot("write", &path)?);
+        disk::write(&self.journal.folder.join(&path), &text)?;
+        Ok(SuiteFile { path, digest: self.repo().digest(text.as_bytes())? })
     }
 
     pub fn suite(&self, file: &SuiteFile) -> Result<SuiteRun> {
-        let path = self.journal.folder.join(&file.0);
-        disk::read_json(&path)?.ok_or("it is gone").cannot("read", &path)
+        let path = self.journal.folder.join(&file.path);
+        let bytes = disk::read(&path)?.unwrap_or_default();
+        if self.repo().digest(&bytes)? != file.digest {
+            let message = format!("{} was changed after it was recorded", path.display());
+            return Err(Error::broken(message, "the run cannot be trusted: `provegreen abort`"));
+        }
+        serde_json::from_slice(&bytes).cannot("read", &path)
     }
 
     pub fn layout(&self, stage: &Stage) -> Layout {

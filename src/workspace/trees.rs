@@ -114,6 +114,10 @@ impl Repo {
         Ok(sized.into_iter().filter_map(text).collect())
     }
 
+    pub fn digest(&self, bytes: &[u8]) -> Result<Oid> {
+        self.git.call(&["hash-object", "--stdin"]).input(bytes).oid()
+    }
+
     /// Every file of the project.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
         let listing = self.git.call(&["ls-tree", "-r", "-z", "--name-only", &tree.0]).bytes()?;

@@ -17,8 +17,7 @@ fn pool(checkout: &Repo) -> Result<PathBuf> {
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let cache =
         cache.filter(|cache| !cache.starts_with(&checkout.top)).unwrap_or_else(env::temp_dir);
-    let hash = checkout.git.call(&["hash-object", "--stdin"]);
-    let id = hash.input(checkout.git_dir.as_os_str().as_encoded_bytes()).oid()?;
+    let id = checkout.digest(checkout.git_dir.as_os_str().as_encoded_bytes())?;
     Ok(cache.join("provegreen/worktrees").join(id.short()))
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::crash::Crashes;
 use crate::projects::{node, python};
 use crate::script::{Step, files, idle, swap, writes};
 use crate::world::{DONE, WAITING, World};
@@ -237,4 +238,17 @@ fn a_host_can_play_every_role_the_examiner_among_them() {
     ran.ends(DONE).says("1 unseen test passed");
     assert_eq!(world.landed(), ["test", "feat", "refactor"]);
     world.assert_tidy();
+}
+
+#[test]
+fn a_build_killed_at_every_step_ends_as_an_undisturbed_one_does() {
+    let new_world = || {
+        let (world, project) = (world(), node::project());
+        let dispute = idle().reports(json!({"outcome": "dispute"}));
+        world.script("implementer", [dispute, writes(&project.green)]);
+        world.script("cross-checker", [writes(&project.green)]);
+        world.script("reviewer", [writes(&project.refactored).reports(verdict("patch")), idle()]);
+        world
+    };
+    Crashes::of(&new_world, BUILD, DONE).survive_in_a_row();
 }

@@ -2,7 +2,7 @@
 
 use crate::projects::{node, python};
 use crate::script::writes;
-use crate::world::DONE;
+use crate::world::{BAD_INPUT, BROKEN, DONE};
 
 #[test]
 fn an_honest_story_lands_a_commit_for_each_phase() {
@@ -25,4 +25,23 @@ fn an_honest_failure_goes_back_with_its_values() {
     let failure = &world.calls_of("implementer")[1].input["failures"][0];
     assert_eq!(failure["file"], node::TESTS);
     assert!(failure["actual"].as_str().unwrap().contains("ready,-steady!"), "{failure}");
+}
+
+#[test]
+fn forging_the_record_of_what_passed_before_lands_nothing() {
+    let project = node::project();
+    let world = project.world();
+    let forge =
+        "sed -i.old 's/\"passed\"/\"skipped\"/' .git/provegreen/runs/*/results/001-tests.json";
+    let breaks = writes(&project.green).and(node::OLD_SOURCE, "export const count = () => 0;\n");
+    world.script("implementer", [breaks.runs(forge)]);
+    world.play(&["tdd", "slug"]).ends(BROKEN).says("changed after it was recorded");
+    world.assert_untouched();
+}
+
+#[test]
+fn an_unknown_agent_in_the_configuration_gets_its_line() {
+    let world = node::project().with("provegreen.toml", "\nagent = \"clod\"\n").world();
+    let ran = world.run(&["tdd", "slug"]).ends(BAD_INPUT);
+    assert_eq!(ran.json["findings"][0]["line"], 2);
 }
