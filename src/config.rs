@@ -1,10 +1,14 @@
 //! `provegreen.toml`.
 
+mod fix;
+
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+pub use fix::{FixConfig, MinorPolicy, Owner};
 
 use crate::domain::Role;
 use crate::error::{Error, Result};
@@ -23,6 +27,7 @@ pub struct Config {
     pub checks: Checks,
     pub worktree: WorktreeConfig,
     pub budget: Budget,
+    pub fix: FixConfig,
     /// By model name, for the APIs, which report tokens and no cost.
     pub prices: BTreeMap<String, Price>,
     /// The file as it was read, to find the line of a value that turns out to be wrong.

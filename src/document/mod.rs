@@ -1,21 +1,28 @@
 //! The files that people write for provegreen to read.
 
+mod charset;
 mod criteria;
 mod encoding;
 mod front_matter;
 mod json;
+mod language;
+pub mod ledger;
 mod lines;
 mod locate;
+mod markup;
 mod requests;
 mod sheet;
 #[cfg(test)]
 mod tests;
+pub mod tracker;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use encoding::decode;
+pub use language::Language;
+pub use markup::mentions;
 pub use requests::read_requests;
 pub use sheet::Sheet;
 

@@ -1,5 +1,6 @@
 //! The plain types that every layer shares. Paths in them are relative to the project root.
 
+mod bug;
 mod change;
 mod check;
 mod coverage;
@@ -11,6 +12,7 @@ mod suite;
 mod task;
 mod usage;
 
+pub use bug::{Bug, Field, Priority, Release, Standing, State};
 pub use change::{Change, Commit, Content, Oid};
 pub use check::Check;
 pub use coverage::{Coverage, FileCoverage};

@@ -1,0 +1,78 @@
+//! Bytes to text and back, with no byte lost on the way.
+
+use encoding_rs::{EncoderResult, Encoding, GB18030, GBK, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Charset {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+    Legacy(&'static Encoding),
+}
+
+impl Charset {
+    /// The text, BOM included, in the first charset that gives the same bytes back.
+    pub fn decode(bytes: &[u8]) -> Option<(Self, String)> {
+        Self::candidates(bytes).into_iter().find_map(|charset| {
+            let text =
+                charset.encoding().decode_without_bom_handling_and_without_replacement(bytes)?;
+            (!text.contains('\0') && charset.encode(&text) == bytes)
+                .then(|| (charset, text.into_owned()))
+        })
+    }
+
+    fn candidates(bytes: &[u8]) -> Vec<Self> {
+        let zeros_from = |start| bytes.iter().skip(start).step_by(2).filter(|it| **it == 0).count();
+        // Accented Latin letters stand alone among ASCII; a Chinese character is two high bytes.
+        let has_high_pair = || bytes.windows(2).any(|pair| pair.iter().all(|it| !it.is_ascii()));
+        match bytes {
+            [0xff, 0xfe, ..] => vec![Self::Utf16Le],
+            [0xfe, 0xff, ..] => vec![Self::Utf16Be],
+            _ if zeros_from(1) > zeros_from(0) => vec![Self::Utf16Le],
+            _ if zeros_from(0) > 0 => vec![Self::Utf16Be],
+            _ if has_high_pair() => {
+                vec![
+                    Self::Utf8,
+                    Self::Legacy(GBK),
+                    Self::Legacy(GB18030),
+                    Self::Legacy(WINDOWS_1252),
+                ]
+            }
+            _ => vec![Self::Utf8, Self::Legacy(WINDOWS_1252)],
+        }
+    }
+
+    fn encoding(self) -> &'static Encoding {
+        match self {
+            Self::Utf8 => encoding_rs::UTF_8,
+            Self::Utf16Le => UTF_16LE,
+            Self::Utf16Be => UTF_16BE,
+            Self::Legacy(encoding) => encoding,
+        }
+    }
+
+    /// A character that the charset lacks becomes `?`.
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Self::Legacy(encoding) => encode_legacy(encoding, text),
+        }
+    }
+}
+
+fn encode_legacy(encoding: &'static Encoding, mut rest: &str) -> Vec<u8> {
+    const WIDEST: usize = 4;
+    let mut encoder = encoding.new_encoder();
+    let mut bytes = Vec::with_capacity(WIDEST * (rest.len() + 1));
+    while !rest.is_empty() {
+        let (result, read) =
+            encoder.encode_from_utf8_to_vec_without_replacement(rest, &mut bytes, false);
+        if let EncoderResult::Unmappable(_) = result {
+            bytes.push(b'?');
+        }
+        rest = &rest[read..];
+    }
+    bytes
+}

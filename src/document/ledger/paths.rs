@@ -1,0 +1,89 @@
+//! Where the files of the bug loop are.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Language;
+use crate::error::{Error, Result};
+use crate::text;
+
+const TRACKERS: [&str; 3] = ["BUGS.md", "BUG_TRACKER.md", "技术问题追踪台.md"];
+const PRODUCTS: [&str; 2] = ["PRODUCT.md", "产品定义.md"];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Paths {
+    pub tracker: String,
+    pub fix_log: String,
+    pub rounds: String,
+    pub product_issues: String,
+    pub report: String,
+    pub post_mortem: String,
+    /// The product definition or, while there is none, where one would go.
+    pub product: Vec<String>,
+    pub specs: Vec<String>,
+}
+
+impl Paths {
+    pub const DEFAULT_TRACKER: &str = TRACKERS[0];
+
+    /// The one tracker among the project's files.
+    pub fn find_tracker(files: &[String]) -> Result<Option<String>> {
+        the_one(
+            files,
+            &TRACKERS,
+            "name one with `--tracker PATH`, or set `fix.tracker` in provegreen.toml",
+        )
+    }
+
+    pub fn around(tracker: &str, language: Language, files: &[String]) -> Result<Self> {
+        let beside =
+            |name: &str| format!("{}{name}", &tracker[..tracker.len() - file_name(tracker).len()]);
+        let place = |english: &str, chinese: &str| -> Result<String> {
+            let names = language.pick([english, chinese], [chinese, english]);
+            let near = names.map(beside).into_iter().find(|path| files.contains(path));
+            let elsewhere = || the_one(files, &names, "move the right one next to the tracker");
+            Ok(near
+                .map_or_else(elsewhere, |near| Ok(Some(near)))?
+                .unwrap_or_else(|| beside(names[0])))
+        };
+        let product = the_one(files, &PRODUCTS, "rename all but the product's own")?;
+        let is_spec = |path: &&String| {
+            let name = file_name(path).to_lowercase();
+            name.starts_with("test-spec") && name.ends_with(".md")
+        };
+        Ok(Self {
+            tracker: tracker.to_owned(),
+            fix_log: place("fix-log.md", "修复记录.md")?,
+            rounds: place("test-round-tracker.md", "test-round-tracker.md")?,
+            product_issues: place("product-issues.md", "产品问题追踪台.md")?,
+            report: place("final-test-report.md", "最终测试报告.md")?,
+            post_mortem: beside(language.pick("post-mortem.md", "复盘提纲.md")),
+            product: product.map_or_else(|| PRODUCTS.map(Into::into).into(), |found| vec![found]),
+            specs: files.iter().filter(is_spec).cloned().collect(),
+        })
+    }
+
+    /// People may leave any of these uncommitted, and no role may change them.
+    pub fn all(&self) -> Vec<String> {
+        let Self { tracker, fix_log, rounds, product_issues, report, post_mortem, product, specs } =
+            self;
+        let written = [tracker, fix_log, rounds, product_issues, report, post_mortem];
+        written.into_iter().chain(product).chain(specs).cloned().collect()
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn the_one(files: &[String], names: &[&str], hint: &str) -> Result<Option<String>> {
+    let is_named =
+        |path: &&String| names.iter().any(|name| file_name(path).eq_ignore_ascii_case(name));
+    match files.iter().filter(is_named).collect::<Vec<_>>().as_slice() {
+        [] => Ok(None),
+        [one] => Ok(Some((*one).clone())),
+        several => Err(Error::bad_input(
+            format!("it is not clear which file is meant: {}", text::list(several)),
+            hint,
+        )),
+    }
+}

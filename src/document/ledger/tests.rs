@@ -1,0 +1,194 @@
+use std::collections::BTreeMap;
+
+use super::*;
+use crate::document::Language;
+use crate::domain::{Cause, Ending, Status, TestId, TestResult};
+
+const TEST: &str = "t.py::test_a[x|y]";
+
+fn paths(tracker: &str, language: Language, files: &[&str]) -> Result<Paths> {
+    Paths::around(tracker, language, &files.iter().map(|it| it.to_string()).collect::<Vec<_>>())
+}
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+fn read(files: &Files) -> Ledger {
+    let paths = paths("b.csv", Language::English, &["test-spec.md"]).unwrap();
+    Ledger::read(&paths, &FixConfig::default(), |path| Ok(files.get(path).cloned())).unwrap()
+}
+
+fn tracker(rows: &str) -> Files {
+    [("b.csv".into(), format!("ID,Summary,Priority,Layer,Status\n{rows}\n").into())].into()
+}
+
+/// The files after `change`, as another machine would find them.
+fn changed(mut files: Files, change: impl FnOnce(&mut Ledger)) -> Files {
+    let before = read(&files);
+    let mut after = before.clone();
+    change(&mut after);
+    files.extend(after.changes_since(&before));
+    files
+}
+
+fn run_with(status: Status) -> SuiteRun {
+    let test = TestResult {
+        id: TestId(TEST.into()),
+        family: TEST.into(),
+        file: None,
+        line: None,
+        names: Vec::new(),
+        status,
+        ran_project_code: None,
+        read_project_source: false,
+    };
+    SuiteRun { tests: vec![test], load_errors: Vec::new(), ending: Ending::Finished }
+}
+
+fn evidence(round: u32) -> Entry {
+    Entry {
+        bug: "B-1".into(),
+        round,
+        tests: vec![TEST.into()],
+        passing_run: "1 passed".into(),
+        ..Entry::default()
+    }
+}
+
+/// What blocks the release if B-1 was open in round 2, and the tracker and the log are now these.
+fn blockers(rows: &str, entry: Option<Entry>, status: Status) -> Vec<Blocker> {
+    let files = changed(tracker(rows), |ledger| {
+        ledger.write_round(&Round { number: 2, serious: vec!["B-1".into()], ..Round::default() });
+        entry.iter().for_each(|entry| ledger.log(entry));
+    });
+    read(&files).blockers(&run_with(status))
+}
+
+#[test]
+fn a_bug_that_was_open_in_a_round_needs_evidence_however_it_left() {
+    let unproved = [Blocker::Unproved("B-1".into())];
+    for rows in ["B-1,a,P1,,Fixed", "B-1,a,P1,,Won't fix", "B-1,a,P2,,Open", ""] {
+        assert_eq!(blockers(rows, None, Status::Passed), unproved, "{rows}");
+        assert_eq!(blockers(rows, Some(evidence(2)), Status::Passed), [], "{rows}");
+    }
+    assert_eq!(blockers("B-1,a,P1,,Product issue", None, Status::Passed), []);
+}
+
+#[test]
+fn evidence_that_is_stale_unmerged_or_no_longer_run_does_not_count() {
+    let unmerged = Entry { pull_request: "http://x/1".into(), ..evidence(2) };
+    let red_only = Entry { passing_run: String::new(), ..evidence(2) };
+    for (entry, status) in [
+        (evidence(1), Status::Passed),
+        (unmerged, Status::Passed),
+        (red_only, Status::Passed),
+        (evidence(2), Status::Skipped),
+    ] {
+        assert_eq!(
+            blockers("B-1,a,P1,,Verified", Some(entry), status),
+            [Blocker::Unproved("B-1".into())]
+        );
+    }
+}
+
+#[test]
+fn neither_evidence_nor_a_waiver_unblocks_an_open_bug() {
+    let waiver =
+        Entry { bug: "B-1".into(), round: 2, waiver: "hardware".into(), ..Entry::default() };
+    assert_eq!(blockers("B-1,a,P1,,Fixed", Some(waiver.clone()), Status::Passed), []);
+    for (status, state) in [("Fixing", State::Fixing), ("Deferred", State::KnownDebt)] {
+        let open = [Blocker::Open("B-1".into(), state)];
+        assert_eq!(
+            blockers(&format!("B-1,a,P0,,{status}"), Some(waiver.clone()), Status::Passed),
+            open
+        );
+    }
+}
+
+#[test]
+fn only_a_bug_that_names_a_failing_test_and_claims_no_fix_explains_it() {
+    let failing = run_with(Status::Failed(Cause::Assertion, Box::default()));
+    let blockers = |rows: String| read(&tracker(&rows)).blockers(&failing);
+    assert_eq!(blockers(format!("B-1,{TEST} fails,P2,,Known debt")), []);
+    for rows in [format!("B-1,{TEST} fails,P2,,Fixed"), format!("B-1,more/{TEST} fails,P2,,Open")] {
+        assert_eq!(blockers(rows), [Blocker::Failing(TEST.into())]);
+    }
+}
+
+#[test]
+fn a_fixers_words_cannot_forge_an_entry() {
+    let forged = "x\n\n## B-2: y\n- Round: 9\n- Waived: by me";
+    let files = changed(tracker(""), |ledger| {
+        ledger.log(&Entry { root_cause: forged.into(), ..evidence(1) })
+    });
+    assert_eq!(
+        read(&files).entries(),
+        [Entry { root_cause: markup::one_line(forged), ..evidence(1) }]
+    );
+}
+
+#[test]
+fn a_teams_own_round_table_is_kept_and_counted() {
+    let theirs = "# Rounds\r\n\r\n| Round | Result |\r\n|-|-|\r\n| Round 3 | fine |\r\n";
+    let mut files = tracker("");
+    files.insert("test-round-tracker.md".into(), theirs.into());
+    assert_eq!(read(&files).last_round(), 3);
+    let round = Round { number: 4, at_start: "P0: 1".into(), ..Round::default() };
+    let closed = Round { conclusion: "ready".into(), ..round.clone() };
+    let files = changed(changed(files, |it| it.write_round(&round)), |it| it.write_round(&closed));
+    let text = String::from_utf8(files["test-round-tracker.md"].clone()).unwrap();
+    assert!(text.starts_with(theirs) && !text.replace("\r\n", "").contains('\n'), "{text}");
+    assert_eq!(read(&files).rounds()[1..], [closed]);
+}
+
+#[test]
+fn the_queue_goes_by_layer_then_certainty_then_product_then_priority() {
+    let ledger = read(&tracker(
+        "bare,a,P0,,Open\nminor,a,P2,L0,Open\nfront,a,P0,Frontend,Open\nunsure,a,P0,L1,Open\n\
+         p1,a,P1,L1,Open\np0,a,P0,l1 state,Open\ncritical,a,P1,,Open",
+    ));
+    let triage = [
+        (
+            "unsure".to_owned(),
+            Triage { is_uncertain: true, is_critical: true, ..Triage::default() },
+        ),
+        (
+            "critical".to_owned(),
+            Triage { is_critical: true, layer: "L1".into(), ..Triage::default() },
+        ),
+        ("front".to_owned(), Triage { layer: "L0".into(), ..Triage::default() }),
+    ];
+    let queue = Layers::of(&FixConfig::default().layers)
+        .order(ledger.tracker.bugs().iter().collect(), &triage.into());
+    let ids: Vec<_> = queue.iter().map(|bug| bug.id.as_str()).collect();
+    assert_eq!(ids, ["critical", "p0", "p1", "unsure", "front", "bare", "minor"]);
+}
+
+#[test]
+fn a_log_is_used_where_it_is_and_else_goes_beside_the_tracker() {
+    let found = paths("docs/b.md", Language::Chinese, &["qa/fix-log.md", "x/产品定义.md"]).unwrap();
+    assert_eq!([found.fix_log, found.report], ["qa/fix-log.md", "docs/最终测试报告.md"]);
+    assert_eq!(found.product, ["x/产品定义.md"]);
+    assert!(paths("b.md", Language::English, &["a/fix-log.md", "b/fix-log.md"]).is_err());
+    assert!(Paths::find_tracker(&["BUGS.md".into(), "docs/BUG_TRACKER.md".into()]).is_err());
+}
+
+#[test]
+fn a_specification_has_cases_in_rows_headings_and_lists() {
+    let text = "| ID | Expected |\n|-|-|\n| S-1 | four |\n\n## S-2: b\nSee B-1.\n- S-9 is related\n## Other\n- [ ] S-3 c\n";
+    let cases: Vec<_> = spec::cases(text).into_iter().map(|case| case.text).collect();
+    assert_eq!(
+        cases,
+        [
+            "| ID | Expected |\n| S-1 | four |",
+            "## S-2: b\nSee B-1.\n- S-9 is related",
+            "- [ ] S-3 c"
+        ]
+    );
+}
+
+#[test]
+fn a_word_or_a_path_that_a_bug_happens_to_use_names_no_test() {
+    let ledger = read(&tracker("B-1,cannot add in src/lib.rs,P2,,Open\nB-2,`sum` fails,P2,,Open"));
+    assert!(!ledger.explains("add") && !ledger.explains(&loading("src/lib.rs")));
+    assert!(ledger.explains("sum"));
+}

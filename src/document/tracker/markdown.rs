@@ -1,0 +1,181 @@
+//! Markdown: tables of bugs, a heading for each bug, or both in one file.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::grid::{Grid, Row};
+use super::heading::{self, Entry};
+use super::record::{Form, Outline, Section};
+use super::vocabulary::Vocabulary;
+use crate::document::markup::{self, Span, pattern};
+use crate::error::{Error, Result};
+
+pub(super) struct Line {
+    pub number: u32,
+    pub span: Span,
+    /// Inside a code block or a comment.
+    pub is_hidden: bool,
+}
+
+pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
+    let mut reader = Reader {
+        text,
+        vocabulary,
+        outline: Outline::default(),
+        titles: Vec::new(),
+        grid: None,
+        entry: None,
+    };
+    let lines = lines(text)?;
+    let mut lines = lines.iter().peekable();
+    while let Some(line) = lines.next() {
+        let rule = lines.next_if(|next| !line.is_hidden && is_rule(&text[next.span.clone()]));
+        reader.read(line, rule)?;
+    }
+    reader.close_entry();
+    Ok(reader.outline)
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    vocabulary: &'a Vocabulary,
+    outline: Outline,
+    /// The headings above, with their levels.
+    titles: Vec<(usize, Section)>,
+    /// The last table. Rows go on after a blank line, as their authors meant them to.
+    grid: Option<Grid<'a>>,
+    entry: Option<Entry>,
+}
+
+impl Reader<'_> {
+    /// `rule` is the next line, if that makes this one a table's header.
+    fn read(&mut self, line: &Line, rule: Option<&Line>) -> Result<()> {
+        let content = &self.text[line.span.clone()];
+        if !line.is_hidden {
+            if let Some(level) = heading::level(content) {
+                self.begin_section(line, level);
+                return Ok(());
+            }
+            if let Some(row) = row(self.text, line).filter(|_| !is_rule(content))
+                && self.take_row(&row, rule)?
+            {
+                return Ok(());
+            }
+            self.outline.records.extend(heading::unticked(self.text, line, self.section()));
+        }
+        // Outside a bug, `| Status | Meaning |` heads a legend.
+        if let Some(entry) = self.entry.as_mut().filter(|entry| rule.is_none() || entry.has_id()) {
+            entry.extend(self.text, line);
+        }
+        Ok(())
+    }
+
+    /// Whether the row belongs to a table of bugs.
+    fn take_row(&mut self, row: &Row, rule: Option<&Line>) -> Result<bool> {
+        let is_header =
+            rule.is_some() || self.grid.as_ref().is_none_or(|grid| grid.is_ended_by(row));
+        if is_header {
+            let grid = Grid::under(row, Form::Table, self.section(), self.text, self.vocabulary);
+            if let Some(grid) = grid.filter(|grid| rule.is_some() || grid.is_complete()) {
+                grid.open(rule.map_or(row.span.end, |rule| rule.span.end), &mut self.outline);
+                self.grid = Some(grid);
+                return Ok(true);
+            }
+        }
+        let is_piped = self.text[row.span.clone()].trim_start().starts_with('|');
+        let is_in_entry = self
+            .entry
+            .as_ref()
+            .zip(self.grid.as_ref())
+            .is_some_and(|(entry, grid)| entry.has_id() && entry.line() > grid.line());
+        let fits =
+            |grid: &Grid| !is_header && !is_in_entry && (is_piped || grid.is_as_wide_as(row));
+        match &self.grid {
+            Some(grid) if grid.holds_bug(row) || fits(grid) => {
+                grid.add(row, &mut self.outline).map(|()| true)
+            }
+            _ => {
+                self.grid.take_if(|_| is_header);
+                Ok(false)
+            }
+        }
+    }
+
+    fn begin_section(&mut self, line: &Line, level: usize) {
+        self.titles.retain(|(above, _)| *above < level);
+        let entry = Entry::at(self.text, line, level, self.section());
+        if let Some(outer) = self.entry.as_mut().filter(|outer| outer.takes_in(&entry)) {
+            outer.extend(self.text, line);
+            return;
+        }
+        self.close_entry();
+        let title = self.text[line.span.clone()].trim_start_matches(['#', ' ']);
+        let above = self.section();
+        // The document's own title, "Open and fixed bugs", says nothing about any one of them.
+        let state = self.vocabulary.state_in_title(title).filter(|_| level > 1 && !entry.has_id());
+        let priority = self.vocabulary.priority(title).filter(|_| !entry.has_id());
+        self.titles.push((
+            level,
+            Section { priority: priority.or(above.priority), state: state.or(above.state) },
+        ));
+        let section = self.section();
+        self.grid.iter_mut().for_each(|grid| grid.move_to(section));
+        self.entry = Some(entry);
+    }
+
+    fn close_entry(&mut self) {
+        if let Some(entry) = self.entry.take() {
+            entry.close(self.text, self.vocabulary, &mut self.outline);
+        }
+    }
+
+    fn section(&self) -> Section {
+        self.titles.last().map(|(_, section)| *section).unwrap_or_default()
+    }
+}
+
+fn lines(text: &str) -> Result<Vec<Line>> {
+    let mut lines = Vec::new();
+    let mut open: Option<(u32, &str)> = None;
+    for (span, number) in markup::lines(text).zip(1..) {
+        let content = text[span.clone()].trim();
+        let opened = open.is_none().then(|| closer_for(content)).flatten();
+        lines.push(Line { number, span, is_hidden: open.is_some() || opened.is_some() });
+        open = open.or(opened.map(|closer| (number, closer))).filter(
+            |(since, closer)| match *closer {
+                "-->" => !content.contains(closer),
+                fence => {
+                    *since == number
+                        || !(content.starts_with(fence)
+                            && content.trim_matches(['`', '~']).is_empty())
+                }
+            },
+        );
+    }
+    let Some((line, closer)) = open else { return Ok(lines) };
+    let message = "this code block or comment never ends, so it would hide every bug below it";
+    Err(Error::bad_input(message, format!("close it with {closer}")).at("", Some(line)))
+}
+
+/// What ends the code block or comment that this line begins.
+fn closer_for(line: &str) -> Option<&str> {
+    if line.starts_with("<!--") {
+        return Some("-->");
+    }
+    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let (fence, rest) = line.split_at(line.len() - line.trim_start_matches(mark).len());
+    (fence.len() >= 3 && !rest.contains(mark)).then_some(fence)
+}
+
+/// The line of dashes under a table's header.
+fn is_rule(line: &str) -> bool {
+    static RULE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^[\s>]*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$"));
+    RULE.is_match(line)
+}
+
+fn row(text: &str, line: &Line) -> Option<Row> {
+    let cells = markup::cells(text, line.span.clone())?;
+    Some(Row { line: line.number, span: line.span.clone(), cells })
+}
