@@ -26,6 +26,14 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     draft.persist(path).map(drop).cannot("write", path)
 }
 
+/// As [`write`], for a file of the user's, which keeps its permissions.
+pub fn rewrite(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let usual = || std::os::unix::fs::PermissionsExt::from_mode(0o644);
+    let permissions = path.metadata().map_or_else(|_| usual(), |old| old.permissions());
+    write(path, bytes)?;
+    fs::set_permissions(path, permissions).cannot("write", path)
+}
+
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, serde_json::to_vec(value).cannot("write", path)?)
 }

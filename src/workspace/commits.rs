@@ -81,7 +81,7 @@ impl Workspace {
     }
 }
 
-fn succeed(what: &str, process: Process, log: &Path, timeout: Duration) -> Result<()> {
+pub(super) fn succeed(what: &str, process: Process, log: &Path, timeout: Duration) -> Result<()> {
     let exit = process.with_terminal().run(log, timeout)?;
     let hint = match exit {
         Exit::Code(0) => return Ok(()),

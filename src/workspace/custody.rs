@@ -201,7 +201,10 @@ impl Workspace {
         let arrived = if landed { repo.changed_paths(&found.head, tip)? } else { Vec::new() };
         let edited = repo.changed_paths(&self.start.tree, &found.tree)?;
         let is_in = |paths: &[String], path: &str| paths.iter().any(|it| it == path);
-        let stays = |path: &str| !is_in(&arrived, path) || is_in(&edited, path);
+        let taken_in = self.landed_inputs(tip)?;
+        let stays = |path: &str| {
+            (!is_in(&arrived, path) || is_in(&edited, path)) && !is_in(&taken_in, path)
+        };
         repo.reapply(&tree, (&found.head, &found.tree), stays)
     }
 

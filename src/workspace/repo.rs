@@ -116,6 +116,28 @@ impl Repo {
         Some(self.in_project(resolved.strip_prefix(&self.top).ok()?.to_str()?.as_bytes()))
     }
 
+    /// The project's files as they are now, without the ignored ones.
+    pub fn files_on_disk(&self) -> Result<Vec<String>> {
+        let listing = self
+            .git
+            .call(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+            .bytes()?;
+        let inside =
+            super::git::fields(&listing).filter(|path| path.starts_with(self.prefix.as_bytes()));
+        Ok(inside.map(|path| self.in_project(path)).collect())
+    }
+
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let asked = self.git.call_as_configured(&[
+            "--no-literal-pathspecs",
+            "check-ignore",
+            "--quiet",
+            "--",
+            &self.in_checkout(path),
+        ]);
+        Ok(asked.answer()?.is_some())
+    }
+
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
         let commit = format!("{revision}^{{commit}}");
         let asked = ["rev-parse", "--verify", "--quiet", "--end-of-options", &commit];

@@ -91,8 +91,27 @@ impl Repo {
         Ok(paths.iter().filter_map(found).collect())
     }
 
+    /// The bytes of those of `paths` that are files in `tree`.
+    pub fn read_bytes(&self, tree: &Oid, paths: &[String]) -> Result<HashMap<String, Vec<u8>>> {
+        let name = |path: &String| format!("{tree}:{}", self.in_checkout(path));
+        let mut blobs = self.blobs(
+            paths.iter().map(name).filter(|name| !name.contains('\n')).collect(),
+            usize::MAX,
+        )?;
+        Ok(paths
+            .iter()
+            .filter_map(|path| Some((path.clone(), blobs.remove(&name(path))?)))
+            .collect())
+    }
+
     /// The named blobs that are text of a readable size.
     fn texts(&self, names: Vec<String>) -> Result<HashMap<String, String>> {
+        let blobs =
+            self.blobs(names, LARGEST_TEXT)?.into_iter().filter(|(_, body)| !body.contains(&0));
+        Ok(blobs.map(|(name, body)| (name, String::from_utf8_lossy(&body).into_owned())).collect())
+    }
+
+    fn blobs(&self, names: Vec<String>, largest: usize) -> Result<HashMap<String, Vec<u8>>> {
         if names.is_empty() {
             return Ok(HashMap::new());
         }
@@ -100,18 +119,18 @@ impl Repo {
         let sizes = sizes.input(names.join("\n") + "\n").text()?;
         let sized = names.into_iter().zip(sizes.lines()).filter_map(|(name, answer)| {
             let size: usize = answer.strip_prefix("blob ")?.parse().ok()?;
-            (size <= LARGEST_TEXT).then_some((name, size))
+            (size <= largest).then_some((name, size))
         });
         let sized: Vec<_> = sized.collect();
         let asked: String = sized.iter().map(|(name, _)| format!("{name}\n")).collect();
         let bytes = self.git.call(&["cat-file", "--batch=%(objecttype)"]).input(asked).bytes()?;
         let mut rest = bytes.as_slice();
-        let text = |(name, size): (String, usize)| {
+        let blob = |(name, size): (String, usize)| {
             let (body, after) = rest.strip_prefix(b"blob\n")?.split_at_checked(size)?;
             rest = after.get(1..)?;
-            (!body.contains(&0)).then(|| (name, String::from_utf8_lossy(body).into_owned()))
+            Some((name, body.to_vec()))
         };
-        Ok(sized.into_iter().filter_map(text).collect())
+        Ok(sized.into_iter().filter_map(blob).collect())
     }
 
     pub fn digest(&self, bytes: &[u8]) -> Result<Oid> {
@@ -173,12 +192,12 @@ impl Repo {
     }
 
     /// `onto`, with these files written.
-    pub fn overlay(&self, onto: &Oid, files: &[(String, String)]) -> Result<Oid> {
+    pub fn overlay(&self, onto: &Oid, files: &[(String, impl AsRef<[u8]>)]) -> Result<Oid> {
         let mut lines = Vec::new();
         for (path, text) in files {
             let path = self.in_checkout(path);
             let id =
-                self.git.call(&["hash-object", "-w", "--stdin"]).input(text.as_bytes()).text()?;
+                self.git.call(&["hash-object", "-w", "--stdin"]).input(text.as_ref()).text()?;
             let listed = self.git.call(&["ls-tree", &onto.0, "--", &path]).text()?;
             let mode = if listed.starts_with("100755") { "100755" } else { "100644" };
             lines.extend(Slot { mode: mode.into(), id }.index_line(path.as_bytes()));

@@ -1,0 +1,44 @@
+//! Branches that are made for others to see.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::commits::succeed;
+use super::{Repo, Workspace, branch_of};
+use crate::domain::Oid;
+use crate::error::Result;
+
+impl Workspace {
+    /// Puts `commit` on a new branch for `bug`, and returns its name. No older branch is moved.
+    pub fn offer_branch(&self, bug: &str, commit: &Oid) -> Result<String> {
+        let safe: String = bug.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+        let mut branch = branch_of(&format!("fix/{}", safe.trim_start_matches('-')));
+        let mut copies = 1;
+        let plain = branch.clone();
+        while self.repo.tip(&branch)?.is_some_and(|tip| tip != *commit) {
+            copies += 1;
+            branch = format!("{plain}_{copies}");
+        }
+        self.repo.set_ref(&format!("refs/heads/{branch}"), commit)?;
+        Ok(branch)
+    }
+
+    /// Pushes to the remote of the user's branch, else to `origin` or the first. Without any, does nothing.
+    pub fn push(&self, branch: &str, log: &Path, timeout: Duration) -> Result<()> {
+        let git = &self.repo.git;
+        let own =
+            git.call(&["config", &format!("branch.{}.remote", self.start.branch)]).answer()?;
+        let remotes = git.call(&["remote"]).text()?;
+        let liking = |remote: &&str| (Some(*remote) != own.as_deref(), *remote != "origin");
+        let Some(remote) = remotes.lines().min_by_key(liking) else { return Ok(()) };
+        let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
+        succeed("`git push`", self.porcelain(&["push", "--quiet", remote, &refspec])?, log, timeout)
+    }
+}
+
+impl Repo {
+    /// The nearest tag and the distance from it, else the commit's short id.
+    pub fn describe(&self, commit: &Oid) -> Result<String> {
+        self.git.call(&["describe", "--tags", "--always", &commit.0]).text()
+    }
+}
