@@ -18,6 +18,9 @@ pub fn instructions(role: Role) -> &'static str {
         Role::TestWriter => include_str!("../../prompts/test-writer.md"),
         Role::Implementer => include_str!("../../prompts/implementer.md"),
         Role::Refactorer => include_str!("../../prompts/refactorer.md"),
+        Role::Triager => include_str!("../../prompts/triager.md"),
+        Role::Reproducer => include_str!("../../prompts/reproducer.md"),
+        Role::Fixer => include_str!("../../prompts/fixer.md"),
         Role::Examiner => include_str!("../../prompts/examiner.md"),
     }
 }

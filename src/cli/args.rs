@@ -42,6 +42,8 @@ pub enum Command {
         #[command(flatten)]
         start: StartFlags,
     },
+    /// Work a bug tracker down to a release verdict
+    Fix(super::fix::Fix),
     /// Judge anyone's commits, with no model
     Verify(Verify),
     /// Go on with a run that stopped
@@ -162,6 +164,12 @@ pub struct Verify {
     /// Refuse a change that no test proves
     #[arg(long)]
     pub require_red: bool,
+    /// Enter the proof in the fix log, as the evidence for this bug
+    #[arg(long, value_name = "BUG")]
+    pub bug: Option<String>,
+    /// The tracker that lists the bug, if `fix` needs to be told too
+    #[arg(long, value_name = "PATH", requires = "bug")]
+    pub tracker: Option<PathBuf>,
     /// Also write a summary for a pull request to this file
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,

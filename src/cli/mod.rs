@@ -2,6 +2,7 @@
 
 mod args;
 mod demo;
+mod fix;
 mod prompt;
 mod runs;
 mod start;
@@ -47,6 +48,7 @@ fn dispatch(command: Command, as_json: bool, progress: &Progress) -> Result<Summ
         Command::Build(args) => attended(start::build(&here()?, args)?),
         Command::Green { tests, start } => start::green(&here()?, &tests, start),
         Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
+        Command::Fix(args) => Ok(fix::run(here(), args)),
         Command::Verify(args) => verify::run(here(), args),
         Command::Resume(args) => attended(runs::resume(&here()?, args)?),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
@@ -117,7 +119,9 @@ fn print(summary: &Summary, as_json: bool) {
         let json = serde_json::to_string_pretty(summary).unwrap_or_default();
         let _ = writeln!(std::io::stdout(), "{}", process::redact(&json));
     }
-    if summary.run.is_none() && summary.runs.is_none() {
+    if let Some(answer) = summary.answer.as_ref().filter(|_| !as_json) {
+        let _ = write!(anstream::stdout(), "{answer}");
+    } else if summary.run.is_none() && summary.runs.is_none() {
         let _ = write!(anstream::stderr(), "{text}");
     } else if !as_json {
         let gap = if summary.runs.is_some() { "" } else { "\n" };

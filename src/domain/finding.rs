@@ -88,6 +88,12 @@ codes! {
         Ambiguous "ambiguous" "answer with `provegreen resume --answer TEXT`",
         WidePatch "wide-patch" "read the patch, and accept or drop it",
         Blocked "blocked" "finish the task that blocks it, then `provegreen resume`",
+        NeedsHuman "needs-human" "answer, or fix it by hand and update the tracker",
+        FixUncertain "fix-uncertain" "choose with `provegreen resume --answer TEXT`",
+        CannotReproduce "cannot-reproduce"
+            "give better steps with `resume --answer`, or write them into the tracker and reopen it",
+        NoEvidence "no-evidence" "",
+        ReleaseBlocked "release-blocked" "set it to Open in the tracker, or name it: `provegreen fix BUG`",
         OverBudget "over-budget" "",
     }
     Note {
@@ -112,6 +118,12 @@ codes! {
         ReviewDropped "review-dropped" "",
         PromptGrowing "prompt-growing" "the role may be going in circles; read its calls in the run's record",
         BranchMoved "branch-moved" "",
+        NoProductDefinition "no-product-definition" "write down its promises, flows and rules in PRODUCT.md",
+        BugFiled "bug-filed" "",
+        KnownDebt "known-debt" "",
+        ProductIssue "product-issue" "",
+        SpecUncovered "spec-uncovered" "",
+        BranchStacked "branch-stacked" "",
     }
 }
 

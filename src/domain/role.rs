@@ -31,12 +31,15 @@ roles! {
     Examiner "examiner",
     CrossChecker "cross-checker",
     Reviewer "reviewer",
+    Triager "triager",
+    Reproducer "reproducer",
+    Fixer "fixer",
 }
 
 impl Role {
     /// Whether the role belongs to the strong tier.
     pub fn judges(self) -> bool {
-        matches!(self, Self::Analyst | Self::Reviewer)
+        matches!(self, Self::Analyst | Self::Reviewer | Self::Triager)
     }
 }
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::{Check, Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::domain::{Check, Commit, CriterionProof, Finding, Judgement, Role, Standing, Usage};
 use crate::error::{Error, ErrorKind};
 
 pub const FORMAT: u32 = 1;
@@ -84,6 +84,7 @@ pub enum Event {
     Noted(Finding),
     Criteria(Vec<CriterionProof>),
     Proved(Vec<String>),
+    Standing(Standing),
     Landed { branch: String, commits: Vec<Commit> },
 }
 

@@ -108,7 +108,7 @@ impl Session<'_> {
     fn play(&self, call: &Call, brief: &Brief) -> Flow<Handover> {
         let (role, journal) = (call.attempt.role, self.journal);
         let limits = self.limits()?;
-        let (agent, spec) = self.cast.playing(role, call.is_last_try)?;
+        let (agent, spec) = self.cast.playing(call)?;
         let folder = tempfile::Builder::new().prefix("provegreen-turn-").tempdir();
         let folder = folder.cannot("create a folder in", &env::temp_dir())?;
         let files = TurnFiles {

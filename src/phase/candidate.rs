@@ -111,7 +111,7 @@ fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate
 }
 
 /// Hooks that mend files often fail to say so, and pass when run again.
-fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
+pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
     session.show(&stage.commit, &candidate.tree)?;
     for _ in 0..2 {
         let shown = candidate.tree.clone();

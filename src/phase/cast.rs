@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Settings;
+use super::call::Call;
 use crate::agent::{self, Agent};
 use crate::config::STRONG_TIER;
 use crate::domain::Role;
@@ -32,7 +33,10 @@ impl Cast {
             .get(STRONG_TIER)
             .filter(|_| config.budget.escalate && !roles.is_empty())
             .cloned();
-        for spec in cast.specs.values().chain(&cast.last_resort).collect::<BTreeSet<_>>() {
+        let owners = config.fix.agents.values().filter(|_| roles.contains(&Role::Fixer));
+        for spec in
+            cast.specs.values().chain(&cast.last_resort).chain(owners).collect::<BTreeSet<_>>()
+        {
             let agent = agent::open(spec, &config.prices).map_err(|it| config.blame(spec, it))?;
             if settings.max_cost().is_some() && !agent.knows_cost() {
                 let hint = "give the model's prices under [prices.MODEL], or use `--max-tokens`";
@@ -43,11 +47,19 @@ impl Cast {
         Ok(cast)
     }
 
-    /// The role's agent, and its spec.
-    pub(super) fn playing(&self, role: Role, is_last_try: bool) -> Result<(&dyn Agent, &str)> {
-        let spec = self.last_resort.as_ref().filter(|_| is_last_try).or(self.specs.get(&role));
-        let agent = spec.and_then(|spec| Some((self.agents.get(spec)?.as_ref(), spec.as_str())));
-        agent.ok_or_else(|| no_agent(role))
+    /// The call's agent, and its spec.
+    pub(super) fn playing(&self, call: &Call) -> Result<(&dyn Agent, &str)> {
+        let role = call.attempt.role;
+        let owners =
+            call.stage.agent.as_ref().filter(|_| matches!(role, Role::Reproducer | Role::Fixer));
+        let spec = self
+            .last_resort
+            .as_ref()
+            .filter(|_| call.is_last_try)
+            .or(owners)
+            .or(self.specs.get(&role));
+        let agent = spec.and_then(|spec| self.agents.get_key_value(spec));
+        agent.map(|(spec, agent)| (agent.as_ref(), spec.as_str())).ok_or_else(|| no_agent(role))
     }
 }
 

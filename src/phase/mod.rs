@@ -19,6 +19,7 @@ pub mod inspection;
 pub mod measure;
 pub mod message;
 mod more_tests;
+pub mod paperwork;
 mod pause;
 pub mod probe;
 pub mod red;

@@ -1,6 +1,7 @@
 //! Where a task stands between two phases.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,8 @@ pub struct Stage {
     pub task: Task,
     /// Files that no role may change, such as the story.
     pub protected: Vec<String>,
+    /// The agent for this task's reproducer and fixer, if it has its own.
+    pub agent: Option<String>,
     /// What a person has answered so far. Every later role is told.
     pub answers: Vec<String>,
     /// The commit and tree that the task began on. The tree holds the uncommitted inputs too.
@@ -37,6 +40,9 @@ pub struct Proof {
     /// The last run of the whole suite that was accepted, and its tree.
     pub suite: SuiteFile,
     pub suite_tree: Oid,
+    /// How long that run took, if a gate made it.
+    #[serde(default)]
+    pub suite_time: Duration,
     /// Files that running the tests writes. They are nobody's work.
     pub litter: BTreeSet<String>,
     /// The tree in which the targets failed.
@@ -64,6 +70,7 @@ impl Proof {
         Self {
             suite,
             suite_tree,
+            suite_time: Duration::ZERO,
             litter,
             red: None,
             targets: Vec::new(),
@@ -122,6 +129,7 @@ impl Stage {
         Self {
             task,
             protected,
+            agent: None,
             answers: Vec::new(),
             base,
             commit,

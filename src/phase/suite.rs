@@ -1,5 +1,7 @@
 //! The whole suite against its last accepted run, with flaky tests told from broken ones.
 
+use std::time::Instant;
+
 use super::trial::Trial;
 use super::{Flow, Session, Stage};
 use crate::domain::{Finding, Oid, Status, SuiteRun, TestResult};
@@ -16,6 +18,7 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::new("nothing changed since its last run", []));
     }
+    let began = Instant::now();
     let (ruling, run) =
         judge(trial.session, trial.stage, &trial.step("suite"), &trial.tree, &trial.before)?;
     if ruling.passes() {
@@ -28,6 +31,7 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
         trial.proof.targets = targets;
         trial.proof.failures.clear();
         trial.proof.suite = trial.session.keep_suite(&run)?;
+        trial.proof.suite_time = began.elapsed();
         trial.proof.suite_tree = trial.tree.clone();
     }
     Ok(ruling)

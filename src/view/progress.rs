@@ -127,8 +127,11 @@ impl Watcher for Progress {
                 self.print(&format!("{} {verdict}", paint(STRONG, "review:")));
             }
             Event::Noted(note) => self.finding(note),
-            Event::Called { .. } | Event::Criteria(_) | Event::Proved(_) | Event::Landed { .. } => {
-            }
+            Event::Called { .. }
+            | Event::Criteria(_)
+            | Event::Proved(_)
+            | Event::Standing(_)
+            | Event::Landed { .. } => {}
         }
     }
 

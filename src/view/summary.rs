@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::domain::{Check, Code, Commit, CriterionProof, Finding, Judgement, Role, Usage};
+use crate::domain::{
+    Check, Code, Commit, CriterionProof, Finding, Judgement, Release, Role, Standing, Usage,
+};
 use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop};
 
 #[derive(Serialize)]
@@ -28,6 +30,11 @@ pub struct Summary {
     pub next: Vec<HostTurn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proved: Option<Vec<String>>,
+    #[serde(flatten)]
+    pub standing: Option<Standing>,
+    /// What a command that only looks has to say, in place of a run's report.
+    #[serde(skip)]
+    pub answer: Option<String>,
     pub criteria: Vec<CriterionProof>,
     pub attempts: Vec<Judgement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -96,6 +103,8 @@ impl Summary {
             ways_on: stop.ways_on.iter().map(way).collect(),
             next: stop.next.clone(),
             proved: None,
+            standing: None,
+            answer: None,
             criteria: Vec::new(),
             attempts: Vec::new(),
             calls: Vec::new(),
@@ -116,6 +125,10 @@ impl Summary {
             ..Self::without_run(stop)
         };
         record.events().for_each(|event| summary.absorb(event));
+        let has_verdict = matches!(stop.outcome, Outcome::Done | Outcome::Waiting) && !stop.aborted;
+        if let Some(standing) = summary.standing.as_mut().filter(|_| !has_verdict) {
+            standing.release = Release::Blocked;
+        }
         summary.warn_of_growing_prompts();
         if record.heading.is_batch {
             summary.gather(record.tasks());
@@ -191,6 +204,7 @@ impl Summary {
             }
             Event::Noted(note) => self.note(note),
             Event::Criteria(criteria) => self.criteria.clone_from(criteria),
+            Event::Standing(standing) => self.standing = Some(standing.clone()),
             Event::Proved(tests) => self.proved = Some(tests.clone()),
             Event::Landed { branch, commits } => {
                 self.branch = Some(branch.clone());

@@ -1,8 +1,12 @@
 //! The closing report and the list of runs.
 
+use std::collections::HashSet;
+
 use super::summary::CallCost;
 use super::{BAD, FAINT, GOOD, Listing, STRONG, Summary, WARY, duration, paint, place, spending};
-use crate::domain::{Finding, Usage};
+use crate::document::Language;
+use crate::document::tracker::Tracker;
+use crate::domain::{Bug, Finding, Release, Usage};
 use crate::journal::Outcome;
 use crate::text::{self, plain};
 
@@ -16,7 +20,10 @@ pub fn report(summary: &Summary) -> String {
         return batch(summary, tasks);
     }
     // A host's turn is one step of many; the whole story comes at the end.
-    let history = if summary.next.is_empty() && !summary.aborted {
+    let is_told = summary.next.is_empty() && !summary.aborted;
+    let history = if is_told && summary.standing.is_some() {
+        vec![release(summary), list_notes(&summary.notes)]
+    } else if is_told {
         vec![
             phases(summary),
             calls(summary),
@@ -173,6 +180,41 @@ fn phases(summary: &Summary) -> String {
         out.extend(cost_of(summary, name).map(|cost| format!("    {}\n", paint(FAINT, cost))));
     }
     out
+}
+
+/// `fix` repeats its phases for each bug, so it shows its commits and its verdict instead.
+fn release(summary: &Summary) -> String {
+    let fixes = summary.commits.iter().filter(|commit| commit.phase != "docs");
+    let fixes = fixes.map(|it| format!("{} {}", paint(WARY, it.sha.short()), plain(&it.subject)));
+    let verdict = summary.standing.iter().filter(|it| it.rounds > 0).map(|standing| {
+        let word = match standing.release {
+            Release::Ready => paint(GOOD, "ready"),
+            Release::Blocked => paint(BAD, "blocked"),
+        };
+        format!("{} {word} in round {}\n", paint(STRONG, "Release:"), standing.rounds)
+    });
+    verdict.chain([section("Fixes", capped(fixes.collect()))]).collect()
+}
+
+/// What `fix --plan` prints.
+pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
+    let row = |bug: &Bug| {
+        let priority = bug.priority.map_or_else(|| "P?".to_owned(), |it| it.to_string());
+        let layer = if bug.layer.is_empty() { "-" } else { &bug.layer };
+        let (state, summary) = (Language::English.state(bug.state), bug.summary.replace('\n', " "));
+        (bug.id.clone(), format!("{priority}  {layer:<3} {state}: {}", text::head(&summary, 100)))
+    };
+    let queued: HashSet<_> = queue.iter().map(|bug| &bug.id).collect();
+    let held =
+        tracker.bugs().iter().filter(|bug| bug.blocks_release() && !queued.contains(&bug.id));
+    let counts = (text::count(tracker.bugs().len(), "bug"), queue.len());
+    let sections = [
+        format!("{}: {}, {} to work on\n", plain(&tracker.path), counts.0, counts.1),
+        section("Open", tally.lines().map(plain)),
+        section("Queue", columns(queue.iter().map(|bug| row(bug)).collect())),
+        section("Blocking the release, and not queued", columns(held.map(row).collect())),
+    ];
+    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 fn cost_of(summary: &Summary, phase: &str) -> Option<String> {

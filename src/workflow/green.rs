@@ -106,7 +106,7 @@ fn guard_hidden_tests(
 }
 
 /// The tests that fail, and those in files that do not load for want of the code.
-fn failing(
+pub(super) fn failing(
     session: &Session,
     stage: &Stage,
     run: &SuiteRun,

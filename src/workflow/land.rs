@@ -103,7 +103,12 @@ fn move_onto(
     Ok(Ok(commits))
 }
 
-fn pick(session: &Session, stage: &Stage, tip: &Oid) -> Result<Result<Vec<Commit>, String>> {
+/// Repeats the stage's commits on `tip`. `Err` inside names the files that conflict.
+pub(super) fn pick(
+    session: &Session,
+    stage: &Stage,
+    tip: &Oid,
+) -> Result<Result<Vec<Commit>, String>> {
     session.show(tip, &session.repo().tree_of(tip)?)?;
     let (log, timeout) = (session.new_log("land")?, session.config.budget.commit_timeout);
     let mut commits = Vec::new();

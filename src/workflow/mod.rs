@@ -2,6 +2,7 @@
 
 mod batch;
 mod build;
+pub mod fix;
 mod green;
 mod land;
 mod refactor;
@@ -57,6 +58,7 @@ pub enum Job {
     Refactor {
         request: String,
     },
+    Fix(fix::Request),
     Verify {
         range: Range,
         require_red: bool,
@@ -75,6 +77,7 @@ impl Job {
             },
             Self::Green { .. } => "green",
             Self::Refactor { .. } => "refactor",
+            Self::Fix(_) => "fix",
             Self::Verify { .. } => "verify",
         }
     }
@@ -84,6 +87,7 @@ impl Job {
         match self {
             Self::Tdd { task, .. } => task.id.clone(),
             Self::Green { tests } => tests.join(" "),
+            Self::Fix(request) => request.bugs.join(" "),
             Self::Verify { range, .. } => range.to_string(),
             Self::Refactor { request }
             | Self::Build { request, .. }
@@ -110,6 +114,7 @@ impl Job {
             Self::Batch { batch, .. } => batch.jobs.first().map_or(&[], Self::roles),
             Self::Green { .. } => &[Role::Implementer, Role::Examiner],
             Self::Refactor { .. } => &[Role::Refactorer, Role::Examiner],
+            Self::Fix(request) => request.roles(),
             Self::Verify { .. } => &[],
         }
     }
@@ -138,6 +143,7 @@ impl Job {
             Self::Batch { .. } => return Ok(()),
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
+            Self::Fix(request) => return fix::run(session, request),
             Self::Verify { range, require_red } => {
                 return verify::run(session, range, *require_red);
             }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::{Job, Plan, batch, green, land};
+use super::{Job, Plan, batch, fix, green, land};
 use crate::config::{self, Config};
 use crate::domain::{Oid, Usage};
 use crate::error::{Cannot, Error, Result};
@@ -178,6 +178,9 @@ fn work(
         return Ok(stop);
     }
     Ok(match leave(&workspace, journal) {
+        Ok(()) if stop.outcome == Outcome::Done => {
+            fix::hand_over(journal, &workspace, &settings.config).map_or_else(Stop::from, |()| stop)
+        }
         Ok(()) => stop,
         Err(error) => {
             Stop::new(Outcome::Broken, stop.findings.into_iter().chain([error.into()]).collect())
@@ -237,7 +240,12 @@ fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
         let holds_checkout =
             launch.repo.current_branch()? == Some(workspace::branch_of(&record.id));
         // Nothing is lost by starting afresh, and the project may have been mended since.
-        if !holds_checkout && (!has_called(&record) || green::is_outdated(launch.repo, &plan)?) {
+        // The bug loop's state is in its files, so other flags can start afresh too.
+        let has_other_flags =
+            matches!(job, Job::Fix(_)) && *job != plan.job && !record.is_at_work();
+        if !holds_checkout
+            && (has_other_flags || !has_called(&record) || green::is_outdated(launch.repo, &plan)?)
+        {
             abort(launch, &record)?;
             launch
                 .watcher
@@ -257,10 +265,18 @@ fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
     Ok(None)
 }
 
+pub fn config_on_disk(repo: &Repo) -> Result<Config> {
+    Config::parse(&config_text(repo)?.unwrap_or_default())
+}
+
+fn config_text(repo: &Repo) -> Result<Option<String>> {
+    let bytes = disk::read(&repo.root.join(config::FILE))?;
+    bytes.map(|bytes| document::decode(&bytes, config::FILE)).transpose()
+}
+
 /// `verify` takes the base's, so that the commits under review cannot choose how they are judged.
 fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
-    let on_disk = disk::read(&repo.root.join(config::FILE))?;
-    let on_disk = on_disk.map(|bytes| document::decode(&bytes, config::FILE)).transpose()?;
+    let on_disk = config_text(repo)?;
     let committed = |commit: &Oid| -> Result<_> {
         let text = repo.read(commit, &[config::FILE])?.pop();
         text.map(|(_, text)| document::decode(text.as_bytes(), config::FILE)).transpose()
@@ -313,6 +329,9 @@ fn starting_point(
         })
         .map(|edit| edit.change.path)
         .collect();
+    if let Job::Fix(request) = job {
+        inputs.extend(request.paths.all());
+    }
     inputs.extend(job.stories().into_iter().filter_map(|(_, story)| story.cloned()));
     let tree =
         repo.graft(&repo.tree_of(&head)?, &on_disk, |path| inputs.iter().any(|it| it == path))?;

@@ -13,6 +13,7 @@ mod batch;
 mod build;
 mod checkout;
 mod crash;
+mod fix;
 mod gates;
 mod hooks;
 mod interrupts;

@@ -1,0 +1,245 @@
+//! One bug: reproduced and fixed, or handed to a person.
+
+use super::desk::Desk;
+use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
+use super::round::Campaign;
+use super::{delivery, release};
+use crate::document::ledger::{self, Triage};
+use crate::domain::{Bug, Code, Finding, Oid, State};
+use crate::error::Result;
+use crate::journal::Stop;
+use crate::phase::{Attempts, Flow, Reply, Setback, Stage, red};
+use crate::workflow::green;
+
+enum Outcome {
+    Fixed(Box<delivery::Fix>),
+    ProductIssue(String),
+    Stuck(Obstacle),
+}
+
+struct Obstacle {
+    state: State,
+    /// The first says what it comes to.
+    findings: Vec<Finding>,
+    /// Set if the loop stops here, unless it is to keep going.
+    question: Option<String>,
+}
+
+/// A fixer that has used up its attempts. It goes on if the bug and the code stay as they are.
+struct Paused<'a> {
+    fixer: Attempts<'a>,
+    red: Stage,
+}
+
+impl<'a> Campaign<'a> {
+    pub(super) fn work_on(&mut self, mut bug: Bug) -> Flow<()> {
+        let mut paused = None;
+        loop {
+            self.desk.remark(&format!("{} ({}): {}", bug.id, bug.rank(), bug.summary))?;
+            let obstacle = match self.attempt(&bug, &mut paused)? {
+                Outcome::Fixed(fix) => {
+                    self.parked.remove(&bug.id);
+                    return delivery::deliver(
+                        &mut self.desk,
+                        &bug,
+                        &fix,
+                        self.request.pull_requests,
+                    );
+                }
+                Outcome::ProductIssue(why) => return move_to_product(&mut self.desk, &bug, &why),
+                Outcome::Stuck(obstacle) => obstacle,
+            };
+            self.park(&bug, &obstacle)?;
+            let Some(question) = obstacle.question.filter(|_| !self.request.keep_going) else {
+                return Ok(());
+            };
+            let (parked, tree) =
+                (self.desk.ledger.tracker.bug(&bug.id).cloned(), self.desk.tree().clone());
+            let Some((now, reply)) = self.ask(&bug, &question, &obstacle.findings)? else {
+                return Ok(());
+            };
+            if !is_unchanged(&self.desk, &now, parked.as_ref(), &tree)? {
+                paused = None;
+            }
+            self.answers.entry(bug.id.clone()).or_default().extend(reply.answer.clone());
+            paused
+                .iter_mut()
+                .for_each(|paused| paused.fixer.heed(Reply { amended: None, ..reply.clone() }));
+            bug = now;
+        }
+    }
+
+    fn attempt(&mut self, bug: &Bug, paused: &mut Option<Paused<'a>>) -> Flow<Outcome> {
+        let triage = self.triage.get(&bug.id).cloned().unwrap_or_default();
+        if let Some(obstacle) = self.decision_needed(bug, &triage) {
+            return Ok(Outcome::Stuck(obstacle));
+        }
+        let (name, brief) = (self.desk.step("bug"), roles::brief(&self.desk, bug, &triage)?);
+        let Paused { mut fixer, red } = match paused.take() {
+            Some(paused) => paused,
+            None => match self.reproduce(&name, bug, &triage)? {
+                Ok(red) => Paused {
+                    fixer: Attempts::new(
+                        self.desk.session,
+                        FIX,
+                        format!("{name}/green"),
+                        red.clone(),
+                    ),
+                    red,
+                },
+                Err(outcome) => return Ok(outcome),
+            },
+        };
+        fixer.brief_with(brief);
+        let setback = match fixer.advance()? {
+            Ok(proved) => {
+                let report = fixer.report().clone();
+                return Ok(Outcome::Fixed(Box::new(delivery::Fix { name, red, proved, report })));
+            }
+            Err(setback) => setback,
+        };
+        let outcome = after_setback(bug, &fixer, setback, "fixer");
+        *paused = (setback == Setback::Exhausted).then_some(Paused { fixer, red });
+        Ok(outcome)
+    }
+
+    /// A failing test that the bug names is its reproduction. Else the reproducer writes one.
+    fn reproduce(
+        &mut self,
+        name: &str,
+        bug: &Bug,
+        triage: &Triage,
+    ) -> Flow<Result<Stage, Outcome>> {
+        let (run, session) = (self.desk.suite()?, self.desk.session);
+        let mut stage = roles::stage(&self.desk, bug, triage);
+        stage.answers = self.answers.get(&bug.id).cloned().unwrap_or_default();
+        let mut failing = green::failing(session, &stage, &run, &[])?;
+        let shows_it = |id: &str| self.desk.ledger.is_shown_by(bug, id);
+        failing.retain(|test| {
+            let unloaded = test.file.as_deref().filter(|_| test.family.is_none());
+            shows_it(&test.id) || unloaded.is_some_and(|file| shows_it(&ledger::loading(file)))
+        });
+        if !failing.is_empty() {
+            stage.proof.failures = red::failures_of(&failing, &run);
+            (stage.proof.targets, stage.proof.red) = (failing, Some(stage.tree.clone()));
+            return Ok(Ok(stage));
+        }
+        let mut reproducer = Attempts::new(session, REPRODUCE, format!("{name}/red"), stage);
+        reproducer.brief_with(roles::brief(&self.desk, bug, triage)?);
+        Ok(reproducer
+            .advance()?
+            .map_err(|setback| after_setback(bug, &reproducer, setback, "reproducer")))
+    }
+
+    /// A bug that was parked in this run comes back only on a person's word, which decides it.
+    fn decision_needed(&self, bug: &Bug, triage: &Triage) -> Option<Obstacle> {
+        let id = &bug.id;
+        let (finding, question) = if self.parked.contains_key(id) {
+            return None;
+        } else if triage.is_uncertain {
+            let options: String = (1..)
+                .zip(&triage.options)
+                .map(|(number, it)| format!("\n{number}. {it}"))
+                .collect();
+            let message = format!("the way to fix {id} ({}) is not certain{options}", bug.summary);
+            (
+                Finding::new(Code::FixUncertain, message),
+                Some(format!("How should {id} be fixed?{options}")),
+            )
+        } else if self.desk.ledger.product.is_empty() && !triage.is_internal && !self.is_named(bug)
+        {
+            let message =
+                format!("fixing {id} changes what users see, and there is no product definition");
+            (Finding::new(Code::NeedsHuman, message), None)
+        } else {
+            return None;
+        };
+        Some(Obstacle { state: State::NeedsHuman, findings: vec![finding], question })
+    }
+
+    fn park(&mut self, bug: &Bug, obstacle: &Obstacle) -> Flow<()> {
+        self.parked.insert(bug.id.clone(), obstacle.findings.clone());
+        let what = if obstacle.state == State::NeedsHuman {
+            "needs a person"
+        } else {
+            "cannot be reproduced"
+        };
+        self.desk.update(&format!("{} {what}", bug.id), |ledger, stamp| {
+            // A person who has moved the bug meanwhile has the last word.
+            let is_as_found = ledger.tracker.bug(&bug.id).is_some_and(|now| now.state == bug.state);
+            ledger.set_state(
+                is_as_found.then_some(bug.id.as_str()).as_slice(),
+                obstacle.state,
+                stamp,
+            )
+        })
+    }
+
+    /// The bug as it is now, and the reply, if the person wants another try.
+    fn ask(
+        &mut self,
+        bug: &Bug,
+        question: &str,
+        findings: &[Finding],
+    ) -> Flow<Option<(Bug, Reply)>> {
+        let needs_answer =
+            findings.iter().any(|it| matches!(it.code, Code::FixUncertain | Code::Disputed));
+        loop {
+            let mut stop = Stop::asking(question, findings.to_vec())
+                .or("provegreen resume --answer TEXT", "tell the agents this, and try again")
+                .or("provegreen resume --answer skip", "leave this bug, and go on to the next");
+            if !needs_answer {
+                stop = stop.or("provegreen resume", "try again, with new attempts");
+            }
+            let reply = self.desk.pause(stop)?;
+            let now = self.desk.ledger.tracker.bug(&bug.id).cloned();
+            let now = now.filter(|now| !now.state.is_settled() && now.state != State::KnownDebt);
+            match now.filter(|_| !reply.answer.as_deref().is_some_and(release::is_refusal)) {
+                Some(now)
+                    if needs_answer && reply.answer.is_none() && now.state == State::NeedsHuman => {
+                }
+                now => return Ok(now.map(|now| (now, reply))),
+            }
+        }
+    }
+}
+
+fn is_unchanged(desk: &Desk, now: &Bug, parked: Option<&Bug>, tree: &Oid) -> Result<bool> {
+    Ok(parked.is_some_and(|parked| parked.entry == now.entry) && desk.has_code_of(tree)?)
+}
+
+fn after_setback(bug: &Bug, attempts: &Attempts, setback: Setback, role: &str) -> Outcome {
+    let (id, report, details) = (&bug.id, attempts.report(), attempts.findings());
+    let cannot_reproduce = |why: &str| {
+        let message = format!("no test could show {id}: {why}");
+        let findings =
+            vec![Finding::new(Code::CannotReproduce, message.trim_end_matches([':', ' ']))];
+        Outcome::Stuck(Obstacle { state: State::CannotReproduce, findings, question: None })
+    };
+    let needs_human = |what: &str| {
+        let headline = Finding::new(Code::NeedsHuman, format!("the {role} {what} {id}"));
+        let question = Some(format!("{id} needs a person. How should it go on?"));
+        Outcome::Stuck(Obstacle {
+            state: State::NeedsHuman,
+            findings: [&[headline], details].concat(),
+            question,
+        })
+    };
+    match (setback, details) {
+        (Setback::Declined, _) if report.outcome() == CANNOT_REPRODUCE => {
+            cannot_reproduce(&report.notes())
+        }
+        (Setback::Declined, _) => Outcome::ProductIssue(report.notes()),
+        (Setback::Disputed, _) => needs_human("will not go on with"),
+        (_, [only]) if only.code == Code::NoFailingTest => cannot_reproduce(&only.message),
+        _ => needs_human("has used up its attempts at"),
+    }
+}
+
+fn move_to_product(desk: &mut Desk, bug: &Bug, why: &str) -> Flow<()> {
+    let title = format!("move {} to the product tracker", bug.id);
+    desk.update(&title, |ledger, stamp| match ledger.tracker.bug(&bug.id) {
+        Some(now) if now.state == bug.state => ledger.move_to_product(bug, why, stamp),
+        _ => Ok(()),
+    })
+}

@@ -1,0 +1,229 @@
+//! A proven fix: landed or opened as a pull request, put on a branch of its own, and logged.
+
+use super::desk::Desk;
+use crate::document::ledger::{self, Entry, Ledger};
+use crate::document::tracker::Stamp;
+use crate::domain::{Bug, Code, Commit, Finding, Report, State, SuiteRun};
+use crate::error::{Error, Result};
+use crate::gate::{self, regression};
+use crate::phase::{Flow, Stage};
+use crate::process::{Exit, Process};
+use crate::runner::Selection;
+use crate::workflow::land;
+use crate::{source, text};
+
+pub(super) struct Fix {
+    /// The start of its journal names.
+    pub name: String,
+    pub red: Stage,
+    pub proved: Stage,
+    pub report: Report,
+}
+
+pub(super) fn deliver(desk: &mut Desk, bug: &Bug, fix: &Fix, as_pull_request: bool) -> Flow<()> {
+    let (session, Fix { name, proved, .. }) = (desk.session, fix);
+    let (before, after) =
+        (session.suite(&fix.red.proof.suite)?, session.suite(&proved.proof.suite)?);
+    let mut entry = describe(desk, bug, fix, &after)?;
+    if as_pull_request {
+        let commits = own_branch(desk, fix, &proved.commits, &mut entry)?;
+        entry.commits = list(&commits);
+        entry.pull_request = session
+            .journal
+            .step(&format!("{name}/pull-request"), || open_pull_request(desk, &commits, &entry))?;
+        return desk.update(&format!("{} waits in a pull request", bug.id), |ledger, stamp| {
+            record(ledger, &entry, State::Fixing, stamp)
+        });
+    }
+    let landed = desk.land(name, proved)?;
+    desk.build_on(proved);
+    entry.commits = list(&landed);
+    own_branch(desk, fix, &landed, &mut entry)?;
+    desk.update(&format!("{} is fixed", bug.id), |ledger, stamp| {
+        record(ledger, &entry, State::Fixed, stamp)?;
+        let others = fixed_on_the_way(ledger, &entry, &before, &after);
+        others.iter().try_for_each(|other| record(ledger, other, State::Fixed, stamp))
+    })
+}
+
+/// Marks the bugs whose pull requests have been merged, as their tests show.
+pub(super) fn take_in_merged(desk: &mut Desk) -> Flow<()> {
+    let waiting: Vec<_> = desk.ledger.waiting_in_pull_requests().collect();
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    let run = desk.suite()?;
+    desk.update("record merged pull requests", |ledger, Stamp { round, date }| {
+        waiting.into_iter().filter(|entry| ledger::passes(entry, &run)).try_for_each(|entry| {
+            let (change, date) =
+                (format!("{}, merged from {}", entry.change, entry.pull_request), date.clone());
+            let merged = Entry {
+                round: *round,
+                date: date.clone(),
+                change,
+                pull_request: String::new(),
+                ..entry
+            };
+            record(ledger, &merged, State::Fixed, &Stamp { round: *round, date })
+        })
+    })
+}
+
+/// A state in which a person has settled the bug meanwhile stays.
+fn record(ledger: &mut Ledger, entry: &Entry, state: State, stamp: &Stamp) -> Result<()> {
+    ledger.log(entry);
+    let is_open = ledger.tracker.bug(&entry.bug).is_some_and(|bug| !bug.state.is_settled());
+    ledger.set_state(is_open.then_some(entry.bug.as_str()).as_slice(), state, stamp)
+}
+
+/// Other bugs whose own failing tests this fix has made pass.
+fn fixed_on_the_way(
+    ledger: &Ledger,
+    fix: &Entry,
+    before: &SuiteRun,
+    after: &SuiteRun,
+) -> Vec<Entry> {
+    let entry = |bug: &Bug| {
+        let failed: Vec<_> =
+            before.failed().filter(|test| ledger.is_shown_by(bug, &test.id.0)).collect();
+        let Entry { bug, summary, priority, module, .. } = Entry::about(bug, fix.round, &fix.date);
+        let failure = failed.first()?.failure()?.summary();
+        let tests: Vec<_> = failed.iter().map(|test| test.id.to_string()).collect();
+        let passing_run =
+            format!("{} passed with the fix for {}", text::count(tests.len(), "test"), fix.bug);
+        Some(Entry { bug, summary, priority, module, tests, failure, passing_run, ..fix.clone() })
+    };
+    let open = ledger.tracker.bugs().iter().filter(|bug| !bug.state.is_settled());
+    open.filter_map(entry).filter(|entry| ledger::passes(entry, after)).collect()
+}
+
+fn describe(
+    desk: &Desk,
+    bug: &Bug,
+    Fix { red, proved, report, .. }: &Fix,
+    run: &SuiteRun,
+) -> Result<Entry> {
+    let (repo, stamp) = (desk.session.repo(), desk.stamp());
+    let changed = repo.changed_paths(&red.tree, &proved.tree)?;
+    let passed_at_red =
+        |id: &String| red.proof.targets.iter().any(|it| it.id == *id && !it.was_red);
+    let tests: Vec<_> = proved
+        .proof
+        .targets
+        .iter()
+        .map(|it| it.id.clone())
+        .filter(|id| !passed_at_red(id))
+        .collect();
+
+    let stems = changed
+        .iter()
+        .filter(|path| source::is_source_path(path))
+        .filter_map(|path| std::path::Path::new(path).file_stem()?.to_str());
+    let near = [repo.files_mentioning(&proved.tree, &stems.collect::<Vec<_>>())?, changed.clone()]
+        .concat();
+    let related = run.passed().filter(|test| {
+        !tests.contains(&test.id.0) && test.file.as_ref().is_some_and(|file| near.contains(file))
+    });
+    let related: Vec<_> = related.map(|test| &test.id).collect();
+
+    let or = |text: String, instead: &str| if text.is_empty() { instead.to_owned() } else { text };
+    Ok(Entry {
+        root_cause: or(report.text("root_cause"), "the fixer gave none"),
+        change: format!("{}; {}", text::list(&changed), report.notes())
+            .trim_end_matches([';', ' '])
+            .to_owned(),
+        failure: red.proof.failures.first().map(|it| it.summary()).unwrap_or_default(),
+        passing_run: format!(
+            "{} passed in run {}",
+            text::count(tests.len(), "test"),
+            desk.session.journal.id
+        ),
+        whole_suite: format!(
+            "{} in {:.1} s",
+            regression::tally(run),
+            proved.proof.suite_time.as_secs_f64()
+        ),
+        rechecked: or(text::list(related), "no other test mentions the changed code"),
+        tests,
+        ..Entry::about(bug, stamp.round, &stamp.date)
+    })
+}
+
+/// Repeats the fix on the run's starting commit. One that needs an earlier fix stays on top of that.
+fn own_branch(
+    desk: &mut Desk,
+    fix: &Fix,
+    stacked: &[Commit],
+    entry: &mut Entry,
+) -> Result<Vec<Commit>> {
+    let (session, Fix { name, proved, .. }) = (desk.session, fix);
+    let start = &session.workspace.start.head;
+    let picked: Result<Vec<Commit>, String> =
+        session.journal.step(&format!("{name}/pick"), || land::pick(session, proved, start))?;
+    let commits = match picked {
+        Ok(picked) if stands_alone(desk, fix, &picked)? => picked,
+        _ => {
+            let message = format!(
+                "the fix for {} needs later commits than {}, so its branch holds those too",
+                entry.bug,
+                start.short()
+            );
+            desk.note(Finding::new(Code::BranchStacked, message))?;
+            stacked.to_vec()
+        }
+    };
+    if let Some(last) = commits.last() {
+        entry.branch = session.journal.step(&format!("{name}/branch"), || {
+            session.workspace.offer_branch(&entry.bug, &last.sha)
+        })?;
+    }
+    Ok(commits)
+}
+
+fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) -> Result<bool> {
+    let (session, Some(last)) = (desk.session, picked.last()) else { return Ok(true) };
+    let tree = session.repo().tree_of(&last.sha)?;
+    let own = desk.ledger.paths.all();
+    if session.repo().changed_paths(&tree, &proved.tree)?.iter().all(|path| own.contains(path)) {
+        return Ok(true);
+    }
+    let mut files: Vec<_> =
+        proved.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
+    files.dedup();
+    let stage = Stage { commit: last.sha.clone(), ..proved.clone() };
+    let run = session.test(&format!("{name}/alone"), &stage, &tree, Selection::Files(&files))?.run;
+    Ok(gate::targets::pass(&proved.proof.targets, &run, &[]).passes())
+}
+
+/// Returns its address. One that a killed run opened already is taken as opened now.
+fn open_pull_request(desk: &Desk, commits: &[Commit], entry: &Entry) -> Result<String> {
+    let session = desk.session;
+    let (log, timeout) = (session.new_log("push")?, session.config.budget.commit_timeout);
+    session.workspace.push(&entry.branch, &log, timeout)?;
+    let title = commits.last().map_or(&entry.bug, |commit| &commit.subject);
+    let body = entry.render(desk.ledger.tracker.language);
+    let gh =
+        Process::new("gh", &session.repo().root).args(["pr", "create", "--head", &entry.branch]);
+    let gh =
+        gh.args(["--base", &session.workspace.start.branch, "--title", title, "--body", &body]);
+    let log = session.new_log("gh")?;
+    let exit = gh.run(&log, timeout)?;
+    let said = text::tail_of_file(&log, 1500);
+    if exit != Exit::Code(0) && !said.contains("already exists") {
+        let hint = "mend that (`gh auth status` checks the login), then `provegreen resume`";
+        return Err(Error::broken(format!("`gh pr create` {exit}: {said}"), hint));
+    }
+    Ok(said
+        .split_whitespace()
+        .rfind(|word| word.starts_with("http"))
+        .unwrap_or(&entry.branch)
+        .to_owned())
+}
+
+fn list(commits: &[Commit]) -> String {
+    commits
+        .iter()
+        .map(|commit| format!("{} {}", commit.sha.short(), commit.subject))
+        .collect::<Vec<_>>()
+        .join("; ")
+}

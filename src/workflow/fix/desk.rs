@@ -1,0 +1,258 @@
+//! The tracker and its logs as they stand on the user's branch: reread before every change.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Request;
+use crate::config::FixConfig;
+use crate::document::ledger::{Ledger, Round};
+use crate::document::tracker::{Stamp, Tracker};
+use crate::domain::{Commit, Finding, Oid, SuiteRun, Task};
+use crate::error::{Error, Result};
+use crate::journal::{Event, Stop};
+use crate::phase::{Flow, Reply, Session, Stage, paperwork};
+use crate::workflow::land;
+
+pub(super) struct Desk<'a> {
+    pub session: &'a Session<'a>,
+    request: &'a Request,
+    reading: Reading,
+    pub ledger: Ledger,
+    /// Stands on the tip of the user's branch.
+    stage: Stage,
+    /// The tree on which the stage's suite ran.
+    measured: Option<Oid>,
+    /// The round under way. Its row is kept up to date with every change.
+    pub round: Option<Round>,
+    steps: u32,
+}
+
+/// All that a look at the outside world gave, so that a replay sees the same.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Reading {
+    tip: Oid,
+    /// With the edits that a person has not committed.
+    tree: Oid,
+    config: FixConfig,
+    date: String,
+}
+
+impl<'a> Desk<'a> {
+    pub fn open(session: &'a Session<'a>, request: &'a Request) -> Flow<Self> {
+        let (reading, ledger) = read(session, request, "read", None)?;
+        let stage = Stage::unmeasured(
+            session,
+            Task::default(),
+            (reading.tip.clone(), reading.tree.clone()),
+        )?;
+        let mut desk = Self {
+            session,
+            request,
+            reading,
+            ledger,
+            stage,
+            measured: None,
+            round: None,
+            steps: 0,
+        };
+        desk.take_in_edits()?;
+        Ok(desk)
+    }
+
+    /// A journal name that is unique in the run. A replay asks for the same ones in the same order.
+    pub fn step(&mut self, what: &str) -> String {
+        self.steps += 1;
+        format!("{}-{what}", self.steps)
+    }
+
+    pub fn config(&self) -> &FixConfig {
+        &self.reading.config
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        let round =
+            self.round.as_ref().map_or_else(|| self.ledger.last_round(), |round| round.number);
+        Stamp { round, date: self.reading.date.clone() }
+    }
+
+    pub fn tip(&self) -> &Oid {
+        &self.reading.tip
+    }
+
+    pub fn tree(&self) -> &Oid {
+        &self.reading.tree
+    }
+
+    /// A stage for `task` on the tip, on which no role may touch the ledger.
+    pub fn stage_for(&self, task: Task) -> Stage {
+        self.stage.next_task(
+            task,
+            self.request.paths.all(),
+            (self.tip().clone(), self.tree().clone()),
+        )
+    }
+
+    pub fn reread(&mut self) -> Flow<()> {
+        let step = self.step("read");
+        (self.reading, self.ledger) = read(self.session, self.request, &step, Some(self))?;
+        self.take_in_edits()
+    }
+
+    /// A person's edits land exactly as they are, which is how the checkout knows them for landed.
+    fn take_in_edits(&mut self) -> Flow<()> {
+        let tree = self.tree().clone();
+        if self.session.repo().tree_of(self.tip())? == tree {
+            return Ok(());
+        }
+        self.commit("take in uncommitted edits", tree, paperwork::HookEdits::Dropped)
+    }
+
+    /// Rereads the files, changes them, and lands the change.
+    pub fn update<T>(
+        &mut self,
+        title: &str,
+        change: impl FnOnce(&mut Ledger, &Stamp) -> Result<T>,
+    ) -> Flow<T> {
+        self.reread()?;
+        self.write(title, change)
+    }
+
+    /// As [`Self::update`], for files that have just been read.
+    pub fn write<T>(
+        &mut self,
+        title: &str,
+        change: impl FnOnce(&mut Ledger, &Stamp) -> Result<T>,
+    ) -> Flow<T> {
+        let mut ledger = self.ledger.clone();
+        let result = change(&mut ledger, &self.stamp())?;
+        if let Some(round) = &mut self.round {
+            round.note_serious(self.ledger.tracker.bugs().iter().chain(ledger.tracker.bugs()));
+            ledger.write_round(round);
+        }
+        let mut files = ledger.changes_since(&self.ledger);
+        if self.request.init {
+            files = vec![(ledger.paths.tracker.clone(), ledger.tracker.bytes())];
+        }
+        if !files.is_empty() {
+            let tree = self.session.repo().overlay(self.tree(), &files)?;
+            self.commit(title, tree, paperwork::HookEdits::Kept)?;
+        }
+        Ok(result)
+    }
+
+    fn commit(&mut self, title: &str, tree: Oid, hook_edits: paperwork::HookEdits) -> Flow<()> {
+        let step = self.step("docs");
+        let task = Task { title: title.to_owned(), scope: Some("bugs".into()), ..Task::default() };
+        let mut stage = Stage { tree, ..self.stage_for(task) };
+        paperwork::commit(self.session, &step, &mut stage, hook_edits)?;
+        self.land(&step, &stage).map(drop)
+    }
+
+    /// Lands a stage's commits, and stands on them.
+    pub fn land(&mut self, step: &str, stage: &Stage) -> Flow<Vec<Commit>> {
+        let landed = land::land(self.session, &format!("{step}/land"), stage)?;
+        if let Some(last) = landed.last() {
+            self.reading.tree = self.session.repo().tree_of(&last.sha)?;
+            self.reading.tip = last.sha.clone();
+            self.ledger = ledger_at(self.session, self.request, &self.reading)?;
+        }
+        Ok(landed)
+    }
+
+    /// Takes a landed fix's last run of the suite as the next bug's baseline.
+    pub fn build_on(&mut self, proved: &Stage) {
+        (self.stage, self.measured) = (proved.clone(), Some(proved.tree.clone()));
+    }
+
+    /// The whole suite on the present code: the last run, if that still holds.
+    pub fn suite(&mut self) -> Result<SuiteRun> {
+        match &self.measured {
+            Some(tree) if self.has_code_of(tree)? => self.session.suite(&self.stage.proof.suite),
+            _ => self.run_suite(),
+        }
+    }
+
+    pub fn run_suite(&mut self) -> Result<SuiteRun> {
+        let (step, base) = (self.step("suite"), (self.tip().clone(), self.tree().clone()));
+        self.stage =
+            Stage::begin(self.session, &step, Task::default(), self.request.paths.all(), base)?;
+        self.measured = Some(self.tree().clone());
+        self.session.suite(&self.stage.proof.suite)
+    }
+
+    /// Whether the tip differs from `tree` in the ledger at most.
+    pub fn has_code_of(&self, tree: &Oid) -> Result<bool> {
+        let own = self.request.paths.all();
+        Ok(self
+            .session
+            .repo()
+            .changed_paths(tree, self.tree())?
+            .iter()
+            .all(|path| own.contains(path)))
+    }
+
+    /// Waits for a person, and then rereads what they may have edited.
+    pub fn pause(&mut self, stop: Stop) -> Flow<Reply> {
+        let step = self.step("pause");
+        let reply = self.session.pause(&step, self.tip(), stop)?;
+        self.reread()?;
+        Ok(reply)
+    }
+
+    pub fn tell(&mut self, event: Event) -> Result<()> {
+        let step = self.step("told");
+        self.session.journal.tell_once(&step, vec![event])
+    }
+
+    pub fn note(&mut self, note: Finding) -> Result<()> {
+        self.tell(Event::Noted(note))
+    }
+
+    /// Prints a line, unless this is a replay.
+    pub fn remark(&mut self, text: &str) -> Result<()> {
+        let journal = self.session.journal;
+        journal.step(&self.step("remark"), || {
+            journal.watcher.remark(text);
+            Ok(())
+        })
+    }
+}
+
+/// Files that cannot be read are not recorded, so that they are read again once they are mended.
+fn read(
+    session: &Session,
+    request: &Request,
+    step: &str,
+    last: Option<&Desk>,
+) -> Result<(Reading, Ledger)> {
+    let ledger_for = |reading: &Reading| match last {
+        Some(desk) if desk.reading == *reading => Ok(desk.ledger.clone()),
+        _ => ledger_at(session, request, reading),
+    };
+    let mut fresh = None;
+    let reading = session.journal.step::<_, Error>(step, || {
+        let tip = session.workspace.home_tip()?;
+        let tree = session.workspace.with_pending_inputs(&tip)?;
+        let reading = Reading { tip, tree, config: session.config.fix.clone(), date: today() };
+        fresh = Some(ledger_for(&reading)?);
+        Ok(reading)
+    })?;
+    let ledger = fresh.map_or_else(|| ledger_for(&reading), Ok)?;
+    Ok((reading, ledger))
+}
+
+fn ledger_at(session: &Session, request: &Request, reading: &Reading) -> Result<Ledger> {
+    let Request { paths, init, .. } = request;
+    let mut files = session.repo().read_bytes(&reading.tree, &paths.all())?;
+    if *init && !files.contains_key(&paths.tracker) {
+        files.insert(
+            paths.tracker.clone(),
+            Tracker::empty(&paths.tracker, &reading.config)?.bytes(),
+        );
+    }
+    Ledger::read(paths, &reading.config, |path| Ok(files.get(path).cloned()))
+}
+
+pub fn today() -> String {
+    Timestamp::now().strftime("%F").to_string()
+}

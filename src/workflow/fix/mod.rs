@@ -1,0 +1,61 @@
+//! `fix`: rounds of fixing and regression, until nothing blocks a release or a person is needed.
+
+mod bug;
+mod delivery;
+mod desk;
+mod regression;
+mod release;
+mod roles;
+mod round;
+mod triage;
+
+use serde::{Deserialize, Serialize};
+
+pub use desk::today;
+pub(super) use release::hand_over;
+pub use round::planned;
+
+use crate::config::MinorPolicy;
+use crate::document::ledger::Paths;
+use crate::domain::Role;
+use crate::phase::{Flow, Session};
+use desk::Desk;
+use round::Campaign;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub paths: Paths,
+    /// Only these. All, if there are none.
+    pub bugs: Vec<String>,
+    pub p2: Option<MinorPolicy>,
+    pub keep_going: bool,
+    pub pull_requests: bool,
+    /// Only write the tracker, from the tests that fail.
+    pub init: bool,
+}
+
+impl Request {
+    pub(super) fn roles(&self) -> &'static [Role] {
+        if self.init {
+            &[]
+        } else {
+            &[Role::Triager, Role::Reproducer, Role::Fixer, Role::Examiner]
+        }
+    }
+}
+
+pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
+    let desk = Desk::open(session, request)?;
+    if request.init {
+        return regression::start_tracker(desk);
+    }
+    let mut campaign = Campaign::new(desk, request);
+    loop {
+        let blockers = campaign.rounds()?;
+        let Some(stop) = campaign.open_questions(&blockers) else {
+            return campaign.finish(&blockers);
+        };
+        let reply = campaign.desk.pause(stop)?;
+        campaign.take_answer(&blockers, reply)?;
+    }
+}

@@ -1,0 +1,299 @@
+//! The end of a round: the verdict, the report, and what a person is asked if it is not `ready`.
+
+use super::desk::Desk;
+use super::regression::Regression;
+use super::round::Campaign;
+use crate::config::Config;
+use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings};
+use crate::document::{Language, mentions};
+use crate::domain::{
+    Bug, Code, Criterion, Finding, Oid, Release, Report, State, Status, SuiteRun, Task,
+};
+use crate::error::{Error, Result};
+use crate::gate::{self, Target};
+use crate::journal::{Journal, Stop};
+use crate::phase::{Flow, Reply};
+use crate::process::Process;
+use crate::text;
+use crate::workspace::Workspace;
+
+/// The step that holds the commit which is ready for release.
+const READY: &str = "ready";
+
+impl Campaign<'_> {
+    /// Ends a round after which another follows.
+    pub(super) fn close_round(&mut self, regression: &Regression) -> Flow<()> {
+        self.desk.reread()?;
+        self.end_round(regression, Conclusion::NewBugs, None)
+    }
+
+    /// Ends the last round, with the verdict and the final report.
+    pub(super) fn conclude(&mut self, regression: &Regression) -> Flow<Vec<Blocker>> {
+        self.desk.reread()?;
+        let (session, step) = (self.desk.session, self.desk.step("version"));
+        let version: String =
+            session.journal.step(&step, || session.repo().describe(self.desk.tip()))?;
+        let (mut blockers, uncovered) =
+            (blockers(&self.desk, regression)?, uncovered(&self.desk, &regression.run)?);
+        let (date, tally) = (self.desk.stamp().date, gate::regression::tally(&regression.run));
+        let findings = Findings {
+            version: &version,
+            date: &date,
+            regression: &tally,
+            blockers: &blockers,
+            uncovered: &uncovered,
+        };
+        let conclusion = if blockers.is_empty() { Conclusion::Ready } else { Conclusion::Blocked };
+        self.end_round(regression, conclusion, Some(&findings))?;
+        // The run may have been stopped while it wrote that, and the project edited meanwhile.
+        self.desk.reread()?;
+        if blockers.is_empty() {
+            blockers = self::blockers(&self.desk, regression)?;
+        }
+        self.list_what_is_left(&uncovered)?;
+        self.standing.release = if blockers.is_empty() { Release::Ready } else { Release::Blocked };
+        self.publish()?;
+        Ok(blockers)
+    }
+
+    fn end_round(
+        &mut self,
+        regression: &Regression,
+        conclusion: Conclusion,
+        findings: Option<&Findings>,
+    ) -> Flow<()> {
+        let Some(mut round) = self.desk.round.take() else { return Ok(()) };
+        let is_current = self.desk.has_code_of(&regression.tree)?;
+        let title = format!("close round {}: {}", round.number, conclusion.name(Language::English));
+        self.desk.write(&title, |ledger, stamp| {
+            if is_current {
+                ledger.mark_verified(&regression.run, stamp)?;
+            }
+            round.note_serious(ledger.tracker.bugs().iter());
+            round.at_end = Counts::of(ledger.tracker.bugs()).to_string();
+            round.conclusion = conclusion.name(ledger.tracker.language).into();
+            ledger.write_round(&round);
+            findings.into_iter().for_each(|findings| ledger.conclude(findings));
+            Ok(())
+        })
+    }
+
+    fn list_what_is_left(&mut self, uncovered: &[String]) -> Result<()> {
+        let in_state = |state| -> Vec<_> {
+            let bugs = self.desk.ledger.tracker.bugs().iter().filter(|bug| bug.state == state);
+            bugs.map(|bug| bug.id.clone()).collect()
+        };
+        let lists = [
+            (Code::KnownDebt, "left as known debt", in_state(State::KnownDebt)),
+            (Code::ProductIssue, "moved to the product tracker", in_state(State::ProductIssue)),
+            (Code::SpecUncovered, "specified, and covered by no test", uncovered.to_vec()),
+        ];
+        let mut filled = lists.into_iter().filter(|(.., ids)| !ids.is_empty());
+        filled.try_for_each(|(code, what, ids)| {
+            self.desk.note(Finding::new(code, format!("{what}: {}", text::list(ids))))
+        })
+    }
+
+    /// What the run has to ask before it can end. With named bugs, the others are not its business.
+    pub(super) fn open_questions(&self, blockers: &[Blocker]) -> Option<Stop> {
+        let is_ours = |blocker: &&Blocker| match blocker {
+            Blocker::Open(id, _) | Blocker::Unproved(id) => {
+                self.request.bugs.is_empty() || self.request.bugs.contains(id)
+            }
+            Blocker::Failing(_) | Blocker::Untested => true,
+        };
+        let mut findings: Vec<_> =
+            blockers.iter().filter(is_ours).flat_map(|blocker| self.explain(blocker)).collect();
+        let minor = self.stuck_bugs().filter(|bug| !bug.is_serious());
+        findings.extend(minor.filter_map(|bug| self.parked.get(&bug.id)).flatten().cloned());
+        let question = if blockers.is_empty() {
+            "Some minor bugs need a person."
+        } else {
+            "The release is blocked."
+        };
+        let stop = Stop::asking(format!("{question} How should it go on?"), findings)
+            .or("provegreen resume", "reread the tracker after your edits, and run another round")
+            .or(
+                "provegreen resume --answer \"BUG: TEXT\"",
+                "tell the agents this, and try that bug again",
+            );
+        (!stop.findings.is_empty()).then_some(stop)
+    }
+
+    fn explain(&self, blocker: &Blocker) -> Vec<Finding> {
+        let message = blocker.describe(Language::English);
+        let finding = match blocker {
+            Blocker::Open(id, state) => {
+                let is_parked = matches!(state, State::NeedsHuman | State::CannotReproduce);
+                if let Some(findings) = self.parked.get(id).filter(|_| is_parked) {
+                    return findings.clone();
+                }
+                let finding = Finding::new(Code::ReleaseBlocked, message);
+                let line = self.desk.ledger.tracker.bug(id).map(|bug| bug.line);
+                match self.desk.ledger.waiting_in_pull_requests().find(|entry| entry.bug == *id) {
+                    Some(entry) => finding.hint(format!(
+                        "merge {}, pull, then `provegreen resume`",
+                        entry.pull_request
+                    )),
+                    None => finding.at(&self.desk.ledger.paths.tracker, line),
+                }
+            }
+            Blocker::Unproved(id) => Finding::new(Code::NoEvidence, message).hint(format!(
+                "prove its fix with `provegreen verify BASE..HEAD --bug {id}`, or waive that with \
+                 `provegreen resume --answer \"waive {id}: WHY\"`"
+            )),
+            Blocker::Failing(_) | Blocker::Untested => Finding::new(Code::ReleaseBlocked, message)
+                .hint("`provegreen resume` runs another round"),
+        };
+        vec![finding]
+    }
+
+    fn stuck_bugs(&self) -> impl Iterator<Item = &Bug> {
+        let is_stuck = |bug: &&Bug| match bug.state {
+            State::NeedsHuman | State::CannotReproduce => {
+                bug.is_serious() || self.parked.contains_key(&bug.id)
+            }
+            state => state == State::KnownDebt && bug.is_serious(),
+        };
+        self.desk.ledger.tracker.bugs().iter().filter(is_stuck).filter(|bug| self.is_in_scope(bug))
+    }
+
+    /// A waiver, or a word about stuck bugs: those that it names, else all of them.
+    pub(super) fn take_answer(&mut self, blockers: &[Blocker], reply: Reply) -> Flow<()> {
+        let stuck: Vec<_> = self.stuck_bugs().cloned().collect();
+        self.standing.release = Release::Blocked;
+        self.publish()?;
+        let answer = reply.answer.unwrap_or_default();
+        if answer.trim_start().to_lowercase().starts_with("waive") {
+            self.waive(blockers, &answer)?;
+        } else if !answer.trim().is_empty() && !is_refusal(&answer) {
+            let names_any =
+                self.desk.ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
+            for bug in stuck.iter().filter(|bug| !names_any || names(&answer, &bug.id)) {
+                self.answers.entry(bug.id.clone()).or_default().push(answer.clone());
+                self.parked.entry(bug.id.clone()).or_default();
+                self.wanted.insert(bug.id.clone());
+            }
+        }
+        // A minor bug is asked about once.
+        for bug in stuck.iter().filter(|bug| !bug.is_serious() && !self.wanted.contains(&bug.id)) {
+            self.parked.remove(&bug.id);
+        }
+        Ok(())
+    }
+
+    fn waive(&mut self, blockers: &[Blocker], answer: &str) -> Flow<()> {
+        let unproved = blockers.iter().filter_map(|blocker| match blocker {
+            Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
+            _ => None,
+        });
+        let whom = answer
+            .trim_start()
+            .get("waive".len()..)
+            .and_then(|rest| rest.split([':', '：']).next());
+        let ids = picked(whom.unwrap_or_default(), unproved);
+        self.desk.write("waive evidence", |ledger, stamp| {
+            for id in ids {
+                let bug = ledger.tracker.bug(&id);
+                let unknown = || Entry {
+                    bug: id.clone(),
+                    round: stamp.round,
+                    date: stamp.date.clone(),
+                    ..Entry::default()
+                };
+                if !bug.is_some_and(Bug::blocks_release) {
+                    let entry =
+                        bug.map_or_else(unknown, |bug| Entry::about(bug, stamp.round, &stamp.date));
+                    ledger.log(&Entry { waiver: answer.to_owned(), ..entry });
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn finish(&self, blockers: &[Blocker]) -> Flow<()> {
+        if blockers.is_empty() {
+            self.desk.session.journal.remember(READY, self.desk.tip().clone())?;
+        }
+        Ok(())
+    }
+}
+
+fn blockers(desk: &Desk, regression: &Regression) -> Result<Vec<Blocker>> {
+    let mut blockers = desk.ledger.blockers(&regression.run);
+    blockers.extend((!desk.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
+    Ok(blockers)
+}
+
+/// The specification's cases that no test names, as it would name a criterion, and no fix has proved.
+fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
+    let proved = desk.ledger.entries();
+    let open = desk
+        .ledger
+        .spec
+        .iter()
+        .filter(|case| !proved.iter().any(|it| it.bug == case.id && it.shows_red_and_green()));
+    let criteria: Vec<_> =
+        open.map(|case| Criterion { id: case.id.clone(), text: case.text.clone() }).collect();
+    if criteria.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tests: Vec<_> =
+        run.tests.iter().filter(|test| test.status != Status::Skipped).map(Target::of).collect();
+    let files: std::collections::BTreeSet<_> =
+        tests.iter().filter_map(|test| test.file.clone()).collect();
+    let cases = desk.session.cases(
+        &desk.stage_for(Task::default()),
+        desk.tree(),
+        &Vec::from_iter(files),
+    )?;
+    let (_, proofs) = gate::criteria::covered(&criteria, &tests, &cases, run, &Report::default());
+    Ok(proofs.into_iter().filter(|proof| proof.tests.is_empty()).map(|proof| proof.id).collect())
+}
+
+/// Runs `fix.on_ready` in the checkout, once that is the user's again.
+pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> Result<()> {
+    let (Some(command), Some(ready)) = (&config.fix.on_ready, journal.result::<Oid>(READY)?) else {
+        return Ok(());
+    };
+    journal.step("on-ready", || {
+        if workspace.home_tip()? != ready {
+            let message = format!(
+                "`{}` has moved since {} was found ready",
+                workspace.start.branch,
+                ready.short()
+            );
+            return Err(Error::bad_input(
+                message,
+                "`provegreen abort`, then `provegreen fix` judges it as it is now",
+            ));
+        }
+        journal.watcher.remark(&format!("the release is ready: running `{command}`"));
+        let log = journal.folder.join("on-ready.log");
+        let process =
+            Process::shell(command, &workspace.checkout.root).env("PROVEGREEN_COMMIT", &ready.0);
+        let exit = process.run(&log, config.budget.agent_timeout)?;
+        let message = format!("`{command}` {exit}: {}", text::tail_of_file(&log, 1500));
+        exit.success().then_some(()).ok_or_else(|| {
+            Error::broken(message, "mend that, then `provegreen resume` runs it again")
+        })
+    })
+}
+
+pub(super) fn is_refusal(answer: &str) -> bool {
+    is_one_of(answer, &["skip", "no", "n", "none", "later", "跳过", "不", "否"])
+}
+
+/// Those of `ids` that the answer names, or all if it says so.
+pub(super) fn picked(answer: &str, ids: impl Iterator<Item = String>) -> Vec<String> {
+    let is_all = is_one_of(answer, &["all", "yes", "y", "fix", "fix all", "fix-all", "全部", "是"]);
+    ids.filter(|id| is_all || names(answer, id)).collect()
+}
+
+fn names(answer: &str, id: &str) -> bool {
+    mentions(&answer.to_uppercase(), &id.to_uppercase())
+}
+
+fn is_one_of(answer: &str, words: &[&str]) -> bool {
+    words.contains(&answer.trim().trim_end_matches(['.', '!', '。']).to_lowercase().as_str())
+}

@@ -1,0 +1,79 @@
+//! The reproducer and the fixer: their phases, and what they are told about a bug.
+
+use super::desk::Desk;
+use super::triage;
+use crate::agent::Brief;
+use crate::config::{self, Owner};
+use crate::document::ledger::Triage;
+use crate::domain::{Bug, Role, Task};
+use crate::error::Result;
+use crate::phase::{GREEN, OnTampering, Phase, RED, Stage};
+use crate::text;
+
+pub(super) const CANNOT_REPRODUCE: &str = "cannot_reproduce";
+const PRODUCT_ISSUE: &str = "product_issue";
+const LONGEST_PART: usize = 6000;
+
+pub(super) const REPRODUCE: Phase = Phase {
+    role: Role::Reproducer,
+    on_tampering: OnTampering::SpendAnAttempt,
+    exits: &[CANNOT_REPRODUCE, PRODUCT_ISSUE],
+    ..RED
+};
+
+pub(super) const FIX: Phase = Phase {
+    role: Role::Fixer,
+    commit_type: Some("fix"),
+    attempts: 3,
+    on_tampering: OnTampering::SpendAnAttempt,
+    exits: &[PRODUCT_ISSUE],
+    ..GREEN
+};
+
+/// Where work on `bug` starts, in the hands of its owner's agent.
+pub(super) fn stage(desk: &Desk, bug: &Bug, triage: &Triage) -> Stage {
+    let title = format!("{} {}", bug.id, text::plain(&bug.summary).replace('\n', " "));
+    let task = Task { id: bug.id.clone(), title, text: bounded(&bug.entry), ..Task::default() };
+    let agent =
+        Owner::named(&triage.owner).and_then(|owner| desk.session.config.fix.agents.get(&owner));
+    Stage { agent: agent.cloned(), ..desk.stage_for(task) }
+}
+
+pub(super) fn brief(desk: &Desk, bug: &Bug, triage: &Triage) -> Result<Brief> {
+    let specified =
+        desk.ledger.spec.iter().filter(|case| case.is_about(bug)).map(|case| case.text.as_str());
+    let expected = bounded(
+        [bug.expected.as_str()].into_iter().chain(specified).collect::<Vec<_>>().join("\n").trim(),
+    );
+    let facts = serde_json::json!({
+        "id": bug.id, "summary": bounded(&bug.summary), "priority": bug.rank(), "module": bounded(&bug.module),
+        "steps": bounded(&bug.steps), "expected": expected,
+    });
+    let prompt = Owner::named(&triage.owner)
+        .map(|_| format!("{}/prompts/{}.md", config::FOLDER, triage.owner));
+    let guidance =
+        desk.session.repo().read(desk.tree(), prompt.as_slice())?.pop().map(|(_, text)| text);
+    Ok(Brief::default()
+        .part("bug", facts, "The bug", &format!("The task above is {}, a {}.", bug.id, bug.rank()))
+        .quote("expected", "The expected result", &expected)
+        .quote(
+            "product",
+            "What the product promises",
+            &triage::product_context(&desk.ledger.product, triage),
+        )
+        .list("options", "Ways to fix it that the triager saw", &triage.options)
+        .quote(
+            "similar_fixes",
+            "Similar fixes from the log",
+            &bounded(&desk.ledger.similar_fixes(bug)),
+        )
+        .text(
+            "guidance",
+            "The project's guidance for this kind of bug",
+            &guidance.unwrap_or_default(),
+        ))
+}
+
+fn bounded(part: &str) -> String {
+    text::head(&text::plain(part), LONGEST_PART)
+}

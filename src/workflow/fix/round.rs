@@ -1,0 +1,259 @@
+//! A round: triage, the P0 and P1 bugs, the rest by policy, and the full regression.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::desk::Desk;
+use super::regression::Regression;
+use super::{Request, delivery, release, triage};
+use crate::config::{FixConfig, MinorPolicy};
+use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
+use crate::domain::{Bug, Code, Finding, Priority, Release, Standing, State};
+use crate::journal::{Event, Stop};
+use crate::phase::Flow;
+use crate::text;
+
+/// What a run knows beyond the files. None of it decides the verdict.
+pub(super) struct Campaign<'a> {
+    pub desk: Desk<'a>,
+    pub request: &'a Request,
+    pub triage: BTreeMap<String, Triage>,
+    /// What a person has said about a bug.
+    pub answers: BTreeMap<String, Vec<String>>,
+    /// Why this run handed a bug to a person.
+    pub parked: BTreeMap<String, Vec<Finding>>,
+    /// Bugs that a person wants tried, whatever their state.
+    pub wanted: BTreeSet<String>,
+    /// Each bug gets one turn in a round.
+    tried: BTreeSet<String>,
+    pub standing: Standing,
+}
+
+/// The queue as the tracker alone gives it.
+pub fn planned<'a>(bugs: &'a [Bug], request: &Request, config: &FixConfig) -> Vec<&'a Bug> {
+    let takes_all = request.p2.unwrap_or(config.p2) == MinorPolicy::FixAll;
+    let is_queued = |bug: &&Bug| match request.bugs.as_slice() {
+        [] if bug.is_serious() => is_workable(bug),
+        [] => takes_all && is_optional(bug),
+        named => !bug.state.is_settled() && named.contains(&bug.id),
+    };
+    Layers::of(&config.layers).order(bugs.iter().filter(is_queued).collect(), &BTreeMap::new())
+}
+
+fn is_workable(bug: &Bug) -> bool {
+    matches!(bug.state, State::Open | State::Fixing | State::VerificationFailed)
+}
+
+fn is_optional(bug: &Bug) -> bool {
+    !bug.is_serious() && (is_workable(bug) || bug.state == State::KnownDebt)
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(desk: Desk<'a>, request: &'a Request) -> Self {
+        Self {
+            desk,
+            request,
+            triage: BTreeMap::new(),
+            answers: BTreeMap::new(),
+            parked: BTreeMap::new(),
+            wanted: request.bugs.iter().cloned().collect(),
+            tried: BTreeSet::new(),
+            standing: Standing::default(),
+        }
+    }
+
+    /// Runs rounds while they find new P0 or P1 bugs, and returns what then blocks the release.
+    pub fn rounds(&mut self) -> Flow<Vec<Blocker>> {
+        let mut left = self.desk.config().rounds.get();
+        loop {
+            left -= 1;
+            self.open_round()?;
+            self.work_through(Bug::is_serious)?;
+            let (regression, has_new_work) = self.minor_bugs_and_regression()?;
+            if !has_new_work || left == 0 {
+                return self.conclude(&regression);
+            }
+            self.close_round(&regression)?;
+        }
+    }
+
+    /// A round that was left unfinished, here or on another machine, goes on under its number.
+    fn open_round(&mut self) -> Flow<()> {
+        self.tried.clear();
+        self.triage_new_bugs()?;
+        let (ledger, date) = (&self.desk.ledger, self.desk.stamp().date);
+        let scope = match self.request.bugs.as_slice() {
+            [] => ledger.tracker.language.pick("all bugs", "全部问题").to_owned(),
+            named => named.join(", "),
+        };
+        let (number, at_start) =
+            (ledger.last_round() + 1, Counts::of(ledger.tracker.bugs()).to_string());
+        let unfinished =
+            ledger.rounds().pop().filter(|round| round.number > 0 && round.conclusion.is_empty());
+        let round =
+            unfinished.unwrap_or(Round { number, date, scope, at_start, ..Round::default() });
+        let tally = self.layers().tally(ledger.tracker.bugs(), &self.triage);
+        (self.standing.rounds, self.standing.release) = (round.number, Release::Blocked);
+        self.desk.round = Some(round);
+        self.desk.remark(&format!("Round {}\n{tally}", self.standing.rounds))?;
+        self.publish()?;
+        if self.desk.ledger.product.is_empty() {
+            let message = "there is no product definition, so bugs that change what users see are left to a person";
+            self.desk.note(Finding::new(Code::NoProductDefinition, message))?;
+        }
+        self.desk.update(&format!("open round {}", self.standing.rounds), |_, _| Ok(()))?;
+        delivery::take_in_merged(&mut self.desk)
+    }
+
+    fn triage_new_bugs(&mut self) -> Flow<()> {
+        let is_new = |bug: &&Bug| self.is_due(bug) && !self.triage.contains_key(&bug.id);
+        let bugs = self.desk.ledger.tracker.bugs().iter().filter(is_new);
+        let subjects: Vec<_> = bugs.map(|bug| (bug.id.clone(), bug.entry.clone())).collect();
+        if subjects.is_empty() {
+            return Ok(());
+        }
+        let verdicts = triage::consult(&mut self.desk, &subjects)?;
+        self.desk.update("enter the triage", |ledger, _| {
+            let words = |id: &str| {
+                verdicts.get(id).map(|it| (it.priority.unwrap_or(Priority::P1), it.layer.as_str()))
+            };
+            ledger.tracker = ledger.tracker.with_triage(words)?;
+            Ok(())
+        })?;
+        self.triage.extend(verdicts);
+        Ok(())
+    }
+
+    /// Works on the due bugs that `like` likes. The queue is drawn up anew after each.
+    fn work_through(&mut self, like: impl Fn(&Bug) -> bool) -> Flow<()> {
+        loop {
+            self.triage_new_bugs()?;
+            let waiting: Vec<_> =
+                self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect();
+            let is_free = |bug: &Bug| !waiting.contains(&bug.id) || self.wanted.contains(&bug.id);
+            let due = self
+                .desk
+                .ledger
+                .tracker
+                .bugs()
+                .iter()
+                .filter(|bug| like(bug) && self.is_due(bug) && is_free(bug));
+            let queue = self.layers().order(due.collect(), &self.triage);
+            let Some(&next) = queue.first() else { return Ok(()) };
+            let next = next.clone();
+            self.standing.queue.retain(|id| queue.iter().all(|bug| bug.id != *id));
+            self.standing.queue.extend(queue.iter().map(|bug| bug.id.clone()));
+            self.publish()?;
+            self.tried.insert(next.id.clone());
+            self.wanted.remove(&next.id);
+            self.work_on(next)?;
+        }
+    }
+
+    /// Goes back and forth while the regression finds only minor bugs. Says whether it found worse.
+    fn minor_bugs_and_regression(&mut self) -> Flow<(Regression, bool)> {
+        let (mut last, mut left) = (None::<Regression>, self.desk.config().rounds.get());
+        loop {
+            self.minor_bugs()?;
+            let regression = match last {
+                Some(regression) if self.desk.has_code_of(&regression.tree)? => regression,
+                _ => Regression::run(&mut self.desk)?,
+            };
+            let found = regression.file(&mut self.desk, &mut self.triage)?;
+            self.desk.round.iter_mut().for_each(|round| round.new_bugs.extend(found.clone()));
+            let mut new = found.iter().filter_map(|id| self.desk.ledger.tracker.bug(id));
+            let has_new_work = new.any(|bug| bug.is_serious() && self.is_in_scope(bug));
+            if found.is_empty() || has_new_work || left == 0 {
+                return Ok((regression, has_new_work));
+            }
+            (last, left) = (Some(regression), left - 1);
+        }
+    }
+
+    fn minor_bugs(&mut self) -> Flow<()> {
+        let is_open =
+            |bug: &&Bug| is_optional(bug) && self.is_in_scope(bug) && !self.tried.contains(&bug.id);
+        let minor: Vec<_> =
+            self.desk.ledger.tracker.bugs().iter().filter(is_open).cloned().collect();
+        let ids = || minor.iter().map(|bug| bug.id.clone()).collect::<Vec<_>>();
+        let chosen = match self.request.p2.unwrap_or(self.desk.config().p2) {
+            MinorPolicy::FixAll => ids(),
+            MinorPolicy::Ask if !minor.is_empty() && self.request.bugs.is_empty() => {
+                self.ask_which(&minor)?
+            }
+            MinorPolicy::Ask | MinorPolicy::Skip => Vec::new(),
+        };
+        let waiting: Vec<_> =
+            self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect();
+        self.wanted.extend(chosen.into_iter().filter(|id| !waiting.contains(id)));
+        let wanted = self.wanted.clone();
+        self.work_through(|bug| bug.is_serious() || wanted.contains(&bug.id))?;
+
+        let skipped: BTreeSet<_> = ids()
+            .into_iter()
+            .filter(|id| !self.tried.contains(id) && !waiting.contains(id))
+            .collect();
+        self.tried.extend(skipped.clone());
+        if skipped.is_empty() {
+            return Ok(());
+        }
+        self.desk.update("mark the skipped bugs as known debt", |ledger, stamp| {
+            let is_skipped =
+                |bug: &&Bug| is_workable(bug) && !bug.is_serious() && skipped.contains(&bug.id);
+            let ids: Vec<_> =
+                ledger.tracker.bugs().iter().filter(is_skipped).map(|bug| bug.id.clone()).collect();
+            ledger.set_state(
+                &ids.iter().map(String::as_str).collect::<Vec<_>>(),
+                State::KnownDebt,
+                stamp,
+            )
+        })
+    }
+
+    fn ask_which(&mut self, minor: &[Bug]) -> Flow<Vec<String>> {
+        const SHOWN: usize = 50;
+        let line =
+            |bug: &Bug| format!("\n{} ({}): {}", bug.id, bug.rank(), text::head(&bug.summary, 100));
+        let listed: String = minor.iter().take(SHOWN).map(line).collect();
+        let stop = Stop::asking(
+            format!(
+                "Which of the {} should be fixed now?{listed}",
+                text::count(minor.len(), "minor bug")
+            ),
+            Vec::new(),
+        )
+        .or("provegreen resume --answer IDS", "fix these")
+        .or("provegreen resume --answer all", "fix them all")
+        .or("provegreen resume --answer none", "mark them as known debt");
+        loop {
+            let reply = self.desk.pause(stop.clone())?;
+            let ids = minor.iter().map(|bug| bug.id.clone());
+            match reply.answer.as_deref().map(|answer| (answer, release::picked(answer, ids))) {
+                Some((answer, _)) if release::is_refusal(answer) => return Ok(Vec::new()),
+                Some((_, picked)) if !picked.is_empty() => return Ok(picked),
+                None if reply.deliberate => return Ok(Vec::new()),
+                _ => {}
+            }
+        }
+    }
+
+    fn is_due(&self, bug: &Bug) -> bool {
+        let is_wanted = !bug.state.is_settled() && self.wanted.contains(&bug.id);
+        self.is_in_scope(bug) && !self.tried.contains(&bug.id) && (is_workable(bug) || is_wanted)
+    }
+
+    pub fn is_in_scope(&self, bug: &Bug) -> bool {
+        self.request.bugs.is_empty() || self.is_named(bug)
+    }
+
+    pub fn is_named(&self, bug: &Bug) -> bool {
+        self.request.bugs.contains(&bug.id)
+    }
+
+    fn layers(&self) -> Layers {
+        Layers::of(&self.desk.config().layers)
+    }
+
+    pub fn publish(&mut self) -> Flow<()> {
+        Ok(self.desk.tell(Event::Standing(self.standing.clone()))?)
+    }
+}

@@ -1,0 +1,106 @@
+//! What the triager says about bugs. It can reorder the queue, and never overrides the tracker.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::desk::Desk;
+use crate::agent::Brief;
+use crate::document::ledger::{Layers, Triage};
+use crate::document::tracker;
+use crate::domain::{Report, Role, Task};
+use crate::phase::{Consultation, Flow, Writes};
+use crate::text;
+
+const BUGS_PER_CALL: usize = 30;
+const LONGEST_ENTRY: usize = 1500;
+/// A longer product definition reaches the other roles only in part.
+const SHORT_PRODUCT: usize = 6000;
+const LONGEST_PRODUCT: usize = 100_000;
+
+/// A bug's id, and what is known about it.
+pub(super) type Subject = (String, String);
+
+/// A verdict for every subject: the default, where the triager gives none.
+pub(super) fn consult(desk: &mut Desk, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
+    let mut verdicts = BTreeMap::new();
+    for batch in subjects.chunks(BUGS_PER_CALL) {
+        let (name, layers) = (desk.step("triage"), Layers::of(&desk.config().layers));
+        let text = format!("Triage {}.", text::count(batch.len(), "bug"));
+        let stage = desk.stage_for(Task { title: text.clone(), text, ..Task::default() });
+        let asked = Consultation {
+            name: &name,
+            phase: "triage",
+            role: Role::Triager,
+            round: 0,
+            writes: Writes::Nothing,
+            stage: &stage,
+        };
+        let said =
+            desk.session.consult(&asked, |common| Ok(brief(common, desk, batch)), answers)?.value;
+        for (id, _) in batch {
+            let answer = said.iter().find(|answer| answer.text("id").eq_ignore_ascii_case(id));
+            verdicts.insert(
+                id.clone(),
+                answer.map(|answer| verdict(answer, &layers)).unwrap_or_default(),
+            );
+        }
+    }
+    Ok(verdicts)
+}
+
+/// The product definition as the reproducer and the fixer get it.
+pub(super) fn product_context(product: &str, triage: &Triage) -> String {
+    let is_picked = product.len() > SHORT_PRODUCT && !triage.context.is_empty();
+    text::head(if is_picked { &triage.context } else { product }, SHORT_PRODUCT)
+}
+
+fn brief(common: Brief, desk: &Desk, batch: &[Subject]) -> Brief {
+    let bounded: Vec<_> =
+        batch.iter().map(|(id, entry)| (id, text::head(entry, LONGEST_ENTRY))).collect();
+    let bugs: Vec<_> =
+        bounded.iter().map(|(id, entry)| serde_json::json!({"id": id, "entry": entry})).collect();
+    let listed: String = bounded
+        .iter()
+        .map(|(id, entry)| format!("- {id}\n  {}\n", entry.replace('\n', "\n  ")))
+        .collect();
+    let product = &desk.ledger.product;
+    let wants_context = product.len() > SHORT_PRODUCT;
+    let how = if wants_context {
+        "The product definition is long. Quote what bears on each bug as its `context`."
+    } else {
+        ""
+    };
+    common
+        .part("bugs", bugs, "Bugs", &listed)
+        .list("layers", "Layers, lowest first", &desk.config().layers)
+        .quote("product", "The product definition", &text::head(product, LONGEST_PRODUCT))
+        .part("wants_context", wants_context, "Context", how)
+}
+
+fn answers(report: &Report) -> Result<Vec<Report>, String> {
+    let objects = |value: &Value| -> Option<Vec<_>> {
+        value.as_array()?.iter().map(|bug| Some(Report(bug.as_object()?.clone()))).collect()
+    };
+    let bugs = report.0.get("bugs").filter(|bugs| !bugs.is_null());
+    bugs.map_or(Some(Vec::new()), objects)
+        .ok_or_else(|| "needs `bugs` to be a list of objects".into())
+}
+
+fn verdict(answer: &Report, layers: &Layers) -> Triage {
+    let says = |field, words: [&str; 2]| words.contains(&answer.word(field).as_str());
+    let (yes, no) = (["true", "yes"], ["false", "no"]);
+    Triage {
+        layer: layers
+            .find(&answer.text("layer"))
+            .map(|(_, code)| code.to_owned())
+            .unwrap_or_default(),
+        priority: tracker::priority(&answer.text("priority")),
+        owner: answer.word("owner").replace('_', ""),
+        is_critical: says("product_critical", yes),
+        is_internal: says("user_visible", no),
+        is_uncertain: says("certain", no),
+        options: answer.list("options"),
+        context: answer.text("context"),
+    }
+}
