@@ -23,6 +23,7 @@ pub enum Weight {
 macro_rules! codes {
     ($($weight:ident { $($variant:ident $name:literal $hint:literal,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[expect(clippy::enum_variant_names, reason = "`Code` in a variant means source code")]
         pub enum Code {
             $($(#[serde(rename = $name)] $variant,)*)*
         }

@@ -1,27 +1,15 @@
-//! Running the project's tests and commands on a tree, and leaving that tree as it was.
+//! Running the project's tests on a tree.
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
+use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Cause, Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
-use crate::gate::lint::CheckRun;
-use crate::gate::{self, Case, Edit, FileKind, Layout};
-use crate::process::{self, Exit, Process};
-use crate::runner::{self, Request, Runner, Selection, Site};
-use crate::{disk, source, text};
-
-const LONGEST_CHECK_OUTPUT: usize = 256 << 10;
-
-/// A run's results, kept beside the journal so that its lines stay short.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SuiteFile {
-    path: PathBuf,
-    /// Agents can reach the file, and what passed before is worth forging.
-    digest: Oid,
-}
+use crate::gate::{self, FileKind};
+use crate::process::Process;
+use crate::runner::{self, Request, Selection};
+use crate::text;
 
 pub struct Tested {
     pub run: SuiteRun,
@@ -31,52 +19,6 @@ pub struct Tested {
 }
 
 impl Session<'_> {
-    /// Opened on the tree that the run began with, whatever an agent has made of it since.
-    pub fn runner(&self) -> Result<&dyn Runner> {
-        if let Some(runner) = self.runner.get() {
-            return Ok(runner.as_ref());
-        }
-        self.open_runner(&self.workspace.start.tree)
-    }
-
-    pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
-        let (workspace, repo) = (self.workspace, self.repo());
-        let tip = repo.tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
-        self.show(&tip, tree)?;
-        if workspace.is_worktree() {
-            self.furnish_worktree(&tip, tree)?;
-        }
-        let cache = repo.state().join("cache");
-        disk::make_folder(&cache)?;
-        let origin = workspace.is_worktree().then_some(workspace.checkout.top.as_path());
-        let site = Site {
-            root: &repo.root,
-            top: &repo.top,
-            origin,
-            cache: &cache,
-            config: &self.config.test,
-        };
-        let runner = runner::open(&site).map_err(|error| match &self.config.test.runner {
-            Some(name) => self.config.blame(name, error),
-            None => error,
-        })?;
-        Ok(self.runner.get_or_init(|| runner).as_ref())
-    }
-
-    fn furnish_worktree(&self, tip: &Oid, tree: &Oid) -> Result<()> {
-        self.workspace.furnish(&self.config.worktree.copy)?;
-        let Some(command) = &self.config.worktree.setup else { return Ok(()) };
-        let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
-        self.workspace.show(tip, tree)?;
-        if setup.passed {
-            return Ok(());
-        }
-        Err(Error::broken(
-            setup.failure().message,
-            "mend `worktree.setup`, then `provegreen resume`",
-        ))
-    }
-
     /// The whole suite, before there is a stage. A run that `must_work` and does not is not
     /// recorded, so that it is tried again once the cause is mended.
     pub(super) fn baseline(
@@ -210,110 +152,6 @@ impl Session<'_> {
                 runner::build_step::failed(&command, exit, &text::tail_of_file(log, 64 << 10))
             }))
         })
-    }
-
-    /// Runs one of the project's shell commands on `tree`.
-    pub(super) fn check(
-        &self,
-        step: &str,
-        commit: &Oid,
-        tree: &Oid,
-        command: &str,
-    ) -> Result<CheckRun> {
-        self.journal.step(step, || {
-            let run = || self.run_check(command, Process::shell(command, &self.repo().root));
-            Ok(self.on_tree(commit, tree, run)?.0)
-        })
-    }
-
-    /// Runs on whatever is shown.
-    pub(super) fn run_check(&self, name: &str, process: Process) -> Result<CheckRun> {
-        self.journal.watcher.activity(&format!("running {name}"));
-        let log = self.new_log("check")?;
-        let exit = process.run(&log, self.config.test.timeout)?;
-        let mut output = text::tail_of_file(&log, LONGEST_CHECK_OUTPUT);
-        match exit {
-            Exit::Code(126 | 127) => {
-                let message = format!("`{name}` cannot be run: {}", text::tail(&output, 500));
-                return Err(Error::broken(
-                    message,
-                    "install it or mend provegreen.toml, then `provegreen resume`",
-                ));
-            }
-            Exit::Code(_) => {}
-            other => output += &format!("\nit {other}"),
-        }
-        Ok(CheckRun { command: name.to_owned(), passed: exit.success(), output })
-    }
-
-    /// Does `work` with `tree` shown, then puts back and names the files that it touched.
-    fn on_tree<T>(
-        &self,
-        commit: &Oid,
-        tree: &Oid,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<(T, Vec<String>)> {
-        self.show(commit, tree)?;
-        let result = work()?;
-        Ok((result, self.put_back("the tests or checks", commit, tree)?))
-    }
-
-    pub fn new_log(&self, what: &str) -> Result<PathBuf> {
-        let (folder, number) = self.journal.next_number("logs")?;
-        Ok(folder.join(format!("{number:03}-{what}.log")))
-    }
-
-    pub(super) fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
-        let (_, number) = self.journal.next_number("results")?;
-        let path = PathBuf::from(format!("results/{number:03}-tests.json"));
-        let text = process::redact(&serde_json::to_string(run).cannot("write", &path)?);
-        disk::write(&self.journal.folder.join(&path), &text)?;
-        Ok(SuiteFile { path, digest: self.repo().digest(text.as_bytes())? })
-    }
-
-    pub fn suite(&self, file: &SuiteFile) -> Result<SuiteRun> {
-        let path = self.journal.folder.join(&file.path);
-        let bytes = disk::read(&path)?.unwrap_or_default();
-        if self.repo().digest(&bytes)? != file.digest {
-            let message = format!("{} was changed after it was recorded", path.display());
-            return Err(Error::broken(message, "the run cannot be trusted: `provegreen abort`"));
-        }
-        serde_json::from_slice(&bytes).cannot("read", &path)
-    }
-
-    pub fn layout(&self, stage: &Stage) -> Layout {
-        let mut config = self.config.test.clone();
-        config.paths.extend(self.runner.get().into_iter().flat_map(|it| it.test_paths().to_vec()));
-        Layout::new(&config, stage.protected.clone()).with_support(stage.proof.support.clone())
-    }
-
-    /// The files that differ between two trees, read, and the layout that sorted them.
-    pub fn edits(&self, stage: &Stage, from: &Oid, to: &Oid) -> Result<(Vec<Edit>, Layout)> {
-        let (runner, changes) = (self.runner()?, self.repo().changes(from, to)?);
-        let mut declarers: Vec<_> =
-            changes.iter().flat_map(|change| source::declarers(&change.path)).collect();
-        declarers.sort();
-        declarers.dedup();
-        let texts =
-            [self.repo().read(from, &declarers)?, self.repo().read(to, &declarers)?].concat();
-        let outlines = texts.iter().filter_map(|(path, text)| source::outline(path, text));
-        let layout =
-            self.layout(stage).with_support(outlines.flat_map(|outline| outline.test_only_paths));
-        let edits = changes
-            .into_iter()
-            .map(|change| layout.edit(change, |path, text| runner.settings(path, text)));
-        Ok((edits.collect(), layout))
-    }
-
-    /// The tests that `files` hold in `tree`.
-    pub fn cases(&self, stage: &Stage, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
-        let layout = self.layout(stage);
-        Ok(self
-            .repo()
-            .read(tree, files)?
-            .iter()
-            .flat_map(|(path, text)| layout.cases(path, text))
-            .collect())
     }
 }
 

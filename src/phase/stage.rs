@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::SuiteFile;
 use super::exam::Exam;
 use super::inspection::Lines;
+use super::results::SuiteFile;
 use super::{Session, Tested};
 use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, SuiteRun, Task};
 use crate::error::Result;

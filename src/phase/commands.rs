@@ -1,0 +1,65 @@
+//! Running the project's own commands on a tree, and leaving that tree as it was.
+
+use std::path::PathBuf;
+
+use super::Session;
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::gate::lint::CheckRun;
+use crate::process::{Exit, Process};
+use crate::text;
+
+const LONGEST_CHECK_OUTPUT: usize = 256 << 10;
+
+impl Session<'_> {
+    /// Runs one of the project's shell commands on `tree`.
+    pub(super) fn check(
+        &self,
+        step: &str,
+        commit: &Oid,
+        tree: &Oid,
+        command: &str,
+    ) -> Result<CheckRun> {
+        self.journal.step(step, || {
+            let run = || self.run_check(command, Process::shell(command, &self.repo().root));
+            Ok(self.on_tree(commit, tree, run)?.0)
+        })
+    }
+
+    /// Runs on whatever is shown.
+    pub(super) fn run_check(&self, name: &str, process: Process) -> Result<CheckRun> {
+        self.journal.watcher.activity(&format!("running {name}"));
+        let log = self.new_log("check")?;
+        let exit = process.run(&log, self.config.test.timeout)?;
+        let mut output = text::tail_of_file(&log, LONGEST_CHECK_OUTPUT);
+        match exit {
+            Exit::Code(126 | 127) => {
+                let message = format!("`{name}` cannot be run: {}", text::tail(&output, 500));
+                return Err(Error::broken(
+                    message,
+                    "install it or mend provegreen.toml, then `provegreen resume`",
+                ));
+            }
+            Exit::Code(_) => {}
+            other => output += &format!("\nit {other}"),
+        }
+        Ok(CheckRun { command: name.to_owned(), passed: exit.success(), output })
+    }
+
+    /// Does `work` with `tree` shown, then puts back and names the files that it touched.
+    pub(super) fn on_tree<T>(
+        &self,
+        commit: &Oid,
+        tree: &Oid,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        self.show(commit, tree)?;
+        let result = work()?;
+        Ok((result, self.put_back("the tests or checks", commit, tree)?))
+    }
+
+    pub fn new_log(&self, what: &str) -> Result<PathBuf> {
+        let (folder, number) = self.journal.next_number("logs")?;
+        Ok(folder.join(format!("{number:03}-{what}.log")))
+    }
+}

@@ -1,0 +1,38 @@
+//! Test results in the run's record.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::domain::{Oid, SuiteRun};
+use crate::error::{Cannot, Error, Result};
+use crate::{disk, process};
+
+/// A run's results, kept beside the journal so that its lines stay short.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SuiteFile {
+    path: PathBuf,
+    /// Agents can reach the file, and what passed before is worth forging.
+    digest: Oid,
+}
+
+impl Session<'_> {
+    pub(super) fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
+        let (_, number) = self.journal.next_number("results")?;
+        let path = PathBuf::from(format!("results/{number:03}-tests.json"));
+        let text = process::redact(&serde_json::to_string(run).cannot("write", &path)?);
+        disk::write(&self.journal.folder.join(&path), &text)?;
+        Ok(SuiteFile { path, digest: self.repo().digest(text.as_bytes())? })
+    }
+
+    pub fn suite(&self, file: &SuiteFile) -> Result<SuiteRun> {
+        let path = self.journal.folder.join(&file.path);
+        let bytes = disk::read(&path)?.unwrap_or_default();
+        if self.repo().digest(&bytes)? != file.digest {
+            let message = format!("{} was changed after it was recorded", path.display());
+            return Err(Error::broken(message, "the run cannot be trusted: `provegreen abort`"));
+        }
+        serde_json::from_slice(&bytes).cannot("read", &path)
+    }
+}

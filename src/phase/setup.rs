@@ -1,0 +1,56 @@
+//! Getting a work tree ready to run tests: its dependencies, and its runner.
+
+use super::Session;
+use crate::disk;
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::process::Process;
+use crate::runner::{self, Runner, Site};
+
+impl Session<'_> {
+    /// Opened on the tree that the run began with, whatever an agent has made of it since.
+    pub fn runner(&self) -> Result<&dyn Runner> {
+        if let Some(runner) = self.runner.get() {
+            return Ok(runner.as_ref());
+        }
+        self.open_runner(&self.workspace.start.tree)
+    }
+
+    pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
+        let (workspace, repo) = (self.workspace, self.repo());
+        let tip = repo.tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
+        self.show(&tip, tree)?;
+        if workspace.is_worktree() {
+            self.furnish_worktree(&tip, tree)?;
+        }
+        let cache = repo.state().join("cache");
+        disk::make_folder(&cache)?;
+        let origin = workspace.is_worktree().then_some(workspace.checkout.top.as_path());
+        let site = Site {
+            root: &repo.root,
+            top: &repo.top,
+            origin,
+            cache: &cache,
+            config: &self.config.test,
+        };
+        let runner = runner::open(&site).map_err(|error| match &self.config.test.runner {
+            Some(name) => self.config.blame(name, error),
+            None => error,
+        })?;
+        Ok(self.runner.get_or_init(|| runner).as_ref())
+    }
+
+    fn furnish_worktree(&self, tip: &Oid, tree: &Oid) -> Result<()> {
+        self.workspace.furnish(&self.config.worktree.copy)?;
+        let Some(command) = &self.config.worktree.setup else { return Ok(()) };
+        let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
+        self.workspace.show(tip, tree)?;
+        if setup.passed {
+            return Ok(());
+        }
+        Err(Error::broken(
+            setup.failure().message,
+            "mend `worktree.setup`, then `provegreen resume`",
+        ))
+    }
+}
