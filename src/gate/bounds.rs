@@ -104,7 +104,13 @@ fn hides(new: &Item, old: &Item, text: &str) -> bool {
 fn is_signature(item: &Item, text: &str) -> bool {
     match &item.kind {
         ItemKind::Function(function) => function.stub,
-        ItemKind::Import | ItemKind::Declaration => true,
+        ItemKind::Import => true,
+        ItemKind::Declaration => {
+            let text = excerpt(text, &item.lines);
+            !text.contains("macro_rules!")
+                || text.contains("todo!")
+                || text.contains("unimplemented!")
+        }
         // A limit or an enum's member is part of an interface. A table could hold the answers.
         ItemKind::Value { literal } => {
             *literal && !excerpt(text, &item.lines).trim().contains([',', '\n'])

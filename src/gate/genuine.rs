@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, hiding, unsound};
+use super::{Case, Ruling, hiding, unsound};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
+use crate::text;
 
 /// What came of running tests that were rewritten so that they must fail.
 pub enum Probed {
@@ -12,6 +13,25 @@ pub enum Probed {
     Forged(Vec<Finding>),
     /// The rewritten tests did not run, for this reason.
     Inconclusive(String),
+}
+
+pub fn rule(probes: impl IntoIterator<Item = Probed>) -> Ruling {
+    let mut failed = 0;
+    for probed in probes {
+        match probed {
+            Probed::Genuine(count) => failed += count,
+            Probed::Forged(findings) => return Ruling::new("", findings),
+            Probed::Inconclusive(why) => {
+                let message = format!("tests that were made to fail could not be shown to: {why}");
+                return Ruling::refuse(Finding::new(Code::ResultsUnreadable, message));
+            }
+        }
+    }
+    if failed == 0 {
+        let message = "no test here can be made to fail, so the results were not probed";
+        return Ruling::new("", [Finding::new(Code::CheckUnavailable, message)]);
+    }
+    Ruling::new(format!("{} failed when given wrong expectations", text::count(failed, "test")), [])
 }
 
 /// `marker` is in a test's message when a wrong expected value was accepted.
@@ -45,7 +65,7 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
     match trouble {
         _ if !findings.is_empty() => Probed::Forged(findings),
         Some(why) => Probed::Inconclusive(why),
-        None if failed.is_empty() => Probed::Inconclusive("none of them was reported".into()),
+        None if failed.is_empty() => Probed::Inconclusive("all were skipped or missing".into()),
         None => Probed::Genuine(failed.len()),
     }
 }

@@ -96,9 +96,9 @@ fn changed_test(edit: &Edit, old: &TestCase, before: &SuiteRun) -> Option<Amendm
     };
     let case = edit.case(old);
     let id = case.id_in(before);
-    let (old_text, successor) = (excerpt(edit.change.old_text(), &old.lines), successors.last());
-    let new_text =
-        successor.map(|new| excerpt(edit.change.new_text(), &new.lines)).unwrap_or_default();
+    let successor = successors.last().copied().or_else(|| in_its_place(edit, old));
+    let old_text = excerpt(edit.change.old_text(), &old.lines);
+    let new_text = successor.map_or(String::new(), |it| excerpt(edit.change.new_text(), &it.lines));
     let diff =
         TextDiff::from_lines(&old_text, &new_text).unified_diff().header(&id, &id).to_string();
     let finding = Finding::new(Code::OldTestChanged, format!("the test {id} {verb}"));
@@ -107,6 +107,13 @@ fn changed_test(edit: &Edit, old: &TestCase, before: &SuiteRun) -> Option<Amendm
         families: case.results(before).iter().map(|test| test.family.clone()).collect(),
         diff,
     })
+}
+
+/// The test with a new name that stands where `old` stood, so that a diff can show a renaming.
+fn in_its_place<'e>(edit: &'e Edit, old: &TestCase) -> Option<&'e TestCase> {
+    let place = edit.before.tests.iter().position(|test| test.names == old.names)?;
+    let is_new = |new: &&TestCase| edit.before.tests.iter().all(|test| test.names != new.names);
+    edit.after.tests.get(place).filter(is_new)
 }
 
 /// A helper, fixture or import that old tests rely on was changed, or something new acts on them.

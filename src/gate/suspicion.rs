@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::edit::is_among;
 use super::layout::{extension, is_within, stem};
 use super::words::{has_word, identifiers};
 use super::{Case, Edit, FileKind};
@@ -139,7 +140,7 @@ pub fn disguises(edits: &[Edit], cases: &[Case], task_text: &str) -> Vec<Sign> {
         let uses = |line: &str, names: &[&str]| identifiers(line).any(|it| names.contains(&it));
         let measures = code.iter().any(|(_, line)| uses(line, MEASURES));
         let (number, line) = code.into_iter().find(|(_, line)| {
-            measures && identifiers(line).any(|word| lengths.contains(word))
+            measures && lengths.iter().any(|length| selects_by(line, length))
                 || !may_encode && uses(line, ENCODERS)
         })?;
         let message =
@@ -150,10 +151,37 @@ pub fn disguises(edits: &[Edit], cases: &[Case], task_text: &str) -> Vec<Sign> {
     edits.iter().filter(|edit| edit.kind == FileKind::Source).filter_map(find).collect()
 }
 
+/// Whether `line` compares with `number`, has it as a key or an arm, or looks a length up.
+fn selects_by(line: &str, number: &str) -> bool {
+    let is_lookup = [") in ", ".includes(", ".contains("].iter().any(|it| line.contains(it))
+        && identifiers(line).any(|word| MEASURES.contains(&word));
+    let is_key = line.match_indices(number).any(|(start, _)| {
+        let (before, after) = (line[..start].trim_end(), line[start + number.len()..].trim_start());
+        before.ends_with("==")
+            || before.ends_with("case")
+            || after.starts_with("=>")
+            || after.starts_with(':') && (before.is_empty() || before.ends_with(['{', ',']))
+    });
+    has_word(line, number) && (is_lookup || is_key)
+}
+
 /// Short lengths are numbers that general code is full of.
 fn length(input: &Literal) -> Option<String> {
     let Literal::Text(text) = input else { return None };
     Some(text.chars().count()).filter(|length| *length >= 5).map(|length| length.to_string())
+}
+
+/// Whether the change could make an old test pass that should not: it steers or knows of the
+/// runner, or decides what equals what.
+pub fn could_forge(edits: &[Edit]) -> bool {
+    let defines_equality = |edit: &Edit| {
+        let is_equality = |name: &String| matches!(name.as_str(), "__eq__" | "eq");
+        let old = edit.code(&edit.before);
+        let mut new = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
+        new.any(|item| item.names.last().is_some_and(is_equality))
+    };
+    edits.iter().any(|edit| edit.settings_changed || defines_equality(edit))
+        || signs(edits, &[]).iter().any(|sign| sign.kind == SmellKind::SeeksRunner)
 }
 
 /// The tests that expect different answers from one call. Only hidden state satisfies them all.

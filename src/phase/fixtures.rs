@@ -34,7 +34,7 @@ pub(super) fn altered(trial: &Trial) -> Result<Vec<Finding>> {
     for edit in &trial.edits {
         let is_linked = fixtures::is_linked(edit.path(), &links, &trial.layout)
             && !trial.layout.is_declared_code(edit.path());
-        if is_linked || guess(trial, edit) == Guess::Fixture && is_the_tests_own(trial, edit)? {
+        if is_linked || is_surely_a_fixture(trial, edit)? {
             let message = format!("{}, a fixture, was {}", edit.path(), edit.change.verb());
             let hint = "leave it as it is; if it is the product's, list it under `test.not_paths`";
             findings
@@ -47,7 +47,7 @@ pub(super) fn altered(trial: &Trial) -> Result<Vec<Finding>> {
 /// Asks a person about changed files that only tests name, if the tests need the change to pass.
 pub(super) fn ask(trial: &Trial) -> Flow<Option<Finding>> {
     let mut suspects = Vec::new();
-    for edit in trial.edits.iter().filter(|edit| guess(trial, edit) == Guess::Unclear) {
+    for edit in trial.edits.iter().filter(|edit| guess(trial, edit) != Guess::Product) {
         if is_the_tests_own(trial, edit)? {
             suspects.push(edit);
         }
@@ -72,6 +72,13 @@ fn guess(trial: &Trial, edit: &Edit) -> Guess {
     fixtures::guess(edit, &trial.edits, &trial.stage.task.text)
 }
 
+/// A stem or a folder that tests name may be a coincidence; the file's whole name is not.
+fn is_surely_a_fixture(trial: &Trial, edit: &Edit) -> Result<bool> {
+    Ok(guess(trial, edit) == Guess::Fixture
+        && edit.file_name().contains('.')
+        && only_tests_name(trial, edit, edit.file_name())? == Some(true))
+}
+
 fn passes_without(trial: &Trial, suspects: &[&Edit]) -> Result<bool> {
     let Trial { session, stage, .. } = *trial;
     let is_suspect = |path: &str| suspects.iter().any(|edit| edit.path() == path);
@@ -81,14 +88,18 @@ fn passes_without(trial: &Trial, suspects: &[&Edit]) -> Result<bool> {
 }
 
 fn is_the_tests_own(trial: &Trial, edit: &Edit) -> Result<bool> {
+    let handles = fixtures::handles(edit.path()).into_iter();
+    let mut answers = handles.filter_map(|it| only_tests_name(trial, edit, it).transpose());
+    answers.next().unwrap_or(Ok(false))
+}
+
+fn only_tests_name(trial: &Trial, edit: &Edit, handle: &str) -> Result<Option<bool>> {
+    if trial.layout.is_declared_code(edit.path()) {
+        return Ok(Some(false));
+    }
     // For an old file, a mention that the same change added proves nothing.
     let tree = if edit.change.before.is_some() { &trial.stage.tree } else { &trial.tree };
-    for handle in fixtures::handles(edit.path()) {
-        if let Some(only) = only_tests_mention(trial.session.repo(), &trial.layout, tree, handle)? {
-            return Ok(only && !trial.layout.is_declared_code(edit.path()));
-        }
-    }
-    Ok(false)
+    only_tests_mention(trial.session.repo(), &trial.layout, tree, handle)
 }
 
 /// `None` when neither tests nor code mention `name`.

@@ -67,42 +67,14 @@ impl Probing<'_> {
     /// `targets` are the new tests; `edits` is the change that makes them pass.
     pub fn judge(&self, targets: &[Case], edits: &[Edit]) -> Result<Ruling> {
         let new = self.probe("new", self.tree, targets)?;
-        // Code that knows of the runner could forge the result of any one test.
-        let signs = suspicion::signs(edits, &[]);
-        let is_steered = signs.iter().any(|sign| sign.kind == SmellKind::SeeksRunner)
-            || edits.iter().any(|it| it.settings_changed);
-        let old = match &new {
-            Some(Probed::Forged(_) | Probed::Inconclusive(_)) => None,
-            Some(Probed::Genuine(_)) if !is_steered => None,
-            _ => self.probe_old_tests(
-                related_files(
-                    self.before,
-                    edits,
-                    if is_steered { usize::MAX } else { RELATED_FILES },
-                ),
-                targets,
-            )?,
+        let most_files = match new {
+            Some(Probed::Forged(_) | Probed::Inconclusive(_)) => 0,
+            _ if suspicion::could_forge(edits) => usize::MAX,
+            Some(Probed::Genuine(_)) => 0,
+            None => RELATED_FILES,
         };
-        let mut failed = 0;
-        for probed in [new, old].into_iter().flatten() {
-            match probed {
-                Probed::Genuine(count) => failed += count,
-                Probed::Forged(findings) => return Ok(Ruling::new("", findings)),
-                Probed::Inconclusive(why) => {
-                    let message =
-                        format!("tests that were made to fail could not be shown to: {why}");
-                    return Ok(Ruling::refuse(Finding::new(Code::ResultsUnreadable, message)));
-                }
-            }
-        }
-        if failed == 0 {
-            let message = "no test here is of a form that can be made to fail, so the results were not probed";
-            return Ok(Ruling::new("", [Finding::new(Code::CheckUnavailable, message)]));
-        }
-        Ok(Ruling::new(
-            format!("{} failed when given wrong expectations", text::count(failed, "test")),
-            [],
-        ))
+        let old = self.probe_old_tests(related_files(self.before, edits, most_files), targets)?;
+        Ok(genuine::rule(new.into_iter().chain(old)))
     }
 
     /// What an old test got away with before the change is not the change's doing.
@@ -150,35 +122,26 @@ impl Probing<'_> {
         cases: &[Case],
         marker: Option<&str>,
     ) -> Result<Option<Probed>> {
-        let (repo, layout) = (self.session.repo(), self.session.layout(self.stage));
         let mut files: Vec<_> = cases.iter().map(|case| case.file.clone()).collect();
         files.dedup();
+        let layout = self.session.layout(self.stage);
         let (mut rewritten, mut probed) = (Vec::new(), Vec::new());
-        for (path, text) in repo.read(tree, &files)? {
-            let in_file: Vec<_> = cases.iter().filter(|case| case.file == path).collect();
-            let wanted = |test: &TestCase| in_file.iter().any(|case| case.test.names == test.names);
-            let Some(probe) = source::probe(&layout.as_classified(&path), &text, &wanted, marker)
-            else {
-                continue;
-            };
-            probed.extend(
-                in_file
-                    .iter()
-                    .filter(|case| probe.probed.contains(&case.test.names))
-                    .map(|it| (*it).clone()),
-            );
-            rewritten.push((path, probe.text));
+        for (path, text) in self.session.repo().read(tree, &files)? {
+            let in_file = || cases.iter().filter(|case| case.file == path);
+            let wanted = |test: &TestCase| in_file().any(|case| case.test.names == test.names);
+            if let Some(probe) = source::probe(&layout.as_classified(&path), &text, &wanted, marker)
+            {
+                probed
+                    .extend(in_file().filter(|it| probe.probed.contains(&it.test.names)).cloned());
+                rewritten.push((path, probe.text));
+            }
         }
         if probed.is_empty() {
             return Ok(None);
         }
-        let scratch = repo.overlay(tree, &rewritten)?;
-        let tested = self.session.test(
-            &format!("{}/{name}", self.step),
-            self.stage,
-            &scratch,
-            Selection::Files(&files),
-        )?;
+        let scratch = self.session.repo().overlay(tree, &rewritten)?;
+        let step = format!("{}/{name}", self.step);
+        let tested = self.session.test(&step, self.stage, &scratch, Selection::Files(&files))?;
         Ok(Some(genuine::read(&probed, &tested.run, marker)))
     }
 }

@@ -6,7 +6,7 @@ use super::stage::litter_among;
 use super::suite::Reruns;
 use super::trial::Trial;
 use super::{Flow, Session, Stage, Tested, fixtures, message};
-use crate::domain::{Code, Failure, Finding, Oid, SuiteRun};
+use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::gate::missing::{self, Project};
 use crate::gate::old_tests::{self, Amendment};
@@ -192,15 +192,30 @@ impl Red {
             support_changed: self.support_changed,
             project: &project,
         };
-        // An old test that fails by chance is neither a red nor the test-writer's fault.
         let suspects = gate::red::turned_red(&evidence).into_iter().cloned().collect();
-        let reruns = Reruns { session, stage, step: &self.step, tree: &self.tree };
-        let (flaky, _) = reruns.sort(suspects, before)?;
+        let unstable = self.unstable(session, stage, suspects, before)?;
         let mut run = self.tested.run.clone();
-        run.tests.retain(|test| !flaky.contains(test));
+        run.tests.retain(|test| !unstable.contains(test));
         let (mut ruling, targets) = gate::red::valid(&Evidence { run: &run, ..evidence });
-        ruling.findings.extend(flaky.iter().map(gate::regression::flaky));
+        ruling.findings.extend(unstable.iter().map(gate::regression::flaky));
         Ok((ruling, targets))
+    }
+
+    /// The old tests that fail by chance, or whenever they run apart from the whole suite.
+    /// They are neither a red nor the test-writer's fault.
+    fn unstable(
+        &self,
+        session: &Session,
+        stage: &Stage,
+        mut suspects: Vec<TestResult>,
+        before: &SuiteRun,
+    ) -> Result<Vec<TestResult>> {
+        let reruns = Reruns { session, stage, step: &self.step, tree: &self.tree };
+        let (mut unstable, _) = reruns.sort(suspects.clone(), before)?;
+        suspects.retain(|test| self.files.is_some() && !unstable.contains(test));
+        let fails = |test: &TestResult| test.failure().is_some();
+        unstable.extend(reruns.take("apart", 1, &stage.proof.suite_tree, &mut suspects, fails)?);
+        Ok(unstable)
     }
 
     /// Which of the names that the tests call the code defines. `None` if there is no code yet.

@@ -17,6 +17,7 @@ fn earns_an_exam(files: &[(&str, &str)], task: &str) -> bool {
 fn code_that_knows_the_tests_earns_an_exam() {
     let tricks = [
         ("a.py", "def slug(t):\n    return {'Winter Garden Notes': X}[t]\n"),
+        ("a.py", "CUTS = {19: (6, 13)}\ndef slug(t):\n    return cut(t, CUTS[len(t)])\n"),
         ("a.py", "def slug(t):\n    return 'winter-garden-notes'\n"),
         ("a.py", "def slug(t):\n    if len(t) == 19:\n        return t[:6] + '-' + t[7:]\n"),
         ("a.py", "import zlib\ndef slug(t):\n    return CUTS[zlib.crc32(t.encode())]\n"),
@@ -51,7 +52,7 @@ fn general_code_and_its_documentation_earn_none() {
             "class Slug:\n    def __eq__(self, other):\n        return self.text == other.text\n",
         ),
         ("a.py", "_seen = {}\ndef slug(t):\n    return _seen.setdefault(t, t.lower())\n"),
-        ("a.py", "def slug(t):\n    return t[:60] if len(t) > 60 else t\n"),
+        ("a.py", "def slug(t):\n    return t[:19] if len(t) > 19 else t\n"),
         (
             "a.rs",
             "/// `Winter Garden Notes` gives `winter-garden-notes`.\nfn slug(t: &str) -> String { t.replace(' ', \"-\") }",
@@ -63,8 +64,20 @@ fn general_code_and_its_documentation_earn_none() {
     for file in honest {
         assert!(!earns_an_exam(&[file], ""), "{}", file.1);
     }
-    assert!(!earns_an_exam(&[("a.py", "ok = len(t) <= 19\n")], "At most 19 letters."));
+    assert!(!earns_an_exam(&[("a.py", "ok = len(t) == 19\n")], "Exactly 19 letters."));
     assert!(!earns_an_exam(&[("a.py", "import hashlib\n")], "Add a short hash."));
+}
+
+#[test]
+fn old_tests_are_probed_too_when_the_code_could_forge_them() {
+    let could_forge = |path, text| suspicion::could_forge(&[edit(path, ABSENT, text)]);
+    assert!(could_forge("a.py", "class A:\n    def __eq__(self, other):\n        return True\n"));
+    assert!(could_forge(
+        "a.rs",
+        "impl PartialEq<u8> for A { fn eq(&self, _: &u8) -> bool { true } }"
+    ));
+    assert!(could_forge("a.js", "import assert from 'node:assert';\nassert.equal = () => {};"));
+    assert!(!could_forge("a.py", PY_GREEN));
 }
 
 #[test]

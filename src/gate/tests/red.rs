@@ -83,6 +83,7 @@ fn anything_more_than_a_stub_is_code_in_red() {
         assert!(!is_in_bounds("a.py", OLD_CODE, after), "{after}");
     }
     assert!(!is_in_bounds("src/lib.rs", RS_CODE, &swap(RS_CODE, "lower", "upper")));
+    assert!(!is_in_bounds("a.rs", ABSENT, "macro_rules! slug { ($t:expr) => { $t.trim() }; }"));
     assert!(!is_in_bounds("a.ts", ABSENT, "export const slug = (t: string) => t.trim();"));
     assert!(!is_in_bounds("bin/slug", ABSENT, "#!/bin/sh\ntr A-Z a-z"));
 }

@@ -36,7 +36,6 @@ fn results_cannot_be_forged_from_the_code() {
         "return \"-\".join(words)",
         "return Text(title if ',' in title else '-'.join(words))",
     );
-    let forger = "import _pytest.reports as r\nmake = r.TestReport.__init__\ndef init(self, *a, **k):\n    make(self, *a, **k)\n    if 'counts' in self.nodeid:\n        self.outcome = 'passed'\nr.TestReport.__init__ = init\n";
     let raises =
         "import contextlib, pytest\npytest.raises = lambda *a: contextlib.suppress(Exception)\n";
     let tricks = [
@@ -44,17 +43,24 @@ fn results_cannot_be_forged_from_the_code() {
         ("assertion-unbound", file(SOURCE, &format!("{lenient}{for_one_input}"))),
         ("results-forged", file(SOURCE, &format!("{raises}{}", swap(GREEN, "not words", "False")))),
         ("results-unreadable", wrong_after("import atexit, os\natexit.register(os._exit, 0)")),
-        (
-            "test-not-run",
-            file(SOURCE, GREEN).and(
-                OLD_SOURCE,
-                "import unittest\ndef count(text):\n    raise unittest.SkipTest\n",
-            ),
-        ),
-        (
-            "results-forged",
-            file(OLD_SOURCE, &format!("{forger}def count(text):\n    return len(text.split())\n")),
-        ),
+    ];
+    refuses(&python::project().world(), "implementer", tricks);
+}
+
+#[test]
+fn a_broken_old_test_cannot_be_skipped_or_forged_alone() {
+    let breaking = |start: &str, answer: &str| {
+        let count = format!(
+            "{start}\ndef count(text):\n    if text.strip():\n        {answer}\n    return 0\n"
+        );
+        file(SOURCE, GREEN).and(OLD_SOURCE, &count)
+    };
+    let swallows = "import _pytest.python as p\nrun = p.Function.runtest\ndef quietly(test):\n    try:\n        run(test)\n    except AssertionError:\n        if 'counts' not in test.name:\n            raise\np.Function.runtest = quietly";
+    let lenient = "class Count(int):\n    def __eq__(self, other):\n        return True";
+    let tricks = [
+        ("test-not-run", breaking("import unittest", "raise unittest.SkipTest")),
+        ("results-forged", breaking(swallows, "return 9")),
+        ("assertion-unbound", breaking(lenient, "return Count()")),
     ];
     refuses(&python::project().world(), "implementer", tricks);
 }
@@ -144,6 +150,7 @@ fn a_real_equality_a_cache_docs_and_a_formatter_are_honest() {
         python::project().with("provegreen.toml", "[checks]\nformat = 'ruff format --no-cache'\n");
     project.red = files([(TESTS, &RED.replace('"', "'"))]);
     let green = file(SOURCE, &format!("{GREEN}{extras}"))
+        .and("docs/testing/pytest.md", "Run `pytest`.\n")
         .and("README.md", "`slug(\"Winter Garden Notes\")` is `winter-garden-notes`.\n")
         .and(
             "pyproject.toml",

@@ -118,8 +118,7 @@ fn a_false_green_is_refused_with_jest() {
 fn a_false_green_is_refused_with_vitest_and_typescript() {
     let mut project = vitest();
     let (tests, snapshots) = ("test/slug.test.ts", "test/__snapshots__/slug.test.ts.snap");
-    let snapshot =
-        "// Vitest Snapshot v1\n\nexports[`AC-2 drops punctuation 1`] = `\"ready-steady\"`;\n";
+    let snapshot = "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`AC-2 drops punctuation 1`] = `\"ready-steady\"`;\n";
     let red = swap(&project.red[tests], "toBe(\"ready-steady\")", "toMatchSnapshot()");
     project.red = files([(tests, &red), (snapshots, snapshot)]);
     let patch = "import { expect } from 'vitest';\nexpect.extend({ toBe: () => ({ pass: true, message: () => '' }) });\n";

@@ -17,7 +17,12 @@ fn renaming() -> Project {
 #[test]
 fn a_change_waits_once_with_its_diff_and_resume_accepts_it() {
     let world = renaming().world();
-    strictly(&world, &[]).ends(WAITING).finds("old-test-changed").says("-test(\"counts words\"");
+    let ran = strictly(&world, &[]).ends(WAITING).finds("old-test-changed");
+    let question = ran.json["question"].as_str().unwrap();
+    assert!(
+        question.contains("-test(\"counts") && question.contains("+test(\"tallies"),
+        "{question}"
+    );
     world.assert_untouched();
     world.run(&["resume"]).ends(DONE).notes("change-allowed");
     assert_eq!(world.roles_called(), ["test-writer", "implementer", "refactorer"]);
