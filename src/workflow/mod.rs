@@ -82,6 +82,10 @@ impl Job {
         }
     }
 
+    fn is_batch(&self) -> bool {
+        matches!(self, Self::Batch { .. })
+    }
+
     /// With the command, this tells whether two runs are of one task.
     fn title(&self) -> String {
         match self {

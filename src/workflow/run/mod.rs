@@ -1,19 +1,22 @@
 //! A run's life: begun, taken up again, and ended or aborted.
 
-use std::path::Path;
+mod again;
+mod preflight;
+
 use std::sync::Mutex;
 
-use super::{Job, Plan, batch, fix, green, land};
-use crate::config::{self, Config};
-use crate::domain::{Oid, Usage};
+pub use preflight::config_on_disk;
+
+use super::{Job, Plan, batch, fix, land};
+use crate::domain::Usage;
 use crate::error::{Cannot, Error, Result};
-use crate::gate::{FileKind, Layout};
 use crate::journal::{
     Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, Watcher,
 };
 use crate::phase::{self, Cast, Options, Reply, Session, Settings};
+use crate::process;
 use crate::workspace::{self, Repo, Start, Workspace};
-use crate::{disk, document, process};
+use preflight::{config_for, starting_point};
 
 /// One invocation of the program.
 pub struct Launch<'a> {
@@ -39,7 +42,7 @@ pub struct Ran {
 
 /// Starts `job`, or resumes it if a run of it is unfinished.
 pub fn begin(launch: Launch, job: Job, in_worktree: bool) -> Result<Ran> {
-    if let Some(record) = unfinished_run_of(&launch, &job)? {
+    if let Some(record) = again::unfinished_run_of(&launch, &job)? {
         launch
             .watcher
             .remark(&format!("resuming run {}; `provegreen abort` would start afresh", record.id));
@@ -70,7 +73,7 @@ pub(super) fn start(
         title: plan.job.title(),
         plan: serde_json::to_value(&plan).cannot("write to", &folder)?,
         settings: serde_json::to_value(&settings).cannot("write to", &folder)?,
-        is_batch: matches!(plan.job, Job::Batch { .. }),
+        is_batch: plan.job.is_batch(),
         parent: member.map(|member| member.parent.clone()),
     };
     let journal = Journal::create(&folder, heading, launch.watcher)?;
@@ -152,19 +155,7 @@ fn work(
     let turn = land::take_turn(launch.repo)?;
     let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
     drop(turn);
-    let repo = &workspace.repo;
-    let place = if repo.prefix.is_empty() {
-        String::new()
-    } else {
-        format!(" (git root {})", repo.top.display())
-    };
-    let at = format!("{} at {}", plan.start.branch, plan.start.head.short());
-    launch.watcher.remark(&format!(
-        "run {} in {}{place}, from {}",
-        journal.id,
-        repo.root.display(),
-        at.trim_start_matches(" at ")
-    ));
+    launch.watcher.remark(&announcement(&journal.id, &workspace));
 
     let session = journal
         .opened(settings)
@@ -186,6 +177,17 @@ fn work(
             Stop::new(Outcome::Broken, stop.findings.into_iter().chain([error.into()]).collect())
         }
     })
+}
+
+fn announcement(run: &str, Workspace { repo, start, .. }: &Workspace) -> String {
+    let mut line = format!("run {run} in {}", repo.root.display());
+    if !repo.prefix.is_empty() {
+        line += &format!(" (git root {})", repo.top.display());
+    }
+    match start.branch.as_str() {
+        "" => format!("{line}, from {}", start.head.short()),
+        branch => format!("{line}, from {branch} at {}", start.head.short()),
+    }
 }
 
 fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
@@ -221,127 +223,4 @@ fn has_called(record: &Record) -> bool {
 
 fn read<T: serde::de::DeserializeOwned>(value: &serde_json::Value, record: &Record) -> Result<T> {
     T::deserialize(value).cannot("read the journal in", &record.folder)
-}
-
-fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
-    let is_same = |record: &Record| {
-        (record.heading.command.as_str(), &record.heading.title) == (job.command(), &job.title())
-    };
-    for record in Runs::under(&launch.repo.state())
-        .all()
-        .flatten()
-        .filter(|it| is_same(it) && !it.has_ended())
-    {
-        let plan: Plan = read(&record.heading.plan, &record)?;
-        if plan.start.prefix != launch.repo.prefix || record.is_at_work() && job.roles().is_empty()
-        {
-            continue;
-        }
-        let holds_checkout =
-            launch.repo.current_branch()? == Some(workspace::branch_of(&record.id));
-        // Nothing is lost by starting afresh, and the project may have been mended since.
-        // The bug loop's state is in its files, so other flags can start afresh too.
-        let has_other_flags =
-            matches!(job, Job::Fix(_)) && *job != plan.job && !record.is_at_work();
-        if !holds_checkout
-            && (has_other_flags || !has_called(&record) || green::is_outdated(launch.repo, &plan)?)
-        {
-            abort(launch, &record)?;
-            launch
-                .watcher
-                .remark(&format!("gave up the unfinished run {}, to start afresh", record.id));
-            continue;
-        }
-        let texts =
-            |job: &Job| job.stories().iter().map(|(task, _)| task.text.clone()).collect::<Vec<_>>();
-        if texts(job) != texts(&plan.job) && launch.repo.holder()?.is_none() && !holds_checkout {
-            let message =
-                format!("the story has changed since the unfinished run {} began", record.id);
-            let hint = "`provegreen abort` lets this command start afresh; `provegreen resume` keeps the old story";
-            return Err(Error::bad_input(message, hint));
-        }
-        return Ok(Some(record));
-    }
-    Ok(None)
-}
-
-pub fn config_on_disk(repo: &Repo) -> Result<Config> {
-    Config::parse(&config_text(repo)?.unwrap_or_default())
-}
-
-fn config_text(repo: &Repo) -> Result<Option<String>> {
-    let bytes = disk::read(&repo.root.join(config::FILE))?;
-    bytes.map(|bytes| document::decode(&bytes, config::FILE)).transpose()
-}
-
-/// `verify` takes the base's, so that the commits under review cannot choose how they are judged.
-fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
-    let on_disk = config_text(repo)?;
-    let committed = |commit: &Oid| -> Result<_> {
-        let text = repo.read(commit, &[config::FILE])?.pop();
-        text.map(|(_, text)| document::decode(text.as_bytes(), config::FILE)).transpose()
-    };
-    let text = match (job, repo.resolve("HEAD")?) {
-        (Job::Verify { range, .. }, Some(head)) if committed(&head)? == on_disk => {
-            committed(&range.base)?
-        }
-        _ => on_disk,
-    };
-    Config::parse(&text.unwrap_or_default())
-}
-
-/// The pre-flight: a branch to land on, and nothing uncommitted but the run's own inputs.
-fn starting_point(
-    repo: &Repo,
-    job: &Job,
-    config: &Config,
-    in_worktree: bool,
-    member: Option<&Member>,
-) -> Result<Start> {
-    let prefix = repo.prefix.clone();
-    if let Job::Verify { range, .. } = job {
-        let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
-        return Ok(Start {
-            branch: String::new(),
-            head,
-            tree,
-            inputs: Vec::new(),
-            prefix,
-            in_worktree,
-        });
-    }
-    let (branch, head) = repo.home()?;
-    if let Some(began_on) = member.map(|it| &it.batch.branch).filter(|it| **it != branch) {
-        let hint = format!("`git switch {began_on}`, then `provegreen resume`");
-        return Err(Error::bad_input(format!("the checkout has left `{began_on}`"), hint));
-    }
-    let on_disk = repo.survey()?;
-    let layout = Layout::new(&config.test, Vec::new());
-    let edits =
-        repo.changes(&head, &on_disk)?.into_iter().map(|change| layout.edit(change, |_, _| None));
-    let is_setting =
-        |path: &str| path == config::FILE || Path::new(path).starts_with(config::FOLDER);
-    let mut inputs: Vec<_> = edits
-        .filter(|edit| match job {
-            _ if edit.kind == FileKind::Protected => is_setting(edit.path()),
-            Job::Green { .. } => green::is_part_of_red(edit),
-            _ => false,
-        })
-        .map(|edit| edit.change.path)
-        .collect();
-    if let Job::Fix(request) = job {
-        inputs.extend(request.paths.all());
-    }
-    inputs.extend(job.stories().into_iter().filter_map(|(_, story)| story.cloned()));
-    let tree =
-        repo.graft(&repo.tree_of(&head)?, &on_disk, |path| inputs.iter().any(|it| it == path))?;
-    // The rest of a batch's inputs may stay uncommitted while this task runs.
-    inputs.extend(member.iter().flat_map(|member| member.batch.inputs.clone()));
-    if let Job::Batch { backlog, .. } = job {
-        inputs.extend(backlog.clone());
-    }
-    if !in_worktree {
-        repo.check_clean(&head, &on_disk, |path| inputs.iter().any(|input| input == path))?;
-    }
-    Ok(Start { branch, head, tree, inputs, prefix, in_worktree })
 }

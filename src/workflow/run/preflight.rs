@@ -1,0 +1,91 @@
+//! What is read and checked before a run is begun.
+
+use std::path::Path;
+
+use super::Member;
+use crate::config::{self, Config};
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::gate::{Edit, FileKind, Layout};
+use crate::workflow::{Job, green};
+use crate::workspace::{Repo, Start};
+use crate::{disk, document};
+
+pub fn config_on_disk(repo: &Repo) -> Result<Config> {
+    Config::parse(&config_text(repo)?.unwrap_or_default())
+}
+
+fn config_text(repo: &Repo) -> Result<Option<String>> {
+    let bytes = disk::read(&repo.root.join(config::FILE))?;
+    bytes.map(|bytes| document::decode(&bytes, config::FILE)).transpose()
+}
+
+/// `verify` takes the base's, so that the commits under review cannot choose how they are judged.
+pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
+    let on_disk = config_text(repo)?;
+    let committed = |commit: &Oid| -> Result<_> {
+        let text = repo.read(commit, &[config::FILE])?.pop();
+        text.map(|(_, text)| document::decode(text.as_bytes(), config::FILE)).transpose()
+    };
+    let text = match (job, repo.resolve("HEAD")?) {
+        (Job::Verify { range, .. }, Some(head)) if committed(&head)? == on_disk => {
+            committed(&range.base)?
+        }
+        _ => on_disk,
+    };
+    Config::parse(&text.unwrap_or_default())
+}
+
+/// A branch to land on, and nothing uncommitted but the run's own inputs.
+pub(super) fn starting_point(
+    repo: &Repo,
+    job: &Job,
+    config: &Config,
+    in_worktree: bool,
+    member: Option<&Member>,
+) -> Result<Start> {
+    let prefix = repo.prefix.clone();
+    if let Job::Verify { range, .. } = job {
+        let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
+        let (branch, inputs) = Default::default();
+        return Ok(Start { branch, head, tree, inputs, prefix, in_worktree });
+    }
+    let (branch, head) = repo.home()?;
+    if let Some(began_on) = member.map(|it| &it.batch.branch).filter(|it| **it != branch) {
+        let hint = format!("`git switch {began_on}`, then `provegreen resume`");
+        return Err(Error::bad_input(format!("the checkout has left `{began_on}`"), hint));
+    }
+    let on_disk = repo.survey()?;
+    let layout = Layout::new(&config.test, Vec::new());
+    let uncommitted = repo.changes(&head, &on_disk)?.into_iter();
+    let mut inputs = inputs_of(job, uncommitted.map(|change| layout.edit(change, |_, _| None)));
+    let tree =
+        repo.graft(&repo.tree_of(&head)?, &on_disk, |path| inputs.iter().any(|it| it == path))?;
+
+    // The rest of a batch's inputs may stay uncommitted while this task runs.
+    inputs.extend(member.iter().flat_map(|member| member.batch.inputs.clone()));
+    if let Job::Batch { backlog, .. } = job {
+        inputs.extend(backlog.clone());
+    }
+    if !in_worktree {
+        repo.check_clean(&head, &on_disk, |path| inputs.iter().any(|input| input == path))?;
+    }
+    Ok(Start { branch, head, tree, inputs, prefix, in_worktree })
+}
+
+/// The paths that land with the run if they are not committed yet.
+fn inputs_of(job: &Job, uncommitted: impl Iterator<Item = Edit>) -> Vec<String> {
+    let is_setting =
+        |path: &str| path == config::FILE || Path::new(path).starts_with(config::FOLDER);
+    let is_input = |edit: &Edit| match job {
+        _ if edit.kind == FileKind::Protected => is_setting(edit.path()),
+        Job::Green { .. } => green::is_part_of_red(edit),
+        _ => false,
+    };
+    let mut inputs: Vec<_> = uncommitted.filter(is_input).map(|edit| edit.change.path).collect();
+    if let Job::Fix(request) = job {
+        inputs.extend(request.paths.all());
+    }
+    inputs.extend(job.stories().into_iter().filter_map(|(_, story)| story.cloned()));
+    inputs
+}
