@@ -85,8 +85,7 @@ impl Review<'_> {
             failing.extend(fails.then_some(test));
             old.extend(there.get(&test.id).filter(|_| fails && !is_new(test)).copied().cloned());
         }
-        let reruns =
-            Reruns { session: self.at_head(), stage: &self.stage, step: "proof", tree: tree };
+        let reruns = Reruns { session: self.at_head(), stage: &self.stage, step: "proof", tree };
         let lucky = reruns.take("again", RERUNS, tree, &mut old, TestResult::passed)?;
         notes.extend(lucky.iter().map(gate::regression::flaky));
         let is_lucky = |it: &TestResult| lucky.iter().any(|lucky| lucky.id == it.id);
