@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use fix::{FixConfig, MinorPolicy, Owner};
@@ -18,10 +19,12 @@ pub const FILE: &str = "provegreen.toml";
 /// The project's own prompts are in `prompts/` under this.
 pub const FOLDER: &str = ".provegreen";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// The agent for every role that has none of its own.
     pub agent: Option<String>,
+    /// An agent for one role, or as `strong` for those that judge.
     pub roles: BTreeMap<String, String>,
     pub test: TestConfig,
     pub checks: Checks,
@@ -131,19 +134,24 @@ fn line_of(text: &str, needle: &str) -> Option<u32> {
     u32::try_from(text.lines().position(holds)? + 1).ok()
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TestConfig {
+    /// Detected if left out.
     pub runner: Option<String>,
     /// A shell command that starts the runner. Reporting flags are appended to it.
     pub command: Option<String>,
+    /// For each test run, such as "90s" or "10m".
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub timeout: Duration,
+    /// Runs before each test run.
     pub before: Option<String>,
     /// Globs for tests and their support that no convention identifies.
     pub paths: Vec<String>,
     /// Globs for code that a convention would mistake for tests.
     pub not_paths: Vec<String>,
+    /// Whether coverage of the changed code is measured.
     pub coverage: bool,
 }
 
@@ -161,34 +169,44 @@ impl Default for TestConfig {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Checks {
+    /// Runs before each attempt is judged.
     pub format: Option<String>,
+    /// From green on, a new complaint fails the attempt.
     pub lint: Vec<String>,
     /// What `build` shows its reviewer, in place of the tools that it would detect.
     pub review: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorktreeConfig {
     /// Ignored files and folders that the tests need, such as `.env`.
     pub copy: Vec<String>,
+    /// Runs in a worktree before its first test run.
     pub setup: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
+    /// For every phase.
     pub attempts: Option<NonZeroU32>,
     /// A phase's last attempt goes to the strong tier.
     pub escalate: bool,
+    /// For one call.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub agent_timeout: Duration,
+    /// For one commit, with its signing and message hook.
     #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
     pub commit_timeout: Duration,
+    /// For a run, input and output together.
     pub max_tokens: Option<NonZeroU64>,
+    /// For a run, in US dollars.
     pub max_cost: Option<f64>,
 }
 
@@ -206,7 +224,7 @@ impl Default for Budget {
 }
 
 /// US dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: f64,

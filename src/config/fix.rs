@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Field, Priority, State};
@@ -22,16 +23,19 @@ const LAYERS: [&str; 11] = [
 ];
 const ROUNDS: NonZeroU32 = NonZeroU32::new(5).unwrap();
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FixConfig {
+    /// The tracker's path. Found by its name if left out.
     pub tracker: Option<String>,
     pub p2: MinorPolicy,
     /// The most rounds before a person is asked.
     pub rounds: NonZeroU32,
+    /// Runs when the release is ready.
     pub on_ready: Option<String>,
     /// Lowest first. Each begins with its code.
     pub layers: Vec<String>,
+    /// The agent that reproduces and fixes each kind of bug.
     pub agents: BTreeMap<Owner, String>,
     /// A tracker's own words.
     pub columns: BTreeMap<String, Field>,
@@ -56,7 +60,9 @@ impl Default for FixConfig {
 }
 
 /// What becomes of P2 and P3 bugs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum MinorPolicy {
     /// List them, and mark them as known debt
@@ -66,7 +72,9 @@ pub enum MinorPolicy {
 }
 
 /// Whose kind of bug it is, as the triager sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Owner {
     Backend,

@@ -1,0 +1,106 @@
+//! The closing report on a terminal: which sections a run gets, its headline, and the ways on.
+
+mod findings;
+mod fix;
+mod layout;
+mod phases;
+mod runs;
+
+pub use fix::plan;
+pub use runs::runs;
+
+use super::{BAD, FAINT, GOOD, Summary, WARY, paint};
+use crate::journal::Outcome;
+use crate::text::{self, plain};
+use findings::{findings, list_notes};
+use fix::release;
+use layout::{columns, joined, section};
+use phases::{calls, criteria, phases, proved};
+use runs::batch;
+
+pub fn report(summary: &Summary) -> String {
+    if summary.run.is_none() {
+        return findings(summary);
+    }
+    if let Some(tasks) = &summary.tasks {
+        return batch(summary, tasks);
+    }
+    // A host's turn is one step of many; the whole story comes at the end.
+    let is_told = summary.next.is_empty() && !summary.aborted;
+    let history = if is_told && summary.standing.is_some() {
+        vec![release(summary), list_notes(&summary.notes)]
+    } else if is_told {
+        vec![
+            phases(summary),
+            calls(summary),
+            criteria(summary),
+            proved(summary),
+            list_notes(&summary.notes),
+        ]
+    } else if summary.aborted {
+        vec![list_notes(&summary.notes)]
+    } else {
+        Vec::new()
+    };
+    joined([vec![headline(summary)], history, vec![question(summary), ways_on(summary)]].concat())
+}
+
+/// Why the run stopped, and what it asks.
+pub fn question(summary: &Summary) -> String {
+    let question = summary.question.as_deref().map(|question| plain(question) + "\n");
+    joined(vec![findings(summary), question.unwrap_or_default()])
+}
+
+fn headline(summary: &Summary) -> String {
+    let (style, word) = match summary.status {
+        Outcome::Done if summary.aborted => (WARY, "Aborted"),
+        Outcome::Done => (GOOD, "Done"),
+        Outcome::Refused => (BAD, "Refused"),
+        Outcome::Waiting => (WARY, "Waiting"),
+        Outcome::Interrupted => (WARY, "Unfinished"),
+        Outcome::BadInput | Outcome::Broken => (BAD, "Stopped"),
+    };
+    let what = [&summary.command, &summary.title]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let landed = match &summary.branch {
+        Some(branch) => {
+            format!("; {} landed on {branch}", text::count(summary.commits.len(), "commit"))
+        }
+        None if summary.proved.is_some() || !summary.next.is_empty() => String::new(),
+        None => "; nothing has landed".to_owned(),
+    };
+    let run = paint(FAINT, format!("(run {})", summary.run.as_deref().unwrap_or_default()));
+    format!(
+        "{} {}{landed} {run}\n",
+        paint(style, format!("{word}:")),
+        plain(&text::head(what.trim(), 80))
+    )
+}
+
+fn ways_on(summary: &Summary) -> String {
+    let mut rows: Vec<_> =
+        summary.ways_on.iter().map(|way| (way.command.clone(), way.effect.clone())).collect();
+    if let (Some(first), Some(last)) = (summary.commits.first(), summary.commits.last()) {
+        rows.push((
+            format!("git log -p {}^..{}", first.sha.short(), last.sha.short()),
+            "read the commits".into(),
+        ));
+    }
+    if let Some(commit) = summary
+        .findings
+        .iter()
+        .find_map(|it| it.commit.as_ref())
+        .filter(|_| summary.proved.is_none())
+    {
+        rows.insert(0, (format!("git show {}", commit.short()), "read the attempt".into()));
+    }
+    let record = summary.record.iter().filter(|_| summary.next.is_empty());
+    let record = record.map(|folder| {
+        paint(FAINT, format!("Prompts, patches and logs are in {}", folder.display()))
+    });
+    section("Next", columns(rows)) + &record.map(|line| line + "\n").collect::<String>()
+}
