@@ -153,7 +153,7 @@ pub struct Resume {
     pub flags: RunFlags,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Verify {
     /// The commits to judge [default: this branch since it left the main branch]
     #[arg(value_name = "BASE..HEAD")]
@@ -161,6 +161,9 @@ pub struct Verify {
     /// Accept that this old test or test file was changed or dropped; may be repeated
     #[arg(long, value_name = "TEST|FILE")]
     pub allow: Vec<String>,
+    /// Accept the changes to old tests that have this fingerprint; may be repeated
+    #[arg(long, value_name = "FINGERPRINT")]
+    pub approved: Vec<String>,
     /// Refuse a change that no test proves
     #[arg(long)]
     pub require_red: bool,

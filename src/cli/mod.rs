@@ -120,7 +120,7 @@ fn print(summary: &Summary, as_json: bool) {
         let _ = writeln!(std::io::stdout(), "{}", process::redact(&json));
     }
     if let Some(answer) = summary.answer.as_ref().filter(|_| !as_json) {
-        let _ = write!(anstream::stdout(), "{answer}");
+        let _ = write!(anstream::stdout(), "{}", process::redact(answer));
     } else if summary.run.is_none() && summary.runs.is_none() {
         let _ = write!(anstream::stderr(), "{text}");
     } else if !as_json {

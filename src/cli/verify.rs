@@ -15,6 +15,7 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         let job = Job::Verify {
             range: Range::resolve(&place.repo, args.range.as_deref())?,
             require_red: args.require_red || args.bug.is_some(),
+            approved: args.approved,
         };
         let claim =
             args.bug.map(|bug| Claim::about(&place, &bug, args.tracker.as_deref())).transpose()?;

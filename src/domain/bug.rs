@@ -109,6 +109,26 @@ pub struct Standing {
     pub queue: Vec<String>,
     pub rounds: u32,
     pub release: Release,
+    #[serde(default)]
+    pub burn_down: Vec<RoundTally>,
+}
+
+impl Standing {
+    /// Enters what is open now. A round ends with what the next one begins with.
+    pub fn count(&mut self, open: [usize; 3]) {
+        self.burn_down.last_mut().into_iter().for_each(|last| last.at_end = open);
+        if self.burn_down.last().is_none_or(|last| last.round != self.rounds) {
+            self.burn_down.push(RoundTally { round: self.rounds, at_start: open, at_end: open });
+        }
+    }
+}
+
+/// The open P0, P1 and lesser bugs at both ends of a round.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct RoundTally {
+    pub round: u32,
+    pub at_start: [usize; 3],
+    pub at_end: [usize; 3],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

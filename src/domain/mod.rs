@@ -12,7 +12,7 @@ mod suite;
 mod task;
 mod usage;
 
-pub use bug::{Bug, Field, Priority, Release, Standing, State};
+pub use bug::{Bug, Field, Priority, Release, RoundTally, Standing, State};
 pub use change::{Change, Commit, Content, Oid};
 pub use check::Check;
 pub use coverage::{Coverage, FileCoverage};
@@ -21,5 +21,5 @@ pub use judgement::{Judgement, Ruling};
 pub use report::{Claim, Report};
 pub use role::Role;
 pub use suite::{Cause, Ending, Failure, LoadError, Status, SuiteRun, TestId, TestResult};
-pub use task::{Criterion, CriterionProof, Task};
+pub use task::{Criterion, CriterionProof, RedTest, Task};
 pub use usage::Usage;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Failure;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {
@@ -36,4 +38,13 @@ pub struct CriterionProof {
     pub tests: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untestable: Option<String>,
+}
+
+/// How a new test stood before the code for it was written.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RedTest {
+    pub id: String,
+    /// `false` if it passed already.
+    pub was_red: bool,
+    pub failure: Option<Failure>,
 }

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::{Check, Commit, CriterionProof, Finding, Judgement, Role, Standing, Usage};
+use crate::domain::{
+    Check, Commit, CriterionProof, Finding, Judgement, RedTest, Role, Standing, Usage,
+};
 use crate::error::{Error, ErrorKind};
 
 pub const FORMAT: u32 = 1;
@@ -76,16 +78,41 @@ pub struct Attempt {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    Calling { attempt: Attempt, agent: String },
-    Spent { attempt: Attempt, usage: Usage },
-    Called { attempt: Attempt, millis: u64, prompt_bytes: usize },
+    Calling {
+        attempt: Attempt,
+        agent: String,
+        #[serde(default)]
+        task: String,
+    },
+    Spent {
+        attempt: Attempt,
+        usage: Usage,
+    },
+    Called {
+        attempt: Attempt,
+        millis: u64,
+        prompt_bytes: usize,
+    },
     Judged(Judgement),
-    Reviewed { verdict: String, checks: Vec<Check> },
+    Reviewed {
+        verdict: String,
+        checks: Vec<Check>,
+    },
     Noted(Finding),
     Criteria(Vec<CriterionProof>),
+    /// The tests of an accepted red.
+    Red {
+        task: String,
+        tests: Vec<RedTest>,
+    },
     Proved(Vec<String>),
+    /// Names the changes to old tests that `verify` found.
+    Fingerprint(String),
     Standing(Standing),
-    Landed { branch: String, commits: Vec<Commit> },
+    Landed {
+        branch: String,
+        commits: Vec<Commit>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

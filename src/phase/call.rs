@@ -135,7 +135,8 @@ impl Session<'_> {
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;
         self.workspace.begin_turn(call.step, &read_only)?;
-        journal.tell(Event::Calling { attempt: call.attempt.clone(), agent: spec.to_owned() })?;
+        let (attempt, task) = (call.attempt.clone(), call.stage.task.id.clone());
+        journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task })?;
         let played = agent.play(&Turn {
             role,
             task: &call.stage.task.id,

@@ -108,7 +108,7 @@ impl Watcher for Progress {
 
     fn event(&self, event: &Event) {
         match event {
-            Event::Calling { attempt, agent } => {
+            Event::Calling { attempt, agent, .. } => {
                 let label = paint(STRONG, format!("{} {}:", attempt.phase, attempt.number));
                 self.print(&format!(
                     "{label} calling the {} {}",
@@ -129,7 +129,9 @@ impl Watcher for Progress {
             Event::Noted(note) => self.finding(note),
             Event::Called { .. }
             | Event::Criteria(_)
+            | Event::Red { .. }
             | Event::Proved(_)
+            | Event::Fingerprint(_)
             | Event::Standing(_)
             | Event::Landed { .. } => {}
         }

@@ -35,6 +35,12 @@ pub struct Summary {
     /// What a command that only looks has to say, in place of a run's report.
     #[serde(skip)]
     pub answer: Option<String>,
+    /// The same answer for programs: an object, whose fields join these.
+    #[serde(flatten)]
+    pub facts: Option<serde_json::Value>,
+    /// What `--approved` takes to accept exactly these changes to old tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     pub criteria: Vec<CriterionProof>,
     pub attempts: Vec<Judgement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -105,6 +111,8 @@ impl Summary {
             proved: None,
             standing: None,
             answer: None,
+            facts: None,
+            fingerprint: None,
             criteria: Vec::new(),
             attempts: Vec::new(),
             calls: Vec::new(),
@@ -114,6 +122,12 @@ impl Summary {
             reviews: Vec::new(),
             runs: None,
         }
+    }
+
+    /// For a command that has no run, only something to say.
+    pub fn answering(answer: String, facts: serde_json::Value) -> Self {
+        let done = Stop::new(Outcome::Done, Vec::new());
+        Self { answer: Some(answer), facts: Some(facts), ..Self::without_run(&done) }
     }
 
     pub fn of(record: &Record, stop: &Stop) -> Self {
@@ -204,6 +218,8 @@ impl Summary {
             }
             Event::Noted(note) => self.note(note),
             Event::Criteria(criteria) => self.criteria.clone_from(criteria),
+            Event::Red { .. } => {}
+            Event::Fingerprint(it) => self.fingerprint = Some(it.clone()),
             Event::Standing(standing) => self.standing = Some(standing.clone()),
             Event::Proved(tests) => self.proved = Some(tests.clone()),
             Event::Landed { branch, commits } => {

@@ -62,6 +62,9 @@ pub enum Job {
     Verify {
         range: Range,
         require_red: bool,
+        /// The fingerprints of changes to old tests that a person has accepted.
+        #[serde(default)]
+        approved: Vec<String>,
     },
 }
 
@@ -148,8 +151,8 @@ impl Job {
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
             Self::Fix(request) => return fix::run(session, request),
-            Self::Verify { range, require_red } => {
-                return verify::run(session, range, *require_red);
+            Self::Verify { range, require_red, approved } => {
+                return verify::run(session, range, *require_red, approved);
             }
         };
         land::land(session, "land", &proved).map(drop)

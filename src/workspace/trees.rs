@@ -65,6 +65,15 @@ impl Repo {
         Ok(self.differences(from, to)?.iter().map(|it| self.in_project(&it.path)).collect())
     }
 
+    /// A digest of what the picked paths changed from and to, whatever else the trees hold.
+    pub fn digest_changes(&self, from: &Oid, to: &Oid, pick: impl Fn(&str) -> bool) -> Result<Oid> {
+        let differences = self.differences(from, to)?;
+        let picked = differences.iter().filter(|it| pick(&self.in_project(&it.path)));
+        let sides =
+            picked.flat_map(|it| [&it.before, &it.after].map(|side| side.index_line(&it.path)));
+        self.digest(&sides.flatten().collect::<Vec<_>>())
+    }
+
     pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
         let differences = self.differences(from, to)?;
         let slots = differences.iter().flat_map(|it| [&it.before, &it.after]);

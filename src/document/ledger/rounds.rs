@@ -104,7 +104,7 @@ impl Round {
 }
 
 /// How many bugs of each priority are not settled. P3 counts as P2.
-pub struct Counts([usize; 3]);
+pub struct Counts(pub [usize; 3]);
 
 impl Counts {
     pub fn of(bugs: &[Bug]) -> Self {

@@ -254,6 +254,7 @@ impl<'a> Campaign<'a> {
     }
 
     pub fn publish(&mut self) -> Flow<()> {
+        self.standing.count(Counts::of(self.desk.ledger.tracker.bugs()).0);
         Ok(self.desk.tell(Event::Standing(self.standing.clone()))?)
     }
 }

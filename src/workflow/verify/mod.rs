@@ -3,6 +3,7 @@
 //! Up to four trees are run: the base, the head, the head's tests on the base's code (what is
 //! proved), and the base's tests on the head's code (what was bent).
 
+mod approval;
 mod crossing;
 mod genuine;
 mod identity;
@@ -27,13 +28,25 @@ use review::Review;
 /// A longer command is of no use to a reader.
 const MOST_SPELLED_OUT: usize = 4;
 
-pub(super) fn run(session: &Session, range: &Range, require_red: bool) -> Flow<()> {
+pub(super) fn run(
+    session: &Session,
+    range: &Range,
+    require_red: bool,
+    approved: &[String],
+) -> Flow<()> {
     let started = Instant::now();
     let mut judgement = Judgement::new("verify", 1, range.head.clone());
-    let proved = judge(&Review::begin(session, range)?, require_red, &mut judgement)?;
+    let review = Review::begin(session, range)?;
+    let proved = judge(&review, require_red, &mut judgement)?;
+    let fingerprint = review.fingerprint(&judgement.findings)?;
+    if fingerprint.as_ref().is_some_and(|it| approved.contains(it)) {
+        approval::accept(&mut judgement);
+    }
     judgement.took(started);
     let findings = judgement.findings.clone();
-    session.journal.tell_once("verdict", vec![Event::Judged(judgement), Event::Proved(proved)])?;
+    let mut events = vec![Event::Judged(judgement), Event::Proved(proved)];
+    events.extend(fingerprint.map(Event::Fingerprint));
+    session.journal.tell_once("verdict", events)?;
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
         Some(Weight::Question) => {
