@@ -41,8 +41,7 @@ pub struct Config {
 impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         let config: Self = toml::from_str(text).map_err(|fault| {
-            let before = fault.span().and_then(|span| text.get(..span.start));
-            let line = before.and_then(|before| u32::try_from(before.split('\n').count()).ok());
+            let line = line_at(text, fault.span());
             Error::bad_input(fault.message().trim(), hint_for(fault.message())).at(FILE, line)
         })?;
         match config.fault() {
@@ -127,6 +126,11 @@ fn hint_for(message: &str) -> String {
         None if message.contains("duration") => "write a time like \"90s\" or \"10m\"".into(),
         None => "docs/configuration.md lists every key and its form".into(),
     }
+}
+
+/// The line on which a part of a TOML file starts.
+pub fn line_at(text: &str, span: Option<std::ops::Range<usize>>) -> Option<u32> {
+    u32::try_from(text.get(..span?.start)?.split('\n').count()).ok()
 }
 
 fn line_of(text: &str, needle: &str) -> Option<u32> {

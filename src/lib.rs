@@ -11,6 +11,7 @@ mod gate;
 mod journal;
 mod phase;
 mod process;
+mod profile;
 mod runner;
 mod source;
 #[cfg(test)]

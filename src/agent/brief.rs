@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::domain::{Criterion, Failure, Role, Task};
 use crate::text;
 
+const TEST_FILE: &str = "test_file";
 const MOST_FAILURES: usize = 10;
 const MOST_FAILURE_BYTES: usize = 4000;
 
@@ -22,13 +23,22 @@ pub fn instructions(role: Role) -> &'static str {
         Role::Reproducer => include_str!("../../prompts/reproducer.md"),
         Role::Fixer => include_str!("../../prompts/fixer.md"),
         Role::Examiner => include_str!("../../prompts/examiner.md"),
+        Role::Analyzer => include_str!("../../prompts/analyzer.md"),
+        Role::Writer => include_str!("../../prompts/writer.md"),
+        Role::Executor => include_str!("../../prompts/executor.md"),
     }
 }
+
+/// In `cover` the reviewer reads tests and not code, so it has instructions of another name.
+pub const TEST_REVIEWER: (&str, &str) =
+    ("test-reviewer", include_str!("../../prompts/test-reviewer.md"));
 
 #[derive(Clone, Debug, Default)]
 pub struct Brief {
     input: Map<String, Value>,
     sections: String,
+    /// In place of the role's usual ones: their name, and their text.
+    instructions: Option<(&'static str, &'static str)>,
 }
 
 impl Brief {
@@ -95,6 +105,23 @@ impl Brief {
         self.input.extend(more.input.clone());
         self.sections += &more.sections;
         self
+    }
+
+    pub fn instructed_as(self, instructions: (&'static str, &'static str)) -> Self {
+        Self { instructions: Some(instructions), ..self }
+    }
+
+    /// The name under which a project can replace the instructions, and the built-in ones.
+    pub fn instructions_for(&self, role: Role) -> (&'static str, &'static str) {
+        self.instructions.unwrap_or((role.name(), instructions(role)))
+    }
+
+    pub fn test_file(self, path: &str) -> Self {
+        self.text(TEST_FILE, "Your test file", path)
+    }
+
+    pub fn own_file(&self) -> Option<&str> {
+        self.input.get(TEST_FILE)?.as_str()
     }
 
     pub fn input(&self) -> &Map<String, Value> {

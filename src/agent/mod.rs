@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use brief::{Brief, instructions};
+pub use brief::{Brief, TEST_REVIEWER, instructions};
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};
@@ -133,6 +133,16 @@ fn fault(message: impl AsRef<str>, remedy: impl AsRef<str>) -> Error {
 }
 
 impl Limits {
+    /// What each of `agents` may spend, so that together they keep to these limits.
+    pub fn shared_by(self, agents: usize) -> Self {
+        let agents = u32::try_from(agents).unwrap_or(u32::MAX).max(1);
+        Self {
+            tokens: self.tokens.map(|tokens| tokens.div_ceil(agents.into())),
+            cost_usd: self.cost_usd.map(|cost| cost / f64::from(agents)),
+            ..self
+        }
+    }
+
     /// Fails when `spent` leaves nothing for another request.
     fn afford_more(&self, spent: Usage) -> Result<()> {
         if self.tokens.is_some_and(|limit| spent.tokens() >= limit) {

@@ -190,7 +190,7 @@ fn empty_binary_oversized_and_legacy_files_are_refused_by_name() {
     let cases: [(&[u8], &str); 4] = [
         (b"\xef\xbb\xbf \r\n", "s.md: the story is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "s.md: this is a binary file"),
-        (&vec![b'a'; 1 << 21], "s.md: the story is over the limit of 1 MiB"),
+        (&vec![b'a'; 1 << 21], "s.md: it is over the limit of 1 MiB"),
         (b"one\rcaf\xe9\r", "s.md:2: this line is not UTF-8"),
     ];
     let root = folder.path().canonicalize().unwrap();

@@ -3,6 +3,7 @@
 mod bug;
 mod change;
 mod check;
+mod cover;
 mod coverage;
 mod finding;
 mod judgement;
@@ -15,6 +16,7 @@ mod usage;
 pub use bug::{Bug, Field, Priority, Release, RoundTally, Standing, State};
 pub use change::{Change, Commit, Content, Oid};
 pub use check::Check;
+pub use cover::{CoverResult, CoverageGain, DroppedTest, Fault, Gain, MutantScore};
 pub use coverage::{Coverage, FileCoverage};
 pub use finding::{Code, Finding, Weight};
 pub use judgement::{Judgement, Ruling};

@@ -37,6 +37,17 @@ impl Report {
         }
     }
 
+    /// Two agents' reports as one: both notes, and a dispute if either has one.
+    pub fn and(self, other: Self) -> Self {
+        if self.0.is_empty() {
+            return other;
+        }
+        let notes = [self.list("notes"), other.list("notes")].concat();
+        let mut joint = if other.claim() == Claim::Dispute { other } else { self };
+        joint.0.insert("notes".into(), notes.into());
+        joint
+    }
+
     pub fn notes(&self) -> String {
         self.text("notes")
     }

@@ -34,12 +34,15 @@ roles! {
     Triager "triager",
     Reproducer "reproducer",
     Fixer "fixer",
+    Analyzer "analyzer",
+    Writer "writer",
+    Executor "executor",
 }
 
 impl Role {
     /// Whether the role belongs to the strong tier.
     pub fn judges(self) -> bool {
-        matches!(self, Self::Analyst | Self::Reviewer | Self::Triager)
+        matches!(self, Self::Analyst | Self::Analyzer | Self::Reviewer | Self::Triager)
     }
 }
 

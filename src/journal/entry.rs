@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::{
-    Check, Commit, CriterionProof, Finding, Judgement, RedTest, Role, Standing, Usage,
+    Check, Commit, CoverResult, CriterionProof, Finding, Judgement, RedTest, Role, Standing, Usage,
 };
 use crate::error::{Error, ErrorKind};
 
@@ -73,6 +73,15 @@ pub struct Attempt {
     pub phase: String,
     pub role: Role,
     pub number: u32,
+    /// Which of several agents that work at the same time, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share: Option<u32>,
+}
+
+impl Attempt {
+    pub fn new(phase: &str, role: Role, number: u32) -> Self {
+        Self { phase: phase.to_owned(), role, number, share: None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -109,6 +118,7 @@ pub enum Event {
     /// Names the changes to old tests that `verify` found.
     Fingerprint(String),
     Standing(Standing),
+    Covered(CoverResult),
     Landed {
         branch: String,
         commits: Vec<Commit>,

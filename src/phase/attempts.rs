@@ -12,8 +12,8 @@ pub struct Attempts<'a> {
     pub(super) phase: Phase,
     name: String,
     pub(super) stage: Stage,
-    /// The workflow's own parts of each brief.
-    extra: Brief,
+    /// The workflow's own parts of each brief, for each agent that is called.
+    extras: Vec<Brief>,
     pub(super) number: u32,
     /// Attempts since the phase began, or since a person last let it go on.
     spent: u32,
@@ -58,7 +58,7 @@ impl<'a> Attempts<'a> {
             session,
             phase,
             name: name.into(),
-            extra: Brief::default(),
+            extras: vec![Brief::default()],
             number: 0,
             spent: 0,
             tree: stage.tree.clone(),
@@ -72,7 +72,12 @@ impl<'a> Attempts<'a> {
 
     /// Sets the parts that the workflow adds to each brief from now on.
     pub fn brief_with(&mut self, extra: Brief) {
-        self.extra = extra;
+        self.extras = vec![extra];
+    }
+
+    /// As [`Self::brief_with`], for several agents that work at the same time.
+    pub fn share_among(&mut self, extras: Vec<Brief>) {
+        self.extras = extras;
     }
 
     pub fn stage(&self) -> &Stage {
@@ -126,7 +131,8 @@ impl<'a> Attempts<'a> {
                 work
             }
         };
-        let submission = Submission { step: &step, number: self.number, work: &work, by_person };
+        let (number, found) = (self.number, &self.tree);
+        let submission = Submission { step: &step, number, found, work: &work, by_person };
         let verdict = trial::judge(self.session, &self.phase, &self.stage, &submission)?;
         self.findings = verdict.findings.clone();
         if verdict.findings.is_empty() {
@@ -173,16 +179,18 @@ impl<'a> Attempts<'a> {
         let Self { session, phase, stage, .. } = self;
         let call = Call {
             step: &format!("{step}/call"),
-            attempt: Attempt { phase: phase.name.into(), role: phase.role, number: self.number },
+            attempt: Attempt::new(phase.name, phase.role, self.number),
             writes: phase.writes,
             stage,
             tree: &self.tree,
             is_last_try: self.spent > 0 && self.spent + 1 >= self.limit(),
         };
-        session.call(&call, || {
+        session.call_together(&call, || {
             let brief = briefing::common(session, stage, &call.attempt)?;
-            let brief = (phase.brief)(session, stage, brief)?.and(&self.extra);
-            Ok(briefing::feedback(brief, stage, &self.findings, self.tree != stage.tree))
+            let brief = (phase.brief)(session, stage, brief)?;
+            let has_edits = self.tree != stage.tree;
+            let briefs = self.extras.iter().map(|extra| brief.clone().and(extra));
+            Ok(briefs.map(|it| briefing::feedback(it, stage, &self.findings, has_edits)).collect())
         })
     }
 

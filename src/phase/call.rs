@@ -1,21 +1,19 @@
-//! One call of an agent: its files, its limits, and the tree that it leaves.
+//! One call of a role: who plays it, within which limits, and the tree that it leaves.
 
-use std::path::{Path, PathBuf};
 use std::sync::{MutexGuard, PoisonError};
-use std::{env, fs};
+use std::thread;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::handover::{Handover, clear_handovers};
 use super::{Flow, Session, Stage, Writes};
-use crate::agent::{self, Brief, Limits, Played, Turn, TurnFiles, recorded};
+use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::gate::FileKind;
 use crate::journal::{Attempt, Event, HostTurn, Stop};
-use crate::{config, disk, process, text};
-
-const LARGEST_REPORT: u64 = 1 << 20;
+use crate::{disk, process};
 
 pub(super) struct Call<'a> {
     pub step: &'a str,
@@ -37,15 +35,6 @@ pub(super) struct Work {
     pub faults: Vec<Finding>,
 }
 
-/// A call under way. For the host it outlasts the process.
-#[derive(Serialize, Deserialize)]
-struct Handover {
-    files: TurnFiles,
-    record: PathBuf,
-    began: Timestamp,
-    prompt_bytes: usize,
-}
-
 /// The work tree at the end of a turn.
 #[derive(Serialize, Deserialize)]
 struct Left {
@@ -56,25 +45,28 @@ struct Left {
 
 impl Session<'_> {
     pub(super) fn call(&self, call: &Call, brief: impl FnOnce() -> Result<Brief>) -> Flow<Work> {
-        let mut turn_folder = None;
+        self.call_together(call, || Ok(vec![brief()?]))
+    }
+
+    /// One agent for each brief, all at the same time in one tree. Their work is one step.
+    pub(super) fn call_together(
+        &self,
+        call: &Call,
+        briefs: impl FnOnce() -> Result<Vec<Brief>>,
+    ) -> Flow<Work> {
+        let mut is_replayed = true;
         let work = self.journal.step_with_events(call.step, || -> Flow<_> {
-            let (handover, left) = match self.returned_by_host(call.step)? {
+            is_replayed = false;
+            let (handovers, left) = match self.returned_by_host(call.step)? {
                 Some(returned) => returned,
-                None => (self.play(call, &brief()?)?, self.take_work()?),
+                None => (self.play(call, &briefs()?)?, self.take_work()?),
             };
-            turn_folder = handover.files.prompt.parent().map(Path::to_owned);
-            let millis =
-                Timestamp::now().duration_since(handover.began).as_millis().try_into().unwrap_or(0);
-            let called = Event::Called {
-                attempt: call.attempt.clone(),
-                millis,
-                prompt_bytes: handover.prompt_bytes,
-            };
-            Ok((self.collect(call, &handover, left)?, vec![called]))
+            let called = handovers.iter().map(Handover::called).collect();
+            Ok((self.collect(call, &handovers, left)?, called))
         })?;
-        if let Some(folder) = turn_folder {
+        if !is_replayed {
             self.workspace.forget_turn()?;
-            let _ = fs::remove_dir_all(folder);
+            clear_handovers(&self.journal.id);
         }
         Ok(work)
     }
@@ -93,7 +85,7 @@ impl Session<'_> {
         self.workspace.forget_turn()
     }
 
-    fn returned_by_host(&self, step: &str) -> Result<Option<(Handover, Left)>> {
+    fn returned_by_host(&self, step: &str) -> Result<Option<(Vec<Handover>, Left)>> {
         let handover = self.journal.result(&format!("{step}/handed"))?;
         Ok(handover.zip(self.journal.result(&format!("{step}/returned"))?))
     }
@@ -105,18 +97,16 @@ impl Session<'_> {
         Ok(Left { breaches, tree: self.workspace.take_snapshot()? })
     }
 
-    fn play(&self, call: &Call, brief: &Brief) -> Flow<Handover> {
+    fn play(&self, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
         let (role, journal) = (call.attempt.role, self.journal);
-        let limits = self.limits()?;
+        let limits = self.limits()?.shared_by(briefs.len());
         let (agent, spec) = self.cast.playing(call)?;
-        let folder = tempfile::Builder::new().prefix("provegreen-turn-").tempdir();
-        let folder = folder.cannot("create a folder in", &env::temp_dir())?;
-        let files = TurnFiles {
-            prompt: folder.path().join(recorded::PROMPT),
-            input: folder.path().join(recorded::INPUT),
-            output: folder.path().join(recorded::OUTPUT),
+        let hand_over = |(share, brief)| {
+            let attempt =
+                Attempt { share: (briefs.len() > 1).then_some(share), ..call.attempt.clone() };
+            self.hand_over(attempt, brief, agent, &call.stage.base.1)
         };
-        let handover = self.write_brief(call, brief, &agent.delivery(&files), files)?;
+        let mut handovers = (1..).zip(briefs).map(hand_over).collect::<Result<Vec<_>>>()?;
 
         let (layout, project_files) = (self.layout(call.stage), self.repo().files(call.tree)?);
         let forbids = |path: &str| match (layout.kind(path), call.writes) {
@@ -135,69 +125,59 @@ impl Session<'_> {
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;
         self.workspace.begin_turn(call.step, &read_only)?;
-        let (attempt, task) = (call.attempt.clone(), call.stage.task.id.clone());
-        journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task })?;
-        let played = agent.play(&Turn {
-            role,
-            task: &call.stage.task.id,
-            attempt: call.attempt.number,
-            earlier_calls: journal.finished_calls(role),
-            root: &self.repo().root,
-            files: &handover.files,
-            record: &handover.record,
-            project_files: &project_files,
-            forbids: &forbids,
-            limits,
-            // A journal that cannot be written fails the step right after this.
-            meter: &|usage| {
-                self.purse().into_iter().for_each(|mut purse| *purse += usage);
-                drop(journal.tell(Event::Spent { attempt: call.attempt.clone(), usage }));
-            },
-            notify: &|text| journal.watcher.remark(text),
-        })?;
-        let _ = folder.keep();
-        if played == Played::Done {
-            return Ok(handover);
+        for Handover { attempt, .. } in &handovers {
+            let (attempt, task) = (attempt.clone(), call.stage.task.id.clone());
+            journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task })?;
         }
-        journal.finish(&format!("{}/handed", call.step), &handover, Vec::new())?;
-        let TurnFiles { prompt, input, output } = handover.files;
-        let root = self.repo().root.clone();
+        let earlier_calls = journal.finished_calls(role);
+        let play = |place: usize, handover: &mut Handover| {
+            let played = agent.play(&Turn {
+                role,
+                task: &call.stage.task.id,
+                attempt: call.attempt.number,
+                earlier_calls: earlier_calls + place,
+                root: &self.repo().root,
+                files: &handover.files,
+                record: &handover.record,
+                project_files: &project_files,
+                forbids: &forbids,
+                limits,
+                meter: &|usage| self.meter(&handover.attempt, usage),
+                notify: &|text| journal.watcher.remark(text),
+            })?;
+            handover.ended = (played == Played::Done).then(Timestamp::now);
+            Ok(())
+        };
+        side_by_side(&mut handovers, play)?;
+        if handovers.iter().all(|handover| handover.ended.is_some()) {
+            return Ok(handovers);
+        }
+        journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;
+        Err(self.turn_to_host(call, handovers).into())
+    }
+
+    fn turn_to_host(&self, call: &Call, handovers: Vec<Handover>) -> Stop {
+        let (role, root) = (call.attempt.role, &self.repo().root);
+        let turn = |handover: Handover| {
+            let TurnFiles { prompt, input, output } = handover.files;
+            HostTurn { role, prompt, input, output, root: root.clone() }
+        };
+        let next: Vec<_> = handovers.into_iter().map(turn).collect();
+        let prompts: Vec<_> = next.iter().map(|turn| turn.prompt.display().to_string()).collect();
         let question = format!(
             "It is the {role}'s turn. In {}, do what {} says.",
             root.display(),
-            prompt.display()
+            prompts.join(" says, and what ")
         );
-        let next = vec![HostTurn { role, prompt, input, output, root }];
         let stop =
             Stop { next, pause: Some(call.step.to_owned()), ..Stop::asking(question, Vec::new()) };
-        Err(stop.or("provegreen resume", "judge the work").into())
+        stop.or("provegreen resume", "judge the work")
     }
 
-    fn write_brief(
-        &self,
-        call: &Call,
-        brief: &Brief,
-        delivery: &str,
-        files: TurnFiles,
-    ) -> Result<Handover> {
-        let role = call.attempt.role;
-        let (calls, number) = self.journal.next_number(recorded::CALLS)?;
-        let record = calls.join(format!("{number:03}-{role}"));
-        let own = self
-            .repo()
-            .read(&call.stage.base.1, &[format!("{}/prompts/{role}.md", config::FOLDER)])?;
-        let instructions = own.first().map_or(agent::instructions(role), |(_, text)| text);
-        let prompt = process::redact(&brief.prompt(instructions, delivery));
-        let input = process::redact(
-            &serde_json::to_string_pretty(brief.input()).cannot("write", &files.input)?,
-        );
-        for (text, handed, name) in
-            [(&prompt, &files.prompt, recorded::PROMPT), (&input, &files.input, recorded::INPUT)]
-        {
-            disk::write(handed, text)?;
-            disk::write(&record.join(name), text)?;
-        }
-        Ok(Handover { files, record, began: Timestamp::now(), prompt_bytes: prompt.len() })
+    fn meter(&self, attempt: &Attempt, usage: Usage) {
+        self.purse().into_iter().for_each(|mut purse| *purse += usage);
+        // A journal that cannot be written fails the step right after this.
+        drop(self.journal.tell(Event::Spent { attempt: attempt.clone(), usage }));
     }
 
     fn purse(&self) -> Option<MutexGuard<'_, Usage>> {
@@ -227,47 +207,59 @@ impl Session<'_> {
         })
     }
 
-    fn collect(&self, call: &Call, handover: &Handover, left: Left) -> Result<Work> {
+    fn collect(&self, call: &Call, handovers: &[Handover], left: Left) -> Result<Work> {
         let Left { tree, breaches } = left;
         let fault = |breach| Finding::new(Code::GitChanged, breach);
         let mut faults: Vec<_> = breaches.into_iter().map(fault).collect();
-        let report = match read_report(&handover.files.output) {
-            Ok(report) => report,
-            Err(why) => {
-                faults.push(Finding::new(
+        let mut joint = Report::default();
+        for handover in handovers {
+            match handover.report() {
+                Ok(report) if report.0.is_empty() => {}
+                Ok(report) => {
+                    disk::write_json(&handover.record.join(recorded::OUTPUT), &report)?;
+                    joint = joint.and(report);
+                }
+                Err(why) => faults.push(Finding::new(
                     Code::BadReport,
                     format!("the report cannot be read: {why}"),
-                ));
-                Report::default()
+                )),
             }
-        };
-        if !report.0.is_empty() {
-            disk::write_json(&handover.record.join(recorded::OUTPUT), &report)?;
         }
-        let patch = handover.record.join(recorded::PATCH);
-        disk::write(&patch, self.repo().patch(call.tree, &tree)?)?;
-        process::redact_file(&patch)?;
+        self.record_patches(call.tree, &tree, handovers)?;
         // An exam stays out of every ref, where the next attempt could look it up.
         if call.attempt.role != Role::Examiner {
             self.workspace.keep(call.step, &tree, std::slice::from_ref(&call.stage.commit))?;
         }
-        Ok(Work { tree, report, faults })
+        Ok(Work { tree, report: joint, faults })
+    }
+
+    /// Each agent is credited with its own file, and the first with all the rest.
+    fn record_patches(&self, from: &Oid, to: &Oid, handovers: &[Handover]) -> Result<()> {
+        let (repo, mut rest) = (self.repo(), to.clone());
+        for (place, handover) in handovers.iter().enumerate().rev() {
+            let is_own = |path: &str| handover.own_file.as_deref() == Some(path);
+            let without = if place == 0 { from.clone() } else { repo.graft(&rest, from, is_own)? };
+            let patch = handover.record.join(recorded::PATCH);
+            disk::write(&patch, repo.patch(&without, &rest)?)?;
+            process::redact_file(&patch)?;
+            rest = without;
+        }
+        Ok(())
     }
 }
 
-fn read_report(path: &Path) -> Result<Report, String> {
-    match path.metadata() {
-        Err(_) => return Ok(Report::default()),
-        Ok(file) if !file.is_file() || file.len() > LARGEST_REPORT => {
-            return Err("it is over 1 MiB".into());
-        }
-        Ok(_) => {}
-    }
-    let bytes = fs::read(path).map_err(|cause| cause.to_string())?;
-    let text = crate::document::decode(&bytes, recorded::OUTPUT).map_err(|error| error.message)?;
-    if text.trim().is_empty() {
-        return Ok(Report::default());
-    }
-    serde_json::from_str(&process::redact(&text))
-        .map_err(|cause| text::head(&cause.to_string(), 200))
+/// Waits for all, so that none is still writing when an error ends the turn.
+fn side_by_side<T: Send>(
+    items: &mut [T],
+    work: impl Fn(usize, &mut T) -> Result<()> + Sync,
+) -> Result<()> {
+    let Some((first, others)) = items.split_first_mut() else { return Ok(()) };
+    thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> =
+            (1..).zip(others).map(|(place, item)| scope.spawn(move || work(place, item))).collect();
+        let crashed = |_| Err(Error::broken("an agent's thread crashed", "`provegreen resume`"));
+        let own = work(0, first);
+        threads.into_iter().map(|it| it.join().unwrap_or_else(crashed)).fold(own, Result::and)
+    })
 }

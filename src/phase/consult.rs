@@ -43,7 +43,7 @@ impl Session<'_> {
         loop {
             (number, spent) = (number + 1, spent + 1);
             let step = format!("{name}/{number}");
-            let attempt = Attempt { phase: phase.into(), role, number: round + number };
+            let attempt = Attempt::new(phase, role, round + number);
             let call = Call {
                 step: &format!("{step}/call"),
                 attempt,

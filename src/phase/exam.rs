@@ -87,7 +87,7 @@ fn set(trial: &Trial) -> Flow<Exam> {
         let step = trial.step(&format!("examiner/{number}"));
         let call = Call {
             step: &format!("{step}/call"),
-            attempt: Attempt { phase: trial.phase.name.into(), role: Role::Examiner, number },
+            attempt: Attempt::new(trial.phase.name, Role::Examiner, number),
             writes: Writes::Tests,
             stage: &stage,
             tree: &draft,

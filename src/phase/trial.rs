@@ -20,6 +20,8 @@ pub(super) struct Trial<'a> {
     pub stage: &'a Stage,
     pub phase: &'a Phase,
     step: &'a str,
+    /// The tree that the role was given: the stage's, or its own last attempt.
+    pub found: &'a Oid,
     pub tree: Oid,
     /// A commit that holds `tree`, for people to look at.
     pub kept: Oid,
@@ -47,6 +49,7 @@ pub(super) struct Verdict {
 pub(super) struct Submission<'a> {
     pub step: &'a str,
     pub number: u32,
+    pub found: &'a Oid,
     pub work: &'a Work,
     pub by_person: bool,
 }
@@ -106,7 +109,7 @@ pub(super) fn judge(
     stage: &Stage,
     submission: &Submission,
 ) -> Flow<Verdict> {
-    let Submission { step, number, work, by_person } = *submission;
+    let Submission { step, number, found, work, by_person } = *submission;
     session.journal.step_with_events(&format!("{step}/verdict"), || {
         let started = Instant::now();
         let prepare = || candidate::prepare(session, stage, phase.writes, &work.tree);
@@ -121,6 +124,7 @@ pub(super) fn judge(
             stage,
             phase,
             step,
+            found,
             tree,
             kept: kept.clone(),
             report,

@@ -48,6 +48,7 @@ impl<'a> Case<'_, 'a> {
             flaw: Review::of(self).and_then(|review| review.flaw()),
             is_off: self.is_off(),
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
+            checks: self.checks(),
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
             calls: names.map(str::to_owned).collect(),
@@ -61,6 +62,14 @@ impl<'a> Case<'_, 'a> {
 
     fn calls(&self) -> impl Iterator<Item = Node<'a>> {
         self.body.into_iter().flat_map(Node::descendants).filter(|node| node.is(Shape::Call))
+    }
+
+    fn checks(&self) -> Vec<(Print, bool)> {
+        let is_exact = |it: &Assertion<'a>| {
+            matches!(it.check, Check::Equal(..)) || !it.equalities(self.scope).is_empty()
+        };
+        let explicit = self.assertions.iter().filter(|it| it.is_explicit());
+        explicit.map(|it| (it.node.print(), is_exact(it))).collect()
     }
 
     fn is_off(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
+use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::transplant::Doc;
 use super::{DocTest, SmellKind, javascript, paths, python, rust};
@@ -59,6 +60,11 @@ pub trait Language: Sync {
     /// Whether a name that the file does not bind, and that is not built in, must be undefined.
     fn is_undefined(&self, _name: Node, _file: &File) -> bool {
         false
+    }
+
+    /// How to spell the mutants that are more than one token, in a file with this extension.
+    fn mistakes(&self, _extension: &str) -> Mistakes {
+        Mistakes::typed("null")
     }
 
     /// A smell that the vocabulary cannot describe.

@@ -10,11 +10,15 @@ mod growth;
 mod item;
 mod javascript;
 mod language;
+mod logic;
+mod mutant;
 mod outline;
 mod paths;
+mod placement;
 mod probe;
 mod python;
 mod reach;
+mod removal;
 mod rust;
 mod smell;
 mod syntax;
@@ -24,7 +28,11 @@ mod transplant;
 
 use std::collections::BTreeSet;
 
+pub use logic::Step;
+pub use mutant::Mutant;
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};
+pub use placement::test_file;
+pub use removal::{without_rows, without_tests};
 
 use file::File;
 use syntax::Tree;
@@ -54,6 +62,16 @@ pub fn outline(path: &str, text: &str) -> Option<Outline> {
         items: file.parts.iter().flat_map(item::items).collect(),
         test_only_paths: file.language().test_only_paths(&file),
     })
+}
+
+/// Small mistakes in the code of a file, ordered so that any start of the list is a fair sample.
+pub fn mutants(path: &str, text: &str) -> Vec<Mutant> {
+    read(path, text, mutant::mutants).unwrap_or_default()
+}
+
+/// What a file computes, without the calls that `is_plumbing` and what only feeds or guards them.
+pub fn logic(path: &str, text: &str, is_plumbing: &dyn Fn(&str) -> bool) -> Vec<Step> {
+    read(path, text, |file| logic::steps(file, is_plumbing)).unwrap_or_default()
 }
 
 /// Whether `module`, from [`TestCase::modules`] of a test in `path`, belongs to the language's
@@ -122,6 +140,11 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> String {
 /// `code` with the documentation that its items have in `docs`, another version of the same file.
 pub fn with_docs_of(path: &str, code: &str, docs: &str) -> String {
     compare(path, code, docs, transplant::with_docs_of).unwrap_or_else(|| code.to_owned())
+}
+
+/// What `look` makes of a file, if it is in a known language.
+fn read<T>(path: &str, text: &str, look: impl Fn(&File) -> T) -> Option<T> {
+    Some(look(&File::new(path, &Tree::parse(path, text)?)))
 }
 
 /// What `judge` makes of two versions of a file, if it is in a known language.

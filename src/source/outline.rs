@@ -42,6 +42,8 @@ pub struct TestCase {
     pub is_off: bool,
     /// Assertions in its own body.
     pub assertions: usize,
+    /// Each of them, and whether it demands an exact value.
+    pub checks: Vec<(Print, bool)>,
     /// The modules that the names it uses were imported from, also through this file's helpers,
     /// fixtures and hooks: `fields.split`, `./split.js`, `super`.
     pub modules: BTreeSet<String>,

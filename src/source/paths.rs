@@ -10,7 +10,7 @@ const TEST_FOLDERS: Words = Words(
 /// These hold expected output, unless the file is code.
 const DATA_FOLDERS: Words = Words("golden goldens");
 const TEST_EXTENSIONS: Words = Words("snap ambr golden snapshot");
-const SCRIPT_EXTENSIONS: Words = Words("js jsx mjs cjs ts tsx mts cts");
+pub const SCRIPT_EXTENSIONS: Words = Words("js jsx mjs cjs ts tsx mts cts");
 
 /// `fixtures/`, `testing/` and `snapshots/` are left out, since products ship folders so named.
 pub fn is_test(path: &str) -> bool {

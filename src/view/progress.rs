@@ -133,6 +133,7 @@ impl Watcher for Progress {
             | Event::Proved(_)
             | Event::Fingerprint(_)
             | Event::Standing(_)
+            | Event::Covered(_)
             | Event::Landed { .. } => {}
         }
     }

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::domain::{
-    Check, Code, Commit, CriterionProof, Finding, Judgement, Release, Role, Standing, Usage,
+    Check, Code, Commit, CoverResult, CriterionProof, Finding, Judgement, Release, Role, Standing,
+    Usage,
 };
 use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop};
 
@@ -32,6 +33,8 @@ pub struct Summary {
     pub proved: Option<Vec<String>>,
     #[serde(flatten)]
     pub standing: Option<Standing>,
+    #[serde(flatten)]
+    pub covered: Option<CoverResult>,
     /// What a command that only looks has to say, in place of a run's report.
     #[serde(skip)]
     pub answer: Option<String>,
@@ -72,6 +75,9 @@ pub struct CallCost {
     pub phase: String,
     pub role: Role,
     pub attempt: u32,
+    /// Which of several agents that worked at the same time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<u32>,
     /// `false` for a call that broke off or is under way.
     pub finished: bool,
     pub millis: u64,
@@ -110,6 +116,7 @@ impl Summary {
             next: stop.next.clone(),
             proved: None,
             standing: None,
+            covered: None,
             answer: None,
             facts: None,
             fingerprint: None,
@@ -187,6 +194,7 @@ impl Summary {
                 phase: attempt.phase.clone(),
                 role: attempt.role,
                 attempt: attempt.number,
+                share: attempt.share,
                 finished: false,
                 millis: 0,
                 prompt_bytes: 0,
@@ -221,6 +229,7 @@ impl Summary {
             Event::Red { .. } => {}
             Event::Fingerprint(it) => self.fingerprint = Some(it.clone()),
             Event::Standing(standing) => self.standing = Some(standing.clone()),
+            Event::Covered(covered) => self.covered = Some(covered.clone()),
             Event::Proved(tests) => self.proved = Some(tests.clone()),
             Event::Landed { branch, commits } => {
                 self.branch = Some(branch.clone());
@@ -230,10 +239,9 @@ impl Summary {
     }
 
     fn call_of(&mut self, attempt: &Attempt) -> Option<&mut CallCost> {
-        self.calls
-            .iter_mut()
-            .rev()
-            .find(|call| (call.role, call.attempt) == (attempt.role, attempt.number))
+        self.calls.iter_mut().rev().find(|it| {
+            (it.role, it.attempt, it.share) == (attempt.role, attempt.number, attempt.share)
+        })
     }
 
     fn note(&mut self, note: &Finding) {

@@ -11,6 +11,7 @@ use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
 use super::language::{Language, Vocabulary, Words};
+use super::mutant::{Mistakes, WrongResult};
 use super::syntax::{Node, Shape, Spelling};
 
 pub struct JavaScript;
@@ -82,6 +83,22 @@ impl Language for JavaScript {
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn mistakes(&self, extension: &str) -> Mistakes {
+        macro_rules! wrong {
+            ($head:literal) => {
+                concat!(
+                    $head,
+                    " => typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 \
+                     : typeof v === 'string' ? v + 'X' : Array.isArray(v) ? [...v, null] \
+                     : v == null ? 'X' : v.then ? v.then(() => null) : null"
+                )
+            };
+        }
+        let function =
+            if extension.contains("ts") { wrong!("(v: any): any") } else { wrong!("(v)") };
+        Mistakes { result: WrongResult::Through(function), ..Mistakes::typed("null") }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {

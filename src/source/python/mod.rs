@@ -9,6 +9,7 @@ use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
 use super::language::{Language, Vocabulary, Words};
+use super::mutant::{Mistakes, WrongResult};
 use super::syntax::{Node, Shape, Spelling};
 use super::{DocTest, SmellKind};
 
@@ -90,6 +91,15 @@ impl Language for Python {
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn mistakes(&self, _: &str) -> Mistakes {
+        let result = WrongResult::Through(
+            "lambda v: not v if isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) \
+             else v + 'X' if isinstance(v, str) else v + [None] if isinstance(v, list) \
+             else {**v, 'X': None} if isinstance(v, dict) else 'X' if v is None else None",
+        );
+        Mistakes { not: "not ", no_op: "pass", result, has_tail_values: false }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {

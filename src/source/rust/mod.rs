@@ -13,6 +13,7 @@ use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
 use super::language::{Language, Vocabulary, Words};
+use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::{DocTest, SmellKind};
 
@@ -60,6 +61,10 @@ impl Language for Rust {
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
+    }
+
+    fn mistakes(&self, _: &str) -> Mistakes {
+        Mistakes { has_tail_values: true, ..Mistakes::typed("Default::default()") }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {

@@ -1,6 +1,8 @@
 mod javascript;
+mod mutants;
 mod probes;
 mod python;
+mod removal;
 mod rust;
 
 use super::*;

@@ -207,6 +207,9 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     if stop.ended || matches!(plan.job, Job::Verify { .. }) {
         workspace::retire_branch(launch.repo, &journal.id)?;
     }
+    if stop.ended {
+        phase::clear_handovers(&journal.id);
+    }
     if !stop.ended {
         stop = stop.or("provegreen abort", "give the run up; its work stays in git");
     }

@@ -1,0 +1,52 @@
+//! How a profile recognises the projects that it is for.
+
+use globset::{GlobBuilder, GlobMatcher};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+/// It shows when all of its parts hold.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sign {
+    /// A glob for the target's path.
+    pub target: Option<String>,
+    /// A glob for the files that `says` is about, in place of the target. One has to exist.
+    pub files: Option<String>,
+    /// A regular expression.
+    pub says: Option<String>,
+}
+
+pub struct Project<'a> {
+    pub files: &'a [String],
+    pub read: &'a dyn Fn(&str) -> String,
+}
+
+impl Sign {
+    pub(super) fn shows(&self, target: &str, project: &Project) -> bool {
+        let pattern = self.says.as_deref().and_then(|says| Regex::new(says).ok());
+        let says =
+            |path: &str| pattern.as_ref().is_none_or(|it| it.is_match(&(project.read)(path)));
+        self.target.as_deref().is_none_or(|pattern| matches(pattern, target))
+            && match self.files.as_deref().map(glob) {
+                None => says(target),
+                Some(files) => files.is_ok_and(|files| {
+                    project.files.iter().any(|path| files.is_match(path) && says(path))
+                }),
+            }
+    }
+
+    pub(super) fn fault(&self) -> Option<String> {
+        let bad_pattern = self.says.as_deref().and_then(|says| Regex::new(says).err());
+        let bad_glob = || self.target.iter().chain(&self.files).find_map(|it| glob(it).err());
+        bad_pattern.map(|fault| fault.to_string()).or_else(bad_glob)
+    }
+}
+
+pub(super) fn glob(pattern: &str) -> Result<GlobMatcher, String> {
+    let built = GlobBuilder::new(pattern).literal_separator(true).empty_alternates(true).build();
+    built.map(|glob| glob.compile_matcher()).map_err(|fault| fault.to_string())
+}
+
+pub(super) fn matches(pattern: &str, text: &str) -> bool {
+    glob(pattern).is_ok_and(|glob| glob.is_match(text))
+}

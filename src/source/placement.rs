@@ -1,0 +1,81 @@
+//! Where new tests for a file belong.
+
+use std::collections::BTreeMap;
+
+use super::paths::{extension, is_test};
+
+/// The `number`th name, from 1, for a file of tests about `target` in a project with `files`.
+pub fn test_file(target: &str, files: &[String], number: usize) -> String {
+    let (folder, name) = split(target);
+    let extension = extension(name);
+    let stem = subject(target);
+    let numbered = |gap: &str| if number == 1 { String::new() } else { format!("{gap}{number}") };
+    let tests = || files.iter().filter(|it| is_test(it) && same_language(extension, it));
+    let usual = || nearest_folder(target, tests());
+    match extension {
+        "py" => format!("{}test_{stem}{}.py", usual().unwrap_or("tests/"), numbered("_")),
+        "rs" => {
+            format!("{}tests/{stem}{}.rs", package_of(target, files, "Cargo.toml"), numbered("_"))
+        }
+        "go" => format!("{folder}{stem}{}_test.go", numbered("_")),
+        "java" => {
+            format!(
+                "{}{stem}{}Test.java",
+                folder.replacen("src/main/", "src/test/", 1),
+                numbered("")
+            )
+        }
+        "cs" => {
+            let project = split(package_of(target, files, ".csproj").trim_end_matches('/')).1;
+            let projects = files.iter().filter(|it| it.ends_with(".csproj") && is_test(it));
+            let own = projects.min_by_key(|it| !split(it).1.starts_with(&format!("{project}.")));
+            let folder = own.map_or(format!("tests/{project}.Tests/"), |it| split(it).0.to_owned());
+            format!("{folder}{stem}{}Tests.cs", numbered(""))
+        }
+        _ if is_script(extension) => {
+            let mark = if tests().any(|it| it.contains(".spec.")) { "spec" } else { "test" };
+            let is_beside_code = |it: &String| !is_test(&format!("{}code.js", split(it).0));
+            let folder =
+                if tests().any(is_beside_code) { folder } else { usual().unwrap_or(folder) };
+            format!("{folder}{stem}{}.{mark}.{extension}", numbered("-"))
+        }
+        _ => format!("{}{stem}{}_test.{extension}", usual().unwrap_or("tests/"), numbered("_")),
+    }
+}
+
+/// The folder, with its last slash, and the name.
+fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+/// The file's stem or, for one that stands for its folder, the folder's name.
+fn subject(path: &str) -> &str {
+    let mut stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
+    let own = stems.clone().next().unwrap_or_default();
+    let telling = stems.find(|stem| !["__init__", "mod", "index", "src"].contains(stem));
+    telling.unwrap_or(own).trim_matches('_')
+}
+
+fn is_script(extension: &str) -> bool {
+    super::paths::SCRIPT_EXTENSIONS.has(extension)
+}
+
+fn same_language(own: &str, path: &str) -> bool {
+    extension(path) == own || is_script(own) && is_script(extension(path))
+}
+
+/// The innermost folder above `path` that has a file ending in `manifest`.
+fn package_of<'a>(path: &str, files: &'a [String], manifest: &str) -> &'a str {
+    let folders = files.iter().filter(|it| it.ends_with(manifest)).map(|it| split(it).0);
+    folders.filter(|folder| path.starts_with(folder)).max_by_key(|it| it.len()).unwrap_or_default()
+}
+
+/// The folder of tests that shares most names with `path`, and among those the fullest.
+fn nearest_folder<'a>(path: &str, tests: impl Iterator<Item = &'a String>) -> Option<&'a str> {
+    let mut sizes = BTreeMap::<&str, usize>::new();
+    tests.for_each(|test| *sizes.entry(split(test).0).or_default() += 1);
+    let shared = |folder: &str| {
+        folder.split_terminator('/').filter(|part| path.split('/').any(|it| it == *part)).count()
+    };
+    sizes.into_iter().max_by_key(|(folder, size)| (shared(folder), *size)).map(|(folder, _)| folder)
+}

@@ -1,0 +1,62 @@
+use super::*;
+
+fn without(path: &str, text: &str, name: &str) -> String {
+    without_tests(path, text, &|names| names.last().is_some_and(|it| it == name))
+}
+
+#[test]
+fn a_test_goes_with_its_comment_and_what_only_it_needed() {
+    let kept = "\n\n\ndef test_a():\n    assert a() == 1\n";
+    let text = format!(
+        "import json\nfrom m import a, b, c\n\n\ndef load():\n    return json.loads(c()){kept}\n\n\
+         # Why.\n@mark\ndef test_b():\n    assert b() == load()\n"
+    );
+    assert_eq!(without("test_m.py", &text, "test_b"), format!("from m import a{kept}"));
+    let windows = |text: &str| text.replace('\n', "\r\n");
+    let expected = windows(&format!("from m import a{kept}"));
+    assert_eq!(without("test_m.py", &windows(&text), "test_b"), expected);
+}
+
+#[test]
+fn a_group_goes_with_its_last_test() {
+    let kept = "test('a', () => expect(a()).toBe(1));\n";
+    let text =
+        format!("describe('g', () => {{\n  it('b', () => expect(b()).toBe(2));\n}});\n{kept}");
+    assert_eq!(without("m.test.js", &text, "b"), kept);
+    let code = "fn a() -> u8 {\n    1\n}\n";
+    let text = format!(
+        "{code}\n#[cfg(test)]\nmod tests {{\n    use super::*;\n\n    #[test]\n    fn b() {{\n        \
+         assert_eq!(a(), 2);\n    }}\n}}\n"
+    );
+    assert_eq!(without("src/m.rs", &text, "b"), code);
+}
+
+#[test]
+fn a_row_goes_only_if_the_table_has_one_for_each_result() {
+    let test = |rows| {
+        format!("@pytest.mark.parametrize('x', [{rows}])\ndef test_a(x):\n    assert a(x)\n")
+    };
+    let cut = |keep: &[bool]| without_rows("test_m.py", &test("1, 2, 3"), &["test_a".into()], keep);
+    assert_eq!(cut(&[true, false, true]), Some(test("1, 3")));
+    assert_eq!(cut(&[true, true, false]), Some(test("1, 2")));
+    assert_eq!(cut(&[true, false]), None);
+}
+
+#[test]
+fn new_tests_go_where_the_project_keeps_its_own() {
+    let place = |target, files: &[&str], number| {
+        test_file(target, &files.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>(), number)
+    };
+    assert_eq!(place("src/a/b.py", &[], 1), "tests/test_b.py");
+    assert_eq!(
+        place("a/__init__.py", &["test/a/test_c.py", "test/test_d.py"], 2),
+        "test/a/test_a_2.py"
+    );
+    assert_eq!(place("src/b.ts", &["src/c.spec.ts"], 1), "src/b.spec.ts");
+    assert_eq!(place("src/b.js", &["test/c.js"], 1), "test/b.test.js");
+    assert_eq!(place("x/src/b.rs", &["Cargo.toml", "x/Cargo.toml"], 1), "x/tests/b.rs");
+    assert_eq!(place("src/main/java/B.java", &[], 2), "src/test/java/B2Test.java");
+    let projects =
+        ["src/S/S.csproj", "tests/R.Tests/R.Tests.csproj", "tests/S.Tests/S.Tests.csproj"];
+    assert_eq!(place("src/S/B.cs", &projects, 1), "tests/S.Tests/BTests.cs");
+}
