@@ -4,8 +4,8 @@
 mod bench;
 pub mod build_step;
 mod cargo;
+mod formats;
 mod javascript;
-mod lcov;
 mod lines;
 pub mod linters;
 mod manifest;

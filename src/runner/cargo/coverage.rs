@@ -9,7 +9,8 @@ use super::session::Session;
 use crate::domain::{Coverage, Ending};
 use crate::error::{Cannot, Result};
 use crate::process::Process;
-use crate::runner::{Request, lcov, shell};
+use crate::runner::formats::lcov;
+use crate::runner::{Request, shell};
 use crate::text;
 
 pub fn measure(cargo: &Cargo, request: &Request) -> Result<Coverage> {

@@ -20,7 +20,8 @@ mod vitest;
 
 use std::time::{Duration, Instant};
 
-use super::{Kind, Request, Runner, Site, lcov};
+use super::formats::lcov;
+use super::{Kind, Request, Runner, Site};
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
 use modules::Modules;

@@ -12,7 +12,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{Kind, Request, Runner, Site, lcov, shell};
+use super::formats::lcov;
+use super::{Kind, Request, Runner, Site, shell};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
