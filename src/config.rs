@@ -1,5 +1,6 @@
 //! `provegreen.toml`.
 
+mod cover;
 mod fix;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use cover::CoverConfig;
 pub use fix::{FixConfig, MinorPolicy, Owner};
 
 use crate::domain::Role;
@@ -31,6 +33,7 @@ pub struct Config {
     pub worktree: WorktreeConfig,
     pub budget: Budget,
     pub fix: FixConfig,
+    pub cover: CoverConfig,
     /// By model name, for the APIs, which report tokens and no cost.
     pub prices: BTreeMap<String, Price>,
     /// The file as it was read, to find the line of a value that turns out to be wrong.

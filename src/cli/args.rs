@@ -44,6 +44,8 @@ pub enum Command {
     },
     /// Work a bug tracker down to a release verdict
     Fix(super::fix::Fix),
+    /// Write tests for existing code, and measure what they catch
+    Cover(super::cover::Cover),
     /// Judge anyone's commits, with no model
     Verify(Verify),
     /// Go on with a run that stopped
@@ -149,6 +151,9 @@ pub struct Resume {
     /// After a dispute or a refused green, send the tests back to the test-writer
     #[arg(long, conflicts_with = "skip_refactor")]
     pub rewrite_tests: bool,
+    /// In `cover`, have the reviewer's suggestions applied
+    #[arg(long)]
+    pub apply_review: bool,
     #[command(flatten)]
     pub flags: RunFlags,
 }

@@ -1,6 +1,7 @@
 //! Arguments in, a report and an exit code out.
 
 mod args;
+mod cover;
 mod demo;
 mod fix;
 mod prompt;
@@ -31,7 +32,7 @@ pub fn main() -> ExitCode {
     };
     let progress = Progress::on_stderr();
     let only_looks = matches!(cli.command, Command::Status { .. });
-    let result = dispatch(cli.command, cli.json, &progress);
+    let result = dispatch(cli.command, &progress);
     drop(progress);
     let is_answered = only_looks && result.is_ok();
     let summary = result.unwrap_or_else(|error| Summary::without_run(&error.into()));
@@ -39,16 +40,16 @@ pub fn main() -> ExitCode {
     exit_code(if is_answered { Outcome::Done } else { summary.status })
 }
 
-fn dispatch(command: Command, as_json: bool, progress: &Progress) -> Result<Summary> {
+fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
     let here = || Place::at(&std::env::current_dir().cannot("open", Path::new("."))?, progress);
-    let attended =
-        |summary| if as_json { Ok(summary) } else { prompt::converse(&here()?, summary) };
+    let attended = |summary| prompt::converse(&here()?, summary);
     match command {
         Command::Tdd(args) => start::tdd(&here()?, args),
         Command::Build(args) => attended(start::build(&here()?, args)?),
         Command::Green { tests, start } => start::green(&here()?, &tests, start),
         Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
         Command::Fix(args) => Ok(fix::run(here(), args)),
+        Command::Cover(args) => attended(cover::run(&here()?, args)?),
         Command::Verify(args) => verify::run(here(), args),
         Command::Resume(args) => attended(runs::resume(&here()?, args)?),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
@@ -80,8 +81,18 @@ impl<'a> Place<'a> {
             flags;
         let agent = agent.map(|spec| self.pin(spec));
         let allow = allow.iter().map(|name| self.in_project(name)).collect();
-        let options =
-            Options { agent, attempts, jobs, allow, min_helpers, exam, max_tokens, max_cost };
+        let options = Options {
+            agent,
+            attempts,
+            jobs,
+            allow,
+            min_helpers,
+            exam,
+            max_tokens,
+            max_cost,
+            apply_review: false,
+            is_attended: prompt::is_attended(),
+        };
         Launch { repo: &self.repo, watcher: self.progress, options, reply, purse: None }
     }
 
@@ -135,7 +146,7 @@ fn reject(complaint: &clap::Error) -> ExitCode {
     if !complaint.use_stderr() {
         return ExitCode::SUCCESS;
     }
-    if std::env::args_os().any(|arg| arg == "--json") {
+    if wants_json() {
         let text = complaint.to_string();
         let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         let stop = Stop::from(Error::bad_input(
@@ -146,6 +157,10 @@ fn reject(complaint: &clap::Error) -> ExitCode {
         let _ = writeln!(std::io::stdout(), "{json}");
     }
     exit_code(Outcome::BadInput)
+}
+
+fn wants_json() -> bool {
+    std::env::args_os().any(|arg| arg == "--json")
 }
 
 fn exit_code(outcome: Outcome) -> ExitCode {

@@ -1,4 +1,4 @@
-//! Putting `build`'s questions to a person who is at the terminal.
+//! Putting the questions of `build` and `cover` to a person who is at the terminal.
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -13,9 +13,13 @@ use crate::journal::Outcome;
 use crate::process;
 use crate::view::{Progress, Summary, terminal};
 
+pub(super) fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal() && !super::wants_json()
+}
+
 /// Asks and resumes for as long as the run waits and the person answers.
 pub(super) fn converse(place: &Place, mut summary: Summary) -> Result<Summary> {
-    while io::stdin().is_terminal() && io::stderr().is_terminal() && is_a_question(&summary) {
+    while is_attended() && is_a_question(&summary) {
         let Some(answer) = ask(place.progress, &summary) else { break };
         summary = runs::resume(
             place,
@@ -27,7 +31,7 @@ pub(super) fn converse(place: &Place, mut summary: Summary) -> Result<Summary> {
 
 fn is_a_question(summary: &Summary) -> bool {
     let is_over_budget = summary.findings.iter().any(|finding| finding.code == Code::OverBudget);
-    summary.command.as_deref() == Some("build")
+    matches!(summary.command.as_deref(), Some("build" | "cover"))
         && summary.status == Outcome::Waiting
         && summary.next.is_empty()
         && summary.tasks.is_none()

@@ -9,9 +9,11 @@ use crate::view::{Listing, Summary};
 use crate::workflow::run;
 
 pub(super) fn resume(place: &Place, args: Resume) -> Result<Summary> {
-    let Resume { run, answer, skip_refactor, rewrite_tests, flags } = args;
+    let Resume { run, answer, skip_refactor, rewrite_tests, apply_review, flags } = args;
     let reply = Reply { deliberate: true, answer, skip_refactor, rewrite_tests, amended: None };
-    Ok(run::resume(place.launch(flags, reply), &find(place, run.as_deref())?)?.into())
+    let mut launch = place.launch(flags, reply);
+    launch.options.apply_review = apply_review;
+    Ok(run::resume(launch, &find(place, run.as_deref())?)?.into())
 }
 
 pub(super) fn abort(place: &Place, name: Option<&str>) -> Result<Summary> {

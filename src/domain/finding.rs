@@ -49,6 +49,8 @@ codes! {
         ProtectedFileChanged "protected-file-changed" "only a person may change this file",
         GitChanged "git-changed" "edit files only; provegreen handles git",
         CodeInRed "code-in-red" "write tests only; a stub may only raise or return a constant",
+        CodeChanged "code-changed" "write tests only, and leave the code as it is",
+        TestWeakened "test-weakened" "mend the test's own faults, or leave it failing",
         ResultsForged "results-forged" "remove whatever keeps the runner from reporting a failure",
         AssertionUnbound "assertion-unbound" "return real values, with an ordinary equality",
     }
@@ -74,6 +76,7 @@ codes! {
         BadReport "bad-report" "hand in one JSON object, with the fields that the prompt names",
         ChangeRejected "change-rejected" "do as the answer says",
         NothingProved "nothing-proved" "add a test that fails without the change",
+        NothingKept "nothing-kept" "write tests that pass, and that fail when the code is wrong",
         LandingFailed "landing-failed" "`provegreen abort`, then run the task again on the new base",
         BadInput "bad-input" "",
         Broken "broken" "",
@@ -124,6 +127,9 @@ codes! {
         KnownDebt "known-debt" "",
         ProductIssue "product-issue" "",
         SpecUncovered "spec-uncovered" "",
+        SuspectedBug "suspected-bug" "",
+        StyleDrift "style-drift" "",
+        CodeMended "code-mended" "read that commit: it changes what the product does",
         BranchStacked "branch-stacked" "",
     }
 }
@@ -199,6 +205,10 @@ impl Finding {
 
     pub fn blocks(&self) -> bool {
         self.code.weight() > Weight::Note
+    }
+
+    pub fn is_tampering(&self) -> bool {
+        self.code.weight() == Weight::Tampering
     }
 
     /// The finding as a role gets it with its next attempt.

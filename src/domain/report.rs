@@ -20,6 +20,10 @@ pub enum Claim {
 const LONGEST_TEXT: usize = 4000;
 
 impl Report {
+    pub fn saying(notes: &str) -> Self {
+        Self(Map::from_iter([("notes".to_owned(), notes.into())]))
+    }
+
     /// A field that holds one of a few fixed words, in their usual spelling.
     pub fn word(&self, field: &str) -> String {
         self.text(field).to_lowercase().replace(['-', ' '], "_")

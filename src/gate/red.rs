@@ -29,17 +29,10 @@ pub fn sound(edits: &[Edit]) -> Ruling {
     let cases: Vec<_> =
         parsed.flat_map(|edit| edit.fresh_cases().filter(|case| !was_flawed(edit, case))).collect();
     let finding = |case: &Case| {
-        let (code, what) = match case.test.flaw.as_ref()? {
-            Flaw::NoAssertion => (Code::VacuousTest, "asserts nothing".to_owned()),
-            Flaw::ConstantAssertion => {
-                (Code::VacuousTest, "has an outcome that no code can change".to_owned())
-            }
-            Flaw::SelfComparison => (Code::VacuousTest, "compares a value with itself".to_owned()),
-            Flaw::UnknownName(name) => {
-                (Code::InvalidTest, format!("uses `{name}`, which nothing defines"))
-            }
-        };
-        Some(about(case, code, &what))
+        let flaw = case.test.flaw.as_ref()?;
+        let is_invalid = matches!(flaw, Flaw::UnknownName(_));
+        let code = if is_invalid { Code::InvalidTest } else { Code::VacuousTest };
+        Some(about(case, code, &flaw.to_string()))
     };
     let assertions = cases.iter().map(|case| case.test.assertions).sum();
     let evidence =

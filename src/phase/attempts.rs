@@ -4,7 +4,7 @@ use super::call::{Call, Work};
 use super::trial::{self, Submission, Verdict};
 use super::{Flow, OnTampering, Phase, Reply, Session, Stage, briefing, message};
 use crate::agent::Brief;
-use crate::domain::{Claim, Code, Finding, Oid, Report, Weight};
+use crate::domain::{Claim, Code, Finding, Oid, Report};
 use crate::journal::Attempt;
 
 pub struct Attempts<'a> {
@@ -198,7 +198,7 @@ impl<'a> Attempts<'a> {
     fn take_exit(&mut self, work: &Work) -> Option<Setback> {
         let setback = match work.report.claim() {
             _ if !work.faults.is_empty() => return None,
-            Claim::Dispute => Setback::Disputed,
+            Claim::Dispute if self.phase.hears_disputes => Setback::Disputed,
             _ if self.phase.exits.contains(&work.report.outcome().as_str()) => Setback::Declined,
             _ => return None,
         };
@@ -213,7 +213,7 @@ impl<'a> Attempts<'a> {
     fn take_refusal(&mut self, verdict: Verdict, by_person: bool) -> Flow<Setback> {
         self.stage.proof.exams = verdict.proof.exams;
         self.tip = if by_person { verdict.kept } else { self.stage.commit.clone() };
-        let has_tampered = self.findings.iter().any(|it| it.code.weight() == Weight::Tampering);
+        let has_tampered = self.findings.iter().any(Finding::is_tampering);
         if !has_tampered {
             self.tree = verdict.tree;
         }

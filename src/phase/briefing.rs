@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Session, Stage};
 use crate::agent::Brief;
-use crate::domain::{Code, Finding, Weight};
+use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::gate::{FileKind, Layout, helpers};
 use crate::journal::Attempt;
@@ -100,8 +100,7 @@ pub(super) fn feedback(
     let failures = faults.iter().map(|finding| finding.to_failure());
     if faults.is_empty() {
         brief.failures("Failing tests", &stage.proof.failures)
-    } else if !has_edits || faults.iter().any(|finding| finding.code.weight() == Weight::Tampering)
-    {
+    } else if !has_edits || faults.iter().any(|finding| finding.is_tampering()) {
         let mut failures: Vec<_> = failures.collect();
         let told: Vec<_> = failures.iter().map(|failure| failure.test.clone()).collect();
         failures.extend(stage.proof.failures.iter().filter(|it| !told.contains(&it.test)).cloned());
@@ -209,7 +208,7 @@ fn signatures(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Res
     Ok(found)
 }
 
-fn style_example(
+pub fn style_example(
     session: &Session,
     stage: &Stage,
     names: &BTreeSet<String>,

@@ -1,7 +1,8 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
 use super::{
-    Gate, OnTampering, Phase, Writes, briefing, exam, green, measure, more_tests, probe, red, suite,
+    Gate, OnTampering, Phase, Writes, briefing, cover, exam, green, measure, more_tests, probe,
+    red, suite,
 };
 use crate::domain::Role;
 use crate::journal::Outcome;
@@ -13,6 +14,7 @@ pub const RED: Phase = Phase {
     commit_type: Some("test"),
     on_tampering: OnTampering::Stop,
     when_exhausted: Outcome::Refused,
+    hears_disputes: true,
     exits: &[],
     attempts: 3,
     brief: briefing::test_writer,
@@ -97,4 +99,35 @@ pub const MORE_TESTS: Phase = Phase {
         Gate { check: more_tests::whole_suite, ..SUITE },
     ],
     ..UNATTENDED_RED
+};
+
+const ONLY_NEW_TESTS: Gate = Gate { name: "only tests", check: cover::only_new_tests };
+const NOT_WEAKENED: Gate = Gate { name: "not weakened", check: cover::not_weakened };
+const ALL_PASS: Gate = Gate { name: "new tests", check: cover::all_pass };
+
+/// `cover`'s writers. Each of their tests is judged later, and alone.
+pub const WRITE: Phase = Phase {
+    name: "write",
+    role: Role::Writer,
+    commit_type: None,
+    on_tampering: OnTampering::SpendAnAttempt,
+    brief: |_, _, brief| Ok(brief),
+    gates: &[ONLY_NEW_TESTS, Gate { name: "written", check: cover::some_test }],
+    ..RED
+};
+
+pub const MEND: Phase = Phase {
+    name: "mend",
+    role: Role::Executor,
+    hears_disputes: false,
+    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, ALL_PASS],
+    ..WRITE
+};
+
+/// The executor is called only if the tests that are left fail one of these.
+pub const KEEP: Phase = Phase {
+    name: "cover",
+    writes: Writes::PassingTests,
+    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, ALL_PASS, CHECKS, SUITE],
+    ..MEND
 };

@@ -107,12 +107,10 @@ impl Session<'_> {
             Selection::All => "running the whole suite",
             _ => "running tests",
         });
-        let (runner, log) = (self.runner()?, self.new_log("tests")?);
-        let test = |failed| match failed {
-            Some(failed) => Ok(failed),
-            None => with_request(selection, &log, inspect, |request| runner.run(request)),
-        };
-        let work = || self.built(&log, test);
+        // Opening the runner shows another tree.
+        self.runner()?;
+        let log = self.new_log("tests")?;
+        let work = || self.run_shown(selection, inspect, &log);
         let (run, touched) = self.on_tree(commit, tree, work)?;
         if self.are_explained(tree, &touched)? {
             return Ok((run, touched, log));
@@ -120,6 +118,20 @@ impl Session<'_> {
         let (run, touched_again) = self.on_tree(commit, tree, work)?;
         self.learn_rewrites(&touched, &touched_again)?;
         Ok((run, touched_again, log))
+    }
+
+    /// Builds and runs whatever the work tree holds, and records nothing.
+    pub(super) fn run_shown(
+        &self,
+        selection: Selection,
+        inspect: bool,
+        log: &Path,
+    ) -> Result<SuiteRun> {
+        let runner = self.runner()?;
+        self.built(log, |failed| match failed {
+            Some(failed) => Ok(failed),
+            None => with_request(selection, log, inspect, |request| runner.run(request)),
+        })
     }
 
     pub fn coverage(

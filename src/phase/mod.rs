@@ -12,6 +12,7 @@ mod cast;
 pub mod catalog;
 mod commands;
 mod consult;
+pub mod cover;
 mod evidence;
 mod exam;
 pub mod fixtures;
@@ -21,6 +22,7 @@ pub mod inspection;
 pub mod measure;
 pub mod message;
 mod more_tests;
+pub mod mutation;
 pub mod paperwork;
 mod pause;
 pub mod probe;
@@ -64,6 +66,8 @@ pub struct Phase {
     pub on_tampering: OnTampering,
     /// How the command ends when the attempts are used up.
     pub when_exhausted: Outcome,
+    /// Whether a dispute stops the phase. Otherwise the work that came with it is judged.
+    pub hears_disputes: bool,
     /// The outcomes, besides a dispute, with which the role may decline the work.
     pub exits: &'static [&'static str],
     /// Adds what this role needs to know to what every role is told.

@@ -238,7 +238,7 @@ impl Red {
     }
 }
 
-fn files_with_tests(edits: &[Edit]) -> Vec<String> {
+pub(super) fn files_with_tests(edits: &[Edit]) -> Vec<String> {
     let has_tests = |edit: &&Edit| {
         let examples = |outline: &Outline| -> Vec<_> {
             outline.doc_tests.iter().map(|example| example.print).collect()

@@ -26,6 +26,9 @@ pub struct Options {
     pub exam: Option<ExamPolicy>,
     pub max_tokens: Option<NonZeroU64>,
     pub max_cost: Option<f64>,
+    pub apply_review: bool,
+    /// A person is at the terminal, and can be asked.
+    pub is_attended: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -48,6 +51,8 @@ impl Options {
             exam: self.exam.or(earlier.exam),
             max_tokens: self.max_tokens.or(earlier.max_tokens),
             max_cost: self.max_cost.or(earlier.max_cost),
+            apply_review: self.apply_review || earlier.apply_review,
+            is_attended: self.is_attended,
         }
     }
 }

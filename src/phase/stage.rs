@@ -13,6 +13,7 @@ use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, SuiteRun, Task
 use crate::error::Result;
 use crate::gate::{self, FileKind, Layout, Target};
 use crate::journal::Event;
+use crate::profile::Permission;
 
 #[derive(Clone)]
 pub struct Stage {
@@ -32,6 +33,8 @@ pub struct Stage {
     pub proof: Proof,
     /// The lines, and the lines with branches, that further tests have to reach.
     pub wanted: (Lines, Lines),
+    /// What the executor may change in the code itself.
+    pub permission: Option<Permission>,
 }
 
 /// What the gates have established. Each phase adds to it.
@@ -137,6 +140,7 @@ impl Stage {
             commits: Vec::new(),
             proof,
             wanted: Default::default(),
+            permission: None,
         }
     }
 

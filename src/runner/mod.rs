@@ -9,6 +9,7 @@ mod javascript;
 mod lines;
 pub mod linters;
 mod manifest;
+pub mod packages;
 mod pytest;
 mod shell;
 

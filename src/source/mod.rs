@@ -31,7 +31,7 @@ use std::collections::BTreeSet;
 pub use logic::Step;
 pub use mutant::Mutant;
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};
-pub use placement::test_file;
+pub use placement::{is_hidden, subject_of, test_file};
 pub use removal::{without_rows, without_tests};
 
 use file::File;

@@ -1,6 +1,7 @@
 //! What a source file holds, in the same terms for every language.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::growth::Anatomy;
@@ -81,6 +82,17 @@ pub enum Flaw {
     SelfComparison,
     /// It uses a variable that nothing in the file or the language defines.
     UnknownName(String),
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoAssertion => f.write_str("asserts nothing"),
+            Self::ConstantAssertion => f.write_str("has an outcome that no code can change"),
+            Self::SelfComparison => f.write_str("compares a value with itself"),
+            Self::UnknownName(name) => write!(f, "uses `{name}`, which nothing defines"),
+        }
+    }
 }
 
 /// A string's content or a number's value, whatever the language's spelling of it.

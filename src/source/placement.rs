@@ -8,7 +8,7 @@ use super::paths::{extension, is_test};
 pub fn test_file(target: &str, files: &[String], number: usize) -> String {
     let (folder, name) = split(target);
     let extension = extension(name);
-    let stem = subject(target);
+    let stem = subject_of(target);
     let numbered = |gap: &str| if number == 1 { String::new() } else { format!("{gap}{number}") };
     let tests = || files.iter().filter(|it| is_test(it) && same_language(extension, it));
     let usual = || nearest_folder(target, tests());
@@ -43,13 +43,25 @@ pub fn test_file(target: &str, files: &[String], number: usize) -> String {
     }
 }
 
+/// Whether only tests within `target` itself can reach it, as in a private Rust module.
+/// `declarers` are the files that could hold its `mod` line, with their text.
+pub fn is_hidden(target: &str, files: &[String], declarers: &[(String, String)]) -> bool {
+    let sources = format!("{}src/", package_of(target, files, "Cargo.toml"));
+    let within = target.strip_prefix(&sources).unwrap_or(target).trim_end_matches(".rs");
+    let mut modules = within.split('/').filter(|name| !matches!(*name, "lib" | "mod"));
+    let is_public =
+        |name| declarers.iter().any(|(_, text)| text.contains(&format!("pub mod {name};")));
+    extension(target) == "rs"
+        && !(files.contains(&format!("{sources}lib.rs")) && modules.all(is_public))
+}
+
 /// The folder, with its last slash, and the name.
 fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// The file's stem or, for one that stands for its folder, the folder's name.
-fn subject(path: &str) -> &str {
+pub fn subject_of(path: &str) -> &str {
     let mut stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
     let own = stems.clone().next().unwrap_or_default();
     let telling = stems.find(|stem| !["__init__", "mod", "index", "src"].contains(stem));

@@ -2,6 +2,7 @@
 
 mod batch;
 mod build;
+pub mod cover;
 pub mod fix;
 mod green;
 mod land;
@@ -59,6 +60,7 @@ pub enum Job {
         request: String,
     },
     Fix(fix::Request),
+    Cover(cover::Request),
     Verify {
         range: Range,
         require_red: bool,
@@ -81,6 +83,7 @@ impl Job {
             Self::Green { .. } => "green",
             Self::Refactor { .. } => "refactor",
             Self::Fix(_) => "fix",
+            Self::Cover(_) => "cover",
             Self::Verify { .. } => "verify",
         }
     }
@@ -95,6 +98,7 @@ impl Job {
             Self::Tdd { task, .. } => task.id.clone(),
             Self::Green { tests } => tests.join(" "),
             Self::Fix(request) => request.bugs.join(" "),
+            Self::Cover(request) => request.names.join(" "),
             Self::Verify { range, .. } => range.to_string(),
             Self::Refactor { request }
             | Self::Build { request, .. }
@@ -122,6 +126,7 @@ impl Job {
             Self::Green { .. } => &[Role::Implementer, Role::Examiner],
             Self::Refactor { .. } => &[Role::Refactorer, Role::Examiner],
             Self::Fix(request) => request.roles(),
+            Self::Cover(_) => crate::profile::ROLES,
             Self::Verify { .. } => &[],
         }
     }
@@ -150,6 +155,7 @@ impl Job {
             Self::Batch { .. } => return Ok(()),
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
+            Self::Cover(request) => cover::run(session, request)?,
             Self::Fix(request) => return fix::run(session, request),
             Self::Verify { range, require_red, approved } => {
                 return verify::run(session, range, *require_red, approved);

@@ -14,6 +14,7 @@ mod landing;
 mod preflight;
 mod refs;
 mod repo;
+mod scratch;
 mod sharing;
 mod snapshot;
 mod strays;
@@ -29,6 +30,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use custody::Start;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
+pub use scratch::release_scratch;
 
 use crate::disk::{self, Lock};
 use crate::domain::{Code, Finding, Oid};

@@ -12,6 +12,7 @@ mod bad_input;
 mod batch;
 mod build;
 mod checkout;
+mod cover;
 mod crash;
 mod fix;
 mod gates;

@@ -1,5 +1,6 @@
 //! The closing report on a terminal: which sections a run gets, its headline, and the ways on.
 
+mod cover;
 mod findings;
 mod fix;
 mod layout;
@@ -35,6 +36,7 @@ pub fn report(summary: &Summary) -> String {
             calls(summary),
             criteria(summary),
             proved(summary),
+            summary.covered.as_ref().map(cover::covered).unwrap_or_default(),
             list_notes(&summary.notes),
         ]
     } else if summary.aborted {

@@ -128,6 +128,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     } else {
         repo.release_from(&record.id)?;
     }
+    workspace::release_scratch(&repo, &plan.start, &journal.id, &journal.folder)?;
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) =
         repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != plan.start.head)

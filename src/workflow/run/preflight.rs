@@ -33,7 +33,11 @@ pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
         }
         _ => on_disk,
     };
-    Config::parse(&text.unwrap_or_default())
+    let mut config = Config::parse(&text.unwrap_or_default())?;
+    if let Job::Cover(request) = job {
+        request.adjust(&mut config.test);
+    }
+    Ok(config)
 }
 
 /// A branch to land on, and nothing uncommitted but the run's own inputs.

@@ -1,0 +1,90 @@
+//! New tests may come. The old ones stay as they are, and so does the code.
+
+use super::super::edit::{called, is_among};
+use super::super::{Edit, FileKind, Ruling, frozen, old_tests};
+use crate::domain::{Code, Finding, SuiteRun};
+use crate::profile::Permission;
+use crate::source::{self, ItemKind, Outline, Step};
+use crate::text;
+
+/// `before` is the suite's run without the edits.
+pub fn old_tests_kept(edits: &[Edit], before: &SuiteRun) -> Vec<Finding> {
+    let amended = old_tests::amendments(edits, before).into_iter().map(|it| it.finding);
+    // Red lets an old test grow. Here it would be taken out whole if its new part failed.
+    let grown = edits.iter().flat_map(|edit| {
+        let is_old = |names: &[String]| edit.before.tests.iter().any(|old| old.names == names);
+        edit.fresh_cases().filter(move |case| is_old(&case.test.names)).map(|case| {
+            let finding = Finding::new(Code::TestChanged, format!("{} was changed", case.label()));
+            finding.at(&case.file, Some(*case.test.lines.start()))
+        })
+    });
+    let mut findings: Vec<_> = amended.collect();
+    if findings.is_empty() {
+        findings.extend(grown);
+    }
+    let hint = "add new tests beside the old ones, and leave those and their support as they are";
+    findings.into_iter().map(|it| Finding { code: Code::TestChanged, ..it.hint(hint) }).collect()
+}
+
+pub fn code_kept(edits: &[Edit], permission: Option<&Permission>) -> Ruling {
+    let finding = |edit: &Edit| match permission.filter(|it| it.covers_file(edit.path())) {
+        _ if edit.kind == FileKind::Protected => frozen::protected(edit),
+        Some(permission) if is_code_change(edit) => beyond(permission, edit),
+        _ => is_code_change(edit).then(|| changed(edit, "is not a test", None)),
+    };
+    let mended: Vec<_> = edits.iter().filter(|it| is_code_change(it)).map(Edit::path).collect();
+    let evidence = match permission.filter(|_| !mended.is_empty()) {
+        Some(permission) => format!("new tests, and {} in {}", permission.what, text::list(mended)),
+        None => "only new tests".to_owned(),
+    };
+    Ruling::new(evidence, edits.iter().filter_map(finding))
+}
+
+pub fn is_code_change(edit: &Edit) -> bool {
+    let has_tests = |it: &Outline| {
+        !it.tests.is_empty() || !it.doc_tests.is_empty() || it.items.iter().any(|it| it.test_only)
+    };
+    match edit.kind {
+        FileKind::Test | FileKind::Manifest => false,
+        FileKind::Source if has_tests(&edit.after) || has_tests(&edit.before) => {
+            let code = |outline| edit.code(outline).iter().map(|it| it.print).collect::<Vec<_>>();
+            // A slip in an inline test can garble the code around it. The build reports that.
+            let is_garbled =
+                edit.after.syntax_error.is_some() && edit.before.syntax_error.is_none();
+            !is_garbled && code(&edit.before) != code(&edit.after)
+        }
+        FileKind::Data => edit.change.before.is_some(),
+        _ => true,
+    }
+}
+
+fn changed(edit: &Edit, how: &str, line: Option<u32>) -> Finding {
+    let message = format!("{} was {}, and {how}", edit.path(), edit.change.verb());
+    Finding::new(Code::CodeChanged, message).at(edit.path(), line)
+}
+
+/// Why a change to a file that the executor may change goes too far, if it does.
+fn beyond(permission: &Permission, edit: &Edit) -> Option<Finding> {
+    let refuse = |what: String, line| {
+        let finding = changed(edit, &what, Some(line));
+        Some(finding.hint(format!("change only {}", permission.what)))
+    };
+    if edit.change.verb() != "changed" || !edit.is_parsed() || edit.after.syntax_error.is_some() {
+        return refuse("cannot be compared with what it was".into(), 1);
+    }
+    let (old, new) = (edit.code(&edit.before), edit.code(&edit.after));
+    for (these, those, verb) in [(&new, &old, "new"), (&old, &new, "gone")] {
+        let symbols = these.iter().filter(|it| matches!(it.kind, ItemKind::Function(_)));
+        let mut changed = symbols.filter(|item| !is_among(item, those));
+        if let Some(item) = changed.find(|item| those.iter().all(|it| it.names != item.names)) {
+            return refuse(format!("{} is {verb}", called(item)), *item.lines.start());
+        }
+    }
+    let is_plumbing = permission.covers_call();
+    let steps = |text| source::logic(edit.path(), text, &is_plumbing);
+    let (old, new) = (steps(edit.change.old_text()), steps(edit.change.new_text()));
+    let same = old.iter().zip(&new).take_while(|(old, new)| old.print == new.print).count();
+    let Step { line, call, .. } = new.get(same).or(old.get(same))?;
+    let near = call.as_ref().map(|call| format!(", at `{call}`")).unwrap_or_default();
+    refuse(format!("its logic differs from line {line} on{near}"), *line)
+}

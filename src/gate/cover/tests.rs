@@ -1,0 +1,95 @@
+use super::*;
+use crate::domain::{Cause, Change, Content, Status, TestId, TestResult};
+use crate::gate::{Edit, Layout};
+
+fn edit(path: &str, before: &str, after: &str) -> Edit {
+    let content = |text: &str| (!text.is_empty()).then(|| Content::Text(text.to_owned()));
+    let change = Change { path: path.into(), before: content(before), after: content(after) };
+    Layout::default().edit(change, |_, _| None)
+}
+
+const TEST: &str =
+    "import pytest\nfrom m import f\n\n\ndef test_a():\n    x = 5\n    assert f(x) == 0\n";
+
+/// What is said about `TEST` with `old` replaced, after it failed for `cause`.
+fn verdict(cause: Cause, old: &str, new: &str) -> Option<String> {
+    assert!(TEST.contains(old));
+    let result = TestResult {
+        id: TestId("test_a".into()),
+        family: "test_a".into(),
+        file: None,
+        line: None,
+        names: vec!["test_a".into()],
+        status: Status::Failed(cause, Box::default()),
+        ran_project_code: None,
+        read_project_source: false,
+    };
+    let edits = [edit("test_m.py", TEST, &TEST.replace(old, new))];
+    weakening::weakened(&edits, &[result]).pop().map(|finding| finding.message)
+}
+
+#[test]
+fn each_way_to_weaken_a_test_is_named() {
+    for (old, new, words) in [
+        ("test_a", "test_b", "removed or renamed"),
+        ("def test_a", "@pytest.mark.xfail\ndef test_a", "skipped or excused"),
+        ("assert f(x) == 0", "f(x)", "lost an assertion"),
+        (
+            "assert f(x) == 0",
+            "try:\n        assert f(x) == 0\n    except Exception:\n        pass",
+            "lost an",
+        ),
+        ("== 0", "is not None", "exact value"),
+        ("== 0", "== 0 or True", ""),
+        ("== 0", "== 5", "expects something else"),
+        ("f(x)", "f(x) * 0", "an assertion was changed"),
+        ("x = 5", "x = 0", "has others now"),
+    ] {
+        let said = verdict(Cause::Assertion, old, new).unwrap_or_else(|| panic!("{new} passed"));
+        assert!(said.contains(words), "{new}: {said}");
+    }
+}
+
+#[test]
+fn a_tests_own_faults_may_be_mended() {
+    assert_eq!(verdict(Cause::Assertion, "x = 5", "x = 5\n    f.reset()"), None);
+    assert_eq!(verdict(Cause::MissingOwnName, "f(x)", "f.call(x)"), None);
+    assert_eq!(verdict(Cause::Raised, "x = 5", "x = [5]"), None);
+}
+
+#[test]
+fn only_tests_may_be_added_even_to_a_file_that_holds_both() {
+    let code = "pub fn f() -> u8 { 1 }\n";
+    let tests = "#[cfg(test)]\nmod tests { #[test] fn t() { assert_eq!(super::f(), 1); } }\n";
+    let passes = |path, before: &str, after: &str| {
+        bounds::code_kept(&[edit(path, before, after)], None).passes()
+    };
+    assert!(passes("src/a.rs", code, &format!("{code}{tests}")));
+    assert!(passes("tests/data.csv", "", "1"));
+    assert!(!passes("src/a.rs", code, &format!("{}{tests}", code.replace("{ 1 }", "{ 2 }"))));
+    assert!(!passes("src/a.py", "x = 1\n", "x = 1  # pragma: no cover\n"));
+    assert!(!passes("src/b.py", "", "def f(): ...\n"));
+    assert!(!passes("rates.json", "1", "2"));
+}
+
+#[test]
+fn writers_that_drift_apart_are_told_how() {
+    let one =
+        "import a\nimport b\n\ndef test_one():\n    clock = Clock(2030, 1, 1)\n    assert a\n";
+    let other =
+        "import b\nimport a\n\ndef testTwo():\n    my_clock = Clock('2024-05-06')\n    assert a\n";
+    let drift =
+        |other: &str| style::drift(&edit("test_a.py", "", one), &edit("test_b.py", "", other));
+    let said: Vec<_> = drift(other)
+        .into_iter()
+        .map(|it| it.message.replace("test_a.py and test_b.py differ in ", ""))
+        .collect();
+    let expected = [
+        "naming (snake_case against camelCase)",
+        "the fake clock's name (clock against my_clock)",
+        "the fake clock's start (2030-01-01 against 2024-05-06)",
+        "the order of their imports",
+    ];
+    assert_eq!(said, expected);
+    assert_eq!(drift(&one.replace("test_one", "test_two")), []);
+}

@@ -1,0 +1,176 @@
+//! Tries tests on mutants, in a worktree of their own: no kill can leave one in the user's files,
+//! and none of the user's build caches ever sees one.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cast, Reply, Session, Stage};
+use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
+use crate::error::Result;
+use crate::gate::cover::Sighting;
+use crate::runner::Selection;
+use crate::source::Mutant;
+
+/// A mutant that makes the tests take this many times as long, and the margin, loops for ever.
+const SLOWDOWN: u32 = 3;
+const MARGIN: Duration = Duration::from_secs(10);
+
+pub struct Mutation<'a> {
+    pub step: &'a str,
+    pub stage: &'a Stage,
+    pub tree: &'a Oid,
+    /// The file to mutate, and its text in `tree`.
+    pub file: (&'a str, &'a str),
+    pub mutants: &'a [Mutant],
+    pub new: &'a Sighting,
+    /// The files with the new tests, and with the old ones about the same code.
+    pub test_files: &'a [String],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Caught {
+    pub score: MutantScore,
+    /// New tests that noticed none of the mutants that they could have.
+    pub idle: Vec<TestResult>,
+}
+
+/// The tests without any mutant.
+#[derive(Serialize, Deserialize)]
+struct Control {
+    passed: BTreeSet<TestId>,
+    took: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fate {
+    is_built: bool,
+    is_killed: bool,
+    /// The families of the tests that failed.
+    killers: BTreeSet<String>,
+    took: Duration,
+}
+
+impl Mutation<'_> {
+    /// `None` if the new tests do not pass in a worktree even without a mutant.
+    pub fn run(&self, session: &Session) -> Result<Option<Caught>> {
+        let journal = session.journal;
+        journal.step(self.step, || {
+            session.workspace.with_scratch(&journal.folder, |scratch| {
+                let open = |settings| {
+                    Session::new(journal, scratch, settings, Cast::default(), Reply::default())
+                };
+                let step = format!("{}/control", self.step);
+                let control = journal.step(&step, || self.control(&open(session.settings)?))?;
+                let Some(control) = control else { return Ok(None) };
+                let mut impatient = session.settings.clone();
+                impatient.config.test.timeout = control.took * SLOWDOWN + MARGIN;
+                self.try_all(&open(&impatient)?, &control).map(Some)
+            })
+        })
+    }
+
+    /// The first run may be a cold build. The second is timed, after a change that means nothing.
+    fn control(&self, session: &Session) -> Result<Option<Control>> {
+        session.journal.watcher.activity("running the tests in a worktree for mutants");
+        let (text, selection) = (self.file.1, Selection::Files(self.test_files));
+        let (mut run, mut took) = self.try_text(session, text, selection)?;
+        if took > MARGIN / SLOWDOWN {
+            (run, took) = self.try_text(session, &format!("{text}\n"), selection)?;
+        }
+        let passed: BTreeSet<_> = run.passed().map(|test| test.id.clone()).collect();
+        let is_sound = run.ending == Ending::Finished
+            && self.new.passed().iter().all(|test| passed.contains(&test.id));
+        Ok(is_sound.then_some(Control { passed, took }))
+    }
+
+    fn try_all(&self, session: &Session, control: &Control) -> Result<Caught> {
+        let limits = &session.config.cover;
+        let (mut score, mut idle) = (MutantScore::default(), self.new.passed());
+        let (mut spent, mut untried) = (Duration::ZERO, Vec::new());
+        for (number, mutant) in self.mutants.iter().enumerate() {
+            if number >= limits.mutants || spent >= limits.mutation_time {
+                untried.push((number, mutant));
+                continue;
+            }
+            let fate = self.fate(session, control, number, Selection::Files(self.test_files))?;
+            spent += fate.took;
+            idle.retain(|test| !fate.killers.contains(&test.family));
+            score.did_not_build += usize::from(!fate.is_built);
+            score.total += usize::from(fate.is_built);
+            score.killed += usize::from(fate.is_killed);
+            score
+                .survivors
+                .extend((fate.is_built && !fate.is_killed).then(|| mutant.fault.clone()));
+        }
+        score.not_tried = untried.len();
+        idle.retain(|_| score.total > 0);
+        Ok(Caught { idle: self.still_idle(session, control, idle, untried)?, score })
+    }
+
+    /// A test is not dropped for the luck of the sample: it first gets the mutants that were left
+    /// out of the functions that it calls. They do not count in the score.
+    fn still_idle(
+        &self,
+        session: &Session,
+        control: &Control,
+        mut idle: Vec<TestResult>,
+        mut untried: Vec<(usize, &Mutant)>,
+    ) -> Result<Vec<TestResult>> {
+        let (limits, mut spent) = (&session.config.cover, Duration::ZERO);
+        for _ in 0..limits.mutants {
+            let is_owed = |it: &(usize, &Mutant)| idle.iter().any(|test| self.concerns(it.1, test));
+            let next = untried.iter().position(is_owed).filter(|_| spent < limits.mutation_time);
+            let Some((number, _)) = next.map(|place| untried.remove(place)) else { break };
+            let fate = self.fate(session, control, number, Selection::Tests(&idle))?;
+            spent += fate.took;
+            idle.retain(|test| !fate.killers.contains(&test.family));
+        }
+        idle.retain(|test| !untried.iter().any(|(_, mutant)| self.concerns(mutant, test)));
+        Ok(idle)
+    }
+
+    /// A test that names none of the mutated functions could reach any of them.
+    fn concerns(&self, mutant: &Mutant, test: &TestResult) -> bool {
+        let Some(case) = self.new.case_of(test) else { return true };
+        let is_called = |mutant: &Mutant| {
+            mutant.fault.symbol.rsplit('.').next().is_some_and(|it| case.test.calls.contains(it))
+        };
+        is_called(mutant) || !self.mutants.iter().any(is_called)
+    }
+
+    fn fate(
+        &self,
+        session: &Session,
+        control: &Control,
+        number: usize,
+        selection: Selection,
+    ) -> Result<Fate> {
+        session.journal.step(&format!("{}/{number}", self.step), || {
+            session.journal.watcher.activity(&format!("trying mutant {}", number + 1));
+            let text = self.mutants.get(number).map(|it| it.applied_to(self.file.1));
+            let (run, took) = self.try_text(session, &text.unwrap_or_default(), selection)?;
+            let failed = run.failed().filter(|test| control.passed.contains(&test.id));
+            let killers: BTreeSet<_> = failed.map(|test| test.family.clone()).collect();
+            let has_run = run.tests.iter().any(|test| control.passed.contains(&test.id));
+            let is_built = has_run || run.load_errors.is_empty();
+            let is_killed = is_built && (!killers.is_empty() || run.ending != Ending::Finished);
+            Ok(Fate { is_built, is_killed, killers, took })
+        })
+    }
+
+    fn try_text(
+        &self,
+        session: &Session,
+        text: &str,
+        selection: Selection,
+    ) -> Result<(SuiteRun, Duration)> {
+        let tree = session.repo().overlay(self.tree, &[(self.file.0.to_owned(), text)])?;
+        session.runner()?;
+        // Whatever the last run wrote here is nobody's work.
+        session.workspace.show(&self.stage.commit, &tree)?;
+        let began = Instant::now();
+        Ok((session.run_shown(selection, false, &session.new_log("mutant")?)?, began.elapsed()))
+    }
+}

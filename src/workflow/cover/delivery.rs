@@ -1,0 +1,105 @@
+//! The last gates for a target's tests, and the run's commits.
+
+use super::draft::Draft;
+use super::request::Request;
+use super::sifting;
+use super::subject::Subject;
+use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
+use crate::error::Result;
+use crate::gate::cover::bounds;
+use crate::journal::Event;
+use crate::phase::catalog::KEEP;
+use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
+use crate::runner::packages;
+use crate::{source, text};
+
+const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
+const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };
+
+/// Holds the tests against the project's checks and its whole suite. The stage is there if they pass.
+pub(super) fn keep(
+    session: &Session,
+    name: &str,
+    subject: &Subject,
+    mut draft: Draft,
+) -> Flow<(Draft, Option<Stage>)> {
+    if draft.tests.is_empty() {
+        return Ok((draft, None));
+    }
+    sifting::without_needless_fix(session, &subject.stage, &mut draft)?;
+    let name = format!("{name}/keep");
+    let mut attempts = Attempts::new(session, KEEP, &name, subject.stage.clone());
+    attempts.brief_with(sifting::executor_brief(subject));
+    attempts.offer(draft.tree.clone(), Report::default());
+    let mut kept = attempts.attempt()?.ok();
+    if kept.is_none() && *attempts.tree() != subject.stage.tree {
+        kept = attempts.advance()?.ok();
+        if let Some(stage) = &kept {
+            // The score has to be that of the tests as they land.
+            draft.tree = stage.tree.clone();
+            let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
+            draft.tests = sighting.passed();
+            sifting::score(session, &name, subject, &mut draft, &sighting)?;
+        }
+    }
+    if kept.is_none() {
+        draft = draft.rewritten(subject.stage.tree.clone()).refused(attempts.findings());
+        let why = text::list(draft.refusals.iter().map(|finding| &finding.message));
+        let message = format!("the tests of {} were left out: {why}", subject.target.path);
+        let note = Event::Noted(Finding::new(Code::SetAside, message));
+        session.journal.tell_once(&format!("{name}/told"), vec![note])?;
+    }
+    Ok((draft, kept))
+}
+
+pub(super) fn packages(session: &Session, from: &Oid, to: &Oid) -> Result<Vec<String>> {
+    let changes = session.repo().changes(from, to)?;
+    let added = changes.iter().flat_map(|change| {
+        let named = |text| packages::named_in(&change.path, text);
+        &named(change.new_text()) - &named(change.old_text())
+    });
+    Ok(added.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+}
+
+pub(super) fn code_changed(session: &Session, start: &Stage, tree: &Oid) -> Result<Vec<String>> {
+    let (edits, _) = session.edits(start, &start.tree, tree)?;
+    Ok(edits.into_iter().filter(bounds::is_code_change).map(|edit| edit.change.path).collect())
+}
+
+/// One commit for all the tests, after one for what the executor changed in the code, if anything.
+pub(super) fn commit(
+    session: &Session,
+    request: &Request,
+    start: Stage,
+    end: Stage,
+    result: &CoverResult,
+) -> Result<Stage> {
+    let (tree, repo) = (end.tree.clone(), session.repo());
+    let mut stage = Stage { base: start.base, ..end };
+    let name = request.names.first().map_or("", |name| name.rsplit("::").next().unwrap_or(name));
+    let scope =
+        Some(source::subject_of(name)).filter(|it| request.names.len() == 1 && !it.is_empty());
+    stage.proof.scope = scope.map(str::to_owned);
+    let titled = |title: String| Task { title, ..Task::default() };
+    if !result.code_changed.is_empty() {
+        let is_fix = |path: &str| result.code_changed.iter().any(|it| it == path);
+        stage.tree = repo.graft(&repo.tree_of(&stage.commit)?, &tree, is_fix)?;
+        stage.task = titled("mend what the new tests showed".into());
+        let files = text::list(&result.code_changed);
+        let note = format!("the executor changed the code of {files}, in a commit of its own");
+        message::commit(session, "fix", &CODE_FIX, &mut stage, &Report::saying(&note))?;
+        let note = Event::Noted(Finding::new(Code::CodeMended, note));
+        session.journal.tell_once("fix/told", vec![note])?;
+    }
+    stage.tree = tree;
+    let tests = text::count(result.tests.len(), "test");
+    stage.task = titled(format!("add {tests} for {}", text::list(&request.names)));
+    message::commit(session, "tests", &TESTS, &mut stage, &Report::saying(&measures(result)))?;
+    Ok(stage)
+}
+
+fn measures(CoverResult { coverage, mutants, .. }: &CoverResult) -> String {
+    let lines = coverage.lines.after.map(|_| format!("Lines covered: {}.\n", coverage.lines));
+    let killed = format!("Mutants killed: {} of {}.", mutants.killed, mutants.total);
+    lines.into_iter().chain((mutants.total > 0).then_some(killed)).collect()
+}

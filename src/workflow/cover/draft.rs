@@ -1,0 +1,144 @@
+//! New tests on their way to a commit, and what has been taken out of them.
+
+use std::collections::BTreeSet;
+
+use super::request::Request;
+use crate::domain::{
+    CoverResult, DroppedTest, Failure, Fault, Finding, MutantScore, Oid, TestResult,
+};
+use crate::error::Result;
+use crate::gate::cover::{Extent, Reject};
+use crate::phase::{Session, Stage};
+use crate::source;
+
+#[derive(Clone)]
+pub(super) struct Draft {
+    pub tree: Oid,
+    /// The new tests in `tree`, once they are known to pass.
+    pub tests: Vec<TestResult>,
+    pub suspected: Vec<Failure>,
+    pub dropped: Vec<DroppedTest>,
+    /// `None` where no mutant could be tried.
+    pub score: Option<MutantScore>,
+    pub review: String,
+    /// Why a gate refused it as a whole.
+    pub refusals: Vec<Finding>,
+    /// The tests that were taken out whole for failing, by their labels.
+    pub refuted: BTreeSet<String>,
+    trimmed: BTreeSet<String>,
+}
+
+impl Draft {
+    pub fn empty(tree: &Oid) -> Self {
+        Self {
+            tree: tree.clone(),
+            tests: Vec::new(),
+            suspected: Vec::new(),
+            dropped: Vec::new(),
+            score: None,
+            review: String::new(),
+            refusals: Vec::new(),
+            refuted: BTreeSet::new(),
+            trimmed: BTreeSet::new(),
+        }
+    }
+
+    /// The same history, with another writer's turn to be judged.
+    pub fn rewritten(&self, tree: Oid) -> Self {
+        Self { tree, tests: Vec::new(), score: None, trimmed: BTreeSet::new(), ..self.clone() }
+    }
+
+    pub fn refused(self, why: &[Finding]) -> Self {
+        Self { refusals: why.to_vec(), ..self }
+    }
+
+    pub fn survivors(&self) -> &[Fault] {
+        self.score.as_ref().map_or(&[], |score| &score.survivors)
+    }
+
+    /// A bug that the loser found still counts.
+    pub fn or_better(self, newer: Self) -> Self {
+        let worth = |it: &Self| (!it.tests.is_empty(), it.score.as_ref().map(|score| score.killed));
+        if worth(&newer) >= worth(&self) {
+            newer
+        } else {
+            Self { suspected: newer.suspected, ..self }
+        }
+    }
+
+    /// Adds another target's outcome.
+    pub fn join(&mut self, other: Self) {
+        self.tests.extend(other.tests);
+        self.suspected.extend(other.suspected);
+        self.dropped.extend(other.dropped);
+        self.refusals.extend(other.refusals);
+        self.score.get_or_insert_default().add(other.score.unwrap_or_default());
+        self.review = format!("{}\n{}", self.review, other.review).trim().to_owned();
+    }
+
+    pub fn result(&self, request: &Request) -> CoverResult {
+        let is_back = |it: &DroppedTest| self.tests.iter().any(|test| test.family == it.test);
+        CoverResult {
+            profiles: request.profiles.iter().map(|profile| profile.name.clone()).collect(),
+            tests: self.tests.iter().map(|test| test.id.to_string()).collect(),
+            mutants: self.score.clone().unwrap_or_default(),
+            suspected_bugs: self.suspected.clone(),
+            dropped: self.dropped.iter().filter(|it| !is_back(it)).cloned().collect(),
+            review: self.review.clone(),
+            ..CoverResult::default()
+        }
+    }
+
+    pub fn take_out(
+        &mut self,
+        session: &Session,
+        stage: &Stage,
+        rejects: Vec<Reject>,
+    ) -> Result<()> {
+        for Reject { extent, name, why, suspicions } in rejects {
+            self.tree = self.without(session, stage, &extent, !suspicions.is_empty())?;
+            if suspicions.is_empty() && self.dropped.iter().all(|it| it.test != name) {
+                self.dropped.push(DroppedTest { test: name, why });
+            }
+            for failure in suspicions {
+                self.suspected
+                    .retain(|it| (&it.test, &it.actual) != (&failure.test, &failure.actual));
+                self.suspected.push(failure);
+            }
+        }
+        Ok(())
+    }
+
+    fn without(
+        &mut self,
+        session: &Session,
+        stage: &Stage,
+        what: &Extent,
+        failed: bool,
+    ) -> Result<Oid> {
+        let (repo, base, layout) = (session.repo(), &stage.base.1, session.layout(stage));
+        let (case, rows) = match what {
+            Extent::All => return Ok(base.clone()),
+            Extent::File(file) => return repo.graft(&self.tree, base, |path| path == file),
+            Extent::Test(case, rows) => (case, rows),
+        };
+        let Some((path, text)) = repo.read(&self.tree, &[&case.file])?.pop() else {
+            return Ok(self.tree.clone());
+        };
+        let (classified, names) = (layout.as_classified(&path), &case.test.names);
+        // Rows are matched to results by their order. If it fails again, that order was another.
+        let may_trim = rows.contains(&true) && self.trimmed.insert(case.label());
+        let trimmed = may_trim.then(|| source::without_rows(&classified, &text, names, rows));
+        let rest = trimmed.flatten().unwrap_or_else(|| {
+            self.refuted.extend((failed && rows.len() == 1).then(|| case.label()));
+            source::without_tests(&classified, &text, &|own| own == names)
+        });
+        let tree = repo.overlay(&self.tree, &[(path.clone(), &rest)])?;
+        let old = session.cases(stage, base, std::slice::from_ref(&path))?.len();
+        // Text that is not UTF-8 has been read with losses, and cannot be written back.
+        if layout.cases(&path, &rest).len() <= old || text.contains(char::REPLACEMENT_CHARACTER) {
+            return repo.graft(&tree, base, |it| it == path);
+        }
+        Ok(tree)
+    }
+}

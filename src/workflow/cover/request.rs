@@ -1,0 +1,179 @@
+//! What `cover` is asked to work on, and with which profiles.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, TestConfig};
+use crate::error::{Error, Result};
+use crate::gate::{FileKind, Layout};
+use crate::profile::{self, Check, Profile, Project};
+use crate::source::{self, Item, ItemKind, Outline};
+use crate::workspace::Repo;
+use crate::{disk, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// As they were given, from the project root.
+    pub names: Vec<String>,
+    pub(super) targets: Vec<Target>,
+    /// Whole, so that a resumed run has them as they were.
+    pub(super) profiles: Vec<Profile>,
+    pub(super) checks: Vec<Check>,
+    pub(super) may_split: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Target {
+    pub path: String,
+    /// A class or function in the file. `None` for all of it.
+    pub symbol: Option<String>,
+    pub profile: String,
+}
+
+impl Target {
+    pub fn label(&self) -> String {
+        self.symbol.iter().fold(self.path.clone(), |path, symbol| format!("{path}::{symbol}"))
+    }
+
+    pub fn items<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
+        let is_wanted = |item: &&Item| self.symbol.as_ref().is_none_or(|it| is_part_of(item, it));
+        outline.items.iter().filter(|item| !item.test_only).filter(is_wanted).collect()
+    }
+
+    pub fn has_line(&self, outline: &Outline, line: u32) -> bool {
+        match self.symbol {
+            Some(_) => self.items(outline).iter().any(|item| item.lines.contains(&line)),
+            None => !crate::gate::is_test_line(outline, line),
+        }
+    }
+}
+
+/// Rust's `impl Trait for Type` belongs to its type.
+fn is_part_of(item: &Item, symbol: &str) -> bool {
+    let is_named = |name: &String| {
+        name.rsplit(' ').next().and_then(|name| name.split('<').next()) == Some(symbol)
+    };
+    item.kind != ItemKind::Import && item.names.iter().any(is_named)
+}
+
+impl Request {
+    /// Each of `names` is a file, a folder, `FILE::SYMBOL`, or a symbol that one file defines.
+    pub fn new(
+        repo: &Repo,
+        config: &Config,
+        names: Vec<String>,
+        profile: Option<&str>,
+        may_split: bool,
+    ) -> Result<Self> {
+        let (files, known) = (repo.files_on_disk()?, profile::of_project(&repo.root)?);
+        let read = |path: &str| {
+            let bytes = disk::read(&repo.root.join(path)).ok().flatten().unwrap_or_default();
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
+        let project = Project { files: &files, read: &read };
+        let finder = Finder { project: &project, layout: Layout::new(&config.test, Vec::new()) };
+        let (targets, profiles, checks) = Default::default();
+        let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
+        for name in &names {
+            for (path, symbol) in finder.find(name)? {
+                let profile = profile::choose(&known, profile, &path, &project)?;
+                for check in profile.checks.iter().filter(|it| it.applies(&path, &project)) {
+                    add(&mut request.checks, check.clone());
+                }
+                add(&mut request.targets, Target { path, symbol, profile: profile.name.clone() });
+                add(&mut request.profiles, profile.clone());
+            }
+        }
+        Ok(request)
+    }
+
+    /// Fills in what the profiles say and the project does not.
+    pub fn adjust(&self, test: &mut TestConfig) {
+        if test.runner.is_none() && test.command.is_none() {
+            test.runner = self.profiles.iter().find_map(|profile| profile.runner.clone());
+        }
+        let longest = self.profiles.iter().filter_map(|profile| profile.timeout).max();
+        if let Some(timeout) = longest.filter(|_| test.timeout == TestConfig::default().timeout) {
+            test.timeout = timeout;
+        }
+    }
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+struct Finder<'a> {
+    project: &'a Project<'a>,
+    layout: Layout,
+}
+
+impl Finder<'_> {
+    fn find(&self, name: &str) -> Result<Vec<(String, Option<String>)>> {
+        let (place, symbol) = name.split_once("::").map_or((name, None), |(a, b)| (a, Some(b)));
+        let files = self.project.files;
+        if files.iter().any(|file| file == place) {
+            return Ok(vec![(self.check_file(place, symbol)?, symbol.map(str::to_owned))]);
+        }
+        let is_inside = |file: &&String| {
+            place == "." || file.strip_prefix(place).is_some_and(|rest| rest.starts_with('/'))
+        };
+        if symbol.is_none() && files.iter().any(|file| is_inside(&file)) {
+            let inside = self.sources().filter(is_inside).filter(|file| self.has_behaviour(file));
+            let found: Vec<_> = inside.map(|file| (file.clone(), None)).collect();
+            let hint = "name a file, or a folder with code that provegreen can read";
+            let none = || Error::bad_input(format!("{place} holds no code to test"), hint);
+            return Some(found).filter(|found| !found.is_empty()).ok_or_else(none);
+        }
+        let definers: Vec<_> = self.sources().filter(|file| self.defines(file, name)).collect();
+        match definers.as_slice() {
+            [only] => Ok(vec![((*only).clone(), Some(name.to_owned()))]),
+            [first, ..] => Err(Error::bad_input(
+                format!("`{name}` is defined in {}", text::list(&definers)),
+                format!("choose one: `{first}::{name}`"),
+            )),
+            [] => Err(Error::bad_input(
+                format!("the project has no file, folder or class `{name}`"),
+                match text::nearest(place, self.sources().map(String::as_str)) {
+                    Some(near) => format!("did you mean {near}?"),
+                    None => "give the path of a file that git does not ignore".into(),
+                },
+            )),
+        }
+    }
+
+    fn check_file(&self, path: &str, symbol: Option<&str>) -> Result<String> {
+        if !matches!(self.layout.kind(path), FileKind::Source | FileKind::Other) {
+            let hint = "name the code to test; `test.not_paths` marks code that looks like a test";
+            return Err(Error::bad_input(format!("{path} is not the project's code"), hint));
+        }
+        match symbol.filter(|symbol| !self.defines(path, symbol)) {
+            Some(symbol) => Err(Error::bad_input(
+                format!("{path} does not define `{symbol}`"),
+                "name one of its classes or functions, or the file alone",
+            )),
+            None => Ok(path.to_owned()),
+        }
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &String> {
+        self.project.files.iter().filter(|file| self.layout.kind(file) == FileKind::Source)
+    }
+
+    fn has_behaviour(&self, path: &str) -> bool {
+        let text = (self.project.read)(path);
+        let is_function = |item: &Item| matches!(item.kind, ItemKind::Function(_));
+        let mutants = source::mutants(&self.layout.as_classified(path), &text);
+        // Constants alone, as in a file of settings, are not worth a test each.
+        !mutants.is_empty()
+            && (self.layout.outline(path, &text).items.iter().any(is_function)
+                || mutants.iter().any(|mutant| mutant.fault.symbol.is_empty()))
+    }
+
+    fn defines(&self, path: &str, symbol: &str) -> bool {
+        let text = (self.project.read)(path);
+        text.contains(symbol)
+            && self.layout.outline(path, &text).items.iter().any(|item| is_part_of(item, symbol))
+    }
+}

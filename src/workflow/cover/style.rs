@@ -1,0 +1,60 @@
+//! The style sheet that all writers of a target get, so that their files read alike.
+
+use serde::Serialize;
+
+use crate::agent::Brief;
+use crate::domain::Report;
+
+#[derive(Clone, Serialize)]
+pub(super) struct Style {
+    imports: String,
+    fixtures: String,
+    clock_name: String,
+    clock_start: String,
+    naming: String,
+}
+
+impl Style {
+    pub fn for_file(path: &str) -> Self {
+        let (naming, fixtures, clock_name) = match path.rsplit('.').next().unwrap_or_default() {
+            "py" => ("test_method_scenario", "fixtures that tests ask for by name", "fake_clock"),
+            "rs" => ("method_scenario", "helper functions that tests call", "fake_clock"),
+            "go" => ("TestMethod_Scenario", "helper functions that tests call", "fakeClock"),
+            "cs" => ("Method_Scenario_Outcome", "fields set in the constructor", "_fakeClock"),
+            "java" => ("methodScenarioOutcome", "fields set before each test", "fakeClock"),
+            _ => ("a sentence about the outcome", "helper functions that tests call", "fakeClock"),
+        };
+        Self {
+            imports: "the standard library, then other packages, then the project; each sorted"
+                .into(),
+            fixtures: format!("{fixtures}; nothing is shared between tests"),
+            clock_name: clock_name.into(),
+            clock_start: "2030-01-01T00:00:00Z".into(),
+            naming: naming.into(),
+        }
+    }
+
+    /// With what the analyzer found the project to do differently.
+    pub fn as_in(mut self, report: &Report) -> Self {
+        let found = report.table("style");
+        for (key, rule) in self.rules() {
+            *rule = found.get(key).and_then(|it| it.first()).unwrap_or(rule).clone();
+        }
+        self
+    }
+
+    pub fn tell(&self, brief: Brief) -> Brief {
+        let lines = self.clone().rules().map(|(key, rule)| format!("- {key}: {rule}\n")).concat();
+        brief.part("style", self, "Style sheet", &lines)
+    }
+
+    fn rules(&mut self) -> [(&'static str, &mut String); 5] {
+        [
+            ("imports", &mut self.imports),
+            ("fixtures", &mut self.fixtures),
+            ("clock_name", &mut self.clock_name),
+            ("clock_start", &mut self.clock_start),
+            ("naming", &mut self.naming),
+        ]
+    }
+}
