@@ -2,6 +2,7 @@
 
 mod cover;
 mod fix;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -72,7 +73,7 @@ impl Config {
 
     /// What the types alone let through: the text to look for, the fault and the way out.
     fn fault(&self) -> Option<(String, String, String)> {
-        let roles: Vec<_> = Role::ALL.iter().map(|role| role.name()).chain([STRONG_TIER]).collect();
+        let roles = role_keys();
         if let Some(name) = self.roles.keys().find(|name| !roles.contains(&name.as_str())) {
             let hint = match text::nearest(name, roles.iter().copied()) {
                 Some(role) => format!("did you mean `{role}`?"),
@@ -120,6 +121,10 @@ impl Config {
 }
 
 pub const STRONG_TIER: &str = "strong";
+
+fn role_keys() -> Vec<&'static str> {
+    Role::ALL.iter().map(|role| role.name()).chain([STRONG_TIER]).collect()
+}
 
 fn hint_for(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);

@@ -13,6 +13,7 @@ mod phase;
 mod process;
 mod profile;
 mod runner;
+mod setup;
 mod source;
 #[cfg(test)]
 mod testing;

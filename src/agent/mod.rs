@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use brief::{Brief, TEST_REVIEWER, instructions};
+pub use spec::check_form;
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};
@@ -124,6 +125,11 @@ const KINDS: &[Kind] = &[
 /// Opens the agent that `spec` names, or says what is wrong with it, without calling it.
 pub fn open(spec: &str, prices: &BTreeMap<String, Price>) -> Result<Box<dyn Agent>> {
     spec::open(spec, prices, &|name| std::env::var(name).ok())
+}
+
+/// The agents that this machine is set up for, as specs. `MODEL` is left for the user to fill in.
+pub fn present() -> Vec<String> {
+    KINDS.iter().filter_map(|kind| kind.if_present(&|name| std::env::var(name).ok())).collect()
 }
 
 /// A fault of the agent or its provider. It costs no attempt.

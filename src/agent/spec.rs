@@ -38,6 +38,16 @@ impl Kind {
         self.form.split([':', '[']).next().unwrap_or(self.form)
     }
 
+    /// A kind is present if the environment is what lets it open. A model server that needs
+    /// nothing from there goes by its program.
+    pub fn if_present(&self, variables: Variables) -> Option<String> {
+        let spec =
+            self.form.split('[').next().filter(|it| !it.contains(':') || it.ends_with("MODEL"))?;
+        let opens = |variables| open(spec, &BTreeMap::new(), variables).is_ok();
+        let has_server = || spec.contains(':') && which::which(self.name()).is_ok();
+        (opens(variables) && (!opens(&|_| None) || has_server())).then(|| spec.to_owned())
+    }
+
     fn accepts(&self, argument: Option<&str>) -> bool {
         match argument {
             Some(argument) => self.form.contains(':') && !argument.is_empty(),
@@ -51,6 +61,16 @@ pub fn open(
     prices: &BTreeMap<String, Price>,
     variables: Variables,
 ) -> Result<Box<dyn Agent>> {
+    let (kind, argument) = parse(spec)?;
+    (kind.open)(&Spec { argument, prices, variables })
+}
+
+/// Whether `spec` names an agent, on whatever machine.
+pub fn check_form(spec: &str) -> Result<()> {
+    parse(spec).map(drop)
+}
+
+fn parse(spec: &str) -> Result<(&'static Kind, &str)> {
     let (name, argument) = match spec.split_once(':') {
         Some((name, argument)) => (name.trim(), Some(argument.trim())),
         None => (spec.trim(), None),
@@ -60,7 +80,7 @@ pub fn open(
         let hint = format!("write it as `{}`", kind.form);
         return Err(Error::bad_input(format!("`{spec}` is not a valid agent"), hint));
     }
-    (kind.open)(&Spec { argument: argument.unwrap_or_default(), prices, variables })
+    Ok((kind, argument.unwrap_or_default()))
 }
 
 fn unknown(name: &str) -> Error {

@@ -60,6 +60,23 @@ pub enum Command {
         /// The run's id or number
         run: Option<String>,
     },
+    /// Write a short provegreen.toml for the runner and the agents that are found
+    Init(super::setup::Init),
+    /// Check git, the runner, the agent and the coverage tool, and say how to mend each
+    Doctor(super::setup::Doctor),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Print it as Markdown
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Print the JSON Schema of provegreen.toml
+    Schema,
     /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
     Demo {
         /// Use a live agent, not the built-in recording

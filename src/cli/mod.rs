@@ -5,7 +5,9 @@ mod cover;
 mod demo;
 mod fix;
 mod prompt;
+mod reference;
 mod runs;
+mod setup;
 mod start;
 mod verify;
 
@@ -54,6 +56,11 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
         Command::Resume(args) => attended(runs::resume(&here()?, args)?),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
         Command::Status { run } => runs::status(&here()?, run.as_deref()),
+        Command::Init(args) => setup::init(&here()?, args),
+        Command::Doctor(args) => setup::doctor(here(), args, progress),
+        Command::Completions { shell } => Ok(reference::completions(shell)),
+        Command::Man { markdown } => Ok(reference::manual(markdown)),
+        Command::Schema => Ok(reference::schema()),
         Command::Demo { agent } => demo::run(agent, progress),
     }
 }

@@ -23,6 +23,7 @@ mod model_server;
 mod pauses;
 mod projects;
 mod script;
+mod setup;
 mod single_phases;
 mod tdd;
 mod verify;

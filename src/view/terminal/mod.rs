@@ -6,9 +6,11 @@ mod fix;
 mod layout;
 mod phases;
 mod runs;
+mod setup;
 
 pub use fix::plan;
 pub use runs::runs;
+pub use setup::{diagnoses, survey};
 
 use super::{BAD, FAINT, GOOD, Summary, WARY, paint};
 use crate::journal::Outcome;
