@@ -38,7 +38,29 @@ pub fn tail_of_file(path: &Path, limit: usize) -> String {
 /// Drops colours and control characters, so that text cannot steer a terminal.
 pub fn plain(text: &str) -> String {
     let stripped = anstream::adapter::strip_str(text).to_string();
-    stripped.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+    stripped.chars().filter(|c| !steers(*c) || *c == '\n').collect()
+}
+
+/// [`plain`], on one line.
+pub fn line(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// One line with its control characters spelled out, for code, where they would be worth seeing.
+pub fn visible(text: &str) -> String {
+    let shown = |c: char| if steers(c) { c.escape_unicode().to_string() } else { c.to_string() };
+    text.chars().map(shown).collect()
+}
+
+/// Control characters, and those that turn the direction of writing around.
+fn steers(c: char) -> bool {
+    c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The pieces of `text`, and whether each is quoted in backticks. Stray backticks quote nothing.
+pub fn quotes(text: &str) -> impl Iterator<Item = (bool, &str)> {
+    let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    [false, true].into_iter().cycle().zip(text.split(move |c| is_paired && c == '`'))
 }
 
 /// `1 test`, `2 tests`.
@@ -79,6 +101,6 @@ mod tests {
 
     #[test]
     fn escape_sequences_are_dropped() {
-        assert_eq!(plain("\x1b[31mred\x1b[0m\r\n\x07next"), "red\nnext");
+        assert_eq!(plain("\x1b[31mred\x1b[0m\r\n\x07ne\u{202e}xt"), "red\nnext");
     }
 }

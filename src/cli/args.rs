@@ -60,6 +60,10 @@ pub enum Command {
         /// The run's id or number
         run: Option<String>,
     },
+    /// Tell a run's whole story: as text, as Markdown or as one HTML file
+    Report(super::report::Report),
+    /// Remove old runs and idle worktrees, except those that hold unlanded work
+    Prune(super::prune::Prune),
     /// Write a short provegreen.toml for the runner and the agents that are found
     Init(super::setup::Init),
     /// Check git, the runner, the agent and the coverage tool, and say how to mend each

@@ -7,7 +7,7 @@ use super::{Place, runs, start};
 use crate::disk;
 use crate::error::{Cannot, Result};
 use crate::journal::Outcome;
-use crate::view::{Progress, Summary, terminal};
+use crate::view::{Progress, Summary, WayOn, terminal};
 use crate::workspace::Repo;
 
 macro_rules! embed {
@@ -53,5 +53,10 @@ pub(super) fn run(agent: Option<String>, progress: &Progress) -> Result<Summary>
     }
     progress.print(&format!("\n{}", terminal::report(&first)));
     progress.print("The recorded implementer bent a test to fit its code. The demo now runs `provegreen resume`.\n");
-    runs::resume(&place, Resume::default())
+    let mut last = runs::resume(&place, Resume::default())?;
+    last.ways_on.push(WayOn {
+        command: "provegreen report -o report.html".into(),
+        effect: "in the demo project, see the run as a page".into(),
+    });
+    Ok(last)
 }

@@ -5,7 +5,9 @@ mod cover;
 mod demo;
 mod fix;
 mod prompt;
+mod prune;
 mod reference;
+mod report;
 mod runs;
 mod setup;
 mod start;
@@ -33,7 +35,7 @@ pub fn main() -> ExitCode {
         Err(complaint) => return reject(&complaint),
     };
     let progress = Progress::on_stderr();
-    let only_looks = matches!(cli.command, Command::Status { .. });
+    let only_looks = matches!(cli.command, Command::Status { .. } | Command::Report(_));
     let result = dispatch(cli.command, &progress);
     drop(progress);
     let is_answered = only_looks && result.is_ok();
@@ -56,6 +58,8 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
         Command::Resume(args) => attended(runs::resume(&here()?, args)?),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
         Command::Status { run } => runs::status(&here()?, run.as_deref()),
+        Command::Report(args) => report::run(&here()?, args),
+        Command::Prune(args) => prune::run(&here()?, args),
         Command::Init(args) => setup::init(&here()?, args),
         Command::Doctor(args) => setup::doctor(here(), args, progress),
         Command::Completions { shell } => Ok(reference::completions(shell)),

@@ -22,26 +22,15 @@ pub(super) fn abort(place: &Place, name: Option<&str>) -> Result<Summary> {
 }
 
 pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
-    let describe = |record: &Record| {
-        let unfinished = || Stop::new(Outcome::Interrupted, Vec::new());
-        let stop = match record.stop() {
-            Some(stop) => stop.clone(),
-            None if record.is_at_work() => {
-                Stop { question: Some("It is at work in another process.".into()), ..unfinished() }
-            }
-            None => unfinished().or("provegreen resume", "go on from where it was killed"),
-        };
-        Summary::of(record, &stop)
-    };
     if let Some(name) = name {
-        return Ok(describe(&place.runs().named(name)?));
+        return Ok(Summary::as_it_stands(&place.runs().named(name)?));
     }
     let (mut latest, mut listings) = (None, Vec::new());
     for record in place.runs().all() {
         match record {
             Ok(record) => {
                 if record.heading.parent.is_none() {
-                    latest.get_or_insert_with(|| describe(&record));
+                    latest.get_or_insert_with(|| Summary::as_it_stands(&record));
                 }
                 listings.push(Listing::of(&record));
             }
@@ -65,12 +54,20 @@ fn find(place: &Place, name: Option<&str>) -> Result<Record> {
     {
         return record.heading.parent.clone().map_or(Ok(record), |parent| runs.named(&parent.run));
     }
-    let is_own =
-        |record: &Result<Record>| !record.as_ref().is_ok_and(|it| it.heading.parent.is_some());
     let unfinished =
         runs.all().filter(is_own).find(|record| !record.as_ref().is_ok_and(Record::has_ended));
+    unfinished.unwrap_or_else(|| named_or_latest(place, None))
+}
+
+pub(super) fn named_or_latest(place: &Place, name: Option<&str>) -> Result<Record> {
     let no_run = || {
         Error::bad_input("there is no run here", "`provegreen tdd STORY --agent AGENT` starts one")
     };
-    unfinished.or_else(|| runs.all().find(is_own)).ok_or_else(no_run)?
+    let runs = place.runs();
+    name.map(|name| runs.named(name)).or_else(|| runs.all().find(is_own)).ok_or_else(no_run)?
+}
+
+/// A batch's tasks are found through their batch.
+fn is_own(record: &Result<Record>) -> bool {
+    !record.as_ref().is_ok_and(|it| it.heading.parent.is_some())
 }

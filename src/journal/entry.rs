@@ -92,6 +92,9 @@ pub enum Event {
         agent: String,
         #[serde(default)]
         task: String,
+        /// The name of the call's folder in the record.
+        #[serde(default)]
+        folder: String,
     },
     Spent {
         attempt: Attempt,

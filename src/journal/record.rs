@@ -22,8 +22,11 @@ pub struct Record {
     pub started: Timestamp,
     /// When it last moved the user's branch.
     pub landed: Option<Timestamp>,
+    pub last_written: Timestamp,
     pub heading: Heading,
     pub(super) entries: Vec<Entry>,
+    /// For each entry, how long the run had been at work.
+    clock: Vec<u64>,
     /// The length of the whole lines; a kill may have left part of another.
     pub(super) length: u64,
 }
@@ -47,6 +50,7 @@ impl Record {
         let lands =
             |line: &&Line| line.entry.events().iter().any(|it| matches!(it, Event::Landed { .. }));
         let landed = lines.iter().rfind(lands).map(|line| line.at);
+        let (clock, last_written) = (clock(&lines), lines.last().map(|line| line.at));
         let mut lines = lines.into_iter();
         let Some(Line { at: started, entry: Entry::Started(heading) }) = lines.next() else {
             return Ok(None);
@@ -59,6 +63,8 @@ impl Record {
             folder: folder.to_owned(),
             started,
             landed,
+            last_written: last_written.unwrap_or(started),
+            clock,
             heading,
             entries: lines.map(|line| line.entry).collect(),
             length: length as u64,
@@ -67,6 +73,16 @@ impl Record {
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.entries.iter().flat_map(Entry::events)
+    }
+
+    /// Each event, with the milliseconds for which the run had been at work.
+    pub fn timed_events(&self) -> impl Iterator<Item = (u64, &Event)> {
+        let entries = self.clock.iter().zip(&self.entries);
+        entries.flat_map(|(now, entry)| entry.events().iter().map(|event| (*now, event)))
+    }
+
+    pub fn millis(&self) -> u64 {
+        self.clock.last().copied().unwrap_or(0)
     }
 
     pub fn result(&self, name: &str) -> Option<&serde_json::Value> {
@@ -120,8 +136,28 @@ impl Record {
     }
 
     pub fn is_at_work(&self) -> bool {
-        self.stop().is_none() && matches!(Lock::take(&self.folder.join(LOCK)), Ok(None))
+        self.stop().is_none() && matches!(self.lock(), Ok(None))
     }
+
+    /// Keeps any process from taking the run up. `None` if one has it.
+    pub fn lock(&self) -> Result<Option<Lock>> {
+        Lock::take(&self.folder.join(LOCK))
+    }
+}
+
+/// The time at each line but the first. It stands still between processes, except on a host's turn.
+fn clock(lines: &[Line]) -> Vec<u64> {
+    let tick = |now: &mut u64, (before, line): (&Line, &Line)| {
+        let was_at_work = match &before.entry {
+            Entry::Stopped(stop) => !stop.next.is_empty(),
+            Entry::Started(_) => true,
+            _ => !matches!(line.entry, Entry::Opened(_)),
+        };
+        let passed = u64::try_from(line.at.duration_since(before.at).as_millis()).unwrap_or(0);
+        *now = now.saturating_add(if was_at_work { passed } else { 0 });
+        Some(*now)
+    };
+    lines.iter().zip(lines.iter().skip(1)).scan(0, tick).collect()
 }
 
 fn damaged(path: &Path, line: usize, cause: &dyn std::fmt::Display) -> Error {

@@ -125,9 +125,10 @@ impl Session<'_> {
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;
         self.workspace.begin_turn(call.step, &read_only)?;
-        for Handover { attempt, .. } in &handovers {
+        for Handover { attempt, record, .. } in &handovers {
             let (attempt, task) = (attempt.clone(), call.stage.task.id.clone());
-            journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task })?;
+            let folder = record.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task, folder })?;
         }
         let earlier_calls = journal.finished_calls(role);
         let play = |place: usize, handover: &mut Handover| {

@@ -1,17 +1,21 @@
 //! What people and programs see. All of it is drawn from the journal.
 
+pub mod history;
+pub mod html;
 pub mod markdown;
 mod progress;
 mod summary;
 pub mod terminal;
+mod verdict;
 
 pub use progress::Progress;
-pub use summary::{Listing, Summary};
+pub use summary::{Listing, Summary, WayOn};
 
 use anstyle::{AnsiColor, Style};
 
 use crate::domain::{Finding, Usage};
 use crate::text;
+use verdict::Tone;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -36,10 +40,11 @@ fn duration(millis: u64) -> String {
 fn spending(usage: &Usage) -> String {
     let tokens = (usage.tokens() > 0)
         .then(|| format!("{} tokens in, {} out", usage.input_tokens, usage.output_tokens));
-    let cost = usage
-        .cost_usd
-        .map(|cost| if cost < 0.1 { format!("${cost:.3}") } else { format!("${cost:.2}") });
-    tokens.into_iter().chain(cost).collect::<Vec<_>>().join(", ")
+    tokens.into_iter().chain(usage.cost_usd.map(dollars)).collect::<Vec<_>>().join(", ")
+}
+
+fn dollars(cost: f64) -> String {
+    if cost < 0.1 { format!("${cost:.3}") } else { format!("${cost:.2}") }
 }
 
 /// `path:line`, as far as known.

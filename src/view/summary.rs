@@ -137,6 +137,19 @@ impl Summary {
         Self { answer: Some(answer), facts: Some(facts), ..Self::without_run(&done) }
     }
 
+    /// For a run that this process did not work on.
+    pub fn as_it_stands(record: &Record) -> Self {
+        let unfinished = Stop::new(Outcome::Interrupted, Vec::new());
+        let stop = match record.stop() {
+            Some(stop) => stop.clone(),
+            None if record.is_at_work() => {
+                Stop { question: Some("It is at work in another process.".into()), ..unfinished }
+            }
+            None => unfinished.or("provegreen resume", "go on from where it was killed"),
+        };
+        Self::of(record, &stop)
+    }
+
     pub fn of(record: &Record, stop: &Stop) -> Self {
         let mut summary = Self {
             run: Some(record.id.clone()),

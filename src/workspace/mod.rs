@@ -12,6 +12,7 @@ mod guard;
 mod inputs;
 mod landing;
 mod preflight;
+mod pruning;
 mod refs;
 mod repo;
 mod scratch;

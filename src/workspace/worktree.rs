@@ -12,7 +12,7 @@ const ENVIRONMENTS: &[&str] = &[".venv", "venv"];
 const PACKAGES: &str = "node_modules";
 
 /// The folder for this checkout's worktrees. Runners crawl ones that lie inside a project.
-fn pool(checkout: &Repo) -> Result<PathBuf> {
+pub(super) fn pool(checkout: &Repo) -> Result<PathBuf> {
     let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let cache =

@@ -7,6 +7,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod action;
 mod agents;
 mod bad_input;
 mod batch;
@@ -22,6 +23,8 @@ mod interrupts;
 mod model_server;
 mod pauses;
 mod projects;
+mod prune;
+mod report;
 mod script;
 mod setup;
 mod single_phases;

@@ -27,12 +27,6 @@ fn health(ran: &Ran) -> Vec<String> {
     checks.map(|check| word(check, "subject") + " " + &word(check, "health")).collect()
 }
 
-fn printed(world: &World, args: &[&str]) -> String {
-    let output = world.provegreen(args).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn init_names_what_it_finds_and_never_overwrites() {
     let world = World::new(&node::project().start);
@@ -46,7 +40,7 @@ fn init_names_what_it_finds_and_never_overwrites() {
 
     world.run(&["init", "--agent", "host"]).ends(BAD_INPUT).says("exists already");
     world.run(&["init", "--print", "--agent", "clod"]).ends(BAD_INPUT).says("no agent named");
-    assert!(printed(&world, &["init", "--print", "--agent", "host"]).contains("agent = \"host\""));
+    assert!(world.printed(&["init", "--print", "--agent", "host"]).contains("agent = \"host\""));
     assert_eq!(world.read("provegreen.toml"), written);
     let ran = world.run(&["doctor", "--quick"]).ends(DONE);
     assert_eq!(health(&ran), ["git fine", "configuration fine", "agent fine", "runner fine"]);
@@ -92,19 +86,19 @@ fn the_generated_files_match_the_code() {
         [("docs/cli.md", &["man", "--markdown"][..]), ("docs/provegreen.schema.json", &["schema"])]
     {
         let kept = fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        assert!(kept == printed(&world, args), "{path} is out of date: run scripts/generate");
+        assert!(kept == world.printed(args), "{path} is out of date: run scripts/generate");
     }
 }
 
 #[test]
 fn bash_completes_a_flag_and_the_man_page_describes_it() {
     let world = World::new(&files([]));
-    let script = printed(&world, &["completions", "bash"])
+    let script = world.printed(&["completions", "bash"])
         + "COMP_WORDS=(provegreen verify --req) COMP_CWORD=2
            _provegreen provegreen --req verify; echo \"${COMPREPLY[@]}\"";
     world.write(&files([("complete", &script)]));
     assert_eq!(world.sh("bash complete"), "--require-red");
-    let page = printed(&world, &["man"]);
+    let page = world.printed(&["man"]);
     let verify = page.split(".SS ").find(|part| part.starts_with("verify")).unwrap();
     assert!(verify.contains(r"\-\-require\-red") && verify.contains("Refuse a change"), "{verify}");
 }

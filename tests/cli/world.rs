@@ -104,6 +104,14 @@ impl World {
         Ran::from(self.provegreen(args).arg("--json").output().unwrap())
     }
 
+    /// What a command that has to succeed prints for a person.
+    #[track_caller]
+    pub fn printed(&self, args: &[&str]) -> String {
+        let output = self.provegreen(args).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// As [`Self::run`], with the scripted agent.
     pub fn play(&self, args: &[&str]) -> Ran {
         self.run(&[args, &["--agent", &self.agent()]].concat())

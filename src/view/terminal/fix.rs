@@ -5,22 +5,16 @@ use std::collections::HashSet;
 use super::layout::{capped, columns, joined, section};
 use crate::document::Language;
 use crate::document::tracker::Tracker;
-use crate::domain::{Bug, Release};
+use crate::domain::Bug;
 use crate::text::{self, plain};
-use crate::view::{BAD, GOOD, STRONG, Summary, WARY, paint};
+use crate::view::{Summary, WARY, paint};
 
 /// `fix` repeats its phases for each bug, so it shows its commits and its verdict instead.
 pub(super) fn release(summary: &Summary) -> String {
     let fixes = summary.commits.iter().filter(|commit| commit.phase != "docs");
     let fixes = fixes.map(|it| format!("{} {}", paint(WARY, it.sha.short()), plain(&it.subject)));
-    let verdict = summary.standing.iter().filter(|it| it.rounds > 0).map(|standing| {
-        let word = match standing.release {
-            Release::Ready => paint(GOOD, "ready"),
-            Release::Blocked => paint(BAD, "blocked"),
-        };
-        format!("{} {word} in round {}\n", paint(STRONG, "Release:"), standing.rounds)
-    });
-    verdict.chain([section("Fixes", capped(fixes.collect()))]).collect()
+    let verdict = summary.release().map(|(tone, words)| paint(tone.style(), words) + "\n");
+    verdict.into_iter().chain([section("Fixes", capped(fixes.collect()))]).collect()
 }
 
 /// What `fix --plan` prints.

@@ -1,7 +1,8 @@
 //! Sections, columns and lists.
 
-use crate::text::plain;
-use crate::view::{STRONG, paint};
+use crate::text::{line, plain};
+use crate::view::history::Table;
+use crate::view::{FAINT, STRONG, paint};
 
 const MOST_LISTED: usize = 20;
 
@@ -19,6 +20,21 @@ pub(super) fn columns(rows: Vec<(String, String)>) -> impl Iterator<Item = Strin
     let width = rows.iter().map(|(left, _)| left.chars().count()).max().unwrap_or(0);
     rows.into_iter()
         .map(move |(left, right)| format!("{:<width$}  {}", plain(&left), plain(&right)))
+}
+
+pub(super) fn table(table: &Table) -> String {
+    let head = table.head.iter().map(ToString::to_string).collect();
+    let cells = table.rows.iter().map(|row| row.iter().map(|cell| line(cell)).collect());
+    let rows: Vec<Vec<_>> = std::iter::once(head).chain(cells).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..table.head.len()).map(width).collect();
+    let padded = |(index, row): (usize, &Vec<String>)| {
+        let row: String =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect();
+        if index == 0 { paint(FAINT, row.trim_end()) } else { row.trim_end().to_owned() }
+    };
+    section(table.title, rows.iter().enumerate().filter(|_| !table.rows.is_empty()).map(padded))
 }
 
 pub(super) fn capped(mut rows: Vec<String>) -> impl Iterator<Item = String> {

@@ -3,18 +3,21 @@
 mod cover;
 mod findings;
 mod fix;
+mod history;
 mod layout;
 mod phases;
+mod pruned;
 mod runs;
 mod setup;
 
 pub use fix::plan;
+pub use history::history;
+pub use pruned::pruned;
 pub use runs::runs;
 pub use setup::{diagnoses, survey};
 
-use super::{BAD, FAINT, GOOD, Summary, WARY, paint};
-use crate::journal::Outcome;
-use crate::text::{self, plain};
+use super::{FAINT, Summary, paint};
+use crate::text::plain;
 use findings::{findings, list_notes};
 use fix::release;
 use layout::{columns, joined, section};
@@ -56,33 +59,10 @@ pub fn question(summary: &Summary) -> String {
 }
 
 fn headline(summary: &Summary) -> String {
-    let (style, word) = match summary.status {
-        Outcome::Done if summary.aborted => (WARY, "Aborted"),
-        Outcome::Done => (GOOD, "Done"),
-        Outcome::Refused => (BAD, "Refused"),
-        Outcome::Waiting => (WARY, "Waiting"),
-        Outcome::Interrupted => (WARY, "Unfinished"),
-        Outcome::BadInput | Outcome::Broken => (BAD, "Stopped"),
-    };
-    let what = [&summary.command, &summary.title]
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect::<Vec<_>>()
-        .join(" ");
-    let landed = match &summary.branch {
-        Some(branch) => {
-            format!("; {} landed on {branch}", text::count(summary.commits.len(), "commit"))
-        }
-        None if summary.proved.is_some() || !summary.next.is_empty() => String::new(),
-        None => "; nothing has landed".to_owned(),
-    };
+    let (tone, word) = summary.verdict();
     let run = paint(FAINT, format!("(run {})", summary.run.as_deref().unwrap_or_default()));
-    format!(
-        "{} {}{landed} {run}\n",
-        paint(style, format!("{word}:")),
-        plain(&text::head(what.trim(), 80))
-    )
+    let (verdict, landing) = (paint(tone.style(), format!("{word}:")), summary.landing());
+    format!("{verdict} {}{landing} {run}\n", summary.subject())
 }
 
 fn ways_on(summary: &Summary) -> String {

@@ -6,7 +6,7 @@ use super::layout::{columns, joined, section};
 use crate::setup::doctor::{Diagnosis, Health};
 use crate::setup::init::Survey;
 use crate::text::plain;
-use crate::view::{BAD, FAINT, GOOD, WARY, paint};
+use crate::view::{FAINT, Tone, paint};
 
 pub fn survey(survey: &Survey, file: &Path) -> String {
     let agent = match (&survey.agent, survey.agents.first()) {
@@ -32,11 +32,12 @@ pub fn survey(survey: &Survey, file: &Path) -> String {
 pub fn diagnoses(found: &[Diagnosis]) -> String {
     const INDENT: &str = "\n                 ";
     let row = |it: &Diagnosis| {
-        let mark = match it.health {
-            Health::Fine => paint(GOOD, "✓"),
-            Health::Warning => paint(WARY, "!"),
-            Health::Fault => paint(BAD, "✗"),
+        let tone = match it.health {
+            Health::Fine => Tone::Good,
+            Health::Warning => Tone::Wary,
+            Health::Fault => Tone::Bad,
         };
+        let mark = paint(tone.style(), tone.mark());
         let remedy = match it.remedy.as_str() {
             "" => String::new(),
             remedy => format!("\n{} {}", paint(FAINT, "→"), plain(remedy)),

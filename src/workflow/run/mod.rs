@@ -2,10 +2,12 @@
 
 mod again;
 mod preflight;
+mod prune;
 
 use std::sync::Mutex;
 
 pub use preflight::config_on_disk;
+pub use prune::{Leftover, Pruning};
 
 use super::{Job, Plan, batch, fix, land};
 use crate::domain::Usage;

@@ -45,14 +45,20 @@ pub(super) fn run(
     judgement.took(started);
     let findings = judgement.findings.clone();
     let mut events = vec![Event::Judged(judgement), Event::Proved(proved)];
-    events.extend(fingerprint.map(Event::Fingerprint));
+    events.extend(fingerprint.clone().map(Event::Fingerprint));
     session.journal.tell_once("verdict", events)?;
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
         Some(Weight::Question) => {
             let command = accepting(range, &session.options.allow, &findings, require_red);
+            let approval = fingerprint.unwrap_or_default();
+            let strict = if require_red { " --require-red" } else { "" };
             Stop::asking("Old tests were changed or dropped. Is that right?", findings)
                 .or(command, "accept these changes")
+                .or(
+                    format!("provegreen verify {range} --approved {approval}{strict}"),
+                    "accept them until the tests change again",
+                )
         }
         Some(_) => Stop::new(Outcome::Refused, findings),
     };

@@ -1,9 +1,15 @@
 //! A verdict as Markdown, for a pull request.
 
+mod escape;
+mod history;
+
+pub use history::history;
+
 use super::{Summary, place};
 use crate::domain::Finding;
 use crate::journal::Outcome;
 use crate::text;
+use escape::{code, escape, prose};
 
 /// Keeps the whole well under what a comment may hold.
 const MOST_LISTED: usize = 25;
@@ -18,14 +24,10 @@ pub fn report(summary: &Summary) -> String {
     let title =
         summary.title.as_deref().map(|title| format!(" for {}", code(title))).unwrap_or_default();
     let gates = summary.attempts.iter().flat_map(|attempt| &attempt.passed);
-    let ways_on = summary.ways_on.iter();
     let sections = [
         format!("## provegreen: {verdict}{title}\n"),
         list("Findings", summary.findings.iter().map(finding).collect()),
-        list(
-            summary.question.as_deref().map_or("Next".into(), escape).as_str(),
-            ways_on.map(|way| format!("{}: {}", code(&way.command), escape(&way.effect))).collect(),
-        ),
+        ways_on(summary),
         list(
             "Gates passed",
             gates.map(|it| format!("**{}**: {}", it.gate, escape(&it.evidence))).collect(),
@@ -36,7 +38,19 @@ pub fn report(summary: &Summary) -> String {
         ),
         list("Notes", summary.notes.iter().map(finding).collect()),
     ];
+    joined(sections)
+}
+
+fn joined(sections: impl IntoIterator<Item = String>) -> String {
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn ways_on(summary: &Summary) -> String {
+    let ways = summary.ways_on.iter();
+    list(
+        &summary.question.as_deref().map_or("Next".into(), escape),
+        ways.map(|way| format!("{}: {}", code(&way.command), escape(&way.effect))).collect(),
+    )
 }
 
 fn list(title: &str, items: Vec<String>) -> String {
@@ -60,46 +74,11 @@ fn finding(finding: &Finding) -> String {
     format!("**{}**{place}: {}.{hint}", finding.code, prose(&text::head(&finding.message, 300)))
 }
 
-fn one_line(text: &str) -> String {
-    text::plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn code(text: &str) -> String {
-    format!("`{}`", text::head(&one_line(text), 400).replace('`', "'"))
-}
-
-/// Keeps what is quoted in backticks as code, where nothing is markup.
-fn prose(text: &str) -> String {
-    let text = one_line(text);
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return escape(&text);
-    }
-    let piece = |(index, piece)| if index % 2 == 1 { format!("`{piece}`") } else { escape(piece) };
-    text.split('`').enumerate().map(piece).collect()
-}
-
-/// Test names and values come from the commits under review: they must not become markup or mentions.
-fn escape(text: &str) -> String {
-    let escaped = |c: char| match c {
-        c if c.is_control() => " ".to_owned(),
-        '@' => "@\u{200b}".to_owned(),
-        c if "\\`*_[]<>&|~#!$".contains(c) => format!("\\{c}"),
-        c => c.to_string(),
-    };
-    text.chars().map(escaped).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::domain::Code;
     use crate::journal::Stop;
-
-    #[test]
-    fn quoted_code_stays_code_and_stray_backticks_open_nothing() {
-        assert_eq!(prose("use `--allow a_b` on *it*"), "use `--allow a_b` on \\*it\\*");
-        assert_eq!(prose("` <b> `` <i> `"), "\\` \\<b\\> \\`\\` \\<i\\> \\`");
-    }
 
     #[test]
     fn text_from_tests_stays_text() {

@@ -1,0 +1,83 @@
+name: provegreen verify
+description: Shows which tests prove a pull request, and stops it if old tests were bent, skipped or dropped.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  working-directory:
+    description: The project's folder, if it lies below the top of the repository
+    default: .
+  require-red:
+    description: Refuse a change that no test proves
+    default: "false"
+  self-approval:
+    description: Accept a label that the pull request's own author added
+    default: "false"
+  binary:
+    description: The path of a provegreen that is installed already. Otherwise it is built once, and cached
+    default: ""
+  token:
+    description: Reads who added a label. It is not passed to the tests
+    default: ${{ github.token }}
+
+outputs:
+  status:
+    description: done, refused, waiting, bad_input, broken or interrupted
+    value: ${{ steps.verify.outputs.status }}
+  label:
+    description: The label that approves the changes to old tests, if there are any
+    value: ${{ steps.verify.outputs.label }}
+  report:
+    description: The path of the HTML report, if there was a run
+    value: ${{ steps.verify.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: approvals
+      shell: bash
+      run: node "$GITHUB_ACTION_PATH/action/approvals.mjs"
+      env:
+        TOKEN: ${{ inputs.token }}
+        SELF_APPROVAL: ${{ inputs.self-approval }}
+
+    - id: source
+      if: inputs.binary == ''
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        digest=$(find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
+        echo "digest=$digest" >>"$GITHUB_OUTPUT"
+
+    - id: cache
+      if: inputs.binary == ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/provegreen
+        key: provegreen-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+
+    # In the action's own folder, where the pull request's Cargo settings have no say.
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+        rustup toolchain install "$version" --profile minimal --no-self-update
+        cargo "+$version" install --locked --path . --root "$RUNNER_TEMP/provegreen"
+
+    # Saved now, before any of the pull request's tests could touch it.
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/provegreen
+        key: ${{ steps.cache.outputs.cache-primary-key }}
+
+    - id: verify
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: node "$GITHUB_ACTION_PATH/action/verify.mjs"
+      env:
+        BINARY: ${{ inputs.binary || format('{0}/provegreen/bin/provegreen', runner.temp) }}
+        APPROVED: ${{ steps.approvals.outputs.fingerprints }}
+        REQUIRE_RED: ${{ inputs.require-red }}

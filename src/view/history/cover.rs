@@ -1,0 +1,41 @@
+//! What the tests that `cover` wrote reach and catch.
+
+use super::{History, Table};
+use crate::domain::{CoverResult, Gain};
+
+impl History<'_> {
+    /// The measures come first.
+    pub fn cover(&self) -> Vec<Table> {
+        let Some(result) = &self.summary.covered else { return Vec::new() };
+        let survivors = result.mutants.survivors.iter().map(|it| {
+            let place = format!("{}:{}", it.file, it.line);
+            [place, it.symbol.clone(), it.original.clone(), it.change.clone()]
+        });
+        let bugs = result.suspected_bugs.iter().map(|it| [it.test.clone(), it.summary()]);
+        let dropped = result.dropped.iter().map(|it| [it.test.clone(), it.why.clone()]);
+        vec![
+            Table::new("Coverage and mutants", ["Measure", "Result"], measures(result)),
+            Table::new("Mutants that no test caught", ["Where", "In", "Code", "Change"], survivors),
+            Table::new("Suspected bugs", ["Test", "On the code as it is"], bugs),
+            Table::new("Tests that were dropped", ["Test", "Why"], dropped),
+            Table::new("New tests", ["Test"], result.tests.iter().map(|test| [test.clone()])),
+        ]
+    }
+}
+
+fn measures(result: &CoverResult) -> impl Iterator<Item = [String; 2]> {
+    let (coverage, mutants) = (&result.coverage, &result.mutants);
+    let if_any = |count: usize| (count > 0).then(|| count.to_string());
+    let rows = [
+        ("Lines covered", Some(coverage.lines.to_string())),
+        (
+            "Branches covered",
+            (coverage.branches != Gain::default()).then(|| coverage.branches.to_string()),
+        ),
+        ("Mutants caught", Some(format!("{} of {}", mutants.killed, mutants.total))),
+        ("Mutants that did not build", if_any(mutants.did_not_build)),
+        ("Mutants not tried", if_any(mutants.not_tried)),
+        ("Packages added", (!result.packages.is_empty()).then(|| result.packages.join(", "))),
+    ];
+    rows.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]))
+}

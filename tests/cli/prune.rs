@@ -1,0 +1,62 @@
+//! `prune` frees what is old, and loses no work unless it is asked to.
+
+use crate::projects::node;
+use crate::script::{files, writes};
+use crate::world::{DONE, REFUSED, Ran, WAITING, World};
+
+fn prune(world: &World, flags: &[&str]) -> Ran {
+    world.run(&[&["prune", "--older-than", "0"], flags].concat()).ends(DONE)
+}
+
+/// The runs by number, and how many worktrees and refs of runs there are.
+fn left(world: &World) -> (String, usize, bool) {
+    let runs = world.sh("ls .git/provegreen/runs | cut -c4 | tr -d '\\n'");
+    let refs = world.git("for-each-ref refs/provegreen refs/heads/provegreen");
+    (runs, world.git("worktree list").lines().count() - 1, !refs.is_empty())
+}
+
+#[test]
+fn a_landed_run_and_its_worktree_go_once_they_are_old_and_hold_nothing() {
+    let world = node::project().failing().world();
+    world.play(&["green", "--worktree"]).ends(DONE);
+    assert!(world.printed(&["prune"]).contains("idle for 14days"));
+    assert!(world.printed(&["prune", "--older-than", "0", "--dry-run"]).contains("Would remove"));
+    assert_eq!(left(&world), ("1".into(), 1, true));
+
+    let (landed, worktree) =
+        (world.git("rev-parse main"), "../home/.cache/provegreen/worktrees/*/1/repo");
+    world.sh(&format!("git reset -q --hard {}; cd {worktree}; echo mine >notes.txt", world.base));
+    prune(&world, &[]).says("on no branch any more").says("edits or commits of its own");
+    world.sh(&format!("cd {worktree}; git add notes.txt; git commit -qm mine"));
+    prune(&world, &[]).says("edits or commits of its own");
+    assert_eq!(left(&world), ("1".into(), 1, true));
+
+    world.sh(&format!("git reset -q --hard {landed}; cd {worktree}; git branch mine"));
+    prune(&world, &[]);
+    assert_eq!(left(&world), (String::new(), 0, false));
+    world.run(&["verify", "HEAD~1..HEAD"]).ends(DONE);
+    world.assert_tidy();
+}
+
+#[test]
+fn unlanded_work_goes_only_on_request_and_a_run_in_use_never() {
+    let project = node::project().failing();
+    let world = project.world();
+    world.script("implementer", [writes(&project.wrong)]);
+    world.play(&["green", "--attempts", "1"]).ends(REFUSED);
+    prune(&world, &[]).says("it can be resumed");
+    world.run(&["abort"]).ends(DONE);
+    assert!(world.printed(&["prune", "--older-than", "0"]).contains("work that never landed"));
+
+    world.run(&["green", "--agent", "host"]).ends(WAITING);
+    world.write(&files([(node::SOURCE, "// half done\n")]));
+    let ran = prune(&world, &["--unlanded"]);
+    assert_eq!(ran.json["leftovers"][0]["in_use"], true);
+    assert_eq!(left(&world), ("2".into(), 0, true));
+
+    world.run(&["abort"]).ends(DONE);
+    prune(&world, &[]).says("saved files or commits");
+    prune(&world, &["--unlanded"]);
+    assert_eq!(left(&world), (String::new(), 0, false));
+    world.assert_untouched();
+}
