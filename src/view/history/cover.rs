@@ -15,7 +15,7 @@ impl History<'_> {
         let dropped = result.dropped.iter().map(|it| [it.test.clone(), it.why.clone()]);
         vec![
             Table::new("Coverage and mutants", ["Measure", "Result"], measures(result)),
-            Table::new("Mutants that no test caught", ["Where", "In", "Code", "Change"], survivors),
+            Table::new("Mutants that survive", ["Where", "In", "Code", "Change"], survivors),
             Table::new("Suspected bugs", ["Test", "On the code as it is"], bugs),
             Table::new("Tests that were dropped", ["Test", "Why"], dropped),
             Table::new("New tests", ["Test"], result.tests.iter().map(|test| [test.clone()])),
@@ -26,16 +26,19 @@ impl History<'_> {
 fn measures(result: &CoverResult) -> impl Iterator<Item = [String; 2]> {
     let (coverage, mutants) = (&result.coverage, &result.mutants);
     let if_any = |count: usize| (count > 0).then(|| count.to_string());
+    let listed = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
     let rows = [
         ("Lines covered", Some(coverage.lines.to_string())),
         (
             "Branches covered",
             (coverage.branches != Gain::default()).then(|| coverage.branches.to_string()),
         ),
-        ("Mutants caught", Some(format!("{} of {}", mutants.killed, mutants.total))),
+        ("Mutants killed", Some(format!("{} of {}", mutants.killed, mutants.total))),
         ("Mutants that did not build", if_any(mutants.did_not_build)),
         ("Mutants not tried", if_any(mutants.not_tried)),
-        ("Packages added", (!result.packages.is_empty()).then(|| result.packages.join(", "))),
+        ("Profile", listed(&result.profiles)),
+        ("Packages added", listed(&result.packages)),
+        ("Code changed", listed(&result.code_changed)),
     ];
     rows.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]))
 }

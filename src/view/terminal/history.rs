@@ -1,5 +1,6 @@
 //! `report` on a terminal.
 
+use super::cover::covered;
 use super::findings::list_notes;
 use super::layout::{joined, section, table};
 use super::{headline, question, ways_on};
@@ -18,8 +19,8 @@ pub fn history(history: &History, with_diffs: bool) -> String {
         headline(summary) + &paint(FAINT, history.dateline()) + "\n" + &release.unwrap_or_default(),
         section("From red to green", history.proofs.iter().map(proof)),
         table(&history.burn_down()),
+        summary.covered.as_ref().map(covered).unwrap_or_default(),
     ];
-    sections.extend(history.cover().iter().map(table));
     sections.extend(history.chapters().map(chapter));
     sections.extend([
         section("Changes", history.changes.iter().map(|it| changeset(it, with_diffs))),
