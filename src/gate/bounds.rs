@@ -9,8 +9,8 @@ use crate::text;
 
 /// Code in languages that provegreen cannot read, so that it cannot tell a stub either.
 const UNREAD_CODE: &[&str] = &[
-    "bash", "c", "cc", "cpp", "cs", "go", "h", "java", "kt", "php", "pyx", "rb", "sh", "sql",
-    "svelte", "vue",
+    "bash", "c", "cc", "cpp", "go", "h", "java", "kt", "php", "pyx", "rb", "sh", "sql", "svelte",
+    "vue",
 ];
 
 pub fn check(edits: &[Edit]) -> Ruling {
@@ -75,7 +75,7 @@ fn more_than_stubs(edit: &Edit) -> Option<Finding> {
 fn first_real_addition(edit: &Edit) -> Option<&Item> {
     let (old, text) = (edit.code(&edit.before), edit.change.new_text());
     let mut added = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
-    added.find(|item| !is_signature(item, text) || old.iter().any(|it| hides(item, it, text)))
+    added.find(|item| !is_signature(item, text) || old.iter().any(|it| hides(item, it, edit)))
 }
 
 /// A stub may make way for another, and a type may gain fields and variants.
@@ -89,11 +89,13 @@ fn first_loss(edit: &Edit) -> Option<&Item> {
 }
 
 /// Whether `new` takes the name of working code. An overload or a setter shares one rightly.
-fn hides(new: &Item, old: &Item, text: &str) -> bool {
-    let start = excerpt(text, &new.lines);
+fn hides(new: &Item, old: &Item, edit: &Edit) -> bool {
+    let start = excerpt(edit.change.new_text(), &new.lines);
     let may_share = ["@", "#[", "set ", "get "].iter().any(|it| start.trim_start().starts_with(it));
     let is_working = matches!(old.kind, ItemKind::Function(_) | ItemKind::Value { .. });
     let is_definition = matches!(new.kind, ItemKind::Function(_) | ItemKind::Value { .. });
+    // Parameter types tell overloads apart.
+    let may_share = may_share || matches!(extension(edit.path()), "cs" | "java");
     new.names == old.names
         && is_working
         && is_definition

@@ -91,7 +91,7 @@ impl Layout {
             || self.protected.iter().any(is_under)
         {
             FileKind::Protected
-        } else if name.starts_with("requirements") && extension == "txt" {
+        } else if is_manifest_anywhere(name) {
             FileKind::Manifest
         } else if is_test() && !self.is_declared_code(path) {
             FileKind::Test
@@ -141,6 +141,13 @@ impl Layout {
             change,
         }
     }
+}
+
+/// These are manifests even among the tests, which need packages too.
+fn is_manifest_anywhere(name: &str) -> bool {
+    name.starts_with("requirements") && extension(name) == "txt"
+        || name == "packages.lock.json"
+        || matches!(extension(name), "csproj" | "fsproj" | "vbproj" | "props" | "sln" | "slnx")
 }
 
 pub(super) fn file_name(path: &str) -> &str {

@@ -108,6 +108,8 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
     let stands_alone = |path: &str| path.ends_with(".py") && !path.ends_with("conftest.py");
     let is_shared = |error: &&LoadError| match error.file.as_deref() {
         Some(path) if stands_alone(path) => false,
+        // A .NET project is compiled whole, while the others still run.
+        Some(path) if path.ends_with(".cs") => true,
         Some(path) if source::is_test_path(path) => run.tests.is_empty(),
         _ => true,
     };

@@ -11,7 +11,7 @@ use crate::source::{self, Literal, SmellKind, TestCase};
 use crate::text;
 
 const ILLUSTRATIONS: &[&str] = &["benches", "benchmarks", "docs", "example", "examples"];
-const MEASURES: &[&str] = &["len", "length", "count"];
+const MEASURES: &[&str] = &["len", "length", "count", "Length", "Count"];
 const ENCODERS: &[&str] = &[
     "DefaultHasher",
     "adler32",
@@ -175,7 +175,7 @@ fn length(input: &Literal) -> Option<String> {
 /// runner, or decides what equals what.
 pub fn could_forge(edits: &[Edit]) -> bool {
     let defines_equality = |edit: &Edit| {
-        let is_equality = |name: &String| matches!(name.as_str(), "__eq__" | "eq");
+        let is_equality = |name: &String| matches!(name.as_str(), "__eq__" | "eq" | "Equals");
         let old = edit.code(&edit.before);
         let mut new = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
         new.any(|item| item.names.last().is_some_and(is_equality))

@@ -119,7 +119,10 @@ fn module_of(path: &str) -> Option<String> {
         &["", "..", "__init__", "__tests__", "index", "lib", "main", "mod", "src", "test", "tests"];
     let stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
     let mut names = stems.map(|stem| {
-        stem.trim_start_matches("test_").trim_end_matches("_test").trim_end_matches("_tests")
+        stem.trim_start_matches("test_")
+            .trim_end_matches("_test")
+            .trim_end_matches("_tests")
+            .trim_end_matches("Tests")
     });
     names.find(|name| !GENERIC.contains(name)).map(str::to_owned)
 }

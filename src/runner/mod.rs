@@ -4,6 +4,7 @@
 mod bench;
 pub mod build_step;
 mod cargo;
+pub mod dotnet;
 mod formats;
 mod javascript;
 mod lines;
@@ -13,11 +14,14 @@ pub mod packages;
 mod pytest;
 mod shell;
 
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use crate::config::TestConfig;
-use crate::domain::{Coverage, SuiteRun, TestResult};
-use crate::error::{Error, Result};
+use crate::domain::{Coverage, Status, SuiteRun, TestResult};
+use crate::error::{Cannot, Error, Result};
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]
@@ -51,6 +55,16 @@ pub struct Request<'a> {
     pub log: &'a Path,
     /// Red is being judged, so it is worth watching what each test runs.
     pub inspect: bool,
+}
+
+impl Request<'_> {
+    /// Appends what a tool wrote to `file`, if anything.
+    fn keep_in_log(&self, file: &Path) -> Result<()> {
+        let Ok(mut file) = File::open(file) else { return Ok(()) };
+        let log = File::options().create(true).append(true).open(self.log);
+        let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
+        copied.map(drop).cannot("write", self.log)
+    }
 }
 
 pub trait Runner: Send + Sync {
@@ -99,8 +113,15 @@ pub struct Kind {
 }
 
 /// In order of precedence.
-const KINDS: &[Kind] =
-    &[pytest::KIND, cargo::KIND, javascript::VITEST, javascript::JEST, javascript::NODE];
+const KINDS: &[Kind] = &[
+    pytest::KIND,
+    cargo::KIND,
+    dotnet::TEST,
+    dotnet::RUN,
+    javascript::VITEST,
+    javascript::JEST,
+    javascript::NODE,
+];
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     let named = site.config.runner.as_deref();
@@ -117,4 +138,21 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
         return Err(Error::bad_input(message, hint));
     };
     (kind.open)(site)
+}
+
+/// One result for each id. A test may run for several targets, and two rows may read alike.
+fn worst_of_each(tests: &[TestResult]) -> Vec<TestResult> {
+    let badness = |test: &TestResult| match test.status {
+        Status::Passed => 0,
+        Status::Skipped => 1,
+        Status::Failed(..) => 2,
+    };
+    let mut worst = BTreeMap::new();
+    for test in tests {
+        let kept = worst.entry(&test.id).or_insert(test);
+        if badness(test) > badness(kept) {
+            *kept = test;
+        }
+    }
+    worst.into_values().cloned().collect()
 }

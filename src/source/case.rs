@@ -80,7 +80,8 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn expects_to_fail(&self) -> bool {
-        self.test.inverted && self.part.nodes().all(|node| !node.mentions(&["should_panic"]))
+        self.test.inverted
+            && self.part.nodes().all(|node| !node.mentions(&["should_panic", "ExpectedException"]))
     }
 
     fn labels(&self) -> String {

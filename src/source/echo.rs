@@ -9,7 +9,8 @@ use super::{Literal, TestCase};
 const COMPARISONS: &[&str] = &["==", "===", "!=", "!==", "is", "is not", "in", "not in"];
 /// Calls that ask whether a value is, or holds, another.
 const SEARCHES: Words = Words(
-    "startswith endswith startsWith endsWith starts_with ends_with strip_prefix contains includes \
+    "StartsWith EndsWith Equals ContainsKey IndexOf IsMatch TryGetValue \
+     startswith endswith startsWith endsWith starts_with ends_with strip_prefix contains includes \
      contains_key has get find index indexOf count match matches fullmatch search test eq ne \
      eq_ignore_ascii_case localeCompare __eq__ __contains__",
 );

@@ -22,7 +22,8 @@ pub const MUTATORS: Words = Words(
     "append appendleft add push push_str push_back pop popleft popitem shift unshift splice \
      insert extend remove delete discard clear update setdefault set sort reverse truncate \
      retain drain write write_text reset next fetch_add fetch_sub store swap borrow_mut lock \
-     mockReturnValue mockImplementation mockResolvedValue",
+     mockReturnValue mockImplementation mockResolvedValue \
+     Add AddRange Clear Dequeue Enqueue Insert Pop Push Remove TryAdd",
 );
 
 type Names = BTreeSet<String>;

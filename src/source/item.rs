@@ -129,9 +129,9 @@ fn is_stub(function: Node, name: &str) -> bool {
         match node.shape() {
             _ if node.is_raise() => true,
             Shape::Return => node.children().all(is_result),
+            Shape::Function if node.kind() == "accessor_declaration" => is_stub(node, name),
             Shape::Binding | Shape::Update => node.target().is_some_and(|target| {
-                let is_field = target.is(Shape::Member) && target.is_path();
-                let is_kept = target.text() == "_" || (initialises && is_field);
+                let is_kept = target.text() == "_" || (initialises && target.is_path());
                 is_kept && node.has_token("=") && node.value().is_some_and(only_stores)
             }),
             Shape::Call if initialises && node.origin().text() == "super" => {

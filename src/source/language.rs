@@ -6,9 +6,10 @@ use super::file::{File, Import, Part};
 use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::transplant::Doc;
-use super::{DocTest, SmellKind, javascript, paths, python, rust};
+use super::{DocTest, SmellKind, csharp, javascript, paths, python, rust};
 
-const LANGUAGES: &[&dyn Language] = &[&python::Python, &rust::Rust, &javascript::JavaScript];
+const LANGUAGES: &[&dyn Language] =
+    &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp];
 
 pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
     let extension = paths::extension(path);
@@ -24,12 +25,32 @@ pub trait Language: Sync {
     /// The shape of a node of `kind` that fills `field` of a node of kind `parent`.
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape;
 
+    /// The field that a named node fills, where the grammar gives none or an unusual one.
+    fn field<'f>(&self, _kind: &str, field: &'f str, _parent: &str) -> &'f str {
+        field
+    }
+
+    /// Whether a node that the grammar allows anywhere, as it does comments, has a meaning.
+    fn keeps_extra(&self, _kind: &str) -> bool {
+        false
+    }
+
     fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a>;
 
     /// For a node that the grammar leaves as loose tokens, code to parse in its place. The code
     /// starts with a stand-in for `text` of the same length.
     fn embedded(&self, _kind: &str, _parent: &str, _text: &str) -> Option<String> {
         None
+    }
+
+    /// Whether a node with this many named children only groups them, so that they take its place.
+    fn only_groups(&self, _kind: &str, _children: usize) -> bool {
+        false
+    }
+
+    /// Whether `path` stands for a constant or, where it is called, for a constructor.
+    fn names_data(&self, path: Node) -> bool {
+        path.is_capitalised()
     }
 
     /// The names that `node` itself imports.

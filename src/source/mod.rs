@@ -2,6 +2,7 @@
 
 mod assertion;
 mod case;
+mod csharp;
 mod echo;
 mod edit;
 mod file;

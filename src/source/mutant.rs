@@ -268,7 +268,7 @@ fn successor(token: &str) -> Option<String> {
         Ok(whole) if !token.contains('.') => whole.checked_add(1)?.to_string(),
         _ => format!("{:?}", value.parse::<f64>().ok()? + 1.0),
     };
-    Some(next + &suffix)
+    Some(next + token.get(token.len().checked_sub(suffix.len())?..)?)
 }
 
 fn function_around(node: Node) -> Option<Node> {

@@ -20,12 +20,14 @@ pub fn is_test(path: &str) -> bool {
     let stem = name.strip_suffix(extension).unwrap_or(name).trim_end_matches('.');
     let ends_in = |suffixes: &[&str]| suffixes.iter().any(|suffix| stem.ends_with(suffix));
     is_in(TEST_FOLDERS)
+        || folders.split('/').any(names_a_test_project)
         || match extension {
             "py" => {
                 stem.starts_with("test_")
                     || ends_in(&["_test", "_tests"])
                     || matches!(stem, "test" | "tests" | "conftest")
             }
+            "cs" => ends_in(&["Tests"]),
             "rs" => stem == "tests" || ends_in(&["_tests"]),
             _ if SCRIPT_EXTENSIONS.has(extension) => {
                 ends_in(&[".test", ".spec", "_test", "-test", "_spec", "-spec", ".test-d"])
@@ -36,6 +38,13 @@ pub fn is_test(path: &str) -> bool {
                 TEST_EXTENSIONS.has(extension) || is_in(DATA_FOLDERS) || name.ends_with(".snap.new")
             }
         }
+}
+
+/// As .NET has it: `Shop.Tests`, `Shop.Tests.Unit`, `Shop.Specs`, `IntegrationTests`.
+fn names_a_test_project(folder: &str) -> bool {
+    let mut later_words = folder.split('.').skip(1);
+    folder.ends_with("Tests")
+        || later_words.any(|word| matches!(word, "Test" | "Tests" | "UnitTest" | "Specs"))
 }
 
 /// The files that may hold the `mod` line for a Rust file, or for a folder above it.

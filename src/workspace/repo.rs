@@ -18,6 +18,14 @@ const MANIFESTS: &[&str] = &[
     "tox.ini",
 ];
 
+/// A .NET solution counts and a single project does not, since its tests lie beside its folder.
+fn has_manifest(folder: &Path) -> bool {
+    let is_solution =
+        |path: PathBuf| path.extension().is_some_and(|it| it == "sln" || it == "slnx");
+    MANIFESTS.iter().any(|name| folder.join(name).is_file())
+        || folder.read_dir().into_iter().flatten().flatten().any(|entry| is_solution(entry.path()))
+}
+
 #[derive(Clone)]
 pub struct Repo {
     pub top: PathBuf,
@@ -51,7 +59,7 @@ impl Repo {
         let [top, git_dir, common_dir] = [(); 3].map(|()| lines.next().unwrap_or_default());
         let top = top.canonicalize().cannot("open", &top)?;
         let mut inside = folder.ancestors().take_while(|folder| folder.starts_with(&top));
-        let root = inside.find(|folder| MANIFESTS.iter().any(|name| folder.join(name).is_file()));
+        let root = inside.find(|folder| has_manifest(folder));
         let below = root.and_then(|root| root.strip_prefix(&top).ok()).unwrap_or(Path::new(""));
         let prefix: String =
             below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();

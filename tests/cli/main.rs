@@ -28,6 +28,9 @@ mod report;
 mod script;
 mod setup;
 mod single_phases;
+#[allow(dead_code, reason = "the unit tests use the rest")]
+#[path = "../support/solutions.rs"]
+mod solutions;
 mod tdd;
 mod verify;
 mod worktrees;

@@ -1,9 +1,8 @@
 //! One run: read the workspace, build, run each binary, then the doc tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -13,10 +12,10 @@ use super::binaries::{self, Binary};
 use super::diagnostics::{self, Diagnostic};
 use super::workspace::{Plan, Target, Workspace};
 use super::{Cargo, command, doctests};
-use crate::domain::{Ending, Status, SuiteRun, TestResult};
+use crate::domain::{Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
-use crate::runner::{Request, lines};
+use crate::runner::{Request, lines, worst_of_each};
 use crate::text;
 
 /// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
@@ -158,7 +157,10 @@ impl<'a> Session<'a> {
         )?);
         let call = self.call_on_packages(workspace, "binaries", "test", options, Some(&[]))?;
         binaries::read(&build.binaries, workspace, self.request, &call, &mut self.found);
-        build.binaries.iter().try_for_each(|binary| self.keep_in_log(&binary.output(self.request)))
+        build
+            .binaries
+            .iter()
+            .try_for_each(|binary| self.request.keep_in_log(&binary.output(self.request)))
     }
 
     /// After a failed build: records the errors of every target, and gives those that can run.
@@ -208,7 +210,7 @@ impl<'a> Session<'a> {
         let rendered = self.request.scratch.join("errors");
         let text: String = build.errors.iter().flat_map(|error| error.rendered.clone()).collect();
         fs::write(&rendered, text).cannot("write", &rendered)?;
-        self.keep_in_log(&rendered)?;
+        self.request.keep_in_log(&rendered)?;
         Ok((call, build))
     }
 
@@ -226,7 +228,7 @@ impl<'a> Session<'a> {
         let options = if asked { Vec::new() } else { vec!["--doc".into()] };
         let call = self.call_on_packages(workspace, "doc", "test", options, Some(&harness))?;
         doctests::read(&call, workspace, &mut self.found);
-        self.keep_in_log(&call.out)
+        self.request.keep_in_log(&call.out)
     }
 
     fn call_on_packages(
@@ -271,7 +273,7 @@ impl<'a> Session<'a> {
             ["out", "err"].map(|end| self.request.scratch.join(format!("{step}.{end}")));
         let left = timeout.saturating_sub(self.started.elapsed());
         let exit = process.stderr_to(&err).run(&out, left)?;
-        self.keep_in_log(&err)?;
+        self.request.keep_in_log(&err)?;
         match exit {
             Exit::Code(127) => {
                 let message = format!("cannot start cargo: {}", text::tail_of_file(&err, 300));
@@ -282,30 +284,6 @@ impl<'a> Session<'a> {
         }
         Ok(Call { exit, out, err })
     }
-
-    fn keep_in_log(&self, file: &Path) -> Result<()> {
-        let Ok(mut file) = File::open(file) else { return Ok(()) };
-        let log = File::options().create(true).append(true).open(self.request.log);
-        let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
-        copied.map(drop).cannot("write", self.request.log)
-    }
-}
-
-/// One file can be two targets, and a macro can put two doc tests on one line.
-fn worst_of_each(tests: &[TestResult]) -> Vec<TestResult> {
-    let badness = |test: &TestResult| match test.status {
-        Status::Passed => 0,
-        Status::Skipped => 1,
-        Status::Failed(..) => 2,
-    };
-    let mut worst = BTreeMap::new();
-    for test in tests {
-        let kept = worst.entry(&test.id).or_insert(test);
-        if badness(test) > badness(kept) {
-            *kept = test;
-        }
-    }
-    worst.into_values().cloned().collect()
 }
 
 /// A project without a lock file gets one for the run, which is kept outside the tree otherwise.

@@ -70,3 +70,17 @@ pub fn results(text: &str) -> Result<Report, Unreadable> {
         _ => junit::read(root),
     })
 }
+
+/// Adds the coverage of another run. Reports do not say which branches were taken, only how many.
+pub fn merge(all: &mut Covered, more: Covered) {
+    for (path, file) in more {
+        let kept = all.entry(path).or_default();
+        file.lines.into_iter().for_each(|(line, ran)| *kept.lines.entry(line).or_default() |= ran);
+        if kept.branches.is_empty() {
+            kept.branches = file.branches;
+        } else {
+            let pairs = kept.branches.iter_mut().zip(file.branches);
+            pairs.for_each(|(own, other)| own.1 |= own.0 == other.0 && other.1);
+        }
+    }
+}

@@ -14,8 +14,9 @@ pub struct Quoted<'a> {
 
 impl<'a> Quoted<'a> {
     pub fn new(token: &'a str) -> Self {
-        let rest = token.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-        let prefix = token[..token.len() - rest.len()].to_lowercase().replace('u', "");
+        let rest = token.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "@$".contains(c));
+        let letters = token[..token.len() - rest.len()].to_lowercase();
+        let prefix = letters.replace(['u', '$'], "").replace('@', "r");
         let hashes = rest.len() - rest.trim_start_matches('#').len();
         let is_triple = rest.starts_with("\"\"\"") || rest.starts_with("'''");
         let fence = hashes + if is_triple { 3 } else { 1 };

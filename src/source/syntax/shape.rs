@@ -54,7 +54,9 @@ impl<'a> Node<'a> {
     pub fn inner(self) -> Self {
         let inside = match self.shape() {
             Shape::Statement => self.only_child(),
-            Shape::Wrapper => self.field("value").or_else(|| self.children().next()),
+            Shape::Wrapper => {
+                self.first_field(&["value", "body"]).or_else(|| self.children().next())
+            }
             _ => None,
         };
         inside.map_or(self, Self::inner)
@@ -66,7 +68,11 @@ impl<'a> Node<'a> {
 
     pub fn arguments(self) -> Vec<Self> {
         match self.children().skip(1).last().filter(|_| self.is(Shape::Call)) {
-            Some(list) if list.is(Shape::Arguments) => list.children().collect(),
+            // A constructor's arguments may be followed by a list of members to set.
+            Some(last) if last.is(Shape::Arguments) => {
+                let lists = self.children().skip(1).filter(|list| list.is(Shape::Arguments));
+                lists.flat_map(Self::children).collect()
+            }
             other => other.into_iter().collect(),
         }
     }
@@ -92,7 +98,7 @@ impl<'a> Node<'a> {
         let node = self.inner();
         match node.shape() {
             Shape::Name | Shape::Label => node.text(),
-            Shape::Member => node.children().last().map_or("", Self::text),
+            Shape::Member => node.children().last().map_or("", |name| name.inner().text()),
             Shape::Call => node.callee().map_or("", Self::last_name),
             _ => "",
         }
@@ -134,7 +140,8 @@ impl<'a> Node<'a> {
 
     /// What a binding or update assigns to.
     pub fn target(self) -> Option<Self> {
-        self.first_field(&["left", "pattern", "name", "argument"])
+        let counted = || self.only_child().filter(|_| self.is(Shape::Update));
+        self.first_field(&["left", "pattern", "name", "argument"]).or_else(counted)
     }
 
     /// What a binding assigns, or a loop runs over.

@@ -105,7 +105,7 @@ impl Builder<'_> {
         if node.is_error() || node.is_missing() || (is_cut_off && node.has_error()) {
             self.tree.first_error.get_or_insert(range.start);
         }
-        if node.is_extra() && !node.is_error() {
+        if node.is_extra() && !node.is_error() && !self.tree.language.keeps_extra(node.kind()) {
             if node.kind().ends_with("comment") {
                 self.tree.comments.push(range);
             }
@@ -117,16 +117,24 @@ impl Builder<'_> {
             self.push("unread", field, true, range, place);
         } else if is_redundant_parentheses(node) {
             self.add_inside_parentheses(cursor, field, deeper);
+        } else if self.tree.language.only_groups(node.kind(), count_children(node)) {
+            return self.add_children(cursor, field, deeper);
         } else if !self.add_embedded(node.kind(), field, range.clone(), deeper) {
             let index = self.push(node.kind(), field, node.is_named(), range, place);
-            let end = self.add_children(cursor, Place { parent: Some(index), ..deeper });
+            let end = self.add_children(cursor, "", Place { parent: Some(index), ..deeper });
             self.close(index, end);
             return Some(self.tree.entries[index].range.end);
         }
         Some(end)
     }
 
-    fn add_children(&mut self, cursor: &mut TreeCursor, place: Place) -> Option<usize> {
+    /// `field` is for those that fill none of their own.
+    fn add_children(
+        &mut self,
+        cursor: &mut TreeCursor,
+        field: &str,
+        place: Place,
+    ) -> Option<usize> {
         let whole = cursor.node().byte_range();
         if !cursor.goto_first_child() {
             return None;
@@ -135,7 +143,7 @@ impl Builder<'_> {
         loop {
             let child = cursor.node();
             end = self.add_hidden_text(covered..child.start_byte(), place).or(end);
-            end = self.add(cursor, cursor.field_name().unwrap_or_default(), place).or(end);
+            end = self.add(cursor, cursor.field_name().unwrap_or(field), place).or(end);
             covered = child.end_byte();
             if !cursor.goto_next_sibling() {
                 break;
@@ -192,9 +200,10 @@ impl Builder<'_> {
         range: Range<usize>,
         at: Place,
     ) -> usize {
-        let shape = match named {
-            true => self.tree.language.shape(kind, field, self.kind_of(at.parent)),
-            false => Shape::Other,
+        let (language, parent) = (self.tree.language, self.kind_of(at.parent));
+        let (shape, field) = match named {
+            true => (language.shape(kind, field, parent), language.field(kind, field, parent)),
+            false => (Shape::Other, field),
         };
         let (kind, field, index) = (self.word(kind), self.word(field), self.tree.entries.len());
         let entry = Entry { kind, field, shape, named, range, parent: at.parent, end: index + 1 };
@@ -227,7 +236,14 @@ impl Builder<'_> {
 fn is_redundant_parentheses(node: tree_sitter::Node) -> bool {
     matches!(node.kind(), "parenthesized_expression" | "parenthesized_type")
         && !node.has_error()
-        && node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).count() == 1
+        && count_children(node) == 1
+}
+
+fn count_children(node: tree_sitter::Node) -> usize {
+    match node.named_child_count() {
+        0 => 0,
+        _ => node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).count(),
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -26,7 +26,7 @@ impl Node<'_> {
         if self.is_call_of(vocabulary.conversions) && self.arguments().is_empty() {
             return callee.receiver().is_some_and(accepts);
         }
-        let makes = is_capitalised(self.last_name())
+        let makes = self.language().names_data(callee)
             || self.is_call_of(vocabulary.constructors)
             || self.is_call_of(vocabulary.list_makers);
         makes && callee.is_path() && self.arguments().into_iter().all(accepts)
@@ -46,7 +46,11 @@ impl Node<'_> {
     }
 
     fn is_named_constant(self) -> bool {
-        self.is_path() && is_capitalised(self.last_name())
+        self.is_path() && self.language().names_data(self)
+    }
+
+    pub fn is_capitalised(self) -> bool {
+        self.last_name().trim_start_matches('_').starts_with(char::is_uppercase)
     }
 
     /// How it comes out as a condition, where that is certain.
@@ -113,8 +117,4 @@ impl Node<'_> {
             skip(it) || it.is_ruled_out() || unreachable.contains(&it)
         })
     }
-}
-
-fn is_capitalised(name: &str) -> bool {
-    name.trim_start_matches('_').starts_with(char::is_uppercase)
 }

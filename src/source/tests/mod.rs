@@ -1,3 +1,4 @@
+mod csharp;
 mod javascript;
 mod mutants;
 mod probes;
@@ -140,7 +141,7 @@ proptest::proptest! {
         )
     ) {
         let text = pieces.concat();
-        for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx"] {
+        for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx", "ATests.cs"] {
             let tests = outline(path, &text).unwrap().tests;
             smells(path, "", &text, &tests.iter().collect::<Vec<_>>());
             with_tests_of(path, "", &text);

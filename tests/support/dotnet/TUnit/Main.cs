@@ -1,0 +1,1 @@
+return StandIn.Platform.Run(args);
