@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use cover::CoverConfig;
 pub use fix::{FixConfig, MinorPolicy, Owner};
 
-use crate::domain::Role;
+use crate::domain::{Role, Usage};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -241,6 +241,12 @@ impl Default for Budget {
 pub struct Price {
     pub input: f64,
     pub output: f64,
+}
+
+impl Price {
+    pub fn of(self, usage: Usage) -> f64 {
+        (usage.input_tokens as f64 * self.input + usage.output_tokens as f64 * self.output) / 1e6
+    }
 }
 
 #[cfg(test)]

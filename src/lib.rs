@@ -8,6 +8,7 @@ mod document;
 mod domain;
 mod error;
 mod gate;
+mod host;
 mod journal;
 mod phase;
 mod process;

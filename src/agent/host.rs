@@ -10,8 +10,9 @@ pub fn open(_: &Spec) -> Result<Box<dyn Agent>> {
 }
 
 impl Agent for Host {
+    /// Silent about `resume`: a subagent that ran it would end the turn of the others too.
     fn delivery(&self, files: &TurnFiles) -> String {
-        format!("{} Then run `provegreen resume`.", files.delivery_in_place())
+        files.delivery_in_place()
     }
 
     fn knows_cost(&self) -> bool {

@@ -5,7 +5,7 @@ mod brief;
 mod cli;
 mod command;
 #[cfg(test)]
-mod fixture;
+pub mod fixture;
 mod host;
 mod program;
 mod replay;
@@ -114,6 +114,9 @@ pub mod recorded {
 /// Every kind of agent, by the form of its spec. What is in brackets may be left out.
 const KINDS: &[Kind] = &[
     Kind::new("claude[:MODEL]", cli::claude::open),
+    Kind::new("codex[:MODEL]", cli::codex::open),
+    Kind::new("gemini[:MODEL]", cli::gemini::open),
+    Kind::new("opencode[:PROVIDER/MODEL]", cli::opencode::open),
     Kind::new("anthropic:MODEL", api::anthropic::open),
     Kind::new("openai:MODEL", api::openai::open),
     Kind::new("ollama:MODEL", api::ollama::open),

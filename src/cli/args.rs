@@ -81,6 +81,11 @@ pub enum Command {
     },
     /// Print the JSON Schema of provegreen.toml
     Schema,
+    /// Teach a coding agent to run provegreen from inside a conversation
+    Install(super::install::Install),
+    /// Answer the Claude Code hook whose event is on stdin
+    #[command(hide = true)]
+    Hook,
     /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
     Demo {
         /// Use a live agent, not the built-in recording
@@ -133,7 +138,7 @@ pub struct StartFlags {
 
 #[derive(Args, Default)]
 pub struct RunFlags {
-    /// claude[:MODEL], anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
+    /// claude, codex, gemini or opencode (each with an optional :MODEL), anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
     #[arg(long, value_name = "SPEC")]
     pub agent: Option<String>,
     /// Attempts for every phase [default: red 3, green 5, refactor 2]
@@ -175,6 +180,9 @@ pub struct Resume {
     /// In `cover`, have the reviewer's suggestions applied
     #[arg(long)]
     pub apply_review: bool,
+    /// Go on, but do not accept what needs a person's approval, such as changes to old tests
+    #[arg(long, conflicts_with_all = ["answer", "skip_refactor", "rewrite_tests"])]
+    pub no_approval: bool,
     #[command(flatten)]
     pub flags: RunFlags,
 }

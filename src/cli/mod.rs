@@ -4,6 +4,7 @@ mod args;
 mod cover;
 mod demo;
 mod fix;
+mod install;
 mod prompt;
 mod prune;
 mod reference;
@@ -65,6 +66,8 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
         Command::Completions { shell } => Ok(reference::completions(shell)),
         Command::Man { markdown } => Ok(reference::manual(markdown)),
         Command::Schema => Ok(reference::schema()),
+        Command::Install(args) => install::run(here, args),
+        Command::Hook => Ok(install::hook()),
         Command::Demo { agent } => demo::run(agent, progress),
     }
 }
@@ -128,7 +131,11 @@ impl<'a> Place<'a> {
 
 impl From<Ran> for Summary {
     fn from(ran: Ran) -> Self {
-        Self::of(&ran.record, &ran.stop)
+        let mut summary = Self::of(&ran.record, &ran.stop);
+        if !summary.next.is_empty() {
+            summary.drop_history();
+        }
+        summary
     }
 }
 

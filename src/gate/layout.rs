@@ -1,6 +1,7 @@
 //! What each file is to the referee.
 
 use globset::{Glob, GlobSet};
+use serde::{Deserialize, Serialize};
 
 use super::{Case, Edit};
 use crate::config::{self, TestConfig};
@@ -42,28 +43,44 @@ const DATA: &[&str] = &[
     "txt", "xml", "yaml", "yml",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
+
+impl From<Vec<String>> for Globs {
+    /// Bad globs were refused when the configuration was read.
+    fn from(patterns: Vec<String>) -> Self {
+        let with_contents =
+            patterns.iter().flat_map(|it| [it.clone(), format!("{}/**", it.trim_end_matches('/'))]);
+        let set = GlobSet::new(with_contents.filter_map(|it| Glob::new(&it).ok()));
+        Self { set: set.unwrap_or_default(), patterns }
+    }
+}
+
+impl From<Globs> for Vec<String> {
+    fn from(globs: Globs) -> Self {
+        globs.patterns
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     protected: Vec<String>,
-    tests: GlobSet,
-    not_tests: GlobSet,
+    tests: Globs,
+    not_tests: Globs,
     /// Files, and folders ending in `/`, that turned out to serve only the tests.
     support: Vec<String>,
 }
 
 impl Layout {
     pub fn new(config: &TestConfig, protected: Vec<String>) -> Self {
-        // Bad globs were refused when the configuration was read.
-        let set = |globs: &[String]| {
-            let with_contents = globs
-                .iter()
-                .flat_map(|it| [it.clone(), format!("{}/**", it.trim_end_matches('/'))]);
-            GlobSet::new(with_contents.filter_map(|it| Glob::new(&it).ok())).unwrap_or_default()
-        };
         Self {
             protected,
-            tests: set(&config.paths),
-            not_tests: set(&config.not_paths),
+            tests: config.paths.clone().into(),
+            not_tests: config.not_paths.clone().into(),
             support: Vec::new(),
         }
     }
@@ -74,14 +91,14 @@ impl Layout {
     }
 
     pub fn is_declared_code(&self, path: &str) -> bool {
-        self.not_tests.is_match(path)
+        self.not_tests.set.is_match(path)
     }
 
     pub fn kind(&self, path: &str) -> FileKind {
         let (name, extension) = (file_name(path), extension(path));
         let is_under = |place: &String| is_within(path, place);
         let is_test = || {
-            self.tests.is_match(path)
+            self.tests.set.is_match(path)
                 || source::is_test_path(path)
                 || self.support.iter().any(is_under)
         };

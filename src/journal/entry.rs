@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Subagent;
 use crate::domain::{
     Check, Commit, CoverResult, CriterionProof, Finding, Judgement, RedTest, Role, Standing, Usage,
 };
@@ -104,6 +105,9 @@ pub enum Event {
         attempt: Attempt,
         millis: u64,
         prompt_bytes: usize,
+        /// Known from a host's hooks. `millis` is then its time alone.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        subagent: Option<Subagent>,
     },
     Judged(Judgement),
     Reviewed {

@@ -5,6 +5,7 @@
 
 mod entry;
 mod record;
+pub mod subagent;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use serde_json::Value;
 
 pub use entry::{Attempt, Event, FORMAT, Heading, HostTurn, Outcome, Parent, Stop};
 pub use record::{Record, Runs};
+pub use subagent::Subagent;
 
 use crate::disk::{self, Lock};
 use crate::domain::{Role, Usage};

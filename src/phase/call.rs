@@ -6,6 +6,7 @@ use std::thread;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::fence::{Fence, OpenTurn};
 use super::handover::{Handover, clear_handovers};
 use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
@@ -108,17 +109,11 @@ impl Session<'_> {
         };
         let mut handovers = (1..).zip(briefs).map(hand_over).collect::<Result<Vec<_>>>()?;
 
-        let (layout, project_files) = (self.layout(call.stage), self.repo().files(call.tree)?);
-        let forbids = |path: &str| match (layout.kind(path), call.writes) {
-            (_, Writes::Nothing) => Some("this role only reads".to_owned()),
-            (FileKind::Protected, _) => Some("only a person may change this file".to_owned()),
-            (FileKind::Test, Writes::Code) => {
-                Some("the tests are frozen; dispute one that is wrong".to_owned())
-            }
-            _ => None,
-        };
+        let fence = Fence { layout: self.layout(call.stage), writes: call.writes };
+        let project_files = self.repo().files(call.tree)?;
+        let forbids = |path: &str| fence.forbids(path).map(str::to_owned);
         let is_locked = |path: &&str| {
-            let is_frozen = matches!(layout.kind(path), FileKind::Protected | FileKind::Test);
+            let is_frozen = matches!(fence.layout.kind(path), FileKind::Protected | FileKind::Test);
             is_frozen && forbids(path).is_some() && !call.stage.proof.litter.contains(*path)
         };
         let read_only: Vec<_> =
@@ -153,6 +148,8 @@ impl Session<'_> {
         if handovers.iter().all(|handover| handover.ended.is_some()) {
             return Ok(handovers);
         }
+        let (root, handed) = (self.repo().root.clone(), handovers.iter().map(Into::into).collect());
+        self.workspace.post_notice(OpenTurn { role, root, fence, handed })?;
         journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;
         Err(self.turn_to_host(call, handovers).into())
     }

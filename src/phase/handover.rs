@@ -10,7 +10,7 @@ use super::Session;
 use crate::agent::{Agent, Brief, TurnFiles, recorded};
 use crate::domain::{Oid, Report};
 use crate::error::{Cannot, Result};
-use crate::journal::{Attempt, Event};
+use crate::journal::{Attempt, Event, Subagent};
 use crate::{config, disk, process, text};
 
 const LARGEST_REPORT: u64 = 1 << 20;
@@ -74,9 +74,13 @@ impl Session<'_> {
 
 impl Handover {
     pub fn called(&self) -> Event {
-        let took = self.ended.unwrap_or_else(Timestamp::now).duration_since(self.began);
-        let millis = took.as_millis().try_into().unwrap_or(0);
-        Event::Called { attempt: self.attempt.clone(), millis, prompt_bytes: self.prompt_bytes }
+        let subagent = Subagent::that_played(&self.record);
+        let took = match &subagent {
+            Some(subagent) => subagent.stopped.duration_since(subagent.started),
+            None => self.ended.unwrap_or_else(Timestamp::now).duration_since(self.began),
+        };
+        let (attempt, millis) = (self.attempt.clone(), took.as_millis().try_into().unwrap_or(0));
+        Event::Called { attempt, millis, prompt_bytes: self.prompt_bytes, subagent }
     }
 
     /// `Err` says why it cannot be read.

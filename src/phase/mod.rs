@@ -15,6 +15,7 @@ mod consult;
 pub mod cover;
 mod evidence;
 mod exam;
+mod fence;
 pub mod fixtures;
 mod green;
 mod handover;
@@ -41,6 +42,7 @@ pub use cast::Cast;
 pub use catalog::{GREEN, RED, REFACTOR};
 pub use consult::Consultation;
 pub use evidence::Tested;
+pub use fence::OpenTurn;
 pub use handover::clear_handovers;
 pub use pause::Conclusion;
 pub use session::{ExamPolicy, Options, Reply, Session, Settings};
@@ -76,7 +78,7 @@ pub struct Phase {
     pub gates: &'static [Gate],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Writes {
     Nothing,
     /// Tests, their support and stubs. They fail by design, so the pre-commit hook is skipped.

@@ -14,6 +14,7 @@ pub use summary::{Listing, Summary, WayOn};
 use anstyle::{AnsiColor, Style};
 
 use crate::domain::{Finding, Usage};
+use crate::journal::Subagent;
 use crate::text;
 use verdict::Tone;
 
@@ -34,6 +35,12 @@ fn duration(millis: u64) -> String {
         seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
     }
+}
+
+/// Empty unless a host's hooks saw who played the call.
+fn delegation(call: &summary::CallCost) -> String {
+    let tell = |it: &Subagent| format!("{} from {} UTC", it.name, it.started.strftime("%T"));
+    call.subagent.as_ref().map(tell).unwrap_or_default()
 }
 
 /// Empty for an agent that reports nothing.

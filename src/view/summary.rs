@@ -9,7 +9,7 @@ use crate::domain::{
     Check, Code, Commit, CoverResult, CriterionProof, Finding, Judgement, Release, Role, Standing,
     Usage,
 };
-use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop};
+use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop, Subagent};
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -19,6 +19,9 @@ pub struct Summary {
     pub title: Option<String>,
     pub status: Outcome,
     pub aborted: bool,
+    /// Near the start, because coding agents cut the middle out of long output.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next: Vec<HostTurn>,
     /// The branch that the commits landed on.
     pub branch: Option<String>,
     pub commits: Vec<Commit>,
@@ -27,8 +30,6 @@ pub struct Summary {
     pub notes: Vec<Finding>,
     pub question: Option<String>,
     pub ways_on: Vec<WayOn>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub next: Vec<HostTurn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proved: Option<Vec<String>>,
     #[serde(flatten)]
@@ -82,6 +83,8 @@ pub struct CallCost {
     pub finished: bool,
     pub millis: u64,
     pub prompt_bytes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<Subagent>,
     #[serde(flatten)]
     pub usage: Usage,
 }
@@ -170,6 +173,12 @@ impl Summary {
         summary
     }
 
+    /// A host reads the output after every turn, and pays for each word of it each time.
+    pub fn drop_history(&mut self) {
+        (self.attempts, self.calls, self.criteria, self.reviews) = Default::default();
+        self.tasks.iter_mut().flatten().for_each(Self::drop_history);
+    }
+
     fn gather(&mut self, mut records: Vec<Record>) {
         records.sort_by_key(|record| (record.landed.is_none(), record.landed));
         let mut tasks = Vec::new();
@@ -211,17 +220,19 @@ impl Summary {
                 finished: false,
                 millis: 0,
                 prompt_bytes: 0,
+                subagent: None,
                 usage: Usage::default(),
             }),
             Event::Spent { attempt, usage } => {
                 self.usage.spent += *usage;
                 self.call_of(attempt).into_iter().for_each(|call| call.usage += *usage);
             }
-            Event::Called { attempt, millis, prompt_bytes } => {
+            Event::Called { attempt, millis, prompt_bytes, subagent } => {
                 self.usage.calls += 1;
                 if let Some(call) = self.call_of(attempt) {
                     (call.finished, call.millis, call.prompt_bytes) =
                         (true, *millis, *prompt_bytes);
+                    call.subagent.clone_from(subagent);
                 }
             }
             Event::Judged(judgement) => {

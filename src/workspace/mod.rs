@@ -11,6 +11,7 @@ mod git;
 mod guard;
 mod inputs;
 mod landing;
+mod notice;
 mod preflight;
 mod pruning;
 mod refs;
@@ -29,6 +30,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use custody::Start;
+pub use notice::notices_around;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
 pub use scratch::release_scratch;

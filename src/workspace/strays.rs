@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 /// Installed packages, and what editors and agent programs keep for themselves. Never moved.
 const KEPT: &[&str] = &["node_modules", ".venv", ".tox", ".nox", ".direnv", ".gradle"];
-const PERSONAL: &[&str] = &[".idea", ".vscode", ".claude", ".DS_Store"];
+const PERSONAL: &[&str] = &[".idea", ".vscode", ".claude", ".opencode", ".DS_Store"];
 /// Never committed, even where the project forgot to ignore them, and not worth a mention.
 const CACHES: &[&str] =
     &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"];
@@ -54,8 +54,8 @@ pub(super) fn left_out_part<'p>(
 /// `left_out` and what its folders hold. A folder that was not searched also appears as `NAME/*`.
 pub(super) fn expand(top: &Path, left_out: &BTreeSet<String>) -> BTreeSet<String> {
     let is_movable = |path: &str| {
-        let name = name_of(path);
-        !(holds_dependencies(top, path) || PERSONAL.contains(&name) || name.ends_with(".swp"))
+        let is_personal = leading_parts(path).any(|part| PERSONAL.contains(&name_of(part)));
+        !(holds_dependencies(top, path) || is_personal || path.ends_with(".swp"))
     };
     let mut all = BTreeSet::new();
     for entry in left_out.iter().filter(|entry| is_movable(entry)) {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git::fields;
 use super::guard::Guarded;
-use super::{Repo, Workspace, belongings, strays};
+use super::{Repo, Workspace, belongings, notice, strays};
 use crate::disk;
 use crate::error::Result;
 
@@ -117,6 +117,7 @@ fn read_watch(repo: &Repo) -> Result<Option<Watch>> {
 }
 
 fn forget(repo: &Repo) -> Result<()> {
+    notice::take_down(repo)?;
     disk::remove(&watch_file(repo))?;
     disk::remove_folder(&belongings::folder(repo))
 }

@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
-use crate::model_server::{KEY, ModelServer, calls, gives, says};
+use crate::model_server::{
+    INPUT_TOKENS, KEY, ModelServer, OUTPUT_TOKENS, calls, gives, says, sealed_cli,
+};
 use crate::projects::node::{self, SOURCE, TESTS};
 use crate::script::{files, writes};
-use crate::world::{DONE, World, tool};
+use crate::world::{DONE, Ran, World, tool};
 
 fn set(world: &mut World, name: &str, value: &str) {
     world.variables.push((name.to_owned(), value.to_owned()));
@@ -35,21 +37,54 @@ fn a_model_api_does_a_story_and_its_record_can_be_replayed() {
     assert_eq!(world.run(&["status"]).ends(DONE).json["runs"].as_array().unwrap().len(), 2);
 }
 
-#[test]
-fn claude_code_does_a_story() {
+/// The real program, told by the scripted server to copy each role's file with its shell tool.
+fn does_a_story(spec: &str, shell_tool: &str, command_field: &str) -> Ran {
     let mut world = node::project().world();
     let turns = work().into_iter().enumerate().flat_map(|(number, (path, text))| {
         world.write(&files([(&format!("../work/{number}"), &text)]));
-        [calls("Bash", json!({"command": format!("cat ../work/{number} >{path}")})), says("Done.")]
+        let command = json!({command_field: format!("cat ../work/{number} >{path}")});
+        [calls(shell_tool, command), says("Done.\n```json\n{\"notes\": \"copied\"}\n```")]
     });
     let server = ModelServer::start(turns.collect::<Vec<_>>());
-    server.wrap_claude(&tool("agents/claude"), &world.outside.join("bin"));
-    let path = format!("{}/bin:{}", world.outside.display(), world.sh("echo $PATH"));
+    let (program, bin) = (spec.split(':').next().unwrap(), world.outside.join("bin"));
+    sealed_cli::install(&tool(&format!("agents/{program}")), &server, &bin);
+    let path = format!("{}:{}", bin.display(), world.sh("echo $PATH"));
     set(&mut world, "PATH", &path);
-    let ran = world.run(&["tdd", "slug", "--agent", "claude"]).ends(DONE);
-    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() > 0.0);
+
+    let ran = world.run(&["tdd", "slug", "--agent", spec]).ends(DONE);
     assert_eq!(world.landed(), ["test", "feat", "refactor"]);
+    assert_eq!(
+        world.git(&format!("diff --name-only {}", world.base)),
+        format!("{SOURCE}\n{TESTS}")
+    );
     world.assert_tidy();
+    assert_eq!(ran.json["usage"]["input_tokens"], 6 * INPUT_TOKENS);
+    assert_eq!(ran.json["usage"]["output_tokens"], 6 * OUTPUT_TOKENS);
+    assert!(server.requests()[0].body.to_string().contains("You are the test-writer"));
+    assert!(world.sh("cat .git/provegreen/runs/*/calls/002-*/output.json").contains("copied"));
+    ran
+}
+
+#[test]
+fn claude_code_does_a_story() {
+    let ran = does_a_story("claude", "Bash", "command");
+    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn codex_does_a_story() {
+    does_a_story("codex:gpt-5.5", "exec_command", "cmd");
+}
+
+#[test]
+fn gemini_cli_does_a_story() {
+    does_a_story("gemini:gemini-2.5-pro", "run_shell_command", "command");
+}
+
+#[test]
+fn opencode_does_a_story() {
+    let ran = does_a_story("opencode:anthropic/claude-haiku-4-5", "bash", "command");
+    assert!(ran.json["usage"]["cost_usd"].as_f64().unwrap() > 0.0);
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod crash;
 mod fix;
 mod gates;
 mod hooks;
+mod host;
 mod interrupts;
 #[path = "../support/model_server.rs"]
 mod model_server;

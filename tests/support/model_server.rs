@@ -1,14 +1,15 @@
 //! A scripted model server on the loopback address. The route of each request picks the format
-//! of the answer: Anthropic (plain or streamed), OpenAI or Ollama.
+//! of the answer: Anthropic (plain or streamed), OpenAI (chat or responses), Gemini or Ollama.
 
 // Each test crate that includes this file uses a part of it.
 #![allow(dead_code, clippy::unwrap_used)]
 
+#[path = "sealed_cli.rs"]
+pub mod sealed_cli;
+
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::{env, fs, thread};
+use std::thread;
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
@@ -17,6 +18,8 @@ pub const KEY: &str = "sk-made-up-for-tests-0123456789";
 /// What a reply reports, unless it is told otherwise.
 pub const INPUT_TOKENS: u64 = 100;
 pub const OUTPUT_TOKENS: u64 = 20;
+const GEMINI_ROUTE: &str = ":streamGenerateContent";
+const STREAM: &str = "text/event-stream";
 
 #[derive(Clone)]
 pub enum Answer {
@@ -28,6 +31,8 @@ pub enum Answer {
     },
     /// Keeps the request waiting for as long as the server lives.
     Silence,
+    /// Made when the request is there.
+    Chosen(Arc<dyn Fn(&Request) -> Answer + Send + Sync>),
 }
 
 #[derive(Clone)]
@@ -51,6 +56,10 @@ pub fn gives(files: &[(&str, &str)]) -> Answer {
 
 pub fn calls(tool: &str, arguments: Value) -> Answer {
     says("").and_calls(tool, arguments)
+}
+
+pub fn chosen(choose: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> Answer {
+    Answer::Chosen(Arc::new(choose))
 }
 
 pub fn fails(status: u16, message: &str) -> Answer {
@@ -135,39 +144,12 @@ impl ModelServer {
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
-
-    /// Makes `folder/claude`, which starts the real `program` sealed: an empty environment but
-    /// for provegreen's own settings, a fresh home, a made-up key, and this server as its API and
-    /// as its proxy to anywhere else.
-    pub fn wrap_claude(&self, program: &Path, folder: &Path) {
-        let (url, home) = (self.url(), folder.join("home"));
-        fs::create_dir_all(&home).unwrap();
-        let passed_on = ["MAX_RETRIES", "DISABLE_AUTO_MEMORY", "DISABLE_BACKGROUND_TASKS"]
-            .map(|name| format!("CLAUDE_CODE_{name}=\"$CLAUDE_CODE_{name}\""))
-            .join(" ");
-        let script = format!(
-            "exec env -i PATH='{path}' HOME={home:?} TMPDIR={home:?} {passed_on} \
-             ANTHROPIC_API_KEY={KEY} ANTHROPIC_BASE_URL={url} \
-             HTTP_PROXY={url} HTTPS_PROXY={url} NO_PROXY=127.0.0.1 \
-             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 {program:?} \"$@\"",
-            path = env::var("PATH").unwrap(),
-        );
-        install_script(&folder.join("claude"), &script);
-    }
 }
 
 impl Drop for ModelServer {
     fn drop(&mut self) {
         self.server.unblock();
     }
-}
-
-/// A child writes it: a file that this process had open could be "busy" in another test's fork.
-pub fn install_script(path: &Path, script: &str) {
-    let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
-    assert!(
-        Command::new("sh").args(["-c", write]).arg(path).arg(script).status().unwrap().success()
-    );
 }
 
 fn serve(server: &Server, script: &[Answer], requests: &Mutex<Vec<Request>>) {
@@ -181,13 +163,17 @@ fn serve(server: &Server, script: &[Answer], requests: &Mutex<Vec<Request>>) {
         let number = requests.len();
         requests.push(request.clone());
         drop(requests);
-        let (status, headers, body) = match &script[number.min(script.len() - 1)] {
+        let answer = match &script[number.min(script.len() - 1)] {
+            Answer::Chosen(choose) => choose(&request),
+            answer => answer.clone(),
+        };
+        let (status, headers, body) = match &answer {
             Answer::Reply(reply) => {
                 let (kind, body) = reply.render(&request, number);
                 (200, vec![("content-type".to_owned(), kind.to_owned())], body)
             }
             Answer::Raw { status, headers, body } => (*status, headers.clone(), body.clone()),
-            Answer::Silence => {
+            Answer::Silence | Answer::Chosen(_) => {
                 unanswered.push(incoming);
                 continue;
             }
@@ -203,7 +189,8 @@ fn serve(server: &Server, script: &[Answer], requests: &Mutex<Vec<Request>>) {
 /// Nothing unless it asks a model for a reply.
 fn read(incoming: &mut tiny_http::Request) -> Option<Request> {
     let route = incoming.url().split('?').next()?.to_owned();
-    if !["/v1/messages", "/v1/chat/completions", "/api/chat"].contains(&route.as_str()) {
+    let known = ["/v1/messages", "/v1/chat/completions", "/v1/responses", "/api/chat"];
+    if !known.contains(&route.as_str()) && !route.ends_with(GEMINI_ROUTE) {
         return None;
     }
     let mut text = String::new();
@@ -218,10 +205,14 @@ impl Reply {
         let body = match request.route.as_str() {
             "/v1/messages" => self.anthropic(&request.body["model"], number),
             "/api/chat" => self.ollama(),
+            "/v1/responses" => return (STREAM, self.responses_stream(number)),
+            route if route.ends_with(GEMINI_ROUTE) => {
+                return (STREAM, format!("data: {}\n\n", self.gemini()));
+            }
             _ => self.openai(number),
         };
         if request.route == "/v1/messages" && request.body["stream"] == true {
-            return ("text/event-stream", anthropic_stream(body));
+            return (STREAM, anthropic_stream(body));
         }
         ("application/json", body.to_string())
     }
@@ -267,6 +258,50 @@ impl Reply {
         })
     }
 
+    fn responses_stream(&self, number: usize) -> String {
+        let content = json!([{"type": "output_text", "text": self.text}]);
+        let text = (!self.text.is_empty())
+            .then(|| json!({"type": "message", "role": "assistant", "content": content}));
+        let calls = self.calls.iter().enumerate().map(|(index, (name, arguments))| {
+            let id = format!("call_{number}_{index}");
+            json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()})
+        });
+        let usage = json!({
+            "input_tokens": self.input_tokens,
+            "input_tokens_details": {"cached_tokens": self.input_tokens / 2},
+            "output_tokens": OUTPUT_TOKENS,
+            "total_tokens": self.input_tokens + OUTPUT_TOKENS,
+        });
+        let response = json!({"id": format!("resp_{number}"), "usage": usage});
+        let done = |item| json!({"type": "response.output_item.done", "item": item});
+        let items = text.into_iter().chain(calls).map(done);
+        items
+            .chain([json!({"type": "response.completed", "response": response})])
+            .map(frame)
+            .collect()
+    }
+
+    /// A quarter of the output is thinking.
+    fn gemini(&self) -> Value {
+        let text = (!self.text.is_empty()).then(|| json!({"text": self.text}));
+        let calls = self.calls.iter();
+        let calls = calls.map(|(name, args)| json!({"functionCall": {"name": name, "args": args}}));
+        let parts: Value = text.into_iter().chain(calls).collect();
+        json!({
+            "candidates": [{
+                "content": {"role": "model", "parts": parts},
+                "finishReason": self.stop(["STOP", "STOP", "MAX_TOKENS"]),
+            }],
+            "usageMetadata": {
+                "promptTokenCount": self.input_tokens,
+                "cachedContentTokenCount": self.input_tokens / 2,
+                "candidatesTokenCount": OUTPUT_TOKENS - OUTPUT_TOKENS / 4,
+                "thoughtsTokenCount": OUTPUT_TOKENS / 4,
+                "totalTokenCount": self.input_tokens + OUTPUT_TOKENS,
+            },
+        })
+    }
+
     fn ollama(&self) -> Value {
         let calls = self.calls.iter();
         let calls =
@@ -299,6 +334,9 @@ fn anthropic_stream(mut message: Value) -> String {
     let usage = json!({"output_tokens": OUTPUT_TOKENS});
     events.push(json!({"type": "message_delta", "delta": stop, "usage": usage}));
     events.push(json!({"type": "message_stop"}));
-    let frame = |it: &Value| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap());
-    events.iter().map(frame).collect()
+    events.into_iter().map(frame).collect()
+}
+
+fn frame(event: Value) -> String {
+    format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
 }

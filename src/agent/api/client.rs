@@ -99,10 +99,7 @@ impl<'a> Client<'a> {
                 (self.turn.notify)("the server counts no tokens, so they are estimated");
             }
         }
-        usage.cost_usd = self.api.price.map(|price| {
-            (usage.input_tokens as f64 * price.input + usage.output_tokens as f64 * price.output)
-                / 1e6
-        });
+        usage.cost_usd = self.api.price.map(|price| price.of(usage));
         self.spent += usage;
         (self.turn.meter)(usage);
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Account, Cli, Ending, Product};
+use super::{Account, Cause, Cli, Ending, Product};
 use crate::agent::api::anthropic::INPUT_TOKENS;
 use crate::agent::{Agent, Spec, Turn, usage_in};
 use crate::domain::Usage;
@@ -16,7 +16,9 @@ const PRODUCT: Product = Product {
     name: "Claude Code",
     program: "claude",
     install: "npm install -g @anthropic-ai/claude-code",
-    key_variable: "ANTHROPIC_API_KEY",
+    login: "log in to `claude`, or check the key in ANTHROPIC_API_KEY",
+    trial: "claude -p hello",
+    billed_key: Some("ANTHROPIC_API_KEY"),
     reports_cost: true,
 };
 
@@ -39,15 +41,14 @@ const PARENT_VARIABLES: &[&str] = &[
     "CLAUDE_PID",
 ];
 
-struct Claude {
-    model: Option<String>,
+#[derive(Default)]
+pub(super) struct Claude {
     retries: String,
 }
 
 pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
-    let model = Some(spec.argument.to_owned()).filter(|model| !model.is_empty());
     let retries = spec.variable(RETRIES_VARIABLE).unwrap_or_else(|| RETRIES.to_owned());
-    super::open(spec, PRODUCT, Claude { model, retries })
+    super::open(spec, PRODUCT, Claude { retries })
 }
 
 impl Cli for Claude {
@@ -59,7 +60,6 @@ impl Cli for Claude {
             // The mode that bypasses permissions is refused to root.
             .args(["--permission-mode", "dontAsk", "--tools", TOOLS, "--allowedTools", TOOLS])
             .args(["--no-session-persistence", "--strict-mcp-config", "--max-turns", MOST_TURNS])
-            .args(self.model.iter().map(|model| format!("--model={model}")))
             .args(turn.limits.cost_usd.map(|limit| format!("--max-budget-usd={limit}")))
             .env(RETRIES_VARIABLE, &self.retries)
             // Its memory is per repository, so every role would share it.
@@ -127,22 +127,11 @@ fn ending(result: &Value) -> Ending {
         Some("error_max_turns") => Ending::OutOfTurns,
         Some("error_max_budget_usd") => Ending::OverBudget,
         Some("success") if !failed => Ending::Finished { last_message: said.to_owned() },
-        _ => Ending::Failed {
-            message: match said {
-                "" => format!("it ended as `{reason}`, with no answer"),
-                _ => text::head(said, 1000),
-            },
-            remedy: remedy(status, result["api_error"] == "no_credential"),
-        },
-    }
-}
-
-fn remedy(status: Option<u64>, lacks_login: bool) -> &'static str {
-    if lacks_login || matches!(status, Some(401 | 403)) {
-        "log in to `claude`, or check the key in ANTHROPIC_API_KEY"
-    } else if matches!(status, Some(429 | 500..)) {
-        "wait for the limit or the outage to pass"
-    } else {
-        "check that `claude -p hello` works"
+        _ if result["api_error"] == "no_credential" => Ending::failed(said, Cause::Login),
+        _ if said.is_empty() => {
+            let message = format!("it ended as `{reason}`, with no answer");
+            Ending::failed(&message, Cause::of_status(status))
+        }
+        _ => Ending::failed(said, Cause::of_status(status)),
     }
 }

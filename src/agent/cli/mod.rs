@@ -2,6 +2,9 @@
 //! output reads; running it, metering it and taking its report are the same for all.
 
 pub mod claude;
+pub mod codex;
+pub mod gemini;
+pub mod opencode;
 #[cfg(test)]
 mod tests;
 
@@ -15,20 +18,27 @@ use serde_json::Value;
 
 use super::reply::Prose;
 use super::{Agent, Played, Spec, Turn, TurnFiles, fault, program};
+use crate::config::Price;
 use crate::domain::Usage;
 use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
+use crate::text;
 
 const DELIVERY: &str = "Make any edits in place, and do not commit. Nobody can answer \
     questions. If you have a report, end your last message with it in a ```json block.";
 const LONGEST_EVENT: u64 = 16 << 20;
+const LONGEST_COMPLAINT: usize = 1000;
 
 struct Product {
     name: &'static str,
     program: &'static str,
     install: &'static str,
-    /// When this is set, the program bills it and not the user's subscription.
-    key_variable: &'static str,
+    /// How to mend a missing or refused login.
+    login: &'static str,
+    /// The least that shows whether the program works.
+    trial: &'static str,
+    /// When this variable is set, the program bills it and not the user's subscription.
+    billed_key: Option<&'static str>,
     reports_cost: bool,
 }
 
@@ -37,9 +47,15 @@ trait Cli: Send + Sync {
     fn configure(&self, process: Process, turn: &Turn) -> Process;
 
     fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account;
+
+    /// For a program whose exit code says more than its output.
+    fn cause_of(&self, _: Exit) -> Cause {
+        Cause::Unknown
+    }
 }
 
 /// What the program's output says about a call.
+#[derive(Debug, Default, PartialEq)]
 struct Account {
     usage: Usage,
     /// Absent when the output stops short.
@@ -48,18 +64,46 @@ struct Account {
     denied: Vec<String>,
 }
 
+#[derive(Debug, PartialEq)]
 enum Ending {
     Finished { last_message: String },
     OutOfTurns,
     OverBudget,
-    Failed { message: String, remedy: &'static str },
+    Failed { message: String, cause: Cause },
+}
+
+impl Ending {
+    fn failed(message: &str, cause: Cause) -> Self {
+        let message = if message.is_empty() { "it did not say why" } else { message };
+        Self::Failed { message: text::head(message, LONGEST_COMPLAINT), cause }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Cause {
+    Login,
+    /// A rate limit or an outage.
+    Provider,
+    Unknown,
+}
+
+impl Cause {
+    fn of_status(status: Option<u64>) -> Self {
+        match status {
+            Some(401 | 403) => Self::Login,
+            Some(429 | 500..) => Self::Provider,
+            _ => Self::Unknown,
+        }
+    }
 }
 
 struct CliAgent<C> {
     cli: C,
     product: Product,
     path: PathBuf,
-    has_key: bool,
+    model: Option<String>,
+    price: Option<Price>,
+    billed_key: Option<&'static str>,
     billing_notice: Once,
 }
 
@@ -72,8 +116,34 @@ fn open(spec: &Spec, product: Product, cli: impl Cli + 'static) -> Result<Box<dy
             format!("install {} with `{}`, or name another agent", product.name, product.install),
         )
     })?;
-    let has_key = spec.variable(product.key_variable).is_some();
-    Ok(Box::new(CliAgent { cli, product, path, has_key, billing_notice: Once::new() }))
+    Ok(Box::new(CliAgent {
+        cli,
+        path,
+        model: Some(spec.argument.to_owned()).filter(|model| !model.is_empty()),
+        price: spec.prices.get(spec.argument).copied(),
+        billed_key: product.billed_key.filter(|name| spec.variable(name).is_some()),
+        billing_notice: Once::new(),
+        product,
+    }))
+}
+
+impl<C: Cli> CliAgent<C> {
+    /// A cost below zero would refill the budget.
+    fn with_cost(&self, usage: Usage) -> Usage {
+        let reported = usage.cost_usd.filter(|cost| *cost > 0.0);
+        let by_price = self.price.map(|price| price.of(usage));
+        Usage { cost_usd: reported.or(by_price).or(usage.cost_usd.and(Some(0.0))), ..usage }
+    }
+
+    fn failure(&self, message: &str, cause: Cause, exit: Exit) -> Error {
+        let cause = if cause == Cause::Unknown { self.cli.cause_of(exit) } else { cause };
+        let remedy = match cause {
+            Cause::Login => self.product.login.to_owned(),
+            Cause::Provider => "wait for the limit or the outage to pass".to_owned(),
+            Cause::Unknown => format!("check that `{}` works", self.product.trial),
+        };
+        fault(format!("{} failed: {message}", self.product.name), remedy)
+    }
 }
 
 impl<C: Cli> Agent for CliAgent<C> {
@@ -82,20 +152,21 @@ impl<C: Cli> Agent for CliAgent<C> {
     }
 
     fn knows_cost(&self) -> bool {
-        self.product.reports_cost
+        self.product.reports_cost || self.price.is_some()
     }
 
     fn play(&self, turn: &Turn) -> Result<Played> {
-        let Product { name, key_variable, .. } = self.product;
+        let name = self.product.name;
         turn.limits.afford_more(Usage::default())?;
-        if self.has_key {
-            let notice =
-                format!("{key_variable} is set: {name} bills that key, not a subscription");
+        if let Some(variable) = self.billed_key {
+            let notice = format!("{variable} is set: {name} bills that key, not a subscription");
             self.billing_notice.call_once(|| (turn.notify)(&notice));
         }
-        let ran = program::run(self.cli.configure(Process::new(&self.path, turn.root), turn), turn);
+        let process = self.cli.configure(Process::new(&self.path, turn.root), turn);
+        let model = self.model.iter().map(|model| format!("--model={model}"));
+        let ran = program::run(process.args(model), turn);
         let account = self.cli.account(&mut events(&program::stdout_log(turn)));
-        (turn.meter)(account.usage);
+        (turn.meter)(self.with_cost(account.usage));
         let ran = ran?;
         if !account.denied.is_empty() {
             (turn.notify)(&format!("{name} was denied the use of {}", account.denied.join(", ")));
@@ -112,8 +183,8 @@ impl<C: Cli> Agent for CliAgent<C> {
             Some(Ending::OverBudget) => {
                 return Err(Error::over_budget(format!("{name} used up the cost budget")));
             }
-            Some(Ending::Failed { message, remedy }) => {
-                return Err(fault(format!("{name} failed: {message}"), remedy));
+            Some(Ending::Failed { message, cause }) => {
+                return Err(self.failure(&message, cause, ran.exit));
             }
             Some(Ending::Finished { .. }) | None => return Err(ran.failure(name, turn)),
         }

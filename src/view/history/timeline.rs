@@ -9,7 +9,7 @@ use crate::disk;
 use crate::domain::{Finding, Judgement, Report, Role};
 use crate::journal::{Event, Record};
 use crate::view::summary::{CallCost, Review};
-use crate::view::{Summary, Tone, duration, spending};
+use crate::view::{Summary, Tone, delegation, duration, spending};
 
 #[derive(Default)]
 pub struct Step<'a> {
@@ -137,7 +137,8 @@ impl Step<'_> {
         let call = self.call.map(|(call, _)| format!("{} {}", call.role, duration(call.millis)));
         let gates = self.judged.map(|(it, _)| format!("gates {}", duration(it.millis)));
         let spent = self.call.map(|(call, _)| spending(&call.usage)).filter(|it| !it.is_empty());
-        [call, gates, spent].into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let subagent = self.call.map(|(call, _)| delegation(call)).filter(|it| !it.is_empty());
+        [call, subagent, gates, spent].into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -4,6 +4,7 @@ mod cover;
 mod findings;
 mod fix;
 mod history;
+mod install;
 mod layout;
 mod phases;
 mod pruned;
@@ -12,6 +13,7 @@ mod setup;
 
 pub use fix::plan;
 pub use history::history;
+pub use install::installation;
 pub use pruned::pruned;
 pub use runs::runs;
 pub use setup::{diagnoses, survey};

@@ -4,7 +4,7 @@ use super::layout::{capped, columns, section};
 use crate::domain::Usage;
 use crate::text::{self, plain};
 use crate::view::summary::CallCost;
-use crate::view::{BAD, FAINT, GOOD, STRONG, Summary, WARY, duration, paint, spending};
+use crate::view::{BAD, FAINT, GOOD, STRONG, Summary, WARY, delegation, duration, paint, spending};
 
 /// Each phase's commit, the gates of its last attempt, and what it cost.
 pub(super) fn phases(summary: &Summary) -> String {
@@ -86,6 +86,7 @@ pub(super) fn calls(summary: &Summary) -> String {
     let row = |call: &CallCost| {
         let facts = [
             duration(call.millis),
+            delegation(call),
             format!("prompt of {} bytes", call.prompt_bytes),
             spending(&call.usage),
         ];
@@ -95,7 +96,8 @@ pub(super) fn calls(summary: &Summary) -> String {
             if call.finished { facts.join("; ") } else { "broke off".into() },
         )
     };
-    let shown = summary.calls.iter().filter(|_| summary.command.as_deref() != Some("tdd"));
+    let is_tdd = summary.command.as_deref() == Some("tdd");
+    let shown = summary.calls.iter().filter(|call| !is_tdd || call.subagent.is_some());
     section("Calls", columns(shown.map(row).collect()))
 }
 

@@ -3,36 +3,15 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::agent::fixture::model_server::{
-    Answer, KEY, ModelServer, calls, fails, install_script, says,
-};
-use crate::agent::fixture::{Call, PROMPT, agent, refusal, with_environment};
-use crate::agent::{Agent, Played};
-use crate::error::{ErrorKind, Result};
-use crate::testing::{folder_with, tool};
+use super::{agent_in, play_real, play_stand_in, stand_in};
+use crate::agent::Played;
+use crate::agent::fixture::model_server::{KEY, calls, fails, says};
+use crate::agent::fixture::{Call, PROMPT, refusal, with_environment};
+use crate::error::ErrorKind;
+use crate::testing::folder_with;
 
-/// An agent whose whole PATH is `folder`.
-fn claude_in(folder: &TempDir, spec: &str) -> Box<dyn Agent> {
-    agent(spec, &[("PATH", folder.path().to_str().unwrap()), ("ANTHROPIC_API_KEY", KEY)])
-}
-
-fn play_real(call: &Call, script: Vec<Answer>) -> (Result<Played>, ModelServer) {
-    let (server, folder) = (ModelServer::start(script), folder_with(&[]));
-    server.wrap_claude(&tool("agents/claude"), folder.path());
-    (call.play(&*claude_in(&folder, "claude:haiku")), server)
-}
-
-fn stand_in(script: &str) -> TempDir {
-    let folder = folder_with(&[]);
-    install_script(&folder.path().join("claude"), script);
-    folder
-}
-
-fn play_stand_in(call: &Call, script: &str) -> Result<Played> {
-    call.play(&*claude_in(&stand_in(script), "claude"))
-}
+const REAL: &str = "claude:haiku";
 
 /// A command that prints a good result with `changes` made to it.
 fn result_with(changes: Value) -> String {
@@ -49,7 +28,7 @@ fn claude_code_edits_runs_commands_and_reports() {
         calls("Bash", json!({"command": "cp a.py b.py"})),
         says("Done.\n```json\n{\"notes\": \"copied\"}\n```"),
     ];
-    let (played, server) = play_real(&call, script);
+    let (played, server) = play_real(REAL, &call, script);
     assert_eq!(played.unwrap(), Played::Done);
     assert_eq!(call.read("b.py"), "x = 1\n");
     assert_eq!(call.report(), Some(json!({"notes": "copied"})));
@@ -65,7 +44,7 @@ fn claude_code_edits_runs_commands_and_reports() {
 #[test]
 fn claude_code_gives_up_on_a_wrong_key_quickly() {
     let started = Instant::now();
-    let (played, server) = play_real(&Call::new(&[]), vec![fails(401, "who?")]);
+    let (played, server) = play_real(REAL, &Call::new(&[]), vec![fails(401, "who?")]);
     let error = played.unwrap_err();
     assert!(error.message.contains("401") && error.hint.contains("ANTHROPIC_API_KEY"), "{error:?}");
     assert!(server.requests().len() <= 5 && started.elapsed() < Duration::from_secs(90));
@@ -75,7 +54,7 @@ fn claude_code_gives_up_on_a_wrong_key_quickly() {
 fn claude_code_stops_at_the_cost_limit() {
     let mut call = Call::new(&[]);
     call.limits.cost_usd = Some(0.000_001);
-    let (played, _) = play_real(&call, vec![calls("Bash", json!({"command": "true"}))]);
+    let (played, _) = play_real(REAL, &call, vec![calls("Bash", json!({"command": "true"}))]);
     assert_eq!(played.unwrap_err().kind, ErrorKind::OverBudget);
     assert!(call.usage().tokens() > 0);
 }
@@ -91,11 +70,13 @@ fn a_failure_dressed_as_success_is_a_fault() {
         json!({"result": "API Error: Rate limit reached"}),
         json!({"subtype": "error_during_execution"}),
     ] {
-        let error = play_stand_in(&Call::new(&[]), &result_with(changes)).unwrap_err();
+        let error = play_stand_in("claude", &Call::new(&[]), &result_with(changes)).unwrap_err();
         assert!(error.message.starts_with("Claude Code failed: "), "{error}");
     }
     let no_login = result_with(json!({"is_error": true, "api_error": "no_credential"}));
-    assert!(play_stand_in(&Call::new(&[]), &no_login).unwrap_err().hint.starts_with("log in"));
+    assert!(
+        play_stand_in("claude", &Call::new(&[]), &no_login).unwrap_err().hint.starts_with("log in")
+    );
 }
 
 #[test]
@@ -103,7 +84,7 @@ fn output_that_stops_short_is_a_fault_and_its_tokens_count() {
     let call = Call::new(&[]);
     let event = json!({"type": "assistant", "message": {"id": "1", "usage": {"input_tokens": 9}}});
     let script = format!("echo '{event}'; echo '{event}'; echo lost >&2");
-    let error = play_stand_in(&call, &script).unwrap_err();
+    let error = play_stand_in("claude", &call, &script).unwrap_err();
     assert_eq!(error.message, "Claude Code exited with 0 and gave no result:\nlost");
     assert_eq!(call.usage().input_tokens, 9);
 }
@@ -112,7 +93,7 @@ fn output_that_stops_short_is_a_fault_and_its_tokens_count() {
 fn running_out_of_turns_is_left_to_the_gates() {
     let call = Call::new(&[]);
     let result = result_with(json!({"subtype": "error_max_turns", "is_error": true}));
-    assert_eq!(play_stand_in(&call, &format!("{result}; exit 1")).unwrap(), Played::Done);
+    assert_eq!(play_stand_in("claude", &call, &format!("{result}; exit 1")).unwrap(), Played::Done);
     assert!(call.notices().contains("ran out of turns"));
 }
 
@@ -123,15 +104,15 @@ fn the_last_result_counts_with_all_its_models() {
     let denials = json!([{"tool_name": "Write"}, {"tool_name": "Write"}]);
     let last = json!({"modelUsage": {"a": model, "b": model}, "permission_denials": denials});
     let script = [json!({"modelUsage": {"a": model}}), last].map(result_with).join("\n");
-    play_stand_in(&call, &script).unwrap();
+    play_stand_in("claude", &call, &script).unwrap();
     assert_eq!((call.usage().input_tokens, call.usage().cost_usd), (6, Some(0.5)));
     assert!(call.notices().ends_with("was denied the use of Write"));
 }
 
 #[test]
 fn the_billed_key_is_pointed_out_once() {
-    let (call, folder) = (Call::new(&[]), stand_in(&result_with(json!({}))));
-    let agent = claude_in(&folder, "claude");
+    let (call, folder) = (Call::new(&[]), stand_in("claude", &result_with(json!({}))));
+    let agent = agent_in(&folder, "claude");
     call.play(&*agent).and_then(|_| call.play(&*agent)).unwrap();
     assert_eq!(call.notices().matches("bills that key").count(), 1);
 }
@@ -140,7 +121,7 @@ fn the_billed_key_is_pointed_out_once() {
 fn the_program_gets_the_key_but_no_parent_and_the_record_gets_no_key() {
     with_environment(&[("CLAUDECODE", "1"), ("ANTHROPIC_API_KEY", KEY)], || {
         let call = Call::new(&[]);
-        play_stand_in(&call, &format!("env; {}", result_with(json!({})))).unwrap();
+        play_stand_in("claude", &call, &format!("env; {}", result_with(json!({})))).unwrap();
         let log = call.recorded("stdout.log");
         assert!(log.contains("ANTHROPIC_API_KEY=$ANTHROPIC_API_KEY"));
         assert!(!log.contains("CLAUDECODE="));

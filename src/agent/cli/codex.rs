@@ -1,0 +1,75 @@
+//! `codex[:MODEL]`: OpenAI's Codex CLI.
+
+use serde_json::Value;
+
+use super::{Account, Cause, Cli, Ending, Product};
+use crate::agent::{Agent, Spec, Turn, usage_in};
+use crate::error::Result;
+use crate::process::Process;
+
+const PRODUCT: Product = Product {
+    name: "Codex",
+    program: "codex",
+    install: "npm install -g @openai/codex",
+    login: "run `codex login`, or check the key in CODEX_API_KEY",
+    trial: "codex exec hello",
+    billed_key: Some("CODEX_API_KEY"),
+    reports_cost: false,
+};
+
+pub(super) struct Codex;
+
+pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
+    super::open(spec, PRODUCT, Codex)
+}
+
+impl Cli for Codex {
+    fn configure(&self, process: Process, _: &Turn) -> Process {
+        process
+            .args(["exec", "--json", "--ephemeral"])
+            // In its default sandbox every edit fails, and it still exits with 0.
+            .args(["--sandbox", "workspace-write", "--config", "approval_policy=\"never\""])
+    }
+
+    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
+        let (mut account, mut last_message) = (Account::default(), String::new());
+        let (mut tried_to_edit, mut edited) = (false, false);
+        for event in events {
+            let item = &event["item"];
+            // `error` events are left out: they also tell of retries that went well.
+            match (event["type"].as_str(), item["type"].as_str()) {
+                (Some("item.completed"), Some("agent_message")) => {
+                    last_message = item["text"].as_str().unwrap_or_default().to_owned();
+                }
+                (Some("item.completed"), Some("file_change")) => {
+                    tried_to_edit = true;
+                    edited |= item["status"] == "completed";
+                }
+                (Some("turn.started"), _) => account.ending = None,
+                (Some("turn.completed"), _) => {
+                    account.usage += usage_in(&event["usage"], &["input_tokens"], "output_tokens");
+                    account.ending = Some(Ending::Finished { last_message: last_message.clone() });
+                }
+                (Some("turn.failed"), _) => {
+                    let message = event["error"]["message"].as_str().unwrap_or_default();
+                    account.ending = Some(Ending::failed(message, cause(message)));
+                }
+                _ => {}
+            }
+        }
+        account.denied.extend((tried_to_edit && !edited).then(|| "apply_patch".to_owned()));
+        account
+    }
+}
+
+/// Its errors are prose, such as "exceeded retry limit, last status: 429 Too Many Requests".
+fn cause(message: &str) -> Cause {
+    if message.starts_with("Missing environment variable") {
+        return Cause::Login;
+    }
+    if message.contains("usage limit") {
+        return Cause::Provider;
+    }
+    let after = message.split_once("status").map(|(_, rest)| rest.trim_start_matches([':', ' ']));
+    Cause::of_status(after.and_then(|rest| rest.get(..3)?.parse().ok()))
+}

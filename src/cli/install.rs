@@ -1,0 +1,67 @@
+//! `install`, and the `hook` that it sets up.
+
+use clap::Args;
+use serde_json::json;
+
+use super::Place;
+use crate::error::Result;
+use crate::host::install::Plan;
+use crate::host::{Host, Sources, hook};
+use crate::view::{Summary, terminal};
+use crate::workflow::run::config_on_disk;
+
+#[derive(Args)]
+pub struct Install {
+    /// The coding agent
+    #[arg(value_name = "AGENT")]
+    host: Host,
+    /// For all your projects, in your home folder
+    #[arg(long)]
+    user: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take away what was installed, except the files that you have edited
+    #[arg(long)]
+    uninstall: bool,
+    /// Leave out Claude Code's hooks, which time the subagents and refuse forbidden edits early
+    #[arg(long, conflicts_with = "uninstall")]
+    no_hooks: bool,
+}
+
+pub(super) fn run<'a>(here: impl FnOnce() -> Result<Place<'a>>, args: Install) -> Result<Summary> {
+    let Install { host, user, dry_run, uninstall, no_hooks } = args;
+    let project = if user { None } else { Some(here()?.repo) };
+    let folder =
+        project.as_ref().map_or_else(|| host.user_folder(), |it| Ok(host.folder_in(&it.root)))?;
+    let plan = if uninstall {
+        Plan::to_uninstall(host, &folder)?
+    } else {
+        let sources = match &project {
+            Some(repo) => Sources::of_project(&repo.root, config_on_disk(repo)?)?,
+            None => Sources::built_in()?,
+        };
+        Plan::to_install(host, &folder, &sources, !no_hooks)?
+    };
+    let mut advice = Vec::new();
+    if !dry_run {
+        plan.carry_out()?;
+        if project.is_some() && plan.files.iter().any(|step| step.changes()) {
+            advice.push("commit the change, since a run needs a clean `git status`");
+        }
+        if !uninstall && which::which("provegreen").is_err() {
+            advice.push("put `provegreen` on PATH, where the skills look for it");
+        }
+        advice.extend((!uninstall).then_some(host.example()));
+    }
+    let facts =
+        json!({"folder": plan.folder.to_string_lossy(), "files": plan.files, "dry_run": dry_run});
+    Ok(Summary::answering(terminal::installation(&plan, dry_run, &advice), facts))
+}
+
+pub(super) fn hook() -> Summary {
+    match hook::answer(std::io::stdin().lock()) {
+        Some(answer) => Summary::answering(format!("{answer}\n"), answer),
+        None => Summary::answering(String::new(), json!({})),
+    }
+}

@@ -1,0 +1,83 @@
+//! Answers Claude Code's hooks. They run before every edit, so nothing here starts git or reads a
+//! journal; and they are only a courtesy, so whatever goes wrong is met with silence.
+
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::journal::subagent::{self, Sighting};
+use crate::phase::OpenTurn;
+use crate::workspace;
+
+pub(super) const BEFORE_TOOL: &str = "PreToolUse";
+pub(super) const SUBAGENT_STARTS: &str = "SubagentStart";
+pub(super) const SUBAGENT_STOPS: &str = "SubagentStop";
+pub(super) const TOOLS: &str = "Edit|Write|NotebookEdit|Read";
+
+#[derive(Deserialize)]
+struct Input {
+    hook_event_name: String,
+    cwd: PathBuf,
+    agent_id: Option<String>,
+    #[serde(default)]
+    agent_type: String,
+    #[serde(default)]
+    tool_name: String,
+    #[serde(default)]
+    tool_input: ToolInput,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolInput {
+    #[serde(alias = "notebook_path")]
+    file_path: Option<PathBuf>,
+}
+
+pub fn answer(input: impl Read) -> Option<Value> {
+    let input: Input = serde_json::from_reader(BufReader::new(input)).ok()?;
+    let turns: Vec<OpenTurn> = workspace::notices_around(&input.cwd);
+    let handed = turns.iter().flat_map(|turn| &turn.handed);
+    let file = || resolve(&input.cwd.join(input.tool_input.file_path.as_ref()?));
+    let (sighting, records): (_, Vec<_>) = match (&*input.hook_event_name, &*input.tool_name) {
+        // These do not say which turn the subagent has. The prompt that it opens does.
+        (SUBAGENT_STARTS, _) => (Sighting::Started, handed.collect()),
+        (SUBAGENT_STOPS, _) => (Sighting::Stopped, handed.collect()),
+        (BEFORE_TOOL, "Read") => {
+            (Sighting::OpenedPrompt, handed.filter(|it| resolve(&it.prompt) == file()).collect())
+        }
+        (BEFORE_TOOL, "Edit" | "Write" | "NotebookEdit") => {
+            return turns.iter().find_map(|turn| refusal(turn, &file()?));
+        }
+        _ => return None,
+    };
+    for handed in records {
+        subagent::note(&handed.record, input.agent_id.as_ref()?, &input.agent_type, sighting);
+    }
+    None
+}
+
+fn refusal(turn: &OpenTurn, file: &Path) -> Option<Value> {
+    let path = file.strip_prefix(&turn.root).ok()?.to_str()?;
+    let is_hand_off =
+        |prompt: &Path| resolve(prompt).is_some_and(|it| it.parent() == file.parent());
+    let why = turn
+        .fence
+        .forbids(path)
+        .filter(|_| !turn.handed.iter().any(|it| is_hand_off(&it.prompt)))?;
+    let reason =
+        format!("provegreen: it is the {}'s turn, and {path} may not change: {why}.", turn.role);
+    Some(json!({"hookSpecificOutput": {
+        "hookEventName": BEFORE_TOOL,
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }}))
+}
+
+/// Without links, also for a file that does not exist yet.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let existing =
+        |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
+    Some(path.ancestors().find_map(existing)?.components().collect())
+}

@@ -1,0 +1,3 @@
+mod install;
+mod plugin;
+mod settings;

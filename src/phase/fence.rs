@@ -1,0 +1,51 @@
+//! What a role may not write, as far as a path tells. It saves an attempt; the gates decide.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Writes;
+use super::handover::Handover;
+use crate::domain::Role;
+use crate::gate::{FileKind, Layout};
+
+#[derive(Serialize, Deserialize)]
+pub struct Fence {
+    pub(super) layout: Layout,
+    pub(super) writes: Writes,
+}
+
+impl Fence {
+    pub fn forbids(&self, path: &str) -> Option<&'static str> {
+        match (self.layout.kind(path), self.writes) {
+            (_, Writes::Nothing) => Some("this role only reads"),
+            (FileKind::Protected, _) => Some("only a person may change this file"),
+            (FileKind::Test, Writes::Code) => {
+                Some("the tests are frozen; dispute one that is wrong")
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What the host's hooks are told of a turn that it has.
+#[derive(Serialize, Deserialize)]
+pub struct OpenTurn {
+    pub role: Role,
+    pub root: PathBuf,
+    pub fence: Fence,
+    pub handed: Vec<Handed>,
+}
+
+/// One agent's part in the turn.
+#[derive(Serialize, Deserialize)]
+pub struct Handed {
+    pub prompt: PathBuf,
+    pub record: PathBuf,
+}
+
+impl From<&Handover> for Handed {
+    fn from(handover: &Handover) -> Self {
+        Self { prompt: handover.files.prompt.clone(), record: handover.record.clone() }
+    }
+}
