@@ -163,8 +163,11 @@ impl Layout {
 /// These are manifests even among the tests, which need packages too.
 fn is_manifest_anywhere(name: &str) -> bool {
     name.starts_with("requirements") && extension(name) == "txt"
-        || name == "packages.lock.json"
-        || matches!(extension(name), "csproj" | "fsproj" | "vbproj" | "props" | "sln" | "slnx")
+        || matches!(
+            name,
+            "Directory.Build.props" | "Directory.Packages.props" | "packages.lock.json"
+        )
+        || matches!(extension(name), "csproj" | "fsproj" | "vbproj" | "sln" | "slnx")
 }
 
 pub(super) fn file_name(path: &str) -> &str {

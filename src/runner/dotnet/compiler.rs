@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -9,19 +10,33 @@ use tempfile::TempDir;
 
 use crate::process::Process;
 
-/// Waits for the folder in `$1` to go. The server is in this shell's group, and ends with it.
-const KEEPER: &str = r#"folder=$1; shift; "$@" & while [ -d "$folder" ]; do sleep 0.2; done"#;
+/// Lasts as long as the folder in `$1` and the server. The server is in its group, and ends with it.
+const KEEPER: &str =
+    r#"lease=$1; shift; "$@" & while [ -d "$lease" ] && kill -0 $!; do sleep 0.2; done"#;
 
-pub struct CompilerServer {
-    /// For MSBuild's `SharedCompilationId`. No build but provegreen's finds the server.
-    pub name: String,
+/// Started when first needed, and again when it has retired after some idle minutes.
+#[derive(Default)]
+pub struct Compiler(Mutex<Option<Server>>);
+
+impl Compiler {
+    /// The value of `SharedCompilationId` by which a build finds the server, if there can be one.
+    pub fn address(&self, sdk: &Path, root: &Path) -> Option<String> {
+        let mut server = self.0.lock().ok()?;
+        if server.as_ref().and_then(|it| it.keeper.as_ref()).is_none_or(JoinHandle::is_finished) {
+            *server = Server::start(sdk, root);
+        }
+        Some(server.as_ref()?.name.clone())
+    }
+}
+
+struct Server {
+    name: String,
     lease: Option<TempDir>,
     keeper: Option<JoinHandle<()>>,
 }
 
-impl CompilerServer {
-    /// Without a server, each build starts its own compiler.
-    pub fn start(sdk: &Path, root: &Path) -> Option<Self> {
+impl Server {
+    fn start(sdk: &Path, root: &Path) -> Option<Self> {
         let server = Some(sdk.join("Roslyn/bincore/VBCSCompiler.dll")).filter(|it| it.exists())?;
         let lease = tempfile::Builder::new().prefix("provegreen-").tempdir().ok()?;
         let name = format!("provegreen-compiler-{:x}", fastrand::u64(..));
@@ -35,7 +50,7 @@ impl CompilerServer {
     }
 }
 
-impl Drop for CompilerServer {
+impl Drop for Server {
     fn drop(&mut self) {
         self.lease.take();
         self.keeper.take().map(JoinHandle::join);

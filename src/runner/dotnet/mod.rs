@@ -15,7 +15,6 @@ mod solution;
 mod tests;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::time::Duration;
 
 pub use project::{Framework, Project};
@@ -25,7 +24,7 @@ use super::{Kind, Request, Runner, Site};
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::Result;
 use command::{Command, Verb};
-use compiler::CompilerServer;
+use compiler::Compiler;
 use session::Session;
 use settings::Settings;
 
@@ -65,7 +64,7 @@ struct Dotnet {
     settings: Settings,
     /// The folder of the SDK that `global.json` chose.
     sdk: PathBuf,
-    compiler: OnceLock<Option<CompilerServer>>,
+    compiler: Compiler,
 }
 
 impl Dotnet {
@@ -84,7 +83,7 @@ impl Dotnet {
             test_paths: solution.test_folders().map(globset::escape).collect(),
             settings: Settings::read(&solution, site),
             sdk: command.find_sdk(site.root)?,
-            compiler: OnceLock::new(),
+            compiler: Compiler::default(),
             command,
         })
     }

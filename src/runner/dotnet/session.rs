@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::command::{self, Verb};
-use super::compiler::CompilerServer;
 use super::locate::Sources;
 use super::platform::{self, Launch};
 use super::scope::Scope;
@@ -148,8 +147,8 @@ impl<'a> Session<'a> {
         if !self.solution.files.is_empty() {
             process = process.env("SolutionDir", root.join(""));
         }
-        process = match compiler.get_or_init(|| CompilerServer::start(sdk, root)) {
-            Some(server) => process.env("SharedCompilationId", &server.name),
+        process = match compiler.address(sdk, root) {
+            Some(address) => process.env("SharedCompilationId", address),
             None => process.env("UseSharedCompilation", "false"),
         };
         let output = folder.join("output");

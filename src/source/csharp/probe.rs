@@ -50,31 +50,24 @@ pub fn ending(function: Node, assertions: &[Assertion]) -> Option<Vec<Edit>> {
     let failure = failure.unwrap_or_else(|| {
         format!("if ({ONE} == 1) {{ throw new global::System.InvalidOperationException(); }}")
     });
-    let body = function.field("body")?;
-    let mut edits = vec![Edit::before(function, GENERATED)];
-    if !body.is(Shape::Block) {
-        let has_result = function.field_text("returns") != "void" && !function.has_token("async")
-            || function.field_text("returns").contains('<');
-        let fails_first = has_result || body.inner().is_raise();
-        let opening = match (fails_first, body.inner().is_raise()) {
-            (true, false) => format!("{{ {failure} return"),
-            (true, true) => format!("{{ {failure}"),
-            (false, _) => "{".to_owned(),
-        };
-        edits.push(Edit::replace(body.tokens().next()?.range(), opening));
-        edits.push(Edit::after(
-            function,
-            if fails_first { " }".into() } else { format!(" {failure} }}") },
-        ));
-        return Some(edits);
-    }
+    let (body, returns) = (function.field("body")?, function.field_text("returns"));
+    let has_result = returns.contains('<') || returns != "void" && !function.has_token("async");
+    // Behind a condition, a body that never reaches its end leaves no unreachable code.
+    let (opening, closing) = match has_result {
+        true => ("{ ".to_owned(), " }".to_owned()),
+        false => (format!("{{ if ({ONE} == 1) {{ "), format!(" }} {failure} }}")),
+    };
+    let mut edits = vec![Edit::before(function, GENERATED), Edit::after(function, closing)];
+    edits.push(match body.tokens().next()? {
+        _ if body.is(Shape::Block) => Edit::before(body, opening),
+        arrow if has_result && !body.inner().is_raise() => {
+            Edit::replace(arrow.range(), format!("{opening}{failure} return"))
+        }
+        arrow => Edit::replace(arrow.range(), opening),
+    });
     let passes = |it: &Node| it.is(Shape::Statement) && it.chain() == ["Assert", "Pass"];
     for exit in returns_of(function).chain(body.descendants().filter(passes)) {
         edits.extend([Edit::before(exit, format!("{{ {failure} ")), Edit::after(exit, " }")]);
-    }
-    if !body.children().last().is_some_and(|it| matches!(it.shape(), Shape::Return | Shape::Raise))
-    {
-        edits.push(Edit::before(body.tokens().last()?, format!("{failure} ")));
     }
     Some(edits)
 }

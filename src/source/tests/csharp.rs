@@ -182,7 +182,7 @@ fn a_probe_fails_by_the_tests_own_assertion_on_the_same_lines() {
     for (member, ending) in [
         (
             "void A() => Assert.Equal(\"a\", F());",
-            "); Assert.Equal(0, global::System.Math.Abs(1)); }",
+            "); } Assert.Equal(0, global::System.Math.Abs(1)); }",
         ),
         ("void A() { Assert.That(F(), Is.EqualTo(new P(1, -2))); }", "Abs(1), Is.EqualTo(0)); }"),
         ("async Task A(int n) { await Assert.That(F()).IsEqualTo(n); }", "Abs(1)).IsEqualTo(0); }"),

@@ -7,6 +7,7 @@ use super::solutions::{self, Files, QUICK_START, TEST_PROJECT, WORDS, WORDS_TEST
 use crate::domain::{Cause, Coverage, Status};
 use crate::runner::bench::{Bench, assert_unsound, failure, ids, test};
 use crate::runner::{self, Runner, Selection};
+use crate::source;
 use crate::testing::tool;
 
 fn opened(files: &Files, verb: &str) -> (Bench, Box<dyn Runner>) {
@@ -127,4 +128,52 @@ fn a_test_program_is_run_measured_and_also_started_by_dotnet_test() {
         bench.run(&*runner, Selection::Tests(&[test(&run, "WordsTests.CountsWords").clone()]));
     assert_eq!(ids(&run), ["Blog.Tests.WordsTests.CountsWords"]);
     assert!(run.tests[0].passed());
+}
+
+const OVER_HTTP: &str = r#"using Microsoft.AspNetCore.Mvc.Testing;
+using Xunit;
+
+namespace Blog.Tests;
+
+public record Percent(int Value)
+{
+    public int Value { get; } = Math.Min(Value, 10);
+}
+
+public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApplicationFactory<Program>>
+{
+    [Fact]
+    public async Task Polls()
+    {
+        while (true)
+        {
+            var expected = "2";
+            Assert.Equal(expected, await app.CreateClient().GetStringAsync("/words/a b"));
+            return;
+        }
+    }
+
+    [Fact] public Task HandsOn() => Task.Run(() => Assert.Equal(new[] { -1.5 }, new[] { -1.5 * Words.Count("a") }));
+
+    [Fact] public void Clamps() => Assert.Equal(new Percent(100), new Percent(50 * Words.Count("a")));
+
+    [Fact] public void Throws() { Assert.Throws<NullReferenceException>(() => Words.Count(null!)); }
+}
+"#;
+
+#[test]
+fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() {
+    let mut files = solutions::web_api();
+    let path = "tests/Blog.Tests/ApiTests.cs";
+    files.insert(
+        path.into(),
+        source::probe(path, OVER_HTTP, &|_| true, Some("unbound")).unwrap().text,
+    );
+    let (bench, runner) = opened(&files, "test");
+    let run = bench.run(&*runner, Selection::All);
+    assert!(test(&run, "IsHealthy").passed());
+    for name in ["Polls", "HandsOn", "Clamps"] {
+        assert_eq!(failure(&run, name).1.summary(), "expected 0, got 1", "{name}");
+    }
+    assert_eq!(failure(&run, "Throws").1.actual, "null");
 }
