@@ -9,8 +9,7 @@ use crate::text;
 
 /// Code in languages that provegreen cannot read, so that it cannot tell a stub either.
 const UNREAD_CODE: &[&str] = &[
-    "bash", "c", "cc", "cpp", "go", "h", "java", "kt", "php", "pyx", "rb", "sh", "sql", "svelte",
-    "vue",
+    "bash", "c", "cc", "cpp", "h", "java", "kt", "php", "pyx", "rb", "sh", "sql", "svelte", "vue",
 ];
 
 pub fn check(edits: &[Edit]) -> Ruling {

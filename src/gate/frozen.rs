@@ -51,10 +51,14 @@ fn altered(edit: &Edit) -> Option<Finding> {
     }
 }
 
-/// A macro of the code's own is what the tests after it get under that name.
+/// A macro of the code's own is what the tests after it get under that name, and Go lets a package
+/// give its tests another `len` or `nil`.
 fn redefined_assertion(edit: &Edit) -> Option<Finding> {
     let old = edit.code(&edit.before);
-    let is_assertion = |name: &String| name == "assert" || name.starts_with("assert_");
+    let is_assertion = |name: &String| {
+        matches!(name.as_str(), "assert" | "len" | "nil" | "true" | "false" | "recover" | "string")
+            || name.starts_with("assert_")
+    };
     let item = edit.code(&edit.after).into_iter().find(|item| {
         item.kind == ItemKind::Statement
             && item.names.last().is_some_and(is_assertion)

@@ -29,6 +29,10 @@ const MANIFESTS: &[&str] = &[
     ".gitignore",
     "Cargo.toml",
     "Pipfile",
+    "go.mod",
+    "go.sum",
+    "go.work",
+    "go.work.sum",
     "npm-shrinkwrap.json",
     "package-lock.json",
     "package.json",
@@ -172,6 +176,10 @@ fn is_manifest_anywhere(name: &str) -> bool {
 
 pub(super) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+pub(super) fn folder(path: &str) -> &str {
+    path.strip_suffix(file_name(path)).unwrap_or_default()
 }
 
 /// A file's name up to its last dot.

@@ -110,6 +110,10 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
         Some(path) if stands_alone(path) => false,
         // A .NET project is compiled whole, while the others still run.
         Some(path) if path.ends_with(".cs") => true,
+        // Go compiles the tests of a folder together.
+        Some(path) if path.ends_with("_test.go") => {
+            file.is_some_and(|file| layout::folder(file) == layout::folder(path))
+        }
         Some(path) if source::is_test_path(path) => run.tests.is_empty(),
         _ => true,
     };

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use similar::TextDiff;
 
 use super::edit::{called, excerpt, is_among};
+use super::layout::folder;
 use super::{Edit, FileKind, frozen};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
 use crate::source::{Item, ItemKind, TestCase};
@@ -146,8 +147,13 @@ fn reaches_old_tests(item: &Item, edit: &Edit, before: &SuiteRun) -> bool {
     edit.before.tests.iter().filter(survives).any(|test| test.names.starts_with(scope))
 }
 
-/// Whether a file without tests of its own acts on old ones. A conftest.py does in its folder.
+/// Whether a file without tests of its own acts on old ones. A conftest.py does in its folder,
+/// as any of Go's test files does.
 fn serves_others(edit: &Edit, before: &SuiteRun) -> bool {
+    if edit.path().ends_with("_test.go") {
+        let mut files = before.tests.iter().filter_map(|test| test.file.as_deref());
+        return files.any(|file| folder(file) == folder(edit.path()));
+    }
     let folder = edit.path().strip_suffix("conftest.py").unwrap_or_default();
     let is_below = |test: &TestResult| test.file.as_ref().is_none_or(|it| it.starts_with(folder));
     let is_old_helper = edit.change.before.is_some() && edit.after.tests.is_empty();

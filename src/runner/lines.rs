@@ -1,9 +1,11 @@
 //! Files that code under test can make as large as it likes, read a line at a time.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::iter;
 use std::path::Path;
+
+use crate::error::{Cannot, Result};
 
 const LONGEST: u64 = 4 << 20;
 
@@ -18,6 +20,13 @@ pub fn of(path: &Path) -> impl Iterator<Item = String> + use<> {
         }
         Some(String::from_utf8_lossy(&line).into_owned())
     })
+}
+
+pub fn append(path: &Path, mut lines: impl Iterator<Item = String>) -> Result<()> {
+    let file = File::options().create(true).append(true).open(path).cannot("write", path)?;
+    let mut file = BufWriter::new(file);
+    let written = lines.try_for_each(|line| writeln!(file, "{line}"));
+    written.and_then(|()| file.flush()).cannot("write", path)
 }
 
 #[cfg(test)]

@@ -33,6 +33,9 @@ const TOOLS: &[(&str, &[&str], &str)] = &[
         &["Cargo.toml"],
         "clippy --quiet --all-targets --message-format short -- -D warnings",
     ),
+    ("go", &["go.mod"], "vet ./..."),
+    ("golangci-lint", &[".golangci.yml", ".golangci.yaml", ".golangci.toml"], "run"),
+    ("staticcheck", &["staticcheck.conf"], "./..."),
     (
         "eslint",
         &[

@@ -6,6 +6,7 @@ pub mod build_step;
 mod cargo;
 pub mod dotnet;
 mod formats;
+mod go;
 mod javascript;
 mod lines;
 pub mod linters;
@@ -118,6 +119,7 @@ const KINDS: &[Kind] = &[
     cargo::KIND,
     dotnet::TEST,
     dotnet::RUN,
+    go::KIND,
     javascript::VITEST,
     javascript::JEST,
     javascript::NODE,

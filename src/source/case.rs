@@ -115,7 +115,10 @@ impl<'a> Case<'_, 'a> {
             self.assertions.iter().flat_map(|it| self.expected_by(it)).chain(last_cells).collect();
         let is_message = |node: Node| {
             let holder = self.assertions.iter().rev().find(|it| it.node.contains(node));
-            holder.is_some_and(|it| !it.operands().iter().any(|operand| operand.contains(node)))
+            holder.is_some_and(|it| {
+                let mut values = it.operands().into_iter().chain(it.node.field("initializer"));
+                !values.any(|value| value.contains(node))
+            })
         };
         let helpers = self.reach.helpers.iter().filter_map(|helper| match helper.role {
             Role::Function { function, .. } => function.field("body"),

@@ -12,7 +12,7 @@ const SEARCHES: Words = Words(
     "StartsWith EndsWith Equals ContainsKey IndexOf IsMatch TryGetValue \
      startswith endswith startsWith endsWith starts_with ends_with strip_prefix contains includes \
      contains_key has get find index indexOf count match matches fullmatch search test eq ne \
-     eq_ignore_ascii_case localeCompare __eq__ __contains__",
+     eq_ignore_ascii_case localeCompare __eq__ __contains__ HasPrefix HasSuffix Contains EqualFold",
 );
 /// Numbers that general code is full of.
 const COMMON_NUMBERS: Words = Words("-1 0 1 2");
@@ -37,8 +37,7 @@ impl<'t> Echoes<'t> {
         let pattern =
             || (node.kind() == "regex_pattern").then(|| Literal::Text(node.text().to_owned()));
         let Some(literal) = node.literal().or_else(pattern) else { return false };
-        let is_error =
-            |it: Node| it.is_raise() || (it.is(Shape::Call) && is_error_name(it.last_name()));
+        let is_error = |it: Node| it.is_raise() || (it.is(Shape::Call) && makes_an_error(it));
         if node.ancestors().take_while(|it| !it.is(Shape::Block)).any(is_error) {
             return false;
         }
@@ -104,8 +103,12 @@ impl<'t> Echoes<'t> {
     }
 }
 
-fn is_error_name(name: &str) -> bool {
-    name == "Err" || name == "expect" || name.ends_with("Error") || name.ends_with("Exception")
+fn makes_an_error(call: Node) -> bool {
+    let name = call.last_name();
+    matches!(name, "Err" | "expect" | "Errorf")
+        || call.chain() == ["errors", "New"]
+        || name.ends_with("Error")
+        || name.ends_with("Exception")
 }
 
 #[derive(PartialEq)]

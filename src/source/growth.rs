@@ -10,12 +10,13 @@ use super::syntax::{Node, Shape};
 
 /// Calls that act on the whole test, wherever in it they stand.
 const OVERRIDES: Words = Words(
-    "skip skipTest xfail importorskip todo exit _exit mock doMock unmock applymarker add_marker",
+    "skip skipTest xfail importorskip todo exit _exit mock doMock unmock applymarker add_marker \
+     Skip Skipf SkipNow Exit Goexit recover",
 );
 /// Calls that change what other code sees.
 const PATCHES: Words = Words(
     "patch setattr delattr setitem setenv delenv spyOn stub stubGlobal stubEnv assign exec eval \
-     defineProperty method useFakeTimers set_var chdir globals reload",
+     defineProperty method useFakeTimers set_var chdir globals reload Setenv Chdir",
 );
 /// Methods that change their receiver.
 pub const MUTATORS: Words = Words(

@@ -6,10 +6,10 @@ use super::file::{File, Import, Part};
 use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::transplant::Doc;
-use super::{DocTest, SmellKind, csharp, javascript, paths, python, rust};
+use super::{DocTest, SmellKind, csharp, go, javascript, paths, python, rust};
 
 const LANGUAGES: &[&dyn Language] =
-    &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp];
+    &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp, &go::Go];
 
 pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
     let extension = paths::extension(path);

@@ -7,6 +7,7 @@ mod echo;
 mod edit;
 mod file;
 mod flaw;
+mod go;
 mod growth;
 mod item;
 mod javascript;
@@ -29,6 +30,7 @@ mod transplant;
 
 use std::collections::BTreeSet;
 
+pub use go::usual_name as go_package_name;
 pub use logic::Step;
 pub use mutant::Mutant;
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};

@@ -61,7 +61,8 @@ pub enum WrongResult {
     /// A function that turns any value into another of its type, so that a check of the type alone
     /// does not notice.
     Through(&'static str),
-    /// Numbers, texts and truths are changed as their declared type allows. The rest become this.
+    /// Numbers, texts and truths are changed as their declared type allows. The rest become this,
+    /// in which `$type` and `$value` stand for the declared type and the right result.
     Typed { otherwise: &'static str },
 }
 
@@ -217,6 +218,7 @@ impl<'a> Site<'_, 'a> {
             |it: Node| it.role() == "body" && it.parent().is_some_and(|it| it.is(Shape::Function));
         match parent.shape() {
             Shape::Return => parent.only_child() == Some(node),
+            _ if parent.kind() == "expression_list" => self.is_result(parent),
             Shape::Block => {
                 let is_last = parent.children().last() == Some(node) && !node.text().ends_with(';');
                 self.mistakes.has_tail_values && is_body(parent) && is_last
@@ -236,11 +238,27 @@ impl<'a> Site<'_, 'a> {
             WrongResult::Typed { otherwise } => {
                 let function = function_around(node).unwrap_or(self.part.node);
                 let declared = TYPE_FIELDS.iter().find_map(|field| function.field(field));
-                other_value(value, declared?.text(), otherwise)?
+                other_value(value, type_of_result(node, declared?)?, otherwise)?
             }
         };
         Some(self.mutant(node, node, replacement, "returned wrongly".into()))
     }
+}
+
+/// Go declares and returns several results. Beside an error, the others mean nothing.
+fn type_of_result<'a>(result: Node, declared: Node<'a>) -> Option<&'a str> {
+    if declared.kind() != "parameter_list" {
+        return Some(declared.text());
+    }
+    let of_each_name = |entry: Node<'a>| {
+        std::iter::repeat_n(entry.field_text("type"), entry.bound_names().count().max(1))
+    };
+    let types: Vec<_> = declared.children().flat_map(of_each_name).collect();
+    let values: Vec<_> = result.parent()?.children().collect();
+    let is_error = types.last() == Some(&"error") && values.last()?.text() != "nil";
+    let place = values.iter().position(|value| *value == result)?;
+    let counts = values.len() == types.len() && (!is_error || place + 1 == types.len());
+    types.get(place).copied().filter(|_| counts)
 }
 
 fn other_value(value: &str, declared: &str, otherwise: &str) -> Option<String> {
@@ -257,7 +275,7 @@ fn other_value(value: &str, declared: &str, otherwise: &str) -> Option<String> {
             return None;
         }
         _ if otherwise.starts_with("Default") && declared.contains("Result") => return None,
-        _ => otherwise.to_owned(),
+        _ => otherwise.replace("$type", declared).replace("$value", value),
     })
 }
 

@@ -28,6 +28,7 @@ pub fn is_test(path: &str) -> bool {
                     || matches!(stem, "test" | "tests" | "conftest")
             }
             "cs" => ends_in(&["Tests"]),
+            "go" => ends_in(&["_test"]),
             "rs" => stem == "tests" || ends_in(&["_tests"]),
             _ if SCRIPT_EXTENSIONS.has(extension) => {
                 ends_in(&[".test", ".spec", "_test", "-test", "_spec", "-spec", ".test-d"])

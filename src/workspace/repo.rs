@@ -10,6 +10,8 @@ use crate::error::{Cannot, Error, Result};
 const MANIFESTS: &[&str] = &[
     config::FILE,
     "Cargo.toml",
+    "go.mod",
+    "go.work",
     "package.json",
     "pyproject.toml",
     "pytest.ini",

@@ -138,6 +138,12 @@ impl Sighting {
         let Some(failure) = results.iter().find_map(|result| result.failure()) else {
             return Reject::if_vacuous(case);
         };
+        // A test fails with its subtests, and is no row of its own table.
+        let failed = || results.iter().filter(|it| it.failure().is_some());
+        let is_outer = |outer: &TestResult| {
+            failed().any(|it| it.names != outer.names && it.names.starts_with(&outer.names))
+        };
+        let results: Vec<_> = results.iter().copied().filter(|it| !is_outer(it)).collect();
         let rows = results.iter().map(|result| result.failure().is_none()).collect();
         Some(Reject {
             extent: Extent::Test(Box::new(case.clone()), rows),

@@ -1,4 +1,5 @@
 mod csharp;
+mod go;
 mod javascript;
 mod mutants;
 mod probes;
@@ -112,8 +113,8 @@ fn convention_marks_tests_and_their_support() {
 #[test]
 fn other_languages_are_not_read() {
     assert!(!is_source_path("py") && !is_source_path("a.py/notes.md"));
-    assert!(outline("a.go", "package a").is_none());
-    assert_eq!(with_tests_of("a.go", "code", "tests"), "code");
+    assert!(outline("a.zig", "test {}").is_none());
+    assert_eq!(with_tests_of("a.zig", "code", "tests"), "code");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod dotnet;
 mod exam;
+mod go;
 mod green;
 mod javascript;
 mod old_tests;

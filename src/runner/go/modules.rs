@@ -1,0 +1,86 @@
+//! The modules of a project. `./...` stops at each nested one, so each is tested in its own folder.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, iter};
+
+use walkdir::{DirEntry, WalkDir};
+
+pub struct Module {
+    pub path: String,
+    pub folder: PathBuf,
+    /// A `go.work` lies above it and does not use it.
+    pub is_left_out: bool,
+}
+
+/// The module that `root` lies in, and those below it.
+pub fn find(root: &Path, top: &Path) -> Vec<Module> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.file_type().is_dir()
+            && !name.starts_with(['.', '_'])
+            && !matches!(&*name, "testdata" | "vendor" | "node_modules")
+    };
+    let below = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
+    let below = below.filter_entry(is_searched).flatten().map(DirEntry::into_path);
+    let own = nearest("go.mod", root, top).map(|folder| (folder.to_owned(), root.to_owned()));
+    let module = |(home, folder): (PathBuf, PathBuf)| {
+        let text = fs::read_to_string(home.join("go.mod")).ok()?;
+        let name = directives(&text, "module").into_iter().next().unwrap_or_default();
+        let inside = relative(&folder, &home)?;
+        let path = format!("{name}/{inside}").trim_end_matches('/').to_owned();
+        Some(Module { path, is_left_out: is_left_out(&home, top), folder })
+    };
+    own.into_iter().chain(below.map(|folder| (folder.clone(), folder))).filter_map(module).collect()
+}
+
+fn nearest<'a>(file: &str, from: &'a Path, top: &Path) -> Option<&'a Path> {
+    from.ancestors().take_while(|it| it.starts_with(top)).find(|it| it.join(file).is_file())
+}
+
+fn is_left_out(module: &Path, top: &Path) -> bool {
+    nearest("go.work", module, top).is_some_and(|workspace| {
+        let text = fs::read_to_string(workspace.join("go.work")).unwrap_or_default();
+        !directives(&text, "use").iter().any(|used| tidy(&workspace.join(used)) == module)
+    })
+}
+
+/// What follows `verb` in a `go.mod` or `go.work`, each entry of a block on its own.
+pub fn directives(text: &str, verb: &str) -> Vec<String> {
+    let (mut found, mut block) = (Vec::new(), None);
+    for line in text.lines() {
+        let line = line.split("//").next().unwrap_or_default().replace(['"', '`'], "");
+        let line = line.replace('(', " ( ");
+        let words: Vec<_> =
+            block.iter().map(String::as_str).chain(line.split_whitespace()).collect();
+        match words[..] {
+            [_, ")"] => block = None,
+            [opened, "("] => block = Some(opened.to_owned()),
+            [first, _, ..] if first == verb => found.push(words[1..].join(" ")),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The module that `import` lies in, and the folder that it stands for.
+pub fn folder_of(import: &str, modules: &[Module]) -> Option<PathBuf> {
+    let inside = |module: &Module| {
+        let rest = Path::new(import).strip_prefix(&module.path).ok()?;
+        (!module.path.is_empty()).then(|| (module.path.len(), module.folder.join(rest)))
+    };
+    modules.iter().filter_map(inside).max().map(|(_, folder)| folder)
+}
+
+pub fn relative(path: &Path, root: &Path) -> Option<String> {
+    Some(tidy(path).strip_prefix(root).ok()?.to_str()?.to_owned())
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut path, part| {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            part => path.extend(iter::once(part)),
+        }
+        path
+    })
+}
