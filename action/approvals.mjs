@@ -37,7 +37,7 @@ function mayApprove(account) {
 const claims = pull.labels.map((label) => label.name).filter((name) => new RegExp(`^${LABEL}[0-9a-f]+$`).test(name));
 if (claims.length > 0) {
   const added = await labels().catch((cause) =>
-    fail(`Cannot tell who added the approving label (${cause}). The job needs \`pull-requests: read\`.`),
+    fail(`Cannot tell who added the approving label (${cause}). The job needs \`issues: read\` and \`pull-requests: read\`.`),
   );
   const approved = claims.filter((name) => mayApprove(added.get(name)));
   for (const name of claims.filter((it) => !approved.includes(it))) {

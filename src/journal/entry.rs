@@ -119,6 +119,8 @@ pub enum Event {
     /// The tests of an accepted red.
     Red {
         task: String,
+        #[serde(default)]
+        title: String,
         tests: Vec<RedTest>,
     },
     Proved(Vec<String>),

@@ -9,7 +9,7 @@ use super::exam::Exam;
 use super::inspection::Lines;
 use super::results::SuiteFile;
 use super::{Session, Tested};
-use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, SuiteRun, Task};
+use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, RedTest, SuiteRun, Task};
 use crate::error::Result;
 use crate::gate::{self, FileKind, Layout, Target};
 use crate::journal::Event;
@@ -67,6 +67,21 @@ impl Proof {
     pub fn target_files(&self) -> Vec<String> {
         let files: BTreeSet<_> = self.targets.iter().filter_map(|it| it.file.clone()).collect();
         files.into_iter().collect()
+    }
+
+    /// How the targets stand before the code is written, for the report.
+    pub fn red_event(&self, task: &Task) -> Event {
+        let test = |target: &Target| {
+            // A file that did not load has one failure for all its tests.
+            let is_own = |it: &&Failure| match target.family {
+                Some(_) => it.test == target.id,
+                None => Some(&it.file) == target.file.as_ref(),
+            };
+            let failure = self.failures.iter().find(is_own).cloned();
+            RedTest { id: target.id.clone(), was_red: target.was_red, failure }
+        };
+        let tests = self.targets.iter().map(test).collect();
+        Event::Red { task: task.id.clone(), title: task.title.clone(), tests }
     }
 
     fn new(suite: SuiteFile, suite_tree: Oid, litter: BTreeSet<String>, task: &Task) -> Self {

@@ -8,10 +8,10 @@ use super::call::Work;
 use super::candidate::{self, Candidate};
 use super::stage::Proof;
 use super::{Flow, Phase, Session, Stage, Writes};
-use crate::domain::{Failure, Finding, Judgement, Oid, RedTest, Report, SuiteRun};
+use crate::domain::{Finding, Judgement, Oid, Report, SuiteRun};
 use crate::error::Result;
 use crate::gate::lint::CheckRun;
-use crate::gate::{Case, Edit, Layout, Ruling, Target};
+use crate::gate::{Case, Edit, Layout, Ruling};
 use crate::journal::Event;
 
 /// What a gate is given, and the proof that it may add to.
@@ -81,22 +81,6 @@ impl Trial<'_> {
         Ok(cases)
     }
 
-    fn red_event(&self) -> Option<Event> {
-        let test = |target: &Target| {
-            // A file that did not load has one failure for all its tests.
-            let is_own = |it: &&Failure| match target.family {
-                Some(_) => it.test == target.id,
-                None => Some(&it.file) == target.file.as_ref(),
-            };
-            let failure = self.proof.failures.iter().find(is_own).cloned();
-            RedTest { id: target.id.clone(), was_red: target.was_red, failure }
-        };
-        (self.proof.red.as_ref() == Some(&self.tree)).then(|| Event::Red {
-            task: self.stage.task.id.clone(),
-            tests: self.proof.targets.iter().map(test).collect(),
-        })
-    }
-
     /// The files that differ from the task's start.
     pub fn edits_of_task(&self, tree: &Oid) -> Result<Vec<Edit>> {
         Ok(self.session.edits(self.stage, &self.stage.base.1, tree)?.0)
@@ -148,7 +132,8 @@ pub(super) fn judge(
         let mut events = vec![Event::Judged(judgement)];
         if stands && phase.writes == Writes::Tests {
             events.push(Event::Criteria(trial.proof.criteria.clone()));
-            events.extend(trial.red_event());
+            let is_red = trial.proof.red.as_ref() == Some(&trial.tree);
+            events.extend(is_red.then(|| trial.proof.red_event(&stage.task)));
         }
         Ok((Verdict { tree: trial.tree, kept: trial.kept, findings, proof: trial.proof }, events))
     })

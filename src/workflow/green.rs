@@ -61,6 +61,9 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
     stage.proof.targets = targets;
     stage.proof.red = Some(tree.clone());
     stage.note_old_failures(session, name)?;
+    session
+        .journal
+        .tell_once(&format!("{name}/adopted"), vec![stage.proof.red_event(&stage.task)])?;
 
     if edits.iter().any(|edit| edit.kind != FileKind::Protected) {
         if !run.load_errors.is_empty() {

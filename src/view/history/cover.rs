@@ -9,13 +9,13 @@ impl History<'_> {
         let Some(result) = &self.summary.covered else { return Vec::new() };
         let survivors = result.mutants.survivors.iter().map(|it| {
             let place = format!("{}:{}", it.file, it.line);
-            [place, it.symbol.clone(), it.original.clone(), it.change.clone()]
+            [place, it.symbol.clone(), format!("`{}` {}", it.original, it.change)]
         });
         let bugs = result.suspected_bugs.iter().map(|it| [it.test.clone(), it.summary()]);
         let dropped = result.dropped.iter().map(|it| [it.test.clone(), it.why.clone()]);
         vec![
             Table::new("Coverage and mutants", ["Measure", "Result"], measures(result)),
-            Table::new("Mutants that survive", ["Where", "In", "Code", "Change"], survivors),
+            Table::new("Mutants that survive", ["Where", "In", "Mutant"], survivors),
             Table::new("Suspected bugs", ["Test", "On the code as it is"], bugs),
             Table::new("Tests that were dropped", ["Test", "Why"], dropped),
             Table::new("New tests", ["Test"], result.tests.iter().map(|test| [test.clone()])),

@@ -43,10 +43,10 @@ pub(super) fn of(record: &Record) -> Vec<Proof> {
         match event {
             Event::Calling { task, .. } => at_work_on = task,
             Event::Criteria(latest) => criteria = latest,
-            Event::Red { task, tests } => {
+            Event::Red { task, title, tests } => {
                 at_work_on = task;
                 proofs.retain(|proof| proof.task != *task);
-                proofs.extend(at_red(task, criteria, tests));
+                proofs.extend(at_red(task, title, criteria, tests));
             }
             Event::Judged(judgement) if judgement.phase == GREEN.name => {
                 let own = proofs.iter_mut().filter(|proof| proof.task == at_work_on);
@@ -61,7 +61,7 @@ pub(super) fn of(record: &Record) -> Vec<Proof> {
     proofs
 }
 
-fn at_red(task: &str, criteria: &[CriterionProof], tests: &[RedTest]) -> Vec<Proof> {
+fn at_red(task: &str, title: &str, criteria: &[CriterionProof], tests: &[RedTest]) -> Vec<Proof> {
     let proof = |id: &str, text: String, is_own: &dyn Fn(&String) -> bool| {
         let course = |test: &RedTest| TestCourse {
             id: test.id.clone(),
@@ -76,8 +76,12 @@ fn at_red(task: &str, criteria: &[CriterionProof], tests: &[RedTest]) -> Vec<Pro
         let excuse = it.untestable.as_ref().map(|why| format!(" (no test: {why})"));
         proof(&it.id, it.text.clone() + &excuse.unwrap_or_default(), &|id| it.tests.contains(id))
     };
-    let name = if criteria.is_empty() { task } else { "Other tests" };
-    let rest = proof(name, String::new(), &|id| criteria.iter().all(|it| !it.tests.contains(id)));
+    let (name, text) = match (criteria, task) {
+        ([], "") => ("Task", title),
+        ([], _) => (task, title.strip_prefix(task).unwrap_or(title).trim()),
+        _ => ("Other tests", ""),
+    };
+    let rest = proof(name, text.to_owned(), &|id| criteria.iter().all(|it| !it.tests.contains(id)));
     criteria.iter().map(of_criterion).chain(Some(rest).filter(|it| !it.tests.is_empty())).collect()
 }
 

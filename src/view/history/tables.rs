@@ -1,13 +1,11 @@
 //! The parts of a report that are tables in every format.
 
-use std::collections::BTreeMap;
-
 use super::History;
 use crate::domain::{Role, Usage};
 use crate::view::summary::CallCost;
 use crate::view::{dollars, duration};
 
-/// Plain text throughout. A table without rows is not shown.
+/// Backticks in a cell quote code. A table without rows is not shown.
 pub struct Table {
     pub title: &'static str,
     pub head: Vec<&'static str>,
@@ -33,10 +31,15 @@ impl Table {
 impl History<'_> {
     pub fn cost_by_role(&self) -> Table {
         let calls: Vec<_> = self.runs().flat_map(|run| &run.summary.calls).collect();
-        let mut by_role = BTreeMap::<Role, Vec<_>>::new();
-        calls.iter().for_each(|call| by_role.entry(call.role).or_default().push(*call));
-        let rows = by_role.iter().map(|(role, calls)| cost_of(role.name(), calls));
-        let total = (by_role.len() > 1).then(|| cost_of("all", &calls));
+        let mut roles = Role::ALL.to_vec();
+        let first_call = |role: &Role| calls.iter().position(|call| call.role == *role);
+        roles.retain(|role| first_call(role).is_some());
+        roles.sort_by_key(first_call);
+        let rows = roles.iter().map(|role| {
+            let own: Vec<_> = calls.iter().copied().filter(|call| call.role == *role).collect();
+            cost_of(role.name(), &own)
+        });
+        let total = (roles.len() > 1).then(|| cost_of("all", &calls));
         let head = ["Role", "Calls", "Time", "Tokens in", "Tokens out", "Cost"];
         Table::new("Cost by role", head, rows.chain(total))
     }

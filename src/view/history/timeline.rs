@@ -150,8 +150,9 @@ impl super::History<'_> {
         let has_several = tasks.any(|task| Some(task) != first);
         let chapters =
             self.steps.chunk_by(move |one, other| !has_several || one.task == other.task);
-        chapters.map(move |steps| {
-            (steps.first().filter(|_| has_several).map_or("", |step| step.task.as_str()), steps)
+        chapters.map(move |steps| match steps.first().filter(|_| has_several) {
+            Some(step) if step.task.is_empty() => ("all tasks", steps),
+            first => (first.map_or("", |step| step.task.as_str()), steps),
         })
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn table(table: &Table) -> Markup {
             div.card.scrolls {
                 table {
                     thead { tr { @for name in &table.head { th { (name) } } } }
-                    tbody { @for row in &table.rows { tr { @for cell in row { td { (line(cell)) } } } } }
+                    tbody { @for row in &table.rows { tr { @for cell in row { td { (prose(cell)) } } } } }
                 }
             }
         }
@@ -55,14 +55,18 @@ pub(super) fn table(table: &Table) -> Markup {
 
 pub(super) fn changes(changes: &[Changeset]) -> Markup {
     html! {
-        @for change in changes {
-            details.card.change {
-                summary {
-                    code.faint { (line(&change.name)) }
-                    span { (line(&change.subject)) }
-                    small { (change.size()) }
+        @if !changes.is_empty() {
+            div.card {
+                @for change in changes {
+                    details.change {
+                        summary {
+                            code.faint { (line(&change.name)) }
+                            span { (line(&change.subject)) }
+                            small { (change.size()) }
+                        }
+                        (diff(change.files(), &[]))
+                    }
                 }
-                (diff(change.files(), &[]))
             }
         }
     }

@@ -85,7 +85,7 @@ pub(super) fn cover(history: &History) -> Markup {
             div.card.chart aria-hidden="true" {
                 @for (name, gain) in meters {
                     @if let Some(after) = gain.after {
-                        span { (name) " " b { (format!("{after:.0}%")) } }
+                        span { (name) " " b { (after.floor()) "%" } }
                         span.track {
                             i.good style=(width(after)) {}
                             @if let Some(before) = gain.before.filter(|share| *share > 0.0) {

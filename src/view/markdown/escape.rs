@@ -21,10 +21,19 @@ pub(super) fn code(text: &str) -> String {
 
 /// Keeps what is quoted in backticks as code, where nothing is markup.
 pub(super) fn prose(text: &str) -> String {
+    with_code(text, "|")
+}
+
+/// In a table, a bar ends the cell even inside code.
+pub(super) fn cell(text: &str) -> String {
+    with_code(text, "\\|")
+}
+
+fn with_code(text: &str, bar: &str) -> String {
     let text = line(text);
     let piece = |(is_code, piece): (bool, &str)| {
         if is_code {
-            return format!("`{piece}`");
+            return format!("`{}`", piece.replace('|', bar));
         }
         let space = |is_there| if is_there { " " } else { "" };
         let is_blank = piece.trim().is_empty();
@@ -49,6 +58,11 @@ mod tests {
     fn quoted_code_stays_code_and_stray_backticks_open_nothing() {
         assert_eq!(prose("use `--allow a_b` `x` on *it*"), "use `--allow a_b` `x` on \\*it\\*");
         assert_eq!(prose("` <b> `` <i> `"), "\\` \\<b\\> \\`\\` \\<i\\> \\`");
+    }
+
+    #[test]
+    fn a_bar_stays_in_its_cell() {
+        assert_eq!(cell("`a || b` | c"), r"`a \|\| b` \| c");
     }
 
     #[test]

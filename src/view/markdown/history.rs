@@ -1,6 +1,6 @@
 //! `report` as Markdown.
 
-use super::escape::{code, escape, fenced, prose};
+use super::escape::{cell, code, escape, fenced, prose};
 use super::{finding, joined, list, ways_on};
 use crate::text;
 use crate::view::history::{Changeset, FileDiff, History, Proof, Step, Table};
@@ -25,7 +25,10 @@ fn run(history: &History) -> String {
     ];
     sections.extend(history.cover().iter().map(table));
     sections.extend(history.chapters().map(|(task, steps)| {
-        section(format!("Timeline {}", code(task)).trim_end(), joined(steps.iter().map(step)))
+        section(
+            format!("Timeline: {}", code(task)).trim_end_matches(": "),
+            joined(steps.iter().map(step)),
+        )
     }));
     sections.extend([
         section("Changes", joined(history.changes.iter().map(changeset))),
@@ -91,7 +94,7 @@ fn table(table: &Table) -> String {
     }
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let head = row(table.head.iter().map(|name| escape(name)).collect());
-    let rows = table.rows.iter().map(|cells| row(cells.iter().map(|it| escape(it)).collect()));
+    let rows = table.rows.iter().map(|cells| row(cells.iter().map(|it| cell(it)).collect()));
     let rule = format!("|{}\n", "---|".repeat(table.head.len()));
     section(table.title, [head, rule].into_iter().chain(rows).collect())
 }

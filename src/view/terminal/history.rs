@@ -13,7 +13,7 @@ pub fn history(history: &History, with_diffs: bool) -> String {
     let release = summary.release().map(|(tone, words)| paint(tone.style(), words) + "\n");
     let chapter = |(task, steps): (&str, &[Step])| {
         let steps = steps.iter().map(|it| step(it, with_diffs));
-        section(format!("Timeline {}", line(task)).trim_end(), steps)
+        section(format!("Timeline: {}", line(task)).trim_end_matches(": "), steps)
     };
     let mut sections = vec![
         headline(summary) + &paint(FAINT, history.dateline()) + "\n" + &release.unwrap_or_default(),

@@ -122,6 +122,8 @@ impl<'a> Campaign<'a> {
         if !failing.is_empty() {
             stage.proof.failures = red::failures_of(&failing, &run);
             (stage.proof.targets, stage.proof.red) = (failing, Some(stage.tree.clone()));
+            let red = stage.proof.red_event(&stage.task);
+            session.journal.tell_once(&format!("{name}/adopted"), vec![red])?;
             return Ok(Ok(stage));
         }
         let mut reproducer = Attempts::new(session, REPRODUCE, format!("{name}/red"), stage);
