@@ -90,7 +90,8 @@ fn only_a_label_that_another_person_added_and_left_is_an_approval() {
 
 #[test]
 fn an_approval_outlasts_a_push_to_the_code_and_not_one_to_the_tests() {
-    let start = node::project().start.into_iter().map(|(path, text)| (format!("app/{path}"), text));
+    let project = node::project().with("provegreen.toml", "test.coverage = false");
+    let start = project.start.into_iter().map(|(path, text)| (format!("app/{path}"), text));
     let world = World::new(&start.collect());
     let push = |path: &str, old: &str, new: &str| {
         let path = format!("app/{path}");

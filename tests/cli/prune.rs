@@ -17,7 +17,7 @@ fn left(world: &World) -> (String, usize, bool) {
 
 #[test]
 fn a_landed_run_and_its_worktree_go_once_they_are_old_and_hold_nothing() {
-    let world = node::project().failing().world();
+    let world = node::project().failing().with("provegreen.toml", "test.coverage = false").world();
     world.play(&["green", "--worktree"]).ends(DONE);
     assert!(world.printed(&["prune"]).contains("idle for 14days"));
     assert!(world.printed(&["prune", "--older-than", "0", "--dry-run"]).contains("Would remove"));
@@ -34,7 +34,9 @@ fn a_landed_run_and_its_worktree_go_once_they_are_old_and_hold_nothing() {
     world.sh(&format!("git reset -q --hard {landed}; cd {worktree}; git branch mine"));
     prune(&world, &[]);
     assert_eq!(left(&world), (String::new(), 0, false));
-    world.run(&["verify", "HEAD~1..HEAD"]).ends(DONE);
+    world.run(&["refactor", "tidy", "--worktree", "--agent", "host"]).ends(WAITING);
+    prune(&world, &["--unlanded"]);
+    assert_eq!(left(&world), ("1".into(), 1, true));
     world.assert_tidy();
 }
 

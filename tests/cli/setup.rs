@@ -54,7 +54,10 @@ fn doctor_tries_the_suite_and_the_coverage_tool_and_leaves_no_trace() {
     world.assert_untouched();
 
     let writes_and_fails = "def test_it():\n    open('out.txt', 'w')\n    assert 1 + 1 == 3\n";
-    world.commit(&files([("tests/test_it.py", writes_and_fails), ("provegreen.toml", "")]));
+    world.commit(&files([
+        ("tests/test_it.py", writes_and_fails),
+        ("provegreen.toml", "test.coverage = false"),
+    ]));
     let ran = world.run(&["doctor"]).ends(DONE).says("test_it fails").says("wrote out.txt");
     assert!(health(&ran).contains(&"agent warning".into()));
 
