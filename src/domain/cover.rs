@@ -71,6 +71,18 @@ impl MutantScore {
     }
 }
 
+impl fmt::Display for MutantScore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.total {
+            0 => f.write_str("none scored")?,
+            total => write!(f, "{} of {total} killed", self.killed)?,
+        }
+        let others = [(self.did_not_build, "did not build"), (self.not_tried, "not tried")];
+        let mut others = others.into_iter().filter(|(count, _)| *count > 0);
+        others.try_for_each(|(count, what)| write!(f, "; {count} {what}"))
+    }
+}
+
 /// A small, deliberate mistake in the code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {

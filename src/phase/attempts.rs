@@ -70,6 +70,15 @@ impl<'a> Attempts<'a> {
         }
     }
 
+    /// Goes on counting from a role's earlier calls.
+    pub fn after(self, calls: u32) -> Self {
+        Self { number: calls, ..self }
+    }
+
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
     /// Sets the parts that the workflow adds to each brief from now on.
     pub fn brief_with(&mut self, extra: Brief) {
         self.extras = vec![extra];

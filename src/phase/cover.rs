@@ -69,9 +69,12 @@ fn step_for(stage: &Stage, tree: &Oid) -> String {
 }
 
 pub(super) fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
-    let permission = trial.stage.permission.as_ref().filter(|_| trial.phase.role == Role::Executor);
-    let mut ruling = bounds::code_kept(&trial.edits, permission);
     let edits = trial.edits_of_task(&trial.tree)?;
+    let mut ruling = match trial.phase.role {
+        Role::Executor => bounds::code_kept(&edits, trial.stage.permission.as_ref()),
+        // An executor may have changed the code since the base.
+        _ => bounds::code_kept(&trial.edits, None),
+    };
     ruling.findings.extend(bounds::old_tests_kept(&edits, &trial.before));
     Ok(ruling)
 }

@@ -105,6 +105,7 @@ impl Mutation<'_> {
                 .extend((fate.is_built && !fate.is_killed).then(|| mutant.fault.clone()));
         }
         score.not_tried = untried.len();
+        session.journal.watcher.remark(&format!("mutants: {score}"));
         idle.retain(|_| score.total > 0);
         Ok(Caught { idle: self.still_idle(session, control, idle, untried)?, score })
     }

@@ -93,7 +93,7 @@ fn each_test_is_judged_alone_and_only_those_that_catch_something_land() {
         (&ran.json["mutants"]["killed"], &ran.json["mutants"]["total"]),
         (&json!(3), &json!(3))
     );
-    assert_eq!(world.git("log -1 --format=%s"), "test(fee): add 2 tests for src/blog/fee.py");
+    assert_eq!(world.git("log -1 --format=%s"), "test(fee): add 2 tests for fee.py");
     assert_eq!(
         world.git("for-each-ref '*scratch*' refs/heads --format='%(refname)'"),
         "refs/heads/main"

@@ -1,7 +1,7 @@
 //! What `cover` measured, and what it left out.
 
 use super::layout::{capped, columns, joined, section};
-use crate::domain::{CoverResult, Failure, MutantScore};
+use crate::domain::{CoverResult, Failure};
 use crate::text::{self, plain};
 
 pub(super) fn covered(result: &CoverResult) -> String {
@@ -10,7 +10,7 @@ pub(super) fn covered(result: &CoverResult) -> String {
         ("Tests kept", result.tests.len().to_string()),
         ("Lines", result.coverage.lines.to_string()),
         ("Branches", result.coverage.branches.to_string()),
-        ("Mutants", mutants(&result.mutants)),
+        ("Mutants", result.mutants.to_string()),
         ("Packages added", text::list(&result.packages)),
         ("Code changed", text::list(&result.code_changed)),
     ];
@@ -30,16 +30,6 @@ pub(super) fn covered(result: &CoverResult) -> String {
         ),
         section("Review", result.review.lines().map(plain)),
     ])
-}
-
-fn mutants(score: &MutantScore) -> String {
-    let others = [(score.did_not_build, "did not build"), (score.not_tried, "not tried")];
-    let others = others.into_iter().filter(|(count, _)| *count > 0);
-    let killed = match score.total {
-        0 => "none scored".to_owned(),
-        total => format!("{} of {total} killed", score.killed),
-    };
-    others.fold(killed, |text, (count, what)| format!("{text}; {count} {what}"))
 }
 
 fn bug(failure: &Failure) -> String {

@@ -1,5 +1,7 @@
 //! The last gates for a target's tests, and the run's commits.
 
+use std::collections::BTreeSet;
+
 use super::draft::Draft;
 use super::request::Request;
 use super::sifting;
@@ -29,7 +31,8 @@ pub(super) fn keep(
     sifting::without_needless_fix(session, &subject.stage, &mut draft)?;
     let name = format!("{name}/keep");
     let mut attempts = Attempts::new(session, KEEP, &name, subject.stage.clone());
-    attempts.brief_with(sifting::executor_brief(subject));
+    let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
+    attempts.brief_with(sifting::executor_brief(subject, &sighting));
     attempts.offer(draft.tree.clone(), Report::default());
     let mut kept = attempts.attempt()?.ok();
     if kept.is_none() && *attempts.tree() != subject.stage.tree {
@@ -58,7 +61,7 @@ pub(super) fn packages(session: &Session, from: &Oid, to: &Oid) -> Result<Vec<St
         let named = |text| packages::named_in(&change.path, text);
         &named(change.new_text()) - &named(change.old_text())
     });
-    Ok(added.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+    Ok(added.collect::<BTreeSet<_>>().into_iter().collect())
 }
 
 pub(super) fn code_changed(session: &Session, start: &Stage, tree: &Oid) -> Result<Vec<String>> {
@@ -76,10 +79,13 @@ pub(super) fn commit(
 ) -> Result<Stage> {
     let (tree, repo) = (end.tree.clone(), session.repo());
     let mut stage = Stage { base: start.base, ..end };
-    let name = request.names.first().map_or("", |name| name.rsplit("::").next().unwrap_or(name));
-    let scope =
-        Some(source::subject_of(name)).filter(|it| request.names.len() == 1 && !it.is_empty());
-    stage.proof.scope = scope.map(str::to_owned);
+    let subjects: Vec<_> = request.targets.iter().map(|it| source::subject_of(&it.path)).collect();
+    stage.proof.scope = match request.names.as_slice() {
+        [folder] if subjects.len() > 1 => Some(source::subject_of(folder)),
+        _ => subjects.first().copied(),
+    }
+    .filter(|scope| !scope.is_empty())
+    .map(str::to_owned);
     let titled = |title: String| Task { title, ..Task::default() };
     if !result.code_changed.is_empty() {
         let is_fix = |path: &str| result.code_changed.iter().any(|it| it == path);
@@ -93,7 +99,9 @@ pub(super) fn commit(
     }
     stage.tree = tree;
     let tests = text::count(result.tests.len(), "test");
-    stage.task = titled(format!("add {tests} for {}", text::list(&request.names)));
+    let names = request.names.iter().filter_map(|name| name.rsplit(['/', ':']).next());
+    let names = names.map(|name| if name == "." { "the project" } else { name });
+    stage.task = titled(format!("add {tests} for {}", text::list(names)));
     message::commit(session, "tests", &TESTS, &mut stage, &Report::saying(&measures(result)))?;
     Ok(stage)
 }

@@ -29,8 +29,7 @@ pub(super) fn review(
         let survivors = draft.survivors().iter().take(MOST_LISTED).map(ToString::to_string);
         let suspected = draft.suspected.iter().map(|it| format!("{}: {}", it.test, it.summary()));
         let drift = drift.iter().map(|finding| finding.message.clone());
-        let score =
-            draft.score.iter().map(|it| format!("{} of {} mutants killed", it.killed, it.total));
+        let score = draft.score.iter().map(|it| format!("Mutants: {it}"));
         Ok((brief.instructed_as(TEST_REVIEWER).and(&subject.brief(role)))
             .quote("diff", "The new tests", &text::head(&diff, LONGEST_DIFF))
             .list("checks", "Checks", &Vec::from_iter(score.chain(drift)))

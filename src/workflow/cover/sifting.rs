@@ -54,14 +54,15 @@ fn drop_the_hopeless(session: &Session, stage: &Stage, draft: &mut Draft) -> Res
 }
 
 fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> Flow<()> {
-    let faults = cover::sight(session, &subject.stage, &draft.tree)?.faults();
+    let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
+    let faults = sighting.faults();
     if faults.is_empty() {
         return Ok(());
     }
     let mut stage = Stage { tree: draft.tree.clone(), ..subject.stage.clone() };
     stage.proof.failures = faults.iter().map(Finding::to_failure).collect();
     let mut attempts = Attempts::new(session, MEND, format!("{name}/mend"), stage);
-    attempts.brief_with(executor_brief(subject));
+    attempts.brief_with(executor_brief(subject, &sighting));
     loop {
         let outcome = attempts.attempt()?;
         let report = attempts.report().clone();
@@ -80,8 +81,9 @@ fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> 
     Ok(())
 }
 
-pub(super) fn executor_brief(subject: &Subject) -> Brief {
-    let brief = subject.brief(Role::Executor);
+pub(super) fn executor_brief(subject: &Subject, new: &Sighting) -> Brief {
+    let brief =
+        subject.brief(Role::Executor).list("test_files", "The new tests are in", &new.files);
     let Some(permission) = &subject.stage.permission else { return brief };
     let body = format!(
         "Where the application is at fault, you may change {}: in {}, and not in {}. Only \

@@ -1,5 +1,7 @@
 //! One target as the parser sees it, and what every role is told about it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::request::{Request, Target};
@@ -49,7 +51,7 @@ impl<'a> Subject<'a> {
     ) -> Result<Self> {
         let profile = request.profiles.iter().find(|it| it.name == target.profile);
         let profile = profile.cloned().unwrap_or_default();
-        let text = format!("Write tests for `{}`.", target.label());
+        let text = format!("New tests for `{}`.", target.label());
         let task = Task { id: target.path.clone(), title: target.label(), text, ..Task::default() };
         let mut stage =
             after.next_task(task, Vec::new(), (after.commit.clone(), after.tree.clone()));
@@ -113,14 +115,23 @@ impl<'a> Subject<'a> {
             .part("profile", &self.profile.name, "", "")
             .text("know_how", &self.profile.summary, &know_how.prompt)
             .list("skills", "Read these skills first", &skills.collect::<Vec<_>>())
-            .quote("source", path, &text::head(&self.text, LONGEST_SOURCE))
+            .quote("source", &format!("From {path}"), &text::head(&self.source(), LONGEST_SOURCE))
+    }
+
+    /// The target without what comes before it, such as a licence, and without other symbols.
+    fn source(&self) -> String {
+        let items = self.target.items(&self.outline);
+        let first = items.iter().map(|item| *item.lines.start()).min().unwrap_or(1);
+        let is_shown = |line| line >= first && self.target.has_line(&self.outline, line);
+        let lines = (1..).zip(self.text.split_inclusive('\n'));
+        lines.filter(|(number, _)| is_shown(*number)).map(|(_, line)| line).collect()
     }
 
     pub fn symbols(&self, session: &Session, brief: Brief) -> Result<Brief> {
         let methods = self.methods();
         let line = |it: &Symbol| {
             let private = if it.private { ", private" } else { "" };
-            format!("- line {}: `{}` ({} branches{private})\n", it.line, it.signature, it.branches)
+            format!("- line {}: `{}` (branches: {}{private})\n", it.line, it.signature, it.branches)
         };
         let imports =
             self.outline.items.iter().filter(|it| it.kind == ItemKind::Import && !it.test_only);
@@ -153,8 +164,7 @@ impl<'a> Subject<'a> {
     pub fn infrastructure(&self, session: &Session, brief: Brief) -> Result<Brief> {
         let (layout, suite) =
             (session.layout(&self.stage), session.suite(&self.stage.proof.suite)?);
-        let with_tests: std::collections::BTreeSet<_> =
-            suite.tests.iter().flat_map(|it| &it.file).collect();
+        let with_tests: BTreeSet<_> = suite.tests.iter().flat_map(|it| &it.file).collect();
         let is_support = |file: &&String| {
             layout.kind(file) == FileKind::Test
                 && source::is_source_path(file)

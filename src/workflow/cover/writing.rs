@@ -29,7 +29,7 @@ pub(super) struct Writers<'a> {
     subject: &'a Subject<'a>,
     analysis: Analysis,
     shares: Vec<Share>,
-    turns: u32,
+    calls: u32,
 }
 
 struct Share {
@@ -56,20 +56,20 @@ impl<'a> Writers<'a> {
         let share =
             |(methods, file)| Share { methods, file: if is_inline { path.clone() } else { file } };
         let shares = shares.into_iter().zip(free).map(share).collect();
-        Ok(Self { session, name, subject, analysis, shares, turns: 0 })
+        Ok(Self { session, name, subject, analysis, shares, calls: 0 })
     }
 
     /// Returns `draft` itself unless what the writers make of it is at least as good.
     pub fn write(&mut self, draft: Draft, aim: Aim) -> Flow<Draft> {
-        self.turns += 1;
-        let (session, name) = (self.session, format!("{}/write{}", self.name, self.turns));
+        let (session, name) = (self.session, format!("{}/write{}", self.name, self.calls + 1));
         let stage = Stage { tree: draft.tree.clone(), ..self.subject.stage.clone() };
-        let mut attempts = Attempts::new(session, WRITE, &name, stage);
+        let mut attempts = Attempts::new(session, WRITE, &name, stage).after(self.calls);
         attempts.share_among(self.briefs(&draft, aim)?);
         let written = match aim {
             Aim::Scenarios(_) => first_turn(&mut attempts)?,
             Aim::Survivors | Aim::Suggestions(_) => attempts.attempt()?.ok(),
         };
+        self.calls = attempts.number();
         let Some(written) = written.filter(|stage| stage.tree != draft.tree) else {
             return Ok(draft.refused(attempts.findings()));
         };
