@@ -39,6 +39,8 @@ pub struct Profile {
     pub entry: String,
     /// What the tests stand on.
     pub scaffolding: String,
+    /// In .NET, the tests go into a test project that references this, if there is one.
+    pub test_package: Option<String>,
     /// Stand in for `test.runner` and `test.timeout`, where the project leaves those out.
     pub runner: Option<String>,
     #[serde(with = "humantime_serde")]

@@ -14,6 +14,8 @@ pub struct Permission {
     pub never: Vec<String>,
     /// Globs for the names of the calls that may change, with their arguments and their guards.
     pub calls: Vec<String>,
+    /// The same for calls that hand data back. One may replace another, with the same data.
+    pub results: Vec<String>,
 }
 
 impl Permission {
@@ -22,13 +24,18 @@ impl Permission {
         is_among(&self.files) && !is_among(&self.never)
     }
 
-    /// A test for the names of calls.
-    pub fn covers_call(&self) -> impl Fn(&str) -> bool {
-        let globs: Vec<_> = self.calls.iter().filter_map(|pattern| glob(pattern).ok()).collect();
-        move |name| globs.iter().any(|glob| glob.is_match(name))
+    /// Tests for the names of `calls` and of `results`.
+    pub fn covers_names(&self) -> [impl Fn(&str) -> bool; 2] {
+        [&self.calls, &self.results].map(|patterns| {
+            let globs: Vec<_> = patterns.iter().filter_map(|pattern| glob(pattern).ok()).collect();
+            move |name: &str| globs.iter().any(|glob| glob.is_match(name))
+        })
     }
 
     pub(super) fn fault(&self) -> Option<String> {
-        [&self.files, &self.never, &self.calls].into_iter().flatten().find_map(|it| glob(it).err())
+        [&self.files, &self.never, &self.calls, &self.results]
+            .into_iter()
+            .flatten()
+            .find_map(|it| glob(it).err())
     }
 }

@@ -1,5 +1,7 @@
 //! What code computes, apart from the calls that merely connect it to the outside.
 
+use std::collections::BTreeSet;
+
 use super::Print;
 use super::file::File;
 use super::syntax::{Node, Shape};
@@ -15,8 +17,15 @@ pub struct Step {
     pub call: Option<String>,
 }
 
-pub fn steps(file: &File, is_plumbing: &dyn Fn(&str) -> bool) -> Vec<Step> {
-    let reader = Reader { is_plumbing };
+/// Tests for the names of calls.
+pub struct Plumbing<'a> {
+    /// They may differ, with the literals that feed them and the conditions that guard them.
+    pub is_call: &'a dyn Fn(&str) -> bool,
+    /// They hand back their last argument. One may replace another, with the same data.
+    pub is_result: &'a dyn Fn(&str) -> bool,
+}
+
+pub fn steps(file: &File, reader: &Plumbing) -> Vec<Step> {
     let nodes = file.root.descendants().filter(|node| node.is_named());
     let step = |node: Node| {
         let call = node.is(Shape::Call).then(|| node.last_name().to_owned());
@@ -25,13 +34,18 @@ pub fn steps(file: &File, is_plumbing: &dyn Fn(&str) -> bool) -> Vec<Step> {
     nodes.filter_map(step).collect()
 }
 
-struct Reader<'a> {
-    is_plumbing: &'a dyn Fn(&str) -> bool,
-}
-
-impl Reader<'_> {
+impl Plumbing<'_> {
     fn is_plumbing(&self, node: Node) -> bool {
-        node.is(Shape::Call) && (self.is_plumbing)(node.last_name())
+        node.is(Shape::Call) && (self.is_call)(node.last_name())
+    }
+
+    fn is_result(&self, node: Node) -> bool {
+        node.is(Shape::Call) && (self.is_result)(node.last_name())
+    }
+
+    /// Whether `node` lies in an argument of a result other than its data, such as an address.
+    fn labels_result(&self, call: Node, node: Node) -> bool {
+        self.is_result(call) && call.arguments().last().is_none_or(|data| !data.contains(node))
     }
 
     /// It answers or gives up, and does nothing else.
@@ -56,13 +70,18 @@ impl Reader<'_> {
         });
         user.is_some_and(|user| match user.role() {
             "condition" => user.parent().is_some_and(|branch| self.is_guard(branch)),
-            _ => user.kind().starts_with("attribute") || self.is_plumbing(user),
+            _ => {
+                user.kind().starts_with("attribute")
+                    || self.is_plumbing(user)
+                    || self.labels_result(user, node)
+            }
         })
     }
 
     fn logic_of(&self, node: Node) -> Option<Print> {
         let is_logic = match node.shape() {
             Shape::Call if self.is_plumbing(node) => false,
+            Shape::Call if self.is_result(node) => return variables_in(*node.arguments().last()?),
             Shape::Call => {
                 // Its receiver and its callbacks are steps of their own.
                 let arguments = node.arguments().into_iter();
@@ -83,4 +102,15 @@ impl Reader<'_> {
         let decides = node.role() == "condition" && !self.only_feeds_plumbing(node);
         (is_logic || decides).then(|| node.print())
     }
+}
+
+/// Without the names of members and fields, which are only the data's shape.
+fn variables_in(data: Node) -> Option<Print> {
+    let is_variable = |name: &Node| {
+        let is_member =
+            name.parent().is_some_and(|it| it.is(Shape::Member) && it.origin() != *name);
+        !is_member && name.next_token().is_none_or(|next| !matches!(next.text(), "=" | ":"))
+    };
+    let names: BTreeSet<_> = data.names().filter(is_variable).map(Node::text).collect();
+    (!names.is_empty()).then(|| Print::of(names))
 }

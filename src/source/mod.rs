@@ -31,7 +31,7 @@ mod transplant;
 use std::collections::BTreeSet;
 
 pub use go::usual_name as go_package_name;
-pub use logic::Step;
+pub use logic::{Plumbing, Step};
 pub use mutant::Mutant;
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};
 pub use placement::{is_hidden, subject_of, test_file};
@@ -72,9 +72,9 @@ pub fn mutants(path: &str, text: &str) -> Vec<Mutant> {
     read(path, text, mutant::mutants).unwrap_or_default()
 }
 
-/// What a file computes, without the calls that `is_plumbing` and what only feeds or guards them.
-pub fn logic(path: &str, text: &str, is_plumbing: &dyn Fn(&str) -> bool) -> Vec<Step> {
-    read(path, text, |file| logic::steps(file, is_plumbing)).unwrap_or_default()
+/// What a file computes, in order, without its plumbing.
+pub fn logic(path: &str, text: &str, plumbing: &Plumbing) -> Vec<Step> {
+    read(path, text, |file| logic::steps(file, plumbing)).unwrap_or_default()
 }
 
 /// Whether `module`, from [`TestCase::modules`] of a test in `path`, belongs to the language's

@@ -27,10 +27,7 @@ pub fn test_file(target: &str, files: &[String], number: usize) -> String {
         }
         "cs" => {
             let project = split(package_of(target, files, ".csproj").trim_end_matches('/')).1;
-            let projects = files.iter().filter(|it| it.ends_with(".csproj") && is_test(it));
-            let own = projects.min_by_key(|it| !split(it).1.starts_with(&format!("{project}.")));
-            let folder = own.map_or(format!("tests/{project}.Tests/"), |it| split(it).0.to_owned());
-            format!("{folder}{stem}{}Tests.cs", numbered(""))
+            format!("tests/{project}.Tests/{stem}{}Tests.cs", numbered(""))
         }
         _ if is_script(extension) => {
             let mark = if tests().any(|it| it.contains(".spec.")) { "spec" } else { "test" };

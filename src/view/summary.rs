@@ -81,6 +81,8 @@ pub struct CallCost {
     pub share: Option<u32>,
     /// `false` for a call that broke off or is under way.
     pub finished: bool,
+    /// How long the run had been at work when it began.
+    pub started_millis: u64,
     pub millis: u64,
     pub prompt_bytes: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,7 +163,7 @@ impl Summary {
             record: Some(record.folder.clone()),
             ..Self::without_run(stop)
         };
-        record.events().for_each(|event| summary.absorb(event));
+        record.timed_events().for_each(|(now, event)| summary.absorb(now, event));
         let has_verdict = matches!(stop.outcome, Outcome::Done | Outcome::Waiting) && !stop.aborted;
         if let Some(standing) = summary.standing.as_mut().filter(|_| !has_verdict) {
             standing.release = Release::Blocked;
@@ -210,7 +212,7 @@ impl Summary {
         }
     }
 
-    fn absorb(&mut self, event: &Event) {
+    fn absorb(&mut self, now: u64, event: &Event) {
         match event {
             Event::Calling { attempt, .. } => self.calls.push(CallCost {
                 phase: attempt.phase.clone(),
@@ -218,6 +220,7 @@ impl Summary {
                 attempt: attempt.number,
                 share: attempt.share,
                 finished: false,
+                started_millis: now,
                 millis: 0,
                 prompt_bytes: 0,
                 subagent: None,

@@ -1,10 +1,12 @@
 //! New tests may come. The old ones stay as they are, and so does the code.
 
-use super::super::edit::{called, is_among};
+use std::cmp::Ordering;
+
+use super::super::edit::called;
 use super::super::{Edit, FileKind, Ruling, frozen, old_tests};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::profile::Permission;
-use crate::source::{self, ItemKind, Outline, Step};
+use crate::source::{self, Item, ItemKind, Outline, Plumbing, Step};
 use crate::text;
 
 /// `before` is the suite's run without the edits.
@@ -72,19 +74,29 @@ fn beyond(permission: &Permission, edit: &Edit) -> Option<Finding> {
     if edit.change.verb() != "changed" || !edit.is_parsed() || edit.after.syntax_error.is_some() {
         return refuse("cannot be compared with what it was".into(), 1);
     }
-    let (old, new) = (edit.code(&edit.before), edit.code(&edit.after));
-    for (these, those, verb) in [(&new, &old, "new"), (&old, &new, "gone")] {
-        let symbols = these.iter().filter(|it| matches!(it.kind, ItemKind::Function(_)));
-        let mut changed = symbols.filter(|item| !is_among(item, those));
-        if let Some(item) = changed.find(|item| those.iter().all(|it| it.names != item.names)) {
-            return refuse(format!("{} is {verb}", called(item)), *item.lines.start());
-        }
+    if let Some((item, verb)) = symbol_gained_or_lost(edit) {
+        return refuse(format!("{} is {verb}", called(item)), *item.lines.start());
     }
-    let is_plumbing = permission.covers_call();
-    let steps = |text| source::logic(edit.path(), text, &is_plumbing);
+    let [is_call, is_result] = &permission.covers_names();
+    let steps = |text| source::logic(edit.path(), text, &Plumbing { is_call, is_result });
     let (old, new) = (steps(edit.change.old_text()), steps(edit.change.new_text()));
     let same = old.iter().zip(&new).take_while(|(old, new)| old.print == new.print).count();
     let Step { line, call, .. } = new.get(same).or(old.get(same))?;
     let near = call.as_ref().map(|call| format!(", at `{call}`")).unwrap_or_default();
     refuse(format!("its logic differs from line {line} on{near}"), *line)
+}
+
+/// One may get another name, which for an endpoint is its route.
+fn symbol_gained_or_lost(edit: &Edit) -> Option<(&Item, &'static str)> {
+    let [old, new] = [&edit.before, &edit.after].map(|outline| {
+        let items = edit.code(outline).into_iter();
+        items.filter(|item| matches!(item.kind, ItemKind::Function(_))).collect::<Vec<_>>()
+    });
+    let (more, fewer, verb) = match new.len().cmp(&old.len()) {
+        Ordering::Equal => return None,
+        Ordering::Greater => (new, old, "new"),
+        Ordering::Less => (old, new, "gone"),
+    };
+    let unmatched = more.iter().find(|item| fewer.iter().all(|it| it.names != item.names));
+    Some((*unmatched.or(more.last())?, verb))
 }

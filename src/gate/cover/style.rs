@@ -8,13 +8,14 @@ use regex::Regex;
 use super::super::Edit;
 use super::super::edit::excerpt;
 use crate::domain::{Code, Finding};
-use crate::source::ItemKind;
+use crate::source::{Item, ItemKind};
 use crate::text;
 
 type Traits = BTreeSet<String>;
+type Aspect = fn(&Edit) -> Traits;
 
 pub fn drift(one: &Edit, other: &Edit) -> Vec<Finding> {
-    let aspects: [(&str, fn(&Edit) -> Traits); 4] = [
+    let aspects: [(&str, Aspect); 4] = [
         ("naming", naming),
         ("fixture set-up", set_up),
         ("the fake clock's name", clocks),
@@ -46,7 +47,7 @@ fn naming(edit: &Edit) -> Traits {
 }
 
 fn set_up(edit: &Edit) -> Traits {
-    let way = |item: &&crate::source::Item| match &item.kind {
+    let way = |item: &&Item| match &item.kind {
         ItemKind::Function(function) if function.automatic => Some("a hook"),
         ItemKind::Function(_)
             if excerpt(edit.change.new_text(), &item.lines).contains("fixture") =>

@@ -93,3 +93,68 @@ fn writers_that_drift_apart_are_told_how() {
     assert_eq!(said, expected);
     assert_eq!(drift(&one.replace("test_one", "test_two")), []);
 }
+
+const CONTROLLER: &str = r#"[Route("api/ordres")]
+public class OrdersController(IOrders orders) : ControllerBase
+{
+    [HttpPost]
+    public IActionResult Post(Order order)
+    {
+        var total = orders.Price(order, 20) * 2;
+        if (total > 100) orders.Flag(order);
+        return Ok(total);
+    }
+}
+"#;
+
+fn integration_allows(path: &str, old: &str, new: &str) -> bool {
+    assert!(CONTROLLER.contains(old));
+    let profiles = crate::profile::built_in().unwrap();
+    let permission = profiles.iter().find_map(|it| it.executor_may_change.as_ref());
+    bounds::code_kept(&[edit(path, CONTROLLER, &CONTROLLER.replace(old, new))], permission).passes()
+}
+
+#[test]
+fn the_integration_executor_may_change_routing_validation_and_responses() {
+    for (old, new) in [
+        ("ordres", "orders"),
+        ("Order order", "[FromBody] Order order"),
+        (
+            "var total",
+            "if (string.IsNullOrEmpty(order.Name)) return BadRequest(\"no name\");\nvar total",
+        ),
+        ("Ok(total)", "Created(\"/orders\", new { total })"),
+    ] {
+        assert!(integration_allows("Api/OrdersController.cs", old, new), "{new}");
+        assert!(!integration_allows("Api/OrderService.cs", old, new), "{new}");
+        assert!(!integration_allows("Api/Migrations/AController.cs", old, new), "{new}");
+    }
+}
+
+#[test]
+fn the_integration_executor_may_not_change_logic_or_add_a_feature() {
+    for (old, new) in [
+        ("20", "25"),
+        ("* 2", "+ 2"),
+        ("> 100", ">= 100"),
+        ("orders.Flag(order)", "{ }"),
+        ("Ok(total)", "Ok(total + 1)"),
+        ("Ok(total)", "Ok(42)"),
+        ("var total", "if (order.Id == 7) return Ok(42);\nvar total"),
+        ("[HttpPost]", "[HttpGet] public IActionResult Get() => Ok();\n[HttpPost]"),
+    ] {
+        assert!(!integration_allows("Api/OrdersController.cs", old, new), "{new}");
+    }
+}
+
+#[test]
+fn a_minimal_apis_route_may_change_and_its_handler_may_not() {
+    let profiles = crate::profile::built_in().unwrap();
+    let permission = profiles.iter().find_map(|it| it.executor_may_change.as_ref());
+    let old = "app.MapGet(\"/wrods/{text}\", (string text) => Results.Ok(Words.Count(text)));\n";
+    let allows =
+        |new: String| bounds::code_kept(&[edit("Program.cs", old, &new)], permission).passes();
+    assert!(allows(old.replace("wrods", "words").replace("MapGet", "MapPost")));
+    assert!(!allows(old.replace("Words.Count(text)", "2")));
+    assert!(!allows(format!("{old}app.MapGet(\"/new\", () => Results.Ok());\n")));
+}

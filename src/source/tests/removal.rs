@@ -56,7 +56,5 @@ fn new_tests_go_where_the_project_keeps_its_own() {
     assert_eq!(place("src/b.js", &["test/c.js"], 1), "test/b.test.js");
     assert_eq!(place("x/src/b.rs", &["Cargo.toml", "x/Cargo.toml"], 1), "x/tests/b.rs");
     assert_eq!(place("src/main/java/B.java", &[], 2), "src/test/java/B2Test.java");
-    let projects =
-        ["src/S/S.csproj", "tests/R.Tests/R.Tests.csproj", "tests/S.Tests/S.Tests.csproj"];
-    assert_eq!(place("src/S/B.cs", &projects, 1), "tests/S.Tests/BTests.cs");
+    assert_eq!(place("src/S/B.cs", &["src/S/S.csproj"], 1), "tests/S.Tests/BTests.cs");
 }

@@ -23,19 +23,17 @@ impl History<'_> {
     }
 }
 
-fn measures(result: &CoverResult) -> impl Iterator<Item = [String; 2]> {
+pub fn measures(result: &CoverResult) -> impl Iterator<Item = [String; 2]> {
     let (coverage, mutants) = (&result.coverage, &result.mutants);
-    let if_any = |count: usize| (count > 0).then(|| count.to_string());
     let listed = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
     let rows = [
+        ("Tests kept", Some(result.tests.len().to_string())),
         ("Lines covered", Some(coverage.lines.to_string())),
         (
             "Branches covered",
             (coverage.branches != Gain::default()).then(|| coverage.branches.to_string()),
         ),
-        ("Mutants killed", Some(format!("{} of {}", mutants.killed, mutants.total))),
-        ("Mutants that did not build", if_any(mutants.did_not_build)),
-        ("Mutants not tried", if_any(mutants.not_tried)),
+        ("Mutants", Some(mutants.to_string())),
         ("Profile", listed(&result.profiles)),
         ("Packages added", listed(&result.packages)),
         ("Code changed", listed(&result.code_changed)),

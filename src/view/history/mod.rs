@@ -9,6 +9,7 @@ mod timeline;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+pub use cover::measures;
 pub use diff::{Diff, FileDiff, Mark};
 pub use proofs::{Proof, TestCourse};
 pub use tables::Table;

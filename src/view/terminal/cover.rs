@@ -2,23 +2,14 @@
 
 use super::layout::{capped, columns, joined, section};
 use crate::domain::{CoverResult, Failure};
-use crate::text::{self, plain};
+use crate::text::plain;
+use crate::view::history::measures;
 
 pub(super) fn covered(result: &CoverResult) -> String {
-    let rows = [
-        ("Profile", text::list(&result.profiles)),
-        ("Tests kept", result.tests.len().to_string()),
-        ("Lines", result.coverage.lines.to_string()),
-        ("Branches", result.coverage.branches.to_string()),
-        ("Mutants", result.mutants.to_string()),
-        ("Packages added", text::list(&result.packages)),
-        ("Code changed", text::list(&result.code_changed)),
-    ];
-    let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
     let list = |title, rows: Vec<String>| section(title, capped(rows).map(|row| plain(&row)));
     let dropped = result.dropped.iter().map(|it| format!("{} {}", it.test, it.why));
     joined(vec![
-        section("Measured", columns(rows.map(|(name, value)| (name.to_owned(), value)).collect())),
+        section("Measured", columns(measures(result).map(|[name, value]| (name, value)).collect())),
         list(
             "Suspected bugs: these tests fail, and were left out",
             result.suspected_bugs.iter().map(bug).collect(),

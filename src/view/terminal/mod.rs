@@ -23,7 +23,7 @@ use crate::text::plain;
 use findings::{findings, list_notes};
 use fix::release;
 use layout::{columns, joined, section};
-use phases::{calls, criteria, phases, proved};
+use phases::{calls, commits, criteria, phases, proved};
 use runs::batch;
 
 pub fn report(summary: &Summary) -> String {
@@ -37,13 +37,14 @@ pub fn report(summary: &Summary) -> String {
     let is_told = summary.next.is_empty() && !summary.aborted;
     let history = if is_told && summary.standing.is_some() {
         vec![release(summary), list_notes(&summary.notes)]
+    } else if let Some(result) = summary.covered.as_ref().filter(|_| is_told) {
+        vec![commits(summary), calls(summary), cover::covered(result), list_notes(&summary.notes)]
     } else if is_told {
         vec![
             phases(summary),
             calls(summary),
             criteria(summary),
             proved(summary),
-            summary.covered.as_ref().map(cover::covered).unwrap_or_default(),
             list_notes(&summary.notes),
         ]
     } else if summary.aborted {

@@ -1,7 +1,7 @@
 //! What a run did: its phases, its calls, and what its tests prove.
 
 use super::layout::{capped, columns, section};
-use crate::domain::Usage;
+use crate::domain::{Commit, Usage};
 use crate::text::{self, plain};
 use crate::view::summary::CallCost;
 use crate::view::{BAD, FAINT, GOOD, STRONG, Summary, WARY, delegation, duration, paint, spending};
@@ -61,6 +61,12 @@ pub(super) fn phases(summary: &Summary) -> String {
     out
 }
 
+/// For a run whose phases repeat for each of its targets.
+pub(super) fn commits(summary: &Summary) -> String {
+    let row = |it: &Commit| format!("{} {}", paint(WARY, it.sha.short()), plain(&it.subject));
+    section("Commits", summary.commits.iter().map(row))
+}
+
 fn cost_of(summary: &Summary, phase: &str) -> Option<String> {
     let calls: Vec<_> = summary.calls.iter().filter(|call| call.phase == phase).collect();
     let referee: u64 =
@@ -85,14 +91,16 @@ fn cost_of(summary: &Summary, phase: &str) -> Option<String> {
 pub(super) fn calls(summary: &Summary) -> String {
     let row = |call: &CallCost| {
         let facts = [
-            duration(call.millis),
+            format!("at {}, for {}", duration(call.started_millis), duration(call.millis)),
             delegation(call),
             format!("prompt of {} bytes", call.prompt_bytes),
             spending(&call.usage),
         ];
         let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
         (
-            format!("{} {}", call.role, call.attempt),
+            call.share.iter().fold(format!("{} {}", call.role, call.attempt), |name, share| {
+                format!("{name}.{share}")
+            }),
             if call.finished { facts.join("; ") } else { "broke off".into() },
         )
     };

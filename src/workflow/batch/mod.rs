@@ -92,7 +92,7 @@ pub(super) fn work(
                 process::check_interrupt().ok().and_then(|()| schedule.take_next())
             {
                 let (sender, crew) = (sender.clone(), &crew);
-                scope.spawn(move || sender.send((place, crew.run_task(place, job, record))));
+                scope.spawn(move || drop(sender.send((place, crew.run_task(place, job, record)))));
             }
             let Some((place, result)) = schedule.is_busy().then(|| receiver.recv().ok()).flatten()
             else {

@@ -44,7 +44,7 @@ pub(super) fn analyse(session: &Session, name: &str, subject: &Subject) -> Flow<
     let methods = Some(advice.value).filter(|methods| !methods.is_empty());
     Ok(Analysis {
         methods: methods.unwrap_or_else(|| public_methods(subject)),
-        style: style.as_in(&advice.report),
+        style: style.fitted_to(&advice.report),
         notes: advice.report.notes(),
     })
 }

@@ -4,6 +4,7 @@ mod analysis;
 mod delivery;
 mod draft;
 mod gain;
+mod home;
 mod request;
 mod review;
 mod sifting;

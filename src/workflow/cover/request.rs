@@ -1,11 +1,15 @@
 //! What `cover` is asked to work on, and with which profiles.
 
+use std::cell::LazyCell;
+
 use serde::{Deserialize, Serialize};
 
+use super::home::{self, Home};
 use crate::config::{Config, TestConfig};
 use crate::error::{Error, Result};
 use crate::gate::{FileKind, Layout};
 use crate::profile::{self, Check, Profile, Project};
+use crate::runner::dotnet::Solution;
 use crate::source::{self, Item, ItemKind, Outline};
 use crate::workspace::Repo;
 use crate::{disk, text};
@@ -27,6 +31,7 @@ pub(super) struct Target {
     /// A class or function in the file. `None` for all of it.
     pub symbol: Option<String>,
     pub profile: String,
+    pub home: Option<Home>,
 }
 
 impl Target {
@@ -71,15 +76,23 @@ impl Request {
         };
         let project = Project { files: &files, read: &read };
         let finder = Finder { project: &project, layout: Layout::new(&config.test, Vec::new()) };
+        let solution = LazyCell::new(|| Solution::read(&repo.root));
         let (targets, profiles, checks) = Default::default();
         let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
         for name in &names {
             for (path, symbol) in finder.find(name)? {
+                let solution = path.ends_with(".cs").then(|| &*solution);
+                let near = solution.map(|solution| home::files_about(solution, &path, &files));
+                let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
                 let profile = profile::choose(&known, profile, &path, &project)?;
                 for check in profile.checks.iter().filter(|it| it.applies(&path, &project)) {
                     add(&mut request.checks, check.clone());
                 }
-                add(&mut request.targets, Target { path, symbol, profile: profile.name.clone() });
+                let home = solution.and_then(|solution| Home::find(solution, &path, profile));
+                add(
+                    &mut request.targets,
+                    Target { path, symbol, profile: profile.name.clone(), home },
+                );
                 add(&mut request.profiles, profile.clone());
             }
         }

@@ -88,11 +88,13 @@ pub(super) fn executor_brief(subject: &Subject, new: &Sighting) -> Brief {
     let body = format!(
         "Where the application is at fault, you may change {}: in {}, and not in {}. Only \
          attributes and these calls may differ there, with their arguments and the conditions that \
-         guard them: {}. Never business logic, a new feature or the database schema.",
+         guard them: {}. One of these may replace another, with the same data: {}. \
+         Never business logic, a new feature or the database schema.",
         permission.what,
         permission.files.join(", "),
         permission.never.join(", "),
         permission.calls.join(", "),
+        permission.results.join(", "),
     );
     brief.part("may_change", permission, "Code that you may change", &body)
 }

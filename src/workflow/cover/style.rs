@@ -35,7 +35,7 @@ impl Style {
     }
 
     /// With what the analyzer found the project to do differently.
-    pub fn as_in(mut self, report: &Report) -> Self {
+    pub fn fitted_to(mut self, report: &Report) -> Self {
         let found = report.table("style");
         for (key, rule) in self.rules() {
             *rule = found.get(key).and_then(|it| it.first()).unwrap_or(rule).clone();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::home::Home;
 use super::request::{Request, Target};
 use crate::agent::Brief;
 use crate::domain::{Role, Task};
@@ -109,10 +110,18 @@ impl<'a> Subject<'a> {
         let know_how = self.profile.roles.get(&role).cloned().unwrap_or_default();
         let skills =
             know_how.skills.iter().map(|it| format!("{}/SKILL.md", it.trim_end_matches('/')));
-        let path = &self.target.path;
+        let Target { path, home, .. } = self.target;
+        let about_home =
+            |it: &Home| format!("{}, which references {}", it.project, it.packages.join(", "));
         Brief::default()
             .part("target", path, "", "")
             .part("profile", &self.profile.name, "", "")
+            .part(
+                "test_project",
+                home,
+                "The test project",
+                &home.as_ref().map(about_home).unwrap_or_default(),
+            )
             .text("know_how", &self.profile.summary, &know_how.prompt)
             .list("skills", "Read these skills first", &skills.collect::<Vec<_>>())
             .quote("source", &format!("From {path}"), &text::head(&self.source(), LONGEST_SOURCE))

@@ -51,6 +51,9 @@ impl<'a> Writers<'a> {
         // A validator's rules depend on each other.
         let is_whole = is_inline || subject.text.contains("AbstractValidator<");
         let names = (1..).map(|number| source::test_file(path, files, number));
+        let home = &subject.target.home;
+        let names =
+            names.map(|file| home.as_ref().map_or(file.clone(), |home| home.take_in(&file)));
         let free = names.filter(|file| !files.contains(file));
         let shares = analysis::shares(analysis.methods.clone(), subject.may_split && !is_whole);
         let share =

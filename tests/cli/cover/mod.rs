@@ -1,5 +1,7 @@
 //! `cover`, with pytest, Node's runner and cargo.
 
+mod dotnet;
+
 use serde_json::{Value, json};
 
 use crate::crash::Crashes;
