@@ -4,7 +4,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Place;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::install::Plan;
 use crate::host::{Host, Sources, hook};
 use crate::view::{Summary, terminal};
@@ -31,7 +31,8 @@ pub struct Install {
 
 pub(super) fn run<'a>(here: impl FnOnce() -> Result<Place<'a>>, args: Install) -> Result<Summary> {
     let Install { host, user, dry_run, uninstall, no_hooks } = args;
-    let project = if user { None } else { Some(here()?.repo) };
+    let or_user = |error: Error| Error { hint: error.hint + "; `--user` needs none", ..error };
+    let project = if user { None } else { Some(here().map_err(or_user)?.repo) };
     let folder =
         project.as_ref().map_or_else(|| host.user_folder(), |it| Ok(host.folder_in(&it.root)))?;
     let plan = if uninstall {

@@ -117,7 +117,8 @@ fn file_step(folder: &Path, path: String, text: Option<String>) -> Result<Step> 
 fn settings_step(folder: &Path, hooks: bool) -> Result<Option<Step>> {
     let place = folder.join(settings::FILE);
     let complaint = |message: String| {
-        let hint = "mend it, or leave it alone with `--no-hooks`; nothing was changed";
+        let or = if hooks { ", or do without hooks by `--no-hooks`" } else { "" };
+        let hint = format!("nothing was changed; mend the file{or}");
         Error::bad_input(message, hint).at(place.display().to_string(), None)
     };
     let bytes = disk::read(&place)?;

@@ -78,7 +78,7 @@ fn spec_for(role: Role, Settings { options, config }: &Settings) -> Option<&str>
 fn no_agent(role: Role) -> Error {
     Error::bad_input(
         format!("no agent is named for the {role}"),
-        "pass `--agent claude` (or `host`, `anthropic:MODEL`, `openai:MODEL`, `ollama:MODEL`, \
-         `cmd:COMMAND`), or set `agent` in provegreen.toml",
+        "pass `--agent claude` (or `codex`, `gemini`, `opencode`, `host`, `anthropic:MODEL`, \
+         `openai:MODEL`, `ollama:MODEL`, `cmd:COMMAND`), or set `agent` in provegreen.toml",
     )
 }

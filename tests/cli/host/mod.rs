@@ -5,7 +5,7 @@ mod skill;
 
 use crate::projects::node;
 use crate::script::files;
-use crate::world::{BAD_INPUT, DONE, WAITING, World};
+use crate::world::{BAD_INPUT, DONE, Ran, WAITING, World};
 
 #[test]
 fn an_install_can_be_previewed_repeated_and_undone() {
@@ -27,6 +27,8 @@ fn an_install_can_be_previewed_repeated_and_undone() {
 #[test]
 fn an_install_for_the_user_needs_no_repository() {
     let world = World::new(&files([]));
+    let mut outside = world.provegreen(&["install", "claude"]);
+    Ran::from(outside.current_dir(&world.outside).output().unwrap()).ends(BAD_INPUT).says("--user");
     for (host, folder) in [("claude", ".claude"), ("codex", ".agents")] {
         let mut install = world.provegreen(&["install", host, "--user"]);
         assert!(install.current_dir(&world.outside).output().unwrap().status.success());
