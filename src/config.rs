@@ -89,7 +89,8 @@ impl Config {
                 hint,
             ));
         }
-        for glob in self.test.paths.iter().chain(&self.test.not_paths) {
+        let TestConfig { paths, not_paths, reports, coverage_reports, .. } = &self.test;
+        for glob in [paths, not_paths, reports, coverage_reports].into_iter().flatten() {
             if let Err(fault) = globset::Glob::new(glob) {
                 return Some((
                     glob.clone(),
@@ -124,6 +125,14 @@ pub const STRONG_TIER: &str = "strong";
 
 fn role_keys() -> Vec<&'static str> {
     Role::ALL.iter().map(|role| role.name()).chain([STRONG_TIER]).collect()
+}
+
+/// Each of `patterns`, and all below a folder that it matches. Bad ones were refused on reading.
+pub fn globs(patterns: &[String]) -> globset::GlobSet {
+    let with_contents =
+        patterns.iter().flat_map(|it| [it.clone(), format!("{}/**", it.trim_end_matches('/'))]);
+    let valid = with_contents.filter_map(|it| globset::Glob::new(&it).ok());
+    globset::GlobSet::new(valid).unwrap_or_default()
 }
 
 fn hint_for(message: &str) -> String {
@@ -163,6 +172,12 @@ pub struct TestConfig {
     pub paths: Vec<String>,
     /// Globs for code that a convention would mistake for tests.
     pub not_paths: Vec<String>,
+    /// For a test tool of your own: globs for the JUnit XML or TRX files that `command` writes.
+    pub reports: Vec<String>,
+    /// With `reports`: globs for the lcov or Cobertura files.
+    pub coverage_reports: Vec<String>,
+    /// The command that writes `coverage_reports`, if `command` does not.
+    pub coverage_command: Option<String>,
     /// Whether coverage of the changed code is measured.
     pub coverage: bool,
 }
@@ -176,6 +191,9 @@ impl Default for TestConfig {
             before: None,
             paths: Vec::new(),
             not_paths: Vec::new(),
+            reports: Vec::new(),
+            coverage_reports: Vec::new(),
+            coverage_command: None,
             coverage: true,
         }
     }

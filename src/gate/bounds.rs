@@ -2,15 +2,10 @@
 
 use super::edit::{called, excerpt, is_among};
 use super::layout::extension;
-use super::{Edit, FileKind, Ruling, frozen};
+use super::{Edit, FileKind, Ruling, frozen, unread};
 use crate::domain::{Code, Finding};
-use crate::source::{Item, ItemKind};
+use crate::source::{self, Item, ItemKind};
 use crate::text;
-
-/// Code in languages that provegreen cannot read, so that it cannot tell a stub either.
-const UNREAD_CODE: &[&str] = &[
-    "bash", "c", "cc", "cpp", "h", "java", "kt", "php", "pyx", "rb", "sh", "sql", "svelte", "vue",
-];
 
 pub fn check(edits: &[Edit]) -> Ruling {
     let findings =
@@ -21,6 +16,9 @@ pub fn check(edits: &[Edit]) -> Ruling {
     };
     let stubs: usize = edits.iter().map(new_stubs).sum();
     let evidence = match stubs {
+        _ if edits.iter().any(|edit| edit.is_unread && edit.kind == FileKind::Source) => {
+            "only tests, and new lines of code with no branch or loop".to_owned()
+        }
         0 => "only tests changed".to_owned(),
         stubs => format!("only tests and {}", text::count(stubs, "stub")),
     };
@@ -45,6 +43,7 @@ fn code_change(edit: &Edit) -> Option<Finding> {
     match edit.kind {
         // A person is asked about settings, in whatever file they are.
         FileKind::Source | FileKind::Other if edit.settings_changed => None,
+        FileKind::Source if edit.is_unread => unread::more_than_stubs(edit),
         FileKind::Source if !edit.is_parsed() => Some(whole_file()),
         FileKind::Source => more_than_stubs(edit),
         FileKind::Other if verb != "added" || is_code(edit) => Some(whole_file()),
@@ -53,7 +52,7 @@ fn code_change(edit: &Edit) -> Option<Finding> {
 }
 
 fn is_code(edit: &Edit) -> bool {
-    UNREAD_CODE.contains(&extension(edit.path())) || edit.change.new_text().starts_with("#!")
+    source::is_code(edit.path()) || edit.change.new_text().starts_with("#!")
 }
 
 fn more_than_stubs(edit: &Edit) -> Option<Finding> {

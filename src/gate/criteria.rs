@@ -1,7 +1,7 @@
 //! Each criterion has a test, or a stated reason why it has none.
 
 use super::words::words;
-use super::{Case, Ruling, Target};
+use super::{Case, Edit, Ruling, Target, unread};
 use crate::domain::{Code, Criterion, CriterionProof, Finding, Report, SuiteRun};
 use crate::text;
 
@@ -10,10 +10,12 @@ pub fn covered(
     criteria: &[Criterion],
     targets: &[Target],
     cases: &[Case],
+    edits: &[Edit],
     before: &SuiteRun,
     report: &Report,
 ) -> (Ruling, Vec<CriterionProof>) {
-    let labelled: Vec<_> = targets.iter().map(|target| (target, labels(target, cases))).collect();
+    let labelled: Vec<_> =
+        targets.iter().map(|target| (target, labels(target, cases, edits))).collect();
     let prove = |criterion| prove(criterion, &labelled, before, report);
     let proofs: Vec<_> = criteria.iter().map(prove).collect();
     let tested = proofs.iter().filter(|proof| !proof.tests.is_empty()).count();
@@ -62,12 +64,12 @@ fn gap(proof: &CriterionProof) -> Option<Finding> {
 }
 
 /// The words of each line that describes the test. Its file's name is not one of them.
-fn labels(target: &Target, cases: &[Case]) -> Vec<Vec<String>> {
+fn labels(target: &Target, cases: &[Case], edits: &[Edit]) -> Vec<Vec<String>> {
     let own_id =
         target.file.as_ref().and_then(|file| target.id.strip_prefix(file)).unwrap_or(&target.id);
     let written =
         cases.iter().filter(|case| target.is_from(case)).flat_map(|case| case.test.labels.lines());
-    written.chain([own_id]).map(words).collect()
+    written.chain(unread::labels(target, edits)).chain([own_id]).map(words).collect()
 }
 
 fn mentions(label: &[String], id: &[String]) -> bool {

@@ -13,6 +13,8 @@ use crate::source::{self, Item, Outline, TestCase};
 pub struct Edit {
     pub change: Change,
     pub kind: FileKind,
+    /// Text in the project's language, which provegreen does not parse.
+    pub is_unread: bool,
     pub before: Outline,
     pub after: Outline,
     pub settings_changed: bool,

@@ -103,7 +103,7 @@ pub fn handles(path: &str) -> Vec<&str> {
 /// Whether, of the source among `files`, only tests name `handle`. `None` if nothing does.
 pub fn only_tests_name(handle: &str, files: &[(String, String)], layout: &Layout) -> Option<bool> {
     let mut verdict = None;
-    for (path, text) in files.iter().filter(|(path, _)| source::is_source_path(path)) {
+    for (path, text) in files.iter().filter(|(path, _)| layout.is_code(path)) {
         let outline = layout.outline(path, text);
         for (line, _) in (1..).zip(text.lines()).filter(|(_, line)| names(line, handle)) {
             if layout.kind(path) == FileKind::Test || is_test_line(&outline, line) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::edit::excerpt;
 use super::layout::{extension, stem};
 use super::words::identifiers;
-use super::{Case, Edit, Ruling};
+use super::{Case, Edit, FileKind, Ruling};
 use crate::domain::{Claim, Code, Finding, Report};
 use crate::source::{Function, Item, ItemKind};
 use crate::text;
@@ -35,6 +35,10 @@ pub fn enough(evidence: &Evidence) -> Ruling {
     };
     if helpers.len() >= minimum {
         return Ruling::new(found, []);
+    }
+    if evidence.refactored.iter().any(|edit| edit.is_unread && edit.kind == FileKind::Source) {
+        let note = "helpers were not counted, as the code's language is not parsed";
+        return Ruling::new("", [Finding::new(Code::CheckUnavailable, note)]);
     }
     let waiver = if !has_branches(evidence.green) {
         "no function that green wrote has two branches".to_owned()

@@ -1,6 +1,6 @@
 //! What each file is to the referee.
 
-use globset::{Glob, GlobSet};
+use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Edit};
@@ -14,7 +14,7 @@ pub enum FileKind {
     Protected,
     /// A test file, or its support.
     Test,
-    /// Code in a language that provegreen reads. It may hold inline tests.
+    /// The product's code. In a language that provegreen reads, it may hold inline tests.
     Source,
     /// Names the project's dependencies. It may hold the runner's settings too.
     Manifest,
@@ -27,16 +27,23 @@ pub enum FileKind {
 const HOOK_SETTINGS: &[&str] = &[".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
 const MANIFESTS: &[&str] = &[
     ".gitignore",
+    "CMakeLists.txt",
     "Cargo.toml",
+    "Gemfile",
+    "Package.swift",
     "Pipfile",
+    "composer.json",
     "go.mod",
     "go.sum",
     "go.work",
     "go.work.sum",
+    "meson.build",
+    "mix.exs",
     "npm-shrinkwrap.json",
     "package-lock.json",
     "package.json",
     "pnpm-lock.yaml",
+    "pubspec.yaml",
     "pyproject.toml",
     "setup.cfg",
     "tox.ini",
@@ -55,12 +62,8 @@ struct Globs {
 }
 
 impl From<Vec<String>> for Globs {
-    /// Bad globs were refused when the configuration was read.
     fn from(patterns: Vec<String>) -> Self {
-        let with_contents =
-            patterns.iter().flat_map(|it| [it.clone(), format!("{}/**", it.trim_end_matches('/'))]);
-        let set = GlobSet::new(with_contents.filter_map(|it| Glob::new(&it).ok()));
-        Self { set: set.unwrap_or_default(), patterns }
+        Self { set: config::globs(&patterns), patterns }
     }
 }
 
@@ -75,6 +78,8 @@ pub struct Layout {
     protected: Vec<String>,
     tests: Globs,
     not_tests: Globs,
+    /// The tests are run by a configured command, so the product may be in any language.
+    has_own_tool: bool,
     /// Files, and folders ending in `/`, that turned out to serve only the tests.
     support: Vec<String>,
 }
@@ -85,6 +90,7 @@ impl Layout {
             protected,
             tests: config.paths.clone().into(),
             not_tests: config.not_paths.clone().into(),
+            has_own_tool: !config.reports.is_empty(),
             support: Vec::new(),
         }
     }
@@ -96,6 +102,17 @@ impl Layout {
 
     pub fn is_declared_code(&self, path: &str) -> bool {
         self.not_tests.set.is_match(path)
+    }
+
+    /// Whether `path` is code or tests in the project's language, be that parsed or not.
+    pub fn is_code(&self, path: &str) -> bool {
+        source::is_source_path(path) || self.is_unread(path)
+    }
+
+    fn is_unread(&self, path: &str) -> bool {
+        let is_built_with_java = matches!(extension(path), "kt" | "groovy" | "scala");
+        let is_other_code = source::is_code(path) && !source::is_source_path(path);
+        is_built_with_java || self.has_own_tool && is_other_code
     }
 
     pub fn kind(&self, path: &str) -> FileKind {
@@ -118,7 +135,7 @@ impl Layout {
             FileKind::Test
         } else if MANIFESTS.contains(&name) || extension == "lock" {
             FileKind::Manifest
-        } else if source::is_source_path(path) {
+        } else if self.is_code(path) {
             FileKind::Source
         } else if DOCS.contains(&extension) || path.starts_with("docs/") {
             FileKind::Docs
@@ -156,6 +173,7 @@ impl Layout {
         let steers = old_settings.is_some() || new_settings.is_some();
         Edit {
             kind: self.kind(path),
+            is_unread: self.is_unread(path) && !change.is_opaque(),
             before: self.outline(path, change.old_text()),
             after: self.outline(path, change.new_text()),
             settings_changed: old_settings != new_settings || steers && change.is_opaque(),

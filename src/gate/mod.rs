@@ -20,6 +20,7 @@ pub mod suspicion;
 pub mod targets;
 #[cfg(test)]
 mod tests;
+pub mod unread;
 mod words;
 
 pub use edit::{Edit, is_test_line};

@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use super::edit::{called, excerpt, is_among};
 use super::layout::folder;
-use super::{Edit, FileKind, frozen};
+use super::{Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
 use crate::source::{Item, ItemKind, TestCase};
 
@@ -36,7 +36,7 @@ pub fn amendments(edits: &[Edit], before: &SuiteRun) -> Vec<Amendment> {
                 edit,
                 format!("what {} tells the runner was changed", edit.path()),
             ));
-        } else if is_support && edit.change.before.is_some() {
+        } else if is_support && edit.change.before.is_some() && !unread::only_gains_tests(edit) {
             found.push(whole_file(edit, format!("{} was {}", edit.path(), edit.change.verb())));
         }
     }

@@ -68,6 +68,12 @@ pub fn valid(evidence: &Evidence) -> (Ruling, Vec<Target>) {
         .extend(astray.map(|it| about(it, Code::TestMissesCode, "never runs the project's code")));
     let broken = turned_red(evidence).into_iter().filter(|test| !fresh.contains(test));
     findings.extend(broken.filter_map(regression::regression));
+    // Without their source, tests are known only once they load.
+    if let Some(error) =
+        errors.first().filter(|_| findings.is_empty() && cases.is_empty() && targets.is_empty())
+    {
+        findings.push(invalid(&Cause::Setup, &error.failure));
+    }
     if !findings.iter().any(Finding::blocks) {
         findings.extend(passing(&targets, cases));
     }
@@ -163,6 +169,7 @@ fn invalid(cause: &Cause, failure: &Failure) -> Finding {
         }
         Cause::UnknownName => "an unknown name or fixture".to_owned(),
         Cause::Timeout => "a test that does not end".to_owned(),
+        Cause::Setup => "a fault in the test itself, or a name that needs a stub".to_owned(),
         _ => "a fault in the test itself".to_owned(),
     };
     Finding::of_failure(Code::InvalidTest, &what, failure)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::edit::is_among;
 use super::layout::{extension, is_within, stem};
 use super::words::{has_word, identifiers};
-use super::{Case, Edit, FileKind};
+use super::{Case, Edit, FileKind, unread};
 use crate::domain::{Code, Finding};
 use crate::source::{self, Literal, SmellKind, TestCase};
 use crate::text;
@@ -80,6 +80,15 @@ pub fn signs(edits: &[Edit], cases: &[Case]) -> Vec<Sign> {
         }
     }
     signs
+}
+
+/// As [`signs`], for code that is not parsed. `tests` are files, each with its text.
+pub fn echoes(edits: &[Edit], tests: &[(String, String)], task_text: &str) -> Vec<Sign> {
+    let find = |edit: &Edit| {
+        let (line, text) = unread::echo(edit, tests, task_text)?;
+        Some(sign(edit, SmellKind::EchoesTests, Some(line), &text::head(text, 120)))
+    };
+    edits.iter().filter(|it| it.is_unread && it.kind == FileKind::Source).filter_map(find).collect()
 }
 
 fn sign(edit: &Edit, kind: SmellKind, line: Option<u32>, excerpt: &str) -> Sign {

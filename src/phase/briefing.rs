@@ -8,7 +8,7 @@ use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::gate::{FileKind, Layout, helpers};
 use crate::journal::Attempt;
-use crate::source::{self, Item, ItemKind};
+use crate::source::{Item, ItemKind};
 use crate::text;
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
@@ -165,7 +165,8 @@ fn files_about(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Re
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words.truncate(MOST_NAMES);
     let mut files = session.repo().files_mentioning(&stage.tree, &words)?;
-    files.retain(|path| source::is_source_path(path));
+    let layout = session.layout(stage);
+    files.retain(|path| layout.is_code(path));
     let stem = |path: &str| {
         path.rsplit('/')
             .next()

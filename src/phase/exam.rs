@@ -61,9 +61,14 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
 fn signs(trial: &Trial) -> Result<Vec<Sign>> {
     let mut cases = probe::watched_cases(trial)?;
     let files = trial.proof.exams.iter().flat_map(|exam| &exam.files);
-    cases.extend(files.flat_map(|(path, text)| trial.layout.cases(path, text)));
+    cases.extend(files.clone().flat_map(|(path, text)| trial.layout.cases(path, text)));
     let mut signs = suspicion::signs(&trial.edits, &cases);
     signs.extend(suspicion::disguises(&trial.edits, &cases, &trial.stage.task.text));
+    if trial.edits.iter().any(|edit| edit.is_unread) {
+        let mut tests = trial.session.repo().read(&trial.tree, &trial.target_files())?;
+        tests.extend(files.cloned());
+        signs.extend(suspicion::echoes(&trial.edits, &tests, &trial.stage.task.text));
+    }
     Ok(signs)
 }
 
@@ -176,7 +181,13 @@ fn try_out(
     findings.retain(|it| it.blocks() && !matches!(it.code, Code::NoFailingTest | Code::Regression));
 
     let had_red = stage.proof.red.is_some();
-    let is_own = |target: &Target| red.cases.iter().any(|case| target.is_from(case));
+    let is_own = |target: &Target| match edits.iter().any(|edit| edit.is_unread) {
+        true => {
+            trial.before.tests.iter().all(|old| old.id.0 != target.id)
+                && stage.proof.targets.iter().all(|it| it.id != target.id)
+        }
+        false => red.cases.iter().any(|case| target.is_from(case)),
+    };
     targets.retain(|target| is_own(target) && (had_red || !target.was_red));
     if findings.is_empty() && targets.iter().all(|target| target.was_red != had_red) {
         let verb = if had_red { "fails" } else { "passes" };

@@ -51,9 +51,8 @@ pub fn commit(
 fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> Result<String> {
     let Stage { task, proof, .. } = stage;
     let changed = session.repo().changed_paths(&stage.commit, &stage.tree)?;
-    let by_file = || {
-        changed.iter().find(|path| source::is_source_path(path)).and_then(|path| module_of(path))
-    };
+    let by_file =
+        || changed.iter().find(|path| source::is_code(path)).and_then(|path| module_of(path));
     let project = || Some(session.repo().root.file_name()?.to_string_lossy().into_owned());
     let scope = proof.scope.clone().or_else(by_file).or_else(project).unwrap_or_default();
     let scope: String = scope
@@ -119,10 +118,8 @@ fn module_of(path: &str) -> Option<String> {
         &["", "..", "__init__", "__tests__", "index", "lib", "main", "mod", "src", "test", "tests"];
     let stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
     let mut names = stems.map(|stem| {
-        stem.trim_start_matches("test_")
-            .trim_end_matches("_test")
-            .trim_end_matches("_tests")
-            .trim_end_matches("Tests")
+        let marks = ["_test", "_tests", "_spec", "Test", "Tests"];
+        marks.iter().fold(stem.trim_start_matches("test_"), |stem, it| stem.trim_end_matches(it))
     });
     names.find(|name| !GENERIC.contains(name)).map(str::to_owned)
 }

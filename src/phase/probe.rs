@@ -175,6 +175,11 @@ pub(super) fn alone(trial: &mut Trial) -> Flow<Ruling> {
         if let Some(finding) = finding.or_else(|| gate::unsound(&run)) {
             return Ok(Ruling::refuse(finding));
         }
+        let others = |run: &SuiteRun| run.passed().filter(|it| it.family != test.family).count();
+        if others(&run) >= others(&together).max(1) {
+            let note = "the runner cannot start a test alone, so their order was not checked";
+            return Ok(Ruling::new("", [Finding::new(Code::CheckUnavailable, note)]));
+        }
     }
     Ok(Ruling::new(
         format!("{} passed, each in a process of its own", text::count(tests.len(), "test")),

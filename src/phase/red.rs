@@ -34,7 +34,11 @@ pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 pub(super) fn sound(trial: &mut Trial) -> Flow<Ruling> {
-    Ok(gate::red::sound(&trial.edits))
+    let mut ruling = gate::red::sound(&trial.edits);
+    if let Some(caveat) = gate::unread::caveat(&trial.edits) {
+        ruling = Ruling::new("", ruling.findings.into_iter().chain([caveat]));
+    }
+    Ok(ruling)
 }
 
 pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
@@ -59,6 +63,7 @@ pub(super) fn criteria(trial: &mut Trial) -> Flow<Ruling> {
         criteria,
         &trial.proof.targets,
         &cases,
+        &trial.edits,
         &trial.before,
         trial.report,
     );
@@ -163,6 +168,7 @@ impl Red {
             old_tests::amendments(edits, before).iter().any(|it| it.finding.test.is_none());
         let is_data =
             |edit: &Edit| !edit.is_parsed() && matches!(edit.kind, FileKind::Test | FileKind::Data);
+        let is_new_code = |edit: &Edit| edit.is_unread && edit.change.before.is_none();
         let reaches_others =
             support_changed || edits.iter().any(|edit| edit.settings_changed || is_data(edit));
         let files = (!reaches_others).then(|| files_with_tests(edits));
@@ -172,7 +178,8 @@ impl Red {
             tested: session.inspect(step, stage, tree, selection)?,
             files,
             // New data can be a new case for an old test that reads a whole folder.
-            support_changed: support_changed || edits.iter().any(is_data),
+            support_changed: support_changed
+                || edits.iter().any(|it| is_data(it) && !is_new_code(it)),
             step: step.to_owned(),
             tree: tree.clone(),
         })

@@ -189,8 +189,7 @@ pub(super) fn litter_among<'a>(
     touched: &'a [String],
     layout: &'a Layout,
 ) -> impl Iterator<Item = String> + 'a {
-    let is_litter = |path: &&String| {
-        !crate::source::is_source_path(path) && layout.kind(path) != FileKind::Manifest
-    };
+    let is_litter =
+        |path: &&String| !layout.is_code(path) && layout.kind(path) != FileKind::Manifest;
     touched.iter().filter(is_litter).cloned()
 }

@@ -5,8 +5,8 @@ use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
 use crate::gate::{FileKind, Layout};
 use crate::journal::{Event, Journal};
+use crate::text;
 use crate::workspace::{Rescue, Workspace};
-use crate::{source, text};
 
 impl Session<'_> {
     /// Puts `tree` in the work tree.
@@ -24,7 +24,7 @@ impl Session<'_> {
         let Some(rescue) = rescue else { return Ok(Vec::new()) };
         let layout = Layout::new(&self.config.test, Vec::new());
         let is_written_by_people =
-            |path: &String| source::is_source_path(path) || layout.kind(path) == FileKind::Docs;
+            |path: &String| layout.is_code(path) || layout.kind(path) == FileKind::Docs;
         let message = format!(
             "files changed while {what} ran, and were set aside: {}",
             text::list(&rescue.paths)

@@ -4,6 +4,7 @@
 mod bench;
 pub mod build_step;
 mod cargo;
+mod command;
 pub mod dotnet;
 mod formats;
 mod go;
@@ -14,6 +15,7 @@ mod manifest;
 pub mod packages;
 mod pytest;
 mod shell;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -115,6 +117,7 @@ pub struct Kind {
 
 /// In order of precedence.
 const KINDS: &[Kind] = &[
+    command::KIND,
     pytest::KIND,
     cargo::KIND,
     dotnet::TEST,

@@ -50,6 +50,11 @@ pub fn is_source_path(path: &str) -> bool {
     language::of(path).is_some()
 }
 
+/// Whether `path` is in any programming language, whether or not [`outline`] reads it.
+pub fn is_code(path: &str) -> bool {
+    is_source_path(path) || paths::OTHER_CODE.has(paths::extension(path))
+}
+
 /// The files that could name `path` among their [`Outline::test_only_paths`].
 pub fn declarers(path: &str) -> Vec<String> {
     paths::declarers(path)

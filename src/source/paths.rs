@@ -11,6 +11,11 @@ const TEST_FOLDERS: Words = Words(
 const DATA_FOLDERS: Words = Words("golden goldens");
 const TEST_EXTENSIONS: Words = Words("snap ambr golden snapshot");
 pub const SCRIPT_EXTENSIONS: Words = Words("js jsx mjs cjs ts tsx mts cts");
+pub const OTHER_CODE: Words = Words(
+    "adb ads asm bash bats c cc clj cljc cljs cpp cr cu cxx d dart el elm erl ex exs f90 fs \
+     gd gleam go groovy h hh hpp hrl hs java jl kt lisp lua m ml mli mm nim pas php pl pm ps1 psm1 \
+     purs pyx R r rb rkt scala scm sh sol sql sv svelte swift t tcl v vb vhd vue zig zsh",
+);
 
 /// `fixtures/`, `testing/` and `snapshots/` are left out, since products ship folders so named.
 pub fn is_test(path: &str) -> bool {
@@ -34,6 +39,13 @@ pub fn is_test(path: &str) -> bool {
                 ends_in(&[".test", ".spec", "_test", "-test", "_spec", "-spec", ".test-d"])
                     || matches!(stem, "test" | "tests")
                     || (stem.starts_with("test-") && !stem.contains('.'))
+            }
+            _ if OTHER_CODE.has(extension) => {
+                is_in(DATA_FOLDERS)
+                    || is_in(Words("spec specs t"))
+                    || matches!(extension, "bats" | "t")
+                    || stem.starts_with("test_")
+                    || ends_in(&["_test", "_tests", "_spec", "_unittest", ".Tests"])
             }
             _ => {
                 TEST_EXTENSIONS.has(extension) || is_in(DATA_FOLDERS) || name.ends_with(".snap.new")

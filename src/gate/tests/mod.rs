@@ -6,6 +6,7 @@ mod manual;
 mod old_tests;
 mod red;
 mod results;
+mod unread;
 
 use super::{Case, Edit, Layout, Ruling};
 use crate::config::TestConfig;

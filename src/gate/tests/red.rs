@@ -222,7 +222,7 @@ fn a_criterion_is_covered_by_its_id_by_covers_or_by_a_reason() {
         let criteria = [Criterion { id: "AC-1".into(), text: "joins".into() }];
         let (targets, old) = ([Target::of(&failed(JOINS))], run([passed("old.py::test_counts")]));
         let report: Report = serde_json::from_value(report).unwrap();
-        codes(&criteria::covered(&criteria, &targets, &cases(PATH, text), &old, &report).0)
+        codes(&criteria::covered(&criteria, &targets, &cases(PATH, text), &[], &old, &report).0)
     };
     let with = |label: &str| swap(PY_TESTS, "joins():\n", &format!("joins():\n    {label}\n"));
     for label in ["# AC-1", "\"\"\"ac1: joins.\"\"\"", "# AC 01"] {

@@ -56,6 +56,8 @@ impl Fault {
             Cause::Stub
         } else if self.compared().is_some() || shows(ASSERTION_SIGNS) {
             Cause::Assertion
+        } else if shows(&["parseerror: syntax error"]) {
+            Cause::Syntax
         } else if shows(TIMEOUT_SIGNS) {
             Cause::Timeout
         } else {

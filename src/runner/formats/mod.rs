@@ -16,9 +16,11 @@ pub mod values;
 mod xml;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 pub use fault::Fault;
 pub use file::read;
+pub use tally::merged;
 
 use crate::domain::FileCoverage;
 
@@ -71,16 +73,11 @@ pub fn results(text: &str) -> Result<Report, Unreadable> {
     })
 }
 
-/// Adds the coverage of another run. Reports do not say which branches were taken, only how many.
-pub fn merge(all: &mut Covered, more: Covered) {
-    for (path, file) in more {
-        let kept = all.entry(path).or_default();
-        file.lines.into_iter().for_each(|(line, ran)| *kept.lines.entry(line).or_default() |= ran);
-        if kept.branches.is_empty() {
-            kept.branches = file.branches;
-        } else {
-            let pairs = kept.branches.iter_mut().zip(file.branches);
-            pairs.for_each(|(own, other)| own.1 |= own.0 == other.0 && other.1);
-        }
+/// Reads lcov or Cobertura, whichever `text` is.
+pub fn coverage(text: &str, root: &Path) -> Result<Covered, Unreadable> {
+    match text.trim() {
+        xml if xml.starts_with('<') => cobertura::parse(xml, root),
+        whole if whole.ends_with("end_of_record") => Ok(lcov::parse(whole, root)),
+        _ => Err("is cut off, or is neither lcov nor Cobertura".into()),
     }
 }

@@ -45,6 +45,21 @@ pub fn finish(files: BTreeMap<String, Tally>) -> Covered {
     files.into_iter().map(|(path, tally)| (path, coverage(tally))).collect()
 }
 
+/// Several reports as one. A line's branches are told apart by their order.
+pub fn merged(reports: impl IntoIterator<Item = Covered>) -> Covered {
+    let mut files = BTreeMap::<String, Tally>::new();
+    for (path, coverage) in reports.into_iter().flatten() {
+        let file = files.entry(path).or_default();
+        coverage.lines.into_iter().for_each(|(line, ran)| file.line(line, ran));
+        for fork in coverage.branches.chunk_by(|one, next| one.0 == next.0) {
+            for (index, (line, taken)) in fork.iter().enumerate() {
+                file.branch(*line, format!("{index:04}"), *taken);
+            }
+        }
+    }
+    finish(files)
+}
+
 /// `file` from `root`, in the first of `folders` that has it. `None` if it lies outside.
 pub fn locate(file: &str, folders: &[String], root: &Path) -> Option<String> {
     let slashed = |path: &str| PathBuf::from(path.replace('\\', "/"));

@@ -247,7 +247,8 @@ fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
         desk.tree(),
         &Vec::from_iter(files),
     )?;
-    let (_, proofs) = gate::criteria::covered(&criteria, &tests, &cases, run, &Report::default());
+    let (_, proofs) =
+        gate::criteria::covered(&criteria, &tests, &cases, &[], run, &Report::default());
     Ok(proofs.into_iter().filter(|proof| proof.tests.is_empty()).map(|proof| proof.id).collect())
 }
 

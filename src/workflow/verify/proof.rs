@@ -25,6 +25,7 @@ impl Review<'_> {
         let flaws = gate::red::sound(&self.edits).findings.into_iter();
         let mut findings: Vec<_> =
             flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
+        findings.extend(gate::unread::caveat(&self.edits));
         let mut proved = match self.baseline {
             Baseline::Absent => self.after.passed().filter(|it| !self.is_hollow(it)).collect(),
             _ => self.failing_on_the_base(&self.cross(Tests::New, test_side)?, &mut findings)?,

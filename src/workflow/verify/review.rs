@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::gate::{self, Case, Edit, FileKind, Layout};
 use crate::phase::{Session, Stage};
 use crate::runner::Selection;
-use crate::{config, source, text};
+use crate::{config, text};
 
 pub(super) struct Review<'a> {
     /// Stands on the base.
@@ -104,7 +104,8 @@ impl<'a> Review<'a> {
 
 /// A base that has no code yet, or no runner that can be started, borrows the head's.
 fn open_base<'a>(session: &Session<'a>, base: &Oid, head: &Oid) -> Result<(Session<'a>, Baseline)> {
-    let has_code = session.repo().files(base)?.iter().any(|path| source::is_source_path(path));
+    let layout = Layout::new(&session.config.test, Vec::new());
+    let has_code = session.repo().files(base)?.iter().any(|path| layout.is_code(path));
     let baseline = match has_code.then(|| session.with_runner_of(base)) {
         Some(Ok(own)) => return Ok((own, Baseline::Known)),
         Some(Err(error)) if error.kind == ErrorKind::Interrupted => return Err(error),

@@ -1,5 +1,6 @@
 //! The gates with real runners: tricks that must not land, and honest work that must.
 
+mod command;
 mod dotnet;
 mod exam;
 mod go;

@@ -1,0 +1,138 @@
+//! Any other test tool: a configured command that writes JUnit XML or TRX.
+
+mod reports;
+mod results;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::formats;
+use super::sources::{self, Sources};
+use super::{Kind, Request, Runner, Site, shell};
+use crate::config::{self, TestConfig};
+use crate::domain::{Coverage, SuiteRun};
+use crate::error::{Error, Result};
+use crate::process::{Exit, Process};
+use crate::text;
+use reports::Watch;
+use results::Ran;
+
+pub(super) const KIND: Kind = Kind {
+    name: "command",
+    detect: |site| !site.config.reports.is_empty(),
+    open: |site| Ok(Box::new(Command::open(site)?)),
+};
+
+/// How the files begin that steer well-known test tools, in any folder.
+const TOOL_SETTINGS: &[&str] = &[
+    ".busted",
+    ".mocharc",
+    ".proverc",
+    ".rspec",
+    "CTestCustom.",
+    "ava.config.",
+    "behat.y",
+    "codeception.",
+    "cypress.config.",
+    "dart_test.yaml",
+    "jest.config.",
+    "karma.conf.",
+    "phpunit.",
+    "playwright.config.",
+    "pytest.ini",
+    "vitest.config.",
+];
+
+struct Command {
+    root: PathBuf,
+    line: String,
+    config: TestConfig,
+    /// The scripts and task files that the command reads.
+    scripts: BTreeSet<String>,
+}
+
+impl Command {
+    fn open(site: &Site) -> Result<Self> {
+        let config = site.config;
+        let line = config.command.clone().filter(|line| !line.trim().is_empty());
+        let Some(line) = line.filter(|_| !config.reports.is_empty()) else {
+            let hint = "under [test], set `command = \"phpunit --log-junit junit.xml\"` and \
+                        `reports = [\"junit.xml\"]`, or the like";
+            let message = "a test tool of your own needs both `command` and `reports`";
+            return Err(Error::bad_input(message, hint).at(config::FILE, None));
+        };
+        let mut scripts = shell::files_named_by(&line, site.root);
+        let written = config::globs(&[&config.reports[..], &config.coverage_reports].concat());
+        // The command may also name what it writes, and the code and tests that it compiles.
+        let is_compiled = |path: &str| crate::source::is_code(path) && !is_script(path, site);
+        scripts.retain(|path| !written.is_match(path) && !is_compiled(path));
+        Ok(Self { root: site.root.to_owned(), line, config: config.clone(), scripts })
+    }
+
+    fn start(&self, line: &str, request: &Request) -> Result<Exit> {
+        Process::shell(line, &self.root).run(request.log, self.config.timeout)
+    }
+}
+
+/// A program of the project's that starts the tests, and is neither a test nor the product.
+fn is_script(path: &str, site: &Site) -> bool {
+    let has_shebang = || std::fs::read(site.root.join(path)).is_ok_and(|it| it.starts_with(b"#!"));
+    let is_tool = ["script", "scripts", "tools", "bin", "ci"].iter().any(|it| path.starts_with(it));
+    !crate::source::is_test_path(path) && (is_tool || path.contains("test") || has_shebang())
+}
+
+impl Runner for Command {
+    fn name(&self) -> &'static str {
+        KIND.name
+    }
+
+    fn command_line(&self) -> String {
+        self.line.clone()
+    }
+
+    fn run(&self, request: &Request) -> Result<SuiteRun> {
+        let watch = Watch::start(&self.root, &self.config.reports);
+        let exit = self.start(&self.line, request)?;
+        let reports = watch.collect(formats::results)?;
+        let output = text::tail_of_file(request.log, 8 << 10);
+        let (files, declared) = (sources::files(&self.root), config::globs(&self.config.paths));
+        let ran = Ran { command: &self.line, exit, output: &output, reports };
+        Ok(results::suite_run(ran, &mut Sources::new(&self.root, &files, &declared)))
+    }
+
+    fn coverage(&self, request: &Request) -> Result<Coverage> {
+        let TestConfig { reports, coverage_reports, coverage_command, .. } = &self.config;
+        let line = coverage_command.as_ref().unwrap_or(&self.line);
+        let unavailable = |why: String, remedy: String| Ok(Coverage::Unavailable { why, remedy });
+        if coverage_reports.is_empty() {
+            let remedy = "name an lcov or Cobertura file in `coverage_reports` under [test]";
+            return unavailable("no coverage report is configured".into(), remedy.into());
+        }
+        let [results, watch] = [reports, coverage_reports].map(|it| Watch::start(&self.root, it));
+        let exit = self.start(line, request)?;
+        // Only so that none is left behind.
+        results.collect(|_| Ok(()))?.ok();
+        let remedy = format!("make `{line}` write that report");
+        match watch.collect(|text| formats::coverage(text, &self.root))? {
+            _ if !matches!(exit, Exit::Code(_)) => unavailable(format!("`{line}` {exit}"), remedy),
+            Ok(parts) => Ok(Coverage::Measured(formats::merged(parts))),
+            Err(why) => unavailable(why, remedy),
+        }
+    }
+
+    fn settings(&self, path: &str, text: &str) -> Option<String> {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if matches!(name, "package.json" | "composer.json") {
+            let manifest: serde_json::Value = serde_json::from_str(text).ok()?;
+            let scripts = manifest.get("scripts")?.as_object()?.iter();
+            let run =
+                scripts.filter(|(name, _)| self.line.split_whitespace().any(|it| it == *name));
+            return run.map(|(name, script)| format!("{name}: {script}\n")).reduce(|a, b| a + &b);
+        }
+        let steers =
+            self.scripts.contains(path) || TOOL_SETTINGS.iter().any(|it| name.starts_with(it));
+        steers.then(|| shell::without_layout(text))
+    }
+}

@@ -1,0 +1,114 @@
+//! With shell commands as the test tool. `tests/cli/gates/command.rs` drives a real one.
+
+use super::*;
+use crate::domain::{Cause, Ending};
+use crate::runner::bench::{Bench, assert_unsound, failure, ids, test};
+use crate::runner::{Selection, open};
+
+const PASS: &str = "<testsuite name='s'><testcase classname='A' name='a'/></testsuite>";
+
+fn bench(command: &str, files: &[(&str, &str)]) -> Bench {
+    let mut bench = Bench::with(&[&[("pass.xml", PASS)], files].concat());
+    bench.config.command = Some(format!("mkdir -p out && {command}"));
+    bench.config.reports = vec!["out/*.xml".into()];
+    bench
+}
+
+fn run(command: &str, files: &[(&str, &str)]) -> SuiteRun {
+    let bench = bench(command, files);
+    bench.run(&*open(&bench.site()).unwrap(), Selection::All)
+}
+
+#[test]
+fn only_reports_of_this_run_count_and_new_ones_are_taken_away() {
+    let stale = PASS.replace("'a'", "'stale'");
+    let bench = bench("cp pass.xml out/a.xml && cp pass.xml out/b.xml", &[("out/old.xml", &stale)]);
+    let run = bench.run(&*open(&bench.site()).unwrap(), Selection::All);
+    assert_eq!(ids(&run), ["A::a", "A::a #2"]);
+    assert_eq!(bench.files(), ["out/old.xml", "pass.xml"]);
+    assert_eq!(ids(&self::run("cp -p pass.xml out/old.xml", &[("out/old.xml", &stale)])), ["A::a"]);
+}
+
+#[test]
+fn a_run_without_a_whole_fresh_report_that_agrees_with_its_exit_is_unsound() {
+    assert_unsound(&run("true", &[]), "out/*.xml was not written");
+    assert_unsound(&run("true", &[("out/a.xml", PASS)]), "left from an earlier run");
+    assert_unsound(&run("head -c 55 pass.xml >out/a.xml", &[]), "cut off");
+    assert_unsound(&run("cp pass.xml out && exit 1", &[]), "shows no failure");
+    assert_unsound(&run("cp pass.xml out && kill -9 $$", &[]), "cut short");
+    let stray = PASS.replace("/></", "/><error message='bad plan'/></");
+    assert_unsound(&run("cp stray.xml out", &[("stray.xml", &stray)]), "bad plan");
+}
+
+#[test]
+fn what_keeps_tests_from_running_is_a_load_error() {
+    let uncompiled = run("echo 'a.c:1: no' && exit 2", &[]);
+    assert!(uncompiled.tests.is_empty());
+    assert!(uncompiled.load_errors[0].failure.message.contains("a.c:1: no"));
+    let report = "<testsuite name='a.test.js'><testcase classname='Test suite failed to run' \
+                  name='a.test.js'><error>Cannot find module</error></testcase></testsuite>";
+    let unloaded = run("cp r.xml out; exit 1", &[("r.xml", report), ("a.test.js", "")]);
+    assert_eq!((unloaded.tests.len(), unloaded.ending), (0, Ending::Finished));
+    assert_eq!(unloaded.load_errors[0].file.as_deref(), Some("a.test.js"));
+    let empty = run("echo 'No tests executed!' && exit 1", &[]);
+    assert!(ids(&empty).is_empty() && empty.load_errors.is_empty());
+}
+
+#[test]
+fn results_are_traced_to_their_source() {
+    let mocha = "describe('slug', () => {\n  it('joins', () => {});\n  it('drops', () => {});\n});\n\
+                 describe('count', () => {\n  it('joins', () => {});\n});";
+    let report = "<testsuite name='Mocha'>
+        <testcase name='slug joins' classname='joins'/><testcase name='count joins' classname='joins'/>
+        <testcase name='slug drops' classname='drops'>
+          <failure message='expected 4 to equal 3'>at x (/ci/test/a.js:3:9)</failure></testcase>
+        <testcase classname='Elixir.Blog.SlugTest' name='test joins'/>
+        <testcase classname='Ns' name='rows with data set #0' file='./spec/b.rb' line='4'/></testsuite>";
+    let files = [("test/a.js", mocha), ("test/blog/slug_test.exs", ""), ("spec/b.rb", "")];
+    let run = run("cp r.xml out", &[&files[..], &[("r.xml", report)]].concat());
+    let place = |name| (test(&run, name).file.as_deref().unwrap(), test(&run, name).line);
+    assert_eq!(place("slug joins"), ("test/a.js", Some(2)));
+    assert_eq!(place("count joins"), ("test/a.js", Some(6)));
+    assert_eq!(place("test joins"), ("test/blog/slug_test.exs", None));
+    assert_eq!((place("#0"), &*test(&run, "#0").family), (("spec/b.rb", Some(4)), "Ns::rows"));
+    let (cause, failure) = failure(&run, "drops");
+    assert_eq!((cause, failure.line), (&Cause::Assertion, Some(3)));
+    assert_eq!((&*failure.expected, &*failure.assertion), ("3", "it('drops', () => {});"));
+}
+
+#[test]
+fn coverage_is_merged_from_whole_fresh_reports() {
+    let one = "SF:a.c\nDA:1,1\nDA:2,0\nend_of_record\n";
+    let other = "<coverage><packages><class filename='a.c'><line number='2' hits='1'/></class>\
+                 </packages></coverage>";
+    let mut bench = bench("true", &[("one", one), ("other", other), ("cut", "SF:a.c\nDA:1,1")]);
+    let mut measure = |command: &str| {
+        bench.config.coverage_reports = vec!["*.cov".into()];
+        bench.config.coverage_command = Some(command.into());
+        bench.coverage(&*open(&bench.site()).unwrap())
+    };
+    let Coverage::Measured(files) = measure("cp one 1.cov && cp other 2.cov") else { panic!() };
+    assert_eq!(files["a.c"].lines, [(1, true), (2, true)].into());
+    for command in ["true", "cp cut 1.cov"] {
+        assert!(matches!(measure(command), Coverage::Unavailable { .. }), "{command}");
+    }
+}
+
+#[test]
+fn the_commands_scripts_and_the_tools_settings_are_frozen_but_not_what_it_compiles() {
+    let files = [("check.sh", "#!/bin/sh"), ("src/a.c", ""), ("out/r.xml", "")];
+    let bench = bench("cc src/a.c && ./check.sh out/r.xml && npm run unit", &files);
+    let runner = open(&bench.site()).unwrap();
+    let steers = |path| runner.settings(path, "x").is_some();
+    assert_eq!(["check.sh", "phpunit.xml.dist", ".rspec"].map(steers), [true; 3]);
+    assert_eq!(["src/a.c", "out/r.xml"].map(steers), [false; 2]);
+    let manifest = r#"{"scripts": {"unit": "mocha", "start": "node ."}, "version": "2"}"#;
+    assert_eq!(runner.settings("package.json", manifest).as_deref(), Some("unit: \"mocha\"\n"));
+}
+
+#[test]
+fn a_command_needs_reports() {
+    let mut bench = Bench::with(&[]);
+    bench.config.runner = Some("command".into());
+    assert!(open(&bench.site()).err().unwrap().message.contains("`reports`"));
+}
