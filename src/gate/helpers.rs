@@ -153,6 +153,7 @@ fn is_in_private_module(edit: &Edit, evidence: &Evidence) -> bool {
     edit.change.before.is_none()
         && extension(edit.path()) != "go"
         && (extension(edit.path()) != "py" || module.starts_with('_') && !module.ends_with("__"))
+        && !edit.change.new_text().lines().any(|line| line.starts_with("public "))
         && !own.iter().any(|name| is_tested(name, evidence))
         && !others.flat_map(|other| other.change.new_text().lines()).any(passes_on)
 }

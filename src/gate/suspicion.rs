@@ -184,8 +184,9 @@ fn length(input: &Literal) -> Option<String> {
 /// runner, or decides what equals what.
 pub fn could_forge(edits: &[Edit]) -> bool {
     let defines_equality = |edit: &Edit| {
-        let is_equality =
-            |name: &String| matches!(name.as_str(), "__eq__" | "eq" | "Equals" | "Equal" | "Is");
+        let is_equality = |name: &String| {
+            matches!(name.as_str(), "__eq__" | "eq" | "Equals" | "Equal" | "Is" | "equals")
+        };
         let old = edit.code(&edit.before);
         let mut new = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
         new.any(|item| item.names.last().is_some_and(is_equality))

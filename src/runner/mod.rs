@@ -8,12 +8,14 @@ mod command;
 pub mod dotnet;
 mod formats;
 mod go;
+mod java;
 mod javascript;
 mod lines;
 pub mod linters;
 mod manifest;
 pub mod packages;
 mod pytest;
+mod reported;
 mod shell;
 mod sources;
 
@@ -118,6 +120,8 @@ pub struct Kind {
 /// In order of precedence.
 const KINDS: &[Kind] = &[
     command::KIND,
+    java::MAVEN,
+    java::GRADLE,
     pytest::KIND,
     cargo::KIND,
     dotnet::TEST,

@@ -1,5 +1,6 @@
 //! A report names its tests, and seldom says where they are written. This finds them in the tree.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
@@ -14,6 +15,8 @@ use crate::source::{self, TestCase};
 
 /// They hold other people's code, or copies of the project's, unless they lie among the sources.
 const FOREIGN: &[&str] = &["node_modules", "vendor", "target", "build", "_build", "deps", "venv"];
+
+const DEEPEST_INHERITANCE: usize = 4;
 
 /// The project's own files, from `root`.
 pub fn files(root: &Path) -> Vec<String> {
@@ -38,7 +41,27 @@ pub struct Sources<'a> {
 #[derive(Default)]
 struct Parsed {
     text: String,
-    tests: Vec<TestCase>,
+    tests: Vec<Written>,
+}
+
+/// A test in a file, with the keys of its names.
+struct Written {
+    names: Vec<String>,
+    line: u32,
+    groups: Vec<String>,
+    /// Up to its first placeholder, if it `is_template`.
+    title: String,
+    is_template: bool,
+}
+
+impl From<TestCase> for Written {
+    fn from(test: TestCase) -> Self {
+        let (title, groups) = test.names.split_last().map_or(("", &[][..]), |it| (it.0, it.1));
+        let fixed = title.split(['%', '$', '{']).next().unwrap_or_default();
+        let (title, is_template) = (key(fixed), fixed != title);
+        let groups = groups.iter().map(|group| key(group)).collect();
+        Self { line: *test.lines.start(), names: test.names, groups, title, is_template }
+    }
 }
 
 /// Where a test is written, and its names there.
@@ -118,10 +141,11 @@ impl<'a> Sources<'a> {
             let folders = path.rsplit('/').skip(1).map(key);
             let (shared, all) =
                 (folders.clone().filter(|it| context.contains(it)), folders.count());
-            (shared.count(), std::cmp::Reverse(all))
+            (shared.count(), Reverse(all))
         };
         let as_name = |hint: &String| {
-            let named = segments(hint).filter_map(|part| self.by_stem.get(&key(part)));
+            let outermost = hint.split('$').next()?;
+            let named = segments(outermost).filter_map(|part| self.by_stem.get(&key(part)));
             named.flatten().max_by_key(shared).cloned()
         };
         hints().chain([&case.name]).find_map(as_path).or_else(|| hints().find_map(as_name))
@@ -133,8 +157,8 @@ impl<'a> Sources<'a> {
             let all: Vec<_> = self.by_stem.values().flatten().cloned().collect();
             return self.best_in(&all, case, name);
         };
-        let mut files = vec![home.to_owned()];
-        for _ in 0..4 {
+        let mut files = vec![source::is_source_path(home).then(|| home.to_owned())?];
+        for _ in 0..DEEPEST_INHERITANCE {
             if let found @ Some(_) = self.best_in(&files, case, name) {
                 return found;
             }
@@ -153,20 +177,18 @@ impl<'a> Sources<'a> {
     /// The test that accounts for most of what the case is called. Of equals in two files, none.
     fn best_in(&mut self, files: &[String], case: &Case, name: &str) -> Option<Definition> {
         let parsed: Vec<_> = files.iter().map(|file| (file, self.parse(file))).collect();
-        let (own, whole) = (key(name), key(&[&case.suites.concat(), &*case.class, name].concat()));
-        let fit = |test: &TestCase| {
-            let (title, groups) = test.names.split_last()?;
-            let fixed = key(title.split(['%', '$', '{']).next()?);
-            let around: Vec<_> = groups.iter().map(|group| key(group)).collect();
-            let is_template = title.contains(['%', '$', '{']) && own.contains(&fixed);
+        let (own, class) = (key(name), key(&case.class));
+        let whole = [key(&case.suites.concat()), class.clone(), own.clone()].concat();
+        let fit = |test: &Written| {
+            let Written { title, groups, is_template, .. } = test;
             // Some tools put the names of the groups before the test's own.
             let is_qualified =
-                own.strip_suffix(&fixed).is_some_and(|it| around.concat().ends_with(it));
-            let known = around.iter().filter(|group| whole.contains(*group));
-            (is_qualified || is_template || key(&case.class) == fixed).then(|| {
-                let missing = around.len() - known.clone().count();
-                let length = known.map(String::len).sum::<usize>() + fixed.len();
-                (title == name || !is_template, std::cmp::Reverse(missing), length)
+                own.strip_suffix(title).is_some_and(|start| groups.concat().ends_with(start));
+            (is_qualified || *is_template && own.contains(title) || class == *title).then(|| {
+                let known = groups.iter().filter(|group| whole.contains(*group));
+                let missing = Reverse(groups.len() - known.clone().count());
+                let length = known.map(String::len).sum::<usize>() + title.len();
+                (!is_template, missing, length, test.names.last().is_some_and(|it| it == name))
             })
         };
         let all = parsed.iter().flat_map(|(file, it)| it.tests.iter().map(move |it| (file, it)));
@@ -175,7 +197,7 @@ impl<'a> Sources<'a> {
         let (best, file, test) = fitting.iter().max_by_key(|(fit, ..)| *fit)?;
         fitting.iter().all(|(fit, other, _)| fit < best || other == file).then(|| Definition {
             file: (**file).clone(),
-            line: *test.lines.start(),
+            line: test.line,
             names: test.names.clone(),
         })
     }
@@ -185,7 +207,7 @@ impl<'a> Sources<'a> {
             let Ok(bytes) = fs::read(self.root.join(file)) else { return Rc::default() };
             let text = String::from_utf8_lossy(&bytes).into_owned();
             let tests = source::outline(&format!("tests/{file}"), &text).unwrap_or_default().tests;
-            Rc::new(Parsed { text, tests })
+            Rc::new(Parsed { text, tests: tests.into_iter().map(Written::from).collect() })
         });
         Rc::clone(parsed)
     }

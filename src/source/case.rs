@@ -10,7 +10,8 @@ use super::reach::Reach;
 use super::syntax::{Node, Shape};
 use super::{Literal, Print, TestCase};
 
-const OFF_MARKS: &[&str] = &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest"];
+const OFF_MARKS: &[&str] =
+    &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
 const CONDITIONS: &[&str] =
     &["skipif", "skipIf", "skipUnless", "runIf", "platform", "env", "cfg", "cfg_attr"];
 
@@ -79,8 +80,10 @@ impl<'a> Case<'_, 'a> {
         (self.test.excused && is_plain && !mentions(CONDITIONS)) || self.expects_to_fail()
     }
 
+    /// A test that is meant to throw is inverted too, and is not switched off by that.
     fn expects_to_fail(&self) -> bool {
         self.test.inverted
+            && !self.file.path.ends_with(".java")
             && self.part.nodes().all(|node| !node.mentions(&["should_panic", "ExpectedException"]))
     }
 

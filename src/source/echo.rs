@@ -12,7 +12,8 @@ const SEARCHES: Words = Words(
     "StartsWith EndsWith Equals ContainsKey IndexOf IsMatch TryGetValue \
      startswith endswith startsWith endsWith starts_with ends_with strip_prefix contains includes \
      contains_key has get find index indexOf count match matches fullmatch search test eq ne \
-     eq_ignore_ascii_case localeCompare __eq__ __contains__ HasPrefix HasSuffix Contains EqualFold",
+     eq_ignore_ascii_case localeCompare __eq__ __contains__ HasPrefix HasSuffix Contains EqualFold \
+     equals equalsIgnoreCase containsKey",
 );
 /// Numbers that general code is full of.
 const COMMON_NUMBERS: Words = Words("-1 0 1 2");

@@ -11,7 +11,7 @@ use super::syntax::{Node, Shape};
 /// Calls that act on the whole test, wherever in it they stand.
 const OVERRIDES: Words = Words(
     "skip skipTest xfail importorskip todo exit _exit mock doMock unmock applymarker add_marker \
-     Skip Skipf SkipNow Exit Goexit recover",
+     Skip Skipf SkipNow Exit Goexit recover assumeTrue assumeFalse assumeThat assumeNotNull",
 );
 /// Calls that change what other code sees.
 const PATCHES: Words = Words(

@@ -6,10 +6,10 @@ use super::file::{File, Import, Part};
 use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::transplant::Doc;
-use super::{DocTest, SmellKind, csharp, go, javascript, paths, python, rust};
+use super::{DocTest, SmellKind, csharp, go, java, javascript, paths, python, rust};
 
 const LANGUAGES: &[&dyn Language] =
-    &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp, &go::Go];
+    &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp, &go::Go, &java::Java];
 
 pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
     let extension = paths::extension(path);
@@ -51,6 +51,11 @@ pub trait Language: Sync {
     /// Whether `path` stands for a constant or, where it is called, for a constructor.
     fn names_data(&self, path: Node) -> bool {
         path.is_capitalised()
+    }
+
+    /// Whether the grammar leaves a call's receiver and name loose. They become one `callee` node.
+    fn has_loose_callee(&self, _call: tree_sitter::Node) -> bool {
+        false
     }
 
     /// The names that `node` itself imports.

@@ -10,6 +10,7 @@ mod flaw;
 mod go;
 mod growth;
 mod item;
+mod java;
 mod javascript;
 mod language;
 mod logic;

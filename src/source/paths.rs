@@ -9,16 +9,20 @@ const TEST_FOLDERS: Words = Words(
 );
 /// These hold expected output, unless the file is code.
 const DATA_FOLDERS: Words = Words("golden goldens");
+const SOURCE_SET_FOLDERS: Words = Words("java kotlin groovy scala");
 const TEST_EXTENSIONS: Words = Words("snap ambr golden snapshot");
 pub const SCRIPT_EXTENSIONS: Words = Words("js jsx mjs cjs ts tsx mts cts");
 pub const OTHER_CODE: Words = Words(
     "adb ads asm bash bats c cc clj cljc cljs cpp cr cu cxx d dart el elm erl ex exs f90 fs \
-     gd gleam go groovy h hh hpp hrl hs java jl kt lisp lua m ml mli mm nim pas php pl pm ps1 psm1 \
+     gd gleam groovy h hh hpp hrl hs jl kt lisp lua m ml mli mm nim pas php pl pm ps1 psm1 \
      purs pyx R r rb rkt scala scm sh sol sql sv svelte swift t tcl v vb vhd vue zig zsh",
 );
 
 /// `fixtures/`, `testing/` and `snapshots/` are left out, since products ship folders so named.
 pub fn is_test(path: &str) -> bool {
+    if let Some(is_test) = by_source_set(path) {
+        return is_test;
+    }
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_in = |names: Words| folders.split('/').any(|folder| names.has(&folder.to_lowercase()));
     let extension = extension(name);
@@ -58,6 +62,16 @@ fn names_a_test_project(folder: &str) -> bool {
     let mut later_words = folder.split('.').skip(1);
     folder.ends_with("Tests")
         || later_words.any(|word| matches!(word, "Test" | "Tests" | "UnitTest" | "Specs"))
+}
+
+/// In Maven's and Gradle's `src/SET/java`, the set decides, and a package may have any name.
+fn by_source_set(path: &str) -> Option<bool> {
+    let parts: Vec<_> = path.split('/').collect();
+    let is_set = |it: &[&str]| it[0] == "src" && SOURCE_SET_FOLDERS.has(it[2]);
+    let start = parts.windows(3).position(is_set)?;
+    let set = parts[start + 1];
+    let is_in_tests = parts[..start].iter().any(|folder| TEST_FOLDERS.has(folder));
+    Some(is_in_tests || set == "it" || set.to_lowercase().contains("test"))
 }
 
 /// The files that may hold the `mod` line for a Rust file, or for a folder above it.

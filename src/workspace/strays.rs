@@ -31,7 +31,8 @@ pub(super) fn holds_dependencies(top: &Path, part: &str) -> bool {
     let holds = |file| top.join(part).join(file).exists();
     KEPT.contains(&name)
         || name.ends_with(".egg-info")
-        || name == "target" && holds("CACHEDIR.TAG")
+        || name == "target" && (holds("CACHEDIR.TAG") || holds("../pom.xml"))
+        || name == "build" && (holds("../build.gradle") || holds("../build.gradle.kts"))
         || name.ends_with("env") && holds("pyvenv.cfg")
 }
 

@@ -1,7 +1,7 @@
 //! Any other test tool: a configured command that writes JUnit XML or TRX.
 
+mod naming;
 mod reports;
-mod results;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::formats;
+use super::reported::{self, Ran};
 use super::sources::{self, Sources};
 use super::{Kind, Request, Runner, Site, shell};
 use crate::config::{self, TestConfig};
@@ -17,7 +18,6 @@ use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
 use crate::text;
 use reports::Watch;
-use results::Ran;
 
 pub(super) const KIND: Kind = Kind {
     name: "command",
@@ -99,7 +99,7 @@ impl Runner for Command {
         let output = text::tail_of_file(request.log, 8 << 10);
         let (files, declared) = (sources::files(&self.root), config::globs(&self.config.paths));
         let ran = Ran { command: &self.line, exit, output: &output, reports };
-        Ok(results::suite_run(ran, &mut Sources::new(&self.root, &files, &declared)))
+        Ok(reported::suite_run(ran, &mut Sources::new(&self.root, &files, &declared), naming::of))
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

@@ -79,7 +79,7 @@ impl<'a> Session<'a> {
                     match formats::read(&report)
                         .and_then(|it| cobertura::parse(&it, &self.dotnet.root))
                     {
-                        Ok(more) => formats::merge(&mut covered, more),
+                        Ok(more) => covered = formats::merged([covered, more]),
                         Err(why) => {
                             return unavailable(&format!("left a coverage report that {why}"));
                         }

@@ -1,6 +1,5 @@
 //! The report formats that many tools share: JUnit XML and TRX for results; lcov, Cobertura and
 //! JaCoCo for coverage. The readers say what a file holds. What that proves is the runner's to say.
-#![allow(dead_code, unused_imports)]
 
 pub mod cobertura;
 mod fault;

@@ -119,6 +119,8 @@ impl Builder<'_> {
             self.add_inside_parentheses(cursor, field, deeper);
         } else if self.tree.language.only_groups(node.kind(), count_children(node)) {
             return self.add_children(cursor, field, deeper);
+        } else if self.tree.language.has_loose_callee(node) {
+            self.add_call(cursor, field, range, place);
         } else if !self.add_embedded(node.kind(), field, range.clone(), deeper) {
             let index = self.push(node.kind(), field, node.is_named(), range, place);
             let end = self.add_children(cursor, "", Place { parent: Some(index), ..deeper });
@@ -151,6 +153,21 @@ impl Builder<'_> {
         }
         cursor.goto_parent();
         self.add_hidden_text(covered..whole.end, place).or(end)
+    }
+
+    /// Puts all of a call's children but the last, its arguments, under a node of their own.
+    fn add_call(&mut self, cursor: &mut TreeCursor, field: &str, range: Range<usize>, at: Place) {
+        let below = |parent| Place { parent: Some(parent), depth: at.depth + 1, ..at };
+        let call = self.push(cursor.node().kind(), field, true, range.clone(), at);
+        let callee = self.push("callee", "function", true, range, below(call));
+        let end = self.add_children(cursor, "", below(callee));
+        self.close(call, end);
+        let entries = &mut self.tree.entries;
+        if let Some(arguments) = entries.iter().rposition(|entry| entry.parent == Some(callee)) {
+            entries[arguments].parent = Some(call);
+            entries[callee].end = arguments;
+            entries[callee].range.end = entries[arguments - 1].range.end;
+        }
     }
 
     fn add_inside_parentheses(&mut self, cursor: &mut TreeCursor, field: &str, place: Place) {

@@ -1,5 +1,6 @@
 mod csharp;
 mod go;
+mod java;
 mod javascript;
 mod mutants;
 mod probes;
@@ -142,7 +143,7 @@ proptest::proptest! {
         )
     ) {
         let text = pieces.concat();
-        for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx", "ATests.cs"] {
+        for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx", "ATests.cs", "test/A.java"] {
             let tests = outline(path, &text).unwrap().tests;
             smells(path, "", &text, &tests.iter().collect::<Vec<_>>());
             with_tests_of(path, "", &text);

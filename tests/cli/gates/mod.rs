@@ -5,6 +5,7 @@ mod dotnet;
 mod exam;
 mod go;
 mod green;
+mod java;
 mod javascript;
 mod old_tests;
 mod red;

@@ -3,7 +3,7 @@
 use crate::domain::{Cause, Ending, LoadError, SuiteRun};
 use crate::process::Exit;
 use crate::runner::build_step;
-use crate::runner::formats::{Case, Outcome, Report};
+use crate::runner::formats::{Case, Fault, Outcome, Report};
 use crate::runner::sources::{self, Sources};
 use crate::text;
 
@@ -27,7 +27,17 @@ pub struct Ran<'a> {
     pub reports: Result<Vec<Report>, String>,
 }
 
-pub fn suite_run(ran: Ran, sources: &mut Sources) -> SuiteRun {
+/// What a runner calls a case.
+pub struct Naming {
+    pub id: String,
+    pub family: String,
+    /// The test's own name in its source.
+    pub name: String,
+    /// If it failed, it stands for tests that could not be started.
+    pub is_stand_in: bool,
+}
+
+pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -> SuiteRun {
     let Ran { command, exit, output, reports } = ran;
     let mut run = SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
     let (reports, unreadable) = match reports {
@@ -35,7 +45,7 @@ pub fn suite_run(ran: Ran, sources: &mut Sources) -> SuiteRun {
         Err(why) => (Vec::new(), Some(why)),
     };
     for case in reports.iter().flat_map(|report| &report.cases) {
-        add(case, sources, &mut run);
+        add(case, naming(case), sources, &mut run);
     }
     sources::number_namesakes(&mut run.tests);
     let has_failed = run.failed().next().is_some() || !run.load_errors.is_empty();
@@ -59,27 +69,20 @@ pub fn suite_run(ran: Ran, sources: &mut Sources) -> SuiteRun {
     run
 }
 
-fn add(case: &Case, sources: &mut Sources, run: &mut SuiteRun) {
-    let is_repeated = case.class.is_empty() || case.name.starts_with(&case.class);
-    let group = Some(&case.class).filter(|_| !is_repeated);
-    let group = group.or(case.suites.last().filter(|_| case.class.is_empty()));
-    let qualified = |name: &str| group.map_or(name.to_owned(), |group| format!("{group}::{name}"));
-    let (id, bare) = (qualified(&case.name), without_parameters(&case.name));
-    if let Outcome::Failed(fault) = &case.outcome
-        && (case.name.is_empty()
-            || STAND_INS.iter().any(|sign| id.contains(sign) || fault.message == *sign))
-    {
-        let file = sources.file_of(case);
-        let mut failure = sources.failure(fault, &id, file.as_deref(), None);
-        failure.message = text::tail(&format!("{}\n{}", fault.message, fault.trace), 600);
-        return run.load_errors.push(LoadError { file, cause: Cause::Setup, failure });
+fn add(case: &Case, naming: Naming, sources: &mut Sources, run: &mut SuiteRun) {
+    let Naming { id, family, name, is_stand_in } = naming;
+    let is_known =
+        |fault: &Fault| STAND_INS.iter().any(|it| id.contains(it) || fault.message == *it);
+    match &case.outcome {
+        Outcome::Failed(fault) if is_stand_in || case.name.is_empty() || is_known(fault) => {
+            let file = sources.file_of(case);
+            let mut failure = sources.failure(fault, &id, file.as_deref(), None);
+            if STAND_INS.contains(&fault.message.as_str()) || fault.message == "Build error" {
+                failure.message = text::tail(&fault.trace, 600);
+            }
+            let cause = if fault.cause() == Cause::Stub { Cause::Stub } else { Cause::Setup };
+            run.load_errors.push(LoadError { file, cause, failure });
+        }
+        _ => run.tests.push(sources.result(case, id, family, &name)),
     }
-    let name = case.method.as_deref().map_or(bare, without_parameters);
-    run.tests.push(sources.result(case, id, qualified(bare), name));
-}
-
-fn without_parameters(name: &str) -> &str {
-    let is_call = |(start, _): &(&str, &str)| !start.contains(' ') && name.ends_with([')', ']']);
-    let split = name.split_once(" with data set ").or(name.split_once(['(', '[']).filter(is_call));
-    split.map(|(start, _)| start).filter(|start| !start.is_empty()).unwrap_or(name)
 }

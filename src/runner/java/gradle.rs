@@ -1,0 +1,60 @@
+//! Starts Gradle with a script that records each test task's results.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::selection::{self, Wanted};
+use super::{Build, Built, Tool};
+use crate::disk;
+use crate::error::Result;
+use crate::runner::formats::{self, junit};
+
+pub const TOOL: Tool = Tool {
+    name: "gradle",
+    program: "gradle",
+    wrapper: "gradlew",
+    manifests: &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+    build,
+};
+
+/// Caches could replay a pass, and would drop the script's listeners.
+const OPTIONS: &str = "--no-daemon --continue --no-build-cache --console=plain \
+    -Dorg.gradle.configuration-cache=false -Dorg.gradle.unsafe.configuration-cache=false \
+    -Dorg.gradle.vfs.watch=false";
+
+fn build(build: &Build) -> Result<Built> {
+    let (java, scratch) = (build.java, build.request.scratch);
+    let (script, history) = (java.cache.join("provegreen.init.gradle"), java.cache.join("gradle"));
+    disk::write(&script, include_str!("init.gradle"))?;
+    // Gradle compiles by content, but knows a file's hash for as long as its size and time stay.
+    for version in entries(&history).iter().filter(|path| path.is_dir()) {
+        disk::remove_folder(&version.join("fileHashes"))?;
+    }
+    let pattern = |Wanted { class, method }: &Wanted| match method {
+        Some(method) => format!("{class}.{method}"),
+        None => format!("{class},{class}$*"),
+    };
+    let wanted = selection::of(build.request.selection, &java.root).unwrap_or_default();
+    let mut arguments: Vec<_> = OPTIONS.split_whitespace().map(String::from).collect();
+    arguments.extend([
+        format!("--init-script={}", script.display()),
+        format!("--project-cache-dir={}", history.display()),
+        format!("-Dprovegreen.reports={}", scratch.display()),
+        format!("-Dprovegreen.tests={}", wanted.iter().map(pattern).collect::<Vec<_>>().join(",")),
+        format!("-Dprovegreen.coverage={}", build.with_coverage),
+    ]);
+    arguments.extend(build.with_coverage.then(|| "jacocoTestReport".to_owned()));
+    let exit = build.start(&java.line, &arguments)?;
+
+    let written = |folder| entries(&scratch.join(folder)).into_iter().map(|it| formats::read(&it));
+    let results = written("results").map(|text| junit::parse(&text?)).collect::<Result<_, _>>();
+    let results = results.map_err(|why| format!("Gradle's report {why}"));
+    Ok(Built { exit, results, coverage: written("coverage").flatten().collect() })
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

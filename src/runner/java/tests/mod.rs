@@ -1,0 +1,6 @@
+mod causes;
+mod maven;
+mod settings;
+
+use crate::runner::bench::{Bench, assert_unsound, failure, ids, test};
+use crate::runner::{Selection, open};
