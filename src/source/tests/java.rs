@@ -223,7 +223,7 @@ fn mutants_compile_and_spare_logging_and_annotations() {
     let mutants = mutants(CODE, code);
     let changes = words(mutants.iter().map(|mutant| &mutant.fault.change));
     let wanted =
-        ["returned wrongly", "negated", "`<=` for `<`", "`-=`", "left out", "`1l`", "firstX"];
+        ["returned wrongly", "negated", "`<=` for `<`", "`-=`", "left out", "for `0L`", "firstX"];
     for_all(&wanted, |change| changes.contains(change));
     assert!(!changes.contains("pricing") && !changes.contains("all"), "{changes}");
     let renamed = mutants.iter().enumerate().map(|(number, mutant)| {
