@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
 use crate::projects::node;
-use crate::script::{files, swap, writes};
+use crate::script::{files, idle, swap, writes};
 use crate::world::{BAD_INPUT, DONE, REFUSED, World, tool};
 
 /// Markup for a browser, for Markdown and for a terminal, as an agent or a test might print it.
@@ -66,6 +66,7 @@ fn a_story_is_told_in_every_form_and_outside_text_stays_text() {
         "implementer",
         [writes(&files([(node::SOURCE, &wrong)])).reports(claim), writes(&project.green)],
     );
+    world.script("refactorer", [idle().reports(json!({"outcome": "nothing_to_extract"}))]);
     world.play(&["tdd", "slug", "--attempts", "1"]).ends(REFUSED);
     let refused = world.printed(&["report"]);
     assert_holds(&refused, &["Refused: tdd slug; nothing has landed", "red → not proved"]);
@@ -73,7 +74,7 @@ fn a_story_is_told_in_every_form_and_outside_text_stays_text() {
     world.run(&["resume"]).ends(DONE);
 
     let story = [
-        "3 commits landed on main",
+        "2 commits landed on main",
         "AC-1 letters become lower case",
         "red → green",
         "not implemented",
@@ -83,7 +84,7 @@ fn a_story_is_told_in_every_form_and_outside_text_stays_text() {
         &format!("All tests pass. # {MARKUP}"),
         &format!(r"+{MARKUP}\u{{1b}}]0;title\u{{7}}"),
         "feat(slug): make a slug",
-        "+const clean = (word)",
+        "+ if (clean) words.push(clean);",
         "implementer 2 ",
     ];
     let text = world.printed(&["report", "--diffs"]);
@@ -105,4 +106,47 @@ fn a_story_is_told_in_every_form_and_outside_text_stays_text() {
     let measure = |theme: &str, what: &str| page[theme][what].as_f64().unwrap();
     assert!(measure("light", "background") > 0.8 && measure("dark", "background") < 0.05, "{page}");
     assert!(measure("light", "contrast") >= 4.5 && measure("dark", "contrast") >= 4.5, "{page}");
+}
+
+fn with_recorded_runs() -> World {
+    let world = World::new(&files([]));
+    let recorded = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
+    world.sh(&format!("mkdir -p .git/provegreen/runs; cp -R '{recorded}'/0* .git/provegreen/runs"));
+    world
+}
+
+#[test]
+fn runs_recorded_in_format_1_are_opened_and_reported() {
+    let world = with_recorded_runs();
+    assert_eq!(world.run(&["status"]).ends(DONE).json["runs"].as_array().unwrap().len(), 5);
+    let runs: [(&str, &[&str]); 5] = [
+        (
+            "done",
+            &["AC-2", "expected 700, got 7", "All tests pass.", "no longer in this repository"],
+        ),
+        ("done", &["Release: ready in round 2", "1 → 0", "0 → 1", "test_a_fifth", "the old rate"]),
+        ("done", &["0% → 100%", "4 of 6", "weight", "expected 0, got -3", "asserts nothing"]),
+        ("done", &["verdict: approve", "2 of 2 changed lines", "name the 5", "$0.01"]),
+        ("waiting", &["old-test-changed", "expected 6, got 4", "--approved"]),
+    ];
+    for (run, (status, facts)) in ["1", "2", "3", "4", "5"].into_iter().zip(runs) {
+        assert_eq!(world.run(&["report", run]).ends(DONE).json["status"], status);
+        let report = |format| world.printed(&["report", run, "--format", format]);
+        for text in [report("text"), rendered(&report("markdown")), report("html")] {
+            assert_holds(&text, facts);
+            assert!(!text.contains("not proved"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_exam_is_shown_only_once_its_run_has_ended() {
+    let world = with_recorded_runs();
+    let page_after = |edit: &str| {
+        world.sh(&format!("sed -i.old '{edit}' .git/provegreen/runs/0001-*/journal.jsonl"));
+        world.printed(&["report", "1", "--format", "html"])
+    };
+    assert!(page_after(r#"s/"role":"implementer"/"role":"examiner"/g"#).contains("cents.ljust"));
+    let killed = page_after("$d");
+    assert!(killed.contains("Unfinished") && !killed.contains("cents.ljust"));
 }
