@@ -83,9 +83,6 @@ pub enum Command {
     Schema,
     /// Teach a coding agent to run provegreen from inside a conversation
     Install(super::install::Install),
-    /// Answer the Claude Code hook whose event is on stdin
-    #[command(hide = true)]
-    Hook,
     /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
     Demo {
         /// Use a live agent, not the built-in recording

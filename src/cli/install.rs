@@ -1,5 +1,8 @@
 //! `install`, and the `hook` that it sets up.
 
+use std::io::{self, Write};
+use std::process::ExitCode;
+
 use clap::Args;
 use serde_json::json;
 
@@ -60,9 +63,9 @@ pub(super) fn run<'a>(here: impl FnOnce() -> Result<Place<'a>>, args: Install) -
     Ok(Summary::answering(terminal::installation(&plan, dry_run, &advice), facts))
 }
 
-pub(super) fn hook() -> Summary {
-    match hook::answer(std::io::stdin().lock()) {
-        Some(answer) => Summary::answering(format!("{answer}\n"), answer),
-        None => Summary::answering(String::new(), json!({})),
+pub(super) fn hook() -> ExitCode {
+    if let Some(answer) = hook::answer(io::stdin().lock()) {
+        let _ = writeln!(io::stdout(), "{answer}");
     }
+    ExitCode::SUCCESS
 }

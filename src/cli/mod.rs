@@ -30,6 +30,10 @@ use crate::workspace::Repo;
 use args::{Cli, Command, RunFlags};
 
 pub fn main() -> ExitCode {
+    // It runs before an agent's every edit, and the parser alone would take longer than it does.
+    if std::env::args_os().skip(1).eq(["hook"]) {
+        return install::hook();
+    }
     process::catch_interrupts();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -67,7 +71,6 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
         Command::Man { markdown } => Ok(reference::manual(markdown)),
         Command::Schema => Ok(reference::schema()),
         Command::Install(args) => install::run(here, args),
-        Command::Hook => Ok(install::hook()),
         Command::Demo { agent } => demo::run(agent, progress),
     }
 }
