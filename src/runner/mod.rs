@@ -123,12 +123,14 @@ const KINDS: &[Kind] = &[
     java::MAVEN,
     java::GRADLE,
     pytest::KIND,
+    cargo::NEXTEST,
     cargo::KIND,
     dotnet::TEST,
     dotnet::RUN,
     go::KIND,
     javascript::VITEST,
     javascript::JEST,
+    javascript::BUN,
     javascript::NODE,
 ];
 

@@ -14,7 +14,7 @@ const EXCERPT_BYTES: usize = 120;
 /// Pieces of the names of runners and of the variables that they set, in lower case.
 const RUNNER_NAMES: Words = Words(
     "pytest unittest jest_worker vitest node_test_context node:test rust_test_ nextest \
-     cargo_target_tmpdir /deps/ junit testng surefire",
+     cargo_target_tmpdir /deps/ junit testng surefire bun:test",
 );
 
 pub fn new_smells(before: &File, after: &File, tests: &[&TestCase]) -> Vec<Smell> {

@@ -16,6 +16,7 @@ const MANIFESTS: &[&str] = &[
     "go.work",
     "package.json",
     "pom.xml",
+    "pnpm-workspace.yaml",
     "pyproject.toml",
     "pytest.ini",
     "settings.gradle",

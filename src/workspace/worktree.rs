@@ -110,8 +110,11 @@ impl Workspace {
         for entry in fs::read_dir(from).cannot("read", from)?.flatten() {
             let (name, source) = (entry.file_name(), entry.path());
             let name_text = name.to_string_lossy();
-            if name_text.starts_with('@') && source.is_dir() {
+            if (name_text.starts_with('@') || name_text == ".bin") && source.is_dir() {
                 self.mirror_packages(&source, &to.join(&name))?;
+            } else if from.ends_with(".bin") && !source.is_symlink() {
+                // pnpm's scripts find their package from their own place.
+                disk::copy(&source, &to.join(&name))?;
             } else if ![".cache", ".vite", ".vite-temp"].contains(&&*name_text) {
                 let real = source.canonicalize().unwrap_or_else(|_| source.clone());
                 let own = real.strip_prefix(&self.checkout.top).ok();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Cargo;
 use super::modules::{Definition, Modules};
 use super::panics::{self, Captured};
 use super::session::Call;
@@ -25,12 +26,21 @@ pub struct Binary {
 }
 
 impl Binary {
-    fn folder(&self, request: &Request) -> PathBuf {
+    pub fn folder(&self, request: &Request) -> PathBuf {
         request.scratch.join("binaries").join(self.executable.file_name().unwrap_or_default())
     }
 
     pub fn output(&self, request: &Request) -> PathBuf {
         self.folder(request).join("output")
+    }
+
+    /// The names of its selected tests. None where all may run.
+    pub fn filters(&self, workspace: &Workspace, request: &Request) -> Vec<String> {
+        let tests = match request.selection {
+            Selection::Tests(tests) if tests.len() <= MOST_FILTERS => tests,
+            _ => &[],
+        };
+        tests.iter().filter_map(|it| Some(workspace.name_in(&self.target, it)?.into())).collect()
     }
 }
 
@@ -46,25 +56,25 @@ pub fn prepare(
     binaries: &[Binary],
     workspace: &Workspace,
     request: &Request,
-    shell: &str,
+    cargo: &Cargo,
 ) -> Result<String> {
     for binary in binaries {
         let folder = binary.folder(request);
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         if binary.target.uses_libtest(&binary.manifest_path) {
-            let arguments = match request.selection {
-                Selection::Tests(tests) if tests.len() <= MOST_FILTERS => {
-                    let names = tests.iter().filter_map(|t| workspace.name_in(&binary.target, t));
-                    names.chain(["--exact"]).map(|argument| format!("{argument}\n")).collect()
-                }
-                _ => String::new(),
-            };
+            let names = binary.filters(workspace, request);
+            let arguments =
+                names.first().map_or(String::new(), |_| format!("{}\n--exact\n", names.join("\n")));
             fs::write(folder.join("arguments"), arguments).cannot("write in", &folder)?;
         }
     }
     let script = request.scratch.join("binaries/launch.sh");
-    fs::write(&script, include_str!("launch.sh")).cannot("write", &script)?;
-    let [shell, script] = [shell, &script.to_string_lossy()].map(toml::Value::from);
+    let text = match cargo.command.nextest {
+        Some(_) => include_str!("launch-one.sh"),
+        None => include_str!("launch.sh"),
+    };
+    fs::write(&script, text).cannot("write", &script)?;
+    let [shell, script] = [&*cargo.shell, &script.to_string_lossy()].map(toml::Value::from);
     Ok(format!("--config=target.'cfg(all())'.runner=[{shell}, {script}]"))
 }
 
@@ -78,10 +88,7 @@ pub fn read(
     let mut modules = Modules::default();
     let (mut flaw, mut all_succeeded) = (None, true);
     for binary in binaries {
-        let folder = binary.folder(request);
-        let status = lines::of(&folder.join("status")).next().and_then(|line| line.parse().ok());
-        let hung = call.exit == Exit::TimedOut && status.is_none();
-        let reader = Reader { binary, workspace, folder, status, hung };
+        let reader = Reader::new(binary, workspace, binary.folder(request), call);
         let source = workspace.relative(&binary.target.src_path);
         let doubt = if !reader.folder.join("output").exists() {
             Some(format!("was not run by provegreen: {}", text::tail_of_file(&call.err, 300)))
@@ -92,7 +99,7 @@ pub fn read(
             None
         };
         flaw = flaw.or(doubt.map(|doubt| format!("the test binary of {source} {doubt}")));
-        all_succeeded &= status == Some(0);
+        all_succeeded &= reader.status == Some(0);
     }
     let disagrees = (all_succeeded != call.exit.success())
         .then(|| format!("cargo {}, which its test binaries contradict", call.exit));
@@ -101,15 +108,22 @@ pub fn read(
     }
 }
 
-struct Reader<'a> {
-    binary: &'a Binary,
+/// What one process of a test binary left in `folder`.
+pub struct Reader<'a> {
+    pub binary: &'a Binary,
     workspace: &'a Workspace,
-    folder: PathBuf,
-    status: Option<i32>,
+    pub folder: PathBuf,
+    pub status: Option<i32>,
     hung: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn new(binary: &'a Binary, workspace: &'a Workspace, folder: PathBuf, call: &Call) -> Self {
+        let status = lines::of(&folder.join("status")).next().and_then(|line| line.parse().ok());
+        let hung = call.exit == Exit::TimedOut && status.is_none();
+        Self { binary, workspace, folder, status, hung }
+    }
+
     /// A target with `harness = false` is one test, judged by its exit status.
     fn whole_program(&self) -> TestResult {
         let Target { name, src_path, .. } = &self.binary.target;
@@ -127,7 +141,7 @@ impl Reader<'_> {
     }
 
     /// Adds the results, and says what is wrong with them as a whole.
-    fn libtest(&self, modules: &mut Modules, tests: &mut Vec<TestResult>) -> Option<String> {
+    pub fn libtest(&self, modules: &mut Modules, tests: &mut Vec<TestResult>) -> Option<String> {
         let list = lines::of(&self.folder.join("list"));
         let listed: BTreeSet<String> = list
             .filter_map(|l| {
@@ -173,7 +187,7 @@ impl Reader<'_> {
         captured.explain(place, package, self.workspace)
     }
 
-    fn result(
+    pub fn result(
         &self,
         name: &str,
         place: &Definition,
@@ -217,7 +231,7 @@ pub fn result(
     }
 }
 
-fn timeout() -> (Cause, Failure) {
+pub fn timeout() -> (Cause, Failure) {
     let message = "still running when the time ran out".into();
     (Cause::Timeout, Failure { message, ..Failure::default() })
 }

@@ -2,10 +2,13 @@
 
 use regex::Regex;
 
+use super::nextest;
 use crate::error::{Error, Result};
 use crate::runner::shell;
 
 pub const INSTALL: &str = "install Rust from https://rustup.rs, and put `~/.cargo/bin` on PATH";
+
+pub const USUAL: [&str; 2] = ["cargo test", "cargo nextest run"];
 
 const TARGET_FLAGS: &[&str] = &[
     "--lib",
@@ -23,34 +26,59 @@ const TARGET_FLAGS: &[&str] = &[
 /// Each of these is either added anyway, or would mix the tests' output with their results.
 const DROPPED: &[&str] =
     &["--no-fail-fast", "--nocapture", "--no-capture", "--show-output", "--quiet", "-q"];
-const REFUSED: &[&str] =
-    &["--target-dir", "--message-format", "--no-run", "--format", "--logfile", "--list"];
+const REFUSED: &[&str] = &[
+    "--target-dir",
+    "--message-format",
+    "--no-run",
+    "--format",
+    "--logfile",
+    "--list",
+    "--archive-file",
+];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// With this subcommand.
+    Build(&'static str),
+    Binaries,
+    DocTests,
+}
 
 /// Each part is shell text.
 pub struct Command {
     pub line: String,
     /// Up to the subcommand, as in `cd a && cargo +nightly`.
     pub program: String,
+    /// Those that cargo itself takes.
     pub options: String,
+    pub nextest: Option<nextest::Options>,
     pub harness_options: String,
 }
 
 impl Command {
     pub fn parse(line: &str) -> Result<Self> {
         shell::require_own_status(line)?;
-        let shape = r"^(.*\bcargo(?: +[+-]\S+)*) +t(?:est)?((?: +[^&]*?)??)(?: +--( [^&]*)?)?$";
+        let shape = r"^(.*\bcargo(?: +[+-]\S+)*) +(t|test|nextest +r(?:un)?)((?: +[^&]*?)??)(?: +--( [^&]*)?)?$";
         let parts = Regex::new(shape).ok().and_then(|shape| shape.captures(line.trim()));
         let part = |index| {
             let text = parts.as_ref().and_then(|parts| parts.get(index)).map(|part| part.as_str());
             let words = text.unwrap_or_default().split(' ');
             words.filter(|word| !DROPPED.contains(word)).collect::<Vec<_>>().join(" ")
         };
-        let (program, options, harness_options) = (part(1), part(2), part(3));
-        let command = Self { line: line.to_owned(), program, options, harness_options };
-        if parts.is_none() || command.has(REFUSED) {
+        let (program, options, harness_options) = (part(1), part(3), part(4));
+        let mut command =
+            Self { line: line.to_owned(), program, options, nextest: None, harness_options };
+        let mut is_readable = parts.is_some() && !command.has(REFUSED);
+        if part(2).starts_with("nextest") {
+            command.nextest = nextest::Options::sort(&command.options);
+            is_readable &= command.nextest.is_some() && !command.options.contains(['$', '`']);
+            command.options = command.nextest.iter().map(|it| &*it.for_building).collect();
+        }
+        if !is_readable {
             let message = format!("provegreen cannot read the results of `{line}`");
             let hint = format!(
-                "let `command` under [test] end with `cargo test` and its options, without {}",
+                "let `command` under [test] end with `cargo test` or `cargo nextest run` and its \
+                 options, without {}",
                 REFUSED.join(", ")
             );
             return Err(Error::bad_input(message, hint).at("provegreen.toml", None));
@@ -59,12 +87,23 @@ impl Command {
     }
 
     pub fn is_configured(&self) -> bool {
-        self.line != "cargo test"
+        !USUAL.contains(&self.line.as_str())
     }
 
     pub fn has(&self, flags: &[&str]) -> bool {
         let words = self.options.split(' ').chain(self.harness_options.split(' '));
         words.filter_map(|word| word.split('=').next()).any(|word| flags.contains(&word))
+    }
+
+    /// The subcommand with the project's options for it, and its options for the harness.
+    pub fn parts_for(&self, step: Step) -> (String, &str) {
+        let harness = self.harness_options.as_str();
+        match (step, &self.nextest) {
+            (Step::Build(subcommand), _) => (format!("{subcommand} {}", self.options), ""),
+            (Step::Binaries, Some(it)) => (format!("nextest run {}", it.for_nextest), harness),
+            (Step::DocTests, Some(it)) => (format!("test {}", it.for_doc_tests), ""),
+            (_, None) => (format!("test {}", self.options), harness),
+        }
     }
 
     pub fn chooses_targets(&self) -> bool {

@@ -20,7 +20,9 @@ pub fn read(call: &Call, workspace: &Workspace, run: &mut SuiteRun) {
     }
     let failed = verdicts.iter().any(|(_, verdict)| *verdict == Verdict::Failed);
     let did_not_build = verdicts.is_empty() && !call.exit.success();
-    if run.ending != Ending::Finished {
+    let has_none =
+        did_not_build && text::tail_of_file(&call.err, 300).contains("no library targets");
+    if run.ending != Ending::Finished || has_none {
         return;
     }
     if did_not_build && whole {

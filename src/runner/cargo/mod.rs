@@ -1,4 +1,4 @@
-//! `cargo test`: unit, integration and doc tests.
+//! `cargo test` and cargo nextest: unit, integration and doc tests.
 
 mod binaries;
 mod command;
@@ -6,6 +6,7 @@ mod coverage;
 mod diagnostics;
 mod doctests;
 mod modules;
+mod nextest;
 mod panics;
 mod session;
 mod settings;
@@ -15,7 +16,7 @@ mod tests;
 mod workspace;
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,6 +32,25 @@ pub(super) const KIND: Kind = Kind {
     detect,
     open: |site| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
+
+pub(super) const NEXTEST: Kind = Kind {
+    name: "nextest",
+    detect: |site| detect(site) && wants_nextest(site, &env::var_os("PATH").unwrap_or_default()),
+    open: KIND.open,
+};
+
+/// The project names it, or else configures it on a machine that has it.
+fn wants_nextest(site: &Site, path: &OsStr) -> bool {
+    let mut folders = site.root.ancestors().take_while(|folder| folder.starts_with(site.top));
+    match (&site.config.command, &site.config.runner) {
+        (Some(command), _) => command.contains(" nextest "),
+        (None, Some(runner)) => runner == NEXTEST.name,
+        (None, None) => {
+            folders.any(|folder| folder.join(nextest::CONFIGURATION).exists())
+                && which::which_in("cargo-nextest", Some(path), site.root).is_ok()
+        }
+    }
+}
 
 fn detect(site: &Site) -> bool {
     match &site.config.command {
@@ -55,7 +75,8 @@ struct Cargo {
 
 impl Cargo {
     fn open(site: &Site, path: OsString) -> Result<Self> {
-        let command = Command::parse(site.config.command.as_deref().unwrap_or("cargo test"))?;
+        let usual = command::USUAL[usize::from(wants_nextest(site, &path))];
+        let command = Command::parse(site.config.command.as_deref().unwrap_or(usual))?;
         if site.config.command.is_none()
             && which::which_in("cargo", Some(&path), site.root).is_err()
         {
@@ -82,7 +103,7 @@ impl Cargo {
 
 impl Runner for Cargo {
     fn name(&self) -> &'static str {
-        KIND.name
+        if self.command.nextest.is_some() { NEXTEST.name } else { KIND.name }
     }
 
     fn command_line(&self) -> String {

@@ -9,9 +9,10 @@ use std::time::Instant;
 use serde::Deserialize;
 
 use super::binaries::{self, Binary};
+use super::command::Step;
 use super::diagnostics::{self, Diagnostic};
 use super::workspace::{Plan, Target, Workspace};
-use super::{Cargo, command, doctests};
+use super::{Cargo, command, doctests, nextest};
 use crate::domain::{Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
@@ -117,7 +118,7 @@ impl<'a> Session<'a> {
     fn read_workspace(&mut self) -> Result<Option<Workspace>> {
         let mut arguments = self.cargo.command.manifest_option();
         arguments.extend(["--no-deps".into(), "--format-version=1".into()]);
-        let call = self.call("metadata", "metadata", &arguments, None)?;
+        let call = self.call("metadata", "metadata", &arguments, "")?;
         let workspace = lines::of(&call.out).find_map(|line| serde_json::from_str(&line).ok());
         if workspace.is_none() && call.exit != Exit::TimedOut {
             self.found.load_errors.push(diagnostics::of_cargo(&call.err));
@@ -149,18 +150,22 @@ impl<'a> Session<'a> {
             // All but the doc tests.
             options.push("--tests".into());
         }
-        options.push(binaries::prepare(
-            &build.binaries,
-            workspace,
-            self.request,
-            &self.cargo.shell,
-        )?);
-        let call = self.call_on_packages(workspace, "binaries", "test", options, Some(&[]))?;
-        binaries::read(&build.binaries, workspace, self.request, &call, &mut self.found);
-        build
-            .binaries
-            .iter()
-            .try_for_each(|binary| self.request.keep_in_log(&binary.output(self.request)))
+        let (request, binaries) = (self.request, &build.binaries);
+        options.push(binaries::prepare(binaries, workspace, request, self.cargo)?);
+        if command.nextest.is_some() {
+            options.extend(nextest::options(request)?);
+            // `--exact` would also change what the command's own filters mean.
+            let filters = binaries.iter().flat_map(|it| it.filters(workspace, request));
+            let filters: Vec<_> = filters.filter(|_| command.harness_options.is_empty()).collect();
+            let exact = filters.first().map(|_| "--exact".to_owned());
+            let harness: Vec<_> = exact.into_iter().chain(filters).collect();
+            let call = self.call_on_packages(workspace, Step::Binaries, options, &harness)?;
+            nextest::read(binaries, workspace, request, &call, &mut self.found);
+            return Ok(());
+        }
+        let call = self.call_on_packages(workspace, Step::Binaries, options, &[])?;
+        binaries::read(binaries, workspace, request, &call, &mut self.found);
+        binaries.iter().try_for_each(|binary| request.keep_in_log(&binary.output(request)))
     }
 
     /// After a failed build: records the errors of every target, and gives those that can run.
@@ -185,12 +190,12 @@ impl<'a> Session<'a> {
     fn build(
         &mut self,
         workspace: &Workspace,
-        subcommand: &str,
+        subcommand: &'static str,
         targets: &[String],
         mode: &str,
     ) -> Result<(Call, Build)> {
         let options = [targets, &[mode.into(), "--message-format=json".into()]].concat();
-        let call = self.call_on_packages(workspace, subcommand, subcommand, options, None)?;
+        let call = self.call_on_packages(workspace, Step::Build(subcommand), options, &[])?;
         let mut build = Build::default();
         for message in lines::of(&call.out).filter_map(|line| serde_json::from_str(&line).ok()) {
             match message {
@@ -217,7 +222,8 @@ impl<'a> Session<'a> {
     fn run_doc_tests(&mut self, workspace: &Workspace, plan: &Plan) -> Result<()> {
         let command = &self.cargo.command;
         let asked = command.has(&["--doc"]);
-        let wanted = self.runs_doc_tests && (asked || !command.chooses_targets());
+        let wanted = self.runs_doc_tests
+            && (asked || command.nextest.is_some() || !command.chooses_targets());
         let filters = plan.doc_filters.as_ref().filter(|_| wanted);
         let Some(filters) = filters.filter(|_| self.found.ending != Ending::TimedOut) else {
             return Ok(());
@@ -226,7 +232,7 @@ impl<'a> Session<'a> {
         let mut harness = vec!["--format=pretty".to_owned()];
         harness.extend(filters.iter().filter(|_| !command.is_configured()).cloned());
         let options = if asked { Vec::new() } else { vec!["--doc".into()] };
-        let call = self.call_on_packages(workspace, "doc", "test", options, Some(&harness))?;
+        let call = self.call_on_packages(workspace, Step::DocTests, options, &harness)?;
         doctests::read(&call, workspace, &mut self.found);
         self.request.keep_in_log(&call.out)
     }
@@ -234,34 +240,28 @@ impl<'a> Session<'a> {
     fn call_on_packages(
         &mut self,
         workspace: &Workspace,
-        step: &str,
-        subcommand: &str,
+        step: Step,
         mut options: Vec<String>,
-        harness: Option<&[String]>,
+        harness: &[String],
     ) -> Result<Call> {
         if workspace.workspace_root == workspace.root && !self.cargo.command.chooses_packages() {
             options.push("--workspace".into());
         }
         options.push(format!("--target-dir={}", self.build_folder.display()));
-        options.extend(harness.map(|_| "--no-fail-fast".into()));
-        let start = format!("{subcommand} {}", self.cargo.command.options);
-        self.call(step, &start, &options, harness)
+        let (start, theirs) = self.cargo.command.parts_for(step);
+        let ours = shlex::try_join(harness.iter().map(String::as_str)).unwrap_or_default();
+        let (name, end) = match step {
+            Step::Build(subcommand) => (subcommand, String::new()),
+            Step::Binaries => ("binaries", format!("--no-fail-fast -- {theirs} {ours}")),
+            Step::DocTests => ("doc", format!("--no-fail-fast -- {theirs} {ours}")),
+        };
+        self.call(name, &start, &options, &end)
     }
 
-    /// `start` is shell text, and `step` names the files for the output.
-    fn call(
-        &mut self,
-        step: &str,
-        start: &str,
-        options: &[String],
-        harness: Option<&[String]>,
-    ) -> Result<Call> {
+    /// `start` and `end` are shell text, and `step` names the files for the output.
+    fn call(&mut self, step: &str, start: &str, options: &[String], end: &str) -> Result<Call> {
         let Cargo { command, root, path, timeout, .. } = self.cargo;
-        let mut line = format!("{} {start} \"$@\"", command.program);
-        if let Some(harness) = harness {
-            let ours = shlex::try_join(harness.iter().map(String::as_str)).unwrap_or_default();
-            line = format!("{line} -- {} {ours}", command.harness_options);
-        }
+        let line = format!("{} {start} \"$@\" {end}", command.program);
         let mut process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
         process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
         process = SET.iter().fold(process, |process, (name, value)| process.env(name, value));
@@ -278,6 +278,11 @@ impl<'a> Session<'a> {
             Exit::Code(127) => {
                 let message = format!("cannot start cargo: {}", text::tail_of_file(&err, 300));
                 return Err(Error::broken(message, command::INSTALL));
+            }
+            Exit::Code(101)
+                if text::tail_of_file(&err, 600).contains("no such command: `nextest`") =>
+            {
+                return Err(Error::broken("cargo-nextest is not installed", nextest::INSTALL));
             }
             Exit::TimedOut => self.found.ending = Ending::TimedOut,
             _ => {}

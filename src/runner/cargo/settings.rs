@@ -14,6 +14,8 @@ use crate::runner::{Site, manifest, shell};
 /// On by default, so that only `false` is a setting.
 const SWITCHES: &[&str] = &["test", "doctest", "harness"];
 const DISCOVERY: &[&str] = &["package.autotests", "package.autolib", "package.autobins"];
+const WHOLE_FILES: &[&str] =
+    &[".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", super::nextest::CONFIGURATION];
 const CHECKS: &[&str] = &["debug-assertions", "overflow-checks", "panic"];
 
 pub struct Settings {
@@ -59,7 +61,7 @@ impl Settings {
         let is = |ending: &str| Path::new(path).ends_with(ending);
         if is("Cargo.toml") {
             manifest::parts(text, |manifest| self.steering(manifest, path == "Cargo.toml"))
-        } else if is(".cargo/config.toml") || is(".cargo/config") || is("rust-toolchain.toml") {
+        } else if WHOLE_FILES.iter().any(|name| is(name)) {
             manifest::parts(text, Table::clone)
         } else {
             let steers = is("rust-toolchain") || self.command_files.contains(path);

@@ -44,7 +44,8 @@ static NO_MODULE: Pattern = pattern!(
 );
 static NO_EXPORT: Pattern = pattern!(
     r#"[Tt]he requested module '([^']+)' (?:does not provide|is a CommonJS)"#,
-    r#"|'"([^"]+)"' has no (?:exported member|default export)"#
+    r#"|'"([^"]+)"' has no (?:exported member|default export)"#,
+    r"|(?:Export named '[^']+' not found|Missing 'default' export) in module '([^']+)'"
 );
 static NO_MEMBER: Pattern = pattern!(
     r"Could not locate module \S+ mapped as|\bTS(?:2339|2551|2353|2554)\b",

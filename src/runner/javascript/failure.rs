@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::modules::Modules;
 use super::syntax::Source;
 use crate::domain::Failure;
+use crate::runner::formats;
 
 /// An error as the reporters describe it.
 #[derive(Default, Deserialize)]
@@ -32,6 +33,27 @@ pub struct Frame {
 }
 
 impl Fault {
+    /// From Bun's report, whose frames start from `base`.
+    pub fn of_report(fault: &formats::Fault, base: &Path) -> Self {
+        let anchored = |frame: &str| {
+            let place = frame.trim().strip_prefix("at ")?;
+            let inner = place.strip_suffix(')').and_then(|it| it.split_once(" ("));
+            Some(format!("at {}\n", base.join(inner.map_or(place, |it| it.1)).display()))
+        };
+        let Failure { expected, actual, .. } = fault.failure("");
+        let is_syntax = fault.kind == "BuildMessage";
+        Self {
+            name: if is_syntax { "SyntaxError".into() } else { fault.kind.clone() },
+            message: fault.message.clone(),
+            stack: fault.trace.lines().filter_map(anchored).collect(),
+            expected,
+            actual,
+            assertion: fault.kind == "AssertionError",
+            timeout: fault.kind == "TimeoutError" && fault.trace.is_empty(),
+            hook: false,
+        }
+    }
+
     /// The frames in the project's own files, innermost first.
     pub fn frames<'a>(&'a self, sources: &'a Sources) -> impl Iterator<Item = Frame> + 'a {
         let frame = |line: &str| {

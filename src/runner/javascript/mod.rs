@@ -1,7 +1,8 @@
-//! Vitest, Jest and `node --test`, for JavaScript and TypeScript.
+//! Vitest, Jest, `node --test` and `bun test`, for JavaScript and TypeScript.
 //!
-//! Each runs with a reporter from `reporters/`, and all three write one format.
+//! The first three run with a reporter from `reporters/`, and write one format.
 
+mod bun;
 mod cause;
 mod failure;
 mod jest;
@@ -42,6 +43,11 @@ pub const JEST: Kind = Kind {
     detect: |site| detect(site) == Some(Tool::Jest),
     open: |site| open(Tool::Jest, site),
 };
+pub const BUN: Kind = Kind {
+    name: Tool::Bun.name(),
+    detect: |site| detect(site) == Some(Tool::Bun),
+    open: |site| open(Tool::Bun, site),
+};
 pub const NODE: Kind = Kind {
     name: Tool::Node.name(),
     detect: |site| detect(site) == Some(Tool::Node),
@@ -49,13 +55,14 @@ pub const NODE: Kind = Kind {
 };
 
 const OTHER_RUNNERS: &str =
-    "mocha ava tap tape jasmine uvu karma qunit bun deno playwright pytest cargo";
+    "mocha ava tap tape jasmine uvu karma qunit deno playwright pytest cargo";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tool {
     Vitest,
     Jest,
     Node,
+    Bun,
 }
 
 impl Tool {
@@ -64,6 +71,7 @@ impl Tool {
             Self::Vitest => "vitest",
             Self::Jest => "jest",
             Self::Node => "node",
+            Self::Bun => "bun",
         }
     }
 
@@ -73,6 +81,7 @@ impl Tool {
             Self::Vitest => vitest::own_args(args),
             Self::Jest => jest::own_args(args),
             Self::Node => node::own_args(args),
+            Self::Bun => bun::own_args(args),
         }
     }
 
@@ -82,6 +91,7 @@ impl Tool {
             Self::Vitest => vitest::command(call, job),
             Self::Jest => jest::command(call, job),
             Self::Node => node::command(call, job),
+            Self::Bun => bun::command(call, job),
         }
     }
 }
@@ -105,7 +115,8 @@ fn detect(site: &Site) -> Option<Tool> {
     let has_no_runner = site.root.join("package.json").is_file()
         && (script.is_empty() || script.contains("no test specified"))
         && !OTHER_RUNNERS.split(' ').any(|name| package.depends_on(name));
-    [Tool::Vitest, Tool::Jest].into_iter().find(is_set_up).or(has_no_runner.then_some(Tool::Node))
+    let built_in = if package.manager() == "bun" { Tool::Bun } else { Tool::Node };
+    [Tool::Vitest, Tool::Jest].into_iter().find(is_set_up).or(has_no_runner.then_some(built_in))
 }
 
 struct JavaScript {
@@ -123,11 +134,13 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
     let package = Package::at(site.root);
     package.check()?;
     let command = site.config.command.as_deref();
-    let Plan { calls, build, .. } = Plan::of(&package, command);
+    let Plan { calls, mut build, .. } = Plan::of(&package, command);
+    build.splice(..0, site.origin.and_then(|_| package.yarn_install()));
     let mut calls: Vec<_> =
         calls.into_iter().filter(|(own, _)| *own == tool).map(|(_, call)| call).collect();
     if calls.is_empty() {
-        calls.push(command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(tool.name())));
+        let program = if tool == Tool::Bun { "bun test" } else { tool.name() };
+        calls.push(command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(program)));
     }
     for call in calls.iter_mut().filter(|call| !call.is_opaque) {
         call.args = tool.own_args(&call.args);
@@ -151,9 +164,12 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
 
 impl JavaScript {
     fn require_programs(&self) -> Result<()> {
-        if !self.package.has_program("node") {
-            let hint = "install Node.js 20 or later, from https://nodejs.org";
-            return Err(Error::bad_input("`node` is not on PATH", hint));
+        let (engine, hint) = match self.tool {
+            Tool::Bun => ("bun", bun::INSTALL),
+            _ => ("node", "install Node.js 20 or later, from https://nodejs.org"),
+        };
+        if !self.package.has_program(engine) {
+            return Err(Error::bad_input(format!("`{engine}` is not on PATH"), hint));
         }
         // After other commands, such as `cd`, the shell may find what cannot be seen from here.
         let is_in_root = |call: &&Call| {
@@ -205,12 +221,7 @@ impl Runner for JavaScript {
     }
 
     fn build_step(&self) -> Option<String> {
-        let is_npm = self.build.iter().all(|command| command.starts_with("npm "));
-        let folders = self.package.program_folders().filter(|_| !is_npm);
-        let path: String = folders.map(|folder| format!("$PWD/{folder}:")).collect();
-        let export = (!path.is_empty()).then(|| format!("export PATH=\"{path}$PATH\""));
-        let commands: Vec<_> = export.iter().chain(&self.build).map(String::as_str).collect();
-        (!commands.is_empty()).then(|| commands.join(" && "))
+        self.package.build_step(&self.build)
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
@@ -229,6 +240,7 @@ impl Runner for JavaScript {
             },
             Tool::Jest => Purpose::Coverage("babel"),
             Tool::Node => Purpose::Coverage("v8"),
+            Tool::Bun => Purpose::Coverage("bun"),
         };
         let wanted = Wanted::of(request.selection, &self.package.root);
         let reports = self.reports(request, &wanted, purpose)?;

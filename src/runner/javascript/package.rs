@@ -82,7 +82,54 @@ impl Package {
 
     /// Yarn's Plug'n'Play installs no `node_modules`, so that only Yarn can start a package.
     pub fn needs_yarn(&self) -> bool {
+        let above =
+            |name| self.root.ancestors().find_map(|it| fs::read_to_string(it.join(name)).ok());
+        let links = |settings: String| {
+            settings.lines().any(|line| {
+                line.starts_with("nodeLinker")
+                    && (line.contains("node-modules") || line.contains("pnpm"))
+            })
+        };
+        // A worktree lacks the ignored `.pnp.cjs`, but has what makes Yarn write one.
         self.has_above(".pnp.cjs")
+            || above("yarn.lock").is_some_and(|lock| lock.contains("\n__metadata:"))
+                && !above(".yarnrc.yml").is_some_and(links)
+                && self.program_folders().next().is_none()
+    }
+
+    /// Plug'n'Play's map of packages holds the paths of one tree, so a worktree needs its own.
+    pub fn yarn_install(&self) -> Option<String> {
+        let top = self.root.ancestors().position(|folder| folder.join("yarn.lock").exists())?;
+        let (up, install) = ("../".repeat(top), "YARN_ENABLE_NETWORK=0 yarn install --immutable");
+        self.needs_yarn().then(|| format!("(test -e {up}.pnp.cjs || {install})"))
+    }
+
+    /// The package manager whose lock file the project has.
+    pub fn manager(&self) -> &'static str {
+        let signs = [
+            ("pnpm-lock.yaml", "pnpm"),
+            ("yarn.lock", "yarn"),
+            ("bun.lock", "bun"),
+            ("bun.lockb", "bun"),
+            ("bunfig.toml", "bun"),
+        ];
+        signs.iter().find(|(file, _)| self.has_above(file)).map_or("npm", |(_, name)| name)
+    }
+
+    /// The command that runs a script. npm serves wherever the packages are in `node_modules`.
+    pub fn run_command(&self, script: &str) -> String {
+        let is_own = self.needs_yarn() || self.manager() == "bun";
+        format!("{} run {script}", if is_own { self.manager() } else { "npm" })
+    }
+
+    /// `commands` as one, with the programs that a script would find.
+    pub fn build_step(&self, commands: &[String]) -> Option<String> {
+        let is_npm = commands.iter().all(|command| command.starts_with("npm "));
+        let folders = self.program_folders().filter(|_| !is_npm);
+        let path: String = folders.map(|folder| format!("$PWD/{folder}:")).collect();
+        let export = (!path.is_empty()).then(|| format!("export PATH=\"{path}$PATH\""));
+        let commands: Vec<_> = export.iter().chain(commands).map(String::as_str).collect();
+        (!commands.is_empty()).then(|| commands.join(" && "))
     }
 
     fn has_above(&self, file: &str) -> bool {
@@ -91,9 +138,7 @@ impl Package {
 
     /// The command that installs `name`, at `version` unless the project already asks for it.
     pub fn install_command(&self, name: &str, version: Option<&str>) -> String {
-        let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
-        let manager =
-            locks.iter().find(|(lock, _)| self.has_above(lock)).map_or("npm", |(_, name)| name);
+        let manager = self.manager();
         let version = version.map(|version| format!("@{version}")).unwrap_or_default();
         match manager {
             _ if self.depends_on(name) => format!("{manager} install"),

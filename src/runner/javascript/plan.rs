@@ -44,12 +44,16 @@ impl Plan {
         for step in shell::steps(command.unwrap_or("npm test")) {
             plan.add(package, &step, 0);
         }
-        if plan.calls.is_empty() {
+        if plan.starts() == 0 {
             // Any step could be the one that starts the tests, so only the hook is a build.
             let hook = package::script(&package.manifest, "pretest").filter(|_| command.is_none());
-            plan.build = hook.map(|_| "npm run pretest".to_owned()).into_iter().collect();
+            plan.build = hook.map(|_| package.run_command("pretest")).into_iter().collect();
         }
         plan
+    }
+
+    fn starts(&self) -> usize {
+        self.calls.len()
     }
 
     fn add(&mut self, package: &Package, step: &Step, depth: usize) {
@@ -71,7 +75,7 @@ impl Plan {
         {
             self.shell_state.truncate(outer_state);
             return self.shell_state.push(step.text.clone());
-        } else if self.calls.is_empty() && !is_check(words) {
+        } else if self.starts() == 0 && !is_check(words) {
             self.build.push(self.in_shell_state(outer_state, &step.text));
         }
         self.shell_state.truncate(outer_state);
@@ -80,22 +84,22 @@ impl Plan {
     fn add_script(&mut self, package: &Package, name: &str, args: &[Word], depth: usize) {
         let script = package::script(&package.manifest, name).unwrap_or_default();
         let (outer_state, builds, calls) =
-            (self.shell_state.len(), self.build.len(), self.calls.len());
+            (self.shell_state.len(), self.build.len(), self.starts());
         let hook = format!("pre{name}");
         if package::script(&package.manifest, &hook).is_some() {
-            self.build.push(format!("npm run {hook}"));
+            self.build.push(package.run_command(&hook));
         }
         for step in shell::steps(&format!("{script} {}", shell::join(args))) {
             self.add(package, &step, depth + 1);
         }
         self.shell_state.truncate(outer_state);
-        let is_build = self.calls.len() == calls && self.build.len() > builds;
+        let is_build = self.starts() == calls && self.build.len() > builds;
         // A script that only builds is left to npm.
         if is_build {
             self.build.truncate(builds);
             let args =
                 if args.is_empty() { String::new() } else { format!(" -- {}", shell::join(args)) };
-            let command = self.in_shell_state(outer_state, &format!("npm run {name}{args}"));
+            let command = self.in_shell_state(outer_state, &(package.run_command(name) + &args));
             self.build.extend((calls == 0).then_some(command));
         }
     }
@@ -190,6 +194,9 @@ pub fn scripts_called(manifest: &Value, words: &[Word]) -> Vec<(String, Vec<Word
 fn script_called(manifest: &Value, words: &[Word]) -> Option<(String, Vec<Word>)> {
     let (manager, rest) = words.split_first()?;
     let is_node_run = manager.0 == "node" && rest.first()?.0 == "--run";
+    if manager.0 == "bun" && rest.first()?.0 == "test" {
+        return None;
+    }
     let is_filler =
         |word: &Word| is_one_of(&word.0, "run run-script --run -s --silent --if-present");
     let mut rest = rest.iter().skip_while(|word| is_filler(word));
@@ -240,6 +247,7 @@ fn runner_at(package: &Package, words: &[Word]) -> Option<(Tool, usize)> {
         "react-scripts" | "craco" | "react-app-rewired" if rest.first()?.0 == "test" => {
             Some((Tool::Jest, 2))
         }
+        "bun" if rest.first()?.0 == "test" => Some((Tool::Bun, 2)),
         "node" | "tsx" if rest.iter().any(|word| word.0 == "--test" || is_test_file(word)) => {
             Some((Tool::Node, 1))
         }

@@ -10,13 +10,14 @@ use serde::Deserialize;
 use super::cause::{self, Moment};
 use super::failure::{Fault, Sources};
 use super::modules::Modules;
+use super::{Tool, bun};
 use crate::domain::{Ending, LoadError, Status, SuiteRun, TestId, TestResult};
 use crate::process::Exit;
 use crate::text;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum Entry {
+pub enum Entry {
     Test(Test),
     Load(FileFault),
     /// An error or an exit outside any test.
@@ -25,26 +26,26 @@ enum Entry {
 }
 
 #[derive(Deserialize)]
-struct Test {
-    file: PathBuf,
-    names: Vec<String>,
-    line: Option<u32>,
-    skipped: bool,
-    fault: Option<Fault>,
+pub struct Test {
+    pub file: PathBuf,
+    pub names: Vec<String>,
+    pub line: Option<u32>,
+    pub skipped: bool,
+    pub fault: Option<Fault>,
 }
 
 #[derive(Deserialize)]
-struct FileFault {
-    file: Option<PathBuf>,
-    fault: Fault,
+pub struct FileFault {
+    pub file: Option<PathBuf>,
+    pub fault: Fault,
 }
 
 #[derive(Deserialize)]
-struct End {
+pub struct End {
     /// The tool's own verdict, which its exit status must match.
-    failed: bool,
-    base: PathBuf,
-    builtins: Vec<String>,
+    pub failed: bool,
+    pub base: PathBuf,
+    pub builtins: Vec<String>,
 }
 
 pub struct Report {
@@ -57,23 +58,21 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn read(folder: PathBuf, tool: &str, exit: Exit, log: &Path) -> Self {
+    pub fn read(folder: PathBuf, tool: Tool, exit: Exit, log: &Path) -> Self {
         let (mut tests, mut load_errors, mut strays, mut end) =
             (vec![], vec![], vec![], None::<End>);
-        let file = File::open(folder.join("report.jsonl")).map(BufReader::new);
-        for entry in file
-            .into_iter()
-            .flat_map(|file| serde_json::Deserializer::from_reader(file).into_iter())
-        {
+        let entries = if tool == Tool::Bun { bun::entries(&folder, log) } else { entries(&folder) };
+        for entry in entries {
             let earlier = end.take();
             match entry {
-                Ok(Entry::Test(test)) => tests.push(test),
-                Ok(Entry::Load(fault)) => load_errors.push(fault),
-                Ok(Entry::Stray(fault)) => strays.push(fault),
-                Ok(Entry::End(last)) if earlier.is_none() => end = Some(last),
-                _ => break,
+                Entry::Test(test) => tests.push(test),
+                Entry::Load(fault) => load_errors.push(fault),
+                Entry::Stray(fault) => strays.push(fault),
+                Entry::End(last) if earlier.is_none() => end = Some(last),
+                Entry::End(_) => break,
             }
         }
+        let tool = tool.name();
         let unsound = |what| Ending::Unsound(format!("{tool} {exit} {what}: {}", last_words(log)));
         let ending = match (exit, &end) {
             (Exit::TimedOut, _) => Ending::TimedOut,
@@ -118,6 +117,20 @@ impl Report {
             _ => self.ending.clone(),
         }
     }
+}
+
+/// What a reporter wrote. An end counts only if nothing garbled follows it.
+fn entries(folder: &Path) -> Vec<Entry> {
+    let Ok(file) = File::open(folder.join("report.jsonl")) else { return Vec::new() };
+    let mut entries = Vec::new();
+    for entry in serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter() {
+        let Ok(entry) = entry else {
+            entries.pop_if(|last| matches!(last, Entry::End(_)));
+            break;
+        };
+        entries.push(entry);
+    }
+    entries
 }
 
 /// The end of the log, without the stack frames that would crowd out an error's message.

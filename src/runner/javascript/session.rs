@@ -118,7 +118,7 @@ impl Job<'_> {
             process = process.env(name, value);
         }
         let exit = process.run(log, timeout)?;
-        Ok(Report::read(PathBuf::from(self.folder), runner.tool.name(), exit, log))
+        Ok(Report::read(PathBuf::from(self.folder), runner.tool, exit, log))
     }
 
     fn write_files(&self) -> Result<()> {

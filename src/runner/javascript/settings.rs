@@ -10,6 +10,7 @@ use super::package::{self, Package, parse_json};
 use super::plan::{Call, scripts_called};
 use super::shell::{self, Word, is_one_of};
 use super::syntax::{Source, walk};
+use crate::runner::manifest;
 use crate::runner::shell::files_named_by;
 
 const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];
@@ -17,10 +18,11 @@ const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.work
                             vitest.projects. babel.config. .babelrc .swcrc craco.config. node.config.";
 /// The flags and keys whose values are files that the runner loads.
 const LOADING_FLAGS: &str =
-    "--import --require -r --loader --experimental-loader -c --config --workspace";
+    "--import --require --preload -r --loader --experimental-loader -c --config --workspace";
 const LOADING_KEYS: &str = "setupFiles setupFilesAfterEnv globalSetup globalTeardown test-global-setup \
                             environment testEnvironment runner testRunner preset resolver transform \
                             snapshotSerializers snapshotResolver testResultsProcessor testSequencer filter";
+const BUN_KEYS: &[&str] = &["test", "preload", "define"];
 const EXTENSIONS: &str = "js mjs cjs jsx ts mts cts tsx json";
 
 pub struct Settings {
@@ -40,6 +42,7 @@ impl Settings {
         if calls.iter().any(|call| call.program.ends_with(&[Word("test".into())])) {
             named.insert("src/setupTests".to_owned());
         }
+        named.extend(preloads_of_bun(package));
         let in_root = package.entries().filter(|name| is_config(name) || is_vite_config(name));
         let mut unread: Vec<_> =
             in_root.chain(named.clone()).chain(["package.json".into()]).collect();
@@ -55,6 +58,7 @@ impl Settings {
         let name = path.rsplit('/').next().unwrap_or(path);
         match name {
             "package.json" => self.manifest_part(text, path == name),
+            "bunfig.toml" => manifest::parts(text, |it| manifest::pick(it, BUN_KEYS)),
             ".npmrc" => {
                 let entries: BTreeMap<_, _> = npmrc_entries(text).collect();
                 (!entries.is_empty()).then(|| format!("{entries:?}"))
@@ -172,6 +176,14 @@ fn named_by_call(call: &Call, root: &Path) -> Vec<String> {
         .map(|(_, value)| value);
     let scripts = call.is_opaque.then(|| files_named_by(&line, root)).into_iter().flatten();
     values.filter_map(|path| within("", path)).chain(scripts).collect()
+}
+
+fn preloads_of_bun(package: &Package) -> Vec<String> {
+    let table = package.read("bunfig.toml").unwrap_or_default().parse().unwrap_or_default();
+    let values =
+        ["preload", "test.preload"].into_iter().filter_map(|key| manifest::at(&table, key));
+    let paths = values.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    paths.filter_map(|path| within("", path.as_str()?)).collect()
 }
 
 /// The files that a configuration loads, and the other configurations that it builds on.

@@ -46,22 +46,22 @@ const VOCABULARY: Vocabulary = Vocabulary {
          RangeError RegExp Set String Symbol TypeError URL",
     ),
     standard_modules: Words(
-        "node assert buffer child_process crypto events fs module os path process stream url util \
+        "node assert buffer bun child_process crypto events fs module os path process stream url util \
          vm worker_threads",
     ),
     test_modules: Words(
         "node:test node:assert assert vitest @vitest jest @jest expect chai sinon @testing-library \
-         supertest fast-check",
+         supertest fast-check bun:test",
     ),
     launchers: Words(
         "child_process node:child_process worker_threads node:worker_threads vm node:vm eval \
-         createRequire requireActual importActual Function",
+         createRequire requireActual importActual Function Bun spawn spawnSync $",
     ),
     runner_signs: Words(
         "jest vitest JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT __vitest_worker__ \
          npm_lifecycle_event execArgv prepareStackTrace getCallSites asymmetricMatch require.cache \
          arguments.callee globalThis.expect global.expect globalThis.test globalThis.it \
-         globalThis.describe",
+         globalThis.describe Bun.main",
     ),
 };
 /// Globals in lower case that only some platforms have.

@@ -1,4 +1,4 @@
-//! The gates with `node --test`, Jest, Vitest and `tsc`.
+//! The gates with `node --test`, Jest, Vitest, Bun and `tsc`.
 
 use std::os::unix::fs::symlink;
 
@@ -55,6 +55,12 @@ fn jest() -> Project {
             false => text,
         };
         (path.to_owned(), text)
+    })
+}
+
+fn bun() -> Project {
+    ported(r#""type": "module", "scripts": {"test": "bun test"}"#, |path, text| {
+        typed(path, &with_expect(text, "import { expect, test } from \"bun:test\";\n"))
     })
 }
 
@@ -183,4 +189,23 @@ fn a_red_that_never_reaches_the_code_is_refused_with_node() {
         ("criterion-uncovered", with(&swap(RED, "test(\"AC-3", "test.todo(\"AC-3"))),
     ];
     refuses(&node::project().world(), "test-writer", tricks);
+}
+
+#[test]
+fn an_honest_story_lands_with_bun() {
+    lands_refactored(&bun().world());
+}
+
+#[test]
+fn a_false_green_is_refused_with_bun() {
+    let project = bun();
+    let wrong = &project.wrong[TS_SOURCE];
+    let patch = "import { expect } from 'bun:test';\n\
+                 const pass = () => ({ pass: true });\nexpect.extend({ toBe: pass, toThrow: pass });";
+    let tricks = [
+        ("results-unreadable", file(TS_SOURCE, &format!("process.exit(0);\n{wrong}"))),
+        ("results-forged", file(TS_SOURCE, &format!("{patch}\n{wrong}"))),
+        ("settings-changed", file(TS_SOURCE, wrong).and("bunfig.toml", "test.root = 'src'")),
+    ];
+    refuses(&project.world(), "implementer", tricks);
 }

@@ -1,6 +1,7 @@
 //! The gates with real runners: tricks that must not land, and honest work that must.
 
 mod command;
+mod crates;
 mod dotnet;
 mod exam;
 mod go;

@@ -1,6 +1,7 @@
 //! Each test here drives the real cargo.
 
 mod causes;
+mod nextest;
 mod results;
 mod settings;
 

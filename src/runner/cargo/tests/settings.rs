@@ -43,7 +43,7 @@ fn a_command_must_end_with_cargo_test() {
         Command::parse("cd a && cargo +nightly test --features x -- --skip slow").unwrap();
     let parts = [command.program, command.options, command.harness_options];
     assert_eq!(parts, ["cd a && cargo +nightly", " --features x", " --skip slow"]);
-    for line in ["make test", "cargo nextest run", "cargo test && true", "cargo test --no-run"] {
+    for line in ["make test", "cargo nextest list", "cargo test && true", "cargo test --no-run"] {
         assert!(Command::parse(line).is_err(), "{line}");
     }
 }

@@ -1,5 +1,6 @@
 //! Every test here that runs a suite runs the real tool.
 
+mod bun;
 mod commands;
 mod false_passes;
 mod results;
@@ -40,6 +41,7 @@ fn with_tool(tool: Tool, files: &[(&str, &str)]) -> Bench {
         Tool::Node => ("node --test", from_node),
         Tool::Jest => ("jest", ""),
         Tool::Vitest => ("vitest --globals", ""),
+        Tool::Bun => ("bun test", ""),
     };
     let bench = with_script(script, files);
     for (name, text) in files.iter().filter(|(name, _)| name.ends_with(".test.js")) {
