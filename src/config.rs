@@ -3,6 +3,7 @@
 mod cover;
 mod fix;
 mod schema;
+mod suites;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -44,10 +45,11 @@ pub struct Config {
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self> {
-        let config: Self = toml::from_str(text).map_err(|fault| {
+        let mut config: Self = toml::from_str(text).map_err(|fault| {
             let line = line_at(text, fault.span());
             Error::bad_input(fault.message().trim(), hint_for(fault.message())).at(FILE, line)
         })?;
+        config.test.share_with_suites();
         match config.fault() {
             Some((key, message, hint)) => {
                 Err(Error::bad_input(message, hint).at(FILE, line_of(text, &key)))
@@ -71,8 +73,11 @@ impl Config {
         self.roles.get(role.name()).or_else(tier).map(String::as_str)
     }
 
-    /// What the types alone let through: the text to look for, the fault and the way out.
-    fn fault(&self) -> Option<(String, String, String)> {
+    /// What the types alone let through.
+    fn fault(&self) -> Option<Fault> {
+        if let Some(fault) = self.test.suites_fault() {
+            return Some(fault);
+        }
         let roles = role_keys();
         if let Some(name) = self.roles.keys().find(|name| !roles.contains(&name.as_str())) {
             let hint = match text::nearest(name, roles.iter().copied()) {
@@ -111,8 +116,11 @@ impl Config {
             ("commit_timeout", self.budget.commit_timeout.as_secs_f64()),
             ("max_cost", self.budget.max_cost.unwrap_or(1.0)),
         ];
-        let (key, _) =
-            limits.into_iter().find(|(_, limit)| !(limit.is_finite() && *limit > 0.0))?;
+        let of_suites = self.test.suites.values().map(|it| ("timeout", it.timeout.as_secs_f64()));
+        let (key, _) = limits
+            .into_iter()
+            .chain(of_suites)
+            .find(|(_, limit)| !(limit.is_finite() && *limit > 0.0))?;
         Some((
             key.into(),
             format!("`{key}` must be above zero"),
@@ -120,6 +128,9 @@ impl Config {
         ))
     }
 }
+
+/// The text to look for in the file, what is wrong, and the way out.
+type Fault = (String, String, String);
 
 pub const STRONG_TIER: &str = "strong";
 
@@ -180,6 +191,10 @@ pub struct TestConfig {
     pub coverage_command: Option<String>,
     /// Whether coverage of the changed code is measured.
     pub coverage: bool,
+    /// Several suites by name, all judged together. Each takes the keys of `[test]`.
+    pub suites: BTreeMap<String, TestConfig>,
+    /// For one of `suites`: its folder, from the project root.
+    pub root: Option<String>,
 }
 
 impl Default for TestConfig {
@@ -195,6 +210,8 @@ impl Default for TestConfig {
             coverage_reports: Vec::new(),
             coverage_command: None,
             coverage: true,
+            suites: BTreeMap::new(),
+            root: None,
         }
     }
 }

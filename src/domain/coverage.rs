@@ -20,3 +20,15 @@ pub struct FileCoverage {
     /// Each way out of a branching line, and whether it was taken. Empty if the tool cannot tell.
     pub branches: Vec<(u32, bool)>,
 }
+
+impl FileCoverage {
+    /// Adds what another run of the same file executed.
+    pub fn absorb(&mut self, other: Self) {
+        other.lines.into_iter().for_each(|(line, ran)| *self.lines.entry(line).or_default() |= ran);
+        if self.branches.is_empty() {
+            self.branches = other.branches;
+        } else if self.branches.len() == other.branches.len() {
+            self.branches.iter_mut().zip(other.branches).for_each(|(own, it)| own.1 |= it.1);
+        }
+    }
+}

@@ -31,6 +31,11 @@ impl SuiteRun {
     pub fn failed(&self) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().filter(|test| test.failure().is_some())
     }
+
+    /// The load errors that left a suite without any result.
+    pub fn standstills(&self) -> impl Iterator<Item = &LoadError> {
+        self.load_errors.iter().filter(|error| self.tests.is_empty() || error.suite().is_some())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +98,14 @@ pub struct LoadError {
     pub file: Option<String>,
     pub cause: Cause,
     pub failure: Failure,
+}
+
+impl LoadError {
+    /// Among several suites, an error that concerns all of one has its folder for a file.
+    pub fn suite(&self) -> Option<&str> {
+        let folder = self.file.as_deref().filter(|file| file.ends_with('/'));
+        folder.map(|folder| folder.trim_start_matches("./"))
+    }
 }
 
 /// Why a test failed, as far as red needs to know.

@@ -65,8 +65,11 @@ fn gap(proof: &CriterionProof) -> Option<Finding> {
 
 /// The words of each line that describes the test. Its file's name is not one of them.
 fn labels(target: &Target, cases: &[Case], edits: &[Edit]) -> Vec<Vec<String>> {
-    let own_id =
-        target.file.as_ref().and_then(|file| target.id.strip_prefix(file)).unwrap_or(&target.id);
+    let own_id = target
+        .file
+        .as_ref()
+        .and_then(|file| target.id.split_once(file))
+        .map_or(&*target.id, |it| it.1);
     let written =
         cases.iter().filter(|case| target.is_from(case)).flat_map(|case| case.test.labels.lines());
     written.chain(unread::labels(target, edits)).chain([own_id]).map(words).collect()

@@ -108,6 +108,7 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
     // pytest loads each test file on its own, where a compiler stops at any of them.
     let stands_alone = |path: &str| path.ends_with(".py") && !path.ends_with("conftest.py");
     let is_shared = |error: &&LoadError| match error.file.as_deref() {
+        _ if let Some(suite) = error.suite() => file.is_none_or(|it| it.starts_with(suite)),
         Some(path) if stands_alone(path) => false,
         // A .NET project is compiled whole, while the others still run.
         Some(path) if path.ends_with(".cs") => true,
@@ -125,7 +126,9 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
 /// The files that do not load in `run` and did in `before`.
 fn new_load_errors<'r>(run: &'r SuiteRun, before: &SuiteRun) -> Vec<&'r LoadError> {
     let is_old = |error: &LoadError| {
-        !run.tests.is_empty() && before.load_errors.iter().any(|old| old.file == error.file)
+        !run.tests.is_empty()
+            && error.suite().is_none()
+            && before.load_errors.iter().any(|old| old.file == error.file)
     };
     run.load_errors.iter().filter(|error| !is_old(error)).collect()
 }

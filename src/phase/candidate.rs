@@ -102,7 +102,8 @@ fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate
         let Some(command) = session.runner()?.lock_step(&lock) else { continue };
         session.show(&stage.commit, &candidate.tree)?;
         // If it fails, the tests do too, and give the better account.
-        session.run_check(command, Process::shell(command, &repo.root))?;
+        let file = repo.root.join(&lock);
+        session.run_check(command, Process::shell(command, file.parent().unwrap_or(&repo.root)))?;
         candidate.tree =
             repo.graft(&candidate.tree, &session.workspace.peek()?, |it| it == lock)?;
         session.workspace.show(&stage.commit, &candidate.tree)?;

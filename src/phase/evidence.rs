@@ -7,9 +7,7 @@ use super::{Session, Stage};
 use crate::domain::{Cause, Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::gate::{self, FileKind};
-use crate::process::Process;
-use crate::runner::{self, Request, Selection};
-use crate::text;
+use crate::runner::{Request, Selection, build_step};
 
 pub struct Tested {
     pub run: SuiteRun,
@@ -29,11 +27,9 @@ impl Session<'_> {
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
             let (run, touched, log) = self.run_tests(commit, tree, Selection::All, false)?;
-            let fault = run
-                .load_errors
-                .iter()
-                .find(|it| !matches!(it.cause, Cause::MissingOwnName | Cause::Stub));
-            let fault = fault.filter(|_| run.tests.is_empty()).map(|it| it.failure.message.clone());
+            let is_missing = |cause: &Cause| matches!(cause, Cause::MissingOwnName | Cause::Stub);
+            let fault = run.standstills().find(|it| !is_missing(&it.cause));
+            let fault = fault.map(|it| it.failure.message.clone());
             if let Some(why) =
                 gate::unsound(&run).map(|finding| finding.message).or(fault).filter(|_| must_work)
             {
@@ -154,16 +150,13 @@ impl Session<'_> {
     /// Does `work` after the build step, if there is one. A build that fails is handed over as the
     /// run that it prevents.
     fn built<T>(&self, log: &Path, work: impl FnOnce(Option<SuiteRun>) -> Result<T>) -> Result<T> {
-        let Some(command) = self.config.test.before.clone().or(self.runner()?.build_step()) else {
+        let (runner, root, config) = (self.runner()?, &self.repo().root, &self.config.test);
+        let command = config.before.clone().or(runner.build_step());
+        if command.is_none() && !runner.builds_as_it_runs() {
             return work(None);
-        };
-        self.workspace.leaving_no_build(|| {
-            let exit =
-                Process::shell(&command, &self.repo().root).run(log, self.config.test.timeout)?;
-            work((!exit.success()).then(|| {
-                runner::build_step::failed(&command, exit, &text::tail_of_file(log, 64 << 10))
-            }))
-        })
+        }
+        let build = |command: String| build_step::run(&command, root, log, config.timeout);
+        self.workspace.leaving_no_build(|| work(command.map(build).transpose()?.flatten()))
     }
 }
 

@@ -1,7 +1,11 @@
-//! A failed build step, told as the test run that it prevented.
+//! A build step, whose failure is told as the test run that it prevented.
+
+use std::path::Path;
+use std::time::Duration;
 
 use crate::domain::{Cause, Ending, Failure, LoadError, SuiteRun};
-use crate::process::Exit;
+use crate::error::Result;
+use crate::process::{Exit, Process};
 use crate::text;
 
 /// TypeScript's codes for an export, member, argument or property that does not exist yet, and
@@ -10,6 +14,14 @@ const MISSING_IN_TYPESCRIPT: &[&str] = &[
     "TS2305", "TS2306", "TS2339", "TS2353", "TS2459", "TS2551", "TS2554", "TS2614", "TS2724",
     "TS7006",
 ];
+
+/// `None` when it succeeds.
+pub fn run(command: &str, root: &Path, log: &Path, timeout: Duration) -> Result<Option<SuiteRun>> {
+    let earlier = log.metadata().map_or(0, |log| log.len());
+    let exit = Process::shell(command, root).run(log, timeout)?;
+    let own = log.metadata().map_or(0, |log| log.len().saturating_sub(earlier)).min(64 << 10);
+    Ok((!exit.success()).then(|| failed(command, exit, &text::tail_of_file(log, own as usize))))
+}
 
 pub fn failed(command: &str, exit: Exit, output: &str) -> SuiteRun {
     let diagnostics: Vec<_> =

@@ -14,6 +14,7 @@ mod lines;
 pub mod linters;
 mod manifest;
 pub mod packages;
+mod mixed;
 mod pytest;
 mod reported;
 mod shell;
@@ -83,13 +84,18 @@ pub trait Runner: Send + Sync {
         None
     }
 
+    /// Whether a run leaves the output of build steps that the runner takes by itself.
+    fn builds_as_it_runs(&self) -> bool {
+        false
+    }
+
     /// Globs for the tests, where the project's settings name others than the usual ones.
     fn test_paths(&self) -> &[String] {
         &[]
     }
 
     /// A command that brings `path` up to date with the manifests, if `path` is a lock file that
-    /// running the tests would rewrite.
+    /// running the tests would rewrite. It runs in that file's folder.
     fn lock_step(&self, _path: &str) -> Option<&'static str> {
         None
     }
@@ -135,6 +141,9 @@ const KINDS: &[Kind] = &[
 ];
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
+    if !site.config.suites.is_empty() {
+        return mixed::open(site);
+    }
     let named = site.config.runner.as_deref();
     let chosen =
         KINDS.iter().find(|kind| named.map_or_else(|| (kind.detect)(site), |n| n == kind.name));

@@ -162,13 +162,13 @@ fn caveats(session: &Session, range: &Range, edits: &[Edit]) -> Result<Vec<Findi
 /// Whether something other than the code kept tests from running.
 fn is_hampered(run: &SuiteRun) -> bool {
     let is_outside = |it: &LoadError| matches!(it.cause, Cause::Setup | Cause::UnknownLibrary(_));
-    gate::unsound(run).is_some() || run.tests.is_empty() && run.load_errors.iter().any(is_outside)
+    gate::unsound(run).is_some() || run.standstills().any(is_outside)
 }
 
 /// A suite that runs at neither end says nothing about the commits between them.
 fn require_a_working_suite(session: &Session, before: &SuiteRun, after: &SuiteRun) -> Result<()> {
     let fault = |run: &SuiteRun| {
-        let error = run.load_errors.first().filter(|_| run.tests.is_empty());
+        let error = run.standstills().next();
         gate::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
     };
     let Some(why) = fault(before).and(fault(after)) else { return Ok(()) };

@@ -39,7 +39,7 @@ fn typed(path: &str, text: &str) -> (String, String) {
     (path.strip_suffix(".js").map_or(path.to_owned(), |stem| format!("{stem}.ts")), text)
 }
 
-fn vitest() -> Project {
+pub(super) fn vitest() -> Project {
     ported(r#""type": "module", "scripts": {"test": "vitest"}"#, |path, text| {
         typed(path, &with_expect(text, "import { expect, test } from \"vitest\";\n"))
     })

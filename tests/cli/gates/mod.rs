@@ -8,6 +8,7 @@ mod go;
 mod green;
 mod java;
 mod javascript;
+mod mixed;
 mod old_tests;
 mod red;
 mod rust;
