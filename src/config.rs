@@ -30,6 +30,10 @@ pub struct Config {
     pub agent: Option<String>,
     /// An agent for one role, or as `strong` for those that judge.
     pub roles: BTreeMap<String, String>,
+    /// On Linux, runs agents and tests under bubblewrap.
+    pub sandbox: bool,
+    /// What they may write there besides the work tree and the usual caches.
+    pub sandbox_writable: Vec<String>,
     pub test: TestConfig,
     pub checks: Checks,
     pub worktree: WorktreeConfig,

@@ -21,7 +21,7 @@ pub use spec::check_form;
 
 use crate::config::Price;
 use crate::domain::{Role, Usage};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::process::redact;
 use spec::{Kind, Spec};
 
@@ -70,7 +70,7 @@ impl TurnFiles {
 
     fn write_report(&self, report: &serde_json::Value) -> Result<()> {
         let text = redact(&format!("{report:#}\n"));
-        std::fs::write(&self.output, text).cannot("write", &self.output)
+        crate::disk::write(&self.output, text)
     }
 }
 

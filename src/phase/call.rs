@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fence::{Fence, OpenTurn};
+use super::containment::open_folders;
 use super::handover::{Handover, clear_handovers};
 use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
@@ -125,6 +126,8 @@ impl Session<'_> {
             let folder = record.file_name().unwrap_or_default().to_string_lossy().into_owned();
             journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task, folder })?;
         }
+        let _frozen = self.freeze(&read_only, &project_files)?;
+        let _opened = open_folders(handovers.iter().filter_map(|it| it.files.output.parent()))?;
         let earlier_calls = journal.finished_calls(role);
         let play = |place: usize, handover: &mut Handover| {
             let played = agent.play(&Turn {
@@ -254,8 +257,10 @@ fn side_by_side<T: Send>(
     let Some((first, others)) = items.split_first_mut() else { return Ok(()) };
     thread::scope(|scope| {
         let work = &work;
-        let threads: Vec<_> =
-            (1..).zip(others).map(|(place, item)| scope.spawn(move || work(place, item))).collect();
+        let threads: Vec<_> = (1..)
+            .zip(others)
+            .map(|(place, item)| scope.spawn(process::as_this_thread(move || work(place, item))))
+            .collect();
         let crashed = |_| Err(Error::broken("an agent's thread crashed", "`provegreen resume`"));
         let own = work(0, first);
         threads.into_iter().map(|it| it.join().unwrap_or_else(crashed)).fold(own, Result::and)

@@ -114,6 +114,7 @@ fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate
 /// Hooks that mend files often fail to say so, and pass when run again.
 pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
     session.show(&stage.commit, &candidate.tree)?;
+    let _opened = session.open_git()?;
     for _ in 0..2 {
         let shown = candidate.tree.clone();
         let run = session.run_check("the pre-commit hook", session.workspace.pre_commit_hook()?)?;

@@ -54,7 +54,7 @@ impl Session<'_> {
         work: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         self.show(commit, tree)?;
-        let result = work()?;
+        let result = self.freeze_for_tests(tree).and_then(|_frozen| work())?;
         Ok((result, self.put_back("the tests or checks", commit, tree)?))
     }
 

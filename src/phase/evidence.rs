@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::containment::open_folders;
 use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Cause, Coverage, Ending, Oid, SuiteRun};
@@ -170,5 +171,6 @@ fn with_request<T>(
         .prefix("provegreen-")
         .tempdir()
         .cannot("create a folder in", &std::env::temp_dir())?;
+    let _opened = open_folders([scratch.path()])?;
     run(&Request { selection, scratch: scratch.path(), log, inspect })
 }

@@ -23,7 +23,7 @@ impl Session<'_> {
         if workspace.is_worktree() {
             self.furnish_worktree(&tip, tree)?;
         }
-        let cache = repo.state().join("cache");
+        let cache = repo.cache();
         disk::make_folder(&cache)?;
         let origin = workspace.is_worktree().then_some(workspace.checkout.top.as_path());
         let site = Site {

@@ -2,6 +2,7 @@
 
 mod environment;
 mod interrupt;
+mod sandbox;
 mod strays;
 
 use std::ffi::OsStr;
@@ -14,6 +15,7 @@ use std::{fmt, thread};
 
 pub use environment::{redact, redact_file, without_git_variables};
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
+pub use sandbox::{Access, Confinement, Sandbox};
 pub use strays::adopt_strays_of;
 
 use crate::error::{Cannot, Error, Result};
@@ -50,13 +52,15 @@ pub struct Process {
     stderr: Option<PathBuf>,
     keeps_keys: bool,
     keeps_terminal: bool,
+    keeps_rights: bool,
 }
 
 impl Process {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path) -> Self {
         let mut command = Command::new(program);
         without_git_variables(&mut command).current_dir(folder).env("PWD", folder);
-        Self { command, stdin: None, stderr: None, keeps_keys: false, keeps_terminal: false }
+        let (keeps_keys, keeps_terminal, keeps_rights) = Default::default();
+        Self { command, stdin: None, stderr: None, keeps_keys, keeps_terminal, keeps_rights }
     }
 
     pub fn shell(line: &str, folder: &Path) -> Self {
@@ -102,6 +106,12 @@ impl Process {
     /// For git, which may ask for a passphrase and start a key agent that should live on.
     pub fn with_terminal(mut self) -> Self {
         self.keeps_terminal = true;
+        self.outside_the_sandbox()
+    }
+
+    /// For what acts in the user's name once the work is judged.
+    pub fn outside_the_sandbox(mut self) -> Self {
+        self.keeps_rights = true;
         self
     }
 
@@ -109,6 +119,19 @@ impl Process {
     /// When this returns, all that the child started has ended too.
     pub fn run(mut self, log: &Path, timeout: Duration) -> Result<Exit> {
         check_interrupt()?;
+        let program = self.command.get_program().to_string_lossy().into_owned();
+        let cannot_start = |cause| {
+            Error::broken(
+                format!("cannot start `{program}`: {cause}"),
+                format!("check that `{program}` is installed and on PATH"),
+            )
+        };
+        if !self.keeps_rights
+            && let Some(outer) =
+                Sandbox::wrap(&self.command, self.keeps_keys).map_err(cannot_start)?
+        {
+            self.command = outer;
+        }
         self.connect(log)?;
         if !self.keeps_keys {
             environment::without_api_keys(&mut self.command);
@@ -117,13 +140,7 @@ impl Process {
             self.command.process_group(0);
         }
         let mut family = Family::mark(&mut self.command);
-        let mut child = self.command.spawn().map_err(|cause| {
-            let program = self.command.get_program().to_string_lossy();
-            Error::broken(
-                format!("cannot start `{program}`: {cause}"),
-                format!("check that `{program}` is installed and on PATH"),
-            )
-        })?;
+        let mut child = self.command.spawn().map_err(cannot_start)?;
         if !self.keeps_terminal {
             family.watch_group(&child);
         }
@@ -144,6 +161,16 @@ impl Process {
             None => Stdio::null(),
         });
         Ok(())
+    }
+}
+
+/// `work` for another thread, whose children then belong to this thread's run and sandbox.
+pub fn as_this_thread<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let (run, sandbox) = (strays::current_run(), Sandbox::current());
+    move || {
+        strays::mark_children_for(run);
+        let _confinement = sandbox.map(Sandbox::enter);
+        work()
     }
 }
 

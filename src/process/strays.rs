@@ -21,9 +21,17 @@ static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 /// Marks later children as this run's, and ends those that a killed session of it left.
 pub fn adopt_strays_of(run: &str) {
-    RUN.set(run.to_owned());
+    mark_children_for(run.to_owned());
     let prefix = format!("{MARK}={run}/");
     insist(|signal| signal_all(&living(&prefix, None), signal));
+}
+
+pub(super) fn current_run() -> String {
+    RUN.with_borrow(Clone::clone)
+}
+
+pub(super) fn mark_children_for(run: String) {
+    RUN.set(run);
 }
 
 /// One child and its descendants.
@@ -35,7 +43,7 @@ pub(super) struct Family {
 
 impl Family {
     pub fn mark(command: &mut Command) -> Self {
-        let run = RUN.with_borrow(Clone::clone);
+        let run = current_run();
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let value = format!("{run}/{}/{serial}/", std::process::id());
         command.env(MARK, &value);

@@ -103,6 +103,21 @@ impl Repo {
         self.git_dir.join("provegreen")
     }
 
+    /// Where runners keep what serves this work tree from one run to the next.
+    pub fn cache(&self) -> PathBuf {
+        self.state().join("cache")
+    }
+
+    /// Git's folders, and the file that leads to them from a worktree.
+    pub fn git_places(&self) -> [PathBuf; 3] {
+        [self.common_dir.clone(), self.git_dir.clone(), self.top.join(".git")]
+    }
+
+    /// What decides which programs git runs.
+    pub fn git_settings(&self) -> [PathBuf; 3] {
+        ["config", "hooks", "info"].map(|name| self.common_dir.join(name))
+    }
+
     /// A path from the top of the checkout, as seen from the project root.
     pub(super) fn in_project(&self, from_top: &[u8]) -> String {
         let path = String::from_utf8_lossy(from_top);

@@ -26,6 +26,7 @@ mod pauses;
 mod projects;
 mod prune;
 mod report;
+mod sandbox;
 mod script;
 mod setup;
 mod single_phases;

@@ -207,7 +207,7 @@ fn open_pull_request(desk: &Desk, commits: &[Commit], entry: &Entry) -> Result<S
     let gh =
         gh.args(["--base", &session.workspace.start.branch, "--title", title, "--body", &body]);
     let log = session.new_log("gh")?;
-    let exit = gh.run(&log, timeout)?;
+    let exit = gh.outside_the_sandbox().run(&log, timeout)?;
     let said = text::tail_of_file(&log, 1500);
     if exit != Exit::Code(0) && !said.contains("already exists") {
         let hint = "mend that (`gh auth status` checks the login), then `provegreen resume`";

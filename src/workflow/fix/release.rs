@@ -273,7 +273,7 @@ pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> R
         let log = journal.folder.join("on-ready.log");
         let process =
             Process::shell(command, &workspace.checkout.root).env("PROVEGREEN_COMMIT", &ready.0);
-        let exit = process.run(&log, config.budget.agent_timeout)?;
+        let exit = process.outside_the_sandbox().run(&log, config.budget.agent_timeout)?;
         let message = format!("`{command}` {exit}: {}", text::tail_of_file(&log, 1500));
         exit.success().then_some(()).ok_or_else(|| {
             Error::broken(message, "mend that, then `provegreen resume` runs it again")

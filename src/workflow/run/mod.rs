@@ -15,10 +15,10 @@ use crate::error::{Cannot, Error, Result};
 use crate::journal::{
     Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, Watcher,
 };
-use crate::phase::{self, Cast, Options, Reply, Session, Settings};
+use crate::phase::{self, Options, Reply, Session, Settings};
 use crate::process;
 use crate::workspace::{self, Repo, Start, Workspace};
-use preflight::{config_for, starting_point};
+use preflight::{Crew, config_for, starting_point};
 
 /// One invocation of the program.
 pub struct Launch<'a> {
@@ -67,7 +67,7 @@ pub(super) fn start(
     }
     let settings = Settings { options: launch.options.clone(), config: config_for(repo, &job)? };
     let start = starting_point(repo, &job, &settings.config, in_worktree, member)?;
-    let cast = Cast::open(job.roles(), &settings)?;
+    let crew = Crew::engage(&job, &settings, repo)?;
     let (folder, plan) = (runs.new_folder(), Plan { start, job });
     let heading = Heading {
         format: FORMAT,
@@ -80,7 +80,7 @@ pub(super) fn start(
     };
     let journal = Journal::create(&folder, heading, launch.watcher)?;
     drop(turn);
-    let stop = work(&launch, &journal, &plan, &settings, cast).unwrap_or_else(Stop::from);
+    let stop = work(&launch, &journal, &plan, &settings, crew).unwrap_or_else(Stop::from);
     finish(&launch, &journal, stop)
 }
 
@@ -103,9 +103,9 @@ pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
         || repo.current_branch()? == Some(workspace::branch_of(&record.id));
     let config = if is_in_custody { earlier.config } else { config_for(&repo, &plan.job)? };
     let settings = Settings { options: launch.options.clone().over(earlier.options), config };
-    let cast = Cast::open(plan.job.roles(), &settings)?;
+    let crew = Crew::engage(&plan.job, &settings, &repo)?;
     let launch = Launch { repo: &repo, ..launch };
-    let stop = work(&launch, &journal, &plan, &settings, cast)?;
+    let stop = work(&launch, &journal, &plan, &settings, crew)?;
     finish(&launch, &journal, stop)
 }
 
@@ -149,7 +149,7 @@ fn work(
     journal: &Journal,
     plan: &Plan,
     settings: &Settings,
-    cast: Cast,
+    Crew { cast, sandbox }: Crew,
 ) -> Result<Stop> {
     if let Job::Batch { batch, .. } = &plan.job {
         return batch::work(launch, journal, &plan.start, batch, settings);
@@ -159,6 +159,7 @@ fn work(
     let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
     drop(turn);
     launch.watcher.remark(&announcement(&journal.id, &workspace));
+    let _confinement = sandbox.map(|it| phase::confine_to(it, &workspace.repo)).transpose()?;
 
     let session = journal
         .opened(settings)

@@ -7,9 +7,24 @@ use crate::config::{self, Config};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::gate::{Edit, FileKind, Layout};
+use crate::phase::{self, Cast, Settings};
+use crate::process::Sandbox;
 use crate::workflow::{Job, green};
 use crate::workspace::{Repo, Start};
 use crate::{disk, document};
+
+/// Who does a run's work, and within which walls.
+pub(super) struct Crew {
+    pub cast: Cast,
+    pub sandbox: Option<Sandbox>,
+}
+
+impl Crew {
+    pub fn engage(job: &Job, settings: &Settings, repo: &Repo) -> Result<Self> {
+        let sandbox = phase::sandbox_for(&settings.config, repo)?;
+        Ok(Self { cast: Cast::open(job.roles(), settings)?, sandbox })
+    }
+}
 
 pub fn config_on_disk(repo: &Repo) -> Result<Config> {
     Config::parse(&config_text(repo)?.unwrap_or_default())

@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+: "${tools:?run scripts/install-tools}"
+
+[ "$(uname)" = Linux ] && ! command -v bwrap >/dev/null || return 0
+from_conda_forge sandbox "bubblewrap" bubblewrap
+ln -sf "$tools/sandbox/bin/bwrap" "$tools/bin/"
