@@ -1,0 +1,98 @@
+"""provegreen's own time and memory as a project grows."""
+
+import json
+from collections.abc import Iterator
+from statistics import mean, median
+
+from . import stories
+from .bench import AGENT, Bench, Result
+
+SLUG = stories.javascript("slug")
+MOST_GROWTH = 12
+#: A tracker's name, its header, and one bug.
+TRACKERS = [
+    (
+        "table.md",
+        "| ID | Summary | Priority | Layer | Status |\n|---|---|---|---|---|\n",
+        "| {} | {} | {} | {} | {} |\n",
+    ),
+    (
+        "headings.md",
+        "# Bugs\n",
+        "\n## {}: {}\n- **Priority**: {}\n- **Layer**: {}\n- **Status**: {}\n",
+    ),
+    ("sheet.csv", "ID,Summary,Priority,Layer,Status\n", '{},"{}",{},{},"{}"\n'),
+]
+
+
+def own_time(bench: Bench, count: int, limit: float) -> Result:
+    files = {
+        **stories.JAVASCRIPT,
+        **SLUG.start,
+        **stories.old_tests(1),
+        **stories.bulk(count, "js"),
+    }
+    project = bench.project("project", files)
+    SLUG.script(project)
+    look = median(project.run(["git", "status"]).wall for _ in range(3))
+    phases = project.provegreen("tdd", SLUG.name, "--agent", AGENT).own_by_call()
+    each = ", ".join(f"{phase * 1000:,.0f}" for phase in phases)
+    return Result(
+        f"Own time for a phase, outside agents and runners, at {count:,} files",
+        f"under {limit * 1000:,.0f} ms",
+        f"{mean(phases) * 1000:,.0f} ms (the mean of {each}), "
+        f"or {mean(phases) / look:.0f} times `git status`",
+        mean(phases) < limit,
+    )
+
+
+def own_time_at_a_thousand(bench: Bench) -> Iterator[Result]:
+    yield own_time(bench, 1000, 0.150)
+
+
+def own_time_at_a_hundred_thousand(bench: Bench) -> Iterator[Result]:
+    yield own_time(bench, 100_000, 1.0)
+
+
+def growth(work: str, small: tuple[float, float], large: tuple[float, float]) -> Result:
+    """Each side is a time and a peak of memory."""
+    time, memory = large[0] / small[0], large[1] / small[1]
+    measured = f"{time:.1f} and {memory:.1f} times ({large[0]:.2f} s, {large[1]:.0f} MiB)"
+    return Result(work, f"at most {MOST_GROWTH} times", measured, max(time, memory) <= MOST_GROWTH)
+
+
+def tests(bench: Bench) -> Iterator[Result]:
+    def green_among(thousands: int) -> tuple[float, float]:
+        files = {**stories.JAVASCRIPT, **SLUG.start, **SLUG.red}
+        for file in range(thousands):
+            files |= stories.old_tests(1000, file)
+        project = bench.project(str(thousands), files)
+        project.script("", "implementer", [SLUG.green])
+        timing = project.provegreen("green", "--agent", AGENT)
+        return sum(timing.own_by_call()), timing.peak_mib
+
+    work = "Own time and memory of `green`, from 5,000 tests to 50,000"
+    yield growth(work, green_among(5), green_among(50))
+
+
+def bug(layout: str, number: int) -> str:
+    """Half of the bugs are P0 or P1, and four in five are open."""
+    summary = f"saving order {number} twice loses its last line, and shows no error"
+    state = "Open" if number % 5 else "Fixed (round 1, 2030-01-02)"
+    return layout.format(f"BUG-{number}", summary, f"P{number % 4}", f"L{number % 7}", state)
+
+
+def tracker(bench: Bench) -> Iterator[Result]:
+    project = bench.project("project", stories.JAVASCRIPT)
+
+    def plan(name: str, header: str, layout: str, count: int) -> tuple[float, float]:
+        (project.repo / name).write_text(header + "".join(bug(layout, n) for n in range(count)))
+        runs = [project.provegreen("fix", "--plan", "--json", "--tracker", name) for _ in range(5)]
+        answer = json.loads(runs[0].output[runs[0].output.index("{") :])
+        if len(answer["queue"]) != count * 2 // 5:
+            raise SystemExit(f"{name} was misread: {answer['findings']}")
+        return median(run.wall for run in runs), max(run.peak_mib for run in runs)
+
+    for form in TRACKERS:
+        work = f"Time and memory of `fix --plan` on `{form[0]}`, from 1,000 bugs to 10,000"
+        yield growth(work, plan(*form, 1000), plan(*form, 10_000))
