@@ -11,6 +11,13 @@ use similar::{ChangeTag, TextDiff};
 pub struct Oid(pub String);
 
 impl Oid {
+    /// A digest: the id that git gives a file of these bytes.
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut digest = sha1_smol::Sha1::from(format!("blob {}\0", bytes.len()));
+        digest.update(bytes);
+        Self(digest.digest().to_string())
+    }
+
     pub fn short(&self) -> &str {
         self.0.get(..10).unwrap_or(&self.0)
     }

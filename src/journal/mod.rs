@@ -198,7 +198,11 @@ impl<'a> Journal<'a> {
         let line = Line { at: Timestamp::now(), entry };
         let text = process::redact(&serde_json::to_string(&line).cannot("write", &path)?) + "\n";
         let mut state = self.state();
-        let written = state.file.write_all(text.as_bytes()).and_then(|()| state.file.sync_data());
+        // No replay reads an intent, so the next line's sync is soon enough for it.
+        let is_intent = matches!(line.entry, Entry::Began(_));
+        let written = state.file.write_all(text.as_bytes());
+        let written =
+            written.and_then(|()| if is_intent { Ok(()) } else { state.file.sync_data() });
         if written.is_err() {
             // Half a line in the middle would spoil every later one.
             let _ = state.file.set_len(state.length);

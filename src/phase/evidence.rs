@@ -10,6 +10,9 @@ use crate::error::{Cannot, Error, Result};
 use crate::gate::{self, FileKind};
 use crate::runner::{Request, Selection, build_step};
 
+/// A test run as the journal holds it: its results, and the files that it wrote.
+pub(super) type Recorded = (SuiteFile, Vec<String>);
+
 pub struct Tested {
     pub run: SuiteRun,
     pub file: SuiteFile,
@@ -41,9 +44,19 @@ impl Session<'_> {
                 );
                 return Err(Error::broken(format!("the suite does not run as it is: {why}"), hint));
             }
-            Ok((self.keep_suite(&run)?, touched))
+            self.keep_run(tree, &run, Selection::All, touched)
         })?;
         self.tested(recorded)
+    }
+
+    /// Lets `step` take an earlier run's results for the whole suite on `base`, if they still hold.
+    pub fn recall_for(&self, step: &str, base: &(Oid, Oid), stories: &[String]) -> Result<()> {
+        if self.journal.result::<Recorded>(step)?.is_none()
+            && let Some(recalled) = self.recall(base, stories)?
+        {
+            self.journal.finish(step, &recalled, Vec::new())?;
+        }
+        Ok(())
     }
 
     pub fn test(
@@ -84,16 +97,30 @@ impl Session<'_> {
             if let Some((path, _)) = self.repo().read(tree, &frozen)?.first() {
                 run.ending = Ending::Unsound(format!("{path} was rewritten while the tests ran"));
             }
-            Ok((self.keep_suite(&run)?, touched))
+            self.keep_run(tree, &run, selection, touched)
         })?;
         self.tested(recorded)
     }
 
-    fn tested(&self, (file, touched): (SuiteFile, Vec<String>)) -> Result<Tested> {
+    fn keep_run(
+        &self,
+        tree: &Oid,
+        run: &SuiteRun,
+        selection: Selection,
+        touched: Vec<String>,
+    ) -> Result<Recorded> {
+        let file = self.keep_suite(run)?;
+        if matches!(selection, Selection::All) {
+            self.note_measurement(tree, &file, &touched)?;
+        }
+        Ok((file, touched))
+    }
+
+    fn tested(&self, (file, touched): Recorded) -> Result<Tested> {
         Ok(Tested { run: self.suite(&file)?, file, touched })
     }
 
-    fn run_tests(
+    pub(super) fn run_tests(
         &self,
         commit: &Oid,
         tree: &Oid,

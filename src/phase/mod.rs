@@ -29,6 +29,7 @@ pub mod paperwork;
 mod pause;
 pub mod probe;
 mod reading;
+mod recall;
 pub mod red;
 mod results;
 mod session;

@@ -23,13 +23,13 @@ impl Session<'_> {
         let path = PathBuf::from(format!("results/{number:03}-tests.json"));
         let text = process::redact(&serde_json::to_string(run).cannot("write", &path)?);
         disk::write(&self.journal.folder.join(&path), &text)?;
-        Ok(SuiteFile { path, digest: self.repo().digest(text.as_bytes())? })
+        Ok(SuiteFile { path, digest: Oid::of(text.as_bytes()) })
     }
 
     pub fn suite(&self, file: &SuiteFile) -> Result<SuiteRun> {
         let path = self.journal.folder.join(&file.path);
         let bytes = disk::read(&path)?.unwrap_or_default();
-        if self.repo().digest(&bytes)? != file.digest {
+        if Oid::of(&bytes) != file.digest {
             let message = format!("{} was changed after it was recorded", path.display());
             return Err(Error::broken(message, "the run cannot be trusted: `provegreen abort`"));
         }

@@ -5,6 +5,8 @@ use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::recall::Measurement;
+use super::results::SuiteFile;
 use super::{Cast, Flow};
 use crate::config::Config;
 use crate::domain::{Oid, Usage};
@@ -104,6 +106,8 @@ pub struct Session<'a> {
     pub(super) runner: OnceLock<Box<dyn Runner>>,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
     pub(super) purse: Option<&'a Mutex<Usage>>,
+    /// The runs of the whole suite that this process saw.
+    pub(super) measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
     reply: Reply,
 }
 
@@ -125,6 +129,7 @@ impl<'a> Session<'a> {
             cast,
             runner: OnceLock::new(),
             purse: None,
+            measurements: Mutex::default(),
             reply,
         };
         session.close_open_turn()?;

@@ -5,13 +5,17 @@ mod interrupt;
 mod sandbox;
 mod strays;
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
+
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 pub use environment::{redact, redact_file, without_git_variables};
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
@@ -20,6 +24,15 @@ pub use strays::adopt_strays_of;
 
 use crate::error::{Cannot, Error, Result};
 use strays::Family;
+
+thread_local! {
+    static STARTED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many children this thread has run. While it stays the same, none has written anything.
+pub fn children_started() -> u64 {
+    STARTED.get()
+}
 
 /// How a child ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +146,7 @@ impl Process {
             self.command = outer;
         }
         self.connect(log)?;
+        STARTED.set(STARTED.get() + 1);
         if !self.keeps_keys {
             environment::without_api_keys(&mut self.command);
         }
@@ -175,7 +189,12 @@ pub fn as_this_thread<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
 }
 
 fn wait(child: &mut Child, timeout: Duration) -> Result<Exit> {
-    let started = Instant::now();
+    let (started, pid) = (Instant::now(), Pid::from_child(child));
+    let (alarm, woken) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        let _ = waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        drop(alarm);
+    });
     loop {
         let status = child.try_wait().map_err(|cause| {
             Error::broken(format!("lost track of a child process: {cause}"), "try again")
@@ -188,12 +207,15 @@ fn wait(child: &mut Child, timeout: Duration) -> Result<Exit> {
         if started.elapsed() >= timeout {
             return Ok(Exit::TimedOut);
         }
-        thread::sleep((started.elapsed() / 50).clamp(SHORTEST_POLL, LONGEST_POLL));
+        if woken.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Disconnected) {
+            // A signal can wake that thread early, and this one must not spin then.
+            thread::sleep(Duration::from_micros(100));
+        }
     }
 }
 
-const SHORTEST_POLL: Duration = Duration::from_millis(1);
-const LONGEST_POLL: Duration = Duration::from_millis(25);
+/// How often a wait looks for an interrupt, and at the clock.
+const POLL: Duration = Duration::from_millis(25);
 
 #[cfg(test)]
 mod tests {

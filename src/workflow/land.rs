@@ -34,6 +34,7 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
             Ok((has_landed, has_landed.then_some(landed).into_iter().collect()))
         })?;
         if has_landed {
+            session.hand_on_results();
             return Ok(commits);
         }
     }
@@ -80,7 +81,9 @@ fn move_onto(
     let (theirs, combined) = (session.repo().tree_of(tip)?, session.repo().tree_of(&last)?);
     let mut moved = Stage { commit: last, tree: combined.clone(), ..stage.clone() };
     moved.proof.suite_tree = theirs.clone();
-    let before = session.test(&format!("{step}/theirs"), &moved, &theirs, Selection::All)?.run;
+    let their_step = format!("{step}/theirs");
+    session.recall_for(&their_step, &(moved.commit.clone(), theirs.clone()), &[])?;
+    let before = session.test(&their_step, &moved, &theirs, Selection::All)?.run;
     let (ruling, _) =
         suite::judge(session, &moved, &format!("{step}/combined"), &combined, &before)?;
     let mut findings = ruling.findings;

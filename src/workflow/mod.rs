@@ -168,5 +168,7 @@ impl Job {
 /// The run's first stage: its starting tree, and what passes there.
 fn begin(session: &Session, task: Task, protected: Vec<String>) -> Flow<Stage> {
     let start = &session.workspace.start;
-    Ok(Stage::begin(session, "start", task, protected, (start.head.clone(), start.tree.clone()))?)
+    let base = (start.head.clone(), start.tree.clone());
+    session.recall_for("start/baseline", &base, &protected)?;
+    Ok(Stage::begin(session, "start", task, protected, base)?)
 }

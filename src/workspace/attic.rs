@@ -19,6 +19,7 @@ impl Workspace {
         let trimmed = paths.iter().map(|path| path.trim_end_matches('/'));
         // An editor's or a server's temporary file may be gone by now.
         for path in trimmed.filter(|path| exists(&self.repo.top.join(path))) {
+            self.look_away();
             disk::move_to(&self.repo.top.join(path), &shelf.join(path))?;
         }
         self.note_shelf(what, paths.iter().filter(|path| !strays::is_cache(path)), &shelf);

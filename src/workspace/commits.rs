@@ -11,16 +11,23 @@ use crate::process::{Exit, Process};
 use crate::{disk, text};
 
 impl Workspace {
+    /// Asked once, since no turn may change it.
+    pub(super) fn hooks_folder(&self) -> Result<PathBuf> {
+        let known = self.hooks_folder.get().cloned();
+        let folder = known.map_or_else(|| self.repo.hooks_folder(), Ok)?;
+        Ok(self.hooks_folder.get_or_init(|| folder).clone())
+    }
+
     /// A worktree lacks hooks that live in an ignored folder, so it borrows the checkout's.
     fn hooks(&self) -> Result<PathBuf> {
-        let own = self.repo.hooks_folder()?;
-        if own.exists() { Ok(own) } else { self.checkout.hooks_folder() }
+        let own = self.hooks_folder()?;
+        if own.exists() || !self.is_worktree() { Ok(own) } else { self.checkout.hooks_folder() }
     }
 
     pub(super) fn porcelain(&self, args: &[&str]) -> Result<Process> {
         let hooks = format!("core.hooksPath={}", self.hooks()?.display());
         Ok(Process::new("git", &self.repo.top)
-            .args(["-c", &hooks])
+            .args(["-c", &hooks, "-c", "maintenance.auto=false"])
             .args(args)
             .env("GIT_EDITOR", ":"))
     }
@@ -61,8 +68,10 @@ impl Workspace {
         succeed("`git commit`", commit.arg(&file), log, timeout)?;
         let made = self.repo.tip(&self.branch)?.filter(|made| made != parent);
         let is_as_judged = |made: &Oid| -> Result<bool> {
-            let parents = self.repo.git.call(&["rev-parse", &format!("{made}^@")]).text()?;
-            Ok(self.repo.tree_of(made)? == *tree && parents == parent.0)
+            let nth_parent = |number| self.repo.id_of(&format!("{made}^{number}"));
+            let has_one_parent =
+                nth_parent(1)?.as_ref() == Some(parent) && nth_parent(2)?.is_none();
+            Ok(self.repo.tree_of(made)? == *tree && has_one_parent)
         };
         match made {
             Some(made) if is_as_judged(&made)? => {

@@ -67,7 +67,7 @@ impl Repo {
     }
 
     fn is_on_branch_of(&self, run: &str) -> Result<bool> {
-        Ok(self.current_branch()? == Some(branch_of(run)))
+        self.is_on(&branch_of(run))
     }
 
     fn custody_file(&self) -> PathBuf {
@@ -142,6 +142,8 @@ impl Workspace {
             accounted: Mutex::default(),
             foreign: Mutex::default(),
             notes: Mutex::default(),
+            glance: Mutex::default(),
+            hooks_folder: Default::default(),
             repo,
             found,
             _lock: lock,
@@ -170,6 +172,7 @@ impl Workspace {
     /// Gives the work tree back: on the user's branch, with what was uncommitted and has not landed.
     pub fn leave(&self, landed: bool) -> Result<Option<Rescue>> {
         self.drop_turn()?;
+        self.look_away();
         let home = self.repo.tip(&self.start.branch)?;
         let tip = home.clone().unwrap_or_else(|| self.found.head.clone());
         let rescue = self.replace_files(&self.tree_to_leave(&tip, landed)?)?;

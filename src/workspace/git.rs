@@ -1,12 +1,16 @@
 //! The git program, for plumbing that runs no hook and always finishes.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::locked;
+use super::objects::Objects;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::without_git_variables;
@@ -26,10 +30,14 @@ const SETTINGS: &[&str] = &[
     "submodule.recurse=false",
 ];
 
+const MOST_REMEMBERED_BYTES: usize = 16 << 20;
+
 #[derive(Clone)]
 pub(super) struct Git {
     folder: PathBuf,
     index: Option<PathBuf>,
+    objects: Arc<Mutex<Option<Objects>>>,
+    answers: Arc<Mutex<HashMap<String, Arc<[u8]>>>>,
 }
 
 pub(super) struct Call {
@@ -40,11 +48,40 @@ pub(super) struct Call {
 
 impl Git {
     pub fn in_folder(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), index: None }
+        let (index, objects, answers) = Default::default();
+        Self { folder: folder.to_owned(), index, objects, answers }
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
-        Self { folder: self.folder.clone(), index: Some(index.to_owned()) }
+        Self { index: Some(index.to_owned()), ..self.clone() }
+    }
+
+    pub fn objects<T>(&self, ask: impl FnOnce(&mut Objects) -> io::Result<T>) -> Result<T> {
+        let mut running = locked(&self.objects);
+        let start = || Objects::start(&mut self.call(&["cat-file", "--batch-command"]).command);
+        // After a fault it is dropped, so that no later question gets this one's answer.
+        let answer = running
+            .take()
+            .map_or_else(start, Ok)
+            .and_then(|mut objects| ask(&mut objects).inspect(|_| *running = Some(objects)));
+        answer.map_err(|cause| {
+            let hint = "see what `git fsck` says, then `provegreen resume`";
+            Error::broken(format!("`git cat-file` failed: {cause}"), hint)
+        })
+    }
+
+    /// For a question about objects that are named by id, whose answer cannot change.
+    pub fn ask_once(&self, args: &[&str]) -> Result<Arc<[u8]>> {
+        let (mut answers, question) = (locked(&self.answers), args.join(" "));
+        if let Some(answer) = answers.get(&question) {
+            return Ok(Arc::clone(answer));
+        }
+        if answers.values().map(|answer| answer.len()).sum::<usize>() > MOST_REMEMBERED_BYTES {
+            answers.clear();
+        }
+        let answer = Arc::from(self.call(args).bytes()?);
+        answers.insert(question, Arc::clone(&answer));
+        Ok(answer)
     }
 
     pub fn call(&self, args: &[&str]) -> Call {

@@ -31,7 +31,9 @@ pub(super) struct Guarded {
 
 impl Workspace {
     pub(super) fn guard_git(&self) -> Result<Guarded> {
-        let hooks_folder = self.repo.hooks_folder()?;
+        // This entry in HEAD's log is where the search for a visit to the user's branch ends.
+        self.point_head_at(&self.branch)?;
+        let hooks_folder = self.hooks_folder()?;
         Ok(Guarded {
             files: self.guarded_files(&hooks_folder),
             hooks_folder,

@@ -8,10 +8,12 @@ mod belongings;
 mod commits;
 mod custody;
 mod git;
+mod glance;
 mod guard;
 mod inputs;
 mod landing;
 mod notice;
+mod objects;
 mod preflight;
 mod pruning;
 mod refs;
@@ -27,7 +29,7 @@ mod worktree;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use custody::Start;
 pub use notice::notices_around;
@@ -39,6 +41,7 @@ use crate::disk::{self, Lock};
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
 use custody::Found;
+use glance::Glance;
 use snapshot::Index;
 
 pub struct Workspace {
@@ -58,6 +61,8 @@ pub struct Workspace {
     /// The tip of commits that someone else put on the run's branch.
     foreign: Mutex<Option<Oid>>,
     notes: Mutex<Vec<Finding>>,
+    glance: Mutex<Option<Glance>>,
+    hooks_folder: OnceLock<PathBuf>,
     _lock: Lock,
 }
 
@@ -74,15 +79,10 @@ impl Workspace {
 
     /// The files as a tree, which the caller undertakes to record.
     pub fn take_snapshot(&self) -> Result<Oid> {
-        let tree = self.peek()?;
+        let tree = self.glance()?.tree;
         self.claim_foreign_commits()?;
         *locked(&self.accounted) = Some(tree.clone());
         Ok(tree)
-    }
-
-    /// The files as a tree. What differs from the shown tree is still rescued if it is replaced.
-    pub fn peek(&self) -> Result<Oid> {
-        self.index.snapshot(&self.found.ignored)
     }
 
     /// Makes the files `tree`, staged on top of `commit` on the run's branch.
@@ -103,7 +103,7 @@ impl Workspace {
     }
 
     fn replace_files(&self, tree: &Oid) -> Result<Option<Rescue>> {
-        let now = self.peek()?;
+        let now = self.glance()?.tree;
         let differences = self.repo.differences(&now, tree)?;
         let mut paths: Vec<_> =
             differences.iter().map(|it| self.repo.in_project(&it.path)).collect();
@@ -113,6 +113,7 @@ impl Workspace {
         }
         let rescue = (!paths.is_empty()).then(|| self.rescue(&now, paths)).transpose()?;
         if now != *tree {
+            self.look_away();
             self.make_way_for(&differences)?;
             self.index.switch(&now, tree)?;
             self.repo.move_submodules(&differences)?;

@@ -69,8 +69,10 @@ impl Workspace {
                 format!("work on `{}` was set aside, as no pause awaited it", self.branch);
             self.note(message, format!("`git log -p {}` shows it", tip.short()));
         }
-        self.repo.set_ref(&format!("refs/heads/{}", self.branch), commit)?;
-        self.point_head_at(&self.branch)
+        if self.repo.tip(&self.branch)?.as_ref() != Some(commit) {
+            self.repo.set_ref(&format!("refs/heads/{}", self.branch), commit)?;
+        }
+        if self.repo.is_on(&self.branch)? { Ok(()) } else { self.point_head_at(&self.branch) }
     }
 
     pub(super) fn point_head_at(&self, branch: &str) -> Result<()> {

@@ -176,11 +176,18 @@ impl Repo {
     }
 
     pub fn tip(&self, branch: &str) -> Result<Option<Oid>> {
-        self.resolve(&format!("refs/heads/{branch}"))
+        self.id_of(&format!("refs/heads/{branch}^{{commit}}"))
+    }
+
+    /// For names that provegreen makes. One that a person typed can end the git that is asked.
+    pub(super) fn id_of(&self, name: &str) -> Result<Option<Oid>> {
+        Ok(self.git.objects(|objects| objects.find(name))?.map(|object| object.id))
     }
 
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
-        self.git.call(&["rev-parse", &format!("{commit}^{{tree}}")]).oid()
+        self.id_of(&format!("{commit}^{{tree}}"))?.ok_or_else(|| {
+            Error::broken(format!("git has no commit {commit}"), "see what `git fsck` says")
+        })
     }
 
     pub fn merge_base(&self, one: &Oid, other: &Oid) -> Result<Option<Oid>> {
@@ -203,6 +210,13 @@ impl Repo {
 
     pub fn is_shallow(&self) -> Result<bool> {
         Ok(self.git.call(&["rev-parse", "--is-shallow-repository"]).text()? == "true")
+    }
+
+    /// Reads the file where that settles it, as it mostly does.
+    pub(super) fn is_on(&self, branch: &str) -> Result<bool> {
+        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).unwrap_or_default();
+        Ok(head.trim_end().strip_prefix("ref: refs/heads/") == Some(branch)
+            || self.current_branch()?.as_deref() == Some(branch))
     }
 
     /// `None` on a detached HEAD.

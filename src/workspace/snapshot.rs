@@ -1,10 +1,12 @@
 //! An index of provegreen's own, so that nothing an agent tells git can hide a change.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::git::{Git, fields, joined};
-use super::{Repo, strays};
+use super::{Repo, locked, strays};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::Result;
@@ -14,6 +16,16 @@ pub(super) struct Index {
     file: PathBuf,
     top: PathBuf,
     users: PathBuf,
+    /// The tree that the file held, and the two files when they were last made equal.
+    recorded: Mutex<Option<(Version, Oid)>>,
+    published: Mutex<Option<[Version; 2]>>,
+}
+
+/// Differs once a file has been written or replaced.
+type Version = Option<(u64, u64, i64, i64)>;
+
+fn version(path: &Path) -> Version {
+    path.metadata().ok().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))
 }
 
 /// What `git status` sees, in paths from the top.
@@ -31,7 +43,8 @@ impl Index {
         // Only the holder of the checkout's lock comes here, so this one is a killed git's.
         disk::remove(&file.with_extension("lock"))?;
         let (git, users) = (repo.git.with_index(file), repo.git_dir.join("index"));
-        Ok(Self { git, file: file.to_owned(), top: repo.top.clone(), users })
+        let (recorded, published) = Default::default();
+        Ok(Self { git, file: file.to_owned(), top: repo.top.clone(), users, recorded, published })
     }
 
     /// Starts from the user's index, which knows the files' times and the sparse checkout.
@@ -95,6 +108,16 @@ impl Index {
     }
 
     pub fn record(&self, changed: &[Vec<u8>]) -> Result<Oid> {
+        let known = locked(&self.recorded).take().filter(|it| it.0 == version(&self.file));
+        let tree = match known {
+            Some((_, tree)) if changed.is_empty() => tree,
+            _ => self.write_tree(changed)?,
+        };
+        *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
+        Ok(tree)
+    }
+
+    fn write_tree(&self, changed: &[Vec<u8>]) -> Result<Oid> {
         if !changed.is_empty() {
             let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
             self.git.call(&update).input(joined(changed)).run()?;
@@ -104,13 +127,25 @@ impl Index {
 
     /// Touches only the paths that differ, and fails rather than overwrite an unseen edit.
     pub fn switch(&self, from: &Oid, to: &Oid) -> Result<()> {
-        self.git.call(&["update-index", "-q", "--refresh"]).answer()?;
-        self.git.call(&["read-tree", "-m", "-u", &from.0, &to.0]).run()
+        let switch = || self.git.call(&["read-tree", "-m", "-u", &from.0, &to.0]).run();
+        // Git also refuses, before it writes anything, for a file whose time alone has changed.
+        switch().or_else(|_| self.refresh().and_then(|()| switch()))?;
+        *locked(&self.recorded) = Some((version(&self.file), to.clone()));
+        Ok(())
+    }
+
+    pub fn refresh(&self) -> Result<()> {
+        self.git.call(&["update-index", "-q", "--refresh"]).answer().map(drop)
     }
 
     /// Makes this the index that agents, hooks and `git commit` see.
     pub fn publish(&self) -> Result<()> {
-        copy_index(&self.file, &self.users)
+        let versions = || Some([version(&self.file), version(&self.users)]);
+        if *locked(&self.published) != versions() {
+            copy_index(&self.file, &self.users)?;
+            *locked(&self.published) = versions();
+        }
+        Ok(())
     }
 }
 

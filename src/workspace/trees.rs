@@ -1,6 +1,7 @@
 //! Reading, comparing and composing trees. Nothing here touches the work tree.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::Repo;
 use super::git::fields;
@@ -47,8 +48,7 @@ impl Repo {
         if from == to {
             return Ok(Vec::new());
         }
-        let raw =
-            self.git.call(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0]).bytes()?;
+        let raw = self.git.ask_once(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0])?;
         let mut fields = fields(&raw);
         let next = || {
             let summary = String::from_utf8_lossy(fields.next()?);
@@ -71,7 +71,7 @@ impl Repo {
         let picked = differences.iter().filter(|it| pick(&self.in_project(&it.path)));
         let sides =
             picked.flat_map(|it| [&it.before, &it.after].map(|side| side.index_line(&it.path)));
-        self.digest(&sides.flatten().collect::<Vec<_>>())
+        Ok(Oid::of(&sides.flatten().collect::<Vec<_>>()))
     }
 
     pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
@@ -94,8 +94,7 @@ impl Repo {
     /// The text of those of `paths` that are text files in `tree`, in their order.
     pub fn read<P: AsRef<str>>(&self, tree: &Oid, paths: &[P]) -> Result<Vec<(String, String)>> {
         let name = |path: &P| format!("{tree}:{}", self.in_checkout(path.as_ref()));
-        let mut texts =
-            self.texts(paths.iter().map(name).filter(|name| !name.contains('\n')).collect())?;
+        let mut texts = self.texts(paths.iter().map(name).collect())?;
         let found = |path: &P| Some((path.as_ref().to_owned(), texts.remove(&name(path))?));
         Ok(paths.iter().filter_map(found).collect())
     }
@@ -103,10 +102,7 @@ impl Repo {
     /// The bytes of those of `paths` that are files in `tree`.
     pub fn read_bytes(&self, tree: &Oid, paths: &[String]) -> Result<HashMap<String, Vec<u8>>> {
         let name = |path: &String| format!("{tree}:{}", self.in_checkout(path));
-        let mut blobs = self.blobs(
-            paths.iter().map(name).filter(|name| !name.contains('\n')).collect(),
-            usize::MAX,
-        )?;
+        let mut blobs = self.blobs(paths.iter().map(name).collect(), usize::MAX)?;
         Ok(paths
             .iter()
             .filter_map(|path| Some((path.clone(), blobs.remove(&name(path))?)))
@@ -121,41 +117,34 @@ impl Repo {
     }
 
     fn blobs(&self, names: Vec<String>, largest: usize) -> Result<HashMap<String, Vec<u8>>> {
-        if names.is_empty() {
-            return Ok(HashMap::new());
-        }
-        let sizes = self.git.call(&["cat-file", "--batch-check=%(objecttype) %(objectsize)"]);
-        let sizes = sizes.input(names.join("\n") + "\n").text()?;
-        let sized = names.into_iter().zip(sizes.lines()).filter_map(|(name, answer)| {
-            let size: usize = answer.strip_prefix("blob ")?.parse().ok()?;
-            (size <= largest).then_some((name, size))
-        });
-        let sized: Vec<_> = sized.collect();
-        let asked: String = sized.iter().map(|(name, _)| format!("{name}\n")).collect();
-        let bytes = self.git.call(&["cat-file", "--batch=%(objecttype)"]).input(asked).bytes()?;
-        let mut rest = bytes.as_slice();
-        let blob = |(name, size): (String, usize)| {
-            let (body, after) = rest.strip_prefix(b"blob\n")?.split_at_checked(size)?;
-            rest = after.get(1..)?;
-            Some((name, body.to_vec()))
-        };
-        Ok(sized.into_iter().filter_map(blob).collect())
+        self.git.objects(|objects| {
+            let mut blobs = HashMap::new();
+            for name in names {
+                if let Some(blob) =
+                    objects.find(&name)?.filter(|it| it.is_blob && it.size <= largest)
+                {
+                    blobs.insert(name, objects.contents(&blob.id)?);
+                }
+            }
+            Ok(blobs)
+        })
     }
 
-    pub fn digest(&self, bytes: &[u8]) -> Result<Oid> {
-        self.git.call(&["hash-object", "--stdin"]).input(bytes).oid()
+    fn listing(&self, tree: &Oid) -> Result<Arc<[u8]>> {
+        self.git.ask_once(&["ls-tree", "-r", "-z", &tree.0])
     }
 
     /// Every file of the project.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
-        let listing = self.git.call(&["ls-tree", "-r", "-z", "--name-only", &tree.0]).bytes()?;
-        let inside = fields(&listing).filter(|path| path.starts_with(self.prefix.as_bytes()));
+        let listing = self.listing(tree)?;
+        let paths = fields(&listing).filter_map(|entry| entry.splitn(2, |it| *it == b'\t').nth(1));
+        let inside = paths.filter(|path| path.starts_with(self.prefix.as_bytes()));
         Ok(inside.map(|path| self.in_project(path)).collect())
     }
 
     /// Each symbolic link, and the path that it leads to: `None` if that is outside the repository.
     pub fn links(&self, tree: &Oid) -> Result<Vec<(String, Option<String>)>> {
-        let listing = self.git.call(&["ls-tree", "-r", "-z", &tree.0]).bytes()?;
+        let listing = self.listing(tree)?;
         let link = |entry| {
             let (id, path) =
                 str::from_utf8(entry).ok()?.strip_prefix("120000 blob ")?.split_once('\t')?;

@@ -16,6 +16,9 @@ use super::{Repo, Workspace, belongings, notice, strays};
 use crate::disk;
 use crate::error::Result;
 
+/// Git reads each file whose time has changed, until its index has the new time.
+const MOST_READ_AT_EACH_LOOK: usize = 200;
+
 /// On disk, because a host's turn or a kill ends the process in between.
 #[derive(Serialize, Deserialize)]
 struct Watch {
@@ -45,6 +48,7 @@ impl Workspace {
             git: self.guard_git()?,
         };
         disk::write_json(&watch_file(&self.repo), &watch)?;
+        self.look_away();
         for (path, mode) in &watch.locked {
             // Only a courtesy to the agent: the gates compare content.
             let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o222));
@@ -74,6 +78,7 @@ impl Workspace {
     }
 
     fn settle(&self, watch: &Watch, blames_visits: bool) -> Result<Vec<String>> {
+        self.look_away();
         unlock(watch);
         let mut breaches = self.restore_git(&watch.git, blames_visits)?;
         breaches.extend(self.repo.stash_submodule_edits()?);
@@ -90,9 +95,23 @@ impl Workspace {
     }
 
     fn strays(&self) -> Result<BTreeSet<String>> {
-        let mut left_out = self.index.status(&self.found.ignored)?.left_out;
+        let mut left_out = self.glance()?.left_out;
         left_out.extend(self.repo.untracked_in_submodules()?);
         Ok(strays::expand(&self.repo.top, &left_out))
+    }
+
+    /// What tests may depend on and no tree holds: the checkout's ignored files, and the folders
+    /// that change when a package is installed.
+    pub fn untracked_inputs(&self) -> Result<Vec<PathBuf>> {
+        let (top, left_out) = (&self.checkout.top, self.glance()?.left_out);
+        let mut files = strays::expand(top, &left_out);
+        files.retain(|path| !strays::is_cache(path) && !path.ends_with('/'));
+        let installed = left_out.iter().filter(|path| strays::holds_dependencies(top, path));
+        let installed = installed.flat_map(|path| {
+            let versions = fs::read_dir(top.join(path).join("lib")).into_iter().flatten().flatten();
+            versions.map(|it| it.path().join("site-packages")).chain([top.join(path)])
+        });
+        Ok(files.iter().map(|path| top.join(path)).chain(installed).collect())
     }
 
     /// Gives each touched file the time of now, so that no build cache takes it for an old one.
@@ -104,7 +123,7 @@ impl Workspace {
                 let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
             }
         }
-        Ok(())
+        if watch.locked.len() > MOST_READ_AT_EACH_LOOK { self.index.refresh() } else { Ok(()) }
     }
 }
 

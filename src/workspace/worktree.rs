@@ -12,18 +12,18 @@ const ENVIRONMENTS: &[&str] = &[".venv", "venv"];
 const PACKAGES: &str = "node_modules";
 
 /// The folder for this checkout's worktrees. Runners crawl ones that lie inside a project.
-pub(super) fn pool(checkout: &Repo) -> Result<PathBuf> {
+pub(super) fn pool(checkout: &Repo) -> PathBuf {
     let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let cache =
         cache.filter(|cache| !cache.starts_with(&checkout.top)).unwrap_or_else(env::temp_dir);
-    let id = checkout.digest(checkout.git_dir.as_os_str().as_encoded_bytes())?;
-    Ok(cache.join("provegreen/worktrees").join(id.short()))
+    let id = Oid::of(checkout.git_dir.as_os_str().as_encoded_bytes());
+    cache.join("provegreen/worktrees").join(id.short())
 }
 
 /// The worktree that `run` holds, else a free one, else a new one.
 pub(super) fn claim(checkout: &Repo, run: &str, head: &Oid) -> Result<(Repo, Lock)> {
-    let pool = pool(checkout)?;
+    let pool = pool(checkout);
     // The last part is the checkout's own name, which some builds depend on.
     let folder =
         |slot: u32| pool.join(slot.to_string()).join(checkout.top.file_name().unwrap_or_default());
@@ -56,6 +56,7 @@ fn add(checkout: &Repo, folder: &Path, head: &Oid) -> Result<Repo> {
 impl Workspace {
     /// Provides the checkout's installed packages, submodules and the files in `copy`.
     pub fn furnish(&self, copy: &[String]) -> Result<()> {
+        self.look_away();
         let manifests = self.index.git.call(&["ls-files", "-z"]).text()?;
         let with_manifest =
             manifests.split('\0').filter_map(|path| path.strip_suffix("package.json"));

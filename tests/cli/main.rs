@@ -14,6 +14,7 @@ mod batch;
 mod build;
 mod checkout;
 mod cover;
+mod cost;
 mod crash;
 mod fix;
 mod gates;

@@ -165,7 +165,16 @@ fn work(
         .opened(settings)
         .and_then(|()| Session::new(journal, &workspace, settings, cast, launch.reply.clone()))
         .map(|session| session.sharing(launch.purse));
-    let stop = match session.map_err(Into::into).and_then(|session| plan.job.run(&session)) {
+    let run = |session: Session| {
+        let flow = plan.job.run(&session);
+        if flow.is_ok() {
+            session.hand_on_results()
+        } else {
+            session.hand_on_nothing()
+        }
+        flow
+    };
+    let stop = match session.map_err(Into::into).and_then(run) {
         Ok(()) => Stop { ended: true, ..Stop::new(Outcome::Done, Vec::new()) },
         Err(halt) => *halt.0,
     };

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::review::Review;
-use crate::domain::{Finding, Judgement, Ruling, Weight};
+use crate::domain::{Finding, Judgement, Oid, Ruling, Weight};
 use crate::error::Result;
 use crate::phase::red;
 
@@ -28,7 +28,7 @@ impl Review<'_> {
         let repo = self.at_head().repo();
         let changes = repo.digest_changes(&self.stage.tree, &self.head, is_covered)?;
         let whole = serde_json::json!([changes, questions]).to_string();
-        Ok(Some(repo.digest(whole.as_bytes())?.0.chars().take(DIGITS).collect()))
+        Ok(Some(Oid::of(whole.as_bytes()).0.chars().take(DIGITS).collect()))
     }
 }
 
