@@ -1,7 +1,7 @@
 //! Files that survive a kill, and locks that do not.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -44,6 +44,19 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some).cannot("read", path),
     }
+}
+
+/// At most `limit` bytes, of a file that may be of any size.
+pub fn read_start(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Whether the disk that holds `folder` has hardly any room left.
+pub fn is_full(folder: &Path) -> bool {
+    rustix::fs::statvfs(folder).is_ok_and(|disk| {
+        disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < 1 << 20
+    })
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {

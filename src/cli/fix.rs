@@ -126,7 +126,9 @@ fn read_tracker(place: &Place, path: Option<String>, config: &FixConfig) -> Resu
     let path = path.ok_or_else(|| Error::bad_input("the project has no bug tracker", hint))?;
     let unreadable =
         |cause| Error::bad_input(format!("cannot read the tracker: {cause}"), hint).at(&path, None);
-    Tracker::read(&path, &std::fs::read(place.repo.root.join(&path)).map_err(unreadable)?, config)
+    let bytes =
+        disk::read_start(&place.repo.root.join(&path), crate::document::LARGEST_TRACKER + 1);
+    Tracker::read(&path, &bytes.map_err(unreadable)?, config)
 }
 
 fn new_tracker(place: &Place, path: Option<String>, config: &FixConfig) -> Result<Tracker> {

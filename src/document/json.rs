@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::criteria::{Draft, numbered};
-use super::{empty_story, front_matter};
+use super::{empty_story, front_matter, limits};
 use crate::domain::{Criterion, Task};
 use crate::error::{Error, Result};
 
@@ -82,6 +82,7 @@ fn keep_chosen(document: &mut Value, pick: Option<&str>) -> Result<Vec<(String, 
         let unlisted = || Error::bad_input("the file lists no user stories", "leave out the `#`");
         return pick.map_or(Ok(Vec::new()), |_| Err(unlisted()));
     };
+    limits::check_count(list.len(), "user stories")?;
     let mut stories = Vec::<(String, Value)>::new();
     for (story, number) in list.drain(..).zip(1..) {
         let id = id_of(&story, "US").unwrap_or_else(|| format!("US-{number}"));

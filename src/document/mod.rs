@@ -7,6 +7,7 @@ mod front_matter;
 mod json;
 mod language;
 pub mod ledger;
+mod limits;
 mod lines;
 mod locate;
 mod markup;
@@ -16,19 +17,18 @@ mod sheet;
 mod tests;
 pub mod tracker;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use encoding::decode;
 pub use language::Language;
+pub use limits::LARGEST_TRACKER;
 pub use markup::mentions;
 pub use requests::read_requests;
 pub use sheet::Sheet;
 
 use crate::domain::Task;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{disk, text};
 use lines::{Line, Shape};
 
 const LARGEST_STORY: u64 = 1 << 20;
@@ -54,12 +54,9 @@ pub fn read_story(name: &str, root: &Path, cwd: &Path) -> Result<Story> {
 
 fn read_bounded(path: &Path, shown: &str) -> Result<Vec<u8>> {
     let refuse = |message: String, hint| Error::bad_input(message, hint).at(shown, None);
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(LARGEST_STORY + 1).read_to_end(&mut bytes))
-        .map_err(|cause| {
-            refuse(format!("cannot read it: {cause}"), "check its path and permissions")
-        })?;
+    let bytes = disk::read_start(path, LARGEST_STORY + 1).map_err(|cause| {
+        refuse(format!("cannot read it: {cause}"), "check its path and permissions")
+    })?;
     if bytes.len() as u64 > LARGEST_STORY {
         let hint = "split it, or move its data to a file that it names";
         return Err(refuse("it is over the limit of 1 MiB".into(), hint));
@@ -73,6 +70,7 @@ fn parse(path: &Path, text: String, pick: Option<&str>) -> Result<Task> {
     if text.trim().is_empty() {
         return Err(empty_story());
     }
+    limits::check_story(&text)?;
     if has_extension("json") {
         return json::task(id, &text, pick);
     }

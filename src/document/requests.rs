@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::{decode, read_bounded};
+use super::{decode, limits, read_bounded};
 use crate::error::{Error, Result};
 use crate::text;
 
 pub fn read_requests(path: &Path) -> Result<Vec<String>> {
     let shown = path.display().to_string();
-    let requests = parse(&decode(&read_bounded(path, &shown)?, &shown)?);
+    let requests = parse(&decode(&read_bounded(path, &shown)?, &shown)?)
+        .map_err(|error| error.at(&shown, None))?;
     if requests.is_empty() {
         return Err(Error::bad_input("it holds no request", "write one request on each line")
             .at(shown, None));
@@ -18,7 +19,7 @@ pub fn read_requests(path: &Path) -> Result<Vec<String>> {
 
 /// Headings, comments, fences, rules and ticked items are passed over. In a list, an indented line
 /// belongs to the item above, and prose around the list is not a request.
-fn parse(text: &str) -> Vec<String> {
+fn parse(text: &str) -> Result<Vec<String>> {
     let text = text::plain(text);
     let is_markup = |line: &str| {
         !line.chars().any(char::is_alphanumeric)
@@ -38,6 +39,7 @@ fn parse(text: &str) -> Vec<String> {
         }
     }
     requests.retain(|request| !request.to_lowercase().starts_with("[x]"));
+    limits::check_count(requests.len(), "requests")?;
     let mut unique = Vec::<String>::new();
     for request in requests
         .iter()
@@ -47,7 +49,7 @@ fn parse(text: &str) -> Vec<String> {
             unique.push(request);
         }
     }
-    unique
+    Ok(unique)
 }
 
 /// What follows a bullet or a number.
@@ -69,7 +71,7 @@ mod tests {
     #[test]
     fn plain_lines_are_one_request_each() {
         assert_eq!(
-            parse("# later\nadd slug\n\n  2.5 is rounded up\nadd slug\n"),
+            parse("# later\nadd slug\n\n  2.5 is rounded up\nadd slug\n").unwrap(),
             ["add slug", "2.5 is rounded up"]
         );
     }
@@ -77,6 +79,6 @@ mod tests {
     #[test]
     fn a_list_gives_its_open_items_and_not_the_prose_around_it() {
         let backlog = "For March:\n\n- [x] done\n- [ ] add slug\n  for titles\n2. add count\n---\n";
-        assert_eq!(parse(backlog), ["add slug for titles", "add count"]);
+        assert_eq!(parse(backlog).unwrap(), ["add slug for titles", "add count"]);
     }
 }

@@ -154,7 +154,9 @@ impl Session<'_> {
         let runner = self.runner()?;
         self.built(log, |failed| match failed {
             Some(failed) => Ok(failed),
-            None => with_request(selection, log, inspect, |request| runner.run(request)),
+            None => with_request(selection, log, inspect, |request| {
+                with_room(runner.run(request)?, [request.scratch, &self.repo().root, log])
+            }),
         })
     }
 
@@ -185,6 +187,21 @@ impl Session<'_> {
         }
         let build = |command: String| build_step::run(&command, root, log, config.timeout);
         self.workspace.leaving_no_build(|| work(command.map(build).transpose()?.flatten()))
+    }
+}
+
+/// A run that a full disk has spoiled says nothing about the code, and must cost no attempt.
+fn with_room(run: SuiteRun, places: [&Path; 3]) -> Result<SuiteRun> {
+    let is_spoiled = run.ending != Ending::Finished || !run.load_errors.is_empty();
+    match places.into_iter().find(|place| is_spoiled && crate::disk::is_full(place)) {
+        Some(place) => Err(Error::broken(
+            format!(
+                "the tests did not run as they should, and the disk of {} is full",
+                place.display()
+            ),
+            "free some space, then `provegreen resume`",
+        )),
+        None => Ok(run),
     }
 }
 

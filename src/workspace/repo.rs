@@ -215,8 +215,11 @@ impl Repo {
     /// Reads the file where that settles it, as it mostly does.
     pub(super) fn is_on(&self, branch: &str) -> Result<bool> {
         let head = std::fs::read_to_string(self.git_dir.join("HEAD")).unwrap_or_default();
-        Ok(head.trim_end().strip_prefix("ref: refs/heads/") == Some(branch)
-            || self.current_branch()?.as_deref() == Some(branch))
+        // With a reftable, the file holds a placeholder.
+        match head.trim_end().strip_prefix("ref: refs/heads/").filter(|it| *it != ".invalid") {
+            Some(current) => Ok(current == branch),
+            None => Ok(self.current_branch()?.as_deref() == Some(branch)),
+        }
     }
 
     /// `None` on a detached HEAD.

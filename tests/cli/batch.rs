@@ -7,7 +7,7 @@ use crate::projects::{STORY, node};
 use crate::script::{Step, files, idle};
 use crate::world::{BAD_INPUT, DONE, REFUSED, WAITING, World};
 
-const TWO_AT_ONCE: &[&str] = &["tdd", "one", "two", "--jobs", "2", "--min-helpers", "0"];
+pub const TWO_AT_ONCE: &[&str] = &["tdd", "one", "two", "--jobs", "2", "--min-helpers", "0"];
 
 fn tests_for(name: &str) -> Step {
     let tests = format!("{}{}", node::HEAD, node::RED.replace("slug.js", &format!("{name}.js")));
@@ -19,7 +19,7 @@ fn code_for(name: &str) -> Step {
 }
 
 /// Two stories, each with a module of its own, and `front` as the first one's front matter.
-fn world(front: &str) -> World {
+pub fn world(front: &str) -> World {
     let story = |name: &str| format!("{STORY}\n## Place\n\n`src/{name}.js`\n");
     let project = node::project().with("tasks/one.md", &(front.to_owned() + &story("one")));
     let world = World::new(&project.with("tasks/two.md", &story("two")).start);

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -57,26 +58,41 @@ impl<'a> Crashes<'a> {
     /// A new run for every `stride`th line, killed there and then resumed to its end.
     pub fn survive_every(&self, stride: usize) {
         for line in (1..self.journal.len()).step_by(stride) {
-            let world = (self.new_world)();
-            self.start(&world, line);
-            self.assert_ends_well(&world, &world.run(&["resume"]), line);
+            self.survive_after(line, |_| {});
         }
     }
 
+    /// A new run that is killed at `line`, meets `trouble`, and is resumed to its end.
+    pub fn survive_after(&self, line: usize, trouble: impl FnOnce(&World)) {
+        let world = (self.new_world)();
+        self.start(&world, line);
+        trouble(&world);
+        self.assert_ends_well(&world, &world.run(&["resume"]), line);
+    }
+
     /// One run, killed again at each new line. This costs far less than a run for each.
-    pub fn survive_in_a_row(&self) {
+    pub fn survive_in_a_row(&self) -> World {
+        self.survive_in_a_row_despite(|_| {})
+    }
+
+    /// Each kill also tears the journal's last line, and is followed by `trouble`.
+    pub fn survive_in_a_row_despite(&self, trouble: impl Fn(&World)) -> World {
         let world = (self.new_world)();
         self.start(&world, 1);
         let (mut kills, mut repeated_lines) = (1, 0);
         loop {
             let before = journal(&world);
             let line = 2 + open_steps(&before) + repeated_lines;
+            let mut file = fs::File::options().append(true).open(journal_file(&world)).unwrap();
+            file.write_all([&br#"{"at":"2030-01-0"#[..], &[0; 300]][kills % 2]).unwrap();
+            trouble(&world);
             let ran = killed_at(&world, &["resume"], line);
             let after = journal(&world);
             if ran.code.is_some() || after.last().is_some_and(|it| it.get("stopped").is_some()) {
                 assert!(kills >= progress(&self.journal), "only {kills} kills:\n{}", ran.text);
                 let ran = Ran { code: ran.code.or(self.ending.code), ..world.run(&["status"]) };
-                return self.assert_ends_well(&world, &ran, after.len());
+                self.assert_ends_well(&world, &ran, after.len());
+                return world;
             }
             kills += 1;
             repeated_lines =
@@ -96,12 +112,11 @@ impl<'a> Crashes<'a> {
     }
 
     fn survive_losing_line(&self, line: usize) {
-        let world = (self.new_world)();
-        self.start(&world, line);
-        let text = fs::read_to_string(journal_file(&world)).unwrap();
-        let kept: String = text.split_inclusive('\n').take(line - 1).collect();
-        fs::write(journal_file(&world), kept).unwrap();
-        self.assert_ends_well(&world, &world.run(&["resume"]), line);
+        self.survive_after(line, |world| {
+            let text = fs::read_to_string(journal_file(world)).unwrap();
+            let kept: String = text.split_inclusive('\n').take(line - 1).collect();
+            fs::write(journal_file(world), kept).unwrap();
+        });
     }
 
     fn start(&self, world: &World, kill_at: usize) {
@@ -114,7 +129,7 @@ impl<'a> Crashes<'a> {
     }
 }
 
-fn killed_at(world: &World, args: &[&str], line: usize) -> Ran {
+pub fn killed_at(world: &World, args: &[&str], line: usize) -> Ran {
     let mut command = world.provegreen(args);
     command.env("PROVEGREEN_TEST_KILL_AT", line.to_string()).output().unwrap().into()
 }

@@ -255,13 +255,13 @@ fn init_writes_the_tracker_that_plan_reads() {
 }
 
 #[test]
-fn a_round_survives_a_kill() {
+fn a_round_survives_a_kill_before_and_after_every_step() {
     let uncommitted = || {
         let world = world(&[]);
         edit(&world, HEADER, &format!("{HEADER}{HALF}{TYPO}"));
         world
     };
     let crashes = Crashes::of(&uncommitted, &["fix"], DONE);
-    crashes.survive_every(23);
+    crashes.survive_in_a_row();
     crashes.survive_losing("1-docs/land/1");
 }

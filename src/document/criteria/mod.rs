@@ -83,6 +83,7 @@ pub fn find(lines: &[Line]) -> Result<Vec<Criterion>> {
 /// Gives each draft without an id its author's number, or else the next that is free.
 pub fn numbered(mut drafts: Vec<Draft>) -> Result<Vec<Criterion>> {
     drafts.retain(|draft| !draft.text.is_empty());
+    super::limits::check_count(drafts.len(), "criteria")?;
     let mut taken: BTreeSet<_> =
         drafts.iter().filter_map(|d| d.id.as_deref().map(id::key)).collect();
     let mut last_numbers = BTreeMap::<String, u64>::new();

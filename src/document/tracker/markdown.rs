@@ -8,6 +8,7 @@ use super::grid::{Grid, Row};
 use super::heading::{self, Entry};
 use super::record::{Form, Outline, Section};
 use super::vocabulary::Vocabulary;
+use crate::document::limits;
 use crate::document::markup::{self, Span, pattern};
 use crate::error::{Error, Result};
 
@@ -73,6 +74,7 @@ impl Reader<'_> {
 
     /// Whether the row belongs to a table of bugs.
     fn take_row(&mut self, row: &Row, rule: Option<&Line>) -> Result<bool> {
+        limits::check_row(row.cells.len(), row.line)?;
         let is_header =
             rule.is_some() || self.grid.as_ref().is_none_or(|grid| grid.is_ended_by(row));
         if is_header {

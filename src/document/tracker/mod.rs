@@ -61,6 +61,7 @@ impl Tracker {
     }
 
     fn parse(path: &str, bytes: &[u8], config: &FixConfig) -> Result<Self> {
+        super::limits::check_tracker(bytes)?;
         let (charset, text) = Charset::decode(bytes).ok_or_else(|| {
             Error::bad_input("the tracker is not text", "save it as Markdown, CSV or TSV")
         })?;

@@ -3,6 +3,7 @@
 use super::grid::{Grid, Row};
 use super::record::{Form, Outline, Section};
 use super::vocabulary::Vocabulary;
+use crate::document::limits::{self, MOST_CELLS};
 use crate::document::markup::{self, Span};
 use crate::error::Result;
 
@@ -13,7 +14,8 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
             .filter(Grid::is_complete)
     };
     let first_header = |separator: char| {
-        let mut wide = rows(text, separator).filter(|row| row.cells.len() > 1);
+        let mut wide =
+            rows(text, separator).filter(|row| (2..=MOST_CELLS).contains(&row.cells.len()));
         Some((wide.find(|row| header(row).is_some())?.line, separator))
     };
     let separators = [',', ';', '\t', '|'].into_iter().filter(|it| text.contains(*it));
@@ -23,6 +25,7 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
     };
     let mut grid: Option<Grid> = None;
     for row in rows(text, separator) {
+        limits::check_row(row.cells.len(), row.line)?;
         match &grid {
             Some(grid) if !grid.is_ended_by(&row) => grid.add(&row, &mut outline)?,
             _ => grid = header(&row).inspect(|grid| grid.open(row.span.end, &mut outline)),

@@ -1,6 +1,7 @@
 //! The API agents against a scripted server.
 
 mod edits;
+mod properties;
 mod provider;
 mod replies;
 
