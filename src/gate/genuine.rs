@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, Ruling, hiding, unsound};
+use super::{ByFile, Case, Ruling, hiding, unsound};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::text;
 
@@ -38,8 +38,9 @@ pub fn rule(probes: impl IntoIterator<Item = Probed>) -> Ruling {
 pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
     let mut findings = Vec::new();
     let mut failed = BTreeSet::new();
+    let by_file = ByFile::of(run);
     for case in probed {
-        let results = case.results(run);
+        let results = by_file.results(case);
         failed.extend(results.iter().filter(|it| it.failure().is_some()).map(|it| &it.id));
         // A test is made to fail at its end, when its subtests have rightly passed.
         let mut telling = results.iter().filter(|it| !(it.passed() && is_subtest(it, &results)));
@@ -59,7 +60,7 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
             )
         }));
     }
-    let mut silent = probed.iter().filter(|case| case.results(run).is_empty());
+    let mut silent = probed.iter().filter(|case| by_file.results(case).is_empty());
     let unloaded = silent.find_map(|case| hiding(run, Some(&case.file)));
     let trouble = unsound(run).map(|it| it.message).or_else(|| Some(unloaded?.failure.summary()));
     match trouble {

@@ -23,6 +23,8 @@ mod tests;
 pub mod unread;
 mod words;
 
+use std::collections::BTreeMap;
+
 pub use edit::{Edit, is_test_line};
 pub use layout::{FileKind, Layout};
 pub use leave::Leave;
@@ -61,7 +63,14 @@ impl Case {
     }
 
     pub fn results<'r>(&self, run: &'r SuiteRun) -> Vec<&'r TestResult> {
-        let mut results: Vec<_> = run.tests.iter().filter(|it| self.produced(it)).collect();
+        self.results_among(&run.tests)
+    }
+
+    fn results_among<'r>(
+        &self,
+        tests: impl IntoIterator<Item = &'r TestResult>,
+    ) -> Vec<&'r TestResult> {
+        let mut results: Vec<_> = tests.into_iter().filter(|it| self.produced(it)).collect();
         // Where lines can be trusted, a namesake in another class or group is not this test.
         let is_here = |it: &TestResult| it.line.is_some_and(|line| self.test.lines.contains(&line));
         if results.iter().any(|it| is_here(it) && it.names.ends_with(&self.test.names)) {
@@ -77,6 +86,24 @@ impl Case {
             [first, ..] => first.family.clone(),
             [] => self.label(),
         }
+    }
+}
+
+/// A run's results by file, for finding those of many cases without going through all for each.
+pub struct ByFile<'r>(BTreeMap<&'r str, Vec<&'r TestResult>>);
+
+impl<'r> ByFile<'r> {
+    pub fn of(run: &'r SuiteRun) -> Self {
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        run.tests
+            .iter()
+            .for_each(|it| files.entry(it.file.as_deref().unwrap_or("")).or_default().push(it));
+        Self(files)
+    }
+
+    pub fn results(&self, case: &Case) -> Vec<&'r TestResult> {
+        let (own, unplaced) = (self.0.get(case.file.as_str()), self.0.get(""));
+        case.results_among(own.into_iter().chain(unplaced).flatten().copied())
     }
 }
 

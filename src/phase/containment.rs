@@ -43,7 +43,7 @@ pub fn confine_to(mut sandbox: Sandbox, repo: &Repo) -> Result<Confinement> {
     Ok(sandbox.enter())
 }
 
-pub(super) fn open_folders<'a>(
+pub fn open_folders<'a>(
     folders: impl IntoIterator<Item = &'a Path>,
 ) -> Result<Option<Confinement>> {
     Sandbox::amend(|sandbox| {

@@ -43,7 +43,7 @@ pub use attempts::{Attempts, Setback};
 pub use cast::Cast;
 pub use catalog::{GREEN, RED, REFACTOR};
 pub use consult::Consultation;
-pub use containment::{confine_to, sandbox_for};
+pub use containment::{confine_to, open_folders, sandbox_for};
 pub use evidence::Tested;
 pub use fence::OpenTurn;
 pub use handover::clear_handovers;

@@ -5,7 +5,7 @@ use super::{Flow, Session, Stage, green};
 use crate::domain::{Code, Finding, Oid, SuiteRun};
 use crate::error::Result;
 use crate::gate::genuine::{self, Probed};
-use crate::gate::{self, Case, Edit, Ruling, suspicion};
+use crate::gate::{self, ByFile, Case, Edit, Ruling, suspicion};
 use crate::runner::Selection;
 use crate::source::{self, SmellKind, TestCase};
 use crate::text;
@@ -79,11 +79,12 @@ impl Probing<'_> {
 
     /// What an old test got away with before the change is not the change's doing.
     fn probe_old_tests(&self, files: Vec<String>, targets: &[Case]) -> Result<Option<Probed>> {
+        let before = ByFile::of(self.before);
         let passing = |tree| -> Result<Vec<Case>> {
             let mut cases = self.session.cases(self.stage, tree, &files)?;
             let is_target = |case: &Case| targets.iter().any(|it| it.label() == case.label());
             cases.retain(|case| {
-                !is_target(case) && self.before.passed().any(|result| case.produced(result))
+                !is_target(case) && before.results(case).iter().any(|result| result.passed())
             });
             Ok(cases)
         };
@@ -127,7 +128,8 @@ impl Probing<'_> {
         let layout = self.session.layout(self.stage);
         let (mut rewritten, mut probed) = (Vec::new(), Vec::new());
         for (path, text) in self.session.repo().read(tree, &files)? {
-            let in_file = || cases.iter().filter(|case| case.file == path);
+            let own: Vec<_> = cases.iter().filter(|case| case.file == path).collect();
+            let in_file = || own.iter().copied();
             let wanted = |test: &TestCase| in_file().any(|case| case.test.names == test.names);
             if let Some(probe) = source::probe(&layout.as_classified(&path), &text, &wanted, marker)
             {

@@ -15,7 +15,7 @@ use crate::process::{self, Process};
 use crate::runner::{Request, Runner, Selection};
 use crate::workflow::run::config_on_disk;
 use crate::workspace::Repo;
-use crate::{agent, text};
+use crate::{agent, phase, text};
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -79,6 +79,16 @@ impl Doctor<'_> {
             if repo.root.join(config::FILE).exists() { "is valid" } else { "is not needed" };
         found.push(Diagnosis::fine("configuration", format!("{} {state}", config::FILE)));
         found.extend(self.agents(&config));
+        let confined = phase::sandbox_for(&config, &repo)
+            .and_then(|sandbox| sandbox.map(|it| phase::confine_to(it, &repo)).transpose());
+        match &confined {
+            Ok(None) => {}
+            Ok(Some(_)) => found.push(Diagnosis::fine("sandbox", "bubblewrap works")),
+            Err(error) => {
+                found.push(Diagnosis::fault("sandbox", error));
+                return Ok(found);
+            }
+        }
         match runner_of(&repo, &config) {
             Ok(runner) => {
                 let detail = format!("{}, started as `{}`", runner.name(), runner.command_line());
@@ -125,6 +135,7 @@ impl Doctor<'_> {
         }
         let folder = || tempfile::tempdir().cannot("create a folder in", &std::env::temp_dir());
         let (for_tests, for_coverage) = (folder()?, folder()?);
+        let _opened = phase::open_folders([for_tests.path(), for_coverage.path()])?;
         let request = Request {
             selection: Selection::All,
             scratch: for_tests.path(),
@@ -181,7 +192,7 @@ fn no_agent() -> Diagnosis {
 fn tests(run: &SuiteRun, remedy: String) -> Diagnosis {
     let unloaded = run.load_errors.first().map(|error| error.failure.summary());
     let unsound = gate::unsound(run).map(|finding| finding.message);
-    if let Some(why) = unsound.or(unloaded.clone().filter(|_| run.tests.is_empty())) {
+    if let Some(why) = unsound.or(run.standstills().next().map(|error| error.failure.summary())) {
         let message = format!("the suite does not run as it is: {why}");
         return Diagnosis::fault("tests", &Error::broken(message, remedy));
     }

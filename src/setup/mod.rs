@@ -12,7 +12,7 @@ use crate::workspace::Repo;
 
 /// The runner that a run in this checkout would use.
 fn runner_of(repo: &Repo, config: &Config) -> Result<Box<dyn Runner>> {
-    let cache = repo.state().join("cache");
+    let cache = repo.cache();
     disk::make_folder(&cache)?;
     let (root, top) = (&repo.root, &repo.top);
     runner::open(&Site { root, top, origin: None, cache: &cache, config: &config.test })

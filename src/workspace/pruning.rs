@@ -63,7 +63,7 @@ impl Repo {
     }
 
     pub fn idle_worktrees(&self) -> Result<Vec<IdleWorktree>> {
-        let pool = worktree::pool(self)?;
+        let pool = worktree::pool(self);
         let Ok(pool) = pool.canonicalize() else { return Ok(Vec::new()) };
         let mut idle = Vec::new();
         for repo in self.other_work_trees(|_| true)? {

@@ -76,6 +76,7 @@ fn a_story_lands_with_a_hook_that_stages_its_changes() {
     world.play(&["tdd", "slug", "--min-helpers", "0"]).ends(DONE).says("changed lines");
     assert_eq!(world.git("show main:stamp.md"), "checked");
     assert!(!world.outside.join("escaped").exists());
+    world.run(&["doctor"]).ends(DONE).says("bubblewrap works").says("5 passed");
 }
 
 #[test]
