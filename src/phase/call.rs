@@ -6,8 +6,8 @@ use std::thread;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::fence::{Fence, OpenTurn};
 use super::containment::open_folders;
+use super::fence::{Fence, OpenTurn};
 use super::handover::{Handover, clear_handovers};
 use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};

@@ -35,12 +35,16 @@ pub fn sandbox_for(config: &Config, checkout: &Repo) -> Result<Option<Sandbox>> 
     Ok(Some(sandbox))
 }
 
-/// Opens the work tree and its runners' cache, and nothing of git's, which holds the record.
 pub fn confine_to(mut sandbox: Sandbox, repo: &Repo) -> Result<Confinement> {
+    open_work_tree(&mut sandbox, repo).map(|()| sandbox.enter())
+}
+
+/// Opens the work tree and its runners' cache, and nothing of git's, which holds the record.
+pub(super) fn open_work_tree(sandbox: &mut Sandbox, repo: &Repo) -> Result<()> {
     disk::make_folder(&repo.cache())?;
     sandbox.set(Access::Write, [&repo.top, &repo.cache()]);
     sandbox.set(Access::Read, repo.git_places());
-    Ok(sandbox.enter())
+    Ok(())
 }
 
 pub fn open_folders<'a>(

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::containment::open_work_tree;
 use super::{Cast, Reply, Session, Stage};
 use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::gate::cover::Sighting;
+use crate::process::Sandbox;
 use crate::runner::Selection;
 use crate::source::Mutant;
 
@@ -58,6 +60,7 @@ impl Mutation<'_> {
         let journal = session.journal;
         journal.step(self.step, || {
             session.workspace.with_scratch(&journal.folder, |scratch| {
+                let _opened = Sandbox::amend(|it| open_work_tree(it, &scratch.repo))?;
                 let open = |settings| {
                     Session::new(journal, scratch, settings, Cast::default(), Reply::default())
                 };

@@ -83,8 +83,9 @@ fn a_story_lands_with_a_hook_that_stages_its_changes() {
 fn nothing_starts_where_bubblewrap_is_missing_or_does_not_work() {
     let mut world = node::project().with("provegreen.toml", "sandbox = true\n").world();
     world.sh("mkdir ../bin && ln -s \"$(command -v git)\" ../bin/");
-    let script = "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1";
-    crate::model_server::install_script(&world.outside.join("refuses"), script);
+    let script = "#!/bin/sh
+echo bwrap: No permissions to create a new namespace >&2; exit 1";
+    world.sh(&format!("echo '{script}' > ../refuses && chmod +x ../refuses"));
     world.variables.push(("PATH".into(), world.outside.join("bin").display().to_string()));
     world.play(&["tdd", "slug"]).ends(BAD_INPUT).says("install the package `bubblewrap`");
     fs::rename(world.outside.join("refuses"), world.outside.join("bin/bwrap")).unwrap();

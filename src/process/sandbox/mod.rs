@@ -93,7 +93,7 @@ impl Sandbox {
         Self::current().map(|mut it| change(&mut it).map(|()| it.enter())).transpose()
     }
 
-    pub(super) fn current() -> Option<Self> {
+    pub fn current() -> Option<Self> {
         CURRENT.with_borrow(Clone::clone)
     }
 

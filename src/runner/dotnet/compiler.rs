@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::process::Process;
+use crate::process::{Process, Sandbox};
 
 /// Lasts as long as the folder in `$1` and the server. The server is in its group, and ends with it.
 const KEEPER: &str =
@@ -37,6 +37,10 @@ struct Server {
 
 impl Server {
     fn start(sdk: &Path, root: &Path) -> Option<Self> {
+        // There each build has a /tmp of its own, and would not find the socket.
+        if Sandbox::current().is_some() {
+            return None;
+        }
         let server = Some(sdk.join("Roslyn/bincore/VBCSCompiler.dll")).filter(|it| it.exists())?;
         let lease = tempfile::Builder::new().prefix("provegreen-").tempdir().ok()?;
         let name = format!("provegreen-compiler-{:x}", fastrand::u64(..));
