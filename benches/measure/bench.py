@@ -69,7 +69,7 @@ class Project:
 
     def __init__(self, folder: Path, program: Path, files: Files) -> None:
         self.folder, self.repo, self.program = folder, folder / "repo", str(program)
-        write(self.repo, files)
+        self.repo.mkdir(parents=True)
         timed_node = f"#!/bin/bash\n. '{HERE}/timed.sh' '{shutil.which('node')}' \"$@\"\n"
         identity = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n"
         write(folder, {"home/.gitconfig": identity, "bin/node": timed_node})
@@ -80,9 +80,15 @@ class Project:
             "LANG": "C.UTF-8",
             "BENCH": str(folder),
         }
+        stream = "commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n"
+        stream += "".join(
+            f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n"
+            for path, text in files.items()
+        )
+        write(folder, {"stream": stream})
         # Packed, as in a clone. The pause spares git reading files that are as new as its index.
-        commit = "git -c core.bigFileThreshold=1 add -A && git commit -qm start"
-        self.run(["sh", "-c", f"git init -q -b main && sleep 1 && {commit}"])
+        clone = "git init -q -b main && git fast-import --quiet <../stream && git reset -q --hard"
+        self.run(["sh", "-c", f"{clone} && sleep 1 && git status"])
 
     def script(self, task: str, role: str, attempts: Sequence[Files]) -> None:
         for number, files in enumerate(attempts, 1):
