@@ -25,6 +25,8 @@ impl TestConfig {
             }
             self.paths.extend(suite.rooted(&suite.paths));
             self.not_paths.extend(suite.rooted(&suite.not_paths));
+            self.reports.extend(suite.rooted(&suite.reports));
+            self.coverage_reports.extend(suite.rooted(&suite.coverage_reports));
         }
     }
 
