@@ -33,8 +33,10 @@ fn green_survives_a_kill_at_every_step_with_a_person_editing_after_each() {
     let edit = |world: &World| {
         if world.git("branch --show-current") != "main" {
             let line = format!("// edit {}.", edits.replace(edits.get() + 1));
-            world
-                .sh(&format!("echo '{line}' >> {}; echo '{line} new' >> idea.md", node::OLD_SOURCE));
+            world.sh(&format!(
+                "echo '{line}' >> {}; echo '{line} new' >> idea.md",
+                node::OLD_SOURCE
+            ));
         }
     };
     let world = Crashes::of(&own_tests, &["green"], DONE).survive_in_a_row_despite(edit);
