@@ -134,6 +134,7 @@ const KINDS: &[Kind] = &[
     dotnet::TEST,
     dotnet::RUN,
     go::KIND,
+    javascript::WORKSPACES,
     javascript::VITEST,
     javascript::JEST,
     javascript::BUN,

@@ -6,6 +6,7 @@ mod bun;
 mod cause;
 mod failure;
 mod jest;
+mod members;
 mod modules;
 mod node;
 mod package;
@@ -18,6 +19,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod vitest;
+mod workspace;
 
 use std::time::{Duration, Instant};
 
@@ -32,6 +34,7 @@ use report::Report;
 use session::{Job, Purpose, Wanted};
 use settings::Settings;
 use shell::{Word, is_one_of};
+pub use workspace::KIND as WORKSPACES;
 
 pub const VITEST: Kind = Kind {
     name: Tool::Vitest.name(),

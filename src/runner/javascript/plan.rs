@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Tool;
+use super::members::FanOut;
 use super::package::{self, Package};
 use super::shell::{self, Step, Word, is_one_of};
 
@@ -33,6 +34,8 @@ pub struct Plan {
     pub calls: Vec<(Tool, Call)>,
     /// The commands that must have run before the runner starts.
     pub build: Vec<String>,
+    /// The commands that start the tests of a workspace's packages.
+    pub fan_outs: Vec<FanOut>,
     shell_state: Vec<String>,
     steps_seen: usize,
 }
@@ -53,7 +56,7 @@ impl Plan {
     }
 
     fn starts(&self) -> usize {
-        self.calls.len()
+        self.calls.len() + self.fan_outs.len()
     }
 
     fn add(&mut self, package: &Package, step: &Step, depth: usize) {
@@ -64,6 +67,8 @@ impl Plan {
         let scripts = scripts_called(&package.manifest, words);
         if depth > DEEPEST_SCRIPT || self.steps_seen > MOST_STEPS || words.is_empty() {
             return;
+        } else if let Some(fan_out) = FanOut::of(words).filter(FanOut::runs_tests) {
+            self.fan_outs.push(fan_out);
         } else if !scripts.is_empty() {
             for (name, args) in scripts {
                 self.add_script(package, &name, &args, depth);
@@ -194,7 +199,7 @@ pub fn scripts_called(manifest: &Value, words: &[Word]) -> Vec<(String, Vec<Word
 fn script_called(manifest: &Value, words: &[Word]) -> Option<(String, Vec<Word>)> {
     let (manager, rest) = words.split_first()?;
     let is_node_run = manager.0 == "node" && rest.first()?.0 == "--run";
-    if manager.0 == "bun" && rest.first()?.0 == "test" {
+    if FanOut::of(words).is_some() || manager.0 == "bun" && rest.first()?.0 == "test" {
         return None;
     }
     let is_filler =

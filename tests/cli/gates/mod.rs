@@ -12,6 +12,7 @@ mod mixed;
 mod old_tests;
 mod red;
 mod rust;
+mod workspaces;
 
 use crate::script::{Step, idle};
 use crate::world::{DONE, REFUSED, Ran, World};
