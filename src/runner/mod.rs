@@ -13,6 +13,8 @@ mod javascript;
 mod lines;
 pub mod linters;
 mod manifest;
+#[cfg(test)]
+mod manual;
 mod mixed;
 pub mod packages;
 mod pytest;
