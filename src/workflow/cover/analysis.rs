@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn the_largest_method_goes_first_and_each_to_the_smaller_share() {
-        assert_eq!(split(&[1, 2, 3, 4, 7, 9]), ["530", "421"]);
+        assert_eq!(split(&[1, 2, 3, 4, 7, 9]), ["520", "431"]);
         assert_eq!(split(&[1; 6]), ["024", "135"]);
         assert_eq!(split(&[11, 10]), ["0", "1"]);
     }
