@@ -151,7 +151,7 @@ pub fn globs(patterns: &[String]) -> globset::GlobSet {
 }
 
 fn hint_for(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
+    let mut quoted = text::quoted(message);
     let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
     match unknown.and_then(|key| text::nearest(key, quoted)) {
         Some(key) => format!("did you mean `{key}`?"),

@@ -10,6 +10,7 @@ mod error;
 mod gate;
 mod host;
 mod journal;
+mod paths;
 mod phase;
 mod process;
 mod profile;

@@ -63,6 +63,20 @@ pub fn quotes(text: &str) -> impl Iterator<Item = (bool, &str)> {
     [false, true].into_iter().cycle().zip(text.split(move |c| is_paired && c == '`'))
 }
 
+/// What stands in backticks, or after one that is never closed.
+pub fn quoted(text: &str) -> impl Iterator<Item = &str> {
+    text.split('`').skip(1).step_by(2)
+}
+
+/// The runs of letters, digits and underscores.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_name_character(c)).filter(|word| !word.is_empty())
+}
+
+pub fn is_name_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -13,6 +13,23 @@ pub enum Coverage {
     Unavailable { why: String, remedy: String },
 }
 
+impl Coverage {
+    pub fn unavailable(why: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Unavailable { why: why.into(), remedy: remedy.into() }
+    }
+
+    /// All or nothing: a file that is left out would count as one that no test loads.
+    pub fn absorb(&mut self, other: Self) {
+        match (&mut *self, other) {
+            (Self::Measured(all), Self::Measured(more)) => {
+                more.into_iter().for_each(|(path, file)| all.entry(path).or_default().absorb(file));
+            }
+            (Self::Measured(_), unavailable) => *self = unavailable,
+            (Self::Unavailable { .. }, _) => {}
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileCoverage {
     /// Each executable line, and whether it ran.

@@ -16,7 +16,7 @@ impl fmt::Display for TestId {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SuiteRun {
     pub tests: Vec<TestResult>,
     pub load_errors: Vec<LoadError>,
@@ -24,6 +24,13 @@ pub struct SuiteRun {
 }
 
 impl SuiteRun {
+    /// Adds what another part of the suite showed.
+    pub fn absorb(&mut self, other: Self) {
+        self.tests.extend(other.tests);
+        self.load_errors.extend(other.load_errors);
+        self.ending.absorb(other.ending);
+    }
+
     pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().filter(|test| test.passed())
     }
@@ -38,14 +45,28 @@ impl SuiteRun {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// The report is whole, and the exit status agrees with it.
+    #[default]
     Finished,
     TimedOut,
     /// An early exit, a crash, a missing report, or a status that contradicts the report.
     Unsound(String),
+}
+
+impl Ending {
+    /// The first bad ending stands.
+    pub fn absorb(&mut self, later: Self) {
+        if *self == Self::Finished {
+            *self = later;
+        }
+    }
+
+    pub fn doubt(&mut self, why: String) {
+        self.absorb(Self::Unsound(why));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! At red, the code may gain stubs and nothing else.
 
 use super::edit::{called, excerpt, is_among};
-use super::layout::extension;
 use super::{Edit, FileKind, Ruling, frozen, unread};
 use crate::domain::{Code, Finding};
+use crate::paths::extension;
 use crate::source::{self, Item, ItemKind};
 use crate::text;
 

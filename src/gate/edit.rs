@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::layout::file_name;
 use super::words::has_word;
 use super::{Case, FileKind};
 use crate::domain::Change;
+use crate::paths::file_name;
 use crate::source::{self, Item, Outline, TestCase};
 
 #[derive(Clone, Debug)]

@@ -1,11 +1,12 @@
 //! Files outside the test folders that may serve only the tests: golden files and helper modules.
 
 use super::edit::is_among;
-use super::layout::{file_name, is_within, stem};
 use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
+use crate::paths::{file_name, is_within, stem};
 use crate::source::{self, Item};
+use crate::text;
 
 /// Words in a path that are all but reserved for tests.
 const RESERVED: &[&str] = &[
@@ -73,7 +74,7 @@ pub fn may_be_helper(edit: &Edit, task_text: &str) -> bool {
 /// Whether the task names the file or, in its code spans, something that changed in it.
 pub fn is_asked_for(edit: &Edit, task_text: &str) -> bool {
     let old = edit.code(&edit.before);
-    let quoted = |name: &str| task_text.split('`').skip(1).step_by(2).any(|it| has_word(it, name));
+    let quoted = |name: &str| text::quoted(task_text).any(|it| has_word(it, name));
     let is_named = |item: &&Item| {
         item.kind != source::ItemKind::Import && item.names.iter().any(|name| quoted(name))
     };

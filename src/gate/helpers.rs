@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::edit::excerpt;
-use super::layout::{extension, stem};
-use super::words::identifiers;
 use super::{Case, Edit, FileKind, Ruling};
 use crate::domain::{Claim, Code, Finding, Report};
+use crate::paths::{extension, stem};
 use crate::source::{Function, Item, ItemKind};
 use crate::text;
+use crate::text::identifiers;
 
 pub const DEFAULT_MINIMUM: u32 = 2;
 

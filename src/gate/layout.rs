@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Case, Edit};
 use crate::config::{self, TestConfig};
 use crate::domain::Change;
+use crate::paths::{extension, file_name, is_within};
 use crate::source::{self, Outline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,28 +200,4 @@ fn is_manifest_anywhere(name: &str) -> bool {
             "Directory.Build.props" | "Directory.Packages.props" | "packages.lock.json"
         )
         || matches!(extension(name), "csproj" | "fsproj" | "vbproj" | "sln" | "slnx")
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(super) fn folder(path: &str) -> &str {
-    path.strip_suffix(file_name(path)).unwrap_or_default()
-}
-
-/// A file's name up to its last dot.
-pub(super) fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
-}
-
-pub(super) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
-}
-
-/// Whether `path` is `place`, or lies in that folder.
-pub(super) fn is_within(path: &str, place: &str) -> bool {
-    let below = path.strip_prefix(place.trim_end_matches('/'));
-    below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

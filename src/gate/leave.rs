@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::{file_name, is_within};
 use crate::domain::SuiteRun;
+use crate::paths::{file_name, is_within};
 
 pub struct Leave<'a> {
     patterns: Vec<&'a str>,

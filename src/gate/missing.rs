@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Case;
-use super::layout::{extension, stem};
-use super::words::{has_word, identifiers};
+use super::words::has_word;
 use crate::domain::{Cause, Status, SuiteRun};
+use crate::paths::{extension, stem};
 use crate::source;
+use crate::text::{identifiers, quoted};
 
 pub struct Project<'a> {
     pub task_text: &'a str,
@@ -63,8 +64,8 @@ fn is_subject_of(case: &Case, module: &str, project: &Project) -> bool {
         && tops.into_iter().filter(|top| !matches!(*top, "super" | "crate")).eq([module]);
     let Some(names) = &project.names else { return is_alone };
     let is_in_task = |name: &str| {
-        let mut quoted = project.task_text.split('`').skip(1).step_by(2);
-        quoted.any(|code| has_word(code, name)) || project.task_text.contains(&format!("{name}("))
+        quoted(project.task_text).any(|code| has_word(code, name))
+            || project.task_text.contains(&format!("{name}("))
     };
     let mut subjects = case.test.calls.iter().filter(|name| is_in_task(name)).peekable();
     is_alone

@@ -33,6 +33,7 @@ pub use targets::Target;
 pub use crate::domain::Ruling;
 
 use crate::domain::{Cause, Code, Ending, Finding, LoadError, Status, SuiteRun, TestResult};
+use crate::paths;
 use crate::source::{self, TestCase};
 
 /// A test as it stands in a file. One case can produce many results.
@@ -141,7 +142,7 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
         Some(path) if path.ends_with(".cs") => true,
         // Go compiles the tests of a folder together.
         Some(path) if path.ends_with("_test.go") => {
-            file.is_some_and(|file| layout::folder(file) == layout::folder(path))
+            file.is_some_and(|file| paths::folder(file) == paths::folder(path))
         }
         Some(path) if source::is_test_path(path) => run.tests.is_empty(),
         _ => true,

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use similar::TextDiff;
 
 use super::edit::{called, excerpt, is_among};
-use super::layout::folder;
 use super::{Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
+use crate::paths::folder;
 use crate::source::{Item, ItemKind, TestCase};
 
 /// How statements begin that change nothing for the tests around them.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::edit::is_among;
-use super::layout::{extension, is_within, stem};
-use super::words::{has_word, identifiers};
+use super::words::has_word;
 use super::{Case, Edit, FileKind, unread};
 use crate::domain::{Code, Finding};
+use crate::paths::{extension, is_within, stem};
 use crate::source::{self, Literal, SmellKind, TestCase};
 use crate::text;
+use crate::text::identifiers;
 
 const ILLUSTRATIONS: &[&str] = &["benches", "benchmarks", "docs", "example", "examples"];
 const MEASURES: &[&str] = &["len", "length", "count", "Length", "Count"];

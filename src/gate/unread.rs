@@ -2,10 +2,11 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::layout::extension;
-use super::words::{identifiers, words};
+use super::words::words;
 use super::{Edit, FileKind, Target};
 use crate::domain::{Code, Finding};
+use crate::paths::extension;
+use crate::text::identifiers;
 
 /// Words that decide or repeat something, which no stub does.
 const LOGIC: &[&str] =

@@ -1,9 +1,6 @@
 //! Text cut into words, for rules that go by names.
 
-/// The runs of letters, digits and underscores.
-pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_name_character(c)).filter(|word| !word.is_empty())
-}
+use crate::text::is_name_character;
 
 /// Whether `word` stands in `text`, and not as a part of a longer name.
 pub fn has_word(text: &str, word: &str) -> bool {
@@ -12,10 +9,6 @@ pub fn has_word(text: &str, word: &str) -> bool {
         !text[..start].ends_with(is_name_character)
             && !text[start + word.len()..].starts_with(is_name_character)
     })
-}
-
-fn is_name_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }
 
 /// Lower-case words and numbers without leading zeros: `testAC01_b` is `test ac 1 b`.

@@ -10,6 +10,7 @@ use crate::gate::{FileKind, Layout, helpers};
 use crate::journal::Attempt;
 use crate::source::{Item, ItemKind};
 use crate::text;
+use crate::text::is_name_character;
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 const LONGEST_CONVENTIONS: usize = 6000;
@@ -142,11 +143,10 @@ fn tested_names(session: &Session, stage: &Stage) -> Result<BTreeSet<String>> {
 
 /// The words of a text that look like names in code: quoted, called, or in snake or camel case.
 pub(super) fn names_in(text: &str) -> BTreeSet<String> {
-    let is_name_char = |c: char| c.is_alphanumeric() || c == '_';
     let mut names = BTreeSet::new();
     for (place, part) in text.split('`').enumerate() {
-        for word in part.split_inclusive(|c| !is_name_char(c)) {
-            let name = word.trim_end_matches(|c| !is_name_char(c));
+        for word in part.split_inclusive(|c| !is_name_character(c)) {
+            let name = word.trim_end_matches(|c| !is_name_character(c));
             let is_compound = name.contains('_')
                 || name.chars().skip(1).any(char::is_uppercase)
                     && name.chars().any(char::is_lowercase);

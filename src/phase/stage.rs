@@ -9,7 +9,7 @@ use super::exam::Exam;
 use super::inspection::Lines;
 use super::results::SuiteFile;
 use super::{Session, Tested};
-use crate::domain::{Commit, CriterionProof, Ending, Failure, Oid, RedTest, SuiteRun, Task};
+use crate::domain::{Commit, CriterionProof, Failure, Oid, RedTest, SuiteRun, Task};
 use crate::error::Result;
 use crate::gate::{self, FileKind, Layout, Target};
 use crate::journal::Event;
@@ -124,7 +124,7 @@ impl Stage {
 
     /// A stage for a role that only reads, where no test needs to run.
     pub fn unmeasured(session: &Session, task: Task, base: (Oid, Oid)) -> Result<Self> {
-        let run = SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
+        let run = SuiteRun::default();
         let file = session.journal.step("unmeasured", || session.keep_suite(&run))?;
         Ok(Self::on(session, &Tested { run, file, touched: Vec::new() }, task, Vec::new(), base))
     }

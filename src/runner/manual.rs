@@ -2,15 +2,12 @@
 
 use super::KINDS;
 use crate::source;
+use crate::text::quoted;
 
 /// The cells of each row.
 fn rows() -> impl Iterator<Item = Vec<&'static str>> {
     let rows = include_str!("../../docs/stacks.md").lines().filter(|line| line.starts_with("| ["));
     rows.map(|row| row.split('|').skip(1).map(str::trim).collect())
-}
-
-fn quoted(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split('`').skip(1).step_by(2)
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod command;
 pub mod dotnet;
 mod formats;
 mod go;
+mod ids;
 mod java;
 mod javascript;
 mod lines;

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::paths;
+
 /// Empty for a file that is no manifest, or does not parse.
 pub fn named_in(path: &str, text: &str) -> BTreeSet<String> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = paths::file_name(path);
     let pattern = match name.rsplit('.').next().unwrap_or_default() {
         _ if name == "package.json" => {
             return in_tables(&serde_json::from_str(text).unwrap_or_default());

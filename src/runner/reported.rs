@@ -4,7 +4,8 @@ use crate::domain::{Cause, Ending, LoadError, SuiteRun};
 use crate::process::Exit;
 use crate::runner::build_step;
 use crate::runner::formats::{Case, Fault, Outcome, Report};
-use crate::runner::sources::{self, Sources};
+use crate::runner::ids::Ids;
+use crate::runner::sources::Sources;
 use crate::text;
 
 /// How tools name the entry that stands for tests which could not be loaded.
@@ -39,15 +40,15 @@ pub struct Naming {
 
 pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -> SuiteRun {
     let Ran { command, exit, output, reports } = ran;
-    let mut run = SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
+    let mut run = SuiteRun::default();
     let (reports, unreadable) = match reports {
         Ok(reports) => (reports, None),
         Err(why) => (Vec::new(), Some(why)),
     };
+    let mut ids = Ids::default();
     for case in reports.iter().flat_map(|report| &report.cases) {
-        add(case, naming(case), sources, &mut run);
+        add(case, naming(case), sources, &mut ids, &mut run);
     }
-    sources::number_namesakes(&mut run.tests);
     let has_failed = run.failed().next().is_some() || !run.load_errors.is_empty();
     let is_empty = run.tests.is_empty() && !has_failed;
     let has_no_tests = || NO_TESTS.iter().any(|sign| output.to_lowercase().contains(sign));
@@ -69,7 +70,7 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
     run
 }
 
-fn add(case: &Case, naming: Naming, sources: &mut Sources, run: &mut SuiteRun) {
+fn add(case: &Case, naming: Naming, sources: &mut Sources, ids: &mut Ids, run: &mut SuiteRun) {
     let Naming { id, family, name, is_stand_in } = naming;
     let is_known =
         |fault: &Fault| STAND_INS.iter().any(|it| id.contains(it) || fault.message == *it);
@@ -83,6 +84,6 @@ fn add(case: &Case, naming: Naming, sources: &mut Sources, run: &mut SuiteRun) {
             let cause = if fault.cause() == Cause::Stub { Cause::Stub } else { Cause::Setup };
             run.load_errors.push(LoadError { file, cause, failure });
         }
-        _ => run.tests.push(sources.result(case, id, family, &name)),
+        _ => run.tests.push(sources.result(case, ids.unique(id), family, &name)),
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::lines;
+use crate::config;
 use crate::error::{Cannot, Error, Result};
 use crate::process::Process;
 
@@ -32,7 +33,13 @@ pub fn require_own_status(command: &str) -> Result<()> {
         "in `command` under [test], leave out pipes, `||`, `;`, `&` and redirections; \
          steps that come first can go before `&&`, or in `before`",
     )
-    .at("provegreen.toml", None))
+    .at(config::FILE, None))
+}
+
+/// The refusal of a command that a runner cannot take apart.
+pub fn unreadable(command: &str, hint: String) -> Error {
+    let message = format!("provegreen cannot read the results of `{command}`");
+    Error::bad_input(message, hint).at(config::FILE, None)
 }
 
 fn has_tail(bare: &str) -> bool {

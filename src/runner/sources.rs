@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::formats::{Case, Fault, Outcome};
 use crate::domain::{Failure, Status, TestId, TestResult};
+use crate::paths;
 use crate::source::{self, TestCase};
 
 /// They hold other people's code, or copies of the project's, unless they lie among the sources.
@@ -77,7 +78,7 @@ impl<'a> Sources<'a> {
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         let is_test = |path: &&String| source::is_test_path(path) || declared.is_match(path);
         for path in files.iter().filter(is_test).filter(|path| source::is_code(path)) {
-            by_stem.entry(key(stem(path))).or_default().push(path.clone());
+            by_stem.entry(key(paths::stem(path))).or_default().push(path.clone());
         }
         Self { root, by_stem, parsed: HashMap::new() }
     }
@@ -114,7 +115,7 @@ impl<'a> Sources<'a> {
         line: Option<u32>,
     ) -> Failure {
         let Some(file) = file else { return fault.failure(test) };
-        let name = file.rsplit('/').next().unwrap_or(file);
+        let name = paths::file_name(file);
         let number = |after: &str| {
             let digits = after.trim_start_matches([':', '"', ',', ' ']).trim_start_matches("line ");
             digits.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
@@ -213,21 +214,6 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Gives each of several tests with one id a number.
-pub fn number_namesakes(tests: &mut [TestResult]) {
-    let mut seen = HashMap::<TestId, usize>::new();
-    for test in tests {
-        let count = seen.entry(test.id.clone()).or_default();
-        *count += 1;
-        if *count > 1 {
-            test.id.0 += &format!(" #{count}");
-            if let Status::Failed(_, failure) = &mut test.status {
-                failure.test = test.id.to_string();
-            }
-        }
-    }
-}
-
 /// A name as every convention spells it: `SlugTest` and `slug_test` are both `slugtest`.
 fn key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -235,9 +221,4 @@ fn key(name: &str) -> String {
 
 fn segments(name: &str) -> impl Iterator<Item = &str> {
     name.split(['.', '/', '\\', ':', '$', '+']).filter(|part| !part.is_empty())
-}
-
-fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }

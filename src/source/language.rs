@@ -6,7 +6,8 @@ use super::file::{File, Import, Part};
 use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 use super::transplant::Doc;
-use super::{DocTest, SmellKind, csharp, go, java, javascript, paths, python, rust};
+use super::{DocTest, SmellKind, csharp, go, java, javascript, python, rust};
+use crate::paths;
 
 const LANGUAGES: &[&dyn Language] =
     &[&python::Python, &rust::Rust, &javascript::JavaScript, &csharp::CSharp, &go::Go, &java::Java];
@@ -130,7 +131,7 @@ pub struct Vocabulary {
     pub test_modules: Words,
     /// Names through which a test can run code that it does not import.
     pub launchers: Words,
-    /// Names, or the last two parts of paths, through which code can tell that it is under test.
+    /// Names, or the last two parts of through which code can tell that it is under test.
     pub runner_signs: Words,
 }
 

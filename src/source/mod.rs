@@ -53,7 +53,7 @@ pub fn is_source_path(path: &str) -> bool {
 
 /// Whether `path` is in any programming language, whether or not [`outline`] reads it.
 pub fn is_code(path: &str) -> bool {
-    is_source_path(path) || paths::OTHER_CODE.has(paths::extension(path))
+    is_source_path(path) || paths::OTHER_CODE.has(crate::paths::extension(path))
 }
 
 /// The files that could name `path` among their [`Outline::test_only_paths`].

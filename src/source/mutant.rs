@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::file::{File, Part, Role};
 use super::language::Words;
-use super::paths;
 use super::syntax::{Node, Shape, split_number};
 use crate::domain::Fault;
+use crate::paths;
 use crate::text;
 
 const SWAPS: &[(&str, &str)] = &[

@@ -1,6 +1,7 @@
 //! What a path says about a file.
 
 use super::language::Words;
+use crate::paths::extension;
 
 const TEST_FOLDERS: Words = Words(
     "test tests __test__ __tests__ __snapshots__ __mocks__ __fixtures__ testdata test_data \
@@ -80,9 +81,4 @@ pub fn declarers(path: &str) -> Vec<String> {
     let roots =
         |folder| [".rs", "/mod.rs", "/lib.rs", "/main.rs"].map(|it| format!("{folder}{it}"));
     folders.filter(|_| extension(path) == "rs").flat_map(roots).collect()
-}
-
-pub fn extension(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }

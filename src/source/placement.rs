@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::paths::{extension, is_test};
+use super::paths::is_test;
+use crate::paths::extension;
 
 /// The `number`th name, from 1, for a file of tests about `target` in a project with `files`.
 pub fn test_file(target: &str, files: &[String], number: usize) -> String {

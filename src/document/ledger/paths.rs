@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::Language;
 use crate::error::{Error, Result};
+use crate::paths::file_name;
 use crate::text;
 
 const TRACKERS: [&str; 3] = ["BUGS.md", "BUG_TRACKER.md", "技术问题追踪台.md"];
@@ -69,10 +70,6 @@ impl Paths {
         let written = [tracker, fix_log, rounds, product_issues, report, post_mortem];
         written.into_iter().chain(product).chain(specs).cloned().collect()
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn the_one(files: &[String], names: &[&str], hint: &str) -> Result<Option<String>> {

@@ -10,7 +10,7 @@ use super::modules::{Definition, Modules};
 use super::panics::{self, Captured};
 use super::session::Call;
 use super::workspace::{Target, Workspace};
-use crate::domain::{Cause, Ending, Failure, Status, SuiteRun, TestId, TestResult};
+use crate::domain::{Cause, Failure, Status, SuiteRun, TestId, TestResult};
 use crate::error::{Cannot, Result};
 use crate::process::Exit;
 use crate::runner::{Request, Selection, lines};
@@ -78,17 +78,29 @@ pub fn prepare(
     Ok(format!("--config=target.'cfg(all())'.runner=[{shell}, {script}]"))
 }
 
-pub fn read(
-    binaries: &[Binary],
-    workspace: &Workspace,
-    request: &Request,
-    call: &Call,
-    run: &mut SuiteRun,
-) {
+/// The test binaries, and the call of cargo that was to start them.
+#[derive(Clone, Copy)]
+pub struct Ran<'a> {
+    pub binaries: &'a [Binary],
+    pub workspace: &'a Workspace,
+    pub request: &'a Request<'a>,
+    pub call: &'a Call,
+}
+
+impl<'a> Ran<'a> {
+    pub fn reader(self, binary: &'a Binary, folder: PathBuf) -> Reader<'a> {
+        let status = lines::of(&folder.join("status")).next().and_then(|line| line.parse().ok());
+        let hung = self.call.exit == Exit::TimedOut && status.is_none();
+        Reader { binary, workspace: self.workspace, folder, status, hung }
+    }
+}
+
+pub fn read(ran: Ran, run: &mut SuiteRun) {
+    let Ran { binaries, workspace, request, call } = ran;
     let mut modules = Modules::default();
     let (mut flaw, mut all_succeeded) = (None, true);
     for binary in binaries {
-        let reader = Reader::new(binary, workspace, binary.folder(request), call);
+        let reader = ran.reader(binary, binary.folder(request));
         let source = workspace.relative(&binary.target.src_path);
         let doubt = if !reader.folder.join("output").exists() {
             Some(format!("was not run by provegreen: {}", text::tail_of_file(&call.err, 300)))
@@ -103,8 +115,8 @@ pub fn read(
     }
     let disagrees = (all_succeeded != call.exit.success())
         .then(|| format!("cargo {}, which its test binaries contradict", call.exit));
-    if let (Some(why), Ending::Finished) = (flaw.or(disagrees), &run.ending) {
-        run.ending = Ending::Unsound(why);
+    if let Some(why) = flaw.or(disagrees) {
+        run.ending.doubt(why);
     }
 }
 
@@ -117,13 +129,7 @@ pub struct Reader<'a> {
     hung: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(binary: &'a Binary, workspace: &'a Workspace, folder: PathBuf, call: &Call) -> Self {
-        let status = lines::of(&folder.join("status")).next().and_then(|line| line.parse().ok());
-        let hung = call.exit == Exit::TimedOut && status.is_none();
-        Self { binary, workspace, folder, status, hung }
-    }
-
+impl Reader<'_> {
     /// A target with `harness = false` is one test, judged by its exit status.
     fn whole_program(&self) -> TestResult {
         let Target { name, src_path, .. } = &self.binary.target;

@@ -3,26 +3,13 @@
 use regex::Regex;
 
 use super::nextest;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runner::shell;
 
 pub const INSTALL: &str = "install Rust from https://rustup.rs, and put `~/.cargo/bin` on PATH";
 
 pub const USUAL: [&str; 2] = ["cargo test", "cargo nextest run"];
 
-const TARGET_FLAGS: &[&str] = &[
-    "--lib",
-    "--bin",
-    "--bins",
-    "--test",
-    "--tests",
-    "--example",
-    "--examples",
-    "--bench",
-    "--benches",
-    "--all-targets",
-    "--doc",
-];
 /// Each of these is either added anyway, or would mix the tests' output with their results.
 const DROPPED: &[&str] =
     &["--no-fail-fast", "--nocapture", "--no-capture", "--show-output", "--quiet", "-q"];
@@ -75,13 +62,12 @@ impl Command {
             command.options = command.nextest.iter().map(|it| &*it.for_building).collect();
         }
         if !is_readable {
-            let message = format!("provegreen cannot read the results of `{line}`");
             let hint = format!(
                 "let `command` under [test] end with `cargo test` or `cargo nextest run` and its \
                  options, without {}",
                 REFUSED.join(", ")
             );
-            return Err(Error::bad_input(message, hint).at("provegreen.toml", None));
+            return Err(shell::unreadable(line, hint));
         }
         Ok(command)
     }
@@ -107,7 +93,7 @@ impl Command {
     }
 
     pub fn chooses_targets(&self) -> bool {
-        self.has(TARGET_FLAGS)
+        self.has(&["--doc"]) || nextest::TARGETS.iter().any(|(flag, _)| self.has(&[flag]))
     }
 
     pub fn chooses_packages(&self) -> bool {

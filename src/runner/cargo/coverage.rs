@@ -14,11 +14,9 @@ use crate::runner::{Request, shell};
 use crate::text;
 
 pub fn measure(cargo: &Cargo, request: &Request) -> Result<Coverage> {
-    let unavailable =
-        |why: String, remedy: &str| Ok(Coverage::Unavailable { why, remedy: remedy.into() });
     let Some([cov, profdata]) = find_tools(cargo)? else {
         let why = "llvm-cov and llvm-profdata of rustc's LLVM version are not installed";
-        return unavailable(why.into(), "rustup component add llvm-tools");
+        return Ok(Coverage::unavailable(why, "rustup component add llvm-tools"));
     };
     let profiles = request.scratch.join("profiles");
     let mut session = Session::new(cargo, request);
@@ -31,7 +29,10 @@ pub fn measure(cargo: &Cargo, request: &Request) -> Result<Coverage> {
     let run = session.run()?;
     if run.ending != Ending::Finished || !run.load_errors.is_empty() {
         let why = "the tests did not build and finish with coverage on";
-        return unavailable(why.into(), &format!("make `{}` run to its end", cargo.command.line));
+        return Ok(Coverage::unavailable(
+            why,
+            format!("make `{}` run to its end", cargo.command.line),
+        ));
     }
     if !profiles.exists() || session.executables.is_empty() {
         return Ok(Coverage::Measured(Default::default()));
@@ -48,7 +49,7 @@ pub fn measure(cargo: &Cargo, request: &Request) -> Result<Coverage> {
     {
         let why =
             format!("LLVM cannot read the profiles: {}", text::tail_of_file(request.log, 200));
-        return unavailable(why, "rustup component add llvm-tools");
+        return Ok(Coverage::unavailable(why, "rustup component add llvm-tools"));
     }
     let text = fs::read_to_string(&report).cannot("read", &report)?;
     Ok(Coverage::Measured(lcov::parse(&text, &cargo.root)))

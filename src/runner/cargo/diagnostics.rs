@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::workspace::Workspace;
 use crate::domain::{Cause, Failure, LoadError};
 use crate::runner::lines;
+use crate::text::{identifiers, is_name_character, quoted};
 
 /// A name that cannot be found: in an import, or anywhere else.
 const UNRESOLVED: &[&str] =
@@ -213,7 +214,7 @@ impl<'a> Names<'a> {
     }
 
     fn lacks(&self, code: &str, message: &str) -> Cause {
-        let is_own = |text: &str| words(text).any(|word| self.items.contains(word));
+        let is_own = |text: &str| identifiers(text).any(|word| self.items.contains(word));
         let mentions_own =
             quoted(message).any(|text| text.contains(char::is_uppercase) && is_own(text));
         if LACKS_MEMBER.contains(&code) {
@@ -235,7 +236,7 @@ impl<'a> Names<'a> {
         let qualifier = place.text.first().and_then(|line| {
             let before: String =
                 line.text.chars().take(line.highlight_start.saturating_sub(1)).collect();
-            let path = before.rsplit(|c: char| !is_word(c) && c != ':').next()?;
+            let path = before.rsplit(|c: char| !is_name_character(c) && c != ':').next()?;
             path.ends_with("::").then(|| first_segment(path).to_owned())
         });
         if diagnostic.code() == "E0432" {
@@ -288,18 +289,6 @@ fn items_under(folder: &Path) -> Vec<String> {
     lines.filter_map(|line| Some(pattern.captures(&line)?.get(1)?.as_str().to_owned())).collect()
 }
 
-fn quoted(message: &str) -> impl Iterator<Item = &str> {
-    message.split('`').skip(1).step_by(2)
-}
-
-fn is_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_word(character)).filter(|word| !word.is_empty())
-}
-
 fn first_segment(path: &str) -> &str {
-    words(path).next().unwrap_or_default()
+    identifiers(path).next().unwrap_or_default()
 }

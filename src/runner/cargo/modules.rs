@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::syntax::{self, Declarations};
-use super::workspace::without_dots;
+use crate::paths::without_dots;
 
 pub struct Definition {
     pub file: PathBuf,

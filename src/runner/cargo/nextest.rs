@@ -4,12 +4,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::binaries::{Binary, Reader, Verdict, timeout};
+use super::binaries::{Ran, Reader, Verdict, timeout};
 use super::modules::Modules;
-use super::session::Call;
-use super::workspace::Workspace;
 use crate::disk;
-use crate::domain::{Cause, Ending, Failure, SuiteRun, TestResult};
+use crate::domain::{Cause, Failure, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::process::Exit;
 use crate::runner::{Request, lines};
@@ -40,7 +38,7 @@ const BUILDING: &[(&str, bool)] = &[
     ("--locked", false),
     ("--offline", false),
 ];
-const TARGETS: &[(&str, bool)] = &[
+pub const TARGETS: &[(&str, bool)] = &[
     ("--lib", false),
     ("--bins", false),
     ("--tests", false),
@@ -101,25 +99,20 @@ pub fn options(request: &Request) -> Result<Vec<String>> {
     Ok(vec![own, "--retries=0".into(), "--no-tests=pass".into()])
 }
 
-pub fn read(
-    binaries: &[Binary],
-    workspace: &Workspace,
-    request: &Request,
-    call: &Call,
-    run: &mut SuiteRun,
-) {
+pub fn read(ran: Ran, run: &mut SuiteRun) {
+    let Ran { binaries, request, call, .. } = ran;
     let (mut modules, mut all_succeeded, mut any_ran) = (Modules::default(), true, false);
     for binary in binaries {
         let folder = binary.folder(request);
         let mut started = Vec::new();
         for own in test_folders(&folder) {
-            let reader = Reader::new(binary, workspace, own, call);
+            let reader = ran.reader(binary, own);
             let Some(name) = listed(&reader.folder.join("list")).next() else { continue };
             run.tests.push(result(&reader, &name, folder.join("arguments").exists(), &mut modules));
             (all_succeeded, any_ran) = (all_succeeded && reader.status == Some(0), true);
             started.push(name);
         }
-        let reader = Reader::new(binary, workspace, folder.clone(), call);
+        let reader = ran.reader(binary, folder.clone());
         for name in listed(&folder.join("ignored")).filter(|name| !started.contains(name)) {
             let place = modules.find(&binary.target.src_path, &name);
             run.tests.push(reader.result(&name, &place, Verdict::Ignored, None));
@@ -127,12 +120,9 @@ pub fn read(
     }
     let was_used = any_ran || binaries.iter().any(|it| it.folder(request).join("ignored").exists());
     let expected = Exit::Code(if all_succeeded { 0 } else { TESTS_FAILED });
-    if run.ending == Ending::Finished && (call.exit != expected || !was_used) {
+    if call.exit != expected || !was_used {
         let said = text::tail_of_file(&call.err, 300);
-        run.ending = Ending::Unsound(format!(
-            "nextest {}, which its tests do not explain: {said}",
-            call.exit
-        ));
+        run.ending.doubt(format!("nextest {}, which its tests do not explain: {said}", call.exit));
     }
 }
 

@@ -7,8 +7,9 @@ use std::path::Path;
 use super::diagnostics;
 use super::modules::Definition;
 use super::syntax::{self, Statement};
-use super::workspace::{Workspace, without_dots};
+use super::workspace::Workspace;
 use crate::domain::{Cause, Failure};
+use crate::paths::without_dots;
 use crate::runner::lines;
 use crate::text;
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde::Deserialize;
 
-use super::binaries::{self, Binary};
+use super::binaries::{self, Binary, Ran};
 use super::command::Step;
 use super::diagnostics::{self, Diagnostic};
 use super::workspace::{Plan, Target, Workspace};
@@ -97,11 +97,7 @@ impl<'a> Session<'a> {
             variables: Vec::new(),
             runs_doc_tests: true,
             executables: BTreeSet::new(),
-            found: SuiteRun {
-                tests: Vec::new(),
-                load_errors: Vec::new(),
-                ending: Ending::Finished,
-            },
+            found: SuiteRun::default(),
         }
     }
 
@@ -160,11 +156,11 @@ impl<'a> Session<'a> {
             let exact = filters.first().map(|_| "--exact".to_owned());
             let harness: Vec<_> = exact.into_iter().chain(filters).collect();
             let call = self.call_on_packages(workspace, Step::Binaries, options, &harness)?;
-            nextest::read(binaries, workspace, request, &call, &mut self.found);
+            nextest::read(Ran { binaries, workspace, request, call: &call }, &mut self.found);
             return Ok(());
         }
         let call = self.call_on_packages(workspace, Step::Binaries, options, &[])?;
-        binaries::read(binaries, workspace, request, &call, &mut self.found);
+        binaries::read(Ran { binaries, workspace, request, call: &call }, &mut self.found);
         binaries.iter().try_for_each(|binary| request.keep_in_log(&binary.output(request)))
     }
 

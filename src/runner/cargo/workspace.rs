@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::domain::TestResult;
+use crate::paths::without_dots;
 use crate::runner::Selection;
 
 #[derive(Deserialize)]
@@ -191,15 +192,4 @@ impl Workspace {
 
 fn is_doc_test(test: &TestResult) -> bool {
     test.id.0.contains(" (line ")
-}
-
-pub fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut path, part| {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            Component::CurDir => {}
-            part => path.push(part),
-        }
-        path
-    })
 }

@@ -15,6 +15,7 @@ use super::{Kind, Request, Runner, Site, shell};
 use crate::config::{self, TestConfig};
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
+use crate::paths;
 use crate::process::{Exit, Process};
 use crate::text;
 use reports::Watch;
@@ -105,10 +106,9 @@ impl Runner for Command {
     fn coverage(&self, request: &Request) -> Result<Coverage> {
         let TestConfig { reports, coverage_reports, coverage_command, .. } = &self.config;
         let line = coverage_command.as_ref().unwrap_or(&self.line);
-        let unavailable = |why: String, remedy: String| Ok(Coverage::Unavailable { why, remedy });
         if coverage_reports.is_empty() {
             let remedy = "name an lcov or Cobertura file in `coverage_reports` under [test]";
-            return unavailable("no coverage report is configured".into(), remedy.into());
+            return Ok(Coverage::unavailable("no coverage report is configured", remedy));
         }
         let [results, watch] = [reports, coverage_reports].map(|it| Watch::start(&self.root, it));
         let exit = self.start(line, request)?;
@@ -116,14 +116,16 @@ impl Runner for Command {
         results.collect(|_| Ok(()))?.ok();
         let remedy = format!("make `{line}` write that report");
         match watch.collect(|text| formats::coverage(text, &self.root))? {
-            _ if !matches!(exit, Exit::Code(_)) => unavailable(format!("`{line}` {exit}"), remedy),
+            _ if !matches!(exit, Exit::Code(_)) => {
+                Ok(Coverage::unavailable(format!("`{line}` {exit}"), remedy))
+            }
             Ok(parts) => Ok(Coverage::Measured(formats::merged(parts))),
-            Err(why) => unavailable(why, remedy),
+            Err(why) => Ok(Coverage::unavailable(why, remedy)),
         }
     }
 
     fn settings(&self, path: &str, text: &str) -> Option<String> {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = paths::file_name(path);
         if matches!(name, "package.json" | "composer.json") {
             let manifest: serde_json::Value = serde_json::from_str(text).ok()?;
             let scripts = manifest.get("scripts")?.as_object()?.iter();

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::project::{Project, joined};
 use super::solution::{Solution, ends_in, is_project};
+use crate::config;
 use crate::error::{Error, Result};
 use crate::process::Process;
 use crate::runner::shell;
@@ -91,8 +92,7 @@ impl Command {
                  with no `cd` before it and without {}",
                 REFUSED.join(", ")
             );
-            Error::bad_input(format!("provegreen cannot read the results of `{line}`"), hint)
-                .at("provegreen.toml", None)
+            shell::unreadable(line, hint)
         };
         let (program, verb, rest) = split(line).ok_or_else(refusal)?;
         let mut words = shlex::split(rest).ok_or_else(refusal)?;
@@ -110,7 +110,7 @@ impl Command {
             let message =
                 format!("the test command names `{missing}`, which is no solution or project");
             let hint = "in `command` under [test], give its path from the project root";
-            return Err(Error::bad_input(message, hint).at("provegreen.toml", None));
+            return Err(Error::bad_input(message, hint).at(config::FILE, None));
         }
         Ok(command)
     }

@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::locate::{Sources, words};
+use super::locate::Sources;
 use super::solution::Solution;
 use crate::domain::{Cause, Failure, LoadError};
 use crate::runner::lines;
+use crate::text::identifiers;
 
 const MOST_ERRORS: usize = 200;
 /// MSBuild's word that a step failed, which it also gives when tests do.
@@ -97,17 +98,17 @@ impl Diagnostic {
         sources: &Sources,
     ) -> Cause {
         let quoted: Vec<_> = self.message.split('\'').skip(1).step_by(2).collect();
-        let name = quoted.first().and_then(|it| words(it).next()).unwrap_or_default();
+        let name = quoted.first().and_then(|it| identifiers(it).next()).unwrap_or_default();
         let is_own_namespace = |namespace: &str| {
-            let first = words(namespace).next().unwrap_or_default();
+            let first = identifiers(namespace).next().unwrap_or_default();
             let mut projects = solution.projects.iter();
             !matches!(first, "Microsoft" | "System")
-                && (projects.any(|it| words(it.name()).next() == Some(first))
+                && (projects.any(|it| identifiers(it.name()).next() == Some(first))
                     || sources.has_namespace(first))
         };
         let is_own = |text: &&str| {
             let outer = text.split(['(', '<']).next().unwrap_or_default();
-            words(outer).last().is_some_and(|name| sources.code_declares(name))
+            identifiers(outer).last().is_some_and(|name| sources.code_declares(name))
         };
         // A name that the code has already needs a `using`, which only the test can add.
         let could_be_new = name.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())

@@ -8,6 +8,7 @@ use super::project::Project;
 use super::solution::{Solution, files_under};
 use crate::runner::formats;
 use crate::source::{self, Outline, TestCase};
+use crate::text::identifiers;
 
 /// The C# files of one test project and of all that it references. Each is parsed when first needed.
 #[derive(Default)]
@@ -42,9 +43,10 @@ impl Sources {
                 source::is_test_path(&path) || solution.owner(&path).is_some_and(Project::is_test);
             let text = formats::read(&root.join(&path)).unwrap_or_default();
             for header in headers(&text, "class ").filter(|_| serves_tests) {
-                let bases = words(header.split_once(':').unwrap_or_default().1).map(str::to_owned);
+                let bases =
+                    identifiers(header.split_once(':').unwrap_or_default().1).map(str::to_owned);
                 let class = Class { path: path.clone(), bases: bases.collect() };
-                let name = words(header).next().unwrap_or_default();
+                let name = identifiers(header).next().unwrap_or_default();
                 sources.classes.entry(name.to_owned()).or_default().push(class);
             }
             let namespaces = headers(&text, "namespace ").map(|it| it.trim().to_owned()).collect();
@@ -118,7 +120,7 @@ impl Sources {
     /// Whether a namespace of the code under test, or of the tests, starts with this name.
     pub fn has_namespace(&self, first: &str) -> bool {
         let mut namespaces = self.files.values().flat_map(|file| &file.namespaces);
-        namespaces.any(|namespace| words(namespace).next() == Some(first))
+        namespaces.any(|namespace| identifiers(namespace).next() == Some(first))
     }
 }
 
@@ -129,8 +131,4 @@ fn headers<'t>(text: &'t str, keyword: &'t str) -> impl Iterator<Item = &'t str>
 
 fn class_of(test: &TestCase) -> Option<&str> {
     test.names.iter().rev().nth(1).map(String::as_str)
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

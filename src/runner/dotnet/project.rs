@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use roxmltree::{Document, Node};
 
+use crate::paths;
 use crate::source;
 
 /// Any of these makes a project one that runs tests. The frameworks alone may serve a library of helpers.
@@ -80,12 +81,11 @@ impl Project {
 
     /// Without the last slash. Empty at the root.
     pub fn folder(&self) -> &str {
-        folder_of(&self.path)
+        paths::folder(&self.path)
     }
 
     pub fn name(&self) -> &str {
-        let file = self.path.rsplit('/').next().unwrap_or_default();
-        file.rsplit_once('.').map_or(file, |(name, _)| name)
+        paths::stem(&self.path)
     }
 
     /// As written, such as `Exe` for `OutputType`.
@@ -132,22 +132,12 @@ impl Project {
     }
 }
 
-pub(super) fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 /// Whether `path` lies in `folder`, which is empty for the root.
 pub(super) fn holds(folder: &str, path: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+    folder.is_empty() || paths::is_below(path, folder)
 }
 
 /// The path from the root of what a file in `folder` calls `relative`.
 pub(super) fn joined(folder: &str, relative: &str) -> String {
-    let mut parts: Vec<_> = folder.split_terminator('/').collect();
-    for part in relative.trim().split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
-        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
+    paths::joined(folder, &relative.trim().replace('\\', "/"))
 }

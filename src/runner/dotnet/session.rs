@@ -47,8 +47,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(&self) -> Result<SuiteRun> {
-        let mut run =
-            SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
+        let mut run = SuiteRun::default();
         for (launch, scope, sources) in self.plan() {
             for call in self.calls(launch, &scope, false)? {
                 self.read(&call, launch, &sources, &mut run);
@@ -196,8 +195,8 @@ impl<'a> Session<'a> {
                 results::doubt(&reports, call.exit)
             }
         };
-        if let (Some(doubt), Ending::Finished) = (doubt, &run.ending) {
-            run.ending = Ending::Unsound(format!("{}: {doubt}", project.name()));
+        if let Some(doubt) = doubt {
+            run.ending.doubt(format!("{}: {doubt}", project.name()));
         }
     }
 

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
-use super::project::{Project, folder_of, holds, joined};
+use super::project::{Project, holds, joined};
+use crate::paths;
 use crate::runner::formats;
 
 const PROJECTS: &[&str] = &[".csproj", ".fsproj", ".vbproj"];
@@ -37,9 +38,9 @@ impl Solution {
     /// From the texts of its files, by path.
     pub fn of(texts: BTreeMap<String, String>) -> Self {
         let mut shared: Vec<_> = texts.iter().filter(|(path, _)| is_shared(path)).collect();
-        shared.sort_by_key(|(path, _)| folder_of(path).len());
+        shared.sort_by_key(|(path, _)| paths::folder(path).len());
         let parse = |(path, text): (&String, &String)| {
-            let above = shared.iter().filter(|(it, _)| holds(folder_of(it), path));
+            let above = shared.iter().filter(|(it, _)| holds(paths::folder(it), path));
             Project::parse(path, text, &above.map(|(_, text)| text.as_str()).collect::<Vec<_>>())
         };
         let files = texts.keys().filter(|path| !path.contains('/') && ends_in(path, SOLUTIONS));
@@ -63,7 +64,7 @@ impl Solution {
         static ENTRY: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(r#"(?s:<!--.*?-->)|"([^"\n]+proj)""#).ok());
         let entries = ENTRY.iter().flat_map(|entry| entry.captures_iter(self.text(file)));
-        let paths = entries.filter_map(|it| Some(joined(folder_of(file), it.get(1)?.as_str())));
+        let paths = entries.filter_map(|it| Some(joined(paths::folder(file), it.get(1)?.as_str())));
         paths.filter_map(|path| self.project(&path)).collect()
     }
 

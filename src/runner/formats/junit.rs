@@ -34,7 +34,6 @@ fn case(node: Node) -> Result<Case, Unreadable> {
         method: None,
         file: node.ancestors().find_map(|node| xml::attribute(node, "file")).map(String::from),
         line: xml::number(node, "line"),
-        output: xml::printed(node, ["system-out", "system-err"]),
         outcome,
     })
 }

@@ -51,8 +51,6 @@ pub struct Case {
     /// As written, by the case or else by its nearest suite.
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// The end of what the test printed.
-    pub output: String,
     pub outcome: Outcome,
 }
 

@@ -48,7 +48,6 @@ fn case(result: Node, method: Option<Node>) -> Case {
         method: about("name").map(String::from),
         file: None,
         line: None,
-        output: xml::printed(result, ["Output/StdOut", "Output/StdErr"]),
         outcome: outcome(result),
     }
 }

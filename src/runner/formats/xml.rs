@@ -90,8 +90,3 @@ pub fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 pub fn number<T: FromStr>(node: Node, name: &str) -> Option<T> {
     attribute(node, name)?.parse().ok()
 }
-
-/// The end of the text at each of `paths`.
-pub fn printed(node: Node, paths: [&str; 2]) -> String {
-    paths.map(|path| crate::text::tail(&text_at(node, path), 4000)).join("\n").trim().to_owned()
-}

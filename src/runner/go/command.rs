@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runner::shell;
 
 /// Each keeps the tests from running, or from reporting.
@@ -37,12 +37,11 @@ impl Command {
             !flags.iter().any(|(name, _)| REFUSED.contains(&name.as_str()))
         };
         Self::split(line).filter(is_readable).ok_or_else(|| {
-            let message = format!("provegreen cannot read the results of `{line}`");
             let hint = format!(
                 "let `command` under [test] end with `go test` and its options, without -{}",
                 REFUSED.join(", -")
             );
-            Error::bad_input(message, hint).at("provegreen.toml", None)
+            shell::unreadable(line, hint)
         })
     }
 

@@ -1,9 +1,11 @@
 //! The modules of a project. `./...` stops at each nested one, so each is tested in its own folder.
 
-use std::path::{Component, Path, PathBuf};
-use std::{fs, iter};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
+
+use crate::paths::without_dots;
 
 pub struct Module {
     pub path: String,
@@ -40,7 +42,7 @@ fn nearest<'a>(file: &str, from: &'a Path, top: &Path) -> Option<&'a Path> {
 fn is_left_out(module: &Path, top: &Path) -> bool {
     nearest("go.work", module, top).is_some_and(|workspace| {
         let text = fs::read_to_string(workspace.join("go.work")).unwrap_or_default();
-        !directives(&text, "use").iter().any(|used| tidy(&workspace.join(used)) == module)
+        !directives(&text, "use").iter().any(|used| without_dots(&workspace.join(used)) == module)
     })
 }
 
@@ -72,15 +74,5 @@ pub fn folder_of(import: &str, modules: &[Module]) -> Option<PathBuf> {
 }
 
 pub fn relative(path: &Path, root: &Path) -> Option<String> {
-    Some(tidy(path).strip_prefix(root).ok()?.to_str()?.to_owned())
-}
-
-fn tidy(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut path, part| {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            part => path.extend(iter::once(part)),
-        }
-        path
-    })
+    Some(without_dots(path).strip_prefix(root).ok()?.to_str()?.to_owned())
 }

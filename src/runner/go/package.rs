@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::modules::relative;
 use crate::domain::{Status, TestId, TestResult};
 use crate::source::{self, TestCase};
+use crate::text::identifiers;
 
 pub const FIELDS: &str = "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles";
 
@@ -70,10 +71,8 @@ impl Package {
         let function = all.iter().find(|it| Some(&it.test.names[..]) == names.get(..1))?;
         let methods =
             all.iter().filter(|it| it.test.names.get(1).is_some_and(|it| Some(it) == names.get(1)));
-        let is_started = |it: &&Definition| {
-            let mut words = function.text.split(|c: char| !c.is_alphanumeric() && c != '_');
-            words.any(|word| word == it.test.names[0])
-        };
+        let is_started =
+            |it: &&Definition| identifiers(&function.text).any(|word| word == it.test.names[0]);
         methods.max_by_key(is_started).or(Some(function))
     }
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 use super::failure;
 use super::modules::relative;
 use super::package::Package;
-use super::stream::{Outcome, Record, Test, Verdict, is_below};
+use super::stream::{Outcome, Record, Test, Verdict};
 use crate::domain::{Cause, Ending, Failure, LoadError, Status, SuiteRun, TestId, TestResult};
+use crate::paths::is_below;
 use crate::text;
 
 pub struct Results<'a> {
@@ -33,9 +34,7 @@ impl<'a> Results<'a> {
     }
 
     pub fn doubt(&mut self, why: String) {
-        if self.ending == Ending::Finished {
-            self.ending = Ending::Unsound(why);
-        }
+        self.ending.doubt(why);
     }
 
     pub fn unloaded(&mut self, file: Option<String>, cause: Cause, message: &str) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
+use crate::paths::is_below;
 use crate::text;
 
 const MOST_LINES: usize = 200;
@@ -176,10 +177,6 @@ impl Record {
         }
         Some(culprit)
     }
-}
-
-pub fn is_below(name: &str, outer: &str) -> bool {
-    name.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// The first and the latest lines, for a test may print without end.

@@ -18,6 +18,7 @@ use super::{Kind, Request, Runner, Site, shell, sources};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
+use crate::paths;
 use crate::process::{Exit, Process};
 
 pub(super) const MAVEN: Kind = Kind {
@@ -57,7 +58,7 @@ struct Built {
 
 impl Tool {
     fn is_named_by(&self, word: &str) -> bool {
-        [self.program, self.wrapper].contains(&word.rsplit('/').next().unwrap_or(word))
+        [self.program, self.wrapper].contains(&paths::file_name(word))
     }
 }
 

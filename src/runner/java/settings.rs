@@ -2,6 +2,7 @@
 
 use roxmltree::{Document, Node};
 
+use crate::paths;
 use crate::runner::shell;
 
 const TEST_PLUGINS: &[&str] = &["maven-surefire-plugin", "maven-failsafe-plugin"];
@@ -15,7 +16,7 @@ const LIBRARIES: &[&str] =
 const FREE_BLOCKS: &[&str] = &["dependencies", "repositories", "plugins", "include", "import"];
 
 pub fn of(path: &str, text: &str) -> Option<String> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = paths::file_name(path);
     let parts = match name {
         "pom.xml" => of_pom(text)?,
         "gradle.properties" => text.lines().filter(|it| is_about_tests(it)).map(compact).collect(),

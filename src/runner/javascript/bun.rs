@@ -9,7 +9,7 @@ use super::report::{End, Entry, FileFault, Test};
 use super::session::{Job, LONGEST_SELECTION, Purpose};
 use super::shell::{Unwanted, Word, is_one_of};
 use crate::runner::formats::{self, Case, Outcome, junit};
-use crate::text;
+use crate::{paths, text};
 
 pub const INSTALL: &str = "install Bun from https://bun.com, and put it on PATH";
 
@@ -55,7 +55,7 @@ fn filters(call: &Call, job: &Job) -> Option<Vec<String>> {
         .zip(&call.args)
         .any(|(flag, word)| !word.0.starts_with('-') && !is_one_of(flag, WITH_VALUE));
     let files = job.wanted.files.as_ref().filter(|_| !has_own && !call.is_opaque)?;
-    let names = files.iter().filter_map(|file| file.rsplit('/').next());
+    let names = files.iter().map(|file| paths::file_name(file));
     let names: Vec<_> = names.map(|name| name.trim_start_matches(['-', '.']).to_owned()).collect();
     (names.iter().map(String::len).sum::<usize>() < LONGEST_SELECTION).then_some(names)
 }

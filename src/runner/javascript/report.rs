@@ -1,6 +1,5 @@
 //! Reads what the reporters wrote, and decides whether the run can be believed.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use super::modules::Modules;
 use super::{Tool, bun};
 use crate::domain::{Ending, LoadError, Status, SuiteRun, TestId, TestResult};
 use crate::process::Exit;
+use crate::runner::ids::Ids;
 use crate::text;
 
 #[derive(Deserialize)]
@@ -141,14 +141,12 @@ fn last_words(log: &Path) -> String {
 }
 
 pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> SuiteRun {
-    let mut run = SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
+    let mut run = SuiteRun::default();
     let mut ids = Ids::default();
     for report in reports {
         let builtins = report.end.as_ref().map_or(&[][..], |end| &end.builtins);
         let sources = Sources::new(modules, builtins, inspect);
-        if run.ending == Ending::Finished {
-            run.ending = report.ending(&sources);
-        }
+        run.ending.absorb(report.ending(&sources));
         run.tests.extend(report.tests.iter().map(|test| result(test, &mut ids, &sources)));
         run.load_errors.extend(report.load_errors.iter().map(|FileFault { file, fault }| {
             let file = file.as_ref().map(|file| sources.name(file));
@@ -183,24 +181,5 @@ fn result(test: &Test, ids: &mut Ids, sources: &Sources) -> TestResult {
         status,
         ran_project_code: None,
         read_project_source: false,
-    }
-}
-
-#[derive(Default)]
-struct Ids {
-    taken: BTreeSet<String>,
-    repeats: BTreeMap<String, usize>,
-}
-
-impl Ids {
-    /// A name that repeats gets ` #2`, ` #3` and so on.
-    fn unique(&mut self, name: String) -> String {
-        let mut id = name.clone();
-        let repeats = self.repeats.entry(name.clone()).or_insert(1);
-        while !self.taken.insert(id.clone()) {
-            *repeats += 1;
-            id = format!("{name} #{repeats}");
-        }
-        id
     }
 }

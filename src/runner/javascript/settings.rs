@@ -1,7 +1,7 @@
 //! The files, and parts of files, that steer the runners.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::Path;
 
 use serde_json::Value;
 use tree_sitter::Node;
@@ -10,6 +10,7 @@ use super::package::{self, Package, parse_json};
 use super::plan::{Call, scripts_called};
 use super::shell::{self, Word, is_one_of};
 use super::syntax::{Source, walk};
+use crate::paths;
 use crate::runner::manifest;
 use crate::runner::shell::files_named_by;
 
@@ -55,7 +56,7 @@ impl Settings {
     }
 
     pub fn part_of(&self, path: &str, text: &str) -> Option<String> {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = paths::file_name(path);
         match name {
             "package.json" => self.manifest_part(text, path == name),
             "bunfig.toml" => manifest::parts(text, |it| manifest::pick(it, BUN_KEYS)),
@@ -209,7 +210,7 @@ fn named_by_config(package: &Package, config: &str) -> Vec<String> {
     let is_base = |path: &&str| {
         path.starts_with('.') && ["jest", "vitest", "vite."].iter().any(|word| path.contains(word))
     };
-    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = paths::folder(&path);
     let paths = strings.map(|node| source.text_of(node)).chain(imports.filter(is_base));
     let with_root = |path: &str| {
         let path = path.trim_start_matches("<rootDir>").trim_start_matches('/');
@@ -220,15 +221,6 @@ fn named_by_config(package: &Package, config: &str) -> Vec<String> {
 
 /// `path` as seen from `folder`, if it stays in the project.
 fn within(folder: &str, path: &str) -> Option<String> {
-    let joined = Path::new(folder).join(path);
-    let mut parts = Vec::new();
-    for part in joined.components() {
-        match part {
-            Component::Normal(name) => parts.push(name.to_str()?),
-            Component::ParentDir => drop(parts.pop()?),
-            Component::CurDir => {}
-            _ => return None,
-        }
-    }
-    Some(parts.join("/"))
+    let joined = paths::joined(folder, path);
+    (!path.starts_with('/') && !paths::is_within(&joined, "..")).then_some(joined)
 }

@@ -1,5 +1,7 @@
 //! Just enough of the shell's grammar to find a runner in a script, and leave the rest as typed.
 
+use crate::paths;
+
 /// A word with its quotes, so that the shell still expands it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word(pub String);
@@ -16,7 +18,7 @@ impl Word {
     /// The program that it names, without folder or extension.
     pub fn program(&self) -> String {
         let value = self.value();
-        let name = value.rsplit('/').next().unwrap_or_default();
+        let name = paths::file_name(&value);
         name.split(['.', '@']).next().unwrap_or_default().to_owned()
     }
 

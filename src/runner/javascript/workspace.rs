@@ -8,7 +8,7 @@ use super::package::{self, Package};
 use super::plan::Plan;
 use super::settings::Settings;
 use crate::config::TestConfig;
-use crate::domain::{Cause, Coverage, Ending, Failure, LoadError, SuiteRun};
+use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runner::{Kind, Request, Runner, Site, mixed};
 
@@ -136,12 +136,7 @@ impl Runner for Workspace {
         let mut run = self.suites.run(request)?;
         match self.newcomers() {
             Ok(None) => {}
-            Ok(Some(newcomers)) => {
-                let more = newcomers.run(request)?;
-                run.tests.extend(more.tests);
-                run.load_errors.extend(more.load_errors);
-                run.ending = if run.ending == Ending::Finished { more.ending } else { run.ending };
-            }
+            Ok(Some(newcomers)) => run.absorb(newcomers.run(request)?),
             // A package that an agent has just set up wrongly is that agent's to mend.
             Err(error) if error.kind == ErrorKind::BadInput => {
                 let failure = Failure { message: error.to_string(), ..Failure::default() };
@@ -153,15 +148,11 @@ impl Runner for Workspace {
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {
-        let (all, newcomers) = (self.suites.coverage(request)?, self.newcomers().unwrap_or(None));
-        Ok(match (all, newcomers.map(|it| it.coverage(request)).transpose()?) {
-            (Coverage::Measured(mut all), Some(Coverage::Measured(more))) => {
-                more.into_iter().for_each(|(path, file)| all.entry(path).or_default().absorb(file));
-                Coverage::Measured(all)
-            }
-            (Coverage::Measured(_), Some(unavailable)) => unavailable,
-            (all, _) => all,
-        })
+        let mut all = self.suites.coverage(request)?;
+        if let Ok(Some(newcomers)) = self.newcomers() {
+            all.absorb(newcomers.coverage(request)?);
+        }
+        Ok(all)
     }
 
     fn settings(&self, path: &str, text: &str) -> Option<String> {

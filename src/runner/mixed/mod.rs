@@ -165,35 +165,18 @@ impl Runner for Mixed {
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
-        let mut all =
-            SuiteRun { tests: Vec::new(), load_errors: Vec::new(), ending: Ending::Finished };
-        self.each(request, |suite, request| {
-            let run = suite.run(request)?;
-            all.tests.extend(run.tests);
-            all.load_errors.extend(run.load_errors);
-            if all.ending == Ending::Finished {
-                all.ending = run.ending;
-            }
-            Ok(())
-        })?;
+        let mut all = SuiteRun::default();
+        self.each(request, |suite, request| suite.run(request).map(|run| all.absorb(run)))?;
         Ok(all)
     }
 
-    /// All or nothing: a file that is left out would count as one that no test loads.
     fn coverage(&self, request: &Request) -> Result<Coverage> {
         let mut all = Coverage::Measured(BTreeMap::new());
         self.each(request, |suite @ Suite { place, runner, config, .. }, request| {
-            let (Coverage::Measured(known), true) = (&mut all, config.coverage) else {
-                return Ok(());
-            };
-            match suite.built(request, |_| runner.coverage(request))? {
-                Coverage::Measured(files) => files.into_iter().for_each(|(path, file)| {
-                    known.entry(place.outward(&path)).or_default().absorb(file);
-                }),
-                Coverage::Unavailable { why, remedy } => {
-                    let why = format!("suite `{}`: {why}", place.name);
-                    all = Coverage::Unavailable { why, remedy };
-                }
+            if config.coverage && matches!(all, Coverage::Measured(_)) {
+                all.absorb(
+                    place.export_coverage(suite.built(request, |_| runner.coverage(request))?),
+                );
             }
             Ok(())
         })?;

@@ -1,6 +1,6 @@
 //! Paths and test ids between a suite's own terms and the project's.
 
-use crate::domain::{Failure, LoadError, Status, TestId, TestResult};
+use crate::domain::{Coverage, Failure, LoadError, Status, TestId, TestResult};
 
 pub(super) struct Place {
     pub name: String,
@@ -72,6 +72,18 @@ impl Place {
         };
         let (id, family) = (TestId(rename(&test.id.0)?), rename(&test.family)?);
         Some(TestResult { id, family, file: own_file, ..test.clone() })
+    }
+
+    pub fn export_coverage(&self, coverage: Coverage) -> Coverage {
+        match coverage {
+            Coverage::Measured(files) => {
+                let files = files.into_iter().map(|(path, file)| (self.outward(&path), file));
+                Coverage::Measured(files.collect())
+            }
+            Coverage::Unavailable { why, remedy } => {
+                Coverage::unavailable(format!("suite `{}`: {why}", self.name), remedy)
+            }
+        }
     }
 
     pub fn export_error(&self, LoadError { file, failure, .. }: &mut LoadError) {

@@ -151,7 +151,6 @@ impl Runner for Pytest {
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {
-        let unavailable = |why: String, remedy: String| Ok(Coverage::Unavailable { why, remedy });
         let rc = request.scratch.join("coveragerc");
         fs::write(&rc, plugin::coverage_settings(&self.root, request.scratch))
             .cannot("write", &rc)?;
@@ -161,11 +160,11 @@ impl Runner for Pytest {
                 Launch::Python(python) => python.install("coverage"),
                 Launch::Shell(_) => "python -m pip install coverage".into(),
             };
-            return unavailable("coverage.py is not installed".into(), remedy);
+            return Ok(Coverage::unavailable("coverage.py is not installed", remedy));
         };
         if run.ending != Ending::Finished {
             let remedy = format!("make `{}` run to its end", self.command_line());
-            return unavailable("the tests did not finish under coverage.py".into(), remedy);
+            return Ok(Coverage::unavailable("the tests did not finish under coverage.py", remedy));
         }
         let report = request.scratch.join("coverage.lcov");
         Process::new(python, request.scratch)
@@ -175,10 +174,10 @@ impl Runner for Pytest {
             .run(request.log, self.config.timeout)?;
         match fs::read_to_string(&report) {
             Ok(text) => Ok(Coverage::Measured(lcov::parse(&text, &self.root))),
-            Err(_) => unavailable(
+            Err(_) => Ok(Coverage::unavailable(
                 format!("coverage.py wrote no report: {}", text::tail_of_file(request.log, 200)),
-                "check that coverage.py is version 6.3 or later".into(),
-            ),
+                "check that coverage.py is version 6.3 or later",
+            )),
         }
     }
 

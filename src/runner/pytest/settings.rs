@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::paths;
 use crate::runner::{Site, manifest, shell};
 use crate::source::{self, Outline};
 
@@ -80,7 +81,7 @@ impl Settings {
     }
 
     pub fn of(&self, path: &str, text: &str) -> Option<String> {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = paths::file_name(path);
         let has_dependencies = ["pyproject.toml", "setup.cfg"].contains(&name);
         if name.ends_with(".pth") || (self.command_files.contains(path) && !has_dependencies) {
             Some(shell::without_layout(text))

@@ -21,8 +21,7 @@ pub struct Ties {
 impl Ties {
     pub fn depends_on(&self, other: &Self) -> bool {
         let means = |wanted: &String| {
-            let wanted =
-                wanted.rsplit('/').next().unwrap_or(wanted).trim_end_matches(".md").to_lowercase();
+            let wanted = crate::paths::file_name(wanted).trim_end_matches(".md").to_lowercase();
             let name = other.name.to_lowercase();
             name == wanted
                 || name.starts_with(&format!("{wanted}-"))

@@ -31,7 +31,7 @@ impl Home {
     /// `file`, moved into this project's folder.
     pub fn take_in(&self, file: &str) -> String {
         let folder = self.project.trim_end_matches(|c| c != '/');
-        format!("{folder}{}", file.rsplit('/').next().unwrap_or(file))
+        format!("{folder}{}", crate::paths::file_name(file))
     }
 }
 

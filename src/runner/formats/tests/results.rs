@@ -25,7 +25,7 @@ fn junit_cases_are_counted_whatever_the_header_says() {
 }
 
 #[test]
-fn a_junit_case_knows_its_suites_file_and_output() {
+fn a_junit_case_knows_its_suites_and_file() {
     let text = suite(
         "<testsuite name='inner' file='a.php'><testcase name='t' classname='A' line='7'>
          <system-out> out </system-out><system-err><![CDATA[err]]></system-err></testcase>
@@ -39,7 +39,6 @@ fn a_junit_case_knows_its_suites_file_and_output() {
         method: None,
         file: Some("a.php".into()),
         line: Some(7),
-        output: "out\nerr".into(),
         outcome: Outcome::Passed,
     };
     assert_eq!((&cases[0], cases[1].file.as_deref()), (&expected, Some("./b.rb")));
