@@ -46,6 +46,11 @@ pub fn is_test_path(path: &str) -> bool {
     paths::is_test(path)
 }
 
+/// The names, in lower case, of the folders that make a path a test's.
+pub fn test_folders() -> impl Iterator<Item = &'static str> {
+    paths::TEST_FOLDERS.iter()
+}
+
 /// Whether `path` is in a language that [`outline`] reads.
 pub fn is_source_path(path: &str) -> bool {
     language::of(path).is_some()

@@ -3,7 +3,7 @@
 use super::language::Words;
 use crate::paths::extension;
 
-const TEST_FOLDERS: Words = Words(
+pub const TEST_FOLDERS: Words = Words(
     "test tests __test__ __tests__ __snapshots__ __mocks__ __fixtures__ testdata test_data \
      test-data test_fixtures test-fixtures unittests unit_tests integration_tests e2e_tests \
      proptest-regressions",

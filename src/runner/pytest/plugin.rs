@@ -80,6 +80,7 @@ fn plan(pytest: &Pytest, request: &Request, coverage: Option<&Path>) -> Value {
         "inspect": request.inspect,
         "files": files,
         "ids": ids,
+        "test_folders": crate::source::test_folders().collect::<Vec<_>>(),
         "paths": pytest.config.paths,
         "not_paths": pytest.config.not_paths,
         "own_names": pytest.settings.own_names,

@@ -25,6 +25,8 @@ const PYPROJECT_PARTS: &[&str] =
 /// Python or pytest loads these unasked, or would in place of the real ones.
 const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
 const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
+const OTHER_TOOLS: &[&str] =
+    &["bun", "cargo", "dotnet", "go", "jest", "node", "npm", "npx", "pnpm", "vitest", "yarn"];
 
 pub fn detect(site: &Site) -> bool {
     let command = site.config.command.as_deref().unwrap_or_default();
@@ -33,8 +35,7 @@ pub fn detect(site: &Site) -> bool {
     }
     let has = |name: &str| site.root.join(name).exists();
     let read = |name: &str| fs::read_to_string(site.root.join(name)).unwrap_or_default();
-    let names_another = ["cargo", "npm", "npx", "pnpm", "yarn", "node", "vitest", "jest"];
-    if command.split_whitespace().any(|word| names_another.contains(&word)) {
+    if command.split_whitespace().any(|word| OTHER_TOOLS.contains(&word)) {
         return false;
     }
     let configured = CONFIGURATION.iter().any(|n| has(n) && configuration(n, &read(n)).is_some());
@@ -44,11 +45,19 @@ pub fn detect(site: &Site) -> bool {
     let pyproject: Table = read("pyproject.toml").parse().unwrap_or_default();
     let packaged = has("setup.py") || project_name(&pyproject).is_some();
     let has_tests = || python_files(site.root).any(|path| is_test_file(&path));
-    if has("Cargo.toml") || read("package.json").contains("\"test\"") {
+    if has_compiled_project(site.root) || read("package.json").contains("\"test\"") {
         return packaged && has_tests();
     }
     let loose = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "Pipfile"];
     packaged || (!has("package.json") && loose.into_iter().any(has)) || has_tests()
+}
+
+fn has_compiled_project(root: &Path) -> bool {
+    fs::read_dir(root).into_iter().flatten().flatten().any(|entry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        matches!(&*name, "Cargo.toml" | "go.mod" | "go.work")
+            || matches!(paths::extension(&name), "sln" | "slnx" | "csproj" | "fsproj" | "vbproj")
+    })
 }
 
 pub struct Settings {
@@ -56,6 +65,8 @@ pub struct Settings {
     pub own_names: BTreeSet<String>,
     /// Plugin modules, as paths without their ending.
     plugins: BTreeSet<String>,
+    /// The product's packages, where no module can be imported by its name alone.
+    packages: BTreeSet<String>,
     command_files: BTreeSet<String>,
 }
 
@@ -64,11 +75,18 @@ impl Settings {
         let read = |path: &Path| fs::read_to_string(site.root.join(path)).unwrap_or_default();
         let command = site.config.command.as_deref().unwrap_or_default();
         let options = CONFIGURATION.iter().filter_map(|n| configuration(n, &read(Path::new(n))));
-        let mut plugins: Vec<_> =
-            options.chain([command.to_owned()]).flat_map(|text| named_by_option(&text)).collect();
-        for path in python_files(site.root).filter(|path| path.ends_with("conftest.py")) {
-            plugins.extend(quoted_after("pytest_plugins", &read(&path)));
+        let mut plugins: Vec<_> = options
+            .chain(pytest_options(command))
+            .flat_map(|text| named_by_option(&text))
+            .collect();
+        let files: Vec<_> = python_files(site.root).collect();
+        for path in files.iter().filter(|path| path.ends_with("conftest.py")) {
+            plugins.extend(quoted_after("pytest_plugins", &read(path)));
         }
+        let files = files.iter().filter_map(|path| path.strip_prefix(site.root).ok()?.to_str());
+        let packages = files
+            .filter(|path| !source::is_test_path(path))
+            .filter_map(|path| path.strip_suffix("/__init__.py"));
         let pyproject: Table = read(Path::new("pyproject.toml")).parse().unwrap_or_default();
         let checkout = site.origin.filter(|_| site.root == site.top).unwrap_or(site.root);
         let folder = checkout.file_name().and_then(|name| name.to_str());
@@ -76,6 +94,7 @@ impl Settings {
         Self {
             own_names: names.map(|name| name.to_lowercase().replace(['-', '.'], "_")).collect(),
             plugins: plugins.iter().map(|module| module.replace('.', "/")).collect(),
+            packages: packages.filter(|folder| *folder != "src").map(str::to_owned).collect(),
             command_files: shell::files_named_by(command, site.root),
         }
     }
@@ -99,7 +118,10 @@ impl Settings {
         let Some(module) = path.strip_suffix(".py") else { return false };
         let top = module.trim_start_matches("src/").split('/').next().unwrap_or_default();
         let module = module.trim_end_matches("/__init__");
-        let is_named = |plugin: &String| Path::new(module).ends_with(plugin);
+        let is_in_package = self.packages.contains(paths::folder(module));
+        let is_named = |plugin: &String| {
+            Path::new(module).ends_with(plugin) && (plugin.contains('/') || !is_in_package)
+        };
         PYTEST_ITSELF.contains(&top)
             || LOADED_UNASKED.contains(&format!("{top}.py").as_str())
             || self.plugins.iter().any(is_named)
@@ -201,6 +223,15 @@ fn ini(text: &str) -> Option<String> {
 fn project_name(pyproject: &Table) -> Option<&str> {
     let names = ["project.name", "tool.poetry.name"];
     names.into_iter().find_map(|key| manifest::at(pyproject, key).and_then(Value::as_str))
+}
+
+/// What follows `pytest` in each step. A last step that does not name it may hand anything on.
+fn pytest_options(command: &str) -> impl Iterator<Item = String> {
+    let steps = command.rsplit("&&").flat_map(|part| part.rsplit(';')).enumerate();
+    steps.filter_map(|(from_end, step)| {
+        let options = step.split_once("pytest ").map(|(_, options)| options);
+        options.or((from_end == 0).then_some(step)).map(str::to_owned)
+    })
 }
 
 fn named_by_option(options: &str) -> Vec<String> {

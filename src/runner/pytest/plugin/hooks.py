@@ -127,7 +127,7 @@ def pytest_exception_interact(node: pytest.Item | pytest.Collector, call: Any) -
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    # xdist may change the node id later.
+    # xdist or a conftest may change the node id later.
     _attempts[item] = Attempt(item)
 
 
@@ -135,7 +135,7 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if PLAN["ids"] is not None:
         wanted = set(PLAN["ids"])
-        items[:] = [item for item in items if item.nodeid in wanted]
+        items[:] = [item for item in items if _attempt(item).id in wanted]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -20,7 +20,8 @@ ORIGIN: str | None = PLAN["origin"]
 # The folder on PYTHONPATH that holds this package.
 HOME = dirname(dirname(realpath(__file__)))
 
-_TEST_PATH = re.compile(r"(^|/)(tests?/|conftest\.py$|tests?\.py$|test_[^/]*$)|_test\.py$")
+_TEST_FOLDERS = frozenset(PLAN["test_folders"])
+_TEST_PATH = re.compile(r"(^|/)(conftest\.py|tests?\.py|test_[^/]*)$|_tests?\.py$|Tests/")
 
 
 def within(path: str, folder: str) -> bool:
@@ -61,7 +62,9 @@ def is_test(path: str) -> bool:
     name = relative(path)
     if name is None or any(fnmatch(name, glob) for glob in PLAN["not_paths"]):
         return False
-    return bool(_TEST_PATH.search(name)) or any(fnmatch(name, glob) for glob in PLAN["paths"])
+    if _TEST_PATH.search(name) or _TEST_FOLDERS.intersection(name.lower().split("/")[:-1]):
+        return True
+    return any(fnmatch(name, glob) for glob in PLAN["paths"])
 
 
 def is_code(path: str) -> bool:

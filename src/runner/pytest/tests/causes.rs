@@ -57,12 +57,13 @@ fn a_file_that_does_not_load_gives_every_cause_that_it_holds() {
         ("def test(:", vec![Syntax]),
         ("1 / 0", vec![Setup]),
         ("from os import nope", vec![UnknownName]),
+        ("from unit_tests.helpers import nope", vec![UnknownName]),
         ("import shop.tax, nonesuch", vec![MissingOwnName, library("nonesuch")]),
         ("import shop.tax\ndef test_it(nope): pass", vec![MissingOwnName, UnknownName]),
     ];
     let conftest = "import pytest\n@pytest.fixture\ndef shared(): pass\n";
     let bench = project(&[("tests/unit/conftest.py", conftest)]);
-    bench.write(&[("tests/test_ok.py", "def test_ok(): pass")]);
+    bench.write(&[("tests/test_ok.py", "def test_ok(): pass"), ("src/unit_tests/helpers.py", "")]);
     let path = |n| format!("tests/unit/test_{n}.py");
     for (n, (text, _)) in cases.iter().enumerate() {
         bench.write(&[(&path(n), text)]);

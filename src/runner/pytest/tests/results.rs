@@ -174,10 +174,13 @@ fn options_that_hide_results_are_turned_off_and_plugins_still_work() {
 #[test]
 fn a_selection_imports_only_its_files_and_none_that_the_suite_leaves_out() {
     let two = "def test_1(): pass\ndef test_2(): pass\n";
+    let renaming = "def pytest_collection_modifyitems(items):\n  for it in items: it.__class__ = \
+                    type('Renamed', (type(it),), {'nodeid': it.nodeid + '!'})";
     let bench = project(&[
         ("tests/unit/test_a.py", two),
         ("tests/unit/test_other.py", "raise SystemExit"),
         ("tests/unit/helper.py", two),
+        ("tests/conftest.py", renaming),
         ("elsewhere/test_c.py", two),
     ]);
     let pytest = open(&bench);

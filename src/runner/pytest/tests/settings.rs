@@ -6,12 +6,15 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
     let tool_only = ("pyproject.toml", "[tool.typos]\n");
     let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let tests = ("tests/test_a.py", "");
-    let cases: [(&[_], _); 8] = [
+    let cases: [(&[_], _); 11] = [
         (&[tests], true),
         (&[("pyproject.toml", "[project]\nname = 'a'")], true),
         (&[("pyproject.toml", PYPROJECT), package], true),
         (&[("pyproject.toml", "[project]\nname = 'a'"), ("Cargo.toml", ""), tests], true),
         (&[tool_only, ("Cargo.toml", ""), ("scripts/test_release.py", "")], false),
+        (&[("go.mod", ""), ("scripts/test_release.py", "")], false),
+        (&[("go.mod", ""), ("requirements.txt", "")], false),
+        (&[("A.sln", ""), ("requirements.txt", "")], false),
         (&[tool_only, package], false),
         (&[tool_only, ("package.json", "{}")], false),
         (&[("README.md", "")], false),
@@ -19,6 +22,21 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
     for (files, expected) in cases {
         assert_eq!(detect(&Bench::with(files).site()), expected, "{files:?}");
     }
+    let mut bench = Bench::with(&[tests]);
+    bench.config.command = Some("go test ./...".into());
+    assert!(!detect(&bench.site()));
+}
+
+#[test]
+fn a_module_that_is_only_named_like_a_plugin_is_not_a_setting() {
+    let mut bench = project(&[]);
+    bench.config.command = Some("mkdir -p reports && pytest -p celery".into());
+    let settings = Settings::read(&bench.site());
+    let steers = |path| settings.of(path, "a = 1").is_some();
+    assert_eq!(
+        ["reports.py", "src/shop/celery.py", "lib/celery.py"].map(steers),
+        [false, false, true]
+    );
 }
 
 #[test]
