@@ -39,6 +39,12 @@ impl SuiteRun {
         self.tests.iter().filter(|test| test.failure().is_some())
     }
 
+    /// The first load error that missing code does not explain, or else the first.
+    pub fn worst_load_error(&self) -> Option<&LoadError> {
+        let is_missing = |it: &&LoadError| matches!(it.cause, Cause::MissingOwnName | Cause::Stub);
+        self.load_errors.iter().min_by_key(is_missing)
+    }
+
     /// The load errors that left a suite without any result.
     pub fn standstills(&self) -> impl Iterator<Item = &LoadError> {
         self.load_errors.iter().filter(|error| self.tests.is_empty() || error.suite().is_some())
@@ -122,7 +128,7 @@ pub struct LoadError {
 }
 
 impl LoadError {
-    /// Among several suites, an error that concerns all of one has its folder for a file.
+    /// An error that concerns a whole suite or package among several has its folder for a file.
     pub fn suite(&self) -> Option<&str> {
         let folder = self.file.as_deref().filter(|file| file.ends_with('/'));
         folder.map(|folder| folder.trim_start_matches("./"))

@@ -97,7 +97,8 @@ impl Command {
     }
 
     pub fn chooses_packages(&self) -> bool {
-        self.has(&["-p", "--package", "--workspace", "--all", "--manifest-path"])
+        self.has(&["--package", "--workspace", "--all", "--manifest-path"])
+            || self.options.split(' ').any(|word| word.starts_with("-p"))
     }
 
     /// The option that `cargo metadata` needs to find the same workspace.

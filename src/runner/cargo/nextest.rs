@@ -71,7 +71,8 @@ pub struct Options {
 
 impl Options {
     pub fn sort(text: &str) -> Option<Self> {
-        let (mut sorted, mut words) = (Self::default(), shlex::split(text)?.into_iter());
+        let mut sorted = Self::default();
+        let mut words = shlex::split(text)?.into_iter().flat_map(apart);
         while let Some(word) = words.next() {
             let name = word.split('=').next().unwrap_or_default();
             let find = |list: &[(&str, bool)]| list.iter().find(|it| it.0 == name).map(|it| it.1);
@@ -88,6 +89,19 @@ impl Options {
             sorted.for_doc_tests.extend(building.map(|_| &*for_cargo));
         }
         Some(sorted)
+    }
+}
+
+/// Splits the short options for building from what is joined to them, as in `-rFfast`.
+fn apart(word: String) -> Vec<String> {
+    match word.split_at_checked(2) {
+        Some(("-r", more)) if !more.is_empty() => {
+            [vec!["-r".into()], apart(format!("-{more}"))].concat()
+        }
+        Some((flag @ ("-F" | "-p"), value)) if !value.is_empty() => {
+            vec![flag.into(), value.trim_start_matches('=').into()]
+        }
+        _ => vec![word],
     }
 }
 

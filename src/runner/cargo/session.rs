@@ -13,11 +13,11 @@ use super::command::Step;
 use super::diagnostics::{self, Diagnostic};
 use super::workspace::{Plan, Target, Workspace};
 use super::{Cargo, command, doctests, nextest};
-use crate::domain::{Ending, SuiteRun};
+use crate::domain::{Ending, Failure, LoadError, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
 use crate::runner::{Request, lines, worst_of_each};
-use crate::text;
+use crate::{paths, text};
 
 /// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
 const UNSET: &[&str] = &[
@@ -53,6 +53,8 @@ pub struct Session<'a> {
     /// Every program that was built, test or not.
     pub executables: BTreeSet<PathBuf>,
     found: SuiteRun,
+    /// The folders of packages with tests that did not run because others did not build.
+    stranded: BTreeSet<String>,
 }
 
 /// The end of one call of cargo, and the files that hold what it printed.
@@ -98,6 +100,7 @@ impl<'a> Session<'a> {
             runs_doc_tests: true,
             executables: BTreeSet::new(),
             found: SuiteRun::default(),
+            stranded: BTreeSet::new(),
         }
     }
 
@@ -107,6 +110,7 @@ impl<'a> Session<'a> {
             let plan = workspace.plan(self.request.selection);
             self.run_binaries(&workspace, &plan)?;
             self.run_doc_tests(&workspace, &plan)?;
+            self.report_stranded();
         }
         Ok(SuiteRun { tests: worst_of_each(&self.found.tests), ..self.found.clone() })
     }
@@ -132,13 +136,11 @@ impl<'a> Session<'a> {
             narrowed.map(|targets| workspace.options_for(targets)).unwrap_or_default();
         let (call, mut build) = self.build(workspace, "test", &options, "--no-run")?;
         if !call.exit.success() && call.exit != Exit::TimedOut {
-            build = self.salvage(workspace, &call, build)?;
+            build = self.salvage(workspace, plan, &call, build)?;
             let survivors: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
             options = survivors.into_iter().collect();
         }
-        if let Some(targets) = &plan.targets {
-            build.binaries.retain(|b| targets.iter().any(|t| t.src_path == b.target.src_path));
-        }
+        build.binaries.retain(|binary| plan.wants(&binary.target));
         if build.binaries.is_empty() || self.found.ending == Ending::TimedOut {
             return Ok(());
         }
@@ -165,7 +167,13 @@ impl<'a> Session<'a> {
     }
 
     /// After a failed build: records the errors of every target, and gives those that can run.
-    fn salvage(&mut self, workspace: &Workspace, call: &Call, mut build: Build) -> Result<Build> {
+    fn salvage(
+        &mut self,
+        workspace: &Workspace,
+        plan: &Plan,
+        call: &Call,
+        mut build: Build,
+    ) -> Result<Build> {
         build.binaries.clear();
         if !build.errors.is_empty() && !self.cargo.command.chooses_targets() {
             let (_, rest) = self.build(workspace, "build", &["--tests".into()], "--keep-going")?;
@@ -173,14 +181,39 @@ impl<'a> Session<'a> {
             let built: BTreeSet<_> = rest.binaries.iter().map(|b| &b.target.src_path).collect();
             let unbuilt = workspace.targets().filter(|target| !built.contains(&target.src_path));
             let spoilt: BTreeSet<_> = unbuilt.map(Target::option).collect();
-            build.binaries = rest.binaries;
-            build.binaries.retain(|binary| !spoilt.contains(&binary.target.option()));
+            // An option picks its namesakes in all packages, and cargo runs none unless all build.
+            let stranded: Vec<_>;
+            (stranded, build.binaries) =
+                rest.binaries.into_iter().partition(|it| spoilt.contains(&it.target.option()));
+            let wanted = stranded.iter().filter(|binary| plan.wants(&binary.target));
+            self.stranded.extend(
+                wanted.map(|it| paths::folder(&workspace.relative(&it.manifest_path)).to_owned()),
+            );
+        } else {
+            self.stranded.insert(String::new());
         }
         self.found.load_errors = diagnostics::load_errors(&build.errors, workspace);
         if self.found.load_errors.is_empty() {
             self.found.load_errors.push(diagnostics::of_cargo(&call.err));
         }
         Ok(build)
+    }
+
+    /// Among other results, tests that never started would not be missed.
+    fn report_stranded(&mut self) {
+        let worst = self.found.worst_load_error().filter(|_| !self.found.tests.is_empty());
+        let Some(LoadError { file, cause, failure }) = worst.cloned() else { return };
+        let (culprit, why) = (file.unwrap_or("the project".into()), failure.summary());
+        for folder in &self.stranded {
+            let folder = if folder.is_empty() { "./".into() } else { format!("{folder}/") };
+            let message = format!("tests in {folder} cannot run until {culprit} builds: {why}");
+            let failure = Failure { message, ..Failure::default() }.bounded();
+            self.found.load_errors.push(LoadError {
+                file: Some(folder),
+                cause: cause.clone(),
+                failure,
+            });
+        }
     }
 
     fn build(

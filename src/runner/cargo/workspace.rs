@@ -85,6 +85,12 @@ pub struct Plan<'a> {
     pub doc_filters: Option<BTreeSet<String>>,
 }
 
+impl Plan<'_> {
+    pub fn wants(&self, target: &Target) -> bool {
+        self.targets.as_ref().is_none_or(|all| all.iter().any(|it| it.src_path == target.src_path))
+    }
+}
+
 impl Workspace {
     /// The targets of every member, or of the one member that is the project.
     pub fn targets(&self) -> impl Iterator<Item = &Target> {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::{Request, Runner, Selection, Site, build_step};
 use crate::config::TestConfig;
 use crate::disk;
-use crate::domain::{Cause, Coverage, Ending, Failure, LoadError, SuiteRun};
+use crate::domain::{Coverage, Ending, Failure, LoadError, SuiteRun};
 use crate::error::{Error, Result};
 use place::Place;
 
@@ -91,9 +91,7 @@ impl Suite {
         let has_error = |file| run.load_errors.iter().any(|it| it.file.as_ref() == file);
         let is_told = has_error(None)
             || matches!(selection, Selection::Files(all) if all.iter().map(Some).all(has_error));
-        let is_missing = |it: &&LoadError| matches!(it.cause, Cause::MissingOwnName | Cause::Stub);
-        let worst =
-            run.load_errors.iter().min_by_key(is_missing).filter(|_| run.tests.is_empty())?;
+        let worst = run.worst_load_error().filter(|_| run.tests.is_empty())?;
         let (name, why) = (&self.place.name, worst.failure.summary());
         let message = format!("suite `{name}` ran no test: {why}");
         let failure = Failure { test: name.clone(), message, ..Failure::default() };
@@ -153,7 +151,9 @@ impl Runner for Mixed {
     }
 
     fn builds_as_it_runs(&self) -> bool {
-        self.suites.iter().any(|suite| suite.build_step().is_some())
+        self.suites
+            .iter()
+            .any(|suite| suite.build_step().is_some() || suite.runner.builds_as_it_runs())
     }
 
     fn test_paths(&self) -> &[String] {

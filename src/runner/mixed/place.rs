@@ -88,7 +88,8 @@ impl Place {
 
     pub fn export_error(&self, LoadError { file, failure, .. }: &mut LoadError) {
         let Failure { test, file: place, .. } = failure;
-        let outer = file.as_deref().map_or_else(|| self.whole(), |own| self.outward(own));
+        let own = file.as_deref().filter(|own| *own != "./");
+        let outer = own.map_or_else(|| self.whole(), |own| self.outward(own));
         if file.as_ref() == Some(test) {
             test.clone_from(&outer);
         }
@@ -121,6 +122,14 @@ mod tests {
         for (outer, inner) in paths {
             assert_eq!((&*web.inward(outer), &*web.outward(inner)), (inner, outer));
         }
+    }
+
+    #[test]
+    fn an_error_of_a_suites_own_root_concerns_its_folder() {
+        let (file, cause) = (Some("./".into()), crate::domain::Cause::Setup);
+        let mut error = LoadError { file, cause, failure: Failure::default() };
+        place("web", "web/", false).export_error(&mut error);
+        assert_eq!(error.suite(), Some("web/"));
     }
 
     #[test]

@@ -70,6 +70,22 @@ fn inline_tests_and_doc_tests_may_name_missing_code() {
 }
 
 #[test]
+fn unit_tests_that_another_library_keeps_from_running_are_a_standstill() {
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n[workspace]\nmembers = ['b']\n");
+    let run = run_all(&project(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", "#[test] fn unit() {}"),
+        ("tests/it.rs", "#[test] fn works() {}"),
+        ("b/Cargo.toml", "[package]\nname = 'b'\nedition = '2024'\n[lib]\ndoctest = false\n"),
+        ("b/src/lib.rs", "#[test] fn broken() { let _: u8 = \"a\"; }"),
+    ]));
+    assert_eq!(ids(&run), ["tests/it.rs::works"]);
+    let [error] = run.standstills().collect::<Vec<_>>()[..] else { panic!("{run:#?}") };
+    assert_eq!((error.suite(), &error.cause), (Some(""), &Setup));
+    assert!(error.failure.message.contains("until b/src/lib.rs builds"), "{error:?}");
+}
+
+#[test]
 fn a_broken_manifest_or_dependency_is_a_load_error() {
     let unknown = format!("{MANIFEST}[dependencies]\nnonesuch = '1'\n");
     let vendored = "[source.crates-io]\nreplace-with = 'here'\n[source.here]\ndirectory = 'vendor'";

@@ -45,3 +45,10 @@ fn nextest_runs_as_configured_and_passes_only_what_libtest_passed() {
     let one = [test(&run, "compares").clone()];
     assert_eq!(bench.run(&cargo, Selection::Tests(&one)).failed().collect::<Vec<_>>(), [&one[0]]);
 }
+
+#[test]
+fn a_short_option_counts_when_its_value_is_joined_to_it() {
+    let parse = |line| crate::runner::cargo::command::Command::parse(line).unwrap();
+    assert_eq!(parse("cargo nextest run -rFfast -pa -Pci").options, " -r -F fast -p a");
+    assert!(parse("cargo test -pa").chooses_packages());
+}
