@@ -29,6 +29,7 @@ use std::io;
 use std::path::Path;
 
 use crate::config::TestConfig;
+use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Error, Result};
 
@@ -73,6 +74,15 @@ impl Request<'_> {
         let log = File::options().create(true).append(true).open(self.log);
         let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
         copied.map(drop).cannot("write", self.log)
+    }
+
+    /// Gives `work` a log to read in which no build step or other suite has written.
+    fn with_own_log<T>(&self, work: impl FnOnce(&Request) -> Result<T>) -> Result<T> {
+        let log = self.scratch.join("own.log");
+        disk::write(&log, "")?;
+        let done = work(&Request { log: &log, ..*self });
+        let kept = self.keep_in_log(&log);
+        done.and_then(|done| kept.map(|()| done))
     }
 }
 

@@ -8,17 +8,16 @@ use crate::runner::ids::Ids;
 use crate::runner::sources::Sources;
 use crate::text;
 
-/// How tools name the entry that stands for tests which could not be loaded.
-const STAND_INS: &[&str] = &[
+/// What tools put in the name of an entry that stands for tests which could not be loaded.
+const STAND_IN_MARKS: &[&str] = &[
     "Test suite failed to run",
     "[build failed]",
     "[setup failed]",
-    "collection failure",
-    "_FailedTest",
-    "initializationError",
+    "._FailedTest",
     "\"before all\" hook",
 ];
-const NO_TESTS: &[&str] = &["no tests", "no test files", "no examples found"];
+/// These could be part of a real test's name, so they count only as a whole name or message.
+const STAND_IN_NAMES: &[&str] = &["collection failure", "initializationError"];
 
 pub struct Ran<'a> {
     pub command: &'a str,
@@ -51,7 +50,6 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
     }
     let has_failed = run.failed().next().is_some() || !run.load_errors.is_empty();
     let is_empty = run.tests.is_empty() && !has_failed;
-    let has_no_tests = || NO_TESTS.iter().any(|sign| output.to_lowercase().contains(sign));
     let complaint = reports.iter().find(|report| report.failed).map(|it| it.errors.join("; "));
     let unsound = |why: String| {
         Ending::Unsound(format!("{why}; `{command}` {exit}: {}", text::tail(output, 400)))
@@ -59,7 +57,6 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
     run.ending = match (exit, unreadable, complaint) {
         (Exit::TimedOut, ..) => Ending::TimedOut,
         (Exit::Signal(_), ..) => unsound("the run was cut short".into()),
-        _ if is_empty && has_no_tests() => Ending::Finished,
         (Exit::Code(1..), ..) if is_empty => return build_step::failed(command, exit, output),
         (_, Some(why), _) => unsound(why),
         _ if has_failed => Ending::Finished,
@@ -72,13 +69,17 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
 
 fn add(case: &Case, naming: Naming, sources: &mut Sources, ids: &mut Ids, run: &mut SuiteRun) {
     let Naming { id, family, name, is_stand_in } = naming;
-    let is_known =
-        |fault: &Fault| STAND_INS.iter().any(|it| id.contains(it) || fault.message == *it);
+    let is_label = |text: &str| STAND_IN_NAMES.contains(&text) || STAND_IN_MARKS.contains(&text);
+    let is_known = |fault: &Fault| {
+        is_label(&name)
+            || is_label(&fault.message)
+            || STAND_IN_MARKS.iter().any(|it| id.contains(it))
+    };
     match &case.outcome {
         Outcome::Failed(fault) if is_stand_in || case.name.is_empty() || is_known(fault) => {
             let file = sources.file_of(case);
             let mut failure = sources.failure(fault, &id, file.as_deref(), None);
-            if STAND_INS.contains(&fault.message.as_str()) || fault.message == "Build error" {
+            if is_label(&fault.message) || fault.message == "Build error" {
                 failure.message = text::tail(&fault.trace, 600);
             }
             let cause = if fault.cause() == Cause::Stub { Cause::Stub } else { Cause::Setup };

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::lines;
 use crate::config;
 use crate::error::{Cannot, Error, Result};
+use crate::paths;
 use crate::process::Process;
 
 /// Task runners, and the files that say what they do.
@@ -18,6 +19,8 @@ const TASK_FILES: &[(&str, &[&str])] = &[
     ("tox", &["tox.ini", "tox.toml"]),
     ("nox", &["noxfile.py"]),
 ];
+
+const STEP_ENDS: [&str; 2] = ["&&", ";"];
 
 /// Refuses a command whose exit status is not the runner's.
 pub fn require_own_status(command: &str) -> Result<()> {
@@ -68,22 +71,52 @@ fn unquoted(command: &str) -> String {
 
 /// The scripts, task files and configuration files that `command` reads, from `root`.
 pub fn files_named_by(command: &str, root: &Path) -> BTreeSet<String> {
-    let mut files = BTreeSet::new();
-    let (mut previous, mut in_arguments) = (String::new(), false);
-    for word in shlex::split(command).unwrap_or_default() {
-        let tasks = TASK_FILES.iter().filter(|(program, _)| *program == word);
-        files.extend(tasks.flat_map(|(_, names)| names.iter().map(|name| name.to_string())));
-        let value = word.rsplit('=').next().unwrap_or_default().trim_start_matches("./");
-        let configures = [&previous, &word].iter().any(|w| *w == "-c" || w.starts_with("--config"));
-        // The runner's other arguments are tests, which are judged as tests.
-        if (configures || !in_arguments) && root.join(value).is_file() {
-            files.insert(value.to_owned());
+    let spaced = |text: String, mark: &str| text.replace(mark, &format!(" {mark} "));
+    let command = ["(", ")"].into_iter().chain(STEP_ENDS).fold(command.to_owned(), spaced);
+    let words = shlex::split(&command).unwrap_or_default();
+    let entered = |from: &str, to: &str| {
+        let folder = paths::joined(from, to);
+        if root.join(&folder).is_dir() { folder } else { from.to_owned() }
+    };
+    let (mut files, mut previous, mut in_arguments) = (BTreeSet::new(), "", false);
+    let (mut folder, mut outer_folders) = (String::new(), Vec::new());
+    for (place, word) in words.iter().map(String::as_str).enumerate() {
+        match (previous, word) {
+            (_, "(") => outer_folders.push(folder.clone()),
+            (_, ")") => folder = outer_folders.pop().unwrap_or(folder),
+            ("cd" | "pushd", to) => folder = entered(&folder, to),
+            _ => {}
         }
-        in_arguments =
-            word != "&&" && (in_arguments || word.ends_with("pytest") || word == "cargo");
+        if let Some((_, names)) = TASK_FILES.iter().find(|(program, _)| *program == word) {
+            let home = entered(&folder, folder_option(&words[place..]).unwrap_or_default());
+            files.extend(names.iter().map(|name| paths::joined(&home, name)));
+        }
+        let path = paths::joined(&folder, word.rsplit('=').next().unwrap_or_default());
+        let configures = [previous, word].iter().any(|w| *w == "-c" || w.starts_with("--config"));
+        // The runner's other arguments are tests, which are judged as tests.
+        if (configures || !in_arguments) && root.join(&path).is_file() {
+            files.insert(path);
+        }
+        in_arguments = !STEP_ENDS.contains(&word)
+            && (in_arguments || word.ends_with("pytest") || word == "cargo");
         previous = word;
     }
     files
+}
+
+/// The folder that the task runner at the start of `words` is told to work in.
+fn folder_option(words: &[String]) -> Option<&str> {
+    let mut step = words.iter().map(String::as_str).take_while(|word| !STEP_ENDS.contains(word));
+    let is_flag = |flag: &str| ["-C", "--directory", "-d", "--dir"].contains(&flag);
+    loop {
+        let word = step.next()?;
+        match word.split_once('=') {
+            Some((flag, folder)) if is_flag(flag) => return Some(folder),
+            _ if is_flag(word) => return step.next(),
+            _ if word.starts_with("-C") => return word.strip_prefix("-C"),
+            _ => {}
+        }
+    }
 }
 
 /// A script without its blank lines, comment lines and trailing spaces.
@@ -121,5 +154,23 @@ mod tests {
         let folder = folder_with(&[("env.sh", ""), ("ci.ini", ""), ("test_a.py", "")]);
         let named = files_named_by(". ./env.sh && pytest -c ci.ini test_a.py", folder.path());
         assert_eq!(Vec::from_iter(named), ["ci.ini", "env.sh"]);
+    }
+
+    #[test]
+    fn what_a_command_names_is_found_in_the_folder_that_it_has_entered() {
+        let folder = folder_with(&[("a.sh", ""), ("api/a.sh", ""), ("api/b.sh", "")]);
+        let makefiles = "api/GNUmakefile api/Makefile api/makefile";
+        for (command, expected) in [
+            ("cd api && make test", makefiles),
+            ("make -j2 -C api test", makefiles),
+            ("make --directory=api test", makefiles),
+            ("cd api; ./a.sh;./b.sh", "api/a.sh api/b.sh"),
+            ("(cd api && ./b.sh) && ./a.sh", "a.sh api/b.sh"),
+            ("cd api && ../a.sh", "a.sh"),
+            ("cd $ROOT && ./a.sh", "a.sh"),
+        ] {
+            let named = Vec::from_iter(files_named_by(command, folder.path()));
+            assert_eq!(named.join(" "), expected, "{command}");
+        }
     }
 }

@@ -2,13 +2,14 @@
 
 mod naming;
 mod reports;
+mod scripts;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::formats;
+use super::formats::{self, Report};
 use super::reported::{self, Ran};
 use super::sources::{self, Sources};
 use super::{Kind, Request, Runner, Site, shell};
@@ -46,6 +47,9 @@ const TOOL_SETTINGS: &[&str] = &[
     "vitest.config.",
 ];
 
+/// How a tool's last line begins when it found nothing to run.
+const NO_TESTS: &[&str] = &["no tests", "no examples found", "error: no test files found"];
+
 struct Command {
     root: PathBuf,
     line: String,
@@ -80,8 +84,26 @@ impl Command {
 /// A program of the project's that starts the tests, and is neither a test nor the product.
 fn is_script(path: &str, site: &Site) -> bool {
     let has_shebang = || std::fs::read(site.root.join(path)).is_ok_and(|it| it.starts_with(b"#!"));
-    let is_tool = ["script", "scripts", "tools", "bin", "ci"].iter().any(|it| path.starts_with(it));
-    !crate::source::is_test_path(path) && (is_tool || path.contains("test") || has_shebang())
+    let is_tool =
+        ["script", "scripts", "tools", "bin", "ci"].iter().any(|it| paths::is_below(path, it));
+    !crate::source::is_test_path(path) && (is_tool || speaks_of_tests(path) || has_shebang())
+}
+
+/// As `run_tests.sh` and `unittest.py` do, and `latest.c` does not.
+fn speaks_of_tests(path: &str) -> bool {
+    let starts = ["test", "runtest", "alltest", "dotest", "pytest", "selftest", "unittest"];
+    let path = path.to_lowercase();
+    path.split(|c: char| !c.is_alphanumeric())
+        .any(|word| starts.iter().any(|it| word.starts_with(it)))
+}
+
+/// Whether the tool ended by saying that there are no tests. Said any earlier, it may be of one
+/// package among several.
+fn ends_without_tests(output: &str) -> bool {
+    let is_the_tools = |line: &&str| !line.is_empty() && !line.starts_with("make");
+    let last = output.lines().map(str::trim).rfind(is_the_tools).unwrap_or_default();
+    let last = last.trim_start_matches(['=', ' ']).to_lowercase();
+    NO_TESTS.iter().any(|sign| last.starts_with(sign))
 }
 
 impl Runner for Command {
@@ -95,9 +117,16 @@ impl Runner for Command {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let watch = Watch::start(&self.root, &self.config.reports);
-        let exit = self.start(&self.line, request)?;
+        let (exit, output) = request.with_own_log(|own| {
+            Ok((self.start(&self.line, own)?, text::tail_of_file(own.log, 8 << 10)))
+        })?;
+        let saw_a_report = watch.saw_a_report();
         let reports = watch.collect(formats::results)?;
-        let output = text::tail_of_file(request.log, 8 << 10);
+        let is_blank = |report: &Report| report.cases.is_empty() && !report.failed;
+        let has_no_results = reports.as_ref().map_or(!saw_a_report, |all| all.iter().all(is_blank));
+        if has_no_results && matches!(exit, Exit::Code(_)) && ends_without_tests(&output) {
+            return Ok(SuiteRun::default());
+        }
         let (files, declared) = (sources::files(&self.root), config::globs(&self.config.paths));
         let ran = Ran { command: &self.line, exit, output: &output, reports };
         Ok(reported::suite_run(ran, &mut Sources::new(&self.root, &files, &declared), naming::of))
@@ -127,11 +156,7 @@ impl Runner for Command {
     fn settings(&self, path: &str, text: &str) -> Option<String> {
         let name = paths::file_name(path);
         if matches!(name, "package.json" | "composer.json") {
-            let manifest: serde_json::Value = serde_json::from_str(text).ok()?;
-            let scripts = manifest.get("scripts")?.as_object()?.iter();
-            let run =
-                scripts.filter(|(name, _)| self.line.split_whitespace().any(|it| it == *name));
-            return run.map(|(name, script)| format!("{name}: {script}\n")).reduce(|a, b| a + &b);
+            return scripts::part_of(name, text, &self.line);
         }
         let steers =
             self.scripts.contains(path) || TOOL_SETTINGS.iter().any(|it| name.starts_with(it));

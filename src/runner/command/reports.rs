@@ -28,6 +28,14 @@ impl<'a> Watch<'a> {
         Self { root, patterns, before }
     }
 
+    /// Whether the run has written anything to any report.
+    pub fn saw_a_report(&self) -> bool {
+        let mut all = self.patterns.iter().flat_map(|pattern| matches(self.root, pattern));
+        all.any(|(path, stamp)| {
+            self.before.get(&path) != Some(&stamp) && path.metadata().is_ok_and(|it| it.len() > 0)
+        })
+    }
+
     /// Each new report as `parse` reads it. Every pattern must have one. Reports that were not
     /// there before are taken away, as they would be litter.
     pub fn collect<T>(

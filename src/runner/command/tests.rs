@@ -55,6 +55,31 @@ fn what_keeps_tests_from_running_is_a_load_error() {
 }
 
 #[test]
+fn talk_of_no_tests_excuses_neither_a_bad_report_nor_a_crash() {
+    assert_unsound(&run("echo '? a [no test files]'", &[]), "was not written");
+    assert_unsound(&run("head -c 55 pass.xml >out/a.xml; echo 'No tests'", &[]), "cut off");
+    assert_eq!(run("echo 'no tests ran'; echo FAIL; exit 1", &[]).standstills().count(), 1);
+
+    let mut bench = bench("echo 'no tests ran'", &[]);
+    let crashing = TestConfig { command: Some("exit 2".into()), ..bench.config.clone() };
+    let suites = [("a".to_owned(), bench.config), ("b".to_owned(), crashing)].into();
+    bench.config = TestConfig { suites, ..TestConfig::default() };
+    let run = bench.run(&*open(&bench.site()).unwrap(), Selection::All);
+    assert_eq!(Vec::from_iter(run.standstills().map(|it| &*it.failure.test)), ["exit 2"]);
+}
+
+#[test]
+fn a_test_that_only_sounds_like_a_load_error_is_a_test() {
+    let names = ["initializationError", "initializationErrorIsTold", "a collection failure ends"];
+    let cases =
+        names.map(|it| format!("<testcase classname='A' name='{it}'><failure/></testcase>"));
+    let report = format!("<testsuite name='s'>{}</testsuite>", cases.concat());
+    let run = run("cp r.xml out", &[("r.xml", &report)]);
+    assert_eq!(ids(&run), ["A::a collection failure ends", "A::initializationErrorIsTold"]);
+    assert_eq!(run.load_errors.len(), 1);
+}
+
+#[test]
 fn results_are_traced_to_their_source() {
     let mocha = "describe('slug', () => {\n  it('joins', () => {});\n  it('drops', () => {});\n});\n\
                  describe('count', () => {\n  it('joins', () => {});\n});";
@@ -96,14 +121,18 @@ fn coverage_is_merged_from_whole_fresh_reports() {
 
 #[test]
 fn the_commands_scripts_and_the_tools_settings_are_frozen_but_not_what_it_compiles() {
-    let files = [("check.sh", "#!/bin/sh"), ("src/a.c", ""), ("out/r.xml", "")];
-    let bench = bench("cc src/a.c && ./check.sh out/r.xml && npm run unit", &files);
+    let compiled = ["src/a.c", "cipher.c", "src/latest.c", "out/r.xml"];
+    let scripts = ["ci/all.py", "runTests.sh"];
+    let named = [&compiled[..], &scripts].concat();
+    let files: Vec<_> =
+        named.iter().map(|it| (*it, "")).chain([("check.sh", "#!/bin/sh")]).collect();
+    let bench = bench(&format!("./check.sh {} && npm run unit", named.join(" ")), &files);
     let runner = open(&bench.site()).unwrap();
     let steers = |path| runner.settings(path, "x").is_some();
     assert_eq!(["check.sh", "phpunit.xml.dist", ".rspec"].map(steers), [true; 3]);
-    assert_eq!(["src/a.c", "out/r.xml"].map(steers), [false; 2]);
+    assert_eq!((scripts.map(steers), compiled.map(steers)), ([true; 2], [false; 4]));
     let manifest = r#"{"scripts": {"unit": "mocha", "start": "node ."}, "version": "2"}"#;
-    assert_eq!(runner.settings("package.json", manifest).as_deref(), Some("unit: \"mocha\"\n"));
+    assert_eq!(runner.settings("package.json", manifest).unwrap(), r#"{"scripts.unit":"mocha"}"#);
 }
 
 #[test]

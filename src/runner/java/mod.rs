@@ -121,8 +121,11 @@ impl Java {
 impl Build<'_> {
     /// What the tests did, and JaCoCo's reports.
     fn run(&self) -> Result<(SuiteRun, Vec<String>)> {
-        let Built { exit, results, coverage } = (self.java.tool.build)(self)?;
-        Ok((results::suite_run(self, exit, results), coverage))
+        self.request.with_own_log(|request| {
+            let build = Build { request, ..*self };
+            let Built { exit, results, coverage } = (self.java.tool.build)(&build)?;
+            Ok((results::suite_run(&build, exit, results), coverage))
+        })
     }
 
     fn start(&self, line: &str, arguments: &[String]) -> Result<Exit> {

@@ -1,5 +1,6 @@
 //! The packages of an npm, pnpm, Yarn or Bun workspace, and the commands that reach all of them.
 
+use std::iter;
 use std::path::Path;
 
 use globset::GlobBuilder;
@@ -14,20 +15,21 @@ pub const PNPM_FILE: &str = "pnpm-workspace.yaml";
 const DEEPEST: usize = 5;
 const TO_ALL: &str = "--workspaces -ws --ws -r --recursive recursive workspaces";
 const CHOOSING: &str = "--workspace workspace --filter -F --scope --include -p --projects";
-const WITH_VALUE: &str = "-j --jobs --concurrency --workspace-concurrency --reporter";
+const WITH_VALUE: &str =
+    "-j --jobs --concurrency --workspace-concurrency --reporter --configuration";
 const VERBS: &str = "run run-script foreach run-many";
 
-/// A command that runs one script in several packages.
+/// A command that runs scripts in several packages.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FanOut {
-    pub script: String,
+    scripts: Vec<String>,
     /// Names or folders, perhaps with `*`, or with `!` to leave some out.
     selectors: Vec<String>,
 }
 
 impl FanOut {
     pub fn to_all() -> Self {
-        Self { script: "test".into(), selectors: Vec::new() }
+        Self { scripts: vec!["test".into()], selectors: Vec::new() }
     }
 
     pub fn of(words: &[Word]) -> Option<Self> {
@@ -35,8 +37,8 @@ impl FanOut {
         let is_tool = |word: &String| is_one_of(word, "turbo lerna nx");
         let tool = words.iter().take(3).position(is_tool);
         let (program, rest) = words.get(tool.unwrap_or(0)..)?.split_first()?;
-        let (mut fans_out, mut selectors, mut script) = (tool.is_some(), Vec::new(), None);
-        let mut rest = rest.iter().take_while(|word| *word != "--");
+        let (mut fans_out, mut selectors, mut scripts) = (tool.is_some(), Vec::new(), Vec::new());
+        let mut rest = rest.iter().take_while(|word| *word != "--").peekable();
         while let Some(word) = rest.next() {
             let (flag, value) =
                 word.split_once('=').map_or((&**word, None), |it| (it.0, Some(it.1)));
@@ -46,30 +48,47 @@ impl FanOut {
                 flag => is_one_of(flag, CHOOSING),
             };
             if is_choice || is_one_of(flag, "--exclude --ignore") {
-                let value = value.or_else(|| rest.next().map(String::as_str))?;
-                selectors.push(format!("{}{value}", if is_choice { "" } else { "!" }));
+                let mut values = vec![value.or_else(|| rest.next().map(String::as_str))?];
+                // Nx takes lists, with spaces or commas.
+                if program == "nx" {
+                    values.extend(iter::from_fn(|| {
+                        rest.next_if(|it| !it.starts_with('-')).map(String::as_str)
+                    }));
+                    values = values.into_iter().flat_map(|it| it.split(',')).collect();
+                }
+                let sign = if is_choice { "" } else { "!" };
+                selectors.extend(values.into_iter().map(|value| format!("{sign}{value}")));
                 fans_out |= is_choice;
             } else if is_one_of(flag, TO_ALL) {
                 fans_out = true;
             } else if is_one_of(flag, WITH_VALUE) && value.is_none() {
                 rest.next();
-            } else if program == "nx" && flag.starts_with("--target") {
-                script = value.map(str::to_owned);
+            } else if program == "nx" && is_one_of(flag, "-t --target --targets") {
+                scripts.extend(value.into_iter().flat_map(|it| it.split(',')));
             } else if !flag.starts_with('-') && !is_one_of(flag, VERBS) {
-                script = script.or(Some(if flag == "t" { "test" } else { flag }.to_owned()));
+                scripts.extend(if flag == "t" { "test" } else { flag }.split(','));
             }
         }
         let is_buns_runner = program == "bun" && words.get(1)? == "test";
         let is_manager =
             tool.is_some() || is_one_of(program, "npm pnpm yarn bun") && !is_buns_runner;
-        script.filter(|_| fans_out && is_manager).map(|script| Self { script, selectors })
+        // For all others, what follows the script is its arguments.
+        if !is_one_of(program, "turbo nx") {
+            scripts.truncate(1);
+        }
+        let scripts: Vec<_> = scripts.into_iter().map(str::to_owned).collect();
+        (fans_out && is_manager && !scripts.is_empty()).then_some(Self { scripts, selectors })
+    }
+
+    pub fn test_scripts(&self) -> impl Iterator<Item = &str> {
+        self.scripts.iter().map(String::as_str).filter(|name| name.starts_with("test"))
     }
 
     pub fn runs_tests(&self) -> bool {
-        self.script.starts_with("test")
+        self.test_scripts().next().is_some()
     }
 
-    /// A selector that follows dependencies or changes may reach any package.
+    /// A selector that follows dependencies, changes or tags may reach any package.
     pub fn reaches(&self, folder: &str, package: &Package) -> bool {
         let name = package.field("name").unwrap_or_default();
         let picks = |selector: &str| {
@@ -80,7 +99,7 @@ impl FanOut {
         };
         let (unwanted, wanted): (Vec<_>, Vec<_>) =
             self.selectors.iter().partition(|it| it.starts_with('!'));
-        let is_open = |it: &str| it.contains("...") || it.contains('[');
+        let is_open = |it: &str| it.contains("...") || it.contains('[') || it.starts_with("tag:");
         (wanted.is_empty() || wanted.iter().any(|it| is_open(it) || picks(it)))
             && !unwanted.iter().any(|it| picks(&it[1..]))
     }
@@ -146,7 +165,7 @@ mod tests {
             fan_out.reaches(&format!("packages/{name}"), &Package { root: "".into(), manifest })
         };
         let names: String = ["a", "b"].into_iter().filter(is_reached).collect();
-        Some(format!("{} in {names}", fan_out.script))
+        Some(format!("{} in {names}", fan_out.scripts.join("+")))
     }
 
     #[test]
@@ -161,6 +180,11 @@ mod tests {
             ("bun run --filter='*' build", "build in ab"),
             ("npx turbo run test --filter=a...", "test in ab"),
             ("nx run-many -t test -p b", "test in b"),
+            ("nx run-many -t test -p a b", "test in ab"),
+            ("nx run-many --projects=a,b --targets=lint,test", "lint+test in ab"),
+            ("nx run-many -p b -t test:unit test:e2e", "test:unit+test:e2e in b"),
+            ("turbo run lint test:unit test:e2e", "lint+test:unit+test:e2e in ab"),
+            ("pnpm -r test tests/unit", "test in ab"),
         ] {
             assert_eq!(reached(command).as_deref(), Some(expected), "{command}");
         }

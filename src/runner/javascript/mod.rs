@@ -33,6 +33,7 @@ use plan::{Call, Plan};
 use report::Report;
 use session::{Job, Purpose, Wanted};
 use settings::Settings;
+pub(super) use settings::{scripts_in, steering_part};
 use shell::{Word, is_one_of};
 pub use workspace::KIND as WORKSPACES;
 
@@ -137,7 +138,12 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
     let package = Package::at(site.root);
     package.check()?;
     let command = site.config.command.as_deref();
-    let Plan { calls, mut build, .. } = Plan::of(&package, command);
+    let plan = Plan::of(&package, command);
+    // A configured command in which no runner can be seen is run as it is.
+    if command.is_none() || !plan.calls.is_empty() {
+        plan.require_whole()?;
+    }
+    let Plan { calls, mut build, .. } = plan;
     build.splice(..0, site.origin.and_then(|_| package.yarn_install()));
     let mut calls: Vec<_> =
         calls.into_iter().filter(|(own, _)| *own == tool).map(|(_, call)| call).collect();
@@ -199,7 +205,8 @@ impl JavaScript {
         let run = |(number, call)| {
             let folder = request.scratch.join(format!("call-{number}"));
             let job = Job { folder: &folder, wanted, purpose };
-            job.run(self, call, request.log, self.timeout.saturating_sub(started.elapsed()))
+            let left = self.timeout.saturating_sub(started.elapsed());
+            request.with_own_log(|own| job.run(self, call, own.log, left))
         };
         self.calls.iter().enumerate().filter(|_| !wanted.is_nothing()).map(run).collect()
     }

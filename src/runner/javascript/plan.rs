@@ -1,15 +1,21 @@
 //! What a project's test script does: which runner it starts, how, and what it builds first.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::Tool;
 use super::members::FanOut;
 use super::package::{self, Package};
 use super::shell::{self, Step, Word, is_one_of};
+use crate::error::{Error, Result};
+use crate::paths;
 
-const DEEPEST_SCRIPT: usize = 5;
+const DEEPEST_SCRIPT: usize = 10;
 const MOST_STEPS: usize = 200;
 const MANAGERS: &str = "npm pnpm yarn bun";
+const FOLDER_FLAGS: &str = "--prefix --cwd --dir -C";
+const FILLERS: &str = "run run-script --run -s --silent --if-present";
 /// These are left out: one could download the runner, and the others take the coverage data.
 const LAUNCHERS: &str = "npx pnpx bunx npm pnpm yarn bun c8 nyc";
 const WRAPPERS: &str = "node dotenv dotenvx env-cmd env time timeout nice xvfb-run";
@@ -36,6 +42,8 @@ pub struct Plan {
     pub build: Vec<String>,
     /// The commands that start the tests of a workspace's packages.
     pub fan_outs: Vec<FanOut>,
+    /// Why some tests may be missing from this plan.
+    gap: Option<String>,
     shell_state: Vec<String>,
     steps_seen: usize,
 }
@@ -55,6 +63,13 @@ impl Plan {
         plan
     }
 
+    /// Refuses a plan that would leave some of the script's tests out.
+    pub fn require_whole(&self) -> Result<()> {
+        let hint = "give each package a table under [test.suites], \
+                    or let `command` under [test] start the runner itself";
+        self.gap.as_ref().map_or(Ok(()), |gap| Err(Error::bad_input(gap, hint)))
+    }
+
     fn starts(&self) -> usize {
         self.calls.len() + self.fan_outs.len()
     }
@@ -65,10 +80,16 @@ impl Plan {
         let outer_state = self.shell_state.len();
         self.shell_state.extend(variables.iter().map(|variable| format!("export {}", variable.0)));
         let scripts = scripts_called(&package.manifest, words);
-        if depth > DEEPEST_SCRIPT || self.steps_seen > MOST_STEPS || words.is_empty() {
+        if words.is_empty() {
             return;
+        } else if depth > DEEPEST_SCRIPT || self.steps_seen > MOST_STEPS {
+            self.gap.get_or_insert(format!("`{}` is too deep in the scripts to follow", step.text));
+        } else if let Some(inner) = step.subshell() {
+            shell::steps(inner).iter().for_each(|step| self.add(package, step, depth + 1));
         } else if let Some(fan_out) = FanOut::of(words).filter(FanOut::runs_tests) {
             self.fan_outs.push(fan_out);
+        } else if tests_another_package(package, words, folder_after(&self.shell_state)) {
+            self.gap.get_or_insert(format!("`{}` starts another package's tests", step.text));
         } else if !scripts.is_empty() {
             for (name, args) in scripts {
                 self.add_script(package, &name, &args, depth);
@@ -150,11 +171,41 @@ impl Call {
         before.collect::<String>() + command
     }
 
+    /// Where the runner starts, from the package's root.
+    pub fn folder(&self) -> String {
+        folder_after(&self.before)
+    }
+
     pub fn has_flag(&self, names: &str) -> bool {
         self.args
             .iter()
             .any(|arg| arg.0.split('=').next().is_some_and(|name| is_one_of(name, names)))
     }
+}
+
+fn folder_after(commands: &[String]) -> String {
+    let moves = commands.iter().filter_map(|command| command.strip_prefix("cd "));
+    moves.fold(String::new(), |from, to| paths::joined(&from, &Word(to.to_owned()).value()))
+}
+
+/// Whether `words`, run in `folder`, start a test script of some other `package.json`.
+fn tests_another_package(package: &Package, words: &[Word], mut folder: String) -> bool {
+    let mut words = words.iter().map(Word::value).take_while(|word| word != "--").peekable();
+    let Some(manager) = words.next_if(|first| is_one_of(first, MANAGERS)) else { return false };
+    let is_buns_runner = manager == "bun" && words.peek().is_some_and(|it| it == "test");
+    let mut script = None;
+    while let Some(word) = words.next() {
+        let (flag, value) = word.split_once('=').map_or((&*word, None), |it| (it.0, Some(it.1)));
+        if is_one_of(flag, FOLDER_FLAGS) {
+            let to = value.map(str::to_owned).or_else(|| words.next());
+            folder = paths::joined(&folder, &to.unwrap_or_default());
+        } else if !word.starts_with('-') && !is_one_of(&word, FILLERS) {
+            script.get_or_insert(word);
+        }
+    }
+    let mut above = Path::new(&folder).ancestors().filter(|it| *it != Path::new(""));
+    let is_another = above.any(|it| package.root.join(it).join("package.json").is_file());
+    !is_buns_runner && is_another && script.is_some_and(|it| it == "t" || it.starts_with("test"))
 }
 
 /// Splits off `A=b`, also after `cross-env` or `env`.
@@ -202,8 +253,7 @@ fn script_called(manifest: &Value, words: &[Word]) -> Option<(String, Vec<Word>)
     if FanOut::of(words).is_some() || manager.0 == "bun" && rest.first()?.0 == "test" {
         return None;
     }
-    let is_filler =
-        |word: &Word| is_one_of(&word.0, "run run-script --run -s --silent --if-present");
+    let is_filler = |word: &Word| is_one_of(&word.0, FILLERS);
     let mut rest = rest.iter().skip_while(|word| is_filler(word));
     let name = rest.next()?.value();
     let name = if name == "t" { "test".to_owned() } else { name };

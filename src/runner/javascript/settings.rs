@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tree_sitter::Node;
 
 use super::package::{self, Package, parse_json};
 use super::plan::{Call, scripts_called};
-use super::shell::{self, Word, is_one_of};
+use super::shell::{self, Step, Word, is_one_of};
 use super::syntax::{Source, walk};
 use crate::paths;
 use crate::runner::manifest;
@@ -35,18 +35,23 @@ pub struct Settings {
 
 impl Settings {
     pub fn of(package: &Package, calls: &[Call], command: Option<&str>) -> Self {
-        let steps = shell::steps(command.unwrap_or_default());
-        let called = steps.iter().flat_map(|step| scripts_called(&package.manifest, &step.words));
-        let scripts = called.map(|(name, _)| name).chain(["test".to_owned()]).collect();
+        let mut scripts = scripts_in(&package.manifest, command.unwrap_or_default());
+        scripts.push("test".to_owned());
         let mut named: BTreeSet<_> =
             calls.iter().flat_map(|call| named_by_call(call, &package.root)).collect();
         if calls.iter().any(|call| call.program.ends_with(&[Word("test".into())])) {
             named.insert("src/setupTests".to_owned());
         }
         named.extend(preloads_of_bun(package));
-        let in_root = package.entries().filter(|name| is_config(name) || is_vite_config(name));
-        let mut unread: Vec<_> =
-            in_root.chain(named.clone()).chain(["package.json".into()]).collect();
+        let folders: BTreeSet<_> = calls.iter().map(Call::folder).chain([String::new()]).collect();
+        let configs = folders.iter().flat_map(|folder| {
+            let home = Package::at(&package.root.join(folder));
+            let names = home
+                .entries()
+                .filter(|it| is_config(it) || is_vite_config(it) || it == "package.json");
+            names.map(|name| paths::joined(folder, &name)).collect::<Vec<_>>()
+        });
+        let mut unread: Vec<_> = configs.chain(named.clone()).collect();
         while let Some(config) = unread.pop() {
             let found = named_by_config(package, &config).into_iter();
             unread.extend(found.filter(|path| named.insert(path.clone())));
@@ -74,32 +79,41 @@ impl Settings {
 
     fn manifest_part(&self, text: &str, is_root: bool) -> Option<String> {
         let Ok(manifest) = parse_json(text) else { return is_root.then(|| text.to_owned()) };
-        let mut part = serde_json::Map::new();
-        let mut unread = if is_root { self.scripts.clone() } else { Vec::new() };
-        while let Some(name) = unread.pop() {
-            let Some(script) = package::script(&manifest, &name) else { continue };
-            let steps = shell::steps(script);
-            let words = script.split_whitespace().collect::<Vec<_>>().join(" ");
-            if part.insert(format!("scripts.{name}"), words.into()).is_none() {
-                let called = steps.iter().flat_map(|step| scripts_called(&manifest, &step.words));
-                unread.extend(
-                    called
-                        .map(|(name, _)| name)
-                        .chain([format!("pre{name}"), format!("post{name}")]),
-                );
-            }
-        }
-        part.extend(
-            MANIFEST_KEYS
-                .iter()
-                .filter_map(|key| Some(((*key).into(), manifest.get(key)?.clone()))),
-        );
+        let scripts = self.scripts.iter().filter(|_| is_root).cloned();
+        let mut part = steering_part(&manifest, scripts, &MANIFEST_KEYS);
         let imports = manifest.get("imports").and_then(Value::as_object).into_iter().flatten();
         let remaps = imports.filter(|(name, target)| is_test_remap(name, target));
         part.extend(remaps.map(|(name, target)| (format!("imports.{name}"), target.clone())));
         part.sort_keys();
         (!part.is_empty()).then(|| Value::from(part).to_string())
     }
+}
+
+/// The names of the scripts that `command` runs itself.
+pub fn scripts_in(manifest: &Value, command: &str) -> Vec<String> {
+    let steps = shell::steps(command);
+    let called = steps.iter().flat_map(|step| scripts_called(manifest, &step.words));
+    let inner = steps.iter().filter_map(Step::subshell).flat_map(|it| scripts_in(manifest, it));
+    called.map(|(name, _)| name).chain(inner).collect()
+}
+
+/// `keys`, and `scripts` with their hooks and all that they call.
+pub fn steering_part(
+    manifest: &Value,
+    scripts: impl Iterator<Item = String>,
+    keys: &[&str],
+) -> Map<String, Value> {
+    let keyed = keys.iter().filter_map(|key| Some(((*key).into(), manifest.get(key)?.clone())));
+    let (mut part, mut unread): (Map<_, _>, Vec<_>) = (keyed.collect(), scripts.collect());
+    while let Some(name) = unread.pop() {
+        let Some(script) = package::script(manifest, &name) else { continue };
+        let words = script.split_whitespace().collect::<Vec<_>>().join(" ");
+        if part.insert(format!("scripts.{name}"), words.into()).is_none() {
+            unread.extend(scripts_in(manifest, script));
+            unread.extend([format!("pre{name}"), format!("post{name}")]);
+        }
+    }
+    part
 }
 
 pub fn npmrc_entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -164,8 +178,8 @@ fn vite_part(source: &Source) -> Option<String> {
 }
 
 fn named_by_call(call: &Call, root: &Path) -> Vec<String> {
-    let words = call.program.iter().chain(&call.args).map(Word::value);
-    let line = call.before.iter().cloned().chain(words).collect::<Vec<_>>().join(" ");
+    let words: Vec<_> = call.program.iter().chain(&call.args).map(Word::value).collect();
+    let (line, folder) = (call.after_its_commands(&words.join(" ")), call.folder());
     let words: Vec<_> = line.split([' ', '=', '"', '\'']).filter(|word| !word.is_empty()).collect();
     let loads = |flag: &str| {
         is_one_of(flag, LOADING_FLAGS) || is_one_of(flag.trim_start_matches('-'), LOADING_KEYS)
@@ -176,7 +190,7 @@ fn named_by_call(call: &Call, root: &Path) -> Vec<String> {
         .filter(|(flag, _)| loads(flag))
         .map(|(_, value)| value);
     let scripts = call.is_opaque.then(|| files_named_by(&line, root)).into_iter().flatten();
-    values.filter_map(|path| within("", path)).chain(scripts).collect()
+    values.filter_map(|path| within(&folder, path)).chain(scripts).collect()
 }
 
 fn preloads_of_bun(package: &Package) -> Vec<String> {

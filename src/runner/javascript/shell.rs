@@ -45,6 +45,16 @@ pub struct Step {
     pub text: String,
 }
 
+impl Step {
+    /// What is inside, if the whole step is in parentheses.
+    pub fn subshell(&self) -> Option<&str> {
+        let [word] = &self.words[..] else { return None };
+        let inner = word.0.strip_prefix('(')?.strip_suffix(')')?;
+        // Two parentheses are arithmetic.
+        (word.0 == self.text && !inner.starts_with('(')).then_some(inner)
+    }
+}
+
 pub fn steps(script: &str) -> Vec<Step> {
     let tokens = tokens(script);
     let read = |tokens: &[Word]| {

@@ -7,6 +7,7 @@ use super::members::{self, FanOut};
 use super::package::{self, Package};
 use super::plan::Plan;
 use super::settings::Settings;
+use super::shell::{self, Step, is_one_of};
 use crate::config::TestConfig;
 use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
@@ -28,12 +29,14 @@ fn scripts(site: &Site) -> BTreeMap<String, String> {
     fan_outs.extend(is_unsaid.then(FanOut::to_all));
     let of_member = |folder: String| {
         let member = Package::at(&site.root.join(&folder));
-        let is_there = |it: &&FanOut| {
-            let script = package::script(&member.manifest, &it.script);
-            it.reaches(&folder, &member) && script.is_some_and(|script| !is_placeholder(script))
+        let is_there = |name: &&str| {
+            package::script(&member.manifest, name).is_some_and(|script| !is_placeholder(script))
         };
-        let calls: Vec<_> =
-            fan_outs.iter().filter(is_there).map(|it| format!("npm run {}", it.script)).collect();
+        let asked = fan_outs
+            .iter()
+            .filter(|it| it.reaches(&folder, &member))
+            .flat_map(FanOut::test_scripts);
+        let calls: Vec<_> = asked.filter(is_there).map(|name| format!("npm run {name}")).collect();
         (!calls.is_empty()).then(|| (folder, calls.join(" && ")))
     };
     let folders = if fan_outs.is_empty() { Vec::new() } else { members::folders(&root) };
@@ -41,9 +44,11 @@ fn scripts(site: &Site) -> BTreeMap<String, String> {
 }
 
 fn is_placeholder(script: &str) -> bool {
-    script
-        .split("&&")
-        .all(|step| ["echo", "exit", "true"].iter().any(|it| step.trim().starts_with(it)))
+    let is_idle = |step: &Step| {
+        step.words.first().is_some_and(|it| is_one_of(&it.0, "echo exit true"))
+            && !step.text.contains(" | ")
+    };
+    shell::steps(script).iter().all(is_idle)
 }
 
 struct Workspace {
@@ -68,6 +73,7 @@ impl Workspace {
             let hint = "list the packages under `workspaces`, and give each a `test` script";
             return Err(Error::bad_input("no package of a workspace has tests", hint));
         }
+        plan.require_whole()?;
         let known = scripts.keys().cloned().collect();
         let has_own_tests = !plan.calls.is_empty();
         scripts

@@ -38,12 +38,46 @@ fn a_script_keeps_its_variables_loaders_and_paths() {
             "node: node --test --import tsx \"test/**/*.ts\" $(ls a | sort)",
         ),
         ("c8 -r lcov tsx --test --test-reporter dot a.ts || true", "node: tsx --test a.ts"),
+        ("(cd a && jest) && jest b", "jest: cd a && jest; jest: jest b"),
         ("node own.js", "node: node --test own.js"),
         ("npm run loop && echo jest && node build.js", ""),
     ];
     for (script, expected) in cases {
         assert_eq!(calls(script), expected);
     }
+}
+
+#[test]
+fn a_script_that_starts_another_packages_tests_is_refused() {
+    let opens = |script| {
+        let project = with_script(script, &[("client/package.json", "{}")]);
+        crate::runner::open(&project.site()).map(drop)
+    };
+    for script in [
+        "jest server && cd client && npm test",
+        "(cd client && npm run test:unit) && jest",
+        "jest server && npm test --prefix client",
+        "jest server && yarn --cwd=client test",
+        "jest && npm test",
+    ] {
+        assert!(opens(script).unwrap_err().hint.contains("test.suites"), "{script}");
+    }
+    assert!(opens("npm --prefix client run build && jest").is_ok());
+}
+
+#[test]
+fn a_workspace_reaches_every_real_test_script_and_tells_of_its_builds() {
+    let scripts = json!({"pretest": "tsc", "test": "echo Testing; node --test"});
+    let mut project = Bench::with(&[
+        ("web/package.json", r#"{"workspaces": ["*"]}"#),
+        ("web/a/package.json", &json!({"scripts": scripts}).to_string()),
+        ("web/b/package.json", r#"{"scripts": {"test": "echo 'none; yet' && exit 1"}}"#),
+    ]);
+    let web = crate::config::TestConfig { root: Some("web".into()), ..Default::default() };
+    project.config.suites = [("web".to_owned(), web)].into();
+    let runner = opened(&project);
+    assert_eq!(runner.command_line(), "(cd web && (cd a && node --test))");
+    assert!(runner.builds_as_it_runs());
 }
 
 #[test]

@@ -60,6 +60,14 @@ fn files_that_the_settings_name_are_settings() {
 }
 
 #[test]
+fn settings_are_found_in_the_folder_where_the_runner_starts() {
+    let config = ("app/jest.config.js", "module.exports = { setupFiles: ['./prepare.js'] };");
+    let runner = opened(&with_script("cd app && jest -c j.json", &[config]));
+    let steers = |path| runner.settings(path, "").is_some();
+    assert_eq!(["app/j.json", "app/prepare.js", "j.json"].map(steers), [true, true, false]);
+}
+
+#[test]
 fn only_the_test_part_of_a_vite_config_counts_and_its_layout_does_not() {
     let runner = opened(&with_tool(Tool::Vitest, &[]));
     let part = |text: &str| runner.settings("vite.config.ts", &format!("export default {text}"));
