@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{build_failure, new_load_errors, unsound};
-use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
+use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestResult};
 use crate::text;
 
 /// How a run of the whole suite falls short of an earlier one.
@@ -43,7 +43,7 @@ pub fn compare<'r>(
         run.tests.iter().map(|test| (test.id.clone(), test.status == Status::Skipped)).collect()
     };
     let (was_skipped, is_skipped) = (by_id(before), by_id(now));
-    // Where a family's ids have shifted, an id may mean another test now, so only counts tell.
+    // Where a family's ids have shifted, an old test may go by another id now.
     let gone = before.tests.iter().filter(|test| !is_skipped.contains_key(&test.id));
     let arrived = now.tests.iter().filter(|test| !was_skipped.contains_key(&test.id));
     let shifted: BTreeSet<_> = gone.chain(arrived).map(|test| test.family.as_str()).collect();
@@ -51,18 +51,26 @@ pub fn compare<'r>(
     let is_failure = |test: &TestResult| test.failure().is_some();
     let (failed, failing) = (count_by_family(before, is_failure), count_by_family(now, is_failure));
     let old_failures: BTreeSet<_> = before.failed().map(|test| &test.id).collect();
-    let suspects = now.failed().filter(|test| {
+    let is_renamed_failure = |test: &TestResult| {
         let family = test.family.as_str();
-        !(old_failures.contains(&test.id)
-            || shifted.contains(family) && failing.get(family) <= failed.get(family))
-    });
+        let how = |test: &TestResult| test.failure().map(Failure::summary);
+        let mut olds = before.failed().filter(|old| old.family == family);
+        !was_skipped.contains_key(&test.id)
+            && failing.get(family) <= failed.get(family)
+            && olds.any(|old| !is_skipped.contains_key(&old.id) || how(old) == how(test))
+    };
+    let suspects =
+        now.failed().filter(|test| !old_failures.contains(&test.id) && !is_renamed_failure(test));
 
     let is_run = |test: &TestResult| test.status != Status::Skipped;
     let (ran, running) = (count_by_family(before, is_run), count_by_family(now, is_run));
+    let (left_out, leaving_out) =
+        (count_by_family(before, |it| !is_run(it)), count_by_family(now, |it| !is_run(it)));
     let lost = before.passed().filter(|test| !retired.contains(&test.family)).filter_map(|test| {
         let family = test.family.as_str();
         let what = match is_skipped.get(&test.id) {
             Some(false) => return None,
+            Some(true) if leaving_out.get(family) > left_out.get(family) => "is skipped now",
             _ if shifted.contains(family) && running.get(family) >= ran.get(family) => return None,
             Some(true) => "is skipped now",
             None => "is missing from the results",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::containment::open_folders;
 use super::results::SuiteFile;
 use super::{Session, Stage};
-use crate::domain::{Cause, Coverage, Ending, Oid, SuiteRun};
+use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::gate::{self, FileKind};
 use crate::runner::{Request, Selection, build_step};
@@ -31,12 +31,7 @@ impl Session<'_> {
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
             let (run, touched, log) = self.run_tests(commit, tree, Selection::All, false)?;
-            let is_missing = |cause: &Cause| matches!(cause, Cause::MissingOwnName | Cause::Stub);
-            let fault = run.standstills().find(|it| !is_missing(&it.cause));
-            let fault = fault.map(|it| it.failure.message.clone());
-            if let Some(why) =
-                gate::unsound(&run).map(|finding| finding.message).or(fault).filter(|_| must_work)
-            {
+            if let Some(why) = gate::standstill(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
                     self.runner()?.command_line(),

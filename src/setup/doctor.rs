@@ -15,7 +15,7 @@ use crate::process::{self, Process};
 use crate::runner::{Request, Runner, Selection};
 use crate::workflow::run::config_on_disk;
 use crate::workspace::Repo;
-use crate::{agent, phase, text};
+use crate::{agent, disk, phase, text};
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -125,6 +125,8 @@ impl Doctor<'_> {
     ) -> Result<()> {
         let _lock = repo.lock_for(None)?;
         let (log, uncommitted) = (repo.state().join("doctor.log"), repo.uncommitted()?);
+        // Some runners read all of the log.
+        disk::remove(&log)?;
         let see_log = format!("its output is in {}", log.display());
         self.watcher.remark("running the suite; `--quick` leaves that out");
         if let Some(command) = config.test.before.clone().or(runner.build_step()) {
@@ -191,8 +193,7 @@ fn no_agent() -> Diagnosis {
 
 fn tests(run: &SuiteRun, remedy: String) -> Diagnosis {
     let unloaded = run.load_errors.first().map(|error| error.failure.summary());
-    let unsound = gate::unsound(run).map(|finding| finding.message);
-    if let Some(why) = unsound.or(run.standstills().next().map(|error| error.failure.summary())) {
+    if let Some(why) = gate::standstill(run) {
         let message = format!("the suite does not run as it is: {why}");
         return Diagnosis::fault("tests", &Error::broken(message, remedy));
     }

@@ -63,6 +63,7 @@ fn doctor_tries_the_suite_and_the_coverage_tool_and_leaves_no_trace() {
 
     world.commit(&files([("conftest.py", "import os\nos._exit(0)\n")]));
     world.run(&["doctor"]).ends(BAD_INPUT).says("the suite does not run");
+    assert_eq!(world.sh("cat $(find .git -name doctor.log) | grep -c test_it || true"), "0");
 }
 
 #[test]

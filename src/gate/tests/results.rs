@@ -41,6 +41,30 @@ fn only_what_got_worse_is_held_against_a_change() {
 }
 
 #[test]
+fn one_row_of_a_table_does_not_make_up_for_another() {
+    let [a, b, c] = ["a.py::t[a]", "a.py::t[b]", "a.py::t[c]"];
+    let judge = |now: SuiteRun| {
+        let comparison = regression::compare(&run([passed(a), failed(b)]), &now, &BTreeSet::new());
+        (comparison.suspects.len(), comparison.lost.len())
+    };
+    assert_eq!(judge(run([failed(a), passed(b), passed(c)])), (1, 0));
+    assert_eq!(judge(run([failed(a), passed(c)])), (1, 0));
+    assert_eq!(judge(run([skipped(a), failed(b), passed(c)])), (0, 1));
+    let other = Failure { message: "in another way".into(), ..Failure::default() };
+    let other = result(c, Status::Failed(Cause::Assertion, Box::new(other)));
+    assert_eq!(judge(run([passed(a), passed(b), other.clone()])), (1, 0));
+    // The old failure, under a new id or in a later place.
+    assert_eq!(judge(run([passed(a), other])), (0, 0));
+    assert_eq!(judge(run([passed(a), passed(b), failed(c)])), (0, 0));
+}
+
+#[test]
+fn a_suite_that_only_waits_for_its_code_is_no_standstill() {
+    let stands_still = |cause| crate::gate::standstill(&unloaded("a.py", cause)).is_some();
+    assert!(stands_still(Cause::Syntax) && !stands_still(Cause::MissingOwnName));
+}
+
+#[test]
 fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
     let (id, probed) = ("test_a.py::test_joins", cases("test_a.py", PY_TESTS));
     let read = |now| genuine::read(&probed, &now, Some("mark"));
