@@ -105,6 +105,11 @@ pub(super) fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
     Ok(Ruling::new("", findings))
 }
 
+pub(super) fn as_sifted(trial: &mut Trial) -> Flow<Ruling> {
+    let sifted = trial.edits_of_task(trial.stage.sifted.as_ref().unwrap_or(&trial.stage.tree))?;
+    Ok(Ruling::new("", bounds::unchecked(&sifted, &trial.edits_of_task(&trial.tree)?)))
+}
+
 pub(super) fn all_pass(trial: &mut Trial) -> Flow<Ruling> {
     let sighting = sight(trial.session, trial.stage, &trial.tree)?;
     trial.proof.targets = sighting.passed().iter().map(Target::of).collect();

@@ -65,11 +65,15 @@ impl Mutation<'_> {
                     Session::new(journal, scratch, settings, Cast::default(), Reply::default())
                 };
                 let step = format!("{}/control", self.step);
-                let control = journal.step(&step, || self.control(&open(session.settings)?))?;
-                let Some(control) = control else { return Ok(None) };
-                let mut impatient = session.settings.clone();
-                impatient.config.test.timeout = control.took * SLOWDOWN + MARGIN;
-                self.try_all(&open(&impatient)?, &control).map(Some)
+                let patient = open(session.settings)?;
+                let Some(control) = journal.step(&step, || self.control(&patient))? else {
+                    return Ok(None);
+                };
+                let mut settings = session.settings.clone();
+                settings.config.test.timeout = control.took * SLOWDOWN + MARGIN;
+                let impatient = open(&settings)?;
+                impatient.open_runner_after(&patient)?;
+                self.try_all(&impatient, &control).map(Some)
             })
         })
     }

@@ -17,12 +17,30 @@ impl Session<'_> {
     }
 
     pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
-        let (workspace, repo) = (self.workspace, self.repo());
-        let tip = repo.tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
-        self.show(&tip, tree)?;
-        if workspace.is_worktree() {
+        let tip = self.show_at_tip(tree)?;
+        if self.workspace.is_worktree() {
             self.furnish_worktree(&tip, tree)?;
         }
+        self.open_runner_as_shown()
+    }
+
+    /// For a second session on the work tree of `first`, which sets it up for both.
+    pub(super) fn open_runner_after(&self, first: &Session) -> Result<&dyn Runner> {
+        first.runner()?;
+        self.show_at_tip(&self.workspace.start.tree)?;
+        self.open_runner_as_shown()
+    }
+
+    fn show_at_tip(&self, tree: &Oid) -> Result<Oid> {
+        let workspace = self.workspace;
+        let tip =
+            self.repo().tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
+        self.show(&tip, tree)?;
+        Ok(tip)
+    }
+
+    fn open_runner_as_shown(&self) -> Result<&dyn Runner> {
+        let (workspace, repo) = (self.workspace, self.repo());
         let cache = repo.cache();
         disk::make_folder(&cache)?;
         let origin = workspace.is_worktree().then_some(workspace.checkout.top.as_path());

@@ -35,6 +35,8 @@ pub struct Stage {
     pub wanted: (Lines, Lines),
     /// What the executor may change in the code itself.
     pub permission: Option<Permission>,
+    /// The tree whose new tests `cover` has found stable, and worth keeping.
+    pub sifted: Option<Oid>,
 }
 
 /// What the gates have established. Each phase adds to it.
@@ -156,6 +158,7 @@ impl Stage {
             proof,
             wanted: Default::default(),
             permission: None,
+            sifted: None,
         }
     }
 

@@ -50,14 +50,40 @@ pub fn is_code_change(edit: &Edit) -> bool {
         FileKind::Test | FileKind::Manifest => false,
         FileKind::Source if has_tests(&edit.after) || has_tests(&edit.before) => {
             let code = |outline| edit.code(outline).iter().map(|it| it.print).collect::<Vec<_>>();
-            // A slip in an inline test can garble the code around it. The build reports that.
-            let is_garbled =
-                edit.after.syntax_error.is_some() && edit.before.syntax_error.is_none();
-            !is_garbled && code(&edit.before) != code(&edit.after)
+            // A slip in an inline test can garble the code around it. It may be mended yet.
+            !is_garbled(edit) && code(&edit.before) != code(&edit.after)
         }
         FileKind::Data => edit.change.before.is_some(),
         _ => true,
     }
+}
+
+fn is_garbled(edit: &Edit) -> bool {
+    edit.kind == FileKind::Source
+        && edit.after.syntax_error.is_some()
+        && edit.before.syntax_error.is_none()
+}
+
+/// What `edits` would land unchecked: whatever they hold beyond the `sifted` ones, and code that
+/// cannot be compared with what it was. No test need load such a file, so no build need complain.
+pub fn unchecked(sifted: &[Edit], edits: &[Edit]) -> Vec<Finding> {
+    let known: Vec<_> = sifted.iter().flat_map(Edit::fresh_cases).map(|it| it.label()).collect();
+    let tests = edits.iter().flat_map(Edit::fresh_cases).filter(|it| !known.contains(&it.label()));
+    let tests = tests.map(|case| {
+        Finding::new(Code::TestChanged, format!("{} was added after the sifting", case.label()))
+            .at(&case.file, Some(*case.test.lines.start()))
+            .hint("mend the tests that are there, and add none")
+    });
+    let is_needed =
+        |edit: &Edit| sifted.iter().any(|it| it.path() == edit.path() && is_code_change(it));
+    let code = edits.iter().filter(|edit| is_code_change(edit) && !is_needed(edit));
+    let code = code.map(|edit| changed(edit, "no test needs that", None));
+    let garbled = edits.iter().filter(|edit| is_garbled(edit)).map(|edit| {
+        Finding::new(Code::BuildFailed, format!("{} has a syntax error now", edit.path()))
+            .at(edit.path(), edit.after.syntax_error)
+            .hint("put its code back as it was")
+    });
+    tests.chain(code).chain(garbled).collect()
 }
 
 fn changed(edit: &Edit, how: &str, line: Option<u32>) -> Finding {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::domain::{Cause, Change, Content, Status, TestId, TestResult};
+use crate::domain::{Cause, Change, Code, Content, Status, TestId, TestResult};
 use crate::gate::{Edit, Layout};
 
 fn edit(path: &str, before: &str, after: &str) -> Edit {
@@ -70,6 +70,23 @@ fn only_tests_may_be_added_even_to_a_file_that_holds_both() {
     assert!(!passes("src/a.py", "x = 1\n", "x = 1  # pragma: no cover\n"));
     assert!(!passes("src/b.py", "", "def f(): ...\n"));
     assert!(!passes("rates.json", "1", "2"));
+}
+
+#[test]
+fn nothing_lands_that_was_not_sifted_or_cannot_be_compared() {
+    let tests = edit("test_m.py", "", TEST);
+    let codes = |sifted: &[Edit], edits: &[Edit]| -> Vec<_> {
+        bounds::unchecked(sifted, edits).iter().map(|finding| finding.code).collect()
+    };
+    let (sifted, fix) = ([tests], [edit("m.py", "x = 1\n", "x = 2\n")]);
+    assert_eq!(codes(&sifted, &[edit("test_m.py", "", &TEST.replace("import pytest", ""))]), []);
+    let grown = edit("test_m.py", "", &format!("{TEST}def test_b(): pass\n"));
+    assert_eq!(codes(&sifted, &[grown]), [Code::TestChanged]);
+    assert_eq!(codes(&sifted, &fix), [Code::CodeChanged]);
+    assert_eq!(codes(&fix, &fix), []);
+    let code = "def f():\n    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n    return 1\n";
+    let garbled = [edit("legacy.py", code, &format!("{code}def (\n"))];
+    assert_eq!(codes(&garbled, &garbled), [Code::BuildFailed]);
 }
 
 #[test]

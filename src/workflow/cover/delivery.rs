@@ -30,7 +30,8 @@ pub(super) fn keep(
     }
     sifting::without_needless_fix(session, &subject.stage, &mut draft)?;
     let name = format!("{name}/keep");
-    let mut attempts = Attempts::new(session, KEEP, &name, subject.stage.clone());
+    let stage = Stage { sifted: Some(draft.tree.clone()), ..subject.stage.clone() };
+    let mut attempts = Attempts::new(session, KEEP, &name, stage);
     let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
     attempts.brief_with(sifting::executor_brief(subject, &sighting));
     attempts.offer(draft.tree.clone(), Report::default());

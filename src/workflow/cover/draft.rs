@@ -1,6 +1,7 @@
 //! New tests on their way to a commit, and what has been taken out of them.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use super::request::Request;
 use crate::domain::{
@@ -43,6 +44,11 @@ impl Draft {
         }
     }
 
+    /// A new start, in which the tests that failed `earlier` cannot come back.
+    pub fn after(earlier: &Self, tree: &Oid) -> Self {
+        Self { refuted: earlier.refuted.clone(), ..Self::empty(tree) }
+    }
+
     /// The same history, with another writer's turn to be judged.
     pub fn rewritten(&self, tree: Oid) -> Self {
         Self { tree, tests: Vec::new(), score: None, trimmed: BTreeSet::new(), ..self.clone() }
@@ -62,7 +68,7 @@ impl Draft {
         if worth(&newer) >= worth(&self) {
             newer
         } else {
-            Self { suspected: newer.suspected, ..self }
+            Self { suspected: newer.suspected, refuted: newer.refuted, ..self }
         }
     }
 
@@ -70,10 +76,18 @@ impl Draft {
     pub fn join(&mut self, other: Self) {
         self.tests.extend(other.tests);
         self.suspected.extend(other.suspected);
+        self.refuted.extend(other.refuted);
         self.dropped.extend(other.dropped);
         self.refusals.extend(other.refusals);
         self.score.get_or_insert_default().add(other.score.unwrap_or_default());
         self.review = format!("{}\n{}", self.review, other.review).trim().to_owned();
+    }
+
+    /// The writers were told not to show these bugs again.
+    pub fn keep_suspicions_of(&mut self, earlier: Self) {
+        let mut kept = earlier.suspected;
+        kept.retain(|old| self.suspected.iter().all(|it| it.test != old.test));
+        self.suspected.splice(..0, kept);
     }
 
     pub fn result(&self, request: &Request) -> CoverResult {
@@ -122,8 +136,15 @@ impl Draft {
             Extent::File(file) => return repo.graft(&self.tree, base, |path| path == file),
             Extent::Test(case, rows) => (case, rows),
         };
-        let Some((path, text)) = repo.read(&self.tree, &[&case.file])?.pop() else {
+        let path = case.file.clone();
+        let Some(bytes) = repo.read_bytes(&self.tree, slice::from_ref(&path))?.remove(&path) else {
             return Ok(self.tree.clone());
+        };
+        let Ok(text) = String::from_utf8(bytes) else {
+            self.refuted.extend((failed && rows.len() == 1).then(|| case.label()));
+            let why = format!("is not UTF-8, so {} could not be taken out alone", case.label());
+            self.dropped.push(DroppedTest { test: path.clone(), why });
+            return repo.graft(&self.tree, base, |it| it == path);
         };
         let (classified, names) = (layout.as_classified(&path), &case.test.names);
         // Rows are matched to results by their order. If it fails again, that order was another.
@@ -134,9 +155,8 @@ impl Draft {
             source::without_tests(&classified, &text, &|own| own == names)
         });
         let tree = repo.overlay(&self.tree, &[(path.clone(), &rest)])?;
-        let old = session.cases(stage, base, std::slice::from_ref(&path))?.len();
-        // Text that is not UTF-8 has been read with losses, and cannot be written back.
-        if layout.cases(&path, &rest).len() <= old || text.contains(char::REPLACEMENT_CHARACTER) {
+        let old = session.cases(stage, base, slice::from_ref(&path))?.len();
+        if layout.cases(&path, &rest).len() <= old {
             return repo.graft(&tree, base, |it| it == path);
         }
         Ok(tree)

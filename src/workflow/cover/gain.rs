@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::journal::Event;
 use crate::phase::{Session, Stage};
 use crate::runner::Selection;
-use crate::source::ItemKind;
+use crate::source::{ItemKind, Outline};
 
 type Files = Option<BTreeMap<String, FileCoverage>>;
 
@@ -80,8 +80,7 @@ impl Tally {
         let Some(file) = files.as_ref().and_then(|it| it.get(&target.path)) else {
             return Ok(None);
         };
-        let outline =
-            session.layout(stage).outline(&target.path, &text_of(session, stage, target)?);
+        let outline = outline_of(session, stage, target)?;
         let share = |places: &mut dyn Iterator<Item = (u32, bool)>| {
             let own = places.filter(|(line, _)| target.has_line(&outline, *line));
             own.fold(Share::default(), |sum, (_, hit)| sum.and(Share { hit: hit.into(), all: 1 }))
@@ -94,8 +93,7 @@ impl Tally {
 
     /// The lines of its functions, for a file that no report has.
     fn guess(session: &Session, stage: &Stage, target: &Target) -> Result<Self> {
-        let outline =
-            session.layout(stage).outline(&target.path, &text_of(session, stage, target)?);
+        let outline = outline_of(session, stage, target)?;
         let items = target.items(&outline).into_iter();
         let functions = items.filter(|item| matches!(item.kind, ItemKind::Function(_)));
         let all = functions.map(|item| item.lines.end() - item.lines.start()).sum::<u32>().max(1);
@@ -125,6 +123,6 @@ impl Share {
     }
 }
 
-fn text_of(session: &Session, stage: &Stage, target: &Target) -> Result<String> {
-    Ok(session.repo().read(&stage.tree, &[&target.path])?.pop().unwrap_or_default().1)
+fn outline_of(session: &Session, stage: &Stage, target: &Target) -> Result<Outline> {
+    Ok(session.layout(stage).outline(&target.path, &target.text(session.repo(), &stage.tree)?))
 }

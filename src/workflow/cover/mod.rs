@@ -43,6 +43,7 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<Stage> {
             all.join(draft);
             stage = kept.unwrap_or(stage);
         }
+        all.keep_suspicions_of(earlier);
         let step = format!("round{round}");
         let mut result = all.result(request);
         result.coverage = gain::of(session, &step, request, (&start, &before), &stage)?;
@@ -70,7 +71,8 @@ fn cover(
 ) -> Flow<(Draft, Option<Stage>)> {
     let analysis = analysis::analyse(session, &name, subject)?;
     let mut writers = Writers::new(session, &round, subject, analysis)?;
-    let mut draft = writers.write(Draft::empty(&subject.stage.tree), Aim::Scenarios(earlier))?;
+    let mut draft =
+        writers.write(Draft::after(earlier, &subject.stage.tree), Aim::Scenarios(earlier))?;
     if !draft.survivors().is_empty() {
         draft = writers.write(draft, Aim::Survivors)?;
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::home::{self, Home};
 use crate::config::{Config, TestConfig};
+use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::gate::{FileKind, Layout};
 use crate::profile::{self, Check, Profile, Project};
@@ -37,6 +38,10 @@ pub(super) struct Target {
 impl Target {
     pub fn label(&self) -> String {
         self.symbol.iter().fold(self.path.clone(), |path, symbol| format!("{path}::{symbol}"))
+    }
+
+    pub fn text(&self, repo: &Repo, tree: &Oid) -> Result<String> {
+        Ok(repo.read(tree, &[&self.path])?.pop().unwrap_or_default().1)
     }
 
     pub fn items<'o>(&self, outline: &'o Outline) -> Vec<&'o Item> {
@@ -96,7 +101,20 @@ impl Request {
                 add(&mut request.profiles, profile.clone());
             }
         }
+        request.require_committed(repo)?;
         Ok(request)
+    }
+
+    /// The targets were found on disk, and a run starts from HEAD.
+    fn require_committed(&self, repo: &Repo) -> Result<()> {
+        let Some(head) = repo.resolve("HEAD")? else { return Ok(()) };
+        let committed = repo.files(&repo.tree_of(&head)?)?;
+        match self.targets.iter().find(|target| !committed.contains(&target.path)) {
+            Some(Target { path, .. }) => {
+                Err(Error::bad_input(format!("{path} is not committed"), "commit it first"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Fills in what the profiles say and the project does not.

@@ -5,8 +5,8 @@ use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
-use crate::gate::Edit;
 use crate::gate::cover::{Extent, Reject, Sighting, bounds};
+use crate::gate::{Case, Edit};
 use crate::journal::Event;
 use crate::phase::catalog::MEND;
 use crate::phase::mutation::Mutation;
@@ -128,9 +128,9 @@ pub(super) fn score(
     new: &Sighting,
 ) -> Result<Vec<Reject>> {
     let (stage, target, layout) = (&subject.stage, subject.target, session.layout(&subject.stage));
-    let (path, text) = session.repo().read(&draft.tree, &[&target.path])?.pop().unwrap_or_default();
-    let mut mutants = source::mutants(&layout.as_classified(&path), &text);
-    let outline = layout.outline(&path, &text);
+    let (path, text) = (&target.path, target.text(session.repo(), &draft.tree)?);
+    let mut mutants = source::mutants(&layout.as_classified(path), &text);
+    let outline = layout.outline(path, &text);
     mutants.retain(|mutant| target.has_line(&outline, mutant.fault.line));
     let mut test_files = [new.files.clone(), subject.related.clone()].concat();
     test_files.sort();
@@ -158,7 +158,13 @@ pub(super) fn score(
     draft.score = Some(caught.score);
     // A test whose source is not known could only go with its whole file.
     let catches_some = caught.idle.len() < draft.tests.len();
-    let idle = caught.idle.iter().filter(|test| !catches_some || new.case_of(test).is_some());
+    // One that is known goes with all its subtests.
+    let is_all_idle = |case: &Case| {
+        let mut own = draft.tests.iter().filter(|test| case.produced(test));
+        own.all(|test| caught.idle.iter().any(|it| it.id == test.id))
+    };
+    let idle =
+        caught.idle.iter().filter(|test| new.case_of(test).map_or(!catches_some, is_all_idle));
     Ok(idle.map(|test| new.reject(test, "catches none of the mutants")).collect())
 }
 

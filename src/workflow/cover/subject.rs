@@ -58,7 +58,7 @@ impl<'a> Subject<'a> {
             after.next_task(task, Vec::new(), (after.commit.clone(), after.tree.clone()));
         stage.answers.clone_from(&after.answers);
         stage.permission.clone_from(&profile.executor_may_change);
-        let text = session.repo().read(&stage.tree, &[&target.path])?.pop().unwrap_or_default().1;
+        let text = target.text(session.repo(), &stage.tree)?;
         let mut subject = Self {
             outline: session.layout(&stage).outline(&target.path, &text),
             files: session.repo().files(&stage.tree)?,

@@ -117,8 +117,11 @@ fn the_executor_may_neither_weaken_a_test_nor_touch_the_code_or_an_old_test() {
     assert_eq!(ran.json["suspected_bugs"][0]["actual"], "1.5");
     world.assert_untouched();
 
-    world.script("writer", [writes_tests(&[GOOD])]);
-    world.run(&["resume", "--answer", "fractions are charged"]).ends(DONE);
+    let good = swap(GOOD, "each", "each \u{fffd}");
+    world.script("writer", [writes_tests(&[&good, &swap(WRONG, ", 0)", ", 1.5)")])]);
+    let ran = world.run(&["resume", "--answer", "fractions are charged"]).ends(DONE);
+    assert_eq!(world.read(TESTS), [HEAD, &good].concat());
+    assert_eq!(texts(&ran.json["suspected_bugs"], "actual"), ["1.5"]);
     let prompt = &world.calls_of("writer")[1].prompt;
     assert!(
         prompt.contains("fractions are charged") && prompt.contains("free below one"),
@@ -265,9 +268,22 @@ fn a_new_complaint_of_the_linter_goes_to_the_executor() {
         "\"scripts\"",
         r#""devDependencies": {"sinon": "1"}, "scripts""#,
     );
-    world.script("executor", [writes_tests(&[GOOD]).and("package.json", &manifest)]);
+    let smuggled = writes_tests(&[GOOD, "test('nothing', () => {});\n"]);
+    world.script("executor", [smuggled, writes_tests(&[GOOD]).and("package.json", &manifest)]);
     assert_eq!(cover(&world).ends(DONE).json["packages"], json!(["sinon"]));
     assert_eq!(world.read(TESTS), [HEAD, GOOD].concat());
+}
+
+#[test]
+fn an_idle_subtest_stays_with_one_that_catches_and_the_worktree_is_set_up_once() {
+    let nested = "test('fee', async (t) => {\n  await t.test('exact', () => assert.equal(fee(2), 6));\n  \
+                  await t.test('type', () => assert.equal(typeof fee, 'function'));\n});\n";
+    let world = world_with(&[nested]);
+    let setup = format!("[worktree]\nsetup = 'echo once >> {}/setups'", world.outside.display());
+    world.commit(&files([("provegreen.toml", &format!("{QUICK}{setup}"))]));
+    assert_eq!(cover(&world).ends(DONE).json["mutants"]["killed"], 1);
+    assert_eq!(world.read(TESTS), [HEAD, nested].concat());
+    assert_eq!(world.read("../setups"), "once\n");
 }
 
 #[test]
@@ -288,8 +304,10 @@ fn a_projects_own_profile_brings_its_checks_know_how_and_skills() {
     ] {
         world.play(args).ends(BAD_INPUT).says(words);
     }
+    world.write(&files([("src/new.js", CODE)]));
+    world.play(&["cover", "src/new.js", "--worktree"]).ends(BAD_INPUT).says("is not committed");
     assert!(world.calls().is_empty());
-    world.sh("touch ../scale");
+    world.sh("rm src/new.js && touch ../scale");
     assert_eq!(cover(&world).ends(DONE).json["profiles"], json!(["shop"]));
     let prompt = &world.calls_of("writer")[0].prompt;
     assert!(
