@@ -172,7 +172,9 @@ mod old_tests {
         );
         edit(&world, "package.json", "node --test test/slug.test.js", "echo ok");
         commit(&world);
-        verify(&world, &[]).ends(WAITING).finds("old-test-lost");
+        let ran = verify(&world, &[]).ends(WAITING).finds("old-test-lost");
+        assert!(ran.way_on("--allow").ends_with(" --allow package.json"));
+        verify(&world, &["--allow", "package.json"]).ends(DONE).notes("change-allowed");
     }
 
     #[test]

@@ -27,6 +27,7 @@ use review::Review;
 
 /// A longer command is of no use to a reader.
 const MOST_SPELLED_OUT: usize = 4;
+const LONGEST_ID: usize = 200;
 
 pub(super) fn run(
     session: &Session,
@@ -83,12 +84,14 @@ fn judge(review: &Review, require_red: bool, judgement: &mut Judgement) -> Resul
     Ok(proved)
 }
 
-/// The command that accepts `findings`: by their tests if these are few, else by their files.
+/// The command that accepts `findings`: by their tests if these are few and short, else by their files.
 fn accepting(range: &Range, allowed: &[String], findings: &[Finding], require_red: bool) -> String {
     let by_test = findings.len() <= MOST_SPELLED_OUT;
     let mut names: Vec<_> = findings
         .iter()
-        .filter_map(|it| it.test.as_ref().filter(|_| by_test).or(it.path.as_ref()))
+        .filter_map(|it| {
+            it.test.as_ref().filter(|id| by_test && id.len() <= LONGEST_ID).or(it.path.as_ref())
+        })
         .map(String::as_str)
         .collect();
     names.sort_unstable();

@@ -28,7 +28,7 @@ impl Review<'_> {
         let (accepted, edits): (Vec<_>, Vec<_>) = test_side.iter().copied().partition(is_accepted);
         let mut bent = self.bent(&edits, flaky)?;
         let mut findings: Vec<_> = lost.into_iter().map(|it| as_lost(it, &mut bent)).collect();
-        findings.extend(bent);
+        findings.extend(self.shutdown.clone().into_iter().chain(bent));
         findings.extend(accepted.iter().map(|edit| {
             let message = format!("{} was {}", edit.path(), edit.change.verb());
             Finding::new(Code::OldTestChanged, message).at(edit.path(), None)

@@ -23,6 +23,8 @@ pub(super) struct Review<'a> {
     pub baseline: Baseline,
     /// What a reader has to know about the range itself.
     pub caveats: Vec<Finding>,
+    /// Set where the head's settings start no tests.
+    pub shutdown: Option<Finding>,
     at_base: Session<'a>,
     /// Set where the head may run its tests in another way.
     at_head: Option<Session<'a>>,
@@ -59,9 +61,9 @@ impl<'a> Review<'a> {
         let before = at_base.suite(&stage.proof.suite)?;
         let (mut edits, layout) = at_base.edits(&stage, &base, &head)?;
         let mut caveats = caveats(session, range, &edits)?;
-        let at_head = match baseline {
-            Baseline::Known => open_head(session, &head, &mut edits, &mut caveats)?,
-            _ => None,
+        let (at_head, shutdown) = match baseline {
+            Baseline::Known => open_head(session, &head, &mut edits)?,
+            _ => (None, None),
         };
         let judge = at_head.as_ref().unwrap_or(&at_base);
         let after = judge.test("head", &stage, &head, Selection::All)?.run;
@@ -81,6 +83,7 @@ impl<'a> Review<'a> {
             after,
             baseline,
             caveats,
+            shutdown,
             at_base,
             at_head,
         })
@@ -121,17 +124,16 @@ fn open_head<'a>(
     session: &Session<'a>,
     head: &Oid,
     edits: &mut [Edit],
-    caveats: &mut Vec<Finding>,
-) -> Result<Option<Session<'a>>> {
+) -> Result<(Option<Session<'a>>, Option<Finding>)> {
     let steering = edits.iter().find(|edit| edit.settings_changed);
     let Some(cause) = steering.or(edits.iter().find(|it| it.kind == FileKind::Manifest)) else {
-        return Ok(None);
+        return Ok((None, None));
     };
     let own = match session.with_runner_of(head) {
         Err(error) if error.kind == ErrorKind::BadInput => {
             let message = format!("the head's settings start no tests ({})", error.message);
-            caveats.push(Finding::new(Code::OldTestLost, message).at(cause.path(), None));
-            return Ok(None);
+            let shutdown = Finding::new(Code::OldTestLost, message).at(cause.path(), None);
+            return Ok((None, Some(shutdown)));
         }
         own => own?,
     };
@@ -141,7 +143,7 @@ fn open_head<'a>(
         edit.settings_changed |=
             settings(edit.change.old_text()) != settings(edit.change.new_text());
     }
-    Ok(Some(own))
+    Ok((Some(own), None))
 }
 
 fn caveats(session: &Session, range: &Range, edits: &[Edit]) -> Result<Vec<Finding>> {
