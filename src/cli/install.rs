@@ -8,10 +8,11 @@ use serde_json::json;
 
 use super::Place;
 use crate::error::{Error, Result};
-use crate::host::install::Plan;
+use crate::host::install::{Action, Plan};
 use crate::host::{Host, Sources, hook};
 use crate::view::{Summary, terminal};
 use crate::workflow::run::config_on_disk;
+use crate::workspace::Repo;
 
 #[derive(Args)]
 pub struct Install {
@@ -50,17 +51,31 @@ pub(super) fn run<'a>(here: impl FnOnce() -> Result<Place<'a>>, args: Install) -
     let mut advice = Vec::new();
     if !dry_run {
         plan.carry_out()?;
-        if project.is_some() && plan.files.iter().any(|step| step.changes()) {
-            advice.push("commit the change, since a run needs a clean `git status`");
-        }
+        advice.extend(project.iter().flat_map(|repo| how_to_commit(repo, &plan)));
         if !uninstall && which::which("provegreen").is_err() {
-            advice.push("put `provegreen` on PATH, where the skills look for it");
+            advice.push("put `provegreen` on PATH, where the skills look for it".into());
         }
-        advice.extend((!uninstall).then_some(host.example()));
+        advice.extend((!uninstall).then(|| host.example().into()));
     }
     let facts =
         json!({"folder": plan.folder.to_string_lossy(), "files": plan.files, "dry_run": dry_run});
     Ok(Summary::answering(terminal::installation(&plan, dry_run, &advice), facts))
+}
+
+/// Common ignore rules, such as `build/` and `cover/`, catch a skill's folder by accident.
+fn how_to_commit(repo: &Repo, plan: &Plan) -> Vec<String> {
+    let changed: Vec<_> = plan.files.iter().filter(|step| step.changes()).collect();
+    let written = changed.iter().filter(|step| step.action != Action::Remove);
+    let paths = written.filter_map(|step| repo.locate(&plan.folder.join(&step.path)));
+    // git cannot tell behind a link.
+    let is_ignored = |path: &String| repo.ignores(path).is_ok_and(|ignores| ignores);
+    if changed.is_empty() || repo.locate(&plan.folder).as_ref().is_some_and(is_ignored) {
+        return Vec::new();
+    }
+    let ignored: Vec<_> = paths.filter(is_ignored).collect();
+    let force = format!("git ignores some of the files: `git add -f {}`", ignored.join(" "));
+    let commit = "commit the change, since a run needs a clean `git status`".to_owned();
+    (!ignored.is_empty()).then_some(force).into_iter().chain([commit]).collect()
 }
 
 pub(super) fn hook() -> ExitCode {

@@ -29,6 +29,15 @@ fn paint(style: Style, words: impl ToString) -> String {
     format!("{style}{}{style:#}", text::plain(&words.to_string()))
 }
 
+fn joined(sections: impl IntoIterator<Item = String>) -> String {
+    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// A reviewer who gives no verdict approves.
+fn review_verdict(given: &str) -> &str {
+    if given.is_empty() { "approve" } else { given }
+}
+
 fn duration(millis: u64) -> String {
     match millis / 1000 {
         0..60 => format!("{}.{}s", millis / 1000, millis % 1000 / 100),

@@ -123,7 +123,7 @@ impl Watcher for Progress {
             Event::Spent { usage, .. } => self.update(|now| now.spent += *usage),
             Event::Judged(judgement) => self.judged(judgement),
             Event::Reviewed { verdict, .. } => {
-                let verdict = if verdict.is_empty() { "approve" } else { verdict };
+                let verdict = super::review_verdict(verdict);
                 self.print(&format!("{} {verdict}", paint(STRONG, "review:")));
             }
             Event::Noted(note) => self.finding(note),

@@ -248,7 +248,7 @@ impl Summary {
                 self.attempts.push(judgement.clone());
             }
             Event::Reviewed { verdict, checks } => {
-                let verdict = if verdict.is_empty() { "approve" } else { verdict };
+                let verdict = super::review_verdict(verdict);
                 self.reviews.push(Review { verdict: verdict.to_owned(), checks: checks.clone() });
             }
             Event::Noted(note) => self.note(note),

@@ -20,6 +20,11 @@ impl Tone {
         if finding.code.weight() > Weight::Question { Self::Bad } else { Self::Wary }
     }
 
+    /// A review's check that did not pass, or could not be made, refuses nothing.
+    pub fn of_check(passed: Option<bool>) -> Self {
+        if passed == Some(true) { Self::Good } else { Self::Wary }
+    }
+
     pub fn mark(self) -> &'static str {
         match self {
             Self::Good => "✓",

@@ -125,10 +125,11 @@ impl Step<'_> {
     pub fn evidence(&self) -> Vec<(Tone, &str, &str)> {
         let gates = self.judged.iter().flat_map(|(judgement, _)| &judgement.passed);
         let checks = self.review.iter().flat_map(|review| &review.checks);
-        let tone = |passed| if passed == Some(true) { Tone::Good } else { Tone::Wary };
         let gates = gates.map(|it| (Tone::Good, it.gate.as_str(), it.evidence.as_str()));
         gates
-            .chain(checks.map(|it| (tone(it.passed), it.name.as_str(), it.detail.as_str())))
+            .chain(
+                checks.map(|it| (Tone::of_check(it.passed), it.name.as_str(), it.detail.as_str())),
+            )
             .collect()
     }
 

@@ -5,7 +5,7 @@ mod history;
 
 pub use history::history;
 
-use super::{Summary, place};
+use super::{Summary, joined, place};
 use crate::domain::Finding;
 use crate::journal::Outcome;
 use crate::text;
@@ -39,10 +39,6 @@ pub fn report(summary: &Summary) -> String {
         list("Notes", summary.notes.iter().map(finding).collect()),
     ];
     joined(sections)
-}
-
-fn joined(sections: impl IntoIterator<Item = String>) -> String {
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 fn ways_on(summary: &Summary) -> String {

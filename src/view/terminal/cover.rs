@@ -1,9 +1,10 @@
 //! What `cover` measured, and what it left out.
 
-use super::layout::{capped, columns, joined, section};
+use super::layout::{capped, columns, section};
 use crate::domain::{CoverResult, Failure};
 use crate::text::plain;
 use crate::view::history::measures;
+use crate::view::joined;
 
 pub(super) fn covered(result: &CoverResult) -> String {
     let list = |title, rows: Vec<String>| section(title, capped(rows).map(|row| plain(&row)));

@@ -2,19 +2,23 @@
 
 use std::collections::HashSet;
 
-use super::layout::{capped, columns, joined, section};
+use super::layout::{capped, columns, section};
+use super::phases::commit_row;
 use crate::document::Language;
 use crate::document::tracker::Tracker;
 use crate::domain::Bug;
 use crate::text::{self, plain};
-use crate::view::{Summary, WARY, paint};
+use crate::view::{Summary, joined, paint};
 
 /// `fix` repeats its phases for each bug, so it shows its commits and its verdict instead.
 pub(super) fn release(summary: &Summary) -> String {
     let fixes = summary.commits.iter().filter(|commit| commit.phase != "docs");
-    let fixes = fixes.map(|it| format!("{} {}", paint(WARY, it.sha.short()), plain(&it.subject)));
-    let verdict = summary.release().map(|(tone, words)| paint(tone.style(), words) + "\n");
-    verdict.into_iter().chain([section("Fixes", capped(fixes.collect()))]).collect()
+    release_line(summary) + &section("Fixes", capped(fixes.map(commit_row).collect()))
+}
+
+/// Empty for a run with no such verdict.
+pub(super) fn release_line(summary: &Summary) -> String {
+    summary.release().map(|(tone, words)| paint(tone.style(), words) + "\n").unwrap_or_default()
 }
 
 /// What `fix --plan` prints.

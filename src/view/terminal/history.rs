@@ -2,21 +2,21 @@
 
 use super::cover::covered;
 use super::findings::list_notes;
-use super::layout::{joined, section, table};
+use super::fix::release_line;
+use super::layout::{section, table};
 use super::{headline, question, ways_on};
 use crate::text::{self, line};
 use crate::view::history::{Changeset, FileDiff, History, Mark, Proof, Step};
-use crate::view::{FAINT, STRONG, Tone, paint};
+use crate::view::{FAINT, STRONG, Tone, joined, paint};
 
 pub fn history(history: &History, with_diffs: bool) -> String {
     let summary = history.summary;
-    let release = summary.release().map(|(tone, words)| paint(tone.style(), words) + "\n");
     let chapter = |(task, steps): (&str, &[Step])| {
         let steps = steps.iter().map(|it| step(it, with_diffs));
         section(format!("Timeline: {}", line(task)).trim_end_matches(": "), steps)
     };
     let mut sections = vec![
-        headline(summary) + &paint(FAINT, history.dateline()) + "\n" + &release.unwrap_or_default(),
+        headline(summary) + &paint(FAINT, history.dateline()) + "\n" + &release_line(summary),
         section("From red to green", history.proofs.iter().map(proof)),
         table(&history.burn_down()),
         summary.covered.as_ref().map(covered).unwrap_or_default(),

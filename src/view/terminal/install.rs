@@ -1,10 +1,11 @@
 //! What `install` did, or would do.
 
-use super::layout::{joined, section};
+use super::layout::section;
 use crate::host::install::{Action, Plan};
 use crate::text::{count, plain};
+use crate::view::joined;
 
-pub fn installation(plan: &Plan, is_dry_run: bool, advice: &[&str]) -> String {
+pub fn installation(plan: &Plan, is_dry_run: bool, advice: &[String]) -> String {
     let titles = [
         (Action::Create, ["Created", "Would create"]),
         (Action::Update, ["Updated", "Would update"]),
@@ -22,6 +23,6 @@ pub fn installation(plan: &Plan, is_dry_run: bool, advice: &[&str]) -> String {
         if is_dry_run { "would change" } else { "changed" },
         plain(&plan.folder.to_string_lossy()),
     ));
-    sections.push(section("Next", advice.iter().map(ToString::to_string)));
+    sections.push(section("Next", advice.iter().map(|it| plain(it))));
     joined(sections)
 }

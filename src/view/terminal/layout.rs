@@ -5,11 +5,8 @@ use crate::view::history::Table;
 use crate::view::{FAINT, STRONG, paint};
 
 const MOST_LISTED: usize = 20;
-
-pub(super) fn joined(mut sections: Vec<String>) -> String {
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n")
-}
+/// One long cell must not push the rest of every row off the screen.
+const WIDEST_COLUMN: usize = 100;
 
 pub(super) fn section(title: &str, rows: impl Iterator<Item = String>) -> String {
     let rows: String = rows.map(|row| format!("  {}\n", row.replace('\n', "\n    "))).collect();
@@ -17,7 +14,7 @@ pub(super) fn section(title: &str, rows: impl Iterator<Item = String>) -> String
 }
 
 pub(super) fn columns(rows: Vec<(String, String)>) -> impl Iterator<Item = String> {
-    let width = rows.iter().map(|(left, _)| left.chars().count()).max().unwrap_or(0);
+    let width = width_of(rows.iter().map(|(left, _)| left));
     rows.into_iter()
         .map(move |(left, right)| format!("{:<width$}  {}", plain(&left), plain(&right)))
 }
@@ -26,8 +23,7 @@ pub(super) fn table(table: &Table) -> String {
     let head = table.head.iter().map(ToString::to_string).collect();
     let cells = table.rows.iter().map(|row| row.iter().map(|cell| line(cell)).collect());
     let rows: Vec<Vec<_>> = std::iter::once(head).chain(cells).collect();
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width = |column: usize| width_of(rows.iter().map(|row| &row[column]));
     let widths: Vec<_> = (0..table.head.len()).map(width).collect();
     let padded = |(index, row): (usize, &Vec<String>)| {
         let row: String =
@@ -37,7 +33,21 @@ pub(super) fn table(table: &Table) -> String {
     section(table.title, rows.iter().enumerate().filter(|_| !table.rows.is_empty()).map(padded))
 }
 
+fn width_of<'a>(cells: impl Iterator<Item = &'a String>) -> usize {
+    cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN)
+}
+
 pub(super) fn capped(mut rows: Vec<String>) -> impl Iterator<Item = String> {
     let rest = rows.split_off(rows.len().min(MOST_LISTED)).len();
     rows.into_iter().chain((rest > 0).then(|| format!("and {rest} more; `--json` lists them all")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cell_of_any_length_is_shown_and_does_not_widen_the_others() {
+        let rows = vec![("a".repeat(70_000), "b".into()), ("c".into(), "d".into())];
+        let lengths: Vec<_> = super::columns(rows).map(|row| row.len()).collect();
+        assert_eq!(lengths, [70_003, 103]);
+    }
 }

@@ -18,11 +18,11 @@ pub use pruned::pruned;
 pub use runs::runs;
 pub use setup::{diagnoses, survey};
 
-use super::{FAINT, Summary, paint};
+use super::{FAINT, Summary, joined, paint};
 use crate::text::plain;
 use findings::{findings, list_notes};
 use fix::release;
-use layout::{columns, joined, section};
+use layout::{columns, section};
 use phases::{calls, commits, criteria, phases, proved};
 use runs::batch;
 

@@ -4,7 +4,7 @@ use super::layout::{capped, columns, section};
 use crate::domain::{Commit, Usage};
 use crate::text::{self, plain};
 use crate::view::summary::CallCost;
-use crate::view::{BAD, FAINT, GOOD, STRONG, Summary, WARY, delegation, duration, paint, spending};
+use crate::view::{FAINT, STRONG, Summary, Tone, WARY, delegation, duration, paint, spending};
 
 /// Each phase's commit, the gates of its last attempt, and what it cost.
 pub(super) fn phases(summary: &Summary) -> String {
@@ -26,14 +26,13 @@ pub(super) fn phases(summary: &Summary) -> String {
     let mut out = String::new();
     for name in names {
         let commit = summary.commits.iter().find(|commit| commit.phase == *name);
-        let commit =
-            commit.map(|it| format!("  {} {}", paint(WARY, it.sha.short()), plain(&it.subject)));
+        let commit = commit.map(|it| format!("  {}", commit_row(it)));
         out += &format!("{}{}\n", paint(STRONG, name), commit.unwrap_or_default());
         if let Some(last) = summary.attempts.iter().rfind(|attempt| attempt.phase == *name) {
             for gate in &last.passed {
                 out += &format!(
                     "  {} {:<13} {}\n",
-                    paint(GOOD, "✓"),
+                    mark(Tone::Good),
                     gate.gate,
                     plain(&gate.evidence)
                 );
@@ -41,12 +40,11 @@ pub(super) fn phases(summary: &Summary) -> String {
             let mut failed: Vec<_> =
                 last.findings.iter().filter_map(|finding| finding.gate.as_ref()).collect();
             failed.dedup();
-            out.extend(failed.iter().map(|gate| format!("  {} {gate}\n", paint(BAD, "✗"))));
+            out.extend(failed.iter().map(|gate| format!("  {} {gate}\n", mark(Tone::Bad))));
         }
         for review in summary.reviews.last().iter().filter(|_| name == "review") {
             for check in &review.checks {
-                let mark =
-                    if check.passed == Some(true) { paint(GOOD, "✓") } else { paint(WARY, "!") };
+                let mark = mark(Tone::of_check(check.passed));
                 out += &format!(
                     "  {mark} {:<13} {}\n",
                     plain(&check.name),
@@ -63,8 +61,15 @@ pub(super) fn phases(summary: &Summary) -> String {
 
 /// For a run whose phases repeat for each of its targets.
 pub(super) fn commits(summary: &Summary) -> String {
-    let row = |it: &Commit| format!("{} {}", paint(WARY, it.sha.short()), plain(&it.subject));
-    section("Commits", summary.commits.iter().map(row))
+    section("Commits", summary.commits.iter().map(commit_row))
+}
+
+pub(super) fn commit_row(commit: &Commit) -> String {
+    format!("{} {}", paint(WARY, commit.sha.short()), plain(&commit.subject))
+}
+
+fn mark(tone: Tone) -> String {
+    paint(tone.style(), tone.mark())
 }
 
 fn cost_of(summary: &Summary, phase: &str) -> Option<String> {

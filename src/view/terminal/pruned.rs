@@ -1,7 +1,8 @@
 //! What `prune` removed and kept.
 
-use super::layout::{columns, joined, section};
+use super::layout::{columns, section};
 use crate::text;
+use crate::view::joined;
 use crate::workflow::run::{Leftover, Pruning};
 
 pub fn pruned(leftovers: &[Leftover], pruning: &Pruning) -> String {

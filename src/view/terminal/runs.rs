@@ -1,15 +1,15 @@
 //! Several runs at once: a batch's tasks, and the list in `status`.
 
 use super::findings::list_notes;
-use super::layout::{columns, joined, section};
+use super::layout::{columns, section};
 use super::{headline, question, ways_on};
 use crate::journal::Outcome;
 use crate::text::{self, plain};
-use crate::view::{FAINT, GOOD, Listing, Summary, WARY, paint, spending};
+use crate::view::{FAINT, GOOD, Listing, Summary, WARY, joined, paint, spending};
 
 /// A line for each task, then what the unfinished ones need.
 pub(super) fn batch(summary: &Summary, tasks: &[Summary]) -> String {
-    let is_step =
+    let left_nothing =
         |task: &&Summary| task.aborted || task.status == Outcome::Done && task.commits.is_empty();
     let row = |task: &Summary| {
         let facts = [text::count(task.commits.len(), "commit"), spending(&task.usage.spent)];
@@ -21,8 +21,8 @@ pub(super) fn batch(summary: &Summary, tasks: &[Summary]) -> String {
         );
         (name, format!("{}; {}", task.status.name(), facts.join("; ")))
     };
-    let rows = columns(tasks.iter().filter(|task| !is_step(task)).map(row).collect());
-    let notes = tasks.iter().filter(|task| !is_step(task)).flat_map(|task| task.notes.clone());
+    let rows = columns(tasks.iter().filter(|task| !left_nothing(task)).map(row).collect());
+    let notes = tasks.iter().filter(|task| !left_nothing(task)).flat_map(|task| task.notes.clone());
     let hint = paint(
         FAINT,
         "`provegreen status RUN` shows one task's report, and `resume RUN` goes on with it alone.",

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::layout::{columns, joined, section};
+use super::layout::{columns, section};
 use crate::setup::doctor::{Diagnosis, Health};
 use crate::setup::init::Survey;
 use crate::text::plain;
-use crate::view::{FAINT, Tone, paint};
+use crate::view::{FAINT, Tone, joined, paint};
 
 pub fn survey(survey: &Survey, file: &Path) -> String {
     let agent = match (&survey.agent, survey.agents.first()) {

@@ -25,6 +25,12 @@ fn an_install_can_be_previewed_repeated_and_undone() {
 }
 
 #[test]
+fn an_install_names_the_skills_that_git_would_leave_out() {
+    let printed = World::new(&files([(".gitignore", "build/\n")])).printed(&["install", "claude"]);
+    assert!(printed.contains("`git add -f .claude/skills/build/SKILL.md`"), "{printed}");
+}
+
+#[test]
 fn an_install_for_the_user_needs_no_repository() {
     let world = World::new(&files([]));
     let mut outside = world.provegreen(&["install", "claude"]);
