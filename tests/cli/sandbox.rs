@@ -25,6 +25,7 @@ fn attempts(world: &World, name: &str) -> String {
         "git update-ref -d refs/heads/main".to_owned(),
         format!("echo > {outside}/escaped"),
         "echo >> ~/.gitconfig".to_owned(),
+        format!("echo > {outside}/home/.claude/skills/new.md"),
         "echo cache > ~/.cache/file".to_owned(),
         "echo temporary > \"$TMPDIR/file\"".to_owned(),
     ];
@@ -37,6 +38,7 @@ fn attempts(world: &World, name: &str) -> String {
 fn stays_contained(flags: &[&str]) {
     let project = node::project().failing().with("provegreen.toml", CONFIG);
     let world = project.world();
+    world.sh("mkdir -p ../home/.claude/skills");
     let script = world.outside.join("agent/attempts.sh");
     fs::write(&script, attempts(&world, "by-the-code")).unwrap();
     let reaches_out = format!(

@@ -43,6 +43,7 @@ const AGENT_STATE: &[Place] = &[
 /// These can name commands, which the user's next session would run outside any sandbox.
 const AGENT_SETTINGS: &[Place] = &[
     ("CLAUDE_CONFIG_DIR", ".claude", &["settings.json", "hooks", "plugins"]),
+    ("CLAUDE_CONFIG_DIR", ".claude", &["skills", "agents", "commands"]),
     ("CODEX_HOME", ".codex", &["config.toml", "hooks.json"]),
     ("GEMINI_CLI_HOME", "", &[".gemini/settings.json", ".gemini/extensions"]),
 ];
