@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::edit::{called, is_among};
 use super::{Edit, FileKind, Ruling};
 use crate::domain::{Code, Finding};
-use crate::source::{ItemKind, Outline, Print};
+use crate::source::{self, ItemKind, Outline, Print};
 use crate::text;
 
 /// `with_tests` holds the files in which the runner finds tests. Examples elsewhere are only docs.
@@ -56,8 +56,7 @@ fn altered(edit: &Edit) -> Option<Finding> {
 fn redefined_assertion(edit: &Edit) -> Option<Finding> {
     let old = edit.code(&edit.before);
     let is_assertion = |name: &String| {
-        matches!(name.as_str(), "assert" | "len" | "nil" | "true" | "false" | "recover" | "string")
-            || name.starts_with("assert_")
+        name == "assert" || name.starts_with("assert_") || source::is_go_built_in(name)
     };
     let item = edit.code(&edit.after).into_iter().find(|item| {
         item.kind == ItemKind::Statement

@@ -12,8 +12,6 @@ use super::{Literal, Print, TestCase};
 
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
-const CONDITIONS: &[&str] =
-    &["skipif", "skipIf", "skipUnless", "runIf", "platform", "env", "cfg", "cfg_attr"];
 
 /// A test with all that is known about it.
 pub struct Case<'f, 'a> {
@@ -74,17 +72,12 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn is_off(&self) -> bool {
+        let conditions = self.scope.language().vocabulary().conditions;
         let mentions = |words| self.part.nodes().any(|node| node.mentions(words));
         // A mark on its class, group or module is not among its own nodes.
-        let is_plain = mentions(OFF_MARKS) || !self.file.root.mentions(CONDITIONS);
-        (self.test.excused && is_plain && !mentions(CONDITIONS)) || self.expects_to_fail()
-    }
-
-    /// A test that is meant to throw is inverted too, and is not switched off by that.
-    fn expects_to_fail(&self) -> bool {
-        self.test.inverted
-            && !self.file.path.ends_with(".java")
-            && self.part.nodes().all(|node| !node.mentions(&["should_panic", "ExpectedException"]))
+        let is_plain = mentions(OFF_MARKS) || !self.file.root.mentions(conditions);
+        (self.test.excused && is_plain && !mentions(conditions))
+            || self.test.inverted && !self.test.throws
     }
 
     fn labels(&self) -> String {

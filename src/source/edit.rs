@@ -31,6 +31,15 @@ impl Edit {
     }
 }
 
+/// `node` on one line, with some of its parts replaced.
+pub fn respelled(node: Node, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let start = node.range().start;
+    let replace = |(range, text): (Range<usize>, String)| {
+        Edit::replace(range.start - start..range.end - start, text)
+    };
+    apply(node.text(), changes.into_iter().map(replace).collect()).replace(['\r', '\n'], " ")
+}
+
 /// The line breaks of replaced text are kept.
 pub fn apply(text: &str, mut edits: Vec<Edit>) -> String {
     edits.sort_by_key(|edit| (edit.range.start, edit.rank));

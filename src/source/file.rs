@@ -89,6 +89,8 @@ pub struct Test<'a> {
     pub docstring: Option<String>,
     /// It passes by failing.
     pub inverted: bool,
+    /// It is inverted because the code is meant to throw, and so is not switched off.
+    pub throws: bool,
     /// It may be skipped, or allowed to fail.
     pub excused: bool,
     /// Something around it does the checking.

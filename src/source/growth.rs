@@ -8,11 +8,6 @@ use super::case::Case;
 use super::language::Words;
 use super::syntax::{Node, Shape};
 
-/// Calls that act on the whole test, wherever in it they stand.
-const OVERRIDES: Words = Words(
-    "skip skipTest xfail importorskip todo exit _exit mock doMock unmock applymarker add_marker \
-     Skip Skipf SkipNow Exit Goexit recover assumeTrue assumeFalse assumeThat assumeNotNull",
-);
 /// Calls that change what other code sees.
 const PATCHES: Words = Words(
     "patch setattr delattr setitem setenv delenv spyOn stub stubGlobal stubEnv assign exec eval \
@@ -216,7 +211,10 @@ fn reach_of(node: Node) -> Fits {
     let calls = |words: Words| {
         let mut calls = node.descendants().filter(|it| it.is(Shape::Call));
         calls.any(|call| {
-            words.has(call.last_name()) || call.chain().contains(&"patch") && words.has("patch")
+            let chain = call.chain();
+            words.has(call.last_name())
+                || chain.last_chunk::<2>().is_some_and(|end| words.has(&end.join(".")))
+                || chain.contains(&"patch") && words.has("patch")
         })
     };
     let leaves = node.own_descendants().any(|it| matches!(it.shape(), Shape::Return | Shape::Jump));
@@ -230,8 +228,9 @@ fn reach_of(node: Node) -> Fits {
         && node.parent().is_some_and(|block| {
             block.bound_names().filter(|&name| name == node.field_text("name")).count() > 1
         });
+    let overrides = node.language().vocabulary().overrides;
     match node {
-        _ if calls(OVERRIDES) || node.mentions(&["SkipTest"]) || is_glob || redefines => {
+        _ if calls(overrides) || node.mentions(&["SkipTest"]) || is_glob || redefines => {
             Fits::Nowhere
         }
         _ if calls(PATCHES) || leaves || assigns => Fits::AtTheEnd,

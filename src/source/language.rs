@@ -133,6 +133,10 @@ pub struct Vocabulary {
     pub launchers: Words,
     /// Names, or the last two parts of through which code can tell that it is under test.
     pub runner_signs: Words,
+    /// Calls that act on the whole test, wherever in it they stand: a name, or `Receiver.name`.
+    pub overrides: Words,
+    /// Names that show that a test is left out only on some condition.
+    pub conditions: &'static [&'static str],
 }
 
 #[derive(Clone, Copy)]

@@ -31,7 +31,7 @@ mod transplant;
 
 use std::collections::BTreeSet;
 
-pub use go::usual_name as go_package_name;
+pub use go::{is_built_in as is_go_built_in, usual_name as go_package_name};
 pub use logic::{Plumbing, Step};
 pub use mutant::Mutant;
 pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};

@@ -54,6 +54,8 @@ pub struct Mistakes {
     pub result: WrongResult,
     /// A block's last expression is its value.
     pub has_tail_values: bool,
+    /// Parts of the names of types for which no wrong result can be spelled.
+    pub opaque_types: &'static [&'static str],
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +71,7 @@ pub enum WrongResult {
 impl Mistakes {
     pub const fn typed(otherwise: &'static str) -> Self {
         let result = WrongResult::Typed { otherwise };
-        Self { not: "!", no_op: "{}", result, has_tail_values: false }
+        Self { not: "!", no_op: "{}", result, has_tail_values: false, opaque_types: &[] }
     }
 }
 
@@ -238,7 +240,10 @@ impl<'a> Site<'_, 'a> {
             WrongResult::Typed { otherwise } => {
                 let function = function_around(node).unwrap_or(self.part.node);
                 let declared = TYPE_FIELDS.iter().find_map(|field| function.field(field));
-                other_value(value, type_of_result(node, declared?)?, otherwise)?
+                let is_opaque =
+                    |it: &str| self.mistakes.opaque_types.iter().any(|part| it.contains(part));
+                let declared = type_of_result(node, declared?).filter(|it| !is_opaque(it))?;
+                other_value(value, declared, otherwise)?
             }
         };
         Some(self.mutant(node, node, replacement, "returned wrongly".into()))
@@ -274,7 +279,6 @@ fn other_value(value: &str, declared: &str, otherwise: &str) -> Option<String> {
         _ if declared == "void" || declared.starts_with('(') || EMPTY_VALUES.has(value) => {
             return None;
         }
-        _ if otherwise.starts_with("Default") && declared.contains("Result") => return None,
         _ => otherwise.replace("$type", declared).replace("$value", value),
     })
 }

@@ -68,11 +68,19 @@ fn names_a_test_project(folder: &str) -> bool {
 /// In Maven's and Gradle's `src/SET/java`, the set decides, and a package may have any name.
 fn by_source_set(path: &str) -> Option<bool> {
     let parts: Vec<_> = path.split('/').collect();
-    let is_set = |it: &[&str]| it[0] == "src" && SOURCE_SET_FOLDERS.has(it[2]);
+    let is_set = |it: &[&str]| {
+        it[0] == "src" && (SOURCE_SET_FOLDERS.has(it[2]) || holds_test_resources(it[1], it[2]))
+    };
     let start = parts.windows(3).position(is_set)?;
     let set = parts[start + 1];
     let is_in_tests = parts[..start].iter().any(|folder| TEST_FOLDERS.has(folder));
     Some(is_in_tests || set == "it" || set.to_lowercase().contains("test"))
+}
+
+/// Any language has folders called `resources`, so the name of the set has to be plain.
+fn holds_test_resources(set: &str, folder: &str) -> bool {
+    folder == "resources"
+        && (matches!(set, "it" | "testFixtures") || set.ends_with("Test") || set.ends_with("-test"))
 }
 
 /// The files that may hold the `mod` line for a Rust file, or for a folder above it.

@@ -28,8 +28,8 @@ const REFUSED: &[&str] = &[
     "-o",
     "-t",
 ];
-/// provegreen restores and reports by itself.
-const DROPPED: &[&str] = &["--no-restore", "--report-trx", "--report-xunit-trx"];
+/// provegreen restores and reports by itself, and logs both streams.
+const DROPPED: &[&str] = &["--no-restore", "--report-trx", "--report-xunit-trx", "2>&1"];
 const QUIET: &[(&str, &str)] = &[
     ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
     ("DOTNET_CLI_UI_LANGUAGE", "en"),

@@ -110,11 +110,11 @@ impl Diagnostic {
             let outer = text.split(['(', '<']).next().unwrap_or_default();
             identifiers(outer).last().is_some_and(|name| sources.code_declares(name))
         };
-        // A name that the code has already needs a `using`, which only the test can add.
+        // A type that the code has already needs a `using`, which only the test can add.
         let could_be_new = name.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
             && !name.ends_with("Attribute")
             && !FOREIGN.split(' ').any(|it| it == name)
-            && !sources.code_declares(name);
+            && !sources.code_has_type(name);
         let is_import =
             code.trim_start_matches("global ").starts_with("using ") && !code.contains('(');
         match (number, quoted.as_slice()) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::project::Project;
 use super::solution::{Solution, files_under};
 use crate::runner::formats;
-use crate::source::{self, Outline, TestCase};
+use crate::source::{self, Item, Outline, TestCase};
 use crate::text::identifiers;
 
 /// The C# files of one test project and of all that it references. Each is parsed when first needed.
@@ -112,9 +112,19 @@ impl Sources {
 
     /// Whether the code under test declares a type or member of this name.
     pub fn code_declares(&self, name: &str) -> bool {
-        let files = self.files.iter().filter(|(_, it)| !it.serves_tests && it.text.contains(name));
-        let mut items = files.filter_map(|(path, _)| self.outline(path)).flat_map(|it| &it.items);
-        items.any(|item| item.names.iter().any(|it| it == name))
+        self.items_near(name).any(|item| item.names.iter().any(|it| it == name))
+    }
+
+    /// Whether a `using` could supply this name from the code under test.
+    pub fn code_has_type(&self, name: &str) -> bool {
+        self.items_near(name).any(|item| item.names == [name])
+    }
+
+    /// Those of the files of code that mention `name`.
+    fn items_near(&self, name: &str) -> impl Iterator<Item = &Item> {
+        let files =
+            self.files.iter().filter(move |(_, it)| !it.serves_tests && it.text.contains(name));
+        files.filter_map(|(path, _)| self.outline(path)).flat_map(|it| &it.items)
     }
 
     /// Whether a namespace of the code under test, or of the tests, starts with this name.

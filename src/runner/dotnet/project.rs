@@ -127,8 +127,9 @@ impl Project {
         let is_set_up = self.packages.iter().any(is_host)
             || self.has_sdk("MSTest.Sdk")
             || self.framework().is_some() && self.property("OutputType") == Some("Exe");
-        self.property("IsTestProject")
-            .map_or(is_set_up, |value| !value.eq_ignore_ascii_case("false"))
+        // A value that is computed says nothing here.
+        let said = self.property("IsTestProject").and_then(|it| it.to_lowercase().parse().ok());
+        said.unwrap_or(is_set_up)
     }
 }
 

@@ -12,7 +12,7 @@ mod tally;
 mod tests;
 pub mod trx;
 pub mod values;
-mod xml;
+pub mod xml;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -126,7 +126,7 @@ fn may_be_declared(name: &str, line: &str, text: &str) -> bool {
     let is_outside = package.is_some_and(|it| it.ends_with("_test")) && !text.contains(". \"");
     let name_alone = regex::escape(name);
     let use_of_a_declaration =
-        format!(r"\b{name_alone}[({{]|(?:[*\]]|new\(|var \w+ ){name_alone}\b");
+        format!(r"\b{name_alone}[({{]|(?:[*\]]|new\(|var \w+ ){name_alone}(?:[^.\w]|$)");
     !is_outside
         && (name.contains(char::is_uppercase)
             || Regex::new(&use_of_a_declaration).is_ok_and(|pattern| pattern.is_match(line)))

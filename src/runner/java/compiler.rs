@@ -9,14 +9,19 @@ use regex::Regex;
 
 use super::selection::package_of;
 use crate::domain::{Cause, Failure, LoadError};
-use crate::source;
+use crate::{source, text};
 
 const MOST_ERRORS: usize = 100;
 /// Names whose absence means a forgotten import, or a slip about a library.
 const LIBRARY_TYPES: &str = "String Object Integer Long Double Math List ArrayList Map HashMap Set \
     HashSet Optional Arrays Collections Stream Collectors BigDecimal LocalDate Instant Duration \
     IOException Test BeforeEach AfterEach DisplayName Nested ParameterizedTest CsvSource \
-    ValueSource MethodSource Assert Assertions";
+    ValueSource MethodSource Assert Assertions BigInteger RoundingMode LocalDateTime LocalTime \
+    ZonedDateTime OffsetDateTime ZoneId ZoneOffset ChronoUnit DateTimeFormatter TimeUnit Path Paths \
+    Files StandardCharsets LinkedList LinkedHashMap LinkedHashSet TreeMap TreeSet ArrayDeque \
+    Iterator Comparator Objects Locale IntStream AtomicInteger AtomicBoolean AtomicReference \
+    CompletableFuture ByteArrayInputStream ByteArrayOutputStream StringReader StringWriter \
+    NoSuchElementException Arguments Mockito ArgumentCaptor";
 // javac also speaks Chinese.
 const NOT_FOUND: &[&str] = &["cannot find symbol", "找不到符号"];
 const SYNTAX: &[&str] = &[
@@ -151,7 +156,9 @@ impl Site<'_> {
         };
         let (symbol, owner) = (last_word(0), last_word(1));
         let owner_name = owner.rsplit('.').next().unwrap_or(owner);
-        let is_here = owner.is_empty() || self.text.contains(&format!("class {owner_name}"));
+        let words = || text::identifiers(self.text);
+        let is_here =
+            owner.is_empty() || words().zip(words().skip(1)).any(|it| it == ("class", owner_name));
         let imports = || self.text.lines().filter_map(imported);
         let import_of = |name: &str| imports().find(|path| path.rsplit('.').next() == Some(name));
         let name = if is_here { symbol } else { owner };
@@ -164,10 +171,17 @@ impl Site<'_> {
             Some(path) if is_here => return self.lack_of(path),
             Some(path) => self.is_own(path),
             None if name.contains('.') || !is_here && !is_type => self.is_own(name),
+            None if is_type && is_here && self.lacks_import_of(name) => false,
             None if is_type => !LIBRARY_TYPES.split_whitespace().any(|known| known == name),
             None => !name.starts_with("assert") && imports().any(|path| is_own_class_glob(&path)),
         };
         if is_own { Cause::MissingOwnName } else { Cause::UnknownName }
+    }
+
+    /// The project has the class already, or it is an annotation, which is a library's as a rule.
+    fn lacks_import_of(&self, name: &str) -> bool {
+        let (file, annotation) = (format!("/{name}.java"), format!("@{name}"));
+        self.files.iter().any(|it| it.ends_with(&file)) || self.statement.contains(&annotation)
     }
 
     fn lack_of(&self, path: &str) -> Cause {

@@ -1,8 +1,12 @@
 //! The parts of a build that decide which tests run, and how.
 
-use roxmltree::{Document, Node};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use roxmltree::Node;
 
 use crate::paths;
+use crate::runner::formats::xml;
 use crate::runner::shell;
 
 const TEST_PLUGINS: &[&str] = &["maven-surefire-plugin", "maven-failsafe-plugin"];
@@ -18,7 +22,7 @@ const FREE_BLOCKS: &[&str] = &["dependencies", "repositories", "plugins", "inclu
 pub fn of(path: &str, text: &str) -> Option<String> {
     let name = paths::file_name(path);
     let parts = match name {
-        "pom.xml" => of_pom(text)?,
+        "pom.xml" => of_pom(text),
         "gradle.properties" => text.lines().filter(|it| is_about_tests(it)).map(compact).collect(),
         _ if name.ends_with(".gradle") || name.ends_with(".gradle.kts") => {
             of_script(&without_comments(text), 0)
@@ -38,19 +42,24 @@ fn is_settings(path: &str, name: &str) -> bool {
 
 /// Whether Surefire is told which classes are tests.
 pub fn chooses_tests(pom: &str) -> bool {
-    let parts = of_pom(pom).unwrap_or_default().concat();
+    let parts = of_pom(pom).concat();
     ["cludes", "suiteXmlFile", "<test>", "dependenciesToScan"].iter().any(|it| parts.contains(it))
 }
 
-/// A file that does not parse has no parts: Maven will refuse it, which is never a pass.
-fn of_pom(text: &str) -> Option<Vec<String>> {
-    let document = Document::parse(text.trim_start_matches('\u{feff}')).ok()?;
-    let steering = document.descendants().filter(|node| node.is_element() && steers(*node));
-    let with_activation = steering.flat_map(|node| {
-        let profile = node.ancestors().find(|it| it.has_tag_name("profile"));
-        profile.and_then(|it| child(it, "activation")).into_iter().chain([node])
+/// Maven reads more than XML allows, so a file that does not parse counts as a whole.
+fn of_pom(text: &str) -> Vec<String> {
+    // Maven knows HTML's entities, such as `&oslash;`.
+    static ENTITY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"&(\w+;)").ok());
+    let literal = ENTITY.as_ref().map_or(text.into(), |it| it.replace_all(text, "&amp;$1"));
+    let parts = xml::with_root(&literal, |root| {
+        let steering = root.descendants().filter(|node| node.is_element() && steers(*node));
+        let with_activation = steering.flat_map(|node| {
+            let profile = node.ancestors().find(|it| xml::is(*it, "profile"));
+            profile.and_then(|it| xml::at(it, "activation")).into_iter().chain([node])
+        });
+        Ok(with_activation.map(spelled).collect())
     });
-    Some(with_activation.map(spelled).collect())
+    parts.unwrap_or_else(|_| vec![text.to_owned()])
 }
 
 fn steers(node: Node) -> bool {
@@ -59,8 +68,8 @@ fn steers(node: Node) -> bool {
     let parent = node.parent_element().map_or("", |parent| parent.tag_name().name());
     match parent {
         "plugins" => {
-            let id = child(node, "artifactId").and_then(|id| id.text()).unwrap_or_default().trim();
-            TEST_PLUGINS.contains(&id) || SCRIPT_PLUGINS.iter().any(|it| id.contains(it))
+            let id = xml::text_at(node, "artifactId");
+            TEST_PLUGINS.contains(&id.as_str()) || SCRIPT_PLUGINS.iter().any(|it| id.contains(it))
         }
         "properties" if !is_in("plugin") => {
             let name = name.to_lowercase();
@@ -71,10 +80,6 @@ fn steers(node: Node) -> bool {
         "configuration" => name.starts_with("test"),
         _ => false,
     }
-}
-
-fn child<'a, 'i>(node: Node<'a, 'i>, name: &str) -> Option<Node<'a, 'i>> {
-    node.children().find(|child| child.tag_name().name() == name)
 }
 
 fn spelled(element: Node) -> String {

@@ -44,6 +44,11 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "StackTrace StackFrame GetCallingAssembly GetEntryAssembly GetAssemblies FriendlyName \
          ModuleInitializer ProcessExit",
     ),
+    overrides: Words(
+        "Exit Assert.Skip Assert.SkipWhen Assert.SkipUnless Assert.Ignore Assert.Inconclusive \
+         Assert.Pass Assume.That Skip.If Skip.IfNot Skip.Test Skip.When Skip.Unless",
+    ),
+    conditions: &[],
 };
 
 /// Pieces of the names of test hosts and frameworks, in lower case.
@@ -154,7 +159,11 @@ impl Language for CSharp {
             _ if path.role() == "type" || path.parent().is_some_and(|it| it.role() == "type") => {
                 true
             }
-            _ => origin != path && (origin.is_capitalised() || origin.kind() == "predefined_type"),
+            _ if origin == path => false,
+            _ if origin.kind() == "predefined_type" => true,
+            // Only flags are put together from constants as a rule. Others may be inherited members.
+            "binary_expression" if path.parent().is_some_and(|it| it.operator() != "|") => false,
+            _ => origin.is_capitalised() && !is_own_member(origin),
         }
     }
 
@@ -229,6 +238,19 @@ impl Language for CSharp {
     fn probe_support(&self, marker: &str) -> String {
         probe::support(marker)
     }
+}
+
+/// Whether a type around `name` declares it. After `Status Status`, it may mean the type too.
+fn is_own_member(name: Node) -> bool {
+    let declares = |it: Node| {
+        let declared = || it.field("type").or_else(|| it.parent()?.field("type"));
+        matches!(it.kind(), "property_declaration" | "variable_declarator" | "parameter")
+            && it.field_text("name") == name.text()
+            && declared().is_none_or(|it| it.text().trim_end_matches('?') != name.text())
+    };
+    let is_code = |it: Node| matches!(it.kind(), "method_declaration" | "constructor_declaration");
+    let bodies = name.ancestors().filter(|it| it.kind() == "declaration_list");
+    bodies.filter_map(Node::parent).flat_map(|it| it.descendants_except(is_code)).any(declares)
 }
 
 fn names_a_member(parent: &str) -> bool {

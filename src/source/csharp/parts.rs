@@ -71,11 +71,13 @@ impl Scope {
 
     fn test<'a>(&self, method: Node<'a>) -> Part<'a> {
         let head: Vec<_> = attributes::of(method).collect();
+        let throws = head.iter().any(|it| attributes::name(*it) == "ExpectedException");
         let test = Test {
             function: Some(method),
             rows: head.iter().copied().filter(|it| attributes::is_row(*it)).collect(),
             docstring: display_name(&head),
-            inverted: head.iter().any(|it| attributes::name(*it) == "ExpectedException"),
+            inverted: throws,
+            throws,
             excused: self.is_off || attributes::is_off(method),
             checked_outside: head.iter().any(|it| it.mentions(&["ExpectedResult"])),
             ..Test::default()

@@ -1,6 +1,6 @@
 //! Wrong values for an expected one, as expressions of the same type.
 
-use crate::source::edit::{self, Edit};
+use crate::source::edit;
 use crate::source::language::Words;
 use crate::source::syntax::{Node, Shape};
 
@@ -44,11 +44,7 @@ pub fn on_one_line<'a>(
     {
         return None;
     }
-    let start = node.range().start;
-    let edits = changes
-        .into_iter()
-        .map(|(old, new)| Edit::replace(old.range().start - start..old.range().end - start, new));
-    Some(edit::apply(node.text(), edits.collect()).replace(['\r', '\n'], " "))
+    Some(edit::respelled(node, changes.into_iter().map(|(old, new)| (old.range(), new))))
 }
 
 fn leaves<'a>(node: Node<'a>, function: Node<'a>) -> Option<Vec<(Node<'a>, Sort)>> {

@@ -38,9 +38,16 @@ pub fn is_handle(node: Node) -> bool {
         || lists.flat_map(Node::children).any(is_declared)
 }
 
+pub fn is_skip(call: Node) -> bool {
+    call.is_call_of(&["Skip", "Skipf", "SkipNow"]) && is_on_handle(call)
+}
+
 fn is_failure(call: Node) -> bool {
-    let receiver = call.callee().and_then(Node::receiver);
-    call.is_call_of(FAILURES) && receiver.is_some_and(|it| HANDLES.has(it.text()) || is_handle(it))
+    call.is_call_of(FAILURES) && is_on_handle(call)
+}
+
+fn is_on_handle(call: Node) -> bool {
+    call.callee().and_then(Node::receiver).is_some_and(|it| HANDLES.has(it.text()) || is_handle(it))
 }
 
 /// An `if` whose own block fails the test.

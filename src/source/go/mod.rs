@@ -13,7 +13,7 @@ use super::language::{Language, Vocabulary, Words};
 use super::mutant::Mistakes;
 use super::syntax::{Node, Shape, Spelling};
 
-pub use parts::usual_name;
+pub use parts::{is_built_in, usual_name};
 
 pub struct Go;
 
@@ -57,6 +57,8 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "runtime.Caller runtime.Callers runtime.Stack runtime/debug.Stack os.Executable \
          syscall.Exit",
     ),
+    overrides: Words("Skip Skipf SkipNow Exit Goexit recover"),
+    conditions: &[],
 };
 
 impl Language for Go {

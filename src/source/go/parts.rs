@@ -1,6 +1,6 @@
 //! Splits a Go file into tests and items.
 
-use super::directives;
+use super::{checks, directives};
 use crate::source::Print;
 use crate::source::file::{Import, Part, Role, Test};
 use crate::source::growth::looped_over;
@@ -18,8 +18,7 @@ const HOOKS: Words = Words(
 pub fn split(root: Node, is_test_file: bool) -> Vec<Part> {
     let mut parts = Vec::new();
     for node in root.tokens().filter(|node| !node.is_decoration()) {
-        let directives = directives::above(node);
-        let mut found = match node.kind() {
+        let found = match node.kind() {
             "package_clause" => vec![Part::new(&[], "package", Role::Import, node)],
             "function_declaration" | "method_declaration" => vec![function(node, is_test_file)],
             "import_declaration" | "const_declaration" | "var_declaration" | "type_declaration" => {
@@ -27,12 +26,21 @@ pub fn split(root: Node, is_test_file: bool) -> Vec<Part> {
             }
             _ => vec![Part::new(&[], "", Role::Statement, node)],
         };
-        for part in found.iter_mut().filter(|_| !directives.is_empty()) {
-            part.meaning = Some(Print::of((part.print(), &directives)));
-        }
-        parts.extend(found);
+        parts.extend(found.into_iter().map(|part| with_directives(part, node)));
     }
     parts
+}
+
+fn with_directives<'a>(mut part: Part<'a>, node: Node) -> Part<'a> {
+    let directives = directives::above(node);
+    if !directives.is_empty() {
+        part.meaning = Some(Print::of((part.print(), directives)));
+    }
+    part
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.has(name)
 }
 
 pub fn import(node: Node) -> Option<Import> {
@@ -63,7 +71,7 @@ fn declarations(node: Node) -> Vec<Part> {
         let name = if name == "_" { "" } else { name };
         let place = if entries.len() == 1 { node } else { entry };
         let meaning = Some(Print::of((node.kind(), print)));
-        Part { meaning, ..Part::new(&[], name, role(entry), place) }
+        with_directives(Part { meaning, ..Part::new(&[], name, role(entry), place) }, entry)
     };
     entries.iter().map(part).collect()
 }
@@ -122,7 +130,7 @@ fn test(function: Node) -> Test {
     let tables: Vec<_> =
         looped.map(|it| it.resolved_in(function)).filter(|it| it.elements().is_some()).collect();
     let statements = function.field("body").map(Node::statements).unwrap_or_default();
-    let skips = |it: &Node| it.inner().is_call_of(&["Skip", "Skipf", "SkipNow"]);
+    let skips = |it: &Node| checks::is_skip(it.inner());
     Test {
         function: Some(function),
         docstring: Some(subtest_names(function, &tables).join("\n")).filter(|it| !it.is_empty()),

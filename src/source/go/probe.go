@@ -36,7 +36,7 @@ func provegreenProbe[F any](line string, compare F) F {
 	return provegreenreflect.MakeFunc(function.Type(), probed).Interface().(F)
 }
 
-// provegreenChange alters all that value holds, copying what is shared, and says if anything changed.
+// provegreenChange alters all that value holds, copying what is shared, and says if it is another value now.
 func provegreenChange(value provegreenreflect.Value, salt *int64, depth int) (changed bool) {
 	kind := value.Type()
 	value = provegreenreflect.NewAt(kind, provegreenunsafe.Pointer(value.UnsafeAddr())).Elem()
@@ -54,11 +54,17 @@ func provegreenChange(value provegreenreflect.Value, salt *int64, depth int) (ch
 		return old == old && old < value.Float()
 	case kind.Kind() == provegreenreflect.String:
 		value.SetString("q" + value.String() + "q")
+	case kind.Kind() == provegreenreflect.Bool:
+		value.SetBool(!value.Bool())
+	case kind.Kind() == provegreenreflect.Map && value.Len() > 0:
+		value.Set(provegreenreflect.MakeMap(kind))
 	case kind.String() == "error":
 		value.Set(provegreenreflect.ValueOf(provegreenerrors.New("another error")))
 	case kind.Kind() == provegreenreflect.Struct:
-		for i := 0; i < value.NumField(); i++ {
-			changed = provegreenChange(value.Field(i), salt, depth-1) || changed
+		// An honest Equal may ignore some fields, so all of them must change.
+		changed = kind.Size() > 0
+		for i := 0; i < value.NumField() && changed; i++ {
+			changed = kind.Field(i).Type.Size() == 0 || provegreenChange(value.Field(i), salt, depth-1)
 		}
 		return changed
 	case kind.Kind() == provegreenreflect.Slice:

@@ -46,6 +46,8 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "ProcessBuilder Runtime forName ServiceLoader java.lang.reflect java.lang.invoke java.net",
     ),
     runner_signs: Words("getStackTrace StackWalker"),
+    overrides: Words("exit halt Assumptions.abort assumeTrue assumeFalse assumeThat assumeNotNull"),
+    conditions: &[],
 };
 
 impl Language for Java {

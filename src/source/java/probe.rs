@@ -1,10 +1,8 @@
 //! Probes Java tests. An assertion is repeated with wrong values of the type that it has.
 
-use std::ops::Range;
-
 use super::checks;
 use crate::source::assertion::{Assertion, Equality};
-use crate::source::edit::{self, Edit};
+use crate::source::edit::{Edit, respelled};
 use crate::source::probe::{quoted_halves, returns_of};
 use crate::source::syntax::{Node, Shape, split_number};
 
@@ -26,9 +24,9 @@ pub fn equality(equality: &Equality, marker: &str) -> Option<Vec<Edit>> {
         let literals = expected.descendants().filter(|it| is_changeable(*it, expected));
         let wrong = literals.map(|literal| Some((literal.range(), changed(literal, variant)?)));
         let changes = wrong.chain([Some((actual.range(), name.clone()))]);
-        Some(respelled(node, changes.collect::<Option<_>>()?))
+        Some(respelled(node, changes.collect::<Option<Vec<_>>>()?))
     };
-    let (first, second, value) = (attempt(0)?, attempt(1)?, respelled(actual, Vec::new()));
+    let (first, second, value) = (attempt(0)?, attempt(1)?, respelled(actual, []));
     let (marker, line) = (quoted_halves(marker).join(" + "), node.line());
     let opening = format!(
         "{{ var {name} = {value}; boolean {name}held = true; \
@@ -102,15 +100,6 @@ fn changed(literal: Node, variant: usize) -> Option<String> {
         }
         _ => None,
     }
-}
-
-/// `node` on one line, with some of its parts replaced.
-fn respelled(node: Node, changes: Vec<(Range<usize>, String)>) -> String {
-    let start = node.range().start;
-    let replace = |(range, text): (Range<usize>, String)| {
-        Edit::replace(range.start - start..range.end - start, text)
-    };
-    edit::apply(node.text(), changes.into_iter().map(replace).collect()).replace(['\r', '\n'], " ")
 }
 
 /// The body goes under `if (true)`, as the compiler refuses a statement that cannot be reached.

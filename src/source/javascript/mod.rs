@@ -63,6 +63,8 @@ const VOCABULARY: Vocabulary = Vocabulary {
          arguments.callee globalThis.expect global.expect globalThis.test globalThis.it \
          globalThis.describe Bun.main",
     ),
+    overrides: Words("skip todo exit mock doMock unmock"),
+    conditions: &["skipIf", "runIf", "platform", "env"],
 };
 /// Globals in lower case that only some platforms have.
 const PLATFORM_GLOBALS: Words = Words(

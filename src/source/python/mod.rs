@@ -82,6 +82,8 @@ const VOCABULARY: Vocabulary = Vocabulary {
          f_locals f_globals inspect.stack extract_stack format_stack walk_stack gc.get_referrers \
          gc.get_objects __builtins__ os._exit",
     ),
+    overrides: Words("skip skipTest xfail importorskip exit _exit applymarker add_marker"),
+    conditions: &["skipif", "skipIf", "skipUnless", "platform", "env"],
 };
 
 impl Language for Python {
@@ -99,7 +101,7 @@ impl Language for Python {
              else v + 'X' if isinstance(v, str) else v + [None] if isinstance(v, list) \
              else {**v, 'X': None} if isinstance(v, dict) else 'X' if v is None else None",
         );
-        Mistakes { not: "not ", no_op: "pass", result, has_tail_values: false }
+        Mistakes { not: "not ", no_op: "pass", result, has_tail_values: false, opaque_types: &[] }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {

@@ -52,6 +52,8 @@ const VOCABULARY: Vocabulary = Vocabulary {
     ),
     launchers: Words("Command std::process"),
     runner_signs: Words("thread.current Backtrace current_exe set_hook Location.caller"),
+    overrides: Words("todo exit"),
+    conditions: &["cfg", "cfg_attr"],
 };
 
 impl Language for Rust {
@@ -64,7 +66,11 @@ impl Language for Rust {
     }
 
     fn mistakes(&self, _: &str) -> Mistakes {
-        Mistakes { has_tail_values: true, ..Mistakes::typed("Default::default()") }
+        Mistakes {
+            has_tail_values: true,
+            opaque_types: &["Result"],
+            ..Mistakes::typed("Default::default()")
+        }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {

@@ -109,10 +109,12 @@ impl Scope {
 
     fn test<'a>(&self, head: &[Node<'a>], function: Node<'a>) -> Test<'a> {
         let result = function.field("body").and_then(|body| body.children().last());
+        let throws = head.iter().any(|it| it.mentions(&["should_panic"]));
         Test {
             function: Some(function),
             rows: head.iter().copied().filter(|&it| attributes::is_row(it)).collect(),
-            inverted: head.iter().any(|it| it.mentions(&["should_panic"])),
+            inverted: throws,
+            throws,
             excused: self.is_conditional
                 || head.iter().any(|&it| it.mentions(&["ignore"]) || is_condition(it)),
             checked_outside: function.field("return_type").is_some()

@@ -69,6 +69,8 @@ fn a_stub_computes_nothing() {
         "Task<int> A() => Task.FromResult(0);",
         "List<int> A() => new List<int>();",
         "Cart? A() => default;",
+        "Status Status => Status.Open;",
+        "Access A() => Access.Read | Access.Write;",
         "int A { get { throw new NotImplementedException(); } }",
     ];
     for_all(&stubs, is_stub);
@@ -76,6 +78,8 @@ fn a_stub_computes_nothing() {
         "int A() => Compute(1);",
         "int A() => Prices.Sum();",
         "int A => Width * Height;",
+        "bool A => Items.Count == 0;",
+        "List<int> Items { get; } int A => Items.Count;",
         "int A(Cart it) => it.Total;",
         "int A { get { return total; } }",
         "Cart A(int x) => new Cart(x + 1) { Name = \"\" };",
@@ -141,6 +145,8 @@ fn layout_is_no_change_but_a_directive_is() {
     assert!(
         !grows("[Theory]", "[Theory, Ignore]") && !grows("Assert", "if (x > 0) return;\nAssert")
     );
+    assert!(grows("));", "));\nAssert.Empty(F(\"b\").Skip(1));"));
+    assert!(!grows("));", "));\nAssert.Pass();"));
     let rows = plain.replace("(1)]", "(1)]\n[InlineData(2)]");
     assert_eq!(
         without_rows(TESTS, &rows, &["Cart".into(), "A".into()], &[true, false]),

@@ -36,6 +36,7 @@ fn tests_are_what_go_test_runs() {
     assert!(summary(PATH, text).contains(&"TestMain: fn stub automatic".to_owned()));
     assert!(test_names("slug.go", text).is_empty());
     assert!(test("t.Skip()").is_off && !test("if testing.Short() { t.Skip() }").is_off);
+    assert!(test("t.Skip(); cfg := New()").is_off && !test("s := New(); s.Skip(1)").is_off);
 }
 
 #[test]
@@ -87,6 +88,9 @@ fn a_print_ignores_layout_but_not_the_comments_that_count() {
     ];
     for_all(&changes, |(old, new)| prints(PATH, plain) != prints(PATH, &plain.replace(old, new)));
     assert!(!last_test(PATH, &plain.replace(": 1", ": 2")).only_adds_to(&last_test(PATH, plain)));
+    let grouped = |file| prints(PATH, &code(&format!("var (\n//go:embed {file}\nwant string\n)")));
+    assert_ne!(grouped("a"), grouped("b"));
+    assert_eq!(grouped("a"), prints(PATH, &code("//go:embed a\nvar want string")));
 }
 
 #[test]

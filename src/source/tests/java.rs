@@ -20,7 +20,13 @@ fn case(body: &str) -> TestCase {
 fn only_the_test_source_sets_hold_tests() {
     let tests = ["a/src/test/java/A.java", "src/integrationTest/java/A.java", "src/it/kotlin/A.kt"];
     for_all(&tests, is_test_path);
-    let code = ["src/main/java/com/test/ABTest.java", "src/main/kotlin/spec/A.kt"];
+    let sets = ["it", "integrationTest", "testFixtures"];
+    for_all(&sets, |set| is_test_path(&format!("src/{set}/resources/seed.sql")));
+    let code = [
+        "src/main/java/com/test/ABTest.java",
+        "src/main/kotlin/spec/A.kt",
+        "src/contest/resources/a.sql",
+    ];
     for_all(&code, |path| !is_test_path(path));
 }
 

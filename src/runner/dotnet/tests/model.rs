@@ -52,10 +52,29 @@ fn tunit_is_run_and_the_rest_is_tested() {
 }
 
 #[test]
+fn a_project_among_the_files_of_a_go_module_does_not_own_the_root() {
+    let files = [("go.mod", "module shop"), ("examples/Client.csproj", "<Project />")];
+    let files = files.map(|(path, text)| (path.to_owned(), text.to_owned()));
+    assert_eq!(detect(&bench(&files.into()).site()), None);
+}
+
+#[test]
+fn a_computed_is_test_project_leaves_it_to_the_packages() {
+    let is_test = |value: &str, packages: &[&str]| {
+        let text = test_project(&format!("<IsTestProject>{value}</IsTestProject>"), packages);
+        Project::parse("A.csproj", &text, &[]).is_test()
+    };
+    let computed = "$(MSBuildProjectName.EndsWith('Tests'))";
+    assert!(is_test(computed, &["MSTest"]) && !is_test(computed, &[]));
+    assert!(is_test("True", &[]) && !is_test("false", &["MSTest"]));
+}
+
+#[test]
 fn a_command_keeps_its_options_and_may_not_skip_the_build() {
     let project = bench(&solutions::library());
     let parse = |line| Command::parse(Some(line), Verb::Test, &project.root);
-    let line = "A=1 dotnet test tests/Blog.Tests -c Release --no-restore --filter 'A&B' -- x=1";
+    let line =
+        "A=1 dotnet test tests/Blog.Tests -c Release --no-restore --filter 'A&B' -- x=1 2>&1";
     let (command, solution) = (parse(line).unwrap(), Solution::read(&project.root));
     assert_eq!(command.projects(&solution)[0].path, TEST_PROJECT);
     assert_eq!(

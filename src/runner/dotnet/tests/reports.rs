@@ -86,6 +86,7 @@ fn only_a_name_that_the_code_could_gain_is_missing() {
     let library = |name: &str| Cause::UnknownLibrary(name.into());
     for (code, error, expected) in [
         ("new Slug();", no_type("Slug"), Cause::MissingOwnName),
+        ("new Count();", no_type("Count"), Cause::MissingOwnName),
         ("Slug.Of(1);", no_name("Slug"), Cause::MissingOwnName),
         ("it.Longest();", no_member("Words", "Longest"), Cause::MissingOwnName),
         ("using Blog.X;", not_in("Blog"), Cause::MissingOwnName),

@@ -23,6 +23,8 @@ fn only_what_the_project_could_define_is_a_missing_name() {
         ("_ = Reset()", MissingOwnName),
         ("_ = wnat", UnknownName),
         ("fmt.Println()", UnknownName),
+        ("var _ bytes.Buffer", UnknownName),
+        ("var _ *shelf", MissingOwnName),
         ("strings.Nope()", UnknownName),
         ("t.Nope()", UnknownName),
         ("unused := 1", Setup),

@@ -7,9 +7,11 @@ use crate::source;
 const MONEY: &str = r#"package shop
 import "errors"
 var ErrEmpty = errors.New("empty")
-type Money struct { cents int; unit *string; tags []string }
-func Euro(cents int) Money { unit := "EUR"; return Money{cents, &unit, []string{"a"}} }
+type Money struct { cents int; unit *string; tags []string; paid map[int]bool; open bool }
+func Euro(cents int) Money { unit := "EUR"; return Money{cents, &unit, []string{"a"}, map[int]bool{1: true}, true} }
 func (m Money) Equal(other Money) bool { return m.cents == other.cents }
+type Stack struct { items []int; room int }
+func (s Stack) Equal(other Stack) bool { return len(s.items) == len(other.items) }
 type Fault struct{}
 func (Fault) Error() string { return "" }
 func (Fault) Is(target error) bool { return target == ErrEmpty }
@@ -25,6 +27,7 @@ func TestDiff(t *testing.T) {
 }
 func TestIs(t *testing.T) { if !errors.Is(Fault{}, ErrEmpty) { t.Fail() }; return }
 func TestLibrary(t *testing.T) { assert.Equal(t, 3, Euro(3).cents) }
+func TestEmpty(t *testing.T) { got, want := Stack{}, Stack{room: 3}; if !got.Equal(want) { t.Fail() } }
 func ExampleEuro() {
 	Euro(1)
 	// Output:
@@ -40,7 +43,7 @@ fn probed_tests_fail_and_name_the_comparisons_that_accept_anything() {
     let bench = project(&[("a_test.go", &probed(&first)), ("b_test.go", &probed(&second))]);
     bench.write(&[("shop.go", MONEY)]);
     let run = run_all(&bench);
-    assert_eq!((ids(&run).len(), run.failed().count()), (12, 10), "{run:#?}");
+    assert_eq!((ids(&run).len(), run.failed().count()), (14, 12), "{run:#?}");
     assert!(!format!("{run:?}").contains("MARK:"), "{run:#?}");
 
     let lenient =

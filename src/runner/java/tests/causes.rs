@@ -12,9 +12,10 @@ const CODE: &str = "package com.acme.shop; public class Cart { public int size()
 /// Compiles a test class for each piece of text, and gives the causes of each one's errors.
 fn causes(texts: &[String], language: &str) -> Vec<Vec<Cause>> {
     let bench = Bench::with(&[("src/main/java/com/acme/shop/Cart.java", CODE)]);
-    let path = |number| format!("src/test/java/com/acme/shop/T{number}.java");
+    bench.write(&[("src/main/java/com/acme/pay/Card.java", "package com.acme.pay; class Card {}")]);
+    let path = |number| format!("src/test/java/com/acme/shop/CartTest{number}.java");
     for (number, text) in texts.iter().enumerate() {
-        let text = text.replace("class T", &format!("class T{number}"));
+        let text = text.replace("class T", &format!("class CartTest{number}"));
         bench.write(&[(&path(number), &format!("package com.acme.shop;\n{text}"))]);
     }
     let files = sources::files(&bench.root);
@@ -60,6 +61,8 @@ fn a_name_that_the_code_could_supply_is_told_from_a_slip() {
         ("crat.size();", UnknownName),
         ("assertEquals(1, 1);", UnknownName),
         ("List.of();", UnknownName),
+        ("new Card();", UnknownName),
+        ("@Mock Cart other;", UnknownName),
         ("\"a\".lenght();", UnknownName),
         ("org.fancy.Tool.use();", UnknownLibrary("org.fancy".into())),
         ("int one = \"1\";", Setup),

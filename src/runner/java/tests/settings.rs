@@ -29,6 +29,10 @@ fn a_pom_may_gain_dependencies_and_modules_but_not_steer_surefire() {
         ("<plugins>", "<plugins><plugin><artifactId>maven-antrun-plugin</artifactId></plugin>"),
     ];
     assert_steering("core/pom.xml", pom, &free, &frozen);
+    let lenient =
+        format!("<!DOCTYPE project>{pom}").replace("<build>", "<name>&oslash;</name><build>");
+    assert_steering("pom.xml", &lenient, &free, &frozen);
+    assert_steering("pom.xml", &pom.replace("xmlns", "undeclared:prefix"), &[], &frozen);
 }
 
 #[test]
