@@ -42,7 +42,7 @@ pub struct Config {
     pub cover: CoverConfig,
     /// By model name, for the APIs, which report tokens and no cost.
     pub prices: BTreeMap<String, Price>,
-    /// The file as it was read, to find the line of a value that turns out to be wrong.
+    /// The file as it was read: which keys it gives, and on which lines.
     #[serde(skip)]
     pub text: String,
 }
@@ -53,12 +53,28 @@ impl Config {
             let line = line_at(text, fault.span());
             Error::bad_input(fault.message().trim(), hint_for(fault.message())).at(FILE, line)
         })?;
-        config.test.share_with_suites();
+        config.text = text.to_owned();
+        config.test.take_in_globs_of_suites();
+        config.default_timeout_to(TestConfig::default().timeout);
         match config.fault() {
             Some((key, message, hint)) => {
                 Err(Error::bad_input(message, hint).at(FILE, line_of(text, &key)))
             }
-            None => Ok(Self { text: text.to_owned(), ..config }),
+            None => Ok(config),
+        }
+    }
+
+    /// Sets the tests' time limit where the file gives none. A suite without one takes `[test]`'s.
+    pub fn default_timeout_to(&mut self, timeout: Duration) {
+        let file: toml::Table = toml::from_str(&self.text).unwrap_or_default();
+        let test = file.get("test");
+        if test.and_then(|test| test.get("timeout")).is_none() {
+            self.test.timeout = timeout;
+        }
+        for (name, suite) in &mut self.test.suites {
+            if test.and_then(|test| test.get("suites")?.get(name)?.get("timeout")).is_none() {
+                suite.timeout = self.test.timeout;
+            }
         }
     }
 
@@ -315,6 +331,18 @@ mod tests {
         {
             assert_eq!(complaint(text).0, Some(2), "{text}");
         }
+    }
+
+    #[test]
+    fn a_timeout_that_is_given_holds_even_if_it_equals_the_default() {
+        let minutes = |text: &str| {
+            let mut config = Config::parse(text).unwrap();
+            config.default_timeout_to(Duration::from_secs(20 * 60));
+            [&config.test, &config.test.suites["a"]].map(|it| it.timeout.as_secs() / 60)
+        };
+        assert_eq!(minutes("[test.suites.a]"), [20, 20]);
+        assert_eq!(minutes("test.timeout = '10m'\n[test.suites.a]"), [10, 10]);
+        assert_eq!(minutes("test.timeout = '1m'\n[test.suites.a]\ntimeout = '10m'"), [1, 10]);
     }
 
     #[test]

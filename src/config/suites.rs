@@ -17,12 +17,8 @@ impl TestConfig {
         globs.iter().map(|glob| format!("{folder}{glob}")).collect()
     }
 
-    /// Gives the suites the common time limit, and the project their globs.
-    pub(super) fn share_with_suites(&mut self) {
-        for suite in self.suites.values_mut() {
-            if suite.timeout == Self::default().timeout {
-                suite.timeout = self.timeout;
-            }
+    pub(super) fn take_in_globs_of_suites(&mut self) {
+        for suite in self.suites.values() {
             self.paths.extend(suite.rooted(&suite.paths));
             self.not_paths.extend(suite.rooted(&suite.not_paths));
             self.reports.extend(suite.rooted(&suite.reports));

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use serde::{Deserialize, Serialize};
 
 use super::home::{self, Home};
-use crate::config::{Config, TestConfig};
+use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::gate::{FileKind, Layout};
@@ -118,13 +118,13 @@ impl Request {
     }
 
     /// Fills in what the profiles say and the project does not.
-    pub fn adjust(&self, test: &mut TestConfig) {
+    pub fn adjust(&self, config: &mut Config) {
+        let test = &mut config.test;
         if test.runner.is_none() && test.command.is_none() {
             test.runner = self.profiles.iter().find_map(|profile| profile.runner.clone());
         }
-        let longest = self.profiles.iter().filter_map(|profile| profile.timeout).max();
-        if let Some(timeout) = longest.filter(|_| test.timeout == TestConfig::default().timeout) {
-            test.timeout = timeout;
+        if let Some(longest) = self.profiles.iter().filter_map(|profile| profile.timeout).max() {
+            config.default_timeout_to(longest);
         }
     }
 }

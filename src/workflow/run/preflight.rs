@@ -50,7 +50,7 @@ pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
     };
     let mut config = Config::parse(&text.unwrap_or_default())?;
     if let Job::Cover(request) = job {
-        request.adjust(&mut config.test);
+        request.adjust(&mut config);
     }
     Ok(config)
 }
