@@ -30,8 +30,11 @@ impl Attempts<'_> {
 
     /// Waits for a person, who gives the phase new attempts. `Some` if they want something else.
     pub fn pause(&mut self, stop: Stop) -> Flow<Option<Reply>> {
-        let mut reply =
-            self.session.pause(&self.step("pause"), &self.tip, self.with_ways_on(stop))?;
+        let mut reply = self.session.invite_amendment(
+            &self.step("pause"),
+            &self.tip,
+            self.with_ways_on(stop),
+        )?;
         if !self.is_for_the_workflow(&reply)? {
             self.heed(reply);
             return Ok(None);

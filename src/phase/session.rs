@@ -153,30 +153,33 @@ impl<'a> Session<'a> {
     }
 
     /// Stops for a person, with the run's branch at `tip`. Returns once they have gone on.
+    /// What they have changed on that branch is set aside, with a note.
     pub fn pause(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, |_| true)
+        self.pause_until(step, tip, stop, true)
     }
 
     /// A pause that running the same command again does not get past, as a retrying script would.
     pub fn ask_approval(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, |reply| reply.deliberate)
+        self.pause_until(step, tip, stop, self.reply.deliberate)
     }
 
-    fn pause_until(
-        &self,
-        step: &str,
-        tip: &Oid,
-        stop: Stop,
-        counts: fn(&Reply) -> bool,
-    ) -> Flow<Reply> {
+    /// A pause whose caller takes up [`Reply::amended`].
+    pub fn invite_amendment(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
+        if !self.journal.awaits_answer(step) {
+            return self.pause(step, tip, stop);
+        }
+        let reply = Reply { amended: self.amendment(tip)?, ..self.reply.clone() };
+        Ok(self.journal.remember(step, reply)?)
+    }
+
+    fn pause_until(&self, step: &str, tip: &Oid, stop: Stop, reply_counts: bool) -> Flow<Reply> {
         if let Some(reply) = self.journal.result(step)? {
             return Ok(reply);
         }
-        if self.journal.awaits_answer(step) && counts(&self.reply) {
-            let reply = Reply { amended: self.amendment(tip)?, ..self.reply.clone() };
-            return Ok(self.journal.remember(step, reply)?);
-        }
         self.workspace.move_branch(tip)?;
+        if reply_counts && self.journal.awaits_answer(step) {
+            return Ok(self.journal.remember(step, self.reply.clone())?);
+        }
         Err(Stop { pause: Some(step.to_owned()), ..stop }.into())
     }
 

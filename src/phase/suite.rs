@@ -47,8 +47,7 @@ pub fn judge(
 ) -> Result<(Ruling, SuiteRun)> {
     let mut run = session.test(step, stage, tree, Selection::All)?.run;
     let targets = &stage.proof.targets;
-    let mut files: Vec<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
-    files.dedup();
+    let files = stage.proof.target_files();
     let ruling = gate::targets::pass(targets, &run, &session.cases(stage, tree, &files)?);
     if !ruling.passes() {
         return Ok((ruling, run));

@@ -66,7 +66,7 @@ fn review(session: &Session, red: &Stage, round: u32) -> Flow<Option<Reply>> {
         .or("provegreen resume", "go on to green")
         .or("provegreen resume --answer TEXT", "send them back to the test-writer")
         .or(session.workspace.switch_command(), "amend them yourself, then resume");
-    let reply = session.pause(&round_name("review", round), &red.commit, stop)?;
+    let reply = session.invite_amendment(&round_name("review", round), &red.commit, stop)?;
     Ok((reply.amended.is_some() || reply.rewrite_tests || reply.objection().is_some())
         .then_some(reply))
 }

@@ -239,6 +239,9 @@ fn a_branch_that_conflicts_or_breaks_the_suite_is_left_alone() {
         world.git("reset -q --hard HEAD~");
     }
     world.commit(&files([(OLD_SOURCE, &(world.read(OLD_SOURCE) + "// fine\n"))]));
-    world.run(&["resume"]).ends(DONE);
+    world.sh("git switch -q $(git branch --list 'provegreen/*'); echo AMENDED >mine.txt");
+    let ran = world.run(&["resume"]).ends(DONE).says("no pause awaited it");
+    let shows_it = ran.text.split('`').find(|it| it.starts_with("git log -p")).unwrap();
+    assert!(world.sh(shows_it).contains("AMENDED"));
     assert_eq!(world.calls().len(), 2);
 }
