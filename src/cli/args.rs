@@ -133,6 +133,12 @@ pub struct StartFlags {
     pub run: RunFlags,
 }
 
+impl StartFlags {
+    pub fn in_worktree(&self) -> bool {
+        self.worktree || self.run.jobs.is_some()
+    }
+}
+
 #[derive(Args, Default)]
 pub struct RunFlags {
     /// claude, codex, gemini or opencode (each with an optional :MODEL), anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host

@@ -51,16 +51,15 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
     let here = || Place::at(&std::env::current_dir().cannot("open", Path::new("."))?, progress);
-    let attended = |summary| prompt::converse(&here()?, summary);
     match command {
         Command::Tdd(args) => start::tdd(&here()?, args),
-        Command::Build(args) => attended(start::build(&here()?, args)?),
+        Command::Build(args) => prompt::attend(&here()?, start::build, args),
         Command::Green { tests, start } => start::green(&here()?, &tests, start),
         Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
         Command::Fix(args) => Ok(fix::run(here(), args)),
-        Command::Cover(args) => attended(cover::run(&here()?, args)?),
+        Command::Cover(args) => prompt::attend(&here()?, cover::run, args),
         Command::Verify(args) => verify::run(here(), args),
-        Command::Resume(args) => attended(runs::resume(&here()?, args)?),
+        Command::Resume(args) => prompt::attend(&here()?, runs::resume, args),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
         Command::Status { run } => runs::status(&here()?, run.as_deref()),
         Command::Report(args) => report::run(&here()?, args),

@@ -17,8 +17,13 @@ pub(super) fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal() && !super::wants_json()
 }
 
-/// Asks and resumes for as long as the run waits and the person answers.
-pub(super) fn converse(place: &Place, mut summary: Summary) -> Result<Summary> {
+/// Runs `command`, then asks and resumes for as long as the run waits and the person answers.
+pub(super) fn attend<Args>(
+    place: &Place,
+    command: fn(&Place, Args) -> Result<Summary>,
+    args: Args,
+) -> Result<Summary> {
+    let mut summary = command(place, args)?;
     while is_attended() && is_a_question(&summary) {
         let Some(answer) = ask(place.progress, &summary) else { break };
         summary = runs::resume(

@@ -7,6 +7,7 @@ use crate::journal::{Outcome, Record, Stop};
 use crate::phase::Reply;
 use crate::view::{Listing, Summary};
 use crate::workflow::run;
+use crate::workspace::Repo;
 
 pub(super) fn resume(place: &Place, args: Resume) -> Result<Summary> {
     let Resume { run, answer, skip_refactor, rewrite_tests, apply_review, no_approval, flags } =
@@ -50,7 +51,8 @@ fn find(place: &Place, name: Option<&str>) -> Result<Record> {
     if let Some(name) = name {
         return runs.named(name);
     }
-    let branch = place.repo.current_branch()?.unwrap_or_default();
+    // In a run's worktree, `place.repo` is the checkout that owns the run.
+    let branch = Repo::discover(&place.folder)?.current_branch()?.unwrap_or_default();
     if let Some(record) =
         branch.rsplit_once('/').and_then(|(_, id)| runs.named(id).ok().filter(|it| it.id == id))
     {

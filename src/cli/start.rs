@@ -63,6 +63,6 @@ fn filled(request: &str, example: &str) -> Result<String> {
 }
 
 fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
-    let in_worktree = flags.worktree || flags.run.jobs.is_some();
+    let in_worktree = flags.in_worktree();
     Ok(run::begin(place.launch(flags.run, Reply::default()), job, in_worktree)?.into())
 }

@@ -2,31 +2,25 @@
 
 use super::Place;
 use super::args::{RunFlags, Verify};
-use super::fix::Claim;
 use crate::error::{Cannot, Result};
 use crate::phase::Reply;
 use crate::process;
 use crate::view::{Summary, markdown};
+use crate::workflow::fix::Claim;
 use crate::workflow::{Job, Range, run};
 
 /// The Markdown is written whatever happens, so that a pull request never shows an older verdict.
 pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
     let judged = place.and_then(|place| {
-        let job = Job::Verify {
-            range: Range::resolve(&place.repo, args.range.as_deref())?,
-            require_red: args.require_red || args.bug.is_some(),
-            approved: args.approved,
+        let range = Range::resolve(&place.repo, args.range.as_deref())?;
+        let about = |bug: String| {
+            Claim::about(&place.repo, &bug, &place.folder, args.tracker.as_deref()).map(Box::new)
         };
-        let claim =
-            args.bug.map(|bug| Claim::about(&place, &bug, args.tracker.as_deref())).transpose()?;
-        let ran = run::begin(
-            place.launch(RunFlags { allow: args.allow, ..RunFlags::default() }, Reply::default()),
-            job,
-            true,
-        )?;
-        let summary = Summary::from(ran);
-        claim.map_or(Ok(()), |claim| claim.enter(&summary))?;
-        Ok(summary)
+        let claim = args.bug.map(about).transpose()?;
+        let require_red = args.require_red || claim.is_some();
+        let job = Job::Verify { range, require_red, approved: args.approved, claim };
+        let flags = RunFlags { allow: args.allow, ..RunFlags::default() };
+        Ok(run::begin(place.launch(flags, Reply::default()), job, true)?.into())
     });
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));
     summary.proved.get_or_insert_default();

@@ -62,7 +62,7 @@ pub struct Heading {
 }
 
 /// The batch that a run belongs to, and which of its tasks it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parent {
     pub run: String,
     pub task: usize,
@@ -190,6 +190,15 @@ impl Stop {
 
     pub fn asking(question: impl Into<String>, findings: Vec<Finding>) -> Self {
         Self { question: Some(question.into()), ..Self::new(Outcome::Waiting, findings) }
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.outcome == Outcome::Done && !self.aborted
+    }
+
+    /// Whether it stopped at a step that a person answers, which a host's turn is not.
+    pub fn awaits_a_person(&self) -> bool {
+        !self.ended && self.pause.is_some() && self.next.is_empty()
     }
 
     pub fn or(mut self, command: impl Into<String>, effect: impl Into<String>) -> Self {

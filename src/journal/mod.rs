@@ -162,6 +162,11 @@ impl<'a> Journal<'a> {
         self.append(Entry::Stopped(stop.clone()))
     }
 
+    /// All that has been written so far.
+    pub fn record(&self) -> Result<Record> {
+        Record::read(&self.folder)?.ok_or("it is empty").cannot("read", &self.folder)
+    }
+
     /// All that the run has used, in calls that broke too.
     pub fn spent(&self) -> Usage {
         self.state().spent

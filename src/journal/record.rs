@@ -92,6 +92,21 @@ impl Record {
         })
     }
 
+    /// How a person went on from each pause.
+    pub fn replies(&self) -> impl Iterator<Item = &serde_json::Value> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Stopped(stop) if stop.awaits_a_person() => self.result(stop.pause.as_ref()?),
+            _ => None,
+        })
+    }
+
+    /// What a batch's tasks have used together.
+    pub fn spent_by_tasks(&self) -> Usage {
+        let mut spent = Usage::default();
+        self.tasks().iter().for_each(|task| spent += task.spent());
+        spent
+    }
+
     pub fn spent(&self) -> Usage {
         let mut spent = Usage::default();
         for event in self.events() {
@@ -166,6 +181,10 @@ fn damaged(path: &Path, line: usize, cause: &dyn std::fmt::Display) -> Error {
         .at(path.display().to_string(), u32::try_from(line).ok())
 }
 
+fn serial(id: &str) -> Option<u32> {
+    id.split('-').next()?.parse().ok()
+}
+
 /// The runs of one checkout.
 pub struct Runs {
     folder: PathBuf,
@@ -178,9 +197,9 @@ impl Runs {
 
     /// A folder whose name sorts by age and is unique across clones.
     pub fn new_folder(&self) -> PathBuf {
-        let serial = self.ids().first().and_then(|id| id.split('-').next()?.parse::<u32>().ok());
+        let last = self.ids().first().and_then(|id| serial(id));
         let random: String = (0..6).map(|_| fastrand::digit(16)).collect();
-        self.folder.join(format!("{:04}-{random}", serial.unwrap_or(0).saturating_add(1)))
+        self.folder.join(format!("{:04}-{random}", last.unwrap_or(0).saturating_add(1)))
     }
 
     /// Newest first.
@@ -200,7 +219,6 @@ impl Runs {
     /// The run with this id or serial number.
     pub fn named(&self, name: &str) -> Result<Record> {
         let ids = self.ids();
-        let serial = |id: &str| id.split('-').next()?.parse::<u32>().ok();
         let matches =
             |id: &&String| *id == name || name.parse().ok().is_some_and(|n| serial(id) == Some(n));
         let found = ids.iter().find(matches).map(|id| Record::read(&self.folder.join(id)));

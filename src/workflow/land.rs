@@ -1,11 +1,11 @@
 //! Moving the user's branch, once every gate has passed on what it will hold.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::disk::Lock;
 use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
-use crate::journal::{Event, Outcome, Stop};
+use crate::journal::{Event, Outcome, Stop, Watcher};
 use crate::phase::{Flow, Session, Stage, suite};
 use crate::runner::Selection;
 use crate::workspace::Repo;
@@ -14,7 +14,7 @@ use crate::{gate, process};
 /// Returns the commits as they landed. `name` is unique in the run.
 pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Commit>> {
     let (journal, workspace) = (session.journal, session.workspace);
-    let _turn = take_turn(&workspace.checkout)?;
+    let _turn = take_turn(&workspace.checkout, journal.watcher)?;
     for round in (1..).take_while(|_| !stage.commits.is_empty()) {
         let step = format!("{name}/{round}");
         let tip: Oid = journal.step(&format!("{step}/tip"), || workspace.home_tip())?;
@@ -42,12 +42,16 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
 }
 
 /// Runs of one checkout land one at a time, and none starts while another lands.
-pub(super) fn take_turn(checkout: &Repo) -> Result<Lock> {
+pub(super) fn take_turn(checkout: &Repo, watcher: &dyn Watcher) -> Result<Lock> {
+    let mut remark_at = Some(Instant::now() + Duration::from_secs(3));
     loop {
-        match Lock::take(&checkout.state().join("landing"))? {
-            Some(lock) => return Ok(lock),
-            None => process::sleep(Duration::from_millis(10))?,
+        if let Some(lock) = Lock::take(&checkout.state().join("landing"))? {
+            return Ok(lock);
         }
+        if remark_at.take_if(|at| *at <= Instant::now()).is_some() {
+            watcher.remark("waiting for another run of this checkout to land or start");
+        }
+        process::sleep(Duration::from_millis(10))?;
     }
 }
 

@@ -67,6 +67,9 @@ pub enum Job {
         /// The fingerprints of changes to old tests that a person has accepted.
         #[serde(default)]
         approved: Vec<String>,
+        /// The bug whose evidence this is.
+        #[serde(default)]
+        claim: Option<Box<fix::Claim>>,
     },
 }
 
@@ -131,6 +134,18 @@ impl Job {
         }
     }
 
+    /// The flags that shape the plan, and that `resume` therefore cannot give.
+    fn planned_flags(&self) -> Vec<String> {
+        match self {
+            Self::Tdd { review_tests: true, .. } => vec!["--review-tests".into()],
+            Self::Build { review_criteria: true, .. }
+            | Self::Analyse { review_criteria: true, .. } => vec!["--review-criteria".into()],
+            Self::Batch { batch, .. } => batch.jobs.iter().flat_map(Self::planned_flags).collect(),
+            Self::Fix(request) => request.flags(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The stories that it works on, with their files in the checkout.
     fn stories(&self) -> Vec<(&Task, Option<&String>)> {
         match self {
@@ -157,8 +172,12 @@ impl Job {
             Self::Refactor { request } => refactor::run(session, request)?,
             Self::Cover(request) => cover::run(session, request)?,
             Self::Fix(request) => return fix::run(session, request),
-            Self::Verify { range, require_red, approved } => {
-                return verify::run(session, range, *require_red, approved);
+            Self::Verify { range, require_red, approved, claim } => {
+                let verdict = verify::run(session, range, *require_red, approved);
+                return match claim {
+                    Some(claim) => claim.settle(session, range, verdict),
+                    None => verdict,
+                };
             }
         };
         land::land(session, "land", &proved).map(drop)

@@ -28,7 +28,7 @@ pub struct Start {
 }
 
 impl Start {
-    fn has_input(&self, path: &str) -> bool {
+    pub fn has_input(&self, path: &str) -> bool {
         self.inputs.iter().any(|input| input == path)
     }
 }

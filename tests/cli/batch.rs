@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::build::sheet;
 use crate::projects::{STORY, node};
 use crate::script::{Step, files, idle};
-use crate::world::{BAD_INPUT, DONE, REFUSED, WAITING, World};
+use crate::world::{BAD_INPUT, BROKEN, DONE, REFUSED, WAITING, World};
 
 pub const TWO_AT_ONCE: &[&str] = &["tdd", "one", "two", "--jobs", "2", "--min-helpers", "0"];
 
@@ -61,6 +61,21 @@ fn tasks_run_side_by_side_and_one_that_conflicts_is_redone() {
     assert_eq!(shas.join("\n"), world.git(&format!("rev-list --reverse {}..main", world.base)));
     assert_eq!(world.git("branch --format='%(refname:short)'"), "main");
     world.assert_tidy();
+    let pruned = world.run(&["prune", "--older-than", "0", "--dry-run"]).ends(DONE);
+    assert!(!pruned.text.contains("never landed"), "{}", pruned.text);
+}
+
+#[test]
+fn a_retry_after_one_tasks_fault_approves_nothing_in_another() {
+    let world = world("");
+    let renames = format!("sed -i s/counts/tallies/ {}", node::OLD_TESTS);
+    world.script("test-writer@one", [tests_for("one").runs(&renames)]);
+    world.script("test-writer@two", [idle().runs("exit 1"), tests_for("two")]);
+    world.play(TWO_AT_ONCE).ends(BROKEN);
+    world.run(&["resume"]).ends(WAITING).finds("old-test-changed");
+    assert_eq!(world.landed(), ["test", "feat"]);
+    world.run(&["resume"]).ends(DONE);
+    assert!(world.read(node::OLD_TESTS).contains("tallies"));
 }
 
 #[test]
@@ -107,12 +122,24 @@ fn a_killed_batch_repeats_no_finished_call() {
 }
 
 #[test]
-fn without_jobs_uncommitted_stories_land_in_place_one_by_one() {
+fn without_jobs_uncommitted_stories_take_the_checkout_in_turn_and_share_a_budget() {
     let world = world("");
     world.sh("git rm -q --cached tasks/one.md tasks/two.md && git commit -qm 'chore: forget them'");
-    world.script("implementer@one", [idle().reports(json!({"outcome": "dispute"}))]);
+    let signs = |name| code_for(name).runs(&format!("echo '// {name}' >> {}", node::OLD_SOURCE));
+    let usage = json!({"usage": {"input_tokens": 900, "output_tokens": 100}});
+    world.script("implementer@one", [idle().reports(json!({"outcome": "dispute"})), signs("one")]);
+    world.script("implementer@two", [signs("two").reports(usage)]);
     world.play(&["tdd", "one", "two", "--min-helpers", "0"]).ends(WAITING).finds("disputed");
     assert_eq!(world.calls()[0].folder, world.repo);
+
+    let alone = world.run(&["resume", "2", "--answer", "the tests hold", "--max-tokens", "500"]);
+    let alone = alone.ends(WAITING).finds("over-budget");
+    let run = alone.json["run"].as_str().unwrap();
+    assert_eq!(alone.way_on("abort"), format!("provegreen abort {run}"));
+    // Doing it again would drop the answer.
+    world.run(&["resume", "--max-tokens", "5000"]).ends(REFUSED).finds("landing-failed");
+    assert_eq!(world.calls_of("test-writer").len(), 2);
+
     world.run(&["abort"]).ends(DONE);
     assert_eq!(world.landed(), ["chore", "test", "feat"]);
     assert_eq!(world.git("status --porcelain"), "?? tasks/one.md");
@@ -155,6 +182,11 @@ fn the_host_gets_a_turn_in_each_worktree() {
     }
     let ran = world.run(&["resume"]).ends(WAITING);
     assert_eq!([&ran.json["next"][0]["role"], &ran.json["next"][1]["role"]], ["implementer"; 2]);
+
+    let report = ran.json["next"][0]["output"].as_str().unwrap();
+    std::fs::write(report, r#"{"outcome": "dispute"}"#).unwrap();
+    world.run(&["resume"]).ends(WAITING).finds("disputed");
+    world.run(&["resume", "--answer", "no"]).ends(BAD_INPUT).says("resume RUN --answer");
     world.assert_untouched();
 }
 

@@ -153,10 +153,21 @@ fn a_bug_closed_by_hand_blocks_on_any_machine_until_it_is_verified_or_waived() {
     is_blocked(world.play(&["fix"])).finds("cannot-reproduce");
     world.sh("rm -r .git/provegreen");
     edit(&world, "Cannot reproduce", "Fixed");
+    // Stands for a person who edits the log while `verify` works in its worktree.
+    let edits_the_log = format!(
+        "import fs from 'node:fs';\n\
+         if (process.cwd().includes('worktrees')) fs.appendFileSync({:?}, '\\nMEANWHILE\\n');\n",
+        world.repo.join("fix-log.md")
+    );
+    world.write(&files([(node::OLD_TESTS, &edits_the_log)]));
     world.commit(&test("half", 8, 4).into_iter().chain(code("half", "n / 2")).collect());
     is_blocked(world.play(&["fix"])).says("B-1 was open").says("B-2 was open");
 
-    world.run(&["verify", &format!("{}..HEAD", world.base), "--bug", "B-2"]).ends(DONE);
+    let asked = world.run(&["verify", &format!("{}..HEAD", world.base), "--bug", "B-2"]);
+    let accepting = shlex::split(&asked.ends(WAITING).way_on("--allow")).unwrap();
+    world.sh("rm fix-log.md");
+    world.run(&accepting[1..].iter().map(String::as_str).collect::<Vec<_>>()).ends(DONE);
+    assert!(world.read("fix-log.md").contains("MEANWHILE"));
     assert_eq!(is_blocked(world.run(&["resume"])).codes("findings"), ["no-evidence"]);
     is_ready(world.run(&["resume", "--answer", "waive B-1: the feature is gone"]));
     assert!(world.read("final-test-report.md").contains("the feature is gone"));
@@ -170,9 +181,14 @@ fn failures_in_the_regression_are_filed_and_one_fix_closes_both() {
         "test/more.test.js".into(),
         failing["test/double.test.js"].replace("3), 6", "5), 10"),
     );
+    failing.extend(files([("provegreen.toml", "fix.on_ready = 'touch ../deployed'")]));
     let world = world_with(&[], failing);
     world.script("fixer", [writes(&code("double", "n * 2"))]);
-    let ran = is_ready(world.play(&["fix", "--worktree"])).notes("bug-filed");
+    world.write(&files([("src/unjudged.js", "")]));
+    world.play(&["fix", "--jobs", "2"]).ends(BAD_INPUT).says("src/unjudged.js").says("on_ready");
+    world.sh("test ! -e ../deployed && rm src/unjudged.js");
+    let ran = is_ready(world.play(&["fix", "--jobs", "2"])).notes("bug-filed");
+    assert!(world.outside.join("deployed").exists());
     assert_eq!(
         (ran.json["rounds"].as_u64(), world.roles_called()),
         (Some(2), vec!["triager".into(), "fixer".into()])
@@ -180,6 +196,18 @@ fn failures_in_the_regression_are_filed_and_one_fix_closes_both() {
     assert!(world.read("BUGS.md").contains("found in round 1"));
     assert_eq!(status(&world, "BUG-002"), "Verified (round 2)");
     world.assert_tidy();
+}
+
+#[test]
+fn a_fixed_bug_whose_test_fails_once_in_the_regression_is_reopened() {
+    let world = world_with(&[HALF], files([("provegreen.toml", "fix.rounds = 1")]));
+    let fails_once = "import fs from 'node:fs';\n\
+        const isDue = fs.readFileSync('BUGS.md', 'utf8').includes('Fixed');\n\
+        const fails = isDue && fs.mkdirSync('../raced', { recursive: true });\n";
+    let racy = swap(&test("half", 8, 4)["test/half.test.js"], ", 4)", ", fails ? 0 : 4)");
+    let racy = idle().and("test/half.test.js", &(fails_once.to_owned() + &racy));
+    is_blocked(world.script("reproducer@B-2", [racy]).play(&["fix"]));
+    assert_eq!(status(&world, "B-2"), "Fixing (verification failed)");
 }
 
 #[test]

@@ -225,8 +225,11 @@ fn assert_only_the_story_is_left(world: &World) {
 }
 
 #[test]
-fn an_abort_in_a_hosts_turn_keeps_its_edits() {
+fn a_hosts_turn_takes_no_new_flags_from_the_start_command_and_an_abort_keeps_its_edits() {
     let world = hosted_to_green();
+    for flag in ["--review-tests", "--allow=test", "--exam=never"] {
+        world.run(&["tdd", "slug", "--agent", "host", flag]).ends(BAD_INPUT).says("began without");
+    }
     world.write(&files([(SOURCE, "// half\n"), ("local/scratch", "x")]));
     let in_words = Ran::from(world.provegreen(&["abort"]).output().unwrap());
     in_words.ends(DONE).says("local/").says("git restore --source");

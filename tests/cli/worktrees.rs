@@ -75,6 +75,10 @@ fn a_host_can_resume_from_inside_the_worktree() {
     let mut world = node::project().failing().world();
     let ran = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);
     world.assert_untouched();
+    world.git("switch -qc feature");
+    let other = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);
+    assert_ne!(other.json["run"], ran.json["run"], "it would land on main");
+    world.git("switch -q main");
     let worktree = ran.json["next"][0]["root"].as_str().unwrap().into();
     let checkout = std::mem::replace(&mut world.repo, worktree);
     world.write(&files([(SOURCE, GREEN)]));

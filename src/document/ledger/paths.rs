@@ -63,12 +63,15 @@ impl Paths {
         })
     }
 
+    /// The files that the loop writes.
+    pub fn written(&self) -> [&String; 6] {
+        let Self { tracker, fix_log, rounds, product_issues, report, post_mortem, .. } = self;
+        [tracker, fix_log, rounds, product_issues, report, post_mortem]
+    }
+
     /// People may leave any of these uncommitted, and no role may change them.
     pub fn all(&self) -> Vec<String> {
-        let Self { tracker, fix_log, rounds, product_issues, report, post_mortem, product, specs } =
-            self;
-        let written = [tracker, fix_log, rounds, product_issues, report, post_mortem];
-        written.into_iter().chain(product).chain(specs).cloned().collect()
+        self.written().into_iter().chain(&self.product).chain(&self.specs).cloned().collect()
     }
 }
 

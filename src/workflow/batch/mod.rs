@@ -5,6 +5,7 @@ mod order;
 mod schedule;
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
@@ -15,9 +16,9 @@ pub use order::Shard;
 use super::run::{self, Launch, Member, Ran};
 use super::{Job, build};
 use crate::domain::{Code, Finding, Usage};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::journal::{Journal, Outcome, Parent, Record, Stop};
-use crate::phase::{Options, Settings};
+use crate::phase::{Options, Reply, Settings};
 use crate::workspace::Start;
 use crate::{process, text};
 use schedule::{Schedule, State};
@@ -40,7 +41,7 @@ impl Batch {
                 "give each once, under a name of its own",
             ));
         }
-        let ties: Vec<_> = jobs.iter().map(schedule::ties_of).collect();
+        let ties = schedule::ties_among(&jobs);
         let own = shard.map(|shard| shard.pick(&ties));
         let ordered = order::sequence(&ties)?.into_iter().filter_map(|place| jobs.get(place));
         let jobs = ordered.filter(|job| own.as_ref().is_none_or(|own| own.contains(&job.title())));
@@ -48,8 +49,10 @@ impl Batch {
     }
 }
 
-struct Crew<'a> {
+/// What the threads of a batch share.
+struct Dispatcher<'a> {
     launch: &'a Launch<'a>,
+    reply: Reply,
     settings: &'a Settings,
     start: &'a Start,
     run: &'a str,
@@ -63,27 +66,24 @@ pub(super) fn work(
     batch: &Batch,
     settings: &Settings,
 ) -> Result<Stop> {
-    let record =
-        Record::read(&journal.folder)?.ok_or("it is empty").cannot("read", &journal.folder)?;
-    let earlier = record.tasks();
+    let record = journal.record()?;
     // A question counts as answered only if the batch lived to show it.
     let has_asked = record
         .stop()
         .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
     // The checkout has room for one.
     let at_once = settings.options.jobs.filter(|_| start.in_worktree).map_or(1, usize::from);
-    let mut schedule = Schedule::new(batch, at_once, &earlier, has_asked);
-    if launch.reply.answer.is_some() && schedule.questions().count() > 1 {
-        let hint = format!(
-            "answer each by its run: `provegreen resume RUN --answer TEXT` for {}",
-            text::list(schedule.questions())
-        );
-        return Err(Error::bad_input("several tasks are waiting", hint));
+    let mut schedule = Schedule::new(batch, at_once, &record.tasks(), has_asked);
+    if launch.reply.answer.is_some() {
+        check_answer_has_one_taker(&schedule.paused_runs(), has_asked)?;
     }
+    // After a refusal or a fault, a bare `resume` is a retry, and approves nothing in other tasks.
+    let is_a_reply = launch.reply.answer.is_some()
+        || record.stop().is_some_and(|stop| stop.outcome == Outcome::Waiting);
+    let reply = Reply { deliberate: launch.reply.deliberate && is_a_reply, ..launch.reply.clone() };
     journal.opened(settings)?;
-    let mut spent = Usage::default();
-    earlier.iter().for_each(|record| spent += record.spent());
-    let crew = Crew { launch, settings, start, run: &journal.id, purse: Mutex::new(spent) };
+    let purse = Mutex::new(record.spent_by_tasks());
+    let dispatcher = Dispatcher { launch, reply, settings, start, run: &journal.id, purse };
 
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
@@ -91,8 +91,13 @@ pub(super) fn work(
             while let Some((place, job, record)) =
                 process::check_interrupt().ok().and_then(|()| schedule.take_next())
             {
-                let (sender, crew) = (sender.clone(), &crew);
-                scope.spawn(move || drop(sender.send((place, crew.run_task(place, job, record)))));
+                let (sender, dispatcher) = (sender.clone(), &dispatcher);
+                let task = AssertUnwindSafe(move || dispatcher.run_task(place, job, record));
+                // A thread that ended without a word would be waited for for ever.
+                let crashed = |_| Err(Error::broken("its thread crashed", "`provegreen resume`"));
+                scope.spawn(move || {
+                    drop(sender.send((place, catch_unwind(task).unwrap_or_else(crashed))));
+                });
             }
             let Some((place, result)) = schedule.is_busy().then(|| receiver.recv().ok()).flatten()
             else {
@@ -104,14 +109,26 @@ pub(super) fn work(
     Ok(conclude(&schedule))
 }
 
-impl Crew<'_> {
+fn check_answer_has_one_taker(paused: &[&String], has_asked: bool) -> Result<()> {
+    let message = match paused {
+        [] => return Ok(()),
+        [_] if has_asked => return Ok(()),
+        [_] => "the batch did not stop at this question, so it cannot pass the answer on",
+        _ => "several tasks are waiting",
+    };
+    let runs = text::list(paused);
+    let hint = format!("answer each by its run: `provegreen resume RUN --answer TEXT` for {runs}");
+    Err(Error::bad_input(message, hint))
+}
+
+impl Dispatcher<'_> {
     fn run_task(&self, place: usize, job: Job, mut record: Option<Record>) -> Result<Ran> {
         let watcher = self.launch.watcher.beside(&job.title());
         let launch = |options: &Options| Launch {
             repo: self.launch.repo,
             watcher: watcher.as_ref(),
             options: options.clone(),
-            reply: self.launch.reply.clone(),
+            reply: self.reply.clone(),
             purse: Some(&self.purse),
         };
         let member =
@@ -132,6 +149,10 @@ impl Crew<'_> {
             {
                 return Ok(ran);
             }
+            if holds_a_persons_work(&ran.record) {
+                watcher.remark("it is not done again, which would drop your answers or amendments");
+                return Ok(ran);
+            }
             redos += 1;
             watcher.remark(
                 "it conflicts with what has landed meanwhile, and is done again on the new base",
@@ -139,6 +160,11 @@ impl Crew<'_> {
             run::abort(&launch(&self.launch.options), &ran.record)?;
         }
     }
+}
+
+fn holds_a_persons_work(record: &Record) -> bool {
+    let mut replies = record.replies().filter_map(|reply| Reply::deserialize(reply).ok());
+    replies.any(|reply| reply.amended.is_some() || reply.objection().is_some())
 }
 
 /// The batch ends as its worst task does.
@@ -152,7 +178,7 @@ fn conclude(schedule: &Schedule) -> Stop {
     ];
     let (mut all, mut outcomes, mut questions) =
         (Stop::new(Outcome::Done, Vec::new()), Vec::new(), Vec::new());
-    for task in &schedule.tasks {
+    for (place, task) in schedule.tasks.iter().enumerate() {
         let name = text::head(&task.ties.name, 60);
         let named = |finding: &Finding| Finding {
             message: format!("{name}: {}", finding.message),
@@ -168,13 +194,11 @@ fn conclude(schedule: &Schedule) -> Stop {
                     .extend(stop.question.iter().map(|question| format!("{name}: {question}")));
             }
             State::Pending | State::Running => {
-                let blockers = schedule.blockers_of(task).map(|other| &other.ties.name);
+                let blockers =
+                    schedule.blockers_of(place).into_iter().map(|other| &other.ties.name);
                 let why = Some(text::list(blockers)).filter(|names| !names.is_empty());
                 all.findings.extend(why.map(|names| {
-                    named(&Finding::new(
-                        Code::Blocked,
-                        format!("not begun, as it is blocked by {names}"),
-                    ))
+                    named(&Finding::new(Code::Blocked, format!("it is blocked by {names}")))
                 }));
             }
         }

@@ -19,15 +19,25 @@ pub struct Ties {
 }
 
 impl Ties {
+    /// Both have been through [`resolve`].
     pub fn depends_on(&self, other: &Self) -> bool {
-        let means = |wanted: &String| {
-            let wanted = crate::paths::file_name(wanted).trim_end_matches(".md").to_lowercase();
-            let name = other.name.to_lowercase();
-            name == wanted
-                || name.starts_with(&format!("{wanted}-"))
-                || other.alias.as_ref().is_some_and(|it| it.to_lowercase() == wanted)
+        self.blocked_by.contains(&other.name)
+    }
+
+    /// The others that `wanted` means: by name or id or, if there is none, by the start of a name.
+    fn means<'t>(&self, wanted: &str, tasks: &'t [Self]) -> Vec<&'t Self> {
+        let wanted = crate::paths::file_name(wanted).trim_end_matches(".md").to_lowercase();
+        let is_it = |task: &&Self| {
+            task.alias.iter().chain([&task.name]).any(|name| name.to_lowercase() == wanted)
         };
-        self.name != other.name && self.blocked_by.iter().any(means)
+        let starts_so = |task: &&Self| task.name.to_lowercase().starts_with(&format!("{wanted}-"));
+        let mut meant: Vec<_> = tasks.iter().filter(is_it).collect();
+        // To `auth-ui`, `auth` is never its sibling `auth-api`.
+        if meant.is_empty() && !starts_so(&self) {
+            meant.extend(tasks.iter().filter(starts_so));
+        }
+        meant.retain(|task| task.name != self.name);
+        meant
     }
 
     /// `slug.py` may be `src/blog/slug.py`.
@@ -39,13 +49,24 @@ impl Ties {
     }
 }
 
+/// The tasks, each blocked by the full names of the others that its story means.
+pub fn resolve(tasks: &[Ties]) -> Vec<Ties> {
+    let resolved = |task: &Ties| {
+        let blockers = task.blocked_by.iter().flat_map(|wanted| task.means(wanted, tasks));
+        Ties { blocked_by: blockers.map(|it| it.name.clone()).collect(), ..task.clone() }
+    };
+    tasks.iter().map(resolved).collect()
+}
+
 /// The paths that a text names. Documents are left out: tasks cite them more than they change them.
 pub fn files_named_in(text: &str) -> BTreeSet<String> {
     const DATA: &[&str] =
         &["cfg", "css", "csv", "html", "ini", "json", "sql", "toml", "yaml", "yml"];
     let words = text
         .split(|c: char| !(c.is_alphanumeric() || "_-./:".contains(c)))
-        .filter(|word| !word.contains("://"));
+        .filter(|word| !word.contains("://"))
+        // Chinese puts no space between a path and the words around it.
+        .flat_map(|word| word.split(|c: char| !c.is_ascii()).chain([word]));
     let paths = words
         .filter_map(|word| word.split(':').next())
         .map(|word| word.trim_end_matches('.').trim_start_matches("./"));
@@ -142,6 +163,8 @@ mod tests {
     fn paths_are_told_from_prose_and_links() {
         let text = "In `src/a.py:12` and b.ts, e.g. with Node.js 20.1; see docs/x.md, https://x.org/y.js and/or 1/2.5.";
         assert_eq!(files_named_in(text), ["b.ts".to_owned(), "src/a.py".to_owned()].into());
+        assert_eq!(Vec::from_iter(files_named_in("修改src/a.py中的函数")), ["src/a.py"]);
+        assert_eq!(Vec::from_iter(files_named_in("see src/用户.py")), ["src/用户.py"]);
     }
 
     #[test]
@@ -151,8 +174,16 @@ mod tests {
             task("story-10", "", &[]),
             task("story-1-slug", "", &["elsewhere"]),
         ];
-        assert_eq!(sequence(&tasks).unwrap(), [1, 2, 0]);
-        assert!(sequence(&[task("a", "", &["b"]), task("b", "", &["a"])]).is_err());
+        assert_eq!(sequence(&resolve(&tasks)).unwrap(), [1, 2, 0]);
+        assert!(sequence(&resolve(&[task("a", "", &["b"]), task("b", "", &["a"])])).is_err());
+    }
+
+    #[test]
+    fn a_name_means_its_own_story_before_those_that_start_with_it() {
+        let blocked_by_auth = ["login", "auth-api", "auth-ui"].map(|it| task(it, "", &["auth"]));
+        let tasks = [&blocked_by_auth[..], &[task("auth", "", &[])]].concat();
+        assert_eq!(sequence(&resolve(&tasks)).unwrap(), [3, 0, 1, 2]);
+        assert_eq!(sequence(&resolve(&blocked_by_auth[1..])).unwrap(), [0, 1]);
     }
 
     #[test]

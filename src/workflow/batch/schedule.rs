@@ -1,6 +1,6 @@
 //! Where each task of a batch stands, and which may start next.
 
-use super::order::{Ties, files_named_in};
+use super::order::{self, Ties, files_named_in};
 use super::{Batch, analysed};
 use crate::error::Result;
 use crate::journal::{Outcome, Record, Stop};
@@ -28,7 +28,11 @@ pub(super) struct Schedule {
     at_once: usize,
 }
 
-pub(super) fn ties_of(job: &Job) -> Ties {
+pub(super) fn ties_among(jobs: &[Job]) -> Vec<Ties> {
+    order::resolve(&jobs.iter().map(ties_of).collect::<Vec<_>>())
+}
+
+fn ties_of(job: &Job) -> Ties {
     let mut ties = Ties { name: job.title(), ..Ties::default() };
     match job {
         Job::Tdd { task, .. } => {
@@ -58,6 +62,10 @@ impl Slot {
         matches!(self.state, State::Running) || self.is_hosts_turn()
     }
 
+    fn is_waiting(&self) -> bool {
+        matches!(&self.state, State::Stopped(stop) if stop.outcome == Outcome::Waiting)
+    }
+
     fn needs_analysis(&self) -> bool {
         matches!(self.job, Job::Analyse { .. })
     }
@@ -66,10 +74,8 @@ impl Slot {
     fn catch_up(&mut self, record: &Record, may_answer: bool) {
         self.record = Some(record.clone()).filter(|record| !record.has_ended());
         match record.stop() {
-            Some(stop) if stop.outcome == Outcome::Done && !stop.aborted => self.complete(record),
-            Some(stop)
-                if !stop.ended && stop.pause.is_some() && stop.next.is_empty() && !may_answer =>
-            {
+            Some(stop) if stop.has_succeeded() => self.complete(record),
+            Some(stop) if stop.awaits_a_person() && !may_answer => {
                 self.state = State::Stopped(Box::new(stop.clone()));
             }
             _ => self.state = State::Pending,
@@ -87,13 +93,9 @@ impl Slot {
 impl Schedule {
     /// `earlier` holds the batch's runs so far, oldest first.
     pub fn new(batch: &Batch, at_once: usize, earlier: &[Record], may_answer: bool) -> Self {
-        let slot = |job: &Job| Slot {
-            job: job.clone(),
-            ties: ties_of(job),
-            state: State::Pending,
-            record: None,
-        };
-        let mut tasks: Vec<_> = batch.jobs.iter().map(slot).collect();
+        let slot = |(job, ties)| Slot { job, ties, state: State::Pending, record: None };
+        let mut tasks: Vec<_> =
+            batch.jobs.iter().cloned().zip(ties_among(&batch.jobs)).map(slot).collect();
         for record in earlier {
             let slot = record.heading.parent.as_ref().and_then(|parent| tasks.get_mut(parent.task));
             slot.into_iter().for_each(|slot| slot.catch_up(record, may_answer));
@@ -101,26 +103,20 @@ impl Schedule {
         Self { tasks, at_once }
     }
 
-    /// The runs that are about to be answered.
-    pub fn questions(&self) -> impl Iterator<Item = &String> {
-        let records = self
-            .tasks
-            .iter()
-            .filter(|it| matches!(it.state, State::Pending))
-            .filter_map(|it| it.record.as_ref());
-        records
-            .filter(|record| record.stop().is_some_and(|stop| stop.pause.is_some()))
-            .map(|record| &record.id)
+    /// The runs that an answer could be meant for.
+    pub fn paused_runs(&self) -> Vec<&String> {
+        let records = self.tasks.iter().filter_map(|task| task.record.as_ref());
+        let paused = records.filter(|record| record.stop().is_some_and(Stop::awaits_a_person));
+        paused.map(|record| &record.id).collect()
     }
 
     pub fn is_busy(&self) -> bool {
         self.tasks.iter().any(|task| matches!(task.state, State::Running))
     }
 
-    pub fn blockers_of<'s>(&'s self, task: &'s Slot) -> impl Iterator<Item = &'s Slot> {
-        self.tasks.iter().filter(|other| {
-            task.ties.depends_on(&other.ties) && !matches!(other.state, State::Landed)
-        })
+    /// The tasks that keep the one at `place` from starting.
+    pub fn blockers_of(&self, place: usize) -> Vec<&Slot> {
+        self.in_the_way(place, &self.will_run()).collect()
     }
 
     /// Marks the next task that may start as running. One that holds a work tree goes first.
@@ -136,30 +132,45 @@ impl Schedule {
         let pending = || {
             self.tasks.iter().enumerate().filter(|(_, task)| matches!(task.state, State::Pending))
         };
-        let (place, _) = pending()
-            .find(|(_, task)| is_holding(task))
-            .or_else(|| pending().find(|(place, task)| self.may_start(*place, task)))?;
+        let will_run = self.will_run();
+        let (place, _) = pending().find(|(_, task)| is_holding(task)).or_else(|| {
+            pending().find(|(place, _)| self.in_the_way(*place, &will_run).next().is_none())
+        })?;
         let task = self.tasks.get_mut(place)?;
         task.state = State::Running;
         Some((place, task.job.clone(), task.record.take()))
     }
 
-    fn may_start(&self, place: usize, task: &Slot) -> bool {
-        let is_in_the_way = |(other_place, other): (usize, &Slot)| {
-            let comes_first = other_place < place && self.will_run(other);
-            comes_first && other.needs_analysis()
-                || (comes_first || other.is_active()) && other.ties.shares_a_file_with(&task.ties)
-        };
-        task.needs_analysis()
-            || self.blockers_of(task).next().is_none()
-                && !self.tasks.iter().enumerate().any(is_in_the_way)
+    fn in_the_way<'s>(&'s self, place: usize, will_run: &[bool]) -> impl Iterator<Item = &'s Slot> {
+        let task = self.tasks.get(place).filter(|task| !task.needs_analysis());
+        let others = self.tasks.iter().zip(will_run).enumerate();
+        others.filter_map(move |(other_place, (other, will_run))| {
+            let (ties, comes_first) = (&task?.ties, other_place < place && *will_run);
+            let blocks = ties.depends_on(&other.ties) && !matches!(other.state, State::Landed);
+            let may_name_any_file = comes_first && other.needs_analysis() && !other.is_waiting();
+            let has_the_file =
+                (comes_first || other.is_active()) && other.ties.shares_a_file_with(ties);
+            (blocks || may_name_any_file || has_the_file).then_some(other)
+        })
     }
 
-    /// Whether it is under way or still can be. One that has failed holds up only those that it blocks.
-    fn will_run(&self, task: &Slot) -> bool {
-        task.is_active()
-            || matches!(task.state, State::Pending)
-                && self.blockers_of(task).all(|other| self.will_run(other))
+    /// For each task, whether it is under way, waits for a person, or still can start. One that
+    /// has failed holds up only those that it blocks.
+    fn will_run(&self) -> Vec<bool> {
+        let mut given_up = Vec::<&Ties>::new();
+        let mut will_run = Vec::new();
+        // Each task comes after its blockers, so one pass settles all.
+        for task in &self.tasks {
+            let runs = match task.state {
+                State::Pending => !given_up.iter().any(|other| task.ties.depends_on(other)),
+                _ => task.is_active() || task.is_waiting(),
+            };
+            if !runs && !matches!(task.state, State::Landed) {
+                given_up.push(&task.ties);
+            }
+            will_run.push(runs);
+        }
+        will_run
     }
 
     pub fn finish(&mut self, place: usize, result: Result<Ran>) {
@@ -169,5 +180,43 @@ impl Schedule {
             Ok(ran) => task.state = State::Stopped(Box::new(ran.stop)),
             Err(error) => task.state = State::Stopped(Box::new(error.into())),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Task;
+
+    fn story(id: &str, text: &str, blocked_by: &[&str]) -> Job {
+        let blocked_by = blocked_by.iter().map(|name| (*name).to_owned()).collect();
+        let task = Task { id: id.into(), text: text.into(), blocked_by, ..Task::default() };
+        Job::Tdd { task, story: None, review_tests: false }
+    }
+
+    /// The places of the tasks that start once the first has stopped in this way.
+    fn started_after(outcome: Outcome, jobs: &[Job]) -> Vec<usize> {
+        let mut schedule = Schedule::new(&Batch { jobs: jobs.to_vec() }, 9, &[], false);
+        schedule.tasks[0].state = State::Stopped(Box::new(Stop::new(outcome, Vec::new())));
+        std::iter::from_fn(|| Some(schedule.take_next()?.0)).collect()
+    }
+
+    #[test]
+    fn a_task_that_waits_keeps_its_files_and_one_that_failed_does_not() {
+        let jobs = [
+            story("first", "a.js", &[]),
+            story("same-file", "a.js", &[]),
+            story("blocked", "b.js", &["first"]),
+            story("after-the-blocked", "b.js", &[]),
+            story("free", "c.js", &[]),
+        ];
+        assert_eq!(started_after(Outcome::Waiting, &jobs), [4]);
+        assert_eq!(started_after(Outcome::Refused, &jobs), [1, 3, 4]);
+    }
+
+    #[test]
+    fn an_analysis_that_waits_holds_up_no_other_request() {
+        let analysis = Job::Analyse { request: "parse dates".into(), review_criteria: false };
+        assert_eq!(started_after(Outcome::Waiting, &[analysis, story("other", "", &[])]), [1]);
     }
 }

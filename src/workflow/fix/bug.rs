@@ -3,7 +3,7 @@
 use super::desk::Desk;
 use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
 use super::round::Campaign;
-use super::{delivery, release};
+use super::{answers, delivery};
 use crate::document::ledger::{self, Triage};
 use crate::domain::{Bug, Code, Finding, Oid, State};
 use crate::error::Result;
@@ -196,7 +196,7 @@ impl<'a> Campaign<'a> {
             let reply = self.desk.pause(stop)?;
             let now = self.desk.ledger.tracker.bug(&bug.id).cloned();
             let now = now.filter(|now| !now.state.is_settled() && now.state != State::KnownDebt);
-            match now.filter(|_| !reply.answer.as_deref().is_some_and(release::is_refusal)) {
+            match now.filter(|_| !reply.answer.as_deref().is_some_and(answers::is_refusal)) {
                 Some(now)
                     if needs_answer && reply.answer.is_none() && now.state == State::NeedsHuman => {
                 }

@@ -187,9 +187,7 @@ fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) 
     if session.repo().changed_paths(&tree, &proved.tree)?.iter().all(|path| own.contains(path)) {
         return Ok(true);
     }
-    let mut files: Vec<_> =
-        proved.proof.targets.iter().filter_map(|target| target.file.clone()).collect();
-    files.dedup();
+    let files = proved.proof.target_files();
     let stage = Stage { commit: last.sha.clone(), ..proved.clone() };
     let run = session.test(&format!("{name}/alone"), &stage, &tree, Selection::Files(&files))?.run;
     Ok(gate::targets::pass(&proved.proof.targets, &run, &[]).passes())

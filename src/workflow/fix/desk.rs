@@ -210,8 +210,18 @@ impl<'a> Desk<'a> {
 
     /// Prints a line, unless this is a replay.
     pub fn remark(&mut self, text: &str) -> Result<()> {
+        let step = self.step("remark");
+        self.remark_as(&step, text)
+    }
+
+    /// A remark on the last step. It takes no number, so it leaves the names of later steps alone.
+    pub fn add_remark(&self, text: &str) -> Result<()> {
+        self.remark_as(&format!("{}-remark-after", self.steps), text)
+    }
+
+    fn remark_as(&self, step: &str, text: &str) -> Result<()> {
         let journal = self.session.journal;
-        journal.step(&self.step("remark"), || {
+        journal.step(step, || {
             journal.watcher.remark(text);
             Ok(())
         })
@@ -253,6 +263,6 @@ fn ledger_at(session: &Session, request: &Request, reading: &Reading) -> Result<
     Ledger::read(paths, &reading.config, |path| Ok(files.get(path).cloned()))
 }
 
-pub fn today() -> String {
+pub(super) fn today() -> String {
     Timestamp::now().strftime("%F").to_string()
 }

@@ -1,18 +1,24 @@
 //! `fix`: rounds of fixing and regression, until nothing blocks a release or a person is needed.
 
+mod answers;
 mod bug;
+mod claim;
 mod delivery;
 mod desk;
+mod on_ready;
+mod project;
 mod regression;
 mod release;
 mod roles;
 mod round;
 mod triage;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use desk::today;
-pub(super) use release::hand_over;
+pub use claim::Claim;
+pub(super) use on_ready::hand_over;
+pub use project::{Project, find_bug};
 pub use round::planned;
 
 use crate::config::MinorPolicy;
@@ -35,6 +41,15 @@ pub struct Request {
 }
 
 impl Request {
+    /// As they would be given on the command line.
+    pub(super) fn flags(&self) -> Vec<String> {
+        let switches = [("--pr", self.pull_requests), ("--keep-going", self.keep_going)];
+        let given = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into());
+        let p2 = self.p2.and_then(|policy| policy.to_possible_value());
+        let p2 = p2.map(|policy| format!("--p2 {}", policy.get_name()));
+        given.chain(p2).chain([format!("--tracker {}", self.paths.tracker)]).collect()
+    }
+
     pub(super) fn roles(&self) -> &'static [Role] {
         if self.init {
             &[]

@@ -19,12 +19,22 @@ pub(super) struct Regression {
 
 impl Regression {
     /// Runs all tests. A new failure gets a second whole run, so that a flaky test is not filed.
+    /// A bug's own test has to pass in both: a fix that makes a race rarer is no fix.
     pub fn run(desk: &mut Desk) -> Result<Self> {
         let mut run = desk.run_suite()?;
         if run.failed().any(|test| !desk.ledger.explains(&test.id.0)) {
             let again = desk.run_suite()?;
-            for test in run.tests.iter_mut().filter(|test| test.failure().is_some()) {
-                if let Some(passed) = again.passed().find(|it| it.id == test.id) {
+            for test in &mut run.tests {
+                let is_evidence = || desk.ledger.proved_by(&test.id.0).is_some();
+                if test.failure().is_none() {
+                    if let Some(failed) =
+                        again.failed().find(|it| it.id == test.id && is_evidence())
+                    {
+                        *test = failed.clone();
+                    }
+                } else if let Some(passed) =
+                    again.passed().find(|it| it.id == test.id && !is_evidence())
+                {
                     desk.note(gate::regression::flaky(test))?;
                     *test = passed.clone();
                 }

@@ -1,24 +1,21 @@
 //! The end of a round: the verdict, the report, and what a person is asked if it is not `ready`.
 
+use super::answers::{is_refusal, names, waived};
 use super::desk::Desk;
+use super::on_ready::READY;
 use super::regression::Regression;
 use super::round::Campaign;
-use crate::config::Config;
+use crate::document::Language;
 use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings};
-use crate::document::{Language, mentions};
+use crate::document::tracker::Stamp;
 use crate::domain::{
-    Bug, Code, Criterion, Finding, Oid, Release, Report, State, Status, SuiteRun, Task,
+    Bug, Code, Criterion, Finding, Release, Report, State, Status, SuiteRun, Task,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gate::{self, Target};
-use crate::journal::{Journal, Stop};
+use crate::journal::Stop;
 use crate::phase::{Flow, Reply};
-use crate::process::Process;
 use crate::text;
-use crate::workspace::Workspace;
-
-/// The step that holds the commit which is ready for release.
-const READY: &str = "ready";
 
 impl Campaign<'_> {
     /// Ends a round after which another follows.
@@ -164,8 +161,12 @@ impl Campaign<'_> {
         self.standing.release = Release::Blocked;
         self.publish()?;
         let answer = reply.answer.unwrap_or_default();
-        if answer.trim_start().to_lowercase().starts_with("waive") {
-            self.waive(blockers, &answer)?;
+        let blocking = blockers.iter().filter_map(|blocker| match blocker {
+            Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
+            _ => None,
+        });
+        if let Some(ids) = waived(&answer, blocking) {
+            self.waive(ids, &answer)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let names_any =
                 self.desk.ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
@@ -182,30 +183,22 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    fn waive(&mut self, blockers: &[Blocker], answer: &str) -> Flow<()> {
-        let unproved = blockers.iter().filter_map(|blocker| match blocker {
-            Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
-            _ => None,
-        });
-        let whom = answer
-            .trim_start()
-            .get("waive".len()..)
-            .and_then(|rest| rest.split([':', '：']).next());
-        let ids = picked(whom.unwrap_or_default(), unproved);
-        self.desk.write("waive evidence", |ledger, stamp| {
+    /// A bug that is still open cannot be waived.
+    fn waive(&mut self, mut ids: Vec<String>, answer: &str) -> Flow<()> {
+        ids.retain(|id| !self.desk.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
+        if ids.is_empty() {
+            let why = "nothing was waived: write `waive BUG: WHY`, for a bug that is closed";
+            self.desk.add_remark(why)?;
+        }
+        self.desk.write("waive evidence", |ledger, Stamp { round, date }| {
             for id in ids {
-                let bug = ledger.tracker.bug(&id);
-                let unknown = || Entry {
-                    bug: id.clone(),
-                    round: stamp.round,
-                    date: stamp.date.clone(),
-                    ..Entry::default()
+                let entry = match ledger.tracker.bug(&id) {
+                    Some(bug) => Entry::about(bug, *round, date),
+                    None => {
+                        Entry { bug: id, round: *round, date: date.clone(), ..Entry::default() }
+                    }
                 };
-                if !bug.is_some_and(Bug::blocks_release) {
-                    let entry =
-                        bug.map_or_else(unknown, |bug| Entry::about(bug, stamp.round, &stamp.date));
-                    ledger.log(&Entry { waiver: answer.to_owned(), ..entry });
-                }
+                ledger.log(&Entry { waiver: answer.to_owned(), ..entry });
             }
             Ok(())
         })
@@ -250,51 +243,4 @@ fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
     let (_, proofs) =
         gate::criteria::covered(&criteria, &tests, &cases, &[], run, &Report::default());
     Ok(proofs.into_iter().filter(|proof| proof.tests.is_empty()).map(|proof| proof.id).collect())
-}
-
-/// Runs `fix.on_ready` in the checkout, once that is the user's again.
-pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> Result<()> {
-    let (Some(command), Some(ready)) = (&config.fix.on_ready, journal.result::<Oid>(READY)?) else {
-        return Ok(());
-    };
-    journal.step("on-ready", || {
-        if workspace.home_tip()? != ready {
-            let message = format!(
-                "`{}` has moved since {} was found ready",
-                workspace.start.branch,
-                ready.short()
-            );
-            return Err(Error::bad_input(
-                message,
-                "`provegreen abort`, then `provegreen fix` judges it as it is now",
-            ));
-        }
-        journal.watcher.remark(&format!("the release is ready: running `{command}`"));
-        let log = journal.folder.join("on-ready.log");
-        let process =
-            Process::shell(command, &workspace.checkout.root).env("PROVEGREEN_COMMIT", &ready.0);
-        let exit = process.outside_the_sandbox().run(&log, config.budget.agent_timeout)?;
-        let message = format!("`{command}` {exit}: {}", text::tail_of_file(&log, 1500));
-        exit.success().then_some(()).ok_or_else(|| {
-            Error::broken(message, "mend that, then `provegreen resume` runs it again")
-        })
-    })
-}
-
-pub(super) fn is_refusal(answer: &str) -> bool {
-    is_one_of(answer, &["skip", "no", "n", "none", "later", "跳过", "不", "否"])
-}
-
-/// Those of `ids` that the answer names, or all if it says so.
-pub(super) fn picked(answer: &str, ids: impl Iterator<Item = String>) -> Vec<String> {
-    let is_all = is_one_of(answer, &["all", "yes", "y", "fix", "fix all", "fix-all", "全部", "是"]);
-    ids.filter(|id| is_all || names(answer, id)).collect()
-}
-
-fn names(answer: &str, id: &str) -> bool {
-    mentions(&answer.to_uppercase(), &id.to_uppercase())
-}
-
-fn is_one_of(answer: &str, words: &[&str]) -> bool {
-    words.contains(&answer.trim().trim_end_matches(['.', '!', '。']).to_lowercase().as_str())
 }

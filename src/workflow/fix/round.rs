@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::desk::Desk;
 use super::regression::Regression;
-use super::{Request, delivery, release, triage};
+use super::{Request, answers, delivery, triage};
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
 use crate::domain::{Bug, Code, Finding, Priority, Release, Standing, State};
@@ -127,8 +127,7 @@ impl<'a> Campaign<'a> {
     fn work_through(&mut self, like: impl Fn(&Bug) -> bool) -> Flow<()> {
         loop {
             self.triage_new_bugs()?;
-            let waiting: Vec<_> =
-                self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect();
+            let waiting = self.in_pull_requests();
             let is_free = |bug: &Bug| !waiting.contains(&bug.id) || self.wanted.contains(&bug.id);
             let due = self
                 .desk
@@ -182,8 +181,7 @@ impl<'a> Campaign<'a> {
             }
             MinorPolicy::Ask | MinorPolicy::Skip => Vec::new(),
         };
-        let waiting: Vec<_> =
-            self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect();
+        let waiting = self.in_pull_requests();
         self.wanted.extend(chosen.into_iter().filter(|id| !waiting.contains(id)));
         let wanted = self.wanted.clone();
         self.work_through(|bug| bug.is_serious() || wanted.contains(&bug.id))?;
@@ -227,13 +225,17 @@ impl<'a> Campaign<'a> {
         loop {
             let reply = self.desk.pause(stop.clone())?;
             let ids = minor.iter().map(|bug| bug.id.clone());
-            match reply.answer.as_deref().map(|answer| (answer, release::picked(answer, ids))) {
-                Some((answer, _)) if release::is_refusal(answer) => return Ok(Vec::new()),
+            match reply.answer.as_deref().map(|answer| (answer, answers::picked(answer, ids))) {
+                Some((answer, _)) if answers::is_refusal(answer) => return Ok(Vec::new()),
                 Some((_, picked)) if !picked.is_empty() => return Ok(picked),
                 None if reply.deliberate => return Ok(Vec::new()),
                 _ => {}
             }
         }
+    }
+
+    fn in_pull_requests(&self) -> Vec<String> {
+        self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect()
     }
 
     fn is_due(&self, bug: &Bug) -> bool {

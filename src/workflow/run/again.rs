@@ -3,8 +3,9 @@
 use super::{Launch, abort, has_called, read};
 use crate::error::{Error, Result};
 use crate::journal::{Record, Runs};
+use crate::phase::{Options, Settings};
 use crate::workflow::{Job, Plan, green};
-use crate::workspace;
+use crate::workspace::{self, Repo};
 
 /// The run to resume. One that it would be pointless to resume is given up instead.
 pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
@@ -16,6 +17,9 @@ pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Rec
             continue;
         }
         let holds_checkout = repo.current_branch()? == Some(workspace::branch_of(&record.id));
+        if plan.start.in_worktree && lands_elsewhere(repo, &record, &plan)? {
+            continue;
+        }
         if !holds_checkout && is_superseded(launch, &record, &plan, job)? {
             abort(launch, &record)?;
             let id = &record.id;
@@ -25,6 +29,8 @@ pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Rec
         if !holds_checkout && repo.holder()?.is_none() {
             check_same_stories(job, &plan.job, &record.id)?;
         }
+        check_no_new_flags(job, &plan.job, &record.id)?;
+        check_no_new_leave(&launch.options, &record)?;
         return Ok(Some(record));
     }
     Ok(None)
@@ -35,6 +41,14 @@ fn is_of(record: &Record, job: &Job) -> bool {
     heading.command == job.command()
         && heading.title == job.title()
         && heading.is_batch == job.is_batch()
+}
+
+/// Whether the checkout has gone on to a branch that is neither the run's home nor its work.
+fn lands_elsewhere(repo: &Repo, record: &Record, plan: &Plan) -> Result<bool> {
+    let tasks = record.tasks();
+    let mut own = tasks.iter().chain([record]).map(|it| workspace::branch_of(&it.id));
+    let (home, current) = (&plan.start.branch, repo.current_branch()?.unwrap_or_default());
+    Ok(!home.is_empty() && *home != current && !own.any(|branch| branch == current))
 }
 
 /// Nothing is lost by starting afresh before any agent was called, and the project may have been
@@ -52,5 +66,35 @@ fn check_same_stories(job: &Job, earlier: &Job, run: &str) -> Result<()> {
     Err(Error::bad_input(
         format!("the story has changed since the unfinished run {run} began"),
         "`provegreen abort` lets this command start afresh; `provegreen resume` keeps the old story",
+    ))
+}
+
+/// The plan is fixed when a run begins, so resuming would drop such a flag without a word.
+fn check_no_new_flags(job: &Job, earlier: &Job, run: &str) -> Result<()> {
+    let earlier = earlier.planned_flags();
+    let Some(flag) = job.planned_flags().into_iter().find(|it| !earlier.contains(it)) else {
+        return Ok(());
+    };
+    Err(Error::bad_input(
+        format!("the unfinished run {run} began without `{flag}`"),
+        "`provegreen abort` lets this command start afresh; `provegreen resume` goes on without it",
+    ))
+}
+
+/// A host's model may run the start command unasked, so that must not settle a person's question.
+fn check_no_new_leave(now: &Options, record: &Record) -> Result<()> {
+    let earlier = read::<Settings>(record.settings(), record)?.options;
+    let flag = if now.agent.as_deref() != Some("host") {
+        return Ok(());
+    } else if now.allow.iter().any(|name| !earlier.allow.contains(name)) {
+        "--allow"
+    } else if now.exam.is_some() && now.exam != earlier.exam {
+        "--exam"
+    } else {
+        return Ok(());
+    };
+    Err(Error::bad_input(
+        format!("the unfinished run {} began without this `{flag}`", record.id),
+        format!("that is a person's decision: they can give `{flag}` to `provegreen resume`"),
     ))
 }

@@ -59,7 +59,7 @@ pub(super) fn start(
     in_worktree: bool,
     member: Option<&Member>,
 ) -> Result<Ran> {
-    let turn = land::take_turn(launch.repo)?;
+    let turn = land::take_turn(launch.repo, launch.watcher)?;
     let (repo, runs) = (launch.repo, Runs::under(&launch.repo.state()));
     // While a run holds the checkout, neither its branch nor its files are the user's.
     if !in_worktree || repo.holder()?.is_some() && !job.roles().is_empty() {
@@ -86,7 +86,7 @@ pub(super) fn start(
 
 pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
     if let Some(stop) = record.stop().filter(|stop| stop.ended) {
-        if stop.outcome == Outcome::Done && !stop.aborted {
+        if stop.has_succeeded() {
             return Ok(Ran { record: record.clone(), stop: stop.clone() });
         }
         return Err(Error::bad_input(
@@ -104,7 +104,11 @@ pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
     let config = if is_in_custody { earlier.config } else { config_for(&repo, &plan.job)? };
     let settings = Settings { options: launch.options.clone().over(earlier.options), config };
     let crew = Crew::engage(&plan.job, &settings, &repo)?;
-    let launch = Launch { repo: &repo, ..launch };
+    // A task that is resumed alone still spends its batch's budget.
+    let parent = record.heading.parent.as_ref().filter(|_| launch.purse.is_none());
+    let batch = parent.map(|parent| Runs::under(&repo.state()).named(&parent.run)).transpose()?;
+    let purse = batch.map(|batch| Mutex::new(batch.spent_by_tasks()));
+    let launch = Launch { repo: &repo, purse: launch.purse.or(purse.as_ref()), ..launch };
     let stop = work(&launch, &journal, &plan, &settings, crew)?;
     finish(&launch, &journal, stop)
 }
@@ -126,7 +130,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     if plan.start.in_worktree && !record.heading.is_batch
         || repo.current_branch()? == Some(workspace::branch_of(&record.id))
     {
-        leave(&Workspace::enter(&repo, &plan.start, &journal.id, &journal.folder)?, &journal)?;
+        leave(&enter(&repo, &plan.start, &journal)?, &journal)?;
     } else {
         repo.release_from(&record.id)?;
     }
@@ -155,9 +159,7 @@ fn work(
         return batch::work(launch, journal, &plan.start, batch, settings);
     }
     process::adopt_strays_of(&journal.id);
-    let turn = land::take_turn(launch.repo)?;
-    let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
-    drop(turn);
+    let workspace = enter(launch.repo, &plan.start, journal)?;
     launch.watcher.remark(&announcement(&journal.id, &workspace));
     let _confinement = sandbox.map(|it| phase::confine_to(it, &workspace.repo)).transpose()?;
 
@@ -203,17 +205,19 @@ fn announcement(run: &str, Workspace { repo, start, .. }: &Workspace) -> String 
     }
 }
 
+/// Runs look for their worktrees one at a time, as each look locks those that it passes.
+fn enter(checkout: &Repo, start: &Start, journal: &Journal) -> Result<Workspace> {
+    let _turn = land::take_turn(checkout, journal.watcher)?;
+    Workspace::enter(checkout, start, &journal.id, &journal.folder)
+}
+
 fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
-    let has_landed = Record::read(&journal.folder)?
-        .is_some_and(|record| record.events().any(|event| matches!(event, Event::Landed { .. })));
-    let rescue = workspace.leave(has_landed)?;
+    let rescue = workspace.leave(journal.record()?.landed.is_some())?;
     phase::tell_moves(journal, workspace, rescue)
 }
 
 fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
-    let record =
-        || Record::read(&journal.folder)?.ok_or("it is empty").cannot("read", &journal.folder);
-    let so_far = record()?;
+    let so_far = journal.record()?;
     stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&so_far);
     // `verify` has no work to keep on a branch, even when it can be resumed.
     let plan: Plan = read(&so_far.heading.plan, &so_far)?;
@@ -226,10 +230,22 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     if !stop.ended {
         stop = stop.or("provegreen abort", "give the run up; its work stays in git");
     }
+    if so_far.heading.parent.is_some() {
+        name_the_run(&mut stop, &journal.id);
+    }
     if let Err(error) = journal.stopped(&stop) {
         stop.findings.push(error.into());
     }
-    Ok(Ran { record: record()?, stop })
+    Ok(Ran { record: journal.record()?, stop })
+}
+
+/// Without its id, a task's ways on would act on the whole batch.
+fn name_the_run(stop: &mut Stop, run: &str) {
+    for (command, _) in &mut stop.ways_on {
+        for verb in ["provegreen resume", "provegreen abort"] {
+            *command = command.replace(verb, &format!("{verb} {run}"));
+        }
+    }
 }
 
 fn has_called(record: &Record) -> bool {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::has_called;
 use crate::disk;
 use crate::error::Result;
-use crate::journal::{Event, Outcome, Record, Runs, Stop, Watcher};
+use crate::journal::{Event, Record, Runs, Stop, Watcher};
 use crate::workflow::land;
 use crate::workspace::Repo;
 
@@ -33,7 +33,7 @@ pub struct Leftover {
 
 impl Pruning {
     pub fn apply(&self, repo: &Repo, watcher: &dyn Watcher) -> Result<Vec<Leftover>> {
-        let _turn = land::take_turn(repo)?;
+        let _turn = land::take_turn(repo, watcher)?;
         let mut leftovers = Vec::new();
         // Worktrees first: the runs' refs may be all that shows their commits to be no one's own.
         for worktree in repo.idle_worktrees()?.iter().filter(|it| self.is_old(it.last_used)) {
@@ -64,11 +64,13 @@ impl Pruning {
             return Ok(None);
         }
         let (mut locks, mut in_use, mut unlanded) = (Vec::new(), false, None);
-        for member in &family {
+        for (place, member) in family.iter().enumerate() {
             let lock = member.lock()?;
             in_use |= lock.is_none() || repo.is_held_by(&member.id)?;
             locks.push(lock);
-            unlanded = unlanded.or(unlanded_work(repo, member)?);
+            let mut later = family.iter().skip(place + 1);
+            let was_redone = later.any(|it| it.heading.parent == member.heading.parent);
+            unlanded = unlanded.or(unlanded_work(repo, member, was_redone)?);
         }
         let what = format!("{} {}", record.heading.command, record.heading.title);
         let leftover = self.decide(record.id.clone(), what, unlanded, in_use);
@@ -95,16 +97,16 @@ impl Pruning {
     }
 }
 
-/// The refused attempts of a run that landed do not count: better work took their place.
-fn unlanded_work(repo: &Repo, record: &Record) -> Result<Option<&'static str>> {
-    let is_done = |it: &Stop| it.ended && it.outcome == Outcome::Done && !it.aborted;
+/// The refused attempts of a run that landed do not count, nor does a task that was done again:
+/// better work took their place.
+fn unlanded_work(repo: &Repo, record: &Record, was_redone: bool) -> Result<Option<&'static str>> {
     if repo.has_rescued(&record.id, &record.folder)? {
         return Ok(Some("it saved files or commits that were in its way"));
     }
     if !record.has_ended() && record.heading.command != "verify" {
         return Ok(Some("it can be resumed"));
     }
-    if !record.stop().is_some_and(is_done) && has_called(record) {
+    if !record.stop().is_some_and(Stop::has_succeeded) && !was_redone && has_called(record) {
         return Ok(Some("it ended with work that never landed"));
     }
     for event in record.events() {
