@@ -26,6 +26,12 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     draft.persist(path).map(drop).cannot("write", path)
 }
 
+/// For a file that no resumed run reads, and that is not worth a wait for the disk.
+pub fn jot(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    make_folder(path.parent().unwrap_or(path))?;
+    remove(path).and_then(|()| fs::write(path, bytes).cannot("write", path))
+}
+
 /// As [`write`], for a file of the user's, which keeps its permissions.
 pub fn rewrite(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let usual = || std::os::unix::fs::PermissionsExt::from_mode(0o644);

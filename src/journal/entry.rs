@@ -38,6 +38,16 @@ pub enum Entry {
 }
 
 impl Entry {
+    /// Whether no replay could make up for its loss in a power cut. Other lines reach the disk with
+    /// the next such one.
+    pub fn is_irreplaceable(&self) -> bool {
+        let is_dear = |event: &Event| {
+            use Event::{Called, Calling, Landed, Spent};
+            matches!(event, Calling { .. } | Spent { .. } | Called { .. } | Landed { .. })
+        };
+        matches!(self, Self::Started(_) | Self::Stopped(_)) || self.events().iter().any(is_dear)
+    }
+
     pub fn events(&self) -> &[Event] {
         match self {
             Self::Finished { events, .. } => events,

@@ -167,6 +167,11 @@ impl<'a> Journal<'a> {
         Record::read(&self.folder)?.ok_or("it is empty").cannot("read", &self.folder)
     }
 
+    /// Waits until every line is on the disk: before an effect that a replay must know of.
+    pub fn sync(&self) -> Result<()> {
+        self.state().file.sync_data().cannot("write to", &self.folder)
+    }
+
     /// All that the run has used, in calls that broke too.
     pub fn spent(&self) -> Usage {
         self.state().spent
@@ -203,11 +208,10 @@ impl<'a> Journal<'a> {
         let line = Line { at: Timestamp::now(), entry };
         let text = process::redact(&serde_json::to_string(&line).cannot("write", &path)?) + "\n";
         let mut state = self.state();
-        // No replay reads an intent, so the next line's sync is soon enough for it.
-        let is_intent = matches!(line.entry, Entry::Began(_));
+        let must_last = line.entry.is_irreplaceable();
         let written = state.file.write_all(text.as_bytes());
         let written =
-            written.and_then(|()| if is_intent { Ok(()) } else { state.file.sync_data() });
+            written.and_then(|()| if must_last { state.file.sync_data() } else { Ok(()) });
         if written.is_err() {
             // Half a line in the middle would spoil every later one.
             let _ = state.file.set_len(state.length);

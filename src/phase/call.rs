@@ -241,7 +241,7 @@ impl Session<'_> {
             let is_own = |path: &str| handover.own_file.as_deref() == Some(path);
             let without = if place == 0 { from.clone() } else { repo.graft(&rest, from, is_own)? };
             let patch = handover.record.join(recorded::PATCH);
-            disk::write(&patch, repo.patch(&without, &rest)?)?;
+            disk::jot(&patch, repo.patch(&without, &rest)?)?;
             process::redact_file(&patch)?;
             rest = without;
         }

@@ -56,8 +56,8 @@ impl Session<'_> {
         for (text, handed, name) in
             [(&prompt, &files.prompt, recorded::PROMPT), (&input, &files.input, recorded::INPUT)]
         {
-            disk::write(handed, text)?;
-            disk::write(&record.join(name), text)?;
+            disk::jot(handed, text)?;
+            disk::jot(&record.join(name), text)?;
         }
         let (own_file, began) = (brief.own_file().map(str::to_owned), Timestamp::now());
         Ok(Handover {

@@ -1,6 +1,8 @@
 //! Ends everything that a child started, even when this process is killed first.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
+use std::os::unix::fs::DirEntryExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,7 +25,7 @@ static SERIAL: AtomicU64 = AtomicU64::new(0);
 pub fn adopt_strays_of(run: &str) {
     mark_children_for(run.to_owned());
     let prefix = format!("{MARK}={run}/");
-    insist(|signal| signal_all(&living(&prefix, None), signal));
+    insist(|signal| signal_all(&living(&prefix, None, &HashSet::new()), signal));
 }
 
 pub(super) fn current_run() -> String {
@@ -37,6 +39,8 @@ pub(super) fn mark_children_for(run: String) {
 /// One child and its descendants.
 pub(super) struct Family {
     mark: String,
+    /// What ran before the child did, and need not be looked into.
+    elders: HashSet<Listed>,
     group: Option<Pid>,
     watchdog: Option<Child>,
 }
@@ -47,7 +51,8 @@ impl Family {
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let value = format!("{run}/{}/{serial}/", std::process::id());
         command.env(MARK, &value);
-        Self { mark: format!("{MARK}={value}"), group: None, watchdog: None }
+        let (mark, elders) = (format!("{MARK}={value}"), processes().collect());
+        Self { mark, elders, group: None, watchdog: None }
     }
 
     /// Starts a shell that kills the child's group when its stdin closes: that is, when we die.
@@ -70,7 +75,7 @@ impl Family {
             if let Some(signal) = signal.filter(|_| running) {
                 let _ = kill_process(Pid::from_child(child), signal);
             }
-            let found = signal_all(&living(&self.mark, self.group), signal);
+            let found = signal_all(&living(&self.mark, self.group, &self.elders), signal);
             if let (Some(group), Some(signal)) = (self.group, signal) {
                 let _ = kill_process_group(group, signal);
             }
@@ -102,10 +107,19 @@ fn signal_all(pids: &[Pid], signal: Option<Signal>) -> bool {
     !pids.is_empty()
 }
 
-/// Processes that carry `mark` or belong to `group`. Empty where there is no `/proc`.
-fn living(mark: &str, group: Option<Pid>) -> Vec<Pid> {
+/// A process and the inode of its folder in `/proc`, which tells it from a later one of that id.
+type Listed = (Pid, u64);
+
+/// Empty where there is no `/proc`.
+fn processes() -> impl Iterator<Item = Listed> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    entries
+        .filter_map(|it| Some((Pid::from_raw(it.file_name().to_str()?.parse().ok()?)?, it.ino())))
+}
+
+/// Processes that carry `mark` or belong to `group`.
+fn living(mark: &str, group: Option<Pid>, elders: &HashSet<Listed>) -> Vec<Pid> {
+    let pids = processes().filter(|it| !elders.contains(it)).map(|(pid, _)| pid);
     pids.filter(|pid| belongs(*pid, mark, group) == Some(true)).collect()
 }
 

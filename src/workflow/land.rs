@@ -27,6 +27,7 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
             }
         };
         let has_landed = journal.step_with_events::<_, Error>(&step, || {
+            journal.sync()?;
             let has_landed =
                 workspace.land(&tip, commits.last().map_or(&tip, |commit| &commit.sha))?;
             let landed =

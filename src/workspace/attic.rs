@@ -61,6 +61,7 @@ impl Workspace {
             let place = self.repo.top.join(path);
             let is_free = !exists(&place) && !place.ancestors().any(Path::is_file);
             if is_free && exists(&shelved) {
+                self.look_away();
                 disk::move_to(&shelved, &place)?;
             }
         }
@@ -81,9 +82,9 @@ impl Repo {
     pub(super) fn obstacles(&self, differences: &[Difference]) -> Vec<String> {
         let place = |difference: &Difference| self.top.join(OsStr::from_bytes(&difference.path));
         let (added, tracked): (Vec<_>, Vec<_>) =
-            differences.iter().partition(|it| it.before.is_empty());
+            differences.iter().partition(|it| it.before.is_none());
         let tracked: BTreeSet<_> = tracked.into_iter().map(place).collect();
-        let added = added.into_iter().filter(|it| it.after.submodule_commit().is_none());
+        let added = added.into_iter().filter(|it| it.submodule_commit().is_none());
         let found = added.flat_map(|it| self.files_in_the_way_of(&place(it)));
         let untracked: BTreeSet<_> = found.filter(|path| !tracked.contains(path)).collect();
         let from_top = untracked.iter().filter_map(|path| path.strip_prefix(&self.top).ok());

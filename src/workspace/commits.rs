@@ -4,7 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Workspace;
+use super::guard::hooks_in;
+use super::{Workspace, locked};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
@@ -32,6 +33,14 @@ impl Workspace {
             .env("GIT_EDITOR", ":"))
     }
 
+    /// Newer versions of git also take hooks from their settings.
+    fn has_hooks(&self) -> Result<bool> {
+        let known = locked(&self.settings).clone();
+        let settings = known.map_or_else(|| self.guarded_settings(), Ok)?;
+        Ok(hooks_in(&self.hooks()?).next().is_some()
+            || settings.lines().any(|line| line.starts_with("hook.")))
+    }
+
     pub fn has_pre_commit_hook(&self) -> Result<bool> {
         let hook = self.hooks()?.join("pre-commit").metadata();
         Ok(hook.is_ok_and(|hook| hook.permissions().mode() & 0o111 != 0))
@@ -53,19 +62,17 @@ impl Workspace {
         timeout: Duration,
     ) -> Result<Oid> {
         let file = self.repo.state().join("message");
-        disk::write(&file, message)?;
-        // `--no-verify` below spares the pre-commit hook a second run, and would skip this one too.
-        let check =
-            self.porcelain(&["hook", "run", "--ignore-missing", "commit-msg", "--"])?.arg(&file);
-        succeed("the commit-msg hook", check, log, timeout)?;
-        let commit = self.porcelain(&[
-            "commit",
-            "--quiet",
-            "--no-verify",
-            "--cleanup=whitespace",
-            "--file",
-        ])?;
-        succeed("`git commit`", commit.arg(&file), log, timeout)?;
+        disk::jot(&file, message)?;
+        let commit = ["commit", "--quiet", "--no-verify", "--cleanup=whitespace", "--file"];
+        let commit = self.porcelain(&commit)?.arg(&file);
+        if self.has_hooks()? {
+            // `--no-verify` spares the pre-commit hook a second run, and would skip this one too.
+            let check = self.porcelain(&["hook", "run", "--ignore-missing", "commit-msg", "--"])?;
+            succeed("the commit-msg hook", check.arg(&file), log, timeout)?;
+            succeed("`git commit`", commit, log, timeout)?;
+        } else {
+            self.with_eyes_closed(|| succeed("`git commit`", commit, log, timeout))?;
+        }
         let made = self.repo.tip(&self.branch)?.filter(|made| made != parent);
         let is_as_judged = |made: &Oid| -> Result<bool> {
             let nth_parent = |number| self.repo.id_of(&format!("{made}^{number}"));
@@ -86,7 +93,10 @@ impl Workspace {
     }
 
     pub fn subject_of(&self, commit: &Oid) -> Result<String> {
-        self.repo.git.call(&["log", "-1", "--no-show-signature", "--format=%s", &commit.0]).text()
+        let object = self.repo.git.contents(commit)?;
+        let object = String::from_utf8_lossy(&object);
+        let lines = object.split("\n\n").nth(1).unwrap_or_default().lines();
+        Ok(lines.map(str::trim_end).collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -7,12 +7,13 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::git::joined;
+use super::glance::Glance;
 use super::snapshot::{Index, copy_index};
 use super::{Repo, Rescue, Workspace, branch_of, watch, worktree};
 use crate::config;
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
-use crate::error::{Error, Result};
+use crate::error::{Cannot, Error, Result};
 
 /// Where a run began, and where it is to land.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,10 +46,12 @@ pub(super) struct Found {
 impl Repo {
     /// The files as a tree, uncommitted ones included. Changes nothing.
     pub fn survey(&self) -> Result<Oid> {
-        let scratch = self.scratch()?;
+        let folder = self.state().join("scratch");
+        disk::make_folder(&folder)?;
+        let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
         let index = Index::at(self, &scratch.path().join("index"))?;
         index.copy_users()?;
-        index.snapshot(&BTreeSet::new())
+        Ok(index.glance(&BTreeSet::new())?.tree)
     }
 
     /// The run whose files are in this work tree now.
@@ -141,9 +144,10 @@ impl Workspace {
             attic: record.join("set-aside"),
             accounted: Mutex::default(),
             foreign: Mutex::default(),
+            last_kept: Mutex::default(),
             notes: Mutex::default(),
-            glance: Mutex::default(),
             hooks_folder: Default::default(),
+            settings: Mutex::default(),
             repo,
             found,
             _lock: lock,
@@ -156,14 +160,14 @@ impl Workspace {
     fn take_over(&self) -> Result<()> {
         watch::abandon_turn(&self.repo)?;
         let mut tip = self.repo.tip(&self.branch)?.unwrap_or_else(|| self.start.head.clone());
-        let now = self.peek()?;
+        let now = self.glance()?.tree;
         if self.repo.is_on_branch_of(&self.run)? && now != self.repo.tree_of(&tip)? {
             tip = self.wrap("amendment", &now, &[tip])?;
         } else if now != self.repo.tree_of(&self.found.head)? {
             self.keep("found", &now, std::slice::from_ref(&self.found.head))?;
         }
         self.keep("start", &self.start.tree, std::slice::from_ref(&self.start.head))?;
-        self.repo.set_ref(&format!("refs/heads/{}", self.branch), &tip)?;
+        self.repo.set_branch(&self.branch, &tip)?;
         self.account_for(&now)?;
         disk::write_json(&self.repo.custody_file(), &self.found)?;
         self.point_head_at(&self.branch)
@@ -181,11 +185,11 @@ impl Workspace {
             self.index.publish()?;
             self.repo.git.call(&["update-ref", "--no-deref", "HEAD", &tip.0]).anonymous().run()?;
         } else {
-            let untracked = self.index.status(&self.found.ignored)?.untracked;
+            let untracked = self.glance()?.untracked;
             let litter: Vec<_> = untracked.difference(&self.found.ignored).cloned().collect();
             self.set_aside("untracked files that came during the run were set aside", &litter)?;
             if home.is_none() {
-                self.repo.set_ref(&format!("refs/heads/{}", self.start.branch), &tip)?;
+                self.repo.set_branch(&self.start.branch, &tip)?;
             }
             self.restore_index(&tip, landed)?;
             self.point_head_at(&self.start.branch)?;
@@ -226,10 +230,9 @@ impl Workspace {
 /// Notes the state of a work tree that the run does not hold yet.
 fn look_around(repo: &Repo, index: &Index, start: &Start, run: &str) -> Result<Found> {
     index.copy_users()?;
-    let status = index.status(&BTreeSet::new())?;
-    let tree = index.record(&status.changed)?;
+    let Glance { tree, left_out: ignored, .. } = index.glance(&BTreeSet::new())?;
     let head = repo.tip(&start.branch)?.unwrap_or_else(|| start.head.clone());
-    Ok(Found { run: run.to_owned(), head, tree, ignored: status.left_out })
+    Ok(Found { run: run.to_owned(), head, tree, ignored })
 }
 
 /// The same for the user's checkout, which has to be fit for taking.

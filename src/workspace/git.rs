@@ -9,8 +9,9 @@ use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::dialogue::Dialogue;
 use super::locked;
-use super::objects::Objects;
+use super::objects::Remembered;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::without_git_variables;
@@ -30,14 +31,14 @@ const SETTINGS: &[&str] = &[
     "submodule.recurse=false",
 ];
 
-const MOST_REMEMBERED_BYTES: usize = 16 << 20;
+type Words = &'static [&'static str];
 
 #[derive(Clone)]
 pub(super) struct Git {
     folder: PathBuf,
     index: Option<PathBuf>,
-    objects: Arc<Mutex<Option<Objects>>>,
-    answers: Arc<Mutex<HashMap<String, Arc<[u8]>>>>,
+    dialogues: Arc<Mutex<HashMap<Words, Dialogue>>>,
+    pub trees: Arc<Mutex<Remembered>>,
 }
 
 pub(super) struct Call {
@@ -48,40 +49,34 @@ pub(super) struct Call {
 
 impl Git {
     pub fn in_folder(folder: &Path) -> Self {
-        let (index, objects, answers) = Default::default();
-        Self { folder: folder.to_owned(), index, objects, answers }
+        let (index, dialogues, trees) = Default::default();
+        Self { folder: folder.to_owned(), index, dialogues, trees }
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
         Self { index: Some(index.to_owned()), ..self.clone() }
     }
 
-    pub fn objects<T>(&self, ask: impl FnOnce(&mut Objects) -> io::Result<T>) -> Result<T> {
-        let mut running = locked(&self.objects);
-        let start = || Objects::start(&mut self.call(&["cat-file", "--batch-command"]).command);
-        // After a fault it is dropped, so that no later question gets this one's answer.
-        let answer = running
-            .take()
-            .map_or_else(start, Ok)
-            .and_then(|mut objects| ask(&mut objects).inspect(|_| *running = Some(objects)));
-        answer.map_err(|cause| {
-            let hint = "see what `git fsck` says, then `provegreen resume`";
-            Error::broken(format!("`git cat-file` failed: {cause}"), hint)
-        })
-    }
-
-    /// For a question about objects that are named by id, whose answer cannot change.
-    pub fn ask_once(&self, args: &[&str]) -> Result<Arc<[u8]>> {
-        let (mut answers, question) = (locked(&self.answers), args.join(" "));
-        if let Some(answer) = answers.get(&question) {
-            return Ok(Arc::clone(answer));
+    /// Asks the git that runs with `args`, which is started the first time.
+    pub fn talk<T>(
+        &self,
+        args: Words,
+        ask: impl FnOnce(&mut Dialogue) -> io::Result<T>,
+    ) -> Result<T> {
+        let mut dialogues = locked(&self.dialogues);
+        let start = || Dialogue::start(&mut self.call(args).command).map_err(cannot_start);
+        let mut dialogue = dialogues.remove(args).map_or_else(start, Ok)?;
+        match ask(&mut dialogue) {
+            Ok(answer) => {
+                dialogues.insert(args, dialogue);
+                Ok(answer)
+            }
+            // It is ended, so that no later question gets this one's answer.
+            Err(cause) => Err(failed(
+                args.first().unwrap_or(&""),
+                &dialogue.last_words().unwrap_or_else(|| cause.to_string()),
+            )),
         }
-        if answers.values().map(|answer| answer.len()).sum::<usize>() > MOST_REMEMBERED_BYTES {
-            answers.clear();
-        }
-        let answer = Arc::from(self.call(args).bytes()?);
-        answers.insert(question, Arc::clone(&answer));
-        Ok(answer)
     }
 
     pub fn call(&self, args: &[&str]) -> Call {
@@ -132,12 +127,6 @@ impl Call {
     }
 
     fn output(&mut self) -> Result<Output> {
-        let cannot_start = |cause| {
-            Error::broken(
-                format!("cannot run git: {cause}"),
-                "install git 2.36 or later, and put it on PATH",
-            )
-        };
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().map_err(cannot_start)?;
         let (stdin, input) = (child.stdin.take(), &self.input);
@@ -154,11 +143,7 @@ impl Call {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = text::tail(String::from_utf8_lossy(&output.stderr).trim(), 1500);
-        Err(Error::broken(
-            format!("`git {}` failed: {said}", self.name),
-            "mend that, then `provegreen resume`",
-        ))
+        Err(failed(&self.name, &String::from_utf8_lossy(&output.stderr)))
     }
 
     pub fn run(self) -> Result<()> {
@@ -178,6 +163,16 @@ impl Call {
         let output = self.output()?;
         Ok(output.status.success().then(|| line(&output.stdout)))
     }
+}
+
+fn cannot_start(cause: io::Error) -> Error {
+    let hint = "install git 2.36 or later, and put it on PATH";
+    Error::broken(format!("cannot run git: {cause}"), hint)
+}
+
+fn failed(command: &str, said: &str) -> Error {
+    let message = format!("`git {command}` failed: {}", text::tail(said.trim(), 1500));
+    Error::broken(message, "mend that, then `provegreen resume`")
 }
 
 fn line(bytes: &[u8]) -> String {

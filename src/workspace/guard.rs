@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
+use super::{Workspace, locked};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
@@ -30,18 +30,24 @@ pub(super) struct Guarded {
 }
 
 impl Workspace {
-    pub(super) fn guard_git(&self) -> Result<Guarded> {
+    /// `beside` is from a turn that is open in another work tree, and may have changed what all share.
+    pub(super) fn guard_git(&self, beside: Option<Guarded>) -> Result<Guarded> {
         // This entry in HEAD's log is where the search for a visit to the user's branch ends.
         self.point_head_at(&self.branch)?;
         let hooks_folder = self.hooks_folder()?;
-        Ok(Guarded {
-            files: self.guarded_files(&hooks_folder),
-            hooks_folder,
-            settings: self.guarded_settings()?,
-            config: Saved::read(&self.repo.common_dir.join("config")),
-            home: self.repo.tip(&self.start.branch)?,
-            tip: self.repo.tip(&self.branch)?,
-        })
+        let mut files = self.guarded_files(&hooks_folder);
+        let (settings, config) = match beside {
+            Some(beside) => {
+                if beside.hooks_folder == hooks_folder {
+                    files = beside.files;
+                }
+                (beside.settings, beside.config)
+            }
+            None => (self.guarded_settings()?, Saved::read(&self.repo.common_dir.join("config"))),
+        };
+        *locked(&self.settings) = Some(settings.clone());
+        let (home, tip) = (self.repo.tip(&self.start.branch)?, self.repo.tip(&self.branch)?);
+        Ok(Guarded { hooks_folder, files, settings, config, home, tip })
     }
 
     /// Puts back what has changed, and says what that was.
@@ -53,13 +59,11 @@ impl Workspace {
     }
 
     fn guarded_files(&self, hooks: &Path) -> BTreeMap<PathBuf, Saved> {
-        let paths = fs::read_dir(hooks).into_iter().flatten().flatten().map(|entry| entry.path());
-        let hooks = paths.filter(|path| path.extension() != Some(OsStr::new("sample")));
-        let paths = hooks.chain([self.repo.common_dir.join("info/attributes")]);
+        let paths = hooks_in(hooks).chain([self.repo.common_dir.join("info/attributes")]);
         paths.filter_map(|path| Some((path.clone(), Saved::read(&path)?))).collect()
     }
 
-    fn guarded_settings(&self) -> Result<String> {
+    pub(super) fn guarded_settings(&self) -> Result<String> {
         let asked = self.repo.git.call_as_configured(&["config", "--get-regexp", GUARDED_SETTINGS]);
         Ok(asked.answer()?.unwrap_or_default())
     }
@@ -86,7 +90,7 @@ impl Workspace {
         to_restore.into_iter().map(restore).collect()
     }
 
-    /// A person may commit to their branch from another work tree. That is left alone.
+    /// A person, or another run, may move the branch from another work tree. That is left alone.
     fn restore_home(&self, before: &Guarded, blames_visits: bool) -> Result<Option<String>> {
         let home = &self.start.branch;
         let (Some(old), Some(now)) = (&before.home, self.repo.tip(home)?) else {
@@ -96,24 +100,52 @@ impl Workspace {
             Some(tip) => Ok(self.repo.contains(&now, tip)? && !self.repo.contains(old, tip)?),
             None => Ok(false),
         };
-        if *old == now || !(blames_visits && self.visited_home()? || took_the_runs_commits()?) {
+        if *old == now || !(blames_visits && self.moved_home(&now)? || took_the_runs_commits()?) {
             return Ok(None);
         }
+        let mut moves = self.reflog(&format!("refs/heads/{home}"))?.into_iter();
+        let is_landing = |why: &str| why.starts_with(super::landing::REASON);
+        if moves.find(|(to, why)| to == old || is_landing(why)).is_some_and(|(to, _)| to != *old) {
+            let log = format!("`git log {}..{home}`", old.short());
+            return Ok(Some(format!(
+                "commits were made on `{home}`, and stay beside another run's: see {log}"
+            )));
+        }
         let kept = self.keep_commit("moved", &now)?;
-        self.repo.set_ref(&format!("refs/heads/{home}"), old)?;
+        self.repo.set_branch(home, old)?;
         Ok(Some(format!("commits were made on `{home}`; they are now under {kept}")))
     }
 
-    fn visited_home(&self) -> Result<bool> {
-        if self.repo.current_branch()?.as_ref() == Some(&self.start.branch) {
+    /// Whether this work tree went to the user's branch, and made a commit that is on it `now`.
+    fn moved_home(&self, now: &Oid) -> Result<bool> {
+        if self.repo.is_on(&self.start.branch)? {
             return Ok(true);
         }
-        let log = self.repo.git.call(&["reflog", "-n", "200", "--format=%gs", "HEAD"]).answer()?;
-        let arrival = format!(" to {}", self.start.branch);
-        let log = log.unwrap_or_default();
-        let mut since_ours = log.lines().take_while(|line| *line != "provegreen");
-        Ok(since_ours.any(|line| line.starts_with("checkout:") && line.ends_with(&arrival)))
+        let mut log = self.reflog("HEAD")?;
+        log.truncate(log.iter().take_while(|(_, why)| why != "provegreen").count());
+        let (arrival, mut is_at_home) = (format!(" to {}", self.start.branch), false);
+        for (commit, why) in log.iter().rev() {
+            if why.starts_with("checkout:") {
+                is_at_home = why.ends_with(&arrival);
+            } else if is_at_home && self.repo.contains(now, commit)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
+
+    /// Where a ref went and why, the latest first.
+    fn reflog(&self, name: &str) -> Result<Vec<(Oid, String)>> {
+        let asked = ["reflog", "-n", "200", "--no-show-signature", "--format=%H %gs", name, "--"];
+        let log = self.repo.git.call(&asked).answer()?.unwrap_or_default();
+        let entries = log.lines().filter_map(|line| line.split_once(' '));
+        Ok(entries.map(|(commit, why)| (Oid(commit.into()), why.into())).collect())
+    }
+}
+
+pub(super) fn hooks_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension() != Some(OsStr::new("sample")))
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

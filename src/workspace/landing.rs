@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 use crate::process::Exit;
 use crate::text;
 
+/// What the log of the user's branch says of a landing, before the run's id.
+pub(super) const REASON: &str = "provegreen: run ";
+
 impl Workspace {
     pub fn home_tip(&self) -> Result<Oid> {
         let branch = &self.start.branch;
@@ -45,17 +48,14 @@ impl Workspace {
     /// Moves the user's branch from `old` to `new`. `false` if it is no longer at `old`.
     pub fn land(&self, old: &Oid, new: &Oid) -> Result<bool> {
         let tip = self.home_tip()?;
-        if self.repo.contains(&tip, new)? {
-            return Ok(true);
-        }
-        if tip != *old {
-            return Ok(false);
+        if tip != *old || old == new {
+            return self.repo.contains(&tip, new);
         }
         let branch = format!("refs/heads/{}", self.start.branch);
         if let Some(checkout) = self.other_checkout_on(&self.start.branch)? {
             self.update_files_of(&checkout, old, new)?;
         }
-        let reason = format!("provegreen: run {}", self.run);
+        let reason = format!("{REASON}{}", self.run);
         self.repo.git.call(&["update-ref", "-m", &reason, &branch, &new.0, &old.0]).run()?;
         Ok(true)
     }

@@ -7,6 +7,8 @@ mod attic;
 mod belongings;
 mod commits;
 mod custody;
+mod dialogue;
+mod folders;
 mod git;
 mod glance;
 mod guard;
@@ -41,7 +43,6 @@ use crate::disk::{self, Lock};
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
 use custody::Found;
-use glance::Glance;
 use snapshot::Index;
 
 pub struct Workspace {
@@ -60,9 +61,12 @@ pub struct Workspace {
     accounted: Mutex<Option<Oid>>,
     /// The tip of commits that someone else put on the run's branch.
     foreign: Mutex<Option<Oid>>,
+    /// The tree and parents that were last kept under a ref, and their commit.
+    last_kept: Mutex<Option<(Vec<Oid>, Oid)>>,
     notes: Mutex<Vec<Finding>>,
-    glance: Mutex<Option<Glance>>,
     hooks_folder: OnceLock<PathBuf>,
+    /// Git's guarded settings, as they were when the last turn began.
+    settings: Mutex<Option<String>>,
     _lock: Lock,
 }
 

@@ -1,14 +1,17 @@
-//! One long-lived `git cat-file`, which answers most questions in place of a new git for each.
+//! Reading git's objects through one `git cat-file`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
 
+use super::dialogue::Dialogue;
+use super::git::Git;
+use super::locked;
 use crate::domain::Oid;
+use crate::error::Result;
 
-pub(super) struct Objects {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
+const CAT_FILE: &[&str] = &["cat-file", "--batch-command"];
+const MOST_REMEMBERED_BYTES: usize = 16 << 20;
 
 pub(super) struct Object {
     pub id: Oid,
@@ -16,47 +19,49 @@ pub(super) struct Object {
     pub size: usize,
 }
 
-impl Objects {
-    /// `command` is `git cat-file --batch-command`.
-    pub fn start(command: &mut Command) -> io::Result<Self> {
-        let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { child, answers })
-    }
+/// Objects that were read before. An id names the same bytes for good.
+#[derive(Default)]
+pub(super) struct Remembered {
+    objects: HashMap<Oid, Arc<[u8]>>,
+    bytes: usize,
+}
 
+impl Git {
     /// Git reads a ref anew for each question.
-    pub fn find(&mut self, name: &str) -> io::Result<Option<Object>> {
-        if name.contains('\n') { Ok(None) } else { self.ask("info", name) }
-    }
-
-    pub fn contents(&mut self, id: &Oid) -> io::Result<Vec<u8>> {
-        let size = self.ask("contents", &id.0)?.ok_or(io::ErrorKind::NotFound)?.size;
-        let mut bytes = vec![0; size + 1];
-        self.answers.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(bytes)
-    }
-
-    fn ask(&mut self, verb: &str, name: &str) -> io::Result<Option<Object>> {
-        let questions = self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
-        questions.write_all(format!("{verb} {name}\n").as_bytes())?;
-        let mut line = String::new();
-        if self.answers.read_line(&mut line)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
+    pub fn find(&self, name: &str) -> Result<Option<Object>> {
+        if name.contains('\n') {
+            return Ok(None);
         }
-        let words: Vec<_> = line.split_whitespace().collect();
-        let [id, kind, size] = words[..] else { return Ok(None) };
-        Ok(size.parse().ok().map(|size| Object {
-            id: Oid(id.into()),
-            is_blob: kind == "blob",
-            size,
-        }))
+        self.talk(CAT_FILE, |git| describe(git, "info", name))
+    }
+
+    pub fn contents(&self, id: &Oid) -> Result<Vec<u8>> {
+        self.talk(CAT_FILE, |git| {
+            let missing = || io::Error::other(format!("there is no object {id}"));
+            let size = describe(git, "contents", &id.0)?.ok_or_else(missing)?.size;
+            git.body(size)
+        })
+    }
+
+    /// The tree object that `name` is, or that the commit `name` has.
+    pub fn tree_object(&self, name: &Oid) -> Result<Arc<[u8]>> {
+        if let Some(bytes) = locked(&self.trees).objects.get(name) {
+            return Ok(Arc::clone(bytes));
+        }
+        let bytes: Arc<[u8]> = self.contents(&Oid(format!("{name}^{{tree}}")))?.into();
+        let mut trees = locked(&self.trees);
+        if trees.bytes > MOST_REMEMBERED_BYTES {
+            *trees = Remembered::default();
+        }
+        trees.bytes += bytes.len();
+        trees.objects.insert(name.clone(), Arc::clone(&bytes));
+        Ok(bytes)
     }
 }
 
-impl Drop for Objects {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
+fn describe(git: &mut Dialogue, verb: &str, name: &str) -> io::Result<Option<Object>> {
+    let line = git.ask(format!("{verb} {name}\n"))?;
+    let words: Vec<_> = line.split_whitespace().collect();
+    let [id, kind, size] = words[..] else { return Ok(None) };
+    Ok(size.parse().ok().map(|size| Object { id: Oid(id.into()), is_blob: kind == "blob", size }))
 }

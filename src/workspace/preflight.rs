@@ -23,13 +23,14 @@ const OPERATIONS: &[(&str, &str)] = &[
 impl Repo {
     /// The branch that a run would land on, and its tip, if the checkout is fit to commit in.
     pub fn home(&self) -> Result<(String, Oid)> {
-        self.check_version()?;
         self.check_no_operation()?;
         let branch = self.current_branch()?.ok_or_else(|| {
             let hint = "`git switch -c NAME` gives the work a branch to land on";
             Error::bad_input("HEAD is not on a branch", hint)
         })?;
-        let tip = self.tip(&branch)?.ok_or_else(|| {
+        // An old git fails at this question.
+        let tip = self.tip(&branch).or_else(|error| self.check_version().and(Err(error)))?;
+        let tip = tip.ok_or_else(|| {
             let hint = "`git add -A && git commit` makes the first";
             Error::bad_input("the repository has no commit yet", hint)
         })?;

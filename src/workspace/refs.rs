@@ -35,7 +35,11 @@ pub fn retire_branch(repo: &Repo, run: &str) -> Result<()> {
 impl Workspace {
     /// Keeps `tree` reachable under `refs/provegreen/RUN/NAME`.
     pub fn keep(&self, name: &str, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
-        let commit = self.wrap(name, tree, parents)?;
+        // An agent's work and its candidate are mostly the same tree.
+        let content = [std::slice::from_ref(tree), parents].concat();
+        let again = locked(&self.last_kept).take().filter(|(kept, _)| *kept == content);
+        let commit = again.map_or_else(|| self.wrap(name, tree, parents), |(_, it)| Ok(it))?;
+        *locked(&self.last_kept) = Some((content, commit.clone()));
         self.repo.set_ref(&self.ref_named(name), &commit)?;
         Ok(commit)
     }
@@ -70,7 +74,7 @@ impl Workspace {
             self.note(message, format!("`git log -p {}` shows it", tip.short()));
         }
         if self.repo.tip(&self.branch)?.as_ref() != Some(commit) {
-            self.repo.set_ref(&format!("refs/heads/{}", self.branch), commit)?;
+            self.repo.set_branch(&self.branch, commit)?;
         }
         if self.repo.is_on(&self.branch)? { Ok(()) } else { self.point_head_at(&self.branch) }
     }

@@ -1,6 +1,7 @@
 //! A checkout and the project in it: where they are, and their refs.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::git::{Git, fields};
 use crate::config;
@@ -45,6 +46,7 @@ pub struct Repo {
     /// Shared by all of a repository's worktrees.
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
+    pub(super) last_search: Arc<Mutex<(String, Vec<String>)>>,
 }
 
 impl Repo {
@@ -71,9 +73,10 @@ impl Repo {
         let below = root.and_then(|root| root.strip_prefix(&top).ok()).unwrap_or(Path::new(""));
         let prefix: String =
             below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
-        let git = Git::in_folder(&top);
-        Ok(Self { root: top.clone(), top, prefix: String::new(), git_dir, common_dir, git }
-            .at(&prefix))
+        let (git, root, last_search) = (Git::in_folder(&top), top.clone(), Arc::default());
+        let whole =
+            Self { root, top, prefix: String::new(), git_dir, common_dir, git, last_search };
+        Ok(whole.at(&prefix))
     }
 
     /// Makes `folder` a repository with one commit, which needs none of the user's git settings.
@@ -181,7 +184,7 @@ impl Repo {
 
     /// For names that provegreen makes. One that a person typed can end the git that is asked.
     pub(super) fn id_of(&self, name: &str) -> Result<Option<Oid>> {
-        Ok(self.git.objects(|objects| objects.find(name))?.map(|object| object.id))
+        Ok(self.git.find(name)?.map(|object| object.id))
     }
 
     pub fn tree_of(&self, commit: &Oid) -> Result<Oid> {
@@ -212,24 +215,31 @@ impl Repo {
         Ok(self.git.call(&["rev-parse", "--is-shallow-repository"]).text()? == "true")
     }
 
-    /// Reads the file where that settles it, as it mostly does.
     pub(super) fn is_on(&self, branch: &str) -> Result<bool> {
-        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).unwrap_or_default();
-        // With a reftable, the file holds a placeholder.
-        match head.trim_end().strip_prefix("ref: refs/heads/").filter(|it| *it != ".invalid") {
-            Some(current) => Ok(current == branch),
-            None => Ok(self.current_branch()?.as_deref() == Some(branch)),
-        }
+        Ok(self.current_branch()?.as_deref() == Some(branch))
     }
 
     /// `None` on a detached HEAD.
     pub fn current_branch(&self) -> Result<Option<String>> {
+        let read = |path: PathBuf| std::fs::read_to_string(path).unwrap_or_default();
+        // The file mostly settles it. With a reftable it holds a placeholder, and a branch can be
+        // another's alias.
+        if let Some(branch) =
+            read(self.git_dir.join("HEAD")).trim_end().strip_prefix("ref: refs/heads/")
+            && branch != ".invalid"
+            && !read(self.common_dir.join("refs/heads").join(branch)).starts_with("ref:")
+        {
+            return Ok(Some(branch.to_owned()));
+        }
         let head = self.git.call(&["symbolic-ref", "--quiet", "HEAD"]).answer()?;
         Ok(head.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
     }
 
     /// The repository's other work trees whose lines in `git worktree list` `pick` likes.
     pub(super) fn other_work_trees(&self, pick: impl Fn(&[&str]) -> bool) -> Result<Vec<Self>> {
+        if !self.common_dir.join("worktrees").exists() {
+            return Ok(Vec::new());
+        }
         let listing = self.git.call(&["worktree", "list", "--porcelain", "-z"]).text()?;
         let open = |block: &str| {
             let facts: Vec<_> = block.split('\0').collect();
@@ -240,8 +250,17 @@ impl Repo {
         listing.split("\0\0").filter_map(open).collect()
     }
 
+    pub(super) fn set_branch(&self, branch: &str, commit: &Oid) -> Result<()> {
+        let name = format!("refs/heads/{branch}");
+        self.git.call(&["update-ref", "-m", "provegreen", &name, &commit.0]).anonymous().run()
+    }
+
+    /// For refs without a log: the git that stays running would give each entry the first one's time.
     pub(super) fn set_ref(&self, name: &str, commit: &Oid) -> Result<()> {
-        self.git.call(&["update-ref", "-m", "provegreen", name, &commit.0]).anonymous().run()
+        self.git.talk(&["update-ref", "-z", "--stdin"], |git| {
+            git.ask("start\0")?;
+            git.ask(format!("update {name}\0{commit}\0\0commit\0")).map(drop)
+        })
     }
 
     /// The folder from which git takes hooks.

@@ -19,7 +19,7 @@ impl Workspace {
             copies += 1;
             branch = format!("{plain}_{copies}");
         }
-        self.repo.set_ref(&format!("refs/heads/{branch}"), commit)?;
+        self.repo.set_branch(&branch, commit)?;
         Ok(branch)
     }
 

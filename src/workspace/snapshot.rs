@@ -1,11 +1,16 @@
 //! An index of provegreen's own, so that nothing an agent tells git can hide a change.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::git::{Git, fields, joined};
+use super::glance::Glance;
 use super::{Repo, locked, strays};
 use crate::disk;
 use crate::domain::Oid;
@@ -19,6 +24,10 @@ pub(super) struct Index {
     /// The tree that the file held, and the two files when they were last made equal.
     recorded: Mutex<Option<(Version, Oid)>>,
     published: Mutex<Option<[Version; 2]>>,
+    pub glance: Mutex<Option<Glance>>,
+    /// Files whose times the index has yet to learn. Until then git reads them at each look.
+    touched: Mutex<BTreeSet<Vec<u8>>>,
+    overlooks_nothing: AtomicBool,
 }
 
 /// Differs once a file has been written or replaced.
@@ -43,12 +52,14 @@ impl Index {
         // Only the holder of the checkout's lock comes here, so this one is a killed git's.
         disk::remove(&file.with_extension("lock"))?;
         let (git, users) = (repo.git.with_index(file), repo.git_dir.join("index"));
-        let (recorded, published) = Default::default();
-        Ok(Self { git, file: file.to_owned(), top: repo.top.clone(), users, recorded, published })
+        let (file, top) = (file.to_owned(), repo.top.clone());
+        let (recorded, published, glance, touched, overlooks_nothing) = Default::default();
+        Ok(Self { git, file, top, users, recorded, published, glance, touched, overlooks_nothing })
     }
 
     /// Starts from the user's index, which knows the files' times and the sparse checkout.
     pub fn copy_users(&self) -> Result<()> {
+        self.look_away();
         copy_index(&self.users, &self.file)?;
         self.unhide_unchanged_files()
     }
@@ -59,6 +70,7 @@ impl Index {
         let hidden =
             fields(&listing).filter(|entry| matches!(entry.first(), Some(b'h' | b's' | b'S')));
         let hidden: Vec<_> = hidden.filter_map(|entry| entry.get(2..)).collect();
+        self.overlooks_nothing.store(hidden.is_empty(), Relaxed);
         if hidden.is_empty() {
             return Ok(());
         }
@@ -76,6 +88,9 @@ impl Index {
 
     /// The files whose local edits git overlooks, and those outside a sparse checkout.
     pub fn overlooked(&self) -> Result<Vec<String>> {
+        if self.overlooks_nothing.load(Relaxed) {
+            return Ok(Vec::new());
+        }
         let listing = self.git.call(&["ls-files", "-v", "-z"]).bytes()?;
         let skipped = fields(&listing).filter_map(|entry| entry.strip_prefix(b"S "));
         Ok(skipped.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
@@ -103,24 +118,41 @@ impl Index {
         Ok(status)
     }
 
-    pub fn snapshot(&self, ignored: &BTreeSet<String>) -> Result<Oid> {
-        self.record(&self.status(ignored)?.changed)
+    /// The tracked files whose size or times differ from the index's, whatever they hold.
+    pub fn touched_files(&self) -> Result<BTreeSet<Vec<u8>>> {
+        let listing = self.git.call(&["diff-files", "--name-only", "-z", "--ignore-submodules"]);
+        let touched: BTreeSet<_> = fields(&listing.bytes()?).map(<[u8]>::to_vec).collect();
+        locked(&self.touched).clone_from(&touched);
+        Ok(touched)
     }
 
-    pub fn record(&self, changed: &[Vec<u8>]) -> Result<Oid> {
+    /// Takes `changed` into the index, and returns its tree.
+    pub fn record(&self, mut changed: Vec<Vec<u8>>) -> Result<Oid> {
+        let mut touched = std::mem::take(&mut *locked(&self.touched));
+        for path in &changed {
+            touched.remove(path);
+        }
+        changed.extend(touched);
         let known = locked(&self.recorded).take().filter(|it| it.0 == version(&self.file));
         let tree = match known {
             Some((_, tree)) if changed.is_empty() => tree,
-            _ => self.write_tree(changed)?,
+            _ => self.write_tree(&changed)?,
         };
         *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
         Ok(tree)
     }
 
     fn write_tree(&self, changed: &[Vec<u8>]) -> Result<Oid> {
-        if !changed.is_empty() {
-            let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-            self.git.call(&update).input(joined(changed)).run()?;
+        // Git lists the files of a folder that became a link, and then refuses to look for them.
+        let (beyond_links, rest): (Vec<_>, Vec<_>) = changed.iter().partition(|path| {
+            let mut folders = Path::new(OsStr::from_bytes(path)).ancestors().skip(1);
+            folders.any(|folder| self.top.join(folder).is_symlink())
+        });
+        for (how, paths) in [("--force-remove", beyond_links), ("--remove", rest)] {
+            if !paths.is_empty() {
+                let update = ["update-index", "--add", how, "--replace", "-z", "--stdin"];
+                self.git.call(&update).input(joined(paths)).run()?;
+            }
         }
         self.git.call(&["write-tree"]).oid()
     }
@@ -134,7 +166,7 @@ impl Index {
         Ok(())
     }
 
-    pub fn refresh(&self) -> Result<()> {
+    fn refresh(&self) -> Result<()> {
         self.git.call(&["update-index", "-q", "--refresh"]).answer().map(drop)
     }
 

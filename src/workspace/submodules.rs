@@ -62,9 +62,10 @@ impl Repo {
     pub(super) fn move_submodules(&self, differences: &[Difference]) -> Result<()> {
         for difference in differences {
             let folder = self.top.join(&*String::from_utf8_lossy(&difference.path));
-            let commit = difference.after.submodule_commit();
+            let commit = difference.submodule_commit();
             if let Some(commit) = commit.filter(|_| folder.join(".git").exists()) {
-                let checkout = ["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit];
+                let checkout =
+                    ["checkout", "--quiet", "--no-overwrite-ignore", "--detach", &commit.0];
                 Git::in_folder(&folder).call(&checkout).anonymous().answer()?;
             }
         }

@@ -1,64 +1,39 @@
 //! Reading, comparing and composing trees. Nothing here touches the work tree.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use super::Repo;
-use super::git::fields;
-use crate::disk;
+use super::folders::{Entry, FILE, LINK, PROGRAM, Slot};
+use super::{Repo, locked};
 use crate::domain::{Change, Content, Oid};
-use crate::error::{Cannot, Result};
+use crate::error::Result;
 
 /// Larger files are compared by id and never read.
 const LARGEST_TEXT: usize = 4 << 20;
 
-/// One line of `git diff-tree --raw`.
+/// A file that differs between two trees.
 pub(super) struct Difference {
+    /// From the top.
     pub path: Vec<u8>,
-    pub before: Slot,
-    pub after: Slot,
+    pub before: Option<Slot>,
+    pub after: Option<Slot>,
 }
 
-/// A file's mode and id. Zeros mean that there is no file.
-pub(super) struct Slot {
-    mode: String,
-    id: String,
-}
-
-impl Slot {
-    pub fn is_empty(&self) -> bool {
-        self.mode == "000000"
-    }
-
-    pub fn submodule_commit(&self) -> Option<&str> {
-        (self.mode == "160000").then_some(&self.id)
-    }
-
-    fn is_file(&self) -> bool {
-        self.mode.starts_with("100")
-    }
-
-    fn index_line(&self, path: &[u8]) -> Vec<u8> {
-        [format!("{} {}\t", self.mode, self.id).as_bytes(), path, b"\0"].concat()
+impl Difference {
+    pub fn submodule_commit(&self) -> Option<&Oid> {
+        self.after.as_ref()?.submodule_commit()
     }
 }
 
 impl Repo {
+    /// In git's order.
     pub(super) fn differences(&self, from: &Oid, to: &Oid) -> Result<Vec<Difference>> {
-        if from == to {
-            return Ok(Vec::new());
-        }
-        let raw = self.git.ask_once(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0])?;
-        let mut fields = fields(&raw);
-        let next = || {
-            let summary = String::from_utf8_lossy(fields.next()?);
-            let words: Vec<_> = summary.trim_start_matches(':').split(' ').collect();
-            let slot = |side: usize| {
-                Some(Slot { mode: (*words.get(side)?).into(), id: (*words.get(side + 2)?).into() })
-            };
-            Some(Difference { before: slot(0)?, after: slot(1)?, path: fields.next()?.to_vec() })
-        };
-        Ok(std::iter::from_fn(next).collect())
+        let mut differences = Vec::new();
+        self.git.compare([Some(from), Some(to)], |path, sides| {
+            let [before, after] = sides.map(|side| side.map(Entry::slot));
+            differences.push(Difference { path, before, after });
+        })?;
+        differences.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(differences)
     }
 
     pub fn changed_paths(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
@@ -69,24 +44,29 @@ impl Repo {
     pub fn digest_changes(&self, from: &Oid, to: &Oid, pick: impl Fn(&str) -> bool) -> Result<Oid> {
         let differences = self.differences(from, to)?;
         let picked = differences.iter().filter(|it| pick(&self.in_project(&it.path)));
-        let sides =
-            picked.flat_map(|it| [&it.before, &it.after].map(|side| side.index_line(&it.path)));
+        // People keep these digests, so the lines stay as `git update-index` would take them.
+        let no_file = Slot { mode: 0, id: Oid("0".repeat(from.0.len())) };
+        let line = |side: &Option<Slot>, path: &[u8]| {
+            let Slot { mode, id } = side.as_ref().unwrap_or(&no_file);
+            [format!("{mode:06o} {id}\t").as_bytes(), path, b"\0"].concat()
+        };
+        let sides = picked.flat_map(|it| [&it.before, &it.after].map(|side| line(side, &it.path)));
         Ok(Oid::of(&sides.flatten().collect::<Vec<_>>()))
     }
 
     pub fn changes(&self, from: &Oid, to: &Oid) -> Result<Vec<Change>> {
         let differences = self.differences(from, to)?;
-        let slots = differences.iter().flat_map(|it| [&it.before, &it.after]);
-        let texts =
-            self.texts(slots.filter(|slot| slot.is_file()).map(|slot| slot.id.clone()).collect())?;
+        let slots = differences.iter().flat_map(|it| [&it.before, &it.after]).flatten();
+        let texts = self
+            .texts(slots.filter(|slot| slot.is_file()).map(|slot| slot.id.0.clone()).collect())?;
         let content = |slot: &Slot| {
-            let text = texts.get(&slot.id).filter(|_| slot.is_file()).cloned();
-            (!slot.is_empty()).then(|| text.map_or(Content::Opaque, Content::Text))
+            let text = texts.get(&slot.id.0).filter(|_| slot.is_file()).cloned();
+            text.map_or(Content::Opaque, Content::Text)
         };
         let change = |it: &Difference| Change {
             path: self.in_project(&it.path),
-            before: content(&it.before),
-            after: content(&it.after),
+            before: it.before.as_ref().map(content),
+            after: it.after.as_ref().map(content),
         };
         Ok(differences.iter().map(change).collect())
     }
@@ -117,42 +97,37 @@ impl Repo {
     }
 
     fn blobs(&self, names: Vec<String>, largest: usize) -> Result<HashMap<String, Vec<u8>>> {
-        self.git.objects(|objects| {
-            let mut blobs = HashMap::new();
-            for name in names {
-                if let Some(blob) =
-                    objects.find(&name)?.filter(|it| it.is_blob && it.size <= largest)
-                {
-                    blobs.insert(name, objects.contents(&blob.id)?);
-                }
+        let mut blobs = HashMap::new();
+        for name in names {
+            if let Some(blob) = self.git.find(&name)?.filter(|it| it.is_blob && it.size <= largest)
+            {
+                blobs.insert(name, self.git.contents(&blob.id)?);
             }
-            Ok(blobs)
-        })
+        }
+        Ok(blobs)
     }
 
-    fn listing(&self, tree: &Oid) -> Result<Arc<[u8]>> {
-        self.git.ask_once(&["ls-tree", "-r", "-z", &tree.0])
-    }
-
-    /// Every file of the project.
+    /// Every file of the project, in git's order.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
-        let listing = self.listing(tree)?;
-        let paths = fields(&listing).filter_map(|entry| entry.splitn(2, |it| *it == b'\t').nth(1));
-        let inside = paths.filter(|path| path.starts_with(self.prefix.as_bytes()));
-        Ok(inside.map(|path| self.in_project(path)).collect())
+        let mut files = Vec::new();
+        self.git.compare([None, Some(tree)], |path, _| {
+            let inside = path.strip_prefix(self.prefix.as_bytes());
+            files.extend(inside.map(|path| String::from_utf8_lossy(path).into_owned()));
+        })?;
+        files.sort();
+        Ok(files)
     }
 
     /// Each symbolic link, and the path that it leads to: `None` if that is outside the repository.
     pub fn links(&self, tree: &Oid) -> Result<Vec<(String, Option<String>)>> {
-        let listing = self.listing(tree)?;
-        let link = |entry| {
-            let (id, path) =
-                str::from_utf8(entry).ok()?.strip_prefix("120000 blob ")?.split_once('\t')?;
-            Some((id.to_owned(), path))
-        };
-        let links: Vec<_> = fields(&listing).filter_map(link).collect();
-        let targets = self.texts(links.iter().map(|(id, _)| id.clone()).collect())?;
-        let resolve = |(id, path): &(String, &str)| {
+        let mut links = Vec::new();
+        self.git.compare([None, Some(tree)], |path, [_, entry]| {
+            let link = entry.filter(|entry| entry.mode == LINK);
+            links.extend(link.and_then(|it| Some((String::from_utf8(path).ok()?, it.slot().id.0))));
+        })?;
+        links.sort();
+        let targets = self.texts(links.iter().map(|(_, id)| id.clone()).collect())?;
+        let resolve = |(path, id): &(String, String)| {
             let target = targets.get(id).and_then(|target| follow(path, target));
             (self.in_project(path.as_bytes()), target.map(|it| self.in_project(it.as_bytes())))
         };
@@ -164,6 +139,16 @@ impl Repo {
         if words.is_empty() {
             return Ok(Vec::new());
         }
+        // Each search reads every file, and the parts of one brief ask for the same.
+        let (mut last, question) =
+            (locked(&self.last_search), format!("{tree}:{} {words:?}", self.prefix));
+        if last.0 != question {
+            *last = (question, self.search(tree, words)?);
+        }
+        Ok(last.1.clone())
+    }
+
+    fn search(&self, tree: &Oid, words: &[&str]) -> Result<Vec<String>> {
         let search = self.git.call(&["grep", "-l", "-z", "-I", "-w", "-F", "--no-color"]);
         let search = search.args(words.iter().flat_map(|word| ["-e", word])).args([&tree.0, "--"]);
         let found = search.args(Some(&self.prefix).filter(|prefix| !prefix.is_empty())).answer()?;
@@ -184,40 +169,21 @@ impl Repo {
         (from, to): (&Oid, &Oid),
         pick: impl Fn(&str) -> bool,
     ) -> Result<Oid> {
-        let differences = self.differences(from, to)?;
-        let picked = differences.iter().filter(|it| pick(&self.in_project(&it.path)));
-        self.edit(onto, picked.flat_map(|it| it.after.index_line(&it.path)).collect())
+        let differences = self.differences(from, to)?.into_iter();
+        let picked = differences.filter(|it| pick(&self.in_project(&it.path)));
+        self.git.rebuild(onto, picked.map(|it| (it.path, it.after)).collect())
     }
 
     /// `onto`, with these files written.
     pub fn overlay(&self, onto: &Oid, files: &[(String, impl AsRef<[u8]>)]) -> Result<Oid> {
-        let mut lines = Vec::new();
+        let mut placed = Vec::new();
         for (path, text) in files {
-            let path = self.in_checkout(path);
-            let id =
-                self.git.call(&["hash-object", "-w", "--stdin"]).input(text.as_ref()).text()?;
-            let listed = self.git.call(&["ls-tree", &onto.0, "--", &path]).text()?;
-            let mode = if listed.starts_with("100755") { "100755" } else { "100644" };
-            lines.extend(Slot { mode: mode.into(), id }.index_line(path.as_bytes()));
+            let path = self.in_checkout(path).into_bytes();
+            let id = self.git.call(&["hash-object", "-w", "--stdin"]).input(text.as_ref()).oid()?;
+            let is_program = self.git.slot_at(onto, &path)?.is_some_and(|it| it.mode == PROGRAM);
+            placed.push((path, Some(Slot { mode: if is_program { PROGRAM } else { FILE }, id })));
         }
-        self.edit(onto, lines)
-    }
-
-    fn edit(&self, tree: &Oid, index_lines: Vec<u8>) -> Result<Oid> {
-        if index_lines.is_empty() {
-            return Ok(tree.clone());
-        }
-        let scratch = self.scratch()?;
-        let git = self.git.with_index(&scratch.path().join("index"));
-        git.call(&["read-tree", &tree.0]).run()?;
-        git.call(&["update-index", "-z", "--index-info"]).input(index_lines).run()?;
-        git.call(&["write-tree"]).oid()
-    }
-
-    pub(super) fn scratch(&self) -> Result<tempfile::TempDir> {
-        let folder = self.state().join("scratch");
-        disk::make_folder(&folder)?;
-        tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)
+        self.git.rebuild(onto, placed)
     }
 
     /// A patch that `git apply` takes in the project root.

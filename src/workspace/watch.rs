@@ -5,19 +5,19 @@ use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::git::fields;
 use super::guard::Guarded;
-use super::{Repo, Workspace, belongings, notice, strays};
+use super::{Repo, Workspace, belongings, locked, notice, strays};
 use crate::disk;
 use crate::error::Result;
 
-/// Git reads each file whose time has changed, until its index has the new time.
-const MOST_READ_AT_EACH_LOOK: usize = 200;
+/// The files of the turns that this process has begun.
+static WRITTEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// On disk, because a host's turn or a kill ends the process in between.
 #[derive(Serialize, Deserialize)]
@@ -38,16 +38,17 @@ impl Workspace {
             let metadata = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
             Some((path, metadata.permissions().mode()))
         };
-        let strays = self.strays()?;
+        let (strays, file) = (self.strays()?, watch_file(&self.repo));
         let watch = Watch {
             turn: turn.to_owned(),
             process: std::process::id(),
             belongings: self.copy_belongings(&strays)?,
             strays,
             locked: read_only.iter().filter_map(mode_of).collect(),
-            git: self.guard_git()?,
+            git: self.guard_git(turn_beside(&file).map(|watch| watch.git))?,
         };
-        disk::write_json(&watch_file(&self.repo), &watch)?;
+        disk::write_json(&file, &watch)?;
+        locked(&WRITTEN).insert(file);
         self.look_away();
         for (path, mode) in &watch.locked {
             // Only a courtesy to the agent: the gates compare content.
@@ -116,19 +117,25 @@ impl Workspace {
 
     /// Gives each touched file the time of now, so that no build cache takes it for an old one.
     fn freshen(&self, watch: &Watch) -> Result<()> {
-        let touched = self.index.git.call(&["diff-files", "--name-only", "-z"]).bytes()?;
-        let touched = fields(&touched).map(|path| self.repo.top.join(OsStr::from_bytes(path)));
+        let touched = self.index.touched_files()?;
+        let touched = touched.iter().map(|path| self.repo.top.join(OsStr::from_bytes(path)));
         for path in touched.chain(watch.locked.iter().map(|(path, _)| path.clone())) {
             if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
                 let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
             }
         }
-        if watch.locked.len() > MOST_READ_AT_EACH_LOOK { self.index.refresh() } else { Ok(()) }
+        Ok(())
     }
 }
 
 fn watch_file(repo: &Repo) -> PathBuf {
     repo.state().join("turn.json")
+}
+
+/// A turn that another task of the batch has open.
+fn turn_beside(own: &Path) -> Option<Watch> {
+    let files = locked(&WRITTEN).clone();
+    files.iter().filter(|file| *file != own).find_map(|file| disk::read_json(file).ok()?)
 }
 
 fn read_watch(repo: &Repo) -> Result<Option<Watch>> {

@@ -30,10 +30,15 @@ pub fn world(front: &str) -> World {
     world
 }
 
+/// A command that waits for `condition`, and fails the agent if it never holds.
+fn until(condition: &str) -> String {
+    format!("timeout 120 sh -c 'until {condition}; do sleep .1; done' || exit 9")
+}
+
 /// `step`, which fails unless the other task's implementer is at work at the same time.
 fn meeting(world: &World, step: Step, own: &str, other: &str) -> Step {
     let place = world.outside.display();
-    step.runs(&format!("touch {place}/{own}; timeout 120 sh -c 'until [ -e {place}/{other} ]; do sleep .1; done' || exit 9"))
+    step.runs(&format!("touch {place}/{own}")).runs(&until(&format!("[ -e {place}/{other} ]")))
 }
 
 fn tasks_in_order(world: &World) -> Vec<String> {
@@ -79,14 +84,39 @@ fn a_retry_after_one_tasks_fault_approves_nothing_in_another() {
 }
 
 #[test]
+fn a_turn_that_begins_while_another_has_removed_a_hook_does_not_remove_it_again() {
+    let world = world("");
+    let hook = world.repo.join(".git/hooks/post-merge").display().to_string();
+    world.sh(&format!("echo mine >{hook}"));
+    // Two's tests run between its turns, and hold it there until the hook is gone.
+    let waits = until(&format!("[ ! -e {hook} ]"));
+    let held = world.outside.join("held").display().to_string();
+    let before =
+        format!("[ ! -e test/two.test.js ] || [ -e {held} ] || {{ touch {held}; {waits}; }}");
+    world.commit(&files([("provegreen.toml", &format!("test.before = {before:?}"))]));
+    let removes = idle().runs(&until(&format!("[ -e {held} ]"))).runs(&format!("rm {hook}"));
+    world.script("test-writer@one", [meeting(&world, removes, "one", "two")]);
+    let second = meeting(&world, code_for("two"), "two", "one");
+    world.script("implementer@two", [second.runs(&until(&format!("[ -e {hook} ]")))]);
+    world.play(TWO_AT_ONCE).ends(REFUSED).finds("git-changed");
+    assert_eq!(world.sh(&format!("cat {hook}")), "mine");
+    assert_eq!(world.landed(), ["chore", "test", "feat"]);
+}
+
+#[test]
 fn a_task_that_breaks_another_only_in_combination_does_not_land() {
     let world = world("");
     let uses_it = format!("import \"./shared.js\";\n{}", node::GREEN);
     world.commit(&files([("src/shared.js", "export {};\n")]));
     let first = idle().and("src/one.js", &uses_it);
-    let has_landed = "timeout 120 sh -c 'until git cat-file -e main:src/one.js; do sleep .1; done'";
+    // A look at the user's branch is no reason to take the other task's commits off it.
+    let looks = "git add -A; git commit -qm mine; git checkout -q --detach main; git checkout -q -";
+    let waits = idle().runs(looks).runs(&until("git cat-file -e main:src/one.js"));
     world.script("implementer@one", [first]);
-    world.script("implementer@two", [code_for("two").runs("rm -f src/shared.js").runs(has_landed)]);
+    world.script(
+        "implementer@two",
+        [waits.and("src/two.js", node::GREEN).runs("rm -f src/shared.js")],
+    );
     world.play(&[TWO_AT_ONCE, &["--attempts", "1"]].concat()).ends(REFUSED).says("two: ");
     assert_eq!(world.landed(), ["chore", "test", "feat"]);
     world.sh("npm test");

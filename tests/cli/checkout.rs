@@ -97,16 +97,19 @@ fn a_sparse_checkout_stays_sparse() {
 
 #[test]
 fn line_endings_filters_links_modes_and_odd_names_are_gits_business() {
-    let world = failing().with(".gitattributes", "*.js text eol=crlf\n*.txt filter=rot\n").world();
+    let world = failing()
+        .with(".gitattributes", "*.js text eol=crlf\n*.txt filter=rot\n")
+        .with("old/a.md", "")
+        .world();
     world.sh("git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
               git config core.autocrlf true; git config core.safecrlf true; rm -r src test; git checkout -q .");
     let odd = "printf 'abc' >'字 \"*\".txt'; printf x >./-n; ln -s slug.js src/link; printf x >run; chmod +x run";
-    green_by(&world, honest().runs(odd)).ends(DONE);
+    green_by(&world, honest().runs(odd).runs("mv old new; ln -s new old")).ends(DONE);
     assert_eq!(world.git(&format!("show main:{SOURCE}")), GREEN.trim_end());
     assert_eq!(world.sh("git show 'main:字 \"*\".txt'; cat 字*"), "nopabc");
     assert_eq!(
-        world.git("ls-tree --format='%(objectmode)' main -- -n run src/link"),
-        "100644\n100755\n120000"
+        world.git("ls-tree --format='%(objectmode)' main -- -n old run src/link"),
+        "100644\n120000\n100755\n120000"
     );
     assert!(world.read(TESTS).contains("\r\n"));
     world.assert_tidy();
@@ -172,6 +175,7 @@ fn an_agent_may_not_change_the_users_branch_hooks_or_settings() {
     let before = state();
     let meddling = [
         "git switch -q main; git commit -qam mine",
+        "git reset -q --hard; git switch -q main; git commit -q --allow-empty -m mine; git switch -q -",
         "rm .git/hooks/pre-commit",
         "git config core.hooksPath /dev/null",
     ];

@@ -42,10 +42,12 @@ pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
         let text = repo.read(commit, &[config::FILE])?.pop();
         text.map(|(_, text)| document::decode(text.as_bytes(), config::FILE)).transpose()
     };
-    let text = match (job, repo.resolve("HEAD")?) {
-        (Job::Verify { range, .. }, Some(head)) if committed(&head)? == on_disk => {
-            committed(&range.base)?
-        }
+    let is_committed = || match repo.resolve("HEAD")? {
+        Some(head) => committed(&head).map(|text| text == on_disk),
+        None => Ok(false),
+    };
+    let text = match job {
+        Job::Verify { range, .. } if is_committed()? => committed(&range.base)?,
         _ => on_disk,
     };
     let mut config = Config::parse(&text.unwrap_or_default())?;
