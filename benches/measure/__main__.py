@@ -44,10 +44,10 @@ def main() -> int:
                     it.work,
                     it.target,
                     it.measured,
-                    "yes" if it.met else "**no**",
+                    {True: "yes", False: "**no**", None: ""}[it.met],
                 ]
                 print(f"| {' | '.join(cells)} |", flush=True)
-                missed += not it.met
+                missed += it.met is False
     print(f"{missed} missed, in {time.monotonic() - began:.0f} s", file=sys.stderr)
     return int(missed > 0)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 Files = Mapping[str, str]
@@ -20,7 +21,8 @@ class Result(NamedTuple):
     work: str
     target: str
     measured: str
-    met: bool
+    #: `None` for a figure that explains another.
+    met: bool | None
 
 
 class Span(NamedTuple):
@@ -93,6 +95,12 @@ class Project:
     def script(self, task: str, role: str, attempts: Sequence[Files]) -> None:
         for number, files in enumerate(attempts, 1):
             write(self.folder / "steps" / task / role / str(number), files)
+
+    def wrapper_cost(self) -> float:
+        """What `timed.sh` takes outside the span that it notes, beyond the start of any program."""
+        bare = median(self.run(["true"]).wall for _ in range(21))
+        runs = [self.run(["bash", str(HERE / "timed.sh"), "true"]) for _ in range(21)]
+        return median(sum(run.own_by_call()) for run in runs) - bare
 
     def provegreen(self, *args: str) -> Timing:
         return self.run([self.program, *args])

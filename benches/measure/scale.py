@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from statistics import mean, median
+from statistics import median
 
-from . import stories
+from . import gits, stories
 from .bench import AGENT, Bench, Result
 
 SLUG = stories.javascript("slug")
 MOST_GROWTH = 12
+START_AGAIN = ["sh", "-c", "git reset -q --hard start && sleep 1 && git status"]
 #: A tracker's name, its header, and one bug.
 TRACKERS = [
     (
@@ -25,7 +26,7 @@ TRACKERS = [
 ]
 
 
-def own_time(bench: Bench, count: int, limit: float) -> Result:
+def own_time(bench: Bench, count: int, limit: float) -> Iterator[Result]:
     files = {
         **stories.JAVASCRIPT,
         **SLUG.start,
@@ -34,24 +35,36 @@ def own_time(bench: Bench, count: int, limit: float) -> Result:
     }
     project = bench.project("project", files)
     SLUG.script(project)
-    look = median(project.run(["git", "status"]).wall for _ in range(3))
-    phases = project.provegreen("tdd", SLUG.name, "--agent", AGENT).own_by_call()
-    each = ", ".join(f"{phase * 1000:,.0f}" for phase in phases)
-    return Result(
+    project.run(["git", "tag", "start"])
+    look = median(project.run(["git", "status"]).wall for _ in range(5))
+    wrapper = project.wrapper_cost()
+
+    def phase() -> float:
+        project.run(START_AGAIN)
+        timing = project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+        phases = timing.own_by_call()
+        return (sum(phases) - wrapper * len(timing.children)) / len(phases)
+
+    own = median(phase() for _ in range(5))
+    yield Result(
         f"Own time for a phase, outside agents and runners, at {count:,} files",
         f"under {limit * 1000:,.0f} ms",
-        f"{mean(phases) * 1000:,.0f} ms (the mean of {each}), "
-        f"or {mean(phases) / look:.0f} times `git status`",
-        mean(phases) < limit,
+        f"{own * 1000:,.0f} ms, or {own / look:.0f} times `git status`",
+        own < limit,
     )
+    trace = bench.folder / "trace"
+    project.run(START_AGAIN)
+    project.variables["GIT_TRACE2_EVENT"] = str(trace)
+    project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+    yield Result("Git's time in the three phases together", "", gits.profile(trace), None)
 
 
 def own_time_at_a_thousand(bench: Bench) -> Iterator[Result]:
-    yield own_time(bench, 1000, 0.150)
+    return own_time(bench, 1000, 0.150)
 
 
 def own_time_at_a_hundred_thousand(bench: Bench) -> Iterator[Result]:
-    yield own_time(bench, 100_000, 1.0)
+    return own_time(bench, 100_000, 1.0)
 
 
 def growth(work: str, small: tuple[float, float], large: tuple[float, float]) -> Result:
