@@ -5,6 +5,8 @@ mod cover;
 mod demo;
 mod fix;
 mod install;
+#[cfg(test)]
+mod manual;
 mod prompt;
 mod prune;
 mod reference;
