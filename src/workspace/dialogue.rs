@@ -40,15 +40,16 @@ impl Dialogue {
     /// Ends git, and returns what it wrote to stderr.
     pub fn last_words(mut self) -> Option<String> {
         let complaints = self.complaints.take()?;
-        drop(self);
+        // At the end of its input git ends by itself, and takes its lock files along.
+        drop(self.child.stdin.take());
+        io::copy(&mut self.answers, &mut io::sink()).ok()?;
         complaints.join().ok()?.ok().filter(|words| !words.trim().is_empty())
     }
 }
 
 impl Drop for Dialogue {
-    /// At the end of its input git ends by itself, and takes its lock files along.
+    /// Between two requests git holds no lock.
     fn drop(&mut self) {
-        drop(self.child.stdin.take());
-        let _ = io::copy(&mut self.answers, &mut io::sink()).and_then(|_| self.child.wait());
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -36,15 +36,17 @@ impl Workspace {
         self.point_head_at(&self.branch)?;
         let hooks_folder = self.hooks_folder()?;
         let mut files = self.guarded_files(&hooks_folder);
-        let (settings, config) = match beside {
-            Some(beside) => {
-                if beside.hooks_folder == hooks_folder {
-                    files = beside.files;
-                }
-                (beside.settings, beside.config)
+        let mut settings = self.guarded_settings()?;
+        let mut config = Saved::read(&self.repo.common_dir.join("config"));
+        if let Some(beside) = beside {
+            if beside.hooks_folder == hooks_folder {
+                files = beside.files;
             }
-            None => (self.guarded_settings()?, Saved::read(&self.repo.common_dir.join("config"))),
-        };
+            // Settings alone can differ for good: the user's global ones, or a work tree's own.
+            if beside.config != config && beside.settings != settings {
+                (settings, config) = (beside.settings, beside.config);
+            }
+        }
         *locked(&self.settings) = Some(settings.clone());
         let (home, tip) = (self.repo.tip(&self.start.branch)?, self.repo.tip(&self.branch)?);
         Ok(Guarded { hooks_folder, files, settings, config, home, tip })
@@ -53,7 +55,9 @@ impl Workspace {
     /// Puts back what has changed, and says what that was.
     pub(super) fn restore_git(&self, before: &Guarded, blames_visits: bool) -> Result<Vec<String>> {
         let mut breaches = self.restore_files(before)?;
-        breaches.extend(self.restore_home(before, blames_visits)?);
+        if let Some(home) = &before.home {
+            breaches.extend(self.restore_home(home, before.tip.as_ref(), blames_visits)?);
+        }
         self.repo.quit_operations()?;
         Ok(breaches)
     }
@@ -88,58 +92,6 @@ impl Workspace {
             Ok(breach)
         };
         to_restore.into_iter().map(restore).collect()
-    }
-
-    /// A person, or another run, may move the branch from another work tree. That is left alone.
-    fn restore_home(&self, before: &Guarded, blames_visits: bool) -> Result<Option<String>> {
-        let home = &self.start.branch;
-        let (Some(old), Some(now)) = (&before.home, self.repo.tip(home)?) else {
-            return Ok(None);
-        };
-        let took_the_runs_commits = || match &before.tip {
-            Some(tip) => Ok(self.repo.contains(&now, tip)? && !self.repo.contains(old, tip)?),
-            None => Ok(false),
-        };
-        if *old == now || !(blames_visits && self.moved_home(&now)? || took_the_runs_commits()?) {
-            return Ok(None);
-        }
-        let mut moves = self.reflog(&format!("refs/heads/{home}"))?.into_iter();
-        let is_landing = |why: &str| why.starts_with(super::landing::REASON);
-        if moves.find(|(to, why)| to == old || is_landing(why)).is_some_and(|(to, _)| to != *old) {
-            let log = format!("`git log {}..{home}`", old.short());
-            return Ok(Some(format!(
-                "commits were made on `{home}`, and stay beside another run's: see {log}"
-            )));
-        }
-        let kept = self.keep_commit("moved", &now)?;
-        self.repo.set_branch(home, old)?;
-        Ok(Some(format!("commits were made on `{home}`; they are now under {kept}")))
-    }
-
-    /// Whether this work tree went to the user's branch, and made a commit that is on it `now`.
-    fn moved_home(&self, now: &Oid) -> Result<bool> {
-        if self.repo.is_on(&self.start.branch)? {
-            return Ok(true);
-        }
-        let mut log = self.reflog("HEAD")?;
-        log.truncate(log.iter().take_while(|(_, why)| why != "provegreen").count());
-        let (arrival, mut is_at_home) = (format!(" to {}", self.start.branch), false);
-        for (commit, why) in log.iter().rev() {
-            if why.starts_with("checkout:") {
-                is_at_home = why.ends_with(&arrival);
-            } else if is_at_home && self.repo.contains(now, commit)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Where a ref went and why, the latest first.
-    fn reflog(&self, name: &str) -> Result<Vec<(Oid, String)>> {
-        let asked = ["reflog", "-n", "200", "--no-show-signature", "--format=%H %gs", name, "--"];
-        let log = self.repo.git.call(&asked).answer()?.unwrap_or_default();
-        let entries = log.lines().filter_map(|line| line.split_once(' '));
-        Ok(entries.map(|(commit, why)| (Oid(commit.into()), why.into())).collect())
     }
 }
 

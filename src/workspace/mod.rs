@@ -26,6 +26,7 @@ mod snapshot;
 mod strays;
 mod submodules;
 mod trees;
+mod trespass;
 mod watch;
 mod worktree;
 

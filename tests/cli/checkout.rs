@@ -176,6 +176,8 @@ fn an_agent_may_not_change_the_users_branch_hooks_or_settings() {
     let meddling = [
         "git switch -q main; git commit -qam mine",
         "git reset -q --hard; git switch -q main; git commit -q --allow-empty -m mine; git switch -q -",
+        "git commit -qam mine; git checkout -q -B main; git switch -q -",
+        "git commit -qam mine; git branch -f main",
         "rm .git/hooks/pre-commit",
         "git config core.hooksPath /dev/null",
     ];
