@@ -57,8 +57,9 @@ pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
     assert!(stdout.contains("ok. 1 passed"), "{stdout}");
 }
 
-/// The implementer's call. It may not write under `tests/`.
+/// A call, at first the implementer's. It may not write under `tests/`.
 pub struct Call {
+    pub role: Role,
     pub root: PathBuf,
     pub files: TurnFiles,
     pub limits: Limits,
@@ -77,6 +78,7 @@ impl Call {
         write_files(&root, files);
         let file = |name| folder.path().join("record").join(name);
         Self {
+            role: Role::Implementer,
             root,
             files: TurnFiles {
                 prompt: file("prompt.md"),
@@ -102,7 +104,7 @@ impl Call {
 
     pub fn with_turn<T>(&self, act: impl FnOnce(&Turn) -> T) -> T {
         act(&Turn {
-            role: Role::Implementer,
+            role: self.role,
             task: "story-7",
             attempt: 2,
             earlier_calls: self.earlier_calls,

@@ -13,6 +13,7 @@ mod reply;
 mod spec;
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,6 +51,19 @@ pub struct Turn<'a> {
     pub notify: &'a (dyn Fn(&str) + Sync),
 }
 
+impl Turn<'_> {
+    /// Ends a call that the agent did not finish. The gates judge edits, but nothing judges a
+    /// review, and one without a verdict would approve.
+    fn cut_short(&self, cause: &str) -> Result<()> {
+        if self.role == Role::Reviewer {
+            let message = format!("{cause}, so the review has no verdict");
+            return Err(fault(message, "if it happens again, name another reviewer under [roles]"));
+        }
+        (self.notify)(&format!("{cause}; its work so far is judged"));
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct TurnFiles {
     pub prompt: PathBuf,
@@ -68,7 +82,7 @@ impl TurnFiles {
         )
     }
 
-    fn write_report(&self, report: &serde_json::Value) -> Result<()> {
+    fn write_report(&self, report: &impl Display) -> Result<()> {
         let text = redact(&format!("{report:#}\n"));
         crate::disk::write(&self.output, text)
     }

@@ -25,11 +25,20 @@ pub struct Client<'a> {
     started: Instant,
     spent: Usage,
     has_estimated: bool,
+    /// The limit of the last request. Calls that run side by side change the agent's meanwhile.
+    pub reply_tokens: u64,
 }
 
 impl<'a> Client<'a> {
     pub fn new(api: &'a Api, turn: &'a Turn) -> Self {
-        Self { api, turn, started: Instant::now(), spent: Usage::default(), has_estimated: false }
+        Self {
+            api,
+            turn,
+            started: Instant::now(),
+            spent: Usage::default(),
+            has_estimated: false,
+            reply_tokens: 0,
+        }
     }
 
     pub fn ask(&mut self, messages: &[Value]) -> Result<Reply> {
@@ -60,8 +69,9 @@ impl<'a> Client<'a> {
         writeln!(file, "{}", redact(&entry.to_string())).cannot("write", &path)
     }
 
-    fn request(&self, messages: &[Value]) -> Value {
+    fn request(&mut self, messages: &[Value]) -> Value {
         let settings = self.api.settings().clone();
+        self.reply_tokens = settings.reply_tokens;
         let mut request = self.api.wire.request(&self.api.model, messages, &settings);
         if let Some(parameters) = request.as_object_mut() {
             parameters.retain(|name, _| !settings.refused_parameters.contains(&name.as_str()));
@@ -133,10 +143,9 @@ impl<'a> Client<'a> {
             (self.turn.notify)(&format!("{} refuses `{name}`; going on without", self.api.model));
             return true;
         }
-        let can_shrink =
-            words.contains("max_tokens") && settings.reply_tokens > FEWEST_REPLY_TOKENS;
+        let can_shrink = words.contains("max_tokens") && self.reply_tokens > FEWEST_REPLY_TOKENS;
         if can_shrink {
-            settings.reply_tokens /= 2;
+            settings.reply_tokens = settings.reply_tokens.min(self.reply_tokens / 2);
         }
         can_shrink
     }

@@ -61,15 +61,14 @@ impl Conversation<'_> {
                 Step::Finished { report } => return Ok(report),
                 Step::Progressed => corrections = 0,
                 Step::Corrected if corrections < MOST_CORRECTIONS_IN_A_ROW => corrections += 1,
-                Step::Corrected => return Ok(self.give_up("kept sending unusable replies")),
+                Step::Corrected => return self.give_up("kept sending unusable replies"),
             }
         }
-        Ok(self.give_up(&format!("was not done after {MOST_REPLIES} replies")))
+        self.give_up(&format!("was not done after {MOST_REPLIES} replies"))
     }
 
-    fn give_up(&self, reason: &str) -> Option<Value> {
-        (self.turn.notify)(&format!("{} {reason}; its work so far is judged", self.api.model));
-        None
+    fn give_up(&self, reason: &str) -> Result<Option<Value>> {
+        self.turn.cut_short(&format!("{} {reason}", self.api.model)).map(|()| None)
     }
 
     fn check_provider(&self, reply: &Reply) -> Result<()> {
@@ -118,7 +117,7 @@ impl Conversation<'_> {
             return Err(CALL_AS_TEXT.to_owned());
         }
         let report =
-            answer.report().map_err(|cause| format!("Its report is not JSON: {cause}."))?;
+            answer.report().map_err(|it| format!("Its report is not JSON: {}.", it.cause))?;
         let mut draft = self.draft.clone();
         let files = answer.files(|name| self.draft.has(name));
         let objections: Vec<_> =
@@ -135,7 +134,10 @@ impl Conversation<'_> {
 
     fn allow_more_reasoning(&self) -> Result<Step> {
         let mut settings = self.api.settings();
-        let (model, limit) = (&self.api.model, settings.reply_tokens);
+        let (model, limit) = (&self.api.model, self.client.reply_tokens);
+        if settings.reply_tokens > limit {
+            return Ok(Step::Corrected);
+        }
         let cause = format!("{model} spent its whole reply of {limit} tokens on reasoning");
         if settings.raised_reply_tokens {
             return Err(fault(cause, "name a model that reasons less"));

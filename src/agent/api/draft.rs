@@ -70,7 +70,8 @@ impl<'a> Draft<'a> {
 
     /// A closing summary may quote a part of a file that the tools changed, under its path.
     pub fn write_block(&mut self, name: &str, text: &str) -> Result<(), Objection> {
-        let staged = self.staged.get(name).map(|staged| rewrite::normalised(staged));
+        let path = about(name, || paths::confine(&self.root, name))?;
+        let staged = self.staged.get(&path).map(|staged| rewrite::normalised(staged));
         if staged.is_some_and(|it| it.contains(text.trim()) && it.trim() != text.trim()) {
             return Err(format!("{name}: this excerpt would replace the whole file. Leave it out"));
         }

@@ -177,9 +177,7 @@ impl<C: Cli> Agent for CliAgent<C> {
             Some(Ending::Finished { last_message }) if ended_well => {
                 take_report(&last_message, turn)?;
             }
-            Some(Ending::OutOfTurns) => {
-                (turn.notify)(&format!("{name} ran out of turns; its work so far is judged"));
-            }
+            Some(Ending::OutOfTurns) => turn.cut_short(&format!("{name} ran out of turns"))?,
             Some(Ending::OverBudget) => {
                 return Err(Error::over_budget(format!("{name} used up the cost budget")));
             }
@@ -194,11 +192,11 @@ impl<C: Cli> Agent for CliAgent<C> {
 
 fn take_report(last_message: &str, turn: &Turn) -> Result<()> {
     match Prose::new(last_message).report() {
-        Ok(Some(report)) => turn.files.write_report(&report)?,
-        Ok(None) => {}
-        Err(cause) => (turn.notify)(&format!("the report is left out: it is not JSON ({cause})")),
+        Ok(Some(report)) => turn.files.write_report(&report),
+        Ok(None) => Ok(()),
+        // Handed in as it is, to be refused. Left out, it would read as approval.
+        Err(broken) => turn.files.write_report(&broken.text),
     }
-    Ok(())
 }
 
 /// The lines of a log of any size that are JSON.

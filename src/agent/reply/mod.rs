@@ -12,6 +12,14 @@ use serde_json::Value;
 use fences::Block;
 
 const REASONING_TAGS: &[&str] = &["think", "thinking", "thought", "reasoning"];
+/// Keys that tell a broken report from other text in braces.
+const DECISIONS: &[&str] = &["\"verdict\"", "\"outcome\""];
+
+#[derive(Debug)]
+pub struct BrokenReport<'a> {
+    pub text: &'a str,
+    pub cause: serde_json::Error,
+}
 
 /// A model's text, split into fenced blocks and the prose around them.
 pub struct Prose<'a> {
@@ -82,21 +90,26 @@ impl<'a> Prose<'a> {
     }
 
     /// The JSON object that closes the text, fenced or bare. An error if it is there but broken.
-    pub fn report(&self) -> serde_json::Result<Option<Value>> {
-        if let Some(report) = self.bare_report() {
-            return Ok(Some(report));
+    pub fn report(&self) -> Result<Option<Value>, BrokenReport<'_>> {
+        let bare = self.bare_object().map(|text| (text, false));
+        let block = self.blocks.iter().rfind(|block| may_be_report(block));
+        let fenced = block.map(|block| (block.body.as_str(), !block.language.is_empty()));
+        for (text, is_marked_as_json) in bare.into_iter().chain(fenced) {
+            match serde_json::from_str(text) {
+                Ok(report) => return Ok(Some(report)),
+                Err(cause) if is_marked_as_json || DECISIONS.iter().any(|it| text.contains(it)) => {
+                    return Err(BrokenReport { text, cause });
+                }
+                Err(_) => {}
+            }
         }
-        let Some(block) = self.blocks.iter().rfind(|block| may_be_report(block)) else {
-            return Ok(None);
-        };
-        let parsed = serde_json::from_str(&block.body);
-        if block.language.is_empty() { Ok(parsed.ok()) } else { parsed.map(Some) }
+        Ok(None)
     }
 
-    fn bare_report(&self) -> Option<Value> {
+    fn bare_object(&self) -> Option<&str> {
         let rest = self.text[self.blocks.last().map_or(0, |block| block.span.end)..].trim_start();
         let start = rest.rfind("\n{").or_else(|| rest.starts_with('{').then_some(0))?;
-        serde_json::from_str(&rest[start..]).ok()
+        Some(&rest[start..])
     }
 }
 

@@ -75,7 +75,7 @@ fn a_tag_in_a_file_or_a_sentence_is_not_reasoning() {
 
 #[test]
 fn the_report_is_the_closing_object_and_never_a_file() {
-    let report = |text| Prose::new(text).report();
+    let report = |text| Prose::new(text).report().map_err(|broken| broken.text.to_owned());
     for text in
         ["Report:\n```json\n{\"a\": 1}\n```\nBye.", "{\"a\": 1}", "Done.\n{\n \"a\": 1\n}\n"]
     {
@@ -84,6 +84,10 @@ fn the_report_is_the_closing_object_and_never_a_file() {
     assert_eq!(report("package.json\n```json\n{\"a\": 1}\n```").unwrap(), None);
     assert_eq!(report("It prints:\n```\n{'a': 1}\n```").unwrap(), None);
     assert!(report("```json\n{\"a\": 1,,}\n```").is_err());
+    assert_eq!(report("It returns:\n{a, b}").unwrap(), None);
+    for text in ["```\n{\"verdict\": rollback}\n```", "No.\n{\"verdict\": rollback}"] {
+        assert_eq!(report(text).unwrap_err().trim(), "{\"verdict\": rollback}");
+    }
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {

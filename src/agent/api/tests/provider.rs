@@ -103,6 +103,20 @@ fn reasoning_that_eats_the_reply_raises_the_limit_once_and_is_paid_for() {
 }
 
 #[test]
+fn a_limit_that_another_call_raised_meanwhile_is_tried() {
+    let scene = Scene::new(OPENAI, [says("").cut_off(), says("").cut_off(), honest()]);
+    let (agent, once) = (&*scene.agent, std::sync::Once::new());
+    // The meter runs between a reply's arrival and its use.
+    let meter = |_| once.call_once(|| assert!(Call::new(PROJECT).play(agent).is_ok()));
+    scene
+        .call
+        .with_turn(|turn| agent.play(&crate::agent::Turn { meter: &meter, ..*turn }))
+        .unwrap();
+    let limits = scene.server.requests().into_iter().map(|mut it| it.body["max_tokens"].take());
+    assert_eq!(limits.collect::<Vec<_>>(), [16_384, 16_384, 65_536, 65_536]);
+}
+
+#[test]
 fn a_filtered_reply_is_not_applied() {
     let message = json!({"content": "src/a.py\n```\nx\n```"});
     let body = json!({"choices": [{"message": message, "finish_reason": "content_filter"}]});

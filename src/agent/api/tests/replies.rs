@@ -67,8 +67,8 @@ fn an_elided_file_is_asked_for_again() {
 #[test]
 fn an_excerpt_in_the_summary_does_not_replace_the_edited_file() {
     let write = calls("write", json!({"path": "src/a.py", "content": "x = 1\ny = 2\n"}));
-    let scene =
-        Scene::new(OPENAI, [write, gives(&[("src/a.py", "y = 2\n")]), says("Done.")]).done();
+    let [plain, dotted] = ["src/a.py", "./src/a.py"].map(|path| gives(&[(path, "y = 2\n")]));
+    let scene = Scene::new(OPENAI, [write, plain, dotted, says("Done.")]).done();
     assert_eq!(scene.call.read("src/a.py"), "x = 1\ny = 2\n");
 }
 
@@ -77,6 +77,14 @@ fn a_model_that_never_mends_its_reply_is_left_to_the_gates() {
     let scene = Scene::new(OPENAI, [honest().cut_off()]).done();
     assert_eq!((scene.requests(), scene.call.read("src/a.py")), (4, "x = 1\n".into()));
     assert!(scene.call.notices().contains("unusable replies"));
+}
+
+#[test]
+fn only_a_reviewer_that_finishes_may_give_no_verdict() {
+    let mut scene = Scene::new(OPENAI, [says("Fine."), says("```json\n{\"verdict\": no}\n```")]);
+    scene.call.role = crate::domain::Role::Reviewer;
+    let error = scene.done().broken();
+    assert!(error.message.ends_with("unusable replies, so the review has no verdict"), "{error}");
 }
 
 #[test]

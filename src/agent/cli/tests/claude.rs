@@ -8,6 +8,7 @@ use super::{agent_in, play_real, play_stand_in, stand_in};
 use crate::agent::Played;
 use crate::agent::fixture::model_server::{KEY, calls, fails, says};
 use crate::agent::fixture::{Call, PROMPT, refusal, with_environment};
+use crate::domain::Role;
 use crate::error::ErrorKind;
 use crate::testing::folder_with;
 
@@ -90,11 +91,22 @@ fn output_that_stops_short_is_a_fault_and_its_tokens_count() {
 }
 
 #[test]
-fn running_out_of_turns_is_left_to_the_gates() {
-    let call = Call::new(&[]);
+fn running_out_of_turns_is_left_to_the_gates_except_in_a_review() {
+    let mut call = Call::new(&[]);
     let result = result_with(json!({"subtype": "error_max_turns", "is_error": true}));
     assert_eq!(play_stand_in("claude", &call, &format!("{result}; exit 1")).unwrap(), Played::Done);
     assert!(call.notices().contains("ran out of turns"));
+    call.role = Role::Reviewer;
+    let error = play_stand_in("claude", &call, &format!("{result}; exit 1")).unwrap_err();
+    assert_eq!(error.message, "Claude Code ran out of turns, so the review has no verdict");
+}
+
+#[test]
+fn a_broken_report_is_handed_in_as_it_is() {
+    let (call, report) = (Call::new(&[]), r#"{"verdict": "rollback", "notes": "say "no""}"#);
+    let script = result_with(json!({"result": format!("```json\n{report}\n```")}));
+    play_stand_in("claude", &call, &script).unwrap();
+    assert_eq!(call.recorded("output.json").trim(), report);
 }
 
 #[test]
