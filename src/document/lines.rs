@@ -106,7 +106,7 @@ fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
 }
 
 /// Keeps the line count. A comment's marks in code are not a comment.
-fn without_comments(text: &str) -> String {
+pub fn without_comments(text: &str) -> String {
     let mut kept = String::new();
     let mut copied = 0;
     for (event, span) in Parser::new(text).into_offset_iter() {

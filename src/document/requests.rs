@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{decode, limits, read_bounded};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use super::{decode, limits, lines, read_bounded};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -20,7 +22,7 @@ pub fn read_requests(path: &Path) -> Result<Vec<String>> {
 /// Headings, comments, fences, rules and ticked items are passed over. In a list, an indented line
 /// belongs to the item above, and prose around the list is not a request.
 fn parse(text: &str) -> Result<Vec<String>> {
-    let text = text::plain(text);
+    let text = without_fences(&lines::without_comments(&text::plain(text)));
     let is_markup = |line: &str| {
         !line.chars().any(char::is_alphanumeric)
             || ["#", "<!--", "```"].iter().any(|it| line.starts_with(it))
@@ -52,6 +54,22 @@ fn parse(text: &str) -> Result<Vec<String>> {
     Ok(unique)
 }
 
+/// A fence inside a list item stays, as a part of that request.
+fn without_fences(text: &str) -> String {
+    let (mut kept, mut copied, mut item_end) = (String::new(), 0, 0);
+    for (event, span) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Item) => item_end = span.end.max(item_end),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) if span.start >= item_end => {
+                kept.push_str(text.get(copied..span.start).unwrap_or_default());
+                copied = span.end;
+            }
+            _ => {}
+        }
+    }
+    kept + text.get(copied..).unwrap_or_default()
+}
+
 /// What follows a bullet or a number.
 fn item(line: &str) -> Option<&str> {
     let line = line.trim();
@@ -74,6 +92,17 @@ mod tests {
             parse("# later\nadd slug\n\n  2.5 is rounded up\nadd slug\n").unwrap(),
             ["add slug", "2.5 is rounded up"]
         );
+    }
+
+    #[test]
+    fn comments_and_fenced_examples_are_not_requests() {
+        for backlog in [
+            "- add slug\n<!--\n- remove the API\n\n- and more\n-->\n- add count\n",
+            "add slug <!-- soon -->\n~~~py\nslug('a')\n- b\n~~~\nadd count\n",
+        ] {
+            assert_eq!(parse(backlog).unwrap(), ["add slug", "add count"], "{backlog}");
+        }
+        assert_eq!(parse("- add slug\n  ```\n  slug(a)\n  ```\n").unwrap(), ["add slug slug(a)"]);
     }
 
     #[test]

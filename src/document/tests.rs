@@ -54,6 +54,17 @@ fn comments_code_tasks_and_the_definition_of_done_are_not_criteria() {
 }
 
 #[test]
+fn a_feature_whose_name_ends_like_an_aside_keeps_its_criteria() {
+    let under = |title| criteria(&format!("## Criteria\n- AC-1: a\n\n{title}\n- AC-2: b\n"));
+    for title in ["### Free plan", "## Completed tasks", "Broken links:"] {
+        assert_eq!(under(title), ["AC-1 a", "AC-2 b"], "{title}");
+    }
+    for title in ["### Test plan", "## Open questions", "Technical notes:"] {
+        assert_eq!(under(title), ["AC-1 a"], "{title}");
+    }
+}
+
+#[test]
 fn a_label_or_a_heading_in_another_language_opens_the_criteria() {
     let labels = [
         "Acceptance criteria:",

@@ -26,10 +26,16 @@ const REQUIREMENTS: &str = "requirements|functional requirements|expected behavi
 const ASIDES: &str = "definition of done|dod|definition of ready|tasks|subtasks|task list|todo|\
     to do|steps|plan|notes|note|out of scope|non-goals|metrics|success criteria|\
     measurable outcomes|questions|references|links|dependencies|assumptions|risks|change log|\
-    changelog|qa results|dev agent record|traceability|задачі|завдання|примітки|нотатки|\
+    changelog|qa results|dev agent record|traceability|requirements traceability|open questions|\
+    outstanding questions|known risks|external dependencies|задачі|завдання|примітки|нотатки|\
     визначення готовності|задачи|примечания|заметки|определение готовности|任务|备注|完成定义|完成的定义|\
     タスク|備考|完了の定義|aufgaben|hinweise|notizen|tâches|remarques|définition de terminé|tareas|notas|\
     definición de hecho|definición de terminado";
+/// What may come before an aside's name. After another word, as in "Free plan", it names a feature.
+const QUALIFIERS: &str = "technical|tech|implementation|dev|developer|development|engineering|\
+    design|architecture|ux|security|test|testing|qa|verification|validation|review|release|rollout|\
+    rollback|deployment|migration|execution|action|completion|reproduction|repro|success|key|next|\
+    follow-up|future|related|useful|additional|further|general|other";
 const GROUPS: &str = "requirement|user story|story|us|req|вимога|требование|需求|用户故事|要件|\
     anforderung|exigence|requisito";
 const SCENARIOS: &str = "scenario outline|scenario template|scenario|example|сценарій|сценарий|\
@@ -81,12 +87,13 @@ pub fn topic(title: &str) -> Topic {
     let name = title.split(ends_name).next().and_then(|name| name.split(" - ").next());
     let name = name.unwrap_or_default().trim();
     let is = |words: &str| words.split('|').any(|word| word == name);
-    let closes_name = |word| name.strip_suffix(word).is_some_and(|start| start.ends_with(' '));
+    let is_qualified_aside = name.split_once(' ').is_some_and(|(first, rest)| {
+        QUALIFIERS.split('|').any(|it| it == first) && ASIDES.split('|').any(|it| it == rest)
+    });
     match () {
         () if is(CRITERIA) => Topic::Criteria,
         () if is(REQUIREMENTS) => Topic::Requirements,
-        () if is(ASIDES) => Topic::Aside,
-        () if name.split(' ').count() == 2 && ASIDES.split('|').any(closes_name) => Topic::Aside,
+        () if is(ASIDES) || is_qualified_aside => Topic::Aside,
         () => Topic::Other,
     }
 }

@@ -23,9 +23,11 @@ pub(super) fn level(line: &str) -> Option<usize> {
 pub(super) struct Entry {
     record: Record,
     level: usize,
-    /// Each label, its value, and where the text below that label ends.
-    labelled: Vec<(String, Span, usize)>,
+    labelled: Vec<Labelled>,
 }
+
+/// A label, its value, and where the text below that label ends.
+type Labelled = (String, Span, usize);
 
 impl Entry {
     pub fn at(text: &str, line: &Line, level: usize, section: Section) -> Self {
@@ -82,6 +84,11 @@ impl Entry {
 
     pub fn close(mut self, text: &str, vocabulary: &Vocabulary, outline: &mut Outline) {
         let has_id = self.has_id();
+        self.labelled = self
+            .labelled
+            .into_iter()
+            .flat_map(|it| split_at_commas(it, text, vocabulary))
+            .collect();
         self.take_labels(text, vocabulary);
         let Self { record, level, labelled } = self;
         let is_open = |status: &Span| {
@@ -90,7 +97,9 @@ impl Entry {
         if let Some(status) = record.cell(Field::Status) {
             // A second open status is another bug, which has no id that can be read.
             let others = labelled.iter().filter(|(label, value, _)| {
-                *label == status.label && *value != status.span && is_open(value)
+                *value != status.span
+                    && vocabulary.field(label) == Some(Field::Status)
+                    && is_open(value)
             });
             let nameless =
                 |span| Record { cells: vec![Cell { span, ..status.clone() }], ..record.clone() };
@@ -187,4 +196,42 @@ fn labelled(text: &str, line: &Line) -> Vec<(String, Span)> {
         (label.clone(), markup::trimmed(text, start + at.end..start + at.end + inner.len()))
     };
     labels.iter().zip(ends).map(value).collect()
+}
+
+/// `Status: Open, Priority: P0` is two values. Free text, as in `Actual: it fails, status: 500`, is
+/// one, and so is a status with a remark that matters, as in `Status: Fixed, reopened: in May`.
+fn split_at_commas(whole: Labelled, text: &str, vocabulary: &Vocabulary) -> Vec<Labelled> {
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[(（][^()（）]*[)）]|[,;，；]\s*(?<label>\p{L}[\p{L} /]{0,30}?)\s*[:：]")
+    });
+    let is_short = |field| {
+        use Field::{Date, Id, Layer, Priority, Severity, Status};
+        matches!(field, Id | Status | Priority | Severity | Layer | Date)
+    };
+    let (mut label, Span { mut start, end }, below) = whole.clone();
+    let origin = start;
+    let found: Vec<_> = LABEL
+        .captures_iter(&text[start..end])
+        .filter_map(|it| {
+            let (name, at) = (it.name("label")?.as_str(), it.get_match());
+            Some((name, vocabulary.field(name), origin + at.start()..origin + at.end()))
+        })
+        .collect();
+    let Some((.., first)) =
+        found.first().filter(|_| vocabulary.field(&label).is_some_and(is_short))
+    else {
+        return vec![whole];
+    };
+    let known = found.iter().position(|(_, field, _)| field.is_some()).unwrap_or(found.len());
+    let remarks = &text[first.start..found.get(known).map_or(end, |(.., at)| at.start)];
+    let mut parts = Vec::new();
+    for (name, field, at) in &found[if vocabulary.is_harmless(remarks) { 0 } else { known }..] {
+        parts.push((label, markup::trimmed(text, start..at.start), at.start));
+        (label, start) = ((*name).to_owned(), at.end);
+        if field.is_some_and(|field| !is_short(field)) {
+            break;
+        }
+    }
+    parts.push((label, markup::trimmed(text, start..end), below));
+    parts
 }

@@ -139,6 +139,16 @@ impl Vocabulary {
         fields
     }
 
+    pub fn field(&self, label: &str) -> Option<Field> {
+        let name = label_key(label);
+        self.fields.iter().find(|(known, _)| *known == name).map(|(_, field)| *field)
+    }
+
+    /// Whether a bug would still read as fixed with `remark` after that word.
+    pub fn is_harmless(&self, remark: &str) -> bool {
+        self.state(&format!("fixed {remark}")).is_some()
+    }
+
     /// A state may have a remark after it, unless that casts doubt on a bug being settled.
     pub fn state(&self, value: &str) -> Option<State> {
         static DOUBT: LazyLock<Regex> = LazyLock::new(|| {

@@ -58,6 +58,9 @@ fn a_heading_takes_its_values_from_lines_in_any_style() {
         "### B-1：甲\n- 优先级：致命\n- 状态：未解决\n",
         "## B-1\n#### Priority\nP0\n#### Status\n\nOpen\n",
         "## Critical\n### 1. B-1: a\n**Status: Open**\n",
+        "### B-1: a\nStatus: Open, Owner: me, Priority: P0\n",
+        "### B-1：甲\n优先级：致命，状态：未解决\n",
+        "### B-1: a\nActual: it says, status: closed\nStatus: Open, Note: a, priority: low\nPriority: P0\n",
         "## It crashes\nID: B-1\nPriority: P0\nStatus: Open\n",
     ];
     styles.iter().for_each(|text| assert_reads("BUGS.md", text, &["B-1 P0 Open"]));
@@ -136,6 +139,9 @@ fn whatever_could_hide_an_open_bug_is_refused_with_its_line() {
         ("- [ ] B-2 it crashes", "no status"),
         ("### It crashes\nStatus: Open", "no id"),
         ("### B-2\nStatus: Fixed\n\n**B-3**\nStatus: Open", "no id"),
+        ("### B-2\n- Status: Fixed\n- Current status: Reopened", "no id"),
+        ("### B-2\n- Status: Fixed\n- status: reopened", "no id"),
+        ("### B-2\nStatus: Fixed, by: me, reopened: in May, Priority: P0", "not clear"),
         ("```", "never ends"),
     ] {
         let (line, message) = complaint(&format!("{fixed}{more}\n"));

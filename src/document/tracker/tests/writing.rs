@@ -43,6 +43,15 @@ fn a_status_with_an_icon_keeps_one() {
 }
 
 #[test]
+fn an_update_keeps_the_values_that_follow_the_status_on_its_line() {
+    for rest in [", Priority: P0, Assigned to: me", "; Owner: me", ", Notes: still fails"] {
+        let tracker = read("BUGS.md", format!("## B-1: a\nStatus: Open (new, ref: 4){rest}\n"));
+        let fixed = tracker.with_state(&["B-1"], State::Fixed, &stamp()).unwrap();
+        assert_eq!(text(&fixed), format!("## B-1: a\nStatus: Fixed (round 2, 2030-01-02){rest}\n"));
+    }
+}
+
+#[test]
 fn a_new_bug_goes_into_the_table_of_open_bugs_in_its_layout() {
     let before = format!("## Open\n{HEADER}\n## Resolved\n{HEADER}| B-009 | a | High | Fixed |\n");
     assert_eq!(
