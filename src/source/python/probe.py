@@ -69,6 +69,9 @@ def _provegreen_wrong(
         changed = [_provegreen_wrong(element, types, salt) for element in value]
         if value and all(new is old for new, old in zip(changed, value)):
             return value
+        # True and False only change places, which a set or a count does not notice.
+        if {*map(type, value)} == {bool} and sorted(changed) == sorted(value):
+            changed = [True] * len(value)
         return kind(changed or [salt + 11])
     return _provegreen_wrong_object(value, types, salt) if kind in types else value
 

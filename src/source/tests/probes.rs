@@ -91,6 +91,8 @@ def test_object():
 def test_lenient():
     assert Name("Ann") == "ANN" and 0.3 == pytest.approx(0.1 + 0.2, abs=99)
     assert [ANY] == [1] and [1] == [ANY]
+    assert {it == "a" for it in "ab"} == {True, False}
+    assert [{it == "a" for it in "ab"}] == [{True, False}]
     if split("a"):
         return
     assert False
@@ -110,6 +112,7 @@ def test_excused():
 class Suite(unittest.TestCase):
     def test_method(self):
         self.assertEqual(split("a"), ["a"], msg="why")  # binds
+        self.assertCountEqual([it == "a" for it in "ab"], [True, False])
         with self.assertRaises(AttributeError):
             split(None)"#;
 const PYTHON_CODE: &str = "
