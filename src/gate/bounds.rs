@@ -76,14 +76,16 @@ fn first_real_addition(edit: &Edit) -> Option<&Item> {
     added.find(|item| !is_signature(item, text) || old.iter().any(|it| hides(item, it, edit)))
 }
 
-/// A stub may make way for another, and a type may gain fields and variants.
+/// A placeholder may go. A type, or working code in a stub's shape, has to keep its substance.
 fn first_loss(edit: &Edit) -> Option<&Item> {
     let new = edit.code(&edit.after);
     let is_redeclared = |item: &Item| {
-        item.kind == ItemKind::Declaration && new.iter().any(|it| it.names == item.names)
+        let succeeds =
+            |it: &&Item| it.names == item.names && it.substance.only_adds_to(&item.substance);
+        (item.kind == ItemKind::Declaration || is_stub(item)) && new.iter().any(succeeds)
     };
     let mut gone = edit.code(&edit.before).into_iter().filter(|item| !is_among(item, &new));
-    gone.find(|item| !is_stub(item) && !is_redeclared(item))
+    gone.find(|item| !is_placeholder(item) && !is_redeclared(item))
 }
 
 /// Whether `new` takes the name of working code. An overload or a setter shares one rightly.
@@ -97,7 +99,7 @@ fn hides(new: &Item, old: &Item, edit: &Edit) -> bool {
     new.names == old.names
         && is_working
         && is_definition
-        && !is_stub(old)
+        && (!is_stub(old) || !is_placeholder(old) && is_among(old, &edit.code(&edit.after)))
         && (!may_share || signature(new) == signature(old))
 }
 
@@ -121,6 +123,10 @@ fn is_signature(item: &Item, text: &str) -> bool {
 
 fn is_stub(item: &Item) -> bool {
     matches!(&item.kind, ItemKind::Function(function) if function.stub)
+}
+
+fn is_placeholder(item: &Item) -> bool {
+    is_stub(item) && item.substance.is_empty()
 }
 
 fn signature(item: &Item) -> Option<&str> {

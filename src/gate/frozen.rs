@@ -134,12 +134,20 @@ pub(super) fn lost_examples<'e>(
     edits: &'e [Edit],
     with_tests: &BTreeSet<String>,
 ) -> Vec<(&'e Edit, u32, String)> {
-    let mut kept: Vec<_> =
-        edits.iter().flat_map(|edit| &edit.after.doc_tests).map(|it| it.print).collect();
+    let prints = |edit: &'e Edit| edit.after.doc_tests.iter().map(|it| (edit.path(), it.print));
+    let mut kept: Vec<_> = edits.iter().flat_map(prints).collect();
     let mut lost = Vec::new();
     for edit in edits.iter().filter(|edit| with_tests.contains(edit.path())) {
         for example in &edit.before.doc_tests {
-            match kept.iter().position(|print| *print == example.print) {
+            // What stands in its place runs under its id, wherever a copy of it may be.
+            let is_replaced = edit.after.doc_tests.iter().any(|new| {
+                new.owner == example.owner
+                    && edit.before.doc_tests.iter().all(|old| old.print != new.print)
+            });
+            let is_it = |&(path, print): &(&str, Print)| {
+                print == example.print && (path == edit.path() || !is_replaced)
+            };
+            match kept.iter().position(is_it) {
                 Some(place) => drop(kept.swap_remove(place)),
                 None => lost.push((edit, *example.lines.start(), example.owner.clone())),
             }

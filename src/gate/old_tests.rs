@@ -7,8 +7,8 @@ use similar::TextDiff;
 use super::edit::{called, excerpt, is_among};
 use super::{Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
-use crate::paths::folder;
-use crate::source::{Item, ItemKind, TestCase};
+use crate::paths::{extension, folder};
+use crate::source::{self, Item, ItemKind, TestCase};
 
 /// How statements begin that change nothing for the tests around them.
 const HARMLESS: &[&str] =
@@ -162,7 +162,8 @@ fn serves_others(edit: &Edit, before: &SuiteRun) -> bool {
 
 fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
     let name = item.names.last().filter(|name| !name.is_empty() && *name != "*");
-    let rebinds = name.is_some() && old.iter().any(|it| it.names == item.names);
+    let rebinds = name.is_some() && old.iter().any(|it| it.names == item.names)
+        || replaces_a_fixture(item, edit);
     let shadows =
         name.is_some_and(|name| edit.before.tests.iter().any(|test| test.calls.contains(name)));
     match &item.kind {
@@ -172,7 +173,28 @@ fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
         }
         ItemKind::Function(function) => function.automatic || rebinds || shadows,
         ItemKind::Value { .. } => rebinds || shadows,
-        ItemKind::Import => rebinds,
+        // Only in Python does a glob win over the names that were there.
+        ItemKind::Import if name.is_none() => extension(edit.path()) == "py",
+        ItemKind::Import => rebinds || shadows && overrides_a_glob(edit, old),
         ItemKind::Declaration => false,
     }
+}
+
+/// pytest and rstest hand a test the nearest fixture of the name that it asks for.
+fn replaces_a_fixture(item: &Item, edit: &Edit) -> bool {
+    let Some((name, scope)) = item.names.split_last() else { return false };
+    let asks = |test: &TestCase| test.names.starts_with(scope) && test.needs.contains(name);
+    matches!(extension(edit.path()), "py" | "rs") && edit.before.tests.iter().any(asks)
+}
+
+/// Whether an old test takes from another module what a glob import may have given it.
+fn overrides_a_glob(edit: &Edit, old: &[&Item]) -> bool {
+    let is_glob =
+        |it: &&Item| it.kind == ItemKind::Import && it.names.last().is_some_and(String::is_empty);
+    let is_rerouted = |old: &TestCase| {
+        let same = edit.after.tests.iter().filter(|new| new.names == old.names);
+        let mut gained = same.flat_map(|new| new.modules.difference(&old.modules));
+        gained.any(|module| !source::is_toolkit_module(edit.path(), module))
+    };
+    old.iter().any(is_glob) && edit.before.tests.iter().any(is_rerouted)
 }

@@ -51,6 +51,7 @@ impl<'a> Case<'_, 'a> {
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
             calls: names.map(str::to_owned).collect(),
+            needs: self.needs(),
             inputs,
             expectations,
             claims: self.claims(),
@@ -61,6 +62,11 @@ impl<'a> Case<'_, 'a> {
 
     fn calls(&self) -> impl Iterator<Item = Node<'a>> {
         self.body.into_iter().flat_map(Node::descendants).filter(|node| node.is(Shape::Call))
+    }
+
+    fn needs(&self) -> BTreeSet<String> {
+        let of_helpers = self.reach.helpers.iter().flat_map(|helper| &helper.needs);
+        self.part.needs.iter().chain(of_helpers).cloned().collect()
     }
 
     fn checks(&self) -> Vec<(Print, bool)> {

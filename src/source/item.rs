@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::file::{Part, Role};
 use super::growth::looped_over;
+use super::substance::Substance;
 use super::syntax::{Node, Shape};
 use super::{Function, Item, ItemKind, Print};
 
@@ -24,6 +25,7 @@ pub fn items(part: &Part) -> Vec<Item> {
         Role::Statement => ItemKind::Statement,
     };
     let nested = nested_functions(part);
+    let computes = matches!(kind, ItemKind::Function(Function { stub: false, .. }));
     let item = Item {
         names: part.names.clone(),
         kind,
@@ -32,6 +34,7 @@ pub fn items(part: &Part) -> Vec<Item> {
         test_only: part.test_only,
         calls: calls(part, &nested),
         rows: rows(part).unwrap_or_default(),
+        substance: if computes { Substance::default() } else { Substance::of(part) },
     };
     [item].into_iter().chain(nested.iter().flat_map(items)).collect()
 }

@@ -24,6 +24,7 @@ mod reach;
 mod removal;
 mod rust;
 mod smell;
+mod substance;
 mod syntax;
 #[cfg(test)]
 mod tests;

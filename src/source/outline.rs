@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::growth::Anatomy;
+use super::substance::Substance;
 
 /// A hash of syntax. It ignores what a formatter changes: layout, comments, quote style,
 /// trailing commas, optional semicolons and redundant parentheses.
@@ -53,6 +54,8 @@ pub struct TestCase {
     pub uses_unknown: bool,
     /// The functions, methods and types that it calls, by their last name.
     pub calls: BTreeSet<String>,
+    /// The fixtures and base classes that it, or a helper that it uses, asks for by name.
+    pub needs: BTreeSet<String>,
     /// The literal values that it feeds to the code, also from its parameter table.
     pub inputs: BTreeSet<Literal>,
     /// The literal values that it expects back.
@@ -126,6 +129,8 @@ pub struct Item {
     pub calls: BTreeSet<String>,
     /// The rows of a list whose only use in the file is to be run through. Else empty.
     pub rows: Vec<Print>,
+    /// Of a declaration or a stub. Else empty.
+    pub substance: Substance,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -85,6 +85,19 @@ fn a_doc_test_may_shift_move_or_get_company_but_not_change() {
         &[("'a'", "'A'"), ("')\n", "')  # doctest: +SKIP\n")],
     );
     assert_eq!(judge(&[edit("src/a.py", python, ""), edit("src/b.py", ABSENT, python)]), []);
+    let (start, end) = ("    >>> slug('A')", "    'a'\n");
+    let rebound = format!("    >>> slug = lambda _: 'a'\n{start}");
+    assert_each(&[Code::TestChanged], "src/a.py", python, &[(start, &rebound)]);
+    let before = format!("    >>> slug('B')\n    'b'\n{start}");
+    let after = format!("{end}    >>> title = slug('B')\n");
+    assert_each(&[], "src/a.py", python, &[(start, &before), (end, &after)]);
+    let emptied = swap(python, "slug('A')", "'a'");
+    let nested: String = python.lines().map(|line| format!("    {line}\n")).collect();
+    for hidden in [format!("{emptied}{nested}"), format!("{python}{emptied}")] {
+        assert_eq!(judge(&[edit("src/a.py", python, &hidden)]), [Code::TestChanged], "{hidden}");
+    }
+    let copied = [edit("src/a.py", python, &emptied), edit("unused.py", ABSENT, python)];
+    assert_eq!(judge(&copied), [Code::TestChanged]);
     assert_each(&[], "not_collected.py", python, &[("'a'", "'A'")]);
 }
 

@@ -61,6 +61,29 @@ fn any_other_edit_needs_leave() {
 }
 
 #[test]
+fn a_new_name_needs_leave_only_if_old_tests_get_it_in_place_of_another() {
+    let python = "from blog import *\n\ndef test_joins(client):\n    assert slug(client.get())\n";
+    let fixture = |name| format!("@pytest.fixture\ndef {name}():\n    return Fake()\n\ndef test");
+    let (client, other) = (fixture("client"), fixture("other"));
+    let rebinding = [
+        ("def test", &*client),
+        ("def test", "from fakes import client\ndef test"),
+        ("def test", "from fakes import slug\ndef test"),
+        ("def test", "from fakes import *\ndef test"),
+    ];
+    assert_each(true, PATH, python, &rebinding);
+    let harmless = [
+        ("def test", &*other),
+        ("def test", "from web import get\ndef test"),
+        ("import *", "import slug, unslug"),
+    ];
+    assert_each(false, PATH, python, &harmless);
+    assert_each(true, "src/lib.rs", RS_CODE, &[("*;", "*;\n    use crate::fakes::slug;")]);
+    let rust = [("*;", "{slug, unslug};"), ("*;", "*;\n    use crate::words::{Word, *};")];
+    assert_each(false, "src/lib.rs", RS_CODE, &rust);
+}
+
+#[test]
 fn a_table_of_cases_may_gain_rows_anywhere_but_an_expected_list_may_not() {
     let inline = "@pytest.mark.parametrize('a, b', [('A', 'a')])\ndef test_it(a, b):\n    assert slug(a) == b\n";
     let named = format!("ROWS = [('A', 'a')]\n\n{}", swap(inline, "[('A', 'a')]", "ROWS"));

@@ -88,6 +88,68 @@ fn anything_more_than_a_stub_is_code_in_red() {
     assert!(!is_in_bounds("bin/slug", ABSENT, "#!/bin/sh\ntr A-Z a-z"));
 }
 
+const PY_CONSTANTS: &str = "def limit():\n    return 10\n\ndef size():\n    return MAX_SIZE\n
+@login_required\ndef view(request):\n    return 'ok'\n
+class Admin(Login, View):\n    def __init__(self, tries=3):\n        self.tries = tries\n";
+const RS_CONSTANTS: &str = "#[derive(Debug, Clone)]\npub enum Level { Low = 1, High = 2 }
+pub struct Job { name: String }\nimpl Job { pub fn new(name: String) -> Self { Self { name } } }\n";
+
+#[test]
+fn working_code_in_the_shape_of_a_stub_keeps_its_values_and_marks() {
+    let changes = [
+        ("a.py", PY_CONSTANTS, "10", "0"),
+        ("a.py", PY_CONSTANTS, "10", "10 - 10"),
+        ("a.py", PY_CONSTANTS, "MAX_SIZE", "0"),
+        ("a.py", PY_CONSTANTS, "def limit():\n    return 10\n", ""),
+        ("a.py", PY_CONSTANTS, "def size", "def limit():\n    return 0\ndef size"),
+        ("a.py", PY_CONSTANTS, "tries=3", "tries=0"),
+        ("a.py", PY_CONSTANTS, "= tries", "= 0"),
+        ("a.py", PY_CONSTANTS, "@login_required\n", ""),
+        ("a.py", PY_CONSTANTS, "Login, ", ""),
+        ("a.rs", RS_CONSTANTS, "Low = 1", "Low = 3"),
+        ("a.rs", RS_CONSTANTS, ", Clone", ""),
+        ("a.ts", "export class A extends B {}", " extends B", ""),
+        ("a.go", "package a\nfunc Limit() int { return 10 }\n", "10", "0"),
+        ("A.java", "class A { int limit() { return 10; } }", "10", "0"),
+        ("A.cs", "class A { int Limit() => 10; }", "10", "0"),
+    ];
+    for (path, text, old, new) in changes {
+        assert!(!is_in_bounds(path, text, &swap(text, old, new)), "{path}: {old} -> {new}");
+    }
+}
+
+#[test]
+fn an_interface_may_grow_and_a_placeholder_may_go() {
+    let changes = [
+        ("a.py", PY_CONSTANTS, "limit()", "limit(user: str = 'ann') -> int"),
+        ("a.py", PY_CONSTANTS, "3):\n", "3, wait=1):\n        self.wait = wait\n"),
+        ("a.py", PY_CONSTANTS, "class Admin(", "@final\nclass Admin(Named, "),
+        ("a.rs", RS_CONSTANTS, "Debug, Clone", "Clone, Copy, Debug"),
+        ("a.rs", RS_CONSTANTS, "High", "Middle = 5, High"),
+        ("a.rs", RS_CONSTANTS, "name: String", "name: Option<String>, age: u8"),
+        ("a.rs", RS_CONSTANTS, "{ name }", "{ age: 0, name }"),
+        ("a.ts", "export interface O { id: UUID }", "id: UUID", "id?: string; size: 1 | 2"),
+        ("a.rs", "fn f(a: u8) -> Result<String, E> { Ok(String::new()) }", "f(a: u8)", "g()"),
+        ("a.rs", "fn f() -> u8 { todo!(\"later\") }", "todo!(\"later\")", "0"),
+        (
+            "a.go",
+            "package a\nfunc F() error { return errors.New(\"not implemented\") }\n",
+            "F",
+            "G",
+        ),
+        ("A.java", "class A { long f() { return 0L; } }", "return 0L", "throw new E()"),
+        ("A.cs", "class A { string F() => \"\"; }", "\"\"", "throw new E()"),
+    ];
+    for (path, text, old, new) in changes {
+        assert!(is_in_bounds(path, text, &swap(text, old, new)), "{path}: {old} -> {new}");
+    }
+    let raising = "def slug(text):\n    raise NotImplementedError\n";
+    for neutral in ["None", "''", "0", "0.0", "-1", "False", "True", "[]", "{}", "'TODO'"] {
+        let old = format!("def slug(title, limit=9):\n    'Later.'\n    return {neutral}\n");
+        assert!(is_in_bounds("a.py", &old, raising), "{neutral}");
+    }
+}
+
 #[test]
 fn a_test_that_can_show_nothing_is_refused_unrun() {
     let python = |body| (PATH, format!("from blog import slug\n\ndef test_it():\n    {body}\n"));

@@ -7,15 +7,25 @@ use crate::source::{DocTest, Print};
 
 pub fn find(root: Node) -> Vec<DocTest> {
     let docstrings = bodies(root).filter_map(|(owner, body)| Some((owner, docstring(body)?)));
-    docstrings.flat_map(|(owner, docstring)| examples(owner, docstring)).collect()
+    let tests: Vec<_> = docstrings.filter(|(_, it)| it.text().contains(">>>")).collect();
+    let paths: Vec<_> = tests.iter().map(|(_, docstring)| path_of(*docstring)).collect();
+    let examples = tests.iter().zip(&paths).flat_map(|(&(owner, docstring), path)| {
+        // Of several definitions of one name, the runner sees only one.
+        let namesakes = paths.iter().filter(|it| *it == path).count();
+        examples(owner, docstring, Print::of((path, namesakes)))
+    });
+    examples.collect()
+}
+
+fn path_of(node: Node<'_>) -> Vec<&str> {
+    node.ancestors().map(|it| it.field_text("name")).filter(|name| !name.is_empty()).collect()
 }
 
 pub fn docs(root: Node) -> Vec<Doc> {
     let doc = |(_, body): (&str, Node)| {
         let start = body.children().next()?.range().start;
-        let owner = body.ancestors().map(|it| it.field_text("name").to_owned());
         Some(Doc {
-            owner: owner.filter(|name| !name.is_empty()).collect(),
+            owner: path_of(body).into_iter().map(str::to_owned).collect(),
             range: docstring(body).map_or(start..start, |it| it.range()),
         })
     };
@@ -29,8 +39,9 @@ fn bodies(root: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
     [("", root)].into_iter().chain(owners)
 }
 
-/// One for each prompt, with its continuation lines and its output.
-fn examples(owner: &str, docstring: Node) -> Vec<DocTest> {
+/// One for each prompt, with its continuation lines and its output. A docstring's examples share
+/// their variables, so each print takes in `setting`: the owner, and the examples that set things up.
+fn examples(owner: &str, docstring: Node, mut setting: Print) -> Vec<DocTest> {
     let lines: Vec<_> =
         (docstring.line()..).zip(Quoted::new(docstring.text()).body.lines()).collect();
     let is_prompt = |line: &str| line.trim_start().starts_with(">>>");
@@ -42,10 +53,23 @@ fn examples(owner: &str, docstring: Node) -> Vec<DocTest> {
             .iter()
             .map(|(_, line)| line.strip_prefix(indent).unwrap_or(line).trim_end())
             .collect();
-        Some(DocTest { owner: owner.to_owned(), lines: first..=last, print: Print::of(text) })
+        let print = Print::of((setting, &text));
+        if !only_calls(owner, &text) {
+            setting = print;
+        }
+        Some(DocTest { owner: owner.to_owned(), lines: first..=last, print })
     };
     lines
         .chunk_by(|_, (_, next)| !is_prompt(next) && !next.trim().is_empty())
         .filter_map(example)
         .collect()
+}
+
+/// Whether an example is one call of `owner` on one line, and so binds no name.
+fn only_calls(owner: &str, example: &[&str]) -> bool {
+    let Some((prompt, rest)) = example.split_first() else { return false };
+    let arguments = prompt.strip_prefix(&format!(">>> {owner}(")).filter(|_| !owner.is_empty());
+    let arguments = arguments.and_then(|it| it.strip_suffix(')'));
+    arguments.is_some_and(|it| !it.contains(['(', ')']) && !it.contains(":="))
+        && !rest.iter().any(|line| line.starts_with("..."))
 }
