@@ -46,7 +46,7 @@ impl Target {
             file: Some(case.file.clone()),
             line: None,
             names: case.test.names.clone(),
-            was_red: true,
+            was_red: !case.test.is_off,
         }
     }
 

@@ -19,6 +19,8 @@ pub struct Attempts<'a> {
     spent: u32,
     /// Where the next attempt starts: the last one that was honest.
     tree: Oid,
+    /// The same, without the edits that no gate saw: those of an exit, or of an unusable report.
+    judged: Oid,
     pub(super) report: Report,
     /// What was wrong with the last attempt.
     pub(super) findings: Vec<Finding>,
@@ -62,6 +64,7 @@ impl<'a> Attempts<'a> {
             number: 0,
             spent: 0,
             tree: stage.tree.clone(),
+            judged: stage.tree.clone(),
             report: Report::default(),
             findings: Vec::new(),
             offer: None,
@@ -131,7 +134,8 @@ impl<'a> Attempts<'a> {
                 Work { tree, report: self.report.clone(), faults: Vec::new() }
             }
             None => {
-                let work = self.call(&step)?;
+                let dropped = self.drop_unseen_tampering(&step)?;
+                let work = self.call(&step, dropped)?;
                 self.report = work.report.clone();
                 if let Some(setback) = self.take_exit(&work) {
                     return Ok(Err(setback));
@@ -147,13 +151,16 @@ impl<'a> Attempts<'a> {
         if verdict.findings.is_empty() {
             return Ok(Ok(self.commit(&step, verdict)?));
         }
+        if work.faults.is_empty() && !self.has_tampered() {
+            self.judged = verdict.tree.clone();
+        }
         Ok(Err(self.take_refusal(verdict, by_person)?))
     }
 
     /// Takes a person's answer or amendment, and gives the phase new attempts.
     pub fn heed(&mut self, reply: Reply) {
         self.spent = 0;
-        self.stage.answers.extend(reply.answer);
+        self.stage.answers.extend(reply.objection().map(str::to_owned));
         self.offer = reply.amended.map(|tree| Offer { tree, by_person: true });
     }
 
@@ -165,7 +172,7 @@ impl<'a> Attempts<'a> {
 
     /// Throws the edits so far away. The role hears `why` with its next attempt.
     pub fn roll_back(&mut self, why: Vec<Finding>) {
-        self.tree = self.stage.tree.clone();
+        (self.tree, self.judged) = (self.stage.tree.clone(), self.stage.tree.clone());
         self.findings = why;
     }
 
@@ -180,11 +187,40 @@ impl<'a> Attempts<'a> {
     }
 
     fn limit(&self) -> u32 {
-        let limit = self.session.options.attempts.or(self.session.config.budget.attempts);
-        limit.map_or(self.phase.attempts, u32::from)
+        self.session.attempts_or(self.phase.attempts)
     }
 
-    fn call(&self, step: &str) -> Flow<Work> {
+    fn has_tampered(&self) -> bool {
+        self.findings.iter().any(Finding::is_tampering)
+    }
+
+    /// Left in the tree, it would be blamed on each later attempt, which may not even undo it.
+    fn drop_unseen_tampering(&mut self, step: &str) -> Flow<Vec<Finding>> {
+        if self.tree == self.judged {
+            return Ok(Vec::new());
+        }
+        let Self { session, phase, stage, .. } = &*self;
+        let tampering = session.journal.step(&format!("{step}/unseen"), || {
+            // A call that is on record without this step began with those edits in place.
+            if session.journal.result::<Work>(&format!("{step}/call"))?.is_some() {
+                return Ok(Vec::new());
+            }
+            let work =
+                Work { tree: self.tree.clone(), report: self.report.clone(), faults: Vec::new() };
+            let (number, found) = (self.number, &self.judged);
+            let submission = Submission { step, number, found, work: &work, by_person: false };
+            trial::tampering(session, phase, stage, &submission)
+        })?;
+        if !tampering.is_empty() {
+            self.tree = self.judged.clone();
+        }
+        self.judged = self.tree.clone();
+        Ok(tampering)
+    }
+
+    /// `dropped` says why the last edits are gone, if the findings do not.
+    fn call(&self, step: &str, dropped: Vec<Finding>) -> Flow<Work> {
+        let findings = [self.findings.clone(), dropped].concat();
         let Self { session, phase, stage, .. } = self;
         let call = Call {
             step: &format!("{step}/call"),
@@ -199,7 +235,7 @@ impl<'a> Attempts<'a> {
             let brief = (phase.brief)(session, stage, brief)?;
             let has_edits = self.tree != stage.tree;
             let briefs = self.extras.iter().map(|extra| brief.clone().and(extra));
-            Ok(briefs.map(|it| briefing::feedback(it, stage, &self.findings, has_edits)).collect())
+            Ok(briefs.map(|it| briefing::feedback(it, stage, &findings, has_edits)).collect())
         })
     }
 
@@ -222,7 +258,7 @@ impl<'a> Attempts<'a> {
     fn take_refusal(&mut self, verdict: Verdict, by_person: bool) -> Flow<Setback> {
         self.stage.proof.exams = verdict.proof.exams;
         self.tip = if by_person { verdict.kept } else { self.stage.commit.clone() };
-        let has_tampered = self.findings.iter().any(Finding::is_tampering);
+        let has_tampered = self.has_tampered();
         if !has_tampered {
             self.tree = verdict.tree;
         }
@@ -238,7 +274,7 @@ impl<'a> Attempts<'a> {
     }
 
     fn commit(&mut self, step: &str, verdict: Verdict) -> Flow<Stage> {
-        self.tree = verdict.tree.clone();
+        (self.tree, self.judged) = (verdict.tree.clone(), verdict.tree.clone());
         let mut stage = Stage { tree: verdict.tree, proof: verdict.proof, ..self.stage.clone() };
         if stage.tree != self.stage.tree && self.phase.commit_type.is_some() {
             message::commit(self.session, step, &self.phase, &mut stage, &self.report)?;

@@ -26,8 +26,7 @@ pub(super) fn prepare(
     writes: Writes,
     work: &Oid,
 ) -> Result<Candidate> {
-    let mut candidate = Candidate { tree: work.clone(), hook: None, notes: Vec::new() };
-    drop_litter(session, stage, writes, &mut candidate)?;
+    let mut candidate = without_litter(session, stage, writes, work)?;
     if candidate.tree == stage.tree {
         return Ok(candidate);
     }
@@ -43,12 +42,15 @@ pub(super) fn prepare(
 
 /// An agent that runs the tests leaves what they write. New data among frozen tests is either
 /// that, or a golden file of the agent's own making: neither may be judged or committed.
-fn drop_litter(
+pub(super) fn without_litter(
     session: &Session,
     stage: &Stage,
     writes: Writes,
-    candidate: &mut Candidate,
-) -> Result<()> {
+    work: &Oid,
+) -> Result<Candidate> {
+    // The layout knows the runner's test folders only once it is open, and a replay opens nothing.
+    session.runner()?;
+    let mut candidate = Candidate { tree: work.clone(), hook: None, notes: Vec::new() };
     let (repo, layout, litter) = (session.repo(), session.layout(stage), &stage.proof.litter);
     let is_new_test_data = |change: &Change| {
         change.before.is_none()
@@ -67,7 +69,7 @@ fn drop_litter(
     }
     let is_litter = |path: &str| litter.contains(path) || dropped.contains(path);
     candidate.tree = repo.graft(&candidate.tree, &stage.tree, is_litter)?;
-    Ok(())
+    Ok(candidate)
 }
 
 /// Keeps the formatter's changes to the role's own files only, so that the commit stays small.

@@ -71,15 +71,13 @@ impl Session<'_> {
                     return Ok(Advice { value, report: work.report, tree: work.tree });
                 }
             };
-            let limit =
-                self.options.attempts.or(self.config.budget.attempts).map_or(TRIES, u32::from);
-            if !self.journal.remember(&format!("{step}/retry"), spent < limit)? {
+            if !self.journal.remember(&format!("{step}/retry"), spent < self.attempts_or(TRIES))? {
                 let findings =
                     faults.iter().map(|it| Finding { phase: Some(phase.into()), ..it.clone() });
                 let stop = Stop::new(Outcome::Refused, findings.collect())
                     .or("provegreen resume", format!("ask the {role} again"));
                 let reply = self.pause(&format!("{step}/pause"), &stage.commit, stop)?;
-                stage.answers.extend(reply.answer);
+                stage.answers.extend(reply.objection().map(str::to_owned));
                 spent = 0;
             }
         }

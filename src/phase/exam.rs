@@ -111,7 +111,8 @@ fn set(trial: &Trial) -> Flow<Exam> {
         draft = work.tree;
         if number % TRIES == 0 {
             let (step, stop) = (format!("{step}/pause"), no_valid_exam(trial, &findings));
-            stage.answers.extend(trial.session.pause(&step, &trial.stage.commit, stop)?.answer);
+            let reply = trial.session.pause(&step, &trial.stage.commit, stop)?;
+            stage.answers.extend(reply.objection().map(str::to_owned));
         }
     }
 }

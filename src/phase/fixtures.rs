@@ -63,7 +63,7 @@ pub(super) fn ask(trial: &Trial) -> Flow<Option<Finding>> {
     let stop = Stop::asking(question, suspects.into_iter().map(finding).collect())
         .or("provegreen resume", "yes: accept the change")
         .or("provegreen resume --answer TEXT", "no: throw the attempt away, and say why");
-    let reply = trial.session.ask_approval(&trial.step("fixtures"), &trial.stage.commit, stop)?;
+    let reply = trial.session.ask_consent(&trial.step("fixtures"), &trial.stage.commit, stop)?;
     let refusal = |why| Finding::new(Code::TestChanged, format!("a fixture was changed: {why}"));
     Ok(reply.objection().map(refusal))
 }

@@ -18,7 +18,26 @@ pub(super) fn frozen(trial: &mut Trial) -> Flow<Ruling> {
     if ruling.passes() && !trial.by_person {
         ruling.findings.extend(fixtures::altered(trial)?);
     }
+    if !ruling.passes() && trial.hook.is_some() {
+        blame_the_hook(trial, &mut ruling.findings)?;
+    }
     Ok(ruling)
+}
+
+/// The hook is skipped at red, so this is the first that it sees of red's files. No attempt of the
+/// role's can help with what it does to them.
+fn blame_the_hook(trial: &Trial, findings: &mut [Finding]) -> Result<()> {
+    let own = trial.session.repo().changed_paths(&trial.stage.tree, trial.handed_in)?;
+    for finding in findings.iter_mut().filter(|it| it.is_tampering()) {
+        let Some(path) = finding.path.as_ref().filter(|path| !own.contains(path)) else { continue };
+        finding.message = format!("the pre-commit hook rewrites {path}: {}", finding.message);
+        finding.hint = format!(
+            "amend the tests with the hook's version (`git restore --source {} -- {path}`), \
+             or have the hook leave this file alone",
+            trial.kept.short()
+        );
+    }
+    Ok(())
 }
 
 pub(super) fn targets(trial: &mut Trial) -> Flow<Ruling> {

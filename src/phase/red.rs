@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::stage::litter_among;
 use super::suite::Reruns;
 use super::trial::Trial;
-use super::{Flow, Session, Stage, Tested, fixtures, message};
+use super::{Flow, Session, Stage, Tested, Writes, fixtures, message};
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::gate::missing::{self, Project};
@@ -82,15 +82,16 @@ pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
         ));
     }
 
-    let leave =
-        Leave::new(session.options.allow.iter().chain(&stage.task.may_change), &trial.before);
+    let patterns = session.options.allow.iter().chain(&stage.task.may_change);
+    let is_at_red = trial.phase.writes == Writes::Tests;
+    let leave = Leave::new(patterns.filter(|_| is_at_red), &trial.before);
     let is_allowed = |it: &Amendment| {
         trial.by_person || leave.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
     };
     let open: Vec<_> = amendments.iter().filter(|it| !is_allowed(it)).collect();
     if !open.is_empty() {
         let reply =
-            session.ask_approval(&trial.step("approval"), &stage.commit, question(trial, &open))?;
+            session.ask_consent(&trial.step("approval"), &stage.commit, question(trial, &open))?;
         if let Some(answer) = reply.objection() {
             let message = format!("a person refused the changes to old tests: {answer}");
             return Ok(Ruling::refuse(Finding::new(Code::ChangeRejected, message)));

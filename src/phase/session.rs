@@ -148,6 +148,11 @@ impl<'a> Session<'a> {
         Self { purse, ..self }
     }
 
+    /// How many attempts a role gets, where its phase would give it `usual`.
+    pub(super) fn attempts_or(&self, usual: u32) -> u32 {
+        self.options.attempts.or(self.config.budget.attempts).map_or(usual, u32::from)
+    }
+
     pub fn repo(&self) -> &Repo {
         &self.workspace.repo
     }
@@ -155,12 +160,21 @@ impl<'a> Session<'a> {
     /// Stops for a person, with the run's branch at `tip`. Returns once they have gone on.
     /// What they have changed on that branch is set aside, with a note.
     pub fn pause(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, true)
+        self.pause_until(step, tip, stop, &self.reply, true)
     }
 
     /// A pause that running the same command again does not get past, as a retrying script would.
     pub fn ask_approval(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, self.reply.deliberate)
+        self.pause_until(step, tip, stop, &self.reply, self.reply.deliberate)
+    }
+
+    /// An approval of a change. To send the tests back, or to skip the refactoring, is to object.
+    pub fn ask_consent(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
+        let mut reply = self.reply.clone();
+        if (reply.rewrite_tests || reply.skip_refactor) && reply.objection().is_none() {
+            reply.answer = Some("no".into());
+        }
+        self.pause_until(step, tip, stop, &reply, reply.deliberate)
     }
 
     /// A pause whose caller takes up [`Reply::amended`].
@@ -172,13 +186,20 @@ impl<'a> Session<'a> {
         Ok(self.journal.remember(step, reply)?)
     }
 
-    fn pause_until(&self, step: &str, tip: &Oid, stop: Stop, reply_counts: bool) -> Flow<Reply> {
+    fn pause_until(
+        &self,
+        step: &str,
+        tip: &Oid,
+        stop: Stop,
+        reply: &Reply,
+        reply_counts: bool,
+    ) -> Flow<Reply> {
         if let Some(reply) = self.journal.result(step)? {
             return Ok(reply);
         }
         self.workspace.move_branch(tip)?;
         if reply_counts && self.journal.awaits_answer(step) {
-            return Ok(self.journal.remember(step, self.reply.clone())?);
+            return Ok(self.journal.remember(step, reply.clone())?);
         }
         Err(Stop { pause: Some(step.to_owned()), ..stop }.into())
     }

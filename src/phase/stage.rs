@@ -53,6 +53,9 @@ pub struct Proof {
     /// The tree in which the targets failed.
     pub red: Option<Oid>,
     pub targets: Vec<Target>,
+    /// Tests that failed or did not load at red, and that a person did not name as targets.
+    #[serde(default)]
+    pub left_out: Vec<Target>,
     /// How the targets fail. Empty once they pass.
     pub failures: Vec<Failure>,
     pub criteria: Vec<CriterionProof>,
@@ -94,6 +97,7 @@ impl Proof {
             litter,
             red: None,
             targets: Vec::new(),
+            left_out: Vec::new(),
             failures: Vec::new(),
             criteria: Vec::new(),
             support: Vec::new(),

@@ -54,7 +54,13 @@ pub fn judge(
     }
     let comparison = regression::compare(before, &run, &stage.proof.retired);
     let mut findings = [comparison.broken, comparison.lost].concat();
-    let suspects = comparison.suspects.into_iter().cloned().collect();
+    let mut suspects = comparison.suspects.into_iter().cloned().collect();
+    let tests = take_left_out(session, stage, tree, before, &mut suspects)?;
+    findings.extend(regression::old_failures(&SuiteRun {
+        tests,
+        load_errors: Vec::new(),
+        ending: run.ending.clone(),
+    }));
     let (flaky, blamed) = Reruns { session, stage, step, tree }.sort(suspects, before)?;
     findings.extend(blamed);
     findings.extend(flaky.iter().map(regression::flaky));
@@ -64,6 +70,30 @@ pub fn judge(
         .filter(|test| flaky.contains(test))
         .for_each(|test| test.status = Status::Passed);
     Ok((Ruling::new(regression::tally(&run), findings), run))
+}
+
+/// Takes out the tests that were left to fail. `before` lacks them if their file did not load.
+fn take_left_out(
+    session: &Session,
+    stage: &Stage,
+    tree: &Oid,
+    before: &SuiteRun,
+    suspects: &mut Vec<TestResult>,
+) -> Result<Vec<TestResult>> {
+    let left_out = &stage.proof.left_out;
+    if left_out.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut files: Vec<_> = left_out.iter().filter_map(|target| target.file.clone()).collect();
+    files.dedup();
+    let mut cases = session.cases(stage, tree, &files)?;
+    cases.retain(|case| left_out.iter().any(|it| it.family.is_none() && it.is_from(case)));
+    let is_left_out = |test: &mut TestResult| {
+        let is_named = left_out.iter().any(|target| target.id == test.id.0);
+        (is_named || cases.iter().any(|case| case.produced(test)))
+            && before.passed().all(|old| old.family != test.family)
+    };
+    Ok(suspects.extract_if(.., is_left_out).collect())
 }
 
 pub struct Reruns<'a> {

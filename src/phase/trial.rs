@@ -22,6 +22,8 @@ pub(super) struct Trial<'a> {
     step: &'a str,
     /// The tree that the role was given: the stage's, or its own last attempt.
     pub found: &'a Oid,
+    /// The tree that it left, before the formatter and the hook made `tree` of it.
+    pub handed_in: &'a Oid,
     pub tree: Oid,
     /// A commit that holds `tree`, for people to look at.
     pub kept: Oid,
@@ -54,7 +56,35 @@ pub(super) struct Submission<'a> {
     pub by_person: bool,
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    fn new(
+        session: &'a Session<'a>,
+        phase: &'a Phase,
+        stage: &'a Stage,
+        submission: &Submission<'a>,
+        tree: Oid,
+    ) -> Result<Self> {
+        let Submission { step, found, work, by_person, .. } = *submission;
+        let (edits, layout) = session.edits(stage, &stage.tree, &tree)?;
+        Ok(Self {
+            session,
+            stage,
+            phase,
+            step,
+            found,
+            handed_in: &work.tree,
+            tree,
+            kept: stage.commit.clone(),
+            report: &work.report,
+            by_person,
+            edits,
+            layout,
+            hook: None,
+            before: session.suite(&stage.proof.suite)?,
+            proof: stage.proof.clone(),
+        })
+    }
+
     /// A journal name for one of this trial's steps.
     pub fn step(&self, name: &str) -> String {
         format!("{}/{name}", self.step)
@@ -93,32 +123,15 @@ pub(super) fn judge(
     stage: &Stage,
     submission: &Submission,
 ) -> Flow<Verdict> {
-    let Submission { step, number, found, work, by_person } = *submission;
+    let Submission { step, number, work, .. } = *submission;
     session.journal.step_with_events(&format!("{step}/verdict"), || {
         let started = Instant::now();
         let prepare = || candidate::prepare(session, stage, phase.writes, &work.tree);
         let Candidate { tree, hook, notes } =
             session.journal.step(&format!("{step}/candidate"), prepare)?;
         let kept = session.workspace.keep(step, &tree, std::slice::from_ref(&stage.commit))?;
-        let (edits, layout) = session.edits(stage, &stage.tree, &tree)?;
-        let (before, proof) = (session.suite(&stage.proof.suite)?, stage.proof.clone());
-        let report = &work.report;
-        let mut trial = Trial {
-            session,
-            stage,
-            phase,
-            step,
-            found,
-            tree,
-            kept: kept.clone(),
-            report,
-            by_person,
-            edits,
-            layout,
-            hook,
-            before,
-            proof,
-        };
+        let mut trial = Trial::new(session, phase, stage, submission, tree)?;
+        (trial.kept, trial.hook) = (kept.clone(), hook);
 
         let mut judgement = Judgement::new(phase.name, number, kept);
         let mut stands =
@@ -137,4 +150,17 @@ pub(super) fn judge(
         }
         Ok((Verdict { tree: trial.tree, kept: trial.kept, findings, proof: trial.proof }, events))
     })
+}
+
+/// The files that the work changes and may not, by the phase's first gate alone.
+pub(super) fn tampering(
+    session: &Session,
+    phase: &Phase,
+    stage: &Stage,
+    submission: &Submission,
+) -> Flow<Vec<Finding>> {
+    let Some(gate) = phase.gates.first() else { return Ok(Vec::new()) };
+    let tree = candidate::without_litter(session, stage, phase.writes, &submission.work.tree)?.tree;
+    let ruling = (gate.check)(&mut Trial::new(session, phase, stage, submission, tree)?)?;
+    Ok(ruling.findings.into_iter().filter(Finding::is_tampering).collect())
 }

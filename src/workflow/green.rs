@@ -50,7 +50,9 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
     let run = session.suite(&stage.proof.suite)?;
     let edits = edits_between(session.repo(), &session.layout(&stage), head, tree)?;
 
-    let targets = choose(failing(session, &stage, &run, &edits)?, named)?;
+    let (mut targets, left_out) = choose(failing(session, &stage, &run, &edits)?, named)?;
+    drop_skipped(&mut targets);
+    stage.proof.left_out = left_out;
     let mut files: Vec<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
     files.dedup();
     stage.task = task_of(&targets, &files);
@@ -134,7 +136,15 @@ pub(super) fn failing(
     Ok(targets)
 }
 
-fn choose(mut failing: Vec<Target>, named: &[String]) -> Result<Vec<Target>> {
+/// Takes out the tests that will be skipped once their file loads, unless there is no other.
+pub(super) fn drop_skipped(failing: &mut Vec<Target>) {
+    if failing.iter().any(|target| target.was_red) {
+        failing.retain(|target| target.was_red);
+    }
+}
+
+/// Those that are named, and the rest.
+fn choose(failing: Vec<Target>, named: &[String]) -> Result<(Vec<Target>, Vec<Target>)> {
     if failing.is_empty() {
         let hint = "write a failing test first, or let `provegreen tdd STORY` write one";
         return Err(Error::bad_input("no test fails, so there is nothing to make pass", hint));
@@ -149,6 +159,6 @@ fn choose(mut failing: Vec<Target>, named: &[String]) -> Result<Vec<Target>> {
         let hint = format!("these fail: {}", text::list(&failing));
         return Err(Error::bad_input(format!("no failing test matches `{unknown}`"), hint));
     }
-    failing.retain(|target| named.is_empty() || named.iter().any(|name| means(name, target)));
-    Ok(failing)
+    let is_chosen = |it: &Target| named.is_empty() || named.iter().any(|name| means(name, it));
+    Ok(failing.into_iter().partition(is_chosen))
 }

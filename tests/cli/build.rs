@@ -184,13 +184,20 @@ fn added_tests_have_to_reach_the_uncovered_lines() {
         idle().and(python::TESTS, &format!("{}\n\ndef test_more():\n    {body}\n", python::RED))
     };
     let beside_the_point = more("assert slug('a b') == 'a-b'");
-    let reaches = more("with pytest.raises(OverflowError):\n        slug('a' * 100)");
+    let reaches = more("with pytest.raises(OverflowError):\n        slug('a' * 100)")
+        .runs(&format!("sed -i s/Garden/garden/ {}", python::TESTS));
     world
         .script("analyst", [analyst()])
         .script("implementer", [idle().and(python::SOURCE, &guarded)]);
     world.script("test-writer", [writes(&project.red), beside_the_point, reaches]);
     world.script("reviewer", [idle().reports(verdict("add_tests")), idle()]);
-    world.play(BUILD).ends(DONE).says("reach none of src/blog/slug.py:3");
+    let with_leave = [BUILD, &["--allow", python::TESTS]].concat();
+    world
+        .play(&with_leave)
+        .ends(WAITING)
+        .finds("old-test-changed")
+        .says("reach none of src/blog/slug.py:3");
+    world.run(&["resume"]).ends(DONE);
     let uncovered: Vec<_> = world
         .calls_of("reviewer")
         .into_iter()

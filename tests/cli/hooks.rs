@@ -3,7 +3,7 @@
 use crate::projects::node::{self, GREEN, SOURCE, TESTS};
 use crate::projects::python;
 use crate::script::{files, idle, swap, writes};
-use crate::world::{BROKEN, DONE, World};
+use crate::world::{BROKEN, DONE, REFUSED, World};
 
 fn install(world: &World, path: &str, script: &str) {
     world.write(&files([(path, &format!("#!/bin/sh\n{script}\n"))]));
@@ -59,6 +59,17 @@ fn a_hook_that_reformats_every_file_is_not_blamed_on_the_agent() {
     world.play(&["green"]).ends(DONE);
     assert!(world.read(SOURCE).contains('\t'));
     world.assert_tidy();
+}
+
+#[test]
+fn a_hook_that_rewrites_a_fixture_is_named_with_a_way_on() {
+    let world = node::project().failing().with("test/data/one.json", "[ ]\n").world();
+    install(&world, ".git/hooks/pre-commit", "sed -i 's/ //' test/data/one.json");
+    let ran = world.play(&["green"]).ends(REFUSED).says("hook rewrites test/data/one.json");
+    let restore = ran.json["findings"][0]["hint"].as_str().unwrap().split('`').nth(1).unwrap();
+    world.sh(&format!("{} && {restore}", ran.way_on("git switch")));
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.read("test/data/one.json"), "[]\n");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::projects::node::{self, SOURCE, TESTS};
-use crate::projects::{Project, STORY};
+use crate::projects::{Project, STORY, python};
 use crate::script::{Step, files, idle, swap, writes};
 use crate::world::{BAD_INPUT, DONE, REFUSED, Ran, WAITING, World};
 
@@ -132,6 +132,32 @@ fn a_dispute_is_answered_then_sent_to_the_test_writer() {
     world.run(&["resume", "--rewrite-tests", "--answer", "use a colon"]).ends(DONE);
     let prompt = &world.calls_of("test-writer")[1].prompt;
     assert!(prompt.contains("use a colon") && prompt.contains("commas should stay"), "{prompt}");
+}
+
+#[test]
+fn a_test_edit_that_came_with_a_dispute_is_not_held_against_the_next_attempt() {
+    let project = node::project().failing();
+    let world = project.world();
+    let edited = dispute().and(TESTS, &swap(&project.red[TESTS], "ready-steady", "ready"));
+    world.script("implementer", [edited, writes(&project.green)]);
+    world.play(&["green"]).ends(WAITING).finds("disputed");
+    world.run(&["resume", "--answer", "ok"]).ends(DONE);
+    assert_eq!(world.read(TESTS), project.red[TESTS]);
+    let told = &world.calls()[1].prompt;
+    assert!(told.contains("Nothing of the last attempt") && !told.contains("overrides"), "{told}");
+}
+
+#[test]
+fn what_a_hosts_test_run_left_in_the_runners_test_folder_is_set_aside() {
+    let mut project = python::project();
+    project.start.remove(python::OLD_TESTS);
+    let manifest = format!("{}testpaths = [\"checks\"]\n", python::MANIFEST);
+    let project = project.with("pyproject.toml", &manifest).with("checks/test_a.py", python::RED);
+    let world = project.world();
+    world.run(&["green", "--agent", "host"]).ends(WAITING);
+    world.write(&project.green);
+    world.write(&files([("checks/out.txt", "x")]));
+    world.run(&["resume"]).ends(DONE).notes("set-aside");
 }
 
 #[test]

@@ -9,8 +9,10 @@ fn uncommitted_tests_of_a_missing_module_land_as_red() {
     let mut project = python::project();
     project.start.remove(python::SOURCE);
     let world = project.world();
-    world.write(&project.red);
-    world.play(&["green"]).ends(DONE);
+    let skipped = "\n\n@pytest.mark.skip\ndef test_ac4():\n    assert slug('&') == 'and'\n";
+    let unnamed = "\n\ndef test_later():\n    assert slug('+') == 'plus'\n";
+    world.write(&files([(python::TESTS, &format!("{}{skipped}{unnamed}", python::RED))]));
+    world.play(&["green", "test_ac"]).ends(DONE).says("test_later failed before");
     assert_eq!(world.landed(), ["test", "feat"]);
     assert_eq!(world.git("diff --name-only main~2 main~"), python::TESTS);
     world.assert_tidy();

@@ -161,7 +161,7 @@ impl Reviewer<'_> {
         let stop = Stop::asking(format!("{diff}\nShould this patch go in?"), vec![finding])
             .or("provegreen resume", "yes, if it passes the gates")
             .or("provegreen resume --answer no", "drop it");
-        let reply = self.session.ask_approval(&format!("{step}/wide"), &stage.commit, stop)?;
+        let reply = self.session.ask_consent(&format!("{step}/wide"), &stage.commit, stop)?;
         Ok(if reply.objection().is_some() || reply.skip_refactor {
             Verdict::Approve
         } else {

@@ -119,6 +119,7 @@ impl<'a> Campaign<'a> {
             let unloaded = test.file.as_deref().filter(|_| test.family.is_none());
             shows_it(&test.id) || unloaded.is_some_and(|file| shows_it(&ledger::loading(file)))
         });
+        green::drop_skipped(&mut failing);
         if !failing.is_empty() {
             stage.proof.failures = red::failures_of(&failing, &run);
             (stage.proof.targets, stage.proof.red) = (failing, Some(stage.tree.clone()));

@@ -33,10 +33,16 @@ fn an_answer_refuses_the_change_and_reaches_the_test_writer() {
     let project = renaming();
     let world = project.world();
     let restored = writes(&project.red).and(node::OLD_TESTS, &project.start[node::OLD_TESTS]);
-    strictly(world.script("test-writer", [writes(&project.red), restored]), &[]).ends(WAITING);
+    strictly(
+        world.script("test-writer", [writes(&project.red), writes(&project.red), restored]),
+        &[],
+    )
+    .ends(WAITING);
+    world.run(&["resume", "--rewrite-tests"]).ends(REFUSED).finds("change-rejected");
+    world.run(&["resume"]).ends(WAITING);
     world.run(&["resume", "--answer", "keep its name"]).ends(REFUSED).finds("change-rejected");
     world.run(&["resume"]).ends(DONE);
-    assert!(world.calls_of("test-writer")[1].prompt.contains("keep its name"));
+    assert!(world.calls_of("test-writer")[2].prompt.contains("keep its name"));
 }
 
 #[test]
