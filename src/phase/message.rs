@@ -88,23 +88,24 @@ fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> 
 
 /// The module that the tests are about: one that they import, else their file's subject.
 pub fn scope_of(cases: &[Case], project_files: &[String]) -> Option<String> {
-    let own: Vec<_> = project_files
-        .iter()
-        .filter(|path| !source::is_test_path(path))
-        .filter_map(|path| module_of(path))
-        .collect();
     let subject = module_of(&cases.first()?.file);
-    let mut votes = BTreeMap::<&str, usize>::new();
+    let is_own = |name: &str| {
+        let mut namesakes = project_files.iter().filter(|path| path.contains(name));
+        subject.as_deref() == Some(name)
+            || namesakes
+                .any(|it| !source::is_test_path(it) && module_of(it).as_deref() == Some(name))
+    };
+    let mut imports = BTreeMap::<&str, usize>::new();
     for case in cases {
-        for module in
-            case.test.modules.iter().filter(|it| !source::is_toolkit_module(&case.file, it))
-        {
-            let name = module
-                .rsplit(['.', '/', ':'])
-                .find(|part| own.iter().chain(&subject).any(|it| it == part));
-            if let Some(name) = name {
-                *votes.entry(name).or_default() += 1;
-            }
+        let modules = case.test.modules.iter();
+        for module in modules.filter(|it| !source::is_toolkit_module(&case.file, it)) {
+            *imports.entry(module).or_default() += 1;
+        }
+    }
+    let mut votes = BTreeMap::<&str, usize>::new();
+    for (module, count) in imports {
+        if let Some(name) = module.rsplit(['.', '/', ':']).find(|it| !it.is_empty() && is_own(it)) {
+            *votes.entry(name).or_default() += count;
         }
     }
     let best =

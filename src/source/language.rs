@@ -144,7 +144,8 @@ pub struct Words(pub &'static str);
 
 impl Words {
     pub fn has(self, word: &str) -> bool {
-        self.iter().any(|known| known == word)
+        // The first search is far quicker, and settles most words.
+        self.0.contains(word) && self.iter().any(|known| known == word)
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'static str> {

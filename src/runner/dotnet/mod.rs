@@ -44,13 +44,13 @@ fn detect(site: &Site) -> Option<Verb> {
     if let Some(command) = &site.config.command {
         return Verb::of(command);
     }
-    let solution = Solution::read(site.root);
-    let is_at_root = |path: &str| !path.contains('/');
     let has_other_manifest =
         ["package.json", "go.mod", "go.work"].iter().any(|it| site.root.join(it).exists());
-    let owns_the_root = solution.files.iter().any(|file| is_at_root(file))
-        || solution.projects.iter().any(|project| is_at_root(&project.path))
-        || !solution.projects.is_empty() && !has_other_manifest;
+    if has_other_manifest && !solution::begins_at(site.root) {
+        return None;
+    }
+    let solution = Solution::read(site.root);
+    let owns_the_root = !solution.files.is_empty() || !solution.projects.is_empty();
     let mut frameworks = solution.test_projects().map(Project::framework).peekable();
     let is_tunit = frameworks.peek().is_some() && frameworks.all(|it| it == Some(Framework::TUnit));
     owns_the_root.then_some(if is_tunit { Verb::Run } else { Verb::Test })

@@ -125,6 +125,13 @@ impl Solution {
     }
 }
 
+/// Whether a solution or a project lies in `root` itself.
+pub(super) fn begins_at(root: &Path) -> bool {
+    let entries = root.read_dir().into_iter().flatten().flatten();
+    let mut names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.any(|name| !name.starts_with('.') && (is_project(&name) || ends_in(&name, SOLUTIONS)))
+}
+
 pub(super) fn is_project(path: &str) -> bool {
     ends_in(path, PROJECTS)
 }
