@@ -21,6 +21,8 @@ const TASK_FILES: &[(&str, &[&str])] = &[
 ];
 
 const STEP_ENDS: [&str; 2] = ["&&", ";"];
+const INTERPRETERS: &[&str] =
+    &["bash", "bun", "dash", "lua", "node", "perl", "php", "python", "ruby", "sh", "tsx", "zsh"];
 
 /// Refuses a command whose exit status is not the runner's.
 pub fn require_own_status(command: &str) -> Result<()> {
@@ -69,27 +71,50 @@ fn unquoted(command: &str) -> String {
     command.chars().map(hide).collect()
 }
 
-/// The scripts, task files and configuration files that `command` reads, from `root`.
-pub fn files_named_by(command: &str, root: &Path) -> BTreeSet<String> {
+fn words_of(command: &str) -> Vec<String> {
     let spaced = |text: String, mark: &str| text.replace(mark, &format!(" {mark} "));
     let command = ["(", ")"].into_iter().chain(STEP_ENDS).fold(command.to_owned(), spaced);
-    let words = shlex::split(&command).unwrap_or_default();
+    shlex::split(&command).unwrap_or_default()
+}
+
+/// Whether a step of `command` runs a file of this name, as its program or through an interpreter.
+pub fn starts(command: &str, file_name: &str) -> bool {
+    let mut words = words_of(command);
+    words.retain(|word| !word.starts_with('-') && !word.contains('='));
+    let is_followed_by_a_program = |word: &str| {
+        let name = paths::file_name(word).trim_end_matches(|c: char| c == '.' || c.is_numeric());
+        word == "(" || STEP_ENDS.contains(&word) || INTERPRETERS.contains(&name)
+    };
+    let before = ["("].into_iter().chain(words.iter().map(String::as_str));
+    let mut pairs = before.zip(&words);
+    pairs
+        .any(|(first, word)| is_followed_by_a_program(first) && paths::file_name(word) == file_name)
+}
+
+/// The scripts, task files and configuration files that `command` reads, from `root`.
+pub fn files_named_by(command: &str, root: &Path) -> BTreeSet<String> {
+    let words = words_of(command);
     let entered = |from: &str, to: &str| {
         let folder = paths::joined(from, to);
         if root.join(&folder).is_dir() { folder } else { from.to_owned() }
     };
     let (mut files, mut previous, mut in_arguments) = (BTreeSet::new(), "", false);
-    let (mut folder, mut outer_folders) = (String::new(), Vec::new());
+    let (mut folder, mut last_folder, mut outer) = (String::new(), String::new(), Vec::new());
     for (place, word) in words.iter().map(String::as_str).enumerate() {
         match (previous, word) {
-            (_, "(") => outer_folders.push(folder.clone()),
-            (_, ")") => folder = outer_folders.pop().unwrap_or(folder),
-            ("cd" | "pushd", to) => folder = entered(&folder, to),
+            (_, "(" | "pushd") => outer.push(folder.clone()),
+            (_, ")" | "popd") => folder = outer.pop().unwrap_or(folder),
+            ("cd", "-") => (folder, last_folder) = (last_folder, folder),
+            ("cd" | "pushd", to) => (folder, last_folder) = (entered(&folder, to), folder),
             _ => {}
         }
         if let Some((_, names)) = TASK_FILES.iter().find(|(program, _)| *program == word) {
             let home = entered(&folder, folder_option(&words[place..]).unwrap_or_default());
-            files.extend(names.iter().map(|name| paths::joined(&home, name)));
+            // `just` and `task` look upwards for their file.
+            let reach = if matches!(word, "just" | "task") { usize::MAX } else { 1 };
+            for home in Path::new(&home).ancestors().take(reach).filter_map(Path::to_str) {
+                files.extend(names.iter().map(|name| paths::joined(home, name)));
+            }
         }
         let path = paths::joined(&folder, word.rsplit('=').next().unwrap_or_default());
         let configures = [previous, word].iter().any(|w| *w == "-c" || w.starts_with("--config"));
@@ -167,6 +192,9 @@ mod tests {
             ("cd api; ./a.sh;./b.sh", "api/a.sh api/b.sh"),
             ("(cd api && ./b.sh) && ./a.sh", "a.sh api/b.sh"),
             ("cd api && ../a.sh", "a.sh"),
+            ("pushd api && ./b.sh && popd && ./a.sh", "a.sh api/b.sh"),
+            ("cd api && ./b.sh && cd - && ./a.sh", "a.sh api/b.sh"),
+            ("cd api && task", "Taskfile.yaml Taskfile.yml api/Taskfile.yaml api/Taskfile.yml"),
             ("cd $ROOT && ./a.sh", "a.sh"),
         ] {
             let named = Vec::from_iter(files_named_by(command, folder.path()));

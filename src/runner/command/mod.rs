@@ -18,7 +18,7 @@ use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::process::{Exit, Process};
-use crate::text;
+use crate::{source, text};
 use reports::Watch;
 
 pub(super) const KIND: Kind = Kind {
@@ -71,7 +71,7 @@ impl Command {
         let mut scripts = shell::files_named_by(&line, site.root);
         let written = config::globs(&[&config.reports[..], &config.coverage_reports].concat());
         // The command may also name what it writes, and the code and tests that it compiles.
-        let is_compiled = |path: &str| crate::source::is_code(path) && !is_script(path, site);
+        let is_compiled = |path: &str| source::is_code(path) && !is_script(path, &line, site);
         scripts.retain(|path| !written.is_match(path) && !is_compiled(path));
         Ok(Self { root: site.root.to_owned(), line, config: config.clone(), scripts })
     }
@@ -82,11 +82,13 @@ impl Command {
 }
 
 /// A program of the project's that starts the tests, and is neither a test nor the product.
-fn is_script(path: &str, site: &Site) -> bool {
+fn is_script(path: &str, line: &str, site: &Site) -> bool {
     let has_shebang = || std::fs::read(site.root.join(path)).is_ok_and(|it| it.starts_with(b"#!"));
     let is_tool =
         ["script", "scripts", "tools", "bin", "ci"].iter().any(|it| paths::is_below(path, it));
-    !crate::source::is_test_path(path) && (is_tool || speaks_of_tests(path) || has_shebang())
+    let is_product = ["src", "lib"].iter().any(|it| paths::is_below(path, it));
+    let is_started = !is_product && shell::starts(line, paths::file_name(path));
+    !source::is_test_path(path) && (is_tool || is_started || speaks_of_tests(path) || has_shebang())
 }
 
 /// As `run_tests.sh` and `unittest.py` do, and `latest.c` does not.

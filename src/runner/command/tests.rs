@@ -122,15 +122,16 @@ fn coverage_is_merged_from_whole_fresh_reports() {
 #[test]
 fn the_commands_scripts_and_the_tools_settings_are_frozen_but_not_what_it_compiles() {
     let compiled = ["src/a.c", "cipher.c", "src/latest.c", "out/r.xml"];
-    let scripts = ["ci/all.py", "runTests.sh"];
+    let scripts = ["ci/all.py", "runTests.sh", "ci.py", "smoke.js"];
     let named = [&compiled[..], &scripts].concat();
     let files: Vec<_> =
         named.iter().map(|it| (*it, "")).chain([("check.sh", "#!/bin/sh")]).collect();
-    let bench = bench(&format!("./check.sh {} && npm run unit", named.join(" ")), &files);
+    let steps = "A=b python3.12 -u ci.py cipher.c && ./smoke.js && npm run unit";
+    let bench = bench(&format!("./check.sh {} && {steps}", named.join(" ")), &files);
     let runner = open(&bench.site()).unwrap();
     let steers = |path| runner.settings(path, "x").is_some();
     assert_eq!(["check.sh", "phpunit.xml.dist", ".rspec"].map(steers), [true; 3]);
-    assert_eq!((scripts.map(steers), compiled.map(steers)), ([true; 2], [false; 4]));
+    assert_eq!((scripts.map(steers), compiled.map(steers)), ([true; 4], [false; 4]));
     let manifest = r#"{"scripts": {"unit": "mocha", "start": "node ."}, "version": "2"}"#;
     assert_eq!(runner.settings("package.json", manifest).unwrap(), r#"{"scripts.unit":"mocha"}"#);
 }

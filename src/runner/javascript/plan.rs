@@ -44,6 +44,7 @@ pub struct Plan {
     pub fan_outs: Vec<FanOut>,
     /// Why some tests may be missing from this plan.
     gap: Option<String>,
+    has_call_in_subshell: bool,
     shell_state: Vec<String>,
     steps_seen: usize,
 }
@@ -54,6 +55,9 @@ impl Plan {
         let mut plan = Self::default();
         for step in shell::steps(command.unwrap_or("npm test")) {
             plan.add(package, &step, 0);
+        }
+        if plan.has_call_in_subshell && plan.calls.windows(2).any(|pair| pair[0].0 != pair[1].0) {
+            plan.gap.get_or_insert("the test script starts more than one kind of runner".into());
         }
         if plan.starts() == 0 {
             // Any step could be the one that starts the tests, so only the hook is a build.
@@ -79,16 +83,20 @@ impl Plan {
         let (variables, words) = split_variables(&step.words);
         let outer_state = self.shell_state.len();
         self.shell_state.extend(variables.iter().map(|variable| format!("export {}", variable.0)));
-        let scripts = scripts_called(&package.manifest, words);
+        let foreign = foreign_script(package, words, folder_after(&self.shell_state));
+        let scripts =
+            if foreign.is_some() { Vec::new() } else { scripts_called(&package.manifest, words) };
         if words.is_empty() {
             return;
         } else if depth > DEEPEST_SCRIPT || self.steps_seen > MOST_STEPS {
             self.gap.get_or_insert(format!("`{}` is too deep in the scripts to follow", step.text));
         } else if let Some(inner) = step.subshell() {
+            let calls = self.calls.len();
             shell::steps(inner).iter().for_each(|step| self.add(package, step, depth + 1));
+            self.has_call_in_subshell |= self.calls.len() > calls;
         } else if let Some(fan_out) = FanOut::of(words).filter(FanOut::runs_tests) {
             self.fan_outs.push(fan_out);
-        } else if tests_another_package(package, words, folder_after(&self.shell_state)) {
+        } else if foreign.is_some_and(|script| script == "t" || script.starts_with("test")) {
             self.gap.get_or_insert(format!("`{}` starts another package's tests", step.text));
         } else if !scripts.is_empty() {
             for (name, args) in scripts {
@@ -188,10 +196,10 @@ fn folder_after(commands: &[String]) -> String {
     moves.fold(String::new(), |from, to| paths::joined(&from, &Word(to.to_owned()).value()))
 }
 
-/// Whether `words`, run in `folder`, start a test script of some other `package.json`.
-fn tests_another_package(package: &Package, words: &[Word], mut folder: String) -> bool {
+/// The script of some other `package.json` that `words` start, if run in `folder`.
+fn foreign_script(package: &Package, words: &[Word], mut folder: String) -> Option<String> {
     let mut words = words.iter().map(Word::value).take_while(|word| word != "--").peekable();
-    let Some(manager) = words.next_if(|first| is_one_of(first, MANAGERS)) else { return false };
+    let manager = words.next_if(|first| is_one_of(first, MANAGERS))?;
     let is_buns_runner = manager == "bun" && words.peek().is_some_and(|it| it == "test");
     let mut script = None;
     while let Some(word) = words.next() {
@@ -205,7 +213,7 @@ fn tests_another_package(package: &Package, words: &[Word], mut folder: String) 
     }
     let mut above = Path::new(&folder).ancestors().filter(|it| *it != Path::new(""));
     let is_another = above.any(|it| package.root.join(it).join("package.json").is_file());
-    !is_buns_runner && is_another && script.is_some_and(|it| it == "t" || it.starts_with("test"))
+    script.filter(|_| is_another && !is_buns_runner)
 }
 
 /// Splits off `A=b`, also after `cross-env` or `env`.

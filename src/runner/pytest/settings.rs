@@ -45,18 +45,28 @@ pub fn detect(site: &Site) -> bool {
     let pyproject: Table = read("pyproject.toml").parse().unwrap_or_default();
     let packaged = has("setup.py") || project_name(&pyproject).is_some();
     let has_tests = || python_files(site.root).any(|path| is_test_file(&path));
-    if has_compiled_project(site.root) || read("package.json").contains("\"test\"") {
+    if has("Cargo.toml") || read("package.json").contains("\"test\"") {
         return packaged && has_tests();
+    }
+    if has_go_or_dotnet(site.root) {
+        let has_test_folder = || python_files(&site.root.join("tests")).any(|it| is_test_file(&it));
+        return packaged && has_tests() || has_test_folder();
     }
     let loose = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "Pipfile"];
     packaged || (!has("package.json") && loose.into_iter().any(has)) || has_tests()
 }
 
-fn has_compiled_project(root: &Path) -> bool {
+fn has_go_or_dotnet(root: &Path) -> bool {
     fs::read_dir(root).into_iter().flatten().flatten().any(|entry| {
         let name = entry.file_name().to_string_lossy().into_owned();
-        matches!(&*name, "Cargo.toml" | "go.mod" | "go.work")
-            || matches!(paths::extension(&name), "sln" | "slnx" | "csproj" | "fsproj" | "vbproj")
+        match paths::extension(&name) {
+            // Visual Studio keeps Python projects in solutions too.
+            "sln" | "slnx" => {
+                !fs::read_to_string(entry.path()).is_ok_and(|it| it.contains(".pyproj"))
+            }
+            "csproj" | "fsproj" | "vbproj" => true,
+            _ => matches!(&*name, "go.mod" | "go.work"),
+        }
     })
 }
 
@@ -87,6 +97,11 @@ impl Settings {
         let packages = files
             .filter(|path| !source::is_test_path(path))
             .filter_map(|path| path.strip_suffix("/__init__.py"));
+        let listed =
+            CONFIGURATION.iter().filter_map(|n| option(n, &read(Path::new(n)), "pythonpath"));
+        let mut roots: Vec<_> = listed.flatten().map(|it| paths::joined("", &it)).collect();
+        roots.push("src".into());
+        let packages = packages.filter(|folder| roots.iter().all(|root| root != folder));
         let pyproject: Table = read(Path::new("pyproject.toml")).parse().unwrap_or_default();
         let checkout = site.origin.filter(|_| site.root == site.top).unwrap_or(site.root);
         let folder = checkout.file_name().and_then(|name| name.to_str());
@@ -94,7 +109,7 @@ impl Settings {
         Self {
             own_names: names.map(|name| name.to_lowercase().replace(['-', '.'], "_")).collect(),
             plugins: plugins.iter().map(|module| module.replace('.', "/")).collect(),
-            packages: packages.filter(|folder| *folder != "src").map(str::to_owned).collect(),
+            packages: packages.map(str::to_owned).collect(),
             command_files: shell::files_named_by(command, site.root),
         }
     }
@@ -225,11 +240,12 @@ fn project_name(pyproject: &Table) -> Option<&str> {
     names.into_iter().find_map(|key| manifest::at(pyproject, key).and_then(Value::as_str))
 }
 
-/// What follows `pytest` in each step. A last step that does not name it may hand anything on.
+/// What each step gives to pytest. A last step that does not name it may hand anything on.
 fn pytest_options(command: &str) -> impl Iterator<Item = String> {
     let steps = command.rsplit("&&").flat_map(|part| part.rsplit(';')).enumerate();
     steps.filter_map(|(from_end, step)| {
-        let options = step.split_once("pytest ").map(|(_, options)| options);
+        let options = step.split_once("PYTEST_ADDOPTS=").or_else(|| step.split_once("pytest "));
+        let options = options.map(|(_, options)| options);
         options.or((from_end == 0).then_some(step)).map(str::to_owned)
     })
 }

@@ -59,10 +59,20 @@ fn a_script_that_starts_another_packages_tests_is_refused() {
         "jest server && npm test --prefix client",
         "jest server && yarn --cwd=client test",
         "jest && npm test",
+        "(cd client && vitest run) && jest",
     ] {
         assert!(opens(script).unwrap_err().hint.contains("test.suites"), "{script}");
     }
     assert!(opens("npm --prefix client run build && jest").is_ok());
+}
+
+#[test]
+fn another_packages_build_is_not_taken_for_the_script_of_the_same_name_here() {
+    for build in ["cd client && npm run build", "npm run build --prefix client"] {
+        let scripts = json!({"scripts": {"build": build, "test": "npm run build && jest"}});
+        let files = [("package.json", &*scripts.to_string()), ("client/package.json", "{}")];
+        assert_eq!(opened(&with_packages(&files)).build_step().unwrap(), "npm run build");
+    }
 }
 
 #[test]

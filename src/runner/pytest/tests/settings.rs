@@ -6,7 +6,7 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
     let tool_only = ("pyproject.toml", "[tool.typos]\n");
     let package = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let tests = ("tests/test_a.py", "");
-    let cases: [(&[_], _); 11] = [
+    let cases: [(&[_], _); 13] = [
         (&[tests], true),
         (&[("pyproject.toml", "[project]\nname = 'a'")], true),
         (&[("pyproject.toml", PYPROJECT), package], true),
@@ -15,6 +15,8 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
         (&[("go.mod", ""), ("scripts/test_release.py", "")], false),
         (&[("go.mod", ""), ("requirements.txt", "")], false),
         (&[("A.sln", ""), ("requirements.txt", "")], false),
+        (&[("A.sln", "A.pyproj"), ("requirements.txt", "")], true),
+        (&[("go.mod", ""), tests], true),
         (&[tool_only, package], false),
         (&[tool_only, ("package.json", "{}")], false),
         (&[("README.md", "")], false),
@@ -37,6 +39,20 @@ fn a_module_that_is_only_named_like_a_plugin_is_not_a_setting() {
         ["reports.py", "src/shop/celery.py", "lib/celery.py"].map(steers),
         [false, false, true]
     );
+}
+
+#[test]
+fn a_plugin_is_a_setting_however_pytest_comes_by_it() {
+    let mut bench = project(&[
+        ("pytest.ini", "[pytest]\npythonpath = ./app/"),
+        ("app/__init__.py", ""),
+        ("conftest.py", "pytest_plugins = ['plugin']"),
+    ]);
+    bench.config.command = Some("PYTEST_ADDOPTS='-p early' pytest -p late".into());
+    let settings = Settings::read(&bench.site());
+    for path in ["app/plugin.py", "early.py", "late.py"] {
+        assert!(settings.of(path, "a = 1").is_some(), "{path}");
+    }
 }
 
 #[test]
