@@ -56,8 +56,14 @@ func provegreenChange(value provegreenreflect.Value, salt *int64, depth int) (ch
 		value.SetString("q" + value.String() + "q")
 	case kind.Kind() == provegreenreflect.Bool:
 		value.SetBool(!value.Bool())
-	case kind.Kind() == provegreenreflect.Map && value.Len() > 0:
+	case kind.Kind() == provegreenreflect.Map:
+		wasEmpty := value.Len() == 0
 		value.Set(provegreenreflect.MakeMap(kind))
+		if wasEmpty {
+			item := provegreenreflect.New(kind.Elem()).Elem()
+			provegreenChange(item, salt, depth-1)
+			value.SetMapIndex(provegreenreflect.Zero(kind.Key()), item)
+		}
 	case kind.String() == "error":
 		value.Set(provegreenreflect.ValueOf(provegreenerrors.New("another error")))
 	case kind.Kind() == provegreenreflect.Struct:
@@ -68,11 +74,18 @@ func provegreenChange(value provegreenreflect.Value, salt *int64, depth int) (ch
 		}
 		return changed
 	case kind.Kind() == provegreenreflect.Slice:
-		value.Set(provegreenreflect.AppendSlice(provegreenreflect.Zero(kind), value))
+		copied := provegreenreflect.AppendSlice(provegreenreflect.Zero(kind), value)
+		value.Set(provegreenreflect.Append(copied, provegreenreflect.Zero(kind.Elem())))
+		changed = copied.Len() == 0
+		fallthrough
+	case kind.Kind() == provegreenreflect.Array:
 		for i := 0; i < value.Len(); i++ {
 			changed = provegreenChange(value.Index(i), salt, depth-1) || changed
 		}
 		return changed
+	case kind.Kind() == provegreenreflect.Pointer && value.IsNil():
+		value.Set(provegreenreflect.New(kind.Elem()))
+		provegreenChange(value.Elem(), salt, depth-1)
 	case (kind.Kind() == provegreenreflect.Pointer || kind.Kind() == provegreenreflect.Interface) && !value.IsNil():
 		inner := provegreenreflect.New(value.Elem().Type())
 		inner.Elem().Set(value.Elem())

@@ -5,10 +5,11 @@ use crate::runner::bench::{failure, ids};
 use crate::source;
 
 const MONEY: &str = r#"package shop
-import "errors"
+import ("errors"; "time")
 var ErrEmpty = errors.New("empty")
-type Money struct { cents int; unit *string; tags []string; paid map[int]bool; open bool }
-func Euro(cents int) Money { unit := "EUR"; return Money{cents, &unit, []string{"a"}, map[int]bool{1: true}, true} }
+type Blank struct { next *Blank; notes []string; owed map[int]int; code [2]byte; at time.Time }
+type Money struct { cents int; unit *string; tags []string; paid map[int]bool; open bool; Blank }
+func Euro(cents int) Money { unit := "EUR"; return Money{cents, &unit, []string{"a"}, map[int]bool{1: true}, true, Blank{}} }
 func (m Money) Equal(other Money) bool { return m.cents == other.cents }
 type Stack struct { items []int; room int }
 func (s Stack) Equal(other Stack) bool { return len(s.items) == len(other.items) }
