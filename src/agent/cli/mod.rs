@@ -16,10 +16,10 @@ use std::sync::Once;
 
 use serde_json::Value;
 
-use super::reply::Prose;
+use super::reply::{Prose, holds_a_decision};
 use super::{Agent, Played, Spec, Turn, TurnFiles, fault, program};
 use crate::config::Price;
-use crate::domain::Usage;
+use crate::domain::{Role, Usage};
 use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
 use crate::text;
@@ -193,9 +193,11 @@ impl<C: Cli> Agent for CliAgent<C> {
 fn take_report(last_message: &str, turn: &Turn) -> Result<()> {
     match Prose::new(last_message).report() {
         Ok(Some(report)) => turn.files.write_report(&report),
-        Ok(None) => Ok(()),
         // Handed in as it is, to be refused. Left out, it would read as approval.
-        Err(broken) => turn.files.write_report(&broken.text),
+        Err(broken) if turn.role == Role::Reviewer || holds_a_decision(broken.text) => {
+            turn.files.write_report(&broken.text)
+        }
+        Ok(None) | Err(_) => Ok(()),
     }
 }
 

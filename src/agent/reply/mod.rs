@@ -12,8 +12,6 @@ use serde_json::Value;
 use fences::Block;
 
 const REASONING_TAGS: &[&str] = &["think", "thinking", "thought", "reasoning"];
-/// Keys that tell a broken report from other text in braces.
-const DECISIONS: &[&str] = &["\"verdict\"", "\"outcome\""];
 
 #[derive(Debug)]
 pub struct BrokenReport<'a> {
@@ -97,7 +95,7 @@ impl<'a> Prose<'a> {
         for (text, is_marked_as_json) in bare.into_iter().chain(fenced) {
             match serde_json::from_str(text) {
                 Ok(report) => return Ok(Some(report)),
-                Err(cause) if is_marked_as_json || DECISIONS.iter().any(|it| text.contains(it)) => {
+                Err(cause) if is_marked_as_json || holds_a_decision(text) => {
                     return Err(BrokenReport { text, cause });
                 }
                 Err(_) => {}
@@ -111,6 +109,11 @@ impl<'a> Prose<'a> {
         let start = rest.rfind("\n{").or_else(|| rest.starts_with('{').then_some(0))?;
         Some(&rest[start..])
     }
+}
+
+/// Tells a broken report from other text in braces.
+pub fn holds_a_decision(text: &str) -> bool {
+    ["\"verdict\"", "\"outcome\""].iter().any(|key| text.contains(key))
 }
 
 fn may_be_report(block: &Block) -> bool {

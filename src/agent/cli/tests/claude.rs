@@ -107,6 +107,10 @@ fn a_broken_report_is_handed_in_as_it_is() {
     let script = result_with(json!({"result": format!("```json\n{report}\n```")}));
     play_stand_in("claude", &call, &script).unwrap();
     assert_eq!(call.recorded("output.json").trim(), report);
+
+    let (call, example) = (Call::new(&[]), "It now returns:\n```json\n{\"items\": [...]}\n```");
+    play_stand_in("claude", &call, &result_with(json!({"result": example}))).unwrap();
+    assert_eq!(call.report(), None);
 }
 
 #[test]
