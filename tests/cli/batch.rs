@@ -84,6 +84,26 @@ fn a_retry_after_one_tasks_fault_approves_nothing_in_another() {
 }
 
 #[test]
+fn a_retry_passes_no_review_of_tests_either() {
+    let world = world("");
+    world.script("test-writer@two", [idle().runs("exit 1"), tests_for("two")]);
+    world.play(&[TWO_AT_ONCE, &["--review-tests"]].concat()).ends(BROKEN);
+    world.run(&["resume"]).ends(WAITING);
+    assert!(world.calls_of("implementer").is_empty());
+}
+
+#[test]
+fn a_no_reaches_its_task_though_an_earlier_one_with_the_same_file_now_waits() {
+    let world = world("");
+    world.commit(&files([("tasks/two.md", &(world.read("tasks/two.md") + "\n`src/one.js`\n"))]));
+    world.script("test-writer@one", [idle().runs("exit 1"), tests_for("one")]);
+    world.script("test-writer@two", [tests_for("two")]);
+    world.play(&[TWO_AT_ONCE, &["--review-tests"]].concat()).ends(BROKEN);
+    world.run(&["resume", "--answer", "test the empty title"]).ends(WAITING);
+    assert_eq!(world.calls_of("test-writer").iter().filter(|call| call.task == "two").count(), 2);
+}
+
+#[test]
 fn a_turn_that_begins_while_another_has_removed_a_hook_does_not_remove_it_again() {
     let world = world("");
     let hook = world.repo.join(".git/hooks/post-merge").display().to_string();

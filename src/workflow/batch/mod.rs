@@ -73,13 +73,13 @@ pub(super) fn work(
         .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
     // The checkout has room for one.
     let at_once = settings.options.jobs.filter(|_| start.in_worktree).map_or(1, usize::from);
-    let mut schedule = Schedule::new(batch, at_once, &record.tasks(), has_asked);
-    if launch.reply.answer.is_some() {
-        check_answer_has_one_taker(&schedule.paused_runs(), has_asked)?;
-    }
     // After a refusal or a fault, a bare `resume` is a retry, and approves nothing in other tasks.
     let is_a_reply = launch.reply.answer.is_some()
         || record.stop().is_some_and(|stop| stop.outcome == Outcome::Waiting);
+    let mut schedule = Schedule::new(batch, at_once, &record.tasks(), has_asked && is_a_reply);
+    if launch.reply.answer.is_some() {
+        check_answer_has_one_taker(&schedule.paused_runs(), has_asked)?;
+    }
     let reply = Reply { deliberate: launch.reply.deliberate && is_a_reply, ..launch.reply.clone() };
     journal.opened(settings)?;
     let purse = Mutex::new(record.spent_by_tasks());

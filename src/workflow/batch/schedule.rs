@@ -66,6 +66,10 @@ impl Slot {
         matches!(&self.state, State::Stopped(stop) if stop.outcome == Outcome::Waiting)
     }
 
+    fn is_paused(&self) -> bool {
+        self.record.as_ref().and_then(Record::stop).is_some_and(Stop::awaits_a_person)
+    }
+
     fn needs_analysis(&self) -> bool {
         matches!(self.job, Job::Analyse { .. })
     }
@@ -105,9 +109,8 @@ impl Schedule {
 
     /// The runs that an answer could be meant for.
     pub fn paused_runs(&self) -> Vec<&String> {
-        let records = self.tasks.iter().filter_map(|task| task.record.as_ref());
-        let paused = records.filter(|record| record.stop().is_some_and(Stop::awaits_a_person));
-        paused.map(|record| &record.id).collect()
+        let paused = self.tasks.iter().filter(|task| task.is_paused());
+        paused.filter_map(|task| Some(&task.record.as_ref()?.id)).collect()
     }
 
     pub fn is_busy(&self) -> bool {
@@ -145,7 +148,9 @@ impl Schedule {
         let task = self.tasks.get(place).filter(|task| !task.needs_analysis());
         let others = self.tasks.iter().zip(will_run).enumerate();
         others.filter_map(move |(other_place, (other, will_run))| {
-            let (ties, comes_first) = (&task?.ties, other_place < place && *will_run);
+            // Were a task left waiting for its turn, the answer that it was given would be lost.
+            let comes_first = other_place < place && *will_run && !task?.is_paused();
+            let ties = &task?.ties;
             let blocks = ties.depends_on(&other.ties) && !matches!(other.state, State::Landed);
             let may_name_any_file = comes_first && other.needs_analysis() && !other.is_waiting();
             let has_the_file =
