@@ -124,6 +124,10 @@ impl<'a> Journal<'a> {
         recorded.transpose().cannot(&format!("replay `{step}` from"), &self.folder)
     }
 
+    pub fn has_result(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.state().results.keys().any(|step| is_wanted(step))
+    }
+
     /// Records a result that needed no effect: a decision, an answer, something read.
     pub fn finish(&self, step: &str, result: &impl Serialize, events: Vec<Event>) -> Result<()> {
         let value = serde_json::to_value(result).cannot("write to", &self.folder)?;

@@ -26,10 +26,13 @@ impl Workspace {
             has_ours = has_ours
                 || self.repo.contains(&now, commit)? && !self.repo.contains(old, commit)?;
         }
+        let home_moves = self.moves_of(&format!("refs/heads/{home}"))?;
+        // A move that is made from this work tree stands in both logs.
+        has_ours |= home_moves.iter().take_while(|(to, _)| to != old).any(|it| moves.contains(it));
         if !(has_ours || blames_visits && self.visited_home(&moves)?) {
             return Ok(None);
         }
-        let mut landings = self.moves_of(&format!("refs/heads/{home}"))?.into_iter();
+        let mut landings = home_moves.into_iter();
         let last = landings.find(|(to, why)| to == old || why.starts_with(landing::REASON));
         let rightful = last.map_or_else(|| old.clone(), |(to, _)| to);
         if rightful == now {

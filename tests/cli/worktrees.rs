@@ -71,10 +71,23 @@ fn landing_keeps_unrelated_edits_and_waits_for_those_in_its_way() {
 }
 
 #[test]
+fn an_agent_that_forces_its_way_onto_the_users_branch_moves_nothing_for_good() {
+    let world = node::project().failing().world();
+    let tip = world.commit(&files([("notes.md", "mine\n")]));
+    let reverts = "git checkout -q --ignore-other-worktrees main && git revert --no-edit HEAD";
+    world.script("implementer", [idle().runs(reverts).runs("git checkout -q -")]);
+    world.play(&["green", "--worktree", "--attempts", "1"]).says("commits were made on `main`");
+    assert_eq!(world.git("rev-parse main"), tip);
+}
+
+#[test]
 fn a_host_can_resume_from_inside_the_worktree() {
     let mut world = node::project().failing().world();
     let ran = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);
     world.assert_untouched();
+    world.git("switch -q --detach");
+    let again = world.run(&["green", "--worktree", "--agent", "host"]);
+    assert_eq!(again.json["run"], ran.json["run"]);
     world.git("switch -qc feature");
     let other = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);
     assert_ne!(other.json["run"], ran.json["run"], "it would land on main");

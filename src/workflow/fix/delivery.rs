@@ -196,6 +196,7 @@ fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) 
 /// Returns its address. One that a killed run opened already is taken as opened now.
 fn open_pull_request(desk: &Desk, commits: &[Commit], entry: &Entry) -> Result<String> {
     let session = desk.session;
+    session.journal.sync()?;
     let (log, timeout) = (session.new_log("push")?, session.config.budget.commit_timeout);
     session.workspace.push(&entry.branch, &log, timeout)?;
     let title = commits.last().map_or(&entry.bug, |commit| &commit.subject);

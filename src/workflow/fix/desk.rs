@@ -65,6 +65,15 @@ impl<'a> Desk<'a> {
         format!("{}-{what}", self.steps)
     }
 
+    /// Whether an earlier release, which lacked `rule`, took the run past this point. A replay
+    /// must then decide as that did, or the numbers of its steps would shift.
+    pub fn predates(&self, rule: &str) -> Result<bool> {
+        let number = |step: &str| step.split('-').next()?.parse::<u32>().ok();
+        let journal = self.session.journal;
+        let went_on = journal.has_result(|step| number(step) > Some(self.steps));
+        journal.remember(&format!("{}-predates-{rule}", self.steps), went_on)
+    }
+
     pub fn config(&self) -> &FixConfig {
         &self.reading.config
     }

@@ -24,8 +24,9 @@ impl Regression {
         let mut run = desk.run_suite()?;
         if run.failed().any(|test| !desk.ledger.explains(&test.id.0)) {
             let again = desk.run_suite()?;
+            let is_strict = !desk.predates("strict-evidence")?;
             for test in &mut run.tests {
-                let is_evidence = || desk.ledger.proved_by(&test.id.0).is_some();
+                let is_evidence = || is_strict && desk.ledger.proved_by(&test.id.0).is_some();
                 if test.failure().is_none() {
                     if let Some(failed) =
                         again.failed().find(|it| it.id == test.id && is_evidence())

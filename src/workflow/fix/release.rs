@@ -165,7 +165,8 @@ impl Campaign<'_> {
             Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
             _ => None,
         });
-        if let Some(ids) = waived(&answer, blocking) {
+        let implied = if self.desk.predates("waiver-colon")? { ":" } else { "" };
+        if let Some(ids) = waived(&(answer.clone() + implied), blocking) {
             self.waive(ids, &answer)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let names_any =

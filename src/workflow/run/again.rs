@@ -17,7 +17,7 @@ pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Rec
             continue;
         }
         let holds_checkout = repo.current_branch()? == Some(workspace::branch_of(&record.id));
-        if plan.start.in_worktree && lands_elsewhere(repo, &record, &plan)? {
+        if plan.start.in_worktree && lands_elsewhere(repo, &plan)? {
             continue;
         }
         if !holds_checkout && is_superseded(launch, &record, &plan, job)? {
@@ -43,12 +43,11 @@ fn is_of(record: &Record, job: &Job) -> bool {
         && heading.is_batch == job.is_batch()
 }
 
-/// Whether the checkout has gone on to a branch that is neither the run's home nor its work.
-fn lands_elsewhere(repo: &Repo, record: &Record, plan: &Plan) -> Result<bool> {
-    let tasks = record.tasks();
-    let mut own = tasks.iter().chain([record]).map(|it| workspace::branch_of(&it.id));
-    let (home, current) = (&plan.start.branch, repo.current_branch()?.unwrap_or_default());
-    Ok(!home.is_empty() && *home != current && !own.any(|branch| branch == current))
+/// Whether the checkout has gone on to another of the user's branches than the run's home.
+fn lands_elsewhere(repo: &Repo, plan: &Plan) -> Result<bool> {
+    let current = repo.current_branch()?.filter(|it| !it.starts_with(&workspace::branch_of("")));
+    let home = &plan.start.branch;
+    Ok(!home.is_empty() && current.is_some_and(|current| current != *home))
 }
 
 /// Nothing is lost by starting afresh before any agent was called, and the project may have been
