@@ -76,7 +76,8 @@ pub(super) fn work(
     // After a refusal or a fault, a bare `resume` is a retry, and approves nothing in other tasks.
     let is_a_reply = launch.reply.answer.is_some()
         || record.stop().is_some_and(|stop| stop.outcome == Outcome::Waiting);
-    let mut schedule = Schedule::new(batch, at_once, &record.tasks(), has_asked && is_a_reply);
+    let may_answer = |task: &Stop| has_asked && (is_a_reply || task.outcome != Outcome::Waiting);
+    let mut schedule = Schedule::new(batch, at_once, &record.tasks(), may_answer);
     if launch.reply.answer.is_some() {
         check_answer_has_one_taker(&schedule.paused_runs(), has_asked)?;
     }

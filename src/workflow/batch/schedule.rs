@@ -75,11 +75,11 @@ impl Slot {
     }
 
     /// Takes in one of its runs, oldest first.
-    fn catch_up(&mut self, record: &Record, may_answer: bool) {
+    fn catch_up(&mut self, record: &Record, may_answer: &impl Fn(&Stop) -> bool) {
         self.record = Some(record.clone()).filter(|record| !record.has_ended());
         match record.stop() {
             Some(stop) if stop.has_succeeded() => self.complete(record),
-            Some(stop) if stop.awaits_a_person() && !may_answer => {
+            Some(stop) if stop.awaits_a_person() && !may_answer(stop) => {
                 self.state = State::Stopped(Box::new(stop.clone()));
             }
             _ => self.state = State::Pending,
@@ -96,13 +96,18 @@ impl Slot {
 
 impl Schedule {
     /// `earlier` holds the batch's runs so far, oldest first.
-    pub fn new(batch: &Batch, at_once: usize, earlier: &[Record], may_answer: bool) -> Self {
+    pub fn new(
+        batch: &Batch,
+        at_once: usize,
+        earlier: &[Record],
+        may_answer: impl Fn(&Stop) -> bool,
+    ) -> Self {
         let slot = |(job, ties)| Slot { job, ties, state: State::Pending, record: None };
         let mut tasks: Vec<_> =
             batch.jobs.iter().cloned().zip(ties_among(&batch.jobs)).map(slot).collect();
         for record in earlier {
             let slot = record.heading.parent.as_ref().and_then(|parent| tasks.get_mut(parent.task));
-            slot.into_iter().for_each(|slot| slot.catch_up(record, may_answer));
+            slot.into_iter().for_each(|slot| slot.catch_up(record, &may_answer));
         }
         Self { tasks, at_once }
     }
@@ -201,7 +206,7 @@ mod tests {
 
     /// The places of the tasks that start once the first has stopped in this way.
     fn started_after(outcome: Outcome, jobs: &[Job]) -> Vec<usize> {
-        let mut schedule = Schedule::new(&Batch { jobs: jobs.to_vec() }, 9, &[], false);
+        let mut schedule = Schedule::new(&Batch { jobs: jobs.to_vec() }, 9, &[], |_| false);
         schedule.tasks[0].state = State::Stopped(Box::new(Stop::new(outcome, Vec::new())));
         std::iter::from_fn(|| Some(schedule.take_next()?.0)).collect()
     }
