@@ -7,7 +7,7 @@ use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::gate::Case;
 use crate::journal::Event;
-use crate::{source, text};
+use crate::{paths, source, text};
 
 const LONGEST_SUBJECT: usize = 72;
 
@@ -90,7 +90,11 @@ fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> 
 pub fn scope_of(cases: &[Case], project_files: &[String]) -> Option<String> {
     let subject = module_of(&cases.first()?.file);
     let is_own = |name: &str| {
-        let mut namesakes = project_files.iter().filter(|path| path.contains(name));
+        // Every file of a project may have the extension that an import ends in.
+        let is_named = |path: &&String| {
+            path.strip_suffix(paths::extension(path)).is_some_and(|rest| rest.contains(name))
+        };
+        let mut namesakes = project_files.iter().filter(is_named);
         subject.as_deref() == Some(name)
             || namesakes
                 .any(|it| !source::is_test_path(it) && module_of(it).as_deref() == Some(name))

@@ -176,7 +176,9 @@ impl Workspace {
     /// Gives the work tree back: on the user's branch, with what was uncommitted and has not landed.
     pub fn leave(&self, landed: bool) -> Result<Option<Rescue>> {
         self.drop_turn()?;
-        self.look_away();
+        if !landed {
+            self.look_away();
+        }
         let home = self.repo.tip(&self.start.branch)?;
         let tip = home.clone().unwrap_or_else(|| self.found.head.clone());
         let rescue = self.replace_files(&self.tree_to_leave(&tip, landed)?)?;
@@ -216,6 +218,10 @@ impl Workspace {
     }
 
     fn restore_index(&self, tip: &Oid, landed: bool) -> Result<()> {
+        let stages_nothing = landed && self.glance()?.tree == self.repo.tree_of(tip)?;
+        if stages_nothing && *tip != self.found.head && self.index.overlooks_nothing() {
+            return self.index.publish();
+        }
         let saved = self.repo.found_index();
         let git = self.repo.git.with_index(&saved);
         let carry_staged = ["read-tree", "-m", "-i", &self.found.head.0, &tip.0];

@@ -120,7 +120,7 @@ impl Workspace {
         if now != *tree {
             self.look_away();
             self.make_way_for(&differences)?;
-            self.index.switch(&now, tree)?;
+            self.index.switch(&now, tree, &differences)?;
             self.repo.move_submodules(&differences)?;
         }
         self.account_for(tree)?;

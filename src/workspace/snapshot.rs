@@ -11,10 +11,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::git::{Git, fields, joined};
 use super::glance::Glance;
+use super::trees::Difference;
 use super::{Repo, locked, strays};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::Result;
+
+/// Git matches each of its entries against each named path.
+const MOST_RESTORED: usize = 8;
 
 pub(super) struct Index {
     pub git: Git,
@@ -86,9 +90,14 @@ impl Index {
         )
     }
 
+    /// Whether the user's index is known to have had no entry that git is told to overlook.
+    pub fn overlooks_nothing(&self) -> bool {
+        self.overlooks_nothing.load(Relaxed)
+    }
+
     /// The files whose local edits git overlooks, and those outside a sparse checkout.
     pub fn overlooked(&self) -> Result<Vec<String>> {
-        if self.overlooks_nothing.load(Relaxed) {
+        if self.overlooks_nothing() {
             return Ok(Vec::new());
         }
         let listing = self.git.call(&["ls-files", "-v", "-z"]).bytes()?;
@@ -158,12 +167,26 @@ impl Index {
     }
 
     /// Touches only the paths that differ, and fails rather than overwrite an unseen edit.
-    pub fn switch(&self, from: &Oid, to: &Oid) -> Result<()> {
-        let switch = || self.git.call(&["read-tree", "-m", "-u", &from.0, &to.0]).run();
-        // Git also refuses, before it writes anything, for a file whose time alone has changed.
-        switch().or_else(|_| self.refresh().and_then(|()| switch()))?;
+    pub fn switch(&self, from: &Oid, to: &Oid, differences: &[Difference]) -> Result<()> {
+        if !self.restore_a_few(to, differences)? {
+            let switch = || self.git.call(&["read-tree", "-m", "-u", &from.0, &to.0]).run();
+            // Git also refuses, before it writes anything, for a file whose time alone has changed.
+            switch().or_else(|_| self.refresh().and_then(|()| switch()))?;
+        }
         *locked(&self.recorded) = Some((version(&self.file), to.clone()));
         Ok(())
+    }
+
+    /// A shortcut for edits to files that are as the index has them: it reads no other folder.
+    fn restore_a_few(&self, to: &Oid, differences: &[Difference]) -> Result<bool> {
+        let paths = || differences.iter().map(|it| OsStr::from_bytes(&it.path));
+        let is_fit = (1..=MOST_RESTORED).contains(&differences.len())
+            && differences.iter().all(Difference::is_edit)
+            && self.overlooks_nothing()
+            && self.git.call(&["diff-files", "--quiet", "--"]).args(paths()).answer()?.is_some();
+        let restore = ["restore", "--source", &to.0, "--staged", "--worktree", "--"];
+        is_fit.then(|| self.git.call(&restore).args(paths()).run()).transpose()?;
+        Ok(is_fit)
     }
 
     fn refresh(&self) -> Result<()> {
@@ -184,4 +207,36 @@ impl Index {
 /// Keeps the file's time, by which git knows which entries are too fresh to trust.
 pub(super) fn copy_index(from: &Path, to: &Path) -> Result<()> {
     if from.exists() { disk::copy_with_time(from, to) } else { disk::remove(to) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::testing::folder_with;
+
+    #[test]
+    fn a_switch_writes_its_files_and_overwrites_no_edit_made_since_the_last_look() {
+        // An edit alone takes the shortcut, and a new file the long way.
+        for written in [&["old"][..], &["old", "new"]] {
+            let folder = folder_with(&[("old", "first")]);
+            Repo::create(folder.path()).unwrap();
+            let repo = Repo::discover(folder.path()).unwrap();
+            let index = Index::at(&repo, &repo.state().join("index")).unwrap();
+            index.copy_users().unwrap();
+            let first = index.glance(&BTreeSet::new()).unwrap().tree;
+            let files: Vec<_> = written.iter().map(|name| (name.to_string(), "second")).collect();
+            let second = repo.overlay(&first, &files).unwrap();
+            let switch = |from, to| index.switch(from, to, &repo.differences(from, to).unwrap());
+            let text = || fs::read_to_string(folder.path().join("old")).unwrap();
+
+            switch(&first, &second).unwrap();
+            assert_eq!(text(), "second");
+            assert_eq!(index.git.call(&["write-tree"]).oid().unwrap(), second);
+            fs::write(folder.path().join("old"), "edited").unwrap();
+            assert!(switch(&second, &first).is_err());
+            assert_eq!(text(), "edited");
+        }
+    }
 }

@@ -19,6 +19,11 @@ pub(super) struct Difference {
 }
 
 impl Difference {
+    /// Whether it is a plain file on both sides.
+    pub fn is_edit(&self) -> bool {
+        [&self.before, &self.after].iter().all(|side| side.as_ref().is_some_and(Slot::is_file))
+    }
+
     pub fn submodule_commit(&self) -> Option<&Oid> {
         self.after.as_ref()?.submodule_commit()
     }
@@ -28,7 +33,7 @@ impl Repo {
     /// In git's order.
     pub(super) fn differences(&self, from: &Oid, to: &Oid) -> Result<Vec<Difference>> {
         let mut differences = Vec::new();
-        self.git.compare([Some(from), Some(to)], |path, sides| {
+        self.git.compare([from, to], |path, sides| {
             let [before, after] = sides.map(|side| side.map(Entry::slot));
             differences.push(Difference { path, before, after });
         })?;
@@ -110,7 +115,7 @@ impl Repo {
     /// Every file of the project, in git's order.
     pub fn files(&self, tree: &Oid) -> Result<Vec<String>> {
         let mut files = Vec::new();
-        self.git.compare([None, Some(tree)], |path, _| {
+        self.git.walk(tree, |path, _| {
             let inside = path.strip_prefix(self.prefix.as_bytes());
             files.extend(inside.map(|path| String::from_utf8_lossy(path).into_owned()));
         })?;
@@ -121,9 +126,12 @@ impl Repo {
     /// Each symbolic link, and the path that it leads to: `None` if that is outside the repository.
     pub fn links(&self, tree: &Oid) -> Result<Vec<(String, Option<String>)>> {
         let mut links = Vec::new();
-        self.git.compare([None, Some(tree)], |path, [_, entry]| {
-            let link = entry.filter(|entry| entry.mode == LINK);
-            links.extend(link.and_then(|it| Some((String::from_utf8(path).ok()?, it.slot().id.0))));
+        self.git.walk(tree, |path, entry| {
+            if entry.mode == LINK
+                && let Ok(path) = str::from_utf8(path)
+            {
+                links.push((path.to_owned(), entry.slot().id.0));
+            }
         })?;
         links.sort();
         let targets = self.texts(links.iter().map(|(_, id)| id.clone()).collect())?;

@@ -1,6 +1,6 @@
 //! Git's tree objects, one folder at a time, so that a small change costs little in a large tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::git::Git;
 use crate::domain::Oid;
@@ -48,13 +48,30 @@ impl Entry<'_> {
 pub(super) type Placement = (Vec<u8>, Option<Slot>);
 
 impl Git {
-    /// Visits each file that differs between two trees, in no order. `None` is the empty tree.
+    /// Visits each file of a tree, in no order.
+    pub fn walk(&self, tree: &Oid, mut visit: impl FnMut(&[u8], Entry)) -> Result<()> {
+        let mut pending = VecDeque::from([(Vec::new(), tree.clone())]);
+        while let Some((mut path, id)) = pending.pop_front() {
+            let (bytes, folder_end) = (self.tree_object(&id)?, path.len());
+            for (name, entry) in entries(&bytes, &id)? {
+                path.truncate(folder_end);
+                path.extend_from_slice(name);
+                match entry.mode {
+                    FOLDER => pending.push_back(([&path[..], b"/"].concat(), entry.slot().id)),
+                    _ => visit(&path, entry),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits each file that differs between two trees, in no order.
     pub fn compare(
         &self,
-        trees: [Option<&Oid>; 2],
+        trees: [&Oid; 2],
         mut visit: impl FnMut(Vec<u8>, [Option<Entry>; 2]),
     ) -> Result<()> {
-        let mut pending = vec![(Vec::new(), trees.map(|tree| tree.cloned()))];
+        let mut pending = vec![(Vec::new(), trees.map(|tree| Some(tree.clone())))];
         while let Some((folder, ids)) = pending.pop() {
             let read = |id: Oid| self.tree_object(&id).map(|bytes| (bytes, id));
             let [old, new] = ids.map(|id| id.map(read).transpose());

@@ -28,7 +28,7 @@ fn by_git(git: &Git, tree: &Oid, files: &[Placement]) -> Oid {
 fn differences(git: &Git, from: &Oid, to: &Oid) -> Vec<Placement> {
     let mut found = BTreeMap::new();
     let note = |path, [_, new]: [Option<Entry>; 2]| drop(found.insert(path, new.map(Entry::slot)));
-    git.compare([Some(from), Some(to)], note).unwrap();
+    git.compare([from, to], note).unwrap();
     found.into_iter().collect()
 }
 
@@ -63,6 +63,9 @@ fn trees_are_compared_and_rebuilt_as_git_does_it() {
             let some: Vec<_> = changes.into_iter().step_by(2).collect();
             assert_eq!(git.rebuild(&other, some.clone()).unwrap(), by_git(&git, &other, &some));
             assert_eq!(git.rebuild(&to, differences(&git, &to, &empty)).unwrap(), empty);
+            let mut walked = Vec::new();
+            git.walk(&to, |path, entry| walked.push((path.to_vec(), Some(entry.slot())))).unwrap();
+            assert_eq!(git.rebuild(&empty, walked).unwrap(), to);
         }
     }
 }
