@@ -203,6 +203,11 @@ impl Finding {
         Self { hint: hint.into(), ..self }
     }
 
+    /// For a list that holds the findings of several tasks.
+    pub fn of_task(&self, name: &str) -> Self {
+        Self { message: format!("{name}: {}", self.message), ..self.clone() }
+    }
+
     pub fn blocks(&self) -> bool {
         self.code.weight() > Weight::Note
     }

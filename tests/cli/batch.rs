@@ -153,6 +153,15 @@ fn a_blocked_task_waits_for_its_blocker_also_across_a_refusal() {
 }
 
 #[test]
+fn a_note_names_its_task() {
+    let world = world("");
+    world.script("implementer@two", [code_for("two").runs("echo x > two.log")]);
+    world.commit(&files([(".gitignore", "*.log\n")]));
+    let printed = world.printed(&[TWO_AT_ONCE, &["--agent", &world.agent()]].concat());
+    assert!(printed.contains("set-aside: two: new ignored files"), "{printed}");
+}
+
+#[test]
 fn a_killed_batch_repeats_no_finished_call() {
     let world = world("");
     let kill_once = format!("mkdir {}/killed && kill -9 $(cat {0}/pid)", world.outside.display());

@@ -13,7 +13,7 @@ use crate::view::{Summary, joined, paint};
 /// `fix` repeats its phases for each bug, so it shows its commits and its verdict instead.
 pub(super) fn release(summary: &Summary) -> String {
     let fixes = summary.commits.iter().filter(|commit| commit.phase != "docs");
-    release_line(summary) + &section("Fixes", capped(fixes.map(commit_row).collect()))
+    joined(vec![release_line(summary), section("Fixes", capped(fixes.map(commit_row).collect()))])
 }
 
 /// Empty for a run with no such verdict.

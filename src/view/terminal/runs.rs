@@ -11,18 +11,18 @@ use crate::view::{FAINT, GOOD, Listing, Summary, WARY, joined, paint, spending};
 pub(super) fn batch(summary: &Summary, tasks: &[Summary]) -> String {
     let left_nothing =
         |task: &&Summary| task.aborted || task.status == Outcome::Done && task.commits.is_empty();
+    let title = |task: &Summary| text::head(task.title.as_deref().unwrap_or_default(), 50);
     let row = |task: &Summary| {
         let facts = [text::count(task.commits.len(), "commit"), spending(&task.usage.spent)];
         let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
-        let name = format!(
-            "{} {}",
-            task.run.as_deref().unwrap_or_default(),
-            text::head(task.title.as_deref().unwrap_or_default(), 50)
-        );
+        let name = format!("{} {}", task.run.as_deref().unwrap_or_default(), title(task));
         (name, format!("{}; {}", task.status.name(), facts.join("; ")))
     };
     let rows = columns(tasks.iter().filter(|task| !left_nothing(task)).map(row).collect());
-    let notes = tasks.iter().filter(|task| !left_nothing(task)).flat_map(|task| task.notes.clone());
+    let notes = tasks
+        .iter()
+        .filter(|task| !left_nothing(task))
+        .flat_map(|task| task.notes.iter().map(move |note| note.of_task(&title(task))));
     let hint = paint(
         FAINT,
         "`provegreen status RUN` shows one task's report, and `resume RUN` goes on with it alone.",

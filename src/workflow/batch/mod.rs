@@ -181,10 +181,7 @@ fn conclude(schedule: &Schedule) -> Stop {
         (Stop::new(Outcome::Done, Vec::new()), Vec::new(), Vec::new());
     for (place, task) in schedule.tasks.iter().enumerate() {
         let name = text::head(&task.ties.name, 60);
-        let named = |finding: &Finding| Finding {
-            message: format!("{name}: {}", finding.message),
-            ..finding.clone()
-        };
+        let named = |finding: &Finding| finding.of_task(&name);
         match &task.state {
             State::Landed => {}
             State::Stopped(stop) => {
