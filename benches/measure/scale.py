@@ -87,6 +87,16 @@ def tests(bench: Bench) -> Iterator[Result]:
     work = "Own time and memory of `green`, from 5,000 tests to 50,000"
     yield growth(work, green_among(5), green_among(50))
 
+    def story_in_a_file_of(count: int) -> tuple[float, float]:
+        [(path, new)], [old] = SLUG.red.items(), stories.old_tests(count).values()
+        project = bench.project(f"file-{count}", {**stories.JAVASCRIPT, **SLUG.start, path: old})
+        SLUG._replace(red={path: new + old.removeprefix(stories.NODE_TEST)}).script(project)
+        timing = project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+        return sum(timing.own_by_call()), timing.peak_mib
+
+    work = "Own time and memory of a story that adds to one file, from 1,000 tests in it to 10,000"
+    yield growth(work, story_in_a_file_of(1000), story_in_a_file_of(10_000))
+
 
 def bug(layout: str, number: int) -> str:
     """Half of the bugs are P0 or P1, and four in five are open."""

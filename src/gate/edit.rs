@@ -7,7 +7,7 @@ use super::words::has_word;
 use super::{Case, FileKind};
 use crate::domain::Change;
 use crate::paths::file_name;
-use crate::source::{self, Item, Outline, TestCase};
+use crate::source::{self, ByName, Item, Outline, TestCase};
 
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -68,11 +68,11 @@ impl Edit {
     /// The tests that are new, differ in more than layout, or run through a table that grew.
     pub fn fresh_cases(&self) -> impl Iterator<Item = Case> {
         let tables: Vec<_> = self.grown_tables().filter_map(|table| table.names.last()).collect();
+        let old = ByName::of(&self.before);
         let is_fresh = move |new: &&TestCase| {
             let uses =
                 |name: &&String| has_word(&excerpt(self.change.new_text(), &new.lines), name);
-            let mut old = self.before.tests.iter();
-            tables.iter().any(uses) || !old.any(|it| it.names == new.names && it.print == new.print)
+            tables.iter().any(uses) || old.namesakes(new).iter().all(|it| it.print != new.print)
         };
         self.after.tests.iter().filter(is_fresh).map(|test| self.case(test))
     }

@@ -75,10 +75,10 @@ struct Region<'o> {
     is_test: bool,
 }
 
-impl PartialEq for Region<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        (self.names, self.print) == (other.names, other.print)
-    }
+/// Those of `regions` that `others` lack.
+fn lacking<'o>(regions: &[Region<'o>], others: &[Region<'o>]) -> Vec<Region<'o>> {
+    let others: BTreeSet<_> = others.iter().map(|it| (it.names, it.print)).collect();
+    regions.iter().filter(|it| !others.contains(&(it.names, it.print))).copied().collect()
 }
 
 fn regions<'o>(edit: &Edit, outline: &'o Outline) -> Vec<Region<'o>> {
@@ -93,10 +93,11 @@ fn regions<'o>(edit: &Edit, outline: &'o Outline) -> Vec<Region<'o>> {
 
 fn altered_region(edit: &Edit) -> Option<Finding> {
     let (old, new) = (regions(edit, &edit.before), regions(edit, &edit.after));
-    let (region, verb) = if let Some(gone) = old.iter().find(|region| !new.contains(region)) {
-        let successor = new.iter().find(|it| it.names == gone.names && !old.contains(it));
+    let (gone, added) = (lacking(&old, &new), lacking(&new, &old));
+    let (region, verb) = if let Some(gone) = gone.first() {
+        let successor = added.iter().find(|it| it.names == gone.names);
         successor.map_or((gone, "removed"), |successor| (successor, "changed"))
-    } else if let Some(added) = new.iter().find(|region| !old.contains(region)) {
+    } else if let Some(added) = added.first() {
         (added, "added")
     } else if is_reordered(edit) || old.len() != new.len() {
         (new.first()?, "moved")

@@ -8,7 +8,7 @@ use super::edit::{called, excerpt, is_among};
 use super::{Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
 use crate::paths::{extension, folder};
-use crate::source::{self, Item, ItemKind, TestCase};
+use crate::source::{self, ByName, Item, ItemKind, TestCase};
 
 /// How statements begin that change nothing for the tests around them.
 const HARMLESS: &[&str] =
@@ -28,8 +28,7 @@ pub fn amendments(edits: &[Edit], before: &SuiteRun) -> Vec<Amendment> {
     for edit in edits {
         let is_support = matches!(edit.kind, FileKind::Test | FileKind::Data);
         if edit.is_parsed() && (is_support || !edit.settings_changed) {
-            found
-                .extend(edit.before.tests.iter().filter_map(|old| changed_test(edit, old, before)));
+            found.extend(changed_tests(edit, before));
             found.extend(changed_support(edit, before));
         } else if edit.settings_changed && !before.tests.is_empty() {
             found.push(whole_file(
@@ -83,31 +82,41 @@ fn whole_file(edit: &Edit, message: String) -> Amendment {
     Amendment { finding, families: Vec::new(), diff: edit.change.unified() }
 }
 
-fn changed_test(edit: &Edit, old: &TestCase, before: &SuiteRun) -> Option<Amendment> {
-    let namesakes =
-        |tests: &[TestCase]| tests.iter().filter(|test| test.names == old.names).count();
-    let successors: Vec<_> =
-        edit.after.tests.iter().filter(|test| test.names == old.names).collect();
-    let is_kept = successors.iter().any(|new| new.print == old.print || new.only_adds_to(old));
-    let verb = match (is_kept, successors.len()) {
-        (true, count) if count <= namesakes(&edit.before.tests) => return None,
-        (true, _) => "was defined a second time",
-        (false, 0) => "was removed",
-        (false, _) => "was changed",
+fn changed_tests(edit: &Edit, before: &SuiteRun) -> Vec<Amendment> {
+    let (then, now) = (ByName::of(&edit.before), ByName::of(&edit.after));
+    let amendment = |old| {
+        let successors = now.namesakes(old);
+        let is_kept = successors.iter().any(|new| new.print == old.print || new.only_adds_to(old));
+        let verb = match (is_kept, successors.len()) {
+            (true, count) if count <= then.namesakes(old).len() => return None,
+            (true, _) => "was defined a second time",
+            (false, 0) => "was removed",
+            (false, _) => "was changed",
+        };
+        let successor = successors.last().copied().or_else(|| in_its_place(edit, old));
+        Some(changed_test(edit, (old, successor), verb, before))
     };
+    edit.before.tests.iter().filter_map(amendment).collect()
+}
+
+fn changed_test(
+    edit: &Edit,
+    (old, successor): (&TestCase, Option<&TestCase>),
+    verb: &str,
+    before: &SuiteRun,
+) -> Amendment {
     let case = edit.case(old);
     let id = case.id_in(before);
-    let successor = successors.last().copied().or_else(|| in_its_place(edit, old));
     let old_text = excerpt(edit.change.old_text(), &old.lines);
     let new_text = successor.map_or(String::new(), |it| excerpt(edit.change.new_text(), &it.lines));
     let diff =
         TextDiff::from_lines(&old_text, &new_text).unified_diff().header(&id, &id).to_string();
     let finding = Finding::new(Code::OldTestChanged, format!("the test {id} {verb}"));
-    Some(Amendment {
+    Amendment {
         finding: finding.at(edit.path(), Some(*old.lines.start())).about(id),
         families: case.results(before).iter().map(|test| test.family.clone()).collect(),
         diff,
-    })
+    }
 }
 
 /// The test with a new name that stands where `old` stood, so that a diff can show a renaming.
@@ -143,7 +152,8 @@ fn reaches_old_tests(item: &Item, edit: &Edit, before: &SuiteRun) -> bool {
         return serves_others(edit, before);
     }
     let scope = item.names.split_last().map_or(&[][..], |(_, scope)| scope);
-    let survives = |test: &&TestCase| edit.after.tests.iter().any(|it| it.names == test.names);
+    let now = ByName::of(&edit.after);
+    let survives = |test: &&TestCase| !now.namesakes(test).is_empty();
     edit.before.tests.iter().filter(survives).any(|test| test.names.starts_with(scope))
 }
 
@@ -191,8 +201,9 @@ fn replaces_a_fixture(item: &Item, edit: &Edit) -> bool {
 fn overrides_a_glob(edit: &Edit, old: &[&Item]) -> bool {
     let is_glob =
         |it: &&Item| it.kind == ItemKind::Import && it.names.last().is_some_and(String::is_empty);
+    let now = ByName::of(&edit.after);
     let is_rerouted = |old: &TestCase| {
-        let same = edit.after.tests.iter().filter(|new| new.names == old.names);
+        let same = now.namesakes(old).iter();
         let mut gained = same.flat_map(|new| new.modules.difference(&old.modules));
         gained.any(|module| !source::is_toolkit_module(edit.path(), module))
     };

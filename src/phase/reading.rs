@@ -1,10 +1,20 @@
 //! Reading trees the way that the gates need them.
 
+use std::sync::PoisonError;
+
 use super::{Session, Stage};
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::gate::{Case, Edit, Layout};
 use crate::source;
+
+/// Most gates of an attempt ask for the tests of the same files, and parsing them is slow.
+#[derive(Default)]
+pub(super) struct Read {
+    /// Each file's path, the path that says what it is, and its text.
+    files: Vec<(String, String, String)>,
+    cases: Vec<Case>,
+}
 
 impl Session<'_> {
     pub fn layout(&self, stage: &Stage) -> Layout {
@@ -34,11 +44,14 @@ impl Session<'_> {
     /// The tests that `files` hold in `tree`.
     pub fn cases(&self, stage: &Stage, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
         let layout = self.layout(stage);
-        Ok(self
-            .repo()
-            .read(tree, files)?
-            .iter()
-            .flat_map(|(path, text)| layout.cases(path, text))
-            .collect())
+        let classified =
+            |(path, text): (String, _)| (path.clone(), layout.as_classified(&path), text);
+        let files: Vec<_> = self.repo().read(tree, files)?.into_iter().map(classified).collect();
+        let mut last = self.last_read.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.files != files {
+            let cases = files.iter().flat_map(|(path, _, text)| layout.cases(path, text)).collect();
+            *last = Read { files, cases };
+        }
+        Ok(last.cases.clone())
     }
 }

@@ -108,6 +108,7 @@ pub struct Session<'a> {
     pub(super) purse: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
     pub(super) measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
+    pub(super) last_read: Mutex<super::reading::Read>,
     reply: Reply,
 }
 
@@ -130,6 +131,7 @@ impl<'a> Session<'a> {
             runner: OnceLock::new(),
             purse: None,
             measurements: Mutex::default(),
+            last_read: Mutex::default(),
             reply,
         };
         session.close_open_turn()?;

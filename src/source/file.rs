@@ -22,6 +22,9 @@ pub struct File<'a> {
     pub imports: Vec<Import>,
     bound: HashSet<&'a str>,
     definitions: HashMap<String, Vec<usize>>,
+    hooks: Vec<usize>,
+    /// By the range of their node.
+    tests: HashMap<Range<usize>, usize>,
 }
 
 pub struct Import {
@@ -151,6 +154,11 @@ impl<'a> File<'a> {
         let parts = language.parts(root, is_test);
         let imports: Vec<_> = root.descendants().flat_map(|node| language.imports(node)).collect();
         let definitions = index_by_name(&parts);
+        let tests = parts.iter().enumerate().filter(|(_, part)| part.test().is_some());
+        let tests = tests.map(|(place, part)| (part.node.range(), place)).collect();
+        let is_hook =
+            |place: &usize| matches!(parts[*place].role, Role::Function { automatic: true, .. });
+        let hooks = (0..parts.len()).filter(is_hook).collect();
         Self {
             path,
             root,
@@ -159,6 +167,8 @@ impl<'a> File<'a> {
             imports,
             bound: root.bound_names().collect(),
             definitions,
+            hooks,
+            tests,
         }
     }
 
@@ -172,6 +182,15 @@ impl<'a> File<'a> {
 
     pub fn definitions(&self, name: &str) -> impl Iterator<Item = &Part<'a>> + use<'_, 'a> {
         self.definitions.get(name).into_iter().flatten().filter_map(|&index| self.parts.get(index))
+    }
+
+    /// The functions that run around tests without being named.
+    pub fn hooks(&self) -> impl Iterator<Item = &Part<'a>> {
+        self.hooks.iter().filter_map(|&index| self.parts.get(index))
+    }
+
+    pub fn test_around(&self, node: Node) -> Option<&Part<'a>> {
+        node.ancestors().find_map(|outer| self.parts.get(*self.tests.get(&outer.range())?))
     }
 
     pub fn import(&self, name: &str) -> Option<&Import> {

@@ -48,7 +48,7 @@ fn rows(part: &Part) -> Option<Vec<Print>> {
                 || around.is_call_of(&["parametrize", "expand", "each", "for"])
         })
     };
-    let uses = value.tree.root().names().filter(|name| name.text() == part.name());
+    let uses = value.tree.mentions_of(part.name()).filter(|name| name.is(Shape::Name));
     let mut uses = uses.filter(|name| !part.node.contains(*name)).peekable();
     (uses.peek().is_some() && uses.all(is_run_through))
         .then(|| rows.into_iter().map(Node::print).collect())

@@ -35,7 +35,9 @@ use std::collections::BTreeSet;
 pub use go::{is_built_in as is_go_built_in, usual_name as go_package_name};
 pub use logic::{Plumbing, Step};
 pub use mutant::Mutant;
-pub use outline::{DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase};
+pub use outline::{
+    ByName, DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase,
+};
 pub use placement::{is_hidden, subject_of, test_file};
 pub use removal::{without_rows, without_tests};
 

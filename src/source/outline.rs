@@ -1,6 +1,6 @@
 //! What a source file holds, in the same terms for every language.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -27,6 +27,21 @@ pub struct Outline {
     /// Files that this one declares to be test-only, as `#[cfg(test)] mod checks;` does.
     /// Paths from the project root; one that ends in `/` stands for a folder.
     pub test_only_paths: Vec<String>,
+}
+
+/// A file's tests by their names, for finding many without going through all for each.
+pub struct ByName<'o>(HashMap<&'o [String], Vec<&'o TestCase>>);
+
+impl<'o> ByName<'o> {
+    pub fn of(outline: &'o Outline) -> Self {
+        let mut tests = HashMap::<_, Vec<_>>::new();
+        outline.tests.iter().for_each(|it| tests.entry(it.names.as_slice()).or_default().push(it));
+        Self(tests)
+    }
+
+    pub fn namesakes(&self, test: &TestCase) -> &[&'o TestCase] {
+        self.0.get(test.names.as_slice()).map_or(&[], Vec::as_slice)
+    }
 }
 
 #[derive(Clone, Debug)]

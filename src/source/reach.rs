@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::file::{File, Import, Part, Role};
+use super::file::{File, Import, Part};
 use super::syntax::{Node, Shape};
 
 pub struct Reach<'f, 'a> {
@@ -14,11 +14,7 @@ pub struct Reach<'f, 'a> {
 impl<'f, 'a> Reach<'f, 'a> {
     pub fn of(test: &'f Part<'a>, file: &'f File<'a>) -> Self {
         let mut reach = Self { helpers: Vec::new(), modules: BTreeSet::new(), uses_unknown: false };
-        let is_hook = |part: &&Part| {
-            matches!(part.role, Role::Function { automatic: true, .. })
-                && test.names.starts_with(part.scope())
-        };
-        reach.helpers.extend(file.parts.iter().filter(is_hook));
+        reach.helpers.extend(file.hooks().filter(|hook| test.names.starts_with(hook.scope())));
         let mut pending: Vec<_> = reach.helpers.iter().copied().chain([test]).collect();
         while let Some(part) = pending.pop() {
             for used in reach.note_uses(part, file) {
@@ -55,7 +51,7 @@ impl<'f, 'a> Reach<'f, 'a> {
             if node.is(Shape::Name) {
                 self.note_origin(node, file);
             }
-            if matches!(node.shape(), Shape::Name | Shape::Label) {
+            if node.is_word() {
                 words.insert(node.text());
             }
         }
@@ -103,7 +99,7 @@ fn meanings<'f, 'a>(word: &str, user: &Part, file: &'f File<'a>) -> Vec<&'f Part
 }
 
 /// Whether the file has Jest or Vitest put a mock in place of the whole of `module`.
-fn is_replaced(module: &str, file: &File) -> bool {
+fn is_replaced<'a>(module: &str, file: &File<'a>) -> bool {
     let mocks_it = |statement: Node| {
         let call = statement.inner();
         call.is_call_of(&["mock"])
@@ -111,5 +107,6 @@ fn is_replaced(module: &str, file: &File) -> bool {
             && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
             && call.arguments().iter().all(|factory| factory.parameters().is_empty())
     };
-    file.root.children().any(mocks_it)
+    let statement = |word: Node<'a>| word.ancestors_in(file.root).last();
+    file.root.tree.mentions_of("mock").filter_map(statement).any(mocks_it)
 }

@@ -128,7 +128,7 @@ impl Source {
     pub fn computed_titles(&self, line: u32) -> Option<Vec<String>> {
         let (mut titles, mut is_computed) = (Vec::new(), false);
         let mut node = self.top();
-        while let Some(inner) = node.named_children(&mut node.walk()).find(|n| spans(*n, line)) {
+        while let Some(inner) = child_at(node, line) {
             node = inner;
             if let Some((callee, title)) = self.as_test(node) {
                 let is_literal =
@@ -159,6 +159,15 @@ impl Source {
         });
         tokens.collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The first named child on `line`. Going through the children would take as long as there are tests.
+fn child_at(node: Node<'_>, line: u32) -> Option<Node<'_>> {
+    let (mut cursor, row) = (node.walk(), usize::try_from(line).ok()?.checked_sub(1)?);
+    cursor.goto_first_child_for_point(Point::new(row, 0))?;
+    let from_there =
+        successors(Some(cursor.node()), |_| cursor.goto_next_sibling().then(|| cursor.node()));
+    from_there.take_while(|child| spans(*child, line)).find(Node::is_named)
 }
 
 fn spans(node: Node, line: u32) -> bool {

@@ -23,7 +23,7 @@ pub fn support(marker: &str) -> String {
 
 pub fn equality(equality: &Equality) -> Option<Vec<Edit>> {
     let Equality { node, actual, expected, scope } = *equality;
-    if !node.is(Shape::Call) || node.tree.root().mentions(COLLECTING_SCOPES) {
+    if !node.is(Shape::Call) || node.tree.mentions(COLLECTING_SCOPES) {
         return None;
     }
     let [one, other] = wrong::values(expected, scope)?;

@@ -33,9 +33,14 @@ pub fn is_handle(node: Node) -> bool {
         ["testing.T", "testing.TB", "testing.F"].iter().any(|it| kind.ends_with(it))
             && parameter.bound_names().any(|name| name == node.text())
     };
-    let lists = node.ancestors().filter_map(|function| function.field("parameters"));
+    let lists = fields_around(node, "parameters");
     !node.is(Shape::Name) && HANDLES.has(node.last_name())
         || lists.flat_map(Node::children).any(is_declared)
+}
+
+/// The file itself is not asked, since it has as many children as tests.
+fn fields_around<'a>(node: Node<'a>, field: &str) -> impl Iterator<Item = Node<'a>> {
+    node.ancestors_in(node.tree.root()).filter_map(move |function| function.field(field))
 }
 
 pub fn is_skip(call: Node) -> bool {
@@ -121,7 +126,7 @@ fn library_check<'a>(call: Node<'a>, file: &File) -> Option<Check<'a>> {
 
 /// `s.Equal(…)` or `s.Require().Equal(…)`, in a method of `s`.
 fn is_suite_check(call: Node, file: &File) -> bool {
-    let mut receivers = call.ancestors().filter_map(|method| method.field("receiver"));
+    let mut receivers = fields_around(call, "receiver");
     let (origin, name) = match call.chain()[..] {
         [origin, name] | [origin, "Require" | "Assert", name] => (origin, name),
         _ => return false,
@@ -137,7 +142,7 @@ fn helper<'a>(call: Node<'a>, file: &File) -> Option<Check<'a>> {
     let arguments = call.arguments();
     let is_subtest = call.is_call_of(&["Run"]) && call.callee()?.receiver().is_some_and(is_handle);
     let is_on_suite = || {
-        let mut receivers = call.ancestors().filter_map(|method| method.field("receiver"));
+        let mut receivers = fields_around(call, "receiver");
         matches!(call.chain()[..], [origin, name] if name.starts_with(char::is_lowercase)
             && receivers.any(|it| it.bound_names().any(|it| it == origin)))
     };

@@ -159,7 +159,7 @@ impl Scope {
         let mut calls = method.descendants().filter(|node| node.is(Shape::Call));
         let expects_an_exception =
             ["expected", "expectedExceptions"].iter().any(|key| setting(method, key).is_some())
-                || method.tree.root().mentions(&["ExpectedException"])
+                || method.tree.mentions(&["ExpectedException"])
                     && calls.any(|call| call.is_call_of(&["expect", "expectMessage"]));
         Test {
             // A factory's tests are its values, which its text does not show.

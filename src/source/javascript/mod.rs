@@ -210,7 +210,7 @@ impl Language for JavaScript {
             && is_read
             && !name.ancestors().any(may_be_unset)
             && file.imports.iter().any(|import| import.module == "node:test")
-            && !file.root.mentions(&["global", "globalThis", "ReferenceError", "eval"])
+            && !file.root.tree.mentions(&["global", "globalThis", "ReferenceError", "eval"])
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

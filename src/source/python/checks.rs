@@ -50,11 +50,7 @@ fn is_handed_in(callee: Node, file: &File) -> bool {
     let origin = callee.origin().text();
     let is_unseen = |name: &str| file.definitions(name).next().is_none();
     let is_inherited = matches!(origin, "self" | "super") && callee.chain().len() == 2;
-    let Some(test) =
-        file.parts.iter().find(|part| part.test().is_some() && part.node.contains(callee))
-    else {
-        return false;
-    };
+    let Some(test) = file.test_around(callee) else { return false };
     let mut unseen = test.needs.iter().filter(|need| is_unseen(need));
     unseen.any(|need| need == origin || (is_inherited && is_unseen(callee.last_name())))
 }

@@ -220,7 +220,7 @@ impl Language for Python {
             name.ancestors().all(|it| it.kind() != "type" && !it.kind().contains("import"));
         is_looked_up
             && !may_be_built_in
-            && !file.root.mentions(&["NameError", "globals", "builtins", "exec"])
+            && !file.root.tree.mentions(&["NameError", "globals", "builtins", "exec"])
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -184,10 +184,12 @@ impl<'a> Node<'a> {
         self.descendants().filter(|node| node.is(Shape::Name))
     }
 
+    pub fn is_word(self) -> bool {
+        matches!(self.shape(), Shape::Name | Shape::Label)
+    }
+
     pub fn mentions(self, words: &[&str]) -> bool {
-        self.descendants().any(|node| {
-            matches!(node.shape(), Shape::Name | Shape::Label) && words.contains(&node.text())
-        })
+        self.descendants().any(|node| node.is_word() && words.contains(&node.text()))
     }
 
     /// It is a name at the place that introduces it.

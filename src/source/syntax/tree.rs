@@ -1,5 +1,6 @@
 //! Copies what tree-sitter parsed into a flat list, and walks it.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::iter::successors;
 use std::ops::Range;
@@ -22,6 +23,8 @@ pub struct Tree<'a> {
     line_starts: Vec<usize>,
     comments: Vec<Range<usize>>,
     first_error: Option<usize>,
+    /// The entries that are names or labels, by their text.
+    mentions: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 struct Entry {
@@ -50,6 +53,7 @@ impl<'a> Tree<'a> {
             line_starts: [0].into_iter().chain(breaks).collect(),
             comments: Vec::new(),
             first_error: None,
+            mentions: OnceCell::new(),
         };
         let mut builder = Builder { tree, parser, word_indexes: HashMap::new() };
         builder.add(&mut parsed.walk(), "", Place { parent: None, depth: 0, offset: 0 });
@@ -66,6 +70,22 @@ impl<'a> Tree<'a> {
 
     pub fn source(&self) -> &'a str {
         self.text
+    }
+
+    /// The names and labels that read `word`. Each test asks, so the file is walked only once.
+    pub fn mentions_of(&self, word: &str) -> impl Iterator<Item = Node<'_>> {
+        let mentions = self.mentions.get_or_init(|| {
+            let mut mentions = HashMap::<_, Vec<_>>::new();
+            for node in self.root().descendants().filter(|node| node.is_word()) {
+                mentions.entry(node.text().to_owned()).or_default().push(node.index);
+            }
+            mentions
+        });
+        mentions.get(word).into_iter().flatten().map(|&index| self.root().at(index))
+    }
+
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.mentions_of(word).next().is_some())
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {
