@@ -20,6 +20,8 @@ pub struct File<'a> {
     pub parts: Vec<Part<'a>>,
     /// From anywhere in the file.
     pub imports: Vec<Import>,
+    /// The modules that Jest or Vitest is told to replace whole.
+    pub mocked: HashSet<String>,
     bound: HashSet<&'a str>,
     definitions: HashMap<String, Vec<usize>>,
     hooks: Vec<usize>,
@@ -165,6 +167,7 @@ impl<'a> File<'a> {
             is_test,
             parts,
             imports,
+            mocked: root.children().filter_map(mocked_by).collect(),
             bound: root.bound_names().collect(),
             definitions,
             hooks,
@@ -227,6 +230,14 @@ impl<'a> File<'a> {
             None => SUPPORT_WORDS.has(name) || (self.globs().any(is_support) && !self.knows(name)),
         }
     }
+}
+
+fn mocked_by(statement: Node) -> Option<String> {
+    let call = statement.inner();
+    let replaces_all = call.is_call_of(&["mock"])
+        && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
+        && call.arguments().iter().all(|factory| factory.parameters().is_empty());
+    replaces_all.then(|| call.arguments().first()?.string())?
 }
 
 fn index_by_name(parts: &[Part]) -> HashMap<String, Vec<usize>> {

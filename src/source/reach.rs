@@ -38,7 +38,7 @@ impl<'f, 'a> Reach<'f, 'a> {
             reach.modules.insert(import.module.clone());
             reach.uses_unknown = true;
         }
-        reach.modules.retain(|module| !is_replaced(module, file));
+        reach.modules.retain(|module| !file.mocked.contains(module));
         reach
     }
 
@@ -96,17 +96,4 @@ fn meanings<'f, 'a>(word: &str, user: &Part, file: &'f File<'a>) -> Vec<&'f Part
     };
     let near: Vec<_> = file.definitions(word).filter(is_near).collect();
     if near.is_empty() || has_path() { file.definitions(word).collect() } else { near }
-}
-
-/// Whether the file has Jest or Vitest put a mock in place of the whole of `module`.
-fn is_replaced<'a>(module: &str, file: &File<'a>) -> bool {
-    let mocks_it = |statement: Node| {
-        let call = statement.inner();
-        call.is_call_of(&["mock"])
-            && call.arguments().first().and_then(|it| it.string()).as_deref() == Some(module)
-            && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
-            && call.arguments().iter().all(|factory| factory.parameters().is_empty())
-    };
-    let statement = |word: Node<'a>| word.ancestors_in(file.root).last();
-    file.root.tree.mentions_of("mock").filter_map(statement).any(mocks_it)
 }
