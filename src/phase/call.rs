@@ -13,8 +13,8 @@ use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
-use crate::gate::FileKind;
 use crate::journal::{Attempt, Event, HostTurn, Stop};
+use crate::referee::rules::FileKind;
 use crate::{disk, process};
 
 pub(super) struct Call<'a> {

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Session, Stage, Writes};
 use crate::domain::{Change, Code, Finding, Oid};
 use crate::error::Result;
-use crate::gate::FileKind;
-use crate::gate::lint::CheckRun;
 use crate::process::Process;
+use crate::referee::rules::FileKind;
+use crate::referee::rules::lint::CheckRun;
 use crate::{source, text};
 
 #[derive(Serialize, Deserialize)]

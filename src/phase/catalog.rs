@@ -1,8 +1,8 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
 use super::{
-    Gate, OnTampering, Phase, Writes, briefing, cover, exam, green, measure, more_tests, probe,
-    red, suite,
+    Gate, OnTampering, Phase, Writes, briefing, checks, cover, exam, green, measure, more_tests,
+    probe, red, suite,
 };
 use crate::domain::Role;
 use crate::journal::Outcome;
@@ -28,7 +28,7 @@ const CRITERIA: Gate = Gate { name: "criteria", check: red::criteria };
 const OLD_TESTS: Gate = Gate { name: "old tests", check: red::old_tests };
 const FROZEN: Gate = Gate { name: "frozen tests", check: green::frozen };
 const TARGETS: Gate = Gate { name: "new tests", check: green::targets };
-const CHECKS: Gate = Gate { name: "checks", check: green::checks };
+const CHECKS: Gate = Gate { name: "checks", check: checks::gate };
 const GENUINE: Gate = Gate { name: "genuine", check: probe::genuine };
 const ALONE: Gate = Gate { name: "each alone", check: probe::alone };
 const EXAM: Gate = Gate { name: "exam", check: exam::gate };

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::Session;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-use crate::gate::lint::CheckRun;
 use crate::process::{Exit, Process};
+use crate::referee::rules::lint::CheckRun;
 use crate::text;
 
 const LONGEST_CHECK_OUTPUT: usize = 256 << 10;

@@ -8,8 +8,8 @@ use crate::config::Config;
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-use crate::gate::{FileKind, Layout};
 use crate::process::{Access, Confinement, Sandbox};
+use crate::referee::rules::{FileKind, Layout};
 use crate::source;
 use crate::workspace::Repo;
 

@@ -6,8 +6,8 @@ use super::trial::Trial;
 use super::{Flow, Session, Stage};
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
 use crate::error::Result;
-use crate::gate::cover::{Sighting, bounds, weakening};
-use crate::gate::{Edit, Ruling, Target};
+use crate::referee::rules::cover::{Sighting, bounds, weakening};
+use crate::referee::rules::{Edit, Ruling, Target};
 use crate::runner::Selection;
 use crate::text;
 

@@ -7,7 +7,7 @@ use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
-use crate::gate::{self, FileKind};
+use crate::referee::rules::{self, FileKind};
 use crate::runner::{Request, Selection, build_step};
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
@@ -31,7 +31,7 @@ impl Session<'_> {
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
             let (run, touched, log) = self.run_tests(commit, tree, Selection::All, false)?;
-            if let Some(why) = gate::standstill(&run).filter(|_| must_work) {
+            if let Some(why) = rules::standstill(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
                     self.runner()?.command_line(),

@@ -9,9 +9,9 @@ use super::{ExamPolicy, Flow, Session, Stage, Writes, briefing, probe};
 use crate::agent::Brief;
 use crate::domain::{Claim, Code, Finding, Oid, Role};
 use crate::error::Result;
-use crate::gate::suspicion::{self, Sign};
-use crate::gate::{self, Edit, FileKind, Ruling, Target, old_tests};
 use crate::journal::{Attempt, Stop};
+use crate::referee::rules::suspicion::{self, Sign};
+use crate::referee::rules::{self, Edit, FileKind, Ruling, Target, old_tests};
 use crate::runner::Selection;
 use crate::source::{self, SmellKind};
 use crate::text;
@@ -157,7 +157,7 @@ fn validate(
     let tree = lay_over(trial, &exam, &stage.tree)?;
     let (edits, _) = session.edits(stage, &stage.tree, &tree)?;
 
-    let mut findings = gate::red::sound(&edits).findings;
+    let mut findings = rules::red::sound(&edits).findings;
     let amended = old_tests::amendments(&edits, &trial.before).into_iter();
     findings.extend(amended.map(|it| Finding::new(Code::InvalidTest, it.finding.message)));
     if findings.is_empty() {
@@ -230,7 +230,7 @@ fn sit(trial: &Trial, number: usize, exam: &Exam) -> Result<Ruling> {
     let run = session
         .test(&trial.step(&format!("exam/{number}")), stage, &tree, Selection::Files(&files))?
         .run;
-    let ruling = gate::targets::pass(&exam.targets, &run, &session.cases(stage, &tree, &files)?);
+    let ruling = rules::targets::pass(&exam.targets, &run, &session.cases(stage, &tree, &files)?);
     let as_exam = |finding: Finding| Finding {
         message: format!("in the exam (tests that are not in the project), {}", finding.message),
         hint: Finding::new(Code::ExamFailed, "").hint,

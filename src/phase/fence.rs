@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Writes;
 use super::handover::Handover;
 use crate::domain::Role;
-use crate::gate::{FileKind, Layout};
+use crate::referee::rules::{FileKind, Layout};
 
 #[derive(Serialize, Deserialize)]
 pub struct Fence {

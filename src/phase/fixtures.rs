@@ -4,9 +4,9 @@ use super::trial::Trial;
 use super::{Flow, suite};
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
-use crate::gate::fixtures::{self, Guess};
-use crate::gate::{Edit, Layout, bounds};
 use crate::journal::Stop;
+use crate::referee::rules::fixtures::{self, Guess};
+use crate::referee::rules::{Edit, Layout, bounds};
 use crate::workspace::Repo;
 
 /// The files that red wrote for its tests, and that no convention marks as theirs.

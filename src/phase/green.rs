@@ -6,15 +6,13 @@ use super::trial::Trial;
 use super::{Flow, fixtures};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
-use crate::gate::lint::CheckRun;
-use crate::gate::{self, FileKind, Ruling};
+use crate::referee::rules::{self, Ruling};
 use crate::runner::Selection;
-use crate::text;
 
 pub(super) fn frozen(trial: &mut Trial) -> Flow<Ruling> {
     let old = trial.before.tests.iter().filter_map(|test| test.file.clone());
     let with_tests: BTreeSet<_> = old.chain(trial.target_files()).collect();
-    let mut ruling = gate::frozen::check(&trial.edits, &with_tests);
+    let mut ruling = rules::frozen::check(&trial.edits, &with_tests);
     if ruling.passes() && !trial.by_person {
         ruling.findings.extend(fixtures::altered(trial)?);
     }
@@ -47,7 +45,7 @@ pub(super) fn targets(trial: &mut Trial) -> Flow<Ruling> {
     let mut ruling = Ruling::default();
     if !trial.proof.targets.is_empty() {
         let run = run_targets(trial)?;
-        ruling = gate::targets::pass(&trial.proof.targets, &run, &trial.target_cases()?);
+        ruling = rules::targets::pass(&trial.proof.targets, &run, &trial.target_cases()?);
         if ruling.passes() && trial.edits.is_empty() {
             let message = "the tests pass now although nothing was changed, so they are not stable";
             ruling.findings.push(Finding::new(Code::OrderDependent, message).hint("dispute them"));
@@ -67,60 +65,11 @@ pub(super) fn run_targets(trial: &Trial) -> Result<SuiteRun> {
     Ok(trial.session.test(&trial.step("tests"), trial.stage, &trial.tree, selection)?.run)
 }
 
-pub(super) fn checks(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() {
-        return Ok(Ruling::default());
-    }
-    let mut findings: Vec<_> =
-        trial.hook.iter().filter(|hook| !hook.passed).map(CheckRun::failure).collect();
-    let mut names: Vec<_> = trial.hook.iter().map(|hook| hook.command.clone()).collect();
-    for command in &trial.session.config.checks.lint {
-        findings.extend(lint(trial, command)?);
-        names.push(format!("`{command}`"));
-    }
-    let evidence = if names.is_empty() {
-        String::new()
-    } else {
-        format!("nothing new from {}", text::list(names))
-    };
-    Ok(Ruling::new(evidence, findings))
-}
-
-fn lint(trial: &Trial, command: &str) -> Result<Option<Finding>> {
-    let Trial { session, stage, .. } = *trial;
-    let now = session.check(
-        &trial.step(&format!("lint/{command}")),
-        &stage.commit,
-        &trial.tree,
-        command,
-    )?;
-    if now.passed {
-        return Ok(None);
-    }
-    let earlier =
-        |tree| session.check(&format!("lint/{tree}/{command}"), &stage.commit, tree, command);
-    let excused = |why| Some(Finding::new(Code::OldFailure, format!("`{command}` fails, {why}")));
-    let Some(finding) = now.worse_than(&earlier(&stage.base.1)?) else {
-        return Ok(excused("as it did before this work began"));
-    };
-    // What it says about frozen tests, nobody is allowed to mend.
-    let Some(red) = &stage.proof.red else { return Ok(Some(finding)) };
-    let new_output = finding.to_failure().message;
-    let names_code = trial.edits_of_task(&trial.tree)?.iter().any(|edit| {
-        edit.kind != FileKind::Test
-            && new_output.contains(edit.file_name())
-            && edit.after.tests.is_empty()
-    });
-    let names_tests = trial.target_files().iter().any(|file| new_output.contains(file));
-    let is_about_tests = names_tests && !names_code && now.worse_than(&earlier(red)?).is_none();
-    Ok(if is_about_tests { excused("but only on the frozen tests") } else { Some(finding) })
-}
-
 pub(super) fn helpers(trial: &mut Trial) -> Flow<Ruling> {
     if trial.stage.proof.red.is_none() {
         return Ok(Ruling::default());
     }
-    Ok(gate::helpers::enough(&gate::helpers::Evidence {
+    Ok(rules::helpers::enough(&rules::helpers::Evidence {
         green: &trial.edits_of_task(&trial.stage.tree)?,
         refactored: &trial.edits_of_task(&trial.tree)?,
         tests: &trial.target_cases()?,

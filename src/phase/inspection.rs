@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Session, Stage};
 use crate::domain::{Check, Coverage, Finding, Oid};
 use crate::error::Result;
-use crate::gate::{self, Edit, FileKind};
+use crate::referee::rules::{self, Edit, FileKind};
 use crate::runner::{Selection, linters};
 use crate::text;
 
@@ -74,7 +74,7 @@ pub fn inspect(
 
 impl Inspection {
     fn measure(&mut self, edits: &[Edit], coverage: &Coverage) {
-        let ruling = gate::coverage::report(edits, coverage);
+        let ruling = rules::coverage::report(edits, coverage);
         self.notes = ruling.findings;
         let files = match coverage {
             Coverage::Measured(files) => files,

@@ -4,7 +4,7 @@ use super::trial::Trial;
 use super::{Flow, Session, Stage};
 use crate::domain::Oid;
 use crate::error::Result;
-use crate::gate::{self, Edit, FileKind, Ruling};
+use crate::referee::rules::{self, Edit, FileKind, Ruling};
 use crate::runner::Selection;
 
 pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
@@ -33,7 +33,7 @@ pub fn changed_code(
     {
         return Ok(Ruling::default());
     }
-    Ok(gate::coverage::report(
+    Ok(rules::coverage::report(
         edits,
         &session.coverage(step, stage, tree, Selection::Files(test_files))?,
     ))

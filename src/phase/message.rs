@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{Phase, Session, Stage, Writes};
 use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
-use crate::gate::Case;
 use crate::journal::Event;
+use crate::referee::rules::Case;
 use crate::{paths, source, text};
 
 const LONGEST_SUBJECT: usize = 72;

@@ -10,6 +10,7 @@ mod call;
 mod candidate;
 mod cast;
 pub mod catalog;
+mod checks;
 mod commands;
 mod consult;
 mod containment;
@@ -21,6 +22,7 @@ pub mod fixtures;
 mod green;
 mod handover;
 pub mod inspection;
+mod lab;
 pub mod measure;
 pub mod message;
 mod more_tests;
@@ -47,6 +49,7 @@ pub use containment::{confine_to, open_folders, sandbox_for};
 pub use evidence::Tested;
 pub use fence::OpenTurn;
 pub use handover::clear_handovers;
+pub use lab::RunLab;
 pub use pause::Conclusion;
 pub use session::{ExamPolicy, Options, Reply, Session, Settings};
 pub use stage::Stage;
@@ -55,8 +58,8 @@ pub use upkeep::tell_moves;
 use crate::agent::Brief;
 use crate::domain::Role;
 use crate::error::{Error, Result};
-use crate::gate::Ruling;
 use crate::journal::{Outcome, Stop};
+use crate::referee::rules::Ruling;
 use trial::Trial;
 
 /// A phase is data. [`Attempts`] runs any of them.
@@ -100,7 +103,7 @@ pub enum OnTampering {
     SpendAnAttempt,
 }
 
-/// Gathers evidence, and hands it to a rule in [`crate::gate`].
+/// Gathers evidence, and hands it to a rule in [`crate::referee::rules`].
 pub struct Gate {
     name: &'static str,
     check: fn(&mut Trial) -> Flow<Ruling>,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::red::{Red, failures_of};
 use super::trial::Trial;
-use super::{Flow, briefing, green, probe, suite};
+use super::{Flow, briefing, checks, probe, suite};
 use crate::domain::{Code, Coverage, Finding};
-use crate::gate::{Edit, Ruling};
+use crate::referee::rules::{Edit, Ruling};
 use crate::runner::Selection;
 use crate::text;
 
@@ -101,7 +101,7 @@ fn if_passing(trial: &mut Trial, gate: fn(&mut Trial) -> Flow<Ruling>) -> Flow<R
 }
 
 pub(super) fn checks(trial: &mut Trial) -> Flow<Ruling> {
-    if_passing(trial, green::checks)
+    if_passing(trial, checks::gate)
 }
 
 pub(super) fn genuine(trial: &mut Trial) -> Flow<Ruling> {

@@ -10,8 +10,8 @@ use super::containment::open_work_tree;
 use super::{Cast, Reply, Session, Stage};
 use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
 use crate::error::Result;
-use crate::gate::cover::Sighting;
 use crate::process::Sandbox;
+use crate::referee::rules::cover::Sighting;
 use crate::runner::Selection;
 use crate::source::Mutant;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Attempts, Flow, Reply, Setback, Stage, Writes};
 use crate::domain::{Code, Oid};
-use crate::gate::{self, FileKind};
 use crate::journal::{Outcome, Stop};
+use crate::referee::rules::{self, FileKind};
 use crate::text;
 
 pub enum Conclusion {
@@ -109,7 +109,7 @@ impl Attempts<'_> {
     fn amends_tests(&self, tree: &Oid) -> Flow<bool> {
         self.session.journal.step(&self.step("amends-tests"), || {
             let (edits, _) = self.session.edits(&self.stage, &self.stage.tree, tree)?;
-            let is_frozen = gate::frozen::check(&edits, &BTreeSet::new()).passes();
+            let is_frozen = rules::frozen::check(&edits, &BTreeSet::new()).passes();
             Ok(!is_frozen || edits.iter().any(|edit| edit.kind == FileKind::Test))
         })
     }

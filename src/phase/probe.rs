@@ -4,8 +4,8 @@ use super::trial::Trial;
 use super::{Flow, Session, Stage, green};
 use crate::domain::{Code, Finding, Oid, SuiteRun};
 use crate::error::Result;
-use crate::gate::genuine::{self, Probed};
-use crate::gate::{self, ByFile, Case, Edit, Ruling, suspicion};
+use crate::referee::rules::genuine::{self, Probed};
+use crate::referee::rules::{self, ByFile, Case, Edit, Ruling, suspicion};
 use crate::runner::Selection;
 use crate::source::{self, SmellKind, TestCase};
 use crate::text;
@@ -174,7 +174,7 @@ pub(super) fn alone(trial: &mut Trial) -> Flow<Ruling> {
         let failure = run.tests.iter().find(|it| it.id == test.id).and_then(|it| it.failure());
         let what = format!("{} passes only after other tests; alone", test.id);
         let finding = failure.map(|it| Finding::of_failure(Code::OrderDependent, &what, it));
-        if let Some(finding) = finding.or_else(|| gate::unsound(&run)) {
+        if let Some(finding) = finding.or_else(|| rules::unsound(&run)) {
             return Ok(Ruling::refuse(finding));
         }
         let others = |run: &SuiteRun| run.passed().filter(|it| it.family != test.family).count();

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use super::{Session, Stage};
 use crate::domain::Oid;
 use crate::error::Result;
-use crate::gate::{Case, Edit, Layout};
+use crate::referee::rules::{Case, Edit, Layout};
 use crate::source;
 
 /// Most gates of an attempt ask for the tests of the same files, and parsing them is slow.

@@ -8,11 +8,11 @@ use super::trial::Trial;
 use super::{Flow, Session, Stage, Tested, Writes, fixtures, message};
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::gate::missing::{self, Project};
-use crate::gate::old_tests::{self, Amendment};
-use crate::gate::red::Evidence;
-use crate::gate::{self, Case, Edit, FileKind, Leave, Ruling, Target};
 use crate::journal::Stop;
+use crate::referee::rules::missing::{self, Project};
+use crate::referee::rules::old_tests::{self, Amendment};
+use crate::referee::rules::red::Evidence;
+use crate::referee::rules::{self, Case, Edit, FileKind, Leave, Ruling, Target};
 use crate::runner::Selection;
 use crate::source::{ItemKind, Outline};
 use crate::text;
@@ -26,7 +26,7 @@ pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
         let stage = Stage { proof: trial.proof.clone(), ..trial.stage.clone() };
         (trial.edits, trial.layout) = trial.session.edits(&stage, &stage.tree, &trial.tree)?;
     }
-    let mut ruling = gate::bounds::check(&trial.edits);
+    let mut ruling = rules::bounds::check(&trial.edits);
     if trial.by_person {
         ruling.findings.retain(|finding| finding.code != Code::ProtectedFileChanged);
     }
@@ -34,8 +34,8 @@ pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 pub(super) fn sound(trial: &mut Trial) -> Flow<Ruling> {
-    let mut ruling = gate::red::sound(&trial.edits);
-    if let Some(caveat) = gate::unread::caveat(&trial.edits) {
+    let mut ruling = rules::red::sound(&trial.edits);
+    if let Some(caveat) = rules::unread::caveat(&trial.edits) {
         ruling = Ruling::new("", ruling.findings.into_iter().chain([caveat]));
     }
     Ok(ruling)
@@ -59,7 +59,7 @@ pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
 pub(super) fn criteria(trial: &mut Trial) -> Flow<Ruling> {
     let cases: Vec<_> = trial.edits.iter().flat_map(Edit::fresh_cases).collect();
     let criteria = &trial.stage.task.criteria;
-    let (ruling, proofs) = gate::criteria::covered(
+    let (ruling, proofs) = rules::criteria::covered(
         criteria,
         &trial.proof.targets,
         &cases,
@@ -200,12 +200,12 @@ impl Red {
             support_changed: self.support_changed,
             project: &project,
         };
-        let suspects = gate::red::turned_red(&evidence).into_iter().cloned().collect();
+        let suspects = rules::red::turned_red(&evidence).into_iter().cloned().collect();
         let unstable = self.unstable(session, stage, suspects, before)?;
         let mut run = self.tested.run.clone();
         run.tests.retain(|test| !unstable.contains(test));
-        let (mut ruling, targets) = gate::red::valid(&Evidence { run: &run, ..evidence });
-        ruling.findings.extend(unstable.iter().map(gate::regression::flaky));
+        let (mut ruling, targets) = rules::red::valid(&Evidence { run: &run, ..evidence });
+        ruling.findings.extend(unstable.iter().map(rules::regression::flaky));
         Ok((ruling, targets))
     }
 

@@ -11,8 +11,8 @@ use super::{Cast, Flow};
 use crate::config::Config;
 use crate::domain::{Oid, Usage};
 use crate::error::Result;
-use crate::gate::{FileKind, Layout};
 use crate::journal::{Journal, Stop};
+use crate::referee::rules::{FileKind, Layout};
 use crate::runner::Runner;
 use crate::workspace::{Repo, Workspace};
 

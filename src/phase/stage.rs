@@ -11,9 +11,9 @@ use super::results::SuiteFile;
 use super::{Session, Tested};
 use crate::domain::{Commit, CriterionProof, Failure, Oid, RedTest, SuiteRun, Task};
 use crate::error::Result;
-use crate::gate::{self, FileKind, Layout, Target};
 use crate::journal::Event;
 use crate::profile::Permission;
+use crate::referee::rules::{self, FileKind, Layout, Target};
 
 #[derive(Clone)]
 pub struct Stage {
@@ -180,7 +180,7 @@ impl Stage {
         let targets = &self.proof.targets;
         run.tests.retain(|test| targets.iter().all(|target| target.id != test.id.0));
         run.load_errors.retain(|error| targets.iter().all(|target| target.file != error.file));
-        let mut notes = gate::regression::old_failures(&run);
+        let mut notes = rules::regression::old_failures(&run);
         if let Some(last) = notes.last_mut().filter(|_| session.workspace.is_worktree()) {
             last.hint = "if it passes in the checkout, list the ignored files that it needs under `worktree.copy`".into();
         }

@@ -6,7 +6,7 @@ use super::trial::Trial;
 use super::{Flow, Session, Stage};
 use crate::domain::{Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::gate::{self, Ruling, Target, regression};
+use crate::referee::rules::{self, Ruling, Target, regression};
 use crate::runner::Selection;
 
 const RERUNS: usize = 2;
@@ -48,7 +48,7 @@ pub fn judge(
     let mut run = session.test(step, stage, tree, Selection::All)?.run;
     let targets = &stage.proof.targets;
     let files = stage.proof.target_files();
-    let ruling = gate::targets::pass(targets, &run, &session.cases(stage, tree, &files)?);
+    let ruling = rules::targets::pass(targets, &run, &session.cases(stage, tree, &files)?);
     if !ruling.passes() {
         return Ok((ruling, run));
     }
@@ -165,5 +165,5 @@ impl Reruns<'_> {
 }
 
 fn has(run: &SuiteRun, test: &TestResult, wanted: fn(&TestResult) -> bool) -> bool {
-    gate::unsound(run).is_none() && run.tests.iter().any(|it| it.id == test.id && wanted(it))
+    rules::unsound(run).is_none() && run.tests.iter().any(|it| it.id == test.id && wanted(it))
 }

@@ -10,9 +10,9 @@ use super::stage::Proof;
 use super::{Flow, Phase, Session, Stage, Writes};
 use crate::domain::{Finding, Judgement, Oid, Report, SuiteRun};
 use crate::error::Result;
-use crate::gate::lint::CheckRun;
-use crate::gate::{Case, Edit, Layout, Ruling};
 use crate::journal::Event;
+use crate::referee::rules::lint::CheckRun;
+use crate::referee::rules::{Case, Edit, Layout, Ruling};
 
 /// What a gate is given, and the proof that it may add to.
 pub(super) struct Trial<'a> {

@@ -3,8 +3,8 @@
 use super::Session;
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
-use crate::gate::{FileKind, Layout};
 use crate::journal::{Event, Journal};
+use crate::referee::rules::{FileKind, Layout};
 use crate::text;
 use crate::workspace::{Rescue, Workspace};
 

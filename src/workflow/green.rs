@@ -4,8 +4,8 @@ use super::tdd::round_name;
 use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
-use crate::gate::{self, Edit, FileKind, Layout, Target};
 use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
+use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
 use crate::runner::Selection;
 use crate::text;
 use crate::workspace::Repo;
@@ -26,7 +26,7 @@ pub(super) fn run(session: &Session, named: &[String]) -> Flow<Stage> {
 pub(super) fn is_part_of_red(edit: &Edit) -> bool {
     let is_new_data = edit.kind == FileKind::Data && edit.change.before.is_none();
     (is_new_data || matches!(edit.kind, FileKind::Test | FileKind::Source | FileKind::Manifest))
-        && gate::bounds::check(std::slice::from_ref(edit)).passes()
+        && rules::bounds::check(std::slice::from_ref(edit)).passes()
 }
 
 /// Whether a person has changed the tests since a run of `green` began: that is another task.
@@ -59,7 +59,7 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
     stage.proof.scope =
         message::scope_of(&session.cases(&stage, tree, &files)?, &session.repo().files(tree)?);
     stage.proof.failures = red::failures_of(&targets, &run);
-    stage.proof.support = gate::bounds::new_support(&edits).collect();
+    stage.proof.support = rules::bounds::new_support(&edits).collect();
     stage.proof.targets = targets;
     stage.proof.red = Some(tree.clone());
     stage.note_old_failures(session, name)?;
@@ -102,8 +102,8 @@ fn guard_hidden_tests(
 ) -> Result<()> {
     let committed = session.repo().tree_of(&stage.commit)?;
     let tested = session.test(&format!("{name}/committed"), stage, &committed, Selection::All)?;
-    if gate::unsound(&tested.run).is_none() {
-        let amendments = gate::old_tests::amendments(edits, &tested.run).into_iter();
+    if rules::unsound(&tested.run).is_none() {
+        let amendments = rules::old_tests::amendments(edits, &tested.run).into_iter();
         stage.proof.retired = amendments.flat_map(|amendment| amendment.families).collect();
         (stage.proof.suite, stage.proof.suite_tree) = (tested.file, committed);
     }
@@ -129,7 +129,7 @@ pub(super) fn failing(
     let unloaded = session.cases(stage, &stage.tree, &files)?.into_iter();
     let unloaded = unloaded.filter(|case| {
         case.results(run).is_empty()
-            && gate::hiding(run, Some(&case.file)).is_some()
+            && rules::hiding(run, Some(&case.file)).is_some()
             && (!is_edited(&case.file) || fresh.contains(&case.label()))
     });
     targets.extend(unloaded.map(|case| Target::unloaded(&case)));

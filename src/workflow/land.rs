@@ -7,9 +7,10 @@ use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop, Watcher};
 use crate::phase::{Flow, Session, Stage, suite};
+use crate::process;
+use crate::referee::rules;
 use crate::runner::Selection;
 use crate::workspace::Repo;
-use crate::{gate, process};
 
 /// Returns the commits as they landed. `name` is unique in the run.
 pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Commit>> {
@@ -92,7 +93,7 @@ fn move_onto(
     let (ruling, _) =
         suite::judge(session, &moved, &format!("{step}/combined"), &combined, &before)?;
     let mut findings = ruling.findings;
-    findings.extend(gate::unsound(&before));
+    findings.extend(rules::unsound(&before));
     findings.retain(Finding::blocks);
     if !findings.is_empty() {
         let message =

@@ -8,10 +8,10 @@ use super::sifting;
 use super::subject::Subject;
 use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
 use crate::error::Result;
-use crate::gate::cover::bounds;
 use crate::journal::Event;
 use crate::phase::catalog::KEEP;
 use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
+use crate::referee::rules::cover::bounds;
 use crate::runner::packages;
 use crate::{source, text};
 

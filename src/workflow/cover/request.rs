@@ -8,8 +8,8 @@ use super::home::{self, Home};
 use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-use crate::gate::{FileKind, Layout};
 use crate::profile::{self, Check, Profile, Project};
+use crate::referee::rules::{FileKind, Layout};
 use crate::runner::dotnet::Solution;
 use crate::source::{self, Item, ItemKind, Outline};
 use crate::workspace::Repo;
@@ -52,7 +52,7 @@ impl Target {
     pub fn has_line(&self, outline: &Outline, line: u32) -> bool {
         match self.symbol {
             Some(_) => self.items(outline).iter().any(|item| item.lines.contains(&line)),
-            None => !crate::gate::is_test_line(outline, line),
+            None => !crate::referee::rules::is_test_line(outline, line),
         }
     }
 }

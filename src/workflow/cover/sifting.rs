@@ -5,12 +5,12 @@ use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
-use crate::gate::cover::{Extent, Reject, Sighting, bounds};
-use crate::gate::{Case, Edit};
 use crate::journal::Event;
 use crate::phase::catalog::MEND;
 use crate::phase::mutation::Mutation;
 use crate::phase::{Attempts, Flow, Session, Setback, Stage, cover};
+use crate::referee::rules::cover::{Extent, Reject, Sighting, bounds};
+use crate::referee::rules::{Case, Edit};
 use crate::source;
 
 /// Taking one test out can bring another's fault to light, but not without end.

@@ -9,9 +9,9 @@ use super::request::{Request, Target};
 use crate::agent::Brief;
 use crate::domain::{Role, Task};
 use crate::error::Result;
-use crate::gate::FileKind;
 use crate::phase::{Session, Stage};
 use crate::profile::Profile;
+use crate::referee::rules::FileKind;
 use crate::source::{self, Item, ItemKind, Outline};
 use crate::text;
 

@@ -7,10 +7,10 @@ use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Fault, Finding, Role};
 use crate::error::Result;
-use crate::gate::cover::style;
 use crate::journal::Event;
 use crate::phase::catalog::WRITE;
 use crate::phase::{Attempts, Flow, Session, Setback, Stage, briefing};
+use crate::referee::rules::cover::style;
 use crate::{source, text};
 
 const MOST_LISTED: usize = 30;

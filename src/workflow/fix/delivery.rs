@@ -5,9 +5,9 @@ use crate::document::ledger::{self, Entry, Ledger};
 use crate::document::tracker::Stamp;
 use crate::domain::{Bug, Code, Commit, Finding, Report, State, SuiteRun};
 use crate::error::{Error, Result};
-use crate::gate::{self, regression};
 use crate::phase::{Flow, Stage};
 use crate::process::{Exit, Process};
+use crate::referee::rules::{self, regression};
 use crate::runner::Selection;
 use crate::workflow::land;
 use crate::{source, text};
@@ -190,7 +190,7 @@ fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) 
     let files = proved.proof.target_files();
     let stage = Stage { commit: last.sha.clone(), ..proved.clone() };
     let run = session.test(&format!("{name}/alone"), &stage, &tree, Selection::Files(&files))?.run;
-    Ok(gate::targets::pass(&proved.proof.targets, &run, &[]).passes())
+    Ok(rules::targets::pass(&proved.proof.targets, &run, &[]).passes())
 }
 
 /// Returns its address. One that a killed run opened already is taken as opened now.

@@ -8,8 +8,8 @@ use crate::document::ledger::{self, Ledger, Triage};
 use crate::document::tracker::{NewBug, Stamp};
 use crate::domain::{Code, Failure, Finding, Oid, Priority, State, SuiteRun};
 use crate::error::{Error, Result};
-use crate::gate;
 use crate::phase::Flow;
+use crate::referee::rules;
 use crate::text;
 
 pub(super) struct Regression {
@@ -36,7 +36,7 @@ impl Regression {
                 } else if let Some(passed) =
                     again.passed().find(|it| it.id == test.id && !is_evidence())
                 {
-                    desk.note(gate::regression::flaky(test))?;
+                    desk.note(rules::regression::flaky(test))?;
                     *test = passed.clone();
                 }
             }

@@ -12,9 +12,9 @@ use crate::domain::{
     Bug, Code, Criterion, Finding, Release, Report, State, Status, SuiteRun, Task,
 };
 use crate::error::Result;
-use crate::gate::{self, Target};
 use crate::journal::Stop;
 use crate::phase::{Flow, Reply};
+use crate::referee::rules::{self, Target};
 use crate::text;
 
 impl Campaign<'_> {
@@ -32,7 +32,7 @@ impl Campaign<'_> {
             session.journal.step(&step, || session.repo().describe(self.desk.tip()))?;
         let (mut blockers, uncovered) =
             (blockers(&self.desk, regression)?, uncovered(&self.desk, &regression.run)?);
-        let (date, tally) = (self.desk.stamp().date, gate::regression::tally(&regression.run));
+        let (date, tally) = (self.desk.stamp().date, rules::regression::tally(&regression.run));
         let findings = Findings {
             version: &version,
             date: &date,
@@ -242,6 +242,6 @@ fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
         &Vec::from_iter(files),
     )?;
     let (_, proofs) =
-        gate::criteria::covered(&criteria, &tests, &cases, &[], run, &Report::default());
+        rules::criteria::covered(&criteria, &tests, &cases, &[], run, &Report::default());
     Ok(proofs.into_iter().filter(|proof| proof.tests.is_empty()).map(|proof| proof.id).collect())
 }

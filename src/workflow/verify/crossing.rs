@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::review::Review;
 use crate::domain::{Cause, LoadError, Oid, SuiteRun};
 use crate::error::Result;
-use crate::gate::{Edit, FileKind};
 use crate::phase::Session;
+use crate::referee::rules::{Edit, FileKind};
 use crate::runner::Selection;
 use crate::source::{self, Outline};
 

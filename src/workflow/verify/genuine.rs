@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::review::Review;
 use crate::domain::{Code, Finding, Ruling, TestResult};
 use crate::error::Result;
-use crate::gate::{self, Case, suspicion};
 use crate::phase::probe::Probing;
+use crate::referee::rules::{self, Case, suspicion};
 use crate::source::{self, SmellKind};
 
 const MOST_SIGNS: usize = 5;
@@ -42,7 +42,7 @@ impl Review<'_> {
     pub(super) fn mended(&self) -> impl Iterator<Item = &TestResult> {
         let failed: BTreeSet<_> = self.expected.failed().map(|test| &test.id).collect();
         let unloaded =
-            |test: &TestResult| gate::hiding(&self.expected, test.file.as_deref()).is_some();
+            |test: &TestResult| rules::hiding(&self.expected, test.file.as_deref()).is_some();
         self.after.passed().filter(move |test| failed.contains(&test.id) || unloaded(test))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::domain::{SuiteRun, TestId, TestResult};
-use crate::gate::{Case, Edit};
+use crate::referee::rules::{Case, Edit};
 use crate::source::{Outline, Print};
 
 /// `before`, with each test that only moved to another file or group named as in `after`.

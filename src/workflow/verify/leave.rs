@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{Code, Finding, SuiteRun};
-use crate::gate::Leave;
+use crate::referee::rules::Leave;
 use crate::text;
 
 pub(super) struct Allowance<'a> {

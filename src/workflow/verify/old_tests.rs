@@ -6,9 +6,9 @@ use super::leave::Allowance;
 use super::review::{Baseline, Review};
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::gate::old_tests::{self, Amendment};
-use crate::gate::{self, Edit};
 use crate::phase::red;
+use crate::referee::rules::old_tests::{self, Amendment};
+use crate::referee::rules::{self, Edit};
 use crate::runner::Selection;
 use crate::text;
 
@@ -116,10 +116,10 @@ impl Review<'_> {
         };
         let has_moved = |test: &TestResult| self.expected.tests.iter().all(|it| it.id != test.id);
         let why = |test: &TestResult| {
-            let error = gate::hiding(run, test.file.as_deref()).map(|it| it.failure.summary());
+            let error = rules::hiding(run, test.file.as_deref()).map(|it| it.failure.summary());
             let is_unexplained = finding.test.is_some() && !has_moved(test);
             let unexplained = is_unexplained.then(|| "it is skipped, or not collected".to_owned());
-            error.or_else(|| Some(gate::unsound(run)?.message)).or(unexplained)
+            error.or_else(|| Some(rules::unsound(run)?.message)).or(unexplained)
         };
         let why = self.before.passed().filter(is_affected).filter(|it| !ran(it)).find_map(why)?;
         let message =

@@ -7,9 +7,9 @@ use super::identity;
 use super::review::{Baseline, Review};
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::gate::{self, Case, Edit};
 use crate::phase::measure;
 use crate::phase::suite::Reruns;
+use crate::referee::rules::{self, Case, Edit};
 use crate::text;
 
 /// How often an old test has to fail again on the base's code, since it may do so by chance.
@@ -22,10 +22,10 @@ impl Review<'_> {
         flaky: &[TestResult],
         require_red: bool,
     ) -> Result<(Ruling, Vec<String>)> {
-        let flaws = gate::red::sound(&self.edits).findings.into_iter();
+        let flaws = rules::red::sound(&self.edits).findings.into_iter();
         let mut findings: Vec<_> =
             flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
-        findings.extend(gate::unread::caveat(&self.edits));
+        findings.extend(rules::unread::caveat(&self.edits));
         let mut proved = match self.baseline {
             Baseline::Absent => self.after.passed().filter(|it| !self.is_hollow(it)).collect(),
             _ => self.failing_on_the_base(&self.cross(Tests::New, test_side)?, &mut findings)?,
@@ -67,7 +67,7 @@ impl Review<'_> {
         Crossed { tree, run }: &Crossed,
         notes: &mut Vec<Finding>,
     ) -> Result<Vec<&TestResult>> {
-        if let Some(unsound) = gate::unsound(run) {
+        if let Some(unsound) = rules::unsound(run) {
             let message = format!("more may be proved; on the base's code, {}", unsound.message);
             notes.push(Finding::new(Code::CheckUnavailable, message));
         }
@@ -88,7 +88,7 @@ impl Review<'_> {
         }
         let reruns = Reruns { session: self.at_head(), stage: &self.stage, step: "proof", tree };
         let lucky = reruns.take("again", RERUNS, tree, &mut old, TestResult::passed)?;
-        notes.extend(lucky.iter().map(gate::regression::flaky));
+        notes.extend(lucky.iter().map(rules::regression::flaky));
         let is_lucky = |it: &TestResult| lucky.iter().any(|lucky| lucky.id == it.id);
         failing.retain(|test| !there.get(&test.id).is_some_and(|it| is_lucky(it)));
         Ok(failing)
@@ -97,14 +97,14 @@ impl Review<'_> {
     /// Whether a test has no result in `run` for want of the head's code: its file does not load,
     /// or it lives in a module that the base lacks.
     fn cannot_run(&self, test: &TestResult, run: &SuiteRun) -> bool {
-        if let Some(error) = gate::hiding(run, test.file.as_deref()) {
+        if let Some(error) = rules::hiding(run, test.file.as_deref()) {
             return !self.is_about_manifests(error);
         }
         let mut neighbours = run.tests.iter().filter(|it| it.file == test.file).peekable();
         let is_skipped =
             neighbours.peek().is_some() && neighbours.all(|it| it.status == Status::Skipped);
         let has_relatives = run.tests.iter().any(|it| it.family == test.family);
-        gate::unsound(run).is_none() && !is_skipped && !has_relatives
+        rules::unsound(run).is_none() && !is_skipped && !has_relatives
     }
 
     /// Whether an old test was edited where it stands. One that only moved was not.

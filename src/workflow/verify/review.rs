@@ -3,8 +3,8 @@
 use super::{Range, identity};
 use crate::domain::{Cause, Code, Finding, LoadError, Oid, SuiteRun, Task};
 use crate::error::{Error, ErrorKind, Result};
-use crate::gate::{self, Case, Edit, FileKind, Layout};
 use crate::phase::{Session, Stage};
+use crate::referee::rules::{self, Case, Edit, FileKind, Layout};
 use crate::runner::Selection;
 use crate::{config, text};
 
@@ -164,14 +164,14 @@ fn caveats(session: &Session, range: &Range, edits: &[Edit]) -> Result<Vec<Findi
 /// Whether something other than the code kept tests from running.
 fn is_hampered(run: &SuiteRun) -> bool {
     let is_outside = |it: &LoadError| matches!(it.cause, Cause::Setup | Cause::UnknownLibrary(_));
-    gate::unsound(run).is_some() || run.standstills().any(is_outside)
+    rules::unsound(run).is_some() || run.standstills().any(is_outside)
 }
 
 /// A suite that runs at neither end says nothing about the commits between them.
 fn require_a_working_suite(session: &Session, before: &SuiteRun, after: &SuiteRun) -> Result<()> {
     let fault = |run: &SuiteRun| {
         let error = run.standstills().next();
-        gate::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
+        rules::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
     };
     let Some(why) = fault(before).and(fault(after)) else { return Ok(()) };
     let hint = format!(

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::review::Review;
 use crate::domain::{Code, Finding, Ruling, Status, TestResult};
 use crate::error::Result;
-use crate::gate::{Case, regression};
 use crate::phase::suite::Reruns;
+use crate::referee::rules::{Case, regression};
 use crate::text;
 
 pub(super) struct Suite {

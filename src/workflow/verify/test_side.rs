@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::crossing::{Tests, mixed};
 use super::review::Review;
 use crate::error::Result;
-use crate::gate::{Edit, FileKind};
 use crate::phase::fixtures::only_tests_mention;
+use crate::referee::rules::{Edit, FileKind};
 
 impl Review<'_> {
     /// The changed files that belong to the tests, as a whole or in part.

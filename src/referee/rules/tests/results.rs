@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::domain::{Coverage, FileCoverage};
-use crate::gate::genuine::{self, Probed};
-use crate::gate::{Target, coverage, regression, targets};
+use crate::referee::rules::genuine::{self, Probed};
+use crate::referee::rules::{Target, coverage, regression, targets};
 
 #[test]
 fn a_target_has_to_be_reported_passed_in_a_sound_run() {
@@ -60,7 +60,8 @@ fn one_row_of_a_table_does_not_make_up_for_another() {
 
 #[test]
 fn a_suite_that_only_waits_for_its_code_is_no_standstill() {
-    let stands_still = |cause| crate::gate::standstill(&unloaded("a.py", cause)).is_some();
+    let stands_still =
+        |cause| crate::referee::rules::standstill(&unloaded("a.py", cause)).is_some();
     assert!(stands_still(Cause::Syntax) && !stands_still(Cause::MissingOwnName));
 }
 

@@ -1,6 +1,6 @@
 use super::*;
 use crate::domain::{Cause, Change, Code, Content, Status, TestId, TestResult};
-use crate::gate::{Edit, Layout};
+use crate::referee::rules::{Edit, Layout};
 
 fn edit(path: &str, before: &str, after: &str) -> Edit {
     let content = |text: &str| (!text.is_empty()).then(|| Content::Text(text.to_owned()));

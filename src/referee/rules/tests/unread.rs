@@ -1,7 +1,7 @@
 //! Ruby stands for any language that is not parsed.
 
 use super::*;
-use crate::gate::{Target, bounds, old_tests, suspicion, unread};
+use crate::referee::rules::{Target, bounds, old_tests, suspicion, unread};
 
 const CODE: &str = "module Blog\n  def self.count(text)\n    text.split.size\n  end\nend\n";
 const SPEC: &str = "require 'blog'\n\ndescribe Blog do\n  it 'counts' do\n    \

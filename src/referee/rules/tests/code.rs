@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::gate::{helpers, suspicion};
+use crate::referee::rules::{helpers, suspicion};
 
 fn earns_an_exam(files: &[(&str, &str)], task: &str) -> bool {
     let edits: Vec<_> = files.iter().map(|(path, text)| edit(path, ABSENT, text)).collect();

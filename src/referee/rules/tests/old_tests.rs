@@ -1,7 +1,7 @@
 //! What red may do to the tests that were there.
 
 use super::*;
-use crate::gate::{Leave, old_tests};
+use crate::referee::rules::{Leave, old_tests};
 
 const PATH: &str = "tests/test_slug.py";
 const CONFTEST: &str = "tests/conftest.py";

@@ -2,7 +2,8 @@ use crate::domain::{Code, Weight};
 
 #[test]
 fn the_manual_explains_each_code_once_and_with_its_effect() {
-    let rows = include_str!("../../../docs/findings.md").lines().filter(|it| it.starts_with("| `"));
+    let rows =
+        include_str!("../../../../docs/findings.md").lines().filter(|it| it.starts_with("| `"));
     let start =
         |row: &str| row.split('|').skip(1).take(2).map(str::trim).collect::<Vec<_>>().join(" ");
     let mut documented: Vec<_> = rows.map(start).collect();

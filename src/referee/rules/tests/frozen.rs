@@ -1,8 +1,8 @@
 //! What green may and may not touch.
 
 use super::*;
-use crate::gate::fixtures::{self, Guess};
-use crate::gate::frozen;
+use crate::referee::rules::fixtures::{self, Guess};
+use crate::referee::rules::frozen;
 
 fn judge(edits: &[Edit]) -> Vec<Code> {
     let code = edits.iter().map(|edit| edit.path().to_owned());

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::*;
 use crate::domain::{Criterion, Report};
-use crate::gate::missing::Project;
-use crate::gate::{Target, bounds, criteria, red};
+use crate::referee::rules::missing::Project;
+use crate::referee::rules::{Target, bounds, criteria, red};
 
 const PATH: &str = "tests/test_slug.py";
 const JOINS: &str = "tests/test_slug.py::test_joins";

@@ -1,0 +1,58 @@
+//! The referee's word on the project's checks, with what a phase adds: its hook and frozen tests.
+
+use super::trial::Trial;
+use super::{Flow, RunLab};
+use crate::domain::{Code, Finding, Ruling};
+use crate::error::Result;
+use crate::referee::evidence::checks::Checks;
+use crate::referee::rules::FileKind;
+
+pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
+    if trial.is_proven() {
+        return Ok(Ruling::default());
+    }
+    let Trial { session, stage, .. } = *trial;
+    let checks = Checks {
+        lab: &RunLab { session, stage },
+        base: &stage.base.1,
+        head: &trial.tree,
+        commands: &session.config.checks.lint,
+    };
+    let mut ruling = checks.judge()?;
+    for finding in ruling.findings.iter_mut().filter(|it| it.code == Code::CheckFailed) {
+        if let Some(command) = finding.failure.as_ref().map(|failure| failure.test.clone())
+            && is_about_frozen_tests(trial, &checks, &command, finding)?
+        {
+            let message = format!("`{command}` fails, but only on the frozen tests");
+            *finding = Finding::new(Code::OldFailure, message);
+        }
+    }
+    if let Some(hook) = &trial.hook {
+        ruling.findings.splice(0..0, (!hook.passed).then(|| hook.failure()));
+        ruling.evidence = match ruling.evidence.as_str() {
+            "" => format!("nothing new from {}", hook.command),
+            others => format!("{others}, {}", hook.command),
+        };
+    }
+    Ok(ruling)
+}
+
+/// What a check says about frozen tests, nobody is allowed to mend.
+fn is_about_frozen_tests(
+    trial: &Trial,
+    checks: &Checks,
+    command: &str,
+    finding: &Finding,
+) -> Result<bool> {
+    let Some(red) = &trial.stage.proof.red else { return Ok(false) };
+    let new_output = finding.to_failure().message;
+    let names_code = trial.edits_of_task(&trial.tree)?.iter().any(|edit| {
+        edit.kind != FileKind::Test
+            && new_output.contains(edit.file_name())
+            && edit.after.tests.is_empty()
+    });
+    let names_tests = trial.target_files().iter().any(|file| new_output.contains(file));
+    Ok(names_tests
+        && !names_code
+        && checks.run(command, &trial.tree)?.worse_than(&checks.run(command, red)?).is_none())
+}

@@ -1,0 +1,47 @@
+//! A run as the referee's lab: its work tree runs the experiments, and its journal keeps them.
+
+use super::{Session, Stage};
+use crate::domain::{Coverage, Oid, SuiteRun};
+use crate::error::Result;
+use crate::referee::Lab;
+use crate::referee::rules::lint::CheckRun;
+use crate::referee::rules::{Case, Edit, Layout};
+use crate::runner::Selection;
+use crate::workspace::Repo;
+
+#[derive(Clone, Copy)]
+pub struct RunLab<'a> {
+    pub session: &'a Session<'a>,
+    pub stage: &'a Stage,
+}
+
+impl Lab for RunLab<'_> {
+    fn repo(&self) -> &Repo {
+        self.session.repo()
+    }
+
+    fn layout(&self) -> Layout {
+        self.session.layout(self.stage)
+    }
+
+    fn edits(&self, from: &Oid, to: &Oid) -> Result<Vec<Edit>> {
+        Ok(self.session.edits(self.stage, from, to)?.0)
+    }
+
+    fn cases(&self, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
+        self.session.cases(self.stage, tree, files)
+    }
+
+    fn test(&self, step: &str, tree: &Oid, selection: Selection) -> Result<SuiteRun> {
+        Ok(self.session.test(step, self.stage, tree, selection)?.run)
+    }
+
+    fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>> {
+        let measure = || self.session.coverage(step, self.stage, tree, selection);
+        self.session.config.test.coverage.then(measure).transpose()
+    }
+
+    fn check(&self, step: &str, tree: &Oid, command: &str) -> Result<CheckRun> {
+        self.session.check(step, &self.stage.commit, tree, command)
+    }
+}
