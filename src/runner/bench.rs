@@ -51,6 +51,10 @@ impl Bench {
         self.ask(Selection::All, false, |request| runner.coverage(request)).unwrap()
     }
 
+    pub fn passes_plainly(&self, runner: &dyn Runner) -> Option<bool> {
+        self.ask(Selection::All, false, |request| runner.passes_plainly(request.log)).unwrap()
+    }
+
     pub fn ask<T>(
         &self,
         selection: Selection,

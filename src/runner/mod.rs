@@ -32,6 +32,7 @@ use crate::config::TestConfig;
 use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Error, Result};
+use crate::process::Exit;
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]
@@ -68,6 +69,13 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Gives `work` a request for the whole suite, whose scratch folder lies in `cache`.
+    fn for_all<T>(cache: &Path, log: &Path, work: impl FnOnce(&Request) -> Result<T>) -> Result<T> {
+        disk::make_folder(cache)?;
+        let scratch = tempfile::tempdir_in(cache).cannot("create a folder in", cache)?;
+        work(&Request { selection: Selection::All, scratch: scratch.path(), log, inspect: false })
+    }
+
     /// Appends what a tool wrote to `file`, if anything.
     fn keep_in_log(&self, file: &Path) -> Result<()> {
         let Ok(mut file) = File::open(file) else { return Ok(()) };
@@ -116,6 +124,11 @@ pub trait Runner: Send + Sync {
     /// Runs tests. Whatever the code under test does is in the result; an error means that the
     /// tool itself is missing or that the run was interrupted.
     fn run(&self, request: &Request) -> Result<SuiteRun>;
+
+    /// Whether the whole suite passes when it is run as the user would run it, without our
+    /// reporters, flags and variables. `None` if that cannot be known, or if `run` is no different.
+    /// Like the user's own run, it may write snapshots and reports, so the caller restores the tree.
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>>;
 
     /// Runs tests under the real coverage tool.
     fn coverage(&self, request: &Request) -> Result<Coverage>;
@@ -172,6 +185,14 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
         return Err(Error::bad_input(message, hint));
     };
     (kind.open)(site)
+}
+
+/// What the end of a plain run says about its tests. The shell's 126 and 127 mean that none started.
+fn has_passed(exit: Exit) -> Option<bool> {
+    match exit {
+        Exit::Code(126 | 127) | Exit::Signal(_) | Exit::TimedOut => None,
+        Exit::Code(code) => Some(code == 0),
+    }
 }
 
 /// One result for each id. A test may run for several targets, and two rows may read alike.

@@ -29,6 +29,8 @@ pub enum Step {
     Build(&'static str),
     Binaries,
     DocTests,
+    /// The command as it is written.
+    Plain,
 }
 
 /// Each part is shell text.
@@ -40,6 +42,8 @@ pub struct Command {
     pub options: String,
     pub nextest: Option<nextest::Options>,
     pub harness_options: String,
+    /// The subcommand with its options, and the options for the harness, with nothing dropped.
+    as_written: (String, String),
 }
 
 impl Command {
@@ -47,14 +51,21 @@ impl Command {
         shell::require_own_status(line)?;
         let shape = r"^(.*\bcargo(?: +[+-]\S+)*) +(t|test|nextest +r(?:un)?)((?: +[^&]*?)??)(?: +--( [^&]*)?)?$";
         let parts = Regex::new(shape).ok().and_then(|shape| shape.captures(line.trim()));
+        let written = |index| {
+            parts.as_ref().and_then(|parts| parts.get(index)).map_or("", |part| part.as_str())
+        };
         let part = |index| {
-            let text = parts.as_ref().and_then(|parts| parts.get(index)).map(|part| part.as_str());
-            let words = text.unwrap_or_default().split(' ');
+            let words = written(index).split(' ');
             words.filter(|word| !DROPPED.contains(word)).collect::<Vec<_>>().join(" ")
         };
-        let (program, options, harness_options) = (part(1), part(3), part(4));
-        let mut command =
-            Self { line: line.to_owned(), program, options, nextest: None, harness_options };
+        let mut command = Self {
+            line: line.to_owned(),
+            program: part(1),
+            options: part(3),
+            nextest: None,
+            harness_options: part(4),
+            as_written: ([written(2), written(3)].concat(), written(4).to_owned()),
+        };
         let mut is_readable = parts.is_some() && !command.has(REFUSED);
         if part(2).starts_with("nextest") {
             command.nextest = nextest::Options::sort(&command.options);
@@ -85,6 +96,7 @@ impl Command {
     pub fn parts_for(&self, step: Step) -> (String, &str) {
         let harness = self.harness_options.as_str();
         match (step, &self.nextest) {
+            (Step::Plain, _) => (self.as_written.0.clone(), &self.as_written.1),
             (Step::Build(subcommand), _) => (format!("{subcommand} {}", self.options), ""),
             (Step::Binaries, Some(it)) => (format!("nextest run {}", it.for_nextest), harness),
             (Step::DocTests, Some(it)) => (format!("test {}", it.for_doc_tests), ""),

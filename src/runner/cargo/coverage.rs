@@ -22,10 +22,10 @@ pub fn measure(cargo: &Cargo, request: &Request) -> Result<Coverage> {
     let mut session = Session::new(cargo, request);
     session.build_folder = cargo.cache.join("coverage-target");
     session.runs_doc_tests = false;
-    session.variables = vec![
+    session.variables.extend([
         ("RUSTC_WORKSPACE_WRAPPER", write_wrapper(cargo)?.into()),
         ("LLVM_PROFILE_FILE", profiles.join("%4m.profraw").into()),
-    ];
+    ]);
     let run = session.run()?;
     if run.ending != Ending::Finished || !run.load_errors.is_empty() {
         let why = "the tests did not build and finish with coverage on";

@@ -17,7 +17,7 @@ mod workspace;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Kind, Request, Runner, Site};
@@ -118,6 +118,10 @@ impl Runner for Cargo {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request).run()
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        Request::for_all(&self.cache, log, |request| Session::new(self, request).passes_plainly())
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

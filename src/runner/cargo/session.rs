@@ -16,7 +16,7 @@ use super::{Cargo, command, doctests, nextest};
 use crate::domain::{Ending, Failure, LoadError, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
-use crate::runner::{Request, lines, worst_of_each};
+use crate::runner::{Request, has_passed, lines, worst_of_each};
 use crate::{paths, text};
 
 /// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
             request,
             started: Instant::now(),
             build_folder: cargo.build_folder.clone(),
-            variables: Vec::new(),
+            variables: SET.iter().map(|(name, value)| (*name, value.into())).collect(),
             runs_doc_tests: true,
             executables: BTreeSet::new(),
             found: SuiteRun::default(),
@@ -113,6 +113,22 @@ impl<'a> Session<'a> {
             self.report_stranded();
         }
         Ok(SuiteRun { tests: worst_of_each(&self.found.tests), ..self.found.clone() })
+    }
+
+    /// It builds in the same folder as `run`, and tests the same packages.
+    pub fn passes_plainly(&mut self) -> Result<Option<bool>> {
+        self.variables.clear();
+        let Some(workspace) = self.read_workspace()? else { return Ok(None) };
+        let _lock = BorrowedLock::lend(&workspace.workspace_root, &self.cargo.cache);
+        let call = self.call_on_packages(&workspace, Step::Plain, Vec::new(), &[])?;
+        self.request.keep_in_log(&call.out)?;
+        if !call.exit.success() || self.cargo.command.nextest.is_none() {
+            return Ok(has_passed(call.exit));
+        }
+        // nextest leaves the doc tests to cargo, and they are part of the suite.
+        self.run_doc_tests(&workspace, &workspace.plan(self.request.selection))?;
+        let is_clean = self.found.failed().next().is_none() && self.found.load_errors.is_empty();
+        Ok((self.found.ending == Ending::Finished).then_some(is_clean))
     }
 
     fn read_workspace(&mut self) -> Result<Option<Workspace>> {
@@ -282,6 +298,7 @@ impl<'a> Session<'a> {
         let (name, end) = match step {
             Step::Build(subcommand) => (subcommand, String::new()),
             Step::Binaries => ("binaries", format!("--no-fail-fast -- {theirs} {ours}")),
+            Step::Plain => ("plain", format!("-- {theirs}")),
             Step::DocTests => ("doc", format!("--no-fail-fast -- {theirs} {ours}")),
         };
         self.call(name, &start, &options, &end)
@@ -293,7 +310,6 @@ impl<'a> Session<'a> {
         let line = format!("{} {start} \"$@\" {end}", command.program);
         let mut process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
         process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-        process = SET.iter().fold(process, |process, (name, value)| process.env(name, value));
         process = self.variables.iter().fold(process, |p, (name, value)| p.env(name, value));
         for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
             process = process.env(name, &self.build_folder);

@@ -7,7 +7,7 @@ mod scripts;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::formats::{self, Report};
 use super::reported::{self, Ran};
@@ -132,6 +132,10 @@ impl Runner for Command {
         let (files, declared) = (sources::files(&self.root), config::globs(&self.config.paths));
         let ran = Ran { command: &self.line, exit, output: &output, reports };
         Ok(reported::suite_run(ran, &mut Sources::new(&self.root, &files, &declared), naming::of))
+    }
+
+    fn passes_plainly(&self, _: &Path) -> Result<Option<bool>> {
+        Ok(None)
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

@@ -131,9 +131,7 @@ impl Command {
 
     /// `dotnet`, to which the caller adds arguments.
     pub fn dotnet(&self, root: &Path) -> Process {
-        let process = Process::shell(&format!("{} \"$@\"", self.program), root).arg("sh");
-        let process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-        QUIET.iter().fold(process, |process, (name, value)| process.env(name, value))
+        shell_line(&format!("{} \"$@\"", self.program), root).arg("sh")
     }
 
     pub fn find_sdk(&self, root: &Path) -> Result<PathBuf> {
@@ -147,6 +145,13 @@ impl Command {
         };
         folder().ok_or_else(|| Error::bad_input("`dotnet --version` finds no .NET SDK", INSTALL))
     }
+}
+
+/// A command that starts `dotnet`, which then leaves no server behind and opens no window.
+pub fn shell_line(line: &str, root: &Path) -> Process {
+    let process = Process::shell(line, root);
+    let process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
+    QUIET.iter().fold(process, |process, (name, value)| process.env(name, value))
 }
 
 /// Removes the word that names a solution, a project or the folder of one, with its flag.

@@ -14,7 +14,7 @@ mod solution;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use project::{Framework, Project};
@@ -125,6 +125,10 @@ impl Runner for Dotnet {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request)?.run()
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        Request::for_all(&self.cache, log, |request| Session::new(self, request)?.passes_plainly())
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

@@ -12,9 +12,9 @@ use super::solution::{Solution, files_under};
 use super::{Dotnet, diagnostics, results};
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
-use crate::process::Exit;
+use crate::process::{Exit, Process};
 use crate::runner::formats::{self, Covered, Report, cobertura, trx};
-use crate::runner::{Request, worst_of_each};
+use crate::runner::{Request, has_passed, worst_of_each};
 use crate::{disk, text};
 
 /// Where `build.props` has each project put its binaries.
@@ -89,6 +89,27 @@ impl<'a> Session<'a> {
         Ok(Coverage::Measured(covered))
     }
 
+    /// An earlier build in the tree may be of other code, and is the user's. So only a tree that
+    /// has none is built in the usual folders, which are removed afterwards.
+    pub fn passes_plainly(&self) -> Result<Option<bool>> {
+        let Dotnet { root, command_line, timeout, .. } = self.dotnet;
+        let homes = self.solution.projects.iter().map(|project| root.join(project.folder()));
+        let usual: Vec<_> = homes.flat_map(|home| [home.join("bin"), home.join("obj")]).collect();
+        let process = command::shell_line(command_line, root).env("UseSharedCompilation", "false");
+        if usual.iter().any(|folder| folder.symlink_metadata().is_ok()) {
+            return self.building_apart(process).run(self.request.log, *timeout).map(has_passed);
+        }
+        let exit = process.run(self.request.log, *timeout);
+        usual.iter().try_for_each(|folder| disk::remove_folder(folder))?;
+        exit.map(has_passed)
+    }
+
+    fn building_apart(&self, process: Process) -> Process {
+        process
+            .env("CustomAfterDirectoryBuildProps", self.dotnet.cache.join("build.props"))
+            .env("ProvegreenRoot", self.dotnet.root.join(""))
+    }
+
     fn plan(&self) -> impl Iterator<Item = (Launch<'_>, Scope, Sources)> {
         let Self { dotnet, solution, request, .. } = self;
         dotnet.command.projects(solution).into_iter().filter_map(|project| {
@@ -140,9 +161,7 @@ impl<'a> Session<'a> {
         arguments.extend((is_vstest && !command.passed_on.is_empty()).then(|| "--".to_owned()));
         arguments.extend(command.passed_on.clone());
 
-        let mut process = (command.dotnet(root).args(arguments))
-            .env("CustomAfterDirectoryBuildProps", cache.join("build.props"))
-            .env("ProvegreenRoot", root.join(""));
+        let mut process = self.building_apart(command.dotnet(root).args(arguments));
         if !self.solution.files.is_empty() {
             process = process.env("SolutionDir", root.join(""));
         }

@@ -16,16 +16,19 @@ mod tests;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Kind, Request, Runner, Site, shell};
+use super::{Kind, Request, Runner, Site, has_passed, shell};
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
+use crate::process::Process;
 use command::Command;
 use session::Session;
 
 const INSTALL: &str = "install Go from https://go.dev/dl, and put its `bin` folder on PATH";
+/// Each lets a snapshot library accept whatever it gets.
+const UNSET: &[&str] = &["UPDATE_SNAPS", "UPDATE_SNAPSHOTS", "GOLDIE_UPDATE"];
 
 pub(super) const KIND: Kind = Kind {
     name: "go",
@@ -65,6 +68,11 @@ impl Go {
             variables: vec![("PATH", path)],
         })
     }
+
+    fn with_variables(&self, process: Process) -> Process {
+        let process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
+        self.variables.iter().fold(process, |process, (name, value)| process.env(name, value))
+    }
 }
 
 impl Runner for Go {
@@ -89,6 +97,15 @@ impl Runner for Go {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request).run()
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let line = self.command_line();
+        if line.is_empty() {
+            return Ok(None);
+        }
+        let process = self.with_variables(Process::shell(&line, &self.root));
+        process.run(log, self.timeout).map(has_passed)
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

@@ -24,8 +24,6 @@ use crate::text;
 const DEFAULTS: [&str; 2] = ["-gcflags=-e", "-timeout=0"];
 /// With `-count`, no result comes from the cache.
 const FORCED: [&str; 4] = ["-json", "-count=1", "-failfast=false", "-shuffle=off"];
-/// Each lets a snapshot library accept whatever it gets.
-const UNSET: &[&str] = &["UPDATE_SNAPS", "UPDATE_SNAPSHOTS", "GOLDIE_UPDATE"];
 /// Linux takes no argument above 128 KiB.
 const LONGEST_PATTERN: usize = 100_000;
 
@@ -262,9 +260,8 @@ impl<'a> Session<'a> {
         self.call(process.arg("sh").args(words))
     }
 
-    fn call(&mut self, mut process: Process) -> Result<Call> {
-        process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-        process = self.go.variables.iter().fold(process, |it, (name, value)| it.env(name, value));
+    fn call(&mut self, process: Process) -> Result<Call> {
+        let process = self.go.with_variables(process);
         self.calls += 1;
         let [out, err] = ["out", "err"].map(|end| numbered(self.request.scratch, self.calls, end));
         let left = self.go.timeout.saturating_sub(self.started.elapsed());

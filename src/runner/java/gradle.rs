@@ -7,6 +7,7 @@ use super::selection::{self, Wanted};
 use super::{Build, Built, Tool};
 use crate::disk;
 use crate::error::Result;
+use crate::process::Exit;
 use crate::runner::formats::{self, junit};
 
 pub const TOOL: Tool = Tool {
@@ -15,12 +16,19 @@ pub const TOOL: Tool = Tool {
     wrapper: "gradlew",
     manifests: &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
     build,
+    build_plainly,
 };
 
 /// Caches could replay a pass, and would drop the script's listeners.
 const OPTIONS: &str = "--no-daemon --continue --no-build-cache --console=plain \
     -Dorg.gradle.configuration-cache=false -Dorg.gradle.unsafe.configuration-cache=false \
     -Dorg.gradle.vfs.watch=false";
+
+/// With a history of its own, which is empty, no task is up to date.
+fn build_plainly(build: &Build) -> Result<Exit> {
+    let history = format!("--project-cache-dir={}", build.request.scratch.join("gradle").display());
+    build.start(&build.java.line, &["--no-daemon".into(), "--no-build-cache".into(), history])
+}
 
 fn build(build: &Build) -> Result<Built> {
     let (java, scratch) = (build.java, build.request.scratch);

@@ -6,11 +6,18 @@ use std::path::PathBuf;
 use super::selection::{self, Wanted};
 use super::{Build, Built, Tool, settings, shelf};
 use crate::error::Result;
+use crate::process::Exit;
 use crate::runner::Selection;
 use crate::runner::formats::{self, Report, junit};
 
-pub const TOOL: Tool =
-    Tool { name: "maven", program: "mvn", wrapper: "mvnw", manifests: &["pom.xml"], build };
+pub const TOOL: Tool = Tool {
+    name: "maven",
+    program: "mvn",
+    wrapper: "mvnw",
+    manifests: &["pom.xml"],
+    build,
+    build_plainly,
+};
 
 const JACOCO: &str = "org.jacoco:jacoco-maven-plugin";
 /// For projects that name none.
@@ -24,12 +31,23 @@ const OPTIONS: &str = "--batch-mode --fail-at-end -Dmaven.test.failure.ignore=tr
 const STYLE_CHECKS: &str =
     "checkstyle pmd spotless.check spotless.apply spring-javaformat fmt formatter impsort";
 
-fn build(build: &Build) -> Result<Built> {
-    let root = &build.java.root;
+/// The folder of each module, with a slash at its end unless it is the root.
+fn modules(files: &[String]) -> Vec<&str> {
     let is_module = |folder: &&str| !folder.split('/').any(|part| part == "src");
-    let modules = build.files.iter().filter_map(|path| path.strip_suffix("pom.xml"));
-    let modules: Vec<_> =
-        modules.filter(|it| it.is_empty() || it.ends_with('/')).filter(is_module).collect();
+    let folders = files.iter().filter_map(|path| path.strip_suffix("pom.xml"));
+    folders.filter(|it| it.is_empty() || it.ends_with('/')).filter(is_module).collect()
+}
+
+fn targets(build: &Build) -> Vec<PathBuf> {
+    modules(build.files).iter().map(|it| build.java.root.join(it).join("target")).collect()
+}
+
+fn build_plainly(build: &Build) -> Result<Exit> {
+    shelf::without_output(&targets(build), || build.start(&build.java.line, &[]))
+}
+
+fn build(build: &Build) -> Result<Built> {
+    let (root, modules) = (&build.java.root, modules(build.files));
     let read = |module: &&str| fs::read_to_string(root.join(module).join("pom.xml")).ok();
     let poms: Vec<_> = modules.iter().filter_map(read).collect();
 
@@ -46,7 +64,7 @@ fn build(build: &Build) -> Result<Built> {
         line = with_first_goal(&line, &format!("{plugin}:prepare-agent"));
     }
 
-    let targets: Vec<_> = modules.iter().map(|module| root.join(module).join("target")).collect();
+    let targets = targets(build);
     shelf::without_output(&targets, || {
         let exit = build.start(&line, &arguments)?;
         let results = modules.iter().zip(&targets).map(|(module, target)| reports(module, target));

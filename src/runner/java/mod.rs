@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, jacoco};
-use super::{Kind, Request, Runner, Site, shell, sources};
+use super::{Kind, Request, Runner, Site, has_passed, shell, sources};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
@@ -38,6 +38,8 @@ struct Tool {
     wrapper: &'static str,
     manifests: &'static [&'static str],
     build: fn(&Build) -> Result<Built>,
+    /// Runs the tests with only those options that keep earlier builds out of it.
+    build_plainly: fn(&Build) -> Result<Exit>,
 }
 
 /// One start of the build tool.
@@ -128,6 +130,14 @@ impl Build<'_> {
         })
     }
 
+    fn passes_plainly(&self) -> Result<Option<bool>> {
+        self.request.with_own_log(|request| {
+            let exit = (self.java.tool.build_plainly)(&Build { request, ..*self })?;
+            // A build can be set to succeed although tests fail.
+            Ok(has_passed(exit).map(|passed| passed && !results::tells_of_failures(request.log)))
+        })
+    }
+
     fn start(&self, line: &str, arguments: &[String]) -> Result<Exit> {
         let process = Process::shell(&format!("{line} \"$@\""), &self.java.root).arg("sh");
         process.args(arguments).run(self.request.log, self.java.config.timeout)
@@ -167,6 +177,13 @@ impl Runner for Java {
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let files = sources::files(&self.root);
         Ok(Build { java: self, request, files: &files, with_coverage: false }.run()?.0)
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let files = sources::files(&self.root);
+        Request::for_all(&self.cache, log, |request| {
+            Build { java: self, request, files: &files, with_coverage: false }.passes_plainly()
+        })
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

@@ -1,5 +1,7 @@
 //! A build's reports, checked against its log.
 
+use std::path::Path;
+
 use super::{Build, compiler};
 use crate::config;
 use crate::domain::{Ending, SuiteRun};
@@ -71,6 +73,16 @@ impl Log {
             _ => return None,
         })
     }
+}
+
+/// Whether the build tool's log says that tests failed, whatever its exit status.
+pub fn tells_of_failures(path: &Path) -> bool {
+    let mut log = Log::default();
+    let mut printed = lines::of(path).map(|line| text::plain(&text::head(&line, 4000)));
+    printed.any(|line| {
+        log.note(line.trim_end());
+        log.has_failures || log.has_crashed || line.starts_with("There were failing tests")
+    })
 }
 
 pub fn suite_run(build: &Build, exit: Exit, reports: Result<Vec<Report>, String>) -> SuiteRun {

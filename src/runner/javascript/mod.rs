@@ -10,6 +10,7 @@ mod members;
 mod modules;
 mod node;
 mod package;
+mod plain;
 mod plan;
 mod report;
 mod session;
@@ -21,10 +22,11 @@ mod tests;
 mod vitest;
 mod workspace;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::formats::lcov;
-use super::{Kind, Request, Runner, Site};
+use super::{Kind, Request, Runner, Site, has_passed};
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
 use modules::Modules;
@@ -126,7 +128,9 @@ fn detect(site: &Site) -> Option<Tool> {
 struct JavaScript {
     tool: Tool,
     package: Package,
-    calls: Vec<Call>,
+    calls: Vec<(Tool, Call)>,
+    /// The command of a plain run, if one can tell anything.
+    plain: Option<String>,
     build: Vec<String>,
     modules: Modules,
     settings: Settings,
@@ -143,24 +147,27 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
     if command.is_none() || !plan.calls.is_empty() {
         plan.require_whole()?;
     }
-    let Plan { calls, mut build, .. } = plan;
-    build.splice(..0, site.origin.and_then(|_| package.yarn_install()));
-    let mut calls: Vec<_> =
-        calls.into_iter().filter(|(own, _)| *own == tool).map(|(_, call)| call).collect();
-    if calls.is_empty() {
+    let install = site.origin.and_then(|_| package.yarn_install());
+    let build = install.into_iter().chain(plan.build.clone()).collect();
+    let mut calls = plan.calls.clone();
+    if calls.iter().all(|(own, _)| *own != tool) {
         let program = if tool == Tool::Bun { "bun test" } else { tool.name() };
-        calls.push(command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(program)));
+        let call = command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(program));
+        calls = vec![(tool, call)];
     }
-    for call in calls.iter_mut().filter(|call| !call.is_opaque) {
+    for (_, call) in calls.iter_mut().filter(|(_, call)| !call.is_opaque && package.needs_yarn()) {
+        call.program.insert(0, Word("yarn".into()));
+    }
+    let plain = plain::line(&package, command, &plan, &calls);
+    for (tool, call) in calls.iter_mut().filter(|(_, call)| !call.is_opaque) {
         call.args = tool.own_args(&call.args);
-        if package.needs_yarn() {
-            call.program.insert(0, Word("yarn".into()));
-        }
     }
+    let starts: Vec<_> = calls.iter().map(|(_, call)| call.clone()).collect();
     let runner = JavaScript {
         tool,
+        plain,
         modules: Modules::of(site),
-        settings: Settings::of(&package, &calls, command),
+        settings: Settings::of(&package, &starts, command),
         variables: session::npm_variables(&package),
         timeout: site.config.timeout,
         package,
@@ -173,38 +180,45 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
 
 impl JavaScript {
     fn require_programs(&self) -> Result<()> {
-        let (engine, hint) = match self.tool {
-            Tool::Bun => ("bun", bun::INSTALL),
-            _ => ("node", "install Node.js 20 or later, from https://nodejs.org"),
-        };
-        if !self.package.has_program(engine) {
-            return Err(Error::bad_input(format!("`{engine}` is not on PATH"), hint));
+        for (tool, _) in &self.calls {
+            let (engine, hint) = match tool {
+                Tool::Bun => ("bun", bun::INSTALL),
+                _ => ("node", "install Node.js 20 or later, from https://nodejs.org"),
+            };
+            if !self.package.has_program(engine) {
+                return Err(Error::bad_input(format!("`{engine}` is not on PATH"), hint));
+            }
         }
+        let calls = || self.calls.iter().map(|(_, call)| call);
         // After other commands, such as `cd`, the shell may find what cannot be seen from here.
         let is_in_root = |call: &&Call| {
             call.before.iter().all(|c| c.starts_with("export ") && !c.contains("PATH="))
         };
-        let mut programs =
-            self.calls.iter().filter(is_in_root).filter_map(|call| call.program.first());
+        let mut programs = calls().filter(is_in_root).filter_map(|call| call.program.first());
         let Some(missing) =
             programs.find(|word| !word.0.contains('$') && !self.package.has_program(&word.value()))
         else {
             return Ok(());
         };
-        let hint = match self.calls.iter().any(|call| call.is_opaque) {
+        let hint = match calls().any(|call| call.is_opaque) {
             true => "check `command` under [test] in provegreen.toml".to_owned(),
             false => format!("run `{}`", self.package.install_command(&missing.program(), None)),
         };
         Err(Error::bad_input(format!("`{}` is not installed", missing.value()), hint))
     }
 
-    /// Makes each call of the runner, all within the one time limit.
-    fn reports(&self, request: &Request, wanted: &Wanted, purpose: Purpose) -> Result<Vec<Report>> {
+    /// Makes each call of a runner, all within the one time limit.
+    fn reports(
+        &self,
+        request: &Request,
+        wanted: &Wanted,
+        purpose: impl Fn(Tool) -> Purpose,
+    ) -> Result<Vec<Report>> {
         self.require_programs()?;
         let started = Instant::now();
-        let run = |(number, call)| {
+        let run = |(number, (tool, call)): (usize, &(Tool, Call))| {
             let folder = request.scratch.join(format!("call-{number}"));
-            let job = Job { folder: &folder, wanted, purpose };
+            let job = Job { folder: &folder, wanted, tool: *tool, purpose: purpose(*tool) };
             let left = self.timeout.saturating_sub(started.elapsed());
             request.with_own_log(|own| job.run(self, call, own.log, left))
         };
@@ -218,12 +232,12 @@ impl Runner for JavaScript {
     }
 
     fn command_line(&self) -> String {
-        let line = |call: &Call| {
+        let line = |(tool, call): &(Tool, Call)| {
             let is_local =
                 |name: &Word| self.package.root.join("node_modules/.bin").join(&name.0).exists();
             let launcher =
                 if call.program.first().is_some_and(is_local) { "npx --no -- " } else { "" };
-            let watches = self.tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
+            let watches = *tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
             let once = if watches && !call.is_opaque { " --watchAll=false" } else { "" };
             call.after_its_commands(&format!("{launcher}{}{once}", call.with_flags(&[])))
         };
@@ -236,18 +250,25 @@ impl Runner for JavaScript {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let wanted = Wanted::of(request.selection, &self.package.root);
-        let reports = self.reports(request, &wanted, Purpose::Results)?;
+        let reports = self.reports(request, &wanted, |_| Purpose::Results)?;
         let mut run = report::suite_run(reports, &self.modules, request.inspect);
         wanted.drop_filtered(&mut run.tests);
         Ok(run)
     }
 
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let Some(line) = &self.plain else { return Ok(None) };
+        session::process(self, line).run(log, self.timeout).map(has_passed)
+    }
+
     fn coverage(&self, request: &Request) -> Result<Coverage> {
-        let purpose = match self.tool {
-            Tool::Vitest => match vitest::coverage_provider(&self.package) {
-                Ok(provider) => Purpose::Coverage(provider),
-                Err(unavailable) => return Ok(unavailable),
-            },
+        let has_vitest = self.calls.iter().any(|(tool, _)| *tool == Tool::Vitest);
+        let provider = match vitest::coverage_provider(&self.package) {
+            Err(unavailable) if has_vitest => return Ok(unavailable),
+            found => found.unwrap_or_default(),
+        };
+        let purpose = |tool| match tool {
+            Tool::Vitest => Purpose::Coverage(provider),
             Tool::Jest => Purpose::Coverage("babel"),
             Tool::Node => Purpose::Coverage("v8"),
             Tool::Bun => Purpose::Coverage("bun"),

@@ -42,6 +42,8 @@ pub struct Plan {
     pub build: Vec<String>,
     /// The commands that start the tests of a workspace's packages.
     pub fan_outs: Vec<FanOut>,
+    /// Whether the command can succeed although a step of it fails.
+    pub hides_status: bool,
     /// Why some tests may be missing from this plan.
     gap: Option<String>,
     has_call_in_subshell: bool,
@@ -53,9 +55,7 @@ impl Plan {
     /// Reads the configured command, or else the `test` script.
     pub fn of(package: &Package, command: Option<&str>) -> Self {
         let mut plan = Self::default();
-        for step in shell::steps(command.unwrap_or("npm test")) {
-            plan.add(package, &step, 0);
-        }
+        plan.add_all(package, command.unwrap_or("npm test"), 0);
         if plan.has_call_in_subshell && plan.calls.windows(2).any(|pair| pair[0].0 != pair[1].0) {
             plan.gap.get_or_insert("the test script starts more than one kind of runner".into());
         }
@@ -78,6 +78,12 @@ impl Plan {
         self.calls.len() + self.fan_outs.len()
     }
 
+    fn add_all(&mut self, package: &Package, script: &str, depth: usize) {
+        let starts = self.starts();
+        shell::steps(script).iter().for_each(|step| self.add(package, step, depth));
+        self.hides_status |= self.starts() > starts && shell::hides_status(script);
+    }
+
     fn add(&mut self, package: &Package, step: &Step, depth: usize) {
         self.steps_seen += 1;
         let (variables, words) = split_variables(&step.words);
@@ -92,7 +98,7 @@ impl Plan {
             self.gap.get_or_insert(format!("`{}` is too deep in the scripts to follow", step.text));
         } else if let Some(inner) = step.subshell() {
             let calls = self.calls.len();
-            shell::steps(inner).iter().for_each(|step| self.add(package, step, depth + 1));
+            self.add_all(package, inner, depth + 1);
             self.has_call_in_subshell |= self.calls.len() > calls;
         } else if let Some(fan_out) = FanOut::of(words).filter(FanOut::runs_tests) {
             self.fan_outs.push(fan_out);
@@ -123,9 +129,7 @@ impl Plan {
         if package::script(&package.manifest, &hook).is_some() {
             self.build.push(package.run_command(&hook));
         }
-        for step in shell::steps(&format!("{script} {}", shell::join(args))) {
-            self.add(package, &step, depth + 1);
-        }
+        self.add_all(package, &format!("{script} {}", shell::join(args)), depth + 1);
         self.shell_state.truncate(outer_state);
         let is_build = self.starts() == calls && self.build.len() > builds;
         // A script that only builds is left to npm.

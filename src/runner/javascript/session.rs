@@ -88,6 +88,7 @@ pub enum Purpose {
 pub struct Job<'a> {
     pub folder: &'a Path,
     pub wanted: &'a Wanted<'a>,
+    pub tool: Tool,
     pub purpose: Purpose,
 }
 
@@ -104,21 +105,13 @@ impl Job<'_> {
         timeout: Duration,
     ) -> Result<Report> {
         self.write_files()?;
-        let line = call.after_its_commands(&runner.tool.command(call, self));
-        let mut process = Process::shell(&line, &runner.package.root)
-            .env("PATH", runner.package.search_path())
-            .env("npm_config_yes", "false")
-            .env("BABEL_DISABLE_CACHE", "1")
-            .env_remove("NODE_TEST_CONTEXT")
-            .env_remove("UPDATE_SNAPSHOT");
-        if runner.tool != Tool::Node {
+        let line = call.after_its_commands(&self.tool.command(call, self));
+        let mut process = process(runner, &line);
+        if self.tool != Tool::Node {
             process = process.env("CI", "true");
         }
-        for (name, value) in &runner.variables {
-            process = process.env(name, value);
-        }
         let exit = process.run(log, timeout)?;
-        Ok(Report::read(PathBuf::from(self.folder), runner.tool, exit, log))
+        Ok(Report::read(PathBuf::from(self.folder), self.tool, exit, log))
     }
 
     fn write_files(&self) -> Result<()> {
@@ -131,6 +124,17 @@ impl Job<'_> {
             fs::write(&path, text).cannot("write", &path)
         })
     }
+}
+
+/// `line` as a script of the package. It downloads nothing, and keeps no code for a later run.
+pub fn process(runner: &JavaScript, line: &str) -> Process {
+    let process = Process::shell(line, &runner.package.root)
+        .env("PATH", runner.package.search_path())
+        .env("npm_config_yes", "false")
+        .env("BABEL_DISABLE_CACHE", "1")
+        .env_remove("NODE_TEST_CONTEXT")
+        .env_remove("UPDATE_SNAPSHOT");
+    runner.variables.iter().fold(process, |process, (name, value)| process.env(name, value))
 }
 
 /// What `npm test` would set, and tests are known to read.

@@ -73,6 +73,11 @@ pub fn steps(script: &str) -> Vec<Step> {
     steps.filter(|step| !step.words.is_empty()).collect()
 }
 
+/// Whether a step of `script` can fail while the script succeeds.
+pub fn hides_status(script: &str) -> bool {
+    tokens(script.trim()).iter().any(|word| ["|", "||", "|&", ";", "&", "\n"].contains(&&*word.0))
+}
+
 /// Words and operators. Quotes and brackets keep what is in them in one word.
 fn tokens(script: &str) -> Vec<Word> {
     let (mut tokens, mut word, mut closers) = (Vec::new(), String::new(), Vec::new());

@@ -16,7 +16,11 @@ const WITH_VALUE: &str = "-c --config -r --root --dir --project --workspace --en
                           --pool -t --testNamePattern --exclude --maxWorkers --testTimeout --shard";
 
 pub fn own_args(args: &[Word]) -> Vec<Word> {
-    let mut kept = UNWANTED.remove_from(args);
+    with_run(UNWANTED.remove_from(args))
+}
+
+/// With `run` as the subcommand.
+pub fn with_run(mut kept: Vec<Word>) -> Vec<Word> {
     if let Some(at) = kept.iter().position(|word| is_one_of(&word.0, "run watch dev"))
         && is_positional(&kept, at)
     {

@@ -1,7 +1,7 @@
 //! A workspace whose packages each start a runner of their own. Each is one suite.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::members::{self, FanOut};
 use super::package::{self, Package};
@@ -151,6 +151,17 @@ impl Runner for Workspace {
             Err(error) => return Err(error),
         }
         Ok(run)
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let known = self.suites.passes_plainly(log)?;
+        match self.newcomers() {
+            _ if known != Some(true) => Ok(known),
+            Ok(None) => Ok(known),
+            Ok(Some(newcomers)) => newcomers.passes_plainly(log),
+            Err(error) if error.kind == ErrorKind::BadInput => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {

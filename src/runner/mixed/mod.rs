@@ -3,7 +3,7 @@
 mod place;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Request, Runner, Selection, Site, build_step};
 use crate::config::TestConfig;
@@ -15,6 +15,7 @@ use place::Place;
 struct Mixed {
     suites: Vec<Suite>,
     test_paths: Vec<String>,
+    cache: PathBuf,
 }
 
 struct Suite {
@@ -37,7 +38,7 @@ pub(super) fn open(site: &Site) -> Result<Box<dyn Runner>> {
     };
     let suites: Vec<_> = configs.iter().map(open).collect::<Result<_>>()?;
     let test_paths = suites.iter().flat_map(|it| it.config.rooted(it.runner.test_paths()));
-    Ok(Box::new(Mixed { test_paths: test_paths.collect(), suites }))
+    Ok(Box::new(Mixed { test_paths: test_paths.collect(), suites, cache: site.cache.to_owned() }))
 }
 
 fn about(suite: &str, error: Error) -> Error {
@@ -83,6 +84,21 @@ impl Suite {
             *why = format!("suite `{}`: {why}", self.place.name);
         }
         Ok(run)
+    }
+
+    fn passes_plainly(&self, request: &Request) -> Result<Option<bool>> {
+        self.built(request, |failed| {
+            if failed.is_some() {
+                return Ok(Some(false));
+            }
+            if let Some(has_passed) = self.runner.passes_plainly(request.log)? {
+                return Ok(Some(has_passed));
+            }
+            // A suite that cannot tell, but has no failure, must not hide what the others tell.
+            let run = self.runner.run(request)?;
+            let is_clean = run.failed().next().is_none() && run.load_errors.is_empty();
+            Ok((is_clean && run.ending == Ending::Finished).then_some(true))
+        })
     }
 
     /// Says that errors in some files kept all tests from running. Among the results of other
@@ -167,6 +183,21 @@ impl Runner for Mixed {
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let mut all = SuiteRun::default();
         self.each(request, |suite, request| suite.run(request).map(|run| all.absorb(run)))?;
+        Ok(all)
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let mut all = Some(true);
+        for suite in &self.suites {
+            let ask = |request: &Request| suite.passes_plainly(request);
+            match Request::for_all(&self.cache, log, ask)
+                .map_err(|it| about(&suite.place.name, it))?
+            {
+                Some(true) => {}
+                Some(false) => return Ok(Some(false)),
+                None => all = None,
+            }
+        }
         Ok(all)
     }
 

@@ -8,19 +8,19 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::formats::lcov;
-use super::{Kind, Request, Runner, Site, shell};
+use super::{Kind, Request, Runner, Site, has_passed, shell};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
 use crate::text;
 use interpreter::{Interpreter, Surroundings};
-use plugin::Plugin;
+use plugin::{Plugin, Purpose};
 use settings::Settings;
 
 pub(super) const KIND: Kind = Kind {
@@ -37,6 +37,7 @@ struct Pytest {
     root: PathBuf,
     top: PathBuf,
     origin: Option<PathBuf>,
+    cache: PathBuf,
     bytecode: PathBuf,
     config: TestConfig,
     launch: Launch,
@@ -72,6 +73,7 @@ impl Pytest {
             root: site.root.to_owned(),
             top: site.top.to_owned(),
             origin: site.origin.map(|path| path.canonicalize().unwrap_or(path.to_owned())),
+            cache: site.cache.to_owned(),
             bytecode: site.cache.join("pycache"),
             config,
             launch,
@@ -80,23 +82,28 @@ impl Pytest {
         })
     }
 
-    fn execute(&self, request: &Request, coverage: Option<&Path>) -> Result<SuiteRun> {
-        let plugin = Plugin::write(self, request, coverage)?;
-        bytecode::forget(&self.bytecode, &self.top)?;
-        let exit = self.process(&plugin).run(request.log, self.config.timeout);
-        bytecode::forget(&self.bytecode, &plugin.home)?;
-        let exit = exit?;
+    fn execute(&self, request: &Request, purpose: Purpose) -> Result<SuiteRun> {
+        let plugin = Plugin::write(self, request, purpose)?;
+        let process = self.process(&plugin, &[plugin.launcher.as_os_str()]);
+        let process = process.env("PYTEST_ADDOPTS", format!("-p {}", plugin.module));
+        let exit = self.start(process, &plugin, request.log)?;
         if !plugin.report.exists() && exit != Exit::TimedOut {
             self.explain_silence(&plugin, exit, request.log)?;
         }
         Ok(report::read(&plugin.report, exit, request.log))
     }
 
-    fn process(&self, plugin: &Plugin) -> Process {
+    fn start(&self, process: Process, plugin: &Plugin, log: &Path) -> Result<Exit> {
+        bytecode::forget(&self.bytecode, &self.top)?;
+        let exit = process.run(log, self.config.timeout);
+        bytecode::forget(&self.bytecode, &plugin.home)?;
+        exit
+    }
+
+    /// `arguments` are for Python, where no command is configured.
+    fn process(&self, plugin: &Plugin, arguments: &[&OsStr]) -> Process {
         let process = match &self.launch {
-            Launch::Python(python) => {
-                Process::new(&python.program, &self.root).arg(&plugin.launcher)
-            }
+            Launch::Python(python) => Process::new(&python.program, &self.root).args(arguments),
             Launch::Shell(command) => {
                 let command = command.replace("PYTHONPATH=", "PYTHONPATH=\"$PYTHONPATH\":");
                 Process::shell(&command, &self.root)
@@ -109,7 +116,6 @@ impl Pytest {
         UNSET
             .iter()
             .fold(process, |process, name| process.env_remove(name))
-            .env("PYTEST_ADDOPTS", format!("-p {}", plugin.module))
             .env("PYTHONPATH", imports)
             .env("PYTHONPYCACHEPREFIX", &self.bytecode)
             .env("PATH", &self.path)
@@ -147,14 +153,24 @@ impl Runner for Pytest {
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
-        self.execute(request, None)
+        self.execute(request, Purpose::Results)
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        Request::for_all(&self.cache, log, |request| {
+            let plugin = Plugin::write(self, request, Purpose::Plain)?;
+            let process = self.process(&plugin, &["-m", "pytest"].map(OsStr::new));
+            let exit = self.start(process, &plugin, log)?;
+            // A plain run writes there only if it has imported some other copy of the project.
+            Ok(has_passed(exit).filter(|_| !plugin.report.exists()))
+        })
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {
         let rc = request.scratch.join("coveragerc");
         fs::write(&rc, plugin::coverage_settings(&self.root, request.scratch))
             .cannot("write", &rc)?;
-        let run = self.execute(request, Some(&rc))?;
+        let run = self.execute(request, Purpose::Coverage(&rc))?;
         let Some(python) = report::measuring_python(&Plugin::report_in(request.scratch)) else {
             let remedy = match &self.launch {
                 Launch::Python(python) => python.install("coverage"),

@@ -23,6 +23,15 @@ const MODULES: &[(&str, &str)] = &[
     ("watch.py", include_str!("plugin/watch.py")),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'a> {
+    Results,
+    /// With the settings file for coverage.py.
+    Coverage(&'a Path),
+    /// pytest loads no plugin. Python is only kept to the tree under test.
+    Plain,
+}
+
 pub struct Plugin {
     /// The folder to put on `PYTHONPATH`.
     pub home: PathBuf,
@@ -33,8 +42,7 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// `coverage` is the settings file for coverage.py, if the run is measured.
-    pub fn write(pytest: &Pytest, request: &Request, coverage: Option<&Path>) -> Result<Self> {
+    pub fn write(pytest: &Pytest, request: &Request, purpose: Purpose) -> Result<Self> {
         let home = request.scratch.canonicalize().cannot("open", request.scratch)?.join("python");
         // A name that no file of the project can have.
         let package = format!("provegreen_{:016x}", fastrand::u64(..));
@@ -44,8 +52,8 @@ impl Plugin {
         for (name, text) in MODULES {
             write(folder.join(name), text)?;
         }
-        write(folder.join("plan.json"), &plan(pytest, request, coverage).to_string())?;
-        if coverage.is_some() || pytest.origin.is_some() {
+        write(folder.join("plan.json"), &plan(pytest, request, purpose).to_string())?;
+        if purpose != Purpose::Results || pytest.origin.is_some() {
             write(home.join("sitecustomize.py"), &format!("import {package}.startup\n"))?;
         }
         Ok(Self {
@@ -61,7 +69,7 @@ impl Plugin {
     }
 }
 
-fn plan(pytest: &Pytest, request: &Request, coverage: Option<&Path>) -> Value {
+fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
     let (files, ids): (Option<Vec<_>>, Option<Vec<_>>) = match request.selection {
         Selection::All => (None, None),
         Selection::Files(files) => (Some(files.iter().collect()), None),
@@ -70,6 +78,7 @@ fn plan(pytest: &Pytest, request: &Request, coverage: Option<&Path>) -> Value {
             Some(tests.iter().map(|test| &test.id).collect()),
         ),
     };
+    let coverage = if let Purpose::Coverage(settings) = purpose { Some(settings) } else { None };
     json!({
         "root": pytest.root.to_string_lossy(),
         "top": pytest.top.to_string_lossy(),
@@ -77,6 +86,7 @@ fn plan(pytest: &Pytest, request: &Request, coverage: Option<&Path>) -> Value {
         "report": Plugin::report_in(request.scratch).to_string_lossy(),
         "cache": request.scratch.join("pytest-cache").to_string_lossy(),
         "coverage": coverage.map(Path::to_string_lossy),
+        "plain": purpose == Purpose::Plain,
         "inspect": request.inspect,
         "files": files,
         "ids": ids,

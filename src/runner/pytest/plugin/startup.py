@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 from contextlib import suppress
@@ -9,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
-from .project import HOME, ORIGIN, PLAN, counterpart
+from .project import HOME, ORIGIN, PLAN, counterpart, foreign_copy
 
 
 class WorktreeFinder:
@@ -61,6 +62,21 @@ def _measure_coverage() -> None:
         coverage.process_startup()
 
 
+def _report_a_foreign_copy() -> None:
+    why = foreign_copy()
+    if why:
+        with open(PLAN["report"], "a", encoding="utf-8") as report:
+            report.write(why)
+
+
+def _keep_a_plain_run_to_the_tree() -> None:
+    # Other runs leave this to the plugin, and need not pay for the import in every process.
+    from .options import guard_python_children
+
+    guard_python_children()
+    atexit.register(_report_a_foreign_copy)
+
+
 def _run_the_hidden_sitecustomize() -> None:
     others = [entry for entry in sys.path if os.path.realpath(entry) != HOME]
     spec = PathFinder.find_spec("sitecustomize", others)
@@ -73,4 +89,6 @@ if ORIGIN:
     _import_from_the_worktree()
 if PLAN["coverage"]:
     _measure_coverage()
+if PLAN["plain"]:
+    _keep_a_plain_run_to_the_tree()
 _run_the_hidden_sitecustomize()
