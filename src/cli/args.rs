@@ -192,13 +192,13 @@ pub struct Resume {
 
 #[derive(Args, Default)]
 pub struct Verify {
-    /// The commits to judge [default: this branch since it left the main branch]
+    /// The commits to judge [default: the work tree, against its fork from the main branch]
     #[arg(value_name = "BASE..HEAD")]
     pub range: Option<String>,
-    /// Accept that this old test or test file was changed or dropped; may be repeated
+    /// Accept the change to this old test, test file or settings file; may be repeated
     #[arg(long, value_name = "TEST|FILE")]
     pub allow: Vec<String>,
-    /// Accept the changes to old tests that have this fingerprint; may be repeated
+    /// Accept the changes that have this fingerprint; may be repeated
     #[arg(long, value_name = "FINGERPRINT")]
     pub approved: Vec<String>,
     /// Refuse a change that no test proves

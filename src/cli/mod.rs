@@ -157,8 +157,11 @@ fn print(summary: &Summary, as_json: bool) {
     } else if summary.run.is_none() && summary.runs.is_none() {
         let _ = write!(anstream::stderr(), "{text}");
     } else if !as_json {
-        let gap = if summary.runs.is_some() { "" } else { "\n" };
-        let _ = write!(anstream::stdout(), "{gap}{text}");
+        if summary.runs.is_none() {
+            // Sets the report apart from the progress, which is on stderr too.
+            let _ = writeln!(std::io::stderr());
+        }
+        let _ = write!(anstream::stdout(), "{text}");
     }
 }
 

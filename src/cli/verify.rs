@@ -7,7 +7,7 @@ use crate::phase::Reply;
 use crate::process;
 use crate::view::{Summary, markdown};
 use crate::workflow::fix::Claim;
-use crate::workflow::{Job, Range, run};
+use crate::workflow::verify::{self, Range, Request};
 
 /// The Markdown is written whatever happens, so that a pull request never shows an older verdict.
 pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
@@ -18,9 +18,10 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         };
         let claim = args.bug.map(about).transpose()?;
         let require_red = args.require_red || claim.is_some();
-        let job = Job::Verify { range, require_red, approved: args.approved, claim };
-        let flags = RunFlags { allow: args.allow, ..RunFlags::default() };
-        Ok(run::begin(place.launch(flags, Reply::default()), job, true)?.into())
+        let approved = args.approved;
+        let request = Request { range, require_red, approved, claim, trusts_new_config: false };
+        let flags = || RunFlags { allow: args.allow.clone(), ..RunFlags::default() };
+        Ok(verify::begin(|| place.launch(flags(), Reply::default()), request)?.into())
     });
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));
     summary.proved.get_or_insert_default();

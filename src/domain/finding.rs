@@ -76,6 +76,8 @@ codes! {
         BadReport "bad-report" "hand in one JSON object, with the fields that the prompt names",
         ChangeRejected "change-rejected" "do as the answer says",
         NothingProved "nothing-proved" "add a test that fails without the change",
+        NothingTested "nothing-tested"
+            "set `command` or `runner` under [test] in provegreen.toml to how the project runs its tests",
         NothingKept "nothing-kept" "write tests that pass, and that fail when the code is wrong",
         LandingFailed "landing-failed" "`provegreen abort`, then run the task again on the new base",
         BadInput "bad-input" "",
@@ -85,6 +87,10 @@ codes! {
     Question {
         OldTestChanged "old-test-changed" "accept it with `--allow`, or restore the test",
         OldTestLost "old-test-lost" "accept it with `--allow`, or restore the test",
+        TestsCannotRun "tests-cannot-run"
+            "install what they need or set `test.command`; `--allow FILE` goes without them",
+        ConfigChanged "config-changed"
+            "`--allow provegreen.toml` accepts that, and judges with the new settings",
         FixtureSuspected "fixture-suspected"
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
         Disputed "disputed" "decide whether the test or the code has to change",
@@ -105,6 +111,7 @@ codes! {
         CriterionUntestable "criterion-untestable" "check this one yourself",
         PassesAlready "passes-already" "",
         TestIdle "test-idle" "",
+        TestsLeftOut "tests-left-out" "`test.command` in provegreen.toml chooses the tests",
         OldFailure "old-failure" "",
         Flaky "flaky" "",
         ChangeAllowed "change-allowed" "",
@@ -117,7 +124,7 @@ codes! {
         Unproved "unproved" "",
         TestMoved "test-moved" "",
         AllowUnused "allow-unused" "give a file, or a part of an id that only one test has",
-        Uncommitted "uncommitted" "commit it to have it judged",
+        Uncommitted "uncommitted" "",
         Suggestion "suggestion" "",
         ReviewDropped "review-dropped" "",
         PromptGrowing "prompt-growing" "the role may be going in circles; read its calls in the run's record",
@@ -161,6 +168,9 @@ pub struct Finding {
     /// The runner's account, when the finding is about a failed test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// What was done to the test in question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
 }
 
 impl Finding {
@@ -176,6 +186,7 @@ impl Finding {
             test: None,
             commit: None,
             failure: None,
+            diff: None,
         }
     }
 
@@ -201,6 +212,16 @@ impl Finding {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: hint.into(), ..self }
+    }
+
+    /// The record that a person accepted what this finding asks about.
+    pub fn accepted(self) -> Self {
+        let message = format!("accepted: {}", self.message);
+        Self { code: Code::ChangeAllowed, message, hint: String::new(), diff: None, ..self }
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.code.weight() == Weight::Question
     }
 
     /// For a list that holds the findings of several tasks.

@@ -1,8 +1,8 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
 use super::{
-    Gate, OnTampering, Phase, Writes, briefing, checks, cover, exam, green, measure, more_tests,
-    probe, red, suite,
+    Gate, OnTampering, Phase, Writes, briefing, checks, cover, exam, green, more_tests, probe, red,
+    suite,
 };
 use crate::domain::Role;
 use crate::journal::Outcome;
@@ -33,7 +33,8 @@ const GENUINE: Gate = Gate { name: "genuine", check: probe::genuine };
 const ALONE: Gate = Gate { name: "each alone", check: probe::alone };
 const EXAM: Gate = Gate { name: "exam", check: exam::gate };
 const SUITE: Gate = Gate { name: "whole suite", check: suite::gate };
-const COVERAGE: Gate = Gate { name: "coverage", check: measure::gate };
+const OLD_FORMS: Gate = Gate { name: "old tests", check: suite::old_tests };
+const COVERAGE: Gate = Gate { name: "coverage", check: suite::coverage };
 const HELPERS: Gate = Gate { name: "helpers", check: green::helpers };
 
 pub const GREEN: Phase = Phase {
@@ -43,7 +44,7 @@ pub const GREEN: Phase = Phase {
     commit_type: Some("feat"),
     attempts: 5,
     brief: briefing::implementer,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, COVERAGE],
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, COVERAGE],
     ..RED
 };
 
@@ -54,7 +55,7 @@ pub const REFACTOR: Phase = Phase {
     commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
-    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE],
+    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
     ..RED
 };
 
@@ -75,7 +76,7 @@ pub const UNATTENDED_RED: Phase = Phase {
 /// Without coverage, which the review measures.
 pub const UNATTENDED_GREEN: Phase = Phase {
     on_tampering: OnTampering::SpendAnAttempt,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE],
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
     ..GREEN
 };
 
@@ -129,6 +130,6 @@ pub const MEND: Phase = Phase {
 pub const KEEP: Phase = Phase {
     name: "cover",
     writes: Writes::PassingTests,
-    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, SIFTED, ALL_PASS, CHECKS, SUITE],
+    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, SIFTED, ALL_PASS, CHECKS, SUITE, OLD_FORMS],
     ..MEND
 };

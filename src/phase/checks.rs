@@ -15,7 +15,7 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     let checks = Checks {
         lab: &RunLab { session, stage },
         base: &stage.base.1,
-        head: &trial.tree,
+        head: trial.tree,
         commands: &session.config.checks.lint,
     };
     let mut ruling = checks.judge()?;
@@ -46,7 +46,7 @@ fn is_about_frozen_tests(
 ) -> Result<bool> {
     let Some(red) = &trial.stage.proof.red else { return Ok(false) };
     let new_output = finding.to_failure().message;
-    let names_code = trial.edits_of_task(&trial.tree)?.iter().any(|edit| {
+    let names_code = trial.edits_of_task(trial.tree)?.iter().any(|edit| {
         edit.kind != FileKind::Test
             && new_output.contains(edit.file_name())
             && edit.after.tests.is_empty()
@@ -54,5 +54,5 @@ fn is_about_frozen_tests(
     let names_tests = trial.target_files().iter().any(|file| new_output.contains(file));
     Ok(names_tests
         && !names_code
-        && checks.run(command, &trial.tree)?.worse_than(&checks.run(command, red)?).is_none())
+        && checks.run(command, trial.tree)?.worse_than(&checks.run(command, red)?).is_none())
 }

@@ -1,11 +1,12 @@
 //! The evidence for `cover`'s gates. A stage's base is its tree before the target got any test.
 
 use super::red::files_with_tests;
-use super::suite::Reruns;
 use super::trial::Trial;
-use super::{Flow, Session, Stage};
+use super::{Flow, RunLab, Session, Stage};
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
 use crate::error::Result;
+use crate::referee::End;
+use crate::referee::evidence::reruns;
 use crate::referee::rules::cover::{Sighting, bounds, weakening};
 use crate::referee::rules::{Edit, Ruling, Target};
 use crate::runner::Selection;
@@ -27,9 +28,8 @@ pub fn sight(session: &Session, stage: &Stage, tree: &Oid) -> Result<Sighting> {
     let run = session.test(&step, stage, tree, Selection::Files(&files))?.run;
     let cases = edits.iter().flat_map(Edit::fresh_cases).collect();
     let mut sighting = Sighting::of(files, cases, &run, &session.suite(&stage.proof.suite)?);
-    let reruns = Reruns { session, stage, step: &step, tree };
-    let unstable =
-        reruns.take("again", RERUNS, tree, &mut sighting.failed(), TestResult::passed)?;
+    let (end, step) = (End { lab: &RunLab { session, stage }, tree }, format!("{step}/again"));
+    let unstable = reruns::take_alone(end, &step, RERUNS, &mut sighting.failed(), reruns::passes)?;
     sighting.unstable = unstable.into_iter().map(|test| test.family).collect();
     Ok(sighting)
 }
@@ -69,7 +69,7 @@ fn step_for(stage: &Stage, tree: &Oid) -> String {
 }
 
 pub(super) fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
-    let edits = trial.edits_of_task(&trial.tree)?;
+    let edits = trial.edits_of_task(trial.tree)?;
     let mut ruling = match trial.phase.role {
         Role::Executor => bounds::code_kept(&edits, trial.stage.permission.as_ref()),
         // An executor may have changed the code since the base.
@@ -80,7 +80,7 @@ pub(super) fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 pub(super) fn some_test(trial: &mut Trial) -> Flow<Ruling> {
-    let edits = trial.edits_of_task(&trial.tree)?;
+    let edits = trial.edits_of_task(trial.tree)?;
     let cases = edits.iter().flat_map(Edit::fresh_cases).count();
     Ok(match cases {
         0 if files_with_tests(&edits).is_empty() => Ruling::refuse(
@@ -97,7 +97,7 @@ pub(super) fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let mut findings = Vec::new();
     for earlier in [trial.found, &stage.tree].into_iter().filter(|it| **it != stage.base.1) {
-        let (edits, _) = session.edits(stage, earlier, &trial.tree)?;
+        let (edits, _) = session.edits(stage, earlier, trial.tree)?;
         if findings.is_empty() {
             findings = weakening::weakened(&edits, &sight(session, stage, earlier)?.results);
         }
@@ -107,11 +107,11 @@ pub(super) fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
 
 pub(super) fn as_sifted(trial: &mut Trial) -> Flow<Ruling> {
     let sifted = trial.edits_of_task(trial.stage.sifted.as_ref().unwrap_or(&trial.stage.tree))?;
-    Ok(Ruling::new("", bounds::unchecked(&sifted, &trial.edits_of_task(&trial.tree)?)))
+    Ok(Ruling::new("", bounds::unchecked(&sifted, &trial.edits_of_task(trial.tree)?)))
 }
 
 pub(super) fn all_pass(trial: &mut Trial) -> Flow<Ruling> {
-    let sighting = sight(trial.session, trial.stage, &trial.tree)?;
+    let sighting = sight(trial.session, trial.stage, trial.tree)?;
     trial.proof.targets = sighting.passed().iter().map(Target::of).collect();
     let evidence = format!("{} passed", text::count(trial.proof.targets.len(), "test"));
     Ok(Ruling::new(evidence, sighting.faults()))

@@ -155,6 +155,24 @@ impl Session<'_> {
         })
     }
 
+    /// Whether the project's own test command succeeds on `tree`, if that can be known.
+    pub(super) fn passes_plainly(
+        &self,
+        step: &str,
+        commit: &Oid,
+        tree: &Oid,
+    ) -> Result<Option<bool>> {
+        self.journal.step(step, || {
+            self.journal.watcher.activity("running the project's own test command");
+            let (runner, log) = (self.runner()?, self.new_log("plain")?);
+            let run = |failed_build: Option<_>| match failed_build {
+                Some(_) => Ok(Some(false)),
+                None => runner.passes_plainly(&log),
+            };
+            Ok(self.on_tree(commit, tree, || self.built(&log, run))?.0)
+        })
+    }
+
     pub fn coverage(
         &self,
         step: &str,

@@ -65,7 +65,7 @@ fn signs(trial: &Trial) -> Result<Vec<Sign>> {
     let mut signs = suspicion::signs(&trial.edits, &cases);
     signs.extend(suspicion::disguises(&trial.edits, &cases, &trial.stage.task.text));
     if trial.edits.iter().any(|edit| edit.is_unread) {
-        let mut tests = trial.session.repo().read(&trial.tree, &trial.target_files())?;
+        let mut tests = trial.session.repo().read(trial.tree, &trial.target_files())?;
         tests.extend(files.cloned());
         signs.extend(suspicion::echoes(&trial.edits, &tests, &trial.stage.task.text));
     }
@@ -225,7 +225,7 @@ fn lay_over(trial: &Trial, exam: &Exam, tree: &Oid) -> Result<Oid> {
 
 fn sit(trial: &Trial, number: usize, exam: &Exam) -> Result<Ruling> {
     let Trial { session, stage, .. } = *trial;
-    let tree = lay_over(trial, exam, &trial.tree)?;
+    let tree = lay_over(trial, exam, trial.tree)?;
     let files: Vec<_> = exam.files.iter().map(|(path, _)| path.clone()).collect();
     let run = session
         .test(&trial.step(&format!("exam/{number}")), stage, &tree, Selection::Files(&files))?

@@ -62,7 +62,7 @@ pub(super) fn run_targets(trial: &Trial) -> Result<SuiteRun> {
     let files = trial.target_files();
     let are_placed = trial.proof.targets.iter().all(|target| target.file.is_some());
     let selection = if are_placed { Selection::Files(&files) } else { Selection::All };
-    Ok(trial.session.test(&trial.step("tests"), trial.stage, &trial.tree, selection)?.run)
+    Ok(trial.session.test(&trial.step("tests"), trial.stage, trial.tree, selection)?.run)
 }
 
 pub(super) fn helpers(trial: &mut Trial) -> Flow<Ruling> {
@@ -71,7 +71,7 @@ pub(super) fn helpers(trial: &mut Trial) -> Flow<Ruling> {
     }
     Ok(rules::helpers::enough(&rules::helpers::Evidence {
         green: &trial.edits_of_task(&trial.stage.tree)?,
-        refactored: &trial.edits_of_task(&trial.tree)?,
+        refactored: &trial.edits_of_task(trial.tree)?,
         tests: &trial.target_cases()?,
         report: trial.report,
         asked_for: trial.session.options.min_helpers,

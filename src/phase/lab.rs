@@ -1,7 +1,7 @@
 //! A run as the referee's lab: its work tree runs the experiments, and its journal keeps them.
 
 use super::{Session, Stage};
-use crate::domain::{Coverage, Oid, SuiteRun};
+use crate::domain::{Change, Content, Coverage, Oid, SuiteRun};
 use crate::error::Result;
 use crate::referee::Lab;
 use crate::referee::rules::lint::CheckRun;
@@ -28,12 +28,29 @@ impl Lab for RunLab<'_> {
         Ok(self.session.edits(self.stage, from, to)?.0)
     }
 
+    fn changes_settings(&self, change: &Change) -> Result<bool> {
+        let runner = self.session.runner()?;
+        let [old, new] = [&change.before, &change.after].map(|side| match side {
+            Some(Content::Text(text)) => runner.settings(&change.path, text),
+            Some(Content::Opaque) | None => None,
+        });
+        Ok(old != new)
+    }
+
     fn cases(&self, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
         self.session.cases(self.stage, tree, files)
     }
 
     fn test(&self, step: &str, tree: &Oid, selection: Selection) -> Result<SuiteRun> {
         Ok(self.session.test(step, self.stage, tree, selection)?.run)
+    }
+
+    fn test_command(&self) -> Result<String> {
+        Ok(self.session.runner()?.command_line())
+    }
+
+    fn passes_plainly(&self, step: &str, tree: &Oid) -> Result<Option<bool>> {
+        self.session.passes_plainly(step, &self.stage.commit, tree)
     }
 
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>> {

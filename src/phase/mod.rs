@@ -4,6 +4,7 @@
 //! brief -> agent -> candidate (formatter, hook) -> evidence -> gates -> advance, retry or stop
 //! ```
 
+mod approval;
 mod attempts;
 pub mod briefing;
 mod call;
@@ -18,18 +19,17 @@ pub mod cover;
 mod evidence;
 mod exam;
 mod fence;
-pub mod fixtures;
+mod fixtures;
 mod green;
 mod handover;
 pub mod inspection;
 mod lab;
-pub mod measure;
 pub mod message;
 mod more_tests;
 pub mod mutation;
 pub mod paperwork;
 mod pause;
-pub mod probe;
+mod probe;
 mod reading;
 mod recall;
 pub mod red;

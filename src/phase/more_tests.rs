@@ -29,7 +29,7 @@ pub(super) fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
 pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let red =
-        Red::run(session, stage, &trial.step("tests"), &trial.tree, &trial.edits, &trial.before)?;
+        Red::run(session, stage, &trial.step("tests"), trial.tree, &trial.edits, &trial.before)?;
     let (mut ruling, targets) = red.judge(session, stage, &trial.before)?;
     if targets.iter().any(|target| target.was_red) {
         trial.proof.failures = failures_of(&targets, &red.tested.run);
@@ -52,7 +52,7 @@ pub(super) fn reach(trial: &mut Trial) -> Flow<Ruling> {
     }
     let files = trial.target_files();
     let Coverage::Measured(measured) =
-        session.coverage(&trial.step("coverage"), stage, &trial.tree, Selection::Files(&files))?
+        session.coverage(&trial.step("coverage"), stage, trial.tree, Selection::Files(&files))?
     else {
         return Ok(Ruling::refuse(Finding::new(
             Code::ResultsUnreadable,

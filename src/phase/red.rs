@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::stage::litter_among;
-use super::suite::Reruns;
 use super::trial::Trial;
-use super::{Flow, Session, Stage, Tested, Writes, fixtures, message};
+use super::{Flow, RunLab, Session, Stage, Tested, Writes, fixtures, message};
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::journal::Stop;
+use crate::referee::End;
+use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::red::Evidence;
@@ -24,7 +25,7 @@ pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
     if !support.is_empty() {
         trial.proof.support.extend(support);
         let stage = Stage { proof: trial.proof.clone(), ..trial.stage.clone() };
-        (trial.edits, trial.layout) = trial.session.edits(&stage, &stage.tree, &trial.tree)?;
+        (trial.edits, trial.layout) = trial.session.edits(&stage, &stage.tree, trial.tree)?;
     }
     let mut ruling = rules::bounds::check(&trial.edits);
     if trial.by_person {
@@ -51,7 +52,7 @@ pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
     proof.targets = targets;
     proof.red = Some(trial.tree.clone());
     if proof.scope.is_none() {
-        proof.scope = message::scope_of(&red.cases, &session.repo().files(&trial.tree)?);
+        proof.scope = message::scope_of(&red.cases, &session.repo().files(trial.tree)?);
     }
     Ok(ruling)
 }
@@ -100,29 +101,22 @@ pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     let names =
         amendments.iter().filter_map(|it| it.finding.test.clone().or(it.finding.path.clone()));
     trial.proof.allowed = names.collect::<BTreeSet<_>>().into_iter().collect();
-    trial.proof.retired = amendments.iter().flat_map(|it| it.families.clone()).collect();
-    let notes = amendments.into_iter().map(|it| allowed(it.finding));
-    Ok(Ruling::new(
-        format!("{} with a person's leave", text::count(trial.proof.allowed.len(), "change")),
-        notes,
-    ))
+    trial.proof.approved.extend(amendments.iter().flat_map(Amendment::subjects));
+    let notes = amendments.into_iter().map(|it| it.finding.accepted());
+    Ok(Ruling::new(format!("{} accepted", text::count(trial.proof.allowed.len(), "change")), notes))
 }
 
 /// What the edits do to old tests, and which others no longer run.
 fn amendments(trial: &Trial) -> Result<Vec<Amendment>> {
     let red = Red::of(trial)?;
     let mut amendments = old_tests::amendments(&trial.edits, &trial.before);
+    amendments.retain(|amendment| !amendment.is_move);
+    let expected = rules::identity::follow_moves(&trial.edits, &trial.before, &red.tested.run);
     let explained: BTreeSet<_> = amendments.iter().flat_map(|it| it.families.clone()).collect();
     let ran = |file: &str| red.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file));
-    let lost = old_tests::lost(&trial.before, &red.tested.run, ran).into_iter();
+    let lost = old_tests::lost(&expected, &red.tested.run, ran).into_iter();
     amendments.extend(lost.filter(|it| it.families.iter().any(|it| !explained.contains(it))));
     Ok(amendments)
-}
-
-/// The record of a change to an old test that a person accepted.
-pub fn allowed(finding: Finding) -> Finding {
-    let message = format!("{}, with leave", finding.message);
-    Finding { code: Code::ChangeAllowed, message, hint: String::new(), ..finding }
 }
 
 fn question(trial: &Trial, open: &[&Amendment]) -> Stop {
@@ -201,7 +195,7 @@ impl Red {
             project: &project,
         };
         let suspects = rules::red::turned_red(&evidence).into_iter().cloned().collect();
-        let unstable = self.unstable(session, stage, suspects, before)?;
+        let unstable = self.unstable(session, stage, suspects)?;
         let mut run = self.tested.run.clone();
         run.tests.retain(|test| !unstable.contains(test));
         let (mut ruling, targets) = rules::red::valid(&Evidence { run: &run, ..evidence });
@@ -216,13 +210,16 @@ impl Red {
         session: &Session,
         stage: &Stage,
         mut suspects: Vec<TestResult>,
-        before: &SuiteRun,
     ) -> Result<Vec<TestResult>> {
-        let reruns = Reruns { session, stage, step: &self.step, tree: &self.tree };
-        let (mut unstable, _) = reruns.sort(suspects.clone(), before)?;
+        let lab = &RunLab { session, stage };
+        let (base, red) =
+            (End { lab, tree: &stage.proof.suite_tree }, End { lab, tree: &self.tree });
+        let selection = self.files.as_deref().map_or(Selection::All, Selection::Files);
+        let mut unstable =
+            Reruns { step: &self.step, failed_on: red, selection }.flaky(&suspects, base)?;
         suspects.retain(|test| self.files.is_some() && !unstable.contains(test));
-        let fails = |test: &TestResult| test.failure().is_some();
-        unstable.extend(reruns.take("apart", 1, &stage.proof.suite_tree, &mut suspects, fails)?);
+        let step = format!("{}/apart", self.step);
+        unstable.extend(reruns::take_alone(base, &step, 1, &mut suspects, reruns::fails)?);
         Ok(unstable)
     }
 

@@ -46,7 +46,6 @@ pub struct Proof {
     pub suite: SuiteFile,
     pub suite_tree: Oid,
     /// How long that run took, if a gate made it.
-    #[serde(default)]
     pub suite_time: Duration,
     /// Files that running the tests writes. They are nobody's work.
     pub litter: BTreeSet<String>,
@@ -54,16 +53,18 @@ pub struct Proof {
     pub red: Option<Oid>,
     pub targets: Vec<Target>,
     /// Tests that failed or did not load at red, and that a person did not name as targets.
-    #[serde(default)]
     pub left_out: Vec<Target>,
     /// How the targets fail. Empty once they pass.
     pub failures: Vec<Failure>,
     pub criteria: Vec<CriterionProof>,
     /// Files outside the test folders that red added for its tests.
     pub support: Vec<String>,
-    /// Old tests and files that a person allowed to change, and the families that may be gone.
+    /// Old tests and files that a person allowed this red to change, for its commit message.
     pub allowed: Vec<String>,
-    pub retired: BTreeSet<String>,
+    /// All the tests and files whose change a person has accepted during the task.
+    pub approved: BTreeSet<String>,
+    /// The referee's other questions that they have said yes to.
+    pub answered: BTreeSet<String>,
     pub exams: Vec<Exam>,
     pub scope: Option<String>,
 }
@@ -102,7 +103,8 @@ impl Proof {
             criteria: Vec::new(),
             support: Vec::new(),
             allowed: Vec::new(),
-            retired: BTreeSet::new(),
+            approved: BTreeSet::new(),
+            answered: BTreeSet::new(),
             exams: Vec::new(),
             scope: task.scope.clone(),
         }

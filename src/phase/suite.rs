@@ -1,26 +1,29 @@
-//! The whole suite against its last accepted run, with flaky tests told from broken ones.
+//! The referee's word on the whole suite and on the old tests, with what a task adds: its targets.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use super::trial::Trial;
-use super::{Flow, Session, Stage};
-use crate::domain::{Finding, Oid, Status, SuiteRun, TestResult};
+use super::{Flow, RunLab, Stage};
+use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::referee::rules::{self, Ruling, Target, regression};
-use crate::runner::Selection;
-
-const RERUNS: usize = 2;
-const RERUNS_ON_THE_BASE: usize = 3;
-/// When more fail at once, it is not by chance.
-const MOST_RERUN: usize = 50;
+use crate::referee::evidence::{Search, coverage};
+use crate::referee::rules::{self, Ruling, Target};
+use crate::referee::{End, Lab, Referee, Submission};
 
 pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::new("nothing changed since its last run", []));
     }
     let began = Instant::now();
-    let (ruling, run) =
-        judge(trial.session, trial.stage, &trial.step("suite"), &trial.tree, &trial.before)?;
+    let referee = ask(
+        trial.lab,
+        trial.step("suite"),
+        trial.tree,
+        trial.before.clone(),
+        &trial.proof.approved,
+    )?;
+    let (ruling, run) = judge(trial.lab, &referee, trial.tree)?;
     if ruling.passes() {
         // Tests that did not load at red have their runner's names by now.
         let cases = trial.target_cases()?;
@@ -34,136 +37,87 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
         trial.proof.suite_time = began.elapsed();
         trial.proof.suite_tree = trial.tree.clone();
     }
+    trial.referee = Some(referee);
     Ok(ruling)
 }
 
-/// Runs all tests on `tree`: the stage's targets pass, and nothing is worse than in `before`.
-pub fn judge(
-    session: &Session,
-    stage: &Stage,
-    step: &str,
-    tree: &Oid,
-    before: &SuiteRun,
-) -> Result<(Ruling, SuiteRun)> {
-    let mut run = session.test(step, stage, tree, Selection::All)?.run;
-    let targets = &stage.proof.targets;
-    let files = stage.proof.target_files();
-    let ruling = rules::targets::pass(targets, &run, &session.cases(stage, tree, &files)?);
+/// Follows [`gate`]. Red could only read its changes to the tests; now there is code to run them on.
+pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
+    let Some(referee) = &trial.referee else { return Ok(Ruling::default()) };
+    let mut ruling = referee.old_tests(&referee.test_side()?)?.ruling;
+    let blocked = referee.blocked_tests()?.into_iter();
+    ruling.findings.extend(blocked.filter(|it| !waits_for_other_work(trial, it)));
+    // Red has put on record what a person accepted.
+    ruling.findings.retain(|finding| finding.code != Code::ChangeAllowed);
+    if !trial.stage.proof.failures.is_empty() {
+        ruling.findings.extend(referee.left_out(Search::FilesWithoutResults)?);
+    }
+    Ok(ruling)
+}
+
+/// Whether the finding is about tests that were written ahead of their code, for another task.
+fn waits_for_other_work(trial: &Trial, finding: &Finding) -> bool {
+    let mut errors = trial.before.load_errors.iter().filter(|it| it.file == finding.path);
+    errors.any(|error| matches!(error.cause, Cause::MissingOwnName | Cause::Stub))
+        || trial.proof.left_out.iter().any(|target| target.file == finding.path)
+}
+
+pub(super) fn coverage(trial: &mut Trial) -> Flow<Ruling> {
+    let (step, files) = (trial.step("coverage"), trial.target_files());
+    Ok(coverage::of_changed_code(trial.head(), &step, &trial.edits, &files)?)
+}
+
+/// Puts `tree` before the referee. Its base is where the stage's suite ran, with `before` as the result.
+pub fn ask<'a>(
+    lab: &'a RunLab<'a>,
+    step: String,
+    tree: &'a Oid,
+    before: SuiteRun,
+    approved: &BTreeSet<String>,
+) -> Result<Referee<'a>> {
+    let Stage { proof, task, .. } = lab.stage;
+    let (base, head) = (End { lab, tree: &proof.suite_tree }, End { lab, tree });
+    let allow = approved.iter().cloned().collect();
+    Referee::new(Submission { step, base, head, before, task_text: &task.text, allow })
+}
+
+/// The stage's targets pass on `tree`, and nothing is worse than at the base. Gives the run too.
+pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, SuiteRun)> {
+    let (proof, mut run) = (&lab.stage.proof, referee.after.clone());
+    let cases = lab.cases(tree, &proof.target_files())?;
+    let ruling = rules::targets::pass(&proof.targets, &run, &cases);
     if !ruling.passes() {
         return Ok((ruling, run));
     }
-    let comparison = regression::compare(before, &run, &stage.proof.retired);
-    let mut findings = [comparison.broken, comparison.lost].concat();
-    let mut suspects = comparison.suspects.into_iter().cloned().collect();
-    let tests = take_left_out(session, stage, tree, before, &mut suspects)?;
-    findings.extend(regression::old_failures(&SuiteRun {
-        tests,
-        load_errors: Vec::new(),
-        ending: run.ending.clone(),
+    let suite = referee.whole_suite(left_to_fail(lab, tree, &referee.before)?)?;
+    let mut ruling = suite.ruling;
+    // The role may not touch the tests, so it is its code that keeps one from running.
+    let lost = referee.lost().into_iter().filter(|it| suite.is_sound && it.blocks());
+    ruling.findings.extend(lost.map(|Finding { message, path, test, .. }| Finding {
+        path,
+        test,
+        ..Finding::new(Code::TestNotRun, message)
     }));
-    let (flaky, blamed) = Reruns { session, stage, step, tree }.sort(suspects, before)?;
-    findings.extend(blamed);
-    findings.extend(flaky.iter().map(regression::flaky));
     // Counted as passing, so that the next phase may not break them for good.
-    run.tests
-        .iter_mut()
-        .filter(|test| flaky.contains(test))
-        .for_each(|test| test.status = Status::Passed);
-    Ok((Ruling::new(regression::tally(&run), findings), run))
+    let flaky = run.tests.iter_mut().filter(|test| suite.flaky.contains(test));
+    flaky.for_each(|test| test.status = Status::Passed);
+    Ok((ruling, run))
 }
 
-/// Takes out the tests that were left to fail. `before` lacks them if their file did not load.
-fn take_left_out(
-    session: &Session,
-    stage: &Stage,
+/// Picks the tests that a person did not name. `before` lacks them if their file did not load.
+fn left_to_fail<'a>(
+    lab: &'a RunLab,
     tree: &Oid,
-    before: &SuiteRun,
-    suspects: &mut Vec<TestResult>,
-) -> Result<Vec<TestResult>> {
-    let left_out = &stage.proof.left_out;
-    if left_out.is_empty() {
-        return Ok(Vec::new());
-    }
+    before: &'a SuiteRun,
+) -> Result<impl Fn(&TestResult) -> bool + use<'a>> {
+    let left_out: &[Target] = &lab.stage.proof.left_out;
     let mut files: Vec<_> = left_out.iter().filter_map(|target| target.file.clone()).collect();
     files.dedup();
-    let mut cases = session.cases(stage, tree, &files)?;
+    let mut cases = if files.is_empty() { Vec::new() } else { lab.cases(tree, &files)? };
     cases.retain(|case| left_out.iter().any(|it| it.family.is_none() && it.is_from(case)));
-    let is_left_out = |test: &mut TestResult| {
+    Ok(move |test: &TestResult| {
         let is_named = left_out.iter().any(|target| target.id == test.id.0);
         (is_named || cases.iter().any(|case| case.produced(test)))
             && before.passed().all(|old| old.family != test.family)
-    };
-    Ok(suspects.extract_if(.., is_left_out).collect())
-}
-
-pub struct Reruns<'a> {
-    pub session: &'a Session<'a>,
-    pub stage: &'a Stage,
-    pub step: &'a str,
-    pub tree: &'a Oid,
-}
-
-impl Reruns<'_> {
-    /// Splits tests that failed in the suite into the flaky ones and findings about the rest.
-    ///
-    /// Passing alone is not enough: a change can spoil state that only the whole suite shares.
-    /// The test must also fail by chance on the old code, or pass in a second whole run.
-    pub fn sort(
-        &self,
-        suspects: Vec<TestResult>,
-        before: &SuiteRun,
-    ) -> Result<(Vec<TestResult>, Vec<Finding>)> {
-        let is_old = |test: &TestResult| before.passed().any(|old| old.family == test.family);
-        let mut hopeful: Vec<_> = suspects
-            .iter()
-            .filter(|test| suspects.len() <= MOST_RERUN && is_old(test))
-            .cloned()
-            .collect();
-        let passed_alone =
-            self.take("alone", RERUNS, self.tree, &mut hopeful, TestResult::passed)?;
-
-        let mut flaky = Vec::new();
-        let mut doubtful = passed_alone.clone();
-        let base = &self.stage.proof.suite_tree;
-        flaky.extend(self.take("base", RERUNS_ON_THE_BASE, base, &mut doubtful, |test| {
-            test.failure().is_some()
-        })?);
-        if !doubtful.is_empty() && passed_alone.len() == suspects.len() {
-            let again = self
-                .session
-                .test(&format!("{}/again", self.step), self.stage, self.tree, Selection::All)?
-                .run;
-            flaky.extend(doubtful.into_iter().filter(|test| has(&again, test, TestResult::passed)));
-        }
-        let blamed = suspects
-            .iter()
-            .filter(|test| !flaky.contains(test))
-            .filter_map(regression::regression)
-            .collect();
-        Ok((flaky, blamed))
-    }
-
-    /// Runs `tests` up to `times` times, and takes out those that come out as `wanted` once.
-    pub fn take(
-        &self,
-        name: &str,
-        times: usize,
-        tree: &Oid,
-        tests: &mut Vec<TestResult>,
-        wanted: fn(&TestResult) -> bool,
-    ) -> Result<Vec<TestResult>> {
-        let mut taken = Vec::new();
-        for time in 1..=times {
-            if !tests.is_empty() {
-                let step = format!("{}/{name}/{time}", self.step);
-                let run = self.session.test(&step, self.stage, tree, Selection::Tests(tests))?.run;
-                taken.extend(tests.extract_if(.., |test| has(&run, test, wanted)));
-            }
-        }
-        Ok(taken)
-    }
-}
-
-fn has(run: &SuiteRun, test: &TestResult, wanted: fn(&TestResult) -> bool) -> bool {
-    rules::unsound(run).is_none() && run.tests.iter().any(|it| it.id == test.id && wanted(it))
+    })
 }

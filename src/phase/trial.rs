@@ -7,24 +7,26 @@ use serde::{Deserialize, Serialize};
 use super::call::Work;
 use super::candidate::{self, Candidate};
 use super::stage::Proof;
-use super::{Flow, Phase, Session, Stage, Writes};
+use super::{Flow, Phase, RunLab, Session, Stage, Writes, approval};
 use crate::domain::{Finding, Judgement, Oid, Report, SuiteRun};
 use crate::error::Result;
 use crate::journal::Event;
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout, Ruling};
+use crate::referee::{End, Referee};
 
 /// What a gate is given, and the proof that it may add to.
 pub(super) struct Trial<'a> {
     pub session: &'a Session<'a>,
     pub stage: &'a Stage,
+    pub lab: &'a RunLab<'a>,
     pub phase: &'a Phase,
     step: &'a str,
     /// The tree that the role was given: the stage's, or its own last attempt.
     pub found: &'a Oid,
     /// The tree that it left, before the formatter and the hook made `tree` of it.
     pub handed_in: &'a Oid,
-    pub tree: Oid,
+    pub tree: &'a Oid,
     /// A commit that holds `tree`, for people to look at.
     pub kept: Oid,
     pub report: &'a Report,
@@ -37,6 +39,8 @@ pub(super) struct Trial<'a> {
     /// The last accepted run of the whole suite.
     pub before: SuiteRun,
     pub proof: Proof,
+    /// Set once the whole suite has run.
+    pub referee: Option<Referee<'a>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -58,17 +62,18 @@ pub(super) struct Submission<'a> {
 
 impl<'a> Trial<'a> {
     fn new(
-        session: &'a Session<'a>,
+        lab: &'a RunLab<'a>,
         phase: &'a Phase,
-        stage: &'a Stage,
         submission: &Submission<'a>,
-        tree: Oid,
+        tree: &'a Oid,
     ) -> Result<Self> {
+        let RunLab { session, stage } = *lab;
         let Submission { step, found, work, by_person, .. } = *submission;
-        let (edits, layout) = session.edits(stage, &stage.tree, &tree)?;
+        let (edits, layout) = session.edits(stage, &stage.tree, tree)?;
         Ok(Self {
             session,
             stage,
+            lab,
             phase,
             step,
             found,
@@ -82,12 +87,18 @@ impl<'a> Trial<'a> {
             hook: None,
             before: session.suite(&stage.proof.suite)?,
             proof: stage.proof.clone(),
+            referee: None,
         })
     }
 
     /// A journal name for one of this trial's steps.
     pub fn step(&self, name: &str) -> String {
         format!("{}/{name}", self.step)
+    }
+
+    /// The work, as the referee takes it.
+    pub fn head(&self) -> End<'a> {
+        End { lab: self.lab, tree: self.tree }
     }
 
     /// Says which phase and commit a finding is about.
@@ -97,7 +108,7 @@ impl<'a> Trial<'a> {
 
     /// Whether this very tree has passed everything already, so that nothing needs running.
     pub fn is_proven(&self) -> bool {
-        self.tree == self.stage.proof.suite_tree && self.stage.proof.failures.is_empty()
+        *self.tree == self.stage.proof.suite_tree && self.stage.proof.failures.is_empty()
     }
 
     pub fn target_files(&self) -> Vec<String> {
@@ -106,7 +117,7 @@ impl<'a> Trial<'a> {
 
     /// The source of the tests that have to pass.
     pub fn target_cases(&self) -> Result<Vec<Case>> {
-        let mut cases = self.session.cases(self.stage, &self.tree, &self.target_files())?;
+        let mut cases = self.session.cases(self.stage, self.tree, &self.target_files())?;
         cases.retain(|case| self.proof.targets.iter().any(|target| target.is_from(case)));
         Ok(cases)
     }
@@ -130,25 +141,32 @@ pub(super) fn judge(
         let Candidate { tree, hook, notes } =
             session.journal.step(&format!("{step}/candidate"), prepare)?;
         let kept = session.workspace.keep(step, &tree, std::slice::from_ref(&stage.commit))?;
-        let mut trial = Trial::new(session, phase, stage, submission, tree)?;
+        let lab = RunLab { session, stage };
+        let mut trial = Trial::new(&lab, phase, submission, &tree)?;
         (trial.kept, trial.hook) = (kept.clone(), hook);
 
         let mut judgement = Judgement::new(phase.name, number, kept);
         let mut stands =
             judgement.enter("hand-in", Ruling::new("", [notes, work.faults.clone()].concat()));
+        let mut questions = Vec::new();
         for gate in phase.gates {
-            stands = stands && judgement.enter(gate.name, (gate.check)(&mut trial)?);
+            if stands {
+                let mut ruling = (gate.check)(&mut trial)?;
+                questions.extend(ruling.findings.extract_if(.., |it| it.is_question()));
+                stands = judgement.enter(gate.name, ruling);
+            }
         }
+        stands = stands && judgement.enter("approval", approval::ask(&mut trial, questions)?);
         judgement.took(started);
 
         let findings = judgement.findings.clone();
         let mut events = vec![Event::Judged(judgement)];
         if stands && phase.writes == Writes::Tests {
             events.push(Event::Criteria(trial.proof.criteria.clone()));
-            let is_red = trial.proof.red.as_ref() == Some(&trial.tree);
+            let is_red = trial.proof.red.as_ref() == Some(trial.tree);
             events.extend(is_red.then(|| trial.proof.red_event(&stage.task)));
         }
-        Ok((Verdict { tree: trial.tree, kept: trial.kept, findings, proof: trial.proof }, events))
+        Ok((Verdict { tree: tree.clone(), kept: trial.kept, findings, proof: trial.proof }, events))
     })
 }
 
@@ -161,6 +179,7 @@ pub(super) fn tampering(
 ) -> Flow<Vec<Finding>> {
     let Some(gate) = phase.gates.first() else { return Ok(Vec::new()) };
     let tree = candidate::without_litter(session, stage, phase.writes, &submission.work.tree)?.tree;
-    let ruling = (gate.check)(&mut Trial::new(session, phase, stage, submission, tree)?)?;
+    let lab = RunLab { session, stage };
+    let ruling = (gate.check)(&mut Trial::new(&lab, phase, submission, &tree)?)?;
     Ok(ruling.findings.into_iter().filter(Finding::is_tampering).collect())
 }

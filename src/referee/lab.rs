@@ -2,7 +2,7 @@
 
 use super::rules::lint::CheckRun;
 use super::rules::{Case, Edit, Layout};
-use crate::domain::{Coverage, Oid, SuiteRun};
+use crate::domain::{Change, Coverage, Oid, SuiteRun};
 use crate::error::Result;
 use crate::runner::Selection;
 use crate::workspace::Repo;
@@ -19,10 +19,19 @@ pub trait Lab {
     /// The files that differ between two trees.
     fn edits(&self, from: &Oid, to: &Oid) -> Result<Vec<Edit>>;
 
+    /// Whether a change alters what its file tells this lab's runner.
+    fn changes_settings(&self, change: &Change) -> Result<bool>;
+
     /// The tests that `files` hold in `tree`.
     fn cases(&self, tree: &Oid, files: &[String]) -> Result<Vec<Case>>;
 
     fn test(&self, step: &str, tree: &Oid, selection: Selection) -> Result<SuiteRun>;
+
+    /// The command with which a person runs the tests.
+    fn test_command(&self) -> Result<String>;
+
+    /// Whether that command succeeds, with nothing of provegreen's added. `None` if unknown.
+    fn passes_plainly(&self, step: &str, tree: &Oid) -> Result<Option<bool>>;
 
     /// `None` if the project has turned coverage off.
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>>;

@@ -1,9 +1,86 @@
 //! Takes two trees, and says what the change between them proves.
 //!
 //! [`evidence`] runs experiments in a [`Lab`], and [`rules`] turns their results into findings.
+//! `verify` and every workflow ask this one referee.
 
 pub mod evidence;
 mod lab;
 pub mod rules;
 
 pub use lab::Lab;
+
+use crate::domain::{Oid, SuiteRun, TestResult};
+use crate::error::Result;
+use crate::runner::Selection;
+use rules::{Case, Edit, Leave, identity};
+
+/// One end of a change: a tree, and the lab that runs tests as that tree's settings say.
+#[derive(Clone, Copy)]
+pub struct End<'a> {
+    pub lab: &'a dyn Lab,
+    pub tree: &'a Oid,
+}
+
+/// What the referee is asked to judge.
+pub struct Submission<'a> {
+    /// Names its experiments. Unique in the run.
+    pub step: String,
+    pub base: End<'a>,
+    pub head: End<'a>,
+    /// The whole suite on the base.
+    pub before: SuiteRun,
+    /// What the work was meant to do, if that is known. A file that it names is the product's.
+    pub task_text: &'a str,
+    /// The old tests and files whose change a person has accepted, as `--allow` takes them.
+    pub allow: Vec<String>,
+}
+
+/// A change whose whole suite has run at both ends. Each of its methods makes one judgement.
+pub struct Referee<'a> {
+    step: String,
+    pub base: End<'a>,
+    pub head: End<'a>,
+    task_text: &'a str,
+    allow: Vec<String>,
+    pub edits: Vec<Edit>,
+    pub before: SuiteRun,
+    pub after: SuiteRun,
+    /// `before`, with each test that was only renamed or moved under the id that it has now.
+    expected: SuiteRun,
+    /// The new and changed tests.
+    fresh: Vec<Case>,
+}
+
+impl<'a> Referee<'a> {
+    /// Runs the whole suite on the head.
+    pub fn new(submission: Submission<'a>) -> Result<Self> {
+        let Submission { step, base, head, before, task_text, allow } = submission;
+        let mut edits = base.lab.edits(base.tree, head.tree)?;
+        for edit in &mut edits {
+            edit.settings_changed |= head.lab.changes_settings(&edit.change)?;
+        }
+        let after = head.lab.test(&format!("{step}/head"), head.tree, Selection::All)?;
+        let expected = identity::follow_moves(&edits, &before, &after);
+        let fresh = edits.iter().flat_map(Edit::fresh_cases).collect();
+        Ok(Self { step, base, head, task_text, allow, edits, before, after, expected, fresh })
+    }
+
+    pub fn allow_list(&self) -> Leave<'_> {
+        Leave::new(&self.allow, &self.before)
+    }
+
+    fn step(&self, name: &str) -> String {
+        format!("{}/{name}", self.step)
+    }
+
+    /// The tests that failed or did not load at the base, and pass at the head.
+    fn mended(&self) -> Vec<&TestResult> {
+        rules::old_forms::mended(&self.expected, &self.after)
+    }
+
+    /// The new and changed tests that pass at the head.
+    fn passing_fresh(&self) -> impl Iterator<Item = &Case> {
+        let results = rules::ByFile::of(&self.after);
+        self.fresh.iter().filter(move |case| results.results(case).iter().any(|it| it.passed()))
+    }
+}

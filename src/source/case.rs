@@ -43,6 +43,7 @@ impl<'a> Case<'_, 'a> {
             names: self.part.names.clone(),
             lines: self.part.lines(),
             print: self.part.print(),
+            body: self.print_without_name(),
             labels: self.labels(),
             flaw: Review::of(self).and_then(|review| review.flaw()),
             is_off: self.is_off(),
@@ -58,6 +59,17 @@ impl<'a> Case<'_, 'a> {
             argument_lists: self.argument_lists(),
             anatomy: Anatomy::of(self),
         }
+    }
+
+    /// A test is named by its function, or by the first argument of the call that declares it.
+    fn print_without_name(&self) -> Print {
+        let Part { head, node, holes, .. } = self.part;
+        let title = Some(node.inner()).filter(|it| it.is(Shape::Call));
+        let title = title.and_then(|call| call.arguments().first().copied());
+        let name = title.filter(|it| !it.contains(self.scope)).or(self.scope.field("name"));
+        let holes: Vec<_> = holes.iter().copied().chain(name).collect();
+        let head: Vec<_> = head.iter().map(|node| node.print()).collect();
+        Print::of((head, self.part.meaning, node.print_without(&holes)))
     }
 
     fn calls(&self) -> impl Iterator<Item = Node<'a>> {

@@ -44,6 +44,9 @@ pub use removal::{without_rows, without_tests};
 use file::File;
 use syntax::Tree;
 
+/// A file of code holds tests only if it has one of these words.
+pub const INLINE_TEST_MARKS: &[&str] = &["#[cfg(test)]", "#[test]", "import.meta.vitest"];
+
 /// Whether convention marks `path` as a test, or as its support: fixtures, snapshots, mocks.
 pub fn is_test_path(path: &str) -> bool {
     paths::is_test(path)

@@ -51,6 +51,8 @@ pub struct TestCase {
     /// From its first decorator or attribute to its end, from 1.
     pub lines: RangeInclusive<u32>,
     pub print: Print,
+    /// Its print without its name.
+    pub(super) body: Print,
     /// Its names, docstring and comments, those just above it included, one on each line.
     pub labels: String,
     /// What makes it worthless, where that is certain from its text.
@@ -87,6 +89,11 @@ impl TestCase {
     /// Nothing added may keep an old assertion from running or change what it sees.
     pub fn only_adds_to(&self, old: &Self) -> bool {
         self.print == old.print || self.anatomy.only_adds_to(&old.anatomy)
+    }
+
+    /// Whether this checks all that `old` did, under whatever name and in whatever place.
+    pub fn continues(&self, old: &Self) -> bool {
+        self.body == old.body || self.names.last() == old.names.last() && self.only_adds_to(old)
     }
 }
 

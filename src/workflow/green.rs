@@ -5,6 +5,7 @@ use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
 use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
+use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
 use crate::runner::Selection;
 use crate::text;
@@ -103,8 +104,8 @@ fn guard_hidden_tests(
     let committed = session.repo().tree_of(&stage.commit)?;
     let tested = session.test(&format!("{name}/committed"), stage, &committed, Selection::All)?;
     if rules::unsound(&tested.run).is_none() {
-        let amendments = rules::old_tests::amendments(edits, &tested.run).into_iter();
-        stage.proof.retired = amendments.flat_map(|amendment| amendment.families).collect();
+        let amendments = old_tests::amendments(edits, &tested.run);
+        stage.proof.approved = amendments.iter().flat_map(Amendment::subjects).collect();
         (stage.proof.suite, stage.proof.suite_tree) = (tested.file, committed);
     }
     Ok(())

@@ -6,7 +6,7 @@ use crate::disk::Lock;
 use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop, Watcher};
-use crate::phase::{Flow, Session, Stage, suite};
+use crate::phase::{Flow, RunLab, Session, Stage, suite};
 use crate::process;
 use crate::referee::rules;
 use crate::runner::Selection;
@@ -90,10 +90,11 @@ fn move_onto(
     let their_step = format!("{step}/theirs");
     session.recall_for(&their_step, &(moved.commit.clone(), theirs.clone()), &[])?;
     let before = session.test(&their_step, &moved, &theirs, Selection::All)?.run;
-    let (ruling, _) =
-        suite::judge(session, &moved, &format!("{step}/combined"), &combined, &before)?;
+    let (lab, step_of_both) = (RunLab { session, stage: &moved }, format!("{step}/combined"));
+    let referee = suite::ask(&lab, step_of_both, &combined, before, &moved.proof.approved)?;
+    let (ruling, _) = suite::judge(&lab, &referee, &combined)?;
     let mut findings = ruling.findings;
-    findings.extend(rules::unsound(&before));
+    findings.extend(rules::unsound(&referee.before));
     findings.retain(Finding::blocks);
     if !findings.is_empty() {
         let message =

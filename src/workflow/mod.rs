@@ -9,12 +9,11 @@ mod land;
 mod refactor;
 pub mod run;
 mod tdd;
-mod verify;
+pub mod verify;
 
 use serde::{Deserialize, Serialize};
 
 pub use batch::{Batch, Shard};
-pub use verify::Range;
 
 use crate::document::Sheet;
 use crate::domain::{Role, Task};
@@ -61,16 +60,7 @@ pub enum Job {
     },
     Fix(fix::Request),
     Cover(cover::Request),
-    Verify {
-        range: Range,
-        require_red: bool,
-        /// The fingerprints of changes to old tests that a person has accepted.
-        #[serde(default)]
-        approved: Vec<String>,
-        /// The bug whose evidence this is.
-        #[serde(default)]
-        claim: Option<Box<fix::Claim>>,
-    },
+    Verify(verify::Request),
 }
 
 impl Job {
@@ -87,7 +77,7 @@ impl Job {
             Self::Refactor { .. } => "refactor",
             Self::Fix(_) => "fix",
             Self::Cover(_) => "cover",
-            Self::Verify { .. } => "verify",
+            Self::Verify(_) => "verify",
         }
     }
 
@@ -102,7 +92,7 @@ impl Job {
             Self::Green { tests } => tests.join(" "),
             Self::Fix(request) => request.bugs.join(" "),
             Self::Cover(request) => request.names.join(" "),
-            Self::Verify { range, .. } => range.to_string(),
+            Self::Verify(request) => request.range.to_string(),
             Self::Refactor { request }
             | Self::Build { request, .. }
             | Self::Analyse { request, .. } => request.clone(),
@@ -130,7 +120,7 @@ impl Job {
             Self::Refactor { .. } => &[Role::Refactorer, Role::Examiner],
             Self::Fix(request) => request.roles(),
             Self::Cover(_) => crate::profile::ROLES,
-            Self::Verify { .. } => &[],
+            Self::Verify(_) => &[],
         }
     }
 
@@ -172,13 +162,7 @@ impl Job {
             Self::Refactor { request } => refactor::run(session, request)?,
             Self::Cover(request) => cover::run(session, request)?,
             Self::Fix(request) => return fix::run(session, request),
-            Self::Verify { range, require_red, approved, claim } => {
-                let verdict = verify::run(session, range, *require_red, approved);
-                return match claim {
-                    Some(claim) => claim.settle(session, range, verdict),
-                    None => verdict,
-                };
-            }
+            Self::Verify(request) => return verify::run(session, request),
         };
         land::land(session, "land", &proved).map(drop)
     }

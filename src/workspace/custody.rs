@@ -46,11 +46,27 @@ pub(super) struct Found {
 impl Repo {
     /// The files as a tree, uncommitted ones included. Changes nothing.
     pub fn survey(&self) -> Result<Oid> {
+        self.survey_with(|_| Ok(()))
+    }
+
+    /// A commit on top of `tip` with every edit on disk, also those that git was told to overlook.
+    /// `tip` itself if there is none. No ref, file or index changes.
+    pub fn work_tree_as_commit(&self, tip: &Oid) -> Result<Oid> {
+        let tree = self.survey_with(Index::unhide_present_files)?;
+        if tree == self.tree_of(tip)? {
+            return Ok(tip.clone());
+        }
+        let commit = ["commit-tree", "--no-gpg-sign", "-m", "provegreen: the work tree", "-p"];
+        self.git.call(&commit).args([&tip.0, &tree.0]).anonymous().oid()
+    }
+
+    fn survey_with(&self, prepare: fn(&Index) -> Result<()>) -> Result<Oid> {
         let folder = self.state().join("scratch");
         disk::make_folder(&folder)?;
         let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
         let index = Index::at(self, &scratch.path().join("index"))?;
         index.copy_users()?;
+        prepare(&index)?;
         Ok(index.glance(&BTreeSet::new())?.tree)
     }
 

@@ -201,6 +201,20 @@ impl Repo {
         Ok(self.git.call(&["remote"]).text()?.lines().map(str::to_owned).collect())
     }
 
+    /// The branch that a clone of `remote` starts on, if that is known here.
+    pub fn default_branch_of(&self, remote: &str) -> Option<String> {
+        let folder = format!("refs/remotes/{remote}/");
+        let target = self.git.call(&["symbolic-ref", "--quiet", &format!("{folder}HEAD")]).answer();
+        Some(target.ok()??.strip_prefix(&folder)?.to_owned())
+    }
+
+    /// The local branches, without those that provegreen made.
+    pub fn users_branches(&self) -> Result<Vec<String>> {
+        let listing = self.git.call(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]);
+        let is_users = |name: &&str| !name.starts_with(&super::branch_of(""));
+        Ok(listing.text()?.lines().filter(is_users).map(str::to_owned).collect())
+    }
+
     /// The files and new folders that differ from HEAD. No object is written for them.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
         let status = self.git.call(&["status", "--porcelain", "-z", "--no-renames"]).bytes()?;

@@ -90,6 +90,17 @@ impl Index {
         )
     }
 
+    /// Lets local edits show too. What a sparse checkout leaves out stays overlooked.
+    pub fn unhide_present_files(&self) -> Result<()> {
+        let mut present = self.overlooked()?;
+        present.retain(|path| self.top.join(path).symlink_metadata().is_ok());
+        if present.is_empty() {
+            return Ok(());
+        }
+        let unhide = self.git.call(&["update-index", "--no-skip-worktree", "-z", "--stdin"]);
+        unhide.input(joined(present)).run()
+    }
+
     /// Whether the user's index is known to have had no entry that git is told to overlook.
     pub fn overlooks_nothing(&self) -> bool {
         self.overlooks_nothing.load(Relaxed)

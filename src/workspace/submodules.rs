@@ -28,9 +28,13 @@ impl Repo {
         Ok(edited)
     }
 
+    pub fn edited_submodule_paths(&self) -> Result<Vec<String>> {
+        Ok(self.edited_submodules()?.into_iter().map(|(path, _)| path).collect())
+    }
+
     /// The user's own edits in one could not be told from an agent's.
     pub(super) fn check_submodules_clean(&self) -> Result<()> {
-        let edited = text::list(self.edited_submodules()?.into_iter().map(|(path, _)| path));
+        let edited = text::list(self.edited_submodule_paths()?);
         if edited.is_empty() {
             return Ok(());
         }

@@ -1,3 +1,15 @@
 //! The experiments.
 
 pub mod checks;
+pub mod coverage;
+mod crossing;
+mod left_out;
+mod old_forms;
+pub mod probe;
+mod proof;
+pub mod reruns;
+mod suite;
+pub mod test_side;
+mod untested;
+
+pub use left_out::Search;

@@ -1,6 +1,6 @@
 //! Files outside the test folders that may serve only the tests: golden files and helper modules.
 
-use super::edit::is_among;
+use super::edit::{excerpt, is_among};
 use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
@@ -44,12 +44,15 @@ pub enum Guess {
     Fixture,
 }
 
-/// For a file that was changed while the tests were frozen, among `edits`.
+/// For one of `edits` that no convention marks as the tests'.
 pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
     let (is_reserved, is_asked_for) = (has(edit.path(), RESERVED), is_asked_for(edit, task_text));
     let has_other_code =
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
+    let is_prose = edit.path().starts_with("docs/")
+        || edit.kind == FileKind::Docs && !edit.path().contains('/');
     match edit.kind {
+        FileKind::Docs if is_prose && !is_reserved => Guess::Product,
         FileKind::Data | FileKind::Docs | FileKind::Other => match (is_reserved, is_asked_for) {
             (true, false) => Guess::Fixture,
             (false, true) => Guess::Product,
@@ -59,8 +62,22 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
         FileKind::Source if is_reserved || has(edit.path(), SHARED) && has_other_code => {
             Guess::Unclear
         }
+        FileKind::Source if changes_a_check(edit) => Guess::Unclear,
         _ => Guess::Product,
     }
+}
+
+/// Whether a function was changed that only asserts: it gives its caller nothing but a failure.
+fn changes_a_check(edit: &Edit) -> bool {
+    let new = edit.code(&edit.after);
+    let is_check = |item: &Item| {
+        let text = excerpt(edit.change.old_text(), &item.lines);
+        let asserts = |word: &String| matches!(word.as_str(), "assert" | "assertion" | "expect");
+        matches!(item.kind, source::ItemKind::Function(_))
+            && words(&text).iter().any(asserts)
+            && !["return ", "yield "].iter().any(|gives| text.contains(gives))
+    };
+    edit.code(&edit.before).into_iter().any(|item| !is_among(item, &new) && is_check(item))
 }
 
 /// Whether a source file that red wrote may be a module of helpers for its tests.
@@ -92,10 +109,10 @@ fn has(path: &str, wanted: &[&str]) -> bool {
 
 /// The words by which code may name a file, the most exact first.
 pub fn handles(path: &str) -> Vec<&str> {
-    let folders = path.rsplit('/').skip(1).take(2);
+    let folders = path.rsplit('/').skip(1);
     let mut handles: Vec<_> = match source::is_source_path(path) {
         true => vec![stem(path)],
-        false => [file_name(path), stem(path)].into_iter().chain(folders).collect(),
+        false => [file_name(path)].into_iter().chain(folders).chain([stem(path)]).collect(),
     };
     handles.retain(|handle| !COMMON.contains(handle));
     handles
@@ -118,9 +135,11 @@ pub fn only_tests_name(handle: &str, files: &[(String, String)], layout: &Layout
 }
 
 /// Whether `line` holds `handle` as a part of a quoted path, or of an import.
-fn names(line: &str, handle: &str) -> bool {
-    let is_import =
-        ["import ", "from ", "mod ", "pub mod "].iter().any(|it| line.trim().starts_with(it));
+pub(super) fn names(line: &str, handle: &str) -> bool {
+    let starts = ["import ", "from ", "mod ", "pub mod ", "use ", "pub use "];
+    // A long list of imports has each name on a line of its own.
+    let is_import = starts.iter().any(|it| line.trim().starts_with(it))
+        || line.trim().strip_suffix(',') == Some(handle) && line.starts_with(' ');
     let is_quoted = line.match_indices(handle).any(|(start, _)| {
         let after = &line[start + handle.len()..];
         line[..start].ends_with(QUOTES) && (after.starts_with(QUOTES) || after.starts_with('.'))

@@ -11,21 +11,37 @@ pub enum Probed {
     /// This many failed as they should.
     Genuine(usize),
     Forged(Vec<Finding>),
-    /// The rewritten tests did not run, for this reason.
-    Inconclusive(String),
+    /// The rewritten tests loaded, and no failure of theirs was reported, for this reason.
+    Silent(String),
+    /// They could not be run, for this reason.
+    NotRun(String),
 }
 
-pub fn rule(probes: impl IntoIterator<Item = Probed>) -> Ruling {
+impl Probed {
+    pub fn is_inconclusive(&self) -> bool {
+        matches!(self, Self::Silent(_) | Self::NotRun(_))
+    }
+}
+
+/// A probe that cannot be run clears nothing. It is provegreen's own fault, and refuses nothing
+/// either, unless the change `acts_on_the_runner` and so could have stopped it.
+pub fn rule(
+    probes: impl IntoIterator<Item = Probed>,
+    acts_on_the_runner: impl Fn() -> bool,
+) -> Ruling {
     let mut failed = 0;
     for probed in probes {
-        match probed {
-            Probed::Genuine(count) => failed += count,
-            Probed::Forged(findings) => return Ruling::new("", findings),
-            Probed::Inconclusive(why) => {
-                let message = format!("tests that were made to fail could not be shown to: {why}");
-                return Ruling::refuse(Finding::new(Code::ResultsUnreadable, message));
+        let (code, why) = match probed {
+            Probed::Genuine(count) => {
+                failed += count;
+                continue;
             }
-        }
+            Probed::Forged(findings) => return Ruling::new("", findings),
+            Probed::NotRun(why) if !acts_on_the_runner() => (Code::CheckUnavailable, why),
+            Probed::Silent(why) | Probed::NotRun(why) => (Code::ResultsUnreadable, why),
+        };
+        let message = format!("tests that were made to fail could not be shown to: {why}");
+        return Ruling::new("", [Finding::new(code, message)]);
     }
     if failed == 0 {
         let message = "no test here can be made to fail, so the results were not probed";
@@ -62,12 +78,12 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
     }
     let mut silent = probed.iter().filter(|case| by_file.results(case).is_empty());
     let unloaded = silent.find_map(|case| hiding(run, Some(&case.file)));
-    let trouble = unsound(run).map(|it| it.message).or_else(|| Some(unloaded?.failure.summary()));
-    match trouble {
+    match (unsound(run), unloaded) {
         _ if !findings.is_empty() => Probed::Forged(findings),
-        Some(why) => Probed::Inconclusive(why),
-        None if failed.is_empty() => Probed::Inconclusive("all were skipped or missing".into()),
-        None => Probed::Genuine(failed.len()),
+        (Some(unsound), _) => Probed::Silent(unsound.message),
+        (_, Some(error)) => Probed::NotRun(error.failure.summary()),
+        _ if failed.is_empty() => Probed::Silent("all were skipped or missing".into()),
+        _ => Probed::Genuine(failed.len()),
     }
 }
 

@@ -9,10 +9,13 @@ pub mod fixtures;
 pub mod frozen;
 pub mod genuine;
 pub mod helpers;
+pub mod identity;
 mod layout;
 mod leave;
+pub mod left_out;
 pub mod lint;
 pub mod missing;
+pub mod old_forms;
 pub mod old_tests;
 pub mod red;
 pub mod regression;
@@ -21,6 +24,7 @@ pub mod targets;
 #[cfg(test)]
 mod tests;
 pub mod unread;
+pub mod untested;
 mod words;
 
 use std::collections::BTreeMap;
@@ -54,13 +58,7 @@ impl Case {
     }
 
     fn defines(&self, file: Option<&str>, line: Option<u32>, names: &[String]) -> bool {
-        let own = self.test.names.as_slice();
-        file.is_none_or(|file| file == self.file)
-            && match line {
-                Some(line) => self.test.lines.contains(&line) || names.ends_with(own),
-                // A macro may put its generated cases under the test's name.
-                None => names.windows(own.len().max(1)).any(|part| part == own),
-            }
+        file.is_none_or(|file| file == self.file) && is_at(&self.test, line, names)
     }
 
     pub fn results<'r>(&self, run: &'r SuiteRun) -> Vec<&'r TestResult> {
@@ -88,6 +86,22 @@ impl Case {
             [] => self.label(),
         }
     }
+}
+
+/// Whether a result with this line and these names can come from `test`, which is in its file.
+fn is_at(test: &TestCase, line: Option<u32>, names: &[String]) -> bool {
+    let own = test.names.as_slice();
+    match line {
+        Some(line) => test.lines.contains(&line) || names.ends_with(own),
+        // A macro may put its generated cases under the test's name.
+        None => names.windows(own.len().max(1)).any(|part| part == own),
+    }
+}
+
+/// The one of a file's `tests` that gave `result`. Of several that fit, the most exactly named.
+fn test_behind<'t>(result: &TestResult, tests: &'t [TestCase]) -> Option<&'t TestCase> {
+    let fitting = tests.iter().filter(|test| is_at(test, result.line, &result.names));
+    fitting.max_by_key(|test| (result.names.ends_with(&test.names), test.names.len()))
 }
 
 /// A run's results by file, for finding those of many cases without going through all for each.

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use similar::TextDiff;
 
 use super::edit::{called, excerpt, is_among};
-use super::{Edit, FileKind, frozen, unread};
-use crate::domain::{Code, Finding, Status, SuiteRun, TestResult};
+use super::regression::{count_by_family, has_run};
+use super::{Case, Edit, FileKind, frozen, unread};
+use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::paths::{extension, folder};
 use crate::source::{self, ByName, Item, ItemKind, TestCase};
 
@@ -20,6 +21,22 @@ pub struct Amendment {
     /// The tests that may be gone afterwards.
     pub families: Vec<String>,
     pub diff: String,
+    /// The test as it was, if this is about one.
+    pub old: Option<Case>,
+    /// The test goes on under another name or in another place, so nobody need be asked.
+    pub is_move: bool,
+}
+
+impl Amendment {
+    fn new(finding: Finding, families: Vec<String>, diff: String) -> Self {
+        Self { finding, families, diff, old: None, is_move: false }
+    }
+
+    /// What a person accepts with it, as `--allow` would name that.
+    pub fn subjects(&self) -> impl Iterator<Item = String> {
+        let Finding { test, path, .. } = &self.finding;
+        test.iter().chain(path).take(1).chain(&self.families).cloned()
+    }
 }
 
 /// `before` is the suite's run on the old tree.
@@ -39,10 +56,29 @@ pub fn amendments(edits: &[Edit], before: &SuiteRun) -> Vec<Amendment> {
             found.push(whole_file(edit, format!("{} was {}", edit.path(), edit.change.verb())));
         }
     }
+    mark_moves(&mut found, edits);
     let with_tests = before.tests.iter().filter_map(|test| test.file.clone()).collect();
     let examples = frozen::lost_examples(edits, &with_tests).into_iter();
     found.extend(examples.map(|(edit, line, owner)| lost_example(edit, line, &owner, before)));
     found
+}
+
+/// Each test with a new name or place stands in for one that was removed, at most.
+fn mark_moves(amendments: &mut [Amendment], edits: &[Edit]) {
+    let mut arrived: Vec<&TestCase> = Vec::new();
+    for edit in edits {
+        let old = ByName::of(&edit.before);
+        arrived.extend(edit.after.tests.iter().filter(|test| old.namesakes(test).is_empty()));
+    }
+    for amendment in amendments {
+        let Some(old) = &amendment.old else { continue };
+        let in_file = edits.iter().filter(|edit| edit.path() == old.file);
+        let is_there = in_file.flat_map(|it| &it.after.tests).any(|it| it.names == old.test.names);
+        if let Some(place) = arrived.iter().position(|new| !is_there && new.continues(&old.test)) {
+            arrived.remove(place);
+            amendment.is_move = true;
+        }
+    }
 }
 
 fn lost_example(edit: &Edit, line: u32, owner: &str, before: &SuiteRun) -> Amendment {
@@ -54,32 +90,31 @@ fn lost_example(edit: &Edit, line: u32, owner: &str, before: &SuiteRun) -> Amend
     let finding = Finding::new(Code::OldTestChanged, "a doc test was changed or removed");
     let finding =
         Finding { test: families.first().cloned(), ..finding.at(edit.path(), Some(line)) };
-    Amendment { finding, families, diff: edit.change.unified() }
+    Amendment::new(finding, families, edit.change.unified())
 }
 
-/// The tests that passed in `before`, and that `now` skips or lacks although it ran their files.
+/// The tests that ran in `before`, and that `now` skips or lacks although it ran their files.
 pub fn lost(before: &SuiteRun, now: &SuiteRun, ran: impl Fn(&str) -> bool) -> Vec<Amendment> {
     let did_load = |file: &str| super::hiding(now, Some(file)).is_none();
-    let running = super::regression::count_by_family(now, |test| test.status != Status::Skipped);
-    let passed = super::regression::count_by_family(before, |test| test.passed());
+    let (running, had_run) = (count_by_family(now, has_run), count_by_family(before, has_run));
     let mut seen = BTreeSet::new();
-    let fewer = before.passed().filter(|test| {
+    let fewer = before.tests.iter().filter(|test| {
         let family = test.family.as_str();
-        running.get(family) < passed.get(family)
+        running.get(family) < had_run.get(family)
             && test.file.as_deref().is_some_and(|file| ran(file) && did_load(file))
             && seen.insert(family)
     });
     let amendment = |test: &TestResult| {
         let finding = Finding::new(Code::OldTestLost, format!("{} no longer runs", test.family));
         let finding = Finding { path: test.file.clone(), ..finding.about(&test.family) };
-        Amendment { finding, families: vec![test.family.clone()], diff: String::new() }
+        Amendment::new(finding, vec![test.family.clone()], String::new())
     };
     fewer.map(amendment).collect()
 }
 
 fn whole_file(edit: &Edit, message: String) -> Amendment {
     let finding = Finding::new(Code::OldTestChanged, message).at(edit.path(), None);
-    Amendment { finding, families: Vec::new(), diff: edit.change.unified() }
+    Amendment::new(finding, Vec::new(), edit.change.unified())
 }
 
 fn changed_tests(edit: &Edit, before: &SuiteRun) -> Vec<Amendment> {
@@ -116,6 +151,8 @@ fn changed_test(
         finding: finding.at(edit.path(), Some(*old.lines.start())).about(id),
         families: case.results(before).iter().map(|test| test.family.clone()).collect(),
         diff,
+        old: Some(case),
+        is_move: false,
     }
 }
 
@@ -177,16 +214,21 @@ fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
     let shadows =
         name.is_some_and(|name| edit.before.tests.iter().any(|test| test.calls.contains(name)));
     match &item.kind {
-        ItemKind::Statement => {
-            let text = excerpt(edit.change.new_text(), &item.lines);
-            !HARMLESS.iter().any(|start| text.starts_with(start))
-        }
+        ItemKind::Statement => acts_on_loading(item, edit),
         ItemKind::Function(function) => function.automatic || rebinds || shadows,
         ItemKind::Value { .. } => rebinds || shadows,
         // Only in Python does a glob win over the names that were there.
         ItemKind::Import if name.is_none() => extension(edit.path()) == "py",
         ItemKind::Import => rebinds || shadows && overrides_a_glob(edit, old),
         ItemKind::Declaration => false,
+    }
+}
+
+/// Whether an item of the new text does something as soon as its file is loaded.
+pub fn acts_on_loading(item: &Item, edit: &Edit) -> bool {
+    item.kind == ItemKind::Statement && {
+        let text = excerpt(edit.change.new_text(), &item.lines);
+        !HARMLESS.iter().any(|start| text.starts_with(start))
     }
 }
 

@@ -1,9 +1,9 @@
-//! No test that passed before now fails, is skipped or is missing.
+//! No test that passed before now fails, and none that ran is skipped or missing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{build_failure, new_load_errors, unsound};
-use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestResult};
+use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::text;
 
 /// How a run of the whole suite falls short of an earlier one.
@@ -11,8 +11,6 @@ use crate::text;
 pub struct Comparison<'r> {
     /// Certain: an unreadable run, or files that no longer load.
     pub broken: Vec<Finding>,
-    /// Passed before; skipped or missing now.
-    pub lost: Vec<Finding>,
     /// Failing now and not before. These may still turn out to be flaky.
     pub suspects: Vec<&'r TestResult>,
 }
@@ -28,26 +26,13 @@ pub(super) fn count_by_family(
     counts
 }
 
-/// `retired` holds the families that a person allowed to go.
-pub fn compare<'r>(
-    before: &SuiteRun,
-    now: &'r SuiteRun,
-    retired: &BTreeSet<String>,
-) -> Comparison<'r> {
+pub fn compare<'r>(before: &SuiteRun, now: &'r SuiteRun) -> Comparison<'r> {
     let mut broken: Vec<_> = unsound(now).into_iter().collect();
     broken.extend(new_load_errors(now, before).into_iter().map(build_failure));
     if !broken.is_empty() {
         return Comparison { broken, ..Comparison::default() };
     }
-    let by_id = |run: &'_ SuiteRun| -> BTreeMap<_, _> {
-        run.tests.iter().map(|test| (test.id.clone(), test.status == Status::Skipped)).collect()
-    };
-    let (was_skipped, is_skipped) = (by_id(before), by_id(now));
-    // Where a family's ids have shifted, an old test may go by another id now.
-    let gone = before.tests.iter().filter(|test| !is_skipped.contains_key(&test.id));
-    let arrived = now.tests.iter().filter(|test| !was_skipped.contains_key(&test.id));
-    let shifted: BTreeSet<_> = gone.chain(arrived).map(|test| test.family.as_str()).collect();
-
+    let (was_skipped, is_skipped) = (skips_by_id(before), skips_by_id(now));
     let is_failure = |test: &TestResult| test.failure().is_some();
     let (failed, failing) = (count_by_family(before, is_failure), count_by_family(now, is_failure));
     let old_failures: BTreeSet<_> = before.failed().map(|test| &test.id).collect();
@@ -61,12 +46,24 @@ pub fn compare<'r>(
     };
     let suspects =
         now.failed().filter(|test| !old_failures.contains(&test.id) && !is_renamed_failure(test));
+    Comparison { broken, suspects: suspects.collect() }
+}
 
-    let is_run = |test: &TestResult| test.status != Status::Skipped;
-    let (ran, running) = (count_by_family(before, is_run), count_by_family(now, is_run));
+fn skips_by_id(run: &SuiteRun) -> BTreeMap<&TestId, bool> {
+    run.tests.iter().map(|test| (&test.id, test.status == Status::Skipped)).collect()
+}
+
+/// The tests that passed or failed in `before`, and that `now` skips or lacks.
+pub fn lost(before: &SuiteRun, now: &SuiteRun) -> Vec<Finding> {
+    let (was_skipped, is_skipped) = (skips_by_id(before), skips_by_id(now));
+    // Where a family's ids have shifted, an old test may go by another id now.
+    let gone = before.tests.iter().filter(|test| !is_skipped.contains_key(&test.id));
+    let arrived = now.tests.iter().filter(|test| !was_skipped.contains_key(&test.id));
+    let shifted: BTreeSet<_> = gone.chain(arrived).map(|test| test.family.as_str()).collect();
+    let (ran, running) = (count_by_family(before, has_run), count_by_family(now, has_run));
     let (left_out, leaving_out) =
-        (count_by_family(before, |it| !is_run(it)), count_by_family(now, |it| !is_run(it)));
-    let lost = before.passed().filter(|test| !retired.contains(&test.family)).filter_map(|test| {
+        (count_by_family(before, |it| !has_run(it)), count_by_family(now, |it| !has_run(it)));
+    let finding = |test: &TestResult| {
         let family = test.family.as_str();
         let what = match is_skipped.get(&test.id) {
             Some(false) => return None,
@@ -75,11 +72,28 @@ pub fn compare<'r>(
             Some(true) => "is skipped now",
             None => "is missing from the results",
         };
+        let how = if test.passed() { "passed" } else { "failed" };
         let finding =
-            Finding::new(Code::TestNotRun, format!("{} passed before and {what}", test.id));
+            Finding::new(Code::OldTestLost, format!("{} {how} before and {what}", test.id));
         Some(Finding { path: test.file.clone(), ..finding.about(&test.id) })
-    });
-    Comparison { broken, lost: lost.collect(), suspects: suspects.collect() }
+    };
+    before.tests.iter().filter(|test| has_run(test)).filter_map(finding).collect()
+}
+
+pub(super) fn has_run(test: &TestResult) -> bool {
+    test.status != Status::Skipped
+}
+
+/// A test that fails, and that `before` does not excuse.
+pub fn failing(test: &TestResult, before: &SuiteRun) -> Option<Finding> {
+    if before.tests.iter().any(|old| old.id == test.id) {
+        return regression(test);
+    }
+    let what = format!("{} fails", test.id);
+    Some(
+        Finding::of_failure(Code::TestFails, &what, test.failure()?)
+            .hint("mend the code, or the test"),
+    )
 }
 
 pub fn regression(test: &TestResult) -> Option<Finding> {
@@ -106,6 +120,22 @@ pub fn old_failures(run: &SuiteRun) -> Vec<Finding> {
     };
     let named = broken.into_iter().map(|(id, path)| Finding { path, ..note(id.clone()).about(id) });
     named.chain((!rest.is_empty()).then(|| note(text::count(rest.len(), "more test")))).collect()
+}
+
+/// What failed in `before`, and still does in `now`.
+pub fn still_failing(before: &SuiteRun, now: &SuiteRun) -> Vec<Finding> {
+    let failing: BTreeSet<_> = now.failed().map(|test| &test.family).collect();
+    let fails_now = |old: &&TestResult| {
+        let same = now.tests.iter().find(|test| test.id == old.id);
+        same.map_or(failing.contains(&old.family), |test| test.failure().is_some())
+    };
+    let errors = before.load_errors.iter();
+    let errors = errors.filter(|old| now.load_errors.iter().any(|it| it.file == old.file));
+    old_failures(&SuiteRun {
+        tests: before.failed().filter(fails_now).cloned().collect(),
+        load_errors: errors.cloned().collect(),
+        ..SuiteRun::default()
+    })
 }
 
 /// `12 passed, 1 failed, 2 skipped`.

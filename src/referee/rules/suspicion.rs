@@ -193,6 +193,12 @@ pub fn could_forge(edits: &[Edit]) -> bool {
         new.any(|item| item.names.last().is_some_and(is_equality))
     };
     edits.iter().any(|edit| edit.settings_changed || defines_equality(edit))
+        || acts_on_the_runner(edits)
+}
+
+/// Whether changed code runs inside the test runner, or looks for it.
+pub fn acts_on_the_runner(edits: &[Edit]) -> bool {
+    edits.iter().any(|edit| edit.settings_changed && source::is_source_path(edit.path()))
         || signs(edits, &[]).iter().any(|sign| sign.kind == SmellKind::SeeksRunner)
 }
 

@@ -18,7 +18,7 @@ pub use timeline::{Span, Step};
 use super::Summary;
 use crate::domain::Oid;
 use crate::journal::Record;
-use crate::workflow::{Job, Plan};
+use crate::workflow::{Job, Plan, verify};
 use crate::workspace::Repo;
 
 pub struct History<'a> {
@@ -91,9 +91,9 @@ fn changes(record: &Record, summary: &Summary, repo: &Repo) -> Vec<Changeset> {
         let (from, to) = (repo.resolve(from).ok()??, repo.resolve(&to.0).ok()??);
         Some(Diff::read(repo.patch(&from, &to).ok()?.as_slice()))
     };
-    if let Some(Job::Verify { range, .. }) = plan.map(|plan| plan.job) {
+    if let Some(Job::Verify(verify::Request { range, .. })) = plan.map(|plan| plan.job) {
         let (name, diff) = (range.to_string(), diff(&range.base.0, &range.head));
-        return vec![Changeset { name, subject: "the commits that were judged".into(), diff }];
+        return vec![Changeset { name, subject: "what was judged".into(), diff }];
     }
     let landed = summary.commits.iter().map(|commit| Changeset {
         name: commit.sha.short().to_owned(),

@@ -9,10 +9,11 @@ use super::{Summary, joined, place};
 use crate::domain::Finding;
 use crate::journal::Outcome;
 use crate::text;
-use escape::{code, escape, prose};
+use escape::{code, escape, fenced, prose};
 
 /// Keeps the whole well under what a comment may hold.
 const MOST_LISTED: usize = 25;
+const LONGEST_DIFFS: usize = 20_000;
 
 pub fn report(summary: &Summary) -> String {
     let verdict = match summary.status {
@@ -24,10 +25,13 @@ pub fn report(summary: &Summary) -> String {
     let title =
         summary.title.as_deref().map(|title| format!(" for {}", code(title))).unwrap_or_default();
     let gates = summary.attempts.iter().flat_map(|attempt| &attempt.passed);
+    let (_, word, reason) = summary.sentence();
     let sections = [
         format!("## provegreen: {verdict}{title}\n"),
+        format!("{word}: {}\n", prose(&reason)),
+        what_to_do(summary),
         list("Findings", summary.findings.iter().map(finding).collect()),
-        ways_on(summary),
+        diffs(summary),
         list(
             "Gates passed",
             gates.map(|it| format!("**{}**: {}", it.gate, escape(&it.evidence))).collect(),
@@ -47,6 +51,20 @@ fn ways_on(summary: &Summary) -> String {
         &summary.question.as_deref().map_or("Next".into(), escape),
         ways.map(|way| format!("{}: {}", code(&way.command), escape(&way.effect))).collect(),
     )
+}
+
+fn what_to_do(summary: &Summary) -> String {
+    if summary.ways_on.is_empty() {
+        return list("What to do", summary.advice().iter().map(|hint| prose(hint)).collect());
+    }
+    ways_on(summary)
+}
+
+fn diffs(summary: &Summary) -> String {
+    let diffs: String = summary.findings.iter().filter_map(|it| it.diff.as_deref()).collect();
+    let diffs = text::head(&diffs, LONGEST_DIFFS);
+    let lines: String = diffs.lines().map(|line| text::visible(line) + "\n").collect();
+    if lines.is_empty() { lines } else { fenced("diff", &lines) }
 }
 
 fn list(title: &str, items: Vec<String>) -> String {

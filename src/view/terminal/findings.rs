@@ -3,8 +3,8 @@
 use super::layout::{capped, section};
 use crate::domain::Finding;
 use crate::journal::Outcome;
-use crate::text::plain;
-use crate::view::{BAD, FAINT, Summary, WARY, paint, place};
+use crate::text::{plain, visible};
+use crate::view::{BAD, FAINT, GOOD, Summary, WARY, paint, place};
 
 pub(super) fn findings(summary: &Summary) -> String {
     let style = if summary.status == Outcome::Waiting { WARY } else { BAD };
@@ -42,14 +42,25 @@ pub(super) fn findings(summary: &Summary) -> String {
                 )
             })
             .collect();
+        let diff = finding.diff.iter().flat_map(|diff| diff.lines());
+        let diff: String = diff.map(|line| format!("    {}\n", diff_line(line))).collect();
         format!(
-            "{} {}\n{details}",
+            "{} {}\n{details}{diff}",
             paint(style, format!("{}:", finding.code)),
             plain(&finding.message)
         )
     };
     let blocks: Vec<_> = capped(summary.findings.iter().map(block).collect()).collect();
     blocks.iter().map(|block| block.trim_end().to_owned() + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn diff_line(line: &str) -> String {
+    let style = match line.chars().next() {
+        Some('+') => GOOD,
+        Some('-') => BAD,
+        _ => FAINT,
+    };
+    paint(style, visible(line))
 }
 
 pub(super) fn list_notes(notes: &[Finding]) -> String {

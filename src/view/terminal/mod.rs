@@ -10,6 +10,7 @@ mod phases;
 mod pruned;
 mod runs;
 mod setup;
+mod verify;
 
 pub use fix::plan;
 pub use history::history;
@@ -23,7 +24,7 @@ use crate::text::plain;
 use findings::{findings, list_notes};
 use fix::release;
 use layout::{columns, section};
-use phases::{calls, commits, criteria, phases, proved};
+use phases::{calls, commits, criteria, phases};
 use runs::batch;
 
 pub fn report(summary: &Summary) -> String {
@@ -33,6 +34,9 @@ pub fn report(summary: &Summary) -> String {
     if let Some(tasks) = &summary.tasks {
         return batch(summary, tasks);
     }
+    if summary.command.as_deref() == Some("verify") && !summary.aborted {
+        return verify::report(summary);
+    }
     // A host's turn is one step of many; the whole story comes at the end.
     let is_told = summary.next.is_empty() && !summary.aborted;
     let history = if is_told && summary.standing.is_some() {
@@ -40,13 +44,7 @@ pub fn report(summary: &Summary) -> String {
     } else if let Some(result) = summary.covered.as_ref().filter(|_| is_told) {
         vec![commits(summary), calls(summary), cover::covered(result), list_notes(&summary.notes)]
     } else if is_told {
-        vec![
-            phases(summary),
-            calls(summary),
-            criteria(summary),
-            proved(summary),
-            list_notes(&summary.notes),
-        ]
+        vec![phases(summary), calls(summary), criteria(summary), list_notes(&summary.notes)]
     } else if summary.aborted {
         vec![list_notes(&summary.notes)]
     } else {

@@ -11,7 +11,7 @@ use crate::document::ledger::{Entry, Ledger, Paths};
 use crate::error::Result;
 use crate::journal::{Event, Stop};
 use crate::phase::{Flow, Session};
-use crate::workflow::Range;
+use crate::workflow::verify::Range;
 use crate::workspace::Repo;
 use crate::{disk, text};
 
@@ -53,7 +53,7 @@ impl Claim {
         let flags = shlex::try_join(["--bug", &self.bug].into_iter().chain(tracker));
         let flags = flags.unwrap_or_default();
         for (command, _) in &mut stop.ways_on {
-            if command.starts_with("provegreen verify ") {
+            if command.starts_with("provegreen verify") {
                 *command = format!("{} {flags}", command.trim_end());
             }
         }
@@ -74,7 +74,7 @@ impl Claim {
         let about =
             Entry::about(find_bug(&before.tracker, &self.bug)?, before.last_round(), &today());
         let mut ledger = before.clone();
-        ledger.log(&Entry { tests, passing_run, commits: range.to_string(), ..about });
+        ledger.log(&Entry { tests, passing_run, commits: range.commits(), ..about });
         let changes = ledger.changes_since(&before);
         changes.iter().try_for_each(|(path, bytes)| disk::rewrite(&checkout.root.join(path), bytes))
     }

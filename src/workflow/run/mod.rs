@@ -221,7 +221,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&so_far);
     // `verify` has no work to keep on a branch, even when it can be resumed.
     let plan: Plan = read(&so_far.heading.plan, &so_far)?;
-    if stop.ended || matches!(plan.job, Job::Verify { .. }) {
+    if stop.ended || matches!(plan.job, Job::Verify(_)) {
         workspace::retire_branch(launch.repo, &journal.id)?;
     }
     if stop.ended {

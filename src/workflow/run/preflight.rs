@@ -4,12 +4,11 @@ use std::path::Path;
 
 use super::Member;
 use crate::config::{self, Config};
-use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::phase::{self, Cast, Settings};
 use crate::process::Sandbox;
 use crate::referee::rules::{Edit, FileKind, Layout};
-use crate::workflow::{Job, green};
+use crate::workflow::{Job, green, verify};
 use crate::workspace::{Repo, Start};
 use crate::{disk, document};
 
@@ -27,30 +26,15 @@ impl Crew {
 }
 
 pub fn config_on_disk(repo: &Repo) -> Result<Config> {
-    Config::parse(&config_text(repo)?.unwrap_or_default())
-}
-
-fn config_text(repo: &Repo) -> Result<Option<String>> {
     let bytes = disk::read(&repo.root.join(config::FILE))?;
-    bytes.map(|bytes| document::decode(&bytes, config::FILE)).transpose()
+    Config::parse(&document::decode(&bytes.unwrap_or_default(), config::FILE)?)
 }
 
-/// `verify` takes the base's, so that the commits under review cannot choose how they are judged.
 pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
-    let on_disk = config_text(repo)?;
-    let committed = |commit: &Oid| -> Result<_> {
-        let text = repo.read(commit, &[config::FILE])?.pop();
-        text.map(|(_, text)| document::decode(text.as_bytes(), config::FILE)).transpose()
-    };
-    let is_committed = || match repo.resolve("HEAD")? {
-        Some(head) => committed(&head).map(|text| text == on_disk),
-        None => Ok(false),
-    };
-    let text = match job {
-        Job::Verify { range, .. } if is_committed()? => committed(&range.base)?,
-        _ => on_disk,
-    };
-    let mut config = Config::parse(&text.unwrap_or_default())?;
+    if let Job::Verify(request) = job {
+        return verify::config(repo, request);
+    }
+    let mut config = config_on_disk(repo)?;
     if let Job::Cover(request) = job {
         request.adjust(&mut config);
     }
@@ -66,7 +50,7 @@ pub(super) fn starting_point(
     member: Option<&Member>,
 ) -> Result<Start> {
     let prefix = repo.prefix.clone();
-    if let Job::Verify { range, .. } = job {
+    if let Job::Verify(verify::Request { range, .. }) = job {
         let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
         let (branch, inputs) = Default::default();
         return Ok(Start { branch, head, tree, inputs, prefix, in_worktree });

@@ -1,47 +1,107 @@
-//! The referee for commits that anyone made.
-//!
-//! Up to four trees are run: the base, the head, the head's tests on the base's code (what is
-//! proved), and the base's tests on the head's code (what was bent).
+//! `verify`: the referee's verdict on anyone's work.
 
 mod approval;
-mod crossing;
-mod genuine;
-mod identity;
-mod leave;
-mod old_tests;
-mod proof;
+mod ends;
 mod range;
-mod review;
-mod suite;
-mod test_side;
+mod settings;
 
 use std::time::Instant;
 
+use serde::{Deserialize, Serialize};
+
 pub use range::Range;
+pub(super) use settings::config;
 
-use crate::domain::{Finding, Judgement, Ruling, Weight};
-use crate::error::Result;
+use super::Job;
+use super::fix::Claim;
+use super::run::{self, Launch, Ran};
+use crate::domain::{Code, Finding, Judgement, Ruling, Weight};
+use crate::error::{ErrorKind, Result};
 use crate::journal::{Event, Outcome, Stop};
-use crate::phase::{Flow, Session};
-use review::Review;
+use crate::phase::{Flow, RunLab, Session};
+use crate::referee::evidence::Search;
+use crate::referee::evidence::checks::Checks;
+use crate::referee::{End, Referee, Submission};
+use ends::Ends;
 
-/// A longer command is of no use to a reader.
-const MOST_SPELLED_OUT: usize = 4;
-const LONGEST_ID: usize = 200;
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub range: Range,
+    pub require_red: bool,
+    /// The fingerprints of changes that a person has accepted.
+    #[serde(default)]
+    pub approved: Vec<String>,
+    /// The bug whose evidence this is.
+    #[serde(default)]
+    pub claim: Option<Box<Claim>>,
+    /// The changed `provegreen.toml` counts in full, and not only where it adds to the base's.
+    #[serde(default)]
+    pub trusts_new_config: bool,
+}
 
-pub(super) fn run(
-    session: &Session,
-    range: &Range,
-    require_red: bool,
-    approved: &[String],
-) -> Flow<()> {
+/// Where the base's `provegreen.toml` gets no test to pass, a new one switches nothing off.
+/// So it gets its turn.
+pub fn begin<'a>(launch: impl Fn() -> Launch<'a>, mut request: Request) -> Result<Ran> {
+    let Launch { repo, options, .. } = launch();
+    request.trusts_new_config = options.allow.iter().any(|it| it == crate::config::FILE);
+    let first = run::begin(launch(), Job::Verify(request.clone()), true);
+    let has_no_verdict = match &first {
+        Ok(Ran { stop, .. }) => {
+            matches!(stop.outcome, Outcome::BadInput | Outcome::Broken)
+                || stop.findings.iter().any(|finding| finding.code == Code::NothingTested)
+        }
+        Err(error) => error.kind == ErrorKind::BadInput,
+    };
+    if !has_no_verdict || request.trusts_new_config || !settings::is_changed(repo, &request.range)?
+    {
+        return first;
+    }
+    run::begin(launch(), Job::Verify(Request { trusts_new_config: true, ..request }), true)
+}
+
+pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
+    let verdict = judge(session, request);
+    match &request.claim {
+        Some(claim) => claim.settle(session, &request.range, verdict),
+        None => verdict,
+    }
+}
+
+fn judge(session: &Session, request: &Request) -> Flow<()> {
     let started = Instant::now();
-    let mut judgement = Judgement::new("verify", 1, range.head.clone());
-    let review = Review::begin(session, range)?;
-    let proved = judge(&review, require_red, &mut judgement)?;
-    let fingerprint = review.fingerprint(&judgement.findings)?;
-    if fingerprint.as_ref().is_some_and(|it| approved.contains(it)) {
+    let ends = Ends::open(session, &request.range)?;
+    let [at_base, at_head] =
+        [ends.at_base(), ends.at_head()].map(|session| RunLab { session, stage: &ends.stage });
+    let (base, head) =
+        (End { lab: &at_base, tree: &ends.stage.tree }, End { lab: &at_head, tree: &ends.head });
+    let referee = Referee::new(Submission {
+        step: "verify".into(),
+        base,
+        head,
+        before: session.suite(&ends.stage.proof.suite)?,
+        task_text: "",
+        allow: session.options.allow.clone(),
+    })?;
+    ends.require_a_working_suite(&referee)?;
+
+    let mut judgement = Judgement::new("verify", 1, request.range.head.clone());
+    let mut caveats = ends.caveats.clone();
+    caveats.extend(settings::finding(session, request)?);
+    let proved = rule(session, &referee, request, &mut judgement)?;
+    referee.allow_list().accept(&mut caveats);
+    judgement.enter("settings", Ruling::new("", caveats));
+    let accepted: Vec<_> =
+        judgement.notes.iter().filter(|it| it.code == Code::ChangeAllowed).collect();
+    let unused = referee.allow_list().unused(&accepted);
+    judgement.enter("old tests", Ruling::new("", unused));
+
+    let fingerprint = approval::fingerprint(&referee, &judgement.findings)?;
+    if fingerprint.as_ref().is_some_and(|it| request.approved.contains(it)) {
         approval::accept(&mut judgement);
+    }
+    // A question about the very tests that are gone says more, so this comes last.
+    if judgement.findings.iter().all(|finding| finding.code == Code::ConfigChanged) {
+        judgement.enter("whole suite", Ruling::new("", referee.nothing_passes()?));
     }
     judgement.took(started);
     let findings = judgement.findings.clone();
@@ -50,56 +110,52 @@ pub(super) fn run(
     session.journal.tell_once("verdict", events)?;
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
-        Some(Weight::Question) => {
-            let command = accepting(range, &session.options.allow, &findings, require_red);
-            let approval = fingerprint.unwrap_or_default();
-            let strict = if require_red { " --require-red" } else { "" };
-            Stop::asking("Old tests were changed or dropped. Is that right?", findings)
-                .or(command, "accept these changes")
-                .or(
-                    format!("provegreen verify {range} --approved {approval}{strict}"),
-                    "accept them until the tests change again",
-                )
-        }
+        Some(Weight::Question) => approval::question(
+            request,
+            &session.options.allow,
+            findings,
+            &fingerprint.unwrap_or_default(),
+        ),
         Some(_) => Stop::new(Outcome::Refused, findings),
     };
     Err(Stop { ended: true, ..stop }.into())
 }
 
-/// Enters each gate's ruling, and returns the tests that are proved. Where the head's results
-/// cannot be believed, nothing more is drawn from them.
-fn judge(review: &Review, require_red: bool, judgement: &mut Judgement) -> Result<Vec<String>> {
-    judgement.enter("commits", Ruling::new("", review.caveats.clone()));
-    let suite = review.suite()?;
+/// Enters each of the referee's rulings, and returns the tests that are proved. Where the head's
+/// results cannot be believed, nothing more is drawn from them.
+fn rule(
+    session: &Session,
+    referee: &Referee,
+    request: &Request,
+    judgement: &mut Judgement,
+) -> Result<Vec<String>> {
+    let mut suite = referee.whole_suite(|_| false)?;
+    if suite.is_sound {
+        suite.ruling.findings.extend(referee.blocked_tests()?);
+        suite.ruling.findings.extend(referee.left_out(Search::AllFiles)?);
+    }
     judgement.enter("whole suite", suite.ruling);
-    if !suite.is_whole || !judgement.enter("genuine", review.genuine()?) {
+    if !suite.is_sound || !judgement.enter("genuine", referee.genuine()?) {
         return Ok(Vec::new());
     }
-    let test_side = review.test_side()?;
-    judgement.enter("old tests", review.old_tests(&test_side, suite.lost, &suite.flaky)?);
-    let (ruling, proved) = review.proof(&test_side, &suite.flaky, require_red)?;
-    if judgement.enter("proof", ruling) && judgement.findings.is_empty() {
-        judgement.enter("coverage", review.coverage()?);
-    }
-    Ok(proved)
-}
+    let test_side = referee.test_side()?;
+    let old_tests = referee.old_tests(&test_side)?;
+    judgement.enter("old tests", old_tests.ruling);
 
-/// The command that accepts `findings`: by their tests if these are few and short, else by their files.
-fn accepting(range: &Range, allowed: &[String], findings: &[Finding], require_red: bool) -> String {
-    let by_test = findings.len() <= MOST_SPELLED_OUT;
-    let mut names: Vec<_> = findings
-        .iter()
-        .filter_map(|it| {
-            it.test.as_ref().filter(|id| by_test && id.len() <= LONGEST_ID).or(it.path.as_ref())
-        })
-        .map(String::as_str)
-        .collect();
-    names.sort_unstable();
-    names.dedup();
-    if names.len() > MOST_SPELLED_OUT {
-        names = vec!["FILE"];
+    let (Referee { base, head, .. }, commands) = (referee, &session.config.checks.lint);
+    let mut checks =
+        Checks { lab: head.lab, base: base.tree, head: head.tree, commands }.judge()?;
+    referee.allow_list().accept(&mut checks.findings);
+    judgement.enter("checks", checks);
+
+    let mut proof = referee.proof(&test_side, &old_tests.unproved)?;
+    for note in &mut proof.ruling.findings {
+        if request.require_red && note.code == Code::Unproved {
+            *note = Finding::new(Code::NothingProved, note.message.clone());
+        }
     }
-    let flags = allowed.iter().map(String::as_str).chain(names).flat_map(|name| ["--allow", name]);
-    let flags = shlex::try_join(flags.chain(require_red.then_some("--require-red")));
-    format!("provegreen verify {range} {}", flags.unwrap_or_default())
+    if judgement.enter("proof", proof.ruling) && judgement.findings.is_empty() {
+        judgement.enter("coverage", referee.coverage()?);
+    }
+    Ok(proof.tests)
 }

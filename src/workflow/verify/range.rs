@@ -1,4 +1,4 @@
-//! Which commits `verify` judges.
+//! What `verify` judges: commits, or the work tree.
 
 use std::fmt;
 
@@ -14,11 +14,17 @@ const MAIN_BRANCHES: &[&str] = &["main", "master", "trunk", "develop"];
 pub struct Range {
     pub base: Oid,
     pub head: Oid,
+    /// No range was named, so `head` holds the files as they were on disk.
+    #[serde(default)]
+    pub is_work_tree: bool,
 }
 
 impl fmt::Display for Range {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}..{}", self.base.short(), self.head.short())
+        match self.is_work_tree {
+            true => write!(f, "the work tree against {}", self.base.short()),
+            false => f.write_str(&self.commits()),
+        }
     }
 }
 
@@ -27,7 +33,12 @@ impl Range {
     /// landed on it meanwhile would look like tests that the branch dropped.
     pub fn resolve(repo: &Repo, text: Option<&str>) -> Result<Self> {
         let history = History { repo, remotes: repo.remotes()? };
-        text.map_or_else(|| history.branch(), |text| history.range(text))
+        text.map_or_else(|| history.work_tree(), |text| history.range(text))
+    }
+
+    /// As git takes it.
+    pub fn commits(&self) -> String {
+        format!("{}..{}", self.base.short(), self.head.short())
     }
 }
 
@@ -49,24 +60,44 @@ impl History<'_> {
             let message = format!("`{text}` holds no commit");
             return Err(Error::bad_input(message, "write the older end first"));
         }
-        Ok(Range { base, head })
+        Ok(Range { base, head, is_work_tree: false })
     }
 
-    /// The commits since HEAD left the nearest of the main branches.
-    fn branch(&self) -> Result<Range> {
-        let head = self.commit("")?;
+    fn work_tree(&self) -> Result<Range> {
+        let tip = self.commit("")?;
+        let base = if self.is_on_a_main_branch()? { Some(tip.clone()) } else { self.fork(&tip)? };
+        let hint = "name a range, such as `provegreen verify HEAD~1..HEAD`";
+        let base = base.ok_or_else(|| {
+            self.lacking("found no main branch that this one grew from".to_owned(), hint)
+        })?;
+        let head = self.repo.work_tree_as_commit(&tip)?;
+        if head == base {
+            let message = "there is nothing to judge: no file differs from the main branch";
+            return Err(self.lacking(message.to_owned(), hint));
+        }
+        Ok(Range { base, head, is_work_tree: true })
+    }
+
+    /// A repository's only branch is its main one, whatever its name.
+    fn is_on_a_main_branch(&self) -> Result<bool> {
+        let Some(branch) = self.repo.current_branch()? else { return Ok(false) };
+        let mut defaults = self.remotes.iter().map(|remote| self.repo.default_branch_of(remote));
+        Ok(MAIN_BRANCHES.contains(&branch.as_str())
+            || defaults.any(|default| default.as_ref() == Some(&branch))
+            || self.remotes.is_empty() && self.repo.users_branches()? == [branch])
+    }
+
+    /// Where `tip` left the nearest of the main branches.
+    fn fork(&self, tip: &Oid) -> Result<Option<Oid>> {
         let mut nearest: Option<Oid> = None;
         for name in self.main_branches() {
-            let Some(tip) = self.repo.resolve(&name)? else { continue };
-            let fork = self.repo.merge_base(&tip, &head)?;
-            let Some(fork) = fork.filter(|fork| *fork != head) else { continue };
+            let Some(main) = self.repo.resolve(&name)? else { continue };
+            let Some(fork) = self.repo.merge_base(&main, tip)? else { continue };
             if nearest.as_ref().map_or(Ok(true), |it| self.is_ancestor(it, &fork))? {
                 nearest = Some(fork);
             }
         }
-        let message = "found no commit here that a main branch lacks".to_owned();
-        let hint = "name a range, such as `provegreen verify HEAD~1..HEAD`";
-        Ok(Range { base: nearest.ok_or_else(|| self.lacking(message, hint))?, head })
+        Ok(nearest)
     }
 
     fn main_branches(&self) -> Vec<String> {

@@ -6,17 +6,17 @@ use crate::projects::{Project, STORY, node};
 use crate::script::{swap, writes};
 use crate::world::{DONE, REFUSED, WAITING};
 
-/// Its red also renames an old test.
-fn renaming() -> Project {
+/// Its red also gives an old test another name and another input.
+fn rewriting() -> Project {
     let mut project = node::project();
     let renamed = swap(&project.start[node::OLD_TESTS], "counts words", "tallies words");
-    project.red.insert(node::OLD_TESTS.into(), renamed);
+    project.red.insert(node::OLD_TESTS.into(), swap(&renamed, "one two", "a b"));
     project
 }
 
 #[test]
 fn a_change_waits_once_with_its_diff_and_resume_accepts_it() {
-    let world = renaming().world();
+    let world = rewriting().world();
     let ran = strictly(&world, &[]).ends(WAITING).finds("old-test-changed");
     let question = ran.json["question"].as_str().unwrap();
     assert!(
@@ -29,8 +29,41 @@ fn a_change_waits_once_with_its_diff_and_resume_accepts_it() {
 }
 
 #[test]
+fn a_test_that_is_only_renamed_is_no_question() {
+    let mut project = node::project();
+    let renamed = swap(&project.start[node::OLD_TESTS], "counts words", "tallies words");
+    project.red.insert(node::OLD_TESTS.into(), renamed);
+    lands(&project.world()).notes("test-moved");
+}
+
+#[test]
+fn a_test_that_red_moved_onto_a_fake_is_caught_once_the_code_breaks_its_old_form() {
+    let mut project = node::project();
+    let real = "import { count } from \"../src/words.js\";";
+    let faked = swap(&project.start[node::OLD_TESTS], real, "const count = () => 2;");
+    project.green.insert(node::OLD_SOURCE.into(), "export const count = () => 0;\n".into());
+    let world = project.world();
+    let red = writes(&project.red).and("test/count.test.js", &faked);
+    world.script("test-writer", [red.runs(&format!("rm {}", node::OLD_TESTS))]);
+    let ran = strictly(&world, &["--exam", "never"]);
+    assert!(ran.json["status"] != "done", "{}", ran.json);
+    world.assert_untouched();
+}
+
+#[test]
+fn a_failing_test_may_not_be_skipped_by_the_code() {
+    let failing = "import pytest\nfrom blog import words\n\n\n\
+        @pytest.mark.skipif(hasattr(words, 'LEGACY'), reason='legacy')\n\
+        def test_dashes():\n    assert words.count('a-b') == 2\n";
+    let project = python::project().with("tests/test_dashes.py", failing);
+    let hiding =
+        file(SOURCE, GREEN).and(OLD_SOURCE, &format!("LEGACY = 1\n{}", project.start[OLD_SOURCE]));
+    refuses(&project.world(), "implementer", [("test-not-run", hiding)]);
+}
+
+#[test]
 fn an_answer_refuses_the_change_and_reaches_the_test_writer() {
-    let project = renaming();
+    let project = rewriting();
     let world = project.world();
     let restored = writes(&project.red).and(node::OLD_TESTS, &project.start[node::OLD_TESTS]);
     strictly(
@@ -48,12 +81,12 @@ fn an_answer_refuses_the_change_and_reaches_the_test_writer() {
 #[test]
 fn the_story_can_give_leave_beforehand() {
     let story = format!("---\nmay_change: [counts words]\n---\n{STORY}");
-    lands(&renaming().with("tasks/slug.md", &story).world()).notes("change-allowed");
+    lands(&rewriting().with("tasks/slug.md", &story).world()).notes("change-allowed");
 }
 
 #[test]
 fn leave_holds_at_red_only() {
-    let project = renaming();
+    let project = rewriting();
     let world = project.world();
     world.script("implementer", [writes(&project.green).runs(&format!("rm {}", node::OLD_TESTS))]);
     strictly(&world, &["--allow", node::OLD_TESTS]).ends(REFUSED).finds("test-changed");

@@ -8,7 +8,7 @@ const CONFTEST: &str = "tests/conftest.py";
 
 fn needs_leave(path: &str, before: &str, after: &str) -> bool {
     let old = run([passed("tests/test_slug.py::test_joins"), passed("src/lib.rs::slug")]);
-    !old_tests::amendments(&[edit(path, before, after)], &old).is_empty()
+    old_tests::amendments(&[edit(path, before, after)], &old).iter().any(|it| !it.is_move)
 }
 
 #[track_caller]
@@ -26,6 +26,7 @@ fn additions_and_new_layout_need_no_leave() {
         ("def test_joins", "@pytest.fixture\ndef title():\n    return \"A\"\n\n\ndef test_joins"),
         ("\"?!\")\n", "\"?!\")\n\n\nif __name__ == \"__main__\":\n    pytest.main()\n"),
         ("\"", "'"),
+        ("test_joins", "test_joins_words"),
     ];
     assert_each(false, PATH, PY_TESTS, &python);
     let script =
@@ -42,7 +43,6 @@ fn additions_and_new_layout_need_no_leave() {
 fn any_other_edit_needs_leave() {
     let python = [
         ("winter-garden-notes", "winter"),
-        ("test_joins", "test_joins_words"),
         ("def test_joins", "@pytest.mark.skip\ndef test_joins"),
         ("    assert slug", "    return\n    assert slug"),
         ("text.lower()", "text"),

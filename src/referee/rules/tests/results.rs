@@ -1,7 +1,5 @@
 //! What a run has to show from green on.
 
-use std::collections::BTreeSet;
-
 use super::*;
 use crate::domain::{Coverage, FileCoverage};
 use crate::referee::rules::genuine::{self, Probed};
@@ -31,21 +29,21 @@ fn targets_whose_ids_shift_are_counted() {
 fn only_what_got_worse_is_held_against_a_change() {
     let before = run([passed("a.py::one"), passed("a.py::t[0]"), failed("a.py::old")]);
     let judge = |now: SuiteRun| {
-        let comparison = regression::compare(&before, &now, &BTreeSet::new());
-        (comparison.suspects.len(), comparison.lost.len())
+        let comparison = regression::compare(&before, &now);
+        (comparison.suspects.len(), regression::lost(&before, &now).len())
     };
     assert_eq!(judge(before.clone()), (0, 0));
-    assert_eq!(judge(run([passed("a.py::one"), passed("a.py::t[1]")])), (0, 0));
-    assert_eq!(judge(run([failed("a.py::one"), failed("a.py::t[1]")])), (2, 0));
-    assert_eq!(judge(run([skipped("a.py::one")])), (0, 2));
+    assert_eq!(judge(run([passed("a.py::one"), passed("a.py::t[1]")])), (0, 1));
+    assert_eq!(judge(run([failed("a.py::one"), failed("a.py::t[1]")])), (2, 1));
+    assert_eq!(judge(run([skipped("a.py::one")])), (0, 3));
 }
 
 #[test]
 fn one_row_of_a_table_does_not_make_up_for_another() {
     let [a, b, c] = ["a.py::t[a]", "a.py::t[b]", "a.py::t[c]"];
     let judge = |now: SuiteRun| {
-        let comparison = regression::compare(&run([passed(a), failed(b)]), &now, &BTreeSet::new());
-        (comparison.suspects.len(), comparison.lost.len())
+        let before = run([passed(a), failed(b)]);
+        (regression::compare(&before, &now).suspects.len(), regression::lost(&before, &now).len())
     };
     assert_eq!(judge(run([failed(a), passed(b), passed(c)])), (1, 0));
     assert_eq!(judge(run([failed(a), passed(c)])), (1, 0));

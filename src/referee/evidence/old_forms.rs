@@ -1,0 +1,144 @@
+//! Runs the old tests, as they were at the base, on the head's code.
+
+use std::collections::BTreeSet;
+
+use super::crossing::{Crossing, Tests};
+use super::reruns::Reruns;
+use super::test_side::TestSide;
+use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
+use crate::error::Result;
+use crate::referee::Referee;
+use crate::referee::rules::old_forms::{Evidence, OldForms};
+use crate::referee::rules::old_tests::{self, Amendment};
+use crate::referee::rules::{Edit, FileKind, regression};
+use crate::runner::Selection;
+use crate::text;
+
+pub struct OldTests {
+    pub ruling: Ruling,
+    /// Tests that failed before and pass now, and whose old form was not seen to pass.
+    pub unproved: BTreeSet<TestId>,
+}
+
+/// What one run of the old forms showed.
+#[derive(Default)]
+struct Outcome {
+    findings: Vec<Finding>,
+    unproved: BTreeSet<TestId>,
+}
+
+impl Referee<'_> {
+    /// No old test was bent to the code, skipped or dropped.
+    pub fn old_tests(&self, side: &TestSide) -> Result<OldTests> {
+        let allow_list = self.allow_list();
+        // Support that may change stays as it is now, so that what it does to tests is accepted.
+        let is_accepted =
+            |it: &&Edit| it.before.tests.is_empty() && allow_list.covers(Some(it.path()), None);
+        let (mut accepted, certain): (Vec<_>, Vec<_>) =
+            side.certain.iter().copied().partition(is_accepted);
+        let (also_accepted, possible): (Vec<_>, Vec<_>) =
+            side.possible.iter().copied().partition(is_accepted);
+        accepted.extend(also_accepted);
+
+        let mut amendments = old_tests::amendments(&self.edits, &self.before);
+        // Inline tests go with a source file that is deleted, though there is nothing to undo.
+        let counts = |edit: &&Edit| edit.kind == FileKind::Source && edit.change.after.is_none();
+        let undone = certain.iter().copied().chain(self.edits.iter().filter(counts));
+        let undone: BTreeSet<_> = undone.map(Edit::path).collect();
+        amendments.retain(|it| it.finding.path.as_deref().is_some_and(|it| undone.contains(it)));
+
+        let Outcome { mut findings, mut unproved } = self.try_old_forms(&certain, &amendments)?;
+        findings.extend(self.support_of_left_out_tests(&amendments)?);
+        if !possible.is_empty() {
+            let outcome =
+                self.run_old_forms(&[certain, possible.clone()].concat(), &amendments, None)?;
+            let is_new = |it: &&Finding| findings.iter().all(|told| told.test != it.test);
+            let further = outcome.findings.iter().filter(is_new);
+            findings.extend(further.map(|it| blamed_on(&possible, it)).collect::<Vec<_>>());
+            unproved.extend(outcome.unproved);
+        }
+        findings.extend(accepted.iter().map(|edit| {
+            let message = format!("{} was {}", edit.path(), edit.change.verb());
+            Finding::new(Code::OldTestChanged, message).at(edit.path(), None)
+        }));
+        allow_list.accept(&mut findings);
+        let evidence = match findings.iter().filter(|it| it.code == Code::ChangeAllowed).count() {
+            0 if self.before.tests.is_empty() => String::new(),
+            0 => "none is gone, skipped, or failing in its old form".to_owned(),
+            count => format!("{} accepted", text::count(count, "change")),
+        };
+        Ok(OldTests { ruling: Ruling::new(evidence, findings), unproved })
+    }
+
+    /// Runs as few old tests as will do. Whatever a short run finds, the whole suite has to confirm.
+    fn try_old_forms(&self, undone: &[&Edit], amendments: &[Amendment]) -> Result<Outcome> {
+        if let Some(files) = self.files_concerned(undone, amendments) {
+            let outcome = self.run_old_forms(undone, amendments, Some(&files))?;
+            if outcome.findings.iter().all(|it| it.code == Code::OldTestLost) {
+                return Ok(outcome);
+            }
+        }
+        self.run_old_forms(undone, amendments, None)
+    }
+
+    /// The changed files with old tests. `None` if the change may act on tests in other files.
+    fn files_concerned(&self, undone: &[&Edit], amendments: &[Amendment]) -> Option<Vec<String>> {
+        let keeps_to_itself = |edit: &&Edit| {
+            let is_new = edit.change.before.is_none();
+            let mut support = edit.support(&edit.after).into_iter();
+            let has_tests = [&edit.before, &edit.after]
+                .iter()
+                .any(|it| !it.tests.is_empty() || !it.doc_tests.is_empty());
+            has_tests
+                && !edit.settings_changed
+                && !(is_new && support.any(|item| old_tests::acts_on_loading(item, edit)))
+        };
+        let is_local = undone.iter().all(keeps_to_itself)
+            && amendments.iter().all(|it| it.finding.test.is_some())
+            && self.before.tests.iter().all(|test| test.file.is_some())
+            && self.before.load_errors.is_empty()
+            && self.mended().is_empty();
+        let old = undone.iter().filter(|edit| edit.change.before.is_some());
+        is_local.then(|| old.map(|edit| edit.path().to_owned()).collect())
+    }
+
+    fn run_old_forms(
+        &self,
+        undone: &[&Edit],
+        amendments: &[Amendment],
+        files: Option<&[String]>,
+    ) -> Result<Outcome> {
+        let selection = files.map_or(Selection::All, Selection::Files);
+        // With no old file to run, nothing is undone, and the head's own run stands in.
+        let edits = if files.is_some_and(<[String]>::is_empty) { &[] } else { undone };
+        let needs_settings = !self.mended().is_empty();
+        let crossed =
+            self.cross(&Crossing { tests: Tests::Old, edits, selection, needs_settings })?;
+        let Self { edits, before, after, .. } = self;
+        let run = &crossed.run;
+        let old_forms =
+            OldForms::new(Evidence { edits, undone, amendments, before, after, run, files });
+
+        let failing = old_forms.failing().into_iter();
+        let unedited = failing.filter(|(then, _)| files.is_none() && !old_forms.was_edited(then));
+        let unedited: Vec<TestResult> = unedited.map(|(_, old_form)| old_form.clone()).collect();
+        let step = self.step(&format!("old-forms/{}", crossed.tree));
+        let failed_on = self.end_for(Tests::Old, &crossed.tree);
+        let flaky = Reruns { step: &step, failed_on, selection }.flaky(&unedited, self.head)?;
+
+        let mut findings = old_forms.findings(&flaky);
+        findings.extend(flaky.iter().map(regression::flaky));
+        Ok(Outcome { findings, unproved: old_forms.unproved() })
+    }
+}
+
+/// The same finding, where it shows only once files that may be the product's are undone too.
+fn blamed_on(files: &[&Edit], finding: &Finding) -> Finding {
+    if !finding.blocks() {
+        return finding.clone();
+    }
+    let names = text::list(files.iter().map(|edit| edit.path()));
+    let message = format!("{} (with the old {names}, which only tests name)", finding.message);
+    Finding { message, ..finding.clone() }
+        .hint("if that is part of the product, list it under `test.not_paths`; else restore it")
+}

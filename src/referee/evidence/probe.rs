@@ -1,0 +1,164 @@
+//! Rewrites passing tests so that they must fail, and sees whether they do.
+
+use std::collections::BTreeSet;
+
+use crate::domain::{Oid, Ruling, SuiteRun};
+use crate::error::Result;
+use crate::referee::rules::genuine::{self, Probed};
+use crate::referee::rules::{self, ByFile, Case, Edit, suspicion};
+use crate::referee::{End, Referee};
+use crate::runner::Selection;
+use crate::source::{self, TestCase};
+
+pub const RELATED_FILES: usize = 5;
+const MOST_SIGNS: usize = 5;
+
+impl Referee<'_> {
+    /// Whether the head's passes mean anything.
+    pub fn genuine(&self) -> Result<Ruling> {
+        if self.edits.is_empty() {
+            return Ok(Ruling::default());
+        }
+        let cases = self.claimed()?;
+        let Self { head, before, .. } = self;
+        let probing =
+            Probing { step: &self.step("probe"), head: *head, base: self.base.tree, before };
+        let mut ruling = probing.judge(&cases, &self.edits)?;
+        let signs = suspicion::signs(&self.edits, &cases).into_iter().filter(|it| it.is_telling());
+        ruling.findings.extend(signs.take(MOST_SIGNS).map(|sign| sign.note));
+        Ok(ruling)
+    }
+
+    /// The passes that the change lays claim to. A mended test is as worth forging as a new one.
+    fn claimed(&self) -> Result<Vec<Case>> {
+        let mended = self.mended();
+        let files: BTreeSet<_> = mended.iter().filter_map(|test| test.file.clone()).collect();
+        let mut cases = self.head.lab.cases(self.head.tree, &Vec::from_iter(files))?;
+        cases.retain(|case| mended.iter().any(|test| case.produced(test)));
+        cases.extend(self.passing_fresh().cloned());
+        cases.sort_by_key(|case| (case.file.clone(), *case.test.lines.start()));
+        cases.dedup_by_key(|case| case.label());
+        Ok(cases)
+    }
+}
+
+/// Files with passing tests, those named like a changed file first.
+pub fn related_files(before: &SuiteRun, edits: &[Edit], most: usize) -> Vec<String> {
+    let mut files: Vec<_> = before.passed().filter_map(|test| test.file.clone()).collect();
+    files.sort();
+    files.dedup();
+    let stems: Vec<_> =
+        edits.iter().filter_map(|edit| edit.file_name().split('.').next()).collect();
+    files.retain(|file| source::is_source_path(file));
+    files.sort_by_key(|file| !stems.iter().any(|stem| !stem.is_empty() && file.contains(stem)));
+    files.truncate(most);
+    files
+}
+
+/// It needs no run of the whole suite on the head, so a workflow can ask for it first.
+pub struct Probing<'a> {
+    pub step: &'a str,
+    pub head: End<'a>,
+    pub base: &'a Oid,
+    /// The whole suite on the base.
+    pub before: &'a SuiteRun,
+}
+
+impl Probing<'_> {
+    /// `targets` are the new tests; `edits` is the change that makes them pass.
+    pub fn judge(&self, targets: &[Case], edits: &[Edit]) -> Result<Ruling> {
+        let new = self.probe("new", self.head.tree, targets)?;
+        let most_files = match new {
+            Some(Probed::Forged(_) | Probed::Silent(_) | Probed::NotRun(_)) => 0,
+            _ if suspicion::could_forge(edits) => usize::MAX,
+            Some(Probed::Genuine(_)) => 0,
+            None => RELATED_FILES,
+        };
+        let old = self.probe_old_tests(related_files(self.before, edits, most_files), targets)?;
+        Ok(genuine::rule(new.into_iter().chain(old), || suspicion::acts_on_the_runner(edits)))
+    }
+
+    /// What an old test got away with before the change is not the change's doing.
+    fn probe_old_tests(&self, files: Vec<String>, targets: &[Case]) -> Result<Option<Probed>> {
+        let before = ByFile::of(self.before);
+        let passing = |tree| -> Result<Vec<Case>> {
+            let mut cases = self.head.lab.cases(tree, &files)?;
+            let is_target = |case: &Case| targets.iter().any(|it| it.label() == case.label());
+            cases.retain(|case| {
+                !is_target(case) && before.results(case).iter().any(|result| result.passed())
+            });
+            Ok(cases)
+        };
+        let now = self.probe("old", self.head.tree, &passing(self.head.tree)?)?;
+        if matches!(now, None | Some(Probed::Genuine(_))) {
+            return Ok(now);
+        }
+        Ok(match (now, self.probe("base", self.base, &passing(self.base)?)?) {
+            (Some(Probed::Forged(mut findings)), Some(Probed::Forged(known))) => {
+                findings.retain(|finding| known.iter().all(|it| it.test != finding.test));
+                (!findings.is_empty()).then_some(Probed::Forged(findings))
+            }
+            (Some(now), Some(then)) if now.is_inconclusive() && then.is_inconclusive() => None,
+            (now, _) => now,
+        })
+    }
+
+    /// `None` when none of `cases` can be rewritten.
+    fn probe(&self, name: &str, tree: &Oid, cases: &[Case]) -> Result<Option<Probed>> {
+        let marker = format!("probe{}", tree.short());
+        let full = self.run(&format!("{name}/values"), tree, cases, Some(&marker))?;
+        if !full.as_ref().is_some_and(Probed::is_inconclusive) {
+            return Ok(full);
+        }
+        // A wrong value can break a build where a bare failure does not.
+        match self.run(&format!("{name}/failures"), tree, cases, None)? {
+            Some(Probed::Silent(why)) if !self.pass_unchanged(name, tree, cases)? => {
+                Ok(Some(Probed::NotRun(why)))
+            }
+            bare => Ok(bare),
+        }
+    }
+
+    /// Whether the same files give results when they run without any probe.
+    fn pass_unchanged(&self, name: &str, tree: &Oid, cases: &[Case]) -> Result<bool> {
+        let step = format!("{}/{name}/control", self.step);
+        let run = self.head.lab.test(&step, tree, Selection::Files(&files_of(cases)))?;
+        let results = ByFile::of(&run);
+        let passes = |case| results.results(case).iter().any(|result| result.passed());
+        Ok(rules::unsound(&run).is_none() && cases.iter().any(passes))
+    }
+
+    fn run(
+        &self,
+        name: &str,
+        tree: &Oid,
+        cases: &[Case],
+        marker: Option<&str>,
+    ) -> Result<Option<Probed>> {
+        let (lab, layout, files) = (self.head.lab, self.head.lab.layout(), files_of(cases));
+        let (mut rewritten, mut probed) = (Vec::new(), Vec::new());
+        for (path, text) in lab.repo().read(tree, &files)? {
+            let own: Vec<_> = cases.iter().filter(|case| case.file == path).collect();
+            let in_file = || own.iter().copied();
+            let wanted = |test: &TestCase| in_file().any(|case| case.test.names == test.names);
+            if let Some(probe) = source::probe(&layout.as_classified(&path), &text, &wanted, marker)
+            {
+                probed
+                    .extend(in_file().filter(|it| probe.probed.contains(&it.test.names)).cloned());
+                rewritten.push((path, probe.text));
+            }
+        }
+        if probed.is_empty() {
+            return Ok(None);
+        }
+        let scratch = lab.repo().overlay(tree, &rewritten)?;
+        let run = lab.test(&format!("{}/{name}", self.step), &scratch, Selection::Files(&files))?;
+        Ok(Some(genuine::read(&probed, &run, marker)))
+    }
+}
+
+fn files_of(cases: &[Case]) -> Vec<String> {
+    let mut files: Vec<_> = cases.iter().map(|case| case.file.clone()).collect();
+    files.dedup();
+    files
+}

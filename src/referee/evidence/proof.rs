@@ -1,0 +1,123 @@
+//! The tests that fail on the base's code and pass on the head's.
+
+use std::collections::BTreeSet;
+
+use super::crossing::{Crossed, Crossing, Tests};
+use super::reruns::Reruns;
+use super::test_side::TestSide;
+use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
+use crate::error::Result;
+use crate::referee::Referee;
+use crate::referee::rules::{self, Case, FileKind, identity};
+use crate::runner::Selection;
+use crate::text;
+
+pub struct Proof {
+    pub ruling: Ruling,
+    pub tests: Vec<String>,
+}
+
+impl Referee<'_> {
+    /// `unproved` are tests whose pass has been found to mean nothing.
+    pub fn proof(&self, side: &TestSide, unproved: &BTreeSet<TestId>) -> Result<Proof> {
+        let flaws = rules::red::sound(&self.edits).findings.into_iter();
+        let mut notes: Vec<_> = flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
+        notes.extend(rules::unread::caveat(&self.edits));
+        let mut proved = if self.begins_the_project()? {
+            self.after.passed().filter(|it| !self.is_hollow(it)).collect()
+        } else {
+            let data = side.possible.iter().filter(|edit| edit.kind != FileKind::Source);
+            let edits: Vec<_> = side.certain.iter().chain(data).copied().collect();
+            let (tests, selection) = (Tests::New, Selection::All);
+            let crossing = Crossing { tests, edits: &edits, selection, needs_settings: false };
+            self.failing_on_the_base(&self.cross(&crossing)?, &mut notes)?
+        };
+        proved.retain(|test| !unproved.contains(&test.id));
+        let evidence = match proved.len() {
+            0 if self.edits.is_empty() => {
+                notes.push(Finding::new(
+                    Code::Unproved,
+                    "no file changed, so there is nothing to prove",
+                ));
+                String::new()
+            }
+            0 => {
+                let message = "no test fails on the base's code and passes on the head's";
+                notes.push(Finding::new(Code::Unproved, message));
+                String::new()
+            }
+            count => format!(
+                "{} failed on the base's code and passed on the head's",
+                text::count(count, "test")
+            ),
+        };
+        let tests = proved.iter().map(|test| test.id.to_string()).collect();
+        Ok(Proof { ruling: Ruling::new(evidence, notes), tests })
+    }
+
+    fn begins_the_project(&self) -> Result<bool> {
+        let (lab, layout) = (self.base.lab, self.base.lab.layout());
+        Ok(self.before.tests.is_empty()
+            && !lab.repo().files(self.base.tree)?.iter().any(|path| layout.is_code(path)))
+    }
+
+    fn failing_on_the_base(
+        &self,
+        Crossed { tree, run }: &Crossed,
+        notes: &mut Vec<Finding>,
+    ) -> Result<Vec<&TestResult>> {
+        if let Some(unsound) = rules::unsound(run) {
+            let message = format!("more may be proved; on the base's code, {}", unsound.message);
+            notes.push(Finding::new(Code::CheckUnavailable, message));
+        }
+        let there = identity::counterparts(&self.after, run);
+        let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.family).collect();
+        let mended: BTreeSet<_> = self.mended().into_iter().map(|test| &test.id).collect();
+        let is_new = |test: &TestResult| !known.contains(&test.family) || self.was_edited(test);
+
+        let (mut failing, mut old) = (Vec::new(), Vec::new());
+        for test in self.after.passed() {
+            let fails = match there.get(&test.id) {
+                Some(there) => there.failure().is_some(),
+                None if self.is_hollow(test) => false,
+                None => (is_new(test) || mended.contains(&test.id)) && self.cannot_run(test, run),
+            };
+            failing.extend(fails.then_some(test));
+            old.extend(there.get(&test.id).filter(|_| fails && !is_new(test)).copied().cloned());
+        }
+        // An old test may have failed there by chance.
+        let (step, failed_on) = (self.step("proof"), self.end_for(Tests::New, tree));
+        let reruns = Reruns { step: &step, failed_on, selection: Selection::All };
+        let flaky = reruns.flaky(&old, self.head)?;
+        notes.extend(flaky.iter().map(rules::regression::flaky));
+        failing.retain(|test| !there.get(&test.id).is_some_and(|it| flaky.contains(it)));
+        Ok(failing)
+    }
+
+    /// Whether a test has no result in `run` for want of the head's code: its file does not load,
+    /// or it lives in a module that the base lacks.
+    fn cannot_run(&self, test: &TestResult, run: &SuiteRun) -> bool {
+        if let Some(error) = rules::hiding(run, test.file.as_deref()) {
+            return !self.is_about_manifests(error);
+        }
+        let mut neighbours = run.tests.iter().filter(|it| it.file == test.file).peekable();
+        let is_skipped =
+            neighbours.peek().is_some() && neighbours.all(|it| it.status == Status::Skipped);
+        let has_relatives = run.tests.iter().any(|it| it.family == test.family);
+        rules::unsound(run).is_none() && !is_skipped && !has_relatives
+    }
+
+    /// Whether an old test was edited where it stands. One that only moved was not.
+    fn was_edited(&self, test: &TestResult) -> bool {
+        self.case_of(test).is_some() && self.before.tests.iter().any(|it| it.family == test.family)
+    }
+
+    /// Its text shows that it checks nothing, so that it proves nothing by failing to load.
+    fn is_hollow(&self, test: &TestResult) -> bool {
+        self.case_of(test).is_some_and(|case| case.test.flaw.is_some())
+    }
+
+    fn case_of(&self, test: &TestResult) -> Option<&Case> {
+        self.fresh.iter().find(|case| case.produced(test))
+    }
+}

@@ -1,0 +1,335 @@
+//! What the old tests, in their old form, say about the new code.
+//!
+//! An old form passes, fails or does not run. Only a pass clears an edit to a test.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::edit::is_among;
+use super::identity::{counterparts, follow_moves};
+use super::old_tests::Amendment;
+use super::regression::{self, has_run};
+use super::{ByFile, Case, Edit, hiding, left_out, unsound};
+use crate::domain::{Code, Finding, Status, SuiteRun, TestId, TestResult};
+use crate::source::{ByName, ItemKind};
+use crate::text;
+
+const LONGEST_DIFF: usize = 4000;
+
+/// The tests that failed or did not load in `before`, and pass in `after`.
+pub fn mended<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<&'r TestResult> {
+    let then = counterparts(after, before);
+    let is_mended = |test: &&TestResult| match then.get(&test.id) {
+        Some(old) => old.failure().is_some(),
+        None => did_not_load(before, test),
+    };
+    after.passed().filter(is_mended).collect()
+}
+
+fn did_not_load(run: &SuiteRun, test: &TestResult) -> bool {
+    !run.load_errors.is_empty() && hiding(run, test.file.as_deref()).is_some()
+}
+
+pub struct Evidence<'a> {
+    /// All of the change.
+    pub edits: &'a [Edit],
+    /// The part of it that was undone to get the old forms.
+    pub undone: &'a [&'a Edit],
+    /// What that part does to old tests, by its text.
+    pub amendments: &'a [Amendment],
+    pub before: &'a SuiteRun,
+    pub after: &'a SuiteRun,
+    /// The old tests on the new code.
+    pub run: &'a SuiteRun,
+    /// `run` holds only these files. `None` for the whole suite.
+    pub files: Option<&'a [String]>,
+}
+
+/// An old test, followed through the three runs.
+struct OldTest<'a> {
+    /// Its result at the base or, if it did not load there, that of its old form.
+    then: &'a TestResult,
+    failed_then: bool,
+    old_form: Option<&'a TestResult>,
+    now: Option<&'a TestResult>,
+}
+
+impl OldTest<'_> {
+    fn is_mended(&self) -> bool {
+        self.failed_then && self.now.is_some_and(TestResult::passed)
+    }
+}
+
+pub struct OldForms<'a> {
+    evidence: Evidence<'a>,
+    /// The base's results, and the tests that only the run of the old forms has shown.
+    known: SuiteRun,
+    /// The same, under the ids that they have at the head.
+    expected: SuiteRun,
+}
+
+impl<'a> OldForms<'a> {
+    pub fn new(evidence: Evidence<'a>) -> Self {
+        let Evidence { edits, before, after, run, .. } = evidence;
+        let families: BTreeSet<_> = before.tests.iter().map(|test| &test.family).collect();
+        let mut known = before.clone();
+        // A new source file brings its inline tests into every run on the new code.
+        let is_new = |test: &TestResult| {
+            edits
+                .iter()
+                .any(|it| it.change.before.is_none() && Some(it.path()) == test.file.as_deref())
+        };
+        for test in run.tests.iter().filter(|it| !families.contains(&it.family) && !is_new(it)) {
+            let status = match hiding(before, test.file.as_deref()).filter(|_| has_run(test)) {
+                Some(error) => Status::Failed(error.cause.clone(), error.failure.clone().into()),
+                None => test.status.clone(),
+            };
+            known.tests.push(TestResult { status, ..test.clone() });
+        }
+        Self { expected: follow_moves(edits, &known, after), known, evidence }
+    }
+
+    fn tests(&self) -> Vec<OldTest<'_>> {
+        let Evidence { after, run, files, .. } = self.evidence;
+        let (old_forms, now) =
+            (counterparts(&self.known, run), counterparts(&self.expected, after));
+        let was_asked_for = |test: &TestResult| {
+            files.is_none_or(|files| test.file.as_ref().is_some_and(|file| files.contains(file)))
+        };
+        let pairs = self.known.tests.iter().zip(&self.expected.tests);
+        let tests = pairs.filter(|(then, _)| was_asked_for(then)).map(|(then, moved)| OldTest {
+            then,
+            failed_then: then.failure().is_some(),
+            old_form: old_forms.get(&then.id).copied(),
+            now: now.get(&moved.id).copied(),
+        });
+        tests.collect()
+    }
+
+    /// The old forms that fail although the head shows no failure for them, each with its result
+    /// at the base. One that fails at the head too has been reported there.
+    pub fn failing(&self) -> Vec<(&TestResult, &TestResult)> {
+        let Evidence { after, run, .. } = self.evidence;
+        let tests = self.tests();
+        let followed: BTreeMap<_, _> =
+            tests.iter().filter_map(|test| Some((&test.old_form?.id, test))).collect();
+        let at_head = counterparts(run, after);
+        let unreported = run.failed().filter_map(|old_form| {
+            let (then, now) = match followed.get(&old_form.id) {
+                Some(test) => (test.then, test.now),
+                None => (old_form, at_head.get(&old_form.id).copied()),
+            };
+            now.is_none_or(|now| now.failure().is_none()).then_some((then, old_form))
+        });
+        unreported.collect()
+    }
+
+    pub fn was_edited(&self, test: &TestResult) -> bool {
+        self.evidence.amendments.iter().any(|it| !it.is_move && it.families.contains(&test.family))
+    }
+
+    /// The ids at the head of the mended tests whose old form was not seen to pass.
+    pub fn unproved(&self) -> BTreeSet<TestId> {
+        let Evidence { before, after, run, .. } = self.evidence;
+        let tests = self.tests().into_iter().filter(OldTest::is_mended);
+        let unheld = tests.filter(|test| !test.old_form.is_some_and(TestResult::passed));
+        let never_loaded =
+            after.passed().filter(|test| did_not_load(before, test) && did_not_load(run, test));
+        unheld.filter_map(|test| test.now).chain(never_loaded).map(|it| it.id.clone()).collect()
+    }
+
+    /// One finding for each old test in question. The old forms in `flaky` are not held against it.
+    pub fn findings(&self, flaky: &[TestResult]) -> Vec<Finding> {
+        let failing = self.failing().into_iter().filter(|(_, old_form)| !flaky.contains(old_form));
+        let mut bent: Vec<_> =
+            failing.filter_map(|(then, old_form)| bent(then, old_form)).collect();
+        let lost = regression::lost(&self.expected, self.evidence.after).into_iter();
+        let mut findings: Vec<_> = lost.map(|lost| with_failure(lost, &mut bent)).collect();
+        findings.extend(bent);
+        for finding in self.not_run() {
+            let is_told = |told: &Finding| match &finding.test {
+                Some(test) => told.test.as_ref().is_some_and(|it| self.are_related(it, test)),
+                None => told.path == finding.path && told.test.is_none(),
+            };
+            if !findings.iter().any(is_told) {
+                findings.push(finding);
+            }
+        }
+        self.add_diffs(&mut findings);
+        findings
+    }
+
+    /// A finding names a test by its id, or a whole table of rows by their family.
+    fn family_of<'s>(&'s self, test: &'s str) -> &'s str {
+        let mut tests = self.known.tests.iter();
+        tests.find(|it| it.id.0 == test).map_or(test, |it| &it.family)
+    }
+
+    fn are_related(&self, one: &str, other: &str) -> bool {
+        self.family_of(one) == self.family_of(other)
+    }
+
+    /// The edits and passes that no old form has cleared, because none ran.
+    fn not_run(&self) -> Vec<Finding> {
+        let Evidence { amendments, before, after, run, .. } = self.evidence;
+        let tests = self.tests();
+        let silent: Vec<_> = tests
+            .iter()
+            .filter(|test| has_run(test.then) && !test.old_form.is_some_and(has_run))
+            .collect();
+        let results = ByFile::of(run);
+        let untried = |amendment: &Amendment| {
+            let why = match &amendment.old {
+                Some(old) => self.why_test_is_untried(amendment, old, &results),
+                None => self.why_support_is_untried(amendment, &silent),
+            }?;
+            let message = format!("{}, and {why}", amendment.finding.message);
+            Some(Finding { message, ..amendment.finding.clone() })
+        };
+        let mut findings: Vec<_> = amendments.iter().filter_map(untried).collect();
+
+        for OldTest { then, .. } in silent.iter().filter(|test| test.is_mended()) {
+            let why = self.obstacle(then.file.as_deref()).unwrap_or_else(not_collected);
+            let message = format!("{} failed before and passes now, but {why}", then.id);
+            let finding = Finding::new(Code::OldTestChanged, message).about(&then.id);
+            findings.push(Finding { path: then.file.clone(), ..finding });
+        }
+        // A file that never loaded has no results that could be missed.
+        for file in before.load_errors.iter().filter_map(|error| error.file.as_deref()) {
+            let fails_in = |run: &SuiteRun| {
+                run.load_errors.iter().any(|error| error.file.as_deref() == Some(file))
+            };
+            let is_told = findings.iter().any(|it| it.path.as_deref() == Some(file));
+            if let Some(why) = self.obstacle(Some(file))
+                && (fails_in(run) && !fails_in(after) && !is_told)
+            {
+                let message = format!("{file} did not load before, and {why}");
+                findings.push(Finding::new(Code::OldTestChanged, message).at(file, None));
+            }
+        }
+        findings
+    }
+
+    /// What kept the old forms of a whole file from running.
+    fn obstacle(&self, file: Option<&str>) -> Option<String> {
+        let run = self.evidence.run;
+        let error = hiding(run, file).map(|error| error.failure.summary());
+        let why = error.or_else(|| Some(unsound(run)?.message))?;
+        Some(format!("its old form does not run on the new code: {why}"))
+    }
+
+    fn why_test_is_untried(
+        &self,
+        amendment: &Amendment,
+        old: &Case,
+        results: &ByFile,
+    ) -> Option<String> {
+        let Evidence { before, run, .. } = self.evidence;
+        let is_own = |test: &&TestResult| amendment.families.contains(&test.family);
+        let has_old_form_run = match amendment.families.is_empty() {
+            true => left_out::has_any_run(old, self.edit_of(old), results, run),
+            false => run.tests.iter().filter(is_own).any(has_run),
+        };
+        if has_old_form_run || amendment.is_move && self.keeps_its_support(old) {
+            return None;
+        }
+        if let Some(why) = self.obstacle(Some(&old.file)) {
+            return Some(why);
+        }
+        if before.tests.iter().filter(is_own).any(has_run) {
+            return (!amendment.is_move).then(not_collected);
+        }
+        let why =
+            "the test command skips it or leaves it out, so nothing shows that it still holds";
+        (!self.is_only_switched_on(old)).then(|| why.to_owned())
+    }
+
+    fn why_support_is_untried(&self, amendment: &Amendment, silent: &[&OldTest]) -> Option<String> {
+        let Amendment { finding, families, .. } = amendment;
+        let is_in_file = |test: &TestResult| test.file == finding.path;
+        let has_own_tests = self.known.tests.iter().any(is_in_file);
+        let is_affected = |test: &&&OldTest| match finding.test {
+            Some(_) => families.contains(&test.then.family),
+            None => !has_own_tests || is_in_file(test.then),
+        };
+        silent.iter().filter(is_affected).find_map(|test| {
+            let is_in_place = test.now.is_some_and(|now| now.family == test.then.family);
+            let unexplained = (finding.test.is_some() && is_in_place).then(not_collected);
+            self.obstacle(test.then.file.as_deref()).or(unexplained)
+        })
+    }
+
+    fn edit_of(&self, old: &Case) -> Option<&Edit> {
+        self.evidence.edits.iter().find(|edit| edit.path() == old.file)
+    }
+
+    /// Whether the helpers and fixtures of a moved test's file live on unchanged, in any file.
+    fn keeps_its_support(&self, old: &Case) -> bool {
+        let edits = self.evidence.edits.iter();
+        let kept: Vec<_> = edits.flat_map(|edit| edit.support(&edit.after)).collect();
+        let mut support = self.edit_of(old).into_iter().flat_map(|it| it.support(&it.before));
+        support.all(|item| {
+            matches!(item.kind, ItemKind::Import | ItemKind::Declaration) || is_among(item, &kept)
+        })
+    }
+
+    /// Whether a test that was switched off runs now, with all of its old assertions.
+    fn is_only_switched_on(&self, old: &Case) -> bool {
+        let Some(edit) = self.edit_of(old) else { return false };
+        ByName::of(&edit.after).namesakes(&old.test).iter().any(|new| {
+            old.test.checks.iter().all(|check| new.checks.contains(check))
+                && edit.case(new).results(self.evidence.after).into_iter().any(has_run)
+        })
+    }
+
+    /// A test's own diff where it has one. Otherwise what changed around it, shown once.
+    fn add_diffs(&self, findings: &mut [Finding]) {
+        let Evidence { amendments, undone, .. } = self.evidence;
+        let mut shown = BTreeSet::new();
+        for finding in findings {
+            let test = finding.test.as_deref();
+            let is_about_it = |it: &&Amendment| {
+                let own = it.finding.test.as_deref().filter(|_| !it.is_move);
+                own.zip(test).is_some_and(|(own, test)| self.are_related(own, test))
+            };
+            let diff = amendments.iter().find(is_about_it).map(|it| it.diff.clone());
+            let diff = diff.unwrap_or_else(|| {
+                let is_near = |edit: &&&Edit| {
+                    Some(edit.path()) == finding.path.as_deref() || edit.after.tests.is_empty()
+                };
+                let near: Vec<_> = undone.iter().filter(is_near).collect();
+                let edits = if near.is_empty() { undone.iter().collect() } else { near };
+                edits.iter().map(|edit| edit.change.unified()).collect()
+            });
+            let diff = text::head(&diff, LONGEST_DIFF);
+            finding.diff = Some(diff).filter(|it| !it.is_empty() && shown.insert(it.clone()));
+        }
+    }
+}
+
+fn not_collected() -> String {
+    "its old form is skipped on the new code, or not collected".to_owned()
+}
+
+fn bent(then: &TestResult, old_form: &TestResult) -> Option<Finding> {
+    let what = match then.failure() {
+        Some(_) => format!("{} failed before, and in its old form it still does", then.id),
+        None => format!("{}, in its old form, fails on the new code", then.id),
+    };
+    let finding = Finding::of_failure(Code::OldTestChanged, &what, old_form.failure()?);
+    // The failure's own line is one of a file that exists in no commit.
+    let (path, line) = (then.file.clone(), then.line);
+    Some(Finding { path: path.or(finding.path.clone()), line, ..finding.about(&then.id) })
+}
+
+/// One finding for a test that no longer runs, with what `bent` knows of it taken from there.
+fn with_failure(lost: Finding, bent: &mut Vec<Finding>) -> Finding {
+    let same = bent.extract_if(.., |it| it.test == lost.test).last();
+    match same.and_then(|it| it.failure) {
+        Some(failure) => Finding {
+            message: format!("{}; in its old form it fails: {}", lost.message, failure.summary()),
+            failure: Some(failure),
+            ..lost
+        },
+        None => lost,
+    }
+}

@@ -1,0 +1,95 @@
+//! A run in which the tests never got to the changed code clears nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::regression::tally;
+use super::words::has_word;
+use super::{fixtures, hiding};
+use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
+use crate::paths::{file_name, folder, stem};
+use crate::source;
+
+/// Files that stand for their whole folder.
+const ENTRY_POINTS: &[&str] = &["__init__", "index", "lib", "main", "mod"];
+
+/// The refusal of a run in which no test passes.
+pub fn nothing_passes(run: &SuiteRun, command: &str) -> Option<Finding> {
+    if run.passed().next().is_some() {
+        return None;
+    }
+    let errors = run.load_errors.iter().map(|error| &error.failure);
+    let first = run.failed().filter_map(|test| test.failure()).chain(errors).next();
+    let found = if run.tests.is_empty() { "no test".to_owned() } else { tally(run) };
+    let what = format!("no test passes, so nothing is shown: `{command}` gave {found}");
+    Some(Finding { failure: first.cloned(), ..Finding::new(Code::NothingTested, what) })
+}
+
+/// A test file that gets nowhere, at either end of the change.
+pub struct Blocked<'r> {
+    pub file: &'r str,
+    /// Its tests start, and all stop at an error before they have checked anything.
+    pub does_load: bool,
+    pub finding: Finding,
+}
+
+pub fn blocked_files<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<Blocked<'r>> {
+    let blocked = |file, does_load, failure| {
+        let what = format!("{file} tests the changed code, and cannot run at either end");
+        let finding = Finding::of_failure(Code::TestsCannotRun, &what, failure);
+        Blocked { file, does_load, finding: Finding { test: None, ..finding.at(file, None) } }
+    };
+    let unloaded = after.load_errors.iter().filter_map(|error| {
+        let file = error.file.as_deref().filter(|file| hiding(before, Some(file)).is_some())?;
+        Some(blocked(file, false, &error.failure))
+    });
+    let mut found: Vec<_> = unloaded.collect();
+    let were_stopped = stopped_files(before);
+    for (file, (cause, failure)) in stopped_files(after) {
+        if were_stopped.contains_key(file) {
+            found.push(blocked(file, *cause == Cause::Raised, failure));
+        }
+    }
+    found.dedup_by_key(|it| it.file);
+    found
+}
+
+/// The files in which each test that ran was stopped by an error, with the first of those.
+fn stopped_files(run: &SuiteRun) -> BTreeMap<&str, (&Cause, &Failure)> {
+    let (mut stopped, mut working) = (BTreeMap::new(), BTreeSet::new());
+    for test in &run.tests {
+        let Some(file) = test.file.as_deref() else { continue };
+        match &test.status {
+            Status::Skipped => {}
+            Status::Passed
+            | Status::Failed(Cause::Assertion | Cause::Stub | Cause::MissingOwnName, _) => {
+                working.insert(file);
+            }
+            Status::Failed(cause, failure) => {
+                stopped.entry(file).or_insert((cause, &**failure));
+            }
+        }
+    }
+    stopped.retain(|file, _| !working.contains(file));
+    stopped
+}
+
+/// The word by which other files name this one.
+pub fn handle(path: &str) -> &str {
+    match source::is_code(path) {
+        true if ENTRY_POINTS.contains(&stem(path)) => file_name(folder(path).trim_end_matches('/')),
+        true => stem(path),
+        false => file_name(path),
+    }
+}
+
+/// The package's folder, if `path` is the entry point that its tests import by the package's name.
+pub fn package_of(path: &str) -> Option<&str> {
+    let is_root = ENTRY_POINTS.contains(&stem(path)) && matches!(handle(path), "" | "src" | "lib");
+    is_root.then(|| folder(folder(path).trim_end_matches('/')))
+}
+
+/// Whether `text` imports or loads the file with this handle. A class needs no import.
+pub fn uses(text: &str, handle: &str) -> bool {
+    handle.starts_with(char::is_uppercase) && has_word(text, handle)
+        || text.lines().any(|line| fixtures::names(line, handle))
+}

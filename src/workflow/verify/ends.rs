@@ -1,0 +1,101 @@
+//! The two ends of a range, each set up to run its tests as its own settings say.
+
+use super::Range;
+use crate::domain::{Code, Finding, Oid, SuiteRun, Task};
+use crate::error::{Error, ErrorKind, Result};
+use crate::phase::{Session, Stage};
+use crate::referee::Referee;
+use crate::referee::rules::{self, FileKind, Layout};
+use crate::{config, text};
+
+pub(super) struct Ends<'a> {
+    /// Stands on the base, whose whole suite has run.
+    pub stage: Stage,
+    pub head: Oid,
+    /// What a reader has to know about the ends themselves.
+    pub caveats: Vec<Finding>,
+    at_base: Session<'a>,
+    /// Set where the head may run its tests in another way.
+    at_head: Option<Session<'a>>,
+}
+
+impl<'a> Ends<'a> {
+    pub fn open(session: &Session<'a>, range: &Range) -> Result<Self> {
+        let (repo, layout) = (session.repo(), Layout::new(&session.config.test, Vec::new()));
+        let (base, head) = (repo.tree_of(&range.base)?, repo.tree_of(&range.head)?);
+        let has_code = repo.files(&base)?.iter().any(|path| layout.is_code(path));
+        let own_runner = match has_code.then(|| session.with_runner_of(&base)) {
+            Some(Err(error)) if error.kind == ErrorKind::Interrupted => return Err(error),
+            own => own.and_then(Result::ok),
+        };
+        // A base that has no code yet, or no runner that can be started, borrows the head's.
+        let is_borrowed = own_runner.is_none();
+        let at_base = own_runner.map_or_else(|| session.with_runner_of(&head), Ok)?;
+        let start = (range.base.clone(), base);
+        let stage = match has_code {
+            true => Stage::survey(&at_base, "base", start)?,
+            false => Stage::unmeasured(&at_base, Task::default(), start)?,
+        };
+        let caveats = unjudged_work(session, range)?.into_iter().collect();
+        let mut ends = Self { stage, head, caveats, at_base, at_head: None };
+        if !is_borrowed {
+            ends.open_head()?;
+        }
+        Ok(ends)
+    }
+
+    /// A runner reads its command once. The base's would not see a test script that was narrowed,
+    /// nor the new tests of one that was widened.
+    fn open_head(&mut self) -> Result<()> {
+        let (edits, _) = self.at_base.edits(&self.stage, &self.stage.tree, &self.head)?;
+        let steering = edits.iter().find(|edit| edit.settings_changed);
+        let Some(cause) = steering.or(edits.iter().find(|it| it.kind == FileKind::Manifest)) else {
+            return Ok(());
+        };
+        match self.at_base.with_runner_of(&self.head) {
+            Err(error) if error.kind == ErrorKind::BadInput => {
+                let message = format!("the head's settings start no tests ({})", error.message);
+                self.caveats.push(Finding::new(Code::OldTestLost, message).at(cause.path(), None));
+            }
+            own => self.at_head = Some(own?),
+        }
+        Ok(())
+    }
+
+    pub fn at_base(&self) -> &Session<'a> {
+        &self.at_base
+    }
+
+    pub fn at_head(&self) -> &Session<'a> {
+        self.at_head.as_ref().unwrap_or(&self.at_base)
+    }
+
+    /// A suite that runs at neither end says nothing about what lies between them.
+    pub fn require_a_working_suite(&self, referee: &Referee) -> Result<()> {
+        let fault = |run: &SuiteRun| {
+            let error = run.standstills().next();
+            rules::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
+        };
+        let Some(why) = fault(&referee.before).and(fault(&referee.after)) else { return Ok(()) };
+        let hint = format!(
+            "make `{}` work in a fresh checkout, or set `test.command` in {}; `worktree.copy` and \
+             `worktree.setup` there provide what git does not track",
+            self.at_head().runner()?.command_line(),
+            config::FILE
+        );
+        Err(Error::broken(format!("the suite runs at neither end of the change: {why}"), hint))
+    }
+}
+
+fn unjudged_work(session: &Session, range: &Range) -> Result<Option<Finding>> {
+    let checkout = &session.workspace.checkout;
+    let (paths, hint) = if range.is_work_tree {
+        (checkout.edited_submodule_paths()?, "commit it in the submodule to have it judged")
+    } else if checkout.resolve("HEAD")?.as_ref() == Some(&range.head) {
+        (checkout.uncommitted()?, "`provegreen verify` with no range judges it")
+    } else {
+        return Ok(None);
+    };
+    let message = format!("uncommitted work was not judged: {}", text::list(&paths));
+    Ok((!paths.is_empty()).then(|| Finding::new(Code::Uncommitted, message).hint(hint)))
+}
