@@ -26,6 +26,9 @@ macro_rules! codes {
         #[expect(clippy::enum_variant_names, reason = "`Code` in a variant means source code")]
         pub enum Code {
             $($(#[serde(rename = $name)] $variant,)*)*
+            /// In a record, a code of another version. The finding keeps its message.
+            #[serde(other, rename = "unknown")]
+            Unknown,
         }
 
         impl Code {
@@ -36,6 +39,7 @@ macro_rules! codes {
             const fn facts(self) -> (&'static str, Weight, &'static str) {
                 match self {
                     $($(Self::$variant => ($name, Weight::$weight, $hint),)*)*
+                    Self::Unknown => ("unknown", Weight::Failure, ""),
                 }
             }
         }

@@ -13,6 +13,8 @@ use crate::domain::{
 use crate::error::{Error, ErrorKind};
 
 pub const FORMAT: u32 = 1;
+/// The version of the workflows. Raise it when a step's name, order, value or meaning changes.
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Line {
@@ -35,9 +37,14 @@ pub enum Entry {
     },
     Happened(Event),
     Stopped(Stop),
+    /// This version of the workflows took the run over. The steps before are not replayed.
+    Upgraded(u32),
 }
 
 impl Entry {
+    pub const KINDS: &[&str] =
+        &["started", "opened", "began", "finished", "happened", "stopped", "upgraded"];
+
     /// Whether no replay could make up for its loss in a power cut. Other lines reach the disk with
     /// the next such one.
     pub fn is_irreplaceable(&self) -> bool {
@@ -45,7 +52,8 @@ impl Entry {
             use Event::{Called, Calling, Landed, Spent};
             matches!(event, Calling { .. } | Spent { .. } | Called { .. } | Landed { .. })
         };
-        matches!(self, Self::Started(_) | Self::Stopped(_)) || self.events().iter().any(is_dear)
+        matches!(self, Self::Started(_) | Self::Stopped(_) | Self::Upgraded(_))
+            || self.events().iter().any(is_dear)
     }
 
     pub fn events(&self) -> &[Event] {
@@ -60,15 +68,22 @@ impl Entry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
     pub format: u32,
+    /// Of the workflows that began the run.
+    #[serde(default = "first_version")]
+    pub version: u32,
     pub command: String,
     pub title: String,
-    /// What the workflow needs to run again from its start.
+    /// What the workflow needs to run again from its start. Its `start` is a stored format.
     pub plan: Value,
     pub settings: Value,
     /// Its tasks are runs of their own.
     #[serde(default)]
     pub is_batch: bool,
     pub parent: Option<Parent>,
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 /// The batch that a run belongs to, and which of its tasks it is.
@@ -142,6 +157,16 @@ pub enum Event {
         branch: String,
         commits: Vec<Commit>,
     },
+    /// The work of an earlier version's call stands for a call of this one.
+    ReusedCall {
+        folder: String,
+        task: String,
+    },
+    /// So does the reply to the question with this number.
+    ReusedReply(usize),
+    /// Of another version, and passed over.
+    #[serde(untagged)]
+    Unknown(Value),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

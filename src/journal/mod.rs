@@ -4,7 +4,9 @@
 //! again from its start, and each finished step returns what it returned before.
 
 mod entry;
+mod past;
 mod record;
+mod stored;
 pub mod subagent;
 #[cfg(test)]
 mod tests;
@@ -20,7 +22,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use entry::{Attempt, Event, FORMAT, Heading, HostTurn, Outcome, Parent, Stop};
+pub use entry::{Attempt, Event, FORMAT, Heading, HostTurn, Outcome, Parent, Stop, VERSION};
+pub use past::{Past, PastCall, PastQuestion, Reply, Work};
 pub use record::{Record, Runs};
 pub use subagent::Subagent;
 
@@ -56,6 +59,8 @@ struct State {
     spent: Usage,
     calls: Vec<Role>,
     pauses: Vec<String>,
+    version: u32,
+    is_upgraded: bool,
 }
 
 impl<'a> Journal<'a> {
@@ -81,9 +86,11 @@ impl<'a> Journal<'a> {
             spent: Usage::default(),
             calls: Vec::new(),
             pauses: Vec::new(),
+            version: VERSION,
+            is_upgraded: false,
         };
         if let Some(record) = Record::read(folder)? {
-            state.length = record.length;
+            (state.length, state.version) = (record.length, record.heading.version);
             record.entries.into_iter().for_each(|entry| state.absorb(entry));
         }
         state.file.set_len(state.length).cannot("write", &path)?;
@@ -124,8 +131,20 @@ impl<'a> Journal<'a> {
         recorded.transpose().cannot(&format!("replay `{step}` from"), &self.folder)
     }
 
-    pub fn has_result(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        self.state().results.keys().any(|step| is_wanted(step))
+    /// Whether its steps are those of an earlier version of the workflows.
+    pub fn is_outdated(&self) -> bool {
+        self.state().version < VERSION
+    }
+
+    /// Leaves those steps behind, so that the workflow begins again.
+    pub fn upgrade(&self) -> Result<()> {
+        self.append(Entry::Upgraded(VERSION))
+    }
+
+    /// `None` unless the run was taken over from an earlier version.
+    pub fn past(&self) -> Result<Option<Past>> {
+        let is_upgraded = self.state().is_upgraded;
+        is_upgraded.then(|| Ok(self.record()?.past())).transpose()
     }
 
     /// Records a result that needed no effect: a decision, an answer, something read.
@@ -238,6 +257,11 @@ impl State {
                     Event::Called { attempt, .. } => Some(attempt.role),
                     _ => None,
                 }));
+            }
+            Entry::Upgraded(version) => {
+                (self.version, self.is_upgraded) = (version, true);
+                self.results.clear();
+                self.pauses.clear();
             }
             Entry::Stopped(stop) => self.pauses.extend(stop.pause),
             Entry::Happened(Event::Spent { usage, .. }) => self.spent += usage,

@@ -1,11 +1,15 @@
 //! Runs on disk: naming, finding and reading them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::entry::{Entry, Event, FORMAT, Heading, Line, Stop};
+use super::{Past, stored};
 use crate::disk::{self, Lock};
 use crate::domain::Usage;
 use crate::error::{Error, Result};
@@ -38,11 +42,12 @@ impl Record {
         let bytes = disk::read(&path)?.unwrap_or_default();
         let mut lines = Vec::<Line>::new();
         let mut length = 0;
-        for raw in bytes.split_inclusive(|byte| *byte == b'\n') {
+        for (number, raw) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
             let is_last = length + raw.len() == bytes.len();
             match serde_json::from_slice(raw) {
                 Ok(line) if raw.ends_with(b"\n") => lines.push(line),
-                Err(cause) if !is_last => return Err(damaged(&path, lines.len() + 1, &cause)),
+                Err(_) if raw.ends_with(b"\n") && is_of_unknown_kind(raw) => {}
+                Err(cause) if !is_last => return Err(damaged(&path, number, &cause)),
                 _ => break,
             }
             length += raw.len();
@@ -71,31 +76,64 @@ impl Record {
         }))
     }
 
-    pub fn events(&self) -> impl Iterator<Item = &Event> {
-        self.entries.iter().flat_map(Entry::events)
+    /// Of the workflows that wrote its latest steps.
+    pub fn version(&self) -> u32 {
+        let upgrade = self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Upgraded(version) => Some(*version),
+            _ => None,
+        });
+        upgrade.unwrap_or(self.heading.version)
     }
 
-    /// Each event, with the milliseconds for which the run had been at work.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.timed_events().map(|(_, event)| event)
+    }
+
+    /// Each event, with the milliseconds for which the run had been at work. The verdicts on a task
+    /// are left out once a later version has judged that task again.
     pub fn timed_events(&self) -> impl Iterator<Item = (u64, &Event)> {
-        let entries = self.clock.iter().zip(&self.entries);
-        entries.flat_map(|(now, entry)| entry.events().iter().map(|event| (*now, event)))
+        let mut events = Vec::<(u64, &Event, &str)>::new();
+        let (mut task, mut judged) = ("", BTreeSet::new());
+        for (now, entry) in self.clock.iter().zip(&self.entries) {
+            if matches!(entry, Entry::Upgraded(_)) {
+                (task, judged) = ("", BTreeSet::new());
+            }
+            for event in entry.events() {
+                if let Event::Calling { task: own, .. }
+                | Event::ReusedCall { task: own, .. }
+                | Event::Red { task: own, .. } = event
+                {
+                    task = own;
+                }
+                if is_verdict(event) && judged.insert(task) {
+                    events.retain(|(_, earlier, about)| !is_verdict(earlier) || *about != task);
+                }
+                events.push((*now, event, task));
+            }
+        }
+        events.into_iter().map(|(now, event, _)| (now, event))
+    }
+
+    pub fn past(&self) -> Past {
+        Past::of(&self.entries)
+    }
+
+    /// Reads a part of the plan or the settings, whichever version stored them.
+    pub fn stored<T: DeserializeOwned>(&self, value: &serde_json::Value) -> Result<T> {
+        stored::read(value).map_err(|cause| {
+            let hint = format!("`provegreen abort {}` gives it up; its work stays in git", self.id);
+            Error::bad_input(format!("run {} cannot go on in this version: {cause}", self.id), hint)
+        })
     }
 
     pub fn millis(&self) -> u64 {
         self.clock.last().copied().unwrap_or(0)
     }
 
-    pub fn result(&self, name: &str) -> Option<&serde_json::Value> {
+    /// The last turn that was handed to the host, with the step that waits for it.
+    pub fn hosts_turn(&self) -> Option<&Stop> {
         self.entries.iter().rev().find_map(|entry| match entry {
-            Entry::Finished { step, value, .. } if step == name => Some(value),
-            _ => None,
-        })
-    }
-
-    /// How a person went on from each pause.
-    pub fn replies(&self) -> impl Iterator<Item = &serde_json::Value> {
-        self.entries.iter().filter_map(|entry| match entry {
-            Entry::Stopped(stop) if stop.awaits_a_person() => self.result(stop.pause.as_ref()?),
+            Entry::Stopped(stop) if !stop.next.is_empty() => Some(stop),
             _ => None,
         })
     }
@@ -158,6 +196,21 @@ impl Record {
     pub fn lock(&self) -> Result<Option<Lock>> {
         Lock::take(&self.folder.join(LOCK))
     }
+}
+
+fn is_verdict(event: &Event) -> bool {
+    use Event::{Fingerprint, Judged, Proved, Reviewed};
+    matches!(event, Judged(_) | Reviewed { .. } | Proved(_) | Fingerprint(_))
+}
+
+/// A line of a known kind that cannot be read is damage, and is not passed over.
+fn is_of_unknown_kind(raw: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct AnyLine {
+        entry: BTreeMap<String, IgnoredAny>,
+    }
+    let is_unknown = |kind: &String| !Entry::KINDS.contains(&kind.as_str());
+    serde_json::from_slice::<AnyLine>(raw).is_ok_and(|line| line.entry.keys().any(is_unknown))
 }
 
 /// The time at each line but the first. It stands still between processes, except on a host's turn.

@@ -149,6 +149,10 @@ impl<'a> Attempts<'a> {
         let verdict = trial::judge(self.session, &self.phase, &self.stage, &submission)?;
         self.findings = verdict.findings.clone();
         if verdict.findings.is_empty() {
+            // The pause at which the amendment is taken up has to come, though the work now passes.
+            if self.session.was_amended_here(&self.step("amended"))? {
+                return Ok(Err(Setback::Exhausted));
+            }
             return Ok(Ok(self.commit(&step, verdict)?));
         }
         if work.faults.is_empty() && !self.has_tampered() {
@@ -183,7 +187,9 @@ impl<'a> Attempts<'a> {
 
     /// Whether the role may be called again without a person's word.
     pub fn has_attempts_left(&self) -> Flow<bool> {
-        Ok(self.session.journal.remember(&self.step("retry"), self.spent < self.limit())?)
+        let earlier = self.session.retried_here(self.phase.role)?;
+        let retries = earlier.unwrap_or(self.spent < self.limit());
+        Ok(self.session.journal.remember(&self.step("retry"), retries)?)
     }
 
     fn limit(&self) -> u32 {
@@ -201,10 +207,6 @@ impl<'a> Attempts<'a> {
         }
         let Self { session, phase, stage, .. } = &*self;
         let tampering = session.journal.step(&format!("{step}/unseen"), || {
-            // A call that is on record without this step began with those edits in place.
-            if session.journal.result::<Work>(&format!("{step}/call"))?.is_some() {
-                return Ok(Vec::new());
-            }
             let work =
                 Work { tree: self.tree.clone(), report: self.report.clone(), faults: Vec::new() };
             let (number, found) = (self.number, &self.judged);

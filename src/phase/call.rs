@@ -13,7 +13,8 @@ use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
-use crate::journal::{Attempt, Event, HostTurn, Stop};
+pub(super) use crate::journal::Work;
+use crate::journal::{Attempt, Event, HostTurn, Record, Stop};
 use crate::referee::rules::FileKind;
 use crate::{disk, process};
 
@@ -28,16 +29,7 @@ pub(super) struct Call<'a> {
     pub is_last_try: bool,
 }
 
-/// What a call left.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Work {
-    pub tree: Oid,
-    pub report: Report,
-    /// What is wrong with it whatever the tree holds.
-    pub faults: Vec<Finding>,
-}
-
-/// The work tree at the end of a turn.
+/// The work tree at the end of a turn. It is an agent's work, and so a stored format.
 #[derive(Serialize, Deserialize)]
 struct Left {
     tree: Oid,
@@ -61,10 +53,21 @@ impl Session<'_> {
             is_replayed = false;
             let (handovers, left) = match self.returned_by_host(call.step)? {
                 Some(returned) => returned,
-                None => (self.play(call, &briefs()?)?, self.take_work()?),
+                None => match self.reusable_work(call)? {
+                    Some((work, event)) => return Ok((work, vec![event])),
+                    None => (self.play(call, &briefs()?)?, self.take_work()?),
+                },
             };
-            let called = handovers.iter().map(Handover::called).collect();
-            Ok((self.collect(call, &handovers, left)?, called))
+            let work = self.collect(call.tree, &handovers, left)?;
+            // An exam stays out of every ref, where the next attempt could look it up.
+            if call.attempt.role != Role::Examiner {
+                self.workspace.keep(
+                    call.step,
+                    &work.tree,
+                    std::slice::from_ref(&call.stage.commit),
+                )?;
+            }
+            Ok((work, handovers.iter().map(Handover::called).collect()))
         })?;
         if !is_replayed {
             self.workspace.forget_turn()?;
@@ -85,6 +88,21 @@ impl Session<'_> {
             super::tell_moves(self.journal, self.workspace, None)?;
         }
         self.workspace.forget_turn()
+    }
+
+    /// Records a turn that an earlier version handed to the host as a call that is finished.
+    pub(super) fn finish_hosts_call(&self, record: &Record) -> Result<()> {
+        let Some(Stop { pause: Some(step), next, .. }) = record.hosts_turn() else { return Ok(()) };
+        let left = self.journal.result::<Left>(&format!("{step}/returned"))?;
+        let left = left.filter(|_| self.journal.awaits_answer(step));
+        let Some((left, from)) = left.zip(self.workspace.start_of_turn()?) else { return Ok(()) };
+        let agents = record.past().unfinished.into_iter().zip(next);
+        let calls = record.folder.join(recorded::CALLS);
+        let handovers: Vec<_> = agents
+            .map(|((attempt, folder), turn)| Handover::to_host(attempt, calls.join(folder), turn))
+            .collect();
+        let work = self.collect(&from, &handovers, left)?;
+        self.journal.finish(step, &work, handovers.iter().map(Handover::called).collect())
     }
 
     fn returned_by_host(&self, step: &str) -> Result<Option<(Vec<Handover>, Left)>> {
@@ -208,7 +226,7 @@ impl Session<'_> {
         })
     }
 
-    fn collect(&self, call: &Call, handovers: &[Handover], left: Left) -> Result<Work> {
+    fn collect(&self, from: &Oid, handovers: &[Handover], left: Left) -> Result<Work> {
         let Left { tree, breaches } = left;
         let fault = |breach| Finding::new(Code::GitChanged, breach);
         let mut faults: Vec<_> = breaches.into_iter().map(fault).collect();
@@ -226,11 +244,7 @@ impl Session<'_> {
                 )),
             }
         }
-        self.record_patches(call.tree, &tree, handovers)?;
-        // An exam stays out of every ref, where the next attempt could look it up.
-        if call.attempt.role != Role::Examiner {
-            self.workspace.keep(call.step, &tree, std::slice::from_ref(&call.stage.commit))?;
-        }
+        self.record_patches(from, &tree, handovers)?;
         Ok(Work { tree, report: joint, faults })
     }
 

@@ -10,7 +10,7 @@ use super::Session;
 use crate::agent::{Agent, Brief, TurnFiles, recorded};
 use crate::domain::{Oid, Report};
 use crate::error::{Cannot, Result};
-use crate::journal::{Attempt, Event, Subagent};
+use crate::journal::{Attempt, Event, HostTurn, Subagent};
 use crate::{config, disk, process, text};
 
 const LARGEST_REPORT: u64 = 1 << 20;
@@ -73,6 +73,22 @@ impl Session<'_> {
 }
 
 impl Handover {
+    /// One that an earlier version made, as its record tells of it.
+    pub fn to_host(attempt: Attempt, record: PathBuf, turn: &HostTurn) -> Self {
+        let HostTurn { prompt, input, output, .. } = turn.clone();
+        let copy = record.join(recorded::PROMPT).metadata().ok();
+        let written = copy.as_ref().and_then(|copy| copy.modified().ok()?.try_into().ok());
+        Self {
+            attempt,
+            files: TurnFiles { prompt, input, output },
+            record,
+            own_file: None,
+            began: written.unwrap_or_else(Timestamp::now),
+            ended: None,
+            prompt_bytes: copy.and_then(|copy| copy.len().try_into().ok()).unwrap_or(0),
+        }
+    }
+
     pub fn called(&self) -> Event {
         let subagent = Subagent::that_played(&self.record);
         let took = match &subagent {

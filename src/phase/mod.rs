@@ -34,13 +34,16 @@ mod reading;
 mod recall;
 pub mod red;
 mod results;
+mod reuse;
 mod session;
 mod setup;
 mod stage;
 pub mod suite;
 mod trial;
+mod upgrade;
 mod upkeep;
 
+pub use crate::journal::Reply;
 pub use attempts::{Attempts, Setback};
 pub use cast::Cast;
 pub use catalog::{GREEN, RED, REFACTOR};
@@ -51,7 +54,7 @@ pub use fence::OpenTurn;
 pub use handover::clear_handovers;
 pub use lab::RunLab;
 pub use pause::Conclusion;
-pub use session::{ExamPolicy, Options, Reply, Session, Settings};
+pub use session::{ExamPolicy, Options, Session, Settings};
 pub use stage::Stage;
 pub use upkeep::tell_moves;
 

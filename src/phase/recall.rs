@@ -121,7 +121,7 @@ impl Session<'_> {
         });
         let (config, workspace) = (self.config, self.workspace);
         let facts = (
-            env!("CARGO_PKG_VERSION"),
+            (env!("CARGO_PKG_VERSION"), crate::journal::VERSION),
             (&config.test, &config.worktree, config.sandbox, &config.sandbox_writable),
             (self.runner()?.command_line(), &workspace.repo.prefix, workspace.is_worktree()),
             (variables, versions.collect::<Vec<_>>()),

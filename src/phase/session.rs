@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::recall::Measurement;
 use super::results::SuiteFile;
+use super::reuse::{amendment_step, is_same_question};
 use super::{Cast, Flow};
 use crate::config::Config;
 use crate::domain::{Oid, Usage};
 use crate::error::Result;
-use crate::journal::{Journal, Stop};
+use crate::journal::{Journal, Reply, Stop};
 use crate::referee::rules::{FileKind, Layout};
 use crate::runner::Runner;
 use crate::workspace::{Repo, Workspace};
@@ -71,31 +72,6 @@ impl Settings {
     }
 }
 
-/// How a person went on from a pause.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reply {
-    /// They ran `resume`, not just the same command again.
-    pub deliberate: bool,
-    pub answer: Option<String>,
-    pub skip_refactor: bool,
-    pub rewrite_tests: bool,
-    /// The tree of the run's branch, if they changed it.
-    pub amended: Option<Oid>,
-}
-
-impl Reply {
-    /// The answer, unless it only agrees.
-    pub fn objection(&self) -> Option<&str> {
-        const AGREES: &[&str] =
-            &["", "y", "yes", "ok", "okay", "approve", "approved", "accept", "allow", "lgtm"];
-        let agrees = |answer: &str| {
-            AGREES.contains(&answer.trim().trim_end_matches(['.', '!']).to_lowercase().as_str())
-        };
-        self.answer.as_deref().filter(|answer| !agrees(answer))
-    }
-}
-
 pub struct Session<'a> {
     pub journal: &'a Journal<'a>,
     pub workspace: &'a Workspace,
@@ -109,7 +85,7 @@ pub struct Session<'a> {
     /// The runs of the whole suite that this process saw.
     pub(super) measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
     pub(super) last_read: Mutex<super::reading::Read>,
-    reply: Reply,
+    pub(super) reply: Reply,
 }
 
 impl<'a> Session<'a> {
@@ -162,25 +138,37 @@ impl<'a> Session<'a> {
     /// Stops for a person, with the run's branch at `tip`. Returns once they have gone on.
     /// What they have changed on that branch is set aside, with a note.
     pub fn pause(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, &self.reply, true)
+        self.pause_until(step, tip, stop, Some)
     }
 
     /// A pause that running the same command again does not get past, as a retrying script would.
     pub fn ask_approval(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        self.pause_until(step, tip, stop, &self.reply, self.reply.deliberate)
+        self.pause_until(step, tip, stop, |reply| reply.deliberate.then_some(reply))
     }
 
     /// An approval of a change. To send the tests back, or to skip the refactoring, is to object.
     pub fn ask_consent(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
-        let mut reply = self.reply.clone();
-        if (reply.rewrite_tests || reply.skip_refactor) && reply.objection().is_none() {
-            reply.answer = Some("no".into());
-        }
-        self.pause_until(step, tip, stop, &reply, reply.deliberate)
+        self.pause_until(step, tip, stop, |mut reply| {
+            if (reply.rewrite_tests || reply.skip_refactor) && reply.objection().is_none() {
+                reply.answer = Some("no".into());
+            }
+            reply.deliberate.then_some(reply)
+        })
     }
 
     /// A pause whose caller takes up [`Reply::amended`].
     pub fn invite_amendment(&self, step: &str, tip: &Oid, stop: Stop) -> Flow<Reply> {
+        // An amendment is the person's own work, so it holds whatever they had been asked.
+        let amendment = self.reuse_reply(step, |past, question, reply| {
+            (past.is_at(question) && reply.amended.is_some()).then_some(reply)
+        })?;
+        if let Some(reply) = amendment {
+            reply
+                .amended
+                .iter()
+                .try_for_each(|it| self.journal.remember(&amendment_step(it), ()))?;
+            return Ok(reply);
+        }
         if !self.journal.awaits_answer(step) {
             return self.pause(step, tip, stop);
         }
@@ -188,30 +176,38 @@ impl<'a> Session<'a> {
         Ok(self.journal.remember(step, reply)?)
     }
 
+    /// `accept` gives a reply as it counts at this pause, if it does.
     fn pause_until(
         &self,
         step: &str,
         tip: &Oid,
         stop: Stop,
-        reply: &Reply,
-        reply_counts: bool,
+        accept: impl Fn(Reply) -> Option<Reply>,
     ) -> Flow<Reply> {
-        if let Some(reply) = self.journal.result(step)? {
+        let known = self.reuse_reply(step, |past, question, reply| {
+            let is_same = past.is_at(question) && is_same_question(&question.stop, &stop);
+            accept(Reply { amended: None, ..reply }).filter(|_| is_same)
+        })?;
+        if let Some(reply) = known {
             return Ok(reply);
         }
         self.workspace.move_branch(tip)?;
-        if reply_counts && self.journal.awaits_answer(step) {
-            return Ok(self.journal.remember(step, reply.clone())?);
+        match accept(self.reply.clone()).filter(|_| self.journal.awaits_answer(step)) {
+            Some(reply) => Ok(self.journal.remember(step, reply)?),
+            None => Err(Stop { pause: Some(step.to_owned()), ..stop }.into()),
         }
-        Err(Stop { pause: Some(step.to_owned()), ..stop }.into())
+    }
+
+    /// Which of a person's uncommitted files count as an amendment when they edit them.
+    pub(super) fn is_amendable(&self) -> impl Fn(&str) -> bool {
+        let layout = Layout::new(&self.config.test, Vec::new());
+        move |path| matches!(layout.kind(path), FileKind::Test | FileKind::Source)
     }
 
     /// A person amends the run's branch, or their own uncommitted tests where they lie.
     fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
-        let layout = Layout::new(&self.config.test, Vec::new());
-        let is_code = |path: &str| matches!(layout.kind(path), FileKind::Test | FileKind::Source);
         match self.workspace.amendment(tip)? {
-            None => self.workspace.edited_inputs(tip, is_code),
+            None => self.workspace.edited_inputs(tip, self.is_amendable()),
             amended => Ok(amended),
         }
     }

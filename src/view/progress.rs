@@ -127,7 +127,12 @@ impl Watcher for Progress {
                 self.print(&format!("{} {verdict}", paint(STRONG, "review:")));
             }
             Event::Noted(note) => self.finding(note),
+            Event::ReusedCall { folder, .. } => {
+                self.remark(&format!("taking the work of call {folder}"))
+            }
             Event::Called { .. }
+            | Event::ReusedReply(_)
+            | Event::Unknown(_)
             | Event::Criteria(_)
             | Event::Red { .. }
             | Event::Proved(_)

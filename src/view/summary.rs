@@ -253,7 +253,10 @@ impl Summary {
             }
             Event::Noted(note) => self.note(note),
             Event::Criteria(criteria) => self.criteria.clone_from(criteria),
-            Event::Red { .. } => {}
+            Event::Red { .. }
+            | Event::ReusedCall { .. }
+            | Event::ReusedReply(_)
+            | Event::Unknown(_) => {}
             Event::Fingerprint(it) => self.fingerprint = Some(it.clone()),
             Event::Standing(standing) => self.standing = Some(standing.clone()),
             Event::Covered(covered) => self.covered = Some(covered.clone()),

@@ -17,8 +17,12 @@ pub use batch::{Batch, Shard};
 
 use crate::document::Sheet;
 use crate::domain::{Role, Task};
+use crate::journal::Event;
 use crate::phase::{Flow, Session, Stage};
 use crate::workspace::Start;
+
+/// The command in the record of a run that only analyses.
+const ANALYSIS: &str = "analysis";
 
 /// All that a run needs to replay. It is the journal's first line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,7 +72,7 @@ impl Job {
         match self {
             Self::Tdd { .. } => "tdd",
             Self::Build { .. } => "build",
-            Self::Analyse { .. } => "analysis",
+            Self::Analyse { .. } => ANALYSIS,
             Self::Batch { batch, .. } => match batch.jobs.first() {
                 Some(Self::Analyse { .. }) => "build",
                 _ => "tdd",
@@ -146,6 +150,10 @@ impl Job {
     }
 
     fn run(&self, session: &Session) -> Flow<()> {
+        // Landing is the last step of all but the bug loop, so nothing is left to judge.
+        if !matches!(self, Self::Fix(_)) && has_landed_earlier(session)? {
+            return Ok(());
+        }
         let proved = match self {
             Self::Tdd { task, story, review_tests } => {
                 tdd::run(session, task, story.as_ref(), *review_tests)?
@@ -166,6 +174,11 @@ impl Job {
         };
         land::land(session, "land", &proved).map(drop)
     }
+}
+
+fn has_landed_earlier(session: &Session) -> Flow<bool> {
+    let Some(past) = session.journal.past()? else { return Ok(false) };
+    Ok(past.earlier_events().any(|(_, event)| matches!(event, Event::Landed { .. })))
 }
 
 /// The run's first stage: its starting tree, and what passes there.

@@ -12,6 +12,7 @@ mod folders;
 mod git;
 mod glance;
 mod guard;
+mod hindsight;
 mod inputs;
 mod landing;
 mod notice;

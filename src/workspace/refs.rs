@@ -94,7 +94,7 @@ impl Workspace {
     }
 
     /// Keeps those commits under a ref, and returns their tip the first time.
-    pub(super) fn claim_foreign_commits(&self) -> Result<Option<Oid>> {
+    pub fn claim_foreign_commits(&self) -> Result<Option<Oid>> {
         let tip = locked(&self.foreign).take();
         tip.map(|tip| self.keep_commit("branch", &tip).map(|_| tip)).transpose()
     }
@@ -104,16 +104,22 @@ impl Workspace {
         // A branch that was deleted has been made again at the run's start.
         let moved = self.repo.tip(&self.branch)?.filter(|now| *now != self.start.head);
         let now = self.repo.tree_of(moved.as_ref().unwrap_or(tip))?;
+        self.check_nothing_left_elsewhere(&now)?;
+        self.claim_foreign_commits()?;
+        Ok((now != self.repo.tree_of(tip)?).then_some(now))
+    }
+
+    /// Fails if another work tree has the run's branch, with edits that are not in `tree`.
+    pub(super) fn check_nothing_left_elsewhere(&self, tree: &Oid) -> Result<()> {
         if let Some(other) = self.other_checkout_on(&self.branch)? {
             let files = other.survey()?;
-            if files != now && !self.has_kept(&files)? {
+            if files != *tree && !self.has_kept(&files)? {
                 let message = format!("{} has uncommitted changes", other.top.display());
                 let hint = "commit them there, or stash them, then `provegreen resume`";
                 return Err(Error::bad_input(message, hint));
             }
         }
-        self.claim_foreign_commits()?;
-        Ok((now != self.repo.tree_of(tip)?).then_some(now))
+        Ok(())
     }
 
     /// The tree of `tip`, if it differs with the picked inputs as a person has edited them since.

@@ -10,12 +10,19 @@ use crate::error::Result;
 
 impl Workspace {
     /// Puts `commit` on a new branch for `bug`, and returns its name. No older branch is moved.
+    /// One on which this run has offered the same files is offered again, as it is.
     pub fn offer_branch(&self, bug: &str, commit: &Oid) -> Result<String> {
         let safe: String = bug.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
         let mut branch = branch_of(&format!("fix/{}", safe.trim_start_matches('-')));
         let mut copies = 1;
         let plain = branch.clone();
-        while self.repo.tip(&branch)?.is_some_and(|tip| tip != *commit) {
+        while let Some(tip) = self.repo.tip(&branch)? {
+            let has_same_files = self.repo.tree_of(&tip)? == self.repo.tree_of(commit)?;
+            if tip == *commit
+                || has_same_files && self.trailer_of(&tip, "Provegreen-Run")? == self.run
+            {
+                return Ok(branch);
+            }
             copies += 1;
             branch = format!("{plain}_{copies}");
         }

@@ -56,7 +56,7 @@ impl Workspace {
     }
 
     /// From a ref's log, the latest first.
-    fn moves_of(&self, name: &str) -> Result<Vec<Move>> {
+    pub(super) fn moves_of(&self, name: &str) -> Result<Vec<Move>> {
         let asked = ["reflog", "-n", "200", "--no-show-signature", "--format=%H %gs", name, "--"];
         let log = self.repo.git.call(&asked).answer()?.unwrap_or_default();
         let entries = log.lines().filter_map(|line| line.split_once(' '));

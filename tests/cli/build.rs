@@ -7,7 +7,7 @@ use crate::projects::{node, python};
 use crate::script::{Step, files, idle, swap, writes};
 use crate::world::{DONE, WAITING, World};
 
-const BUILD: &[&str] = &["build", "make slugs of titles"];
+pub const BUILD: &[&str] = &["build", "make slugs of titles"];
 const STORY: &str = "tasks/slugs-for-titles.md";
 
 pub fn sheet(title: &str, file: &str) -> Value {
@@ -23,7 +23,7 @@ fn analyst() -> Step {
     idle().reports(sheet("Slugs for titles", node::SOURCE))
 }
 
-fn world() -> World {
+pub fn world() -> World {
     let world = node::project().world();
     world.script("analyst", [analyst()]);
     world

@@ -9,15 +9,15 @@ use crate::world::{BAD_INPUT, DONE, Ran, WAITING, World};
 
 const HEADER: &str =
     "# Bugs\n\n| ID | Summary | Priority | Layer | Status |\n|---|---|---|---|---|\n";
-const DOUBLE: &str = "| B-1 | double(3) gives 5 | P0 | FE | Open |\n";
-const HALF: &str = "| B-2 | half(8) gives 6 | P1 | L1 | Open |\n";
-const TYPO: &str = "| B-3 | a typo | P2 | L0 | Open |\n";
+pub const DOUBLE: &str = "| B-1 | double(3) gives 5 | P0 | FE | Open |\n";
+pub const HALF: &str = "| B-2 | half(8) gives 6 | P1 | L1 | Open |\n";
+pub const TYPO: &str = "| B-3 | a typo | P2 | L0 | Open |\n";
 
-fn code(name: &str, body: &str) -> Files {
+pub fn code(name: &str, body: &str) -> Files {
     files([(&format!("src/{name}.js"), &format!("export const {name} = (n) => {body};\n"))])
 }
 
-fn test(name: &str, input: i32, result: i32) -> Files {
+pub fn test(name: &str, input: i32, result: i32) -> Files {
     let body = format!(
         "{}import {{ {name} }} from \"../src/{name}.js\";\n\n\
          test(\"{name}s\", () => {{\n  assert.equal({name}({input}), {result});\n}});\n",
@@ -46,11 +46,11 @@ fn world_with(rows: &[&str], more: Files) -> World {
     world
 }
 
-fn world(rows: &[&str]) -> World {
+pub fn world(rows: &[&str]) -> World {
     world_with(rows, Files::new())
 }
 
-fn status(world: &World, bug: &str) -> String {
+pub fn status(world: &World, bug: &str) -> String {
     let tracker = world.read("BUGS.md");
     let row = tracker.lines().find(|line| line.starts_with(&format!("| {bug} "))).unwrap();
     row.rsplit('|').nth(1).unwrap().trim().to_owned()

@@ -36,6 +36,7 @@ mod single_phases;
 #[path = "../support/solutions.rs"]
 mod solutions;
 mod tdd;
+mod upgrade;
 mod verify;
 mod worktrees;
 mod world;

@@ -7,7 +7,7 @@ mod tables;
 mod timeline;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde_json::Value;
 
 pub use cover::measures;
 pub use diff::{Diff, FileDiff, Mark};
@@ -16,9 +16,7 @@ pub use tables::Table;
 pub use timeline::{Span, Step};
 
 use super::Summary;
-use crate::domain::Oid;
 use crate::journal::Record;
-use crate::workflow::{Job, Plan, verify};
 use crate::workspace::Repo;
 
 pub struct History<'a> {
@@ -85,20 +83,22 @@ impl Changeset {
 }
 
 fn changes(record: &Record, summary: &Summary, repo: &Repo) -> Vec<Changeset> {
-    let plan = Plan::deserialize(&record.heading.plan).ok();
-    let repo = repo.clone().at(plan.as_ref().map_or("", |plan| &plan.start.prefix));
-    let diff = |from: &str, to: &Oid| {
-        let (from, to) = (repo.resolve(from).ok()??, repo.resolve(&to.0).ok()??);
+    // The plan may be another version's, so only single facts are picked from it.
+    let planned = |place: &str| record.heading.plan.pointer(place).and_then(Value::as_str);
+    let repo = repo.clone().at(planned("/start/prefix").unwrap_or_default());
+    let diff = |from: &str, to: &str| {
+        let (from, to) = (repo.resolve(from).ok()??, repo.resolve(to).ok()??);
         Some(Diff::read(repo.patch(&from, &to).ok()?.as_slice()))
     };
-    if let Some(Job::Verify(verify::Request { range, .. })) = plan.map(|plan| plan.job) {
-        let (name, diff) = (range.to_string(), diff(&range.base.0, &range.head));
+    let range = planned("/job/verify/range/base").zip(planned("/job/verify/range/head"));
+    if let Some((base, head)) = range {
+        let (name, diff) = (record.heading.title.clone(), diff(base, head));
         return vec![Changeset { name, subject: "what was judged".into(), diff }];
     }
     let landed = summary.commits.iter().map(|commit| Changeset {
         name: commit.sha.short().to_owned(),
         subject: commit.subject.clone(),
-        diff: diff(&format!("{}^", commit.sha), &commit.sha),
+        diff: diff(&format!("{}^", commit.sha), &commit.sha.0),
     });
     landed.collect()
 }

@@ -23,6 +23,8 @@ pub struct Step<'a> {
     /// What the agent said of its work.
     pub notes: String,
     pub diff: Diff,
+    /// The call's folder in the record.
+    folder: String,
 }
 
 /// In milliseconds on the run's own clock.
@@ -48,8 +50,15 @@ pub(super) fn steps<'a>(record: &Record, summary: &'a Summary) -> Vec<Step<'a>> 
                     agent: public_name(agent),
                     notes,
                     diff,
+                    folder: folder.clone(),
                     ..Step::default()
                 });
+            }
+            // Its new verdict follows.
+            Event::ReusedCall { folder, .. } => {
+                let call = steps.iter().position(|step| step.folder == *folder);
+                let call = call.map(|place| steps.remove(place));
+                steps.extend(call);
             }
             Event::Judged(_) => {
                 let Some(judgement) = attempts.next() else { continue };

@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use order::Shard;
 
+use super::Job;
 use super::run::{self, Launch, Member, Ran};
-use super::{Job, build};
+use crate::document::Sheet;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Error, Result};
 use crate::journal::{Journal, Outcome, Parent, Record, Stop};
@@ -164,7 +165,7 @@ impl Dispatcher<'_> {
 }
 
 fn holds_a_persons_work(record: &Record) -> bool {
-    let mut replies = record.replies().filter_map(|reply| Reply::deserialize(reply).ok());
+    let mut replies = record.past().questions.into_iter().filter_map(|question| question.reply);
     replies.any(|reply| reply.amended.is_some() || reply.objection().is_some())
 }
 
@@ -213,9 +214,11 @@ fn conclude(schedule: &Schedule) -> Stop {
     if all.ended { all } else { all.or("provegreen resume", "go on with every unfinished task") }
 }
 
-/// The build that follows from a finished analysis.
+/// The build that follows from a finished analysis, whose last report holds the sheet.
 fn analysed(job: &Job, record: &Record) -> Option<Job> {
     let Job::Analyse { request, .. } = job else { return None };
-    let sheet = serde_json::from_value(record.result(build::SHEET_STEP)?.clone()).ok()?;
+    let past = record.past();
+    let last = past.calls.iter().find(|call| Some(&call.folder) == past.last_call.as_ref())?;
+    let sheet = Sheet::read(&last.work.report, request).ok()?;
     Some(Job::Build { request: request.clone(), sheet: Some(sheet), review_criteria: false })
 }

@@ -4,8 +4,8 @@ use super::order::{self, Ties, files_named_in};
 use super::{Batch, analysed};
 use crate::error::Result;
 use crate::journal::{Outcome, Record, Stop};
-use crate::workflow::Job;
 use crate::workflow::run::Ran;
+use crate::workflow::{ANALYSIS, Job};
 
 pub(super) enum State {
     Pending,
@@ -89,6 +89,8 @@ impl Slot {
     fn complete(&mut self, record: &Record) {
         match analysed(&self.job, record) {
             Some(build) => self.become_job(build),
+            // Only an earlier version can have accepted a sheet that cannot be read.
+            None if record.heading.command == ANALYSIS => self.state = State::Pending,
             None => self.state = State::Landed,
         }
     }

@@ -6,9 +6,6 @@ use crate::domain::{Code, Finding, Role, Task};
 use crate::journal::Stop;
 use crate::phase::{Consultation, Flow, Session, Stage, Writes, briefing};
 
-/// Where a run that only analyses keeps its result.
-pub const SHEET_STEP: &str = "sheet";
-
 pub(super) fn as_task(request: &str) -> Task {
     Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() }
 }
@@ -18,8 +15,7 @@ pub fn analyse_alone(session: &Session, request: &str, review_criteria: bool) ->
     let start = &session.workspace.start;
     let stage =
         Stage::unmeasured(session, as_task(request), (start.head.clone(), start.tree.clone()))?;
-    let sheet = analyse(session, stage, request, review_criteria)?;
-    Ok(session.journal.remember(SHEET_STEP, sheet).map(drop)?)
+    analyse(session, stage, request, review_criteria).map(drop)
 }
 
 pub(super) fn analyse(

@@ -6,7 +6,7 @@ mod review;
 
 use std::path::Path;
 
-pub use analysis::{SHEET_STEP, analyse_alone};
+pub use analysis::analyse_alone;
 
 use super::tdd::round_name;
 use crate::agent::Brief;

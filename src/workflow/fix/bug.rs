@@ -3,11 +3,12 @@
 use super::desk::Desk;
 use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
 use super::round::Campaign;
+use super::takeover::{self, OpenTurn};
 use super::{answers, delivery};
 use crate::document::ledger::{self, Triage};
 use crate::domain::{Bug, Code, Finding, Oid, State};
 use crate::error::Result;
-use crate::journal::Stop;
+use crate::journal::{PastQuestion, Stop};
 use crate::phase::{Attempts, Flow, Reply, Setback, Stage, red};
 use crate::workflow::green;
 
@@ -32,8 +33,10 @@ struct Paused<'a> {
 }
 
 impl<'a> Campaign<'a> {
-    pub(super) fn work_on(&mut self, mut bug: Bug) -> Flow<()> {
+    /// `turn` is given if an earlier version left the bug's turn open.
+    pub(super) fn work_on(&mut self, mut bug: Bug, turn: Option<&OpenTurn>) -> Flow<()> {
         let mut paused = None;
+        let since = turn.map_or(usize::MAX, |turn| turn.place);
         loop {
             self.desk.remark(&format!("{} ({}): {}", bug.id, bug.rank(), bug.summary))?;
             let obstacle = match self.attempt(&bug, &mut paused)? {
@@ -43,22 +46,30 @@ impl<'a> Campaign<'a> {
                         &mut self.desk,
                         &bug,
                         &fix,
+                        turn.and_then(|turn| turn.landed.as_ref()),
                         self.request.pull_requests,
                     );
                 }
                 Outcome::ProductIssue(why) => return move_to_product(&mut self.desk, &bug, &why),
                 Outcome::Stuck(obstacle) => obstacle,
             };
-            self.park(&bug, &obstacle)?;
+            let earlier = self.earlier_pause(&obstacle, since)?;
+            match &earlier {
+                // It was parked then, and the person may have moved it since.
+                Some((tip, _)) => self.desk.stand_on(tip)?,
+                None => self.park(&bug, &obstacle)?,
+            }
+            self.parked.insert(bug.id.clone(), obstacle.findings.clone());
             let Some(question) = obstacle.question.filter(|_| !self.request.keep_going) else {
                 return Ok(());
             };
             let (parked, tree) =
                 (self.desk.ledger.tracker.bug(&bug.id).cloned(), self.desk.tree().clone());
-            let Some((now, reply)) = self.ask(&bug, &question, &obstacle.findings)? else {
+            let Some((now, reply)) = self.ask(&bug, &question, &obstacle.findings, since)? else {
                 return Ok(());
             };
-            if !is_unchanged(&self.desk, &now, parked.as_ref(), &tree)? {
+            let went_on = earlier.is_some_and(|(_, went_on)| went_on);
+            if !went_on && !is_unchanged(&self.desk, &now, parked.as_ref(), &tree)? {
                 paused = None;
             }
             self.answers.entry(bug.id.clone()).or_default().extend(reply.answer.clone());
@@ -160,8 +171,22 @@ impl<'a> Campaign<'a> {
         Some(Obstacle { state: State::NeedsHuman, findings: vec![finding], question })
     }
 
+    /// If an earlier version stopped at this obstacle: the tip of the user's branch then, and whether
+    /// the same fixer went on afterwards.
+    fn earlier_pause(&mut self, obstacle: &Obstacle, since: usize) -> Result<Option<(Oid, bool)>> {
+        let (journal, step) = (self.desk.session.journal, self.desk.step("asked"));
+        let Some(past) = journal.past()? else { return Ok(None) };
+        let mut asked = past.unused_replies().map(|(question, _)| question);
+        let asked = asked.find(|it| it.place > since && it.stop.question == obstacle.question);
+        let pause = asked.and_then(|asked| {
+            let mut later = past.earlier_calls().filter(|call| call.place > asked.place);
+            let went_on = later.any(|call| call.attempt.role == FIX.role);
+            Some((takeover::tip_at(&past, asked.place)?, went_on))
+        });
+        journal.remember(&step, pause)
+    }
+
     fn park(&mut self, bug: &Bug, obstacle: &Obstacle) -> Flow<()> {
-        self.parked.insert(bug.id.clone(), obstacle.findings.clone());
         let what = if obstacle.state == State::NeedsHuman {
             "needs a person"
         } else {
@@ -178,12 +203,14 @@ impl<'a> Campaign<'a> {
         })
     }
 
-    /// The bug as it is now, and the reply, if the person wants another try.
+    /// The bug as it is now, and the reply, if the person wants another try. The replies that an
+    /// earlier version got after the place `since` in the record count.
     fn ask(
         &mut self,
         bug: &Bug,
         question: &str,
         findings: &[Finding],
+        since: usize,
     ) -> Flow<Option<(Bug, Reply)>> {
         let needs_answer =
             findings.iter().any(|it| matches!(it.code, Code::FixUncertain | Code::Disputed));
@@ -194,7 +221,11 @@ impl<'a> Campaign<'a> {
             if !needs_answer {
                 stop = stop.or("provegreen resume", "try again, with new attempts");
             }
-            let reply = self.desk.pause(stop)?;
+            let is_same = |it: &PastQuestion| it.place > since && it.stop.question == stop.question;
+            let reply = match self.desk.earlier_reply(is_same)? {
+                Some(reply) => reply,
+                None => self.desk.pause(stop)?,
+            };
             let now = self.desk.ledger.tracker.bug(&bug.id).cloned();
             let now = now.filter(|now| !now.state.is_settled() && now.state != State::KnownDebt);
             match now.filter(|_| !reply.answer.as_deref().is_some_and(answers::is_refusal)) {

@@ -1,11 +1,12 @@
 //! A proven fix: landed or opened as a pull request, put on a branch of its own, and logged.
 
 use super::desk::Desk;
+use super::roles::FIX;
 use crate::document::ledger::{self, Entry, Ledger};
 use crate::document::tracker::Stamp;
-use crate::domain::{Bug, Code, Commit, Finding, Report, State, SuiteRun};
+use crate::domain::{Bug, Code, Commit, Finding, Oid, Report, State, SuiteRun};
 use crate::error::{Error, Result};
-use crate::phase::{Flow, Stage};
+use crate::phase::{Flow, Stage, message};
 use crate::process::{Exit, Process};
 use crate::referee::rules::{self, regression};
 use crate::runner::Selection;
@@ -20,7 +21,20 @@ pub(super) struct Fix {
     pub report: Report,
 }
 
-pub(super) fn deliver(desk: &mut Desk, bug: &Bug, fix: &Fix, as_pull_request: bool) -> Flow<()> {
+/// A fix that an earlier version landed and did not log.
+pub(super) struct Landed {
+    /// Holds the work as it was judged then.
+    pub judged: Oid,
+    pub commits: Vec<Commit>,
+}
+
+pub(super) fn deliver(
+    desk: &mut Desk,
+    bug: &Bug,
+    fix: &Fix,
+    earlier: Option<&Landed>,
+    as_pull_request: bool,
+) -> Flow<()> {
     let (session, Fix { name, proved, .. }) = (desk.session, fix);
     let (before, after) =
         (session.suite(&fix.red.proof.suite)?, session.suite(&proved.proof.suite)?);
@@ -35,7 +49,10 @@ pub(super) fn deliver(desk: &mut Desk, bug: &Bug, fix: &Fix, as_pull_request: bo
             record(ledger, &entry, State::Fixing, stamp)
         });
     }
-    let landed = desk.land(name, proved)?;
+    let landed = match earlier {
+        Some(earlier) => [earlier.commits.clone(), land_the_rest(desk, fix, earlier)?].concat(),
+        None => desk.land(name, proved)?,
+    };
     desk.build_on(proved);
     entry.commits = list(&landed);
     own_branch(desk, fix, &landed, &mut entry)?;
@@ -44,6 +61,19 @@ pub(super) fn deliver(desk: &mut Desk, bug: &Bug, fix: &Fix, as_pull_request: bo
         let others = fixed_on_the_way(ledger, &entry, &before, &after);
         others.iter().try_for_each(|other| record(ledger, other, State::Fixed, stamp))
     })
+}
+
+/// Lands what today's gates asked for beyond the fix that is there already.
+fn land_the_rest(desk: &mut Desk, fix: &Fix, earlier: &Landed) -> Flow<Vec<Commit>> {
+    let (session, Fix { name, proved, report, .. }) = (desk.session, fix);
+    let (commit, tree) = (earlier.judged.clone(), session.repo().tree_of(&earlier.judged)?);
+    if tree == proved.tree {
+        return Ok(Vec::new());
+    }
+    let mut rest =
+        Stage { base: (commit.clone(), tree), commit, commits: Vec::new(), ..proved.clone() };
+    message::commit(session, &format!("{name}/rest"), &FIX, &mut rest, report)?;
+    desk.land(name, &rest)
 }
 
 /// Marks the bugs whose pull requests have been merged, as their tests show.
@@ -172,12 +202,20 @@ fn own_branch(
             stacked.to_vec()
         }
     };
-    if let Some(last) = commits.last() {
-        entry.branch = session.journal.step(&format!("{name}/branch"), || {
-            session.workspace.offer_branch(&entry.bug, &last.sha)
+    let Some(last) = commits.last() else { return Ok(commits) };
+    let offered: Vec<Commit>;
+    (entry.branch, offered) =
+        session.journal.step::<_, Error>(&format!("{name}/branch"), || {
+            let branch = session.workspace.offer_branch(&entry.bug, &last.sha)?;
+            // A branch that was offered before holds the same work under other ids.
+            let mut offered = commits.clone();
+            for (back, commit) in offered.iter_mut().rev().enumerate() {
+                let sha = session.repo().resolve(&format!("refs/heads/{branch}~{back}"))?;
+                commit.sha = sha.unwrap_or_else(|| commit.sha.clone());
+            }
+            Ok((branch, offered))
         })?;
-    }
-    Ok(commits)
+    Ok(offered)
 }
 
 fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) -> Result<bool> {

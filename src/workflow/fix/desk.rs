@@ -9,7 +9,7 @@ use crate::document::ledger::{Ledger, Round};
 use crate::document::tracker::{Stamp, Tracker};
 use crate::domain::{Commit, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, Result};
-use crate::journal::{Event, Stop};
+use crate::journal::{Event, PastQuestion, Stop};
 use crate::phase::{Flow, Reply, Session, Stage, paperwork};
 use crate::workflow::land;
 
@@ -63,15 +63,6 @@ impl<'a> Desk<'a> {
     pub fn step(&mut self, what: &str) -> String {
         self.steps += 1;
         format!("{}-{what}", self.steps)
-    }
-
-    /// Whether an earlier release, which lacked `rule`, took the run past this point. A replay
-    /// must then decide as that did, or the numbers of its steps would shift.
-    pub fn predates(&self, rule: &str) -> Result<bool> {
-        let number = |step: &str| step.split('-').next()?.parse::<u32>().ok();
-        let journal = self.session.journal;
-        let went_on = journal.has_result(|step| number(step) > Some(self.steps));
-        journal.remember(&format!("{}-predates-{rule}", self.steps), went_on)
     }
 
     pub fn config(&self) -> &FixConfig {
@@ -160,12 +151,21 @@ impl<'a> Desk<'a> {
     /// Lands a stage's commits, and stands on them.
     pub fn land(&mut self, step: &str, stage: &Stage) -> Flow<Vec<Commit>> {
         let landed = land::land(self.session, &format!("{step}/land"), stage)?;
-        if let Some(last) = landed.last() {
-            self.reading.tree = self.session.repo().tree_of(&last.sha)?;
-            self.reading.tip = last.sha.clone();
-            self.ledger = ledger_at(self.session, self.request, &self.reading)?;
-        }
+        landed.last().map_or(Ok(()), |last| self.stand_on(&last.sha))?;
         Ok(landed)
+    }
+
+    /// Takes `commit` for the tip, until the next reading.
+    pub fn stand_on(&mut self, commit: &Oid) -> Result<()> {
+        self.ledger = self.ledger_on(commit)?;
+        (self.reading.tip, self.reading.tree) =
+            (commit.clone(), self.session.repo().tree_of(commit)?);
+        Ok(())
+    }
+
+    pub fn ledger_on(&self, commit: &Oid) -> Result<Ledger> {
+        let tree = self.session.repo().tree_of(commit)?;
+        ledger_at(self.session, self.request, &Reading { tree, ..self.reading.clone() })
     }
 
     /// Takes a landed fix's last run of the suite as the next bug's baseline.
@@ -208,6 +208,13 @@ impl<'a> Desk<'a> {
         Ok(reply)
     }
 
+    /// As [`Self::pause`], without the wait, if an earlier version got the reply that `pick` picks.
+    pub fn earlier_reply(&mut self, pick: impl Fn(&PastQuestion) -> bool) -> Flow<Option<Reply>> {
+        let step = self.step("answer");
+        let reply = self.session.reuse_reply(&step, |_, it, reply| pick(it).then_some(reply))?;
+        reply.map(|reply| self.reread().map(|()| reply)).transpose()
+    }
+
     pub fn tell(&mut self, event: Event) -> Result<()> {
         let step = self.step("told");
         self.session.journal.tell_once(&step, vec![event])
@@ -219,18 +226,8 @@ impl<'a> Desk<'a> {
 
     /// Prints a line, unless this is a replay.
     pub fn remark(&mut self, text: &str) -> Result<()> {
-        let step = self.step("remark");
-        self.remark_as(&step, text)
-    }
-
-    /// A remark on the last step. It takes no number, so it leaves the names of later steps alone.
-    pub fn add_remark(&self, text: &str) -> Result<()> {
-        self.remark_as(&format!("{}-remark-after", self.steps), text)
-    }
-
-    fn remark_as(&self, step: &str, text: &str) -> Result<()> {
-        let journal = self.session.journal;
-        journal.step(step, || {
+        let (journal, step) = (self.session.journal, self.step("remark"));
+        journal.step(&step, || {
             journal.watcher.remark(text);
             Ok(())
         })

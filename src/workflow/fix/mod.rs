@@ -11,6 +11,7 @@ mod regression;
 mod release;
 mod roles;
 mod round;
+mod takeover;
 mod triage;
 
 use clap::ValueEnum;
@@ -65,8 +66,9 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
         return regression::start_tracker(desk);
     }
     let mut campaign = Campaign::new(desk, request);
+    let mut open_turn = campaign.take_over()?;
     loop {
-        let blockers = campaign.rounds()?;
+        let blockers = campaign.rounds(open_turn.take())?;
         let Some(stop) = campaign.open_questions(&blockers) else {
             return campaign.finish(&blockers);
         };

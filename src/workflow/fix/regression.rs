@@ -24,9 +24,8 @@ impl Regression {
         let mut run = desk.run_suite()?;
         if run.failed().any(|test| !desk.ledger.explains(&test.id.0)) {
             let again = desk.run_suite()?;
-            let is_strict = !desk.predates("strict-evidence")?;
             for test in &mut run.tests {
-                let is_evidence = || is_strict && desk.ledger.proved_by(&test.id.0).is_some();
+                let is_evidence = || desk.ledger.proved_by(&test.id.0).is_some();
                 if test.failure().is_none() {
                     if let Some(failed) =
                         again.failed().find(|it| it.id == test.id && is_evidence())
@@ -91,8 +90,11 @@ impl Regression {
 /// `fix --init`.
 pub(super) fn start_tracker(mut desk: Desk) -> Flow<()> {
     let failures = ledger::failures(&Regression::run(&mut desk)?.run);
+    // An earlier version may have landed the tracker already.
+    let mut unlisted = failures.clone();
+    unlisted.retain(|failure| !desk.ledger.explains(&failure.test));
     desk.write("start the bug tracker", |ledger, stamp| {
-        enter(ledger, &failures, stamp, |_| Triage::default())
+        enter(ledger, &unlisted, stamp, |_| Triage::default())
     })?;
     let message = format!(
         "{} lists {}, each as a P1",

@@ -17,6 +17,13 @@ use crate::phase::{Flow, Reply};
 use crate::referee::rules::{self, Target};
 use crate::text;
 
+const BLOCKED: &str = "The release is blocked. How should it go on?";
+const ONLY_MINOR_BUGS: &str = "Some minor bugs need a person. How should it go on?";
+
+pub(super) fn is_about_the_release(stop: &Stop) -> bool {
+    matches!(stop.question.as_deref(), Some(BLOCKED | ONLY_MINOR_BUGS))
+}
+
 impl Campaign<'_> {
     /// Ends a round after which another follows.
     pub(super) fn close_round(&mut self, regression: &Regression) -> Flow<()> {
@@ -103,12 +110,8 @@ impl Campaign<'_> {
             blockers.iter().filter(is_ours).flat_map(|blocker| self.explain(blocker)).collect();
         let minor = self.stuck_bugs().filter(|bug| !bug.is_serious());
         findings.extend(minor.filter_map(|bug| self.parked.get(&bug.id)).flatten().cloned());
-        let question = if blockers.is_empty() {
-            "Some minor bugs need a person."
-        } else {
-            "The release is blocked."
-        };
-        let stop = Stop::asking(format!("{question} How should it go on?"), findings)
+        let question = if blockers.is_empty() { ONLY_MINOR_BUGS } else { BLOCKED };
+        let stop = Stop::asking(question, findings)
             .or("provegreen resume", "reread the tracker after your edits, and run another round")
             .or(
                 "provegreen resume --answer \"BUG: TEXT\"",
@@ -165,8 +168,7 @@ impl Campaign<'_> {
             Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
             _ => None,
         });
-        let implied = if self.desk.predates("waiver-colon")? { ":" } else { "" };
-        if let Some(ids) = waived(&(answer.clone() + implied), blocking) {
+        if let Some(ids) = waived(&answer, blocking) {
             self.waive(ids, &answer)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let names_any =
@@ -189,7 +191,7 @@ impl Campaign<'_> {
         ids.retain(|id| !self.desk.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
         if ids.is_empty() {
             let why = "nothing was waived: write `waive BUG: WHY`, for a bug that is closed";
-            self.desk.add_remark(why)?;
+            self.desk.remark(why)?;
         }
         self.desk.write("waive evidence", |ledger, Stamp { round, date }| {
             for id in ids {

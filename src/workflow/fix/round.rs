@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::desk::Desk;
 use super::regression::Regression;
+use super::takeover::OpenTurn;
 use super::{Request, answers, delivery, triage};
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
 use crate::domain::{Bug, Code, Finding, Priority, Release, Standing, State};
-use crate::journal::{Event, Stop};
+use crate::journal::{Event, PastQuestion, Stop};
 use crate::phase::Flow;
 use crate::text;
 
@@ -24,7 +25,7 @@ pub(super) struct Campaign<'a> {
     /// Bugs that a person wants tried, whatever their state.
     pub wanted: BTreeSet<String>,
     /// Each bug gets one turn in a round.
-    tried: BTreeSet<String>,
+    pub tried: BTreeSet<String>,
     pub standing: Standing,
 }
 
@@ -62,11 +63,12 @@ impl<'a> Campaign<'a> {
     }
 
     /// Runs rounds while they find new P0 or P1 bugs, and returns what then blocks the release.
-    pub fn rounds(&mut self) -> Flow<Vec<Blocker>> {
+    pub fn rounds(&mut self, mut open_turn: Option<OpenTurn>) -> Flow<Vec<Blocker>> {
         let mut left = self.desk.config().rounds.get();
         loop {
             left -= 1;
             self.open_round()?;
+            open_turn.take().map_or(Ok(()), |turn| self.finish_turn(turn))?;
             self.work_through(Bug::is_serious)?;
             let (regression, has_new_work) = self.minor_bugs_and_regression()?;
             if !has_new_work || left == 0 {
@@ -144,7 +146,7 @@ impl<'a> Campaign<'a> {
             self.publish()?;
             self.tried.insert(next.id.clone());
             self.wanted.remove(&next.id);
-            self.work_on(next)?;
+            self.work_on(next, None)?;
         }
     }
 
@@ -222,9 +224,24 @@ impl<'a> Campaign<'a> {
         .or("provegreen resume --answer IDS", "fix these")
         .or("provegreen resume --answer all", "fix them all")
         .or("provegreen resume --answer none", "mark them as known debt");
+        let ids = minor.iter().map(|bug| bug.id.clone());
+        // Some of the bugs that an earlier version listed may have been fixed since.
+        let listed_these = |it: &PastQuestion| {
+            let question = it.stop.question.as_deref().unwrap_or_default();
+            let is_a_choice =
+                it.reply.as_ref().is_some_and(|it| it.deliberate || it.answer.is_some());
+            is_a_choice && minor.iter().take(SHOWN).all(|bug| question.contains(&line(bug)))
+        };
+        while let Some(reply) = self.desk.earlier_reply(listed_these)? {
+            let answer = reply.answer.unwrap_or_else(|| "none".into());
+            let bugs = self.desk.ledger.tracker.bugs().iter().map(|bug| bug.id.clone());
+            if answers::is_refusal(&answer) || !answers::picked(&answer, bugs).is_empty() {
+                return Ok(answers::picked(&answer, ids));
+            }
+        }
         loop {
             let reply = self.desk.pause(stop.clone())?;
-            let ids = minor.iter().map(|bug| bug.id.clone());
+            let ids = ids.clone();
             match reply.answer.as_deref().map(|answer| (answer, answers::picked(answer, ids))) {
                 Some((answer, _)) if answers::is_refusal(answer) => return Ok(Vec::new()),
                 Some((_, picked)) if !picked.is_empty() => return Ok(picked),

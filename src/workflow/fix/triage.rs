@@ -23,7 +23,9 @@ pub(super) type Subject = (String, String);
 
 /// A verdict for every subject: the default, where the triager gives none.
 pub(super) fn consult(desk: &mut Desk, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
-    let mut verdicts = BTreeMap::new();
+    let mut verdicts = earlier_verdicts(desk, subjects)?;
+    let mut subjects = subjects.to_vec();
+    subjects.retain(|(id, _)| !verdicts.contains_key(id));
     for batch in subjects.chunks(BUGS_PER_CALL) {
         let (name, layers) = (desk.step("triage"), Layers::of(&desk.config().layers));
         let text = format!("Triage {}.", text::count(batch.len(), "bug"));
@@ -39,14 +41,38 @@ pub(super) fn consult(desk: &mut Desk, subjects: &[Subject]) -> Flow<BTreeMap<St
         let said =
             desk.session.consult(&asked, |common| Ok(brief(common, desk, batch)), answers)?.value;
         for (id, _) in batch {
-            let answer = said.iter().find(|answer| answer.text("id").eq_ignore_ascii_case(id));
-            verdicts.insert(
-                id.clone(),
-                answer.map(|answer| verdict(answer, &layers)).unwrap_or_default(),
-            );
+            verdicts.insert(id.clone(), verdict_on(id, &said, &layers));
         }
     }
     Ok(verdicts)
+}
+
+/// What the triager told an earlier version. The tracker has changed since, so those calls did not
+/// begin from today's files. An id that is not in the tracker yet may have stood for another failure.
+fn earlier_verdicts(desk: &Desk, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
+    let (mut verdicts, layers) = (BTreeMap::new(), Layers::of(&desk.config().layers));
+    let Some(past) = desk.session.journal.past()? else { return Ok(verdicts) };
+    let calls = past.earlier_calls().filter(|call| call.attempt.role == Role::Triager);
+    for call in calls.filter(|call| call.work.faults.is_empty()) {
+        let Ok(said) = answers(&call.work.report) else { continue };
+        let input = desk.session.input_of(call);
+        let asked = input.get("bugs").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        for (id, entry) in subjects {
+            let is_filed = desk.ledger.tracker.bug(id).is_some();
+            let is_it = |bug: &Value| {
+                bug["id"] == *id && (is_filed || bug["entry"] == text::head(entry, LONGEST_ENTRY))
+            };
+            if asked.iter().any(is_it) {
+                verdicts.insert(id.clone(), verdict_on(id, &said, &layers));
+            }
+        }
+    }
+    Ok(verdicts)
+}
+
+fn verdict_on(id: &str, said: &[Report], layers: &Layers) -> Triage {
+    let answer = said.iter().find(|answer| answer.text("id").eq_ignore_ascii_case(id));
+    answer.map(|answer| verdict(answer, layers)).unwrap_or_default()
 }
 
 /// The product definition as the reproducer and the fixer get it.

@@ -1,31 +1,32 @@
 //! What a command means when a run of the same task is unfinished.
 
-use super::{Launch, abort, has_called, read};
+use super::{Launch, abort, has_called, start_of};
 use crate::error::{Error, Result};
 use crate::journal::{Record, Runs};
 use crate::phase::{Options, Settings};
 use crate::workflow::{Job, Plan, green};
-use crate::workspace::{self, Repo};
+use crate::workspace::{self, Repo, Start};
 
 /// The run to resume. One that it would be pointless to resume is given up instead.
 pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Record>> {
     let (repo, runs) = (launch.repo, Runs::under(&launch.repo.state()));
     for record in runs.all().flatten().filter(|it| is_of(it, job) && !it.has_ended()) {
-        let plan: Plan = read(&record.heading.plan, &record)?;
+        let start = start_of(&record)?;
         let may_run_beside = job.roles().is_empty() && record.is_at_work();
-        if plan.start.prefix != repo.prefix || may_run_beside {
+        if start.prefix != repo.prefix || may_run_beside {
             continue;
         }
         let holds_checkout = repo.current_branch()? == Some(workspace::branch_of(&record.id));
-        if plan.start.in_worktree && lands_elsewhere(repo, &plan)? {
+        if start.in_worktree && lands_elsewhere(repo, &start)? {
             continue;
         }
-        if !holds_checkout && is_superseded(launch, &record, &plan, job)? {
+        if !holds_checkout && is_superseded(launch, &record, job)? {
             abort(launch, &record)?;
             let id = &record.id;
             launch.watcher.remark(&format!("gave up the unfinished run {id}, to start afresh"));
             continue;
         }
+        let plan: Plan = record.stored(&record.heading.plan)?;
         if !holds_checkout && repo.holder()?.is_none() {
             check_same_stories(job, &plan.job, &record.id)?;
         }
@@ -44,17 +45,21 @@ fn is_of(record: &Record, job: &Job) -> bool {
 }
 
 /// Whether the checkout has gone on to another of the user's branches than the run's home.
-fn lands_elsewhere(repo: &Repo, plan: &Plan) -> Result<bool> {
+fn lands_elsewhere(repo: &Repo, start: &Start) -> Result<bool> {
     let current = repo.current_branch()?.filter(|it| !it.starts_with(&workspace::branch_of("")));
-    let home = &plan.start.branch;
+    let home = &start.branch;
     Ok(!home.is_empty() && current.is_some_and(|current| current != *home))
 }
 
 /// Nothing is lost by starting afresh before any agent was called, and the project may have been
 /// mended since. The bug loop's state is in its files, so other flags can start afresh too.
-fn is_superseded(launch: &Launch, record: &Record, plan: &Plan, job: &Job) -> Result<bool> {
+fn is_superseded(launch: &Launch, record: &Record, job: &Job) -> Result<bool> {
+    if !has_called(record) {
+        return Ok(true);
+    }
+    let plan: Plan = record.stored(&record.heading.plan)?;
     let has_other_flags = matches!(job, Job::Fix(_)) && *job != plan.job && !record.is_at_work();
-    Ok(has_other_flags || !has_called(record) || green::is_outdated(launch.repo, plan)?)
+    Ok(has_other_flags || green::is_outdated(launch.repo, &plan)?)
 }
 
 fn check_same_stories(job: &Job, earlier: &Job, run: &str) -> Result<()> {
@@ -82,7 +87,7 @@ fn check_no_new_flags(job: &Job, earlier: &Job, run: &str) -> Result<()> {
 
 /// A host's model may run the start command unasked, so that must not settle a person's question.
 fn check_no_new_leave(now: &Options, record: &Record) -> Result<()> {
-    let earlier = read::<Settings>(record.settings(), record)?.options;
+    let earlier = record.stored::<Settings>(record.settings())?.options;
     let flag = if now.agent.as_deref() != Some("host") {
         return Ok(());
     } else if now.allow.iter().any(|name| !earlier.allow.contains(name)) {

@@ -13,7 +13,7 @@ use super::{Job, Plan, batch, fix, land};
 use crate::domain::Usage;
 use crate::error::{Cannot, Error, Result};
 use crate::journal::{
-    Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, Watcher,
+    Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, VERSION, Watcher,
 };
 use crate::phase::{self, Options, Reply, Session, Settings};
 use crate::process;
@@ -71,6 +71,7 @@ pub(super) fn start(
     let (folder, plan) = (runs.new_folder(), Plan { start, job });
     let heading = Heading {
         format: FORMAT,
+        version: VERSION,
         command: plan.job.command().into(),
         title: plan.job.title(),
         plan: serde_json::to_value(&plan).cannot("write to", &folder)?,
@@ -94,9 +95,13 @@ pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
             "run its command again to start afresh",
         ));
     }
+    if record.version() > VERSION {
+        let hint = format!("upgrade provegreen, or `provegreen abort {}`", record.id);
+        return Err(Error::bad_input(format!("a later version worked on run {}", record.id), hint));
+    }
     let journal = Journal::open(&record.folder, launch.watcher)?;
     let (plan, earlier): (Plan, Settings) =
-        (read(&record.heading.plan, record)?, read(record.settings(), record)?);
+        (record.stored(&record.heading.plan)?, record.stored(record.settings())?);
     let repo = launch.repo.clone().at(&plan.start.prefix);
     // While the run holds the files, the configuration among them may be an agent's.
     let is_in_custody = repo.holder()?.is_some()
@@ -121,26 +126,25 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
         ));
     }
     let journal = Journal::open(&record.folder, launch.watcher)?;
-    let plan: Plan = read(&record.heading.plan, record)?;
-    let repo = launch.repo.clone().at(&plan.start.prefix);
+    let start = start_of(record)?;
+    let repo = launch.repo.clone().at(&start.prefix);
     process::adopt_strays_of(&journal.id);
     for task in record.tasks().iter().filter(|task| !task.has_ended()) {
         abort(launch, task)?;
     }
-    if plan.start.in_worktree && !record.heading.is_batch
+    if start.in_worktree && !record.heading.is_batch
         || repo.current_branch()? == Some(workspace::branch_of(&record.id))
     {
-        leave(&enter(&repo, &plan.start, &journal)?, &journal)?;
+        leave(&enter(&repo, &start, &journal)?, &journal)?;
     } else {
         repo.release_from(&record.id)?;
     }
-    workspace::release_scratch(&repo, &plan.start, &journal.id, &journal.folder)?;
+    workspace::release_scratch(&repo, &start, &journal.id, &journal.folder)?;
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
-    if let Some(tip) =
-        repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != plan.start.head)
+    if let Some(tip) = repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != start.head)
     {
         stop = stop.or(
-            format!("git log -p {}..{}", plan.start.head.short(), tip.short()),
+            format!("git log -p {}..{}", start.head.short(), tip.short()),
             "see what was proved",
         );
     }
@@ -168,11 +172,15 @@ fn work(
         .and_then(|()| Session::new(journal, &workspace, settings, cast, launch.reply.clone()))
         .map(|session| session.sharing(launch.purse));
     let run = |session: Session| {
+        session.upgrade()?;
         let flow = plan.job.run(&session);
         if flow.is_ok() {
             session.hand_on_results()
         } else {
             session.hand_on_nothing()
+        }
+        if !flow.as_ref().is_err_and(|halt| has_broken_off(&halt.0)) {
+            session.note_unused_work(flow.is_ok())?;
         }
         flow
     };
@@ -192,6 +200,10 @@ fn work(
             Stop::new(Outcome::Broken, stop.findings.into_iter().chain([error.into()]).collect())
         }
     })
+}
+
+fn has_broken_off(stop: &Stop) -> bool {
+    matches!(stop.outcome, Outcome::Broken | Outcome::Interrupted)
 }
 
 fn announcement(run: &str, Workspace { repo, start, .. }: &Workspace) -> String {
@@ -220,8 +232,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     let so_far = journal.record()?;
     stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&so_far);
     // `verify` has no work to keep on a branch, even when it can be resumed.
-    let plan: Plan = read(&so_far.heading.plan, &so_far)?;
-    if stop.ended || matches!(plan.job, Job::Verify(_)) {
+    if stop.ended || so_far.heading.command == "verify" {
         workspace::retire_branch(launch.repo, &journal.id)?;
     }
     if stop.ended {
@@ -253,6 +264,7 @@ fn has_called(record: &Record) -> bool {
         || record.tasks().iter().any(has_called)
 }
 
-fn read<T: serde::de::DeserializeOwned>(value: &serde_json::Value, record: &Record) -> Result<T> {
-    T::deserialize(value).cannot("read the journal in", &record.folder)
+/// The rest of the plan may have a shape that this version cannot read.
+fn start_of(record: &Record) -> Result<Start> {
+    record.stored(record.heading.plan.get("start").unwrap_or(&serde_json::Value::Null))
 }

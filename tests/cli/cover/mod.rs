@@ -9,12 +9,12 @@ use crate::projects::python;
 use crate::script::{Step, files, idle, swap, writes};
 use crate::world::{BAD_INPUT, DONE, REFUSED, Ran, WAITING, World};
 
-const SOURCE: &str = "src/price.js";
+pub const SOURCE: &str = "src/price.js";
 const TESTS: &str = "test/price.test.js";
 const CODE: &str = "exports.fee = function fee(weight) {\n  return weight * 3;\n};\n";
 const HEAD: &str = "const test = require('node:test');\nconst assert = require('node:assert');\n\
                     const { fee } = require('../src/price.js');\n";
-const GOOD: &str = "test('three for each', () => assert.equal(fee(2), 6));\n";
+pub const GOOD: &str = "test('three for each', () => assert.equal(fee(2), 6));\n";
 const WRONG: &str = "test('free below one', () => assert.equal(fee(0.5), 0));\n";
 /// The one mutant is a wrong result.
 const QUICK: &str = "[test]\ncoverage = false\n[cover]\nmutants = 1\n";
@@ -23,7 +23,7 @@ fn writes_tests(tests: &[&str]) -> Step {
     writes(&files([(TESTS, &format!("{HEAD}{}", tests.concat()))]))
 }
 
-fn world_with(tests: &[&str]) -> World {
+pub fn world_with(tests: &[&str]) -> World {
     let manifest = r#"{"name": "shop", "scripts": {"test": "node --test"}}"#;
     let old = "require('node:test')('old', () => require('node:assert').equal(1 + 1, 2));\n";
     let world = World::new(&files([

@@ -1,0 +1,82 @@
+//! What git and the work tree tell of a run's earlier processes, where their steps cannot be read.
+
+use super::{Repo, Workspace, landing, locked};
+use crate::disk;
+use crate::domain::{Commit, Oid};
+use crate::error::{Cannot, Result};
+
+impl Repo {
+    /// The tree that [`Self::patch`] turned into `tree`. `None` if the patch does not lead there,
+    /// or if git no longer has the tree.
+    pub fn before_patch(&self, tree: &Oid, patch: &[u8]) -> Result<Option<Oid>> {
+        let folder = self.state().join("scratch");
+        disk::make_folder(&folder)?;
+        let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
+        let git = self.git.with_index(&scratch.path().join("index"));
+        let undo = ["apply", "--cached", "--reverse", "--allow-empty", "--whitespace=nowarn"];
+        let undo = git.call(&undo).args([format!("--directory={}", self.prefix)]).input(patch);
+        if git.call(&["read-tree", &tree.0]).run().and_then(|()| undo.run()).is_err() {
+            return Ok(None);
+        }
+        git.call(&["write-tree"]).oid().map(Some)
+    }
+
+    /// The oldest commit from `first` to `last` that holds `tree`.
+    pub fn commit_with(&self, tree: &Oid, first: &Oid, last: &Oid) -> Result<Option<Oid>> {
+        for commit in [first.clone()].into_iter().chain(self.commits_between(first, last)?) {
+            if self.tree_of(&commit)? == *tree {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Oldest first, and without `from`.
+    fn commits_between(&self, from: &Oid, to: &Oid) -> Result<Vec<Oid>> {
+        let listing = self.git.call(&["rev-list", "--reverse", &format!("{from}..{to}")]).text()?;
+        Ok(listing.lines().map(|commit| Oid(commit.into())).collect())
+    }
+}
+
+impl Workspace {
+    /// The commits of the run's latest landing, by the log of the user's branch, if they are still there.
+    pub fn last_landing(&self) -> Result<Vec<Commit>> {
+        let Some(tip) = self.repo.tip(&self.start.branch)? else { return Ok(Vec::new()) };
+        let moves = self.moves_of(&format!("refs/heads/{}", self.start.branch))?;
+        let reason = format!("{}{}", landing::REASON, self.run);
+        let mut older = moves.iter().skip_while(|(_, why)| *why != reason).map(|(to, _)| to);
+        let Some((to, from)) = older.next().zip(older.next()) else { return Ok(Vec::new()) };
+        if !self.repo.contains(&tip, to)? {
+            return Ok(Vec::new());
+        }
+        let describe = |sha: Oid| {
+            let phase = self.trailer_of(&sha, "Provegreen-Phase")?;
+            Ok(Commit { phase, subject: self.subject_of(&sha)?, sha })
+        };
+        self.repo.commits_between(from, to)?.into_iter().map(describe).collect()
+    }
+
+    pub(super) fn trailer_of(&self, commit: &Oid, key: &str) -> Result<String> {
+        let format = format!("--format=%(trailers:key={key},valueonly)");
+        let asked = ["log", "-1", "--no-show-signature", &format, &commit.0, "--"];
+        Ok(self.repo.git.call(&asked).text()?.trim().to_owned())
+    }
+
+    /// The files that a turn which is open, or has just been ended, began with.
+    pub fn start_of_turn(&self) -> Result<Option<Oid>> {
+        disk::read_json(&self.shown_file())
+    }
+
+    /// As [`Self::amendment`], where it is not known at which commit the branch was left: whatever
+    /// the run did not make is a person's. It is still there to be claimed afterwards.
+    pub fn amendment_to_any_tip(&self, pick: impl Fn(&str) -> bool) -> Result<Option<Oid>> {
+        let Some(tip) = self.repo.tip(&self.branch)? else { return Ok(None) };
+        let tree = self.repo.tree_of(&tip)?;
+        self.check_nothing_left_elsewhere(&tree)?;
+        if locked(&self.foreign).is_some() {
+            Ok(Some(tree))
+        } else {
+            self.edited_inputs(&tip, pick)
+        }
+    }
+}
