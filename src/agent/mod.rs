@@ -53,7 +53,7 @@ pub struct Turn<'a> {
 
 impl Turn<'_> {
     /// Ends a call that the agent did not finish. The gates judge edits, but nothing judges a
-    /// review, and one without a verdict would approve.
+    /// review, so half of one counts for nothing.
     fn cut_short(&self, cause: &str) -> Result<()> {
         if self.role == Role::Reviewer {
             let message = format!("{cause}, so the review has no verdict");

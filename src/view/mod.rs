@@ -33,9 +33,9 @@ fn joined(sections: impl IntoIterator<Item = String>) -> String {
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// A reviewer who gives no verdict approves.
+/// Records of earlier versions can hold a review without a verdict.
 fn review_verdict(given: &str) -> &str {
-    if given.is_empty() { "approve" } else { given }
+    if given.is_empty() { "none" } else { given }
 }
 
 fn duration(millis: u64) -> String {

@@ -217,7 +217,7 @@ fn requests_whose_sheets_name_one_file_are_built_in_order() {
         report("one"),
         report("two")
     );
-    world.script("analyst", [idle().runs(&analyse)]);
+    world.script("analyst", [idle().runs(&analyse)]).script("reviewer", [crate::build::approves()]);
     let ran = world.play(&["build", "--from", "backlog.txt", "--jobs", "2"]).ends(DONE);
     assert_eq!(tasks_in_order(&world), ["", "one", "two"]);
     assert_eq!(world.landed(), ["chore", "test", "feat", "test", "feat"]);

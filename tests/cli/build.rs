@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::crash::Crashes;
 use crate::projects::{node, python};
 use crate::script::{Step, files, idle, swap, writes};
-use crate::world::{DONE, WAITING, World};
+use crate::world::{DONE, REFUSED, WAITING, World};
 
 pub const BUILD: &[&str] = &["build", "make slugs of titles"];
 const STORY: &str = "tasks/slugs-for-titles.md";
@@ -19,13 +19,17 @@ fn verdict(verdict: &str) -> Value {
     json!({"verdict": verdict, "notes": "THE-REVIEWERS-WORDS"})
 }
 
+pub fn approves() -> Step {
+    idle().reports(verdict("approve"))
+}
+
 fn analyst() -> Step {
     idle().reports(sheet("Slugs for titles", node::SOURCE))
 }
 
 pub fn world() -> World {
     let world = node::project().world();
-    world.script("analyst", [analyst()]);
+    world.script("analyst", [analyst()]).script("reviewer", [approves()]);
     world
 }
 
@@ -42,6 +46,7 @@ fn four_roles_land_a_story_its_tests_and_its_code() {
         "analyst",
         [idle().and("junk.txt", "x").reports(sheet("Slugs for titles", python::SOURCE))],
     );
+    world.script("reviewer", [approves()]);
     world.script("implementer", [implementer.reports(json!({"notes": "KEPT-IT-FLAT"}))]);
     let ran = world.play(BUILD).ends(DONE).says("`slug`: 3 assertions").notes("set-aside");
 
@@ -124,7 +129,7 @@ fn a_regression_is_rolled_back_or_patched_as_the_reviewer_says() {
         [breaks_an_old_test(), idle().runs(&finds_red), breaks_an_old_test()],
     );
     let patch = idle().and(node::OLD_SOURCE, &old).reports(verdict("patch"));
-    world.script("reviewer", [idle().reports(verdict("rollback")), patch, idle()]);
+    world.script("reviewer", [idle().reports(verdict("rollback")), patch, approves()]);
     world.play(BUILD).ends(DONE);
     assert!(
         world.calls_of("reviewer")[0].input["failures"][0]["test"]
@@ -150,6 +155,30 @@ fn a_patch_lands_only_if_it_passes_and_there_are_two_rounds() {
     world.play(BUILD).ends(DONE).notes("review-dropped");
     assert_eq!(world.landed(), ["test", "feat", "refactor"]);
     assert_eq!(world.read(node::SOURCE), project.refactored[node::SOURCE]);
+}
+
+#[test]
+fn a_reviewer_without_a_verdict_is_asked_again_and_approves_nothing() {
+    let world = world();
+    world.script("reviewer", [idle(), idle().reports(json!({"notes": "fine"}))]);
+    world.play(BUILD).ends(REFUSED).finds("bad-report");
+    assert!(world.calls_of("reviewer")[1].prompt.contains("has no verdict"));
+    world.assert_untouched();
+    world.script("reviewer", [approves()]).run(&["resume"]).ends(DONE);
+}
+
+#[test]
+fn code_lands_after_a_dropped_last_patch_only_at_a_persons_word() {
+    let world = world();
+    world.script("reviewer", [writes(&node::project().wrong).reports(verdict("patch"))]);
+    world.play(BUILD).ends(WAITING).says("has not approved");
+    world.assert_untouched();
+    world.run(&["resume", "--answer", "MY-ADVICE"]).ends(WAITING);
+    assert!(world.calls_of("implementer")[1].prompt.contains("MY-ADVICE"));
+    let ran = world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.landed(), ["test", "feat"]);
+    let reviews = ran.json["reviews"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(reviews.iter().map(|it| &it["verdict"])), ["patch"; 4]);
 }
 
 #[test]
@@ -190,7 +219,7 @@ fn added_tests_have_to_reach_the_uncovered_lines() {
         .script("analyst", [analyst()])
         .script("implementer", [idle().and(python::SOURCE, &guarded)]);
     world.script("test-writer", [writes(&project.red), beside_the_point, reaches]);
-    world.script("reviewer", [idle().reports(verdict("add_tests")), idle()]);
+    world.script("reviewer", [idle().reports(verdict("add_tests")), approves()]);
     let with_leave = [BUILD, &["--allow", python::TESTS]].concat();
     world
         .play(&with_leave)
@@ -254,7 +283,10 @@ fn a_build_killed_at_every_step_ends_as_an_undisturbed_one_does() {
         let dispute = idle().reports(json!({"outcome": "dispute"}));
         world.script("implementer", [dispute, writes(&project.green)]);
         world.script("cross-checker", [writes(&project.green)]);
-        world.script("reviewer", [writes(&project.refactored).reports(verdict("patch")), idle()]);
+        world.script(
+            "reviewer",
+            [writes(&project.refactored).reports(verdict("patch")), approves()],
+        );
         world
     };
     Crashes::of(&new_world, BUILD, DONE).survive_in_a_row();

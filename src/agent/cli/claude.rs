@@ -123,9 +123,16 @@ fn ending(result: &Value) -> Ending {
         || reason != "completed"
         || never_answered
         || said.starts_with("API Error");
+    let is_cut_off = matches!(
+        result["stop_reason"].as_str(),
+        Some("max_tokens" | "model_context_window_exceeded")
+    );
     match result["subtype"].as_str() {
         Some("error_max_turns") => Ending::OutOfTurns,
         Some("error_max_budget_usd") => Ending::OverBudget,
+        Some("success") if !failed && is_cut_off => {
+            Ending::CutOff { last_message: said.to_owned() }
+        }
         Some("success") if !failed => Ending::Finished { last_message: said.to_owned() },
         _ if result["api_error"] == "no_credential" => Ending::failed(said, Cause::Login),
         _ if said.is_empty() => {

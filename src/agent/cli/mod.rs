@@ -66,10 +66,19 @@ struct Account {
 
 #[derive(Debug, PartialEq)]
 enum Ending {
-    Finished { last_message: String },
+    Finished {
+        last_message: String,
+    },
+    /// The model's last reply reached its limit of tokens.
+    CutOff {
+        last_message: String,
+    },
     OutOfTurns,
     OverBudget,
-    Failed { message: String, cause: Cause },
+    Failed {
+        message: String,
+        cause: Cause,
+    },
 }
 
 impl Ending {
@@ -177,6 +186,10 @@ impl<C: Cli> Agent for CliAgent<C> {
             Some(Ending::Finished { last_message }) if ended_well => {
                 take_report(&last_message, turn)?;
             }
+            Some(Ending::CutOff { last_message }) if ended_well => {
+                turn.cut_short(&format!("the last reply of {name} was cut off"))?;
+                take_report(&last_message, turn)?;
+            }
             Some(Ending::OutOfTurns) => turn.cut_short(&format!("{name} ran out of turns"))?,
             Some(Ending::OverBudget) => {
                 return Err(Error::over_budget(format!("{name} used up the cost budget")));
@@ -184,16 +197,23 @@ impl<C: Cli> Agent for CliAgent<C> {
             Some(Ending::Failed { message, cause }) => {
                 return Err(self.failure(&message, cause, ran.exit));
             }
-            Some(Ending::Finished { .. }) | None => return Err(ran.failure(name, turn)),
+            Some(Ending::Finished { .. } | Ending::CutOff { .. }) | None => {
+                return Err(ran.failure(name, turn));
+            }
         }
         Ok(Played::Done)
     }
 }
 
 fn take_report(last_message: &str, turn: &Turn) -> Result<()> {
-    match Prose::new(last_message).report() {
+    let prose = Prose::new(last_message);
+    // Not every program tells of a cut, and a verdict before one may not have been the last word.
+    if turn.role == Role::Reviewer && prose.ends_inside_a_block() {
+        return turn.files.write_report(&last_message);
+    }
+    match prose.report() {
         Ok(Some(report)) => turn.files.write_report(&report),
-        // Handed in as it is, to be refused. Left out, it would read as approval.
+        // Handed in as it is, so that the agent is told what is wrong with it.
         Err(broken) if turn.role == Role::Reviewer || holds_a_decision(broken.text) => {
             turn.files.write_report(&broken.text)
         }

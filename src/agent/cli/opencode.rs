@@ -70,6 +70,7 @@ fn usage(step: &Value) -> Usage {
 fn ending(step: &Value, last_message: &str) -> Option<Ending> {
     match step["reason"].as_str()? {
         "tool-calls" => None,
+        "length" => Some(Ending::CutOff { last_message: last_message.to_owned() }),
         reason @ ("error" | "content-filter") => {
             Some(Ending::failed(&format!("its last reply ended as `{reason}`"), Cause::Unknown))
         }

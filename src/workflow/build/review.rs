@@ -12,12 +12,15 @@ use crate::phase::{Attempts, Conclusion, Consultation, Flow, Session, Stage, Wri
 use crate::text;
 
 const ROUNDS: u32 = 2;
+const VERDICTS: &str = "approve, patch, add_tests or rollback";
 /// A patch to more files than this is a person's to accept.
 const WIDEST_PATCH: usize = 2;
 
 pub(super) enum Verdict {
     Approve,
     Patch(Oid),
+    /// A person has chosen the code without the reviewer's patch.
+    PatchDeclined,
     AddTests,
     Rollback,
 }
@@ -44,6 +47,8 @@ pub(super) fn reviewed_code(
     let mut reviewer = Reviewer { session, sheet, calls: 0 };
     let mut coding = Coding::new(session, name, red);
     let (mut proven, mut round) = (None, 0);
+    // The last round's step and report, unless all that it asked for is simply done.
+    let mut unsettled: Option<(String, Report)> = None;
     loop {
         let stage = match proven.take() {
             Some(stage) => stage,
@@ -53,13 +58,22 @@ pub(super) fn reviewed_code(
             },
         };
         if round == ROUNDS {
-            return Ok(Conclusion::Proved(Box::new(stage)));
+            let ask = |(step, report)| objection_to_landing(session, step, &stage, &report);
+            let Some(why) = unsettled.take().map(ask).transpose()?.flatten() else {
+                return Ok(Conclusion::Proved(Box::new(stage)));
+            };
+            if let Some(reply) = coding.roll_back(why, false)? {
+                return Ok(Conclusion::Redirected(reply));
+            }
+            round = 0;
+            continue;
         }
         round += 1;
         let step = format!("{name}/review{}", reviewer.calls + 1);
         let review = reviewer.review(&step, &stage, coding.report(), &[])?;
+        let reviewed = stage.tree.clone();
         let next = match &review.verdict {
-            Verdict::Approve => {
+            Verdict::Approve | Verdict::PatchDeclined => {
                 tell(session, &format!("{step}/coverage-notes"), review.inspection.notes)?;
                 return Ok(Conclusion::Proved(Box::new(stage)));
             }
@@ -74,12 +88,38 @@ pub(super) fn reviewed_code(
                 continue;
             }
         };
+        let is_settled = next.tree != reviewed && next.proof.failures.is_empty();
+        unsettled = (!is_settled).then(|| (step.clone(), review.report));
         if next.proof.failures.is_empty() {
             proven = Some(next);
         } else {
             coding = Coding::new(session, &format!("{step}/green"), next);
         }
     }
+}
+
+/// Asks a person about code that no reviewer has approved. `None` if it may land.
+fn objection_to_landing(
+    session: &Session,
+    step: String,
+    stage: &Stage,
+    last: &Report,
+) -> Flow<Option<Finding>> {
+    let question = format!(
+        "The code passes every gate, but the reviewer has not approved it. Its last verdict was `{}`. {}\n\
+         Should the code land as it is?",
+        last.word("verdict"),
+        last.notes()
+    );
+    let stop = Stop::asking(question, Vec::new())
+        .or("provegreen resume", "yes")
+        .or("provegreen resume --answer TEXT", "have it written again");
+    let reply = session.ask_consent(&format!("{step}/unapproved"), &stage.commit, stop)?;
+    Ok(reply.objection().map(|answer| {
+        let message =
+            format!("the code was not approved. {} You were told: {answer}", last.notes());
+        Finding { message, ..rejection(last) }
+    }))
 }
 
 impl Reviewer<'_> {
@@ -116,13 +156,12 @@ impl Reviewer<'_> {
         };
         let advice =
             session.consult(&asked, brief, |report| match report.word("verdict").as_str() {
-                "" | "approve" | "approved" => Ok(Some(Verdict::Approve)),
+                "" => Err(format!("has no verdict; give {VERDICTS}")),
+                "approve" | "approved" => Ok(Some(Verdict::Approve)),
                 "add_tests" => Ok(Some(Verdict::AddTests)),
                 "rollback" | "roll_back" => Ok(Some(Verdict::Rollback)),
                 "patch" => Ok(None),
-                other => Err(format!(
-                    "has the verdict `{other}`; give approve, patch, add_tests or rollback"
-                )),
+                other => Err(format!("has the verdict `{other}`; give {VERDICTS}")),
             })?;
         self.calls += 1;
         let checks = inspection.checks.clone();
@@ -163,7 +202,7 @@ impl Reviewer<'_> {
             .or("provegreen resume --answer no", "drop it");
         let reply = self.session.ask_consent(&format!("{step}/wide"), &stage.commit, stop)?;
         Ok(if reply.objection().is_some() || reply.skip_refactor {
-            Verdict::Approve
+            Verdict::PatchDeclined
         } else {
             Verdict::Patch(tree)
         })

@@ -6,6 +6,7 @@ use super::{agent_in, play_real, play_stand_in, stand_in};
 use crate::agent::Played;
 use crate::agent::fixture::Call;
 use crate::agent::fixture::model_server::fails;
+use crate::domain::Role;
 use crate::error::ErrorKind;
 
 /// A command that prints `events` and exits with `code`.
@@ -117,4 +118,27 @@ fn opencode_is_told_where_to_work() {
     let script = format!("echo \"$*\" >arguments\n{}", prints(&[step("stop")], 0));
     play_stand_in("opencode", &call, &script).unwrap();
     assert!(call.read("arguments").contains(&format!("--dir {}", call.root.display())));
+}
+
+#[test]
+fn a_review_that_was_cut_off_gives_no_verdict() {
+    let approval = "```json\n{\"verdict\": \"approve\"}\n```\nOn second thought";
+    let text = |text: &str| json!({"type": "text", "part": {"text": text}});
+    let claude = json!({
+        "type": "result", "subtype": "success", "result": approval, "stop_reason": "max_tokens",
+    });
+    let review = || {
+        let mut call = Call::new(&[]);
+        call.role = Role::Reviewer;
+        call
+    };
+    for (spec, events) in
+        [("opencode", vec![text(approval), step("length")]), ("claude", vec![claude])]
+    {
+        let error = play_stand_in(spec, &review(), &prints(&events, 0)).unwrap_err();
+        assert!(error.message.ends_with("was cut off, so the review has no verdict"), "{error}");
+    }
+    let (call, unclosed) = (review(), format!("{approval}:\n```python\ndef"));
+    play_stand_in("opencode", &call, &prints(&[text(&unclosed), step("stop")], 0)).unwrap();
+    assert_eq!(call.recorded("output.json").trim(), unclosed);
 }
