@@ -1,33 +1,48 @@
-//! Ids for tests whose tool lets several have one name.
+//! Ids for tests whose tool lets several have one name. None depends on the order of the results.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Default)]
-pub struct Ids {
-    taken: BTreeSet<String>,
-    repeats: BTreeMap<String, usize>,
-}
+use crate::domain::{Status, TestId, TestResult};
 
-impl Ids {
-    /// A name that repeats gets ` #2`, ` #3` and so on.
-    pub fn unique(&mut self, name: String) -> String {
-        let mut id = name.clone();
-        let repeats = self.repeats.entry(name.clone()).or_insert(1);
-        while !self.taken.insert(id.clone()) {
-            *repeats += 1;
-            id = format!("{name} #{repeats}");
+/// Each result comes with where it ran, such as its project, or with an empty text. Namesakes
+/// from different places gain ` [PLACE]`, and those that are still alike are numbered.
+pub fn told_apart(results: Vec<(TestResult, String)>) -> Vec<TestResult> {
+    let mut places = BTreeMap::<_, BTreeSet<_>>::new();
+    for (test, place) in &results {
+        places.entry(test.id.clone()).or_default().insert(place.clone());
+    }
+    let placed = results.into_iter().map(|(mut test, place)| {
+        if !place.is_empty() && places.get(&test.id).is_some_and(|all| all.len() > 1) {
+            let id = format!("{} [{place}]", test.id);
+            rename(&mut test, id);
         }
-        id
-    }
+        test
+    });
+    numbered(placed.collect())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_number_that_a_test_has_in_its_name_is_not_given_again() {
-        let mut ids = Ids::default();
-        assert_eq!(["a", "a #2", "a"].map(|name| ids.unique(name.into())), ["a", "a #2", "a #3"]);
+/// A name that repeats gets ` #2`, ` #3` and so on. Those that pass come first, so that whenever
+/// fewer pass than before, an id that passed is failed, skipped or gone.
+pub fn numbered(mut tests: Vec<TestResult>) -> Vec<TestResult> {
+    let mut taken: BTreeSet<_> = tests.iter().map(|test| test.id.0.clone()).collect();
+    let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+    for test in &mut tests {
+        namesakes.entry(test.id.clone()).or_default().push(test);
     }
+    for (name, mut group) in namesakes {
+        group.sort_by_cached_key(|test| {
+            (test.failure().map(|failure| failure.summary()), test.status == Status::Skipped)
+        });
+        let ids = (2_usize..).map(|number| format!("{name} #{number}"));
+        let free = ids.filter(|id| taken.insert(id.clone()));
+        group.into_iter().skip(1).zip(free).for_each(|(test, id)| rename(test, id));
+    }
+    tests
+}
+
+fn rename(test: &mut TestResult, id: String) {
+    if let Status::Failed(_, failure) = &mut test.status {
+        failure.test.clone_from(&id);
+    }
+    test.id = TestId(id);
 }

@@ -195,7 +195,7 @@ fn has_passed(exit: Exit) -> Option<bool> {
     }
 }
 
-/// One result for each id. A test may run for several targets, and two rows may read alike.
+/// One result for each id. One test may be compiled into several targets.
 fn worst_of_each(tests: &[TestResult]) -> Vec<TestResult> {
     let badness = |test: &TestResult| match test.status {
         Status::Passed => 0,

@@ -1,10 +1,10 @@
 //! Reports and an exit status as one test run.
 
-use crate::domain::{Cause, Ending, LoadError, SuiteRun};
+use crate::domain::{Cause, Ending, LoadError, SuiteRun, TestResult};
 use crate::process::Exit;
 use crate::runner::build_step;
 use crate::runner::formats::{Case, Fault, Outcome, Report};
-use crate::runner::ids::Ids;
+use crate::runner::ids;
 use crate::runner::sources::Sources;
 use crate::text;
 
@@ -33,6 +33,8 @@ pub struct Naming {
     pub family: String,
     /// The test's own name in its source.
     pub name: String,
+    /// What tells it from a case of the same id, if there is one.
+    pub place: String,
     /// If it failed, it stands for tests that could not be started.
     pub is_stand_in: bool,
 }
@@ -44,10 +46,9 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
         Ok(reports) => (reports, None),
         Err(why) => (Vec::new(), Some(why)),
     };
-    let mut ids = Ids::default();
-    for case in reports.iter().flat_map(|report| &report.cases) {
-        add(case, naming(case), sources, &mut ids, &mut run);
-    }
+    let cases = reports.iter().flat_map(|report| &report.cases);
+    let read = |case| read(case, naming(case), sources, &mut run.load_errors);
+    run.tests = ids::told_apart(cases.filter_map(read).collect());
     let has_failed = run.failed().next().is_some() || !run.load_errors.is_empty();
     let is_empty = run.tests.is_empty() && !has_failed;
     let complaint = reports.iter().find(|report| report.failed).map(|it| it.errors.join("; "));
@@ -67,8 +68,14 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
     run
 }
 
-fn add(case: &Case, naming: Naming, sources: &mut Sources, ids: &mut Ids, run: &mut SuiteRun) {
-    let Naming { id, family, name, is_stand_in } = naming;
+/// A test with its place, or else one more of the `load_errors`.
+fn read(
+    case: &Case,
+    naming: Naming,
+    sources: &mut Sources,
+    load_errors: &mut Vec<LoadError>,
+) -> Option<(TestResult, String)> {
+    let Naming { id, family, name, place, is_stand_in } = naming;
     let is_label = |text: &str| STAND_IN_NAMES.contains(&text) || STAND_IN_MARKS.contains(&text);
     let is_known = |fault: &Fault| {
         is_label(&name)
@@ -83,8 +90,9 @@ fn add(case: &Case, naming: Naming, sources: &mut Sources, ids: &mut Ids, run: &
                 failure.message = text::tail(&fault.trace, 600);
             }
             let cause = if fault.cause() == Cause::Stub { Cause::Stub } else { Cause::Setup };
-            run.load_errors.push(LoadError { file, cause, failure });
+            load_errors.push(LoadError { file, cause, failure });
+            None
         }
-        _ => run.tests.push(sources.result(case, ids.unique(id), family, &name)),
+        _ => Some((sources.result(case, id, family, &name), place)),
     }
 }

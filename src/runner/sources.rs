@@ -215,7 +215,7 @@ impl<'a> Sources<'a> {
 }
 
 /// A name as every convention spells it: `SlugTest` and `slug_test` are both `slugtest`.
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

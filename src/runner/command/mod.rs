@@ -123,7 +123,10 @@ impl Runner for Command {
             Ok((self.start(&self.line, own)?, text::tail_of_file(own.log, 8 << 10)))
         })?;
         let saw_a_report = watch.saw_a_report();
-        let reports = watch.collect(formats::results)?;
+        let mut reports = watch.collect(formats::results)?;
+        for case in reports.iter_mut().flatten().flat_map(|report| &mut report.cases) {
+            naming::settle_suites(case, &self.root);
+        }
         let is_blank = |report: &Report| report.cases.is_empty() && !report.failed;
         let has_no_results = reports.as_ref().map_or(!saw_a_report, |all| all.iter().all(is_blank));
         if has_no_results && matches!(exit, Exit::Code(_)) && ends_without_tests(&output) {

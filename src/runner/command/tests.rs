@@ -5,7 +5,7 @@ use crate::domain::{Cause, Ending};
 use crate::runner::bench::{Bench, assert_unsound, failure, ids, test};
 use crate::runner::{Selection, open};
 
-const PASS: &str = "<testsuite name='s'><testcase classname='A' name='a'/></testsuite>";
+const PASS: &str = "<testsuite name='A'><testcase classname='A' name='a'/></testsuite>";
 
 fn bench(command: &str, files: &[(&str, &str)]) -> Bench {
     let mut bench = Bench::with(&[&[("pass.xml", PASS)], files].concat());
@@ -73,7 +73,7 @@ fn a_test_that_only_sounds_like_a_load_error_is_a_test() {
     let names = ["initializationError", "initializationErrorIsTold", "a collection failure ends"];
     let cases =
         names.map(|it| format!("<testcase classname='A' name='{it}'><failure/></testcase>"));
-    let report = format!("<testsuite name='s'>{}</testsuite>", cases.concat());
+    let report = format!("<testsuite name='A'>{}</testsuite>", cases.concat());
     let run = run("cp r.xml out", &[("r.xml", &report)]);
     assert_eq!(ids(&run), ["A::a collection failure ends", "A::initializationErrorIsTold"]);
     assert_eq!(run.load_errors.len(), 1);
@@ -141,4 +141,61 @@ fn a_command_needs_reports() {
     let mut bench = Bench::with(&[]);
     bench.config.runner = Some("command".into());
     assert!(open(&bench.site()).err().unwrap().message.contains("`reports`"));
+}
+
+/// The id and the outcome of each test, from suites with one case each.
+fn outcomes_in(suites: &[(&str, bool)]) -> Vec<(String, bool)> {
+    let suite = |(name, passes): &(&str, bool)| {
+        let fault = if *passes { "" } else { "<failure/>" };
+        let case = format!("<testcase classname='Cart' name='works'>{fault}</testcase>");
+        name.rsplit('|')
+            .fold(case, |inner, it| format!("<testsuite name='{it}'>{inner}</testsuite>"))
+    };
+    let report =
+        format!("<testsuites>{}</testsuites>", String::from_iter(suites.iter().map(suite)));
+    let run = run(r#"sed "s|ROOT|$PWD|" r.xml >out/r.xml"#, &[("r.xml", &report)]);
+    let mut all: Vec<_> = run.tests.iter().map(|it| (it.id.to_string(), it.passed())).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn a_suite_is_in_an_id_as_far_as_it_tells_more_and_stays_the_same() {
+    for (suites, id) in [
+        ("short", "short > Cart::works"),
+        ("GET /users/list", "GET /users/list > Cart::works"),
+        ("pytest", "Cart::works"),
+        ("ROOT/phpunit.xml|Unit|Cart|Cart::works", "Cart::works"),
+        ("ROOT/spec/a.js", "spec/a.js > Cart::works"),
+        ("/tmp/x7Yq/run", "Cart::works"),
+        ("unit (2026-03-01T10:00:00)", "unit > Cart::works"),
+        ("unit Sun Mar  1 10:00:00 2026", "unit > Cart::works"),
+        ("unit-1772359200", "unit > Cart::works"),
+    ] {
+        assert_eq!(outcomes_in(&[(suites, true)]), [(id.into(), true)]);
+    }
+}
+
+#[test]
+fn namesakes_keep_their_ids_in_any_order() {
+    for (passing, failing, expected) in [
+        ("long", "short", ["long > Cart::works", "short > Cart::works"]),
+        ("one|Cart", "two|Cart", ["Cart::works [one]", "Cart::works [two]"]),
+        ("Cart", "Cart", ["Cart::works", "Cart::works #2"]),
+    ] {
+        let expected = [(expected[0].into(), true), (expected[1].into(), false)];
+        assert_eq!(outcomes_in(&[(passing, true), (failing, false)]), expected);
+        assert_eq!(outcomes_in(&[(failing, false), (passing, true)]), expected);
+    }
+}
+
+#[test]
+fn a_number_that_a_test_has_in_its_name_is_not_given_again() {
+    let cases = ["a", "a", "a #2"].map(|it| format!("<testcase classname='A' name='{it}'/>"));
+    let run =
+        run("cp r.xml out", &[("r.xml", &format!("<testsuite>{}</testsuite>", cases.concat()))]);
+    assert_eq!(
+        Vec::from_iter(run.tests.iter().map(|it| &*it.id.0)),
+        ["A::a", "A::a #3", "A::a #2"]
+    );
 }

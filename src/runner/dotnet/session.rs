@@ -14,7 +14,7 @@ use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::process::{Exit, Process};
 use crate::runner::formats::{self, Covered, Report, cobertura, trx};
-use crate::runner::{Request, has_passed, worst_of_each};
+use crate::runner::{Request, has_passed, ids};
 use crate::{disk, text};
 
 /// Where `build.props` has each project put its binaries.
@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
                 self.read(&call, launch, &sources, &mut run);
             }
         }
-        Ok(SuiteRun { tests: worst_of_each(&run.tests), ..run })
+        Ok(SuiteRun { tests: ids::numbered(run.tests), ..run })
     }
 
     pub fn coverage(&self) -> Result<Coverage> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{fs, mem};
+use std::{env, fs, mem};
 
 use super::command::Arguments;
 use super::diagnostics::Diagnostics;
@@ -20,8 +20,6 @@ use crate::process::{Exit, Process};
 use crate::runner::{Request, Selection, lines};
 use crate::text;
 
-/// A command may set others: every compile error is shown, and the time limit is provegreen's.
-const DEFAULTS: [&str; 2] = ["-gcflags=-e", "-timeout=0"];
 /// With `-count`, no result comes from the cache.
 const FORCED: [&str; 4] = ["-json", "-count=1", "-failfast=false", "-shuffle=off"];
 /// Linux takes no argument above 128 KiB.
@@ -217,7 +215,7 @@ impl<'a> Session<'a> {
 
     fn go_test(&mut self, site: &Site, packages: &[&Package], flags: &[String]) -> Result<Stream> {
         let mut words = vec!["test".to_owned()];
-        words.extend(DEFAULTS.map(str::to_owned));
+        words.extend(self.defaults());
         if let Selection::Tests(tests) = self.request.selection {
             let names =
                 tests.iter().filter_map(|test| packages.iter().find_map(|it| it.name_of(test)));
@@ -246,6 +244,17 @@ impl<'a> Session<'a> {
         }
         lines::append(self.request.log, lines::of(&call.out).filter_map(super::stream::printed))?;
         Ok(stream)
+    }
+
+    /// A command may set others. These show every compile error, and leave the time limit to
+    /// provegreen. Go's own comes later, and is there because `t.Deadline` tells of it.
+    fn defaults(&self) -> Vec<String> {
+        let timeout = format!("-timeout={}s", self.go.timeout.as_secs().saturating_add(60));
+        // Ours would replace those of the project, which may need inlining off.
+        let lead = self.go.command.as_ref().map_or("", |command| &command.lead);
+        let has_own = lead.contains("gcflags")
+            || env::var("GOFLAGS").is_ok_and(|flags| flags.contains("gcflags"));
+        [timeout].into_iter().chain((!has_own).then(|| "-gcflags=-e".to_owned())).collect()
     }
 
     fn go(&mut self, site: &Site, words: &[String]) -> Result<Call> {

@@ -15,6 +15,7 @@ pub const TOOL: Tool = Tool {
     program: "gradle",
     wrapper: "gradlew",
     manifests: &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+    usual_goal: |_| "test",
     build,
     build_plainly,
 };
@@ -27,7 +28,18 @@ const OPTIONS: &str = "--no-daemon --continue --no-build-cache --console=plain \
 /// With a history of its own, which is empty, no task is up to date.
 fn build_plainly(build: &Build) -> Result<Exit> {
     let history = format!("--project-cache-dir={}", build.request.scratch.join("gradle").display());
-    build.start(&build.java.line, &["--no-daemon".into(), "--no-build-cache".into(), history])
+    let own = ["--no-daemon".into(), "--no-build-cache".into(), history];
+    build.start(&build.java.line, &[own.to_vec(), tests_of_check(build)?].concat())
+}
+
+/// Without a configured command, the arguments that add the test tasks which `check` would run.
+fn tests_of_check(build: &Build) -> Result<Vec<String>> {
+    if build.java.config.command.is_some() {
+        return Ok(Vec::new());
+    }
+    let script = build.java.cache.join("provegreen.check.gradle");
+    disk::write(&script, include_str!("check.gradle"))?;
+    Ok(vec![format!("--init-script={}", script.display()), "provegreenTests".into()])
 }
 
 fn build(build: &Build) -> Result<Built> {
@@ -51,6 +63,7 @@ fn build(build: &Build) -> Result<Built> {
         format!("-Dprovegreen.tests={}", wanted.iter().map(pattern).collect::<Vec<_>>().join(",")),
         format!("-Dprovegreen.coverage={}", build.with_coverage),
     ]);
+    arguments.extend(tests_of_check(build)?);
     arguments.extend(build.with_coverage.then(|| "jacocoTestReport".to_owned()));
     let exit = build.start(&java.line, &arguments)?;
 

@@ -37,6 +37,8 @@ struct Tool {
     program: &'static str,
     wrapper: &'static str,
     manifests: &'static [&'static str],
+    /// What a person gives the tool to run all tests of the project in this folder.
+    usual_goal: fn(&Path) -> &'static str,
     build: fn(&Build) -> Result<Built>,
     /// Runs the tests with only those options that keep earlier builds out of it.
     build_plainly: fn(&Build) -> Result<Exit>,
@@ -83,10 +85,13 @@ struct Java {
 
 impl Java {
     fn open(site: &Site, tool: &'static Tool) -> Result<Self> {
+        let goal = || (tool.usual_goal)(site.root);
         let line = match (&site.config.command, wrapper(site, tool)) {
             (Some(command), _) => command.clone(),
-            (None, Some(wrapper)) => format!("{wrapper} test"),
-            (None, None) if which::which(tool.program).is_ok() => format!("{} test", tool.program),
+            (None, Some(wrapper)) => format!("{wrapper} {}", goal()),
+            (None, None) if which::which(tool.program).is_ok() => {
+                format!("{} {}", tool.program, goal())
+            }
             (None, None) => {
                 let Tool { name, program, wrapper, .. } = tool;
                 let hint = format!("install {name} and a JDK, or commit the `{wrapper}` wrapper");

@@ -121,10 +121,13 @@ fn naming(case: &Case) -> Naming {
     let method = case.name.split(['(', '[', '{']).next().filter(|name| !name.is_empty());
     let (class, name) = (&case.class, case.name.strip_suffix("()").unwrap_or(&case.name));
     let method = method.unwrap_or(name);
+    // A class may run once by itself, and again in a suite.
+    let suites = case.suites.iter().skip(1).filter(|suite| !class.starts_with(*suite)).cloned();
     Naming {
         id: format!("{module}{class}#{name}"),
         family: format!("{module}{class}#{method}"),
         name: method.to_owned(),
+        place: suites.collect::<Vec<_>>().join(" > "),
         is_stand_in: name == class || matches!(name, "classMethod" | "executionError"),
     }
 }

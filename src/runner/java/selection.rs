@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::runner::Selection;
 use crate::source;
 
+#[derive(Clone)]
 pub struct Wanted {
     /// With its package, and `$` before a nested class.
     pub class: String,

@@ -1,5 +1,6 @@
 //! The parts of a build that decide which tests run, and how.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -46,12 +47,37 @@ pub fn chooses_tests(pom: &str) -> bool {
     ["cludes", "suiteXmlFile", "<test>", "dependenciesToScan"].iter().any(|it| parts.contains(it))
 }
 
+/// Whether the build runs tests after the phase `test`, with no profile named.
+pub fn has_integration_tests(pom: &str) -> bool {
+    let is_active = |plugin: &Node| {
+        let is_dormant = |outer: Node| {
+            xml::is(outer, "pluginManagement")
+                || xml::is(outer, "profile") && xml::at(outer, "activation").is_none()
+        };
+        !plugin.ancestors().any(is_dormant)
+    };
+    let runs_late = |plugin: Node| match xml::text_at(plugin, "artifactId").as_str() {
+        "maven-failsafe-plugin" => true,
+        "maven-surefire-plugin" => {
+            xml::below(plugin, "phase").any(|phase| xml::text(phase).trim() == "integration-test")
+        }
+        _ => false,
+    };
+    let found = xml::with_root(&without_entities(pom), |root| {
+        Ok(xml::below(root, "plugin").filter(is_active).any(runs_late))
+    });
+    found.unwrap_or_else(|_| pom.contains("maven-failsafe-plugin"))
+}
+
+/// Maven knows HTML's entities, such as `&oslash;`.
+fn without_entities(pom: &str) -> Cow<'_, str> {
+    static ENTITY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"&(\w+;)").ok());
+    ENTITY.as_ref().map_or(pom.into(), |it| it.replace_all(pom, "&amp;$1"))
+}
+
 /// Maven reads more than XML allows, so a file that does not parse counts as a whole.
 fn of_pom(text: &str) -> Vec<String> {
-    // Maven knows HTML's entities, such as `&oslash;`.
-    static ENTITY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"&(\w+;)").ok());
-    let literal = ENTITY.as_ref().map_or(text.into(), |it| it.replace_all(text, "&amp;$1"));
-    let parts = xml::with_root(&literal, |root| {
+    let parts = xml::with_root(&without_entities(text), |root| {
         let steering = root.descendants().filter(|node| node.is_element() && steers(*node));
         let with_activation = steering.flat_map(|node| {
             let profile = node.ancestors().find(|it| xml::is(*it, "profile"));

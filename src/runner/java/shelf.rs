@@ -1,5 +1,7 @@
 //! Maven trusts a class that is newer than its source, so each run starts with none.
 
+use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::disk;
@@ -16,41 +18,67 @@ const OUTPUT: &[&str] = &[
     "failsafe-reports",
     "site",
 ];
-/// Within `target`. While it exists, the output beside it is provegreen's own.
-const SHELF: &str = ".provegreen-shelf";
-/// The shelf's name while it is being filled or emptied, when the output beside it is the user's.
+/// Within `target`. While a shelf exists, the output beside it is provegreen's own.
+const SHELVES: [(Output, &str); 2] =
+    [(Output::OfTests, ".provegreen-shelf"), (Output::All, ".provegreen-full-shelf")];
+/// A shelf's name while it is being filled or emptied, when the output beside it is the user's.
 const IN_TRANSIT: &str = ".provegreen-transit";
 
-/// Does `work` with the earlier output of `targets` set aside, and then puts that back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    OfTests,
+    /// For a build that also packages, which can write anywhere in `target`.
+    All,
+}
+
+impl Output {
+    fn names_in(self, folder: &Path) -> Vec<OsString> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_output = |name: &OsString| match self {
+            Self::OfTests => OUTPUT.iter().any(|it| name == it),
+            Self::All => name != IN_TRANSIT && SHELVES.iter().all(|(_, shelf)| name != shelf),
+        };
+        entries.map(|entry| entry.file_name()).filter(is_output).collect()
+    }
+}
+
+/// Does `work` with the earlier `output` of `targets` set aside, and then puts that back.
 /// What a killed run set aside is put back by the next.
-pub fn without_output<T>(targets: &[PathBuf], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    targets.iter().try_for_each(|target| put_back(target).and_then(|()| set_aside(target)))?;
+pub fn without_output<T>(
+    targets: &[PathBuf],
+    output: Output,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    targets.iter().try_for_each(|it| put_back(it).and_then(|()| set_aside(it, output)))?;
     let result = work();
     targets.iter().try_for_each(|target| put_back(target))?;
     result
 }
 
-fn set_aside(target: &Path) -> Result<()> {
+fn set_aside(target: &Path, output: Output) -> Result<()> {
     let transit = target.join(IN_TRANSIT);
     disk::make_folder(&transit)?;
-    move_output(target, &transit)?;
-    disk::move_to(&transit, &target.join(SHELF))
+    move_output(output, target, &transit)?;
+    let mut shelves = SHELVES.iter().filter(|(kind, _)| *kind == output);
+    shelves.try_for_each(|(_, shelf)| disk::move_to(&transit, &target.join(shelf)))
 }
 
 fn put_back(target: &Path) -> Result<()> {
-    let (shelf, transit) = (target.join(SHELF), target.join(IN_TRANSIT));
-    if shelf.exists() {
-        OUTPUT.iter().try_for_each(|name| disk::remove_folder(&target.join(name)))?;
-        disk::move_to(&shelf, &transit)?;
+    let transit = target.join(IN_TRANSIT);
+    for (output, shelf) in SHELVES.iter().filter(|(_, shelf)| target.join(shelf).exists()) {
+        for path in output.names_in(target).iter().map(|name| target.join(name)) {
+            if path.is_dir() { disk::remove_folder(&path) } else { disk::remove(&path) }?;
+        }
+        disk::move_to(&target.join(shelf), &transit)?;
     }
-    move_output(&transit, target)?;
+    move_output(Output::All, &transit, target)?;
     disk::remove_folder(&transit)?;
     // This succeeds only if it is empty.
-    let _ = std::fs::remove_dir(target);
+    let _ = fs::remove_dir(target);
     Ok(())
 }
 
-fn move_output(from: &Path, to: &Path) -> Result<()> {
-    let names = OUTPUT.iter().filter(|name| from.join(name).exists() && !to.join(name).exists());
-    names.into_iter().try_for_each(|name| disk::move_to(&from.join(name), &to.join(name)))
+fn move_output(output: Output, from: &Path, to: &Path) -> Result<()> {
+    let mut names = output.names_in(from).into_iter().filter(|name| !to.join(name).exists());
+    names.try_for_each(|name| disk::move_to(&from.join(&name), &to.join(&name)))
 }

@@ -1,7 +1,7 @@
 //! `bun test`. It takes no reporter from outside, so its JUnit report is read.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use super::failure::Fault;
 use super::plan::Call;
@@ -35,6 +35,9 @@ pub fn command(call: &Call, job: &Job) -> String {
     let fixed = "--no-install --pass-with-no-tests --reporter=junit";
     let mut flags: Vec<_> = fixed.split(' ').map(str::to_owned).collect();
     flags.push(format!("--reporter-outfile={}", job.path("junit.xml")));
+    if env::var_os("CI").is_none() {
+        flags.push(format!("--preload={}", job.path("bun-preload.cjs")));
+    }
     if job.purpose != Purpose::Results {
         flags.push("--coverage".into());
         flags.push("--coverage-reporter=lcov".into());
@@ -96,7 +99,7 @@ fn entry(case: Case, base: &Path) -> Entry {
         }
         fault => {
             let names = case.suites.into_iter().skip(1).chain([case.name]).collect();
-            Entry::Test(Test { file, names, line: case.line, skipped, fault })
+            Entry::Test(Test { file, project: None, names, line: case.line, skipped, fault })
         }
     }
 }

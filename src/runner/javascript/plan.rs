@@ -46,7 +46,8 @@ pub struct Plan {
     pub hides_status: bool,
     /// Why some tests may be missing from this plan.
     gap: Option<String>,
-    has_call_in_subshell: bool,
+    /// The steps since the last start of a runner.
+    later_steps: Vec<String>,
     shell_state: Vec<String>,
     steps_seen: usize,
 }
@@ -56,9 +57,6 @@ impl Plan {
     pub fn of(package: &Package, command: Option<&str>) -> Self {
         let mut plan = Self::default();
         plan.add_all(package, command.unwrap_or("npm test"), 0);
-        if plan.has_call_in_subshell && plan.calls.windows(2).any(|pair| pair[0].0 != pair[1].0) {
-            plan.gap.get_or_insert("the test script starts more than one kind of runner".into());
-        }
         if plan.starts() == 0 {
             // Any step could be the one that starts the tests, so only the hook is a build.
             let hook = package::script(&package.manifest, "pretest").filter(|_| command.is_none());
@@ -97,9 +95,7 @@ impl Plan {
         } else if depth > DEEPEST_SCRIPT || self.steps_seen > MOST_STEPS {
             self.gap.get_or_insert(format!("`{}` is too deep in the scripts to follow", step.text));
         } else if let Some(inner) = step.subshell() {
-            let calls = self.calls.len();
             self.add_all(package, inner, depth + 1);
-            self.has_call_in_subshell |= self.calls.len() > calls;
         } else if let Some(fan_out) = FanOut::of(words).filter(FanOut::runs_tests) {
             self.fan_outs.push(fan_out);
         } else if foreign.is_some_and(|script| script == "t" || script.starts_with("test")) {
@@ -109,14 +105,21 @@ impl Plan {
                 self.add_script(package, &name, &args, depth);
             }
         } else if let Some((tool, call)) = recognise(package, words) {
+            // What lies between two kinds of runner builds for the second. Between two calls of
+            // one, it is more often about the reports of the first.
+            let between = std::mem::take(&mut self.later_steps);
+            if self.calls.last().is_some_and(|(last, _)| *last != tool) {
+                self.build.extend(between);
+            }
             self.calls.push((tool, Call { before: self.shell_state.clone(), ..call }));
         } else if depth == 0
             || words.first().is_some_and(|w| w.0 == "." || is_one_of(&w.0, SHELL_STATE))
         {
             self.shell_state.truncate(outer_state);
             return self.shell_state.push(step.text.clone());
-        } else if self.starts() == 0 && !is_check(words) {
-            self.build.push(self.in_shell_state(outer_state, &step.text));
+        } else if !is_check(words) {
+            let command = self.in_shell_state(outer_state, &step.text);
+            if self.starts() == 0 { &mut self.build } else { &mut self.later_steps }.push(command);
         }
         self.shell_state.truncate(outer_state);
     }
@@ -131,6 +134,12 @@ impl Plan {
         }
         self.add_all(package, &format!("{script} {}", shell::join(args)), depth + 1);
         self.shell_state.truncate(outer_state);
+        if let Some(hook) = package::script(&package.manifest, &format!("post{name}"))
+            && self.starts() > calls
+        {
+            self.add_all(package, hook, depth + 1);
+            self.shell_state.truncate(outer_state);
+        }
         let is_build = self.starts() == calls && self.build.len() > builds;
         // A script that only builds is left to npm.
         if is_build {

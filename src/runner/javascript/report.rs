@@ -12,7 +12,7 @@ use super::modules::Modules;
 use super::{Tool, bun};
 use crate::domain::{Ending, LoadError, Status, SuiteRun, TestId, TestResult};
 use crate::process::Exit;
-use crate::runner::ids::Ids;
+use crate::runner::ids;
 use crate::text;
 
 #[derive(Deserialize)]
@@ -28,6 +28,8 @@ pub enum Entry {
 #[derive(Deserialize)]
 pub struct Test {
     pub file: PathBuf,
+    /// A file can belong to several of Vitest's or Jest's projects.
+    pub project: Option<String>,
     pub names: Vec<String>,
     pub line: Option<u32>,
     pub skipped: bool,
@@ -142,12 +144,14 @@ fn last_words(log: &Path) -> String {
 
 pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> SuiteRun {
     let mut run = SuiteRun::default();
-    let mut ids = Ids::default();
+    let mut tests = Vec::new();
     for report in reports {
         let builtins = report.end.as_ref().map_or(&[][..], |end| &end.builtins);
         let sources = Sources::new(modules, builtins, inspect);
         run.ending.absorb(report.ending(&sources));
-        run.tests.extend(report.tests.iter().map(|test| result(test, &mut ids, &sources)));
+        let placed =
+            |test: &Test| (result(test, &sources), test.project.clone().unwrap_or_default());
+        tests.extend(report.tests.iter().map(placed));
         run.load_errors.extend(report.load_errors.iter().map(|FileFault { file, fault }| {
             let file = file.as_ref().map(|file| sources.name(file));
             let name = file.as_deref().unwrap_or_default();
@@ -155,14 +159,14 @@ pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> Suit
             LoadError { cause, failure: fault.failure(name, name, None, &sources), file }
         }));
     }
-    run
+    SuiteRun { tests: ids::told_apart(tests), ..run }
 }
 
-fn result(test: &Test, ids: &mut Ids, sources: &Sources) -> TestResult {
+fn result(test: &Test, sources: &Sources) -> TestResult {
     let file = sources.name(&test.file);
     let line = test.line.filter(|_| !sources.is_built(&test.file));
     let path_of = |names: &[String]| format!("{file} > {}", names.join(" > "));
-    let id = ids.unique(path_of(&test.names));
+    let id = path_of(&test.names);
     let titles = line.and_then(|line| sources.read(&file)?.computed_titles(line));
     let status = match &test.fault {
         _ if test.skipped => Status::Skipped,

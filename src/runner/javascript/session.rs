@@ -14,7 +14,8 @@ use crate::error::{Cannot, Result};
 use crate::process::Process;
 use crate::runner::Selection;
 
-const REPORTERS: [(&str, &str); 6] = [
+const REPORTERS: [(&str, &str); 7] = [
+    ("bun-preload.cjs", include_str!("reporters/bun-preload.cjs")),
     ("report.cjs", include_str!("reporters/report.cjs")),
     ("node.cjs", include_str!("reporters/node.cjs")),
     ("node-preload.cjs", include_str!("reporters/node-preload.cjs")),
@@ -107,7 +108,7 @@ impl Job<'_> {
         self.write_files()?;
         let line = call.after_its_commands(&self.tool.command(call, self));
         let mut process = process(runner, &line);
-        if self.tool != Tool::Node {
+        if self.tool == Tool::Bun {
             process = process.env("CI", "true");
         }
         let exit = process.run(log, timeout)?;
@@ -141,10 +142,13 @@ pub fn process(runner: &JavaScript, line: &str) -> Process {
 pub fn npm_variables(package: &Package) -> Vec<(&'static str, String)> {
     let npmrc = package.read(".npmrc").unwrap_or_default();
     let options = super::settings::npmrc_entries(&npmrc).find(|(key, _)| *key == "node-options");
+    let manifest = package.root.join("package.json");
     let variables = [
         ("npm_lifecycle_event", Some("test")),
         ("npm_package_name", package.field("name")),
         ("npm_package_version", package.field("version")),
+        ("npm_package_json", manifest.to_str()),
+        ("INIT_CWD", package.root.to_str()),
         ("NODE_OPTIONS", options.map(|(_, value)| value)),
     ];
     variables.into_iter().filter_map(|(name, value)| Some((name, value?.to_owned()))).collect()

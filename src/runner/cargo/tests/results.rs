@@ -191,3 +191,17 @@ fn coverage_has_lines_of_the_library_and_of_programs_that_tests_start() {
     assert_eq!((sign.lines[&2], sign.lines[&3], sign.lines[&5]), (true, false, true));
     assert_eq!((sign.branches.len(), bench.files()), (0, before));
 }
+
+#[test]
+fn a_plain_run_has_none_of_our_variables_and_leaves_nothing_in_the_tree() {
+    let tests = "#[test] fn a() { assert!(std::env::var(\"INSTA_UPDATE\").is_err()) }";
+    let mut bench = project(&[("src/lib.rs", tests)]);
+    let before = bench.files();
+    assert_eq!(run_all(&bench).failed().count(), 1);
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(true));
+    bench.config.command = Some("cargo nextest run".into());
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(true));
+    bench.write(&[("src/lib.rs", &format!("//! ```\n//! panic!()\n//! ```\n{tests}"))]);
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(false));
+    assert_eq!(bench.files(), before);
+}

@@ -177,3 +177,20 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
     }
     assert_eq!(failure(&run, "Throws").1.actual, "null");
 }
+
+#[test]
+fn rows_that_read_alike_are_two_tests_and_a_plain_run_leaves_no_build() {
+    let rows = "public class T {
+        [Xunit.Theory, Xunit.InlineData(1), Xunit.InlineData(1L)]
+        public void A(object row) => Xunit.Assert.True(row is long);
+    }";
+    let mut files = solutions::library();
+    files.insert(WORDS_TESTS.into(), rows.into());
+    let (bench, runner) = opened(&files, "test");
+    let before = bench.files();
+    let run = bench.run(&*runner, Selection::All);
+    assert!(run.tests.len() == 2 && !test(&run, " #2").passed(), "{run:#?}");
+    bench.write(&[(WORDS_TESTS, &rows.replace("(1)", "(2L)"))]);
+    assert_eq!(bench.passes_plainly(&*runner), Some(true));
+    assert_eq!(bench.files(), before);
+}

@@ -165,3 +165,15 @@ fn every_module_is_tested_and_measured_in_or_out_of_a_workspace() {
     let lines = Vec::from_iter(files["shop/shop.go"].lines.clone());
     assert_eq!(lines[..3], [(5, true), (6, false), (8, true)]);
 }
+
+#[test]
+fn a_test_has_a_deadline_and_a_plain_run_is_not_verbose() {
+    let body = "func TestLimit(t *testing.T) { if _, ok := t.Deadline(); !ok { t.Fail() } }
+                func TestQuiet(t *testing.T) { if testing.Verbose() { t.Fail() } }";
+    let bench = project(&[("a_test.go", &tests("shop", "", body))]);
+    let run = run_all(&bench);
+    assert!(test(&run, "TestLimit").passed() && !test(&run, "TestQuiet").passed());
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(true));
+    bench.write(&[("a_test.go", &tests("shop", "", &body.replace("!ok", "ok")))]);
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(false));
+}

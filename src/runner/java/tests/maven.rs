@@ -159,3 +159,71 @@ fn coverage_attaches_jacoco_before_the_tests_and_reports_after_them() {
     let Coverage::Measured(files) = bench.coverage(&*runner) else { panic!() };
     assert_eq!(files["src/main/java/shop/Cart.java"].lines, [(1, true)].into());
 }
+
+/// Debian has no Failsafe, so Surefire takes its place in that phase.
+#[test]
+fn integration_tests_run_and_the_users_package_stays() {
+    let build = "<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><executions>\
+        <execution><id>it</id><phase>integration-test</phase><goals><goal>test</goal></goals>\
+        <configuration><includes><include>**/*IT.java</include></includes></configuration>\
+        </execution></executions></plugin></plugins></build></project>";
+    let class = |name, body| {
+        format!(
+            "package shop; public class {name} {{ @org.junit.Test public void a() {{ {body} }} }}"
+        )
+    };
+    let bench = Bench::with(&[
+        (".mvn/maven.config", OPTIONS),
+        (".mvn/jvm.config", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"),
+        ("pom.xml", &module("shop", &["junit:junit:4.x"]).replace("</project>", build)),
+        (TESTS, &class("CartTest", "")),
+        (INTEGRATION, &class("CartIT", "org.junit.Assert.fail();")),
+        ("target/shop-1.jar", "mine"),
+    ]);
+    let (before, runner) = (bench.files(), open(&bench.site()).unwrap());
+    assert_eq!(runner.command_line(), "mvn verify");
+    let run = bench.run(&*runner, Selection::Files(&[INTEGRATION.into()]));
+    assert_eq!(Vec::from_iter(run.failed().map(|it| &*it.id.0)), ["shop.CartIT#a"]);
+    assert_eq!(bench.passes_plainly(&*runner), Some(false));
+    assert_eq!(bench.files(), before);
+    assert_eq!(fs::read_to_string(bench.root.join("target/shop-1.jar")).unwrap(), "mine");
+}
+
+const INTEGRATION: &str = "src/test/java/shop/CartIT.java";
+
+#[test]
+fn a_selection_gives_failsafe_its_own_classes_and_packages_only_for_them() {
+    let bench = stand_in(PASS);
+    let plugins =
+        "<plugins><plugin><artifactId>maven-failsafe-plugin</artifactId></plugin></plugins>";
+    let tests = "package shop; class CartIT { @Test void a() {} }";
+    bench.write(&[("pom.xml", &pom("a", plugins)), (INTEGRATION, tests)]);
+    let runner = open(&bench.site()).unwrap();
+    let asked = |selection: Selection| {
+        bench.run(&*runner, selection);
+        let arguments = fs::read_to_string(bench.root.join("arguments")).unwrap();
+        let is_choice = |word: &&str| !word.starts_with('-') || word.contains("test=");
+        arguments.split_whitespace().filter(is_choice).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(asked(Selection::All), "post-integration-test");
+    assert_eq!(
+        asked(Selection::Files(&[INTEGRATION.into()])),
+        "post-integration-test -Dtest=ProvegreenRunsNone -Dit.test=shop.CartIT,shop.CartIT$*"
+    );
+    assert!(asked(Selection::Files(&[TESTS.into()])).starts_with("test -Dtest=shop.CartTest,"));
+    bench.write(&[(
+        "pom.xml",
+        &pom("a", &format!("<profiles><profile>{plugins}</profile></profiles>")),
+    )]);
+    assert_eq!(asked(Selection::All), "test");
+}
+
+#[test]
+fn a_plain_build_that_ignores_its_failures_does_not_pass() {
+    let passes = |script| {
+        let bench = stand_in(script);
+        bench.passes_plainly(&*open(&bench.site()).unwrap())
+    };
+    assert_eq!(passes("[ \"$*\" = test ]"), Some(true));
+    assert_eq!(passes("echo '[ERROR] Tests run: 1, Failures: 1, Errors: 0'"), Some(false));
+}

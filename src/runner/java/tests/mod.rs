@@ -1,4 +1,5 @@
 mod causes;
+mod gradle;
 mod maven;
 mod settings;
 

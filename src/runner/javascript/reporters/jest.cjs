@@ -39,12 +39,13 @@ function faultOf(test) {
 }
 
 /** @param {import("@jest/test-result").TestResult} result */
-function reportFile({ testFilePath: file, testResults, testExecError }) {
+function reportFile({ testFilePath: file, displayName, testResults, testExecError }) {
   for (const test of testResults) {
     const hasFailed = test.status === "failed" || (test.invocations ?? 1) > 1;
     write({
       kind: "test",
       file,
+      project: displayName?.name,
       names: [...test.ancestorTitles, test.title],
       line: test.location?.line,
       skipped: Boolean(test.failing) || !["passed", "failed"].includes(test.status),
@@ -63,10 +64,7 @@ function reportFile({ testFilePath: file, testResults, testExecError }) {
 module.exports = class {
   /** @param {unknown} _contexts @param {import("@jest/test-result").AggregatedResult} run */
   onRunComplete(_contexts, run) {
-    /** @param {import("@jest/test-result").TestResult} result */
-    const project = (result) => result.displayName?.name ?? "";
-    const results = run.testResults.slice();
-    results.sort((a, b) => project(a).localeCompare(project(b)));
+    const results = run.testResults;
     results.forEach(reportFile);
     if (run.wasInterrupted || results.length < run.numTotalTestSuites) {
       write({ kind: "stray", fault: { message: "Jest stopped before it had run every file" } });

@@ -20,6 +20,7 @@ const LONGEST_TEXT = 8000;
  *
  * @typedef {object} Test
  * @property {string} file
+ * @property {string} [project]
  * @property {string[]} names
  * @property {number} [line]
  * @property {boolean} skipped

@@ -10,6 +10,8 @@ const { end, fault, text, write } = createRequire(import.meta.url)("./report.cjs
  * @typedef {import("vitest").RunnerTestFile} File
  */
 
+const OBSOLETE = /^Obsolete snapshots found/;
+
 /** @param {any} error @returns {Fault} */
 function describe(error) {
   const found = fault(error);
@@ -26,10 +28,12 @@ function describe(error) {
 }
 
 /** @param {Task} task @returns {Fault | undefined} */
-function faultOf({ result }) {
+function faultOf(task) {
+  const { result } = task;
   if (result?.state !== "fail" && !result?.retryCount) return undefined;
   const hook = Object.values(result.hooks ?? {}).includes("run");
-  const error = result.errors?.[0];
+  // Vitest fails a file for these only because `onInit` forbids it to write snapshots.
+  const error = result.errors?.find(({ message }) => !("filepath" in task && OBSOLETE.test(message)));
   return error && { ...describe(error), hook };
 }
 
@@ -56,7 +60,7 @@ function testsIn(task, groups, inherited) {
 /** @param {File} file */
 function reportFile(file) {
   const tests = testsIn(file, [], undefined);
-  for (const test of tests) write({ kind: "test", file: file.filepath, ...test });
+  for (const test of tests) write({ kind: "test", file: file.filepath, project: file.projectName, ...test });
   const failure = faultOf(file);
   if (failure && tests.length === 0) write({ kind: "load", file: file.filepath, fault: failure });
 }
@@ -86,9 +90,7 @@ export default class {
     if (this.hasReported || !this.vitest) return;
     this.hasReported = true;
     const { root, dangerouslyIgnoreUnhandledErrors } = this.vitest.config;
-    const ordered = files.slice();
-    ordered.sort((a, b) => (a.projectName ?? "").localeCompare(b.projectName ?? ""));
-    ordered.forEach(reportFile);
+    files.forEach(reportFile);
     const strays = dangerouslyIgnoreUnhandledErrors ? [] : errors;
     for (const error of strays) write({ kind: "stray", file: error?.VITEST_TEST_PATH, fault: describe(error) });
     end(strays.length > 0 || files.some((file) => file.result?.state === "fail"), root);

@@ -82,3 +82,12 @@ fn an_early_exit_from_bun_is_no_pass_and_its_preloads_are_settings() {
     assert!(runner.settings("bunfig.toml", "test.root = 'a'").is_some());
     assert_eq!(runner.settings("bunfig.toml", "install.exact = true"), None);
 }
+
+#[test]
+fn what_keeps_bun_from_writing_snapshots_does_not_reach_the_tests() {
+    let snapshot = "// Bun Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`gone 1`] = `2`;\n";
+    let tests = plain::sees_no_ci();
+    let bench = with_bun(&[("a.test.ts", &tests), ("__snapshots__/a.test.ts.snap", snapshot)]);
+    assert_eq!(outcomes(&run_all(&bench)), ["a.test.ts > ci: Passed"]);
+    assert_eq!(bench.passes_plainly(&*opened(&bench)), Some(true));
+}

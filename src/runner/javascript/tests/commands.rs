@@ -59,7 +59,6 @@ fn a_script_that_starts_another_packages_tests_is_refused() {
         "jest server && npm test --prefix client",
         "jest server && yarn --cwd=client test",
         "jest && npm test",
-        "(cd client && vitest run) && jest",
     ] {
         assert!(opens(script).unwrap_err().hint.contains("test.suites"), "{script}");
     }

@@ -3,6 +3,7 @@
 mod bun;
 mod commands;
 mod false_passes;
+mod plain;
 mod results;
 mod settings;
 

@@ -39,11 +39,14 @@ _NEUTRAL: dict[str, object] = {
     "htmlpath": None,
 }
 _ONE_PROCESS: dict[str, object] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": []}
+# syrupy 4 takes the snapshots of tests that we left out for unused ones, and fails the run.
+_SOME_TESTS: dict[str, object] = {"warn_unused_snapshots": True}
 
 
 def neutralise(options: object) -> None:
     whole = PLAN["files"] is None and not PLAN["coverage"]
-    for name, value in {**_NEUTRAL, **({} if whole else _ONE_PROCESS)}.items():
+    chosen = {} if PLAN["files"] is None and PLAN["ids"] is None else _SOME_TESTS
+    for name, value in {**_NEUTRAL, **chosen, **({} if whole else _ONE_PROCESS)}.items():
         if hasattr(options, name):
             setattr(options, name, value)
 

@@ -127,6 +127,11 @@ fn a_worktree_is_what_editable_installs_import() {
     }
     assert!(failure(&run, "removed").1.message.contains("No module named"));
 
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(false));
+    bench.write(&[("tests/test_a.py", &tests.replace("import removed", "pass"))]);
+    assert_eq!(bench.passes_plainly(&open(&bench)), Some(true));
+    assert!(bench.files().iter().all(|file| !file.ends_with(".pyc")));
+
     let by_force = format!(
         "import sys, importlib.util as u\nsys.modules['m'] = \
          u.module_from_spec(u.spec_from_file_location('m', '{}/src/by_path.py'))",
@@ -134,6 +139,7 @@ fn a_worktree_is_what_editable_installs_import() {
     );
     bench.write(&[("tests/test_a.py", &by_force)]);
     assert_unsound(&run_all(&bench), "not the tree under test");
+    assert_eq!(bench.passes_plainly(&open(&bench)), None);
 }
 
 #[test]

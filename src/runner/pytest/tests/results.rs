@@ -238,3 +238,17 @@ fn coverage_has_branches_and_children_whatever_the_project_omits() {
     assert_eq!(sign.branches, [(2, false), (2, true)]);
     assert_eq!(files["src/shop/cli.py"].lines, [(1, true)].into());
 }
+
+/// The conftest acts as syrupy does when it finds a snapshot that no test of the run has used.
+#[test]
+fn unused_snapshots_fail_only_a_run_of_all_tests() {
+    let conftest = "def pytest_addoption(parser):
+    parser.addoption('--snapshot-warn-unused', action='store_true', dest='warn_unused_snapshots')
+def pytest_sessionfinish(session):
+    session.exitstatus |= not session.config.option.warn_unused_snapshots
+";
+    let bench = project(&[("conftest.py", conftest), ("tests/test_a.py", "def test_a(): pass")]);
+    let some = bench.run(&open(&bench), Selection::Files(&["tests/test_a.py".into()]));
+    assert_eq!(ids(&some), ["tests/test_a.py::test_a"]);
+    assert_unsound(&run_all(&bench), "no test failed");
+}
