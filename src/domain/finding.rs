@@ -95,6 +95,7 @@ codes! {
             "install what they need or set `test.command`; `--allow FILE` goes without them",
         ConfigChanged "config-changed"
             "`--allow provegreen.toml` accepts that, and judges with the new settings",
+        ChecksWeakened "checks-weakened" "accept it with `--allow`, or restore the check",
         FixtureSuspected "fixture-suspected"
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
         Disputed "disputed" "decide whether the test or the code has to change",
@@ -124,6 +125,7 @@ codes! {
         Suspicious "suspicious" "read this code before you rely on it",
         Uncovered "uncovered" "",
         CheckUnavailable "check-unavailable" "",
+        CheckSuppressed "check-suppressed" "",
         SetAside "set-aside" "",
         Unproved "unproved" "",
         TestMoved "test-moved" "",

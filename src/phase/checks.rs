@@ -1,24 +1,36 @@
 //! The referee's word on the project's checks, with what a phase adds: its hook and frozen tests.
 
 use super::trial::Trial;
-use super::{Flow, RunLab};
+use super::{Flow, RunLab, Writes};
 use crate::domain::{Code, Finding, Ruling};
 use crate::error::Result;
 use crate::referee::evidence::checks::Checks;
-use crate::referee::rules::FileKind;
+use crate::referee::rules::{FileKind, Leave};
 
 pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
     let Trial { session, stage, .. } = *trial;
+    let leave =
+        Leave::new(session.options.allow.iter().chain(&stage.task.may_change), &trial.before);
+    // No role could take a suppression out of a frozen test.
+    let is_frozen = |path: &str| {
+        trial.phase.writes != Writes::Tests && trial.layout.kind(path) == FileKind::Test
+    };
     let checks = Checks {
         lab: &RunLab { session, stage },
         base: &stage.base.1,
         head: trial.tree,
         commands: &session.config.checks.lint,
+        allowed: &|path| is_frozen(path) || leave.covers(Some(path), None),
     };
     let mut ruling = checks.judge()?;
+    for note in ruling.findings.iter_mut().filter(|it| it.code == Code::ChangeAllowed) {
+        if !leave.covers_finding(note) {
+            note.code = Code::CheckSuppressed;
+        }
+    }
     for finding in ruling.findings.iter_mut().filter(|it| it.code == Code::CheckFailed) {
         if let Some(command) = finding.failure.as_ref().map(|failure| failure.test.clone())
             && is_about_frozen_tests(trial, &checks, &command, finding)?

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::Session;
 use crate::domain::Oid;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::process::{Exit, Process};
-use crate::referee::rules::lint::CheckRun;
+use crate::referee::rules::lint::{self, CheckRun};
 use crate::text;
 
 const LONGEST_CHECK_OUTPUT: usize = 256 << 10;
@@ -33,13 +33,7 @@ impl Session<'_> {
         let exit = process.run(&log, self.config.test.timeout)?;
         let mut output = text::tail_of_file(&log, LONGEST_CHECK_OUTPUT);
         match exit {
-            Exit::Code(126 | 127) => {
-                let message = format!("`{name}` cannot be run: {}", text::tail(&output, 500));
-                return Err(Error::broken(
-                    message,
-                    "install it or mend provegreen.toml, then `provegreen resume`",
-                ));
-            }
+            Exit::Code(126 | 127) => return Err(lint::cannot_start(name, &output)),
             Exit::Code(_) => {}
             other => output += &format!("\nit {other}"),
         }

@@ -36,6 +36,7 @@ pub trait Lab {
     /// `None` if the project has turned coverage off.
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>>;
 
-    /// Runs a shell command in the project root.
+    /// Runs a shell command in the project root. If it cannot be started, the error is
+    /// [`cannot_start`](super::rules::lint::cannot_start).
     fn check(&self, step: &str, tree: &Oid, command: &str) -> Result<CheckRun>;
 }

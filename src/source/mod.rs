@@ -21,6 +21,7 @@ mod placement;
 mod probe;
 mod python;
 mod reach;
+mod remarks;
 mod removal;
 mod rust;
 mod smell;
@@ -39,6 +40,7 @@ pub use outline::{
     ByName, DocTest, Flaw, Function, Item, ItemKind, Literal, Outline, Print, TestCase,
 };
 pub use placement::{is_hidden, subject_of, test_file};
+pub use remarks::remarks;
 pub use removal::{without_rows, without_tests};
 
 use file::File;

@@ -1,6 +1,7 @@
 //! The rules. Each is a pure function from evidence to a [`Ruling`]: no file, no process.
 
 pub mod bounds;
+pub mod checks;
 pub mod cover;
 pub mod coverage;
 pub mod criteria;

@@ -143,8 +143,9 @@ fn rule(
     judgement.enter("old tests", old_tests.ruling);
 
     let (Referee { base, head, .. }, commands) = (referee, &session.config.checks.lint);
-    let mut checks =
-        Checks { lab: head.lab, base: base.tree, head: head.tree, commands }.judge()?;
+    let allowed = &|path: &str| referee.allow_list().covers(Some(path), None);
+    let checks = Checks { lab: head.lab, base: base.tree, head: head.tree, commands, allowed };
+    let mut checks = checks.judge_what_runs()?;
     referee.allow_list().accept(&mut checks.findings);
     judgement.enter("checks", checks);
 

@@ -64,7 +64,7 @@ fn bun() -> Project {
     })
 }
 
-fn installed(project: &Project) -> World {
+pub(super) fn installed(project: &Project) -> World {
     let world = project.world();
     symlink(tool("node/node_modules"), world.repo.join("node_modules")).unwrap();
     world

@@ -1,5 +1,6 @@
 //! The gates with real runners: tricks that must not land, and honest work that must.
 
+mod checks;
 mod command;
 mod crates;
 mod dotnet;

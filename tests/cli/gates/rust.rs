@@ -53,7 +53,7 @@ fn inline(code: &str, cases: &str) -> String {
     format!("{code}\n{OLD}\n#[cfg(test)]\nmod tests {{\n{cases}}}\n")
 }
 
-fn project() -> Project {
+pub(super) fn project() -> Project {
     let lib = |code: &str| files([(LIB, &inline(code, CASES))]);
     let exam = format!(
         "{CASES}\n#[test]\nfn other() {{\n    assert_eq!(slug(\"A b\").unwrap(), \"a-b\");\n}}\n"

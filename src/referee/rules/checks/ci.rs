@@ -1,0 +1,211 @@
+//! Reads the jobs and steps of CI files and hooks, with their triggers and conditions.
+
+use serde_json::Value;
+
+use super::document::{entries, scalar, texts};
+use super::pattern::{groups, is_among, is_named, matches, of_glob};
+use super::shell::Shell;
+use super::steps::{Context, DEEPEST, Reader, STRICT_SHELL, Step};
+use super::tools;
+use super::vocabulary::{
+    CHECKING, COMMAND_KEYS, CONDITION_KEYS, EVENTS, FOLDER_KEYS, HARMLESS_CONDITION, MAIN_BRANCHES,
+    MAY_FAIL_KEYS, NOT_CHECKING, PRE_COMMIT,
+};
+use crate::paths::{file_name, joined};
+
+impl Reader<'_> {
+    pub fn jenkins(&mut self, path: &str, text: &str, context: &Context) {
+        let step = r#"(?s)(catchError[^{]*\{\s*)?\b(?:sh|bat)\b[ (]*(?:script: *)?(?:'''(.*?)'''|"""(.*?)"""|'(.*?)'|"(.*?)")([^\n]*)"#;
+        let lines: Vec<_> =
+            text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        for [catch, one, two, three, four, rest] in groups(step, &lines.join("\n")) {
+            let may_fail = !catch.is_empty() || rest.contains("returnStatus");
+            self.shell(
+                path,
+                &[one, two, three, four].concat(),
+                STRICT_SHELL,
+                &Context { may_fail, ..context.clone() },
+            );
+        }
+    }
+
+    /// A part of a YAML file. The CI services nest their keys differently, and name them much alike.
+    pub fn node(&mut self, path: &str, root: &Value, node: &Value, outer: &Context) {
+        if let Some(items) = node.as_array() {
+            return items.iter().for_each(|item| self.node(path, root, item, outer));
+        }
+        if !node.is_object() || outer.route.len() > DEEPEST {
+            return;
+        }
+        let context = inherit(path, root, node, outer);
+        let text = self.project.text(path);
+        let sees_into_pipes =
+            path.contains("gitlab") || text.contains("pipefail") || text.contains("shell: bash");
+        for (key, value) in entries(node) {
+            let is_job =
+                node == root || root.get("jobs").is_some_and(|jobs| std::ptr::eq(jobs, node));
+            let is_unused = || {
+                // GitLab does not run a job that begins with a dot, nor CircleCI one in no workflow.
+                let is_listed = |all: &Value| all.to_string().contains(&format!("\"{key}\""));
+                key.starts_with('.')
+                    || node != root && root.get("workflows").is_some_and(|all| !is_listed(all))
+            };
+            let commands = texts(value);
+            match key.as_str() {
+                "on" | "strategy" | "env" | "with" | "inputs" => {}
+                "uses" => self.action(path, &scalar(value), &node["with"], &context),
+                "id" if is_named(PRE_COMMIT, path) && node.get("entry").is_none() => {
+                    let words = [commands, texts(&node["args"])].concat();
+                    self.command(&words, &context.through(path, &scalar(value)));
+                }
+                "extends" if node.get("script").is_none() => {
+                    for name in commands {
+                        self.node(path, root, &root[&name], &context.through(path, &name));
+                    }
+                }
+                _ if is_among(COMMAND_KEYS, key) && !commands.is_empty() => {
+                    self.shell(
+                        path,
+                        &commands.join("\n"),
+                        Shell { sees_into_pipes, ..STRICT_SHELL },
+                        &context,
+                    );
+                }
+                _ if is_job && is_unused() => {}
+                _ if is_job && outer.route.is_empty() => {
+                    let is_aside =
+                        context.is_aside || matches(NOT_CHECKING, key) && !matches(CHECKING, key);
+                    self.node(
+                        path,
+                        root,
+                        value,
+                        &Context { job: format!("{path} {key}"), is_aside, ..context.clone() },
+                    );
+                }
+                _ => self.node(path, root, value, &context),
+            }
+        }
+    }
+
+    /// `uses:`, which names a file of the project or somebody's action.
+    fn action(&mut self, path: &str, name: &str, with: &Value, context: &Context) {
+        let (name, _version) = name.split_once('@').unwrap_or((name, ""));
+        let context = context.through(path, name);
+        if let Some(own) = name.strip_prefix("./") {
+            let files = [own.to_owned(), joined(own, "action.yml"), joined(own, "action.yaml")];
+            return files
+                .iter()
+                .filter(|it| self.project.has(it))
+                .for_each(|it| self.file(it, &context));
+        }
+        let program = match name {
+            "pre-commit/action" | "j178/prek-action" => "pre-commit run",
+            "github/codeql-action/analyze" => "analyze-action",
+            "actions-rs/cargo" => "cargo",
+            _ if name.contains("/.github/workflows/") && matches(CHECKING, file_name(name)) => {
+                return self.trace.steps.push(Step {
+                    tool: tools::UNKNOWN,
+                    words: vec![name.to_owned()],
+                    context,
+                });
+            }
+            _ if name.contains("install") || name.contains("setup") => return,
+            _ => file_name(name),
+        };
+        let line = [vec![program.to_owned()], texts(&with["command"]), texts(&with["args"])]
+            .concat()
+            .join(" ");
+        self.command(&line.split_whitespace().map(str::to_owned).collect::<Vec<_>>(), &context);
+    }
+}
+
+/// A context for each event that starts a GitHub workflow on ordinary work.
+pub fn triggers(on: &Value, outer: &Context) -> Vec<Context> {
+    let events = [texts(on), entries(on).map(|(event, _)| event.clone()).collect()].concat();
+    let sees_requests = events.iter().any(|event| event.starts_with("pull_request"));
+    let start = |name: &String| {
+        let (event, filter) = (name.trim_end_matches("_target"), &on[name]);
+        let list = |key: &str| texts(&filter[key]);
+        let has_main = |key: &str| list(key).iter().any(|it| matches(MAIN_BRANCHES, it));
+        let is_limited = filter.get("branches").is_some();
+        let is_for_tags =
+            filter.get("tags").is_some() && !is_limited && filter.get("branches-ignore").is_none();
+        let conditions = [
+            (
+                is_limited && !has_main("branches") || has_main("branches-ignore"),
+                "not on the main branch",
+            ),
+            (is_limited && event == "push" && !sees_requests, "only on some branches"),
+            (
+                filter.get("types").is_some()
+                    && !list("types").contains(&"synchronize".to_owned())
+                    && event == "pull_request",
+                "not on new commits",
+            ),
+        ];
+        let (negated, paths): (Vec<_>, Vec<_>) =
+            list("paths").into_iter().partition(|it| it.starts_with('!'));
+        let only: Vec<_> = paths.iter().map(|it| of_glob(it)).collect();
+        let except = negated.into_iter().chain(list("paths-ignore"));
+        (is_among(EVENTS, event) && !is_for_tags).then(|| Context {
+            event: event.to_owned(),
+            conditions: conditions.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect(),
+            only: vec![only.join("|")],
+            except: except.map(|it| of_glob(it.trim_start_matches('!'))).collect(),
+            ..outer.clone()
+        })
+    };
+    events.iter().filter_map(start).collect()
+}
+
+/// `outer`, with what a job or step adds to it.
+fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
+    let mut context = outer.clone();
+    if let Some(place) = node.pointer("/defaults/run/working-directory") {
+        context.folder = joined("", &scalar(place));
+    }
+    for (key, value) in entries(node) {
+        let text = scalar(value).replace("${{", "").replace("}}", "").trim().to_owned();
+        let is_hook = is_named(PRE_COMMIT, path);
+        match key.as_str() {
+            // An experimental entry of a matrix may fail, while the others may not.
+            _ if is_among(MAY_FAIL_KEYS, key) => {
+                context.may_fail |= text != "false" && !text.contains("matrix.")
+            }
+            _ if is_among(FOLDER_KEYS, key) && !text.contains("matrix.") => {
+                context.folder = joined("", &text)
+            }
+            "exclude" if is_hook => context.except.push(text),
+            "files" if is_hook => context.only.push(text),
+            "stages" if is_hook && texts(value) == ["manual"] => {
+                context.conditions.push("by hand".into())
+            }
+            "trigger" | "pr" if text == "none" => context.conditions.push(format!("{key}: none")),
+            "enabled" if text == "true" => {}
+            "skip" if text == "false" || value.is_array() => {}
+            "if" if text == "true" => {}
+            _ if is_among(CONDITION_KEYS, key) => {
+                let parts: Vec<_> = if text.contains("||") {
+                    vec![&*text]
+                } else {
+                    text.split("&&").map(str::trim).collect()
+                };
+                let parts = parts.into_iter().filter(|it| !is_harmless(it, root));
+                context.conditions.extend(parts.map(|it| format!("{key}: {it}")));
+            }
+            _ => {}
+        }
+    }
+    context
+}
+
+/// Whether a condition holds on every run, or for some entry of the matrix.
+fn is_harmless(condition: &str, root: &Value) -> bool {
+    let matrices: String =
+        entries(&root["jobs"]).map(|(_, job)| job["strategy"].to_string()).collect();
+    let is_of_matrix = matches(r"matrix\.|runner\.os", condition)
+        && !matches(r"(github|env|needs|steps|vars)\.", condition);
+    let wanted = groups(r"matrix\.\S+ *== *'([^']*)'", condition);
+    matches(HARMLESS_CONDITION, condition)
+        || is_of_matrix && wanted.iter().all(|[it]| matrices.contains(it))
+}

@@ -1,0 +1,64 @@
+//! Matching text and paths against the patterns in the tables.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use regex::Regex;
+
+use crate::paths::file_name;
+
+/// Compiled once, and only when needed. `None` if a project's own pattern is not valid.
+pub fn compiled(pattern: &str) -> Option<Rc<Regex>> {
+    thread_local!(static KNOWN: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        let compile = || Regex::new(pattern).ok().map(Rc::new);
+        known.entry(pattern.to_owned()).or_insert_with(compile).clone()
+    })
+}
+
+pub fn matches(pattern: &str, text: &str) -> bool {
+    compiled(pattern).is_some_and(|regex| regex.is_match(text))
+}
+
+/// The groups of each match. One that took no part is empty.
+pub fn groups<const N: usize>(pattern: &str, text: &str) -> Vec<[String; N]> {
+    let Some(regex) = compiled(pattern) else { return Vec::new() };
+    let groups = |found: regex::Captures| {
+        std::array::from_fn(|at| found.get(at + 1).map_or("", |it| it.as_str()).to_owned())
+    };
+    regex.captures_iter(text).map(groups).collect()
+}
+
+/// Whether `word` is in a list that spaces separate.
+pub fn is_among(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|it| it == word)
+}
+
+/// Whether `path` has one of `names`. A name may hold one `*`, and with a `/` it is a whole path.
+pub fn is_named(names: &str, path: &str) -> bool {
+    names.split_whitespace().any(|name| {
+        let path = if name.contains('/') { path } else { file_name(path) };
+        name.split_once('*').map_or(name == path, |(start, end)| {
+            path.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+        })
+    })
+}
+
+/// A regular expression for the paths that a glob names, with all that lies below them.
+pub fn of_glob(glob: &str) -> String {
+    let glob = glob.trim_start_matches("./").trim_matches('/');
+    let regex = globset::Glob::new(glob).map_or(regex::escape(glob), |it| it.regex().to_owned());
+    format!("{}(/|$)", regex.trim_start_matches("(?-u)").trim_end_matches('$'))
+}
+
+/// Whether an entry in a list of files, which is a glob or a regular expression, names one of these.
+pub fn names_any<'a>(entry: &str, mut paths: impl Iterator<Item = &'a str>) -> bool {
+    let pattern = match entry.contains(['^', '$', '\\', '|']) || entry.contains(".*") {
+        true if compiled(entry).is_some() => entry.to_owned(),
+        _ if entry == "." => String::new(),
+        _ if entry.starts_with('/') => of_glob(entry),
+        _ => of_glob(&format!("**/{}", entry.trim_start_matches(['!']).trim_start_matches("./"))),
+    };
+    compiled(&pattern).is_some_and(|regex| paths.any(|path| regex.is_match(path)))
+}

@@ -1,0 +1,299 @@
+//! Follows CI files, hooks and scripts to the checks that they run in the end.
+
+use super::ci::triggers;
+use super::document::Format;
+use super::pattern::{compiled, is_among, is_named, matches};
+use super::shell::{self, Shell};
+use super::tools::{self, Known};
+use super::vocabulary::{
+    CHECKING, CI, CONFIG_FLAGS, HOOKS, NOT_CHECKING, NOT_JUDGING, NOT_RUNNING, PRE_COMMIT, RUNNERS,
+};
+use super::{Project, scripts};
+use crate::paths::{extension, file_name, folder, is_within, joined};
+
+/// Limits for scripts that call each other without end.
+pub const DEEPEST: usize = 24;
+const MOST_COMMANDS: usize = 50_000;
+
+pub const STRICT_SHELL: Shell = Shell { stops_at_failure: true, sees_into_pipes: false };
+
+/// One run of a check.
+#[derive(Clone, PartialEq)]
+pub struct Step {
+    pub tool: Known,
+    /// From the tool's name on.
+    pub words: Vec<String>,
+    pub context: Context,
+}
+
+/// What a step inherits from the jobs and scripts that lead to it.
+#[derive(Clone, Default, PartialEq)]
+pub struct Context {
+    /// What makes CI run it. Empty for a hook or a script.
+    pub event: String,
+    /// The file and the job or script where it all starts.
+    pub job: String,
+    /// It belongs to a release, the documentation or the like.
+    pub is_aside: bool,
+    pub may_fail: bool,
+    pub conditions: Vec<String>,
+    pub folder: String,
+    /// Patterns of paths. It looks at those that match all of `only` and none of `except`.
+    pub only: Vec<String>,
+    pub except: Vec<String>,
+    /// Each file on the way, with the text in it that leads on.
+    pub route: Vec<(String, String)>,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// The scripts and settings that were named, each with a pattern for the keys that matter.
+    pub files: Vec<(String, String)>,
+    commands: usize,
+}
+
+impl Trace {
+    pub fn of_command(line: &str, project: &Project) -> Self {
+        let mut trace = Self::default();
+        Reader { project, trace: &mut trace }.shell("", line, STRICT_SHELL, &Context::default());
+        trace
+    }
+
+    pub fn of_project(project: &Project) -> Self {
+        let mut trace = Self::default();
+        let mut reader = Reader { project, trace: &mut trace };
+        project.texts.iter().for_each(|(path, text)| reader.start(path, text));
+        trace
+    }
+
+    pub fn has_file(&self, path: &str) -> bool {
+        self.files.iter().any(|it| it.0 == path)
+    }
+}
+
+pub struct Reader<'a> {
+    pub project: &'a Project,
+    pub trace: &'a mut Trace,
+}
+
+impl Reader<'_> {
+    fn start(&mut self, path: &str, text: &str) {
+        let context = Context { job: path.to_owned(), ..Context::default() };
+        let ci = Context { event: "push".into(), ..context.clone() };
+        if is_named(CI, path) && extension(path).is_empty() {
+            self.jenkins(path, text, &ci);
+        } else if is_named(CI, path) {
+            let root = Format::Yaml.parse(text).unwrap_or_default();
+            let starts = root.get("on").map_or(vec![ci], |on| triggers(on, &context));
+            starts.iter().for_each(|start| self.node(path, &root, &root, start));
+        } else if is_named(HOOKS, path) {
+            self.file(path, &context);
+        } else if RUNNERS.iter().any(|runner| is_named(runner.files, path)) {
+            for script in scripts::read(path, text) {
+                let context = Context {
+                    job: format!("{path} {}", script.name),
+                    is_aside: matches(NOT_CHECKING, &script.name),
+                    folder: folder(path).to_owned(),
+                    ..Context::default()
+                };
+                self.script(path, &script.body, &context);
+            }
+        }
+    }
+
+    pub fn file(&mut self, path: &str, context: &Context) {
+        let text = self.project.text(path);
+        self.trace.files.push((path.to_owned(), String::new()));
+        if Format::of(path) == Format::Yaml {
+            let root = Format::Yaml.parse(text).unwrap_or_default();
+            self.node(path, &root, &root, context);
+        } else {
+            let stops_at_failure = matches(r"^#!.* -\w*e", text)
+                || path.starts_with(".husky")
+                || extension(path) == "ps1";
+            self.shell(
+                path,
+                text,
+                Shell { stops_at_failure, sees_into_pipes: text.contains("pipefail") },
+                context,
+            );
+        }
+    }
+
+    fn script(&mut self, path: &str, body: &str, context: &Context) {
+        self.shell(
+            path,
+            body,
+            Shell { stops_at_failure: extension(path) != "json", ..STRICT_SHELL },
+            context,
+        );
+    }
+
+    pub fn shell(&mut self, path: &str, text: &str, shell: Shell, outer: &Context) {
+        let mut here = outer.folder.clone();
+        for command in shell::commands(text, shell) {
+            if let [cd, place] = command.words.as_slice()
+                && cd == "cd"
+            {
+                here =
+                    Some(joined(&here, place)).filter(|it| self.is_folder(it)).unwrap_or_default();
+            }
+            let mut context = outer.through(path, &command.text);
+            context.may_fail |= command.may_fail;
+            context.conditions.extend(command.conditions);
+            context.folder.clone_from(&here);
+            self.command(&command.words, &context);
+        }
+    }
+
+    fn is_folder(&self, place: &str) -> bool {
+        self.project.paths.iter().any(|it| is_within(it, place))
+    }
+
+    pub fn command(&mut self, words: &[String], context: &Context) {
+        self.trace.commands += 1;
+        if context.route.len() > DEEPEST || self.trace.commands > MOST_COMMANDS {
+            return;
+        }
+        let words: Vec<_> = words
+            .iter()
+            .flat_map(|it| {
+                if it.starts_with("--") { it.splitn(2, '=').collect() } else { vec![it.as_str()] }
+            })
+            .collect();
+        for pair in words.windows(2).filter(|pair| is_among(CONFIG_FLAGS, pair[0])) {
+            self.trace.files.push((joined(&context.folder, pair[1]), String::new()));
+        }
+        let names: Vec<_> = words.iter().map(|word| program_name(word)).collect();
+        for (at, name) in names.iter().enumerate() {
+            let (rest, line) = (&words[at + 1..], names[at..].join(" "));
+            let starts = |tool: &Known| {
+                compiled(&format!("^(?:{})( |$)", tool.tool.command))
+                    .is_some_and(|it| it.is_match(&line))
+            };
+            let found: Vec<_> = tools::all().filter(starts).collect();
+            if !found.is_empty() {
+                let is_hook = context.route.iter().any(|(path, _)| is_named(HOOKS, path));
+                let is_idle = |word: &&str| is_among(NOT_JUDGING, word) || *word == "--fix";
+                if is_hook || !rest.iter().any(is_idle) {
+                    let words: Vec<_> = words[at..].iter().map(|it| (*it).to_owned()).collect();
+                    self.trace.steps.extend(found.into_iter().map(|tool| Step {
+                        tool,
+                        words: words.clone(),
+                        context: context.clone(),
+                    }));
+                }
+                return;
+            }
+            if is_among(NOT_RUNNING, words[at]) || self.runner(name, rest, context) {
+                return;
+            }
+            let path = joined(&context.folder, words[at]);
+            if is_among("pre-commit prek", name) && rest.first() == Some(&"run") {
+                return self.file(PRE_COMMIT, context);
+            } else if at < 3 && !name.starts_with('-') && self.project.has(&path) {
+                // Only a program is followed, and not the files that one is given.
+                if at == 0
+                    || matches(
+                        r"^(\w*sh|source|\.|python[\d.]*|node|tsx|run|exec)$",
+                        &names[at - 1],
+                    )
+                {
+                    self.file(&path, context);
+                }
+                return;
+            }
+        }
+    }
+
+    /// Follows `make lint` and its like. False if the words name no script.
+    fn runner(&mut self, program: &str, arguments: &[&str], context: &Context) -> bool {
+        let Some(runner) = RUNNERS.iter().find(|it| is_among(it.programs, program)) else {
+            return false;
+        };
+        let (mut context, project) = (context.clone(), self.project);
+        if let Some(pair) =
+            arguments.windows(2).find(|it| is_among("-C --prefix --dir --cwd", it[0]))
+        {
+            context.folder = joined(&context.folder, pair[1]);
+        }
+        let is_npm = runner.files == "package.json";
+        let mut names: Vec<_> = arguments
+            .iter()
+            .flat_map(|it| it.split(','))
+            .filter(|it| !it.starts_with('-'))
+            .collect();
+        if is_npm && names.first().is_some_and(|it| is_among("ci install i add exec dlx x", it)) {
+            return false;
+        }
+        let passed_on = arguments.iter().skip_while(|it| **it != "--").skip(1).filter(|_| is_npm);
+        let passed_on: String = passed_on.map(|it| format!(" {it}")).collect();
+        let is_everywhere = program == "turbo"
+            || is_npm && arguments.iter().any(|it| is_among("-r --recursive --workspaces", it));
+        let files = project.texts.iter().filter(|(path, _)| {
+            is_named(runner.files, path) && (is_everywhere || folder(path) == context.folder)
+        });
+        let all: Vec<_> = files
+            .flat_map(|(path, text)| {
+                scripts::read(path, text).into_iter().map(move |it| (path, it))
+            })
+            .collect();
+        let is_meant = |names: &[&str], script: &str| {
+            names.iter().any(|name| {
+                is_named(name, script) || is_npm && script.strip_prefix("pre") == Some(name)
+            })
+        };
+        if !all.iter().any(|it| is_meant(&names, &it.1.name)) {
+            match program {
+                "tox" => names = vec![],
+                "nox" => names = vec!["*"],
+                "make" if arguments.is_empty() => {
+                    names.extend(all.first().map(|it| it.1.name.as_str()))
+                }
+                _ => {}
+            }
+        }
+        let is_default = |script: &str| program == "tox" && names.is_empty() && script.is_empty();
+        let mut is_found = false;
+        for (path, script) in
+            all.iter().filter(|it| is_meant(&names, &it.1.name) || is_default(&it.1.name))
+        {
+            let body = script.body.clone() + &passed_on;
+            is_found = true;
+            // A script that is already being followed adds nothing.
+            let mark = ((*path).clone(), script.name.clone());
+            if !context.route.contains(&mark) {
+                self.trace.files.push(((*path).clone(), script.keys.clone()));
+                let mut context = Context { folder: folder(path).to_owned(), ..context.clone() };
+                context.route.push(mark);
+                self.script(path, &body, &context);
+            }
+        }
+        let name = names
+            .iter()
+            .find(|it| matches(CHECKING, it) && !is_found && (program != "bun" || **it != "test"));
+        if let Some(name) = name.filter(|_| all.is_empty()) {
+            self.trace.steps.push(Step {
+                tool: tools::UNKNOWN,
+                words: vec![(*name).to_owned()],
+                context,
+            });
+        }
+        is_found
+    }
+}
+
+impl Context {
+    pub fn through(&self, path: &str, text: &str) -> Self {
+        let mut context = self.clone();
+        context.route.push((path.to_owned(), text.to_owned()));
+        context
+    }
+}
+
+/// `.venv/bin/ruff`, `$(RUFF)` and `ruff@1.0` are all `ruff`.
+fn program_name(word: &str) -> String {
+    let name = file_name(word).trim_matches(['$', '(', ')', '{', '}']);
+    name.split('@').next().unwrap_or(name).trim_end_matches(".exe").to_lowercase()
+}

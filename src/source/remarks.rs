@@ -1,0 +1,51 @@
+//! What a file says to its tools: comments, attributes and pragmas.
+
+use std::ops::Range;
+
+use super::language;
+
+const DIRECTIVES: &[&str] = &[
+    "annotation",
+    "attribute_item",
+    "attribute_list",
+    "global_attribute",
+    "inner_attribute_item",
+    "preproc_nullable",
+    "preproc_pragma",
+];
+
+pub struct Remark {
+    pub range: Range<usize>,
+    pub line: u32,
+    pub is_comment: bool,
+}
+
+/// In source order. Text in a string is none.
+pub fn remarks(path: &str, text: &str) -> Vec<Remark> {
+    let mut parser = tree_sitter::Parser::new();
+    let is_ready = language::of(path).is_some_and(|(_, it)| parser.set_language(&it).is_ok());
+    let Some(tree) = is_ready.then(|| parser.parse(text, None)).flatten() else {
+        return Vec::new();
+    };
+    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    loop {
+        let node = cursor.node();
+        let is_comment = node.kind().ends_with("comment");
+        if is_comment || DIRECTIVES.contains(&node.kind()) {
+            let line = u32::try_from(node.start_position().row + 1).unwrap_or(u32::MAX);
+            // C#'s grammar leaves a pragma's `#` out, and takes the line break in.
+            let before = text.get(..node.start_byte()).unwrap_or_default();
+            let hash =
+                before.trim_end().strip_suffix('#').filter(|_| node.kind().starts_with("preproc"));
+            let end = text.get(..node.end_byte()).unwrap_or_default().trim_end().len();
+            found.push(Remark { range: hash.unwrap_or(before).len()..end, line, is_comment });
+        } else if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return found;
+            }
+        }
+    }
+}
