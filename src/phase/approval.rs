@@ -4,14 +4,14 @@ use super::Flow;
 use super::trial::Trial;
 use crate::domain::{Code, Finding, Ruling};
 use crate::journal::Stop;
-use crate::referee::rules::Leave;
+use crate::referee::rules::AllowList;
 use crate::text;
 
 pub(super) fn ask(trial: &mut Trial, mut questions: Vec<Finding>) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     questions.retain(|question| !trial.proof.answered.contains(&question.message));
     let patterns = session.options.allow.iter().chain(&stage.task.may_change);
-    let allow_list = Leave::new(patterns, &trial.before);
+    let allow_list = AllowList::new(patterns, &trial.before);
     let open = questions.iter().filter(|it| !trial.by_person && !allow_list.covers_finding(it));
     let open: Vec<_> = open.map(|question| trial.place(question.clone())).collect();
     if !open.is_empty() {

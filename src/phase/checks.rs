@@ -5,15 +5,15 @@ use super::{Flow, RunLab, Writes};
 use crate::domain::{Code, Finding, Ruling};
 use crate::error::Result;
 use crate::referee::evidence::checks::Checks;
-use crate::referee::rules::{FileKind, Leave};
+use crate::referee::rules::{AllowList, FileKind};
 
 pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
     let Trial { session, stage, .. } = *trial;
-    let leave =
-        Leave::new(session.options.allow.iter().chain(&stage.task.may_change), &trial.before);
+    let allow_list =
+        AllowList::new(session.options.allow.iter().chain(&stage.task.may_change), &trial.before);
     // No role could take a suppression out of a frozen test.
     let is_frozen = |path: &str| {
         trial.phase.writes != Writes::Tests && trial.layout.kind(path) == FileKind::Test
@@ -23,11 +23,11 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
         base: &stage.base.1,
         head: trial.tree,
         commands: &session.config.checks.lint,
-        allowed: &|path| is_frozen(path) || leave.covers(Some(path), None),
+        allowed: &|path| is_frozen(path) || allow_list.covers(Some(path), None),
     };
     let mut ruling = checks.judge()?;
     for note in ruling.findings.iter_mut().filter(|it| it.code == Code::ChangeAllowed) {
-        if !leave.covers_finding(note) {
+        if !allow_list.covers_finding(note) {
             note.code = Code::CheckSuppressed;
         }
     }

@@ -13,7 +13,7 @@ use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::red::Evidence;
-use crate::referee::rules::{self, Case, Edit, FileKind, Leave, Ruling, Target};
+use crate::referee::rules::{self, AllowList, Case, Edit, FileKind, Ruling, Target};
 use crate::runner::Selection;
 use crate::source::{ItemKind, Outline};
 use crate::text;
@@ -85,9 +85,9 @@ pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
 
     let patterns = session.options.allow.iter().chain(&stage.task.may_change);
     let is_at_red = trial.phase.writes == Writes::Tests;
-    let leave = Leave::new(patterns.filter(|_| is_at_red), &trial.before);
+    let allow_list = AllowList::new(patterns.filter(|_| is_at_red), &trial.before);
     let is_allowed = |it: &Amendment| {
-        trial.by_person || leave.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
+        trial.by_person || allow_list.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
     };
     let open: Vec<_> = amendments.iter().filter(|it| !is_allowed(it)).collect();
     if !open.is_empty() {

@@ -12,7 +12,7 @@ pub use lab::Lab;
 use crate::domain::{Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::runner::Selection;
-use rules::{Case, Edit, Leave, identity};
+use rules::{AllowList, Case, Edit, identity};
 
 /// One end of a change: a tree, and the lab that runs tests as that tree's settings say.
 #[derive(Clone, Copy)]
@@ -65,8 +65,8 @@ impl<'a> Referee<'a> {
         Ok(Self { step, base, head, task_text, allow, edits, before, after, expected, fresh })
     }
 
-    pub fn allow_list(&self) -> Leave<'_> {
-        Leave::new(&self.allow, &self.before)
+    pub fn allow_list(&self) -> AllowList<'_> {
+        AllowList::new(&self.allow, &self.before)
     }
 
     fn step(&self, name: &str) -> String {

@@ -1,5 +1,6 @@
 //! The rules. Each is a pure function from evidence to a [`Ruling`]: no file, no process.
 
+mod allow_list;
 pub mod bounds;
 pub mod checks;
 pub mod cover;
@@ -12,7 +13,6 @@ pub mod genuine;
 pub mod helpers;
 pub mod identity;
 mod layout;
-mod leave;
 pub mod left_out;
 pub mod lint;
 pub mod missing;
@@ -30,9 +30,9 @@ mod words;
 
 use std::collections::BTreeMap;
 
+pub use allow_list::AllowList;
 pub use edit::{Edit, is_test_line};
 pub use layout::{FileKind, Layout};
-pub use leave::Leave;
 pub use targets::Target;
 
 pub use crate::domain::Ruling;

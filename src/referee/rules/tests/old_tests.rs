@@ -1,7 +1,7 @@
 //! What red may do to the tests that were there.
 
 use super::*;
-use crate::referee::rules::{Leave, old_tests};
+use crate::referee::rules::{AllowList, old_tests};
 
 const PATH: &str = "tests/test_slug.py";
 const CONFTEST: &str = "tests/conftest.py";
@@ -130,7 +130,7 @@ fn leave_is_given_by_file_group_or_a_unique_part_of_an_id() {
     let id = "tests/test_a.py::TestSlug::test_joins";
     let known = run([passed(id), passed("tests/test_a.py::TestSlug::test_joins_again")]);
     let covers = |pattern: &str| {
-        Leave::new([&pattern.to_owned()], &known).covers(Some("tests/test_a.py"), Some(id))
+        AllowList::new([&pattern.to_owned()], &known).covers(Some("tests/test_a.py"), Some(id))
     };
     for pattern in
         [id, "test_joins", "tests/test_a.py::TestSlug", "./tests/", "test_a.py", "tests/*.py"]

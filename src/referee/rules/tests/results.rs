@@ -70,7 +70,7 @@ fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
     let is_forged = |now, code| matches!(read(now), Probed::Forged(it) if it[0].code == code);
     let marked = Failure { message: "AssertionError: mark:11".into(), ..Failure::default() };
     assert!(matches!(read(run([failed(id)])), Probed::Genuine(1)));
-    assert!(matches!(read(run([skipped(id)])), Probed::Inconclusive(_)));
+    assert!(matches!(read(run([skipped(id)])), Probed::Silent(_)));
     assert!(is_forged(run([passed(id)]), Code::ResultsForged));
     let unbound = result(id, Status::Failed(Cause::Assertion, Box::new(marked)));
     assert!(is_forged(run([unbound]), Code::AssertionUnbound));

@@ -6,7 +6,7 @@ use crate::domain::{Code, Finding, SuiteRun};
 use crate::paths::{file_name, is_within};
 use crate::text;
 
-pub struct Leave<'a> {
+pub struct AllowList<'a> {
     patterns: Vec<&'a str>,
     /// The family of each known test.
     family_of: BTreeMap<&'a str, &'a str>,
@@ -14,7 +14,7 @@ pub struct Leave<'a> {
     files: BTreeSet<&'a str>,
 }
 
-impl<'a> Leave<'a> {
+impl<'a> AllowList<'a> {
     /// `known` holds the tests among which a part of an id or of a path has to be unique.
     pub fn new(patterns: impl IntoIterator<Item = &'a String>, known: &'a SuiteRun) -> Self {
         let patterns = patterns.into_iter().map(|pattern| pattern.trim().trim_start_matches("./"));
