@@ -145,6 +145,16 @@ impl Drop for Lock {
 }
 
 impl Lock {
+    /// For a lock that nobody holds for long.
+    pub fn wait(path: &Path) -> Result<Self> {
+        loop {
+            match Self::take(path)? {
+                Some(lock) => return Ok(lock),
+                None => crate::process::sleep(std::time::Duration::from_millis(10))?,
+            }
+        }
+    }
+
     /// `None` when someone else holds it.
     pub fn take(path: &Path) -> Result<Option<Self>> {
         make_folder(path.parent().unwrap_or(path))?;

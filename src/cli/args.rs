@@ -62,7 +62,7 @@ pub enum Command {
     },
     /// Tell a run's whole story: as text, as Markdown or as one HTML file
     Report(super::report::Report),
-    /// Remove old runs and idle worktrees, except those that hold unlanded work
+    /// Remove old runs and idle copies, except those that hold unlanded work
     Prune(super::prune::Prune),
     /// Write a short provegreen.toml for the runner and the agents that are found
     Init(super::setup::Init),
@@ -126,7 +126,7 @@ pub struct Build {
 
 #[derive(Args, Default)]
 pub struct StartFlags {
-    /// Work in a worktree outside the checkout, and leave your files alone until landing
+    /// Have the `host` agent work in the run's copy too, as every other agent does
     #[arg(long)]
     pub worktree: bool,
     #[command(flatten)]
@@ -134,7 +134,7 @@ pub struct StartFlags {
 }
 
 impl StartFlags {
-    pub fn in_worktree(&self) -> bool {
+    pub fn spares_checkout(&self) -> bool {
         self.worktree || self.run.jobs.is_some()
     }
 }
@@ -147,7 +147,7 @@ pub struct RunFlags {
     /// Attempts for every phase [default: red 3, green 5, refactor 2]
     #[arg(long, value_name = "N")]
     pub attempts: Option<NonZeroU32>,
-    /// Work on this many tasks at once, each in a worktree
+    /// Work on this many tasks at once, each in a copy of its own
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Let red change this old test or test file without asking; may be repeated

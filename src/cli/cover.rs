@@ -36,8 +36,8 @@ pub(super) fn run(place: &Place, args: Cover) -> Result<Summary> {
     };
     let (names, config) = (targets.iter().map(name).collect(), run::config_on_disk(repo)?);
     let request = cover::Request::new(repo, &config, names, profile.as_deref(), !no_split)?;
-    let in_worktree = start.in_worktree();
+    let spares_checkout = start.spares_checkout();
     let mut launch = place.launch(start.run, Reply::default());
     launch.options.apply_review = apply_review;
-    Ok(run::begin(launch, Job::Cover(request), in_worktree)?.into())
+    Ok(run::begin(launch, Job::Cover(request), spares_checkout)?.into())
 }

@@ -82,9 +82,9 @@ fn start(place: &Place, args: Fix) -> Result<Summary> {
         return Ok(plan(&tracker, &request, &project.config));
     }
     project.check_fit_for(&request)?;
-    let in_worktree = args.start.in_worktree();
+    let spares_checkout = args.start.spares_checkout();
     let launch = place.launch(args.start.run, Reply::default());
-    Ok(run::begin(launch, Job::Fix(request), in_worktree)?.into())
+    Ok(run::begin(launch, Job::Fix(request), spares_checkout)?.into())
 }
 
 fn plan(tracker: &Tracker, request: &Request, config: &FixConfig) -> Summary {

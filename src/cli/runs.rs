@@ -20,8 +20,13 @@ pub(super) fn resume(place: &Place, args: Resume) -> Result<Summary> {
 }
 
 pub(super) fn abort(place: &Place, name: Option<&str>) -> Result<Summary> {
-    Ok(run::abort(&place.launch(RunFlags::default(), Reply::default()), &find(place, name)?)?
-        .into())
+    let (launch, holder) =
+        (place.launch(RunFlags::default(), Reply::default()), place.repo.holder()?);
+    let ran = match place.runs().unreadable(name.or(holder.as_deref())) {
+        Some(folder) => run::abort_damaged(&launch, &folder)?,
+        None => run::abort(&launch, &find(place, name)?)?,
+    };
+    Ok(ran.into())
 }
 
 pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
@@ -45,17 +50,18 @@ pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
     Ok(Summary { runs: Some(listings), ..latest })
 }
 
-/// The named run, else the one whose branch is checked out, else the latest that is unfinished.
+/// The named run, else the one whose branch or files are here, else the latest that is unfinished.
 fn find(place: &Place, name: Option<&str>) -> Result<Record> {
     let runs = place.runs();
     if let Some(name) = name {
         return runs.named(name);
     }
-    // In a run's worktree, `place.repo` is the checkout that owns the run.
+    // In a run's copy, `place.repo` is the checkout that owns the run.
     let branch = Repo::discover(&place.folder)?.current_branch()?.unwrap_or_default();
-    if let Some(record) =
-        branch.rsplit_once('/').and_then(|(_, id)| runs.named(id).ok().filter(|it| it.id == id))
-    {
+    let of_branch =
+        branch.rsplit_once('/').and_then(|(_, id)| runs.named(id).ok().filter(|it| it.id == id));
+    let of_turn = || place.repo.holder()?.map(|id| runs.named(&id)).transpose();
+    if let Some(record) = of_branch.map_or_else(of_turn, |record| Ok(Some(record)))? {
         return record.heading.parent.clone().map_or(Ok(record), |parent| runs.named(&parent.run));
     }
     let unfinished =

@@ -63,6 +63,6 @@ fn filled(request: &str, example: &str) -> Result<String> {
 }
 
 fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
-    let in_worktree = flags.in_worktree();
-    Ok(run::begin(place.launch(flags.run, Reply::default()), job, in_worktree)?.into())
+    let spares_checkout = flags.spares_checkout();
+    Ok(run::begin(place.launch(flags.run, Reply::default()), job, spares_checkout)?.into())
 }

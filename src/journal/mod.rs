@@ -70,6 +70,16 @@ impl<'a> Journal<'a> {
         Ok(journal)
     }
 
+    /// Begins anew in a folder whose journal is of no use. That is kept under another name.
+    pub fn replace(folder: &Path, heading: Heading, watcher: &'a dyn Watcher) -> Result<Self> {
+        let path = folder.join(record::JOURNAL);
+        // If a process has the run, the next step says so.
+        if let Some(_lock) = Lock::take(&folder.join(record::LOCK))?.filter(|_| path.exists()) {
+            disk::move_to(&path, &path.with_extension("damaged"))?;
+        }
+        Self::create(folder, heading, watcher)
+    }
+
     /// Takes the run's lock, and drops a line that a kill left unfinished.
     pub fn open(folder: &Path, watcher: &'a dyn Watcher) -> Result<Self> {
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();

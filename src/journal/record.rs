@@ -229,7 +229,9 @@ fn clock(lines: &[Line]) -> Vec<u64> {
 }
 
 fn damaged(path: &Path, line: usize, cause: &dyn std::fmt::Display) -> Error {
-    let hint = "if a newer provegreen wrote it, upgrade; otherwise move the run's folder away";
+    let run = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let hint =
+        format!("if a newer provegreen wrote it, upgrade; otherwise `provegreen abort {run}`");
     Error::bad_input(format!("this run's record cannot be read: {cause}"), hint)
         .at(path.display().to_string(), u32::try_from(line).ok())
 }
@@ -269,13 +271,26 @@ impl Runs {
         self.ids().into_iter().filter_map(|id| Record::read(&self.folder.join(id)).transpose())
     }
 
+    /// The folder of the named run, or else of the latest, if its journal is empty or damaged.
+    pub fn unreadable(&self, name: Option<&str>) -> Option<PathBuf> {
+        let folder = name
+            .map_or_else(|| Some(self.folder.join(self.ids().first()?)), |it| self.folder_of(it))?;
+        (!matches!(Record::read(&folder), Ok(Some(_)))).then_some(folder)
+    }
+
+    fn folder_of(&self, name: &str) -> Option<PathBuf> {
+        let matches =
+            |id: &String| id == name || name.parse().ok().is_some_and(|n| serial(id) == Some(n));
+        Some(self.folder.join(self.ids().into_iter().find(matches)?))
+    }
+
     /// The run with this id or serial number.
     pub fn named(&self, name: &str) -> Result<Record> {
         let ids = self.ids();
-        let matches =
-            |id: &&String| *id == name || name.parse().ok().is_some_and(|n| serial(id) == Some(n));
-        let found = ids.iter().find(matches).map(|id| Record::read(&self.folder.join(id)));
-        found.transpose()?.flatten().ok_or_else(|| {
+        let found = self.folder_of(name).map(|folder| {
+            Record::read(&folder)?.ok_or_else(|| damaged(&folder.join(JOURNAL), 1, &"it is empty"))
+        });
+        found.transpose()?.ok_or_else(|| {
             let hint = match text::nearest(name, ids.iter().map(String::as_str)) {
                 Some(id) => format!("did you mean `{id}`? `provegreen status` lists the runs"),
                 None => "`provegreen status` lists the runs".into(),

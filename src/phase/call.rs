@@ -1,10 +1,10 @@
 //! One call of a role: who plays it, within which limits, and the tree that it leaves.
 
+use std::path::Path;
 use std::sync::{MutexGuard, PoisonError};
 use std::thread;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::containment::open_folders;
 use super::fence::{Fence, OpenTurn};
@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 pub(super) use crate::journal::Work;
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop};
 use crate::referee::rules::FileKind;
+use crate::workspace::Left;
 use crate::{disk, process};
 
 pub(super) struct Call<'a> {
@@ -27,14 +28,6 @@ pub(super) struct Call<'a> {
     pub tree: &'a Oid,
     /// No attempt follows this one, so it may go to the strong tier.
     pub is_last_try: bool,
-}
-
-/// The work tree at the end of a turn. It is an agent's work, and so a stored format.
-#[derive(Serialize, Deserialize)]
-struct Left {
-    tree: Oid,
-    /// What the turn did to git itself.
-    breaches: Vec<String>,
 }
 
 impl Session<'_> {
@@ -81,11 +74,15 @@ impl Session<'_> {
     pub(super) fn close_open_turn(&self) -> Result<()> {
         let Some(turn) = self.workspace.open_turn()? else { return Ok(()) };
         let step = format!("{turn}/returned");
-        if self.journal.awaits_answer(&turn) && self.journal.result::<Left>(&step)?.is_none() {
+        if self.journal.result::<Left>(&step)?.is_some() {
+            return self.workspace.forget_turn();
+        }
+        if self.journal.awaits_answer(&turn) {
             self.journal.finish(&step, &self.take_work()?, Vec::new())?;
+            self.journal.sync()?;
         } else {
-            self.workspace.drop_turn()?;
-            super::tell_moves(self.journal, self.workspace, None)?;
+            self.workspace.drop_turn(false)?;
+            super::tell_moves(self.journal, self.workspace)?;
         }
         self.workspace.forget_turn()
     }
@@ -111,10 +108,8 @@ impl Session<'_> {
     }
 
     fn take_work(&self) -> Result<Left> {
-        let is_watched = self.workspace.open_turn()?.is_some();
-        let mut breaches = self.settle_turn()?;
-        breaches.extend((!is_watched).then(|| "the run's record of the turn was removed".into()));
-        Ok(Left { breaches, tree: self.workspace.take_snapshot()? })
+        let left = self.workspace.end_turn()?;
+        super::tell_moves(self.journal, self.workspace).map(|()| left)
     }
 
     fn play(&self, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
@@ -138,7 +133,7 @@ impl Session<'_> {
         let read_only: Vec<_> =
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;
-        self.workspace.begin_turn(call.step, &read_only)?;
+        self.workspace.begin_turn(&read_only)?;
         for Handover { attempt, record, .. } in &handovers {
             let (attempt, task) = (attempt.clone(), call.stage.task.id.clone());
             let folder = record.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -169,17 +164,19 @@ impl Session<'_> {
         if handovers.iter().all(|handover| handover.ended.is_some()) {
             return Ok(handovers);
         }
-        let (root, handed) = (self.repo().root.clone(), handovers.iter().map(Into::into).collect());
-        self.workspace.post_notice(OpenTurn { role, root, fence, handed })?;
+        let may_write = call.writes != Writes::Nothing;
+        let root = self.workspace.hand_to_host(call.step, &call.stage.base.0, may_write)?;
+        let handed = handovers.iter().map(Into::into).collect();
+        self.workspace.post_notice(OpenTurn { role, root: root.clone(), fence, handed })?;
         journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;
-        Err(self.turn_to_host(call, handovers).into())
+        Err(self.turn_to_host(call, handovers, &root).into())
     }
 
-    fn turn_to_host(&self, call: &Call, handovers: Vec<Handover>) -> Stop {
-        let (role, root) = (call.attempt.role, &self.repo().root);
+    fn turn_to_host(&self, call: &Call, handovers: Vec<Handover>, root: &Path) -> Stop {
+        let role = call.attempt.role;
         let turn = |handover: Handover| {
             let TurnFiles { prompt, input, output } = handover.files;
-            HostTurn { role, prompt, input, output, root: root.clone() }
+            HostTurn { role, prompt, input, output, root: root.to_owned() }
         };
         let next: Vec<_> = handovers.into_iter().map(turn).collect();
         let prompts: Vec<_> = next.iter().map(|turn| turn.prompt.display().to_string()).collect();

@@ -85,7 +85,7 @@ fn format(
     let own = BTreeSet::from_iter(repo.changed_paths(&stage.tree, &candidate.tree)?);
     let formatted = session.workspace.peek()?;
     candidate.tree = repo.graft(&candidate.tree, &formatted, |path| own.contains(path))?;
-    session.put_back("the formatter", &stage.commit, &candidate.tree)?;
+    session.show(&stage.commit, &candidate.tree)?;
     if !run.passed {
         // Mostly a syntax error, of which the tests give the better account.
         candidate.notes.push(Finding::new(Code::CheckUnavailable, run.failure().message));
@@ -119,9 +119,11 @@ pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candid
     let _opened = session.open_git()?;
     for _ in 0..2 {
         let shown = candidate.tree.clone();
-        let run = session.run_check("the pre-commit hook", session.workspace.pre_commit_hook()?)?;
+        // Red was committed without the hook, which has to see those files before they land.
+        let hook = session.workspace.pre_commit_hook(&stage.base.0)?;
+        let run = session.run_check("the pre-commit hook", hook)?;
         candidate.tree = left_by_hook(session, stage, &shown)?;
-        session.put_back("the pre-commit hook", &stage.commit, &candidate.tree)?;
+        session.show(&stage.commit, &candidate.tree)?;
         let is_settled = run.passed || candidate.tree == shown;
         candidate.hook = Some(run);
         if is_settled {
@@ -137,6 +139,6 @@ fn left_by_hook(session: &Session, stage: &Stage, shown: &Oid) -> Result<Oid> {
     let changes = repo.changes(shown, &left)?.into_iter();
     let edited = changes.filter(|change| change.before.is_some()).map(|change| change.path);
     let edited = edited.filter(|path| !stage.proof.litter.contains(path));
-    let meant: BTreeSet<_> = edited.chain(repo.staged_paths(shown)?).collect();
+    let meant: BTreeSet<_> = edited.chain(session.workspace.staged_by_hook(shown)?).collect();
     repo.graft(shown, &left, |path| meant.contains(path))
 }

@@ -49,7 +49,7 @@ impl Session<'_> {
     ) -> Result<(T, Vec<String>)> {
         self.show(commit, tree)?;
         let result = self.freeze_for_tests(tree).and_then(|_frozen| work())?;
-        Ok((result, self.put_back("the tests or checks", commit, tree)?))
+        Ok((result, self.put_back(commit, tree)?))
     }
 
     pub fn new_log(&self, what: &str) -> Result<PathBuf> {

@@ -39,7 +39,7 @@ pub fn confine_to(mut sandbox: Sandbox, repo: &Repo) -> Result<Confinement> {
     open_work_tree(&mut sandbox, repo).map(|()| sandbox.enter())
 }
 
-/// Opens the work tree and its runners' cache, and nothing of git's, which holds the record.
+/// Opens the copy and its runners' cache, and nothing of git's, which holds the record.
 pub(super) fn open_work_tree(sandbox: &mut Sandbox, repo: &Repo) -> Result<()> {
     disk::make_folder(&repo.cache())?;
     sandbox.set(Access::Write, [&repo.top, &repo.cache()]);
@@ -89,15 +89,9 @@ impl Session<'_> {
         })
     }
 
-    /// The pre-commit hook stages files, which takes the index and git's objects.
+    /// The pre-commit hook stages files, which takes the copy's `.git`.
     pub(super) fn open_git(&self) -> Result<Option<Confinement>> {
-        Sandbox::amend(|sandbox| {
-            let (repo, checkout) = (self.repo(), &self.workspace.checkout);
-            sandbox.set(Access::Write, repo.git_places().into_iter().filter(|it| it.is_dir()));
-            sandbox.set(Access::Read, [repo.state(), checkout.state()]);
-            sandbox.set(Access::Read, repo.git_settings());
-            Ok(())
-        })
+        open_folders([self.repo().top.join(".git").as_path()])
     }
 
     /// A mount cannot be moved, so each folder above a read-only place is made one too.

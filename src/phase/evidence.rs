@@ -131,12 +131,7 @@ impl Session<'_> {
         let log = self.new_log("tests")?;
         let work = || self.run_shown(selection, inspect, &log);
         let (run, touched) = self.on_tree(commit, tree, work)?;
-        if self.are_explained(tree, &touched)? {
-            return Ok((run, touched, log));
-        }
-        let (run, touched_again) = self.on_tree(commit, tree, work)?;
-        self.learn_rewrites(&touched, &touched_again)?;
-        Ok((run, touched_again, log))
+        Ok((run, touched, log))
     }
 
     /// Builds and runs whatever the work tree holds, and records nothing.

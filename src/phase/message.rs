@@ -31,7 +31,7 @@ pub fn commit(
                 phase.writes == Writes::Tests && session.workspace.has_pre_commit_hook()?;
             let note = Finding::new(
                 Code::HookSkipped,
-                "the pre-commit hook was skipped for red, which fails by design",
+                "the pre-commit hook was skipped for red, which fails by design; it sees red's files at green",
             );
             let events = skipped.then_some(Event::Noted(note)).into_iter().collect();
             Ok((

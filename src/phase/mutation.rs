@@ -59,7 +59,7 @@ impl Mutation<'_> {
     pub fn run(&self, session: &Session) -> Result<Option<Caught>> {
         let journal = session.journal;
         journal.step(self.step, || {
-            session.workspace.with_scratch(&journal.folder, |scratch| {
+            session.workspace.with_scratch(|scratch| {
                 let _opened = Sandbox::amend(|it| open_work_tree(it, &scratch.repo))?;
                 let open = |settings| {
                     Session::new(journal, scratch, settings, Cast::default(), Reply::default())

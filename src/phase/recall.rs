@@ -123,7 +123,7 @@ impl Session<'_> {
         let facts = (
             (env!("CARGO_PKG_VERSION"), crate::journal::VERSION),
             (&config.test, &config.worktree, config.sandbox, &config.sandbox_writable),
-            (self.runner()?.command_line(), &workspace.repo.prefix, workspace.is_worktree()),
+            (self.runner()?.command_line(), &workspace.repo.prefix),
             (variables, versions.collect::<Vec<_>>()),
         );
         Ok(Oid::of(format!("{facts:?}").as_bytes()))

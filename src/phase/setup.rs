@@ -18,9 +18,7 @@ impl Session<'_> {
 
     pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
         let tip = self.show_at_tip(tree)?;
-        if self.workspace.is_worktree() {
-            self.furnish_worktree(&tip, tree)?;
-        }
+        self.furnish_worktree(&tip, tree)?;
         self.open_runner_as_shown()
     }
 
@@ -43,7 +41,7 @@ impl Session<'_> {
         let (workspace, repo) = (self.workspace, self.repo());
         let cache = repo.cache();
         disk::make_folder(&cache)?;
-        let origin = workspace.is_worktree().then_some(workspace.checkout.top.as_path());
+        let origin = Some(workspace.checkout.top.as_path());
         let site = Site {
             root: &repo.root,
             top: &repo.top,
@@ -60,6 +58,7 @@ impl Session<'_> {
 
     fn furnish_worktree(&self, tip: &Oid, tree: &Oid) -> Result<()> {
         self.workspace.furnish(&self.config.worktree.copy)?;
+        self.workspace.keep_ignoring()?;
         let Some(command) = &self.config.worktree.setup else { return Ok(()) };
         let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
         self.workspace.show(tip, tree)?;

@@ -123,7 +123,7 @@ impl Doctor<'_> {
         runner: &dyn Runner,
         found: &mut Vec<Diagnosis>,
     ) -> Result<()> {
-        let _lock = repo.lock_for(None)?;
+        repo.check_not_held()?;
         let (log, uncommitted) = (repo.state().join("doctor.log"), repo.uncommitted()?);
         // Some runners read all of the log.
         disk::remove(&log)?;
@@ -168,7 +168,7 @@ impl Doctor<'_> {
 }
 
 fn git(repo: &Repo) -> Result<Diagnosis> {
-    repo.lock_for(None)?;
+    repo.check_not_held()?;
     let (branch, _) = repo.home()?;
     let mut uncommitted = repo.uncommitted()?;
     uncommitted.retain(|path| path != config::FILE);
@@ -178,7 +178,7 @@ fn git(repo: &Repo) -> Result<Diagnosis> {
     Ok(Diagnosis::warning(
         "git",
         format!("there are uncommitted changes: {}", text::list(uncommitted)),
-        "commit or stash all but a run's own inputs, or use `--worktree`",
+        "a run takes in only its own inputs, so commit what else it needs",
     ))
 }
 

@@ -119,11 +119,13 @@ pub(super) fn pick(
     stage: &Stage,
     tip: &Oid,
 ) -> Result<Result<Vec<Commit>, String>> {
-    session.show(tip, &session.repo().tree_of(tip)?)?;
     let (log, timeout) = (session.new_log("land")?, session.config.budget.commit_timeout);
-    let mut commits = Vec::new();
+    let mut commits = Vec::<Commit>::new();
     for commit in &stage.commits {
-        match session.workspace.pick(&commit.sha, &log, timeout)? {
+        let onto = commits.last().map_or(tip, |last| &last.sha).clone();
+        match session.workspace.pick(&commit.sha, &onto, &log, timeout)? {
+            // Another run of the same task has landed this very change.
+            Ok(sha) if sha == onto => {}
             Ok(sha) => commits.push(Commit { sha, ..commit.clone() }),
             Err(conflicts) => return Ok(Err(conflicts)),
         }

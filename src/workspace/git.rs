@@ -37,6 +37,8 @@ type Words = &'static [&'static str];
 pub(super) struct Git {
     folder: PathBuf,
     index: Option<PathBuf>,
+    /// Set where `folder` is a copy, whose own `.git` must not be asked.
+    git_dir: Option<PathBuf>,
     dialogues: Arc<Mutex<HashMap<Words, Dialogue>>>,
     pub trees: Arc<Mutex<Remembered>>,
 }
@@ -49,8 +51,13 @@ pub(super) struct Call {
 
 impl Git {
     pub fn in_folder(folder: &Path) -> Self {
-        let (index, dialogues, trees) = Default::default();
-        Self { folder: folder.to_owned(), index, dialogues, trees }
+        let (index, git_dir, dialogues, trees) = Default::default();
+        Self { folder: folder.to_owned(), index, git_dir, dialogues, trees }
+    }
+
+    /// Git with the objects, refs and settings of `git_dir`, and the files in `folder`.
+    pub fn for_copy(git_dir: &Path, folder: &Path, index: &Path) -> Self {
+        Self { git_dir: Some(git_dir.to_owned()), ..Self::in_folder(folder).with_index(index) }
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
@@ -97,6 +104,9 @@ impl Git {
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
         if let Some(index) = &self.index {
             command.env("GIT_INDEX_FILE", index);
+        }
+        if let Some(git_dir) = &self.git_dir {
+            command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.folder);
         }
         Call {
             command,

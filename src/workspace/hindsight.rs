@@ -1,17 +1,14 @@
 //! What git and the work tree tell of a run's earlier processes, where their steps cannot be read.
 
 use super::{Repo, Workspace, landing, locked};
-use crate::disk;
 use crate::domain::{Commit, Oid};
-use crate::error::{Cannot, Result};
+use crate::error::Result;
 
 impl Repo {
     /// The tree that [`Self::patch`] turned into `tree`. `None` if the patch does not lead there,
     /// or if git no longer has the tree.
     pub fn before_patch(&self, tree: &Oid, patch: &[u8]) -> Result<Option<Oid>> {
-        let folder = self.state().join("scratch");
-        disk::make_folder(&folder)?;
-        let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
+        let scratch = self.passing_folder()?;
         let git = self.git.with_index(&scratch.path().join("index"));
         let undo = ["apply", "--cached", "--reverse", "--allow-empty", "--whitespace=nowarn"];
         let undo = git.call(&undo).args([format!("--directory={}", self.prefix)]).input(patch);
@@ -32,7 +29,7 @@ impl Repo {
     }
 
     /// Oldest first, and without `from`.
-    fn commits_between(&self, from: &Oid, to: &Oid) -> Result<Vec<Oid>> {
+    pub(super) fn commits_between(&self, from: &Oid, to: &Oid) -> Result<Vec<Oid>> {
         let listing = self.git.call(&["rev-list", "--reverse", &format!("{from}..{to}")]).text()?;
         Ok(listing.lines().map(|commit| Oid(commit.into())).collect())
     }
@@ -62,9 +59,12 @@ impl Workspace {
         Ok(self.repo.git.call(&asked).text()?.trim().to_owned())
     }
 
-    /// The files that a turn which is open, or has just been ended, began with.
-    pub fn start_of_turn(&self) -> Result<Option<Oid>> {
-        disk::read_json(&self.shown_file())
+    /// From a ref's log, the latest first: where it went, and why.
+    fn moves_of(&self, name: &str) -> Result<Vec<(Oid, String)>> {
+        let asked = ["reflog", "-n", "200", "--no-show-signature", "--format=%H %gs", name, "--"];
+        let log = self.repo.git.call(&asked).answer()?.unwrap_or_default();
+        let entries = log.lines().filter_map(|line| line.split_once(' '));
+        Ok(entries.map(|(commit, why)| (Oid(commit.into()), why.into())).collect())
     }
 
     /// As [`Self::amendment`], where it is not known at which commit the branch was left: whatever

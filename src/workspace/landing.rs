@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::git::joined;
+use super::git::fields;
 use super::{Repo, Workspace};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-use crate::process::Exit;
 use crate::text;
 
 /// What the log of the user's branch says of a landing, before the run's id.
@@ -26,68 +25,105 @@ impl Workspace {
         })
     }
 
-    /// Repeats `commit` on top of what is shown. `Err` inside names the files that conflict.
-    pub fn pick(&self, commit: &Oid, log: &Path, timeout: Duration) -> Result<Result<Oid, String>> {
-        let pick = self.porcelain(&["cherry-pick", "--keep-redundant-commits", &commit.0])?;
-        let exit = pick.with_terminal().run(log, timeout);
-        let conflicts = self.repo.git.call(&["diff", "--name-only", "--diff-filter=U"]).text()?;
-        self.repo.git.call(&["cherry-pick", "--quit"]).run()?;
-        self.keep("picked", &self.take_snapshot()?, &[])?;
-        match (exit?, self.repo.tip(&self.branch)?) {
-            (Exit::Code(0), Some(picked)) => {
-                self.keep_commit("picked", &picked).map(|_| Ok(picked))
-            }
-            _ if !conflicts.is_empty() => Ok(Err(text::list(conflicts.lines()))),
-            (exit, _) => Err(Error::broken(
-                format!("`git cherry-pick` {exit}: {}", text::tail_of_file(log, 1500)),
-                "mend that, then `provegreen resume`",
-            )),
+    /// The tree of `tip`, with the run's inputs as the checkout has them now.
+    pub fn with_pending_inputs(&self, tip: &Oid) -> Result<Oid> {
+        let tree = self.repo.tree_of(tip)?;
+        if !self.is_checkout_at_home()? {
+            return Ok(tree);
         }
+        let is_input = |path: &str| self.start.has_input(path);
+        self.repo.graft(&tree, &self.checkout.survey_of(is_input)?.tree, is_input)
+    }
+
+    /// Whether the checkout is on the user's branch, and holds no run's files.
+    pub(super) fn is_checkout_at_home(&self) -> Result<bool> {
+        Ok(self.checkout.is_on(&self.start.branch)? && self.checkout.holder()?.is_none())
+    }
+
+    /// Repeats `commit` on top of `onto`, which is returned if it holds that change already.
+    /// `Err` inside names the files that conflict.
+    pub fn pick(
+        &self,
+        commit: &Oid,
+        onto: &Oid,
+        log: &Path,
+        timeout: Duration,
+    ) -> Result<Result<Oid, String>> {
+        let (git, before) = (&self.copy.index.git, self.repo.tree_of(onto)?);
+        self.show(onto, &before)?;
+        self.copy.index.look_away();
+        // `git cherry-pick` would take the user's HEAD for its own.
+        let base = format!("{commit}^");
+        if let Err(error) = git.call(&["merge-recursive", &base, "--", &onto.0, &commit.0]).run() {
+            let unmerged =
+                git.call(&["diff-files", "-z", "--name-only", "--diff-filter=U"]).bytes()?;
+            git.call(&["read-tree", "--reset", "-u", &before.0]).run()?;
+            let files: BTreeSet<_> = fields(&unmerged).map(|it| self.repo.in_project(it)).collect();
+            return if files.is_empty() { Err(error) } else { Ok(Err(text::list(files))) };
+        }
+        let tree = self.peek()?;
+        if tree == before {
+            return Ok(Ok(onto.clone()));
+        }
+        let picked = self.write_commit(onto, &tree, &self.message_of(commit)?, log, timeout)?;
+        self.keep_commit("picked", &picked).map(|_| Ok(picked))
     }
 
     /// Moves the user's branch from `old` to `new`. `false` if it is no longer at `old`.
+    ///
+    /// The files come first and the branch last, and each step finds its work done if it is repeated.
     pub fn land(&self, old: &Oid, new: &Oid) -> Result<bool> {
+        let _alone = self.checkout.lock_files()?;
         let tip = self.home_tip()?;
         if tip != *old || old == new {
             return self.repo.contains(&tip, new);
         }
-        let branch = format!("refs/heads/{}", self.start.branch);
-        if let Some(checkout) = self.other_checkout_on(&self.start.branch)? {
+        // A rebase detaches HEAD, and would fail at its end if its branch had moved.
+        if self.checkout.current_branch()?.is_none() {
+            self.checkout.check_no_operation()?;
+        }
+        if let Some(checkout) = self.checkout_on(&self.start.branch)? {
             self.update_files_of(&checkout, old, new)?;
         }
+        let branch = format!("refs/heads/{}", self.start.branch);
         let reason = format!("{REASON}{}", self.run);
-        self.repo.git.call(&["update-ref", "-m", &reason, &branch, &new.0, &old.0]).run()?;
+        self.checkout.git.call(&["update-ref", "-m", &reason, &branch, &new.0, &old.0]).run()?;
         Ok(true)
     }
 
-    pub(super) fn other_checkout_on(&self, branch: &str) -> Result<Option<Repo>> {
+    pub(super) fn checkout_on(&self, branch: &str) -> Result<Option<Repo>> {
+        if self.checkout.is_on(branch)? {
+            return Ok(Some(self.checkout.clone()));
+        }
         let wanted = format!("branch refs/heads/{branch}");
-        Ok(self.repo.other_work_trees(|facts| facts.contains(&wanted.as_str()))?.pop())
+        Ok(self.checkout.other_work_trees(|facts| facts.contains(&wanted.as_str()))?.pop())
     }
 
-    /// A fast-forward that keeps the user's uncommitted work, or changes nothing.
+    /// A fast-forward that keeps the user's uncommitted work, staged or not, or changes nothing.
     fn update_files_of(&self, checkout: &Repo, old: &Oid, new: &Oid) -> Result<()> {
+        checkout.check_no_operation()?;
         checkout.wait_for_index()?;
-        let on_disk = checkout.survey()?;
-        let (edited, unlike_new) =
-            (checkout.changed_paths(old, &on_disk)?, checkout.changed_paths(new, &on_disk)?);
-        let (to_write, already_there): (Vec<_>, Vec<_>) = checkout
-            .differences(old, new)?
-            .into_iter()
-            .partition(|it| unlike_new.contains(&checkout.in_project(&it.path)));
-        let paths = to_write.iter().map(|it| checkout.in_project(&it.path));
-        let mut in_the_way: BTreeSet<_> = paths.filter(|path| edited.contains(path)).collect();
-        let obstacles = checkout.obstacles(&to_write);
-        in_the_way.extend(obstacles.iter().map(|path| checkout.in_project(path.as_bytes())));
-        if !in_the_way.is_empty() {
+        let (repo, landed) = (&self.repo, self.repo.changed(old, new)?);
+        let (staged, survey) =
+            checkout.survey_closely(&BTreeSet::new(), |it| landed.contains(it))?;
+        let mut update = self.plan_update(checkout, &survey.tree, old, (new, new))?;
+        let own_version =
+            &(&landed & &repo.changed(old, &staged)?) & &repo.changed(new, &staged)?;
+        let only_staged = &own_version & &repo.changed(&staged, &survey.tree)?;
+        update
+            .in_the_way
+            .extend(only_staged.iter().filter(|it| !self.start.has_input(it)).cloned());
+        if !update.in_the_way.is_empty() {
             return Err(Error::bad_input(
-                format!("landing would overwrite uncommitted work: {}", text::list(in_the_way)),
+                format!(
+                    "landing would overwrite uncommitted work: {}",
+                    text::list(update.in_the_way)
+                ),
                 "commit it or move it away, then `provegreen resume`",
             ));
         }
-        let stage = checkout.git.call(&["update-index", "--add", "--remove", "-z", "--stdin"]);
-        stage.input(joined(already_there.iter().map(|it| &it.path))).run()?;
-        checkout.git.call(&["update-index", "-q", "--refresh"]).answer()?;
-        checkout.git.call(&["read-tree", "-m", "-u", &old.0, &new.0]).run()
+        checkout.write_files(&survey, &update.tree)?;
+        let stays_staged = &(&own_version - &only_staged) & &update.edited_further;
+        checkout.stage_from(new, &(&landed - &stays_staged))
     }
 }

@@ -1,102 +1,182 @@
-//! The work tree that a run borrows, and everything else that involves git.
+//! The private copy that a run works in, and everything else that involves git.
 //!
-//! One rule keeps a kill harmless: the files are the run's exactly while HEAD is on the run's
-//! branch. Whatever they hold then is saved under a ref before it is replaced.
+//! Nothing in a copy is anyone's only version, so its files are replaced without a thought. The
+//! user's checkout is written only to land, to lend it to a host, and to end an amendment, and
+//! then only where no edit is lost.
 
-mod attic;
-mod belongings;
+mod amendment;
 mod commits;
-mod custody;
+mod copy;
 mod dialogue;
 mod folders;
 mod git;
+mod git_folder;
 mod glance;
-mod guard;
 mod hindsight;
-mod inputs;
+mod hooks;
 mod landing;
+mod loan;
+mod neighbours;
 mod notice;
 mod objects;
+mod pool;
 mod preflight;
 mod pruning;
 mod refs;
+mod released;
 mod repo;
-mod scratch;
+mod settings;
 mod sharing;
 mod snapshot;
 mod strays;
 mod submodules;
+mod survey;
 mod trees;
-mod trespass;
-mod watch;
+mod turn;
+mod update;
 mod worktree;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub use custody::Start;
+use serde::{Deserialize, Serialize};
+
 pub use notice::notices_around;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
-pub use scratch::release_scratch;
+pub use turn::{Left, has_hosts_turn};
 
-use crate::disk::{self, Lock};
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
-use custody::Found;
-use snapshot::Index;
+use copy::PrivateCopy;
+use pool::Slot;
+
+/// Where a run began, and where it is to land.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    /// Empty for a run that lands nothing.
+    pub branch: String,
+    pub head: Oid,
+    /// The tree of `head`, with the run's uncommitted inputs.
+    pub tree: Oid,
+    /// The paths that land with the run if they are uncommitted.
+    pub inputs: Vec<String>,
+    pub prefix: String,
+    /// A host's turns are played in the copy too. The name is part of the stored format.
+    #[serde(rename = "in_worktree")]
+    pub spares_checkout: bool,
+    /// The other uncommitted files, as a list for people.
+    #[serde(default)]
+    pub left_out: String,
+}
+
+impl Start {
+    pub fn has_input(&self, path: &str) -> bool {
+        self.inputs.iter().any(|input| input == path)
+    }
+}
 
 pub struct Workspace {
-    /// Where the run works: the user's checkout, or a worktree of it.
+    /// The copy's files, with the objects and refs of the user's repository.
     pub repo: Repo,
     /// The user's checkout.
     pub checkout: Repo,
     pub branch: String,
-    run: String,
     pub start: Start,
-    found: Found,
-    index: Index,
-    /// Where files that git does not track go when they must leave the tree.
-    attic: PathBuf,
-    /// The files as last seen, if nothing is lost by replacing them.
-    accounted: Mutex<Option<Oid>>,
+    run: String,
+    record: PathBuf,
+    copy: PrivateCopy,
+    /// False where no person will amend the work, so that the user's repository gets no branch.
+    has_branch: bool,
     /// The tip of commits that someone else put on the run's branch.
     foreign: Mutex<Option<Oid>>,
     /// The tree and parents that were last kept under a ref, and their commit.
     last_kept: Mutex<Option<(Vec<Oid>, Oid)>>,
     notes: Mutex<Vec<Finding>>,
-    hooks_folder: OnceLock<PathBuf>,
-    /// Git's guarded settings, as they were when the last turn began.
-    settings: Mutex<Option<String>>,
-    _lock: Lock,
-}
-
-/// Work that was in the way, and the commit that now holds it.
-pub struct Rescue {
-    pub commit: Oid,
-    pub paths: Vec<String>,
+    ignored_in_checkout: OnceLock<BTreeSet<String>>,
+    slot: Slot,
 }
 
 impl Workspace {
-    pub fn is_worktree(&self) -> bool {
-        self.repo.top != self.checkout.top
+    /// Takes a copy for `run`, and returns the checkout to the user's branch if it is on the run's.
+    /// The copy's files are of no use before [`Self::fill`].
+    pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
+        let workspace = Self::new(checkout, start, run, record, !start.branch.is_empty())?;
+        let had_turn = workspace.give_back_released_custody()?;
+        if workspace.has_branch {
+            workspace.take_amendment_from_checkout()?;
+            workspace.look_for_foreign_commits()?;
+        }
+        if had_turn {
+            workspace.claim_foreign_commits()?;
+        }
+        Ok(workspace)
     }
 
-    /// The files as a tree, which the caller undertakes to record.
-    pub fn take_snapshot(&self) -> Result<Oid> {
-        let tree = self.glance()?.tree;
-        self.claim_foreign_commits()?;
-        *locked(&self.accounted) = Some(tree.clone());
-        Ok(tree)
+    fn new(
+        checkout: &Repo,
+        start: &Start,
+        run: &str,
+        record: &Path,
+        has_branch: bool,
+    ) -> Result<Self> {
+        let slot = Slot::claim(checkout, record)?;
+        let branch = branch_of(run);
+        let copy = PrivateCopy::at(checkout, &slot.top, &slot.state, &slot.cache, &branch)?;
+        Ok(Self {
+            repo: copy.repo.clone(),
+            checkout: checkout.clone(),
+            branch,
+            start: start.clone(),
+            run: run.to_owned(),
+            record: record.to_owned(),
+            copy,
+            has_branch,
+            foreign: Mutex::default(),
+            last_kept: Mutex::default(),
+            notes: Mutex::default(),
+            ignored_in_checkout: OnceLock::new(),
+            slot,
+        })
     }
 
-    /// Makes the files `tree`, staged on top of `commit` on the run's branch.
-    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Option<Rescue>> {
+    /// Gives the copy the files that the run began with, unless a host's work lies in it.
+    pub fn fill(&self) -> Result<()> {
+        let Start { head, tree, .. } = &self.start;
+        if self.has_branch && *tree != self.repo.tree_of(head)? {
+            self.keep("start", tree, std::slice::from_ref(head))?;
+        }
+        if self.take_up_turn_in_copy()? {
+            return Ok(());
+        }
+        self.copy.fill(head, tree)?;
+        self.link_neighbours()
+    }
+
+    /// Does `work` in a second copy, so that nothing which it builds or breaks reaches a verdict.
+    pub fn with_scratch<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let scratch = Self::new(&self.checkout, &self.start, &self.run, &self.record, false)?;
+        scratch.fill()?;
+        work(&scratch)
+    }
+
+    /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.
+    /// Returns the files that had changed since the last tree was shown.
+    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.move_branch(commit)?;
-        let rescue = self.replace_files(tree)?;
-        self.index.publish()?;
-        Ok(rescue)
+        self.copy.show(commit, tree)
+    }
+
+    /// The copy's files as a tree.
+    pub fn peek(&self) -> Result<Oid> {
+        self.copy.index.look_away();
+        Ok(self.copy.glance()?.tree)
+    }
+
+    /// Keeps what is ignored in the copy now out of every tree, whatever `.gitignore` says later.
+    pub fn keep_ignoring(&self) -> Result<()> {
+        self.copy.keep_ignoring()
     }
 
     /// What a person has to be told about files and commits that were moved, since the last call.
@@ -108,52 +188,19 @@ impl Workspace {
         locked(&self.notes).push(Finding::new(Code::SetAside, message).hint(hint));
     }
 
-    fn replace_files(&self, tree: &Oid) -> Result<Option<Rescue>> {
-        let now = self.glance()?.tree;
-        let differences = self.repo.differences(&now, tree)?;
-        let mut paths: Vec<_> =
-            differences.iter().map(|it| self.repo.in_project(&it.path)).collect();
-        if let Some(accounted) = locked(&self.accounted).as_ref().filter(|_| !paths.is_empty()) {
-            let edited = BTreeSet::from_iter(self.repo.changed_paths(accounted, &now)?);
-            paths.retain(|path| edited.contains(path));
-        }
-        let rescue = (!paths.is_empty()).then(|| self.rescue(&now, paths)).transpose()?;
-        if now != *tree {
-            self.look_away();
-            self.make_way_for(&differences)?;
-            self.index.switch(&now, tree, &differences)?;
-            self.repo.move_submodules(&differences)?;
-        }
-        self.account_for(tree)?;
-        Ok(rescue)
-    }
-
-    /// Adds `tree` and the tip of the run's branch to the run's chain of rescued states.
-    fn rescue(&self, tree: &Oid, paths: Vec<String>) -> Result<Rescue> {
-        let earlier = self.repo.resolve(&self.ref_named("rescue"))?;
-        let parents: Vec<_> = self.repo.tip(&self.branch)?.into_iter().chain(earlier).collect();
-        Ok(Rescue { commit: self.keep("rescue", tree, &parents)?, paths })
-    }
-
-    /// Also on disk, so that after a kill a person's edits can be told from the run's files.
-    fn account_for(&self, tree: &Oid) -> Result<()> {
-        if locked(&self.accounted).replace(tree.clone()).as_ref() == Some(tree) {
-            return Ok(());
-        }
-        disk::write_json(&self.shown_file(), tree)
-    }
-
-    /// Takes up the account of an earlier process.
-    fn recall_files(&self) -> Result<()> {
-        let now = self.peek()?;
-        let known =
-            if self.has_kept(&now)? { Some(now) } else { disk::read_json(&self.shown_file())? };
-        *locked(&self.accounted) = known;
+    /// Adds `tree` to the run's chain of rescued states, and says how to get its files back.
+    fn rescue(&self, tree: &Oid, message: String) -> Result<()> {
+        let chain = self.ref_named("rescue");
+        let parents = [self.repo.tip(&self.branch)?, self.repo.id_of(&chain)?];
+        let commit = self.keep("rescue", tree, &Vec::from_iter(parents.into_iter().flatten()))?;
+        let hint = format!(
+            "`git restore --source {} -- PATH` brings a file back; \
+             `git log --full-history {chain} -- PATH` lists its versions",
+            commit.short()
+        );
+        let note = Finding::new(Code::SetAside, message).hint(hint);
+        locked(&self.notes).push(Finding { commit: Some(commit), ..note });
         Ok(())
-    }
-
-    fn shown_file(&self) -> PathBuf {
-        self.repo.state().join("shown.json")
     }
 }
 

@@ -1,6 +1,8 @@
 //! A word about an open turn, for a process that has no time to start git.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -10,37 +12,57 @@ use super::{Repo, Workspace};
 use crate::disk;
 use crate::error::Result;
 
-/// From a work tree's git folder.
-const FILE: &str = "provegreen/notice.json";
+/// In the state of the checkout or the copy in which the turn is played.
+const FILE: &str = "notice.json";
+/// In the `.git` of a copy that a host works in: the checkout that `provegreen resume` means there.
+const OWNER: &str = "provegreen-checkout";
 
 #[derive(Serialize, Deserialize)]
 struct Notice<T> {
-    /// It holds only until a person switches to another branch.
-    head: String,
+    /// One for a checkout holds only until a person switches to another branch.
+    head: Option<String>,
     content: T,
 }
 
 impl Workspace {
     /// It is taken down when the turn is forgotten.
     pub fn post_notice(&self, content: impl Serialize) -> Result<()> {
-        let git_dir = &self.repo.git_dir;
-        disk::write_json(&git_dir.join(FILE), &Notice { head: head(git_dir), content })
+        for state in self.held_states() {
+            let head = (state == self.checkout.state()).then(|| head(&self.checkout.git_dir));
+            disk::write_json(&state.join(FILE), &Notice { head, content: &content })?;
+        }
+        Ok(())
     }
 }
 
-pub(super) fn take_down(repo: &Repo) -> Result<()> {
-    disk::remove(&repo.git_dir.join(FILE))
+pub(super) fn take_down(state: &Path) -> Result<()> {
+    disk::remove(&state.join(FILE))
 }
 
-/// Those of every work tree of the repository around `folder`.
+pub(super) fn point_to(checkout: &Repo, git_dir: &Path) -> Result<()> {
+    disk::jot(&git_dir.join(OWNER), checkout.root.as_os_str().as_bytes())
+}
+
+pub(super) fn pointed_to(git_dir: &Path) -> Option<PathBuf> {
+    Some(OsStr::from_bytes(&fs::read(git_dir.join(OWNER)).ok()?).into())
+}
+
+/// Those of every checkout and copy of the repository around `folder`.
 pub fn notices_around<T: DeserializeOwned>(folder: &Path) -> Vec<T> {
-    let Some(common) = folder.ancestors().find_map(common_dir) else { return Vec::new() };
-    let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
-    let read = |git_dir: PathBuf| {
-        let notice: Notice<T> = disk::read_json(&git_dir.join(FILE)).ok()??;
-        (notice.head == head(&git_dir)).then_some(notice.content)
-    };
-    linked.map(|entry| entry.path()).chain([common]).filter_map(read).collect()
+    let around = |folder: &Path| folder.ancestors().find_map(common_dir);
+    let Some(common) = around(folder) else { return Vec::new() };
+    let common = pointed_to(&common).and_then(|owner| around(&owner)).unwrap_or(common);
+    let inside =
+        |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let mut notices = Vec::new();
+    for git_dir in inside(common.join("worktrees")).chain([common]) {
+        let own = git_dir.join("provegreen");
+        let states = inside(own.join("copies")).chain([own]);
+        let posted = states.filter_map(|it| disk::read_json::<Notice<T>>(&it.join(FILE)).ok()?);
+        let holds = |it: &Notice<T>| it.head.as_ref().is_none_or(|then| *then == head(&git_dir));
+        notices.extend(posted.filter(holds).map(|it| it.content));
+    }
+    notices
 }
 
 fn head(git_dir: &Path) -> String {

@@ -65,11 +65,6 @@ impl Repo {
         ))
     }
 
-    /// Leaves the files as they are. The next commit would otherwise conclude a merge.
-    pub(super) fn quit_operations(&self) -> Result<()> {
-        self.operations().try_for_each(|it| self.git.call(&[it, "--quit"]).anonymous().run())
-    }
-
     /// An editor holds the lock for a moment. Only a person can know that it is stale.
     pub(super) fn wait_for_index(&self) -> Result<()> {
         let lock = self.git_dir.join("index.lock");
@@ -84,7 +79,7 @@ impl Repo {
     }
 
     /// The paths that differ between a tree and the index that `git add` writes to.
-    pub fn staged_paths(&self, since: &Oid) -> Result<Vec<String>> {
+    fn staged_paths(&self, since: &Oid) -> Result<Vec<String>> {
         let staged = self.git.call(&["diff-index", "--cached", "--name-only", "-z", &since.0]);
         Ok(fields(&staged.bytes()?).map(|path| self.in_project(path)).collect())
     }
@@ -98,13 +93,14 @@ impl Repo {
     ) -> Result<()> {
         let uncommitted =
             self.changed_paths(head, tree)?.into_iter().chain(self.staged_paths(head)?);
+        let uncommitted = uncommitted.chain(self.edited_submodule_paths()?);
         let foreign: BTreeSet<_> = uncommitted.filter(|path| !is_input(path)).collect();
         if foreign.is_empty() {
-            return self.check_submodules_clean();
+            return Ok(());
         }
         Err(Error::bad_input(
             format!("the checkout has uncommitted changes: {}", text::list(foreign)),
-            "commit or stash them (`git stash -u`); a new run can also use `--worktree`",
+            "commit or stash them (`git stash -u`)",
         ))
     }
 }

@@ -1,11 +1,11 @@
-//! Removing what old runs left in git and in the pool of worktrees, and knowing what that would lose.
+//! Removing what old runs left in git and in linked worktrees, and knowing what that would lose.
 
 use std::path::Path;
 
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::{Repo, branch_of, strays, worktree};
+use super::{Repo, branch_of, pool, strays};
 use crate::disk::Lock;
 use crate::domain::Oid;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::error::Result;
 /// The refs that hold a person's files or commits, which had to make way for the run.
 const RESCUES: &[&str] = &["rescue", "branch-", "moved-"];
 
-/// A worktree that no run holds, and that none can take while this lives.
+/// A linked worktree of an earlier release that no run holds, and that none can take while this lives.
 pub struct IdleWorktree {
     pub repo: Repo,
     pub last_used: Timestamp,
@@ -63,7 +63,7 @@ impl Repo {
     }
 
     pub fn idle_worktrees(&self) -> Result<Vec<IdleWorktree>> {
-        let pool = worktree::pool(self);
+        let pool = pool::pool(self);
         let Ok(pool) = pool.canonicalize() else { return Ok(Vec::new()) };
         let mut idle = Vec::new();
         for repo in self.other_work_trees(|_| true)? {
@@ -80,7 +80,6 @@ impl Repo {
         Ok(idle)
     }
 
-    /// Its slot stays, since slots are counted until one is missing.
     pub fn remove_worktree(&self, worktree: &IdleWorktree) -> Result<()> {
         self.git.call(&["worktree", "remove", "--force"]).args([&worktree.repo.top]).run()
     }

@@ -1,6 +1,6 @@
 //! The run's branch, and the refs under `refs/provegreen/RUN/` that keep its work reachable.
 
-use super::{Repo, Workspace, locked};
+use super::{Repo, Workspace, locked, notice};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 
@@ -11,8 +11,28 @@ pub fn branch_of(run: &str) -> String {
 }
 
 impl Repo {
-    /// This checkout or, if it is on the branch of another's run, that one.
+    /// The branch and commit that `run` most likely began on, for a run whose record is lost.
+    pub fn likely_home_of(&self, run: &str) -> Result<(String, Oid)> {
+        let branch = if self.is_on(&branch_of(run))? {
+            let latest_first = ["for-each-ref", "--merged=HEAD", "--sort=-committerdate"];
+            let listing =
+                self.git.call(&latest_first).args(["--format=%(refname:strip=2)", "refs/heads"]);
+            listing.text()?.lines().find(|it| !it.starts_with(BRANCH_PREFIX)).map(str::to_owned)
+        } else {
+            self.current_branch()?
+        };
+        let tip = branch.as_ref().map(|branch| self.tip(branch)).transpose()?.flatten();
+        let hint = "`git switch` to your own branch, then try again";
+        branch
+            .zip(tip)
+            .ok_or_else(|| Error::bad_input(format!("the branch of run {run} is not known"), hint))
+    }
+
+    /// This checkout or, if it is on the branch of another's run or a host's copy of it, that one.
     pub fn or_owner_of_its_run(self, has_run: impl Fn(&Self, &str) -> bool) -> Result<Self> {
+        if let Some(owner) = notice::pointed_to(&self.git_dir) {
+            return Self::discover(&owner);
+        }
         let branch = self.current_branch()?.unwrap_or_default();
         let Some(run) = branch.strip_prefix(BRANCH_PREFIX).filter(|run| !has_run(&self, run))
         else {
@@ -67,6 +87,9 @@ impl Workspace {
     }
 
     pub fn move_branch(&self, commit: &Oid) -> Result<()> {
+        if !self.has_branch {
+            return Ok(());
+        }
         let stays = locked(&self.foreign).as_ref() == Some(commit);
         if !stays && let Some(tip) = self.claim_foreign_commits()? {
             let message =
@@ -74,14 +97,9 @@ impl Workspace {
             self.note(message, format!("`git log -p {}` shows it", tip.short()));
         }
         if self.repo.tip(&self.branch)?.as_ref() != Some(commit) {
-            self.repo.set_branch(&self.branch, commit)?;
+            self.checkout.set_branch(&self.branch, commit)?;
         }
-        if self.repo.is_on(&self.branch)? { Ok(()) } else { self.point_head_at(&self.branch) }
-    }
-
-    pub(super) fn point_head_at(&self, branch: &str) -> Result<()> {
-        let branch = format!("refs/heads/{branch}");
-        self.repo.git.call(&["symbolic-ref", "-m", "provegreen", "HEAD", &branch]).anonymous().run()
+        Ok(())
     }
 
     /// Notices commits on the run's branch that the run did not make.
@@ -97,45 +115,5 @@ impl Workspace {
     pub fn claim_foreign_commits(&self) -> Result<Option<Oid>> {
         let tip = locked(&self.foreign).take();
         tip.map(|tip| self.keep_commit("branch", &tip).map(|_| tip)).transpose()
-    }
-
-    /// The tree of the run's branch, if a person has changed it since it was left at `tip`.
-    pub fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
-        // A branch that was deleted has been made again at the run's start.
-        let moved = self.repo.tip(&self.branch)?.filter(|now| *now != self.start.head);
-        let now = self.repo.tree_of(moved.as_ref().unwrap_or(tip))?;
-        self.check_nothing_left_elsewhere(&now)?;
-        self.claim_foreign_commits()?;
-        Ok((now != self.repo.tree_of(tip)?).then_some(now))
-    }
-
-    /// Fails if another work tree has the run's branch, with edits that are not in `tree`.
-    pub(super) fn check_nothing_left_elsewhere(&self, tree: &Oid) -> Result<()> {
-        if let Some(other) = self.other_checkout_on(&self.branch)? {
-            let files = other.survey()?;
-            if files != *tree && !self.has_kept(&files)? {
-                let message = format!("{} has uncommitted changes", other.top.display());
-                let hint = "commit them there, or stash them, then `provegreen resume`";
-                return Err(Error::bad_input(message, hint));
-            }
-        }
-        Ok(())
-    }
-
-    /// The tree of `tip`, if it differs with the picked inputs as a person has edited them since.
-    pub fn edited_inputs(&self, tip: &Oid, pick: impl Fn(&str) -> bool) -> Result<Option<Oid>> {
-        let tree = self.repo.tree_of(tip)?;
-        let uncommitted = self.repo.changed_paths(&self.found.head, &self.found.tree)?;
-        let is_picked = |path: &str| uncommitted.iter().any(|it| it == path) && pick(path);
-        let edited = self.repo.reapply(&tree, (&self.start.tree, &self.found.tree), is_picked)?;
-        Ok((edited != tree && !self.is_worktree()).then_some(edited))
-    }
-
-    /// How a person gets to the run's branch during a pause.
-    pub fn switch_command(&self) -> String {
-        let files =
-            if self.is_worktree() { self.checkout.survey() } else { Ok(self.found.tree.clone()) };
-        let is_clean = files.ok() == self.repo.tree_of(&self.found.head).ok();
-        format!("{}git switch {}", if is_clean { "" } else { "git stash -u && " }, self.branch)
     }
 }

@@ -46,6 +46,7 @@ pub struct Repo {
     /// Shared by all of a repository's worktrees.
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
+    cache: PathBuf,
     pub(super) last_search: Arc<Mutex<(String, Vec<String>)>>,
 }
 
@@ -74,8 +75,9 @@ impl Repo {
         let prefix: String =
             below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
         let (git, root, last_search) = (Git::in_folder(&top), top.clone(), Arc::default());
+        let cache = git_dir.join("provegreen/cache");
         let whole =
-            Self { root, top, prefix: String::new(), git_dir, common_dir, git, last_search };
+            Self { root, top, prefix: String::new(), git_dir, common_dir, git, cache, last_search };
         Ok(whole.at(&prefix))
     }
 
@@ -101,6 +103,13 @@ impl Repo {
         Self { root, prefix: prefix.to_owned(), ..self }
     }
 
+    /// The same repository and project, with its files in a copy at `top`.
+    pub(super) fn with_files_in(&self, top: &Path, index: &Path, cache: &Path) -> Self {
+        let (git, last_search) = (Git::for_copy(&self.git_dir, top, index), Arc::default());
+        let (top, cache) = (top.to_owned(), cache.to_owned());
+        Self { top, git, cache, last_search, ..self.clone() }.at(&self.prefix)
+    }
+
     /// Where provegreen keeps what it knows about this checkout.
     pub fn state(&self) -> PathBuf {
         self.git_dir.join("provegreen")
@@ -108,17 +117,12 @@ impl Repo {
 
     /// Where runners keep what serves this work tree from one run to the next.
     pub fn cache(&self) -> PathBuf {
-        self.state().join("cache")
+        self.cache.clone()
     }
 
-    /// Git's folders, and the file that leads to them from a worktree.
+    /// The user's git folders, and the `.git` among these files.
     pub fn git_places(&self) -> [PathBuf; 3] {
         [self.common_dir.clone(), self.git_dir.clone(), self.top.join(".git")]
-    }
-
-    /// What decides which programs git runs.
-    pub fn git_settings(&self) -> [PathBuf; 3] {
-        ["config", "hooks", "info"].map(|name| self.common_dir.join(name))
     }
 
     /// A path from the top of the checkout, as seen from the project root.

@@ -7,6 +7,7 @@ use super::commits::succeed;
 use super::{Repo, Workspace, branch_of};
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::process::Process;
 
 impl Workspace {
     /// Puts `commit` on a new branch for `bug`, and returns its name. No older branch is moved.
@@ -39,7 +40,9 @@ impl Workspace {
         let liking = |remote: &&str| (Some(*remote) != own.as_deref(), *remote != "origin");
         let Some(remote) = remotes.lines().min_by_key(liking) else { return Ok(()) };
         let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
-        succeed("`git push`", self.porcelain(&["push", "--quiet", remote, &refspec])?, log, timeout)
+        let push =
+            Process::new("git", &self.checkout.top).args(["push", "--quiet", remote, &refspec]);
+        succeed("`git push`", push, log, timeout)
     }
 }
 

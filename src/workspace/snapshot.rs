@@ -24,7 +24,6 @@ pub(super) struct Index {
     pub git: Git,
     file: PathBuf,
     top: PathBuf,
-    users: PathBuf,
     /// The tree that the file held, and the two files when they were last made equal.
     recorded: Mutex<Option<(Version, Oid)>>,
     published: Mutex<Option<[Version; 2]>>,
@@ -43,29 +42,37 @@ fn version(path: &Path) -> Version {
 
 /// What `git status` sees, in paths from the top.
 pub(super) struct Status {
-    /// Differs from the index, and would be committed.
+    /// Tracked, and differs from the index.
     pub changed: Vec<Vec<u8>>,
+    /// Not tracked, and would be committed.
+    pub new: Vec<Vec<u8>>,
     /// Would not be committed. A folder ends in `/`.
     pub left_out: BTreeSet<String>,
-    /// The part of `left_out` that git itself would list as untracked.
-    pub untracked: BTreeSet<String>,
 }
 
 impl Index {
     pub fn at(repo: &Repo, file: &Path) -> Result<Self> {
-        // Only the holder of the checkout's lock comes here, so this one is a killed git's.
+        // No other process uses this file, so this one is a killed git's.
         disk::remove(&file.with_extension("lock"))?;
-        let (git, users) = (repo.git.with_index(file), repo.git_dir.join("index"));
-        let (file, top) = (file.to_owned(), repo.top.clone());
+        let (git, file, top) = (repo.git.with_index(file), file.to_owned(), repo.top.clone());
         let (recorded, published, glance, touched, overlooks_nothing) = Default::default();
-        Ok(Self { git, file, top, users, recorded, published, glance, touched, overlooks_nothing })
+        Ok(Self { git, file, top, recorded, published, glance, touched, overlooks_nothing })
     }
 
     /// Starts from the user's index, which knows the files' times and the sparse checkout.
-    pub fn copy_users(&self) -> Result<()> {
+    pub fn start_from(&self, users: &Path) -> Result<()> {
         self.look_away();
-        copy_index(&self.users, &self.file)?;
+        copy_index(users, &self.file)?;
         self.unhide_unchanged_files()
+    }
+
+    /// Makes the index and the tracked files `tree`, whatever they hold.
+    pub fn reset(&self, tree: &Oid, is_sparse: bool) -> Result<()> {
+        self.look_away();
+        self.git.call(&["read-tree", "--reset", "-u", &tree.0]).run()?;
+        self.overlooks_nothing.store(!is_sparse, Relaxed);
+        *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
+        Ok(())
     }
 
     /// Files that the user told git to overlook stay overlooked only if they hold a local edit.
@@ -102,12 +109,12 @@ impl Index {
     }
 
     /// Whether the user's index is known to have had no entry that git is told to overlook.
-    pub fn overlooks_nothing(&self) -> bool {
+    fn overlooks_nothing(&self) -> bool {
         self.overlooks_nothing.load(Relaxed)
     }
 
     /// The files whose local edits git overlooks, and those outside a sparse checkout.
-    pub fn overlooked(&self) -> Result<Vec<String>> {
+    fn overlooked(&self) -> Result<Vec<String>> {
         if self.overlooks_nothing() {
             return Ok(Vec::new());
         }
@@ -120,18 +127,15 @@ impl Index {
     pub fn status(&self, ignored: &BTreeSet<String>) -> Result<Status> {
         let asked = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
         let listing = self.git.call(&asked).args(["--ignore-submodules=dirty"]).bytes()?;
-        let mut status =
-            Status { changed: Vec::new(), left_out: BTreeSet::new(), untracked: BTreeSet::new() };
+        let mut status = Status { changed: Vec::new(), new: Vec::new(), left_out: BTreeSet::new() };
         for entry in fields(&listing) {
             let [_, state, _, path @ ..] = entry else { continue };
             let name = String::from_utf8_lossy(path);
             match (state, strays::left_out_part(&self.top, &name, ignored)) {
                 (b' ', _) => {}
                 (b'!', part) => drop(status.left_out.insert(part.unwrap_or(&name).to_owned())),
-                (b'?', Some(part)) => {
-                    status.left_out.insert(part.to_owned());
-                    status.untracked.insert(part.to_owned());
-                }
+                (b'?', Some(part)) => drop(status.left_out.insert(part.to_owned())),
+                (b'?', None) => status.new.push(path.to_vec()),
                 _ => status.changed.push(path.to_vec()),
             }
         }
@@ -204,11 +208,11 @@ impl Index {
         self.git.call(&["update-index", "-q", "--refresh"]).answer().map(drop)
     }
 
-    /// Makes this the index that agents, hooks and `git commit` see.
-    pub fn publish(&self) -> Result<()> {
-        let versions = || Some([version(&self.file), version(&self.users)]);
+    /// Copies it to where agents and hooks find their index.
+    pub fn publish(&self, theirs: &Path) -> Result<()> {
+        let versions = || Some([version(&self.file), version(theirs)]);
         if *locked(&self.published) != versions() {
-            copy_index(&self.file, &self.users)?;
+            copy_index(&self.file, theirs)?;
             *locked(&self.published) = versions();
         }
         Ok(())
@@ -235,7 +239,7 @@ mod tests {
             Repo::create(folder.path()).unwrap();
             let repo = Repo::discover(folder.path()).unwrap();
             let index = Index::at(&repo, &repo.state().join("index")).unwrap();
-            index.copy_users().unwrap();
+            index.start_from(&repo.git_dir.join("index")).unwrap();
             let first = index.glance(&BTreeSet::new()).unwrap().tree;
             let files: Vec<_> = written.iter().map(|name| (name.to_string(), "second")).collect();
             let second = repo.overlay(&first, &files).unwrap();

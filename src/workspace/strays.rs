@@ -82,36 +82,3 @@ pub(super) fn expand(top: &Path, left_out: &BTreeSet<String>) -> BTreeSet<String
     }
     all
 }
-
-/// The topmost paths of `after` that hold nothing of `before`.
-pub(super) fn newcomers(before: &BTreeSet<String>, after: &BTreeSet<String>) -> Vec<String> {
-    let mut new = Vec::<String>::new();
-    for path in after.difference(before).filter(|path| !path.ends_with("/*")) {
-        let next_old = before.range(path.clone()..).next();
-        let holds_old = path.ends_with('/') && next_old.is_some_and(|old| old.starts_with(path));
-        let was_unsearched = leading_parts(path).any(|part| before.contains(&format!("{part}*")));
-        let is_inside_new =
-            new.last().is_some_and(|last| last.ends_with('/') && path.starts_with(last));
-        if !(holds_old || was_unsearched || is_inside_new) {
-            new.push(path.clone());
-        }
-    }
-    new
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn set(paths: &[&str]) -> BTreeSet<String> {
-        paths.iter().map(|path| (*path).to_owned()).collect()
-    }
-
-    #[test]
-    fn a_newly_ignored_folder_does_not_take_the_users_file_along() {
-        let before = set(&["data/results.csv", "huge/", "huge/*"]);
-        let after =
-            set(&["data/", "data/results.csv", "data/new.py", "huge/", "huge/a", "x/", "x/y"]);
-        assert_eq!(newcomers(&before, &after), ["data/new.py", "x/"]);
-    }
-}

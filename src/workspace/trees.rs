@@ -1,6 +1,6 @@
 //! Reading, comparing and composing trees. Nothing here touches the work tree.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::folders::{Entry, FILE, LINK, PROGRAM, Slot};
 use super::{Repo, locked};
@@ -43,6 +43,10 @@ impl Repo {
 
     pub fn changed_paths(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
         Ok(self.differences(from, to)?.iter().map(|it| self.in_project(&it.path)).collect())
+    }
+
+    pub(super) fn changed(&self, from: &Oid, to: &Oid) -> Result<BTreeSet<String>> {
+        self.changed_paths(from, to).map(BTreeSet::from_iter)
     }
 
     /// A digest of what the picked paths changed from and to, whatever else the trees hold.

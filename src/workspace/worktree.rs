@@ -1,63 +1,20 @@
-//! Reused worktrees outside the repository, furnished with what git does not track.
+//! Furnishing a copy with what git does not track.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use super::{Repo, Workspace, strays};
-use crate::disk::{self, Lock};
-use crate::domain::Oid;
+use super::{Workspace, locked, strays};
+use crate::disk;
 use crate::error::{Cannot, Error, Result};
 
 const ENVIRONMENTS: &[&str] = &[".venv", "venv"];
 const PACKAGES: &str = "node_modules";
 
-/// The folder for this checkout's worktrees. Runners crawl ones that lie inside a project.
-pub(super) fn pool(checkout: &Repo) -> PathBuf {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let cache =
-        cache.filter(|cache| !cache.starts_with(&checkout.top)).unwrap_or_else(env::temp_dir);
-    let id = Oid::of(checkout.git_dir.as_os_str().as_encoded_bytes());
-    cache.join("provegreen/worktrees").join(id.short())
-}
-
-/// The worktree that `run` holds, else a free one, else a new one.
-pub(super) fn claim(checkout: &Repo, run: &str, head: &Oid) -> Result<(Repo, Lock)> {
-    let pool = pool(checkout);
-    // The last part is the checkout's own name, which some builds depend on.
-    let folder =
-        |slot: u32| pool.join(slot.to_string()).join(checkout.top.file_name().unwrap_or_default());
-    let open =
-        |slot| Repo::discover(&folder(slot)).ok().filter(|_| folder(slot).join(".git").is_file());
-    let mut slots = (1..).take_while(|slot| pool.join(slot.to_string()).exists());
-    let held = slots.find(|slot| {
-        open(*slot).is_some_and(|it| it.holder().is_ok_and(|it| it.as_deref() == Some(run)))
-    });
-    let mut slot = held.unwrap_or(1);
-    loop {
-        if let Some(lock) = Lock::take(&pool.join(slot.to_string()).join("lock"))? {
-            let repo = open(slot).map_or_else(|| add(checkout, &folder(slot), head), Ok)?;
-            if repo.holder()?.is_none_or(|holder| holder == run) {
-                return Ok((repo.at(&checkout.prefix), lock));
-            }
-        }
-        slot += 1;
-    }
-}
-
-fn add(checkout: &Repo, folder: &Path, head: &Oid) -> Result<Repo> {
-    // Left by a repository that was deleted and made again at the same path.
-    disk::remove_folder(folder)?;
-    let add = checkout.git.call(&["worktree", "add", "--quiet", "--force", "--detach"]);
-    add.args([folder.as_os_str(), head.0.as_ref()]).run()?;
-    Repo::discover(folder)
-}
-
 impl Workspace {
-    /// Provides the checkout's installed packages, submodules and the files in `copy`.
+    /// Provides the checkout's installed packages and the files in `copy`.
     pub fn furnish(&self, copy: &[String]) -> Result<()> {
-        self.look_away();
-        let manifests = self.index.git.call(&["ls-files", "-z"]).text()?;
+        self.copy.index.look_away();
+        let manifests = self.copy.index.git.call(&["ls-files", "-z"]).text()?;
         let with_manifest =
             manifests.split('\0').filter_map(|path| path.strip_suffix("package.json"));
         let above_root = Path::new(&self.repo.prefix).ancestors();
@@ -83,16 +40,14 @@ impl Workspace {
         for path in copy {
             self.copy_ignored(path)?;
         }
-        self.repo.clone_submodules_of(&self.checkout)
+        Ok(())
     }
 
     /// Does `work`, then clears a worktree of the ignored files that it made. Builds rarely remove
     /// what a deleted file compiled to, so the next tree would inherit this one's code and tests.
     pub fn leaving_no_build<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.is_worktree() {
-            return work();
-        }
-        let ignored = || self.index.status(&self.found.ignored).map(|status| status.left_out);
+        let ignored =
+            || self.copy.index.status(&locked(&self.copy.ignored)).map(|status| status.left_out);
         let (top, before) = (&self.repo.top, ignored()?);
         let result = work();
         for path in ignored()?.difference(&before).filter(|it| !strays::holds_dependencies(top, it))
@@ -102,6 +57,23 @@ impl Workspace {
             removed.cannot("remove", &path)?;
         }
         result
+    }
+
+    /// What tests may depend on and no tree holds: the checkout's ignored files, and the folders
+    /// that change when a package is installed.
+    pub fn untracked_inputs(&self) -> Result<Vec<PathBuf>> {
+        let (top, known) = (&self.checkout.top, self.ignored_in_checkout.get().cloned());
+        let survey = || self.checkout.survey_of(|_| false).map(|survey| survey.left_out);
+        let left_out = known.map_or_else(survey, Ok)?;
+        let left_out = self.ignored_in_checkout.get_or_init(|| left_out);
+        let mut files = strays::expand(top, left_out);
+        files.retain(|path| !strays::is_cache(path) && !path.ends_with('/'));
+        let installed = left_out.iter().filter(|path| strays::holds_dependencies(top, path));
+        let installed = installed.flat_map(|path| {
+            let versions = fs::read_dir(top.join(path).join("lib")).into_iter().flatten().flatten();
+            versions.map(|it| it.path().join("site-packages")).chain([top.join(path)])
+        });
+        Ok(files.iter().map(|path| top.join(path)).chain(installed).collect())
     }
 
     /// Links each package. One that is itself a link into the checkout, as a workspace's own

@@ -8,7 +8,7 @@ use crate::workflow::run::{Leftover, Pruning};
 pub fn pruned(leftovers: &[Leftover], pruning: &Pruning) -> String {
     if leftovers.is_empty() {
         let age = humantime::format_duration(pruning.older_than);
-        return format!("No run or worktree has been idle for {age}. `--older-than` sets that.\n");
+        return format!("No run or copy has been idle for {age}. `--older-than` sets that.\n");
     }
     let list = |title: &str, belongs: fn(&Leftover) -> bool| {
         let row = |it: &Leftover| {

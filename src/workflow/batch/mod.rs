@@ -72,8 +72,7 @@ pub(super) fn work(
     let has_asked = record
         .stop()
         .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
-    // The checkout has room for one.
-    let at_once = settings.options.jobs.filter(|_| start.in_worktree).map_or(1, usize::from);
+    let at_once = settings.options.jobs.map_or(1, usize::from);
     // After a refusal or a fault, a bare `resume` is a retry, and approves nothing in other tasks.
     let is_a_reply = launch.reply.answer.is_some()
         || record.stop().is_some_and(|stop| stop.outcome == Outcome::Waiting);
@@ -142,8 +141,9 @@ impl Dispatcher<'_> {
                 None => run::start(
                     launch(&self.settings.options),
                     job.clone(),
-                    self.start.in_worktree,
+                    self.start.spares_checkout,
                     Some(&member),
+                    None,
                 )?,
             };
             if redos == MOST_REDOS

@@ -239,8 +239,12 @@ fn open_pull_request(desk: &Desk, commits: &[Commit], entry: &Entry) -> Result<S
     session.workspace.push(&entry.branch, &log, timeout)?;
     let title = commits.last().map_or(&entry.bug, |commit| &commit.subject);
     let body = entry.render(desk.ledger.tracker.language);
-    let gh =
-        Process::new("gh", &session.repo().root).args(["pr", "create", "--head", &entry.branch]);
+    let gh = Process::new("gh", &session.workspace.checkout.root).args([
+        "pr",
+        "create",
+        "--head",
+        &entry.branch,
+    ]);
     let gh =
         gh.args(["--base", &session.workspace.start.branch, "--title", title, "--body", &body]);
     let log = session.new_log("gh")?;

@@ -11,7 +11,7 @@ use crate::workspace::Workspace;
 /// The step that holds the commit which is ready for release.
 pub(super) const READY: &str = "ready";
 
-/// Runs `fix.on_ready` in the checkout, once that is the user's again.
+/// Runs `fix.on_ready` in the checkout.
 pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> Result<()> {
     let (Some(command), Some(ready)) = (&config.fix.on_ready, journal.result::<Oid>(READY)?) else {
         return Ok(());

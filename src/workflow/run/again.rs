@@ -16,8 +16,9 @@ pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Rec
         if start.prefix != repo.prefix || may_run_beside {
             continue;
         }
-        let holds_checkout = repo.current_branch()? == Some(workspace::branch_of(&record.id));
-        if start.in_worktree && lands_elsewhere(repo, &start)? {
+        let holds_checkout = repo.holder()?.as_ref() == Some(&record.id)
+            || repo.current_branch()? == Some(workspace::branch_of(&record.id));
+        if !holds_checkout && lands_elsewhere(repo, &start)? {
             continue;
         }
         if !holds_checkout && is_superseded(launch, &record, job)? {

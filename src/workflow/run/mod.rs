@@ -1,16 +1,19 @@
 //! A run's life: begun, taken up again, and ended or aborted.
 
 mod again;
+mod damaged;
 mod preflight;
 mod prune;
 
 use std::sync::Mutex;
 
+pub use damaged::abort_damaged;
 pub use preflight::config_on_disk;
 pub use prune::{Leftover, Pruning};
 
 use super::{Job, Plan, batch, fix, land};
-use crate::domain::Usage;
+use crate::disk::Lock;
+use crate::domain::{Code, Finding, Usage};
 use crate::error::{Cannot, Error, Result};
 use crate::journal::{
     Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, VERSION, Watcher,
@@ -43,30 +46,34 @@ pub struct Ran {
 }
 
 /// Starts `job`, or resumes it if a run of it is unfinished.
-pub fn begin(launch: Launch, job: Job, in_worktree: bool) -> Result<Ran> {
+pub fn begin(launch: Launch, job: Job, spares_checkout: bool) -> Result<Ran> {
+    // Until the new run has a record, the same command in another process would not find it.
+    let starting = Lock::wait(&launch.repo.state().join("starting"))?;
     if let Some(record) = again::unfinished_run_of(&launch, &job)? {
+        drop(starting);
         launch
             .watcher
             .remark(&format!("resuming run {}; `provegreen abort` would start afresh", record.id));
         return resume(launch, &record);
     }
-    start(launch, job, in_worktree, None)
+    start(launch, job, spares_checkout, None, Some(starting))
 }
 
 pub(super) fn start(
     launch: Launch,
     job: Job,
-    in_worktree: bool,
+    spares_checkout: bool,
     member: Option<&Member>,
+    starting: Option<Lock>,
 ) -> Result<Ran> {
     let turn = land::take_turn(launch.repo, launch.watcher)?;
     let (repo, runs) = (launch.repo, Runs::under(&launch.repo.state()));
-    // While a run holds the checkout, neither its branch nor its files are the user's.
-    if !in_worktree || repo.holder()?.is_some() && !job.roles().is_empty() {
-        repo.lock_for(None)?;
+    // While a run holds the checkout, its inputs could be an agent's work.
+    if !job.roles().is_empty() {
+        repo.check_not_held()?;
     }
     let settings = Settings { options: launch.options.clone(), config: config_for(repo, &job)? };
-    let start = starting_point(repo, &job, &settings.config, in_worktree, member)?;
+    let start = starting_point(repo, &job, &settings.config, spares_checkout, member)?;
     let crew = Crew::engage(&job, &settings, repo)?;
     let (folder, plan) = (runs.new_folder(), Plan { start, job });
     let heading = Heading {
@@ -80,7 +87,7 @@ pub(super) fn start(
         parent: member.map(|member| member.parent.clone()),
     };
     let journal = Journal::create(&folder, heading, launch.watcher)?;
-    drop(turn);
+    drop((turn, starting));
     let stop = work(&launch, &journal, &plan, &settings, crew).unwrap_or_else(Stop::from);
     finish(&launch, &journal, stop)
 }
@@ -132,14 +139,12 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     for task in record.tasks().iter().filter(|task| !task.has_ended()) {
         abort(launch, task)?;
     }
-    if start.in_worktree && !record.heading.is_batch
-        || repo.current_branch()? == Some(workspace::branch_of(&record.id))
-    {
-        leave(&enter(&repo, &start, &journal)?, &journal)?;
-    } else {
-        repo.release_from(&record.id)?;
+    if !record.heading.is_batch {
+        let workspace = Workspace::enter(&repo, &start, &journal.id, &journal.folder)?;
+        let turn = workspace.open_turn()?;
+        workspace.drop_turn(turn.is_some_and(|turn| journal.awaits_answer(&turn)))?;
+        phase::tell_moves(&journal, &workspace)?;
     }
-    workspace::release_scratch(&repo, &start, &journal.id, &journal.folder)?;
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) = repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != start.head)
     {
@@ -151,7 +156,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     finish(launch, &journal, stop)
 }
 
-/// An error here means that the work tree was never taken, so the run is as it was.
+/// An error here means that no work began, so the run is as it was.
 fn work(
     launch: &Launch,
     journal: &Journal,
@@ -163,8 +168,11 @@ fn work(
         return batch::work(launch, journal, &plan.start, batch, settings);
     }
     process::adopt_strays_of(&journal.id);
-    let workspace = enter(launch.repo, &plan.start, journal)?;
+    let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
+    workspace.check_loan_can_be_read()?;
     launch.watcher.remark(&announcement(&journal.id, &workspace));
+    launch.watcher.activity("bringing the copy up to date");
+    workspace.fill()?;
     let _confinement = sandbox.map(|it| phase::confine_to(it, &workspace.repo)).transpose()?;
 
     let session = journal
@@ -173,6 +181,7 @@ fn work(
         .map(|session| session.sharing(launch.purse));
     let run = |session: Session| {
         session.upgrade()?;
+        tell_left_out(journal, &plan.start)?;
         let flow = plan.job.run(&session);
         if flow.is_ok() {
             session.hand_on_results()
@@ -191,7 +200,7 @@ fn work(
     if !stop.next.is_empty() {
         return Ok(stop);
     }
-    Ok(match leave(&workspace, journal) {
+    Ok(match leave(&workspace, journal, &stop) {
         Ok(()) if stop.outcome == Outcome::Done => {
             fix::hand_over(journal, &workspace, &settings.config).map_or_else(Stop::from, |()| stop)
         }
@@ -206,10 +215,17 @@ fn has_broken_off(stop: &Stop) -> bool {
     matches!(stop.outcome, Outcome::Broken | Outcome::Interrupted)
 }
 
-fn announcement(run: &str, Workspace { repo, start, .. }: &Workspace) -> String {
-    let mut line = format!("run {run} in {}", repo.root.display());
-    if !repo.prefix.is_empty() {
-        line += &format!(" (git root {})", repo.top.display());
+fn tell_left_out(journal: &Journal, start: &Start) -> Result<()> {
+    let message = format!("uncommitted work is left out of this run: {}", start.left_out);
+    let note = Finding::new(Code::Uncommitted, message).hint("commit it first if the run needs it");
+    let events = (!start.left_out.is_empty()).then_some(Event::Noted(note));
+    journal.tell_once("left-out-of-the-run", events.into_iter().collect())
+}
+
+fn announcement(run: &str, Workspace { checkout, start, .. }: &Workspace) -> String {
+    let mut line = format!("run {run} in a copy of {}", checkout.root.display());
+    if !checkout.prefix.is_empty() {
+        line += &format!(" (git root {})", checkout.top.display());
     }
     match start.branch.as_str() {
         "" => format!("{line}, from {}", start.head.short()),
@@ -217,15 +233,15 @@ fn announcement(run: &str, Workspace { repo, start, .. }: &Workspace) -> String 
     }
 }
 
-/// Runs look for their worktrees one at a time, as each look locks those that it passes.
-fn enter(checkout: &Repo, start: &Start, journal: &Journal) -> Result<Workspace> {
-    let _turn = land::take_turn(checkout, journal.watcher)?;
-    Workspace::enter(checkout, start, &journal.id, &journal.folder)
-}
-
-fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
-    let rescue = workspace.leave(journal.record()?.landed.is_some())?;
-    phase::tell_moves(journal, workspace, rescue)
+/// A turn that the host has been told of stays open, whatever has gone wrong since.
+fn leave(workspace: &Workspace, journal: &Journal, stop: &Stop) -> Result<()> {
+    if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
+        workspace.drop_turn(false)?;
+    }
+    if !stop.ended {
+        workspace.note_work_at_pause()?;
+    }
+    phase::tell_moves(journal, workspace)
 }
 
 fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
@@ -243,6 +259,8 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     }
     if so_far.heading.parent.is_some() {
         name_the_run(&mut stop, &journal.id);
+    } else if let Err(error) = launch.repo.trim_copies() {
+        launch.watcher.remark(&format!("an idle copy stays: {error}"));
     }
     if let Err(error) = journal.stopped(&stop) {
         stop.findings.push(error.into());

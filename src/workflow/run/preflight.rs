@@ -10,7 +10,7 @@ use crate::process::Sandbox;
 use crate::referee::rules::{Edit, FileKind, Layout};
 use crate::workflow::{Job, green, verify};
 use crate::workspace::{Repo, Start};
-use crate::{disk, document};
+use crate::{disk, document, text};
 
 /// Who does a run's work, and within which walls.
 pub(super) struct Crew {
@@ -41,47 +41,54 @@ pub(super) fn config_for(repo: &Repo, job: &Job) -> Result<Config> {
     Ok(config)
 }
 
-/// A branch to land on, and nothing uncommitted but the run's own inputs.
+/// The branch to land on, with the run's own inputs and nothing else that is uncommitted.
 pub(super) fn starting_point(
     repo: &Repo,
     job: &Job,
     config: &Config,
-    in_worktree: bool,
+    spares_checkout: bool,
     member: Option<&Member>,
 ) -> Result<Start> {
     let prefix = repo.prefix.clone();
     if let Job::Verify(verify::Request { range, .. }) = job {
         let (head, tree) = (range.base.clone(), repo.tree_of(&range.base)?);
-        let (branch, inputs) = Default::default();
-        return Ok(Start { branch, head, tree, inputs, prefix, in_worktree });
+        let (branch, inputs, left_out) = Default::default();
+        return Ok(Start { branch, head, tree, inputs, prefix, spares_checkout, left_out });
     }
     let (branch, head) = repo.home()?;
     if let Some(began_on) = member.map(|it| &it.batch.branch).filter(|it| **it != branch) {
         let hint = format!("`git switch {began_on}`, then `provegreen resume`");
         return Err(Error::bad_input(format!("the checkout has left `{began_on}`"), hint));
     }
-    let on_disk = repo.survey()?;
+    let named = inputs_of(job, std::iter::empty());
+    let may_be_input = |path: &str| {
+        matches!(job, Job::Green { .. }) || is_setting(path) || named.iter().any(|it| it == path)
+    };
+    let survey = repo.survey_of(may_be_input)?;
+    let on_disk = &survey.tree;
     let layout = Layout::new(&config.test, Vec::new());
-    let uncommitted = repo.changes(&head, &on_disk)?.into_iter();
+    let uncommitted = repo.changes(&head, on_disk)?.into_iter();
     let mut inputs = inputs_of(job, uncommitted.map(|change| layout.edit(change, |_, _| None)));
     let tree =
-        repo.graft(&repo.tree_of(&head)?, &on_disk, |path| inputs.iter().any(|it| it == path))?;
+        repo.graft(&repo.tree_of(&head)?, on_disk, |path| inputs.iter().any(|it| it == path))?;
 
     // The rest of a batch's inputs may stay uncommitted while this task runs.
     inputs.extend(member.iter().flat_map(|member| member.batch.inputs.clone()));
     if let Job::Batch { backlog, .. } = job {
         inputs.extend(backlog.clone());
     }
-    if !in_worktree {
-        repo.check_clean(&head, &on_disk, |path| inputs.iter().any(|input| input == path))?;
-    }
-    Ok(Start { branch, head, tree, inputs, prefix, in_worktree })
+    let edited = [repo.changed_paths(&head, on_disk)?, repo.edited_submodule_paths()?].concat();
+    let left_out = edited.into_iter().chain(survey.passed_over).filter(|it| !inputs.contains(it));
+    let left_out = text::list(left_out);
+    Ok(Start { branch, head, tree, inputs, prefix, spares_checkout, left_out })
+}
+
+fn is_setting(path: &str) -> bool {
+    path == config::FILE || Path::new(path).starts_with(config::FOLDER)
 }
 
 /// The paths that land with the run if they are not committed yet.
 fn inputs_of(job: &Job, uncommitted: impl Iterator<Item = Edit>) -> Vec<String> {
-    let is_setting =
-        |path: &str| path == config::FILE || Path::new(path).starts_with(config::FOLDER);
     let is_input = |edit: &Edit| match job {
         _ if edit.kind == FileKind::Protected => is_setting(edit.path()),
         Job::Green { .. } => green::is_part_of_red(edit),

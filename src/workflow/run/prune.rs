@@ -1,4 +1,4 @@
-//! The end of a run's life: its record and its refs are removed, and so are idle worktrees.
+//! The end of a run's life: its record and its refs are removed, and so are idle copies.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::disk;
 use crate::error::Result;
 use crate::journal::{Event, Record, Runs, Stop, Watcher};
 use crate::workflow::land;
-use crate::workspace::Repo;
+use crate::workspace::{Repo, has_hosts_turn};
 
 pub struct Pruning {
     pub older_than: Duration,
@@ -19,10 +19,10 @@ pub struct Pruning {
     pub dry_run: bool,
 }
 
-/// An old run or worktree, and what became of it.
+/// An old run or copy, and what became of it.
 #[derive(Serialize)]
 pub struct Leftover {
-    /// A run's id, or a worktree's folder.
+    /// A run's id, or a copy's folder.
     pub name: String,
     pub what: String,
     pub removed: bool,
@@ -35,6 +35,12 @@ impl Pruning {
     pub fn apply(&self, repo: &Repo, watcher: &dyn Watcher) -> Result<Vec<Leftover>> {
         let _turn = land::take_turn(repo, watcher)?;
         let mut leftovers = Vec::new();
+        for copy in repo.idle_copies()?.iter().filter(|it| self.is_old(it.last_used())) {
+            leftovers.push(self.decide(copy.top.display().to_string(), "copy".into(), None, false));
+            if !self.dry_run {
+                copy.remove()?;
+            }
+        }
         // Worktrees first: the runs' refs may be all that shows their commits to be no one's own.
         for worktree in repo.idle_worktrees()?.iter().filter(|it| self.is_old(it.last_used)) {
             let unlanded = worktree.holds_work()?.then_some("it has edits or commits of its own");
@@ -66,7 +72,8 @@ impl Pruning {
         let (mut locks, mut in_use, mut unlanded) = (Vec::new(), false, None);
         for (place, member) in family.iter().enumerate() {
             let lock = member.lock()?;
-            in_use |= lock.is_none() || repo.is_held_by(&member.id)?;
+            in_use |=
+                lock.is_none() || repo.is_held_by(&member.id)? || has_hosts_turn(&member.folder);
             locks.push(lock);
             let mut later = family.iter().skip(place + 1);
             let was_redone = later.any(|it| it.heading.parent == member.heading.parent);

@@ -37,6 +37,10 @@ pub(super) struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    pub fn submodule_commit(self) -> Option<Oid> {
+        (self.mode == SUBMODULE).then(|| self.slot().id)
+    }
+
     pub fn slot(self) -> Slot {
         let halves = self.id.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
         let digits = halves.filter_map(|half| char::from_digit(half.into(), 16));

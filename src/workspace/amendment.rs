@@ -1,0 +1,119 @@
+//! A person's changes to a run's work during a pause.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{Repo, Workspace};
+use crate::disk;
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+
+impl Workspace {
+    /// How a person gets to the run's branch during a pause.
+    pub fn switch_command(&self) -> String {
+        let is_clean = self.checkout.uncommitted().is_ok_and(|paths| paths.is_empty());
+        format!("{}git switch {}", if is_clean { "" } else { "git stash -u && " }, self.branch)
+    }
+
+    /// Notes the user's uncommitted work as a pause begins. `git switch` takes it along to the
+    /// run's branch, where it must not pass for an amendment.
+    pub fn note_work_at_pause(&self) -> Result<()> {
+        let head = self.checkout.id_of("HEAD")?.filter(|_| self.has_branch);
+        match head {
+            Some(head) if !self.checkout.uncommitted()?.is_empty() => {
+                disk::write_json(&self.pause_file(), &(head, self.checkout.survey()?))
+            }
+            _ => disk::remove(&self.pause_file()),
+        }
+    }
+
+    fn pause_file(&self) -> PathBuf {
+        self.record.join("uncommitted.json")
+    }
+
+    /// The uncommitted files among `now` that are as they were when the pause began.
+    fn carried_along(&self, now: &Oid) -> Option<BTreeSet<String>> {
+        let (head, then): (Oid, Oid) = disk::read_json(&self.pause_file()).ok()??;
+        Some(&self.repo.changed(&head, &then).ok()? - &self.repo.changed(&then, now).ok()?)
+    }
+
+    /// If the checkout is on the run's branch, commits its edits there and returns it to the user's.
+    pub(super) fn take_amendment_from_checkout(&self) -> Result<()> {
+        let (checkout, start) = (&self.checkout, &self.start);
+        let Some(tip) = self.repo.tip(&self.branch)? else { return Ok(()) };
+        if !checkout.is_on(&self.branch)? {
+            return Ok(());
+        }
+        checkout.check_no_operation()?;
+        checkout.wait_for_index()?;
+        let (before, now) = (self.repo.tree_of(&tip)?, checkout.survey()?);
+        let carried = self.carried_along(&now).unwrap_or_default();
+        let amended =
+            self.repo.graft(&before, &now, |it| !carried.contains(it) || start.has_input(it))?;
+        checkout.stage_from(&amended, &self.repo.changed(&before, &amended)?)?;
+        if amended != before {
+            checkout.set_branch(&self.branch, &self.wrap("amendment", &amended, &[tip])?)?;
+        }
+        self.switch_home(checkout, "--no-overwrite-ignore")?;
+        self.restore_uncommitted(checkout, (&start.head, &start.tree))
+    }
+
+    /// One git does it all, and a kill of this process does not stop that.
+    pub(super) fn switch_home(&self, checkout: &Repo, how: &str) -> Result<()> {
+        let home = &self.start.branch;
+        if self.repo.tip(home)?.is_none() {
+            checkout.set_branch(home, &self.start.head)?;
+        }
+        checkout.git.call(&["switch", "--quiet", "--no-guess", how, home]).anonymous().run()
+    }
+
+    /// Writes files again that were uncommitted, and that git removed on leaving the run's branch.
+    pub(super) fn restore_uncommitted(
+        &self,
+        checkout: &Repo,
+        (head, tree): (&Oid, &Oid),
+    ) -> Result<()> {
+        let lost = self.repo.changed(head, tree)?;
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let (_, survey) = checkout.survey_closely(&BTreeSet::new(), |path| lost.contains(path))?;
+        checkout.write_unless_edited(&survey, head, tree)
+    }
+
+    /// The tree of the run's branch, if a person has changed it since it was left at `tip`.
+    pub fn amendment(&self, tip: &Oid) -> Result<Option<Oid>> {
+        // A branch that was deleted may have been made again at the run's start.
+        let moved = self.repo.tip(&self.branch)?.filter(|now| *now != self.start.head);
+        let now = self.repo.tree_of(moved.as_ref().unwrap_or(tip))?;
+        self.check_nothing_left_elsewhere(&now)?;
+        self.claim_foreign_commits()?;
+        Ok((now != self.repo.tree_of(tip)?).then_some(now))
+    }
+
+    /// Fails if another work tree has the run's branch, with edits that are not in `tree`.
+    pub(super) fn check_nothing_left_elsewhere(&self, tree: &Oid) -> Result<()> {
+        if let Some(other) = self.checkout_on(&self.branch)? {
+            let files = other.survey()?;
+            if files != *tree && !self.has_kept(&files)? {
+                let message = format!("{} has uncommitted changes", other.top.display());
+                let hint = "commit them there, or stash them, then `provegreen resume`";
+                return Err(Error::bad_input(message, hint));
+            }
+        }
+        Ok(())
+    }
+
+    /// The tree of `tip`, if it differs with the picked inputs as a person has edited them since.
+    pub fn edited_inputs(&self, tip: &Oid, pick: impl Fn(&str) -> bool) -> Result<Option<Oid>> {
+        let is_picked = |path: &str| self.start.has_input(path) && pick(path);
+        if !self.start.inputs.iter().any(|it| is_picked(it)) || !self.is_checkout_at_home()? {
+            return Ok(None);
+        }
+        let (tree, now) = (self.repo.tree_of(tip)?, self.checkout.survey_of(is_picked)?.tree);
+        let uncommitted = self.repo.changed(&self.home_tip()?, &now)?;
+        let is_edit = |path: &str| uncommitted.contains(path) && is_picked(path);
+        let edited = self.repo.reapply(&tree, (&self.start.tree, &now), is_edit)?;
+        Ok((edited != tree).then_some(edited))
+    }
+}

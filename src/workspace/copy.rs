@@ -1,0 +1,125 @@
+//! A private copy of a checkout, or of one of its submodules.
+//!
+//! provegreen reads and writes its files through the user's git folder and an index of its own, so
+//! the user's filters and excludes apply, and nothing that is done to the copy's `.git` counts.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::git_folder::{Audience, GitFolder};
+use super::glance::Glance;
+use super::pool::remove_by_force;
+use super::settings::GitSettings;
+use super::snapshot::Index;
+use super::{Repo, locked};
+use crate::disk;
+use crate::domain::Oid;
+use crate::error::Result;
+
+pub(super) struct PrivateCopy {
+    pub repo: Repo,
+    /// What it is a copy of.
+    pub source: Repo,
+    pub state: PathBuf,
+    pub index: Index,
+    pub settings: GitSettings,
+    pub git_folder: GitFolder,
+    /// Paths from the top that stay out of every tree, whatever `.gitignore` says.
+    pub ignored: Mutex<BTreeSet<String>>,
+    /// The commit and the tree that were last shown.
+    pub shown: Mutex<Option<(Oid, Oid)>>,
+}
+
+impl PrivateCopy {
+    pub fn at(source: &Repo, top: &Path, state: &Path, cache: &Path, branch: &str) -> Result<Self> {
+        let (file, settings) = (state.join("index"), GitSettings::of(source)?);
+        let repo = source.with_files_in(top, &file, cache);
+        disk::make_folder(state)?;
+        let copy = Self {
+            index: Index::at(&repo, &file)?,
+            git_folder: GitFolder::of(source, &settings, top, branch)?,
+            source: source.clone(),
+            state: state.to_owned(),
+            ignored: Mutex::default(),
+            shown: Mutex::default(),
+            repo,
+            settings,
+        };
+        copy.make_top().map(|()| copy)
+    }
+
+    /// An agent may have removed the folder, or left a link in its place.
+    pub fn make_top(&self) -> Result<()> {
+        let top = &self.repo.top;
+        if !top.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+            disk::remove(top).and_then(|()| disk::make_folder(top))?;
+        }
+        Ok(())
+    }
+
+    /// Whether its files were written by an earlier run, and as git would write them today.
+    pub fn is_reusable(&self) -> bool {
+        let made_with = fs::read(self.state.join("settings")).ok();
+        self.state.join("index").exists() && made_with == Some(self.settings.of_files())
+    }
+
+    /// Shows `tree`, whatever state an earlier run left the copy in. Ignored files stay.
+    pub fn fill(&self, commit: &Oid, tree: &Oid) -> Result<()> {
+        let check_out = || {
+            self.index.reset(tree, self.settings.is_on("core.sparsecheckout"))?;
+            self.keep_ignoring()
+        };
+        if !self.is_reusable() || check_out().is_err() {
+            self.empty()?;
+            check_out()?;
+            disk::jot(&self.state.join("settings"), self.settings.of_files())?;
+        }
+        self.show(commit, tree)?;
+        self.show_submodules().map(drop)
+    }
+
+    fn empty(&self) -> Result<()> {
+        disk::remove(&self.state.join("settings"))?;
+        disk::remove(&self.state.join("index"))?;
+        disk::remove_folder(&self.state.join("submodules"))?;
+        remove_by_force(&self.repo.top).and_then(|()| self.make_top())
+    }
+
+    pub fn glance(&self) -> Result<Glance> {
+        self.index.glance(&locked(&self.ignored))
+    }
+
+    pub fn keep_ignoring(&self) -> Result<()> {
+        let left_out = self.glance()?.left_out;
+        locked(&self.ignored).extend(left_out);
+        Ok(())
+    }
+
+    /// Returns the files that had changed since the last tree was shown.
+    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
+        self.make_top()?;
+        let now = self.glance()?.tree;
+        let last = locked(&self.shown).replace((commit.clone(), tree.clone()));
+        let differences = self.repo.differences(&now, tree)?;
+        if !differences.is_empty() {
+            self.index.look_away();
+            for path in self.repo.obstacles(&differences) {
+                disk::remove(&self.repo.top.join(path))?;
+            }
+            self.index.switch(&now, tree, &differences)?;
+        }
+        if differences.iter().any(|it| it.submodule_commit().is_some()) {
+            self.show_submodules()?;
+        }
+        self.put_git_right(commit, Audience::Agents)?;
+        last.map_or(Ok(Vec::new()), |(_, last)| self.repo.changed_paths(&last, &now))
+    }
+
+    /// Makes the copy's `.git` stand on `head`, with the files that are shown staged.
+    pub fn put_git_right(&self, head: &Oid, audience: Audience) -> Result<()> {
+        self.git_folder.put_right(head, audience)?;
+        self.index.publish(&self.git_folder.index())
+    }
+}

@@ -1,0 +1,93 @@
+//! Reading the user's checkout as a tree, through an index that is thrown away afterwards.
+
+use std::collections::BTreeSet;
+
+use tempfile::TempDir;
+
+use super::Repo;
+use super::snapshot::{Index, Status};
+use crate::disk;
+use crate::domain::Oid;
+use crate::error::{Cannot, Result};
+
+pub struct Survey {
+    /// The tracked files as they are on disk, with the untracked ones that were asked for.
+    pub tree: Oid,
+    /// The untracked files that were not asked for.
+    pub passed_over: Vec<String>,
+    /// What no commit would hold, in paths from the top.
+    pub(super) left_out: BTreeSet<String>,
+    /// It holds `tree`.
+    pub(super) index: Index,
+    _folder: TempDir,
+}
+
+impl Repo {
+    /// The files as a tree, uncommitted ones included. Changes nothing.
+    pub fn survey(&self) -> Result<Oid> {
+        Ok(self.survey_of(|_| true)?.tree)
+    }
+
+    /// Reads only the untracked files that `pick` likes, since the others may be large or private.
+    pub fn survey_of(&self, pick: impl Fn(&str) -> bool) -> Result<Survey> {
+        self.read_files(self.passing_index()?, &BTreeSet::new(), pick)
+    }
+
+    /// What is staged, and every edit on disk, also those that git was told to overlook.
+    pub(super) fn survey_closely(
+        &self,
+        ignored: &BTreeSet<String>,
+        pick: impl Fn(&str) -> bool,
+    ) -> Result<(Oid, Survey)> {
+        let (index, folder) = self.passing_index()?;
+        index.unhide_present_files()?;
+        Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, pick)?))
+    }
+
+    /// What is staged, and the files as a tree without the `ignored` ones.
+    pub(super) fn survey_keeping_out(&self, ignored: &BTreeSet<String>) -> Result<(Oid, Oid)> {
+        let (index, folder) = self.passing_index()?;
+        Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, |_| true)?.tree))
+    }
+
+    /// A commit on top of `tip` with every edit on disk, also those that git was told to overlook.
+    /// `tip` itself if there is none. No ref, file or index changes.
+    pub fn work_tree_as_commit(&self, tip: &Oid) -> Result<Oid> {
+        let (index, folder) = self.passing_index()?;
+        index.unhide_present_files()?;
+        let tree = self.read_files((index, folder), &BTreeSet::new(), |_| true)?.tree;
+        if tree == self.tree_of(tip)? {
+            return Ok(tip.clone());
+        }
+        let commit = ["commit-tree", "--no-gpg-sign", "-m", "provegreen: the work tree", "-p"];
+        self.git.call(&commit).args([&tip.0, &tree.0]).anonymous().oid()
+    }
+
+    /// A folder in git's own, for files that are needed for a moment.
+    pub(super) fn passing_folder(&self) -> Result<TempDir> {
+        let folder = self.state().join("scratch");
+        disk::make_folder(&folder)?;
+        tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)
+    }
+
+    fn passing_index(&self) -> Result<(Index, TempDir)> {
+        let folder = self.passing_folder()?;
+        let index = Index::at(self, &folder.path().join("index"))?;
+        index.start_from(&self.git_dir.join("index"))?;
+        Ok((index, folder))
+    }
+
+    fn read_files(
+        &self,
+        (index, _folder): (Index, TempDir),
+        ignored: &BTreeSet<String>,
+        pick: impl Fn(&str) -> bool,
+    ) -> Result<Survey> {
+        let Status { mut changed, new, left_out } = index.status(ignored)?;
+        let (picked, rest): (Vec<_>, Vec<_>) =
+            new.into_iter().partition(|path| pick(&self.in_project(path)));
+        changed.extend(picked);
+        let passed_over = rest.iter().map(|path| self.in_project(path)).collect();
+        Ok(Survey { tree: index.record(changed)?, passed_over, left_out, index, _folder })
+    }
+}

@@ -1,0 +1,261 @@
+//! An agent's turn: where it is played, and the tree that it leaves.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::git_folder::Audience;
+use super::loan::Loan;
+use super::{Repo, Workspace, locked, notice, released};
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::{disk, text};
+
+/// In a run's record: the host's turn that is open, and the last one that has ended.
+const OPEN: &str = "turn.json";
+const ENDED: &str = "last-turn.json";
+/// In the state of a checkout or a copy: the record of the run whose turn is played there.
+const HOLDER: &str = "holder";
+/// In the state of a copy: the files that are read-only for a turn, with their modes before.
+const READ_ONLY: &str = "read-only.json";
+
+/// The files at the end of a turn. It is an agent's work, and so a stored format.
+#[derive(Serialize, Deserialize)]
+pub struct Left {
+    pub tree: Oid,
+    /// What the turn did that no role may, whatever the tree holds.
+    pub breaches: Vec<String>,
+}
+
+/// On disk, because the process ends while the host works.
+#[derive(Serialize, Deserialize)]
+pub(super) struct HostTurn {
+    pub step: String,
+    /// The tree that the turn began with.
+    pub given: Oid,
+    pub place: Place,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Place {
+    Checkout(Box<Loan>),
+    Copy {
+        commit: Oid,
+        ignored: BTreeSet<String>,
+    },
+    /// Its files have been read already, as this tree.
+    Read(Oid),
+}
+
+pub fn has_hosts_turn(record: &Path) -> bool {
+    record.join(OPEN).exists()
+}
+
+/// The record of the run whose host has a turn open in the checkout or copy of `state`.
+pub(super) fn holder_of(state: &Path) -> Option<PathBuf> {
+    let record = PathBuf::from(OsStr::from_bytes(&fs::read(state.join(HOLDER)).ok()?));
+    // Only the name counts, since the repository may have been moved.
+    let runs = state.ancestors().map(|folder| folder.join("runs")).find(|runs| runs.is_dir())?;
+    Some(runs.join(record.file_name()?)).filter(|record| has_hosts_turn(record))
+}
+
+impl Repo {
+    /// The run whose files are in this checkout now.
+    pub fn holder(&self) -> Result<Option<String>> {
+        match holder_of(&self.state()) {
+            Some(record) => Ok(record.file_name().map(|id| id.to_string_lossy().into_owned())),
+            None => released::holder(self),
+        }
+    }
+
+    pub fn check_not_held(&self) -> Result<()> {
+        let Some(holder) = self.holder()? else { return Ok(()) };
+        Err(Error::bad_input(
+            format!("the unfinished run {holder} holds this checkout"),
+            format!("`provegreen resume {holder}` or `provegreen abort {holder}`"),
+        ))
+    }
+}
+
+impl Workspace {
+    /// Begins a turn on the tree that is shown.
+    pub fn begin_turn(&self, read_only: &[&str]) -> Result<()> {
+        // What a test run left in a submodule must not be laid at the agent's door.
+        self.copy.show_submodules()?;
+        let mode_of = |path: &&str| {
+            let path = self.repo.root.join(path);
+            let metadata = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+            Some((path, metadata.permissions().mode()))
+        };
+        let files: Vec<_> = read_only.iter().filter_map(mode_of).collect();
+        disk::jot(
+            &self.copy.state.join(READ_ONLY),
+            serde_json::to_vec(&files).unwrap_or_default(),
+        )?;
+        self.copy.index.look_away();
+        for (path, mode) in files {
+            // Only a courtesy to the agent: the gates compare content.
+            let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o222));
+        }
+        Ok(())
+    }
+
+    /// Leaves the turn to the host, and returns the project root in which it is to work: the
+    /// checkout's if that can take the run's changes since `base`, else the copy's.
+    pub fn hand_to_host(&self, step: &str, base: &Oid, may_write: bool) -> Result<PathBuf> {
+        let (commit, given) = self.shown()?;
+        let open = |place, state: &Path| {
+            self.save_turn(&HostTurn { step: step.to_owned(), given: given.clone(), place })?;
+            disk::write(&state.join(HOLDER), &self.run)
+        };
+        let in_checkout = |loan| open(Place::Checkout(Box::new(loan)), &self.checkout.state());
+        if self.lend_checkout(base, (&commit, &given), may_write, in_checkout)? {
+            self.unlock_files()?;
+            return Ok(self.checkout.root.clone());
+        }
+        let ignored = locked(&self.copy.ignored).clone();
+        open(Place::Copy { commit, ignored }, &self.slot.state)?;
+        notice::point_to(&self.checkout, &self.copy.git_folder.path)?;
+        Ok(self.repo.root.clone())
+    }
+
+    fn shown(&self) -> Result<(Oid, Oid)> {
+        let no_turn = || Error::broken("no turn is open in the copy", "`provegreen resume`");
+        locked(&self.copy.shown).clone().ok_or_else(no_turn)
+    }
+
+    pub(super) fn hosts_turn(&self) -> Result<Option<HostTurn>> {
+        disk::read_json(&self.record.join(OPEN))
+    }
+
+    pub(super) fn save_turn(&self, turn: &HostTurn) -> Result<()> {
+        disk::write_json(&self.record.join(OPEN), turn)
+    }
+
+    /// The step of the host's turn that an earlier process began and did not end.
+    pub fn open_turn(&self) -> Result<Option<String>> {
+        Ok(self.hosts_turn()?.map(|turn| turn.step))
+    }
+
+    /// The files that the host's last turn began with, once it has ended.
+    pub fn start_of_turn(&self) -> Result<Option<Oid>> {
+        Ok(disk::read_json::<HostTurn>(&self.record.join(ENDED))?.map(|turn| turn.given))
+    }
+
+    /// Whether a host's work lies in the copy. If so, the copy knows again what that began with.
+    pub(super) fn take_up_turn_in_copy(&self) -> Result<bool> {
+        let Some(HostTurn { given, place: Place::Copy { commit, ignored }, .. }) =
+            self.hosts_turn()?.filter(|_| holder_of(&self.slot.state).is_some())
+        else {
+            return self.unlock_files().map(|_| false);
+        };
+        *locked(&self.copy.ignored) = ignored;
+        *locked(&self.copy.shown) = Some((commit, given));
+        Ok(true)
+    }
+
+    /// Reads the turn's work, and gives the checkout back if it was lent. Safe to repeat.
+    pub fn end_turn(&self) -> Result<Left> {
+        let (given, mut left) = match self.hosts_turn()? {
+            None => (self.shown()?.1, self.read_copy()?),
+            Some(turn) => (turn.given.clone(), self.read_hosts_turn(turn, true)?),
+        };
+        let hooks = text::list(self.changed_hooks(&given, &left.tree)?);
+        left.breaches
+            .extend((!hooks.is_empty()).then(|| format!("git's hooks were changed: {hooks}")));
+        Ok(left)
+    }
+
+    /// Ends a host's turn that will not be judged. If the host never heard of it, whatever was
+    /// edited since is a person's, and stays.
+    pub fn drop_turn(&self, was_announced: bool) -> Result<()> {
+        let Some(turn) = self.hosts_turn()? else { return Ok(()) };
+        let given = turn.given.clone();
+        let work = self.read_hosts_turn(turn, was_announced)?.tree;
+        let paths = text::list(self.repo.changed_paths(&given, &work)?);
+        if !paths.is_empty() {
+            self.rescue(&work, format!("edits that no gate had accepted were set aside: {paths}"))?;
+        }
+        self.forget_turn()
+    }
+
+    fn read_hosts_turn(&self, turn: HostTurn, was_announced: bool) -> Result<Left> {
+        let tree = match turn.place {
+            Place::Read(tree) => tree,
+            Place::Checkout(loan) => self.take_back(turn.step, turn.given, *loan, was_announced)?,
+            Place::Copy { .. } if self.take_up_turn_in_copy()? => return self.read_copy(),
+            Place::Copy { .. } => turn.given,
+        };
+        Ok(Left { tree, breaches: Vec::new() })
+    }
+
+    fn read_copy(&self) -> Result<Left> {
+        let (copy, (commit, _)) = (&self.copy, self.shown()?);
+        copy.make_top()?;
+        let unlocked = self.unlock_files()?;
+        let edited = text::list(copy.show_submodules()?);
+        self.freshen(unlocked)?;
+        let tree = self.peek()?;
+        copy.put_git_right(&commit, Audience::Agents)?;
+        let breach =
+            format!("files of a submodule were changed, which no commit here holds: {edited}");
+        Ok(Left { tree, breaches: Vec::from_iter((!edited.is_empty()).then_some(breach)) })
+    }
+
+    /// Call this once the turn's work is recorded.
+    pub fn forget_turn(&self) -> Result<()> {
+        if !has_hosts_turn(&self.record) {
+            return Ok(());
+        }
+        for state in self.held_states() {
+            notice::take_down(&state).and_then(|()| disk::remove(&state.join(HOLDER)))?;
+        }
+        disk::move_to(&self.record.join(OPEN), &self.record.join(ENDED))
+    }
+
+    /// The state of the checkout or of the copy, whichever this run's host works in.
+    pub(super) fn held_states(&self) -> Vec<PathBuf> {
+        let mut states = vec![self.checkout.state(), self.slot.state.clone()];
+        states.retain(|state| holder_of(state).as_ref() == Some(&self.record));
+        states
+    }
+
+    /// Makes the files writable again that the last turn in this copy found read-only.
+    fn unlock_files(&self) -> Result<Vec<PathBuf>> {
+        let file = self.copy.state.join(READ_ONLY);
+        let files: Vec<_> = disk::read_json(&file).ok().flatten().unwrap_or_default();
+        restore_modes(&files);
+        disk::remove(&file).map(|()| files.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// Gives each touched file the time of now, so that no build cache takes it for an old one.
+    fn freshen(&self, unlocked: Vec<PathBuf>) -> Result<()> {
+        let touched = self.copy.index.touched_files()?;
+        let touched = touched.iter().map(|path| self.repo.top.join(OsStr::from_bytes(path)));
+        for path in touched.chain(unlocked).filter(|path| is_plain_file(path)) {
+            let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
+        Ok(())
+    }
+}
+
+/// An agent may have put a link in its place, or in that of a folder above it.
+fn is_plain_file(path: &Path) -> bool {
+    path.is_file() && path.canonicalize().is_ok_and(|real| real == path)
+}
+
+/// Undoes the read-only bits of those files that still have them.
+pub(super) fn restore_modes(files: &[(PathBuf, u32)]) {
+    for (path, mode) in files.iter().filter(|(path, _)| is_plain_file(path)) {
+        if path.metadata().is_ok_and(|now| now.permissions().mode() == mode & !0o222) {
+            let _ = fs::set_permissions(path, Permissions::from_mode(*mode));
+        }
+    }
+}
