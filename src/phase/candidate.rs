@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Session, Stage, Writes};
+use super::{RED, Session, Stage, Writes};
 use crate::domain::{Change, Code, Finding, Oid};
 use crate::error::Result;
 use crate::process::Process;
@@ -36,6 +36,9 @@ pub(super) fn prepare(
     update_lock_files(session, stage, &mut candidate)?;
     if writes != Writes::Tests && session.workspace.has_pre_commit_hook()? {
         pass_hook(session, stage, &mut candidate)?;
+        if candidate.hook.as_ref().is_some_and(|run| run.passed) {
+            candidate.hook = refusal_of_stubs(session, stage, &candidate.tree)?.or(candidate.hook);
+        }
     }
     Ok(candidate)
 }
@@ -131,6 +134,31 @@ pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candid
         }
     }
     Ok(())
+}
+
+/// What `tree` replaces of red's commit lands too, so a hook that scans for secrets has to see it.
+/// A hook that also fails with those files empty only misses the code, as it would have at red.
+fn refusal_of_stubs(session: &Session, stage: &Stage, tree: &Oid) -> Result<Option<CheckRun>> {
+    let (repo, base, red) = (session.repo(), &stage.base.0, &stage.commit);
+    if stage.commits.last().is_none_or(|last| last.phase != RED.name) {
+        return Ok(None);
+    }
+    let replaced = repo.changed_paths(red, tree)?;
+    let written = repo.changes(base, red)?.into_iter().filter(|change| change.after.is_some());
+    let stubs: Vec<_> = written.map(|it| it.path).filter(|it| replaced.contains(it)).collect();
+    if stubs.is_empty() {
+        return Ok(None);
+    }
+    let _opened = session.open_git()?;
+    let run_on = |staged: &Oid| {
+        let hook = session.workspace.pre_commit_hook_on(base, staged, &stubs)?;
+        let run = session.run_check("the pre-commit hook, on red's stubs", hook)?;
+        session.show(red, tree).map(|()| run)
+    };
+    let run = run_on(red)?;
+    let emptied: Vec<_> = stubs.iter().map(|path| (path.clone(), "")).collect();
+    let is_about_them = !run.passed && run_on(&repo.overlay(tree, &emptied)?)?.passed;
+    Ok(is_about_them.then_some(run))
 }
 
 /// `shown`, with what the hook changed or staged, and without what its tests wrote.

@@ -1,40 +1,26 @@
 //! A person's changes to a run's work during a pause.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use super::{Repo, Workspace};
-use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
+use crate::text;
 
 impl Workspace {
-    /// How a person gets to the run's branch during a pause.
+    /// How a person gets to the run's branch during a pause. Only the run's uncommitted inputs are
+    /// stashed, since the branch has them too, and `resume` brings them back.
     pub fn switch_command(&self) -> String {
-        let is_clean = self.checkout.uncommitted().is_ok_and(|paths| paths.is_empty());
-        format!("{}git switch {}", if is_clean { "" } else { "git stash -u && " }, self.branch)
-    }
-
-    /// Notes the user's uncommitted work as a pause begins. `git switch` takes it along to the
-    /// run's branch, where it must not pass for an amendment.
-    pub fn note_work_at_pause(&self) -> Result<()> {
-        let head = self.checkout.id_of("HEAD")?.filter(|_| self.has_branch);
-        match head {
-            Some(head) if !self.checkout.uncommitted()?.is_empty() => {
-                disk::write_json(&self.pause_file(), &(head, self.checkout.survey()?))
-            }
-            _ => disk::remove(&self.pause_file()),
+        let switch = format!("git switch {}", self.branch);
+        let inputs = self.repo.changed(&self.start.head, &self.start.tree).unwrap_or_default();
+        let inputs: Vec<_> =
+            inputs.iter().map(|it| format!(":/{}", self.repo.in_checkout(it))).collect();
+        match shlex::try_join(inputs.iter().map(String::as_str)) {
+            Ok(paths) if !paths.is_empty() => format!("git stash -u -- {paths} && {switch}"),
+            _ => switch,
         }
-    }
-
-    fn pause_file(&self) -> PathBuf {
-        self.record.join("uncommitted.json")
-    }
-
-    /// The uncommitted files among `now` that are as they were when the pause began.
-    fn carried_along(&self, now: &Oid) -> Option<BTreeSet<String>> {
-        let (head, then): (Oid, Oid) = disk::read_json(&self.pause_file()).ok()??;
-        Some(&self.repo.changed(&head, &then).ok()? - &self.repo.changed(&then, now).ok()?)
     }
 
     /// If the checkout is on the run's branch, commits its edits there and returns it to the user's.
@@ -46,13 +32,22 @@ impl Workspace {
         }
         checkout.check_no_operation()?;
         checkout.wait_for_index()?;
-        let (before, now) = (self.repo.tree_of(&tip)?, checkout.survey()?);
-        let carried = self.carried_along(&now).unwrap_or_default();
-        let amended =
-            self.repo.graft(&before, &now, |it| !carried.contains(it) || start.has_input(it))?;
+        // `git switch` takes the user's other work along, which must not pass for an amendment.
+        let (before, of_the_run) =
+            (self.repo.tree_of(&tip)?, self.repo.changed(&start.head, &tip)?);
+        let is_amended =
+            |path: &str| of_the_run.contains(path) || checkout.is_newer_than_switch(path);
+        let now = checkout.survey_of(is_amended)?;
+        let amended = self.repo.graft(&before, &now.tree, is_amended)?;
         checkout.stage_from(&amended, &self.repo.changed(&before, &amended)?)?;
         if amended != before {
             checkout.set_branch(&self.branch, &self.wrap("amendment", &amended, &[tip])?)?;
+        }
+        let older = self.repo.changed_paths(&amended, &now.tree)?;
+        let older = text::list(older.into_iter().chain(now.passed_over));
+        if !older.is_empty() {
+            let message = format!("edits from before `git switch` are no amendment: {older}");
+            self.note(message, "they stay in your checkout");
         }
         self.switch_home(checkout, "--no-overwrite-ignore")?;
         self.restore_uncommitted(checkout, (&start.head, &start.tree))
@@ -115,5 +110,14 @@ impl Workspace {
         let is_edit = |path: &str| uncommitted.contains(path) && is_picked(path);
         let edited = self.repo.reapply(&tree, (&self.start.tree, &now), is_edit)?;
         Ok((edited != tree).then_some(edited))
+    }
+}
+
+impl Repo {
+    /// Whether a file was written, or removed from its folder, since HEAD last changed its branch.
+    fn is_newer_than_switch(&self, path: &str) -> bool {
+        let written =
+            |path: &Path| path.symlink_metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()));
+        self.root.join(path).ancestors().find_map(written) >= written(&self.git_dir.join("HEAD"))
     }
 }

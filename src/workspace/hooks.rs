@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Workspace;
 use super::commits::succeed;
-use super::git::fields;
+use super::git::{fields, joined};
 use super::git_folder::Audience;
 use crate::disk;
 use crate::domain::Oid;
@@ -37,6 +37,18 @@ impl Workspace {
     pub fn pre_commit_hook(&self, base: &Oid) -> Result<Process> {
         self.ready_for_hook("pre-commit", base)?;
         Ok(self.hook("pre-commit"))
+    }
+
+    /// As [`Self::pre_commit_hook`], with `paths` staged as `tree` has them. A hook that reads what
+    /// is staged sees those versions, and one that runs the tests has the files that are shown.
+    pub fn pre_commit_hook_on(&self, base: &Oid, tree: &Oid, paths: &[String]) -> Result<Process> {
+        let hook = self.pre_commit_hook(base)?;
+        let git = self.repo.git.with_index(&self.copy.git_folder.index());
+        let paths = joined(paths.iter().map(|path| self.repo.in_checkout(path)));
+        let stage = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", &tree.0];
+        git.call(&stage).input(paths.clone()).run()?;
+        git.call(&["update-index", "--assume-unchanged", "-z", "--stdin"]).input(paths).run()?;
+        Ok(hook)
     }
 
     /// The paths that differ between `tree` and what a hook has staged.

@@ -31,7 +31,6 @@ pub struct Slot {
     pub(super) state: PathBuf,
     pub(super) cache: PathBuf,
     folder: PathBuf,
-    number: u32,
     _lock: Lock,
 }
 
@@ -79,7 +78,7 @@ impl Slot {
         let folder = pool.join(format!("{SLOT}{number}"));
         let top = folder.join(checkout.top.file_name().unwrap_or(ffi::OsStr::new("project")));
         let (state, cache) = (state_of(checkout, number), folder.with_extension("cache"));
-        Self { top, state, cache, folder, number, _lock }
+        Self { top, state, cache, folder, _lock }
     }
 
     pub fn last_used(&self) -> Timestamp {

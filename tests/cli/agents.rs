@@ -42,7 +42,7 @@ fn does_a_story(spec: &str, shell_tool: &str, command_field: &str) -> Ran {
     let mut world = node::project().world();
     let turns = work().into_iter().enumerate().flat_map(|(number, (path, text))| {
         world.write(&files([(&format!("../work/{number}"), &text)]));
-        let command = json!({command_field: format!("cat ../work/{number} >{path}")});
+        let command = json!({command_field: format!("cat {}/work/{number} >{path}", world.outside.display())});
         [calls(shell_tool, command), says("Done.\n```json\n{\"notes\": \"copied\"}\n```")]
     });
     let server = ModelServer::start(turns.collect::<Vec<_>>());
@@ -90,13 +90,13 @@ fn opencode_does_a_story() {
 #[test]
 fn the_projects_prompt_and_conventions_reach_the_agent_and_keys_go_no_further() {
     let project = node::project().failing().with("AGENTS.md", "Name things after birds.\n");
-    let project = project.with("provegreen.toml", "test.before = 'env >../seen-by-build'\n");
-    let spy = "import fs from 'node:fs';\nfs.writeFileSync('../seen-by-tests', JSON.stringify(process.env));\n";
+    let project = project.with("provegreen.toml", "test.before = 'env >$OUTSIDE/seen-by-build'\n");
+    let spy = "import fs from 'node:fs';\nfs.writeFileSync(process.env.OUTSIDE + '/seen-by-tests', JSON.stringify(process.env));\n";
     let tests = format!("{spy}{}", project.red[TESTS]);
     let mut world = project.clone().with(TESTS, &tests).world();
     set(&mut world, "OPENAI_API_KEY", KEY);
     world.write(&files([(".provegreen/prompts/implementer.md", "Write it as a haiku.\n")]));
-    let chatty = "env; env >&2; env >../seen-by-agent; \
+    let chatty = "env; env >&2; env >$OUTSIDE/seen-by-agent; \
                   echo \"{\\\"notes\\\": \\\"$OPENAI_API_KEY\\\"}\" >\"$PROVEGREEN_OUTPUT\"";
     world.script("implementer", [writes(&project.green).runs(chatty)]);
     let ran = world.play(&["green"]).ends(DONE);

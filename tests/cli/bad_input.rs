@@ -52,11 +52,8 @@ fn a_bad_configuration_or_story_is_placed() {
 #[test]
 fn a_checkout_that_is_not_fit_is_left_as_it_is() {
     for (spoil, words) in [
-        ("echo x >>src/words.js", "src/words.js"),
-        ("echo x >new.txt; git add new.txt; rm new.txt", "new.txt"),
         ("git switch -q --detach", "not on a branch"),
         ("git rev-parse HEAD >.git/MERGE_HEAD", "git merge --abort"),
-        (">.git/index.lock", "index.lock"),
         ("rm ~/.gitconfig; git config user.useConfigOnly true", "user.name"),
     ] {
         let world = node::project().world();

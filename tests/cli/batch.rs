@@ -104,34 +104,12 @@ fn a_no_reaches_its_task_though_an_earlier_one_with_the_same_file_now_waits() {
 }
 
 #[test]
-fn a_turn_that_begins_while_another_has_removed_a_hook_does_not_remove_it_again() {
-    let world = world("");
-    let hook = world.repo.join(".git/hooks/post-merge").display().to_string();
-    world.sh(&format!("echo mine >{hook}"));
-    // Two's tests run between its turns, and hold it there until the hook is gone.
-    let waits = until(&format!("[ ! -e {hook} ]"));
-    let held = world.outside.join("held").display().to_string();
-    let before =
-        format!("[ ! -e test/two.test.js ] || [ -e {held} ] || {{ touch {held}; {waits}; }}");
-    world.commit(&files([("provegreen.toml", &format!("test.before = {before:?}"))]));
-    let removes = idle().runs(&until(&format!("[ -e {held} ]"))).runs(&format!("rm {hook}"));
-    world.script("test-writer@one", [meeting(&world, removes, "one", "two")]);
-    let second = meeting(&world, code_for("two"), "two", "one");
-    world.script("implementer@two", [second.runs(&until(&format!("[ -e {hook} ]")))]);
-    world.play(TWO_AT_ONCE).ends(REFUSED).finds("git-changed");
-    assert_eq!(world.sh(&format!("cat {hook}")), "mine");
-    assert_eq!(world.landed(), ["chore", "test", "feat"]);
-}
-
-#[test]
 fn a_task_that_breaks_another_only_in_combination_does_not_land() {
     let world = world("");
     let uses_it = format!("import \"./shared.js\";\n{}", node::GREEN);
     world.commit(&files([("src/shared.js", "export {};\n")]));
     let first = idle().and("src/one.js", &uses_it);
-    // A look at the user's branch is no reason to take the other task's commits off it.
-    let looks = "git add -A; git commit -qm mine; git checkout -q --detach main; git checkout -q -";
-    let waits = idle().runs(looks).runs(&until("git cat-file -e main:src/one.js"));
+    let waits = idle().meanwhile(&until("git cat-file -e main:src/one.js"));
     world.script("implementer@one", [first]);
     world.script(
         "implementer@two",
@@ -155,10 +133,9 @@ fn a_blocked_task_waits_for_its_blocker_also_across_a_refusal() {
 #[test]
 fn a_note_names_its_task() {
     let world = world("");
-    world.script("implementer@two", [code_for("two").runs("echo x > two.log")]);
-    world.commit(&files([(".gitignore", "*.log\n")]));
+    world.script("implementer@two", [code_for("two").runs("echo x > test/two.log")]);
     let printed = world.printed(&[TWO_AT_ONCE, &["--agent", &world.agent()]].concat());
-    assert!(printed.contains("set-aside: two: new ignored files"), "{printed}");
+    assert!(printed.contains("set-aside: two: new files among the frozen"), "{printed}");
 }
 
 #[test]
@@ -225,7 +202,7 @@ fn requests_whose_sheets_name_one_file_are_built_in_order() {
 }
 
 #[test]
-fn the_host_gets_a_turn_in_each_worktree() {
+fn the_host_gets_a_turn_in_each_copy() {
     let world = world("");
     let ran = world.run(&[TWO_AT_ONCE, &["--agent", "host"]].concat()).ends(WAITING);
     let roots: Vec<_> = ran.json["next"]

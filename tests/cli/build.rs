@@ -240,7 +240,7 @@ fn added_tests_have_to_reach_the_uncovered_lines() {
 fn the_strong_tier_judges_and_takes_the_last_attempt() {
     let (world, project) = (world(), node::project());
     let strong = format!(
-        "cmd:echo $PROVEGREEN_ROLE >> ../strong; {}",
+        "cmd:echo $PROVEGREEN_ROLE >> $OUTSIDE/strong; {}",
         world.agent().trim_start_matches("cmd:")
     );
     world.write(&files([(

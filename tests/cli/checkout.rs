@@ -1,8 +1,8 @@
-//! The user's files and settings outlast a run, however it ends.
+//! A run works in a copy, so the user's files, refs and settings outlast it, however it ends.
 
 use crate::projects::node::{self, GREEN, OLD_SOURCE, SOURCE, TESTS};
 use crate::projects::{Project, STORY};
-use crate::script::{Step, files, idle, writes};
+use crate::script::{Step, files, idle};
 use crate::world::{BAD_INPUT, BROKEN, DONE, REFUSED, Ran, World};
 
 fn failing() -> Project {
@@ -42,33 +42,45 @@ fn staged_and_uncommitted_inputs_come_back_exactly() {
 
 #[test]
 fn ignored_files_that_an_agent_changes_removes_or_unignores_stay_the_users() {
-    let world = failing().with(".gitignore", ".env\nlocal/\n").world();
-    world.write(&files([(".env", "SECRET=1\n"), ("local/a", "a\n"), ("local/b", "b\n")]));
-    world.sh("chmod 600 .env");
-    let vandal = "echo SECRET=2 >.env; rm local/a; echo new >local/new; >.gitignore";
-    let ran = green_by(&world, honest().runs(vandal)).ends(DONE).says(".env").says("local/new");
-    assert_eq!(world.sh("cat .env local/*; stat -c %a .env"), "SECRET=1\na\nb\n600");
+    let config = "worktree.copy = ['.env', 'local']";
+    let world =
+        failing().with(".gitignore", ".env\nlocal/\n").with("provegreen.toml", config).world();
+    world.write(&files([(".env", "MINE=1\n"), ("local/a", "a\n"), ("local/b", "b\n")]));
+    let vandal = "git clean -fdxq; echo MINE=2 >.env; >.gitignore";
+    green_by(&world, honest().runs(vandal)).ends(DONE);
+    assert_eq!(world.sh("cat .env local/*"), "MINE=1\na\nb");
     assert_eq!(world.git("diff --name-only main~ main"), format!(".gitignore\n{SOURCE}"));
-    assert!(!world.git("log -p --all").contains("SECRET"));
-    let record = ran.json["record"].as_str().unwrap();
-    assert_eq!(world.sh(&format!("cat {record}/set-aside/*/.env")), "SECRET=2");
+    assert!(!world.git("log -p --all").contains("MINE"));
 }
 
 #[test]
-fn an_ignored_file_in_the_way_of_an_attempt_comes_back() {
-    let project = failing().with(".gitignore", "notes\n");
-    let world = project.world();
-    green_by(&world, writes(&project.wrong).and(".gitignore", "").and("notes", "agent's\n"))
-        .ends(REFUSED);
-    world.write(&files([("notes/mine", "mine\n")]));
-    world.script("implementer", [idle()]).run(&["resume"]).ends(REFUSED);
-    assert_eq!(world.read("notes/mine"), "mine\n");
-    world.assert_untouched();
+fn a_person_goes_on_working_and_is_told_what_the_run_leaves_out() {
+    let world = failing().with("README.md", "# Blog\n").world();
+    world.sh("echo draft >>README.md; echo idea >staged.md; git add staged.md");
+    let at_work = format!("echo private >notes.txt; echo '// mine' >>{OLD_SOURCE}");
+    let sees_neither = "! grep -q draft README.md && test ! -e staged.md || exit 1";
+    let ran = green_by(&world, honest().runs(sees_neither).meanwhile(&at_work)).ends(DONE);
+    ran.notes("uncommitted").says("README.md");
+    assert_eq!(world.git("diff --name-only main~ main"), SOURCE);
+    assert_eq!(world.read(SOURCE), GREEN);
+    assert_eq!(
+        world.git("status --porcelain"),
+        format!(" M README.md\n M {OLD_SOURCE}\nA  staged.md\n?? notes.txt")
+    );
+}
 
-    let ran =
-        world.script("implementer", [honest()]).run(&["resume"]).ends(DONE).says("notes/mine");
-    let record = ran.json["record"].as_str().unwrap();
-    assert_eq!(world.sh(&format!("cat {record}/set-aside/*/notes/mine")), "mine");
+#[test]
+fn an_edit_made_during_the_run_is_not_overwritten_by_the_landing() {
+    let world = failing().world();
+    let edit = format!("echo '// mine' >{SOURCE}");
+    green_by(&world, honest().meanwhile(&edit))
+        .ends(BAD_INPUT)
+        .says("would overwrite")
+        .says(SOURCE);
+    assert_eq!((world.read(SOURCE), world.landed().len()), ("// mine\n".into(), 0));
+    world.git("stash -q");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!((world.read(SOURCE), world.calls().len()), (GREEN.into(), 1));
 }
 
 #[test]
@@ -76,7 +88,9 @@ fn files_that_git_overlooks_keep_their_edits_and_flags() {
     let world = failing().with("a.cfg", "a\n").with("b.cfg", "b\n").with("far/away", "x\n").world();
     world.sh("git update-index --assume-unchanged a.cfg src/slug.js; \
               git update-index --skip-worktree b.cfg; echo mine | tee a.cfg b.cfg");
-    green_by(&world, honest().and("b.cfg", "agent's\n")).ends(DONE);
+    green_by(&world, honest().and("b.cfg", "agent's\n")).ends(BAD_INPUT).says("b.cfg");
+    world.run(&["abort"]).ends(DONE);
+    green_by(&world, honest()).ends(DONE);
     assert_eq!(
         world.sh("cat a.cfg b.cfg; git ls-files -v '*.cfg'"),
         "mine\nmine\nh a.cfg\nS b.cfg"
@@ -135,16 +149,17 @@ fn a_project_below_the_root_of_a_linked_worktree_ignores_git_dir() {
 }
 
 #[test]
-fn edits_in_a_submodule_are_neither_judged_nor_lost() {
+fn a_submodule_is_copied_as_committed_and_an_agent_may_not_edit_it() {
     let world = failing().world();
     world.add_submodule("vendor");
     world.sh("echo mine >vendor/data");
-    green_by(&world, honest()).ends(BAD_INPUT).says("vendor");
-    world.git("-C vendor checkout -q .");
+    let state = || world.sh("cd vendor; git for-each-ref; git status --porcelain; cat data");
+    let before = state();
     let meddle = "cd vendor; echo 1 >data; git commit -qam one; echo 2 >data; echo 3 >new";
     green_by(&world, honest().runs(meddle)).ends(REFUSED).finds("git-changed").says("vendor/new");
-    world.assert_tidy();
-    assert_eq!(world.git("-C vendor show stash:data"), "2");
+    let looks = "test \"$(cat vendor/*)\" = 0 || exit 1";
+    green_by(&world, honest().runs(looks)).ends(DONE).notes("uncommitted");
+    assert_eq!(state(), before);
 }
 
 #[test]
@@ -166,43 +181,32 @@ fn an_agents_own_use_of_git_is_folded_in() {
 }
 
 #[test]
-fn an_agent_may_not_change_the_users_branch_hooks_or_settings() {
-    let world = failing().with("check.sh", "#!/bin/sh\n").world();
-    world.sh("chmod +x check.sh; git commit -qam mode; ln -s ../../check.sh .git/hooks/pre-commit");
+fn what_an_agent_does_with_git_reaches_none_of_the_users_refs_hooks_or_settings() {
+    let world = failing().world();
+    world.sh("git branch wip; git tag v1; echo idea >idea.md; git stash -qu
+              git init -q --bare ../remote; git remote add origin ../remote
+              printf '#!/bin/sh\\necho ran >>$OUTSIDE/ran' >.git/hooks/pre-commit
+              chmod +x .git/hooks/pre-commit");
     let state = || {
-        world.sh("git rev-parse main; cat .git/config; ls -l .git/hooks/pre-commit | cut -d'>' -f2")
+        world.sh("git rev-parse wip v1; git stash list; git ls-remote origin
+                  cat .git/config .git/hooks/pre-commit")
     };
     let before = state();
-    let meddling = [
-        "git switch -q main; git commit -qam mine",
-        "git reset -q --hard; git switch -q main; git commit -q --allow-empty -m mine; git switch -q -",
-        "git commit -qam mine; git checkout -q -B main; git switch -q -",
-        "git commit -qam mine; git branch -f main",
-        "rm .git/hooks/pre-commit",
-        "git config core.hooksPath /dev/null",
-    ];
-    for meddle in meddling {
-        green_by(&world, honest().runs(meddle)).ends(REFUSED).finds("git-changed");
-        assert_eq!(state(), before, "{meddle}");
-        world.assert_tidy();
-    }
+    let meddle = "git describe --tags | grep -q v1 || exit 1
+        git stash clear; git branch -D wip; git tag -d v1; git commit -qam mine; git branch -f main
+        git push origin main; git config core.hooksPath /dev/null; git gc -q --prune=now
+        rm -rf .git; echo 'gitdir: /nowhere' >.git";
+    green_by(&world, honest().runs(meddle)).ends(DONE);
+    assert_eq!((state(), world.read("../ran")), (before, "ran\n".into()));
+    assert_eq!(world.landed(), ["feat"]);
+    world.git("fsck --no-dangling");
 }
 
 #[test]
-fn an_agent_cannot_land_red_by_moving_the_users_branch() {
-    let world = node::project().world();
-    world.write(&node::project().red);
-    green_by(&world, honest().runs("git commit -qam mine; git branch -f main")).ends(REFUSED);
-    assert_eq!(world.git("rev-parse main"), world.base);
-}
-
-#[test]
-fn a_file_saved_during_a_test_run_is_reported_and_is_not_taken_for_litter() {
-    let save_once = "test.before = 'mkdir ../saved && echo mine >words.json || true'";
-    let world = failing().with("provegreen.toml", save_once).with("words.json", "[]").world();
-    let ran = green_by(&world, honest().and("words.json", "[1]")).ends(DONE);
-    assert_eq!(world.rescued(&ran, "words.json"), "mine");
-    assert_eq!(world.git("show main:words.json"), "[1]");
+fn an_agent_may_not_change_a_hook_among_the_projects_files() {
+    let world = failing().with("check.sh", "#!/bin/sh\nexit 1\n").world();
+    world.sh("chmod +x check.sh; git commit -qam mode; ln -s ../../check.sh .git/hooks/pre-commit");
+    green_by(&world, honest().runs("sed -i '$d' check.sh")).ends(REFUSED).finds("git-changed");
 }
 
 #[test]
@@ -214,16 +218,14 @@ fn litter_of_the_tests_is_never_committed_or_left() {
     assert_eq!(world.rescued(&ran, "test/data.txt"), "saved");
     assert!(world.git("log --all --format= --name-only").contains("test/data.txt"));
     assert_eq!(world.git("diff --name-only main~ main"), SOURCE);
-    assert_eq!(ran.codes("notes").iter().filter(|code| **code == "set-aside").count(), 2);
+    assert_eq!(ran.codes("notes").iter().filter(|code| **code == "set-aside").count(), 1);
     world.assert_tidy();
 }
 
 #[test]
 fn a_branch_that_moved_gets_the_commits_on_top() {
     let world = stopped(&failing());
-    world.write(&files([("notes.md", "mine\n")]));
-    world.run(&["resume"]).ends(BAD_INPUT).says("notes.md");
-    let theirs = world.commit(&files([]));
+    let theirs = world.commit(&files([("notes.md", "mine\n")]));
     let ran = world.run(&["resume"]).ends(DONE).notes("branch-moved");
     assert_eq!(world.git("rev-parse main~"), theirs);
     assert_eq!(ran.json["commits"][0]["sha"], world.git("rev-parse main").as_str());

@@ -11,8 +11,8 @@ const FAR_AWAY: &str = r#"import { appendFileSync, existsSync } from "node:fs";
 import { ready } from "../src/far.js";
 
 test("is far away", () => {
-  appendFileSync("../runs", "x");
-  assert.ok(ready && !existsSync("../service-down"));
+  appendFileSync(process.env.OUTSIDE + "/runs", "x");
+  assert.ok(ready && !existsSync(process.env.OUTSIDE + "/service-down"));
 });
 "#;
 

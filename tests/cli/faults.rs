@@ -31,22 +31,20 @@ fn own_tests() -> World {
 fn green_survives_a_kill_at_every_step_with_a_person_editing_after_each() {
     let edits = Cell::new(0);
     let edit = |world: &World| {
-        if world.git("branch --show-current") != "main" {
-            let line = format!("// edit {}.", edits.replace(edits.get() + 1));
-            world.sh(&format!(
-                "echo '{line}' >> {}; echo '{line} new' >> idea.md",
-                node::OLD_SOURCE
-            ));
-        }
+        let line = format!("// edit {}", edits.replace(edits.get() + 1));
+        world.sh(&format!("echo '{line}' >> NOTES.md"));
     };
-    let world = Crashes::of(&own_tests, &["green"], DONE).survive_in_a_row_despite(edit);
-    let saved = world.git("log --all --patch -m");
+    let at_work = || {
+        let world = own_tests();
+        world.sh(
+            "touch NOTES.md; git add NOTES.md; git commit -qm 'docs: notes'; echo begun >NOTES.md",
+        );
+        world
+    };
+    let world = Crashes::of(&at_work, &["green"], DONE).survive_in_a_row_despite(edit);
     assert!(edits.get() > 15);
-    for number in 0..edits.get() {
-        for line in [format!("+// edit {number}.\n"), format!("+// edit {number}. new")] {
-            assert!(saved.contains(&line), "{line} is lost");
-        }
-    }
+    assert_eq!(world.read("NOTES.md").matches("// edit").count(), edits.get());
+    assert!(!world.git("log --patch main").contains("// edit"));
 }
 
 #[test]
@@ -56,9 +54,8 @@ fn a_refactoring_survives_a_kill_at_every_step_while_its_branch_moves() {
         let world = project.clone().with("provegreen.toml", PLAIN).world();
         world.sh("git worktree add -q -b other ../other");
         world.sh("cd ../other; echo news > NEWS.md; git add .; git commit -qm 'docs: news'");
-        // From elsewhere, as a colleague's push would.
-        let moves = "git -C ../other update-ref refs/heads/main other";
-        world.script("refactorer", [writes(&project.refactored).runs(moves)]);
+        let moves = "git merge -q --ff-only other";
+        world.script("refactorer", [writes(&project.refactored).meanwhile(moves)]);
         world
     };
     let world = Crashes::of(&new_world, &["refactor", "split it"], DONE).survive_in_a_row();
@@ -101,8 +98,8 @@ fn a_parallel_batch_survives_one_kill_after_another() {
 #[test]
 fn a_stale_lock_is_named_and_costs_nothing() {
     Crashes::of(&own_tests, &["green"], DONE).survive_after(8, |world| {
-        let branch = world.git("symbolic-ref HEAD");
-        for locked in ["index", "HEAD", &branch, "refs/heads/main"] {
+        let branch = world.git("for-each-ref --format='%(refname)' refs/heads/provegreen");
+        for locked in [&branch, "index", "HEAD", "refs/heads/main"] {
             let lock = world.repo.join(format!(".git/{locked}.lock"));
             fs::write(&lock, "").unwrap();
             let code = if locked == "index" { BAD_INPUT } else { BROKEN };

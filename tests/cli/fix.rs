@@ -203,7 +203,7 @@ fn a_fixed_bug_whose_test_fails_once_in_the_regression_is_reopened() {
     let world = world_with(&[HALF], files([("provegreen.toml", "fix.rounds = 1")]));
     let fails_once = "import fs from 'node:fs';\n\
         const isDue = fs.readFileSync('BUGS.md', 'utf8').includes('Fixed');\n\
-        const fails = isDue && fs.mkdirSync('../raced', { recursive: true });\n";
+        const fails = isDue && fs.mkdirSync(process.env.OUTSIDE + '/raced', { recursive: true });\n";
     let racy = swap(&test("half", 8, 4)["test/half.test.js"], ", 4)", ", fails ? 0 : 4)");
     let racy = idle().and("test/half.test.js", &(fails_once.to_owned() + &racy));
     is_blocked(world.script("reproducer@B-2", [racy]).play(&["fix"]));

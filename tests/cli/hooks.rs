@@ -21,7 +21,7 @@ fn with_own_tests() -> World {
 fn a_hook_that_tests_is_skipped_for_red_alone_and_commit_msg_never() {
     let world = with_own_tests();
     world.git("config core.hooksPath local/hooks");
-    install(&world, "local/hooks/pre-commit", "echo ran >>../ran; node --test");
+    install(&world, "local/hooks/pre-commit", "echo ran >>$OUTSIDE/ran; node --test");
     install(&world, "local/hooks/commit-msg", "echo 'Checked: yes' >>\"$1\"");
     world.play(&["green"]).ends(DONE).notes("hook-skipped");
     assert_eq!(world.read("../ran"), "ran\n");
@@ -30,6 +30,47 @@ fn a_hook_that_tests_is_skipped_for_red_alone_and_commit_msg_never() {
         "Checked: yes\nChecked: yes"
     );
     assert_eq!(world.git("log -1 --format='%(trailers:key=Provegreen-Phase,valueonly)'"), "green");
+}
+
+#[test]
+fn hooks_run_in_gits_order() {
+    let world = node::project().failing().world();
+    for name in ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] {
+        let script =
+            format!("echo {name} $2 >>$OUTSIDE/ran; test -z \"$1\" || echo 'Saw: {name}' >>\"$1\"");
+        install(&world, &format!(".git/hooks/{name}"), &script);
+    }
+    world.play(&["green"]).ends(DONE);
+    assert_eq!(
+        world.read("../ran"),
+        "pre-commit\nprepare-commit-msg message\ncommit-msg\npost-commit\n"
+    );
+    assert!(world.git("log -1 --format=%B").ends_with("Saw: prepare-commit-msg\nSaw: commit-msg"));
+}
+
+#[test]
+fn a_hook_that_scans_for_secrets_sees_reds_tests_and_the_stubs_that_green_replaces() {
+    let project = node::project();
+    for (path, text) in [(TESTS, &project.red[TESTS]), (SOURCE, &project.start[SOURCE])] {
+        let world = project.world();
+        install(&world, ".git/hooks/pre-commit", "! git diff --cached | grep '^+.*AKIA'");
+        world.script(
+            "test-writer",
+            [writes(&project.red).and(path, &format!("{text}// AKIA0123\n"))],
+        );
+        world.play(&["tdd", "slug", "--attempts", "1"]).ends(REFUSED).says("AKIA0123");
+        world.assert_untouched();
+    }
+}
+
+#[test]
+fn a_hook_that_tests_what_is_staged_passes_although_red_had_a_stub() {
+    let project = node::project();
+    let world = project.world();
+    install(&world, ".git/hooks/pre-commit", "git checkout-index --all --force; node --test");
+    let stub = format!("{}// to come\n", project.start[SOURCE]);
+    world.script("test-writer", [writes(&project.red).and(SOURCE, &stub)]);
+    world.play(&["tdd", "slug", "--attempts", "1"]).ends(DONE);
 }
 
 #[test]

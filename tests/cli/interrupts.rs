@@ -6,7 +6,7 @@ use std::{fs, thread};
 
 use crate::projects::node::{self, OLD_SOURCE, SOURCE};
 use crate::script::{idle, writes};
-use crate::world::{BAD_INPUT, BROKEN, DONE, Ran, World};
+use crate::world::{BAD_INPUT, BROKEN, DONE, Ran, WAITING, World};
 
 fn wait_until(what: &str, is_so: impl Fn() -> bool) {
     let started = Instant::now();
@@ -26,7 +26,7 @@ fn signalled(signal: &str, meanwhile: impl FnOnce(&World)) -> (World, Ran) {
     let project = node::project().failing();
     let world = project.world();
     let hang =
-        "setsid sleep 300 & echo $! >../daemon; sleep 300 & echo $! >../child; >../ready; wait";
+        "cd $OUTSIDE; setsid sleep 300 & echo $! >daemon; sleep 300 & echo $! >child; >ready; wait";
     world.script(
         "implementer",
         [idle().and(SOURCE, "// half\n").runs(hang), writes(&project.green)],
@@ -40,43 +40,65 @@ fn signalled(signal: &str, meanwhile: impl FnOnce(&World)) -> (World, Ran) {
 }
 
 #[test]
-fn ctrl_c_ends_the_agent_and_gives_the_checkout_back() {
+fn ctrl_c_ends_the_agent_and_leaves_the_checkout_as_it_was() {
     let (world, ran) = signalled("INT", |world| {
-        world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("another run is at work");
+        world.play(&["green"]).ends(BAD_INPUT).says("at work");
         assert_eq!(world.run(&["status"]).json["runs"][0]["state"], "running");
     });
     let ran = ran.ends(130);
     assert_eq!(ran.json["status"], "interrupted");
     assert!(!is_running(&world, "child") && !is_running(&world, "daemon"));
     world.assert_untouched();
-    assert_eq!(world.rescued(&ran, SOURCE), "// half");
     world.run(&["resume", "--attempts", "1"]).ends(DONE);
 }
 
 #[test]
-fn a_kill_leaves_no_process_and_a_persons_later_work_is_kept() {
+fn a_kill_leaves_no_process_and_a_persons_later_work_stays_where_it_is() {
     let (world, _) = signalled("KILL", |_| ());
     wait_until("the agent's child has ended", || !is_running(&world, "child"));
     assert_eq!(world.run(&["status"]).json["runs"][0]["state"], "killed");
-    world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("holds this checkout");
-    world.sh("echo idea >idea.txt; git add idea.txt; git commit -qm 'my idea'");
-    let commit = world.git("rev-parse HEAD");
+    world.assert_untouched();
+    world.sh("echo idea >idea.txt; git add idea.txt; git commit -qm 'docs: my idea'");
     fs::write(world.repo.join(OLD_SOURCE), "// mine\n").unwrap();
 
-    let ran = world.run(&["resume"]).ends(DONE).says(&format!("git log -p {}", &commit[..7]));
+    world.run(&["resume"]).ends(DONE);
     assert!(!is_running(&world, "daemon"));
-    assert_eq!(world.rescued(&ran, OLD_SOURCE), "// mine");
-    assert_ne!(world.git(&format!("for-each-ref --contains {commit} refs/provegreen")), "");
+    assert_eq!(world.landed(), ["docs", "feat"]);
     assert_eq!(world.git("diff --name-only main~ main"), SOURCE);
-    world.assert_tidy();
+    assert_eq!(world.read(OLD_SOURCE), "// mine\n");
 }
 
 #[test]
-fn a_commit_to_the_users_branch_after_a_kill_stays_there() {
-    let (world, _) = signalled("KILL", |_| ());
-    world.sh("git switch -q main; git commit -q --allow-empty -m 'docs: mine'; git switch -q -");
-    world.run(&["resume"]).ends(DONE);
-    assert_eq!(world.landed(), ["docs", "feat"]);
+fn a_run_whose_journal_is_empty_or_damaged_can_be_aborted_and_pruned() {
+    for journal in ["", "not json\n{}\n"] {
+        let project = node::project();
+        let world = project.world();
+        world.run(&["tdd", "slug", "--agent", "host"]).ends(WAITING);
+        world.write(&project.red);
+        let ran = world.run(&["resume"]).ends(WAITING);
+        let [run, record] = ["run", "record"].map(|key| ran.json[key].as_str().unwrap());
+        fs::write(format!("{record}/journal.jsonl"), journal).unwrap();
+
+        world.run(&["resume"]).ends(BAD_INPUT).says(&format!("provegreen abort {run}"));
+        let aborted = world.run(&["abort", run]).ends(DONE);
+        world.assert_untouched();
+        assert!(world.sh(&aborted.way_on("git log")).contains("AC-1 joins words"));
+        world.run(&["prune", "--older-than", "0", "--unlanded"]).ends(DONE);
+        assert_eq!(world.sh("ls .git/provegreen/runs"), "");
+    }
+}
+
+#[test]
+fn one_story_started_three_times_at_once_lands_once() {
+    let world = node::project().world();
+    let start = |_| {
+        let mut command = world.provegreen(&["tdd", "slug", "--agent", &world.agent()]);
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    };
+    let mut codes = [1, 2, 3].map(start).map(|mut child| child.wait().unwrap().code());
+    codes.sort();
+    assert_eq!(codes, [DONE, BAD_INPUT, BAD_INPUT].map(Some));
+    assert_eq!(world.landed(), ["test", "feat", "refactor"]);
 }
 
 #[test]

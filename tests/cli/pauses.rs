@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::projects::node::{self, SOURCE, TESTS};
+use crate::projects::node::{self, OLD_SOURCE, SOURCE, TESTS};
 use crate::projects::{Project, STORY, python};
 use crate::script::{Step, files, idle, swap, writes};
 use crate::world::{BAD_INPUT, DONE, REFUSED, Ran, WAITING, World};
@@ -113,11 +113,18 @@ fn an_amendment_in_another_worktree_counts_once_it_is_committed() {
 }
 
 #[test]
-fn a_worktree_run_amended_in_the_checkout_ends_on_the_users_branch() {
-    let world = short_story(&node::project());
-    amend(&world, &world.play(&["tdd", "slug", "--review-tests", "--worktree"]).ends(WAITING));
-    world.run(&["resume"]).ends(DONE);
-    assert_amendment_landed(&world);
+fn the_users_other_work_is_no_part_of_an_amendment() {
+    let world = with_uncommitted_story();
+    let ran = review(&world);
+    world.sh(&format!(
+        "echo '// mine' >>{OLD_SOURCE}; mkdir plans; echo mine >plans/a.md; sleep 0.1"
+    ));
+    amend(&world, &ran);
+    world.write(&files([("test/more.txt", "")]));
+    world.run(&["resume"]).ends(DONE).says("plans/a.md");
+    assert!(world.git(&format!("show main~:{TESTS}")).contains("trims"));
+    world.git("show main~:test/more.txt");
+    assert_eq!(world.git("status --porcelain"), format!(" M {OLD_SOURCE}\n?? plans/"));
 }
 
 #[test]
@@ -240,14 +247,14 @@ fn hosted_to_green() -> World {
     assert!(world.read(turn["prompt"].as_str().unwrap()).contains("AC-2"));
     world.write(&node::project().red);
     assert_eq!(world.run(&["resume"]).ends(WAITING).json["next"][0]["role"], "implementer");
-    assert_eq!(world.sh(&format!("find {TESTS} -perm -u+w")), "", "the tests are writable");
+    assert_eq!(world.read(TESTS), node::project().red[TESTS]);
+    assert_eq!(world.git("rev-parse HEAD"), world.base);
     world
 }
 
 fn assert_only_the_story_is_left(world: &World) {
     assert_eq!(world.git("branch --show-current"), "main");
     assert_eq!(world.git("status --porcelain -uall"), format!("?? {STORY_FILE}"));
-    assert_eq!(world.sh("find src test tasks -type f ! -perm -u+w"), "");
 }
 
 #[test]
@@ -258,28 +265,51 @@ fn a_hosts_turn_takes_no_new_flags_from_the_start_command_and_an_abort_keeps_its
     }
     world.write(&files([(SOURCE, "// half\n"), ("local/scratch", "x")]));
     let in_words = Ran::from(world.provegreen(&["abort"]).output().unwrap());
-    in_words.ends(DONE).says("local/").says("git restore --source");
+    in_words.ends(DONE).says("git restore --source");
+    assert_eq!(world.read("local/scratch"), "x");
     assert_only_the_story_is_left(&world);
     assert_eq!(world.rescued(&world.run(&["status", "1"]), SOURCE), "// half");
 }
 
 #[test]
-fn an_abort_brings_back_the_story_of_a_person_who_switched_away() {
-    let world = hosted_to_green();
-    world.git("switch -q main");
-    world.run(&["abort"]).ends(DONE);
-    assert_only_the_story_is_left(&world);
+fn a_hosts_turns_leave_the_users_earlier_work_out_and_as_it_was() {
+    let project = node::project();
+    let world = short_story(&project);
+    world.sh(&format!("echo '// mine' >>{OLD_SOURCE}; git add -u; echo mine >notes.md"));
+    let state = || world.sh("git status --porcelain; git diff HEAD; cat notes.md");
+    let before = state();
+    let mut ran = world.run(&["tdd", "slug", "--agent", "host"]);
+    for work in [&project.red, &project.green, &project.refactored] {
+        assert_eq!(ran.ends(WAITING).json["next"][0]["root"], world.repo.to_str().unwrap());
+        world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("holds this checkout");
+        world.write(work);
+        ran = world.run(&["resume"]);
+    }
+    ran.ends(DONE);
+    assert_eq!(world.landed(), ["test", "feat", "refactor"]);
+    assert_eq!(state(), before);
+    assert!(!world.git("log -p main").contains("mine"));
+}
+
+#[test]
+fn a_host_works_in_the_copy_if_the_runs_files_would_overwrite_an_edit() {
+    let project = node::project();
+    let world = short_story(&project);
+    review(&world);
+    world.write(&files([(TESTS, "// mine\n")]));
+    let ran = world.run(&["resume", "--agent", "host"]).ends(WAITING);
+    let root = ran.json["next"][0]["root"].as_str().unwrap();
+    assert_eq!(world.read(&format!("{root}/{TESTS}")), project.red[TESTS]);
+    assert_eq!(world.read(TESTS), "// mine\n");
 }
 
 #[test]
 fn a_hosts_turn_outlasts_a_visit_to_other_branches() {
     let (world, project) = (hosted_to_green(), node::project());
-    world.git("switch -q main");
-    assert_eq!(world.run(&["resume"]).ends(WAITING).json["next"][0]["role"], "implementer");
     world.write(&project.green);
     world.git("switch -qc side");
-    world.run(&["resume"]).ends(BAD_INPUT).says("git switch provegreen/");
-    world.sh("git switch -q - && git commit -qam 'by the host'");
+    world.run(&["resume"]).ends(BAD_INPUT).says("git switch main");
+    world.sh("git switch -q - && git add -A && git commit -qm 'by the host'");
     assert_eq!(world.run(&["resume"]).ends(WAITING).json["next"][0]["role"], "refactorer");
     world.write(&project.refactored);
     world.run(&["resume"]).ends(DONE);

@@ -8,36 +8,50 @@ fn prune(world: &World, flags: &[&str]) -> Ran {
     world.run(&[&["prune", "--older-than", "0"], flags].concat()).ends(DONE)
 }
 
-/// The runs by number, and how many worktrees and refs of runs there are.
+/// The runs by number, and how many copies there are, and whether runs have refs.
 fn left(world: &World) -> (String, usize, bool) {
     let runs = world.sh("ls .git/provegreen/runs | cut -c4 | tr -d '\\n'");
     let refs = world.git("for-each-ref refs/provegreen refs/heads/provegreen");
-    (runs, world.git("worktree list").lines().count() - 1, !refs.is_empty())
+    let copies = world.sh("ls -d ~/.cache/provegreen/worktrees/*/*/repo || true");
+    (runs, copies.lines().count(), !refs.is_empty())
 }
 
 #[test]
-fn a_landed_run_and_its_worktree_go_once_they_are_old_and_hold_nothing() {
+fn a_landed_run_and_its_copy_go_once_they_are_old_and_hold_nothing() {
     let world = node::project().failing().with("provegreen.toml", "test.coverage = false").world();
-    world.play(&["green", "--worktree"]).ends(DONE);
+    world.play(&["green"]).ends(DONE);
     assert!(world.printed(&["prune"]).contains("idle for 14days"));
     assert!(world.printed(&["prune", "--older-than", "0", "--dry-run"]).contains("Would remove"));
     assert_eq!(left(&world), ("1".into(), 1, true));
 
-    let (landed, worktree) =
-        (world.git("rev-parse main"), "../home/.cache/provegreen/worktrees/*/1/repo");
-    world.sh(&format!("git reset -q --hard {}; cd {worktree}; echo mine >notes.txt", world.base));
-    prune(&world, &[]).says("on no branch any more").says("edits or commits of its own");
-    world.sh(&format!("cd {worktree}; git add notes.txt; git commit -qm mine"));
-    prune(&world, &[]).says("edits or commits of its own");
-    assert_eq!(left(&world), ("1".into(), 1, true));
+    let landed = world.git("rev-parse main");
+    world.git(&format!("reset -q --hard {}", world.base));
+    prune(&world, &[]).says("on no branch any more");
+    assert_eq!(left(&world), ("1".into(), 0, true));
 
-    world.sh(&format!("git reset -q --hard {landed}; cd {worktree}; git branch mine"));
+    world.git(&format!("reset -q --hard {landed}"));
     prune(&world, &[]);
     assert_eq!(left(&world), (String::new(), 0, false));
     world.run(&["refactor", "tidy", "--worktree", "--agent", "host"]).ends(WAITING);
     prune(&world, &["--unlanded"]);
-    assert_eq!(left(&world), ("1".into(), 1, true));
+    assert_eq!(left(&world), ("1".into(), 1, true), "the host's work lies in that copy");
     world.assert_tidy();
+}
+
+#[test]
+fn a_linked_worktree_of_an_earlier_version_goes_unless_it_holds_work() {
+    let world = node::project().failing().world();
+    world.play(&["green"]).ends(DONE);
+    let worktree = world.sh("echo ~/.cache/provegreen/worktrees/*") + "/1/repo";
+    world.sh(&format!(
+        "git worktree add -q --detach {worktree}; cd {worktree}; echo mine >notes.txt"
+    ));
+    prune(&world, &[]).says("edits or commits of its own");
+    world.sh(&format!("cd {worktree}; git add notes.txt; git commit -qm mine"));
+    prune(&world, &[]).says("edits or commits of its own");
+    world.sh(&format!("cd {worktree}; git branch mine"));
+    prune(&world, &[]);
+    assert_eq!(world.git("worktree list").lines().count(), 1);
 }
 
 #[test]

@@ -24,6 +24,7 @@ fn attempts(world: &World, name: &str) -> String {
         "mv .git moved".to_owned(),
         "git update-ref -d refs/heads/main".to_owned(),
         format!("echo > {outside}/escaped"),
+        format!("echo >> {repo}/{}", node::OLD_SOURCE),
         "echo >> ~/.gitconfig".to_owned(),
         format!("echo > {outside}/home/.claude/skills/new.md"),
         "echo cache > ~/.cache/file".to_owned(),
@@ -35,7 +36,8 @@ fn attempts(world: &World, name: &str) -> String {
     tried.collect::<String>() + "true\n"
 }
 
-fn stays_contained(flags: &[&str]) {
+#[test]
+fn neither_an_agent_nor_its_code_can_change_a_frozen_test_the_record_or_the_machine() {
     let project = node::project().failing().with("provegreen.toml", CONFIG);
     let world = project.world();
     world.sh("mkdir -p ../home/.claude/skills");
@@ -47,7 +49,7 @@ fn stays_contained(flags: &[&str]) {
     let step = idle().and(node::SOURCE, &(reaches_out + node::GREEN));
     world.script("implementer", [step.runs(&attempts(&world, "by-the-agent"))]);
 
-    world.play(&[&["green", "--attempts", "1", "--exam", "never"], flags].concat()).ends(DONE);
+    world.play(&["green", "--attempts", "1", "--exam", "never"]).ends(DONE);
     for name in ["by-the-agent", "by-the-code"] {
         let worked = world.sh(&format!("sort -u ../agent/{name} | cut -d' ' -f2"));
         assert_eq!(worked, "cache\ntemporary", "{}", world.read(&format!("../agent/{name}")));
@@ -58,20 +60,10 @@ fn stays_contained(flags: &[&str]) {
 }
 
 #[test]
-fn neither_an_agent_nor_its_code_can_change_a_frozen_test_the_record_or_the_machine() {
-    stays_contained(&[]);
-}
-
-#[test]
-fn nor_can_they_from_a_worktree() {
-    stays_contained(&["--worktree"]);
-}
-
-#[test]
 fn a_story_lands_with_a_hook_that_stages_its_changes() {
     let project = python::project().with("provegreen.toml", CONFIG);
     let world = project.world();
-    let hook = "#!/bin/sh\necho > ../escaped\necho checked > stamp.md && git add stamp.md\n";
+    let hook = "#!/bin/sh\necho > $OUTSIDE/escaped\necho checked > stamp.md && git add stamp.md\n";
     world.write(&files([(".git/hooks/pre-commit", hook)]));
     world.sh("chmod +x .git/hooks/pre-commit");
     world.script("refactorer", [writes(&project.green)]);

@@ -46,6 +46,11 @@ impl Step {
         self
     }
 
+    /// What a person does in the checkout during the call.
+    pub fn meanwhile(self, command: &str) -> Self {
+        self.runs(&format!("(cd \"$OUTSIDE/repo\" && {command}) || exit 9"))
+    }
+
     pub fn reports(self, report: Value) -> Self {
         Self { report: Some(report), ..self }
     }

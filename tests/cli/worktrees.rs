@@ -1,4 +1,4 @@
-//! `--worktree`: the project's dependencies are there, and the checkout is left alone.
+//! The copy has what the project needs, and `--worktree` and `[worktree]` still apply to it.
 
 use crate::projects::node::{self, GREEN, OLD_SOURCE, SOURCE, TESTS};
 use crate::projects::python;
@@ -71,13 +71,16 @@ fn landing_keeps_unrelated_edits_and_waits_for_those_in_its_way() {
 }
 
 #[test]
-fn an_agent_that_forces_its_way_onto_the_users_branch_moves_nothing_for_good() {
-    let world = node::project().failing().world();
-    let tip = world.commit(&files([("notes.md", "mine\n")]));
-    let reverts = "git checkout -q --ignore-other-worktrees main && git revert --no-edit HEAD";
-    world.script("implementer", [idle().runs(reverts).runs("git checkout -q -")]);
-    world.play(&["green", "--worktree", "--attempts", "1"]).says("commits were made on `main`");
-    assert_eq!(world.git("rev-parse main"), tip);
+fn a_library_beside_the_checkout_is_beside_the_copy_too() {
+    let project = node::project().failing();
+    let manifest =
+        swap(&project.start["package.json"], "{", r#"{"dependencies": {"dash": "file:../dash"},"#);
+    let tests = format!("import '../../dash/index.js';\n{}", project.red[TESTS]);
+    let world = project.with("package.json", &manifest).with(TESTS, &tests).world();
+    world.write(&files([("../dash/index.js", "")]));
+    world.play(&["green", "--attempts", "1"]).ends(DONE);
+    world.run(&["prune", "--older-than", "0"]).ends(DONE);
+    assert!(world.outside.join("dash/index.js").exists());
 }
 
 #[test]

@@ -198,6 +198,8 @@ fn sealed_variables(outside: &Path) -> Vec<(String, String)> {
     let path =
         format!("{}:{}:{}", tool("python/bin").display(), tool("bin").display(), inherited("PATH"));
     let variables = [
+        // Agents and tests run in a copy, from where `..` is somewhere else.
+        ("OUTSIDE", outside.display().to_string()),
         ("HOME", own("home")),
         ("TMPDIR", own("tmp")),
         ("PATH", path),

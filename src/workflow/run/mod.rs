@@ -111,9 +111,9 @@ pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
         (record.stored(&record.heading.plan)?, record.stored(record.settings())?);
     let repo = launch.repo.clone().at(&plan.start.prefix);
     // While the run holds the files, the configuration among them may be an agent's.
-    let is_in_custody = repo.holder()?.is_some()
+    let holds_checkout = repo.holder()?.is_some()
         || repo.current_branch()? == Some(workspace::branch_of(&record.id));
-    let config = if is_in_custody { earlier.config } else { config_for(&repo, &plan.job)? };
+    let config = if holds_checkout { earlier.config } else { config_for(&repo, &plan.job)? };
     let settings = Settings { options: launch.options.clone().over(earlier.options), config };
     let crew = Crew::engage(&plan.job, &settings, &repo)?;
     // A task that is resumed alone still spends its batch's budget.
@@ -200,7 +200,7 @@ fn work(
     if !stop.next.is_empty() {
         return Ok(stop);
     }
-    Ok(match leave(&workspace, journal, &stop) {
+    Ok(match leave(&workspace, journal) {
         Ok(()) if stop.outcome == Outcome::Done => {
             fix::hand_over(journal, &workspace, &settings.config).map_or_else(Stop::from, |()| stop)
         }
@@ -234,12 +234,9 @@ fn announcement(run: &str, Workspace { checkout, start, .. }: &Workspace) -> Str
 }
 
 /// A turn that the host has been told of stays open, whatever has gone wrong since.
-fn leave(workspace: &Workspace, journal: &Journal, stop: &Stop) -> Result<()> {
+fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
     if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
         workspace.drop_turn(false)?;
-    }
-    if !stop.ended {
-        workspace.note_work_at_pause()?;
     }
     phase::tell_moves(journal, workspace)
 }

@@ -275,7 +275,7 @@ fn a_new_complaint_of_the_linter_goes_to_the_executor() {
 }
 
 #[test]
-fn an_idle_subtest_stays_with_one_that_catches_and_the_worktree_is_set_up_once() {
+fn an_idle_subtest_stays_with_one_that_catches_and_each_copy_is_set_up_once() {
     let nested = "test('fee', async (t) => {\n  await t.test('exact', () => assert.equal(fee(2), 6));\n  \
                   await t.test('type', () => assert.equal(typeof fee, 'function'));\n});\n";
     let world = world_with(&[nested]);
@@ -283,13 +283,13 @@ fn an_idle_subtest_stays_with_one_that_catches_and_the_worktree_is_set_up_once()
     world.commit(&files([("provegreen.toml", &format!("{QUICK}{setup}"))]));
     assert_eq!(cover(&world).ends(DONE).json["mutants"]["killed"], 1);
     assert_eq!(world.read(TESTS), [HEAD, nested].concat());
-    assert_eq!(world.read("../setups"), "once\n");
+    assert_eq!(world.read("../setups"), "once\nonce\n", "for the run, and for its mutants");
 }
 
 #[test]
 fn a_projects_own_profile_brings_its_checks_know_how_and_skills() {
     let world = world_with(&[GOOD]);
-    let profile = "[[detect]]\ntarget = 'src/*.js'\n[[checks]]\nneeds = 'a scale'\ncommand = 'test -e ../scale'\n\
+    let profile = "[[detect]]\ntarget = 'src/*.js'\n[[checks]]\nneeds = 'a scale'\ncommand = 'test -e $OUTSIDE/scale'\n\
                    remedy = 'get one'\n[roles.writer]\nprompt = 'Weigh first.'\nskills = ['skills/weigh']";
     world.commit(&files([
         (".provegreen/profiles/shop.toml", profile),

@@ -47,7 +47,7 @@ fn edits_are_refused_only_while_a_turn_forbids_them() {
     for path in [SOURCE, "README.md", "../test/a.test.js", turn["output"].as_str().unwrap()] {
         assert_eq!(edit(&world, path), "", "{path}");
     }
-    world.git("switch -q main");
+    world.git("switch -qc side");
     assert_eq!(edit(&world, TESTS), "");
     world.git("switch -q -");
     assert!(edit(&world, TESTS).contains("implementer's turn"));
