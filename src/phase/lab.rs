@@ -53,6 +53,10 @@ impl Lab for RunLab<'_> {
         self.session.passes_plainly(step, &self.stage.commit, tree)
     }
 
+    fn other_tests(&self) -> Result<Vec<String>> {
+        Ok(self.session.runner()?.other_tests())
+    }
+
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>> {
         let measure = || self.session.coverage(step, self.stage, tree, selection);
         self.session.config.test.coverage.then(measure).transpose()

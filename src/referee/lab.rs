@@ -33,6 +33,9 @@ pub trait Lab {
     /// Whether that command succeeds, with nothing of provegreen's added. `None` if unknown.
     fn passes_plainly(&self, step: &str, tree: &Oid) -> Result<Option<bool>>;
 
+    /// Commands for the tests that it also starts, and of which only the exit status can be read.
+    fn other_tests(&self) -> Result<Vec<String>>;
+
     /// `None` if the project has turned coverage off.
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>>;
 

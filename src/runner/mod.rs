@@ -105,6 +105,12 @@ pub trait Runner: Send + Sync {
         None
     }
 
+    /// Shell commands for the tests that the project's command also starts, and of which only the
+    /// exit status can be read.
+    fn other_tests(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a run leaves the output of build steps that the runner takes by itself.
     fn builds_as_it_runs(&self) -> bool {
         false

@@ -73,14 +73,14 @@ fn tasks_run_side_by_side_and_one_that_conflicts_is_redone() {
 #[test]
 fn a_retry_after_one_tasks_fault_approves_nothing_in_another() {
     let world = world("");
-    let renames = format!("sed -i s/counts/tallies/ {}", node::OLD_TESTS);
-    world.script("test-writer@one", [tests_for("one").runs(&renames)]);
+    let skips = format!("sed -i 's/^test(/test.skip(/' {}", node::OLD_TESTS);
+    world.script("test-writer@one", [tests_for("one").runs(&skips)]);
     world.script("test-writer@two", [idle().runs("exit 1"), tests_for("two")]);
     world.play(TWO_AT_ONCE).ends(BROKEN);
     world.run(&["resume"]).ends(WAITING).finds("old-test-changed");
     assert_eq!(world.landed(), ["test", "feat"]);
     world.run(&["resume"]).ends(DONE);
-    assert!(world.read(node::OLD_TESTS).contains("tallies"));
+    assert!(world.read(node::OLD_TESTS).contains("test.skip("));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::lint::CheckRun;
 use super::{build_failure, new_load_errors, unsound};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::text;
@@ -36,17 +37,30 @@ pub fn compare<'r>(before: &SuiteRun, now: &'r SuiteRun) -> Comparison<'r> {
     let is_failure = |test: &TestResult| test.failure().is_some();
     let (failed, failing) = (count_by_family(before, is_failure), count_by_family(now, is_failure));
     let old_failures: BTreeSet<_> = before.failed().map(|test| &test.id).collect();
+    let how = |test: &TestResult| test.failure().map(Failure::summary);
     let is_renamed_failure = |test: &TestResult| {
         let family = test.family.as_str();
-        let how = |test: &TestResult| test.failure().map(Failure::summary);
         let mut olds = before.failed().filter(|old| old.family == family);
         !was_skipped.contains_key(&test.id)
             && failing.get(family) <= failed.get(family)
             && olds.any(|old| !is_skipped.contains_key(&old.id) || how(old) == how(test))
     };
-    let suspects =
-        now.failed().filter(|test| !old_failures.contains(&test.id) && !is_renamed_failure(test));
-    Comparison { broken, suspects: suspects.collect() }
+    // Namesakes are numbered by outcome, so a mended one and a broken one would swap their ids.
+    let passed: BTreeSet<_> = before.passed().map(|test| test.id.0.as_str()).collect();
+    let may_have_swapped = |test: &TestResult| {
+        let mut olds = before.failed().filter(|old| old.family == test.family);
+        name_before_number(&test.id).is_some_and(|name| passed.contains(name))
+            && olds.all(|old| how(old) != how(test))
+    };
+    let is_excused = |test: &TestResult| {
+        (old_failures.contains(&test.id) || is_renamed_failure(test)) && !may_have_swapped(test)
+    };
+    Comparison { broken, suspects: now.failed().filter(|test| !is_excused(test)).collect() }
+}
+
+fn name_before_number(id: &TestId) -> Option<&str> {
+    let (name, number) = id.0.rsplit_once(" #")?;
+    number.parse::<usize>().is_ok().then_some(name)
 }
 
 fn skips_by_id(run: &SuiteRun) -> BTreeMap<&TestId, bool> {
@@ -99,6 +113,24 @@ pub fn failing(test: &TestResult, before: &SuiteRun) -> Option<Finding> {
 pub fn regression(test: &TestResult) -> Option<Finding> {
     let what = format!("{} did not fail before, and does now", test.id);
     Some(Finding::of_failure(Code::Regression, &what, test.failure()?))
+}
+
+/// A test command that does not pass now. A run is `None` if the command could not be started.
+pub fn of_command(command: &str, before: Option<CheckRun>, now: Option<CheckRun>) -> Finding {
+    match (before.is_some_and(|it| it.passed), now) {
+        (true, now) => {
+            let output = now.map(|it| text::tail(&it.output, 600)).unwrap_or_default();
+            let message = format!("`{command}` passed before, and does not now: {output}");
+            Finding::new(Code::Regression, message.trim_end_matches([':', ' ']))
+        }
+        (false, Some(_)) => {
+            Finding::new(Code::OldFailure, format!("`{command}` failed before this work began"))
+        }
+        (false, None) => {
+            let message = format!("`{command}` cannot be started, so its tests did not run");
+            Finding::new(Code::TestsLeftOut, message)
+        }
+    }
 }
 
 pub fn flaky(test: &TestResult) -> Finding {

@@ -61,7 +61,7 @@ pub const NODE: Kind = Kind {
 };
 
 const OTHER_RUNNERS: &str =
-    "mocha ava tap tape jasmine uvu karma qunit deno playwright pytest cargo";
+    "mocha ava tap tape jasmine uvu karma qunit deno playwright cypress pytest cargo";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tool {
@@ -132,6 +132,7 @@ struct JavaScript {
     /// The command of a plain run, if one can tell anything.
     plain: Option<String>,
     build: Vec<String>,
+    other_tests: Vec<String>,
     modules: Modules,
     settings: Settings,
     variables: Vec<(&'static str, String)>,
@@ -170,6 +171,7 @@ fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
         settings: Settings::of(&package, &starts, command),
         variables: session::npm_variables(&package),
         timeout: site.config.timeout,
+        other_tests: plan.other_test_commands(&package),
         package,
         calls,
         build,
@@ -246,6 +248,10 @@ impl Runner for JavaScript {
 
     fn build_step(&self) -> Option<String> {
         self.package.build_step(&self.build)
+    }
+
+    fn other_tests(&self) -> Vec<String> {
+        self.other_tests.clone()
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {

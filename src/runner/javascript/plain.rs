@@ -29,6 +29,7 @@ pub fn line(
         && plan.calls.iter().zip(calls).all(|(planned, call)| planned.0 == call.0)
         && plan.fan_outs.is_empty()
         && !plan.hides_status
+        && !plan.has_other_steps
         && !lacks_npm
         && !calls.iter().any(|(tool, call)| watches(*tool, call, package));
     let start = |(tool, call): &(Tool, Call)| {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Tool;
 use super::members::FanOut;
 use super::package::{self, Package};
 use super::shell::{self, Step, Word, is_one_of};
+use super::{OTHER_RUNNERS, Tool};
 use crate::error::{Error, Result};
 use crate::paths;
 
@@ -19,6 +19,7 @@ const FILLERS: &str = "run run-script --run -s --silent --if-present";
 /// These are left out: one could download the runner, and the others take the coverage data.
 const LAUNCHERS: &str = "npx pnpx bunx npm pnpm yarn bun c8 nyc";
 const WRAPPERS: &str = "node dotenv dotenvx env-cmd env time timeout nice xvfb-run";
+const INTERPRETERS: &str = "node tsx ts-node sh bash exec";
 const SHELL_STATE: &str = "cd export unset set source ulimit umask";
 const CHECKERS: &str = "eslint oxlint biome prettier standard semistandard xo jshint tslint \
                         stylelint tsd knip publint echo";
@@ -44,6 +45,10 @@ pub struct Plan {
     pub fan_outs: Vec<FanOut>,
     /// Whether the command can succeed although a step of it fails.
     pub hides_status: bool,
+    /// Whether it has steps beside the runners and their build, such as a linter.
+    pub has_other_steps: bool,
+    /// The steps after a runner that start tests whose results cannot be read one by one.
+    other_tests: Vec<String>,
     /// Why some tests may be missing from this plan.
     gap: Option<String>,
     /// The steps since the last start of a runner.
@@ -70,6 +75,12 @@ impl Plan {
         let hint = "give each package a table under [test.suites], \
                     or let `command` under [test] start the runner itself";
         self.gap.as_ref().map_or(Ok(()), |gap| Err(Error::bad_input(gap, hint)))
+    }
+
+    /// Each of the other tests' steps, after the build that it may need.
+    pub fn other_test_commands(&self, package: &Package) -> Vec<String> {
+        let built = |step| package.build_step(&[&self.build, std::slice::from_ref(step)].concat());
+        self.other_tests.iter().filter_map(built).collect()
     }
 
     fn starts(&self) -> usize {
@@ -109,17 +120,25 @@ impl Plan {
             // one, it is more often about the reports of the first.
             let between = std::mem::take(&mut self.later_steps);
             if self.calls.last().is_some_and(|(last, _)| *last != tool) {
+                self.other_tests.retain(|step| !between.contains(step));
                 self.build.extend(between);
             }
             self.calls.push((tool, Call { before: self.shell_state.clone(), ..call }));
-        } else if depth == 0
-            || words.first().is_some_and(|w| w.0 == "." || is_one_of(&w.0, SHELL_STATE))
+        } else if words.first().is_some_and(|w| w.0 == "." || is_one_of(&w.0, SHELL_STATE))
+            || depth == 0 && !(self.starts() > 0 && starts_tests(words))
         {
+            self.has_other_steps |= is_check(words);
             self.shell_state.truncate(outer_state);
             return self.shell_state.push(step.text.clone());
-        } else if !is_check(words) {
+        } else if is_check(words) {
+            self.has_other_steps = true;
+        } else if self.starts() == 0 {
+            self.build.push(self.in_shell_state(outer_state, &step.text));
+        } else {
             let command = self.in_shell_state(outer_state, &step.text);
-            if self.starts() == 0 { &mut self.build } else { &mut self.later_steps }.push(command);
+            self.has_other_steps = true;
+            self.other_tests.extend(starts_tests(words).then(|| command.clone()));
+            self.later_steps.push(command);
         }
         self.shell_state.truncate(outer_state);
     }
@@ -288,6 +307,20 @@ fn is_check(words: &[Word]) -> bool {
     let program = words.iter().map(Word::program).find(|name| !is_one_of(name, LAUNCHERS));
     program.is_some_and(|name| is_one_of(&name, CHECKERS))
         || words.iter().any(|w| w.0 == "--noEmit")
+}
+
+/// Whether a step is another runner or a test script. Any other step may upload or deploy.
+fn starts_tests(words: &[Word]) -> bool {
+    let is_start = |word: &&Word| {
+        let name = word.program();
+        !word.0.starts_with('-') && !is_one_of(&name, LAUNCHERS) && !is_one_of(&name, INTERPRETERS)
+    };
+    words.iter().find(is_start).is_some_and(|word| {
+        let path = word.value().to_lowercase();
+        let mut parts = path.split(|letter: char| !letter.is_alphanumeric());
+        is_one_of(&word.program(), OTHER_RUNNERS)
+            || parts.any(|part| is_one_of(part, "test tests spec specs e2e"))
+    })
 }
 
 fn recognise(package: &Package, words: &[Word]) -> Option<(Tool, Call)> {

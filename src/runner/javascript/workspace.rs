@@ -63,6 +63,7 @@ struct Workspace {
     list: &'static str,
     settings: Settings,
     build: Option<String>,
+    other_tests: Vec<String>,
 }
 
 impl Workspace {
@@ -89,6 +90,7 @@ impl Workspace {
             list: members::list_of(&root),
             settings: Settings::of(&root, &[], command),
             build: root.build_step(&plan.build).filter(|_| !has_own_tests),
+            other_tests: if has_own_tests { Vec::new() } else { plan.other_test_commands(&root) },
         })
     }
 
@@ -132,6 +134,10 @@ impl Runner for Workspace {
 
     fn build_step(&self) -> Option<String> {
         self.build.clone()
+    }
+
+    fn other_tests(&self) -> Vec<String> {
+        [self.other_tests.clone(), self.suites.other_tests()].concat()
     }
 
     fn builds_as_it_runs(&self) -> bool {

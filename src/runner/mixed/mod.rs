@@ -63,6 +63,13 @@ impl Suite {
         self.config.before.clone().or_else(|| self.runner.build_step())
     }
 
+    fn in_its_folder(&self, command: String) -> String {
+        match self.place.folder.trim_end_matches('/') {
+            "" => command,
+            folder => format!("(cd {} && {command})", shlex::try_quote(folder).unwrap_or_default()),
+        }
+    }
+
     /// Does `work` after the suite's own build step, whose failure concerns no other suite.
     fn built<T>(
         &self,
@@ -156,14 +163,17 @@ impl Runner for Mixed {
     }
 
     fn command_line(&self) -> String {
-        let line = |Suite { place, runner, .. }: &Suite| match place.folder.trim_end_matches('/') {
-            "" => runner.command_line(),
-            folder => {
-                let folder = shlex::try_quote(folder).unwrap_or_default();
-                format!("(cd {folder} && {})", runner.command_line())
-            }
-        };
+        let line = |suite: &Suite| suite.in_its_folder(suite.runner.command_line());
         self.suites.iter().map(line).collect::<Vec<_>>().join("; ")
+    }
+
+    fn other_tests(&self) -> Vec<String> {
+        let suites = self.suites.iter();
+        suites
+            .flat_map(|suite| {
+                suite.runner.other_tests().into_iter().map(|it| suite.in_its_folder(it))
+            })
+            .collect()
     }
 
     fn builds_as_it_runs(&self) -> bool {

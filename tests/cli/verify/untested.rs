@@ -86,3 +86,22 @@ fn a_test_that_needs_its_neighbour_is_not_flaky() {
     edit(&world, "shop.py", "(1)", "(2)");
     world.run(&["verify"]).ends(REFUSED).finds("regression").says("test_second");
 }
+
+#[test]
+fn a_later_step_of_the_test_script_is_run_as_a_whole() {
+    let unit = "import test from 'node:test';\n\ntest('starts', () => {});\n";
+    let smoke = "import { port } from '../port.js';\n\nprocess.exit(port === 80 ? 0 : 1);\n";
+    let script = "node --test unit/ && node e2e/smoke.js && node upload.js";
+    let world = World::new(&files([
+        ("package.json", &format!(r#"{{"type": "module", "scripts": {{"test": "{script}"}}}}"#)),
+        ("port.js", "export const port = 80;\n"),
+        ("upload.js", "process.exit(1);\n"),
+        ("unit/start.test.js", unit),
+        ("e2e/smoke.js", smoke),
+    ]));
+    edit(&world, "port.js", "80", "40 * 2");
+    let ran = world.run(&["verify"]).ends(DONE);
+    assert!(!ran.text.contains("upload.js"), "{}", ran.text);
+    edit(&world, "port.js", "40", "41");
+    world.run(&["verify"]).ends(REFUSED).finds("regression").says("e2e/smoke.js");
+}

@@ -57,6 +57,18 @@ fn one_row_of_a_table_does_not_make_up_for_another() {
 }
 
 #[test]
+fn a_mended_test_does_not_excuse_its_broken_namesake() {
+    let second = |message: &str| {
+        let failure = Failure { message: message.into(), ..Failure::default() };
+        result("a.js > adds #2", Status::Failed(Cause::Assertion, Box::new(failure)))
+    };
+    let before = run([passed("a.js > adds"), second("1 is not 2")]);
+    let suspects = |now: SuiteRun| regression::compare(&before, &now).suspects.len();
+    assert_eq!(suspects(run([passed("a.js > adds"), second("1 is not 2")])), 0);
+    assert_eq!(suspects(run([passed("a.js > adds"), second("5 is not 6")])), 1);
+}
+
+#[test]
 fn a_suite_that_only_waits_for_its_code_is_no_standstill() {
     let stands_still =
         |cause| crate::referee::rules::standstill(&unloaded("a.py", cause)).is_some();
