@@ -252,7 +252,7 @@ pub struct Checks {
 pub struct WorktreeConfig {
     /// Ignored files and folders that the tests need, such as `.env`.
     pub copy: Vec<String>,
-    /// Runs in a worktree before its first test run.
+    /// Runs in a run's copy before its first test run.
     pub setup: Option<String>,
 }
 
