@@ -158,7 +158,7 @@ fn a_killed_batch_repeats_no_finished_call() {
 }
 
 #[test]
-fn without_jobs_uncommitted_stories_take_the_checkout_in_turn_and_share_a_budget() {
+fn without_jobs_uncommitted_stories_run_in_turn_and_share_a_budget() {
     let world = world("");
     world.sh("git rm -q --cached tasks/one.md tasks/two.md && git commit -qm 'chore: forget them'");
     let signs = |name| code_for(name).runs(&format!("echo '// {name}' >> {}", node::OLD_SOURCE));
@@ -166,7 +166,6 @@ fn without_jobs_uncommitted_stories_take_the_checkout_in_turn_and_share_a_budget
     world.script("implementer@one", [idle().reports(json!({"outcome": "dispute"})), signs("one")]);
     world.script("implementer@two", [signs("two").reports(usage)]);
     world.play(&["tdd", "one", "two", "--min-helpers", "0"]).ends(WAITING).finds("disputed");
-    assert_eq!(world.calls()[0].folder, world.repo);
 
     let alone = world.run(&["resume", "2", "--answer", "the tests hold", "--max-tokens", "500"]);
     let alone = alone.ends(WAITING).finds("over-budget");

@@ -240,6 +240,41 @@ fn a_plan_of_another_shape_is_reported_aborted_and_pruned() {
     assert_eq!(world.sh("ls .git/provegreen/runs"), "");
 }
 
+/// As version 0.1.0 left the checkout when it was killed in a turn that had removed an ignored file.
+fn hold_the_checkout(world: &World, run: &str) {
+    world.git(&format!("switch -q provegreen/{run}"));
+    let [tree, shown] = ["main", "HEAD"].map(|it| world.git(&format!("rev-parse {it}^{{tree}}")));
+    let custody = json!({"run": run, "head": world.base, "tree": tree, "ignored": ["local/"]});
+    let locked = [(world.repo.join(node::OLD_TESTS), 0o100644)];
+    let turn = json!({"turn": "green/1/call", "locked": locked, "git": {"files": {}}});
+    world.write(&files([
+        (".git/provegreen/custody.json", &custody.to_string()),
+        (".git/provegreen/turn.json", &turn.to_string()),
+        (".git/provegreen/shown.json", &json!(shown).to_string()),
+        (".git/provegreen/belongings/local/notes.txt", "mine\n"),
+        (SOURCE, "// half\n"),
+    ]));
+    world.sh(&format!("chmod 444 {}", node::OLD_TESTS));
+}
+
+#[test]
+fn a_checkout_that_the_first_release_was_killed_in_is_given_back() {
+    for (command, commits) in [("abort", 0), ("resume", 3)] {
+        let world = node::project().world();
+        let ran = world.play(REVIEWED).ends(WAITING);
+        age(&world);
+        hold_the_checkout(&world, ran.json["run"].as_str().unwrap());
+        world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("holds this checkout");
+
+        let ran = world.run(&[command]).ends(DONE);
+        assert_eq!(world.rescued(&ran, SOURCE), "// half");
+        assert_eq!(world.read("local/notes.txt"), "mine\n");
+        assert_eq!(world.sh("find src test -type f ! -perm -u+w"), "");
+        assert_eq!(world.landed().len(), commits);
+        world.assert_tidy();
+    }
+}
+
 #[test]
 fn build_and_cover_repeat_no_call() {
     let world = kill_after(build::world, build::BUILD, "\"reviewer\"");
