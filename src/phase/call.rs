@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 pub(super) use crate::journal::Work;
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop};
 use crate::referee::rules::FileKind;
-use crate::workspace::Left;
+use crate::workspace::{Left, TurnEnd};
 use crate::{disk, process};
 
 pub(super) struct Call<'a> {
@@ -81,7 +81,7 @@ impl Session<'_> {
             self.journal.finish(&step, &self.take_work()?, Vec::new())?;
             self.journal.sync()?;
         } else {
-            self.workspace.drop_turn(false)?;
+            self.workspace.drop_turn(TurnEnd::NeverAnnounced)?;
             super::tell_moves(self.journal, self.workspace)?;
         }
         self.workspace.forget_turn()

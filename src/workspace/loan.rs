@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::survey::Survey;
-use super::turn::{HostTurn, Place};
+use super::turn::{HostTurn, Place, TurnEnd};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::{disk, text};
@@ -91,14 +91,14 @@ impl Workspace {
         step: String,
         given: Oid,
         loan: Loan,
-        was_announced: bool,
+        why: TurnEnd,
     ) -> Result<Oid> {
         let (checkout, _alone) = (&self.checkout, self.checkout.lock_files()?);
         checkout.wait_for_index()?;
         let (staged, survey) = checkout.survey_closely(&loan.ignored, |_| true)?;
         let reading = match loan.reading.clone() {
             Some(reading) => reading,
-            None => self.read_loan(&given, &loan, &survey, was_announced)?,
+            None => self.read_loan(&given, &loan, &survey, why)?,
         };
         let loan = Box::new(Loan { reading: Some(reading.clone()), ..loan });
         self.save_turn(&HostTurn { step, given, place: Place::Checkout(loan) })?;
@@ -115,11 +115,17 @@ impl Workspace {
         given: &Oid,
         loan: &Loan,
         survey: &Survey,
-        was_announced: bool,
+        why: TurnEnd,
     ) -> Result<Reading> {
         let repo = &self.repo;
-        let after = if was_announced { survey.tree.clone() } else { loan.lent.clone() };
-        let head = self.fold_hosts_commits(loan, &after)?;
+        // Edits on another branch are those of a person who has gone on to other work.
+        let are_hosts =
+            why != TurnEnd::NeverAnnounced && self.checkout.is_on(&self.start.branch)?;
+        let after = if are_hosts { survey.tree.clone() } else { loan.lent.clone() };
+        let mut head = self.checkout.id_of("HEAD")?.unwrap_or_else(|| loan.head.clone());
+        if why == TurnEnd::HandedIn {
+            head = self.fold_hosts_commits(loan, head, &after)?;
+        }
         // What a person has committed or pulled meanwhile is as if it had been there before.
         let committed = repo.changed(&loan.head, &head)?;
         let arrived = &committed & &repo.changed(&loan.lent, &after)?;
@@ -178,10 +184,9 @@ impl Workspace {
 
     /// Takes commits off the user's branch that hold the run's unproven files, or that are all the
     /// turn did. Any other may be a person's, and stays. Returns the commit that HEAD is then at.
-    fn fold_hosts_commits(&self, loan: &Loan, after: &Oid) -> Result<Oid> {
+    fn fold_hosts_commits(&self, loan: &Loan, head: Oid, after: &Oid) -> Result<Oid> {
         let (repo, checkout, home) = (&self.repo, &self.checkout, &self.start.branch);
-        let head = checkout.id_of("HEAD")?.unwrap_or_else(|| loan.head.clone());
-        if head == loan.head || !checkout.is_on(home)? || !repo.contains(&head, &loan.head)? {
+        if head == loan.head || !repo.contains(&head, &loan.head)? {
             return Ok(head);
         }
         let (committed, edited) =

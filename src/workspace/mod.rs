@@ -45,7 +45,7 @@ use serde::{Deserialize, Serialize};
 pub use notice::notices_around;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
-pub use turn::{Left, has_hosts_turn};
+pub use turn::{Left, TurnEnd, has_hosts_turn};
 
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;

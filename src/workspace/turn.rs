@@ -54,6 +54,17 @@ pub(super) enum Place {
     Read(Oid),
 }
 
+/// Why a host's turn ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TurnEnd {
+    /// Its edits and its commits are judged.
+    HandedIn,
+    /// Its edits are set aside. Commits stay on their branch.
+    Aborted,
+    /// The host never heard of it, so whatever was edited since is a person's, and stays.
+    NeverAnnounced,
+}
+
 pub fn has_hosts_turn(record: &Path) -> bool {
     record.join(OPEN).exists()
 }
@@ -165,7 +176,7 @@ impl Workspace {
     pub fn end_turn(&self) -> Result<Left> {
         let (given, mut left) = match self.hosts_turn()? {
             None => (self.shown()?.1, self.read_copy()?),
-            Some(turn) => (turn.given.clone(), self.read_hosts_turn(turn, true)?),
+            Some(turn) => (turn.given.clone(), self.read_hosts_turn(turn, TurnEnd::HandedIn)?),
         };
         let hooks = text::list(self.changed_hooks(&given, &left.tree)?);
         left.breaches
@@ -173,12 +184,11 @@ impl Workspace {
         Ok(left)
     }
 
-    /// Ends a host's turn that will not be judged. If the host never heard of it, whatever was
-    /// edited since is a person's, and stays.
-    pub fn drop_turn(&self, was_announced: bool) -> Result<()> {
+    /// Ends a host's turn that will not be judged.
+    pub fn drop_turn(&self, why: TurnEnd) -> Result<()> {
         let Some(turn) = self.hosts_turn()? else { return Ok(()) };
         let given = turn.given.clone();
-        let work = self.read_hosts_turn(turn, was_announced)?.tree;
+        let work = self.read_hosts_turn(turn, why)?.tree;
         let paths = text::list(self.repo.changed_paths(&given, &work)?);
         if !paths.is_empty() {
             self.rescue(&work, format!("edits that no gate had accepted were set aside: {paths}"))?;
@@ -186,10 +196,10 @@ impl Workspace {
         self.forget_turn()
     }
 
-    fn read_hosts_turn(&self, turn: HostTurn, was_announced: bool) -> Result<Left> {
+    fn read_hosts_turn(&self, turn: HostTurn, why: TurnEnd) -> Result<Left> {
         let tree = match turn.place {
             Place::Read(tree) => tree,
-            Place::Checkout(loan) => self.take_back(turn.step, turn.given, *loan, was_announced)?,
+            Place::Checkout(loan) => self.take_back(turn.step, turn.given, *loan, why)?,
             Place::Copy { .. } if self.take_up_turn_in_copy()? => return self.read_copy(),
             Place::Copy { .. } => turn.given,
         };

@@ -272,6 +272,20 @@ fn a_hosts_turn_takes_no_new_flags_from_the_start_command_and_an_abort_keeps_its
 }
 
 #[test]
+fn an_abort_takes_no_commit_and_no_work_on_another_branch_from_a_person_who_went_on() {
+    let world = hosted_to_green();
+    let tip = world.commit(&files([("notes.md", "mine\n")]));
+    world.run(&["abort"]).ends(DONE);
+    assert_eq!(world.git("rev-parse main"), tip);
+    world.assert_tidy();
+
+    let world = hosted_to_green();
+    world.sh(&format!("git switch -qc side; echo '// mine' >>{OLD_SOURCE}"));
+    world.run(&["abort"]).ends(DONE);
+    assert_eq!(world.git("status --porcelain -uall"), format!(" M {OLD_SOURCE}\n?? {STORY_FILE}"));
+}
+
+#[test]
 fn a_hosts_turns_leave_the_users_earlier_work_out_and_as_it_was() {
     let project = node::project();
     let world = short_story(&project);

@@ -67,7 +67,7 @@ fn unlanded_work_goes_only_on_request_and_a_run_in_use_never() {
     world.run(&["green", "--agent", "host"]).ends(WAITING);
     world.write(&files([(node::SOURCE, "// half done\n")]));
     let ran = prune(&world, &["--unlanded"]);
-    assert_eq!(ran.json["leftovers"][0]["in_use"], true);
+    assert_eq!(ran.json["leftovers"][1]["in_use"], true, "the first is the idle copy");
     assert_eq!(left(&world), ("2".into(), 0, true));
 
     world.run(&["abort"]).ends(DONE);

@@ -52,14 +52,10 @@ fn an_editable_install_in_the_venv_imports_the_worktree() {
 fn landing_keeps_unrelated_edits_and_waits_for_those_in_its_way() {
     let world = node::project().with(".gitignore", "notes\n").world();
     world.write(&node::project().red);
-    world.write(&files([
-        (OLD_SOURCE, "let mine = 1;\n"),
-        (SOURCE, "let mine = 2;\n"),
-        ("notes/a", ""),
-    ]));
+    world.write(&files([(OLD_SOURCE, "let mine = 1;\n"), ("notes/a", "")]));
     world.git(&format!("add {OLD_SOURCE}"));
-    world
-        .script("implementer", [idle().and(SOURCE, GREEN).and(".gitignore", "").and("notes", "x")]);
+    let work = idle().and(SOURCE, GREEN).and(".gitignore", "").and("notes", "x");
+    world.script("implementer", [work.meanwhile(&format!("echo 'let mine = 2;' >{SOURCE}"))]);
     world.play(&["green", "--worktree"]).ends(BAD_INPUT).says("notes/a, src/slug.js");
     assert_eq!(world.git("rev-parse main"), world.base);
     assert_eq!(world.read(SOURCE), "let mine = 2;\n");

@@ -20,7 +20,7 @@ use crate::journal::{
 };
 use crate::phase::{self, Options, Reply, Session, Settings};
 use crate::process;
-use crate::workspace::{self, Repo, Start, Workspace};
+use crate::workspace::{self, Repo, Start, TurnEnd, Workspace};
 use preflight::{Crew, config_for, starting_point};
 
 /// One invocation of the program.
@@ -141,8 +141,12 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     }
     if !record.heading.is_batch {
         let workspace = Workspace::enter(&repo, &start, &journal.id, &journal.folder)?;
-        let turn = workspace.open_turn()?;
-        workspace.drop_turn(turn.is_some_and(|turn| journal.awaits_answer(&turn)))?;
+        let was_announced = workspace.open_turn()?.is_some_and(|it| journal.awaits_answer(&it));
+        workspace.drop_turn(if was_announced {
+            TurnEnd::Aborted
+        } else {
+            TurnEnd::NeverAnnounced
+        })?;
         phase::tell_moves(&journal, &workspace)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
@@ -236,7 +240,7 @@ fn announcement(run: &str, Workspace { checkout, start, .. }: &Workspace) -> Str
 /// A turn that the host has been told of stays open, whatever has gone wrong since.
 fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
     if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
-        workspace.drop_turn(false)?;
+        workspace.drop_turn(TurnEnd::NeverAnnounced)?;
     }
     phase::tell_moves(journal, workspace)
 }
