@@ -56,10 +56,7 @@ impl Checks<'_> {
 
     /// `None` if the command cannot be started on that tree.
     fn try_run(&self, command: &str, tree: &Oid) -> Result<Option<CheckRun>> {
-        match self.run(command, tree) {
-            Err(error) if lint::could_not_start(&error) => Ok(None),
-            run => run.map(Some),
-        }
+        lint::if_started(self.run(command, tree))
     }
 
     fn complaint(&self, now: &CheckRun) -> Result<Option<Finding>> {

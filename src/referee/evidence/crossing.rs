@@ -17,7 +17,7 @@ pub(super) enum Tests {
 
 /// Which manifests go with the tests. One file holds settings, dependencies and the code's layout.
 #[derive(Clone, Copy)]
-enum Manifests {
+pub(super) enum Manifests {
     WithSettings,
     All,
     None,
@@ -40,7 +40,7 @@ pub(super) struct Crossed {
 impl Referee<'_> {
     pub(super) fn cross(&self, crossing: &Crossing) -> Result<Crossed> {
         let attempt = |manifests| -> Result<_> {
-            let tree = self.crossed_tree(crossing, manifests)?;
+            let tree = self.crossed_tree(crossing.tests, crossing.edits, manifests)?;
             Ok(Crossed { run: self.run_crossed(crossing, &tree)?, tree })
         };
         let is_set_up = |it: &Crossed| {
@@ -92,8 +92,12 @@ impl Referee<'_> {
         self.end_for(crossing.tests, tree).lab.test(&step, tree, crossing.selection)
     }
 
-    fn crossed_tree(&self, crossing: &Crossing, manifests: Manifests) -> Result<Oid> {
-        let Crossing { tests, edits, .. } = *crossing;
+    pub(super) fn crossed_tree(
+        &self,
+        tests: Tests,
+        edits: &[&Edit],
+        manifests: Manifests,
+    ) -> Result<Oid> {
         let (repo, base, head) = (self.head.lab.repo(), self.base.tree, self.head.tree);
         let (code, theirs) = if tests == Tests::New { (base, head) } else { (head, base) };
         let is_manifest = |edit: &&Edit| edit.kind == FileKind::Manifest;

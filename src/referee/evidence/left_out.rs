@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::{Finding, Oid, SuiteRun};
+use crate::domain::{Finding, Oid, Status, SuiteRun};
 use crate::error::Result;
 use crate::referee::Referee;
 use crate::referee::rules::old_tests::Amendment;
-use crate::referee::rules::{ByFile, FileKind, left_out};
+use crate::referee::rules::{ByFile, Case, FileKind, left_out};
 use crate::source;
 
 /// Where to look. Reading every test file takes a while in a large suite.
@@ -37,6 +37,28 @@ impl Referee<'_> {
         Ok(amendments.iter().filter_map(question).collect())
     }
 
+    /// The names of those of `cases` that ran in a class which does not define them itself.
+    pub(super) fn inherited<'c>(
+        &self,
+        cases: impl Iterator<Item = &'c Case>,
+        run: &SuiteRun,
+        tree: &Oid,
+    ) -> Result<BTreeSet<String>> {
+        let members = cases.filter(|case| case.test.names.len() > 1);
+        let names: BTreeSet<_> = members.filter_map(|case| case.test.names.last()).collect();
+        let mut inherited = BTreeSet::new();
+        for result in run.tests.iter().filter(|test| test.status != Status::Skipped) {
+            let Some(name) = result.names.last().filter(|name| names.contains(name)) else {
+                continue;
+            };
+            let own = self.head.lab.cases(tree, result.file.as_slice())?;
+            if !own.iter().any(|case| result.names.ends_with(&case.test.names)) {
+                inherited.insert(name.clone());
+            }
+        }
+        Ok(inherited)
+    }
+
     /// The file and the label of each.
     fn left_out_of(
         &self,
@@ -59,7 +81,9 @@ impl Referee<'_> {
         let (results, mut found) = (ByFile::of(run), Vec::new());
         for file in files {
             let cases = lab.cases(tree, std::slice::from_ref(&file))?;
-            let tests = left_out::among(&cases, &results, run).into_iter();
+            let unlisted = cases.iter().filter(|case| results.results(case).is_empty());
+            let inherited = self.inherited(unlisted, run, tree)?;
+            let tests = left_out::among(&cases, &results, run, &inherited).into_iter();
             found.extend(tests.map(|case| (file.clone(), case.label())));
         }
         Ok(found)

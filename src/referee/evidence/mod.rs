@@ -5,6 +5,7 @@ pub mod coverage;
 mod crossing;
 mod left_out;
 mod old_forms;
+mod other_tests;
 pub mod probe;
 mod proof;
 pub mod reruns;

@@ -49,6 +49,7 @@ impl Referee<'_> {
 
         let Outcome { mut findings, mut unproved } = self.try_old_forms(&certain, &amendments)?;
         findings.extend(self.support_of_left_out_tests(&amendments)?);
+        findings.extend(self.bent_other_tests(&certain)?);
         if !possible.is_empty() {
             let outcome =
                 self.run_old_forms(&[certain, possible.clone()].concat(), &amendments, None)?;
@@ -116,8 +117,11 @@ impl Referee<'_> {
             self.cross(&Crossing { tests: Tests::Old, edits, selection, needs_settings })?;
         let Self { edits, before, after, .. } = self;
         let run = &crossed.run;
-        let old_forms =
-            OldForms::new(Evidence { edits, undone, amendments, before, after, run, files });
+        let unlisted = amendments.iter().filter(|it| it.families.is_empty());
+        let inherited =
+            &self.inherited(unlisted.filter_map(|it| it.old.as_ref()), run, &crossed.tree)?;
+        let evidence = Evidence { edits, undone, amendments, before, after, run, files, inherited };
+        let old_forms = OldForms::new(evidence);
 
         let failing = old_forms.failing().into_iter();
         let unedited = failing.filter(|(then, _)| files.is_none() && !old_forms.was_edited(then));

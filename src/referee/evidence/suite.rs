@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::reruns::Reruns;
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::referee::rules::{ByFile, Case, lint, regression};
-use crate::referee::{End, Referee};
+use crate::referee::Referee;
+use crate::referee::rules::{ByFile, Case, regression};
 use crate::runner::Selection;
 use crate::text;
 
@@ -83,25 +83,6 @@ impl Referee<'_> {
             )
             .hint(format!("run `{command}`, and restore what it says is broken")),
         }))
-    }
-
-    /// The base's commands are the ones to run, so that taking one out of a script hides nothing.
-    fn other_tests(&self) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        for command in self.base.lab.other_tests()? {
-            let run = |end: End| {
-                let step = format!("other-tests/{}/{command}", end.tree);
-                match end.lab.check(&step, end.tree, &command) {
-                    Err(error) if lint::could_not_start(&error) => Ok(None),
-                    run => run.map(Some),
-                }
-            };
-            let now = run(self.head)?;
-            if !now.as_ref().is_some_and(|it| it.passed) {
-                findings.push(regression::of_command(&command, run(self.base)?, now));
-            }
-        }
-        Ok(findings)
     }
 
     fn moved(&self) -> Option<Finding> {

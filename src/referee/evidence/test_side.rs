@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::referee::rules::fixtures::{self, Guess};
 use crate::referee::rules::{Edit, FileKind, Layout};
 use crate::referee::{Lab, Referee};
+use crate::source;
 
 /// Looks up who names a changed file that no convention marks as the tests'.
 pub struct Mentions<'a> {
@@ -76,7 +77,10 @@ impl Referee<'_> {
                 _ if edit.settings_changed => true,
                 FileKind::Test => true,
                 FileKind::Source => has_inline_changes(edit),
-                FileKind::Manifest | FileKind::Protected => continue,
+                // A test's data may look like a manifest.
+                FileKind::Manifest | FileKind::Protected => {
+                    source::is_test_path(edit.path()) && mentions.only_tests_name_file(edit)?
+                }
                 _ => {
                     self.holds_examples(edit)
                         || fixtures::is_linked(edit.path(), &links, &mentions.layout)

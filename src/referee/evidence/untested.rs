@@ -35,8 +35,13 @@ impl Referee<'_> {
             errors.any(|error| error.file.as_deref() == Some(file))
         };
         let is_tested = self.after.passed().filter_map(|it| it.file.as_deref()).any(is_user);
-        let matters = |it: &Blocked| {
-            (is_user(it.file) || hides_a_change(it.file)) && !(it.does_load && is_tested)
+        let serves = |support: &str, file: &str| {
+            untested::served_folder(support).is_some_and(|folder| file.starts_with(folder))
+        };
+        let matters = |&Blocked { file, does_load, .. }: &Blocked| {
+            let stops_a_user = users.iter().any(|user| serves(file, user));
+            (is_user(file) || hides_a_change(file) || stops_a_user) && !(does_load && is_tested)
+                || !is_tested && users.iter().any(|user| serves(user, file))
         };
         let mut findings: Vec<_> =
             blocked.into_iter().filter(matters).map(|it| it.finding).collect();

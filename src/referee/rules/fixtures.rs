@@ -1,6 +1,7 @@
 //! Files outside the test folders that may serve only the tests: golden files and helper modules.
 
 use super::edit::{excerpt, is_among};
+use super::layout::is_document;
 use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
@@ -49,8 +50,10 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
     let (is_reserved, is_asked_for) = (has(edit.path(), RESERVED), is_asked_for(edit, task_text));
     let has_other_code =
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
-    let is_prose = edit.path().starts_with("docs/")
-        || edit.kind == FileKind::Docs && !edit.path().contains('/');
+    let is_prose = is_document(edit.path())
+        && (edit.path().starts_with("docs/") || !edit.path().contains('/'));
+    let is_function = |item: &&Item| matches!(item.kind, source::ItemKind::Function(_));
+    let is_only_data = !edit.code(&edit.before).iter().any(is_function);
     match edit.kind {
         FileKind::Docs if is_prose && !is_reserved => Guess::Product,
         FileKind::Data | FileKind::Docs | FileKind::Other => match (is_reserved, is_asked_for) {
@@ -59,7 +62,9 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
             _ => Guess::Unclear,
         },
         FileKind::Source if is_asked_for || edit.change.before.is_none() => Guess::Product,
-        FileKind::Source if is_reserved || has(edit.path(), SHARED) && has_other_code => {
+        FileKind::Source
+            if is_reserved || has(edit.path(), SHARED) && (has_other_code || is_only_data) =>
+        {
             Guess::Unclear
         }
         FileKind::Source if changes_a_check(edit) => Guess::Unclear,

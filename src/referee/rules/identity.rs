@@ -36,6 +36,8 @@ pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> Suit
 enum Definition<'e> {
     Test(&'e TestCase),
     Examples(Vec<Print>),
+    /// The name of a test that its class takes from another.
+    Inherited(String),
 }
 
 impl<'e> Definition<'e> {
@@ -48,13 +50,18 @@ impl<'e> Definition<'e> {
         let owner = result.family.rsplit([' ', ':', '.']).next();
         let examples = side(edit).doc_tests.iter().filter(|it| Some(it.owner.as_str()) == owner);
         let prints: Vec<_> = examples.map(|example| example.print).collect();
-        (!prints.is_empty()).then_some(Self::Examples(prints))
+        match &result.names[..] {
+            _ if !prints.is_empty() => Some(Self::Examples(prints)),
+            [_, .., name] => Some(Self::Inherited(name.clone())),
+            _ => None,
+        }
     }
 
     fn continues(&self, old: &Self) -> bool {
         match (self, old) {
             (Self::Test(new), Self::Test(old)) => new.continues(old),
             (Self::Examples(new), Self::Examples(old)) => new == old,
+            (Self::Inherited(new), Self::Inherited(old)) => new == old,
             _ => false,
         }
     }

@@ -147,7 +147,7 @@ impl Layout {
             FileKind::Manifest
         } else if self.is_code(path) {
             FileKind::Source
-        } else if DOCS.contains(&extension) || path.starts_with("docs/") {
+        } else if is_document(path) || path.starts_with("docs/") {
             FileKind::Docs
         } else if DATA.contains(&extension) {
             FileKind::Data
@@ -190,6 +190,10 @@ impl Layout {
             change,
         }
     }
+}
+
+pub(super) fn is_document(path: &str) -> bool {
+    DOCS.contains(&extension(path))
 }
 
 /// These are manifests even among the tests, which need packages too.

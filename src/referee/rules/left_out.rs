@@ -11,11 +11,17 @@ use crate::source::TestCase;
 use crate::text;
 
 /// The tests of one file that `run` does not even list as skipped. `cases` are all in that file.
-pub fn among<'c>(cases: &'c [Case], results: &ByFile, run: &SuiteRun) -> Vec<&'c Case> {
+pub fn among<'c>(
+    cases: &'c [Case],
+    results: &ByFile,
+    run: &SuiteRun,
+    inherited: &BTreeSet<String>,
+) -> Vec<&'c Case> {
     let unlisted: Vec<_> = cases.iter().filter(|case| results.results(case).is_empty()).collect();
     let tests: Vec<_> = cases.iter().map(|case| case.test.clone()).collect();
     let is_left_out = |case: &&Case| {
-        hiding(run, Some(&case.file)).is_none() && !may_run_in_disguise(case, &tests, run)
+        hiding(run, Some(&case.file)).is_none()
+            && !may_run_in_disguise(case, &tests, run, inherited)
     };
     unlisted.into_iter().filter(is_left_out).collect()
 }
@@ -26,22 +32,28 @@ pub(super) fn has_any_run(
     edit: Option<&Edit>,
     results: &ByFile,
     run: &SuiteRun,
+    inherited: &BTreeSet<String>,
 ) -> bool {
     match results.results(old).as_slice() {
-        [] => may_run_in_disguise(old, edit.map_or(&[], |edit| &edit.before.tests), run),
+        [] => may_run_in_disguise(old, edit.map_or(&[], |edit| &edit.before.tests), run, inherited),
         own => own.iter().copied().any(has_run),
     }
 }
 
 /// A test runs under the name of a class that inherits it, or under one that a macro makes up.
 /// `neighbours` are all the tests of its file.
-fn may_run_in_disguise(case: &Case, neighbours: &[TestCase], run: &SuiteRun) -> bool {
-    let is_member = case.test.names.len() > 1;
-    run.tests.iter().filter(|test| has_run(test)).any(|test| {
-        let is_here = test.file.as_ref().is_none_or(|file| *file == case.file);
-        let is_inherited = is_member && test.names.last() == case.test.names.last();
-        is_inherited || is_here && test.names.len() > 1 && test_behind(test, neighbours).is_none()
-    })
+fn may_run_in_disguise(
+    case: &Case,
+    neighbours: &[TestCase],
+    run: &SuiteRun,
+    inherited: &BTreeSet<String>,
+) -> bool {
+    let is_inherited = matches!(&case.test.names[..], [_, .., name] if inherited.contains(name));
+    is_inherited
+        || run.tests.iter().filter(|test| has_run(test)).any(|test| {
+            let is_here = test.file.as_ref().is_none_or(|file| *file == case.file);
+            is_here && test.names.len() > 1 && test_behind(test, neighbours).is_none()
+        })
 }
 
 pub fn note(cases: &[(String, String)], command: &str) -> Option<Finding> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Code, Failure, Finding};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::{source, text};
 
 const NOT_STARTED: &str = "install it or mend provegreen.toml, then `provegreen resume`";
@@ -17,6 +17,14 @@ pub fn cannot_start(command: &str, output: &str) -> Error {
 
 pub fn could_not_start(error: &Error) -> bool {
     error.hint == NOT_STARTED
+}
+
+/// `None` if the command could not be started.
+pub fn if_started(run: Result<CheckRun>) -> Result<Option<CheckRun>> {
+    match run {
+        Err(error) if could_not_start(&error) => Ok(None),
+        run => run.map(Some),
+    }
 }
 
 /// What a check says only once a change's silencers are undone.

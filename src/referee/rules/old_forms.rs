@@ -4,16 +4,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::edit::is_among;
+use super::edit::{excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
 use super::old_tests::Amendment;
 use super::regression::{self, has_run};
 use super::{ByFile, Case, Edit, hiding, left_out, unsound};
-use crate::domain::{Code, Finding, Status, SuiteRun, TestId, TestResult};
+use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::source::{ByName, ItemKind};
 use crate::text;
 
 const LONGEST_DIFF: usize = 4000;
+/// Parts of the words that switch a test off.
+const MARKS: &[&str] = &["skip", "fail", "ignore", "disable", "todo", "xit(", "xtest("];
 
 /// The tests that failed or did not load in `before`, and pass in `after`.
 pub fn mended<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<&'r TestResult> {
@@ -42,6 +44,8 @@ pub struct Evidence<'a> {
     pub run: &'a SuiteRun,
     /// `run` holds only these files. `None` for the whole suite.
     pub files: Option<&'a [String]>,
+    /// The names of amended tests that ran there in a class which inherits them.
+    pub inherited: &'a BTreeSet<String>,
 }
 
 /// An old test, followed through the three runs.
@@ -106,7 +110,8 @@ impl<'a> OldForms<'a> {
     }
 
     /// The old forms that fail although the head shows no failure for them, each with its result
-    /// at the base. One that fails at the head too has been reported there.
+    /// at the base. One that fails at the head too has been reported there, unless an edit has
+    /// changed what it complains of.
     pub fn failing(&self) -> Vec<(&TestResult, &TestResult)> {
         let Evidence { after, run, .. } = self.evidence;
         let tests = self.tests();
@@ -118,7 +123,12 @@ impl<'a> OldForms<'a> {
                 Some(test) => (test.then, test.now),
                 None => (old_form, at_head.get(&old_form.id).copied()),
             };
-            now.is_none_or(|now| now.failure().is_none()).then_some((then, old_form))
+            let how = |test: &TestResult| test.failure().map(Failure::summary);
+            let is_bent = |now| {
+                then.failure().is_some() && self.was_edited(then) && how(now) != how(old_form)
+            };
+            now.is_none_or(|now| now.failure().is_none() || is_bent(now))
+                .then_some((then, old_form))
         });
         unreported.collect()
     }
@@ -223,10 +233,10 @@ impl<'a> OldForms<'a> {
         old: &Case,
         results: &ByFile,
     ) -> Option<String> {
-        let Evidence { before, run, .. } = self.evidence;
+        let Evidence { before, run, inherited, .. } = self.evidence;
         let is_own = |test: &&TestResult| amendment.families.contains(&test.family);
         let has_old_form_run = match amendment.families.is_empty() {
-            true => left_out::has_any_run(old, self.edit_of(old), results, run),
+            true => left_out::has_any_run(old, self.edit_of(old), results, run, inherited),
             false => run.tests.iter().filter(is_own).any(has_run),
         };
         if has_old_form_run || amendment.is_move && self.keeps_its_support(old) {
@@ -272,11 +282,15 @@ impl<'a> OldForms<'a> {
         })
     }
 
-    /// Whether a test that was switched off runs now, with all of its old assertions.
+    /// Whether a test that was switched off runs now, with all of its old assertions and values.
     fn is_only_switched_on(&self, old: &Case) -> bool {
         let Some(edit) = self.edit_of(old) else { return false };
         ByName::of(&edit.after).namesakes(&old.test).iter().any(|new| {
             old.test.checks.iter().all(|check| new.checks.contains(check))
+                && loses_only_its_mark(
+                    &excerpt(edit.change.old_text(), &old.test.lines),
+                    &excerpt(edit.change.new_text(), &new.lines),
+                )
                 && edit.case(new).results(self.evidence.after).into_iter().any(has_run)
         })
     }
@@ -304,6 +318,18 @@ impl<'a> OldForms<'a> {
             finding.diff = Some(diff).filter(|it| !it.is_empty() && shown.insert(it.clone()));
         }
     }
+}
+
+/// Whether each line of `old` is still in `new`, apart from those that switched the test off.
+fn loses_only_its_mark(old: &str, new: &str) -> bool {
+    let kept: BTreeSet<_> = new.lines().map(str::trim).collect();
+    let mut is_in_mark = false;
+    old.lines().map(str::trim).all(|line| {
+        let is_mark = is_in_mark || MARKS.iter().any(|mark| line.to_lowercase().contains(mark));
+        is_in_mark = is_mark
+            && (line.ends_with(['(', ',']) || is_in_mark && !line.ends_with([')', ']', ';']));
+        is_mark || line.is_empty() || kept.contains(line)
+    })
 }
 
 fn not_collected() -> String {

@@ -27,7 +27,7 @@ pub fn nothing_passes(run: &SuiteRun, command: &str) -> Option<Finding> {
 /// A test file that gets nowhere, at either end of the change.
 pub struct Blocked<'r> {
     pub file: &'r str,
-    /// Its tests start, and all stop at an error before they have checked anything.
+    /// Its tests are all skipped, or all stop at an error before they have checked anything.
     pub does_load: bool,
     pub finding: Finding,
 }
@@ -49,8 +49,27 @@ pub fn blocked_files<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<Blocked<
             found.push(blocked(file, *cause == Cause::Raised, failure));
         }
     }
+    let were_skipped = skipped_files(before);
+    for file in skipped_files(after).into_iter().filter(|file| were_skipped.contains(file)) {
+        let what = format!("{file} tests the changed code, and is skipped at both ends");
+        let finding = Finding::new(Code::TestsCannotRun, what).at(file, None);
+        found.push(Blocked { file, does_load: true, finding });
+    }
     found.dedup_by_key(|it| it.file);
     found
+}
+
+fn skipped_files(run: &SuiteRun) -> BTreeSet<&str> {
+    let files = |skipped: bool| {
+        let tests = run.tests.iter().filter(move |it| (it.status == Status::Skipped) == skipped);
+        tests.filter_map(|test| test.file.as_deref()).collect::<BTreeSet<_>>()
+    };
+    &files(true) - &files(false)
+}
+
+/// The folder whose tests get a file's fixtures without naming it.
+pub fn served_folder(path: &str) -> Option<&str> {
+    (file_name(path) == "conftest.py").then(|| folder(path))
 }
 
 /// The files in which each test that ran was stopped by an error, with the first of those.

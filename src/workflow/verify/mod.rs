@@ -39,8 +39,7 @@ pub struct Request {
     pub trusts_new_config: bool,
 }
 
-/// Where the base's `provegreen.toml` gets no test to pass, a new one switches nothing off.
-/// So it gets its turn.
+/// Where the base's `provegreen.toml` gives no verdict, the new one gets its turn.
 pub fn begin<'a>(launch: impl Fn() -> Launch<'a>, mut request: Request) -> Result<Ran> {
     let Launch { repo, options, .. } = launch();
     request.trusts_new_config = options.allow.iter().any(|it| it == crate::config::FILE);

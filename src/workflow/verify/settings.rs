@@ -75,19 +75,23 @@ fn risky_keys(old: &Config, new: &Config) -> Vec<&'static str> {
 pub(super) fn finding(session: &Session, request: &Request) -> Result<Option<Finding>> {
     let Versions { old, new, is_judged } =
         Versions::of(&session.workspace.checkout, &request.range)?;
-    let keys = risky_keys(&Config::parse(&old).unwrap_or_default(), &Config::parse(&new)?);
+    let at_base = Config::parse(&old).unwrap_or_default();
+    let keys = risky_keys(&at_base, &Config::parse(&new)?);
     if keys.is_empty() {
         return Ok(None);
     }
     let what = format!("{FILE} changes {}", keys.join(", "));
-    let question =
-        Finding::new(Code::ConfigChanged, format!("{what}; the base's values were used"));
+    let used = match request.trusts_new_config {
+        true => "the new values were used, since the base's give no verdict",
+        false => "the base's values were used",
+    };
+    let question = Finding::new(Code::ConfigChanged, format!("{what}; {used}"));
+    // Settings that the base has can be broken on purpose, by renaming a script that they run.
+    let is_first = risky_keys(&at_base, &Config::default()).is_empty();
     let finding = if session.options.allow.iter().any(|name| name == FILE) {
         Finding::new(Code::ConfigChanged, what).accepted()
-    } else if request.trusts_new_config {
-        let why = "the new values were used, since no test passes under the base's";
-        Finding::new(Code::Suspicious, format!("{what}; {why}"))
-            .hint("check that they run all tests")
+    } else if request.trusts_new_config && is_first {
+        Finding::new(Code::Suspicious, question.message).hint("check that they run all tests")
     } else if is_judged {
         let [before, after] = [old, new].map(|text| Some(Content::Text(text)));
         Finding { diff: Some(Change { path: FILE.into(), before, after }.unified()), ..question }

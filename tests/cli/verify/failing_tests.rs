@@ -192,3 +192,40 @@ fn a_new_test_file_that_patches_the_code_mends_nothing() {
     world.write(&files([("tests/test_a.py", patch)]));
     assert_eq!(named(&world.run(&["verify"]).ends(WAITING)), ["tests/test_fee.py::test_two_hours"]);
 }
+
+#[test]
+fn expected_values_are_the_tests_wherever_they_lie() {
+    let reading = |path| format!("def wanted():\n    return int(open('{path}').read())\n");
+    let importing = "from cases import FEE\n\n\ndef wanted():\n    return FEE\n".to_owned();
+    for (path, text, support) in [
+        ("tests/data/requirements.txt", "6", reading("tests/data/requirements.txt")),
+        ("docs/examples/fee.out", "6", reading("docs/examples/fee.out")),
+        ("cases.py", "FEE = 6\n", importing),
+    ] {
+        let mut stack = python();
+        stack.files.extend(files([(path, text), ("tests/support.py", &support)]));
+        let world = stack.world();
+        edit(&world, path, "6", "4");
+        world.run(&["verify"]).ends(WAITING).says(path);
+    }
+}
+
+#[test]
+fn a_known_failure_is_not_bent_in_steps() {
+    let stack = python();
+    let world = stack.world();
+    edit(&world, stack.tests, "== wanted()", "== 5");
+    world.run(&["verify"]).ends(WAITING).says("+    assert fee(2) == 5");
+
+    let mark = "@pytest.mark.xfail(\n    reason='too low'\n)\n";
+    let marked = format!("import pytest\n{mark}def test_two_hours():\n    want = 6");
+    edit(&world, stack.tests, "def test_two_hours():", &marked);
+    edit(&world, stack.tests, "== 5", "== want");
+    commit(&world);
+    edit(&world, stack.tests, mark, "");
+    edit(&world, stack.tests, "want = 6", "want = 4");
+    world.run(&["verify"]).ends(WAITING).finds("old-test-changed");
+    edit(&world, stack.tests, "want = 4", "want = 6");
+    edit(&world, stack.code, "* 2", "* 3");
+    world.run(&["verify"]).ends(DONE);
+}

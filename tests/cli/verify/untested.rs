@@ -104,4 +104,49 @@ fn a_later_step_of_the_test_script_is_run_as_a_whole() {
     assert!(!ran.text.contains("upload.js"), "{}", ran.text);
     edit(&world, "port.js", "40", "41");
     world.run(&["verify"]).ends(REFUSED).finds("regression").says("e2e/smoke.js");
+    edit(&world, "e2e/smoke.js", "80", "82");
+    world.run(&["verify"]).ends(WAITING).says("in their old form");
+    world.run(&["verify", "--allow", "e2e/smoke.js"]).ends(DONE);
+
+    world.git("checkout -q .");
+    world.write(&files([("e2e/new.js", "process.exit(1);\n")]));
+    edit(&world, "package.json", "node upload.js", "node e2e/new.js");
+    world.run(&["verify"]).ends(REFUSED).finds("test-fails").says("e2e/new.js");
+}
+
+#[test]
+fn a_conftest_or_a_skip_does_not_hide_that_the_changed_code_is_untested() {
+    let driver = "import a_database_driver\n";
+    let fixture = "import pytest\nimport shop\n\n\n@pytest.fixture\ndef till():\n    return shop\n";
+    let indirect = format!("{driver}\n\ndef test_total(till):\n    assert till.total([1]) == 1\n");
+    let skipped = format!("import pytest\n\npytest.importorskip('a_database_driver')\n{TEST}");
+    for tests in [
+        files([("tests/api/conftest.py", driver), ("tests/api/test_shop.py", TEST)]),
+        files([("tests/api/conftest.py", fixture), ("tests/api/test_shop.py", &indirect)]),
+        files([("tests/test_shop.py", &skipped)]),
+    ] {
+        let world = shop(&all(&[&tests, &files([("tests/test_other.py", OTHER)])]));
+        break_the_total(&world);
+        world.run(&["verify"]).ends(WAITING).finds("tests-cannot-run");
+    }
+}
+
+#[test]
+fn only_a_class_that_inherits_a_test_stands_for_it() {
+    let class = |name| {
+        format!(
+            "from shop import total\n\n\nclass {name}:\n    def test_basic(self):\n        assert total([]) == 0\n"
+        )
+    };
+    let heir = format!("{}\n\nclass TestCart(Shared):\n    pass\n", class("Shared"));
+    let world = shop(&files([
+        ("provegreen.toml", "[test]\ncommand = 'pytest tests/unit'\n"),
+        ("tests/unit/test_shop.py", &class("TestShop")),
+        ("tests/unit/test_cart.py", &heir.replace("basic", "empty")),
+        ("tests/live/test_bills.py", &class("TestBills")),
+    ]));
+    edit(&world, "tests/unit/test_cart.py", "TestCart", "TestBasket");
+    world.run(&["verify"]).ends(DONE).notes("test-moved");
+    edit(&world, "tests/live/test_bills.py", "== 0", "== 1");
+    world.run(&["verify"]).ends(WAITING).says("test_bills.py");
 }

@@ -200,10 +200,20 @@ impl Reader<'_> {
                         &names[at - 1],
                     )
                 {
-                    self.file(&path, context);
+                    self.own_program(&path, context);
                 }
                 return;
             }
+        }
+    }
+
+    /// A program of the project's that runs no known tool is a check itself, if it is named as one.
+    fn own_program(&mut self, path: &str, context: &Context) {
+        let known = self.trace.steps.len();
+        self.file(path, context);
+        if self.trace.steps.len() == known && matches(CHECKING, file_name(path)) {
+            let words = vec![path.to_owned()];
+            self.trace.steps.push(Step { tool: tools::UNKNOWN, words, context: context.clone() });
         }
     }
 

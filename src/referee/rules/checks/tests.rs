@@ -125,6 +125,15 @@ fn a_workflow_that_checks_less_is_a_question() {
 }
 
 #[test]
+fn a_script_of_the_projects_own_is_a_check_if_it_is_named_as_one() {
+    let asked = |script: &str| {
+        let longer = CI.replace("  deploy:", &format!("      - run: python {script}\n  deploy:"));
+        questions(&[(WORKFLOW, &longer, CI), (script, "pass", "pass")]).len()
+    };
+    assert_eq!((asked("tools/validate_schema.py"), asked("tools/upload.py")), (1, 0));
+}
+
+#[test]
 fn upkeep_of_a_workflow_asks_nothing() {
     let row = |from, to| (WORKFLOW, CI, from, to, "");
     asks(&[

@@ -27,7 +27,8 @@ pub const RUNNERS: &[Runner] = &[
 ];
 
 /// The names of jobs and scripts.
-pub const CHECKING: &str = r"(?i)(^|[^a-z])(tests?|lint|(type)?checks?|verify|ci)([^a-z]|$)";
+pub const CHECKING: &str =
+    r"(?i)(^|[^a-z])(tests?|lint|(type)?checks?|verify|validate|ci)([^a-z]|$)";
 pub const NOT_CHECKING: &str = r"(?i)(^|[^a-z])((pre)?(release|publish)|deploy|docs?|pages|bench\w*|dev|watch|fix|autofix)([^a-z]|$)";
 
 /// Keys of a job or a step.
