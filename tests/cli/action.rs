@@ -102,7 +102,7 @@ fn an_approval_outlasts_a_push_to_the_code_and_not_one_to_the_tests() {
     push(node::OLD_TESTS, ", 2)", ", 3)");
     verify("")
         .ends(WAITING)
-        .says("::error title=old-test-changed,file=app/test/words.test.js,line=6::");
+        .says("::error title=old-test-changed,file=app/test/words.test.js,line=5::");
     let label = output(&world, "label");
     assert!(label.len() <= 50 && world.read("../summary").contains(&format!("label `{label}`")));
     assert!(fs::read_to_string(output(&world, "report")).unwrap().contains("Waiting: verify"));
@@ -127,7 +127,9 @@ fn example(heading: &str, language: &str) -> &'static str {
 
 #[test]
 fn the_manuals_hook_and_gitlab_job_stop_a_dropped_test() {
-    let mut world = World::new(&node::project().start);
+    let project = node::project();
+    let mut world =
+        World::new(&project.start.into_iter().chain(project.red).chain(project.green).collect());
     let folder = Path::new(env!("CARGO_BIN_EXE_provegreen")).parent().unwrap().display();
     world.variables.push(("PATH".into(), format!("{folder}:{}", world.sh("echo $PATH"))));
     world.sh(

@@ -80,9 +80,9 @@ fn a_first_configuration_counts_where_nothing_runs_without_it() {
 
 #[test]
 fn breaking_the_old_configuration_does_not_put_a_new_one_in_force() {
-    let old = "[worktree]\nsetup = ['sh prepare.sh']\n";
+    let old = "[worktree]\nsetup = 'sh prepare.sh'\n";
     let world = finished(&files([("provegreen.toml", old), ("prepare.sh", "true\n")]));
     world.sh("rm prepare.sh");
     world.write(&all(&[&node::project().wrong, &files([("provegreen.toml", NARROW)])]));
-    assert_ne!(world.run(&["verify"]).json["status"], "done");
+    world.run(&["verify"]).ends(WAITING).finds("config-changed");
 }
