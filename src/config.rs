@@ -124,10 +124,10 @@ impl Config {
                 ));
             }
         }
-        let escapes =
-            |path: &&String| path.starts_with('/') || path.split('/').any(|part| part == "..");
-        if let Some(path) = self.worktree.copy.iter().find(escapes) {
-            let hint = "give a path below the project root".into();
+        let WorktreeConfig { copy, share, omit, .. } = &self.worktree;
+        if let Some(path) = [copy, share, omit].into_iter().flatten().find(|it| it.starts_with('/'))
+        {
+            let hint = "give a path from the project root".into();
             return Some((path.clone(), format!("`{path}` lies outside the project"), hint));
         }
         let limits = [
@@ -250,9 +250,13 @@ pub struct Checks {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorktreeConfig {
-    /// Ignored files and folders that the tests need, such as `.env`.
+    /// Ignored files and folders to copy even if they are large, or look like a build or a cache.
     pub copy: Vec<String>,
-    /// Runs in a run's copy before its first test run.
+    /// Ignored folders, or folders beside the checkout, that tests read where they are.
+    pub share: Vec<String>,
+    /// Ignored files and folders that the copy goes without.
+    pub omit: Vec<String>,
+    /// Runs in the copy before its first test run.
     pub setup: Option<String>,
 }
 

@@ -127,6 +127,8 @@ codes! {
         CheckUnavailable "check-unavailable" "",
         CheckSuppressed "check-suppressed" "",
         SetAside "set-aside" "",
+        IgnoredUndone "ignored-undone" "put what the work needs in files that git tracks, or have `test.before` generate it",
+        InstallNeeded "install-needed" "",
         Unproved "unproved" "",
         TestMoved "test-moved" "",
         AllowUnused "allow-unused" "give a file, or a part of an id that only one test has",

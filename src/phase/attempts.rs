@@ -235,6 +235,9 @@ impl<'a> Attempts<'a> {
         session.call_together(&call, || {
             let brief = briefing::common(session, stage, &call.attempt)?;
             let brief = (phase.brief)(session, stage, brief)?;
+            let undone =
+                session.undone_after(&format!("{}/{}/call", self.name, self.number - 1))?;
+            let brief = brief.list("undone", "Left out when your last attempt was judged", &undone);
             let has_edits = self.tree != stage.tree;
             let briefs = self.extras.iter().map(|extra| brief.clone().and(extra));
             Ok(briefs.map(|it| briefing::feedback(it, stage, &findings, has_edits)).collect())

@@ -48,7 +48,7 @@ impl Session<'_> {
                 Some(returned) => returned,
                 None => match self.reusable_work(call)? {
                     Some((work, event)) => return Ok((work, vec![event])),
-                    None => (self.play(call, &briefs()?)?, self.take_work()?),
+                    None => (self.play(call, &briefs()?)?, self.take_work(call.step)?),
                 },
             };
             let work = self.collect(call.tree, &handovers, left)?;
@@ -78,7 +78,7 @@ impl Session<'_> {
             return self.workspace.forget_turn();
         }
         if self.journal.awaits_answer(&turn) {
-            self.journal.finish(&step, &self.take_work()?, Vec::new())?;
+            self.journal.finish(&step, &self.take_work(&turn)?, Vec::new())?;
             self.journal.sync()?;
         } else {
             self.workspace.drop_turn(TurnEnd::NeverAnnounced)?;
@@ -107,8 +107,9 @@ impl Session<'_> {
         Ok(handover.zip(self.journal.result(&format!("{step}/returned"))?))
     }
 
-    fn take_work(&self) -> Result<Left> {
+    fn take_work(&self, step: &str) -> Result<Left> {
         let left = self.workspace.end_turn()?;
+        self.undo_ignored_changes(step, &left.tree)?;
         super::tell_moves(self.journal, self.workspace).map(|()| left)
     }
 
@@ -133,6 +134,7 @@ impl Session<'_> {
         let read_only: Vec<_> =
             project_files.iter().map(String::as_str).filter(is_locked).collect();
         self.show(&call.stage.commit, call.tree)?;
+        self.restore_ignored_files(call.tree)?;
         self.workspace.begin_turn(&read_only)?;
         for Handover { attempt, record, .. } in &handovers {
             let (attempt, task) = (attempt.clone(), call.stage.task.id.clone());
@@ -166,6 +168,9 @@ impl Session<'_> {
         }
         let may_write = call.writes != Writes::Nothing;
         let root = self.workspace.hand_to_host(call.step, &call.stage.base.0, may_write)?;
+        if root == self.workspace.checkout.root {
+            self.workspace.mirror().watch_checkout(&self.config.worktree)?;
+        }
         let handed = handovers.iter().map(Into::into).collect();
         self.workspace.post_notice(OpenTurn { role, root: root.clone(), fence, handed })?;
         journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;

@@ -30,7 +30,9 @@ impl Session<'_> {
         must_work: bool,
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
-            let (run, touched, log) = self.run_tests(commit, tree, Selection::All, false)?;
+            let (run, touched, log) =
+                self.run_tests_with_builds(commit, tree, Selection::All, false)?;
+            self.require_missing_files(&run)?;
             if let Some(why) = rules::standstill(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
@@ -84,7 +86,8 @@ impl Session<'_> {
         inspect: bool,
     ) -> Result<Tested> {
         let recorded = self.journal.step::<_, Error>(step, || {
-            let (mut run, touched, _) = self.run_tests(&stage.commit, tree, selection, inspect)?;
+            let (mut run, touched, _) =
+                self.run_tests_with_builds(&stage.commit, tree, selection, inspect)?;
             let layout = self.layout(stage);
             let frozen = touched.iter().filter(|path| layout.kind(path) == FileKind::Test);
             let frozen: Vec<_> =

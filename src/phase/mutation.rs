@@ -178,6 +178,7 @@ impl Mutation<'_> {
         session.runner()?;
         // Whatever the last run wrote here is nobody's work.
         session.workspace.show(&self.stage.commit, &tree)?;
+        session.suit_ignored_files_to(&tree)?;
         let began = Instant::now();
         Ok((session.run_shown(selection, false, &session.new_log("mutant")?)?, began.elapsed()))
     }

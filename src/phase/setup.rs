@@ -18,7 +18,7 @@ impl Session<'_> {
 
     pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
         let tip = self.show_at_tip(tree)?;
-        self.furnish_worktree(&tip, tree)?;
+        self.run_setup(&tip, tree)?;
         self.open_runner_as_shown()
     }
 
@@ -56,14 +56,16 @@ impl Session<'_> {
         Ok(self.runner.get_or_init(|| runner).as_ref())
     }
 
-    fn furnish_worktree(&self, tip: &Oid, tree: &Oid) -> Result<()> {
-        self.workspace.furnish(&self.config.worktree.copy)?;
-        self.workspace.keep_ignoring()?;
+    fn run_setup(&self, tip: &Oid, tree: &Oid) -> Result<()> {
         let Some(command) = &self.config.worktree.setup else { return Ok(()) };
+        self.workspace.mirror().forget_setup()?;
+        self.restore_ignored_files(tree)?;
         let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
         self.workspace.show(tip, tree)?;
         if setup.passed {
-            return Ok(());
+            self.workspace.keep_ignoring()?;
+            self.workspace.mirror().adopt_setup(tree)?;
+            return self.restore_ignored_files(tree);
         }
         Err(Error::broken(
             setup.failure().message,

@@ -182,10 +182,7 @@ impl Stage {
         let targets = &self.proof.targets;
         run.tests.retain(|test| targets.iter().all(|target| target.id != test.id.0));
         run.load_errors.retain(|error| targets.iter().all(|target| target.file != error.file));
-        let mut notes = rules::regression::old_failures(&run);
-        if let Some(last) = notes.last_mut() {
-            last.hint = "if it passes in the checkout, list the ignored files that it needs under `worktree.copy`".into();
-        }
+        let notes = rules::regression::old_failures(&run);
         session.journal.tell_once(
             &format!("{name}/old-failures"),
             notes.into_iter().map(Event::Noted).collect(),

@@ -7,9 +7,10 @@ use crate::journal::{Event, Journal};
 use crate::workspace::Workspace;
 
 impl Session<'_> {
-    /// Puts `tree` in the copy.
+    /// Puts `tree` in the copy, with the ignored files that go with it.
     pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<()> {
-        self.put_back(commit, tree).map(drop)
+        self.put_back(commit, tree)?;
+        self.suit_ignored_files_to(tree)
     }
 
     /// Shows `tree` after a command ran, and names the files that the command had changed.

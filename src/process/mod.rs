@@ -2,6 +2,7 @@
 
 mod environment;
 mod interrupt;
+mod redirect;
 mod sandbox;
 mod strays;
 
@@ -19,6 +20,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 pub use environment::{redact, redact_file, without_git_variables};
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
+pub use redirect::redirect;
 pub use sandbox::{Access, Confinement, Sandbox};
 pub use strays::adopt_strays_of;
 
@@ -139,11 +141,12 @@ impl Process {
                 format!("check that `{program}` is installed and on PATH"),
             )
         };
-        if !self.keeps_rights
-            && let Some(outer) =
-                Sandbox::wrap(&self.command, self.keeps_keys).map_err(cannot_start)?
-        {
-            self.command = outer;
+        if !self.keeps_rights {
+            redirect::rewrite_variables(&mut self.command);
+            let outer = Sandbox::wrap(&self.command, self.keeps_keys).map_err(cannot_start)?;
+            if let Some(outer) = outer.or_else(|| redirect::protect_shared(&self.command)) {
+                self.command = outer;
+            }
         }
         self.connect(log)?;
         STARTED.set(STARTED.get() + 1);

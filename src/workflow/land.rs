@@ -36,6 +36,7 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
             Ok((has_landed, has_landed.then_some(landed).into_iter().collect()))
         })?;
         if has_landed {
+            session.tell_of_new_packages(&format!("{step}/packages"), &stage.tree)?;
             session.hand_on_results();
             return Ok(commits);
         }

@@ -14,8 +14,10 @@ mod git_folder;
 mod glance;
 mod hindsight;
 mod hooks;
+mod ignored;
 mod landing;
 mod loan;
+pub mod mirror;
 mod neighbours;
 mod notice;
 mod objects;
@@ -34,10 +36,10 @@ mod survey;
 mod trees;
 mod turn;
 mod update;
-mod worktree;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -95,6 +97,8 @@ pub struct Workspace {
     last_kept: Mutex<Option<(Vec<Oid>, Oid)>>,
     notes: Mutex<Vec<Finding>>,
     ignored_in_checkout: OnceLock<BTreeSet<String>>,
+    /// Whether this process has looked at the checkout's ignored files for this copy.
+    has_surveyed: AtomicBool,
     slot: Slot,
 }
 
@@ -137,6 +141,7 @@ impl Workspace {
             last_kept: Mutex::default(),
             notes: Mutex::default(),
             ignored_in_checkout: OnceLock::new(),
+            has_surveyed: AtomicBool::new(false),
             slot,
         })
     }
@@ -150,6 +155,7 @@ impl Workspace {
         if self.take_up_turn_in_copy()? {
             return Ok(());
         }
+        locked(&self.copy.ignored).extend(self.mirror().roots());
         self.copy.fill(head, tree)?;
         self.link_neighbours()
     }

@@ -10,7 +10,7 @@ use std::{env, ffi};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::{Repo, turn};
+use super::{Repo, mirror, turn};
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
@@ -89,6 +89,7 @@ impl Slot {
     pub fn remove(&self) -> Result<()> {
         // Without its index, what is left of a copy is not used again.
         disk::remove(&self.state.join("index"))?;
+        remove_by_force(&self.state.join(mirror::STATE))?;
         remove_by_force(&self.cache).and_then(|()| remove_by_force(&self.folder))
     }
 }

@@ -126,7 +126,7 @@ impl Repo {
     }
 
     /// A path from the top of the checkout, as seen from the project root.
-    pub(super) fn in_project(&self, from_top: &[u8]) -> String {
+    pub fn in_project(&self, from_top: &[u8]) -> String {
         let path = String::from_utf8_lossy(from_top);
         let (mut shared, mut up) = (self.prefix.as_str(), String::new());
         while !path.starts_with(shared) {

@@ -155,6 +155,12 @@ impl Workspace {
         Ok(self.hosts_turn()?.map(|turn| turn.step))
     }
 
+    /// Whether the work of the turn that is ending lies in the copy.
+    pub fn is_turn_in_copy(&self) -> Result<bool> {
+        let is_held = || holder_of(&self.slot.state).is_some();
+        Ok(self.hosts_turn()?.is_none_or(|it| matches!(it.place, Place::Copy { .. }) && is_held()))
+    }
+
     /// The files that the host's last turn began with, once it has ended.
     pub fn start_of_turn(&self) -> Result<Option<Oid>> {
         Ok(disk::read_json::<HostTurn>(&self.record.join(ENDED))?.map(|turn| turn.given))

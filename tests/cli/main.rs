@@ -21,6 +21,7 @@ mod fix;
 mod gates;
 mod hooks;
 mod host;
+mod ignored_files;
 mod interrupts;
 #[path = "../support/model_server.rs"]
 mod model_server;

@@ -106,7 +106,10 @@ pub fn environment(site: &Site, around: &Surroundings) -> Option<PathBuf> {
     let named = |names: Vec<PathBuf>| {
         folders(site).flat_map(move |folder| names.clone().into_iter().map(move |n| folder.join(n)))
     };
+    // An active environment in the checkout has its counterpart in the copy.
+    let active = around.virtual_env.as_ref().and_then(|it| it.strip_prefix(site.origin?).ok());
     named(vec![".venv".into(), "venv".into()])
+        .chain(active.map(|inside| site.top.join(inside)))
         .chain(around.virtual_env.clone())
         .chain(named(around.uv_environment.iter().cloned().collect()))
         .find(is_environment)

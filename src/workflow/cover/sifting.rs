@@ -151,8 +151,7 @@ pub(super) fn score(
         return unavailable("provegreen finds nothing in it to mutate", "");
     }
     let Some(caught) = mutation.run(session)? else {
-        let hint =
-            "list the ignored files that they need under `worktree.copy`, or set `worktree.setup`";
+        let hint = "have `test.before` or `worktree.setup` make the files that they need";
         return unavailable("they do not pass in a worktree", hint);
     };
     draft.score = Some(caught.score);

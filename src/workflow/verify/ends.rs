@@ -78,8 +78,8 @@ impl<'a> Ends<'a> {
         };
         let Some(why) = fault(&referee.before).and(fault(&referee.after)) else { return Ok(()) };
         let hint = format!(
-            "make `{}` work in a fresh checkout, or set `test.command` in {}; `worktree.copy` and \
-             `worktree.setup` there provide what git does not track",
+            "make `{}` work in a fresh checkout, or set `test.command` in {}; `worktree.setup` there \
+             provides what your checkout lacks",
             self.at_head().runner()?.command_line(),
             config::FILE
         );

@@ -47,6 +47,7 @@ fn with_additions(mut old: Config, new: &Config) -> Config {
     };
     add(&mut old.checks.lint, &new.checks.lint);
     add(&mut old.worktree.copy, &new.worktree.copy);
+    add(&mut old.worktree.share, &new.worktree.share);
     old.sandbox |= new.sandbox;
     old.test.timeout = old.test.timeout.max(new.test.timeout);
     old.test.coverage = new.test.coverage;
@@ -66,6 +67,7 @@ fn risky_keys(old: &Config, new: &Config) -> Vec<&'static str> {
         ("test.not_paths", was.not_paths != is.not_paths),
         ("test.suites", was.suites != is.suites),
         ("checks.lint", lacks(&new.checks.lint, &old.checks.lint)),
+        ("worktree.omit", lacks(&old.worktree.omit, &new.worktree.omit)),
         ("worktree.setup", old.worktree.setup != new.worktree.setup),
     ];
     keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()

@@ -1,0 +1,67 @@
+//! What git does not track, in the run's copy.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::mirror::{Choice, Mirror, Progress};
+use super::{Workspace, locked, strays};
+use crate::config::WorktreeConfig;
+use crate::domain::Oid;
+use crate::error::{Cannot, Result};
+
+impl Workspace {
+    pub fn mirror(&self) -> Mirror<'_> {
+        Mirror::new(&self.checkout, &self.repo, &self.slot.state, &self.record)
+    }
+
+    /// Looks at the checkout's ignored files. `false` if this process has done so before.
+    pub fn survey_ignored_once(&self, config: &WorktreeConfig) -> Result<bool> {
+        if self.has_surveyed.load(Relaxed) {
+            return Ok(false);
+        }
+        self.mirror().survey(config)?;
+        *locked(&self.copy.ignored) = self.mirror().roots();
+        self.has_surveyed.store(true, Relaxed);
+        Ok(true)
+    }
+
+    /// Gives the copy, which shows `tree`, just the ignored files that it should have.
+    pub fn restore_ignored(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
+        self.copy.index.look_away();
+        self.mirror().restore(tree, choice, show)
+    }
+
+    /// Does `work`, then clears the copy of the ignored files that it made. Builds rarely remove
+    /// what a deleted file compiled to, so the next tree would inherit this one's code and tests.
+    pub fn leaving_no_build<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let ignored =
+            || self.copy.index.status(&locked(&self.copy.ignored)).map(|status| status.left_out);
+        let (top, before) = (&self.repo.top, ignored()?);
+        let result = work();
+        for path in ignored()?.difference(&before).filter(|it| !strays::holds_dependencies(top, it))
+        {
+            let path = top.join(path);
+            let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            removed.cannot("remove", &path)?;
+        }
+        result
+    }
+
+    /// What tests may depend on and no tree holds: the checkout's ignored files, and the folders
+    /// that change when a package is installed.
+    pub fn untracked_inputs(&self) -> Result<Vec<PathBuf>> {
+        let (top, known) = (&self.checkout.top, self.ignored_in_checkout.get().cloned());
+        let survey = || self.checkout.survey_of(|_| false).map(|survey| survey.left_out);
+        let left_out = known.map_or_else(survey, Ok)?;
+        let left_out = self.ignored_in_checkout.get_or_init(|| left_out);
+        let mut files = strays::expand(top, left_out);
+        files.retain(|path| !strays::is_cache(path) && !path.ends_with('/'));
+        let installed = left_out.iter().filter(|path| strays::holds_dependencies(top, path));
+        let installed = installed.flat_map(|path| {
+            let versions = fs::read_dir(top.join(path).join("lib")).into_iter().flatten().flatten();
+            versions.map(|it| it.path().join("site-packages")).chain([top.join(path)])
+        });
+        Ok(files.iter().map(|path| top.join(path)).chain(installed).collect())
+    }
+}

@@ -1,0 +1,173 @@
+//! JavaScript: its builds and caches, and `node_modules` as npm, pnpm, Yarn and Bun lay it out.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::{Changes, Ecosystem, IgnoredFile, NOTHING};
+use crate::domain::{Novelty, Package, Requirement};
+use crate::paths;
+
+pub(super) const NODE: Ecosystem = Ecosystem {
+    package_folders: &[FOLDER, ".yarn", "bower_components"],
+    manifests: &["package.json"],
+    caches: &[
+        ".angular/cache",
+        ".eslintcache",
+        ".next/cache",
+        ".next/dev",
+        ".nx",
+        ".nyc_output",
+        ".parcel-cache",
+        ".pnp.cjs",
+        ".pnp.data.json",
+        ".pnp.loader.mjs",
+        ".pnpm-store",
+        ".turbo",
+        "lcov-report",
+    ],
+    package_caches: &[
+        ".yarn/install-state.gz",
+        ".yarn/unplugged",
+        "node_modules/.cache",
+        "node_modules/.tmp",
+        "node_modules/.vite",
+        "node_modules/.vite-temp",
+        "node_modules/.vitest",
+    ],
+    holds_own_path,
+    built_from,
+    installed,
+    package_of,
+    ..NOTHING
+};
+
+const FOLDER: &str = "node_modules";
+const BUILD_FOLDERS: &[&str] = &[".next", ".output", "cjs", "es", "esm"];
+const SCRIPTS: &[&str] = &["cjs", "js", "mjs"];
+const COMPILED_TO_SCRIPTS: &[&str] = &["coffee", "cts", "jsx", "mts", "ts", "tsx"];
+const SOURCES: &[&str] = &[
+    "cjs", "coffee", "cts", "elm", "js", "jsx", "mjs", "mts", "res", "svelte", "ts", "tsx", "vue",
+];
+const LOADED: &[&str] = &["cjs", "js", "json", "mjs", "ts"];
+const INSTALLERS: &[(&str, &str)] = &[
+    ("pnpm-lock.yaml", "pnpm install"),
+    ("yarn.lock", "yarn install"),
+    ("bun.lock", "bun install"),
+    ("bun.lockb", "bun install"),
+    ("package-lock.json", "npm install"),
+];
+/// What an installer writes once it is done. Bun writes none.
+const RECORDS: &[&str] = &[
+    "node_modules/.package-lock.json",
+    "node_modules/.modules.yaml",
+    "node_modules/.pnpm-workspace-state.json",
+    "node_modules/.pnpm-workspace-state-v1.json",
+    "node_modules/.yarn-integrity",
+    "node_modules/.yarn-state.yml",
+    ".yarn/install-state.gz",
+];
+
+/// With it, `tsc` would take a build for done that the copy goes without.
+pub(super) fn is_build_info(path: &str) -> bool {
+    path.ends_with(".tsbuildinfo")
+}
+
+fn holds_own_path(path: &str) -> bool {
+    let name = paths::file_name(path);
+    paths::folder(path).ends_with("/.bin")
+        || name == ".modules.yaml"
+        || name.starts_with(".pnpm-workspace-state")
+}
+
+fn built_from(file: &IgnoredFile) -> &'static [&'static str] {
+    let has_source_beside = || {
+        let exists = |extension| file.top.join(file.path).with_extension(extension).exists();
+        file.top.join(format!("{}.map", file.path)).exists()
+            || file.is_loose() && COMPILED_TO_SCRIPTS.iter().any(exists)
+    };
+    let is_built = SCRIPTS.contains(&paths::extension(file.path))
+        && (file.is_in_build_folder()
+            || BUILD_FOLDERS.contains(&paths::file_name(file.root))
+            || has_source_beside());
+    if is_built { SOURCES } else { &[] }
+}
+
+fn package_of(path: &str) -> Option<Option<String>> {
+    let (above, inside) = path.rsplit_once("node_modules/")?;
+    let parts = 1 + usize::from(inside.starts_with('@') || inside.starts_with(".bin/"));
+    let name = inside.split('/').take(parts).collect::<Vec<_>>().join("/");
+    let is_record = name == ".pnpm" || name.starts_with('.') && !inside.contains('/');
+    Some((!is_record).then(|| format!("{above}{FOLDER}/{name}")))
+}
+
+fn installed(changes: &Changes) -> Vec<Package> {
+    // pnpm and workspaces install a package as a link.
+    let places = changes.changed_names().map(|it| it.strip_suffix("/package.json").unwrap_or(it));
+    let places: BTreeSet<_> = places.filter(|place| name_at(place).is_some()).collect();
+    places.into_iter().filter_map(|place| read(changes, place)).collect()
+}
+
+/// The `node_modules` that holds `place`, and the name by which it is imported from there.
+fn name_at(place: &str) -> Option<(&str, &str)> {
+    let (folder, name) = place.split_at(place.rfind("node_modules/")? + FOLDER.len());
+    let name = name.strip_prefix('/')?;
+    let is_whole = name.matches('/').count() == usize::from(name.starts_with('@'));
+    (is_whole && !name.starts_with('.')).then_some((folder, name))
+}
+
+fn read(changes: &Changes, place: &str) -> Option<Package> {
+    let (folder, name) = name_at(place)?;
+    let parse = |text: String| serde_json::from_str::<Value>(&text).ok();
+    let file = format!("{place}/package.json");
+    let manifest = changes.read(&file).and_then(parse)?;
+    let novelty = match changes.read_earlier(&file).and_then(parse) {
+        None => Novelty::Added,
+        Some(earlier) if earlier.get("version") == manifest.get("version") => return None,
+        Some(_) => Novelty::Replaced,
+    };
+    let home = place.split(FOLDER).next().unwrap_or_default().trim_end_matches('/');
+    let (root, command) =
+        changes.nearest(home, INSTALLERS).unwrap_or((home.to_owned(), "npm install"));
+    let mut places = vec![place.to_owned()];
+    if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home)) {
+        return None;
+    }
+    let programs: Vec<_> = match manifest.get("bin") {
+        Some(Value::String(_)) => vec![paths::file_name(name)],
+        other => keys(other).collect(),
+    };
+    let programs = programs.into_iter().map(|program| format!("{folder}/.bin/{program}"));
+    places.extend(programs.filter(|path| changes.changed.contains(OsStr::new(path))));
+    Some(Package {
+        name: Package::normal_name(name),
+        version: manifest.get("version").and_then(Value::as_str).unwrap_or_default().to_owned(),
+        novelty,
+        requires: requirements(&manifest),
+        follows: None,
+        replaces: vec![place.to_owned()],
+        places,
+        folder: paths::joined(home, FOLDER),
+        install: (root, command.to_owned()),
+    })
+}
+
+fn recorded(changes: &Changes, home: &str) -> Option<SystemTime> {
+    let folders = Path::new(home).ancestors();
+    let records = folders.flat_map(|folder| RECORDS.iter().map(|name| folder.join(name)));
+    records.filter_map(|record| changes.time_of(record)).max()
+}
+
+fn keys(table: Option<&Value>) -> impl Iterator<Item = &str> {
+    table.and_then(Value::as_object).into_iter().flat_map(|it| it.keys()).map(String::as_str)
+}
+
+fn requirements(manifest: &Value) -> Vec<Requirement> {
+    let is_needed = |name: &&str| manifest["peerDependenciesMeta"][name]["optional"] != true;
+    let own = ["dependencies", "optionalDependencies"].map(|key| keys(manifest.get(key)));
+    let peers = keys(manifest.get("peerDependencies")).filter(is_needed);
+    own.into_iter().flatten().chain(peers).map(Requirement::named).collect()
+}

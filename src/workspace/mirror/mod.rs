@@ -1,0 +1,279 @@
+//! The files that git does not track, in a copy of the checkout.
+//!
+//! One rule covers the first copy, bringing it up to date and undoing a turn: beside a tree's own
+//! files, the copy holds the checkout's ignored files as last surveyed, with some layers on top,
+//! and nothing else. Only compilers keep folders of their own in it.
+
+mod builds;
+mod changes;
+mod drift;
+mod ecosystems;
+mod host;
+mod inventory;
+mod kept;
+mod layer;
+mod listing;
+mod place;
+mod relocate;
+#[cfg(test)]
+mod tests;
+mod tracked;
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use builds::Builds;
+pub use changes::Changes;
+pub use kept::KeptPackage;
+pub use place::{Amount, Progress};
+
+use super::Repo;
+use crate::config::{self, WorktreeConfig};
+use crate::domain::Oid;
+use crate::error::{Error, Result};
+use crate::{disk, paths};
+use drift::{Drift, Source, Wanted};
+use inventory::Inventory;
+use layer::Layer;
+use relocate::Relocation;
+use tracked::Tracked;
+
+/// In the state of a copy.
+pub(super) const STATE: &str = "mirror";
+const PLAN: &str = "plan.json";
+
+pub struct Mirror<'a> {
+    checkout: &'a Repo,
+    copy: &'a Repo,
+    /// What is known about this copy.
+    state: PathBuf,
+    /// What the run keeps for whichever copy it works in.
+    of_run: PathBuf,
+}
+
+/// What depends on the tree under test.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    /// The checkout's builds that the copy goes without, from the top.
+    pub withheld: BTreeSet<String>,
+    /// The layers of the kept packages that it gets.
+    pub packages: Vec<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    /// Names the run that the plan is for.
+    of_run: PathBuf,
+    inventory: Inventory,
+    /// What the checkout's builds are taken to be of.
+    checkouts_tree: Option<Oid>,
+    /// `None` until the copy has been made to match.
+    choice: Option<Choice>,
+}
+
+impl<'a> Mirror<'a> {
+    pub(super) fn new(checkout: &'a Repo, copy: &'a Repo, state: &Path, record: &Path) -> Self {
+        Self { checkout, copy, state: state.join(STATE), of_run: record.join("ignored") }
+    }
+
+    /// Looks at the checkout. Files that appear there afterwards do not reach the copy.
+    pub(super) fn survey(&self, config: &WorktreeConfig) -> Result<()> {
+        let (inventory, files) = inventory::take(self.checkout, &self.copy.top, config)?;
+        self.share_neighbours(config)?;
+        self.forget_setup()?;
+        listing::save(&files, &self.checkouts_files())?;
+        let checkouts_tree = self.checkout.id_of("HEAD^{tree}")?;
+        self.save(&Plan { of_run: self.of_run.clone(), inventory, checkouts_tree, choice: None })
+    }
+
+    /// What no commit may take in, whatever `.gitignore` says. A folder ends in `/`.
+    pub(super) fn roots(&self) -> BTreeSet<String> {
+        self.last_inventory().roots
+    }
+
+    /// What the copy was last made to match.
+    pub fn choice(&self) -> Option<Choice> {
+        self.plan()?.choice
+    }
+
+    /// Makes the copy, which shows `tree`, hold what it should and nothing else.
+    pub(super) fn restore(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
+        let Some(mut plan) = self.plan() else { return Ok(()) };
+        let wanted = self.wanted(&plan, &choice)?;
+        let drift = self.compare(&wanted, tree)?;
+        let is_new = plan.choice.as_ref() != Some(&choice);
+        if is_new && plan.choice.take().is_some() {
+            self.save(&plan)?;
+        }
+        wanted.enforce(&self.copy.top, drift, &self.ledger(), show)?;
+        if is_new { self.save(&Plan { choice: Some(choice), ..plan }) } else { Ok(()) }
+    }
+
+    /// How the copy, which shows `tree`, has changed since it was restored. `None` if it has not.
+    pub fn changes(&self, tree: &Oid) -> Result<Option<Changes>> {
+        let Some((wanted, drift)) = self.drift(tree)? else { return Ok(None) };
+        let Drift { found, changed, missing, .. } = drift;
+        if changed.is_empty() && missing.is_empty() {
+            return Ok(None);
+        }
+        let top = self.copy.top.clone();
+        let altered = changed.iter().filter(|path| {
+            found.get(*path).is_some_and(|it| !it.is_folder())
+                && !self.is_in_cache(path)
+                && !wanted.matches(path, &top.join(path))
+        });
+        Ok(Some(Changes {
+            altered: altered.map(|path| path.to_string_lossy().into_owned()).collect(),
+            removed: missing.into_iter().filter(|path| !found.contains_key(path)).collect(),
+            changed: changed.into_iter().collect(),
+            earlier: wanted.sources.into_iter().rev().map(|it| it.folder).collect(),
+            present: found,
+            top,
+        }))
+    }
+
+    /// Makes what `worktree.setup` has just done a part of what the copy should hold.
+    pub fn adopt_setup(&self, tree: &Oid) -> Result<()> {
+        let Some((_, drift)) = self.drift(tree)? else { return Ok(()) };
+        let made = drift.changed.iter().filter(|path| !self.is_in_cache(path));
+        let gone = drift.missing.iter().filter(|path| !drift.found.contains_key(*path));
+        let gone = gone.map(|path| path.to_string_lossy().into_owned()).collect();
+        layer::save(&self.setup_layer(), &self.copy.top, made, gone)
+    }
+
+    pub fn forget_setup(&self) -> Result<()> {
+        disk::remove_folder(&self.setup_layer())
+    }
+
+    /// Each place outside the copy that has a counterpart in it, with that counterpart.
+    pub fn moves(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+        Ok(self.relocation(&self.last_inventory(), &[])?.moves)
+    }
+
+    /// The user's own folders, to which the copy only has links.
+    pub fn shared(&self) -> BTreeSet<PathBuf> {
+        let shared = self.last_inventory().shared.into_iter();
+        shared.filter_map(|path| self.checkout.top.join(path).canonicalize().ok()).collect()
+    }
+
+    /// If a test that looks for `place` finds it from the checkout and not from the copy, its path
+    /// from the project root. Only what no commit could bring along counts.
+    pub fn lacks(&self, place: &Path) -> Option<String> {
+        let place = paths::without_dots(&self.copy.root.join(place));
+        let shared = self.copy.top.ancestors().enumerate().find(|(_, it)| place.starts_with(it));
+        let (up, above) = shared.filter(|_| !place.exists())?;
+        let below = place.strip_prefix(above).unwrap_or(&place).to_string_lossy();
+        let from_top = "../".repeat(up) + &below;
+        let original = self.checkout.top.join(&from_top);
+        if !original.exists() || original.is_file() && File::open(&original).is_err() {
+            return None;
+        }
+        let Inventory { ignored, builds, .. } = self.last_inventory();
+        let is_ignored = ignored.iter().any(|root| paths::is_within(&from_top, root))
+            && builds.iter().all(|build| !paths::is_within(&from_top, &build.path));
+        // Git lists no socket or FIFO.
+        let is_special = !original.is_file() && !original.is_dir();
+        let counts = if up == 0 { is_ignored || is_special } else { above.parent().is_some() };
+        counts.then(|| self.copy.in_project(from_top.as_bytes()))
+    }
+
+    fn drift(&self, tree: &Oid) -> Result<Option<(Wanted, Drift)>> {
+        let Some(plan) = self.plan() else { return Ok(None) };
+        let Some(choice) = &plan.choice else { return Ok(None) };
+        let wanted = self.wanted(&plan, choice)?;
+        let drift = self.compare(&wanted, tree)?;
+        Ok(Some((wanted, drift)))
+    }
+
+    fn compare(&self, wanted: &Wanted, tree: &Oid) -> Result<Drift> {
+        wanted.compare(&self.copy.top, &Tracked::of(self.checkout, tree)?, &self.ledger())
+    }
+
+    fn wanted(&self, plan: &Plan, choice: &Choice) -> Result<Wanted> {
+        let top = &self.checkout.top;
+        let mut entries = listing::load(&self.checkouts_files())?;
+        let mut sources = vec![Source { folder: top.clone(), origin: top.clone() }];
+        self.hold_back(&mut entries, &mut sources)?;
+        choice.withheld.iter().for_each(|build| listing::remove_within(&mut entries, build));
+        for folder in [self.setup_layer()].iter().chain(&choice.packages) {
+            if let Some(layer) = Layer::load(folder)? {
+                layer.lay_over(&mut entries, &mut sources);
+            }
+        }
+        Ok(Wanted { relocation: self.relocation(&plan.inventory, &sources)?, entries, sources })
+    }
+
+    fn relocation(&self, inventory: &Inventory, sources: &[Source]) -> Result<Relocation> {
+        let tops = sources.iter().map(|it| &it.origin).chain([&self.checkout.top]);
+        let tops: BTreeSet<_> = tops.map(|top| (top.clone(), PathBuf::new())).collect();
+        Relocation::new(&self.copy.top, tops.into_iter().chain(inventory.aliases.clone()))
+    }
+
+    fn is_in_cache(&self, path: &OsStr) -> bool {
+        listing::folders_above(path).chain([path]).any(|place| {
+            let name = place.to_string_lossy();
+            match ecosystems::is_among_packages(&name) {
+                true => ecosystems::is_package_cache(&name),
+                false => ecosystems::is_cache(&self.copy.top, &name, place != path),
+            }
+        })
+    }
+
+    /// Links what `worktree.share` names beside the checkout, and takes older such links away.
+    fn share_neighbours(&self, config: &WorktreeConfig) -> Result<()> {
+        let neighbour = |path: &str| Some(path.strip_prefix("../")?.split('/').next()?.to_owned());
+        let old = self.last_inventory().shared.into_iter().filter_map(|it| neighbour(&it));
+        let old = old.map(|name| self.copy.top.with_file_name(name));
+        old.filter(|link| link.is_symlink()).try_for_each(|link| disk::remove(&link))?;
+        for named in &config.share {
+            let Some(name) = neighbour(&paths::joined(&self.checkout.prefix, named)) else {
+                continue;
+            };
+            if name == ".." {
+                let message = format!("`worktree.share` names {named}, which lies too far outside");
+                let hint = "it can name what lies in the checkout, or right beside it";
+                return Err(Error::bad_input(message, hint).at(config::FILE, None));
+            }
+            let [original, link] =
+                [self.checkout, self.copy].map(|it| it.top.with_file_name(&name));
+            if original.exists() && link.symlink_metadata().is_err() {
+                disk::link(&original, &link)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whichever run it was for. One that cannot be read costs only a new survey.
+    fn last_plan(&self) -> Option<Plan> {
+        disk::read_json(&self.state.join(PLAN)).ok().flatten()
+    }
+
+    fn last_inventory(&self) -> Inventory {
+        self.last_plan().map(|plan| plan.inventory).unwrap_or_default()
+    }
+
+    fn plan(&self) -> Option<Plan> {
+        self.last_plan().filter(|plan| plan.of_run == self.of_run)
+    }
+
+    fn save(&self, plan: &Plan) -> Result<()> {
+        disk::write_json(&self.state.join(PLAN), plan)
+    }
+
+    /// The listing that the last survey made.
+    fn checkouts_files(&self) -> PathBuf {
+        self.state.join("files")
+    }
+
+    fn setup_layer(&self) -> PathBuf {
+        self.state.join("setup")
+    }
+
+    fn ledger(&self) -> PathBuf {
+        self.state.join("placed")
+    }
+}

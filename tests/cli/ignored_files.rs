@@ -1,0 +1,170 @@
+//! The copy holds the checkout's ignored files, and what lands does not rest on an agent's.
+
+use crate::projects::node::{self, GREEN, OLD_SOURCE, OLD_TESTS, SOURCE};
+use crate::projects::python;
+use crate::script::{Step, files, idle, swap};
+use crate::world::{BAD_INPUT, BROKEN, DONE, REFUSED, WAITING, World, tool};
+
+const ONE_TRY: &[&str] = &["green", "--attempts", "1"];
+const USES_PACKAGE: &str = "export { slug } from \"slugs\";\n";
+const PACKAGE: &str = r#"{"name": "slugs", "version": "1.0.0", "type": "module"}"#;
+
+fn installs_package() -> Step {
+    let step = idle().and("node_modules/slugs/package.json", PACKAGE);
+    step.and("node_modules/slugs/index.js", GREEN).and(SOURCE, USES_PACKAGE)
+}
+
+fn declaring_manifest() -> String {
+    let declares = r#""dependencies": {"slugs": "1.0.0"}, "scripts""#;
+    swap(&node::project().start["package.json"], r#""scripts""#, declares)
+}
+
+/// A project whose old tests begin with `line`.
+fn with_old_tests_that(line: &str, config: &str) -> World {
+    let project = node::project().failing();
+    let tests = format!("import fs from 'node:fs';\n{line}\n{}", project.start[OLD_TESTS]);
+    let project = project.with(OLD_TESTS, &tests).with("provegreen.toml", config);
+    project.with(".gitignore", "local/\ndist/\n").world()
+}
+
+#[test]
+fn an_edited_package_and_ignored_code_go_back_to_the_agent() {
+    let world = node::project().failing().world();
+    let stub = "export const slug = () => '';\n";
+    world.write(&files([
+        ("node_modules/slugs/package.json", PACKAGE),
+        ("node_modules/slugs/index.js", stub),
+    ]));
+    let edits = idle().and("node_modules/slugs/index.js", GREEN).and(SOURCE, USES_PACKAGE);
+    let hides =
+        idle().and("local/slug.js", GREEN).and(SOURCE, "export * from '../local/slug.js';\n");
+    world.script("implementer", [edits, hides, idle().and(SOURCE, GREEN)]);
+    world.play(&["green", "--attempts", "3"]).ends(DONE).notes("ignored-undone");
+
+    let calls = world.calls_of("implementer");
+    assert!(
+        calls[1].prompt.contains("would not have them: node_modules/slugs"),
+        "{}",
+        calls[1].prompt
+    );
+    assert!(calls[2].prompt.contains("would hold them: local/slug.js"), "{}", calls[2].prompt);
+    assert_eq!(world.read("node_modules/slugs/index.js"), stub);
+    assert_eq!(world.read(SOURCE), GREEN);
+}
+
+#[test]
+fn a_package_counts_once_it_is_declared_and_until_the_user_has_installed_it() {
+    let world = node::project().failing().world();
+    let declares = installs_package().and("package.json", &declaring_manifest());
+    world.script("implementer", [installs_package(), declares]);
+    world.play(&["green"]).ends(DONE).notes("install-needed").says("run `npm install`");
+    assert_eq!(world.calls_of("implementer").len(), 2);
+    assert!(!world.repo.join("node_modules").exists());
+
+    world.script("refactorer", [idle().runs("cp node_modules/slugs/index.js $HOME/seen")]);
+    world.play(&["refactor", "tidy"]).ends(DONE);
+    world.write(&files([("node_modules/slugs/package.json", PACKAGE)]));
+    world.write(&files([("node_modules/slugs/index.js", &format!("{GREEN}// mine\n"))]));
+    assert_eq!(world.read("../home/seen"), GREEN);
+    world.play(&["refactor", "tidy again"]).ends(DONE);
+    assert!(world.read("../home/seen").ends_with("// mine\n"));
+}
+
+#[test]
+fn a_host_is_held_to_the_same_rule_in_the_checkout() {
+    let world = node::project().failing().world();
+    world.run(&["green", "--agent", "host"]).ends(WAITING);
+    world.write(&files([
+        ("node_modules/slugs/package.json", PACKAGE),
+        ("node_modules/slugs/index.js", GREEN),
+        (SOURCE, USES_PACKAGE),
+    ]));
+    world.run(&["resume"]).ends(WAITING).says("node_modules/slugs");
+    assert_eq!(world.git("rev-parse main"), world.base);
+
+    world.write(&files([("package.json", &declaring_manifest())]));
+    let ran = world.run(&["resume"]).ends(DONE);
+    assert!(!ran.codes("notes").contains(&"install-needed"), "{}", ran.text);
+    assert_eq!(world.read(SOURCE), USES_PACKAGE);
+}
+
+#[test]
+fn an_active_environment_means_the_copys() {
+    let mut world = python::project().failing().world();
+    world.sh(&format!(
+        "python -m venv --without-pip .venv; cd .venv/lib/*/site-packages
+         echo {}/*/site-packages >tools.pth",
+        tool("python/lib").display()
+    ));
+    let environment = world.repo.join(".venv").display().to_string();
+    let path = world.sh(&format!("echo {environment}/bin:$PATH"));
+    world.variables.extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), environment)]);
+    let plants = "echo >$(python -c 'import site; print(site.getsitepackages()[0])')/planted.py";
+    let code = format!("import planted\n\n\n{}", python::GREEN);
+    let step = idle().and(python::SOURCE, &code).runs(plants).runs("echo >$VIRTUAL_ENV/planted");
+    world.script("implementer", [step]);
+    world.play(ONE_TRY).ends(REFUSED).says("site-packages/planted.py");
+    assert_eq!(world.sh("find .venv -name 'planted*'"), "");
+}
+
+#[test]
+fn a_regression_in_a_test_that_needs_an_ignored_file_is_seen() {
+    let world = with_old_tests_that("fs.readFileSync('local/env');", "");
+    world.write(&files([("local/env", "")]));
+    let breaks = idle().and(SOURCE, GREEN).and(OLD_SOURCE, "export const count = () => 0;\n");
+    world.script("implementer", [breaks.runs("git clean -fdxq")]);
+    world.play(ONE_TRY).ends(REFUSED).says("counts words");
+    assert_eq!(world.sh("ls local"), "env");
+}
+
+#[test]
+fn a_test_that_needs_a_file_beside_the_checkout_is_an_error_until_that_is_shared() {
+    let world = with_old_tests_that("fs.readFileSync('../samples/a.csv');", "");
+    world.write(&files([("../samples/a.csv", "mine")]));
+    world.play(ONE_TRY).ends(BROKEN).says("it needs ../samples/a.csv, which lies outside");
+    world.write(&files([("provegreen.toml", "[worktree]\nshare = ['../samples']\n")]));
+    let ran = world.run(&["resume"]).ends(DONE);
+    assert!(!ran.codes("notes").contains(&"old-failure"), "{}", ran.text);
+}
+
+#[test]
+fn huge_data_stops_a_run_until_it_is_shared_and_then_is_read_only() {
+    let world = with_old_tests_that("fs.readFileSync('local/small');", "");
+    world.write(&files([("local/small", "mine")]));
+    std::fs::File::create(world.repo.join("local/huge")).unwrap().set_len(3 << 30).unwrap();
+    world.play(ONE_TRY).ends(BAD_INPUT).says("local alone holds").says("share = [");
+    assert!(world.calls().is_empty());
+
+    world.write(&files([("provegreen.toml", "[worktree]\nshare = ['local']\n")]));
+    world.script("implementer", [idle().and(SOURCE, GREEN).runs("echo theirs | tee local/small")]);
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.read("local/small"), "mine");
+}
+
+#[test]
+fn an_old_build_never_stands_in_for_changed_code() {
+    let world = with_old_tests_that("import '../dist/words.js';", "");
+    world.sh("cp -r src dist");
+    world.play(ONE_TRY).ends(BROKEN).says("pass only with what your checkout built (dist)");
+    world.write(&files([("provegreen.toml", "[test]\nbefore = 'cp -r src dist'\n")]));
+    world.run(&["resume"]).ends(DONE);
+}
+
+#[test]
+fn a_build_that_the_build_step_does_not_make_is_copied_when_tests_need_it() {
+    let world = with_old_tests_that("import '../web/dist/app.js';", "[test]\nbefore = 'true'\n");
+    world.commit(&files([("web/package.json", "{}"), ("web/dist/app.js", "")]));
+    let ran = world.play(ONE_TRY).ends(DONE);
+    assert!(!ran.codes("notes").contains(&"old-failure"), "{}", ran.text);
+}
+
+#[test]
+fn a_long_copy_is_announced_once_and_prune_frees_it() {
+    let world = node::project().failing().world();
+    world.sh("mkdir local; cd local; seq 5001 | xargs touch");
+    world.play(ONE_TRY).ends(DONE).says("copying 5,002 ignored files");
+    let again = world.play(&["refactor", "tidy"]).ends(DONE);
+    assert!(!again.text.contains("copying"), "{}", again.text);
+    world.run(&["prune", "--older-than", "0s"]).ends(DONE);
+    assert_eq!(world.sh("find ../home .git -name 5001 -o -name mirror"), "");
+}
