@@ -15,8 +15,9 @@ use crate::error::Result;
 use crate::journal::Event;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
-use crate::workspace::mirror::{Amount, Builds, Changes, Choice, KeptPackage};
-use crate::{process, source, text};
+use crate::runner::{self, Site};
+use crate::workspace::mirror::{Amount, Builds, Changes, Choice, KeptPackage, OutsideEnvironment};
+use crate::{paths, process, source, text};
 
 /// A smaller copy is over before anyone wonders.
 const WORTH_A_REMARK: Amount = Amount { files: 5000, bytes: 200 << 20 };
@@ -25,12 +26,24 @@ impl Session<'_> {
     /// Gives the copy, which shows `tree`, the checkout's ignored files: with the packages that
     /// `tree` declares, and with no build of other code.
     pub(super) fn suit_ignored_files_to(&self, tree: &Oid) -> Result<()> {
-        if self.workspace.survey_ignored_once(&self.config.worktree)? {
+        if self
+            .workspace
+            .survey_ignored_once(&self.config.worktree, || self.outside_environment())?
+        {
             self.keep_children_off_the_checkout()?;
         }
         let choice = self.choice_for(tree)?;
         let is_suited = self.workspace.mirror().choice().as_ref() == Some(&choice);
         if is_suited { Ok(()) } else { self.restore_to(tree, choice) }
+    }
+
+    fn outside_environment(&self) -> Option<OutsideEnvironment> {
+        let (checkout, config) = (&self.workspace.checkout, &self.config.test);
+        let (root, top, cache) = (&checkout.root, &checkout.top, &checkout.cache());
+        let (folder, name) =
+            runner::outside_environment(&Site { root, top, origin: None, cache, config })?;
+        let is_omitted = self.config.worktree.omit.iter().any(|it| paths::is_within(name, it));
+        (!is_omitted).then(|| OutsideEnvironment { folder, place: checkout.in_checkout(name) })
     }
 
     fn keep_children_off_the_checkout(&self) -> Result<()> {

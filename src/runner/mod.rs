@@ -33,6 +33,7 @@ use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Error, Result};
 use crate::process::Exit;
+pub use pytest::outside_environment;
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]

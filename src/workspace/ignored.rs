@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::mirror::{Choice, Mirror, Progress};
+use super::mirror::{Choice, Mirror, OutsideEnvironment, Progress};
 use super::{Workspace, locked, strays};
 use crate::config::WorktreeConfig;
 use crate::domain::Oid;
@@ -16,11 +16,15 @@ impl Workspace {
     }
 
     /// Looks at the checkout's ignored files. `false` if this process has done so before.
-    pub fn survey_ignored_once(&self, config: &WorktreeConfig) -> Result<bool> {
+    pub fn survey_ignored_once(
+        &self,
+        config: &WorktreeConfig,
+        outside: impl FnOnce() -> Option<OutsideEnvironment>,
+    ) -> Result<bool> {
         if self.has_surveyed.load(Relaxed) {
             return Ok(false);
         }
-        self.mirror().survey(config)?;
+        self.mirror().survey(config, outside())?;
         *locked(&self.copy.ignored) = self.mirror().roots();
         self.has_surveyed.store(true, Relaxed);
         Ok(true)

@@ -88,23 +88,43 @@ fn a_host_is_held_to_the_same_rule_in_the_checkout() {
     assert_eq!(world.read(SOURCE), USES_PACKAGE);
 }
 
-#[test]
-fn an_active_environment_means_the_copys() {
+/// A Python project, in a shell in which the environment at `folder` is active.
+fn with_active_environment(folder: &str) -> World {
     let mut world = python::project().failing().world();
-    world.sh(&format!(
-        "python -m venv --without-pip .venv; cd .venv/lib/*/site-packages
+    let environment = world.sh(&format!(
+        "python -m venv --without-pip {folder}; cd {folder}; pwd; cd lib/*/site-packages
          echo {}/*/site-packages >tools.pth",
         tool("python/lib").display()
     ));
-    let environment = world.repo.join(".venv").display().to_string();
     let path = world.sh(&format!("echo {environment}/bin:$PATH"));
     world.variables.extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), environment)]);
+    world
+}
+
+#[test]
+fn an_active_environment_means_the_copys() {
+    let world = with_active_environment(".venv");
     let plants = "echo >$(python -c 'import site; print(site.getsitepackages()[0])')/planted.py";
     let code = format!("import planted\n\n\n{}", python::GREEN);
     let step = idle().and(python::SOURCE, &code).runs(plants).runs("echo >$VIRTUAL_ENV/planted");
     world.script("implementer", [step]);
     world.play(ONE_TRY).ends(REFUSED).says("site-packages/planted.py");
     assert_eq!(world.sh("find .venv -name 'planted*'"), "");
+}
+
+#[test]
+fn an_environment_outside_the_checkout_is_copied_and_judged_too() {
+    let world = with_active_environment("../environment");
+    let installs = "(cd $VIRTUAL_ENV/lib/*/site-packages; mkdir cut-1.0.dist-info; >cut.py
+                    >cut-1.0.dist-info/METADATA; echo cut.py,, >cut-1.0.dist-info/RECORD)";
+    let code = format!("import cut\n\n\n{}", python::GREEN);
+    let step = idle().and(python::SOURCE, &code).runs(installs);
+    world.script("implementer", [step.clone(), step.and("requirements.txt", "cut\n")]);
+    let command = format!("{}/environment/bin/python -m pip install", world.outside.display());
+    world.play(&["green"]).ends(DONE).notes("ignored-undone").says(&command);
+    assert_eq!(world.calls_of("implementer").len(), 2);
+    assert_eq!(world.sh("find ../environment -name 'cut*'"), "");
+    world.assert_tidy();
 }
 
 #[test]
@@ -137,7 +157,7 @@ fn huge_data_stops_a_run_until_it_is_shared_and_then_is_read_only() {
 
     world.write(&files([("provegreen.toml", "[worktree]\nshare = ['local']\n")]));
     world.script("implementer", [idle().and(SOURCE, GREEN).runs("echo theirs | tee local/small")]);
-    world.run(&["resume"]).ends(DONE);
+    world.play(ONE_TRY).ends(DONE);
     assert_eq!(world.read("local/small"), "mine");
 }
 

@@ -54,7 +54,7 @@ fn landing_keeps_unrelated_edits_and_waits_for_those_in_its_way() {
     world.write(&node::project().red);
     world.write(&files([(OLD_SOURCE, "let mine = 1;\n"), ("notes/a", "")]));
     world.git(&format!("add {OLD_SOURCE}"));
-    let work = idle().and(SOURCE, GREEN).and(".gitignore", "").and("notes", "x");
+    let work = idle().and(SOURCE, GREEN).and(".gitignore", "").runs("rm -r notes; >notes");
     world.script("implementer", [work.meanwhile(&format!("echo 'let mine = 2;' >{SOURCE}"))]);
     world.play(&["green", "--worktree"]).ends(BAD_INPUT).says("notes/a, src/slug.js");
     assert_eq!(world.git("rev-parse main"), world.base);

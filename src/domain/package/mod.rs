@@ -20,7 +20,7 @@ pub struct Package {
     pub places: Vec<String>,
     /// What its installer took away.
     pub replaces: Vec<String>,
-    /// The folder that holds it and its like.
+    /// The user's folder for it and its like. It is absolute if it lies outside the checkout.
     pub folder: String,
     /// A folder, and the command that installs it from there.
     pub install: (String, String),

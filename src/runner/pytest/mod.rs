@@ -33,6 +33,21 @@ pub(super) const KIND: Kind = Kind {
 const UNSET: &[&str] =
     &["PYTHONOPTIMIZE", "PYTHONINSPECT", "PYTHONDONTWRITEBYTECODE", "PYTEST_XDIST_WORKER"];
 
+/// The project's virtual environment, if it lies outside the site, and the free name in the
+/// project root under which a copy of it would be found first.
+pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
+    const NAME: &str = ".venv";
+    let is_chosen =
+        site.config.runner.as_deref().map_or_else(|| settings::detect(site), |it| it == KIND.name);
+    if !is_chosen || site.root.join(NAME).symlink_metadata().is_ok() {
+        return None;
+    }
+    let folder = interpreter::environment(site, &Surroundings::current())?;
+    let is_outside = !folder.starts_with(site.top) && !site.top.starts_with(&folder);
+    (is_outside && folder.is_absolute() && folder.join("pyvenv.cfg").exists())
+        .then_some((folder, NAME))
+}
+
 struct Pytest {
     root: PathBuf,
     top: PathBuf,

@@ -6,8 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::ecosystems;
 use super::listing::{self, Kind, Listing};
+use super::{OutsideEnvironment, ecosystems};
 use crate::domain::Package;
 use crate::paths;
 
@@ -22,12 +22,13 @@ pub struct Changes {
     pub(super) altered: Vec<String>,
     /// The tops below which a file's earlier version may lie, in the order in which to look.
     pub(super) earlier: Vec<PathBuf>,
+    pub(super) outside: Option<OutsideEnvironment>,
 }
 
 impl Changes {
     /// The packages that were installed anew and not edited since, and those that they may need.
     pub fn packages(&self) -> Vec<Package> {
-        if self.altered.is_empty() { Vec::new() } else { ecosystems::installed(self) }
+        ecosystems::installed(self)
     }
 
     /// What was changed besides `kept`: the packages, and the other files.
@@ -46,6 +47,11 @@ impl Changes {
             }
         }
         (packages, files)
+    }
+
+    /// The path by which the user knows `path`: from the top, or absolute.
+    pub(super) fn original_of(&self, path: &str) -> String {
+        self.outside.as_ref().and_then(|it| it.original_of(path)).unwrap_or_else(|| path.to_owned())
     }
 
     pub(super) fn changed_names(&self) -> impl Iterator<Item = &str> {

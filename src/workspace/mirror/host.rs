@@ -69,7 +69,7 @@ impl Mirror<'_> {
         // A package that one turn installed may be declared by the next.
         let (changed, removed) = held.into_keys().partition(|path| now.contains_key(path));
         let (top, earlier) = (self.checkout.top.clone(), vec![self.copy.top.clone()]);
-        Ok(Some(Changes { top, present: now, changed, removed, altered, earlier }))
+        Ok(Some(Changes { top, present: now, changed, removed, altered, earlier, outside: None }))
     }
 
     pub fn forget_checkout(&self) -> Result<()> {

@@ -12,10 +12,10 @@ use indicatif::{HumanBytes, HumanCount};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::Amount;
 use super::builds::Build;
 use super::ecosystems::{self, Alias, IgnoredFile};
 use super::listing::{self, Entry, Kind, Listing, folders_above};
+use super::{Amount, OutsideEnvironment};
 use crate::config::{self, WorktreeConfig};
 use crate::error::{Error, Result};
 use crate::workspace::git::{Git, fields};
@@ -41,6 +41,15 @@ pub(super) struct Inventory {
     /// The user's own folders, to which the copy only has links.
     pub shared: BTreeSet<String>,
     pub aliases: BTreeSet<Alias>,
+    pub outside: Option<OutsideEnvironment>,
+}
+
+impl Inventory {
+    pub fn add_environment(&mut self, outside: OutsideEnvironment) {
+        self.roots.insert(format!("{}/", outside.place));
+        self.aliases.extend(outside.aliases());
+        self.outside = Some(outside);
+    }
 }
 
 struct Scanner<'a> {
@@ -383,7 +392,8 @@ fn is_another_work_tree(folder: &Path) -> bool {
 
 fn is_small(place: &Path) -> bool {
     let mut amount = Amount::default();
-    let mut files = WalkDir::new(place).into_iter().flatten().flat_map(|it| it.path().symlink_metadata());
+    let mut files =
+        WalkDir::new(place).into_iter().flatten().flat_map(|it| it.path().symlink_metadata());
     files.all(|file| {
         amount.add(&Entry::of(&file));
         !amount.exceeds(MOST_BEHIND_LINK)

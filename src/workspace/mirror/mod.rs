@@ -13,6 +13,7 @@ mod inventory;
 mod kept;
 mod layer;
 mod listing;
+mod outside;
 mod place;
 mod relocate;
 #[cfg(test)]
@@ -29,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use builds::Builds;
 pub use changes::Changes;
 pub use kept::KeptPackage;
+pub use outside::OutsideEnvironment;
 pub use place::{Amount, Progress};
 
 use super::Repo;
@@ -81,8 +83,17 @@ impl<'a> Mirror<'a> {
     }
 
     /// Looks at the checkout. Files that appear there afterwards do not reach the copy.
-    pub(super) fn survey(&self, config: &WorktreeConfig) -> Result<()> {
-        let (inventory, files) = inventory::take(self.checkout, &self.copy.top, config)?;
+    pub(super) fn survey(
+        &self,
+        config: &WorktreeConfig,
+        outside: Option<OutsideEnvironment>,
+    ) -> Result<()> {
+        let (mut inventory, files) = inventory::take(self.checkout, &self.copy.top, config)?;
+        disk::remove_folder(&self.outside_top())?;
+        if let Some(outside) = outside {
+            outside.link_in(&self.outside_top())?;
+            inventory.add_environment(outside);
+        }
         self.share_neighbours(config)?;
         self.forget_setup()?;
         listing::save(&files, &self.checkouts_files())?;
@@ -132,6 +143,7 @@ impl<'a> Mirror<'a> {
             changed: changed.into_iter().collect(),
             earlier: wanted.sources.into_iter().rev().map(|it| it.folder).collect(),
             present: found,
+            outside: self.last_inventory().outside,
             top,
         }))
     }
@@ -198,6 +210,9 @@ impl<'a> Mirror<'a> {
         let mut entries = listing::load(&self.checkouts_files())?;
         let mut sources = vec![Source { folder: top.clone(), origin: top.clone() }];
         self.hold_back(&mut entries, &mut sources)?;
+        if let Some(outside) = &plan.inventory.outside {
+            outside.layer(self.outside_top())?.lay_over(&mut entries, &mut sources);
+        }
         choice.withheld.iter().for_each(|build| listing::remove_within(&mut entries, build));
         for folder in [self.setup_layer()].iter().chain(&choice.packages) {
             if let Some(layer) = Layer::load(folder)? {
@@ -267,6 +282,10 @@ impl<'a> Mirror<'a> {
     /// The listing that the last survey made.
     fn checkouts_files(&self) -> PathBuf {
         self.state.join("files")
+    }
+
+    fn outside_top(&self) -> PathBuf {
+        self.state.join("outside")
     }
 
     fn setup_layer(&self) -> PathBuf {

@@ -44,7 +44,7 @@ impl Bench {
     }
 
     fn update(&self) -> u64 {
-        self.mirror().survey(&self.config).unwrap();
+        self.mirror().survey(&self.config, None).unwrap();
         self.restore(Choice::default())
     }
 
@@ -153,7 +153,7 @@ fn huge_data_is_refused_until_it_is_shared_or_omitted() {
     let mut bench = Bench::new("data/\n.env\n");
     bench.in_checkout("mkdir data; >.env");
     File::create(bench.checkout.top.join("data/sparse")).unwrap().set_len(3 << 30).unwrap();
-    let error = bench.mirror().survey(&bench.config).unwrap_err();
+    let error = bench.mirror().survey(&bench.config, None).unwrap_err();
     assert!(error.message.contains("data alone holds at least 3.00 GiB"), "{error}");
 
     bench.config.share = vec!["data/".into()];

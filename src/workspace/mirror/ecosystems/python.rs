@@ -106,7 +106,7 @@ fn read(changes: &Changes, info: &str) -> Option<Package> {
         name,
         version: version.to_owned(),
         requires: requires.collect(),
-        folder: site.to_owned(),
+        folder: changes.original_of(site),
         ..Package::default()
     };
     let record = format!("{info}/RECORD");
@@ -161,13 +161,13 @@ fn install_command(
     package: &Package,
     own_folder: Option<&str>,
 ) -> (String, String) {
-    let environment = paths::joined(&package.folder, "../../..");
+    let environment = paths::joined(info, "../../../..");
     let home = paths::folder(&environment);
     if let Some((folder, command)) = changes.nearest(home, INSTALLERS) {
         return (folder, command.to_owned());
     }
     let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
-    let python = quoted(&format!("{environment}/bin/python"));
+    let python = quoted(&changes.original_of(&format!("{environment}/bin/python")));
     let what = match own_folder {
         Some(folder) => format!("-e {}", quoted(&format!("./{folder}"))),
         None => quoted(&format!("{}=={}", package.name, package.version)),
