@@ -137,7 +137,7 @@ impl Repo {
     }
 
     /// The reverse of [`Self::in_project`].
-    pub(super) fn in_checkout(&self, path: &str) -> String {
+    pub fn in_checkout(&self, path: &str) -> String {
         let mut parts: Vec<_> = self.prefix.split_terminator('/').collect();
         for part in path.split('/') {
             match part {
