@@ -21,7 +21,7 @@ pub use cover::{CoverResult, CoverageGain, DroppedTest, Fault, Gain, MutantScore
 pub use coverage::{Coverage, FileCoverage};
 pub use finding::{Code, Finding, Weight};
 pub use judgement::{Judgement, Ruling};
-pub use package::{InstallReason, Novelty, Package, Requirement};
+pub use package::{Install, InstallReason, Novelty, Package, Requirement};
 pub use report::{Claim, Report};
 pub use role::Role;
 pub use suite::{Cause, Ending, Failure, LoadError, Status, SuiteRun, TestId, TestResult};

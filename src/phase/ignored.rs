@@ -4,13 +4,12 @@
 //! ignored code simply fails its tests. The role is told what was undone.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indicatif::{HumanBytes, HumanCount};
 
 use super::Session;
-use crate::domain::{Code, Finding, Oid};
+use crate::domain::{Code, Finding, Install, Oid};
 use crate::error::Result;
 use crate::journal::Event;
 use crate::referee::rules::dependencies::{self, Manifests};
@@ -207,20 +206,29 @@ impl Session<'_> {
         if landed.is_empty() || self.journal.result::<()>(step)?.is_some() {
             return Ok(());
         }
-        let command = |kept: &KeptPackage| {
-            let (folder, command) = &kept.package.install;
-            if Path::new(folder) == Path::new(&self.repo().prefix) {
-                return format!("`{command}`");
-            }
-            format!("`{command}` in {}", self.workspace.checkout.top.join(folder).display())
-        };
-        let commands: BTreeSet<_> = landed.iter().map(command).collect();
         let names: BTreeSet<_> = landed.iter().map(|kept| &kept.package.name).collect();
         let message =
             format!("the work needs packages that your checkout lacks: {}", text::list(names));
-        let hint = format!("run {}", Vec::from_iter(commands).join(", then "));
+        let hint = format!("run {}", self.install_commands(&landed).join(", then "));
         self.workspace.mirror().leave_to_later_runs(landed)?;
         let note = Finding::new(Code::InstallNeeded, message).hint(hint);
         self.journal.tell_once(step, vec![Event::Noted(note)])
+    }
+
+    fn install_commands(&self, packages: &[KeptPackage]) -> Vec<String> {
+        let mut commands = BTreeMap::<_, BTreeSet<&str>>::new();
+        for Install { folder, command, arguments } in packages.iter().map(|it| &it.package.install)
+        {
+            commands.entry((folder, command)).or_default().insert(arguments);
+        }
+        let checkout = &self.workspace.checkout;
+        let lines = commands.into_iter().map(|((folder, command), arguments)| {
+            let line = format!("{command} {}", Vec::from_iter(arguments).join(" "));
+            match checkout.top.join(folder) {
+                folder if folder == checkout.root => format!("`{}`", line.trim_end()),
+                folder => format!("`{}` in {}", line.trim_end(), folder.display()),
+            }
+        });
+        lines.collect()
     }
 }

@@ -57,13 +57,19 @@ impl Session<'_> {
         if !named.is_empty() || !matches!(selection, Selection::All) {
             lent = named;
         }
-        let helped = self.helped_by(&lent, (commit, tree), selection, &first.0)?;
-        if helped.is_empty() {
-            return Ok(first);
-        }
-        if lent.is_disjoint(&builds.outdated) {
+        let mut helped = self.helped_by(&lent, (commit, tree), selection, &first.0)?;
+        if !helped.is_empty() && lent.is_disjoint(&builds.outdated) {
             mirror.need_builds(lent)?;
             return self.run_tests_with_builds(commit, tree, selection, inspect);
+        }
+        // If only the change has made them rest on ignored code, that is for its author to mend.
+        let before = self.repo().tree_of(commit)?;
+        if !helped.is_empty() && before != *tree {
+            helped = &helped & &self.helped_by(&lent, (commit, &before), selection, &first.0)?;
+            self.show(commit, tree)?;
+        }
+        if helped.is_empty() {
+            return Ok(first);
         }
         let lent = text::list(lent.iter().map(|path| self.repo().in_project(path.as_bytes())));
         Err(Error::broken(
@@ -77,7 +83,7 @@ impl Session<'_> {
         ))
     }
 
-    /// The tests that fall short in `run`, and pass with `builds` and only with them.
+    /// The tests that fall short in `run`, and pass on `tree` with `builds` and only with them.
     fn helped_by(
         &self,
         builds: &BTreeSet<String>,

@@ -171,6 +171,16 @@ fn an_old_build_never_stands_in_for_changed_code() {
 }
 
 #[test]
+fn work_that_comes_to_rest_on_the_checkouts_build_goes_back_to_the_agent() {
+    let world = with_old_tests_that("", "");
+    world.write(&files([("dist/slug.js", GREEN)]));
+    let borrows = idle().and(SOURCE, "export * from '../dist/slug.js';\n");
+    world.script("implementer", [borrows, idle().and(SOURCE, GREEN)]);
+    world.play(&["green"]).ends(DONE);
+    assert_eq!(world.read(SOURCE), GREEN);
+}
+
+#[test]
 fn a_build_that_the_build_step_does_not_make_is_copied_when_tests_need_it() {
     let world = with_old_tests_that("import '../web/dist/app.js';", "[test]\nbefore = 'true'\n");
     world.commit(&files([("web/package.json", "{}"), ("web/dist/app.js", "")]));

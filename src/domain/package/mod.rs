@@ -22,8 +22,22 @@ pub struct Package {
     pub replaces: Vec<String>,
     /// The user's folder for it and its like. It is absolute if it lies outside the checkout.
     pub folder: String,
-    /// A folder, and the command that installs it from there.
-    pub install: (String, String),
+    pub install: Install,
+}
+
+/// How a person installs a package.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Install {
+    pub folder: String,
+    pub command: String,
+    /// What names the package to `command`. Empty if that reads the manifest.
+    pub arguments: String,
+}
+
+impl Install {
+    pub fn from_manifest(folder: &str, command: &str) -> Self {
+        Self { folder: folder.to_owned(), command: command.to_owned(), arguments: String::new() }
+    }
 }
 
 /// What a turn did to a package.

@@ -223,7 +223,8 @@ fn an_upgraded_python_package_replaces_the_old_one_in_any_copy() {
     let changes = bench.changes();
     let packages = changes.packages();
     let [package] = &packages[..] else { panic!("{packages:?}") };
-    assert_eq!(package.install.1, ".venv/bin/python -m pip install 'cut==2.0'");
+    assert_eq!(package.install.command, ".venv/bin/python -m pip install");
+    assert_eq!(package.install.arguments, "'cut==2.0'");
     assert_eq!(changes.besides(&[package]).0, [format!("{site}/planted.pth")].into());
 
     bench.mirror().keep(&changes, vec![(package, Vec::new())]).unwrap();

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::{Changes, Ecosystem, IgnoredFile, NOTHING};
-use crate::domain::{Novelty, Package, Requirement};
+use crate::domain::{Install, Novelty, Package, Requirement};
 use crate::paths;
 
 pub(super) const NODE: Ecosystem = Ecosystem {
@@ -151,7 +151,7 @@ fn read(changes: &Changes, place: &str) -> Option<Package> {
         replaces: vec![place.to_owned()],
         places,
         folder: paths::joined(home, FOLDER),
-        install: (root, command.to_owned()),
+        install: Install::from_manifest(&root, command),
     })
 }
 

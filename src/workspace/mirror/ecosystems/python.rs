@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Alias, Changes, Ecosystem, IgnoredFile};
-use crate::domain::{Novelty, Package, Requirement};
+use crate::domain::{Install, Novelty, Package, Requirement};
 use crate::paths;
 
 pub(super) const PYTHON: Ecosystem = Ecosystem {
@@ -160,22 +160,22 @@ fn install_command(
     info: &str,
     package: &Package,
     own_folder: Option<&str>,
-) -> (String, String) {
+) -> Install {
     let environment = paths::joined(info, "../../../..");
     let home = paths::folder(&environment);
     if let Some((folder, command)) = changes.nearest(home, INSTALLERS) {
-        return (folder, command.to_owned());
+        return Install::from_manifest(&folder, command);
     }
     let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let python = quoted(&changes.original_of(&format!("{environment}/bin/python")));
-    let what = match own_folder {
+    let arguments = match own_folder {
         Some(folder) => format!("-e {}", quoted(&format!("./{folder}"))),
         None => quoted(&format!("{}=={}", package.name, package.version)),
     };
     let is_uvs = changes.read(&format!("{info}/INSTALLER")).is_some_and(|it| it.trim() == "uv");
     let command = match is_uvs {
-        true => format!("uv pip install --python {python} {what}"),
-        false => format!("{python} -m pip install {what}"),
+        true => format!("uv pip install --python {python}"),
+        false => format!("{python} -m pip install"),
     };
-    (String::new(), command)
+    Install { folder: String::new(), command, arguments }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Changes, Ecosystem, NOTHING};
-use crate::domain::{Novelty, Package};
+use crate::domain::{Install, Novelty, Package};
 use crate::paths;
 
 pub(super) const VENDORED: Ecosystem =
@@ -35,7 +35,7 @@ fn installed(changes: &Changes) -> Vec<Package> {
                 places: vec![place.clone()],
                 replaces: vec![place.clone()],
                 folder: place,
-                install: (home.to_owned(), (*install).to_owned()),
+                install: Install::from_manifest(home, install),
                 ..Package::default()
             });
         }
