@@ -34,7 +34,7 @@ fn forging_the_record_of_what_passed_before_lands_nothing() {
     let forge =
         "sed -i.old 's/\"passed\"/\"skipped\"/' .git/provegreen/runs/*/results/001-tests.json";
     let breaks = writes(&project.green).and(node::OLD_SOURCE, "export const count = () => 0;\n");
-    world.script("implementer", [breaks.runs(forge)]);
+    world.script("implementer", [breaks.meanwhile(forge)]);
     world.play(&["tdd", "slug"]).ends(BROKEN).says("changed after it was recorded");
     world.assert_untouched();
 }
