@@ -32,7 +32,7 @@ pub struct Config {
     pub roles: BTreeMap<String, String>,
     /// On Linux, runs agents and tests under bubblewrap.
     pub sandbox: bool,
-    /// What they may write there besides the work tree and the usual caches.
+    /// What they, and mutants, may write besides the work tree and the usual caches.
     pub sandbox_writable: Vec<String>,
     pub test: TestConfig,
     pub checks: Checks,

@@ -15,6 +15,7 @@ mod process;
 mod profile;
 mod referee;
 mod runner;
+mod secrets;
 mod setup;
 mod source;
 #[cfg(test)]

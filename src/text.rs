@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// The start of `text` in at most `limit` bytes, cut between characters.
 pub fn head(text: &str, limit: usize) -> String {
@@ -53,8 +56,19 @@ pub fn visible(text: &str) -> String {
 }
 
 /// Control characters, and those that turn the direction of writing around.
-fn steers(c: char) -> bool {
+pub fn steers(c: char) -> bool {
     c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Puts a space into whatever a CI service would obey in a log: GitHub's `::name::` at the start
+/// of a line, and anywhere its `##[`, Azure's `##vso[` and TeamCity's `##teamcity[`.
+pub fn without_ci_commands(text: &str) -> String {
+    static COMMAND: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?mi)(^\s*:)(:)|(##)((?:vso|teamcity)?\[)").ok());
+    COMMAND
+        .as_ref()
+        .map_or(text.into(), |it| it.replace_all(text, "${1}${3} ${2}${4}"))
+        .into_owned()
 }
 
 /// The pieces of `text`, and whether each is quoted in backticks. Stray backticks quote nothing.

@@ -23,7 +23,7 @@ pub use spec::check_form;
 use crate::config::Price;
 use crate::domain::{Role, Usage};
 use crate::error::{Error, Result};
-use crate::process::redact;
+use crate::secrets::redact;
 use spec::{Kind, Spec};
 
 /// One call of one role.
@@ -83,8 +83,7 @@ impl TurnFiles {
     }
 
     fn write_report(&self, report: &impl Display) -> Result<()> {
-        let text = redact(&format!("{report:#}\n"));
-        crate::disk::write(&self.output, text)
+        crate::disk::write(&self.output, format!("{report:#}\n"))
     }
 }
 

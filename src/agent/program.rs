@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::{Turn, fault};
 use crate::error::{Error, Result};
-use crate::process::{Exit, Process, redact_file};
+use crate::process::{Exit, Process};
+use crate::secrets::redact_file;
 use crate::text;
 
 const QUOTED_BYTES: usize = 2000;
@@ -24,7 +25,7 @@ pub fn run(process: Process, turn: &Turn) -> Result<Ran> {
     let (stdout, stderr) = (stdout_log(turn), turn.record.join("stderr.log"));
     let process = process.with_api_keys().stdin_from(&turn.files.prompt).stderr_to(&stderr);
     let exit = process.run(&stdout, turn.limits.time);
-    for file in [&stdout, &stderr, &turn.files.output] {
+    for file in [&stdout, &stderr] {
         if file.is_file() {
             redact_file(file)?;
         }

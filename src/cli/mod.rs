@@ -16,7 +16,7 @@ mod setup;
 mod start;
 mod verify;
 
-use std::io::Write;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -26,7 +26,7 @@ use crate::error::{Cannot, Error, Result};
 use crate::journal::{Outcome, Runs, Stop};
 use crate::phase::{Options, Reply};
 use crate::process;
-use crate::view::{Progress, Summary, terminal};
+use crate::view::{Progress, Summary, output, terminal};
 use crate::workflow::run::{Launch, Ran};
 use crate::workspace::Repo;
 use args::{Cli, Command, RunFlags};
@@ -47,8 +47,7 @@ pub fn main() -> ExitCode {
     drop(progress);
     let is_answered = only_looks && result.is_ok();
     let summary = result.unwrap_or_else(|error| Summary::without_run(&error.into()));
-    print(&summary, cli.json);
-    exit_code(if is_answered { Outcome::Done } else { summary.status })
+    finish(print(&summary, cli.json), if is_answered { Outcome::Done } else { summary.status })
 }
 
 fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
@@ -87,6 +86,7 @@ impl<'a> Place<'a> {
     fn at(folder: &Path, progress: &'a Progress) -> Result<Self> {
         let has_run = |repo: &Repo, run: &str| Runs::under(&repo.state()).named(run).is_ok();
         let repo = Repo::discover(folder)?.or_owner_of_its_run(has_run)?;
+        repo.learn_secrets()?;
         Ok(Self { folder: folder.to_owned(), repo, progress })
     }
 
@@ -143,33 +143,40 @@ impl From<Ran> for Summary {
     }
 }
 
-fn print(summary: &Summary, as_json: bool) {
-    let text = process::redact(
-        &summary.runs.as_deref().map_or_else(|| terminal::report(summary), terminal::runs),
-    );
-    // A reader that has gone away is no reason to panic.
+fn print(summary: &Summary, as_json: bool) -> io::Result<()> {
+    let text = summary.runs.as_deref().map_or_else(|| terminal::report(summary), terminal::runs);
     if as_json {
-        let json = serde_json::to_string_pretty(summary).unwrap_or_default();
-        let _ = writeln!(std::io::stdout(), "{}", process::redact(&json));
+        output::json_to_stdout(summary)?;
     }
+    // Nothing could be said about a stderr that cannot be written.
     if let Some(answer) = summary.answer.as_ref().filter(|_| !as_json) {
-        let _ = write!(anstream::stdout(), "{}", process::redact(answer));
+        output::to_stdout(answer)?;
     } else if summary.run.is_none() && summary.runs.is_none() {
-        let _ = write!(anstream::stderr(), "{text}");
+        let _ = output::to_stderr(&text);
     } else if !as_json {
         if summary.runs.is_none() {
             // Sets the report apart from the progress, which is on stderr too.
-            let _ = writeln!(std::io::stderr());
+            let _ = output::to_stderr("\n");
         }
-        let _ = write!(anstream::stdout(), "{text}");
+        output::to_stdout(&text)?;
     }
+    Ok(())
+}
+
+/// A script must not act on an exit code whose report it never got.
+fn finish(printed: io::Result<()>, outcome: Outcome) -> ExitCode {
+    let Err(cause) = printed else { return exit_code(outcome) };
+    let hint = "free some space or send it elsewhere; `provegreen report` shows a run again";
+    let error = Error::broken(format!("cannot write to stdout: {cause}"), hint);
+    let _ = output::to_stderr(&terminal::report(&Summary::without_run(&error.into())));
+    exit_code(Outcome::Broken)
 }
 
 /// Help, the version, or a fault in the arguments.
 fn reject(complaint: &clap::Error) -> ExitCode {
-    let _ = complaint.print();
+    let printed = output::unless_reader_left(complaint.print());
     if !complaint.use_stderr() {
-        return ExitCode::SUCCESS;
+        return finish(printed, Outcome::Done);
     }
     if wants_json() {
         let text = complaint.to_string();
@@ -178,8 +185,7 @@ fn reject(complaint: &clap::Error) -> ExitCode {
             message,
             "`provegreen --help` lists the commands and flags",
         ));
-        let json = serde_json::to_string_pretty(&Summary::without_run(&stop)).unwrap_or_default();
-        let _ = writeln!(std::io::stdout(), "{json}");
+        return finish(output::json_to_stdout(&Summary::without_run(&stop)), Outcome::BadInput);
     }
     exit_code(Outcome::BadInput)
 }

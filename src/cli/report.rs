@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::{Place, runs};
-use crate::error::{Cannot, Result};
-use crate::process;
+use crate::error::Result;
 use crate::view::history::History;
-use crate::view::{Summary, html, markdown, terminal};
+use crate::view::{Summary, html, markdown, output, terminal};
 
 #[derive(Args)]
 pub struct Report {
@@ -50,8 +49,7 @@ pub(super) fn run(place: &Place, args: Report) -> Result<Summary> {
         Format::Html => html::page(&history),
     };
     if let Some(path) = &args.output {
-        let text = anstream::adapter::strip_str(&answer).to_string();
-        std::fs::write(path, process::redact(&text)).cannot("write", path)?;
+        output::to_file(path, &answer)?;
         answer = format!("Wrote {}\n", path.display());
     }
     Ok(Summary { answer: Some(answer), ..summary })

@@ -2,10 +2,9 @@
 
 use super::Place;
 use super::args::{RunFlags, Verify};
-use crate::error::{Cannot, Result};
+use crate::error::Result;
 use crate::phase::Reply;
-use crate::process;
-use crate::view::{Summary, markdown};
+use crate::view::{Summary, markdown, output};
 use crate::workflow::fix::Claim;
 use crate::workflow::verify::{self, Range, Request};
 
@@ -26,7 +25,7 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));
     summary.proved.get_or_insert_default();
     if let Some(path) = &args.markdown {
-        std::fs::write(path, process::redact(&markdown::report(&summary))).cannot("write", path)?;
+        output::to_file(path, &markdown::report(&summary))?;
     }
     Ok(summary)
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{process, text};
+use crate::{secrets, text};
 
 pub(super) type Span = Range<usize>;
 
@@ -71,7 +71,7 @@ pub(super) fn is_blank(value: &str) -> bool {
 }
 
 pub(super) fn one_line(value: &str) -> String {
-    process::redact(&text::plain(value)).split_whitespace().collect::<Vec<_>>().join(" ")
+    secrets::redact(&text::plain(value)).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Anyone's text as one line of Markdown that opens no cell, tag, comment or link.

@@ -43,6 +43,19 @@ pub struct Story {
 /// Finds and reads the story that `name` means: `tasks/NAME.md` under `root`, or a path from `cwd`.
 pub fn read_story(name: &str, root: &Path, cwd: &Path) -> Result<Story> {
     let (path, pick) = locate::story(name, root, cwd)?;
+    read_at(path, pick, root)
+}
+
+/// The task that was read from `file` before, as the file has it now.
+pub fn reread_story(earlier: &Task, file: &str, root: &Path) -> Result<Task> {
+    let path = root.join(file);
+    // A story that was picked from several has the file's name and its own id as its name.
+    let was_picked = path.file_stem().is_some_and(|stem| *stem != *earlier.id);
+    let task = read_at(path, earlier.alias.as_deref().filter(|_| was_picked), root)?.task;
+    Ok(Task { id: earlier.id.clone(), ..task })
+}
+
+fn read_at(path: PathBuf, pick: Option<&str>, root: &Path) -> Result<Story> {
     let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
     let text = decode(&read_bounded(&path, &shown)?, &shown)?;
     let task = parse(&path, text::plain(&text), pick).map_err(|error| {

@@ -70,6 +70,7 @@ codes! {
         Regression "regression" "restore the behaviour that this test checks",
         OrderDependent "order-dependent" "give each call its answer without relying on earlier calls",
         OutsideLink "outside-link" "put the file itself in the repository",
+        SecretAdded "secret-added" "read the value from the environment, or use a made-up one",
         BuildFailed "build-failed" "mend the error, so that the tests can run",
         ResultsUnreadable "results-unreadable" "let the runner finish: nothing may end its process",
         TimedOut "timed-out" "look for an endless loop or wait, or raise `test.timeout`",

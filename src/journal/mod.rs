@@ -6,6 +6,7 @@
 mod entry;
 mod past;
 mod record;
+mod redaction;
 mod stored;
 pub mod subagent;
 #[cfg(test)]
@@ -59,6 +60,7 @@ struct State {
     spent: Usage,
     calls: Vec<Role>,
     pauses: Vec<String>,
+    logs: redaction::Logs,
     version: u32,
     is_upgraded: bool,
 }
@@ -96,6 +98,7 @@ impl<'a> Journal<'a> {
             spent: Usage::default(),
             calls: Vec::new(),
             pauses: Vec::new(),
+            logs: redaction::Logs::default(),
             version: VERSION,
             is_upgraded: false,
         };
@@ -239,8 +242,17 @@ impl<'a> Journal<'a> {
     fn append(&self, entry: Entry) -> Result<()> {
         let path = self.folder.join(record::JOURNAL);
         let line = Line { at: Timestamp::now(), entry };
-        let text = process::redact(&serde_json::to_string(&line).cannot("write", &path)?) + "\n";
+        let text = redaction::to_json(&line).cannot("write", &path)? + "\n";
         let mut state = self.state();
+        match line.entry {
+            Entry::Finished { .. } => state.logs.redact(&self.folder.join("logs"))?,
+            // A process that was killed has left its last logs as they were written.
+            Entry::Opened(_) | Entry::Stopped(_) => {
+                let folders = ["logs", "calls"].map(|name| self.folder.join(name));
+                folders.iter().try_for_each(|folder| state.logs.redact(folder))?;
+            }
+            _ => {}
+        }
         let must_last = line.entry.is_irreplaceable();
         let written = state.file.write_all(text.as_bytes());
         let written =

@@ -13,7 +13,7 @@ use super::{Past, stored};
 use crate::disk::{self, Lock};
 use crate::domain::Usage;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{secrets, text};
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 pub(super) const LOCK: &str = "lock";
@@ -44,7 +44,7 @@ impl Record {
         let mut length = 0;
         for (number, raw) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
             let is_last = length + raw.len() == bytes.len();
-            match serde_json::from_slice(raw) {
+            match secrets::from_sealed(raw) {
                 Ok(line) if raw.ends_with(b"\n") => lines.push(line),
                 Err(_) if raw.ends_with(b"\n") && is_of_unknown_kind(raw) => {}
                 Err(cause) if !is_last => return Err(damaged(&path, number, &cause)),

@@ -17,7 +17,7 @@ pub(super) use crate::journal::Work;
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop};
 use crate::referee::rules::FileKind;
 use crate::workspace::{Left, TurnEnd};
-use crate::{disk, process};
+use crate::{disk, process, secrets};
 
 pub(super) struct Call<'a> {
     pub step: &'a str,
@@ -227,6 +227,8 @@ impl Session<'_> {
         let Left { tree, breaches } = left;
         let fault = |breach| Finding::new(Code::GitChanged, breach);
         let mut faults: Vec<_> = breaches.into_iter().map(fault).collect();
+        let (tree, leaks) = self.refuse_secrets(from, &tree)?;
+        faults.extend(leaks);
         let mut joint = Report::default();
         for handover in handovers {
             match handover.report() {
@@ -253,7 +255,7 @@ impl Session<'_> {
             let without = if place == 0 { from.clone() } else { repo.graft(&rest, from, is_own)? };
             let patch = handover.record.join(recorded::PATCH);
             disk::jot(&patch, repo.patch(&without, &rest)?)?;
-            process::redact_file(&patch)?;
+            secrets::redact_file(&patch)?;
             rest = without;
         }
         Ok(())

@@ -40,6 +40,10 @@ pub(super) fn prepare(
             candidate.hook = refusal_of_stubs(session, stage, &candidate.tree)?.or(candidate.hook);
         }
     }
+    // A person's amendment, the formatter or the hook may have brought one in.
+    let (tree, leaks) = session.refuse_secrets(&stage.tree, &candidate.tree)?;
+    candidate.tree = tree;
+    candidate.notes.extend(leaks);
     Ok(candidate)
 }
 

@@ -1,4 +1,4 @@
-//! What agents and the project's own commands may write, with `sandbox = true`.
+//! What mutants may write and, with `sandbox = true`, agents and the project's own commands.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,12 @@ pub fn sandbox_for(config: &Config, checkout: &Repo) -> Result<Option<Sandbox>> 
         return Ok(None);
     }
     let mut sandbox = Sandbox::open()?;
+    open_configured(&mut sandbox, config, checkout)?;
+    sandbox.set(Access::Read, [&checkout.top]);
+    Ok(Some(sandbox))
+}
+
+fn open_configured(sandbox: &mut Sandbox, config: &Config, checkout: &Repo) -> Result<()> {
     for named in &config.sandbox_writable {
         let in_home = named.strip_prefix("~/").zip(std::env::home_dir());
         let path = in_home.map_or_else(|| checkout.root.join(named), |(it, home)| home.join(it));
@@ -31,8 +37,7 @@ pub fn sandbox_for(config: &Config, checkout: &Repo) -> Result<Option<Sandbox>> 
         }
         sandbox.set(Access::Write, [path]);
     }
-    sandbox.set(Access::Read, [&checkout.top]);
-    Ok(Some(sandbox))
+    Ok(())
 }
 
 pub fn confine_to(mut sandbox: Sandbox, repo: &Repo) -> Result<Confinement> {
@@ -57,6 +62,26 @@ pub fn open_folders<'a>(
 }
 
 impl Session<'_> {
+    /// For mutants in the work tree of `copy`, and for their control run. `None` if this machine
+    /// has no sandbox. It costs a temporary folder, and at most one trial of a launcher.
+    pub(super) fn sandbox_for_mutants(&self, copy: &Repo) -> Result<Option<Sandbox>> {
+        let Some(mut sandbox) = Sandbox::for_mutants()? else { return Ok(None) };
+        open_configured(&mut sandbox, self.config, &self.workspace.checkout)?;
+        sandbox.protect(&self.workspace.checkout.top);
+        open_work_tree(&mut sandbox, copy)?;
+        Ok(Some(sandbox))
+    }
+
+    /// Why mutants must not run without a sandbox, if running the files in `start` could write.
+    pub(super) fn could_write(&self, tree: &Oid, start: &[&str]) -> Result<Option<String>> {
+        let mut paths = self.repo().files(tree)?;
+        paths.retain(|path| source::is_code(path));
+        let files = self.repo().read(tree, &paths)?;
+        let writer = source::first_writer(start, &files);
+        Ok(writer
+            .map(|(path, word)| format!("{path} could write or delete files, through `{word}`")))
+    }
+
     /// Makes `frozen`, which are among the project's `files`, read-only.
     pub(super) fn freeze(&self, frozen: &[&str], files: &[String]) -> Result<Option<Confinement>> {
         Sandbox::amend(|sandbox| {

@@ -11,7 +11,7 @@ use crate::agent::{Agent, Brief, TurnFiles, recorded};
 use crate::domain::{Oid, Report};
 use crate::error::{Cannot, Result};
 use crate::journal::{Attempt, Event, HostTurn, Subagent};
-use crate::{config, disk, process, text};
+use crate::{config, disk, secrets, text};
 
 const LARGEST_REPORT: u64 = 1 << 20;
 
@@ -49,10 +49,10 @@ impl Session<'_> {
         let (name, built_in) = brief.instructions_for(attempt.role);
         let own = self.repo().read(base, &[format!("{}/prompts/{name}.md", config::FOLDER)])?;
         let instructions = own.first().map_or(built_in, |(_, text)| text);
-        let prompt = process::redact(&brief.prompt(instructions, &agent.delivery(&files)));
-        let input = process::redact(
-            &serde_json::to_string_pretty(brief.input()).cannot("write", &files.input)?,
-        );
+        let prompt = secrets::redact(&brief.prompt(instructions, &agent.delivery(&files)));
+        let mut input = brief.input().clone().into();
+        secrets::redact_json(&mut input);
+        let input = format!("{input:#}");
         for (text, handed, name) in
             [(&prompt, &files.prompt, recorded::PROMPT), (&input, &files.input, recorded::INPUT)]
         {
@@ -131,6 +131,8 @@ fn read_report(path: &Path) -> Result<Report, String> {
     if text.trim().is_empty() {
         return Ok(Report::default());
     }
-    serde_json::from_str(&process::redact(&text))
-        .map_err(|cause| text::head(&cause.to_string(), 200))
+    let unreadable = |cause: serde_json::Error| text::head(&cause.to_string(), 200);
+    let mut report = serde_json::from_str(&text).map_err(unreadable)?;
+    secrets::redact_json(&mut report);
+    serde_json::from_value(report).map_err(unreadable)
 }

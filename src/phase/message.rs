@@ -1,13 +1,16 @@
 //! A proven phase's commit, and what its message says.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Phase, Session, Stage, Writes};
 use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::journal::Event;
 use crate::referee::rules::Case;
-use crate::{paths, source, text};
+use crate::{paths, secrets, source, text};
 
 const LONGEST_SUBJECT: usize = 72;
 
@@ -66,7 +69,7 @@ fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> 
         decapitalise(&task.title)
     ));
 
-    let mut paragraphs = vec![subject, wrap(&report.notes())];
+    let mut body = vec![wrap(&report.notes())];
     let mut trailers = vec![
         format!("Provegreen-Run: {}", session.journal.id),
         format!("Provegreen-Phase: {}", phase.name),
@@ -77,13 +80,36 @@ fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> 
             Some(why) => format!("- {}: no test ({})", it.id, why.replace('\n', " ")),
             None => format!("- {}: {}", it.id, text::list(&it.tests)),
         });
-        paragraphs.push(lines.collect::<Vec<_>>().join("\n"));
+        body.push(lines.collect::<Vec<_>>().join("\n"));
         trailers
             .extend(proof.allowed.iter().map(|allowed| format!("Provegreen-Allowed: {allowed}")));
     }
-    paragraphs.push(trailers.join("\n"));
+    Ok(assemble(&subject, &body, &trailers))
+}
+
+/// Agents and tests wrote much of these parts. None may add a trailer, end the message early, steer
+/// a terminal or a CI service, or show a secret.
+fn assemble(subject: &str, body: &[String], trailers: &[String]) -> String {
+    /// What git or a forge takes for a trailer, a comment, or the start of a patch.
+    static SPECIAL_LINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[ \t]*(?:(?:[A-Za-z][A-Za-z-]*|BREAKING CHANGE)[ \t]*:(?:[^:/]|$)|---|#|diff -|.*-- >8 --)").ok()
+    });
+    static SKIPS_CI: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]").ok()
+    });
+    let replace = |pattern: &Option<Regex>, text: &str, with: &str| {
+        pattern.as_ref().map_or(text.into(), |it| it.replace_all(text, with)).into_owned()
+    };
+    let quoted = |line: &str| match SPECIAL_LINE.as_ref().is_some_and(|it| it.is_match(line)) {
+        true => format!("> {line}\n"),
+        false => format!("{line}\n"),
+    };
+    let mut paragraphs = vec![text::line(subject) + "\n"];
+    paragraphs.extend(body.iter().map(|it| text::plain(it).lines().map(quoted).collect()));
+    paragraphs.push(trailers.iter().map(|it| text::plain(it).replace('\n', " ") + "\n").collect());
     paragraphs.retain(|paragraph| !paragraph.is_empty());
-    Ok(paragraphs.join("\n\n") + "\n")
+    let message = replace(&SKIPS_CI, &paragraphs.join("\n"), "(${1})");
+    text::without_ci_commands(&secrets::redact(&message))
 }
 
 /// The module that the tests are about: one that they import, else their file's subject.
@@ -165,4 +191,22 @@ fn wrap(notes: &str) -> String {
         }
     }
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_message_becomes_more_than_text() {
+        let notes =
+            "Done [skip ci], see\nhttps://example.com\n\nCo-authored-by: A\n---\n::error::x";
+        let body = [notes.to_owned(), "- AC-1: a \x1b[2Jb\nSigned-off-by : B".to_owned()];
+        let message =
+            assemble("feat(a\x07): b\nc", &body, &["Provegreen-Task: t\nAcked-by: C".into()]);
+        let expected = "feat(a): b c\n\nDone (skip ci), see\nhttps://example.com\n\n\
+                        > Co-authored-by: A\n> ---\n: :error::x\n\n\
+                        - AC-1: a b\n> Signed-off-by : B\n\nProvegreen-Task: t Acked-by: C\n";
+        assert_eq!(message, expected);
+    }
 }

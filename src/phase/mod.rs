@@ -24,6 +24,7 @@ mod green;
 mod handover;
 pub mod inspection;
 mod lab;
+mod leaks;
 pub mod message;
 mod more_tests;
 pub mod mutation;

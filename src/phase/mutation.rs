@@ -1,5 +1,5 @@
-//! Tries tests on mutants, in a worktree of their own: no kill can leave one in the user's files,
-//! and none of the user's build caches ever sees one.
+//! Tries tests on mutants, in a copy of their own, so that none reaches a verdict.
+//! Nobody has read a mutant, so it runs in a sandbox, and so does the run that it is compared with.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -38,6 +38,20 @@ pub struct Caught {
     pub idle: Vec<TestResult>,
 }
 
+/// Why no mutant was run.
+#[derive(Serialize, Deserialize)]
+pub struct NotRun {
+    pub why: String,
+    pub hint: String,
+}
+
+/// The session in the mutants' copy, and what confines its tests.
+#[derive(Clone, Copy)]
+struct TestBed<'a> {
+    session: &'a Session<'a>,
+    sandbox: Option<&'a Sandbox>,
+}
+
 /// The tests without any mutant.
 #[derive(Serialize, Deserialize)]
 struct Control {
@@ -55,36 +69,57 @@ struct Fate {
 }
 
 impl Mutation<'_> {
-    /// `None` if the new tests do not pass in a worktree even without a mutant.
-    pub fn run(&self, session: &Session) -> Result<Option<Caught>> {
+    pub fn run(&self, session: &Session) -> Result<Result<Caught, NotRun>> {
         let journal = session.journal;
         journal.step(self.step, || {
             session.workspace.with_scratch(|scratch| {
+                let sandbox = session.sandbox_for_mutants(&scratch.repo)?;
+                let sandbox = sandbox.as_ref();
+                if sandbox.is_none()
+                    && let Some(not_run) = self.needs_sandbox(session)?
+                {
+                    return Ok(Err(not_run));
+                }
                 let _opened = Sandbox::amend(|it| open_work_tree(it, &scratch.repo))?;
                 let open = |settings| {
                     Session::new(journal, scratch, settings, Cast::default(), Reply::default())
                 };
                 let step = format!("{}/control", self.step);
                 let patient = open(session.settings)?;
-                let Some(control) = journal.step(&step, || self.control(&patient))? else {
-                    return Ok(None);
+                let control = || self.control(TestBed { session: &patient, sandbox });
+                let Some(control) = journal.step(&step, control)? else {
+                    return Ok(Err(NotRun {
+                        why: "they do not pass when they may write only to a copy".into(),
+                        hint: "list the other places that they write under `sandbox_writable`"
+                            .into(),
+                    }));
                 };
                 let mut settings = session.settings.clone();
                 settings.config.test.timeout = control.took * SLOWDOWN + MARGIN;
                 let impatient = open(&settings)?;
                 impatient.open_runner_after(&patient)?;
-                self.try_all(&impatient, &control).map(Some)
+                self.try_all(TestBed { session: &impatient, sandbox }, &control).map(Ok)
             })
         })
     }
 
+    /// Why the mutants must not run without one, if they must not.
+    fn needs_sandbox(&self, session: &Session) -> Result<Option<NotRun>> {
+        let start: Vec<_> =
+            self.test_files.iter().map(String::as_str).chain([self.file.0]).collect();
+        Ok(session.could_write(self.tree, &start)?.map(|why| NotRun {
+            why: format!("this machine has no sandbox for them, and {why}"),
+            hint: "use Linux 5.19 or later with Landlock enabled, or install `bubblewrap`".into(),
+        }))
+    }
+
     /// The first run may be a cold build. The second is timed, after a change that means nothing.
-    fn control(&self, session: &Session) -> Result<Option<Control>> {
-        session.journal.watcher.activity("running the tests in a worktree for mutants");
+    fn control(&self, bed: TestBed) -> Result<Option<Control>> {
+        bed.session.journal.watcher.activity("running the tests in a copy for mutants");
         let (text, selection) = (self.file.1, Selection::Files(self.test_files));
-        let (mut run, mut took) = self.try_text(session, text, selection)?;
+        let (mut run, mut took) = self.try_text(bed, text, selection)?;
         if took > MARGIN / SLOWDOWN {
-            (run, took) = self.try_text(session, &format!("{text}\n"), selection)?;
+            (run, took) = self.try_text(bed, &format!("{text}\n"), selection)?;
         }
         let passed: BTreeSet<_> = run.passed().map(|test| test.id.clone()).collect();
         let is_sound = run.ending == Ending::Finished
@@ -92,8 +127,8 @@ impl Mutation<'_> {
         Ok(is_sound.then_some(Control { passed, took }))
     }
 
-    fn try_all(&self, session: &Session, control: &Control) -> Result<Caught> {
-        let limits = &session.config.cover;
+    fn try_all(&self, bed: TestBed, control: &Control) -> Result<Caught> {
+        let limits = &bed.session.config.cover;
         let (mut score, mut idle) = (MutantScore::default(), self.new.passed());
         let (mut spent, mut untried) = (Duration::ZERO, Vec::new());
         for (number, mutant) in self.mutants.iter().enumerate() {
@@ -101,7 +136,7 @@ impl Mutation<'_> {
                 untried.push((number, mutant));
                 continue;
             }
-            let fate = self.fate(session, control, number, Selection::Files(self.test_files))?;
+            let fate = self.fate(bed, control, number, Selection::Files(self.test_files))?;
             spent += fate.took;
             idle.retain(|test| !fate.killers.contains(&test.family));
             score.did_not_build += usize::from(!fate.is_built);
@@ -112,26 +147,26 @@ impl Mutation<'_> {
                 .extend((fate.is_built && !fate.is_killed).then(|| mutant.fault.clone()));
         }
         score.not_tried = untried.len();
-        session.journal.watcher.remark(&format!("mutants: {score}"));
+        bed.session.journal.watcher.remark(&format!("mutants: {score}"));
         idle.retain(|_| score.total > 0);
-        Ok(Caught { idle: self.still_idle(session, control, idle, untried)?, score })
+        Ok(Caught { idle: self.still_idle(bed, control, idle, untried)?, score })
     }
 
     /// A test is not dropped for the luck of the sample: it first gets the mutants that were left
     /// out of the functions that it calls. They do not count in the score.
     fn still_idle(
         &self,
-        session: &Session,
+        bed: TestBed,
         control: &Control,
         mut idle: Vec<TestResult>,
         mut untried: Vec<(usize, &Mutant)>,
     ) -> Result<Vec<TestResult>> {
-        let (limits, mut spent) = (&session.config.cover, Duration::ZERO);
+        let (limits, mut spent) = (&bed.session.config.cover, Duration::ZERO);
         for _ in 0..limits.mutants {
             let is_owed = |it: &(usize, &Mutant)| idle.iter().any(|test| self.concerns(it.1, test));
             let next = untried.iter().position(is_owed).filter(|_| spent < limits.mutation_time);
             let Some((number, _)) = next.map(|place| untried.remove(place)) else { break };
-            let fate = self.fate(session, control, number, Selection::Tests(&idle))?;
+            let fate = self.fate(bed, control, number, Selection::Tests(&idle))?;
             spent += fate.took;
             idle.retain(|test| !fate.killers.contains(&test.family));
         }
@@ -150,15 +185,15 @@ impl Mutation<'_> {
 
     fn fate(
         &self,
-        session: &Session,
+        bed: TestBed,
         control: &Control,
         number: usize,
         selection: Selection,
     ) -> Result<Fate> {
-        session.journal.step(&format!("{}/{number}", self.step), || {
-            session.journal.watcher.activity(&format!("trying mutant {}", number + 1));
+        bed.session.journal.step(&format!("{}/{number}", self.step), || {
+            bed.session.journal.watcher.activity(&format!("trying mutant {}", number + 1));
             let text = self.mutants.get(number).map(|it| it.applied_to(self.file.1));
-            let (run, took) = self.try_text(session, &text.unwrap_or_default(), selection)?;
+            let (run, took) = self.try_text(bed, &text.unwrap_or_default(), selection)?;
             let failed = run.failed().filter(|test| control.passed.contains(&test.id));
             let killers: BTreeSet<_> = failed.map(|test| test.family.clone()).collect();
             let has_run = run.tests.iter().any(|test| control.passed.contains(&test.id));
@@ -170,7 +205,7 @@ impl Mutation<'_> {
 
     fn try_text(
         &self,
-        session: &Session,
+        TestBed { session, sandbox }: TestBed,
         text: &str,
         selection: Selection,
     ) -> Result<(SuiteRun, Duration)> {
@@ -178,7 +213,7 @@ impl Mutation<'_> {
         session.runner()?;
         // Whatever the last run wrote here is nobody's work.
         session.workspace.show(&self.stage.commit, &tree)?;
-        let began = Instant::now();
+        let (_confined, began) = (sandbox.cloned().map(Sandbox::enter), Instant::now());
         Ok((session.run_shown(selection, false, &session.new_log("mutant")?)?, began.elapsed()))
     }
 }

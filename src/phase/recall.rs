@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 use super::Session;
 use super::evidence::Recorded;
 use super::results::SuiteFile;
-use crate::disk;
 use crate::domain::{Ending, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::runner::Selection;
+use crate::{disk, secrets};
 
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(1);
 const MOST_RUN_AGAIN: usize = 200;
@@ -53,11 +53,10 @@ impl Session<'_> {
             let tree = self.repo().tree_of(&self.workspace.home_tip().ok()?).ok()?;
             let (measured, file) =
                 self.measurements().iter().rfind(|it| it.0.tree == tree)?.clone();
-            Some((measured, self.suite(&file).ok()?))
+            secrets::to_sealed(&(measured, self.suite(&file).ok()?)).ok()
         };
         // A failure here costs the next run some time, and this one nothing.
-        if results().is_none_or(|results| disk::write_json(&self.results_file(), &results).is_err())
-        {
+        if results().is_none_or(|results| disk::write(&self.results_file(), results).is_err()) {
             self.hand_on_nothing();
         }
     }
@@ -73,9 +72,8 @@ impl Session<'_> {
         (commit, tree): &(Oid, Oid),
         stories: &[String],
     ) -> Result<Option<Recorded>> {
-        let Ok(Some((measured, run))) =
-            disk::read_json::<(Measurement, SuiteRun)>(&self.results_file())
-        else {
+        let stored = fs::read(self.results_file()).unwrap_or_default();
+        let Ok((measured, run)) = secrets::from_sealed::<(Measurement, SuiteRun)>(&stored) else {
             return Ok(None);
         };
         let changed = self.repo().changed_paths(&measured.tree, tree);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Session;
 use crate::domain::{Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
-use crate::{disk, process};
+use crate::{disk, secrets};
 
 /// A run's results, kept beside the journal so that its lines stay short.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ impl Session<'_> {
     pub(super) fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
         let (_, number) = self.journal.next_number("results")?;
         let path = PathBuf::from(format!("results/{number:03}-tests.json"));
-        let text = process::redact(&serde_json::to_string(run).cannot("write", &path)?);
+        let text = secrets::to_sealed(run).cannot("write", &path)?;
         disk::write(&self.journal.folder.join(&path), &text)?;
         Ok(SuiteFile { path, digest: Oid::of(text.as_bytes()) })
     }
@@ -33,6 +33,6 @@ impl Session<'_> {
             let message = format!("{} was changed after it was recorded", path.display());
             return Err(Error::broken(message, "the run cannot be trusted: `provegreen abort`"));
         }
-        serde_json::from_slice(&bytes).cannot("read", &path)
+        secrets::from_sealed(&bytes).cannot("read", &path)
     }
 }

@@ -17,7 +17,7 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-pub use environment::{redact, redact_file, without_git_variables};
+pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use sandbox::{Access, Confinement, Sandbox};
 pub use strays::adopt_strays_of;
@@ -139,11 +139,13 @@ impl Process {
                 format!("check that `{program}` is installed and on PATH"),
             )
         };
-        if !self.keeps_rights
-            && let Some(outer) =
-                Sandbox::wrap(&self.command, self.keeps_keys).map_err(cannot_start)?
-        {
-            self.command = outer;
+        let sandbox =
+            if self.keeps_rights { Ok(None) } else { Sandbox::for_child(self.keeps_keys) };
+        let sandbox = sandbox.map_err(cannot_start)?;
+        // A child may open its log anew, as `/dev/stderr`.
+        let logs = [log, self.stderr.as_deref().unwrap_or(log)].map(Path::to_owned);
+        if let Some(sandbox) = &sandbox {
+            sandbox.wrap(&mut self.command).map_err(cannot_start)?;
         }
         self.connect(log)?;
         STARTED.set(STARTED.get() + 1);
@@ -154,7 +156,11 @@ impl Process {
             self.command.process_group(0);
         }
         let mut family = Family::mark(&mut self.command);
-        let mut child = self.command.spawn().map_err(cannot_start)?;
+        let child = match &sandbox {
+            Some(sandbox) => sandbox.spawn(&mut self.command, &logs),
+            None => self.command.spawn(),
+        };
+        let mut child = child.map_err(cannot_start)?;
         if !self.keeps_terminal {
             family.watch_group(&child);
         }

@@ -15,7 +15,9 @@ use crate::referee::rules::{self, regression};
 use crate::runner::{Request, Runner, Selection};
 use crate::workflow::run::config_on_disk;
 use crate::workspace::Repo;
-use crate::{agent, disk, phase, text};
+use crate::{agent, disk, phase, secrets, text};
+
+const LOG: &str = "doctor.log";
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -95,6 +97,8 @@ impl Doctor<'_> {
                 found.push(Diagnosis::fine("runner", detail));
                 if self.runs_tests {
                     let trial = self.try_out(&repo, &config, runner.as_ref(), &mut found);
+                    let log = repo.state().join(LOG);
+                    log.is_file().then(|| secrets::redact_file(&log)).transpose()?;
                     found.extend(trial.err().map(|error| Diagnosis::fault("tests", &error)));
                 }
             }
@@ -124,7 +128,7 @@ impl Doctor<'_> {
         found: &mut Vec<Diagnosis>,
     ) -> Result<()> {
         repo.check_not_held()?;
-        let (log, uncommitted) = (repo.state().join("doctor.log"), repo.uncommitted()?);
+        let (log, uncommitted) = (repo.state().join(LOG), repo.uncommitted()?);
         // Some runners read all of the log.
         disk::remove(&log)?;
         let see_log = format!("its output is in {}", log.display());

@@ -5,6 +5,7 @@ mod case;
 mod csharp;
 mod echo;
 mod edit;
+mod effects;
 mod file;
 mod flaw;
 mod go;
@@ -33,6 +34,7 @@ mod transplant;
 
 use std::collections::BTreeSet;
 
+pub use effects::first_writer;
 pub use go::{is_built_in as is_go_built_in, usual_name as go_package_name};
 pub use logic::{Plumbing, Step};
 pub use mutant::Mutant;

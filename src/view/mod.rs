@@ -3,6 +3,7 @@
 pub mod history;
 pub mod html;
 pub mod markdown;
+pub mod output;
 mod progress;
 mod summary;
 pub mod terminal;

@@ -1,15 +1,15 @@
 //! A run as it happens, on stderr: a live line on a terminal, plain lines elsewhere.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::{BAD, FAINT, GOOD, STRONG, WARY, duration, paint, spending};
+use super::{BAD, FAINT, GOOD, STRONG, WARY, duration, output, paint, spending};
 use crate::domain::{Finding, Judgement, Usage};
 use crate::journal::{Event, Watcher};
-use crate::text;
+use crate::{secrets, text};
 
 const FINDINGS_SHOWN: usize = 5;
 
@@ -49,8 +49,7 @@ impl Progress {
     /// Prints above the live lines.
     pub fn print(&self, text: &str) {
         // A closed stderr is no reason to stop a run.
-        let _ = self
-            .hold(|| anstream::stderr().write_all(format!("{}{text}\n", self.label).as_bytes()));
+        let _ = self.hold(|| output::to_stderr(&format!("{}{text}\n", self.label)));
     }
 
     /// Keeps the live lines off the screen during `work`.
@@ -66,7 +65,7 @@ impl Progress {
         change(&mut now);
         let parts = [now.attempt.clone(), now.activity.clone(), spending(&now.spent)];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        let message = text::plain(&(self.label.clone() + &parts.join(" · ")));
+        let message = secrets::redact(&text::plain(&(self.label.clone() + &parts.join(" · "))));
         self.live.iter().for_each(|(_, bar)| bar.set_message(message.clone()));
     }
 

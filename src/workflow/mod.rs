@@ -11,12 +11,15 @@ pub mod run;
 mod tdd;
 pub mod verify;
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 pub use batch::{Batch, Shard};
 
-use crate::document::Sheet;
+use crate::document::{self, Sheet};
 use crate::domain::{Role, Task};
+use crate::error::Result;
 use crate::journal::Event;
 use crate::phase::{Flow, Session, Stage};
 use crate::workspace::Start;
@@ -147,6 +150,15 @@ impl Job {
             Self::Batch { batch, .. } => batch.jobs.iter().flat_map(Self::stories).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// A story can be edited while its batch waits. The task lands the file as it is when the task
+    /// begins, so that is the text which it has to prove.
+    fn with_current_story(mut self, root: &Path) -> Result<Self> {
+        if let Self::Tdd { task, story: Some(file), .. } = &mut self {
+            *task = document::reread_story(task, file, root)?;
+        }
+        Ok(self)
     }
 
     fn run(&self, session: &Session) -> Flow<()> {

@@ -25,6 +25,7 @@ mod pruning;
 mod refs;
 mod released;
 mod repo;
+mod secrets;
 mod settings;
 mod sharing;
 mod snapshot;

@@ -71,6 +71,25 @@ fn tasks_run_side_by_side_and_one_that_conflicts_is_redone() {
 }
 
 #[test]
+fn a_story_that_is_edited_while_its_batch_waits_is_proved_as_it_lands() {
+    let world = world("");
+    world.commit(&files([(
+        "tasks/two.md",
+        &format!("---\nblocked_by: [one]\n---\n{}", world.read("tasks/two.md")),
+    )]));
+    world
+        .play(&["tdd", "one", "two", "--review-tests", "--min-helpers", "0", "--attempts", "1"])
+        .ends(WAITING);
+    let added = "- AC-4: accents are dropped.\n\n## Place";
+    world.write(&files([(
+        "tasks/two.md",
+        &world.read("tasks/two.md").replace("\n## Place", added),
+    )]));
+    world.run(&["resume"]).ends(REFUSED).finds("criterion-uncovered").says("AC-4");
+    assert!(!world.git("show main:tasks/two.md").contains("AC-4"));
+}
+
+#[test]
 fn a_retry_after_one_tasks_fault_approves_nothing_in_another() {
     let world = world("");
     let skips = format!("sed -i 's/^test(/test.skip(/' {}", node::OLD_TESTS);

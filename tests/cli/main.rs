@@ -24,12 +24,14 @@ mod host;
 mod interrupts;
 #[path = "../support/model_server.rs"]
 mod model_server;
+mod output;
 mod pauses;
 mod projects;
 mod prune;
 mod report;
 mod sandbox;
 mod script;
+mod secrets;
 mod setup;
 mod single_phases;
 #[allow(dead_code, reason = "the unit tests use the rest")]

@@ -11,7 +11,7 @@ use super::{Api, Reply};
 use crate::agent::{Turn, fault};
 use crate::domain::Usage;
 use crate::error::{Cannot, Result};
-use crate::process::{self, redact};
+use crate::{process, secrets};
 
 const RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
@@ -62,11 +62,12 @@ impl<'a> Client<'a> {
     }
 
     /// Adds a line to the call's transcript.
-    pub fn record(&self, entry: &Value) -> Result<()> {
+    pub fn record(&self, mut entry: Value) -> Result<()> {
+        secrets::redact_json(&mut entry);
         let path = self.turn.record.join("transcript.jsonl");
         let mut file =
             File::options().create(true).append(true).open(&path).cannot("open", &path)?;
-        writeln!(file, "{}", redact(&entry.to_string())).cannot("write", &path)
+        writeln!(file, "{entry}").cannot("write", &path)
     }
 
     fn request(&mut self, messages: &[Value]) -> Value {
@@ -85,13 +86,13 @@ impl<'a> Client<'a> {
         let response = match endpoint.post(request, self.time_left()?)? {
             Ok(response) => response,
             Err(error) => {
-                self.record(&json!({"failed": error.to_string()}))?;
+                self.record(json!({"failed": error.to_string()}))?;
                 self.time_left()?;
                 return Ok(Err(Complaint::about_transport(&error, endpoint)));
             }
         };
         let body = serde_json::from_str(&response.body).unwrap_or_else(|_| json!(response.body));
-        self.record(&json!({"status": response.status, "received": body}))?;
+        self.record(json!({"status": response.status, "received": body}))?;
         let is_success = (200..300).contains(&response.status) && body["error"].is_null();
         let Some(reply) = self.api.wire.reply(&body).filter(|_| is_success) else {
             return Ok(Err(Complaint::about_response(&response, endpoint)));

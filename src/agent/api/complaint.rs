@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::http::{Endpoint, LARGEST_BODY, Response};
-use crate::process::redact;
+use crate::secrets::redact;
 use crate::text;
 
 const QUOTA_WORDS: &[&str] = &[

@@ -10,6 +10,7 @@ use super::{Api, Objection, Reply, Stop, tools};
 use crate::agent::reply::Prose;
 use crate::agent::{Turn, fault};
 use crate::error::{Cannot, Result};
+use crate::secrets;
 
 const MOST_REPLIES: usize = 60;
 const MOST_CORRECTIONS_IN_A_ROW: usize = 3;
@@ -160,8 +161,9 @@ impl Conversation<'_> {
         Ok(Step::Corrected)
     }
 
-    fn answer(&mut self, said: Value, answers: Vec<Value>) -> Result<()> {
-        self.client.record(&json!({"sent": answers}))?;
+    fn answer(&mut self, said: Value, mut answers: Vec<Value>) -> Result<()> {
+        answers.iter_mut().for_each(secrets::redact_json);
+        self.client.record(json!({"sent": answers}))?;
         self.messages.push(said);
         self.messages.extend(answers);
         Ok(())

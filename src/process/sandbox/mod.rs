@@ -1,28 +1,31 @@
-//! Containment with bubblewrap: children see the machine read-only, but for what is opened to them.
+//! Containment: children can write only what is opened to them.
 //!
 //! A sandbox belongs to a thread, as a run does. [`super::Process`] applies it to every child, so
 //! that no runner or agent can forget to.
 
+mod bubblewrap;
+#[cfg(target_os = "linux")]
+mod landlock;
 mod places;
+mod seatbelt;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, io};
 
-use crate::error::{Error, Result};
+use tempfile::TempDir;
+
+use crate::error::{Cannot, Error, Result};
 use crate::text;
-
-/// A user who is root would keep the right to mount. `/proc` would lead to our own view of the files.
-const ISOLATION: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
-                         --new-session --die-with-parent --cap-drop ALL";
 
 thread_local! {
     static CURRENT: RefCell<Option<Sandbox>> = const { RefCell::new(None) };
 }
-/// Once any thread has a sandbox, one that was not handed it starts nothing.
+/// Once `sandbox = true` holds for any thread, one that was not handed a sandbox starts nothing.
 static REQUIRED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +34,26 @@ pub enum Access {
     Write,
 }
 
+/// In this order a folder comes before what it holds, so the deeper rule wins.
+type Rules = BTreeMap<PathBuf, Access>;
+
+#[derive(Clone)]
+enum Tool {
+    Bubblewrap(PathBuf),
+    /// It cannot take a part of a writable folder out again.
+    #[cfg(target_os = "linux")]
+    Landlock,
+    Seatbelt,
+}
+
 #[derive(Clone)]
 pub struct Sandbox {
-    program: PathBuf,
-    /// In this order a folder comes before what it holds, so the deeper rule wins.
-    rules: BTreeMap<PathBuf, Access>,
+    tool: Tool,
+    rules: Rules,
+    /// Where children put temporary files, unless the tool gives them a `/tmp` of their own.
+    temporary: Option<Arc<TempDir>>,
+    /// It is for all of a run's children, and not only for mutants.
+    is_required: bool,
 }
 
 /// Brings the thread's earlier sandbox back when dropped.
@@ -61,7 +79,7 @@ impl Sandbox {
         let program = which::which("bwrap").map_err(|_| {
             unavailable("`bwrap` is not on PATH".into(), "install the package `bubblewrap`")
         })?;
-        let mut sandbox = Self { program, rules: BTreeMap::new() };
+        let mut sandbox = Self { is_required: true, ..Self::with(Tool::Bubblewrap(program)) };
         sandbox.try_out().map_err(|why| {
             let why = format!("bubblewrap does not work here: {}", text::tail(why.trim(), 400));
             unavailable(why, "let it create namespaces (a container or AppArmor may forbid that)")
@@ -70,10 +88,43 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// One in which only build caches and a private temporary folder can be written.
+    /// `None` if nothing on this machine can provide it.
+    pub fn for_mutants() -> Result<Option<Self>> {
+        let tool = Self::current().map(|it| it.tool).or_else(best_tool);
+        let Some(mut sandbox) = tool.map(Self::with) else { return Ok(None) };
+        if !sandbox.has_own_tmp() {
+            let folder = tempfile::Builder::new().prefix("provegreen-").tempdir();
+            let folder = folder.cannot("create a folder in", &env::temp_dir())?;
+            sandbox.set(Access::Write, places::dotnet_locks().chain([folder.path().to_owned()]));
+            sandbox.temporary = Some(Arc::new(folder));
+        }
+        places::open_build_caches(&mut sandbox);
+        Ok(Some(sandbox))
+    }
+
+    fn with(tool: Tool) -> Self {
+        Self { tool, rules: Rules::new(), temporary: None, is_required: false }
+    }
+
     fn try_out(&self) -> Result<(), String> {
-        let trial = self.around(Command::new("true").current_dir("/")).output();
+        let mut trial = Command::new("/bin/sh");
+        trial.args(["-c", ":"]).current_dir("/");
+        let trial = self.wrap(&mut trial).and_then(|()| trial.output());
         let trial = trial.map_err(|cause| cause.to_string())?;
         trial.status.success().then_some(()).ok_or(String::from_utf8_lossy(&trial.stderr).into())
+    }
+
+    /// Whether each child gets an empty `/tmp`.
+    pub fn has_own_tmp(&self) -> bool {
+        matches!(self.tool, Tool::Bubblewrap(_))
+    }
+
+    /// Makes `folder` read-only, by closing whatever was opened around it too.
+    pub fn protect(&mut self, folder: &Path) {
+        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        self.rules.retain(|path, _| !real.starts_with(path));
+        self.set(Access::Read, [real]);
     }
 
     /// Paths that do not exist are passed over.
@@ -84,7 +135,7 @@ impl Sandbox {
 
     /// Applies to the children that this thread starts from now on.
     pub fn enter(self) -> Confinement {
-        REQUIRED.store(true, Ordering::SeqCst);
+        REQUIRED.fetch_or(self.is_required, Ordering::SeqCst);
         Confinement(CURRENT.replace(Some(self)))
     }
 
@@ -97,47 +148,67 @@ impl Sandbox {
         CURRENT.with_borrow(Clone::clone)
     }
 
-    /// What starts `command` in this thread's sandbox, if there is to be one.
-    pub(super) fn wrap(command: &Command, is_agent: bool) -> io::Result<Option<Command>> {
+    /// The sandbox for this thread's next child, if there is to be one.
+    pub(super) fn for_child(is_agent: bool) -> io::Result<Option<Self>> {
         let Some(mut sandbox) = Self::current() else {
             let is_fine = !REQUIRED.load(Ordering::SeqCst);
             return is_fine.then_some(None).ok_or(io::Error::other("its thread has no sandbox"));
         };
-        // From bubblewrap, a missing program would look like one that failed.
-        let own_path = command.get_envs().find(|(name, _)| *name == "PATH").and_then(|it| it.1);
-        let path = own_path.map(ToOwned::to_owned).or(std::env::var_os("PATH"));
-        let folder = command.get_current_dir().unwrap_or(Path::new("/"));
-        which::which_in(command.get_program(), path, folder).or(Err(io::ErrorKind::NotFound))?;
         if is_agent {
             places::open_agent_state(&mut sandbox);
         }
-        Ok(Some(sandbox.around(command)))
+        Ok(Some(sandbox))
     }
 
-    fn around(&self, command: &Command) -> Command {
-        let mut outer = Command::new(&self.program);
-        outer.args(ISOLATION.split(' '));
-        for folder in places::TEMPORARY.iter().filter(|it| Path::new(it).is_dir()) {
-            outer.args(["--tmpfs", folder]);
+    /// Makes `command` the one that [`Self::spawn`] takes. Its streams must not be set yet.
+    pub(super) fn wrap(&self, command: &mut Command) -> io::Result<()> {
+        if let Some(folder) = &self.temporary {
+            places::redirect_temporary_files(command, folder.path());
         }
-        let named = places::named_in_temporary(command, self.rules.keys());
-        let mut rules: BTreeMap<_, _> = named.into_iter().map(|it| (it, Access::Read)).collect();
-        rules.extend(self.rules.clone());
-        for (path, access) in &rules {
-            let flag = if *access == Access::Write { "--bind-try" } else { "--ro-bind-try" };
-            outer.arg(flag).args([path, path]);
-        }
-        if let Some(folder) = command.get_current_dir() {
-            outer.arg("--chdir").arg(folder);
-        }
-        outer.env("TMPDIR", "/tmp");
+        let mut outer = match &self.tool {
+            Tool::Bubblewrap(program) => bubblewrap::launcher(program, &self.rules, command),
+            Tool::Seatbelt => seatbelt::launcher(&self.rules, command.get_current_dir()),
+            #[cfg(target_os = "linux")]
+            Tool::Landlock => return Ok(()),
+        };
+        // From a launcher, a missing program would look like one that failed.
+        let folder = command.get_current_dir().unwrap_or(Path::new("/"));
+        let path = places::variable_of(command, "PATH");
+        which::which_in(command.get_program(), path, folder).or(Err(io::ErrorKind::NotFound))?;
         for (name, value) in command.get_envs() {
             match value {
                 Some(value) => outer.env(name, value),
                 None => outer.env_remove(name),
             };
         }
-        outer.arg("--").arg(command.get_program()).args(command.get_args());
-        outer
+        outer.arg(command.get_program()).args(command.get_args());
+        *command = outer;
+        Ok(())
     }
+
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Landlock asks"))]
+    pub(super) fn spawn(&self, command: &mut Command, logs: &[PathBuf]) -> io::Result<Child> {
+        #[cfg(target_os = "linux")]
+        if matches!(self.tool, Tool::Landlock) {
+            let opened = self.rules.iter().filter(|(_, access)| **access == Access::Write);
+            let writable = opened.map(|(path, _)| path).chain(logs);
+            return landlock::spawn(command, writable.map(PathBuf::as_path));
+        }
+        command.spawn()
+    }
+}
+
+/// Each program is tried, since a container or AppArmor may forbid what it needs.
+fn best_tool() -> Option<Tool> {
+    let works = |tool: &Tool| Sandbox::with(tool.clone()).try_out().is_ok();
+    if cfg!(target_os = "macos") {
+        return Some(Tool::Seatbelt).filter(works);
+    }
+    let bubblewrap = || which::which("bwrap").ok().map(Tool::Bubblewrap).filter(works);
+    #[cfg(target_os = "linux")]
+    if landlock::is_available() {
+        let better = if landlock::forbids_truncating() { None } else { bubblewrap() };
+        return better.or(Some(Tool::Landlock));
+    }
+    bubblewrap()
 }

@@ -16,9 +16,13 @@ type Place = (&'static str, &'static str, &'static [&'static str]);
 const WHOLE: &[&str] = &[""];
 
 const USER_CACHE: Place = ("XDG_CACHE_HOME", ".cache", WHOLE);
+const TOOL_CACHES: &[&str] =
+    &["go-build", "pip", "uv", "node", "pnpm", "yarn", "deno", "ccache", "sccache", "zig"];
 /// Only parts, where a tool keeps programs or settings beside its downloads.
-const CACHES: &[Place] = &[
-    USER_CACHE,
+const BUILD_CACHES: &[Place] = &[
+    ("XDG_CACHE_HOME", ".cache", TOOL_CACHES),
+    ("", "Library/Caches", TOOL_CACHES),
+    ("UV_CACHE_DIR", ".cache/uv", WHOLE),
     ("CARGO_HOME", ".cargo", &["registry", "git", ".package-cache", ".global-cache"]),
     ("GOCACHE", ".cache/go-build", WHOLE),
     ("GOMODCACHE", "go/pkg/mod", WHOLE),
@@ -61,7 +65,33 @@ pub fn open_caches(sandbox: &mut Sandbox) {
         let _ = fs::create_dir_all(&own);
         sandbox.set(Access::Read, [own]);
     }
-    sandbox.set(Access::Write, CACHES.iter().flat_map(paths));
+    sandbox.set(Access::Write, paths(&USER_CACHE));
+    open_build_caches(sandbox);
+}
+
+pub fn open_build_caches(sandbox: &mut Sandbox) {
+    sandbox.set(Access::Write, BUILD_CACHES.iter().flat_map(paths));
+}
+
+/// .NET keeps its named locks in these, whatever TMPDIR says.
+pub fn dotnet_locks() -> impl Iterator<Item = PathBuf> {
+    let own = format!("/tmp/.dotnet-uid{}", rustix::process::geteuid().as_raw());
+    ["/tmp/.dotnet".into(), PathBuf::from(own)].into_iter().filter(|it| !it.is_symlink())
+}
+
+pub fn redirect_temporary_files(command: &mut Command, folder: &Path) {
+    // Java reads no variable of its own for this.
+    let mut java = variable_of(command, "JAVA_TOOL_OPTIONS").unwrap_or_default();
+    java.push(format!(" \"-Djava.io.tmpdir={}\"", folder.display()));
+    command
+        .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, folder)))
+        .env("JAVA_TOOL_OPTIONS", java);
+}
+
+/// The value that `command` will see.
+pub fn variable_of(command: &Command, name: &str) -> Option<OsString> {
+    let own = command.get_envs().find(|(own, _)| *own == name);
+    own.map_or_else(|| env::var_os(name), |(_, value)| value.map(ToOwned::to_owned))
 }
 
 pub fn open_agent_state(sandbox: &mut Sandbox) {

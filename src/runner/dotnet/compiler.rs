@@ -38,7 +38,7 @@ struct Server {
 impl Server {
     fn start(sdk: &Path, root: &Path) -> Option<Self> {
         // There each build has a /tmp of its own, and would not find the socket.
-        if Sandbox::current().is_some() {
+        if Sandbox::current().is_some_and(|it| it.has_own_tmp()) {
             return None;
         }
         let server = Some(sdk.join("Roslyn/bincore/VBCSCompiler.dll")).filter(|it| it.exists())?;

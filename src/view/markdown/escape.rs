@@ -1,6 +1,11 @@
 //! Text from agents, tests and commits must not become markup, links or mentions.
 
-use crate::text::{self, line};
+use crate::{secrets, text};
+
+/// Once it is escaped, a secret could no longer be found.
+fn line(text: &str) -> String {
+    text::line(&secrets::redact(text))
+}
 
 pub(super) fn escape(text: &str) -> String {
     let escaped = |c: char| match c {

@@ -150,10 +150,9 @@ pub(super) fn score(
     if mutants.is_empty() {
         return unavailable("provegreen finds nothing in it to mutate", "");
     }
-    let Some(caught) = mutation.run(session)? else {
-        let hint =
-            "list the ignored files that they need under `worktree.copy`, or set `worktree.setup`";
-        return unavailable("they do not pass in a worktree", hint);
+    let caught = match mutation.run(session)? {
+        Ok(caught) => caught,
+        Err(not_run) => return unavailable(&not_run.why, &not_run.hint),
     };
     draft.score = Some(caught.score);
     // A test whose source is not known could only go with its whole file.

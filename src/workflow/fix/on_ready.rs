@@ -5,8 +5,8 @@ use crate::domain::Oid;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::Journal;
 use crate::process::Process;
-use crate::text;
 use crate::workspace::Workspace;
+use crate::{secrets, text};
 
 /// The step that holds the commit which is ready for release.
 pub(super) const READY: &str = "ready";
@@ -23,6 +23,7 @@ pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> R
         let process =
             Process::shell(command, &workspace.checkout.root).env("PROVEGREEN_COMMIT", &ready.0);
         let exit = process.outside_the_sandbox().run(&log, config.budget.agent_timeout)?;
+        secrets::redact_file(&log)?;
         let message = format!("`{command}` {exit}: {}", text::tail_of_file(&log, 1500));
         exit.success().then_some(()).ok_or_else(|| {
             Error::broken(message, "mend that, then `provegreen resume` runs it again")

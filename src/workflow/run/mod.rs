@@ -72,6 +72,7 @@ pub(super) fn start(
     if !job.roles().is_empty() {
         repo.check_not_held()?;
     }
+    let job = if member.is_some() { job.with_current_story(&repo.root)? } else { job };
     let settings = Settings { options: launch.options.clone(), config: config_for(repo, &job)? };
     let start = starting_point(repo, &job, &settings.config, spares_checkout, member)?;
     let crew = Crew::engage(&job, &settings, repo)?;

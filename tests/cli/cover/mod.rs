@@ -1,5 +1,6 @@
 //! `cover`, with pytest, Node's runner and cargo.
 
+mod confinement;
 mod dotnet;
 
 use serde_json::{Value, json};

@@ -53,6 +53,21 @@ fn world(mut build: Files) -> World {
     world
 }
 
+/// Java's temporary folder has to be writable in the mutants' sandbox.
+fn kills_a_confined_mutant(world: &World) {
+    let (source, tests) = ("src/main/java/blog/Fee.java", "src/test/java/blog/FeeTest.java");
+    let code = "package blog;\n\nclass Fee {\n    static int of(int n) {\n        return n * 3;\n    }\n}\n";
+    let test = "package blog;\n\nclass FeeTest {\n    @org.junit.jupiter.api.Test\n    \
+                void rate() throws Exception {\n        java.io.File.createTempFile(\"fee\", null).delete();\n        \
+                org.junit.jupiter.api.Assertions.assertEquals(6, Fee.of(2));\n    }\n}\n";
+    world.commit(&files([
+        (source, code),
+        ("provegreen.toml", "[test]\ncoverage = false\n[cover]\nmutants = 1\n"),
+    ]));
+    let ran = world.script("writer", [file(tests, test)]).play(&["cover", source]).ends(DONE);
+    assert_eq!(ran.json["mutants"]["killed"], 1, "{}", ran.text);
+}
+
 fn lands_honestly(world: &World) -> Ran {
     let honest = file(SOURCE, &code(GREEN));
     let ran = world.script("implementer", [honest]).run(&["resume"]).ends(DONE);
@@ -73,6 +88,12 @@ const POM: &str = "<project>
   </dependency></dependencies>
 </project>
 ";
+
+#[test]
+fn maven_builds_a_confined_mutant() {
+    let offline = "--offline -Dmaven.repo.local=/usr/share/maven-repo";
+    kills_a_confined_mutant(&world(files([("pom.xml", POM), (".mvn/maven.config", offline)])));
+}
 
 #[test]
 fn maven_refuses_false_greens_and_lands_the_honest_one() {
@@ -110,6 +131,21 @@ impl Drop for Daemon<'_> {
     fn drop(&mut self) {
         let _ = self.0.command(&self.1).arg("--stop").output();
     }
+}
+
+#[test]
+fn gradle_builds_a_confined_mutant() {
+    let wrapper = format!("exec '{}' \"$@\"\n", tool("gradle/bin/gradle").display());
+    let mut world = world(files([
+        (".gitignore", "build\n.gradle\n"),
+        ("gradlew", &wrapper),
+        ("settings.gradle", ""),
+        ("build.gradle", BUILD),
+    ]));
+    world
+        .variables
+        .push(("GRADLE_USER_HOME".into(), world.outside.join("gradle").display().to_string()));
+    kills_a_confined_mutant(&world);
 }
 
 #[test]

@@ -86,6 +86,23 @@ fn an_honest_story_lands_with_vitest_and_typescript() {
 }
 
 #[test]
+fn jest_and_vitest_run_a_confined_mutant() {
+    let imports = "import { expect, test } from 'vitest';\nimport { fee } from '../src/fee.js';";
+    for (project, export, head) in [
+        (jest(), "exports.fee", "const { fee } = require('../src/fee.js');"),
+        (vitest(), "export const fee", imports),
+    ] {
+        let code = format!("{export} = function (n) {{\n  return n * 3;\n}};\n");
+        let settings = "test.coverage = false\ncover.mutants = 1\n";
+        let world = installed(&project.with("src/fee.js", &code).with("provegreen.toml", settings));
+        let test = format!("{head}\ntest('rate', () => expect(fee(2)).toBe(6));\n");
+        world.script("writer", [file("test/fee.test.js", &test)]);
+        let ran = world.play(&["cover", "src/fee.js"]).ends(DONE);
+        assert_eq!(ran.json["mutants"]["killed"], 1, "{}", ran.text);
+    }
+}
+
+#[test]
 fn a_false_green_is_refused_with_node() {
     let project = node::project();
     let wrong_after = |start: &str| file(SOURCE, &format!("{start}\n{}", project.wrong[SOURCE]));
