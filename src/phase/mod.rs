@@ -25,6 +25,7 @@ mod handover;
 mod ignored;
 pub mod inspection;
 mod lab;
+mod leaks;
 pub mod message;
 mod missing_files;
 mod more_tests;

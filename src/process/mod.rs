@@ -18,7 +18,7 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-pub use environment::{redact, redact_file, without_git_variables};
+pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use redirect::redirect;
 pub use sandbox::{Access, Confinement, Sandbox};
@@ -143,10 +143,18 @@ impl Process {
         };
         if !self.keeps_rights {
             redirect::rewrite_variables(&mut self.command);
-            let outer = Sandbox::wrap(&self.command, self.keeps_keys).map_err(cannot_start)?;
-            if let Some(outer) = outer.or_else(|| redirect::protect_shared(&self.command)) {
-                self.command = outer;
-            }
+        }
+        let sandbox =
+            if self.keeps_rights { Ok(None) } else { Sandbox::for_child(self.keeps_keys) };
+        let sandbox = sandbox.map_err(cannot_start)?;
+        // A child may open its log anew, as `/dev/stderr`.
+        let logs = [log, self.stderr.as_deref().unwrap_or(log)].map(Path::to_owned);
+        if let Some(sandbox) = &sandbox {
+            sandbox.wrap(&mut self.command).map_err(cannot_start)?;
+        } else if !self.keeps_rights
+            && let Some(outer) = redirect::protect_shared(&self.command)
+        {
+            self.command = outer;
         }
         self.connect(log)?;
         STARTED.set(STARTED.get() + 1);
@@ -157,7 +165,11 @@ impl Process {
             self.command.process_group(0);
         }
         let mut family = Family::mark(&mut self.command);
-        let mut child = self.command.spawn().map_err(cannot_start)?;
+        let child = match &sandbox {
+            Some(sandbox) => sandbox.spawn(&mut self.command, &logs),
+            None => self.command.spawn(),
+        };
+        let mut child = child.map_err(cannot_start)?;
         if !self.keeps_terminal {
             family.watch_group(&child);
         }

@@ -27,6 +27,7 @@ mod pruning;
 mod refs;
 mod released;
 mod repo;
+mod secrets;
 mod settings;
 mod sharing;
 mod snapshot;
