@@ -45,7 +45,7 @@ impl Error {
     }
 
     pub fn interrupted() -> Self {
-        Self::new(ErrorKind::Interrupted, "interrupted", "`provegreen resume` goes on")
+        Self::new(ErrorKind::Interrupted, "stopped by a signal", "`provegreen resume` goes on")
     }
 
     /// Names the file, and the line if known, that the error is about.

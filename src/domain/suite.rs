@@ -176,7 +176,10 @@ impl Failure {
         if self.expected.is_empty() && self.actual.is_empty() {
             return self.message.lines().next().unwrap_or("no message").to_owned();
         }
-        let flat = |value: &str| value.split_whitespace().collect::<Vec<_>>().join(" ");
+        let flat = |value: &str| match value.trim() {
+            "" => format!("{value:?}"),
+            _ => value.split_whitespace().collect::<Vec<_>>().join(" "),
+        };
         format!("expected {}, got {}", flat(&self.expected), flat(&self.actual))
     }
 

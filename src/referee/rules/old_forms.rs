@@ -338,7 +338,7 @@ fn not_collected() -> String {
 
 fn bent(then: &TestResult, old_form: &TestResult) -> Option<Finding> {
     let what = match then.failure() {
-        Some(_) => format!("{} failed before, and in its old form it still does", then.id),
+        Some(_) => format!("{} was changed after it failed, and its old form still fails", then.id),
         None => format!("{}, in its old form, fails on the new code", then.id),
     };
     let finding = Finding::of_failure(Code::OldTestChanged, &what, old_form.failure()?);

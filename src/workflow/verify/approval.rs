@@ -59,7 +59,7 @@ pub(super) fn question(
         findings,
     )
     .or(by_name, "accept these changes")
-    .or(by_fingerprint, "accept them until the tests change again")
+    .or(by_fingerprint, "accept exactly what this report shows")
 }
 
 /// What `--allow` has to name: the tests if these are few and short, else their files.
