@@ -96,6 +96,7 @@ codes! {
             "install what they need or set `test.command`; `--allow FILE` goes without them",
         ConfigChanged "config-changed"
             "`--allow provegreen.toml` accepts that, and judges with the new settings",
+        CodeIgnored "code-ignored" "let git track it; if it is generated, `--allow .gitignore` accepts that",
         ChecksWeakened "checks-weakened" "accept it with `--allow`, or restore the check",
         FixtureSuspected "fixture-suspected"
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",

@@ -49,7 +49,9 @@ impl Session<'_> {
     ) -> Result<(T, Vec<String>)> {
         self.show(commit, tree)?;
         let result = self.freeze_for_tests(tree).and_then(|_frozen| work())?;
-        Ok((result, self.put_back(commit, tree)?))
+        let touched = self.put_back(commit, tree)?;
+        self.workspace.mirror().clear_leftovers(tree)?;
+        Ok((result, touched))
     }
 
     pub fn new_log(&self, what: &str) -> Result<PathBuf> {

@@ -124,10 +124,10 @@ impl Session<'_> {
     /// declared and installed, and undoes all else that it did to ignored files.
     pub(super) fn undo_ignored_changes(&self, step: &str, tree: &Oid) -> Result<()> {
         let mirror = self.workspace.mirror();
-        let in_checkout =
-            mirror.hold_back_changes_to_checkout(&self.config.worktree, source::is_code)?;
+        let in_checkout = mirror.hold_back_changes_to_checkout(&self.config.worktree)?;
         let in_copy = if self.workspace.is_turn_in_copy()? { mirror.changes(tree)? } else { None };
-        let (mut packages, mut files) = (BTreeSet::new(), Vec::new());
+        let (mut packages, mut files) = (BTreeSet::new(), mirror.restore_neighbours()?);
+        in_checkout.iter().try_for_each(|changes| self.tell_of_lost_files(changes, tree))?;
         for changes in in_checkout.iter().chain(&in_copy) {
             let (more_packages, more_files) = self.keep_declared(changes, tree)?;
             packages.extend(more_packages);
@@ -136,6 +136,20 @@ impl Session<'_> {
         self.tell_undone(step, packages, files)?;
         mirror.forget_checkout()?;
         if in_copy.is_some() { self.restore_ignored_files(tree) } else { Ok(()) }
+    }
+
+    /// The copy may hold the last version of an ignored file that a host removed.
+    fn tell_of_lost_files(&self, changes: &Changes, tree: &Oid) -> Result<()> {
+        let (builds, kept) = (self.builds(tree)?.all, self.workspace.mirror().earlier_files());
+        let lost = changes.lost(|path| builds.iter().any(|build| paths::is_within(path, build)));
+        let lost = text::list(lost.filter(|path| kept.join(path).is_file()));
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let message = format!("the turn removed ignored files from your checkout: {lost}");
+        let note = Finding::new(Code::SetAside, message)
+            .hint(format!("until the run is pruned, they are in {}", kept.display()));
+        self.journal.tell_once(&format!("lost/{lost}"), vec![Event::Noted(note)])
     }
 
     /// Returns the packages and the other files that are not kept.
@@ -179,7 +193,7 @@ impl Session<'_> {
         if !files.is_empty() {
             let (code, data): (Vec<_>, Vec<_>) = files.iter().partition(|it| source::is_code(it));
             let message = format!(
-                "changes to files that git ignores do not count, since no commit would hold them: {}",
+                "changes to files that git does not track do not count, since no commit would hold them: {}",
                 list(&mut code.iter().chain(&data).copied())
             );
             let is_news = !code.is_empty() && !self.has_build_step();

@@ -11,7 +11,7 @@ impl Session<'_> {
         let (tree, leaks) = self.repo().without_secrets(from, to)?;
         let findings = leaks.into_iter().map(|leak| {
             let outcome = match leak.line {
-                Some(_) => "its name now stands in its place",
+                Some(_) => "replace the PROVEGREEN_REMOVED mark that stands in its place",
                 None => "the file was left out",
             };
             let message = format!("{} held the value of {}; {outcome}", leak.path, leak.name);

@@ -214,6 +214,7 @@ impl Mutation<'_> {
         // Whatever the last run wrote here is nobody's work.
         session.workspace.show(&self.stage.commit, &tree)?;
         session.suit_ignored_files_to(&tree)?;
+        session.workspace.mirror().clear_leftovers(&tree)?;
         let (_confined, began) = (sandbox.cloned().map(Sandbox::enter), Instant::now());
         Ok((session.run_shown(selection, false, &session.new_log("mutant")?)?, began.elapsed()))
     }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -35,12 +36,17 @@ fn find(command: &Command) -> Option<(PathBuf, Redirection)> {
 
 pub(super) fn rewrite_variables(command: &mut Command) {
     let Some((copy, Redirection { moves, .. })) = find(command) else { return };
-    let counterpart = |place: &Path| {
+    let counterpart = |place: &Path| -> Option<PathBuf> {
         let mut found =
             moves.iter().filter_map(|(from, to)| Some((to, place.strip_prefix(from).ok()?)));
         let (to, rest) = found.next().filter(|_| !place.starts_with(&copy))?;
         let moved: PathBuf = to.join(rest).components().collect();
-        (!rest.starts_with(".git") && moved.exists()).then_some(moved)
+        // A URL has further slashes in front.
+        let slashes = place.as_os_str().as_bytes().iter().take_while(|it| **it == b'/').count();
+        let mut value = OsString::from("/".repeat(slashes.saturating_sub(1)));
+        value.push(&moved);
+        // A folder that the copy lacks is a tool's own, such as CARGO_HOME in CI.
+        (!rest.starts_with(".git") && (moved.exists() || !place.is_dir())).then(|| value.into())
     };
     let mut variables: BTreeMap<_, _> = env::vars_os().map(|(name, it)| (name, Some(it))).collect();
     let own = command.get_envs().map(|(name, it)| (name.to_owned(), it.map(OsStr::to_owned)));

@@ -27,6 +27,7 @@ use crate::error::{Cannot, Result};
 use search::{Occurrence, Secrets};
 use values::Variable;
 
+const GAP: &str = "PROVEGREEN_REMOVED_";
 const LONGEST_LINE: u64 = 8 << 20;
 
 static KNOWN: LazyLock<RwLock<Arc<Secrets>>> =
@@ -80,9 +81,15 @@ pub fn leaked_in(bytes: &[u8]) -> Vec<Occurrence> {
     found
 }
 
-/// `bytes` with the names of the secrets that were `found` in them.
-pub fn with_names(bytes: &[u8], found: &[Occurrence]) -> Vec<u8> {
-    search::replace(bytes, found, Occurrence::label)
+/// `bytes` with a gap for each secret that was `found` in them.
+pub fn with_gaps(bytes: &[u8], found: &[Occurrence]) -> Vec<u8> {
+    search::replace(bytes, found, |secret| format!("{GAP}{}", secret.name))
+}
+
+/// The names in the gaps that [`with_gaps`] left in `text`.
+pub fn gaps_in(text: &str) -> impl Iterator<Item = &str> {
+    let is_end = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    text.split(GAP).skip(1).filter_map(move |rest| rest.split(is_end).next())
 }
 
 /// Applies [`redact`] to a file of any size. A line of JSON stays JSON.

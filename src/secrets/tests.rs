@@ -31,7 +31,7 @@ fn ordinary_values_are_no_secrets_whatever_their_name() {
     for value in values.split(' ') {
         assert_eq!(found_in(&format!("API_TOKEN={value}")), [""; 0], "{value}");
     }
-    let settings = "MODEL=claude-sonnet-4-5-20250929\nREGION=us-east-1\nSORT_KEY=created_at\n\
+    let settings = "MODEL=claude-sonnet-4-5-20250929\nREGION=us-east-1\nSORT_KEY=created_at\nBUCKET=acme2024uploads\n\
                     PASSWORD_RESET_SUBJECT='Reset your password'\nSETTINGS=shop.settings.local";
     assert_eq!(found_in(settings), [""; 0]);
     assert_eq!(variable("GITHUB_SHA", "9f8e7d6c5b4a39281706f5e4d3c2b1a0").secrets(), []);
@@ -41,6 +41,7 @@ fn ordinary_values_are_no_secrets_whatever_their_name() {
 fn secrets_are_found_by_name_by_look_and_inside_other_values() {
     for (line, secret) in [
         ("PGPASSWORD=hunter2", "hunter2"),
+        ("ADMIN_PASSWORD=Butterflies", "Butterflies"),
         ("export SMTP_PASS=\"correct horse battery\" # mail", "correct horse battery"),
         ("STRIPE=sk_live_madeup0123456789", "sk_live_madeup0123456789"),
         ("# OLD_TOKEN=made-up-7", "made-up-7"),

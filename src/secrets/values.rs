@@ -10,6 +10,9 @@ use serde_json::Value;
 
 const SHORTEST: usize = 6;
 const LONGEST_WORD: usize = 15;
+/// Hiding a word this short wherever it stands would garble too much.
+const LONGEST_COMMON_WORD: usize = 9;
+const SETTING_WORDS: &str = "deprecated unnecessary unavailable environment interactive";
 
 /// A name that ends in one of these holds a secret, even one that a person made up.
 const SECRET_ENDINGS: &str = "SECRET TOKEN PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS \
@@ -138,9 +141,8 @@ fn is_secret(value: &str, suspicion: Suspicion) -> bool {
 }
 
 fn is_ordinary(value: &str) -> bool {
-    let is_word = value.len() <= LONGEST_WORD
-        && value.chars().all(char::is_alphabetic)
-        && (value.chars().skip(1).all(char::is_lowercase) || value.chars().all(char::is_uppercase));
+    let is_word = lists(SETTING_WORDS, &value.to_lowercase())
+        || value.len() <= LONGEST_COMMON_WORD && value.chars().all(char::is_alphabetic);
     // Ports, addresses, versions and dates.
     let is_number = value
         .split(|c| ".:-+TZ ".contains(c))
@@ -173,10 +175,12 @@ fn looks_random(value: &str) -> bool {
         let pairs = || run.bytes().zip(run.bytes().skip(1));
         let mixes = pairs().filter(|(a, b)| a.is_ascii_digit() != b.is_ascii_digit()).count();
         let humps = pairs().filter(|(a, b)| a.is_ascii_lowercase() && b.is_ascii_uppercase());
+        let digits = run.bytes().filter(u8::is_ascii_digit).count();
         match run.len() {
             0..8 => false,
             8..12 => mixes >= 3,
-            12..24 => mixes >= 1 || humps.count() >= 4,
+            // A name may hold a year or a date.
+            12..24 => mixes >= 3 || mixes >= 1 && digits > 8 || humps.count() >= 4,
             _ => true,
         }
     })

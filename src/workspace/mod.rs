@@ -18,7 +18,6 @@ mod ignored;
 mod landing;
 mod loan;
 pub mod mirror;
-mod neighbours;
 mod notice;
 mod objects;
 mod pool;
@@ -157,8 +156,7 @@ impl Workspace {
             return Ok(());
         }
         locked(&self.copy.ignored).extend(self.mirror().roots());
-        self.copy.fill(head, tree)?;
-        self.link_neighbours()
+        self.copy.fill(head, tree)
     }
 
     /// Does `work` in a second copy, so that nothing which it builds or breaks reaches a verdict.

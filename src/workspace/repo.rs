@@ -176,6 +176,15 @@ impl Repo {
         Ok(asked.answer()?.is_some())
     }
 
+    /// Each ignored one of `paths`, which are from the top, with the pattern that ignores it.
+    pub fn ignore_patterns(&self, paths: &[String]) -> Result<Vec<(String, String)>> {
+        let ask = ["--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin"];
+        let answer = self.git.call_as_configured(&ask).input(paths.join("\0")).answer()?;
+        let fields: Vec<_> = answer.iter().flat_map(|it| it.split('\0')).collect();
+        let rows = fields.as_chunks().0.iter();
+        Ok(rows.map(|[_, _, pattern, path]| ((*path).to_owned(), (*pattern).to_owned())).collect())
+    }
+
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
         let commit = format!("{revision}^{{commit}}");
         let asked = ["rev-parse", "--verify", "--quiet", "--end-of-options", &commit];

@@ -86,7 +86,8 @@ impl Repo {
         is_id && is_object() || text.lines().filter(|it| !it.trim().is_empty()).all(is_held)
     }
 
-    /// `to`, with names in place of the secrets that its files have gained since `from`.
+    /// `to`, with gaps in place of the secrets that its files have gained since `from`.
+    /// A gap that is still open counts as a leak, so that it never lands as a value.
     pub fn without_secrets(&self, from: &Oid, to: &Oid) -> Result<(Oid, Vec<Leak>)> {
         let (mut leaks, mut mended, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         let paths = if secrets::are_known() { self.changed_paths(from, to)? } else { Vec::new() };
@@ -95,6 +96,7 @@ impl Repo {
             let (in_name, mut found) =
                 (secrets::leaked_in(path.as_bytes()), secrets::leaked_in(&bytes));
             let Some(name) = found.iter().chain(&in_name).next().map(|it| it.name.clone()) else {
+                leaks.extend(self.open_gap(from, &path, &bytes)?);
                 continue;
             };
             let before = self.bytes_of(from, &path)?;
@@ -110,7 +112,7 @@ impl Repo {
                 let line = bytes[..first.place.start].split(|byte| *byte == b'\n').count();
                 let (line, name) = (line.try_into().ok(), first.name.clone());
                 leaks.push(Leak { path: path.clone(), line, name });
-                mended.push((path, secrets::with_names(&bytes, &found)));
+                mended.push((path, secrets::with_gaps(&bytes, &found)));
             }
         }
         if leaks.is_empty() {
@@ -118,6 +120,19 @@ impl Repo {
         }
         let tree = self.graft(to, from, |path| left_out.iter().any(|it| it == path))?;
         Ok((self.overlay(&tree, &mended)?, leaks))
+    }
+
+    fn open_gap(&self, from: &Oid, path: &str, bytes: &[u8]) -> Result<Option<Leak>> {
+        let text = String::from_utf8_lossy(bytes);
+        let mut lines = (1..).zip(text.lines());
+        let Some((line, name)) =
+            lines.find_map(|(at, it)| Some((at, secrets::gaps_in(it).next()?)))
+        else {
+            return Ok(None);
+        };
+        let before = self.bytes_of(from, path)?.unwrap_or_default();
+        let is_new = secrets::gaps_in(&String::from_utf8_lossy(&before)).all(|old| old != name);
+        Ok(is_new.then(|| Leak { path: path.to_owned(), line: Some(line), name: name.to_owned() }))
     }
 
     fn bytes_of(&self, tree: &Oid, path: &str) -> Result<Option<Vec<u8>>> {

@@ -207,7 +207,12 @@ impl Workspace {
             Place::Read(tree) => tree,
             Place::Checkout(loan) => self.take_back(turn.step, turn.given, *loan, why)?,
             Place::Copy { .. } if self.take_up_turn_in_copy()? => return self.read_copy(),
-            Place::Copy { .. } => turn.given,
+            Place::Copy { .. } => {
+                let message =
+                    "the copy in which the host worked was not found, so its turn is empty";
+                self.note(message.into(), "look in the folder that the turn's prompt named");
+                turn.given
+            }
         };
         Ok(Left { tree, breaches: Vec::new() })
     }

@@ -198,3 +198,66 @@ fn a_long_copy_is_announced_once_and_prune_frees_it() {
     world.run(&["prune", "--older-than", "0s"]).ends(DONE);
     assert_eq!(world.sh("find ../home .git -name 5001 -o -name mirror"), "");
 }
+
+#[test]
+fn a_library_beside_the_checkout_is_copied_and_put_back() {
+    let project = node::project().failing();
+    let manifest = swap(&declaring_manifest(), "1.0.0", "file:../slugs");
+    let world = project.with("package.json", &manifest).world();
+    let stub = "export const slug = () => '';\n";
+    world.write(&files([("../slugs/package.json", PACKAGE), ("../slugs/index.js", stub)]));
+    world.sh("mkdir node_modules; ln -s ../../slugs node_modules/slugs");
+    let edits = idle().and("node_modules/slugs/index.js", GREEN).and(SOURCE, USES_PACKAGE);
+    world.script("implementer", [edits]);
+    world.play(ONE_TRY).ends(REFUSED).finds("test-fails").says("../slugs/index.js");
+    assert_eq!(world.read("../slugs/index.js"), stub);
+}
+
+#[test]
+fn what_one_test_run_writes_does_not_pass_the_next() {
+    let line = "import { save } from '../src/save.js';\nsave();\nfs.readFileSync('local/saved');";
+    let world = with_old_tests_that(line, "");
+    let save = "import fs from 'node:fs';\n\
+        export const save = () => fs.mkdirSync('local', { recursive: true }) + fs.writeFileSync('local/saved', '');\n";
+    world.commit(&files([("src/save.js", save), (SOURCE, GREEN)]));
+    world.write(&files([("src/save.js", "export const save = () => {};\n")]));
+    world.run(&["verify"]).ends(REFUSED);
+}
+
+#[test]
+fn verify_asks_about_code_that_the_change_has_git_ignore() {
+    let world = node::project().failing().world();
+    world.sh("echo local.js >> .gitignore");
+    world.write(&files([("src/local.js", GREEN), (SOURCE, "export * from './local.js';\n")]));
+    world.run(&["verify"]).ends(WAITING).finds("code-ignored").says("src/local.js");
+}
+
+#[test]
+fn a_test_that_needs_an_uncommitted_file_is_no_old_failure() {
+    let world = with_old_tests_that("fs.readFileSync('test/words.json');", "");
+    world.write(&files([("test/words.json", "[]")]));
+    world.play(&["refactor", "tidy"]).ends(BROKEN).says("words.json is not committed");
+}
+
+#[test]
+fn a_hosts_changes_to_ignored_data_do_not_count_and_what_it_removed_is_kept() {
+    let world = with_old_tests_that("", "");
+    world.write(&files([("local/slug.txt", ""), ("local/notes.txt", "mine")]));
+    world.run(&["green", "--agent", "host"]).ends(WAITING);
+    let loads = "import fs from 'node:fs';\n\
+        export const { slug } = await import('data:text/javascript,' + encodeURIComponent(fs.readFileSync('local/slug.txt')));\n";
+    world.write(&files([("local/slug.txt", GREEN), (SOURCE, loads)]));
+    world.sh("rm local/notes.txt");
+    world.run(&["resume"]).ends(WAITING).says("removed ignored files");
+    assert_eq!(world.sh("find .git/provegreen/runs -name notes.txt -exec cat {} +"), "mine");
+}
+
+#[test]
+fn a_variable_that_names_the_checkout_names_the_copy_in_a_url_too() {
+    let mut world = node::project().failing().world();
+    world.variables.push(("DATABASE".into(), format!("sqlite:///{}/new.db", world.repo.display())));
+    let tells = r#"test "$DATABASE" = "sqlite:///$PWD/new.db" && echo moved > $HOME/seen"#;
+    world.script("implementer", [idle().and(SOURCE, GREEN).runs(tells)]);
+    world.play(ONE_TRY).ends(DONE);
+    assert_eq!(world.read("../home/seen"), "moved\n");
+}

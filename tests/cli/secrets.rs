@@ -6,7 +6,7 @@ use crate::fix;
 use crate::model_server::{ModelServer, gives};
 use crate::projects::node::{self, GREEN, SOURCE, TESTS};
 use crate::script::{files, idle, writes};
-use crate::world::{DONE, REFUSED, WAITING, World};
+use crate::world::{BAD_INPUT, DONE, REFUSED, WAITING, World};
 
 const TOKEN: &str = "tok_madeUp0a1b2c3d4e5f6g7h8i9j";
 const PASSWORD: &str = "Qz7\"madeUp\\pw";
@@ -171,4 +171,20 @@ fn what_a_release_command_prints_is_recorded_without_secrets() {
     let ran = world.play(&["fix"]).ends(DONE);
     assert_eq!(world.sh("cat .git/provegreen/runs/*/on-ready.log"), "sent $DEPLOY_TOKEN");
     assert_no_leak(&world, &ran.text);
+}
+
+#[test]
+fn the_mark_for_a_removed_secret_does_not_land_in_its_place() {
+    let project = node::project().failing();
+    let world = with_secrets(project.world());
+    let leaks = writes(&project.green).runs(&format!("echo \"// $DEPLOY_TOKEN\" >> {SOURCE}"));
+    world.script("implementer", [leaks, idle().runs(&format!("echo // more >> {SOURCE}"))]);
+    world.play(&["green", "--attempts", "2"]).ends(REFUSED).finds("secret-added");
+}
+
+#[test]
+fn a_story_with_a_secret_starts_no_run() {
+    let world = with_secrets(node::project().world());
+    world.write(&files([("login.md", &format!("# Log in\n\nUse {TOKEN}.\n"))]));
+    world.play(&["tdd", "login.md"]).ends(BAD_INPUT).says("DEPLOY_TOKEN");
 }

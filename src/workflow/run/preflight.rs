@@ -71,6 +71,11 @@ pub(super) fn starting_point(
     let mut inputs = inputs_of(job, uncommitted.map(|change| layout.edit(change, |_, _| None)));
     let tree =
         repo.graft(&repo.tree_of(&head)?, on_disk, |path| inputs.iter().any(|it| it == path))?;
+    if let Some(leak) = repo.without_secrets(&repo.tree_of(&head)?, &tree)?.1.first() {
+        let message = format!("it holds the value of {}, and would land with the run", leak.name);
+        let hint = "take the value out; the variable's name will do";
+        return Err(Error::bad_input(message, hint).at(&leak.path, leak.line));
+    }
 
     // The rest of a batch's inputs may stay uncommitted while this task runs.
     inputs.extend(member.iter().flat_map(|member| member.batch.inputs.clone()));

@@ -2,6 +2,7 @@
 
 mod approval;
 mod ends;
+mod ignored;
 mod range;
 mod settings;
 
@@ -86,6 +87,7 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let mut judgement = Judgement::new("verify", 1, request.range.head.clone());
     let mut caveats = ends.caveats.clone();
     caveats.extend(settings::finding(session, request)?);
+    caveats.extend(ignored::newly_ignored_code(session, &referee)?);
     let proved = rule(session, &referee, request, &mut judgement)?;
     referee.allow_list().accept(&mut caveats);
     judgement.enter("settings", Ruling::new("", caveats));

@@ -46,8 +46,6 @@ fn with_additions(mut old: Config, new: &Config) -> Config {
         list.extend(more.iter().filter(|it| !list.contains(it)).cloned().collect::<Vec<_>>());
     };
     add(&mut old.checks.lint, &new.checks.lint);
-    add(&mut old.worktree.copy, &new.worktree.copy);
-    add(&mut old.worktree.share, &new.worktree.share);
     old.sandbox |= new.sandbox;
     old.test.timeout = old.test.timeout.max(new.test.timeout);
     old.test.coverage = new.test.coverage;
@@ -68,6 +66,9 @@ fn risky_keys(old: &Config, new: &Config) -> Vec<&'static str> {
         ("test.suites", was.suites != is.suites),
         ("checks.lint", lacks(&new.checks.lint, &old.checks.lint)),
         ("worktree.omit", lacks(&old.worktree.omit, &new.worktree.omit)),
+        // Either would let an old build stand in for the changed code.
+        ("worktree.copy", lacks(&old.worktree.copy, &new.worktree.copy)),
+        ("worktree.share", lacks(&old.worktree.share, &new.worktree.share)),
         ("worktree.setup", old.worktree.setup != new.worktree.setup),
     ];
     keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()

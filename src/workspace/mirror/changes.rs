@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::listing::{self, Kind, Listing};
 use super::{OutsideEnvironment, ecosystems};
 use crate::domain::Package;
 use crate::paths;
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// All paths are from `top`.
 pub struct Changes {
@@ -49,6 +51,12 @@ impl Changes {
         (packages, files)
     }
 
+    /// The files that are gone, apart from packages' and built ones.
+    pub fn lost(&self, is_built: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+        let removed = self.removed.iter().filter_map(|path| path.to_str());
+        removed.filter(move |path| !ecosystems::is_among_packages(path) && !is_built(path))
+    }
+
     /// The path by which the user knows `path`: from the top, or absolute.
     pub(super) fn original_of(&self, path: &str) -> String {
         self.outside.as_ref().and_then(|it| it.original_of(path)).unwrap_or_else(|| path.to_owned())
@@ -82,6 +90,21 @@ impl Changes {
             .filter(|(_, entry)| entry.kind == Kind::File)
             .filter(|(path, _)| extensions.contains(&paths::extension(&path.to_string_lossy())));
         recorded.is_some() && code.any(|(path, _)| self.time_of(path) > recorded)
+    }
+
+    /// A package is unpacked in one go, so a file that was written after a pause was edited.
+    /// This holds although a later install has renewed the installer's record.
+    pub(super) fn is_written_after_pause(&self, place: &str) -> bool {
+        let born = self.top.join(place).symlink_metadata().and_then(|it| it.created());
+        let Ok(born) = born else { return false };
+        let files = listing::within(&self.present, place).filter(|it| it.1.kind == Kind::File);
+        let is_own = |path: &&OsString| {
+            let inside = Path::new(path).strip_prefix(place).unwrap_or(Path::new(""));
+            !ecosystems::is_among_packages(&inside.to_string_lossy())
+        };
+        let times = files.map(|it| it.0).filter(is_own).filter_map(|path| self.time_of(path));
+        let times: BTreeSet<_> = times.filter(|time| *time > born).chain([born]).collect();
+        times.iter().zip(times.iter().skip(1)).any(|(last, next)| *next > *last + LONGEST_PAUSE)
     }
 
     /// The nearest folder from `folder` up that has one of `files`, and what goes with that file.

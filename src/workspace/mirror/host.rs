@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use super::drift::Source;
 use super::layer::{self, Layer};
 use super::listing::{self, Entry, Kind, Listing};
-use super::{Changes, Mirror, ecosystems, inventory, place};
+use super::{Changes, Mirror, inventory, place};
 use crate::config::WorktreeConfig;
-use crate::disk;
 use crate::error::Result;
+use crate::{disk, secrets};
 
 /// Stands for a file that the turn removed.
 const GONE: Entry = Entry::bare(Kind::Special);
@@ -19,24 +19,22 @@ const GONE: Entry = Entry::bare(Kind::Special);
 impl Mirror<'_> {
     /// Call this before the turn.
     pub fn watch_checkout(&self, config: &WorktreeConfig) -> Result<()> {
-        let (_, files) = inventory::take(self.checkout, &self.copy.top, config)?;
+        let files = self.list_checkout(config)?;
         listing::save(&files, &self.held("before"))?;
         disk::jot(&self.held("open"), "")
     }
 
     /// Call this after the turn, before the copy is brought up to date. It is safe to repeat.
-    /// A change to a file that was there, and is neither code nor a package's, is taken over: that
-    /// is how a person mends `.env`.
+    /// Only an edit to an `.env` file is taken over, since that is how a person mends one.
     pub fn hold_back_changes_to_checkout(
         &self,
         config: &WorktreeConfig,
-        is_code: impl Fn(&str) -> bool,
     ) -> Result<Option<Changes>> {
         if !self.held("open").exists() {
             return Ok(None);
         }
         let before = listing::load(&self.held("before"))?;
-        let (_, now) = inventory::take(self.checkout, &self.copy.top, config)?;
+        let now = self.list_checkout(config)?;
         let copied = listing::load(&self.checkouts_files())?;
         let mut held = listing::load(&self.held("paths"))?;
         // What has changed between two turns is the user's doing.
@@ -50,8 +48,7 @@ impl Mirror<'_> {
             }
             let name = path.to_string_lossy();
             let is_held = held.contains_key(path);
-            if old.is_some() && !is_held && !ecosystems::is_among_packages(&name) && !is_code(&name)
-            {
+            if old.is_some() && new.is_some() && !is_held && secrets::is_env_file(&name) {
                 continue;
             }
             held.insert(path.clone(), *new.unwrap_or(&GONE));
@@ -95,6 +92,16 @@ impl Mirror<'_> {
         earlier.entries.retain(is_wanted);
         earlier.lay_over(entries, sources);
         Ok(())
+    }
+
+    fn list_checkout(&self, config: &WorktreeConfig) -> Result<Listing> {
+        let (beside, _) = self.find_neighbours(config)?;
+        Ok(inventory::take(self.checkout, &self.copy.top, config, beside)?.1)
+    }
+
+    /// The folder that holds the earlier version of each file which a turn changed or removed.
+    pub fn earlier_files(&self) -> PathBuf {
+        layer::files_of(&self.held("layer"))
     }
 
     fn held(&self, name: &str) -> PathBuf {

@@ -27,7 +27,7 @@ const MOST_DATA: Amount = Amount { files: 200_000, bytes: 2 << 30 };
 /// A larger build is left out.
 const LARGEST_BUILD: u64 = 512 << 20;
 /// Of what a link leads to outside the checkout. More than this is shared, and not copied.
-const MOST_BEHIND_LINK: Amount = Amount { files: 10_000, bytes: 100 << 20 };
+pub(super) const MOST_BEHIND_LINK: Amount = Amount { files: 10_000, bytes: 100 << 20 };
 
 /// All paths are from the top.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub(super) struct Inventory {
     pub roots: BTreeSet<String>,
     /// The ignored paths, whether they are copied or not.
     pub ignored: Vec<String>,
+    /// The paths with uncommitted changes.
+    pub uncommitted: Vec<String>,
     pub builds: Vec<Build>,
     /// The user's own folders, to which the copy only has links.
     pub shared: BTreeSet<String>,
@@ -60,18 +62,18 @@ struct Scanner<'a> {
     omit: Vec<String>,
     copy_top: &'a Path,
     inventory: Inventory,
-    /// The files with uncommitted changes.
-    uncommitted: Vec<String>,
     entries: Vec<(OsString, Entry)>,
     /// Each root's amount of data.
     data: Vec<(String, Amount)>,
     all_data: Amount,
 }
 
+/// `inventory` is what is known so far.
 pub(super) fn take(
     checkout: &Repo,
     copy_top: &Path,
     config: &WorktreeConfig,
+    inventory: Inventory,
 ) -> Result<(Inventory, Listing)> {
     let from_top = |paths: &[String]| -> Vec<_> {
         paths.iter().map(|path| paths::joined(&checkout.prefix, path)).collect()
@@ -83,8 +85,7 @@ pub(super) fn take(
         share: from_top(&config.share),
         omit: from_top(&config.omit),
         copy_top,
-        inventory: Inventory::default(),
-        uncommitted: Vec::new(),
+        inventory,
         entries: Vec::new(),
         data: Vec::new(),
         all_data: Amount::default(),
@@ -139,7 +140,7 @@ impl Scanner<'_> {
             if *state == b'!' || *state == b'?' && places.any(holds_dependencies) {
                 roots.insert(path.to_owned());
             } else {
-                self.uncommitted.push(path.to_string_lossy().into_owned());
+                self.inventory.uncommitted.push(path.to_string_lossy().into_owned());
             }
         }
         if self.top.join(prefix).join(".gitmodules").exists() {
@@ -159,7 +160,7 @@ impl Scanner<'_> {
         let folders = fields(&untracked).filter_map(|path| path.strip_suffix(b"/"));
         for folder in folders.map(OsStr::from_bytes) {
             let (name, top) = (folder.to_string_lossy(), self.top);
-            let mut files = self.uncommitted.iter().chain(&self.inventory.ignored);
+            let mut files = self.inventory.uncommitted.iter().chain(&self.inventory.ignored);
             if files.any(|it| paths::is_within(it, &name) || paths::is_within(&name, it)) {
                 continue;
             }
@@ -208,7 +209,8 @@ impl Scanner<'_> {
             let sources = scan.sources.into_iter().map(str::to_owned).collect();
             let time_of =
                 |path: &String| top.join(path).metadata().and_then(|it| it.modified()).ok();
-            let older = self.uncommitted.iter().filter(|path| time_of(path) <= scan.last_built);
+            let older =
+                self.inventory.uncommitted.iter().filter(|path| time_of(path) <= scan.last_built);
             self.inventory.builds.push(Build::new(top, &name, sources, older.cloned()));
         } else if !is_forced {
             self.all_data.files += scan.amount.files;

@@ -13,6 +13,7 @@ mod inventory;
 mod kept;
 mod layer;
 mod listing;
+mod neighbours;
 mod outside;
 mod place;
 mod relocate;
@@ -34,9 +35,9 @@ pub use outside::OutsideEnvironment;
 pub use place::{Amount, Progress};
 
 use super::Repo;
-use crate::config::{self, WorktreeConfig};
+use crate::config::WorktreeConfig;
 use crate::domain::Oid;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{disk, paths};
 use drift::{Drift, Source, Wanted};
 use inventory::Inventory;
@@ -88,13 +89,15 @@ impl<'a> Mirror<'a> {
         config: &WorktreeConfig,
         outside: Option<OutsideEnvironment>,
     ) -> Result<()> {
-        let (mut inventory, files) = inventory::take(self.checkout, &self.copy.top, config)?;
+        let (beside, neighbours) = self.find_neighbours(config)?;
+        let (mut inventory, files) =
+            inventory::take(self.checkout, &self.copy.top, config, beside)?;
         disk::remove_folder(&self.outside_top())?;
         if let Some(outside) = outside {
             outside.link_in(&self.outside_top())?;
             inventory.add_environment(outside);
         }
-        self.share_neighbours(config)?;
+        listing::save(&neighbours, &self.neighbours_files())?;
         self.forget_setup()?;
         listing::save(&files, &self.checkouts_files())?;
         let checkouts_tree = self.checkout.id_of("HEAD^{tree}")?;
@@ -121,7 +124,40 @@ impl<'a> Mirror<'a> {
             self.save(&plan)?;
         }
         wanted.enforce(&self.copy.top, drift, &self.ledger(), show)?;
+        self.restore_neighbours()?;
         if is_new { self.save(&Plan { choice: Some(choice), ..plan }) } else { Ok(()) }
+    }
+
+    /// Undoes what a test run did to ignored data, which could pass or fail the next run for it.
+    /// What tools made for themselves stays: caches, packages and lock files.
+    pub fn clear_leftovers(&self, tree: &Oid) -> Result<()> {
+        let Some((wanted, mut drift)) = self.drift(tree)? else { return Ok(()) };
+        drift.changed.retain(|path| {
+            let is_a_tools = || {
+                let mut places = listing::folders_above(path).chain([path.as_os_str()]);
+                self.is_in_cache(path)
+                    || Path::new(path).extension().is_some_and(|it| it == "lock")
+                    || places.any(|it| {
+                        ecosystems::is_package_folder(&self.copy.top, &it.to_string_lossy())
+                    })
+            };
+            wanted.entries.contains_key(path) || !is_a_tools()
+        });
+        wanted.enforce(&self.copy.top, drift, &self.ledger(), &|_, _| {})
+    }
+
+    /// The checkout's ignored files that are neither packages nor builds, from the top.
+    pub fn loose_files(&self) -> Result<Vec<String>> {
+        let (builds, files) =
+            (self.last_inventory().builds, listing::load(&self.checkouts_files())?);
+        let files = files.iter().filter(|(_, entry)| !entry.is_folder());
+        let is_loose = |path: &&str| {
+            let mut above = Path::new(path).ancestors().skip(1);
+            !ecosystems::is_among_packages(path)
+                && !builds.iter().any(|build| paths::is_within(path, &build.path))
+                && !above.any(|it| ecosystems::is_environment(&self.checkout.top.join(it)))
+        };
+        Ok(files.filter_map(|it| it.0.to_str()).filter(is_loose).map(str::to_owned).collect())
     }
 
     /// How the copy, which shows `tree`, has changed since it was restored. `None` if it has not.
@@ -193,6 +229,17 @@ impl<'a> Mirror<'a> {
         counts.then(|| self.copy.in_project(from_top.as_bytes()))
     }
 
+    /// Whether `place` is in the checkout and not in the copy, because it is not committed.
+    pub fn lacks_uncommitted(&self, place: &Path) -> bool {
+        let place = paths::without_dots(&self.copy.root.join(place));
+        let Some(path) = place.strip_prefix(&self.copy.top).ok().and_then(Path::to_str) else {
+            return false;
+        };
+        !place.exists()
+            && self.checkout.top.join(path).exists()
+            && self.last_inventory().uncommitted.iter().any(|it| paths::is_within(path, it))
+    }
+
     fn drift(&self, tree: &Oid) -> Result<Option<(Wanted, Drift)>> {
         let Some(plan) = self.plan() else { return Ok(None) };
         let Some(choice) = &plan.choice else { return Ok(None) };
@@ -236,30 +283,6 @@ impl<'a> Mirror<'a> {
                 false => ecosystems::is_cache(&self.copy.top, &name, place != path),
             }
         })
-    }
-
-    /// Links what `worktree.share` names beside the checkout, and takes older such links away.
-    fn share_neighbours(&self, config: &WorktreeConfig) -> Result<()> {
-        let neighbour = |path: &str| Some(path.strip_prefix("../")?.split('/').next()?.to_owned());
-        let old = self.last_inventory().shared.into_iter().filter_map(|it| neighbour(&it));
-        let old = old.map(|name| self.copy.top.with_file_name(name));
-        old.filter(|link| link.is_symlink()).try_for_each(|link| disk::remove(&link))?;
-        for named in &config.share {
-            let Some(name) = neighbour(&paths::joined(&self.checkout.prefix, named)) else {
-                continue;
-            };
-            if name == ".." {
-                let message = format!("`worktree.share` names {named}, which lies too far outside");
-                let hint = "it can name what lies in the checkout, or right beside it";
-                return Err(Error::bad_input(message, hint).at(config::FILE, None));
-            }
-            let [original, link] =
-                [self.checkout, self.copy].map(|it| it.top.with_file_name(&name));
-            if original.exists() && link.symlink_metadata().is_err() {
-                disk::link(&original, &link)?;
-            }
-        }
-        Ok(())
     }
 
     /// Whichever run it was for. One that cannot be read costs only a new survey.

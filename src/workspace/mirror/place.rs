@@ -1,10 +1,12 @@
 //! Writing the wanted ignored files into a copy, and removing the others.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::Path;
+use std::time::SystemTime;
 
 use indicatif::HumanBytes;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
@@ -47,6 +49,7 @@ impl Wanted {
     pub fn enforce(&self, top: &Path, drift: Drift, ledger: &Path, show: Progress) -> Result<()> {
         let Drift { changed, missing, mut intact, .. } = drift;
         changed.iter().try_for_each(|path| remove_by_force(&top.join(path)))?;
+        let replaced: BTreeSet<_> = changed.iter().collect();
         let missing: Vec<_> =
             missing.iter().filter_map(|path| Some((path, self.entries.get(path)?))).collect();
         let (mut done, mut total) = (Amount::default(), Amount::default());
@@ -59,6 +62,12 @@ impl Wanted {
             }
             let place = top.join(path);
             if self.place(path, entry, &place).cannot("write", &place)? && !entry.is_folder() {
+                // With its old time, a build cache would take it for the file that it replaces.
+                if entry.kind == Kind::File && replaced.contains(path) {
+                    let freshened =
+                        File::open(&place).and_then(|it| it.set_modified(SystemTime::now()));
+                    freshened.cannot("write", &place)?;
+                }
                 let now = Entry::of(&place.symlink_metadata().cannot("read", &place)?);
                 intact.push(mix(now.stamp, entry.stamp));
             }

@@ -257,7 +257,7 @@ fn the_copy_goes_without_a_hosts_changes_but_gets_a_persons() {
     let mirror = bench.mirror();
     mirror.watch_checkout(&bench.config).unwrap();
     bench.in_checkout("echo turn | tee node_modules/dep/a planted.js >.env");
-    mirror.hold_back_changes_to_checkout(&bench.config, |it| it.ends_with(".js")).unwrap();
+    mirror.hold_back_changes_to_checkout(&bench.config).unwrap();
     mirror.forget_checkout().unwrap();
     bench.update();
     assert_eq!(bench.in_copy("cat node_modules/dep/a .env | xargs"), "old turn");

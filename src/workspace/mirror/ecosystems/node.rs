@@ -50,7 +50,8 @@ const BUILD_FOLDERS: &[&str] = &[".next", ".output", "cjs", "es", "esm"];
 const SCRIPTS: &[&str] = &["cjs", "js", "mjs"];
 const COMPILED_TO_SCRIPTS: &[&str] = &["coffee", "cts", "jsx", "mts", "ts", "tsx"];
 const SOURCES: &[&str] = &[
-    "cjs", "coffee", "cts", "elm", "js", "jsx", "mjs", "mts", "res", "svelte", "ts", "tsx", "vue",
+    "cjs", "coffee", "css", "cts", "elm", "graphql", "html", "js", "json", "jsx", "mjs", "mts",
+    "res", "svelte", "ts", "tsx", "vue",
 ];
 const LOADED: &[&str] = &["cjs", "js", "json", "mjs", "ts"];
 const INSTALLERS: &[(&str, &str)] = &[
@@ -133,7 +134,11 @@ fn read(changes: &Changes, place: &str) -> Option<Package> {
     let (root, command) =
         changes.nearest(home, INSTALLERS).unwrap_or((home.to_owned(), "npm install"));
     let mut places = vec![place.to_owned()];
-    if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home)) {
+    let builds_itself = keys(manifest.get("scripts")).any(|name| name.ends_with("install"))
+        || changes.top.join(place).join("binding.gyp").exists();
+    if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home))
+        || !builds_itself && changes.is_written_after_pause(place)
+    {
         return None;
     }
     let programs: Vec<_> = match manifest.get("bin") {

@@ -1,0 +1,153 @@
+//! What lies beside the checkout and belongs to its build, such as a library at `../shared`.
+//!
+//! It is copied beside the copy, and put back like any ignored file. What is too large for that,
+//! lies further up or is named under `worktree.share` is linked, and read-only.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::drift::{Drift, Source, Wanted};
+use super::inventory::{Inventory, MOST_BEHIND_LINK};
+use super::listing::{self, Entry, Kind, Listing};
+use super::tracked::Tracked;
+use super::{Amount, Mirror, ecosystems};
+use crate::config::{self, WorktreeConfig};
+use crate::error::{Error, Result};
+use crate::{disk, paths};
+
+const MANIFESTS: &[&str] = &[
+    "*.csproj",
+    "*.fsproj",
+    "*.gradle",
+    "*.gradle.kts",
+    "*.props",
+    "*.sln",
+    "*.slnx",
+    "*.toml",
+    "*go.mod",
+    "*go.work",
+    "*package.json",
+    "*pnpm-workspace.yaml",
+    "*pom.xml",
+    "*requirements*.txt",
+    "*tsconfig*.json",
+];
+const UPWARD_PATH: &str = r"(\.\.[/\\])+[[:alnum:]_@.-]+";
+/// A copy has this many folders of its own above it.
+const MOST_LEVELS: usize = 2;
+
+impl Mirror<'_> {
+    /// An inventory that holds only the neighbours, and their files from the folder above the top.
+    pub(super) fn find_neighbours(&self, config: &WorktreeConfig) -> Result<(Inventory, Listing)> {
+        let (mut inventory, mut files) = (Inventory::default(), Listing::new());
+        let (top, shared) = (&self.checkout.top, self.shared_neighbours(config)?);
+        let above = top.parent().unwrap_or(top);
+        for path in &self.named_by_manifests()? | &shared {
+            let original = paths::without_dots(&top.join(&path));
+            let Some(name) = original.file_name() else { continue };
+            if !original.exists() || top.starts_with(&original) {
+                continue;
+            }
+            let place = paths::without_dots(&self.copy.top.join(&path));
+            if original.parent() != Some(above) {
+                // Another task of a batch may be making the same link.
+                disk::link(&original, &place)
+                    .or_else(|it| place.exists().then_some(()).ok_or(it))?;
+            } else if !shared.contains(&path)
+                && let Some(own) = list_if_small(above, name)?
+            {
+                let names = original.canonicalize().into_iter().chain([original.clone()]);
+                inventory.aliases.extend(names.map(|name| (name, place.clone())));
+                files.extend(own);
+                continue;
+            } else {
+                files.insert(name.to_owned(), Entry::bare(Kind::Shared));
+            }
+            inventory.shared.insert(path);
+        }
+        Ok((inventory, files))
+    }
+
+    /// Paths from the top.
+    fn named_by_manifests(&self) -> Result<BTreeSet<String>> {
+        let search = ["--no-literal-pathspecs", "grep", "--cached", "-z", "-o", "-I", "-E"];
+        let plainly = ["--no-color", "--no-line-number", "--no-column", UPWARD_PATH, "--"];
+        let hits = self.copy.git.call(&search).args(plainly).args(MANIFESTS).answer()?;
+        let from_top = |(manifest, path): (&str, &str)| {
+            let path = path.replace('\\', "/");
+            let ups = Path::new(&path).components().filter(|it| *it == Component::ParentDir);
+            let levels = ups.count().saturating_sub(manifest.matches('/').count());
+            let is_near = (1..=MOST_LEVELS).contains(&levels);
+            is_near.then(|| "../".repeat(levels) + paths::file_name(&path))
+        };
+        let hits = hits.iter().flat_map(|it| it.lines()).filter_map(|it| it.split_once('\0'));
+        Ok(hits.filter_map(from_top).collect())
+    }
+
+    fn shared_neighbours(&self, config: &WorktreeConfig) -> Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        for named in &config.share {
+            let path = paths::joined(&self.checkout.prefix, named);
+            match path.strip_prefix("../").and_then(|it| it.split('/').next()) {
+                Some("..") => {
+                    let message =
+                        format!("`worktree.share` names {named}, which lies too far outside");
+                    let hint = "it can name what lies in the checkout, or right beside it";
+                    return Err(Error::bad_input(message, hint).at(config::FILE, None));
+                }
+                name => found.extend(name.map(|name| format!("../{name}"))),
+            }
+        }
+        Ok(found)
+    }
+
+    /// Puts the neighbours' copies back. Returns the files that had been changed, from the top.
+    pub fn restore_neighbours(&self) -> Result<Vec<String>> {
+        let entries = listing::load(&self.neighbours_files())?;
+        let [Some(origin), Some(above)] = [self.checkout, self.copy].map(|it| it.top.parent())
+        else {
+            return Ok(Vec::new());
+        };
+        // What `worktree.setup` has made beside the copy stays, unless it is a link.
+        let beside = fs::read_dir(above).into_iter().flatten().flatten();
+        let beside = beside.filter(|it| !it.path().is_symlink()).map(|it| it.file_name());
+        let files = beside.filter(|name| !entries.contains_key(name)).collect();
+        let sources = vec![Source { folder: origin.to_owned(), origin: origin.to_owned() }];
+        let relocation = self.relocation(&self.last_inventory(), &[])?;
+        let (wanted, ledger) = (Wanted { entries, sources, relocation }, self.state.join("beside"));
+        let drift = wanted.compare(above, &Tracked { files, ..Tracked::default() }, &ledger)?;
+        let Drift { changed, found, .. } = &drift;
+        let edited = changed.iter().filter(|path| {
+            found.get(*path).is_some_and(|it| !it.is_folder()) && !self.is_in_cache(path)
+        });
+        let edited = edited.map(|path| format!("../{}", path.to_string_lossy())).collect();
+        wanted.enforce(above, drift, &ledger, &|_, _| {})?;
+        Ok(edited)
+    }
+
+    pub(super) fn neighbours_files(&self) -> PathBuf {
+        self.state.join("neighbours")
+    }
+}
+
+/// Without its repository and its caches.
+fn list_if_small(above: &Path, name: &OsStr) -> Result<Option<Listing>> {
+    let Ok(own) = above.join(name).metadata() else { return Ok(None) };
+    let mut files = Listing::from([(name.to_owned(), Entry::of(&own))]);
+    let mut amount = Amount { files: 1, bytes: own.len() };
+    listing::walk(above, name, &mut |path, file| {
+        let Ok(entry) = file.metadata().map(|it| Entry::of(&it)) else { return Ok(false) };
+        if amount.exceeds(MOST_BEHIND_LINK)
+            || file.file_name() == ".git"
+            || ecosystems::is_cache(above, &path.to_string_lossy(), entry.is_folder())
+        {
+            return Ok(false);
+        }
+        amount.add(&entry);
+        files.insert(path.to_owned(), entry);
+        Ok(entry.is_folder())
+    })?;
+    Ok((!amount.exceeds(MOST_BEHIND_LINK)).then_some(files))
+}
