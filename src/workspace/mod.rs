@@ -165,7 +165,9 @@ impl Workspace {
     /// Returns the files that had changed since the last tree was shown.
     pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.move_branch(commit)?;
-        self.copy.show(commit, tree)
+        let last = locked(&self.copy.shown).clone();
+        let touched = self.copy.show(commit, tree)?;
+        last.map_or(Ok(()), |(_, last)| self.link_new_neighbours(&last, tree)).map(|()| touched)
     }
 
     /// The copy's files as a tree.

@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use super::Workspace;
 use crate::disk;
+use crate::domain::Oid;
 use crate::error::Result;
 
 const MANIFESTS: &[&str] = &[
@@ -28,6 +29,16 @@ const UPWARD_PATH: &str = r"(\.\.[/\\])+[[:alnum:]_@.-]+";
 const MOST_LEVELS: usize = 2;
 
 impl Workspace {
+    /// An agent may have declared another, in a manifest that differs between the two trees.
+    pub(super) fn link_new_neighbours(&self, last: &Oid, shown: &Oid) -> Result<()> {
+        let endings = || MANIFESTS.iter().filter_map(|pattern| pattern.rsplit('*').next());
+        let changed = self.repo.changed_paths(last, shown)?;
+        if changed.iter().any(|path| endings().any(|ending| path.ends_with(ending))) {
+            self.link_neighbours()?;
+        }
+        Ok(())
+    }
+
     /// Links them beside the copy. They are no part of the repository, so nothing judges them.
     pub(super) fn link_neighbours(&self) -> Result<()> {
         let search = ["--no-literal-pathspecs", "grep", "--cached", "-z", "-o", "-I", "-E"];
