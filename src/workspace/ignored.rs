@@ -15,14 +15,18 @@ impl Workspace {
         Mirror::new(&self.checkout, &self.repo, &self.slot.state, &self.record)
     }
 
-    /// Looks at the checkout's ignored files. `false` if this process has done so before.
+    /// Looks at the checkout's ignored files. `false` if there was nothing new to look at.
     pub fn survey_ignored_once(
         &self,
         config: &WorktreeConfig,
         outside: impl FnOnce() -> Option<OutsideEnvironment>,
     ) -> Result<bool> {
+        let has_new_manifest = self.has_new_manifest.swap(false, Relaxed);
         if self.has_surveyed.load(Relaxed) {
-            return Ok(false);
+            if has_new_manifest {
+                self.mirror().add_neighbours(config)?;
+            }
+            return Ok(has_new_manifest);
         }
         self.mirror().survey(config, outside())?;
         *locked(&self.copy.ignored) = self.mirror().roots();

@@ -39,7 +39,7 @@ mod update;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
@@ -99,6 +99,8 @@ pub struct Workspace {
     ignored_in_checkout: OnceLock<BTreeSet<String>>,
     /// Whether this process has looked at the checkout's ignored files for this copy.
     has_surveyed: AtomicBool,
+    /// Whether a manifest has changed since then, and may name another neighbour.
+    has_new_manifest: AtomicBool,
     slot: Slot,
 }
 
@@ -142,6 +144,7 @@ impl Workspace {
             notes: Mutex::default(),
             ignored_in_checkout: OnceLock::new(),
             has_surveyed: AtomicBool::new(false),
+            has_new_manifest: AtomicBool::new(false),
             slot,
         })
     }
@@ -170,7 +173,14 @@ impl Workspace {
     /// Returns the files that had changed since the last tree was shown.
     pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.move_branch(commit)?;
-        self.copy.show(commit, tree)
+        let last = locked(&self.copy.shown).clone();
+        let touched = self.copy.show(commit, tree)?;
+        if let Some((_, last)) = last
+            && self.repo.changed_paths(&last, tree)?.iter().any(|it| mirror::may_name_neighbour(it))
+        {
+            self.has_new_manifest.store(true, Ordering::Relaxed);
+        }
+        Ok(touched)
     }
 
     /// The copy's files as a tree.

@@ -181,6 +181,15 @@ fn work_that_comes_to_rest_on_the_checkouts_build_goes_back_to_the_agent() {
 }
 
 #[test]
+fn work_under_review_cannot_have_an_old_build_copied_for_it() {
+    let world = with_old_tests_that("import '../dist/words.js';", "[test]\nbefore = 'true'\n");
+    world.sh("cp -r src dist");
+    let config = "[test]\nbefore = 'true'\n[worktree]\ncopy = ['dist']\n";
+    world.write(&files([(SOURCE, GREEN), ("provegreen.toml", config)]));
+    world.run(&["verify"]).ends(WAITING).finds("config-changed").says("worktree.copy");
+}
+
+#[test]
 fn a_build_that_the_build_step_does_not_make_is_copied_when_tests_need_it() {
     let world = with_old_tests_that("import '../web/dist/app.js';", "[test]\nbefore = 'true'\n");
     world.commit(&files([("web/package.json", "{}"), ("web/dist/app.js", "")]));

@@ -42,10 +42,8 @@ pub(super) fn is_changed(repo: &Repo, range: &Range) -> Result<bool> {
 
 /// `old`, with whatever in `new` can only make the referee see more.
 fn with_additions(mut old: Config, new: &Config) -> Config {
-    let add = |list: &mut Vec<String>, more: &[String]| {
-        list.extend(more.iter().filter(|it| !list.contains(it)).cloned().collect::<Vec<_>>());
-    };
-    add(&mut old.checks.lint, &new.checks.lint);
+    let more = new.checks.lint.iter().filter(|it| !old.checks.lint.contains(it));
+    old.checks.lint.extend(more.cloned().collect::<Vec<_>>());
     old.sandbox |= new.sandbox;
     old.test.timeout = old.test.timeout.max(new.test.timeout);
     old.test.coverage = new.test.coverage;
@@ -65,10 +63,10 @@ fn risky_keys(old: &Config, new: &Config) -> Vec<&'static str> {
         ("test.not_paths", was.not_paths != is.not_paths),
         ("test.suites", was.suites != is.suites),
         ("checks.lint", lacks(&new.checks.lint, &old.checks.lint)),
-        ("worktree.omit", lacks(&old.worktree.omit, &new.worktree.omit)),
-        // Either would let an old build stand in for the changed code.
+        // With these two, a build of the old code could stand in for the new.
         ("worktree.copy", lacks(&old.worktree.copy, &new.worktree.copy)),
         ("worktree.share", lacks(&old.worktree.share, &new.worktree.share)),
+        ("worktree.omit", lacks(&old.worktree.omit, &new.worktree.omit)),
         ("worktree.setup", old.worktree.setup != new.worktree.setup),
     ];
     keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()

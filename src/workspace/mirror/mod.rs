@@ -31,6 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use builds::Builds;
 pub use changes::Changes;
 pub use kept::KeptPackage;
+pub(super) use neighbours::may_name_neighbour;
 pub use outside::OutsideEnvironment;
 pub use place::{Amount, Progress};
 

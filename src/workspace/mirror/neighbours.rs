@@ -38,7 +38,23 @@ const UPWARD_PATH: &str = r"(\.\.[/\\])+[[:alnum:]_@.-]+";
 /// A copy has this many folders of its own above it.
 const MOST_LEVELS: usize = 2;
 
+pub fn may_name_neighbour(path: &str) -> bool {
+    let mut endings = MANIFESTS.iter().filter_map(|pattern| pattern.rsplit('*').next());
+    endings.any(|ending| path.ends_with(ending))
+}
+
 impl Mirror<'_> {
+    /// For a manifest that has changed during the run.
+    pub fn add_neighbours(&self, config: &WorktreeConfig) -> Result<()> {
+        let Some(mut plan) = self.plan() else { return Ok(()) };
+        let (beside, files) = self.find_neighbours(config)?;
+        plan.inventory.aliases.extend(beside.aliases);
+        plan.inventory.shared.extend(beside.shared);
+        listing::save(&files, &self.neighbours_files())?;
+        self.save(&plan)?;
+        self.restore_neighbours().map(drop)
+    }
+
     /// An inventory that holds only the neighbours, and their files from the folder above the top.
     pub(super) fn find_neighbours(&self, config: &WorktreeConfig) -> Result<(Inventory, Listing)> {
         let (mut inventory, mut files) = (Inventory::default(), Listing::new());

@@ -79,10 +79,8 @@ fn a_first_configuration_counts_where_nothing_runs_without_it() {
 }
 
 #[test]
-fn breaking_the_old_configuration_does_not_put_a_new_one_in_force() {
-    let old = "[worktree]\nsetup = 'sh prepare.sh'\n";
-    let world = finished(&files([("provegreen.toml", old), ("prepare.sh", "true\n")]));
-    world.sh("rm prepare.sh");
+fn a_configuration_that_replaces_a_broken_one_is_a_question() {
+    let world = finished(&files([("provegreen.toml", "[worktree]\nsetup = 'false'\n")]));
     world.write(&all(&[&node::project().wrong, &files([("provegreen.toml", NARROW)])]));
-    world.run(&["verify"]).ends(WAITING).finds("config-changed");
+    world.run(&["verify"]).ends(WAITING).finds("config-changed").says("the new values were used");
 }
