@@ -7,8 +7,8 @@ use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
+use crate::harness::{Request, Selection, build_step};
 use crate::referee::rules::{self, FileKind};
-use crate::runner::{Request, Selection, build_step};
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
 pub(super) type Recorded = (SuiteFile, Vec<String>);

@@ -7,7 +7,8 @@ use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::journal::Event;
 use crate::referee::rules::Case;
-use crate::{paths, source, text};
+use crate::stack::source;
+use crate::{paths, text};
 
 const LONGEST_SUBJECT: usize = 72;
 

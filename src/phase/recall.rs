@@ -17,7 +17,7 @@ use super::results::SuiteFile;
 use crate::disk;
 use crate::domain::{Ending, Oid, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::runner::Selection;
+use crate::harness::Selection;
 
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(1);
 const MOST_RUN_AGAIN: usize = 200;

@@ -4,10 +4,10 @@ use super::tdd::round_name;
 use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
+use crate::harness::Selection;
 use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
-use crate::runner::Selection;
 use crate::text;
 use crate::workspace::Repo;
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::referee::Referee;
 use crate::referee::rules::old_tests::Amendment;
 use crate::referee::rules::{ByFile, Case, FileKind, left_out};
-use crate::source;
+use crate::stack::source;
 
 /// Where to look. Reading every test file takes a while in a large suite.
 #[derive(Clone, Copy, PartialEq, Eq)]

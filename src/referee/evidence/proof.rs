@@ -7,9 +7,9 @@ use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::{self, Case, FileKind, identity};
-use crate::runner::Selection;
 use crate::text;
 
 pub struct Proof {

@@ -7,7 +7,7 @@ use super::regression::has_run;
 use super::{ByFile, Case, Edit, hiding, test_behind};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::paths::folder;
-use crate::source::TestCase;
+use crate::syntax::TestCase;
 use crate::text;
 
 /// The tests of one file that `run` does not even list as skipped. `cases` are all in that file.

@@ -10,7 +10,7 @@ use super::old_tests::Amendment;
 use super::regression::{self, has_run};
 use super::{ByFile, Case, Edit, hiding, left_out, unsound};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
-use crate::source::{ByName, ItemKind};
+use crate::syntax::{ByName, ItemKind};
 use crate::text;
 
 const LONGEST_DIFF: usize = 4000;

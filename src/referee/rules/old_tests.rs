@@ -9,7 +9,8 @@ use super::regression::{count_by_family, has_run};
 use super::{Case, Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::paths::{extension, folder};
-use crate::source::{self, ByName, Item, ItemKind, TestCase};
+use crate::stack::source;
+use crate::syntax::{ByName, Item, ItemKind, TestCase};
 
 /// How statements begin that change nothing for the tests around them.
 const HARMLESS: &[&str] =

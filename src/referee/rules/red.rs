@@ -6,7 +6,8 @@ use super::missing::{Project, is_missing};
 use super::regression::{self, count_by_family};
 use super::{Case, Edit, Ruling, Target, hiding, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
-use crate::source::{self, Flaw, TestCase};
+use crate::stack::source;
+use crate::syntax::{Flaw, TestCase};
 use crate::text;
 
 /// Calls with which a test makes sure that a name exists, before it goes on to use it.

@@ -7,7 +7,7 @@ use super::words::has_word;
 use super::{fixtures, hiding};
 use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
-use crate::source;
+use crate::stack::source;
 
 /// Files that stand for their whole folder.
 const ENTRY_POINTS: &[&str] = &["__init__", "index", "lib", "main", "mod"];

@@ -12,8 +12,8 @@ use crate::journal::Event;
 use crate::phase::catalog::KEEP;
 use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
 use crate::referee::rules::cover::bounds;
-use crate::runner::packages;
-use crate::{source, text};
+use crate::stack::{packages, source};
+use crate::text;
 
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
 const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };
