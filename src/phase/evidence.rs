@@ -32,7 +32,7 @@ impl Session<'_> {
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
             let (run, touched, log) = self.run_tests(commit, tree, Selection::All, false)?;
-            if let Some(why) = rules::standstill(&run).filter(|_| must_work) {
+            if let Some(why) = rules::suite_blocker(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
                     self.runner()?.command_line(),

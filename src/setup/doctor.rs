@@ -193,7 +193,7 @@ fn no_agent() -> Diagnosis {
 
 fn tests(run: &SuiteRun, remedy: String) -> Diagnosis {
     let unloaded = run.load_errors.first().map(|error| error.failure.summary());
-    if let Some(why) = rules::standstill(run) {
+    if let Some(why) = rules::suite_blocker(run) {
         let message = format!("the suite does not run as it is: {why}");
         return Diagnosis::fault("tests", &Error::broken(message, remedy));
     }

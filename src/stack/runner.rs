@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};
-use crate::harness::{Kind, Registry, Runner, Site, build_step, mixed};
+use crate::harness::{Registry, Runner, RunnerKind, Site, build_step, mixed};
 
 const REGISTRY: Registry = Registry {
     open,
@@ -18,7 +18,7 @@ const REGISTRY: Registry = Registry {
 };
 
 /// In order of precedence. Configured reports count for more than any file of the project.
-pub fn kinds() -> impl Iterator<Item = &'static Kind> {
+pub fn kinds() -> impl Iterator<Item = &'static RunnerKind> {
     other::STACK.runners.iter().chain(list::STACKS.iter().flat_map(|stack| stack.runners))
 }
 

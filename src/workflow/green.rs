@@ -130,7 +130,7 @@ pub(super) fn failing(
     let unloaded = session.cases(stage, &stage.tree, &files)?.into_iter();
     let unloaded = unloaded.filter(|case| {
         case.results(run).is_empty()
-            && rules::hiding(run, Some(&case.file)).is_some()
+            && rules::blocking_load_error(run, Some(&case.file)).is_some()
             && (!is_edited(&case.file) || fresh.contains(&case.label()))
     });
     targets.extend(unloaded.map(|case| Target::unloaded(&case)));

@@ -97,7 +97,7 @@ impl Referee<'_> {
     /// Whether a test has no result in `run` for want of the head's code: its file does not load,
     /// or it lives in a module that the base lacks.
     fn cannot_run(&self, test: &TestResult, run: &SuiteRun) -> bool {
-        if let Some(error) = rules::hiding(run, test.file.as_deref()) {
+        if let Some(error) = rules::blocking_load_error(run, test.file.as_deref()) {
             return !self.is_about_manifests(error);
         }
         let mut neighbours = run.tests.iter().filter(|it| it.file == test.file).peekable();

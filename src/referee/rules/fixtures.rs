@@ -52,7 +52,7 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
     let is_prose = project::is_docs(edit.path())
         && (edit.path().starts_with("docs/") || !edit.path().contains('/'));
-    let is_function = |item: &&Item| matches!(item.kind, source::ItemKind::Function(_));
+    let is_function = |item: &&Item| matches!(item.kind, crate::syntax::ItemKind::Function(_));
     let is_only_data = !edit.code(&edit.before).iter().any(is_function);
     match edit.kind {
         FileKind::Docs if is_prose && !is_reserved => Guess::Product,

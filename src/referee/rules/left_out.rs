@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::old_tests::Amendment;
 use super::regression::has_run;
-use super::{ByFile, Case, Edit, hiding, test_behind};
+use super::{ByFile, Case, Edit, blocking_load_error, test_behind};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::paths::folder;
 use crate::syntax::TestCase;
@@ -20,7 +20,7 @@ pub fn among<'c>(
     let unlisted: Vec<_> = cases.iter().filter(|case| results.results(case).is_empty()).collect();
     let tests: Vec<_> = cases.iter().map(|case| case.test.clone()).collect();
     let is_left_out = |case: &&Case| {
-        hiding(run, Some(&case.file)).is_none()
+        blocking_load_error(run, Some(&case.file)).is_none()
             && !may_run_in_disguise(case, &tests, run, inherited)
     };
     unlisted.into_iter().filter(is_left_out).collect()

@@ -93,7 +93,7 @@ fn lost_example(edit: &Edit, line: u32, owner: &str, before: &SuiteRun) -> Amend
 
 /// The tests that ran in `before`, and that `now` skips or lacks although it ran their files.
 pub fn lost(before: &SuiteRun, now: &SuiteRun, ran: impl Fn(&str) -> bool) -> Vec<Amendment> {
-    let did_load = |file: &str| super::hiding(now, Some(file)).is_none();
+    let did_load = |file: &str| super::blocking_load_error(now, Some(file)).is_none();
     let (running, had_run) = (count_by_family(now, has_run), count_by_family(before, has_run));
     let mut seen = BTreeSet::new();
     let fewer = before.tests.iter().filter(|test| {
@@ -119,7 +119,7 @@ fn changed_tests(edit: &Edit, before: &SuiteRun) -> Vec<Amendment> {
     let (then, now) = (ByName::of(&edit.before), ByName::of(&edit.after));
     let amendment = |old| {
         let successors = now.namesakes(old);
-        let is_kept = successors.iter().any(|new| new.print == old.print || new.only_adds_to(old));
+        let is_kept = successors.iter().any(|new| new.hash == old.hash || new.only_adds_to(old));
         let verb = match (is_kept, successors.len()) {
             (true, count) if count <= then.namesakes(old).len() => return None,
             (true, _) => "was defined a second time",

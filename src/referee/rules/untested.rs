@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::regression::tally;
 use super::words::has_word;
-use super::{fixtures, hiding};
+use super::{blocking_load_error, fixtures};
 use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
 use crate::stack::source;
@@ -41,7 +41,10 @@ pub fn blocked_files<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<Blocked<
         Blocked { file, does_load, finding: Finding { test: None, ..finding.at(file, None) } }
     };
     let unloaded = after.load_errors.iter().filter_map(|error| {
-        let file = error.file.as_deref().filter(|file| hiding(before, Some(file)).is_some())?;
+        let file = error
+            .file
+            .as_deref()
+            .filter(|file| blocking_load_error(before, Some(file)).is_some())?;
         Some(blocked(file, false, &error.failure))
     });
     let mut found: Vec<_> = unloaded.collect();
