@@ -1,12 +1,12 @@
 //! Files outside the test folders that may serve only the tests: golden files and helper modules.
 
 use super::edit::{excerpt, is_among};
-use super::layout::is_document;
 use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
 use crate::paths::{file_name, is_within, stem};
-use crate::source::{self, Item};
+use crate::stack::{project, source};
+use crate::syntax::Item;
 use crate::text;
 
 /// Words in a path that are all but reserved for tests.
@@ -34,7 +34,7 @@ const RESERVED: &[&str] = &[
 /// Words that the tests' modules share with the product's.
 const SHARED: &[&str] = &["assertions", "cases", "helper", "helpers", "samples", "spec", "support"];
 /// Words that stand for too much to name a file.
-const COMMON: &[&str] = &["src", "lib", "index", "mod", "__init__", ".."];
+const COMMON: &[&str] = &["src", "lib", ".."];
 const QUOTES: [char; 4] = ['"', '\'', '`', '/'];
 
 /// What a file most likely is, if it turns out that only tests name it.
@@ -50,9 +50,9 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
     let (is_reserved, is_asked_for) = (has(edit.path(), RESERVED), is_asked_for(edit, task_text));
     let has_other_code =
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
-    let is_prose = is_document(edit.path())
+    let is_prose = project::is_docs(edit.path())
         && (edit.path().starts_with("docs/") || !edit.path().contains('/'));
-    let is_function = |item: &&Item| matches!(item.kind, source::ItemKind::Function(_));
+    let is_function = |item: &&Item| matches!(item.kind, crate::syntax::ItemKind::Function(_));
     let is_only_data = !edit.code(&edit.before).iter().any(is_function);
     match edit.kind {
         FileKind::Docs if is_prose && !is_reserved => Guess::Product,
@@ -78,7 +78,7 @@ fn changes_a_check(edit: &Edit) -> bool {
     let is_check = |item: &Item| {
         let text = excerpt(edit.change.old_text(), &item.lines);
         let asserts = |word: &String| matches!(word.as_str(), "assert" | "assertion" | "expect");
-        matches!(item.kind, source::ItemKind::Function(_))
+        matches!(item.kind, crate::syntax::ItemKind::Function(_))
             && words(&text).iter().any(asserts)
             && !["return ", "yield "].iter().any(|gives| text.contains(gives))
     };
@@ -98,7 +98,7 @@ pub fn is_asked_for(edit: &Edit, task_text: &str) -> bool {
     let old = edit.code(&edit.before);
     let quoted = |name: &str| text::quoted(task_text).any(|it| has_word(it, name));
     let is_named = |item: &&Item| {
-        item.kind != source::ItemKind::Import && item.names.iter().any(|name| quoted(name))
+        item.kind != crate::syntax::ItemKind::Import && item.names.iter().any(|name| quoted(name))
     };
     has_word(task_text, edit.file_name())
         || edit
@@ -119,7 +119,7 @@ pub fn handles(path: &str) -> Vec<&str> {
         true => vec![stem(path)],
         false => [file_name(path)].into_iter().chain(folders).chain([stem(path)]).collect(),
     };
-    handles.retain(|handle| !COMMON.contains(handle));
+    handles.retain(|handle| !COMMON.contains(handle) && !source::is_folder_module(handle));
     handles
 }
 

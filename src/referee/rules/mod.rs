@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod criteria;
 pub mod dependencies;
 mod edit;
+mod file_kind;
 pub mod fixtures;
 pub mod frozen;
 pub mod genuine;
@@ -34,14 +35,17 @@ use std::collections::BTreeMap;
 
 pub use allow_list::AllowList;
 pub use edit::{Edit, is_test_line};
-pub use layout::{FileKind, Layout};
+pub use file_kind::FileKind;
+pub use layout::Layout;
 pub use targets::Target;
 
 pub use crate::domain::Ruling;
 
 use crate::domain::{Cause, Code, Ending, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::paths;
-use crate::source::{self, TestCase};
+use crate::stack::common::conventions::LoadUnit;
+use crate::stack::source;
+use crate::syntax::TestCase;
 
 /// A test as it stands in a file. One case can produce many results.
 #[derive(Clone, Debug)]
@@ -146,30 +150,26 @@ pub fn unsound(run: &SuiteRun) -> Option<Finding> {
 }
 
 /// Why no work can begin from `run`, if that is so. Code that is still to be written is no reason.
-pub fn standstill(run: &SuiteRun) -> Option<String> {
+pub fn suite_blocker(run: &SuiteRun) -> Option<String> {
     let is_fault = |it: &&LoadError| !matches!(it.cause, Cause::MissingOwnName | Cause::Stub);
     let fault = || run.standstills().find(is_fault).map(|it| it.failure.message.clone());
     unsound(run).map(|finding| finding.message).or_else(fault)
 }
 
 /// The error that kept the tests of `file` from running: its own, or else a build's.
-pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError> {
+pub fn blocking_load_error<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError> {
     let has_results =
         |file: Option<&str>| run.tests.iter().any(|test| test.file.as_deref() == file);
     let own = run.load_errors.iter().find(|error| error.file.as_deref() == file);
-    // pytest loads each test file on its own, where a compiler stops at any of them.
-    let stands_alone = |path: &str| path.ends_with(".py") && !path.ends_with("conftest.py");
-    let is_shared = |error: &&LoadError| match error.file.as_deref() {
-        _ if let Some(suite) = error.suite() => file.is_none_or(|it| it.starts_with(suite)),
-        Some(path) if stands_alone(path) => false,
-        // A .NET project is compiled whole, while the others still run.
-        Some(path) if path.ends_with(".cs") => true,
-        // Go compiles the tests of a folder together.
-        Some(path) if path.ends_with("_test.go") => {
-            file.is_some_and(|file| paths::folder(file) == paths::folder(path))
+    let is_shared = |error: &&LoadError| {
+        let Some(path) = error.file.as_deref() else { return true };
+        match (source::conventions(path).tests.load_unit)(path) {
+            _ if let Some(suite) = error.suite() => file.is_none_or(|it| it.starts_with(suite)),
+            LoadUnit::File => false,
+            LoadUnit::Folder => file.is_some_and(|it| paths::folder(it) == paths::folder(path)),
+            LoadUnit::Project => true,
+            LoadUnit::Unknown => !source::is_test_path(path) || run.tests.is_empty(),
         }
-        Some(path) if source::is_test_path(path) => run.tests.is_empty(),
-        _ => true,
     };
     let others = || run.load_errors.iter().find(is_shared);
     own.or_else(|| others().filter(|_| !has_results(file)))

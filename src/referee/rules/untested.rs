@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::regression::tally;
 use super::words::has_word;
-use super::{fixtures, hiding};
+use super::{blocking_load_error, fixtures};
 use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
-use crate::source;
+use crate::stack::source;
 
-/// Files that stand for their whole folder.
-const ENTRY_POINTS: &[&str] = &["__init__", "index", "lib", "main", "mod"];
+/// Whether a file stands for its whole folder.
+fn is_entry_point(path: &str) -> bool {
+    matches!(stem(path), "lib" | "main") || source::is_folder_module(stem(path))
+}
 
 /// The refusal of a run in which no test passes.
 pub fn nothing_passes(run: &SuiteRun, command: &str) -> Option<Finding> {
@@ -39,7 +41,10 @@ pub fn blocked_files<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<Blocked<
         Blocked { file, does_load, finding: Finding { test: None, ..finding.at(file, None) } }
     };
     let unloaded = after.load_errors.iter().filter_map(|error| {
-        let file = error.file.as_deref().filter(|file| hiding(before, Some(file)).is_some())?;
+        let file = error
+            .file
+            .as_deref()
+            .filter(|file| blocking_load_error(before, Some(file)).is_some())?;
         Some(blocked(file, false, &error.failure))
     });
     let mut found: Vec<_> = unloaded.collect();
@@ -69,7 +74,7 @@ fn skipped_files(run: &SuiteRun) -> BTreeSet<&str> {
 
 /// The folder whose tests get a file's fixtures without naming it.
 pub fn served_folder(path: &str) -> Option<&str> {
-    (file_name(path) == "conftest.py").then(|| folder(path))
+    (source::conventions(path).tests.folder_setup == Some(file_name(path))).then(|| folder(path))
 }
 
 /// The files in which each test that ran was stopped by an error, with the first of those.
@@ -95,7 +100,7 @@ fn stopped_files(run: &SuiteRun) -> BTreeMap<&str, (&Cause, &Failure)> {
 /// The word by which other files name this one.
 pub fn handle(path: &str) -> &str {
     match source::is_code(path) {
-        true if ENTRY_POINTS.contains(&stem(path)) => file_name(folder(path).trim_end_matches('/')),
+        true if is_entry_point(path) => file_name(folder(path).trim_end_matches('/')),
         true => stem(path),
         false => file_name(path),
     }
@@ -103,7 +108,7 @@ pub fn handle(path: &str) -> &str {
 
 /// The package's folder, if `path` is the entry point that its tests import by the package's name.
 pub fn package_of(path: &str) -> Option<&str> {
-    let is_root = ENTRY_POINTS.contains(&stem(path)) && matches!(handle(path), "" | "src" | "lib");
+    let is_root = is_entry_point(path) && matches!(handle(path), "" | "src" | "lib");
     is_root.then(|| folder(folder(path).trim_end_matches('/')))
 }
 

@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::phase::{Session, Stage};
 use crate::profile::Profile;
 use crate::referee::rules::FileKind;
-use crate::source::{self, Item, ItemKind, Outline};
+use crate::stack::source;
+use crate::syntax::{Item, ItemKind, Outline};
 use crate::text;
 
 const LONGEST_SOURCE: usize = 12_000;
@@ -178,7 +179,7 @@ impl<'a> Subject<'a> {
             layout.kind(file) == FileKind::Test
                 && source::is_source_path(file)
                 && !with_tests.contains(file)
-                && !file.ends_with("__init__.py")
+                && !source::conventions(file).package_markers.has_file(file)
         };
         let found: Vec<_> =
             self.files.iter().filter(is_support).take(MOST_NAMED).cloned().collect();

@@ -2,16 +2,17 @@
 
 use serde_json::Value;
 
-use super::document::{entries, scalar, texts};
-use super::pattern::{groups, is_among, is_named, matches, of_glob};
+use super::context::Context;
 use super::shell::Shell;
-use super::steps::{Context, DEEPEST, Reader, STRICT_SHELL, Step};
-use super::tools;
-use super::vocabulary::{
-    CHECKING, COMMAND_KEYS, CONDITION_KEYS, EVENTS, FOLDER_KEYS, HARMLESS_CONDITION, MAIN_BRANCHES,
-    MAY_FAIL_KEYS, NOT_CHECKING, PRE_COMMIT,
-};
+use super::steps::{DEEPEST, Reader, STRICT_SHELL, Step};
 use crate::paths::{file_name, joined};
+use crate::pattern::{groups, is_named, is_one_of, matches};
+use crate::stack::common::format::{entries, scalar, texts};
+use crate::stack::common::vocabulary::{
+    CHECKING, COMMAND_KEYS, CONDITION_KEYS, FOLDER_KEYS, HARMLESS_CONDITION, MAY_FAIL_KEYS,
+    NOT_CHECKING, PRE_COMMIT,
+};
+use crate::stack::tools;
 
 impl Reader<'_> {
     pub fn jenkins(&mut self, path: &str, text: &str, context: &Context) {
@@ -63,7 +64,7 @@ impl Reader<'_> {
                         self.node(path, root, &root[&name], &context.through(path, &name));
                     }
                 }
-                _ if is_among(COMMAND_KEYS, key) && !commands.is_empty() => {
+                _ if is_one_of(key, COMMAND_KEYS) && !commands.is_empty() => {
                     self.shell(
                         path,
                         &commands.join("\n"),
@@ -101,7 +102,7 @@ impl Reader<'_> {
         let program = match name {
             "pre-commit/action" | "j178/prek-action" => "pre-commit run",
             "github/codeql-action/analyze" => "analyze-action",
-            "actions-rs/cargo" => "cargo",
+
             _ if name.contains("/.github/workflows/") && matches(CHECKING, file_name(name)) => {
                 return self.trace.steps.push(Step {
                     tool: tools::UNKNOWN,
@@ -119,45 +120,6 @@ impl Reader<'_> {
     }
 }
 
-/// A context for each event that starts a GitHub workflow on ordinary work.
-pub fn triggers(on: &Value, outer: &Context) -> Vec<Context> {
-    let events = [texts(on), entries(on).map(|(event, _)| event.clone()).collect()].concat();
-    let sees_requests = events.iter().any(|event| event.starts_with("pull_request"));
-    let start = |name: &String| {
-        let (event, filter) = (name.trim_end_matches("_target"), &on[name]);
-        let list = |key: &str| texts(&filter[key]);
-        let has_main = |key: &str| list(key).iter().any(|it| matches(MAIN_BRANCHES, it));
-        let is_limited = filter.get("branches").is_some();
-        let is_for_tags =
-            filter.get("tags").is_some() && !is_limited && filter.get("branches-ignore").is_none();
-        let conditions = [
-            (
-                is_limited && !has_main("branches") || has_main("branches-ignore"),
-                "not on the main branch",
-            ),
-            (is_limited && event == "push" && !sees_requests, "only on some branches"),
-            (
-                filter.get("types").is_some()
-                    && !list("types").contains(&"synchronize".to_owned())
-                    && event == "pull_request",
-                "not on new commits",
-            ),
-        ];
-        let (negated, paths): (Vec<_>, Vec<_>) =
-            list("paths").into_iter().partition(|it| it.starts_with('!'));
-        let only: Vec<_> = paths.iter().map(|it| of_glob(it)).collect();
-        let except = negated.into_iter().chain(list("paths-ignore"));
-        (is_among(EVENTS, event) && !is_for_tags).then(|| Context {
-            event: event.to_owned(),
-            conditions: conditions.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect(),
-            only: vec![only.join("|")],
-            except: except.map(|it| of_glob(it.trim_start_matches('!'))).collect(),
-            ..outer.clone()
-        })
-    };
-    events.iter().filter_map(start).collect()
-}
-
 /// `outer`, with what a job or step adds to it.
 fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
     let mut context = outer.clone();
@@ -169,10 +131,10 @@ fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
         let is_hook = is_named(PRE_COMMIT, path);
         match key.as_str() {
             // An experimental entry of a matrix may fail, while the others may not.
-            _ if is_among(MAY_FAIL_KEYS, key) => {
+            _ if is_one_of(key, MAY_FAIL_KEYS) => {
                 context.may_fail |= text != "false" && !text.contains("matrix.")
             }
-            _ if is_among(FOLDER_KEYS, key) && !text.contains("matrix.") => {
+            _ if is_one_of(key, FOLDER_KEYS) && !text.contains("matrix.") => {
                 context.folder = joined("", &text)
             }
             "exclude" if is_hook => context.except.push(text),
@@ -184,7 +146,7 @@ fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
             "enabled" if text == "true" => {}
             "skip" if text == "false" || value.is_array() => {}
             "if" if text == "true" => {}
-            _ if is_among(CONDITION_KEYS, key) => {
+            _ if is_one_of(key, CONDITION_KEYS) => {
                 let parts: Vec<_> = if text.contains("||") {
                     vec![&*text]
                 } else {

@@ -6,11 +6,13 @@ use serde_json::{Map, Value};
 use similar::TextDiff;
 
 use super::Project;
-use super::document::{self, Format, dotted, entries, key_of, scalar};
-use super::pattern::{is_among, matches, names_any};
-use super::vocabulary::{DESCRIBING, EXCLUDING, SCOPES};
+use super::document::{self, dotted, key_of};
 use crate::domain::Change;
 use crate::paths::{folder, is_within, joined};
+use crate::pattern::{is_one_of, matches, names_any};
+use crate::stack::common::format::{Format, entries, scalar};
+use crate::stack::common::vocabulary::{DESCRIBING, EXCLUDING, SCOPES};
+use crate::stack::tools;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Restored {
@@ -25,7 +27,7 @@ pub enum Restored {
 
 /// `keys` is a pattern for the dotted keys that go back. Empty means all.
 pub fn restore(change: &Change, keys: &str, head: &Project) -> Restored {
-    let (old, new, format) = (change.old_text(), change.new_text(), Format::of(&change.path));
+    let (old, new, format) = (change.old_text(), change.new_text(), tools::format_of(&change.path));
     let is_new_or_gone = change.before.is_none() || change.after.is_none() || change.is_opaque();
     let text = match format {
         // What is ignored and in no commit stays ignored, or it would count as somebody's work.
@@ -76,7 +78,7 @@ impl Merge<'_> {
         let goes_back = matches(self.keys, key);
         let is_plain = || !matches(EXCLUDING, outer);
         let is_table = |it: &Value| it.is_object() || it.is_null();
-        if old == new || is_among(DESCRIBING, name) && is_plain() {
+        if old == new || is_one_of(name, DESCRIBING) && is_plain() {
             new.clone()
         } else if old.is_null() && goes_back && !matches(self.keys, outer) {
             // Even an empty section keeps a tool from looking in the folders above.
@@ -93,7 +95,7 @@ impl Merge<'_> {
         } else if !goes_back {
             new.clone()
         } else if let Some(added) = new.as_array().filter(|_| old.is_array() || old.is_null()) {
-            let is_scope = is_among(SCOPES, name) && is_plain() && old.is_array();
+            let is_scope = is_one_of(name, SCOPES) && is_plain() && old.is_array();
             let kept = old.as_array().into_iter().flatten();
             let kept = kept.filter(|it| !is_scope || added.contains(it) || self.is_there(it));
             let mut list: Vec<_> = kept.cloned().collect();
@@ -117,7 +119,8 @@ impl Merge<'_> {
 
 /// Such as mypy's override for a library that has no types.
 fn only_describes(entry: &Value) -> bool {
-    entry.is_object() && entries(entry).all(|(key, _)| key == "module" || is_among(DESCRIBING, key))
+    entry.is_object()
+        && entries(entry).all(|(key, _)| key == "module" || is_one_of(key, DESCRIBING))
 }
 
 /// Undoes each changed run of lines that mentions one of the keys.

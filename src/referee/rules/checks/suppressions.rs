@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::pattern::{compiled, is_among, matches};
 use super::restore::spliced;
-use super::tools::{Marker, STACKS, Scope, Stack};
-use super::vocabulary::ALL_RULES;
 use crate::domain::Change;
-use crate::source;
+use crate::pattern::{compiled, is_one_of, matches};
+use crate::stack::common::checks::{Checks, Marker, Scope};
+use crate::stack::common::vocabulary::ALL_RULES;
+use crate::stack::source;
+use crate::stack::tools;
 
 #[derive(Clone)]
 pub struct Suppression {
@@ -51,9 +52,9 @@ impl Suppression {
     }
 }
 
-fn stack_of(path: &str, text: &str) -> Option<&'static Stack> {
-    let has_sign = |stack: &Stack| stack.signs.split_whitespace().any(|sign| text.contains(sign));
-    STACKS.iter().find(|stack| stack.holds(path) && has_sign(stack))
+fn stack_of(path: &str, text: &str) -> Option<&'static Checks> {
+    let has_sign = |stack: &Checks| stack.signs.split_whitespace().any(|sign| text.contains(sign));
+    tools::stacks().find(|stack| stack.holds(path) && has_sign(stack))
 }
 
 pub fn may_hold(path: &str, text: &str) -> bool {
@@ -87,7 +88,7 @@ fn find(path: &str, text: &str) -> Vec<Suppression> {
             let rules = named.split(|c: char| c.is_whitespace() || ",\"{}".contains(c));
             let mut rules: BTreeSet<_> =
                 rules.filter(|it| !it.is_empty()).map(str::to_owned).collect();
-            if rules.iter().any(|rule| is_among(ALL_RULES, rule)) {
+            if rules.iter().any(|rule| is_one_of(rule, ALL_RULES)) {
                 rules.clear();
             }
             let line_start = before.rfind('\n').map_or(0, |at| at + 1);

@@ -1,0 +1,22 @@
+//! JavaScript and TypeScript.
+
+mod checks;
+mod conventions;
+pub mod runner;
+mod syntax;
+mod tasks;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[
+        runner::WORKSPACES,
+        runner::VITEST,
+        runner::JEST,
+        runner::MOCHA,
+        runner::BUN,
+        runner::NODE,
+    ],
+};

@@ -1,0 +1,14 @@
+//! Rust, tested with cargo or nextest.
+
+mod checks;
+mod conventions;
+mod runner;
+mod syntax;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::NEXTEST, runner::KIND],
+};

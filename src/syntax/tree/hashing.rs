@@ -1,0 +1,54 @@
+//! Hashes syntax so that a formatter's changes do not show.
+
+use super::{Node, Quoted, Shape, Spelling, SyntaxHash, split_number};
+
+impl Node<'_> {
+    pub fn hash(self) -> SyntaxHash {
+        self.hash_without(&[])
+    }
+
+    /// The hash of all but what is in `holes`. Their places still count.
+    pub fn hash_without(self, holes: &[Self]) -> SyntaxHash {
+        if holes.contains(&self) {
+            return SyntaxHash::default();
+        }
+        let kind = match self.language().spelling(self) {
+            Spelling::AsWritten => self.kind(),
+            Spelling::Kind(kind) => kind,
+            Spelling::Nothing => return SyntaxHash::default(),
+            Spelling::Like(inner) => return inner.hash_without(holes),
+            Spelling::Word(word) => return SyntaxHash::of(word),
+        };
+        if let Some(pieces) = self.quoted_pieces() {
+            let mut prefixes: Vec<_> = pieces.iter().map(|piece| &piece.prefix).collect();
+            prefixes.dedup();
+            let text: String = pieces.iter().map(Quoted::spelling).collect();
+            return SyntaxHash::of((kind == "char_literal", prefixes, text));
+        }
+        if self.is(Shape::Number) {
+            return SyntaxHash::of((kind, split_number(self.text())));
+        }
+        if self.tokens().next().is_none() {
+            return SyntaxHash::of(self.text().replace("\r\n", "\n"));
+        }
+        let counted = self.tokens().filter(|token| !token.is_decoration() && !token.is_grouping());
+        SyntaxHash::of((kind, counted.map(|token| token.hash_without(holes)).collect::<Vec<_>>()))
+    }
+
+    pub fn is_decoration(self) -> bool {
+        matches!(self.language().spelling(self), Spelling::Nothing)
+    }
+
+    /// Punctuation that says no more than the tree does.
+    fn is_grouping(self) -> bool {
+        match self.kind() {
+            "(" | ")" => true,
+            "[" | "]" => self.parent().is_some_and(|parent| parent.is(Shape::Arguments)),
+            "," => {
+                matches!(self.language().spelling(self), Spelling::AsWritten)
+                    && self.next_token().is_none_or(|it| matches!(it.kind(), ")" | "]" | "}" | ">"))
+            }
+            _ => false,
+        }
+    }
+}
