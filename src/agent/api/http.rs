@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -110,9 +111,15 @@ fn is_local(host: &str) -> bool {
 }
 
 fn http_agent(is_local: bool) -> ureq::Agent {
+    // ureq's default provider is AWS-LC, a C library that takes minutes to build.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and is far smaller")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .root_certs(RootCerts::PlatformVerifier);
     ureq::Agent::config_builder()
         .user_agent(concat!("provegreen/", env!("CARGO_PKG_VERSION")))
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(tls.build())
         .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .http_status_as_error(false)
