@@ -1,5 +1,7 @@
 //! Sections, columns and lists.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::text::{line, plain};
 use crate::view::history::Table;
 use crate::view::{FAINT, STRONG, paint};
@@ -16,7 +18,7 @@ pub(super) fn section(title: &str, rows: impl Iterator<Item = String>) -> String
 pub(super) fn columns(rows: Vec<(String, String)>) -> impl Iterator<Item = String> {
     let width = width_of(rows.iter().map(|(left, _)| left));
     rows.into_iter()
-        .map(move |(left, right)| format!("{:<width$}  {}", plain(&left), plain(&right)))
+        .map(move |(left, right)| format!("{}  {}", pad(&plain(&left), width), plain(&right)))
 }
 
 pub(super) fn table(table: &Table) -> String {
@@ -27,14 +29,19 @@ pub(super) fn table(table: &Table) -> String {
     let widths: Vec<_> = (0..table.head.len()).map(width).collect();
     let padded = |(index, row): (usize, &Vec<String>)| {
         let row: String =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect();
+            row.iter().zip(&widths).map(|(cell, width)| pad(cell, *width) + "  ").collect();
         if index == 0 { paint(FAINT, row.trim_end()) } else { row.trim_end().to_owned() }
     };
     section(table.title, rows.iter().enumerate().filter(|_| !table.rows.is_empty()).map(padded))
 }
 
 fn width_of<'a>(cells: impl Iterator<Item = &'a String>) -> usize {
-    cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN)
+    cells.map(|cell| cell.width()).max().unwrap_or(0).min(WIDEST_COLUMN)
+}
+
+/// Rust's own padding counts characters, and a terminal gives some of them two columns.
+fn pad(cell: &str, width: usize) -> String {
+    cell.to_owned() + &" ".repeat(width.saturating_sub(cell.width()))
 }
 
 pub(super) fn capped(mut rows: Vec<String>) -> impl Iterator<Item = String> {
@@ -49,5 +56,11 @@ mod tests {
         let rows = vec![("a".repeat(70_000), "b".into()), ("c".into(), "d".into())];
         let lengths: Vec<_> = super::columns(rows).map(|row| row.len()).collect();
         assert_eq!(lengths, [70_003, 103]);
+    }
+
+    #[test]
+    fn wide_characters_take_two_columns() {
+        let rows = vec![("字段".into(), "a".into()), ("abc".into(), "b".into())];
+        assert_eq!(Vec::from_iter(super::columns(rows)), ["字段  a", "abc   b"]);
     }
 }
