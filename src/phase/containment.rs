@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::process::{Access, Confinement, Sandbox};
 use crate::referee::rules::{FileKind, Layout};
 use crate::stack::source;
+use crate::syntax::effects;
 use crate::workspace::Repo;
 
 /// Bubblewrap's start takes longer with the square of its mounts.
@@ -77,7 +78,7 @@ impl Session<'_> {
         let mut paths = self.repo().files(tree)?;
         paths.retain(|path| source::is_code(path));
         let files = self.repo().read(tree, &paths)?;
-        let writer = source::first_writer(start, &files);
+        let writer = effects::first_writer(start, &files);
         Ok(writer
             .map(|(path, word)| format!("{path} could write or delete files, through `{word}`")))
     }

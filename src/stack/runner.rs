@@ -41,6 +41,8 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     (kind.open)(site, REGISTRY)
 }
 
+pub use super::python::runner::outside_environment;
+
 /// Runs a build step. Its failure is told as the test run that it prevented.
 pub fn build(
     command: &str,

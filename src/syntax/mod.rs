@@ -5,6 +5,7 @@ mod case;
 mod describe;
 mod echo;
 pub mod edit;
+pub mod effects;
 pub mod file;
 mod flaw;
 pub mod growth;

@@ -2,7 +2,7 @@
 
 mod checks;
 mod conventions;
-mod runner;
+pub mod runner;
 mod syntax;
 mod tasks;
 

@@ -44,7 +44,7 @@ pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
     if !is_chosen || site.root.join(NAME).symlink_metadata().is_ok() {
         return None;
     }
-    let folder = interpreter::environment(site, &Surroundings::current())?;
+    let folder = interpreter::environment(site, &Variables::current())?;
     let is_outside = !folder.starts_with(site.top) && !site.top.starts_with(&folder);
     (is_outside && folder.is_absolute() && folder.join("pyvenv.cfg").exists())
         .then_some((folder, NAME))
