@@ -1,12 +1,14 @@
 //! The inside of the `provegreen` program. `ARCHITECTURE.md` is the map.
 
 mod agent;
+mod briefing;
 mod cli;
 mod config;
 mod disk;
 mod document;
 mod domain;
 mod error;
+mod gate;
 mod harness;
 mod host;
 mod journal;
@@ -17,6 +19,7 @@ mod process;
 mod profile;
 mod referee;
 mod secrets;
+mod session;
 mod setup;
 mod stack;
 mod syntax;

@@ -1,11 +1,10 @@
 //! The command line.
 
-use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::phase::ExamPolicy;
+use super::flags::{Resume, StartFlags};
 use crate::workflow::Shard;
 
 /// Drives coding agents through test-first workflows. A referee runs the tests and decides.
@@ -125,72 +124,6 @@ pub struct Build {
 }
 
 #[derive(Args, Default)]
-pub struct StartFlags {
-    /// Have the `host` agent work in the run's copy too, as every other agent does
-    #[arg(long)]
-    pub worktree: bool,
-    #[command(flatten)]
-    pub run: RunFlags,
-}
-
-impl StartFlags {
-    pub fn spares_checkout(&self) -> bool {
-        self.worktree || self.run.jobs.is_some()
-    }
-}
-
-#[derive(Args, Default)]
-pub struct RunFlags {
-    /// claude, codex, gemini or opencode (each with an optional :MODEL), anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
-    #[arg(long, value_name = "SPEC")]
-    pub agent: Option<String>,
-    /// Attempts for every phase [default: red 3, green 5, refactor 2]
-    #[arg(long, value_name = "N")]
-    pub attempts: Option<NonZeroU32>,
-    /// Work on this many tasks at once, each in a copy of its own
-    #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Let red change this old test or test file without asking; may be repeated
-    #[arg(long, value_name = "TEST|FILE")]
-    pub allow: Vec<String>,
-    /// Private helpers that a story's refactoring must leave [default: 2]
-    #[arg(long, value_name = "N")]
-    pub min_helpers: Option<u32>,
-    /// When the code has to pass tests that it has not seen [default: auto]
-    #[arg(long, value_name = "WHEN")]
-    pub exam: Option<ExamPolicy>,
-    /// Stop, resumably, when the run has used this many tokens
-    #[arg(long, value_name = "N")]
-    pub max_tokens: Option<NonZeroU64>,
-    /// Stop, resumably, when the run has cost this many US dollars
-    #[arg(long, value_name = "USD", value_parser = dollars)]
-    pub max_cost: Option<f64>,
-}
-
-#[derive(Args, Default)]
-pub struct Resume {
-    /// The run's id or number [default: the latest unfinished run]
-    pub run: Option<String>,
-    /// Answer the run's question
-    #[arg(long, value_name = "TEXT")]
-    pub answer: Option<String>,
-    /// After a refused refactoring, land the proven green
-    #[arg(long)]
-    pub skip_refactor: bool,
-    /// After a dispute or a refused green, send the tests back to the test-writer
-    #[arg(long, conflicts_with = "skip_refactor")]
-    pub rewrite_tests: bool,
-    /// In `cover`, have the reviewer's suggestions applied
-    #[arg(long)]
-    pub apply_review: bool,
-    /// Go on, but do not accept what needs a person's approval, such as changes to old tests
-    #[arg(long, conflicts_with_all = ["answer", "skip_refactor", "rewrite_tests"])]
-    pub no_approval: bool,
-    #[command(flatten)]
-    pub flags: RunFlags,
-}
-
-#[derive(Args, Default)]
 pub struct Verify {
     /// The commits to judge [default: the work tree, against its fork from the main branch]
     #[arg(value_name = "BASE..HEAD")]
@@ -213,11 +146,4 @@ pub struct Verify {
     /// Also write a summary for a pull request to this file
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
-}
-
-fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse::<f64>().ok();
-    amount
-        .filter(|amount| amount.is_finite() && *amount > 0.0)
-        .ok_or("give an amount above zero, such as 2.50")
 }

@@ -3,9 +3,9 @@
 use clap::Args;
 
 use super::Place;
-use super::args::StartFlags;
+use super::flags::StartFlags;
 use crate::error::Result;
-use crate::phase::Reply;
+use crate::journal::Reply;
 use crate::view::Summary;
 use crate::workflow::{Job, cover, run};
 

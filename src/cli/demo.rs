@@ -2,7 +2,8 @@
 
 use std::env;
 
-use super::args::{Resume, RunFlags, StartFlags, Tdd};
+use super::args::Tdd;
+use super::flags::{Resume, RunFlags, StartFlags};
 use super::{Place, runs, start};
 use crate::disk;
 use crate::error::{Cannot, Result};

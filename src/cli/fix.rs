@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Place;
-use super::args::StartFlags;
+use super::flags::StartFlags;
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Layers, Paths};
 use crate::document::tracker::Tracker;
 use crate::domain::Standing;
 use crate::error::Result;
-use crate::journal::{Outcome, Stop};
-use crate::phase::Reply;
+use crate::journal::{Outcome, Reply, Stop};
 use crate::view::{Summary, terminal};
 use crate::workflow::fix::{self, Project, Request};
 use crate::workflow::{Job, run};

@@ -4,6 +4,7 @@ mod args;
 mod cover;
 mod demo;
 mod fix;
+mod flags;
 mod install;
 #[cfg(test)]
 mod manual;
@@ -23,13 +24,14 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::error::{Cannot, Error, Result};
-use crate::journal::{Outcome, Runs, Stop};
-use crate::phase::{Options, Reply};
+use crate::journal::{Outcome, Reply, Runs, Stop};
 use crate::process;
+use crate::session::Options;
 use crate::view::{Progress, Summary, output, terminal};
 use crate::workflow::run::{Launch, Ran};
 use crate::workspace::Repo;
-use args::{Cli, Command, RunFlags};
+use args::{Cli, Command};
+use flags::RunFlags;
 
 pub fn main() -> ExitCode {
     // It runs before an agent's every edit, and the parser alone would take longer than it does.

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use super::args::Resume;
+use super::flags::Resume;
 use super::{Place, runs};
 use crate::domain::Code;
 use crate::error::Result;

@@ -1,10 +1,9 @@
 //! `resume`, `abort` and `status`.
 
 use super::Place;
-use super::args::{Resume, RunFlags};
+use super::flags::{Resume, RunFlags};
 use crate::error::{Error, Result};
-use crate::journal::{Outcome, Record, Stop};
-use crate::phase::Reply;
+use crate::journal::{Outcome, Record, Reply, Stop};
 use crate::view::{Listing, Summary};
 use crate::workflow::run;
 use crate::workspace::Repo;

@@ -1,10 +1,11 @@
 //! The commands that start work: `tdd`, `build`, `green` and `refactor`.
 
 use super::Place;
-use super::args::{Build, StartFlags, Tdd};
+use super::args::{Build, Tdd};
+use super::flags::StartFlags;
 use crate::document;
 use crate::error::{Error, Result};
-use crate::phase::Reply;
+use crate::journal::Reply;
 use crate::view::Summary;
 use crate::workflow::{Batch, Job, run};
 

@@ -1,12 +1,14 @@
 //! `verify`.
 
 use super::Place;
-use super::args::{RunFlags, Verify};
+use super::args::Verify;
+use super::flags::RunFlags;
 use crate::error::Result;
-use crate::phase::Reply;
+use crate::journal::Reply;
 use crate::view::{Summary, markdown, output};
 use crate::workflow::fix::Claim;
-use crate::workflow::verify::{self, Range, Request};
+use crate::workflow::run;
+use crate::workflow::verify::{Range, Request};
 
 /// The Markdown is written whatever happens, so that a pull request never shows an older verdict.
 pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
@@ -20,7 +22,7 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         let approved = args.approved;
         let request = Request { range, require_red, approved, claim, trusts_new_config: false };
         let flags = || RunFlags { allow: args.allow.clone(), ..RunFlags::default() };
-        Ok(verify::begin(|| place.launch(flags(), Reply::default()), request)?.into())
+        Ok(run::begin_verify(|| place.launch(flags(), Reply::default()), request)?.into())
     });
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));
     summary.proved.get_or_insert_default();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::journal::subagent::{self, Sighting};
-use crate::phase::OpenTurn;
+use crate::session::OpenTurn;
 use crate::workspace;
 
 pub(super) const BEFORE_TOOL: &str = "PreToolUse";

@@ -1,13 +1,13 @@
 //! Puts the referee's questions to a person, once an attempt has passed all else.
 
-use super::Flow;
 use super::trial::Trial;
 use crate::domain::{Code, Finding, Ruling};
 use crate::journal::Stop;
 use crate::referee::rules::AllowList;
+use crate::session::Flow;
 use crate::text;
 
-pub(super) fn ask(trial: &mut Trial, mut questions: Vec<Finding>) -> Flow<Ruling> {
+pub fn ask(trial: &mut Trial, mut questions: Vec<Finding>) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     questions.retain(|question| !trial.proof.answered.contains(&question.message));
     let patterns = session.options.allow.iter().chain(&stage.task.may_change);

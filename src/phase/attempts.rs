@@ -1,11 +1,12 @@
 //! A phase's attempts: call, judge, and retry or commit.
 
-use super::call::{Call, Work};
 use super::trial::{self, Submission, Verdict};
-use super::{Flow, OnTampering, Phase, Reply, Session, Stage, briefing, message};
+use super::{OnTampering, Phase, message};
 use crate::agent::Brief;
+use crate::briefing;
 use crate::domain::{Claim, Code, Finding, Oid, Report};
-use crate::journal::Attempt;
+use crate::journal::{Attempt, Reply, Work};
+use crate::session::{Call, Flow, Session, Stage};
 
 pub struct Attempts<'a> {
     pub(super) session: &'a Session<'a>,

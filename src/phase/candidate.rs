@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{RED, Session, Stage, Writes};
 use crate::domain::{Change, Code, Finding, Oid};
 use crate::error::Result;
 use crate::process::Process;
 use crate::referee::rules::FileKind;
 use crate::referee::rules::lint::CheckRun;
+use crate::session::{RED_PHASE, Session, Stage, Writes};
 use crate::stack::source;
 use crate::text;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Candidate {
+pub struct Candidate {
     pub tree: Oid,
     /// How the pre-commit hook ended, if it ran.
     pub hook: Option<CheckRun>,
@@ -122,7 +122,7 @@ fn update_lock_files(session: &Session, stage: &Stage, candidate: &mut Candidate
 }
 
 /// Hooks that mend files often fail to say so, and pass when run again.
-pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
+pub fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candidate) -> Result<()> {
     session.show(&stage.commit, &candidate.tree)?;
     let _opened = session.open_git()?;
     for _ in 0..2 {
@@ -145,7 +145,7 @@ pub(super) fn pass_hook(session: &Session, stage: &Stage, candidate: &mut Candid
 /// A hook that also fails with those files empty only misses the code, as it would have at red.
 fn refusal_of_stubs(session: &Session, stage: &Stage, tree: &Oid) -> Result<Option<CheckRun>> {
     let (repo, base, red) = (session.repo(), &stage.base.0, &stage.commit);
-    if stage.commits.last().is_none_or(|last| last.phase != RED.name) {
+    if stage.commits.last().is_none_or(|last| last.phase != RED_PHASE) {
         return Ok(None);
     }
     let replaced = repo.changed_paths(red, tree)?;

@@ -1,12 +1,11 @@
 //! Calling a role for its report, not for its edits.
 
-use super::call::Call;
-use super::{Flow, Session, Stage, Writes, briefing};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Oid, Report, Role};
 use crate::error::Result;
 use crate::journal::{Attempt, Event, Outcome, Stop};
-use crate::text;
+use crate::session::{Call, Flow, Session, Stage, Writes};
+use crate::{briefing, text};
 
 const TRIES: u32 = 3;
 

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Phase, Session, Stage, Writes};
+use super::Phase;
 use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::journal::Event;
 use crate::referee::rules::Case;
+use crate::session::{Session, Stage, Writes};
 use crate::stack::source;
 use crate::{paths, secrets, text};
 

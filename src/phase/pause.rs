@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Attempts, Flow, Reply, Setback, Stage, Writes};
+use super::{Attempts, Setback};
 use crate::domain::{Code, Oid};
-use crate::journal::{Outcome, Stop};
+use crate::journal::{Outcome, Reply, Stop};
 use crate::referee::rules::{self, FileKind};
+use crate::session::{Flow, Stage, Writes};
 use crate::text;
 
 pub enum Conclusion {

@@ -4,19 +4,18 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::call::Work;
 use super::candidate::{self, Candidate};
-use super::stage::Proof;
-use super::{Flow, Phase, RunLab, Session, Stage, Writes, approval};
+use super::{Phase, approval};
 use crate::domain::{Finding, Judgement, Oid, Report, SuiteRun};
 use crate::error::Result;
-use crate::journal::Event;
+use crate::journal::{Event, Work};
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout, Ruling};
 use crate::referee::{End, Referee};
+use crate::session::{Flow, Proof, RunLab, Session, Stage, Writes};
 
 /// What a gate is given, and the proof that it may add to.
-pub(super) struct Trial<'a> {
+pub struct Trial<'a> {
     pub session: &'a Session<'a>,
     pub stage: &'a Stage,
     pub lab: &'a RunLab<'a>,
@@ -128,7 +127,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-pub(super) fn judge(
+pub fn judge(
     session: &Session,
     phase: &Phase,
     stage: &Stage,

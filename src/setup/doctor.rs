@@ -15,7 +15,7 @@ use crate::process::{self, Process};
 use crate::referee::rules::{self, regression};
 use crate::workflow::run::config_on_disk;
 use crate::workspace::Repo;
-use crate::{agent, disk, phase, secrets, text};
+use crate::{agent, disk, secrets, session, text};
 
 const LOG: &str = "doctor.log";
 
@@ -81,8 +81,8 @@ impl Doctor<'_> {
             if repo.root.join(config::FILE).exists() { "is valid" } else { "is not needed" };
         found.push(Diagnosis::fine("configuration", format!("{} {state}", config::FILE)));
         found.extend(self.agents(&config));
-        let confined = phase::sandbox_for(&config, &repo)
-            .and_then(|sandbox| sandbox.map(|it| phase::confine_to(it, &repo)).transpose());
+        let confined = session::sandbox_for(&config, &repo)
+            .and_then(|sandbox| sandbox.map(|it| session::confine_to(it, &repo)).transpose());
         match &confined {
             Ok(None) => {}
             Ok(Some(_)) => found.push(Diagnosis::fine("sandbox", "bubblewrap works")),
@@ -141,7 +141,7 @@ impl Doctor<'_> {
         }
         let folder = || tempfile::tempdir().cannot("create a folder in", &std::env::temp_dir());
         let (for_tests, for_coverage) = (folder()?, folder()?);
-        let _opened = phase::open_folders([for_tests.path(), for_coverage.path()])?;
+        let _opened = session::open_folders([for_tests.path(), for_coverage.path()])?;
         let request = Request {
             selection: Selection::All,
             scratch: for_tests.path(),

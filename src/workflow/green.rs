@@ -1,13 +1,16 @@
 //! Green for tests that a person wrote.
 
+use super::phases::{GREEN, RED};
 use super::tdd::round_name;
 use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
+use crate::gate::red;
 use crate::harness::Selection;
-use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
+use crate::phase::{Attempts, Conclusion, message};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
+use crate::session::{Flow, Session, Stage};
 use crate::text;
 use crate::workspace::Repo;
 

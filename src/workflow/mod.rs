@@ -1,11 +1,11 @@
 //! Workflows: which phases run, in which order.
 
-mod batch;
 mod build;
 pub mod cover;
 pub mod fix;
 mod green;
 mod land;
+pub mod phases;
 mod refactor;
 pub mod run;
 mod tdd;
@@ -15,13 +15,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use batch::{Batch, Shard};
+pub use run::{Batch, Shard};
 
 use crate::document::{self, Sheet};
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::journal::Event;
-use crate::phase::{Flow, Session, Stage};
+use crate::session::{Flow, Session, Stage};
 use crate::workspace::Start;
 
 /// The command in the record of a run that only analyses.

@@ -1,8 +1,10 @@
 //! The refactor phase alone.
 
+use super::phases::REFACTOR;
 use crate::domain::Task;
 use crate::error::Error;
-use crate::phase::{Attempts, Conclusion, Flow, REFACTOR, Session, Stage};
+use crate::phase::{Attempts, Conclusion};
+use crate::session::{Flow, Session, Stage};
 
 pub(super) fn run(session: &Session, request: &str) -> Flow<Stage> {
     let task = Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() };

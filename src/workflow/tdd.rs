@@ -1,8 +1,10 @@
 //! A story through red, green and refactor.
 
+use super::phases::{GREEN, RED, REFACTOR};
 use crate::domain::{Code, Finding, Task};
-use crate::journal::{Event, Stop};
-use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, REFACTOR, Reply, Session, Stage};
+use crate::journal::{Event, Reply, Stop};
+use crate::phase::{Attempts, Conclusion};
+use crate::session::{Flow, Session, Stage};
 use crate::text;
 
 pub(super) fn run(

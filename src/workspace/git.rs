@@ -11,7 +11,6 @@ use std::thread;
 
 use super::dialogue::Dialogue;
 use super::locked;
-use super::objects::Remembered;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::without_git_variables;
@@ -41,6 +40,13 @@ pub(super) struct Git {
     git_dir: Option<PathBuf>,
     dialogues: Arc<Mutex<HashMap<Words, Dialogue>>>,
     pub trees: Arc<Mutex<Remembered>>,
+}
+
+/// Objects that were read before. An id names the same bytes for good.
+#[derive(Default)]
+pub(super) struct Remembered {
+    pub objects: HashMap<Oid, Arc<[u8]>>,
+    pub bytes: usize,
 }
 
 pub(super) struct Call {

@@ -1,11 +1,10 @@
 //! Reading git's objects through one `git cat-file`.
 
-use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
 use super::dialogue::Dialogue;
-use super::git::Git;
+use super::git::{Git, Remembered};
 use super::locked;
 use crate::domain::Oid;
 use crate::error::Result;
@@ -17,13 +16,6 @@ pub(super) struct Object {
     pub id: Oid,
     pub is_blob: bool,
     pub size: usize,
-}
-
-/// Objects that were read before. An id names the same bytes for good.
-#[derive(Default)]
-pub(super) struct Remembered {
-    objects: HashMap<Oid, Arc<[u8]>>,
-    bytes: usize,
 }
 
 impl Git {

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::id::{NAMED, is_id};
-use super::markdown::Line;
-use super::record::{Cell, Form, Outline, Record, Section, Shelf};
+use super::record::{Cell, Form, Line, Outline, Record, Section, Shelf};
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
 use crate::domain::Field;

@@ -6,18 +6,11 @@ use regex::Regex;
 
 use super::grid::{Grid, Row};
 use super::heading::{self, Entry};
-use super::record::{Form, Outline, Section};
+use super::record::{Form, Line, Outline, Section};
 use super::vocabulary::Vocabulary;
 use crate::document::limits;
-use crate::document::markup::{self, Span, pattern};
+use crate::document::markup::{self, pattern};
 use crate::error::{Error, Result};
-
-pub(super) struct Line {
-    pub number: u32,
-    pub span: Span,
-    /// Inside a code block or a comment.
-    pub is_hidden: bool,
-}
 
 pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
     let mut reader = Reader {

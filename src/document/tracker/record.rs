@@ -96,3 +96,11 @@ pub(super) struct Outline {
     pub records: Vec<Record>,
     pub shelves: Vec<Shelf>,
 }
+
+/// A line of a Markdown tracker.
+pub(super) struct Line {
+    pub number: u32,
+    pub span: Span,
+    /// Inside a code block or a comment.
+    pub is_hidden: bool,
+}

@@ -2,8 +2,8 @@
 
 use crate::domain::{CriterionProof, Failure, RedTest};
 use crate::journal::{Event, Record};
-use crate::phase::GREEN;
 use crate::view::Tone;
+use crate::workflow::phases::GREEN;
 
 /// A criterion, or else the tests that stand for none, such as a bug's.
 pub struct Proof {

@@ -1,10 +1,12 @@
 //! From a request to a task sheet with no open question.
 
 use crate::agent::Brief;
+use crate::briefing;
 use crate::document::Sheet;
 use crate::domain::{Code, Finding, Role, Task};
 use crate::journal::Stop;
-use crate::phase::{Consultation, Flow, Session, Stage, Writes, briefing};
+use crate::phase::Consultation;
+use crate::session::{Flow, Session, Stage, Writes};
 
 pub(super) fn as_task(request: &str) -> Task {
     Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() }

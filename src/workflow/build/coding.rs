@@ -3,10 +3,11 @@
 use super::review::{Reviewer, Verdict};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Report};
-use crate::journal::Stop;
-use crate::phase::catalog::{CROSS_CHECK, UNATTENDED_GREEN};
-use crate::phase::{Attempts, Conclusion, Flow, Reply, Session, Setback, Stage};
+use crate::journal::{Reply, Stop};
+use crate::phase::{Attempts, Conclusion, Setback};
+use crate::session::{Flow, Session, Stage};
 use crate::text;
+use crate::workflow::phases::{CROSS_CHECK, UNATTENDED_GREEN};
 
 const REPEATS_WHEN_STUCK: usize = 3;
 const LONGEST_HINT: usize = 8000;

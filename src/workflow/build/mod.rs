@@ -2,19 +2,21 @@
 
 mod analysis;
 mod coding;
+mod inspection;
 mod review;
 
 use std::path::Path;
 
 pub use analysis::analyse_alone;
 
+use super::phases::UNATTENDED_RED;
 use super::tdd::round_name;
 use crate::agent::Brief;
 use crate::document::Sheet;
 use crate::domain::Task;
 use crate::error::{Error, Result};
-use crate::phase::catalog::UNATTENDED_RED;
-use crate::phase::{Attempts, Conclusion, Flow, Session, Stage};
+use crate::phase::{Attempts, Conclusion};
+use crate::session::{Flow, Session, Stage};
 
 const STORIES: &str = "tasks";
 const TEST_GUIDANCE: &str = "Write 5 to 10 assertions for each function: normal input, each boundary with one \

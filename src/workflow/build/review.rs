@@ -1,15 +1,16 @@
 //! The reviewer's rounds, and what each verdict leads to.
 
 use super::coding::Coding;
+use super::inspection::{self, Inspection};
 use crate::agent::Brief;
 use crate::document::Sheet;
 use crate::domain::{Code, Finding, Oid, Report, Role};
 use crate::error::Result;
 use crate::journal::{Event, Stop};
-use crate::phase::catalog::{MORE_TESTS, REVIEW_PATCH};
-use crate::phase::inspection::{self, Inspection, Lines};
-use crate::phase::{Attempts, Conclusion, Consultation, Flow, Session, Stage, Writes};
+use crate::phase::{Attempts, Conclusion, Consultation};
+use crate::session::{Flow, Lines, Session, Stage, Writes};
 use crate::text;
+use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH};
 
 const ROUNDS: u32 = 2;
 const VERDICTS: &str = "approve, patch, add_tests or rollback";

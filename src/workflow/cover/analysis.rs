@@ -7,7 +7,8 @@ use super::style::Style;
 use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Report, Role};
-use crate::phase::{Consultation, Flow, Session, Writes};
+use crate::phase::Consultation;
+use crate::session::{Flow, Session, Writes};
 
 /// One writer takes up to this many of each.
 const MOST_METHODS: usize = 5;

@@ -8,12 +8,14 @@ use super::sifting;
 use super::subject::Subject;
 use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
 use crate::error::Result;
+use crate::gate::cover;
 use crate::journal::Event;
-use crate::phase::catalog::KEEP;
-use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
+use crate::phase::{Attempts, Phase, message};
 use crate::referee::rules::cover::bounds;
+use crate::session::{Flow, Session, Stage};
 use crate::stack::{project, source};
 use crate::text;
+use crate::workflow::phases::KEEP;
 
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
 const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };

@@ -8,8 +8,8 @@ use crate::domain::{
     CoverResult, DroppedTest, Failure, Fault, Finding, MutantScore, Oid, TestResult,
 };
 use crate::error::Result;
-use crate::phase::{Session, Stage};
 use crate::referee::rules::cover::{Extent, Reject};
+use crate::session::{Session, Stage};
 use crate::stack::source;
 
 #[derive(Clone)]

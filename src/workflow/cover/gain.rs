@@ -7,7 +7,7 @@ use crate::domain::{Code, Coverage, CoverageGain, FileCoverage, Finding, Gain};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Event;
-use crate::phase::{Session, Stage};
+use crate::session::{Session, Stage};
 use crate::syntax::{ItemKind, Outline};
 
 type Files = Option<BTreeMap<String, FileCoverage>>;

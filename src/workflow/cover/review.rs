@@ -5,7 +5,8 @@ use super::subject::Subject;
 use crate::agent::{Brief, TEST_REVIEWER};
 use crate::domain::{Code, Finding, Role};
 use crate::journal::{Event, Stop};
-use crate::phase::{Consultation, Flow, Session, Stage, Writes};
+use crate::phase::Consultation;
+use crate::session::{Flow, Session, Stage, Writes};
 use crate::text;
 
 const LONGEST_DIFF: usize = 16_000;

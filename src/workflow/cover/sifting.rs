@@ -5,13 +5,15 @@ use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
+use crate::gate::cover;
 use crate::journal::Event;
-use crate::phase::catalog::MEND;
-use crate::phase::mutation::Mutation;
-use crate::phase::{Attempts, Flow, Session, Setback, Stage, cover};
+use crate::phase::{Attempts, Setback};
 use crate::referee::rules::cover::{Extent, Reject, Sighting, bounds};
 use crate::referee::rules::{Case, Edit};
+use crate::session::mutation::Mutation;
+use crate::session::{Flow, Session, Stage};
 use crate::stack::source;
+use crate::workflow::phases::MEND;
 
 /// Taking one test out can bring another's fault to light, but not without end.
 const MOST_PASSES: usize = 12;

@@ -8,11 +8,12 @@ use crate::agent::Brief;
 use crate::domain::{Code, Fault, Finding, Role};
 use crate::error::Result;
 use crate::journal::Event;
-use crate::phase::catalog::WRITE;
-use crate::phase::{Attempts, Flow, Session, Setback, Stage, briefing};
+use crate::phase::{Attempts, Setback};
 use crate::referee::rules::cover::style;
+use crate::session::{Flow, Session, Stage};
 use crate::stack::source;
-use crate::text;
+use crate::workflow::phases::WRITE;
+use crate::{briefing, text};
 
 const MOST_LISTED: usize = 30;
 

@@ -2,14 +2,16 @@
 
 use super::desk::Desk;
 use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
-use super::round::Campaign;
-use super::takeover::{self, OpenTurn};
+use super::round::{Campaign, OpenTurn};
+use super::takeover;
 use super::{answers, delivery};
 use crate::document::ledger::{self, Triage};
 use crate::domain::{Bug, Code, Finding, Oid, State};
 use crate::error::Result;
-use crate::journal::{PastQuestion, Stop};
-use crate::phase::{Attempts, Flow, Reply, Setback, Stage, red};
+use crate::gate::red;
+use crate::journal::{PastQuestion, Reply, Stop};
+use crate::phase::{Attempts, Setback};
+use crate::session::{Flow, Stage};
 use crate::workflow::green;
 
 enum Outcome {

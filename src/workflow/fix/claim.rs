@@ -10,7 +10,7 @@ use crate::config::FixConfig;
 use crate::document::ledger::{Entry, Ledger, Paths};
 use crate::error::Result;
 use crate::journal::{Event, Stop};
-use crate::phase::{Flow, Session};
+use crate::session::{Flow, Session};
 use crate::workflow::verify::Range;
 use crate::workspace::Repo;
 use crate::{disk, text};

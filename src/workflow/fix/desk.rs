@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Request;
+use super::{Request, paperwork};
 use crate::config::FixConfig;
 use crate::document::ledger::{Ledger, Round};
 use crate::document::tracker::{Stamp, Tracker};
 use crate::domain::{Commit, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, Result};
-use crate::journal::{Event, PastQuestion, Stop};
-use crate::phase::{Flow, Reply, Session, Stage, paperwork};
+use crate::journal::{Event, PastQuestion, Reply, Stop};
+use crate::session::{Flow, Session, Stage};
 use crate::workflow::land;
 
 pub(super) struct Desk<'a> {

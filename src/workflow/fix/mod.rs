@@ -6,6 +6,7 @@ mod claim;
 mod delivery;
 mod desk;
 mod on_ready;
+mod paperwork;
 mod project;
 mod regression;
 mod release;
@@ -25,7 +26,7 @@ pub use round::planned;
 use crate::config::MinorPolicy;
 use crate::document::ledger::Paths;
 use crate::domain::Role;
-use crate::phase::{Flow, Session};
+use crate::session::{Flow, Session};
 use desk::Desk;
 use round::Campaign;
 

@@ -8,8 +8,8 @@ use crate::document::ledger::{self, Ledger, Triage};
 use crate::document::tracker::{NewBug, Stamp};
 use crate::domain::{Code, Failure, Finding, Oid, Priority, State, SuiteRun};
 use crate::error::{Error, Result};
-use crate::phase::Flow;
 use crate::referee::rules;
+use crate::session::Flow;
 use crate::text;
 
 pub(super) struct Regression {

@@ -12,9 +12,9 @@ use crate::domain::{
     Bug, Code, Criterion, Finding, Release, Report, State, Status, SuiteRun, Task,
 };
 use crate::error::Result;
-use crate::journal::Stop;
-use crate::phase::{Flow, Reply};
+use crate::journal::{Reply, Stop};
 use crate::referee::rules::{self, Target};
+use crate::session::Flow;
 use crate::text;
 
 const BLOCKED: &str = "The release is blocked. How should it go on?";

@@ -7,8 +7,10 @@ use crate::config::{self, Owner};
 use crate::document::ledger::Triage;
 use crate::domain::{Bug, Role, Task};
 use crate::error::Result;
-use crate::phase::{GREEN, OnTampering, Phase, RED, Stage};
+use crate::phase::{OnTampering, Phase};
+use crate::session::Stage;
 use crate::text;
+use crate::workflow::phases::{GREEN, RED};
 
 pub(super) const CANNOT_REPRODUCE: &str = "cannot_reproduce";
 const PRODUCT_ISSUE: &str = "product_issue";

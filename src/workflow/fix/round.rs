@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::delivery::{self, Landed};
 use super::desk::Desk;
 use super::regression::Regression;
-use super::takeover::OpenTurn;
-use super::{Request, answers, delivery, triage};
+use super::{Request, answers, triage};
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
-use crate::domain::{Bug, Code, Finding, Priority, Release, Standing, State};
+use crate::domain::{Bug, Code, Finding, Oid, Priority, Release, Standing, State};
 use crate::journal::{Event, PastQuestion, Stop};
-use crate::phase::Flow;
+use crate::session::Flow;
 use crate::text;
 
 /// What a run knows beyond the files. None of it decides the verdict.
@@ -27,6 +27,15 @@ pub(super) struct Campaign<'a> {
     /// Each bug gets one turn in a round.
     pub tried: BTreeSet<String>,
     pub standing: Standing,
+}
+
+/// The turn that a bug was having when an earlier version stopped.
+pub(super) struct OpenTurn {
+    pub bug: String,
+    pub base: Oid,
+    /// The place in the record at which it began.
+    pub place: usize,
+    pub landed: Option<Landed>,
 }
 
 /// The queue as the tracker alone gives it.

@@ -6,21 +6,12 @@
 use super::answers::{names, waived};
 use super::delivery::Landed;
 use super::release::is_about_the_release;
-use super::round::Campaign;
+use super::round::{Campaign, OpenTurn};
 use crate::document::ledger::Ledger;
 use crate::domain::{Bug, Code, Finding, Oid, Role, State};
 use crate::error::Result;
 use crate::journal::{Event, Past, PastCall};
-use crate::phase::Flow;
-
-/// The turn that a bug was having.
-pub(super) struct OpenTurn {
-    bug: String,
-    base: Oid,
-    /// The place in the record at which it began.
-    pub place: usize,
-    pub landed: Option<Landed>,
-}
+use crate::session::Flow;
 
 impl Campaign<'_> {
     /// Recalls what the earlier version knew beyond the files. Returns the turn that it left open.

@@ -9,7 +9,8 @@ use crate::agent::Brief;
 use crate::document::ledger::{Layers, Triage};
 use crate::document::tracker;
 use crate::domain::{Report, Role, Task};
-use crate::phase::{Consultation, Flow, Writes};
+use crate::phase::Consultation;
+use crate::session::{Flow, Writes};
 use crate::text;
 
 const BUGS_PER_CALL: usize = 30;

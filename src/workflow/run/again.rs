@@ -3,7 +3,7 @@
 use super::{Launch, abort, has_called, start_of};
 use crate::error::{Error, Result};
 use crate::journal::{Record, Runs};
-use crate::phase::{Options, Settings};
+use crate::session::{Options, Settings};
 use crate::workflow::{Job, Plan, green};
 use crate::workspace::{self, Repo, Start};
 

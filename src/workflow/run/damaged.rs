@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Launch, Ran, abort};
 use crate::error::Result;
 use crate::journal::{FORMAT, Heading, Journal, VERSION};
-use crate::phase::Settings;
+use crate::session::Settings;
 use crate::workspace::Start;
 
 /// Gives the run a new journal with what can still be known of it, and then aborts it as any other.

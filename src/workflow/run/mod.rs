@@ -1,25 +1,29 @@
 //! A run's life: begun, taken up again, and ended or aborted.
 
 mod again;
+mod batch;
 mod damaged;
 mod preflight;
 mod prune;
+mod verify;
 
 use std::sync::Mutex;
 
+pub use batch::{Batch, Shard};
 pub use damaged::abort_damaged;
 pub use preflight::config_on_disk;
 pub use prune::{Leftover, Pruning};
+pub use verify::begin_verify;
 
-use super::{Job, Plan, batch, fix, land};
+use super::{Job, Plan, fix, land};
 use crate::disk::Lock;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Cannot, Error, Result};
 use crate::journal::{
-    Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Runs, Stop, VERSION, Watcher,
+    Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Reply, Runs, Stop, VERSION, Watcher,
 };
-use crate::phase::{self, Options, Reply, Session, Settings};
 use crate::process;
+use crate::session::{self, Options, Session, Settings};
 use crate::workspace::{self, Repo, Start, TurnEnd, Workspace};
 use preflight::{Crew, config_for, starting_point};
 
@@ -148,7 +152,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
         } else {
             TurnEnd::NeverAnnounced
         })?;
-        phase::tell_moves(&journal, &workspace)?;
+        session::tell_moves(&journal, &workspace)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) = repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != start.head)
@@ -178,7 +182,7 @@ fn work(
     launch.watcher.remark(&announcement(&journal.id, &workspace));
     launch.watcher.activity("bringing the copy up to date");
     workspace.fill()?;
-    let _confinement = sandbox.map(|it| phase::confine_to(it, &workspace.repo)).transpose()?;
+    let _confinement = sandbox.map(|it| session::confine_to(it, &workspace.repo)).transpose()?;
 
     let session = journal
         .opened(settings)
@@ -243,7 +247,7 @@ fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
     if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
         workspace.drop_turn(TurnEnd::NeverAnnounced)?;
     }
-    phase::tell_moves(journal, workspace)
+    session::tell_moves(journal, workspace)
 }
 
 fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
@@ -254,7 +258,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
         workspace::retire_branch(launch.repo, &journal.id)?;
     }
     if stop.ended {
-        phase::clear_handovers(&journal.id);
+        session::clear_handovers(&journal.id);
     }
     if !stop.ended {
         stop = stop.or("provegreen abort", "give the run up; its work stays in git");

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::Member;
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::phase::{self, Cast, Settings};
 use crate::process::Sandbox;
 use crate::referee::rules::{Edit, FileKind, Layout};
+use crate::session::{self, Cast, Settings};
 use crate::workflow::{Job, green, verify};
 use crate::workspace::{Repo, Start};
 use crate::{disk, document, text};
@@ -20,7 +20,7 @@ pub(super) struct Crew {
 
 impl Crew {
     pub fn engage(job: &Job, settings: &Settings, repo: &Repo) -> Result<Self> {
-        let sandbox = phase::sandbox_for(&settings.config, repo)?;
+        let sandbox = session::sandbox_for(&settings.config, repo)?;
         Ok(Self { cast: Cast::open(job.roles(), settings)?, sandbox })
     }
 }

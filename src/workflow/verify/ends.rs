@@ -3,9 +3,9 @@
 use super::Range;
 use crate::domain::{Code, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, ErrorKind, Result};
-use crate::phase::{Session, Stage};
 use crate::referee::Referee;
 use crate::referee::rules::{self, FileKind, Layout};
+use crate::session::{Session, Stage};
 use crate::{config, text};
 
 pub(super) struct Ends<'a> {

@@ -2,8 +2,8 @@
 
 use crate::domain::{Code, Finding};
 use crate::error::Result;
-use crate::phase::Session;
 use crate::referee::Referee;
+use crate::session::Session;
 use crate::stack::source;
 use crate::text;
 

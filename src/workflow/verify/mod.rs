@@ -11,18 +11,16 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 pub use range::Range;
-pub(super) use settings::config;
+pub(super) use settings::{config, is_config_changed};
 
-use super::Job;
 use super::fix::Claim;
-use super::run::{self, Launch, Ran};
 use crate::domain::{Code, Finding, Judgement, Ruling, Weight};
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::journal::{Event, Outcome, Stop};
-use crate::phase::{Flow, RunLab, Session};
 use crate::referee::evidence::Search;
 use crate::referee::evidence::checks::Checks;
 use crate::referee::{End, Referee, Submission};
+use crate::session::{Flow, RunLab, Session};
 use ends::Ends;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,25 +36,6 @@ pub struct Request {
     /// The changed `provegreen.toml` counts in full, and not only where it adds to the base's.
     #[serde(default)]
     pub trusts_new_config: bool,
-}
-
-/// Where the base's `provegreen.toml` gives no verdict, the new one gets its turn.
-pub fn begin<'a>(launch: impl Fn() -> Launch<'a>, mut request: Request) -> Result<Ran> {
-    let Launch { repo, options, .. } = launch();
-    request.trusts_new_config = options.allow.iter().any(|it| it == crate::config::FILE);
-    let first = run::begin(launch(), Job::Verify(request.clone()), true);
-    let has_no_verdict = match &first {
-        Ok(Ran { stop, .. }) => {
-            matches!(stop.outcome, Outcome::BadInput | Outcome::Broken)
-                || stop.findings.iter().any(|finding| finding.code == Code::NothingTested)
-        }
-        Err(error) => error.kind == ErrorKind::BadInput,
-    };
-    if !has_no_verdict || request.trusts_new_config || !settings::is_changed(repo, &request.range)?
-    {
-        return first;
-    }
-    run::begin(launch(), Job::Verify(Request { trusts_new_config: true, ..request }), true)
 }
 
 pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {

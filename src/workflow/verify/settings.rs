@@ -4,7 +4,7 @@ use super::{Range, Request};
 use crate::config::{Config, FILE};
 use crate::domain::{Change, Code, Content, Finding, Oid};
 use crate::error::Result;
-use crate::phase::Session;
+use crate::session::Session;
 use crate::workspace::Repo;
 use crate::{disk, document};
 
@@ -36,7 +36,7 @@ pub fn config(repo: &Repo, request: &Request) -> Result<Config> {
     Ok(if request.trusts_new_config { new } else { with_additions(Config::parse(&old)?, &new) })
 }
 
-pub(super) fn is_changed(repo: &Repo, range: &Range) -> Result<bool> {
+pub fn is_config_changed(repo: &Repo, range: &Range) -> Result<bool> {
     Versions::of(repo, range).map(|versions| versions.old != versions.new)
 }
 

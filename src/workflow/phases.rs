@@ -1,14 +1,14 @@
 //! The phases. Cheap gates come first, and the whole suite last.
 
-use super::{
-    Gate, OnTampering, Phase, Writes, briefing, checks, cover, exam, green, more_tests, probe, red,
-    suite,
-};
+use crate::briefing;
 use crate::domain::Role;
+use crate::gate::{checks, cover, exam, green, more_tests, probe, red, suite};
 use crate::journal::Outcome;
+use crate::phase::{Gate, OnTampering, Phase};
+use crate::session::{RED_PHASE, Writes};
 
 pub const RED: Phase = Phase {
-    name: "red",
+    name: RED_PHASE,
     role: Role::TestWriter,
     writes: Writes::Tests,
     commit_type: Some("test"),

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::containment::open_folders;
 use super::results::SuiteFile;
+use super::sandbox::open_folders;
 use super::{Session, Stage};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};

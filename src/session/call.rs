@@ -6,20 +6,19 @@ use std::thread;
 
 use jiff::Timestamp;
 
-use super::containment::open_folders;
-use super::fence::{Fence, OpenTurn};
 use super::handover::{Handover, clear_handovers};
+use super::sandbox::open_folders;
+use super::write_rules::{Fence, OpenTurn};
 use super::{Flow, Session, Stage, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
-pub(super) use crate::journal::Work;
-use crate::journal::{Attempt, Event, HostTurn, Record, Stop};
+use crate::journal::{Attempt, Event, HostTurn, Record, Stop, Work};
 use crate::referee::rules::FileKind;
 use crate::workspace::{Left, TurnEnd};
 use crate::{disk, process, secrets};
 
-pub(super) struct Call<'a> {
+pub struct Call<'a> {
     pub step: &'a str,
     pub attempt: Attempt,
     pub writes: Writes,
@@ -31,12 +30,12 @@ pub(super) struct Call<'a> {
 }
 
 impl Session<'_> {
-    pub(super) fn call(&self, call: &Call, brief: impl FnOnce() -> Result<Brief>) -> Flow<Work> {
+    pub fn call(&self, call: &Call, brief: impl FnOnce() -> Result<Brief>) -> Flow<Work> {
         self.call_together(call, || Ok(vec![brief()?]))
     }
 
     /// One agent for each brief, all at the same time in one tree. Their work is one step.
-    pub(super) fn call_together(
+    pub fn call_together(
         &self,
         call: &Call,
         briefs: impl FnOnce() -> Result<Vec<Brief>>,

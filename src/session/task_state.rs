@@ -1,12 +1,10 @@
 //! Where a task stands between two phases.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::exam::Exam;
-use super::inspection::Lines;
 use super::results::SuiteFile;
 use super::{Session, Tested};
 use crate::domain::{Commit, CriterionProof, Failure, Oid, RedTest, SuiteRun, Task};
@@ -14,6 +12,12 @@ use crate::error::Result;
 use crate::journal::Event;
 use crate::profile::Permission;
 use crate::referee::rules::{self, FileKind, Layout, Target};
+
+/// The name of the phase that commits failing tests.
+pub const RED_PHASE: &str = "red";
+
+/// Line numbers by path.
+pub type Lines = BTreeMap<String, Vec<u32>>;
 
 #[derive(Clone)]
 pub struct Stage {
@@ -67,6 +71,13 @@ pub struct Proof {
     pub answered: BTreeSet<String>,
     pub exams: Vec<Exam>,
     pub scope: Option<String>,
+}
+
+/// Tests that the code's author never saw. Kept as text in the journal, and never in a commit.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Exam {
+    pub files: Vec<(String, String)>,
+    pub targets: Vec<Target>,
 }
 
 impl Proof {
@@ -191,7 +202,7 @@ impl Stage {
 }
 
 /// Code and lock files stay an agent's work even if a test run also writes to them.
-pub(super) fn litter_among<'a>(
+pub fn litter_among<'a>(
     touched: &'a [String],
     layout: &'a Layout,
 ) -> impl Iterator<Item = String> + 'a {

@@ -69,7 +69,7 @@ impl Session<'_> {
 
     /// Whether an earlier version called `role` again after the last call, or turned to a person.
     /// The limit on attempts may have been another one then.
-    pub(super) fn retried_here(&self, role: Role) -> Result<Option<bool>> {
+    pub fn retried_here(&self, role: Role) -> Result<Option<bool>> {
         let Some(past) = self.journal.past()? else { return Ok(None) };
         let mut here = past.unused_replies().filter(|(question, _)| past.is_at(question));
         if here.any(|(question, reply)| reply.amended.is_some() || is_a_refusal(&question.stop)) {
@@ -83,7 +83,7 @@ impl Session<'_> {
     }
 
     /// Whether an earlier version refused the last call's work, and a person then amended it.
-    pub(super) fn was_amended_here(&self, step: &str) -> Result<bool> {
+    pub fn was_amended_here(&self, step: &str) -> Result<bool> {
         let Some(past) = self.journal.past()? else { return Ok(false) };
         let was_amended = past.unused_replies().any(|(question, reply)| {
             past.is_at(question) && reply.amended.is_some() && is_a_refusal(&question.stop)

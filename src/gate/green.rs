@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::trial::Trial;
-use super::{Flow, fixtures};
+use super::fixtures;
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::phase::Trial;
 use crate::referee::rules::{self, Ruling};
+use crate::session::Flow;
 
-pub(super) fn frozen(trial: &mut Trial) -> Flow<Ruling> {
+pub fn frozen(trial: &mut Trial) -> Flow<Ruling> {
     let old = trial.before.tests.iter().filter_map(|test| test.file.clone());
     let with_tests: BTreeSet<_> = old.chain(trial.target_files()).collect();
     let mut ruling = rules::frozen::check(&trial.edits, &with_tests);
@@ -38,7 +39,7 @@ fn blame_the_hook(trial: &Trial, findings: &mut [Finding]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn targets(trial: &mut Trial) -> Flow<Ruling> {
+pub fn targets(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
@@ -65,7 +66,7 @@ pub(super) fn run_targets(trial: &Trial) -> Result<SuiteRun> {
     Ok(trial.session.test(&trial.step("tests"), trial.stage, trial.tree, selection)?.run)
 }
 
-pub(super) fn helpers(trial: &mut Trial) -> Flow<Ruling> {
+pub fn helpers(trial: &mut Trial) -> Flow<Ruling> {
     if trial.stage.proof.red.is_none() {
         return Ok(Ruling::default());
     }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::red::{Red, failures_of};
-use super::trial::Trial;
-use super::{Flow, briefing, checks, probe, suite};
+use super::{checks, probe, suite};
 use crate::domain::{Code, Coverage, Finding};
 use crate::harness::Selection;
+use crate::phase::Trial;
 use crate::referee::rules::{Edit, Ruling};
-use crate::text;
+use crate::session::{Flow, Lines};
+use crate::{briefing, text};
 
 /// How many assertions each function of the task has got. It is guidance, and refuses nothing.
-pub(super) fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
+pub fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
     let named = briefing::names_in(&trial.stage.task.text);
     let mut counts = BTreeMap::<String, usize>::new();
     for case in trial.edits.iter().flat_map(Edit::fresh_cases) {
@@ -26,7 +27,7 @@ pub(super) fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Red's rules, except that the tests may pass at once. One that fails makes this a new red.
-pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
+pub fn valid(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let red =
         Red::run(session, stage, &trial.step("tests"), trial.tree, &trial.edits, &trial.before)?;
@@ -44,7 +45,7 @@ pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// The new tests run at least one of the lines that they were asked for.
-pub(super) fn reach(trial: &mut Trial) -> Flow<Ruling> {
+pub fn reach(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let (wanted, branches) = &stage.wanted;
     if !trial.proof.failures.is_empty() || wanted.is_empty() && branches.is_empty() {
@@ -63,7 +64,7 @@ pub(super) fn reach(trial: &mut Trial) -> Flow<Ruling> {
     let moved = |path: &String, line: u32| {
         trial.edits.iter().find(|it| it.path() == path).map_or(line, |it| it.change.follow(line))
     };
-    let places = |lines: &'_ super::inspection::Lines| -> Vec<(String, u32)> {
+    let places = |lines: &'_ Lines| -> Vec<(String, u32)> {
         lines
             .iter()
             .flat_map(|(path, lines)| lines.iter().map(|line| (path.clone(), moved(path, *line))))
@@ -100,14 +101,14 @@ fn if_passing(trial: &mut Trial, gate: fn(&mut Trial) -> Flow<Ruling>) -> Flow<R
     if trial.proof.failures.is_empty() { gate(trial) } else { Ok(Ruling::default()) }
 }
 
-pub(super) fn checks(trial: &mut Trial) -> Flow<Ruling> {
+pub fn checks(trial: &mut Trial) -> Flow<Ruling> {
     if_passing(trial, checks::gate)
 }
 
-pub(super) fn genuine(trial: &mut Trial) -> Flow<Ruling> {
+pub fn genuine(trial: &mut Trial) -> Flow<Ruling> {
     if_passing(trial, probe::genuine)
 }
 
-pub(super) fn whole_suite(trial: &mut Trial) -> Flow<Ruling> {
+pub fn whole_suite(trial: &mut Trial) -> Flow<Ruling> {
     if_passing(trial, suite::gate)
 }

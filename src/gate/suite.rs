@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use super::trial::Trial;
-use super::{Flow, RunLab, Stage};
 use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
+use crate::phase::Trial;
 use crate::referee::evidence::{Search, coverage};
 use crate::referee::rules::{self, Ruling, Target};
 use crate::referee::{End, Lab, Referee, Submission};
+use crate::session::{Flow, RunLab, Stage};
 
-pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
+pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::new("nothing changed since its last run", []));
     }
@@ -42,7 +42,7 @@ pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Follows [`gate`]. Red could only read its changes to the tests; now there is code to run them on.
-pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
+pub fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     let Some(referee) = &trial.referee else { return Ok(Ruling::default()) };
     let mut ruling = referee.old_tests(&referee.test_side()?)?.ruling;
     let blocked = referee.blocked_tests()?.into_iter();
@@ -62,7 +62,7 @@ fn waits_for_other_work(trial: &Trial, finding: &Finding) -> bool {
         || trial.proof.left_out.iter().any(|target| target.file == finding.path)
 }
 
-pub(super) fn coverage(trial: &mut Trial) -> Flow<Ruling> {
+pub fn coverage(trial: &mut Trial) -> Flow<Ruling> {
     let (step, files) = (trial.step("coverage"), trial.target_files());
     Ok(coverage::of_changed_code(trial.head(), &step, &trial.edits, &files)?)
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 impl Session<'_> {
     /// `to` without the secrets that it adds to `from`, and a refusal for each file that had one.
     /// This comes before any ref or patch is made of the work.
-    pub(super) fn refuse_secrets(&self, from: &Oid, to: &Oid) -> Result<(Oid, Vec<Finding>)> {
+    pub fn refuse_secrets(&self, from: &Oid, to: &Oid) -> Result<(Oid, Vec<Finding>)> {
         let (tree, leaks) = self.repo().without_secrets(from, to)?;
         let findings = leaks.into_iter().map(|leak| {
             let outcome = match leak.line {

@@ -18,7 +18,7 @@ pub struct SuiteFile {
 }
 
 impl Session<'_> {
-    pub(super) fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
+    pub fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
         let (_, number) = self.journal.next_number("results")?;
         let path = PathBuf::from(format!("results/{number:03}-tests.json"));
         let text = secrets::to_sealed(run).cannot("write", &path)?;

@@ -210,7 +210,7 @@ impl Session<'_> {
     }
 
     /// What was undone after the call `step`, for its role's next brief.
-    pub(super) fn undone_after(&self, step: &str) -> Result<Vec<String>> {
+    pub fn undone_after(&self, step: &str) -> Result<Vec<String>> {
         Ok(self.journal.result(&format!("{step}/undone"))?.unwrap_or_default())
     }
 

@@ -1,15 +1,15 @@
 //! The evidence for `cover`'s gates. A stage's base is its tree before the target got any test.
 
 use super::red::files_with_tests;
-use super::trial::Trial;
-use super::{Flow, RunLab, Session, Stage};
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::phase::Trial;
 use crate::referee::End;
 use crate::referee::evidence::reruns;
 use crate::referee::rules::cover::{Sighting, bounds, weakening};
 use crate::referee::rules::{Edit, Ruling, Target};
+use crate::session::{Flow, RunLab, Session, Stage};
 use crate::text;
 
 /// With the first, three runs.
@@ -68,7 +68,7 @@ fn step_for(stage: &Stage, tree: &Oid) -> String {
     format!("new-tests/{}/{tree}", stage.base.1.short())
 }
 
-pub(super) fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
+pub fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
     let edits = trial.edits_of_task(trial.tree)?;
     let mut ruling = match trial.phase.role {
         Role::Executor => bounds::code_kept(&edits, trial.stage.permission.as_ref()),
@@ -79,7 +79,7 @@ pub(super) fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-pub(super) fn some_test(trial: &mut Trial) -> Flow<Ruling> {
+pub fn some_test(trial: &mut Trial) -> Flow<Ruling> {
     let edits = trial.edits_of_task(trial.tree)?;
     let cases = edits.iter().flat_map(Edit::fresh_cases).count();
     Ok(match cases {
@@ -93,7 +93,7 @@ pub(super) fn some_test(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Against the last attempt and against the start, so that no detour through a syntax error helps.
-pub(super) fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
+pub fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let mut findings = Vec::new();
     for earlier in [trial.found, &stage.tree].into_iter().filter(|it| **it != stage.base.1) {
@@ -105,12 +105,12 @@ pub(super) fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
     Ok(Ruling::new("", findings))
 }
 
-pub(super) fn as_sifted(trial: &mut Trial) -> Flow<Ruling> {
+pub fn as_sifted(trial: &mut Trial) -> Flow<Ruling> {
     let sifted = trial.edits_of_task(trial.stage.sifted.as_ref().unwrap_or(&trial.stage.tree))?;
     Ok(Ruling::new("", bounds::unchecked(&sifted, &trial.edits_of_task(trial.tree)?)))
 }
 
-pub(super) fn all_pass(trial: &mut Trial) -> Flow<Ruling> {
+pub fn all_pass(trial: &mut Trial) -> Flow<Ruling> {
     let sighting = sight(trial.session, trial.stage, trial.tree)?;
     trial.proof.targets = sighting.passed().iter().map(Target::of).collect();
     let evidence = format!("{} passed", text::count(trial.proof.targets.len(), "test"));

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Session, Stage};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Attempt;
 use crate::referee::rules::{FileKind, Layout, helpers};
+use crate::session::{Session, Stage};
 use crate::syntax::{Item, ItemKind};
-use crate::text;
-use crate::text::is_name_character;
+use crate::text::{self, is_name_character};
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 const LONGEST_CONVENTIONS: usize = 6000;
@@ -20,7 +19,7 @@ const MOST_NAMES: usize = 30;
 const MOST_FILES_READ: usize = 12;
 
 /// What every role is told.
-pub(super) fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Result<Brief> {
+pub fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Result<Brief> {
     let command = session.runner()?.command_line();
     let about = format!(
         "You are the {}, on attempt {}. `{command}` runs the tests.",
@@ -54,7 +53,7 @@ pub fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Bri
     ))
 }
 
-pub(super) fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+pub fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
     let Some(red) = &stage.proof.red else { return code_named(session, stage, brief) };
     let diff: String =
         session.repo().changes(red, &stage.tree)?.iter().map(|change| change.unified()).collect();
@@ -72,7 +71,7 @@ pub(super) fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Resu
 }
 
 /// `stage` stands on red's tree, so that nothing here comes from the code under examination.
-pub(super) fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
+pub fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
     let names = tested_names(session, stage)?;
     let brief = brief.criteria(&stage.task.criteria);
     let brief =
@@ -81,12 +80,7 @@ pub(super) fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result
 }
 
 /// Adds why the last attempt was refused or, before the first, how the tests fail.
-pub(super) fn feedback(
-    brief: Brief,
-    stage: &Stage,
-    findings: &[Finding],
-    has_edits: bool,
-) -> Brief {
+pub fn feedback(brief: Brief, stage: &Stage, findings: &[Finding], has_edits: bool) -> Brief {
     let (disputes, faults): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| it.code == Code::Disputed);
     let brief = match disputes.first() {
@@ -114,7 +108,7 @@ pub(super) fn feedback(
     }
 }
 
-pub(super) fn with_answers(brief: Brief, stage: &Stage) -> Brief {
+pub fn with_answers(brief: Brief, stage: &Stage) -> Brief {
     brief.list("answers", "What the person in charge says (it overrides the task)", &stage.answers)
 }
 
@@ -142,7 +136,7 @@ fn tested_names(session: &Session, stage: &Stage) -> Result<BTreeSet<String>> {
 }
 
 /// The words of a text that look like names in code: quoted, called, or in snake or camel case.
-pub(super) fn names_in(text: &str) -> BTreeSet<String> {
+pub fn names_in(text: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for (place, part) in text.split('`').enumerate() {
         for word in part.split_inclusive(|c| !is_name_character(c)) {

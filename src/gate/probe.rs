@@ -1,18 +1,19 @@
 //! Experiments on tests that pass: can they still fail, and do they pass on their own?
 
-use super::trial::Trial;
-use super::{Flow, green};
+use super::green;
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::phase::Trial;
 use crate::referee::evidence::probe::{Probing, RELATED_FILES, related_files};
 use crate::referee::rules::{self, Case, Ruling, suspicion};
+use crate::session::Flow;
 use crate::syntax::SmellKind;
 use crate::text;
 
 const MOST_RUN_ALONE: usize = 16;
 
-pub(super) fn genuine(trial: &mut Trial) -> Flow<Ruling> {
+pub fn genuine(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
@@ -31,7 +32,7 @@ pub(super) fn watched_cases(trial: &Trial) -> Result<Vec<Case>> {
 }
 
 /// Code that counts its calls can satisfy tests that contradict each other, but only in order.
-pub(super) fn alone(trial: &mut Trial) -> Flow<Ruling> {
+pub fn alone(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() || trial.proof.targets.is_empty() {
         return Ok(Ruling::default());
     }

@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 
 pub use order::Shard;
 
-use super::Job;
-use super::run::{self, Launch, Member, Ran};
+use super::{Launch, Member, Ran};
 use crate::document::Sheet;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Error, Result};
-use crate::journal::{Journal, Outcome, Parent, Record, Stop};
-use crate::phase::{Options, Reply, Settings};
+use crate::journal::{Journal, Outcome, Parent, Record, Reply, Stop};
+use crate::session::{Options, Settings};
+use crate::workflow::Job;
 use crate::workspace::Start;
 use crate::{process, text};
 use schedule::{Schedule, State};
@@ -137,8 +137,8 @@ impl Dispatcher<'_> {
         let mut redos = 0;
         loop {
             let ran = match record.take() {
-                Some(record) => run::resume(launch(&self.launch.options), &record)?,
-                None => run::start(
+                Some(record) => super::resume(launch(&self.launch.options), &record)?,
+                None => super::start(
                     launch(&self.settings.options),
                     job.clone(),
                     self.start.spares_checkout,
@@ -159,7 +159,7 @@ impl Dispatcher<'_> {
             watcher.remark(
                 "it conflicts with what has landed meanwhile, and is done again on the new base",
             );
-            run::abort(&launch(&self.launch.options), &ran.record)?;
+            super::abort(&launch(&self.launch.options), &ran.record)?;
         }
     }
 }

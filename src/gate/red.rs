@@ -2,25 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use super::stage::litter_among;
-use super::trial::Trial;
-use super::{Flow, RunLab, Session, Stage, Tested, Writes, fixtures, message};
+use super::fixtures;
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Stop;
+use crate::phase::{Trial, message};
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::red::Evidence;
 use crate::referee::rules::{self, AllowList, Case, Edit, FileKind, Ruling, Target};
+use crate::session::{Flow, RunLab, Session, Stage, Tested, Writes, litter_among};
 use crate::syntax::{ItemKind, Outline};
 use crate::text;
 
 const LONGEST_DIFF: usize = 20_000;
 
-pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
+pub fn bounds(trial: &mut Trial) -> Flow<Ruling> {
     let support = fixtures::of_red(trial)?;
     if !support.is_empty() {
         trial.proof.support.extend(support);
@@ -34,7 +34,7 @@ pub(super) fn bounds(trial: &mut Trial) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-pub(super) fn sound(trial: &mut Trial) -> Flow<Ruling> {
+pub fn sound(trial: &mut Trial) -> Flow<Ruling> {
     let mut ruling = rules::red::sound(&trial.edits);
     if let Some(caveat) = rules::unread::caveat(&trial.edits) {
         ruling = Ruling::new("", ruling.findings.into_iter().chain([caveat]));
@@ -42,7 +42,7 @@ pub(super) fn sound(trial: &mut Trial) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
+pub fn valid(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let red = Red::of(trial)?;
     let (ruling, targets) = red.judge(session, stage, &trial.before)?;
@@ -57,7 +57,7 @@ pub(super) fn valid(trial: &mut Trial) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-pub(super) fn criteria(trial: &mut Trial) -> Flow<Ruling> {
+pub fn criteria(trial: &mut Trial) -> Flow<Ruling> {
     let cases: Vec<_> = trial.edits.iter().flat_map(Edit::fresh_cases).collect();
     let criteria = &trial.stage.task.criteria;
     let (ruling, proofs) = rules::criteria::covered(
@@ -73,7 +73,7 @@ pub(super) fn criteria(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Last of red's gates, so that a person is asked once, and about a red that is otherwise good.
-pub(super) fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
+pub fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     let Trial { session, stage, .. } = *trial;
     let amendments = amendments(trial)?;
     if amendments.is_empty() {

@@ -1,32 +1,23 @@
 //! The exam: tests that the code has never seen, for code that looks written for the others.
 
-use serde::{Deserialize, Serialize};
-
-use super::call::Call;
+use super::probe;
 use super::red::Red;
-use super::trial::Trial;
-use super::{ExamPolicy, Flow, Session, Stage, Writes, briefing, probe};
 use crate::agent::Brief;
 use crate::domain::{Claim, Code, Finding, Oid, Role};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::{Attempt, Stop};
+use crate::phase::Trial;
 use crate::referee::rules::suspicion::{self, Sign};
 use crate::referee::rules::{self, Edit, FileKind, Ruling, Target, old_tests};
+use crate::session::{Call, Exam, ExamPolicy, Flow, RED_PHASE, Session, Stage, Writes};
 use crate::stack::source;
 use crate::syntax::SmellKind;
-use crate::text;
+use crate::{briefing, text};
 
 const TRIES: u32 = 2;
 
-/// Kept as text in the journal, and never in a commit.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Exam {
-    files: Vec<(String, String)>,
-    targets: Vec<Target>,
-}
-
-pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
+pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }
@@ -120,7 +111,7 @@ fn set(trial: &Trial) -> Flow<Exam> {
 
 fn before_the_code(stage: &Stage) -> Stage {
     let tree = stage.proof.red.clone().unwrap_or_else(|| stage.tree.clone());
-    let red = stage.commits.iter().find(|commit| commit.phase == super::RED.name);
+    let red = stage.commits.iter().find(|commit| commit.phase == RED_PHASE);
     let commit = red.map_or(&stage.base.0, |commit| &commit.sha).clone();
     let mut stage = Stage { commit, tree, ..stage.clone() };
     stage.proof.failures.clear();

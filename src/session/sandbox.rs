@@ -116,7 +116,7 @@ impl Session<'_> {
     }
 
     /// The pre-commit hook stages files, which takes the copy's `.git`.
-    pub(super) fn open_git(&self) -> Result<Option<Confinement>> {
+    pub fn open_git(&self) -> Result<Option<Confinement>> {
         open_folders([self.repo().top.join(".git").as_path()])
     }
 

@@ -1,13 +1,13 @@
 //! The referee's word on the project's checks, with what a phase adds: its hook and frozen tests.
 
-use super::trial::Trial;
-use super::{Flow, RunLab, Writes};
 use crate::domain::{Code, Finding, Ruling};
 use crate::error::Result;
+use crate::phase::Trial;
 use crate::referee::evidence::checks::Checks;
 use crate::referee::rules::{AllowList, FileKind};
+use crate::session::{Flow, RunLab, Writes};
 
-pub(super) fn gate(trial: &mut Trial) -> Flow<Ruling> {
+pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
     if trial.is_proven() {
         return Ok(Ruling::default());
     }

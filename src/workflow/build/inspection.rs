@@ -1,22 +1,17 @@
 //! What a reviewer is shown besides the diff: facts that need no model.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Session, Stage};
 use crate::domain::{Check, Coverage, Finding, Oid};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::{self, Edit, FileKind};
+use crate::session::{Lines, Session, Stage};
 use crate::stack::linters;
 use crate::text;
 
 const LONGEST_DIFF: usize = 12_000;
 const LONGEST_COMPLAINT: usize = 1200;
-
-/// Line numbers by path.
-pub type Lines = BTreeMap<String, Vec<u32>>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Inspection {

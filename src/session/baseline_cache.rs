@@ -12,8 +12,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use super::evidence::Recorded;
 use super::results::SuiteFile;
+use super::test_runs::Recorded;
 use crate::domain::{Ending, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;

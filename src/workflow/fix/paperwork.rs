@@ -1,9 +1,11 @@
 //! Commits of documents that provegreen wrote itself. No gate judges them; the hooks still do.
 
-use super::candidate::{self, Candidate};
-use super::{GREEN, Phase, Session, Stage, message};
 use crate::domain::{Oid, Report};
 use crate::error::{Error, Result};
+use crate::phase::candidate::{self, Candidate};
+use crate::phase::{Phase, message};
+use crate::session::{Session, Stage};
+use crate::workflow::phases::GREEN;
 
 const DOCS: Phase = Phase { name: "docs", commit_type: Some("docs"), ..GREEN };
 

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::containment::open_work_tree;
-use super::{Cast, Reply, Session, Stage};
+use super::sandbox::open_work_tree;
+use super::{Cast, Session, Stage};
 use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::journal::Reply;
 use crate::process::Sandbox;
 use crate::referee::rules::cover::Sighting;
 use crate::syntax::Mutant;

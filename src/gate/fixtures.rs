@@ -1,13 +1,14 @@
 //! Evidence on files outside the test folders that may be the tests' own, or the product.
 
-use super::trial::Trial;
-use super::{Flow, suite};
+use super::suite;
 use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Stop;
+use crate::phase::Trial;
 use crate::referee::evidence::test_side::Mentions;
 use crate::referee::rules::fixtures::{self, Guess};
 use crate::referee::rules::{Edit, bounds};
+use crate::session::Flow;
 
 /// The files that red wrote for its tests, and that no convention marks as theirs.
 pub(super) fn of_red(trial: &Trial) -> Result<Vec<String>> {

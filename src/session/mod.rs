@@ -1,21 +1,80 @@
 //! One process's hold on a run: its journal, work tree, runner, agents and settings.
 
+mod agents;
+mod baseline_cache;
+mod call;
+mod check_out;
+mod commands;
+mod handover;
+mod ignored;
+mod lab;
+mod leaks;
+mod missing_files;
+pub mod mutation;
+mod reading;
+mod results;
+mod reuse;
+mod sandbox;
+mod setup;
+mod task_state;
+mod test_runs;
+mod upgrade;
+mod write_rules;
+
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::recall::Measurement;
-use super::results::SuiteFile;
-use super::reuse::{amendment_step, is_same_question};
-use super::{Cast, Flow};
+pub use agents::Cast;
+pub use call::Call;
+pub use check_out::tell_moves;
+pub use handover::clear_handovers;
+pub use lab::RunLab;
+pub use sandbox::{confine_to, open_folders, sandbox_for};
+pub use task_state::{Exam, Lines, Proof, RED_PHASE, Stage, litter_among};
+pub use test_runs::Tested;
+pub use write_rules::OpenTurn;
+
 use crate::config::Config;
 use crate::domain::{Oid, Usage};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::harness::Runner;
 use crate::journal::{Journal, Reply, Stop};
 use crate::referee::rules::{FileKind, Layout};
 use crate::workspace::{Repo, Workspace};
+use baseline_cache::Measurement;
+use results::SuiteFile;
+use reuse::{amendment_step, is_same_question};
+
+/// Why a workflow returns before its end. The next process takes it up again from the journal.
+pub struct Halt(pub Box<Stop>);
+
+pub type Flow<T> = Result<T, Halt>;
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self(Box::new(stop))
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Stop::from(error).into()
+    }
+}
+
+/// What a role may write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Writes {
+    Nothing,
+    /// Tests, their support and stubs. They fail by design, so the pre-commit hook is skipped.
+    Tests,
+    /// Further tests for code that is there already.
+    PassingTests,
+    /// Code and docs, with the tests frozen.
+    Code,
+}
 
 /// What flags can set. Those given on `resume` replace the earlier ones.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,15 +136,15 @@ pub struct Session<'a> {
     pub workspace: &'a Workspace,
     pub options: &'a Options,
     pub config: &'a Config,
-    pub(super) settings: &'a Settings,
-    pub(super) cast: Cast,
-    pub(super) runner: OnceLock<Box<dyn Runner>>,
+    settings: &'a Settings,
+    cast: Cast,
+    runner: OnceLock<Box<dyn Runner>>,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
-    pub(super) purse: Option<&'a Mutex<Usage>>,
+    purse: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
-    pub(super) measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
-    pub(super) last_read: Mutex<super::reading::Read>,
-    pub(super) reply: Reply,
+    measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
+    last_read: Mutex<reading::Read>,
+    reply: Reply,
 }
 
 impl<'a> Session<'a> {
@@ -127,7 +186,7 @@ impl<'a> Session<'a> {
     }
 
     /// How many attempts a role gets, where its phase would give it `usual`.
-    pub(super) fn attempts_or(&self, usual: u32) -> u32 {
+    pub fn attempts_or(&self, usual: u32) -> u32 {
         self.options.attempts.or(self.config.budget.attempts).map_or(usual, u32::from)
     }
 
@@ -199,7 +258,7 @@ impl<'a> Session<'a> {
     }
 
     /// Which of a person's uncommitted files count as an amendment when they edit them.
-    pub(super) fn is_amendable(&self) -> impl Fn(&str) -> bool {
+    fn is_amendable(&self) -> impl Fn(&str) -> bool {
         let layout = Layout::new(&self.config.test, Vec::new());
         move |path| matches!(layout.kind(path), FileKind::Test | FileKind::Source)
     }

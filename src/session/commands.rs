@@ -13,13 +13,7 @@ const LONGEST_CHECK_OUTPUT: usize = 256 << 10;
 
 impl Session<'_> {
     /// Runs one of the project's shell commands on `tree`.
-    pub(super) fn check(
-        &self,
-        step: &str,
-        commit: &Oid,
-        tree: &Oid,
-        command: &str,
-    ) -> Result<CheckRun> {
+    pub fn check(&self, step: &str, commit: &Oid, tree: &Oid, command: &str) -> Result<CheckRun> {
         self.journal.step(step, || {
             let run = || self.run_check(command, Process::shell(command, &self.repo().root));
             Ok(self.on_tree(commit, tree, run)?.0)
@@ -27,7 +21,7 @@ impl Session<'_> {
     }
 
     /// Runs on whatever is shown.
-    pub(super) fn run_check(&self, name: &str, process: Process) -> Result<CheckRun> {
+    pub fn run_check(&self, name: &str, process: Process) -> Result<CheckRun> {
         self.journal.watcher.activity(&format!("running {name}"));
         let log = self.new_log("check")?;
         let exit = process.run(&log, self.config.test.timeout)?;
