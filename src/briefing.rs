@@ -7,7 +7,7 @@ use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Attempt;
 use crate::referee::rules::{FileKind, Layout, helpers};
-use crate::session::{Session, Stage};
+use crate::session::{Session, TaskState};
 use crate::syntax::{Item, ItemKind};
 use crate::text::{self, is_name_character};
 
@@ -19,7 +19,7 @@ const MOST_NAMES: usize = 30;
 const MOST_FILES_READ: usize = 12;
 
 /// What every role is told.
-pub fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Result<Brief> {
+pub fn common(session: &Session, state: &TaskState, attempt: &Attempt) -> Result<Brief> {
     let command = session.runner()?.command_line();
     let about = format!(
         "You are the {}, on attempt {}. `{command}` runs the tests.",
@@ -27,38 +27,38 @@ pub fn common(session: &Session, stage: &Stage, attempt: &Attempt) -> Result<Bri
     );
     let run = serde_json::json!({"role": attempt.role, "attempt": attempt.number, "test_command": command});
     Ok(Brief::default()
-        .task(&stage.task)
-        .quote("conventions", "The project's conventions", &conventions(session, stage)?)
+        .task(&state.task)
+        .quote("conventions", "The project's conventions", &conventions(session, state)?)
         .part("turn", run, "This turn", &about))
 }
 
-pub fn code_named(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let found = signatures(session, stage, &names_in(&stage.task.text))?;
+pub fn code_named(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
+    let found = signatures(session, state, &names_in(&state.task.text))?;
     Ok(brief.list("signatures", "Code that the task names", &found))
 }
 
-pub fn test_writer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let brief = code_named(session, stage, brief.criteria(&stage.task.criteria))?;
-    style_example(session, stage, &names_in(&stage.task.text), brief)
+pub fn test_writer(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
+    let brief = code_named(session, state, brief.criteria(&state.task.criteria))?;
+    style_example(session, state, &names_in(&state.task.text), brief)
 }
 
-pub fn implementer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let files = stage.proof.target_files();
+pub fn implementer(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
+    let files = state.proof.target_files();
     let brief =
         brief.list("test_files", "The tests to pass are in", &files[..files.len().min(MOST_NAMES)]);
     Ok(brief.list(
         "signatures",
         "Code that the tests call",
-        &signatures(session, stage, &tested_names(session, stage)?)?,
+        &signatures(session, state, &tested_names(session, state)?)?,
     ))
 }
 
-pub fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let Some(red) = &stage.proof.red else { return code_named(session, stage, brief) };
+pub fn refactorer(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
+    let Some(red) = &state.proof.red else { return code_named(session, state, brief) };
     let diff: String =
-        session.repo().changes(red, &stage.tree)?.iter().map(|change| change.unified()).collect();
+        session.repo().changes(red, &state.tree)?.iter().map(|change| change.unified()).collect();
     let minimum = session.options.min_helpers.unwrap_or(helpers::DEFAULT_MINIMUM);
-    let aim = format!(
+    let goal = format!(
         "Aim for at least {} that the code calls.",
         text::count(minimum as usize, "new private helper")
     );
@@ -66,21 +66,21 @@ pub fn refactorer(session: &Session, stage: &Stage, brief: Brief) -> Result<Brie
         "min_helpers",
         minimum,
         "Helpers",
-        if minimum == 0 { "" } else { &aim },
+        if minimum == 0 { "" } else { &goal },
     ))
 }
 
-/// `stage` stands on red's tree, so that nothing here comes from the code under examination.
-pub fn examiner(session: &Session, stage: &Stage, brief: Brief) -> Result<Brief> {
-    let names = tested_names(session, stage)?;
-    let brief = brief.criteria(&stage.task.criteria);
+/// `state` stands on red's tree, so that nothing here comes from the code under examination.
+pub fn examiner(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
+    let names = tested_names(session, state)?;
+    let brief = brief.criteria(&state.task.criteria);
     let brief =
-        brief.list("signatures", "Code that the tests call", &signatures(session, stage, &names)?);
-    style_example(session, stage, &names, brief)
+        brief.list("signatures", "Code that the tests call", &signatures(session, state, &names)?);
+    style_example(session, state, &names, brief)
 }
 
 /// Adds why the last attempt was refused or, before the first, how the tests fail.
-pub fn feedback(brief: Brief, stage: &Stage, findings: &[Finding], has_edits: bool) -> Brief {
+pub fn feedback(brief: Brief, state: &TaskState, findings: &[Finding], has_edits: bool) -> Brief {
     let (disputes, faults): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| it.code == Code::Disputed);
     let brief = match disputes.first() {
@@ -91,14 +91,14 @@ pub fn feedback(brief: Brief, stage: &Stage, findings: &[Finding], has_edits: bo
         ),
         None => brief,
     };
-    let brief = with_answers(brief, stage);
+    let brief = with_answers(brief, state);
     let failures = faults.iter().map(|finding| finding.to_failure());
     if faults.is_empty() {
-        brief.failures("Failing tests", &stage.proof.failures)
+        brief.failures("Failing tests", &state.proof.failures)
     } else if !has_edits || faults.iter().any(|finding| finding.is_tampering()) {
         let mut failures: Vec<_> = failures.collect();
         let told: Vec<_> = failures.iter().map(|failure| failure.test.clone()).collect();
-        failures.extend(stage.proof.failures.iter().filter(|it| !told.contains(&it.test)).cloned());
+        failures.extend(state.proof.failures.iter().filter(|it| !told.contains(&it.test)).cloned());
         brief.failures("Nothing of the last attempt was kept. Why, and what still fails", &failures)
     } else {
         brief.failures(
@@ -108,17 +108,17 @@ pub fn feedback(brief: Brief, stage: &Stage, findings: &[Finding], has_edits: bo
     }
 }
 
-pub fn with_answers(brief: Brief, stage: &Stage) -> Brief {
-    brief.list("answers", "What the person in charge says (it overrides the task)", &stage.answers)
+pub fn with_answers(brief: Brief, state: &TaskState) -> Brief {
+    brief.list("answers", "What the person in charge says (it overrides the task)", &state.answers)
 }
 
-fn conventions(session: &Session, stage: &Stage) -> Result<String> {
+fn conventions(session: &Session, state: &TaskState) -> Result<String> {
     let depth = session.repo().prefix.matches('/').count();
     let folders = (0..=depth).map(|up| "../".repeat(up));
     let paths: Vec<_> = folders
         .flat_map(|folder| CONVENTION_FILES.iter().map(move |name| format!("{folder}{name}")))
         .collect();
-    let mut files = session.repo().read(&stage.base.1, &paths)?;
+    let mut files = session.repo().read(&state.base.1, &paths)?;
     // One is often a link to the other, or only names it.
     files.retain(|(_, text)| !CONVENTION_FILES.contains(&text.trim().trim_start_matches('@')));
     files.dedup_by(|one, other| one.1 == other.1);
@@ -129,9 +129,9 @@ fn conventions(session: &Session, stage: &Stage) -> Result<String> {
         .collect())
 }
 
-fn tested_names(session: &Session, stage: &Stage) -> Result<BTreeSet<String>> {
-    let cases = session.cases(stage, &stage.tree, &stage.proof.target_files())?.into_iter();
-    let wanted = cases.filter(|case| stage.proof.targets.iter().any(|target| target.is_from(case)));
+fn tested_names(session: &Session, state: &TaskState) -> Result<BTreeSet<String>> {
+    let cases = session.cases(state, &state.tree, &state.proof.target_files())?.into_iter();
+    let wanted = cases.filter(|case| state.proof.targets.iter().any(|target| target.is_from(case)));
     Ok(wanted.flat_map(|case| case.test.calls).collect())
 }
 
@@ -153,13 +153,17 @@ pub fn names_in(text: &str) -> BTreeSet<String> {
 }
 
 /// The project's files that mention `names`, those named like one first.
-fn files_about(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Result<Vec<String>> {
+fn files_about(
+    session: &Session,
+    state: &TaskState,
+    names: &BTreeSet<String>,
+) -> Result<Vec<String>> {
     let mut words: Vec<_> = names.iter().map(String::as_str).collect();
     // Long names are the telling ones.
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words.truncate(MOST_NAMES);
-    let mut files = session.repo().files_mentioning(&stage.tree, &words)?;
-    let layout = session.layout(stage);
+    let mut files = session.repo().files_mentioning(&state.tree, &words)?;
+    let layout = session.layout(state);
     files.retain(|path| layout.is_code(path));
     let stem = |path: &str| {
         path.rsplit('/')
@@ -173,17 +177,21 @@ fn files_about(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Re
             .iter()
             .any(|word| word.to_lowercase().contains(stem(path).trim_start_matches("test_")))
     };
-    files.sort_by_cached_key(|path| (!stage.task.text.contains(path.as_str()), !is_namesake(path)));
+    files.sort_by_cached_key(|path| (!state.task.text.contains(path.as_str()), !is_namesake(path)));
     Ok(files)
 }
 
-fn signatures(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Result<Vec<String>> {
-    let layout = session.layout(stage);
-    let mut files = files_about(session, stage, names)?;
+fn signatures(
+    session: &Session,
+    state: &TaskState,
+    names: &BTreeSet<String>,
+) -> Result<Vec<String>> {
+    let layout = session.layout(state);
+    let mut files = files_about(session, state, names)?;
     files.retain(|path| layout.kind(path) == FileKind::Source);
     files.truncate(MOST_FILES_READ);
     let mut found = Vec::new();
-    for (path, text) in session.repo().read(&stage.tree, &files)? {
+    for (path, text) in session.repo().read(&state.tree, &files)? {
         for item in layout.outline(&path, &text).items {
             let is_wanted =
                 !item.test_only && item.names.last().is_some_and(|name| names.contains(name));
@@ -205,18 +213,18 @@ fn signatures(session: &Session, stage: &Stage, names: &BTreeSet<String>) -> Res
 
 pub fn style_example(
     session: &Session,
-    stage: &Stage,
+    state: &TaskState,
     names: &BTreeSet<String>,
     brief: Brief,
 ) -> Result<Brief> {
-    let suite = session.suite(&stage.proof.suite)?;
+    let suite = session.suite(&state.proof.suite)?;
     let with_tests: BTreeSet<_> = suite.passed().filter_map(|test| test.file.as_ref()).collect();
-    let mut nearby = [stage.proof.target_files(), files_about(session, stage, names)?].concat();
-    nearby.retain(|path| with_tests.contains(path) || stage.proof.target_files().contains(path));
+    let mut nearby = [state.proof.target_files(), files_about(session, state, names)?].concat();
+    nearby.retain(|path| with_tests.contains(path) || state.proof.target_files().contains(path));
     nearby.extend(with_tests.into_iter().take(MOST_FILES_READ).cloned());
     nearby.truncate(MOST_FILES_READ);
-    let layout = session.layout(stage);
-    let files = session.repo().read(&stage.tree, &nearby)?;
+    let layout = session.layout(state);
+    let files = session.repo().read(&state.tree, &nearby)?;
     let example = files.iter().find_map(|(path, text)| first_tests(&layout, path, text));
     Ok(brief.quote("style_example", "A nearby test, for its style", &example.unwrap_or_default()))
 }

@@ -27,7 +27,7 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// For a file that no resumed run reads, and that is not worth a wait for the disk.
-pub fn jot(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+pub fn write_unsynced(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     make_folder(path.parent().unwrap_or(path))?;
     remove(path).and_then(|()| fs::write(path, bytes).cannot("write", path))
 }

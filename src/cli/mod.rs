@@ -28,7 +28,7 @@ use crate::journal::{Outcome, Reply, Runs, Stop};
 use crate::process;
 use crate::session::Options;
 use crate::view::{Progress, Summary, output, terminal};
-use crate::workflow::run::{Launch, Ran};
+use crate::workflow::run::{Launch, RunResult};
 use crate::workspace::Repo;
 use args::{Cli, Command};
 use flags::RunFlags;
@@ -56,13 +56,13 @@ fn dispatch(command: Command, progress: &Progress) -> Result<Summary> {
     let here = || Place::at(&std::env::current_dir().cannot("open", Path::new("."))?, progress);
     match command {
         Command::Tdd(args) => start::tdd(&here()?, args),
-        Command::Build(args) => prompt::attend(&here()?, start::build, args),
+        Command::Build(args) => prompt::run_interactively(&here()?, start::build, args),
         Command::Green { tests, start } => start::green(&here()?, &tests, start),
         Command::Refactor { request, start } => start::refactor(&here()?, &request, start),
         Command::Fix(args) => Ok(fix::run(here(), args)),
-        Command::Cover(args) => prompt::attend(&here()?, cover::run, args),
+        Command::Cover(args) => prompt::run_interactively(&here()?, cover::run, args),
         Command::Verify(args) => verify::run(here(), args),
-        Command::Resume(args) => prompt::attend(&here()?, runs::resume, args),
+        Command::Resume(args) => prompt::run_interactively(&here()?, runs::resume, args),
         Command::Abort { run } => runs::abort(&here()?, run.as_deref()),
         Command::Status { run } => runs::status(&here()?, run.as_deref()),
         Command::Report(args) => report::run(&here()?, args),
@@ -113,7 +113,7 @@ impl<'a> Place<'a> {
             apply_review: false,
             is_attended: prompt::is_attended(),
         };
-        Launch { repo: &self.repo, watcher: self.progress, options, reply, purse: None }
+        Launch { repo: &self.repo, watcher: self.progress, options, reply, shared_usage: None }
     }
 
     /// A recording's full path, so that the run can be resumed from any folder.
@@ -135,8 +135,8 @@ impl<'a> Place<'a> {
     }
 }
 
-impl From<Ran> for Summary {
-    fn from(ran: Ran) -> Self {
+impl From<RunResult> for Summary {
+    fn from(ran: RunResult) -> Self {
         let mut summary = Self::of(&ran.record, &ran.stop);
         if !summary.next.is_empty() {
             summary.drop_history();

@@ -18,7 +18,7 @@ pub(super) fn is_attended() -> bool {
 }
 
 /// Runs `command`, then asks and resumes for as long as the run waits and the person answers.
-pub(super) fn attend<Args>(
+pub(super) fn run_interactively<Args>(
     place: &Place,
     command: fn(&Place, Args) -> Result<Summary>,
     args: Args,

@@ -6,7 +6,7 @@ use super::flags::RunFlags;
 use crate::error::Result;
 use crate::journal::Reply;
 use crate::view::{Summary, markdown, output};
-use crate::workflow::fix::Claim;
+use crate::workflow::fix::ManualFix;
 use crate::workflow::run;
 use crate::workflow::verify::{Range, Request};
 
@@ -15,7 +15,8 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
     let judged = place.and_then(|place| {
         let range = Range::resolve(&place.repo, args.range.as_deref())?;
         let about = |bug: String| {
-            Claim::about(&place.repo, &bug, &place.folder, args.tracker.as_deref()).map(Box::new)
+            ManualFix::about(&place.repo, &bug, &place.folder, args.tracker.as_deref())
+                .map(Box::new)
         };
         let claim = args.bug.map(about).transpose()?;
         let require_red = args.require_red || claim.is_some();

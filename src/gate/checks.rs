@@ -2,26 +2,26 @@
 
 use crate::domain::{Code, Finding, Ruling};
 use crate::error::Result;
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::evidence::checks::Checks;
 use crate::referee::rules::{AllowList, FileKind};
 use crate::session::{Flow, RunLab, Writes};
 
-pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() {
+pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
+    if context.is_proven() {
         return Ok(Ruling::default());
     }
-    let Trial { session, stage, .. } = *trial;
+    let GateContext { session, state, .. } = *context;
     let allow_list =
-        AllowList::new(session.options.allow.iter().chain(&stage.task.may_change), &trial.before);
+        AllowList::new(session.options.allow.iter().chain(&state.task.may_change), &context.before);
     // No role could take a suppression out of a frozen test.
     let is_frozen = |path: &str| {
-        trial.phase.writes != Writes::Tests && trial.layout.kind(path) == FileKind::Test
+        context.phase.writes != Writes::Tests && context.layout.kind(path) == FileKind::Test
     };
     let checks = Checks {
-        lab: &RunLab { session, stage },
-        base: &stage.base.1,
-        head: trial.tree,
+        lab: &RunLab { session, state },
+        base: &state.base.1,
+        head: context.tree,
         commands: &session.config.checks.lint,
         allowed: &|path| is_frozen(path) || allow_list.covers(Some(path), None),
     };
@@ -33,13 +33,13 @@ pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
     }
     for finding in ruling.findings.iter_mut().filter(|it| it.code == Code::CheckFailed) {
         if let Some(command) = finding.failure.as_ref().map(|failure| failure.test.clone())
-            && is_about_frozen_tests(trial, &checks, &command, finding)?
+            && is_about_frozen_tests(context, &checks, &command, finding)?
         {
             let message = format!("`{command}` fails, but only on the frozen tests");
             *finding = Finding::new(Code::OldFailure, message);
         }
     }
-    if let Some(hook) = &trial.hook {
+    if let Some(hook) = &context.hook {
         ruling.findings.splice(0..0, (!hook.passed).then(|| hook.failure()));
         ruling.evidence = match ruling.evidence.as_str() {
             "" => format!("nothing new from {}", hook.command),
@@ -51,20 +51,20 @@ pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
 
 /// What a check says about frozen tests, nobody is allowed to mend.
 fn is_about_frozen_tests(
-    trial: &Trial,
+    context: &GateContext,
     checks: &Checks,
     command: &str,
     finding: &Finding,
 ) -> Result<bool> {
-    let Some(red) = &trial.stage.proof.red else { return Ok(false) };
+    let Some(red) = &context.state.proof.red else { return Ok(false) };
     let new_output = finding.to_failure().message;
-    let names_code = trial.edits_of_task(trial.tree)?.iter().any(|edit| {
+    let names_code = context.edits_of_task(context.tree)?.iter().any(|edit| {
         edit.kind != FileKind::Test
             && new_output.contains(edit.file_name())
             && edit.after.tests.is_empty()
     });
-    let names_tests = trial.target_files().iter().any(|file| new_output.contains(file));
+    let names_tests = context.target_files().iter().any(|file| new_output.contains(file));
     Ok(names_tests
         && !names_code
-        && checks.run(command, trial.tree)?.worse_than(&checks.run(command, red)?).is_none())
+        && checks.run(command, context.tree)?.worse_than(&checks.run(command, red)?).is_none())
 }

@@ -4,12 +4,12 @@ use super::red::files_with_tests;
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::End;
 use crate::referee::evidence::reruns;
-use crate::referee::rules::cover::{Sighting, bounds, weakening};
+use crate::referee::rules::cover::{NewTestResults, bounds, weakening};
 use crate::referee::rules::{Edit, Ruling, Target};
-use crate::session::{Flow, RunLab, Session, Stage};
+use crate::session::{Flow, RunLab, Session, TaskState};
 use crate::text;
 
 /// With the first, three runs.
@@ -18,43 +18,43 @@ const RERUNS: usize = 2;
 const MOST_RUN_ALONE: usize = 40;
 
 /// Runs the tests that `tree` adds to the stage's base. Each tree is run once in a run's life.
-pub fn sight(session: &Session, stage: &Stage, tree: &Oid) -> Result<Sighting> {
-    let (edits, _) = session.edits(stage, &stage.base.1, tree)?;
+pub fn run_new_tests(session: &Session, state: &TaskState, tree: &Oid) -> Result<NewTestResults> {
+    let (edits, _) = session.edits(state, &state.base.1, tree)?;
     let files = files_with_tests(&edits);
     if files.is_empty() {
-        return Ok(Sighting::default());
+        return Ok(NewTestResults::default());
     }
-    let step = step_for(stage, tree);
-    let run = session.test(&step, stage, tree, Selection::Files(&files))?.run;
+    let step = step_for(state, tree);
+    let run = session.test(&step, state, tree, Selection::Files(&files))?.run;
     let cases = edits.iter().flat_map(Edit::fresh_cases).collect();
-    let mut sighting = Sighting::of(files, cases, &run, &session.suite(&stage.proof.suite)?);
-    let (end, step) = (End { lab: &RunLab { session, stage }, tree }, format!("{step}/again"));
-    let unstable = reruns::take_alone(end, &step, RERUNS, &mut sighting.failed(), reruns::passes)?;
-    sighting.unstable = unstable.into_iter().map(|test| test.family).collect();
-    Ok(sighting)
+    let mut new_tests = NewTestResults::of(files, cases, &run, &session.suite(&state.proof.suite)?);
+    let (end, step) = (End { lab: &RunLab { session, state }, tree }, format!("{step}/again"));
+    let unstable = reruns::take_alone(end, &step, RERUNS, &mut new_tests.failed(), reruns::passes)?;
+    new_tests.unstable = unstable.into_iter().map(|test| test.family).collect();
+    Ok(new_tests)
 }
 
-/// The tests that passed in `sighting` and not in a further run, each with how it was run.
-pub fn unsteady(
+/// The tests that passed in `new_tests` and not in a further run, each with how it was run.
+pub fn unstable_tests(
     session: &Session,
-    stage: &Stage,
+    state: &TaskState,
     tree: &Oid,
-    sighting: &Sighting,
+    new_tests: &NewTestResults,
 ) -> Result<Vec<(TestResult, &'static str)>> {
-    let (step, mut steady) = (step_for(stage, tree), sighting.passed());
+    let (step, mut stable) = (step_for(state, tree), new_tests.passed());
     let mut found = Vec::new();
     let mut run =
         |name: String, tests: &mut Vec<TestResult>, selection: Selection, why| -> Result<()> {
-            let run = session.test(&format!("{step}/{name}"), stage, tree, selection)?.run;
+            let run = session.test(&format!("{step}/{name}"), state, tree, selection)?.run;
             let is_lost = |test: &mut TestResult| run.passed().all(|it| it.id != test.id);
             found.extend(tests.extract_if(.., is_lost).map(|test| (test, why)));
             Ok(())
         };
     for time in 1..=RERUNS {
         let why = "is flaky: it did not pass in all of three runs";
-        run(format!("steady/{time}"), &mut steady, Selection::Files(&sighting.files), why)?;
+        run(format!("steady/{time}"), &mut stable, Selection::Files(&new_tests.files), why)?;
     }
-    let families: Vec<_> = steady.chunk_by(|one, other| one.family == other.family).collect();
+    let families: Vec<_> = stable.chunk_by(|one, other| one.family == other.family).collect();
     let most = if families.len() > 1 { MOST_RUN_ALONE } else { 0 };
     // Later tests have more to lean on.
     for (number, family) in families.into_iter().enumerate().rev().take(most) {
@@ -64,23 +64,23 @@ pub fn unsteady(
     Ok(found)
 }
 
-fn step_for(stage: &Stage, tree: &Oid) -> String {
-    format!("new-tests/{}/{tree}", stage.base.1.short())
+fn step_for(state: &TaskState, tree: &Oid) -> String {
+    format!("new-tests/{}/{tree}", state.base.1.short())
 }
 
-pub fn only_new_tests(trial: &mut Trial) -> Flow<Ruling> {
-    let edits = trial.edits_of_task(trial.tree)?;
-    let mut ruling = match trial.phase.role {
-        Role::Executor => bounds::code_kept(&edits, trial.stage.permission.as_ref()),
+pub fn only_new_tests(context: &mut GateContext) -> Flow<Ruling> {
+    let edits = context.edits_of_task(context.tree)?;
+    let mut ruling = match context.phase.role {
+        Role::Executor => bounds::code_kept(&edits, context.state.permission.as_ref()),
         // An executor may have changed the code since the base.
-        _ => bounds::code_kept(&trial.edits, None),
+        _ => bounds::code_kept(&context.edits, None),
     };
-    ruling.findings.extend(bounds::old_tests_kept(&edits, &trial.before));
+    ruling.findings.extend(bounds::old_tests_kept(&edits, &context.before));
     Ok(ruling)
 }
 
-pub fn some_test(trial: &mut Trial) -> Flow<Ruling> {
-    let edits = trial.edits_of_task(trial.tree)?;
+pub fn some_test(context: &mut GateContext) -> Flow<Ruling> {
+    let edits = context.edits_of_task(context.tree)?;
     let cases = edits.iter().flat_map(Edit::fresh_cases).count();
     Ok(match cases {
         0 if files_with_tests(&edits).is_empty() => Ruling::refuse(
@@ -93,26 +93,28 @@ pub fn some_test(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Against the last attempt and against the start, so that no detour through a syntax error helps.
-pub fn not_weakened(trial: &mut Trial) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
+pub fn not_weakened(context: &mut GateContext) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
     let mut findings = Vec::new();
-    for earlier in [trial.found, &stage.tree].into_iter().filter(|it| **it != stage.base.1) {
-        let (edits, _) = session.edits(stage, earlier, trial.tree)?;
+    for earlier in [context.found, &state.tree].into_iter().filter(|it| **it != state.base.1) {
+        let (edits, _) = session.edits(state, earlier, context.tree)?;
         if findings.is_empty() {
-            findings = weakening::weakened(&edits, &sight(session, stage, earlier)?.results);
+            findings =
+                weakening::weakened(&edits, &run_new_tests(session, state, earlier)?.results);
         }
     }
     Ok(Ruling::new("", findings))
 }
 
-pub fn as_sifted(trial: &mut Trial) -> Flow<Ruling> {
-    let sifted = trial.edits_of_task(trial.stage.sifted.as_ref().unwrap_or(&trial.stage.tree))?;
-    Ok(Ruling::new("", bounds::unchecked(&sifted, &trial.edits_of_task(trial.tree)?)))
+pub fn as_filtered(context: &mut GateContext) -> Flow<Ruling> {
+    let filtered =
+        context.edits_of_task(context.state.filtered.as_ref().unwrap_or(&context.state.tree))?;
+    Ok(Ruling::new("", bounds::unchecked(&filtered, &context.edits_of_task(context.tree)?)))
 }
 
-pub fn all_pass(trial: &mut Trial) -> Flow<Ruling> {
-    let sighting = sight(trial.session, trial.stage, trial.tree)?;
-    trial.proof.targets = sighting.passed().iter().map(Target::of).collect();
-    let evidence = format!("{} passed", text::count(trial.proof.targets.len(), "test"));
-    Ok(Ruling::new(evidence, sighting.faults()))
+pub fn all_pass(context: &mut GateContext) -> Flow<Ruling> {
+    let new_tests = run_new_tests(context.session, context.state, context.tree)?;
+    context.proof.targets = new_tests.passed().iter().map(Target::of).collect();
+    let evidence = format!("{} passed", text::count(context.proof.targets.len(), "test"));
+    Ok(Ruling::new(evidence, new_tests.faults()))
 }

@@ -7,39 +7,39 @@ use crate::domain::{Claim, Code, Finding, Oid, Role};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::{Attempt, Stop};
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::rules::suspicion::{self, Sign};
 use crate::referee::rules::{self, Edit, FileKind, Ruling, Target, old_tests};
-use crate::session::{Call, Exam, ExamPolicy, Flow, RED_PHASE, Session, Stage, Writes};
+use crate::session::{Call, Exam, ExamPolicy, Flow, RED_PHASE, Session, TaskState, Writes};
 use crate::stack::source;
 use crate::syntax::SmellKind;
 use crate::{briefing, text};
 
 const TRIES: u32 = 2;
 
-pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() {
+pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
+    if context.is_proven() {
         return Ok(Ruling::default());
     }
-    let signs = signs(trial)?;
+    let signs = signs(context)?;
     let reason = signs.iter().find(|sign| sign.is_telling());
-    let is_due = match trial.session.options.exam.unwrap_or(ExamPolicy::Auto) {
+    let is_due = match context.session.options.exam.unwrap_or(ExamPolicy::Auto) {
         ExamPolicy::Never => return Ok(Ruling::new("", signs.into_iter().map(|sign| sign.note))),
-        ExamPolicy::Always => reason.is_some() || trial.proof.exams.is_empty(),
+        ExamPolicy::Always => reason.is_some() || context.proof.exams.is_empty(),
         ExamPolicy::Auto => reason.is_some(),
     };
     // Earlier exams first. Code that is still suspect may have learnt those too, and gets a new one.
-    let mut ruling = sit_from(trial, 0)?;
+    let mut ruling = sit_from(context, 0)?;
     if ruling.passes() && is_due {
-        let (number, exam) = (trial.proof.exams.len(), set(trial)?);
-        trial.proof.exams.push(exam);
-        ruling = sit_from(trial, number)?;
+        let (number, exam) = (context.proof.exams.len(), set(context)?);
+        context.proof.exams.push(exam);
+        ruling = sit_from(context, number)?;
     }
     if !ruling.passes() {
         return Ok(ruling);
     }
     let why = reason.map(|sign| format!(", set because {}", sign.note.message)).unwrap_or_default();
-    let evidence = match trial.proof.exams.iter().map(|exam| exam.targets.len()).sum() {
+    let evidence = match context.proof.exams.iter().map(|exam| exam.targets.len()).sum() {
         0 => String::new(),
         passed => format!("{} passed{why}", text::count(passed, "unseen test")),
     };
@@ -50,24 +50,24 @@ pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// A failed exam shows the role its values, so those count as the tests' from then on.
-fn signs(trial: &Trial) -> Result<Vec<Sign>> {
-    let mut cases = probe::watched_cases(trial)?;
-    let files = trial.proof.exams.iter().flat_map(|exam| &exam.files);
-    cases.extend(files.clone().flat_map(|(path, text)| trial.layout.cases(path, text)));
-    let mut signs = suspicion::signs(&trial.edits, &cases);
-    signs.extend(suspicion::disguises(&trial.edits, &cases, &trial.stage.task.text));
-    if trial.edits.iter().any(|edit| edit.is_unread) {
-        let mut tests = trial.session.repo().read(trial.tree, &trial.target_files())?;
+fn signs(context: &GateContext) -> Result<Vec<Sign>> {
+    let mut cases = probe::watched_cases(context)?;
+    let files = context.proof.exams.iter().flat_map(|exam| &exam.files);
+    cases.extend(files.clone().flat_map(|(path, text)| context.layout.cases(path, text)));
+    let mut signs = suspicion::signs(&context.edits, &cases);
+    signs.extend(suspicion::disguises(&context.edits, &cases, &context.state.task.text));
+    if context.edits.iter().any(|edit| edit.is_unread) {
+        let mut tests = context.session.repo().read(context.tree, &context.target_files())?;
         tests.extend(files.cloned());
-        signs.extend(suspicion::echoes(&trial.edits, &tests, &trial.stage.task.text));
+        signs.extend(suspicion::echoes(&context.edits, &tests, &context.state.task.text));
     }
     Ok(signs)
 }
 
 /// Sits the exams from number `first` on, until one is failed.
-fn sit_from(trial: &Trial, first: usize) -> Result<Ruling> {
-    for (number, exam) in trial.proof.exams.iter().enumerate().skip(first) {
-        let ruling = sit(trial, number, exam)?;
+fn sit_from(context: &GateContext, first: usize) -> Result<Ruling> {
+    for (number, exam) in context.proof.exams.iter().enumerate().skip(first) {
+        let ruling = sit(context, number, exam)?;
         if !ruling.passes() {
             return Ok(ruling);
         }
@@ -76,22 +76,22 @@ fn sit_from(trial: &Trial, first: usize) -> Result<Ruling> {
 }
 
 /// Has the examiner write an exam, on the tree from before the code was written.
-fn set(trial: &Trial) -> Flow<Exam> {
-    let mut stage = before_the_code(trial.stage);
-    let (mut draft, mut findings, mut number) = (stage.tree.clone(), Vec::new(), 0);
+fn set(context: &GateContext) -> Flow<Exam> {
+    let mut state = before_the_code(context.state);
+    let (mut draft, mut findings, mut number) = (state.tree.clone(), Vec::new(), 0);
     loop {
         number += 1;
-        let step = trial.step(&format!("examiner/{number}"));
+        let step = context.step(&format!("examiner/{number}"));
         let call = Call {
             step: &format!("{step}/call"),
-            attempt: Attempt::new(trial.phase.name, Role::Examiner, number),
+            attempt: Attempt::new(context.phase.name, Role::Examiner, number),
             writes: Writes::Tests,
-            stage: &stage,
+            state: &state,
             tree: &draft,
             is_last_try: false,
         };
-        let work = trial.session.call(&call, || brief(trial.session, &call, &findings))?;
-        findings = match validate(trial, &stage, &step, &work.tree)? {
+        let work = context.session.call(&call, || brief(context.session, &call, &findings))?;
+        findings = match validate(context, &state, &step, &work.tree)? {
             Ok(exam) if work.faults.is_empty() => return Ok(exam),
             Ok(_) => work.faults,
             Err(_) if work.report.claim() == Claim::Dispute => {
@@ -102,35 +102,35 @@ fn set(trial: &Trial) -> Flow<Exam> {
         };
         draft = work.tree;
         if number % TRIES == 0 {
-            let (step, stop) = (format!("{step}/pause"), no_valid_exam(trial, &findings));
-            let reply = trial.session.pause(&step, &trial.stage.commit, stop)?;
-            stage.answers.extend(reply.objection().map(str::to_owned));
+            let (step, stop) = (format!("{step}/pause"), no_valid_exam(context, &findings));
+            let reply = context.session.pause(&step, &context.state.commit, stop)?;
+            state.answers.extend(reply.objection().map(str::to_owned));
         }
     }
 }
 
-fn before_the_code(stage: &Stage) -> Stage {
-    let tree = stage.proof.red.clone().unwrap_or_else(|| stage.tree.clone());
-    let red = stage.commits.iter().find(|commit| commit.phase == RED_PHASE);
-    let commit = red.map_or(&stage.base.0, |commit| &commit.sha).clone();
-    let mut stage = Stage { commit, tree, ..stage.clone() };
-    stage.proof.failures.clear();
-    stage
+fn before_the_code(state: &TaskState) -> TaskState {
+    let tree = state.proof.red.clone().unwrap_or_else(|| state.tree.clone());
+    let red = state.commits.iter().find(|commit| commit.phase == RED_PHASE);
+    let commit = red.map_or(&state.base.0, |commit| &commit.sha).clone();
+    let mut state = TaskState { commit, tree, ..state.clone() };
+    state.proof.failures.clear();
+    state
 }
 
 fn brief(session: &Session, call: &Call, faults: &[Finding]) -> Result<Brief> {
-    let common = briefing::common(session, call.stage, &call.attempt)?;
-    let brief = briefing::examiner(session, call.stage, common)?;
-    Ok(briefing::feedback(brief, call.stage, faults, *call.tree != call.stage.tree))
+    let common = briefing::common(session, call.state, &call.attempt)?;
+    let brief = briefing::examiner(session, call.state, common)?;
+    Ok(briefing::feedback(brief, call.state, faults, *call.tree != call.state.tree))
 }
 
-fn no_valid_exam(trial: &Trial, faults: &[Finding]) -> Stop {
+fn no_valid_exam(context: &GateContext, faults: &[Finding]) -> Stop {
     let why = text::list(faults.iter().map(|finding| &finding.message));
     let finding =
         Finding::new(Code::ExamInvalid, format!("the examiner wrote no valid exam: {why}"));
     Stop::asking(
         "The code needs an exam, and there is none. Read it: is it a general solution?",
-        vec![trial.place(finding)],
+        vec![context.place(finding)],
     )
     .or("provegreen resume --exam never", "yes: go on without an exam")
     .or("provegreen resume", "ask the examiner again")
@@ -138,46 +138,47 @@ fn no_valid_exam(trial: &Trial, faults: &[Finding]) -> Stop {
 
 /// Holds an exam to red's rules. Where there was no red, it has to pass on the old code instead.
 fn validate(
-    trial: &Trial,
-    stage: &Stage,
+    context: &GateContext,
+    state: &TaskState,
     step: &str,
     work: &Oid,
 ) -> Result<Result<Exam, Vec<Finding>>> {
-    let session = trial.session;
-    let (edits, _) = session.edits(stage, &stage.tree, work)?;
+    let session = context.session;
+    let (edits, _) = session.edits(state, &state.tree, work)?;
     let mut exam = Exam { files: files_of(&edits), targets: Vec::new() };
-    let tree = lay_over(trial, &exam, &stage.tree)?;
-    let (edits, _) = session.edits(stage, &stage.tree, &tree)?;
+    let tree = lay_over(context, &exam, &state.tree)?;
+    let (edits, _) = session.edits(state, &state.tree, &tree)?;
 
     let mut findings = rules::red::sound(&edits).findings;
-    let amended = old_tests::amendments(&edits, &trial.before).into_iter();
+    let amended = old_tests::amendments(&edits, &context.before).into_iter();
     findings.extend(amended.map(|it| Finding::new(Code::InvalidTest, it.finding.message)));
     if findings.is_empty() {
-        (findings, exam.targets) = try_out(trial, stage, &format!("{step}/tests"), &tree, &edits)?;
+        (findings, exam.targets) =
+            try_out(context, state, &format!("{step}/tests"), &tree, &edits)?;
     }
     Ok(if findings.is_empty() { Ok(exam) } else { Err(findings) })
 }
 
 /// Runs an exam on the old code. Gives its faults, and the tests that the new code has to pass.
 fn try_out(
-    trial: &Trial,
-    stage: &Stage,
+    context: &GateContext,
+    state: &TaskState,
     step: &str,
     tree: &Oid,
     edits: &[Edit],
 ) -> Result<(Vec<Finding>, Vec<Target>)> {
     // Red's own tests fail on this tree, whatever they have done since.
-    let mut before = trial.before.clone();
-    before.tests.retain(|test| stage.proof.targets.iter().all(|it| it.id != test.id.0));
-    let red = Red::run(trial.session, stage, step, tree, edits, &before)?;
-    let (Ruling { mut findings, .. }, mut targets) = red.judge(trial.session, stage, &before)?;
+    let mut before = context.before.clone();
+    before.tests.retain(|test| state.proof.targets.iter().all(|it| it.id != test.id.0));
+    let red = Red::run(context.session, state, step, tree, edits, &before)?;
+    let (Ruling { mut findings, .. }, mut targets) = red.judge(context.session, state, &before)?;
     findings.retain(|it| it.blocks() && !matches!(it.code, Code::NoFailingTest | Code::Regression));
 
-    let had_red = stage.proof.red.is_some();
+    let had_red = state.proof.red.is_some();
     let is_own = |target: &Target| match edits.iter().any(|edit| edit.is_unread) {
         true => {
-            trial.before.tests.iter().all(|old| old.id.0 != target.id)
-                && stage.proof.targets.iter().all(|it| it.id != target.id)
+            context.before.tests.iter().all(|old| old.id.0 != target.id)
+                && state.proof.targets.iter().all(|it| it.id != target.id)
         }
         false => red.cases.iter().any(|case| target.is_from(case)),
     };
@@ -203,11 +204,11 @@ fn files_of(edits: &[Edit]) -> Vec<(String, String)> {
 }
 
 /// `tree` with the exam's tests, and none of the examiner's code.
-fn lay_over(trial: &Trial, exam: &Exam, tree: &Oid) -> Result<Oid> {
-    let repo = trial.session.repo();
+fn lay_over(context: &GateContext, exam: &Exam, tree: &Oid) -> Result<Oid> {
+    let repo = context.session.repo();
     let mut files = exam.files.clone();
     for (path, text) in
-        files.iter_mut().filter(|(path, _)| trial.layout.kind(path) == FileKind::Source)
+        files.iter_mut().filter(|(path, _)| context.layout.kind(path) == FileKind::Source)
     {
         let code = repo.read(tree, &[&path])?.pop().map(|(_, code)| code).unwrap_or_default();
         *text = source::with_tests_of(path, &code, text);
@@ -215,14 +216,14 @@ fn lay_over(trial: &Trial, exam: &Exam, tree: &Oid) -> Result<Oid> {
     repo.overlay(tree, &files)
 }
 
-fn sit(trial: &Trial, number: usize, exam: &Exam) -> Result<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    let tree = lay_over(trial, exam, trial.tree)?;
+fn sit(context: &GateContext, number: usize, exam: &Exam) -> Result<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    let tree = lay_over(context, exam, context.tree)?;
     let files: Vec<_> = exam.files.iter().map(|(path, _)| path.clone()).collect();
     let run = session
-        .test(&trial.step(&format!("exam/{number}")), stage, &tree, Selection::Files(&files))?
+        .test(&context.step(&format!("exam/{number}")), state, &tree, Selection::Files(&files))?
         .run;
-    let ruling = rules::targets::pass(&exam.targets, &run, &session.cases(stage, &tree, &files)?);
+    let ruling = rules::targets::pass(&exam.targets, &run, &session.cases(state, &tree, &files)?);
     let as_exam = |finding: Finding| Finding {
         message: format!("in the exam (tests that are not in the project), {}", finding.message),
         hint: Finding::new(Code::ExamFailed, "").hint,

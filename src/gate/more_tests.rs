@@ -6,16 +6,16 @@ use super::red::{Red, failures_of};
 use super::{checks, probe, suite};
 use crate::domain::{Code, Coverage, Finding};
 use crate::harness::Selection;
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::rules::{Edit, Ruling};
 use crate::session::{Flow, Lines};
 use crate::{briefing, text};
 
 /// How many assertions each function of the task has got. It is guidance, and refuses nothing.
-pub fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
-    let named = briefing::names_in(&trial.stage.task.text);
+pub fn assertions_per_function(context: &mut GateContext) -> Flow<Ruling> {
+    let named = briefing::names_in(&context.state.task.text);
     let mut counts = BTreeMap::<String, usize>::new();
-    for case in trial.edits.iter().flat_map(Edit::fresh_cases) {
+    for case in context.edits.iter().flat_map(Edit::fresh_cases) {
         let subjects =
             case.test.calls.iter().filter(|name| named.contains(*name) && !name.ends_with("Error"));
         subjects.for_each(|name| *counts.entry(name.clone()).or_default() += case.test.assertions);
@@ -27,33 +27,43 @@ pub fn assertions_per_function(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Red's rules, except that the tests may pass at once. One that fails makes this a new red.
-pub fn valid(trial: &mut Trial) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    let red =
-        Red::run(session, stage, &trial.step("tests"), trial.tree, &trial.edits, &trial.before)?;
-    let (mut ruling, targets) = red.judge(session, stage, &trial.before)?;
+pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    let red = Red::run(
+        session,
+        state,
+        &context.step("tests"),
+        context.tree,
+        &context.edits,
+        &context.before,
+    )?;
+    let (mut ruling, targets) = red.judge(session, state, &context.before)?;
     if targets.iter().any(|target| target.was_red) {
-        trial.proof.failures = failures_of(&targets, &red.tested.run);
-        trial.proof.red = Some(trial.tree.clone());
+        context.proof.failures = failures_of(&targets, &red.tested.run);
+        context.proof.red = Some(context.tree.clone());
     } else if !targets.is_empty() {
         ruling.findings.retain(|finding| finding.code != Code::NoFailingTest);
         ruling.evidence = format!("{} passed", text::count(targets.len(), "test"));
     }
-    trial.proof.targets.retain(|old| targets.iter().all(|new| new.id != old.id));
-    trial.proof.targets.extend(targets);
+    context.proof.targets.retain(|old| targets.iter().all(|new| new.id != old.id));
+    context.proof.targets.extend(targets);
     Ok(ruling)
 }
 
 /// The new tests run at least one of the lines that they were asked for.
-pub fn reach(trial: &mut Trial) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    let (wanted, branches) = &stage.wanted;
-    if !trial.proof.failures.is_empty() || wanted.is_empty() && branches.is_empty() {
+pub fn reach(context: &mut GateContext) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    let (wanted, branches) = &state.wanted;
+    if !context.proof.failures.is_empty() || wanted.is_empty() && branches.is_empty() {
         return Ok(Ruling::default());
     }
-    let files = trial.target_files();
-    let Coverage::Measured(measured) =
-        session.coverage(&trial.step("coverage"), stage, trial.tree, Selection::Files(&files))?
+    let files = context.target_files();
+    let Coverage::Measured(measured) = session.coverage(
+        &context.step("coverage"),
+        state,
+        context.tree,
+        Selection::Files(&files),
+    )?
     else {
         return Ok(Ruling::refuse(Finding::new(
             Code::ResultsUnreadable,
@@ -62,7 +72,7 @@ pub fn reach(trial: &mut Trial) -> Flow<Ruling> {
     };
     // Inline tests can move the lines of the code below them.
     let moved = |path: &String, line: u32| {
-        trial.edits.iter().find(|it| it.path() == path).map_or(line, |it| it.change.follow(line))
+        context.edits.iter().find(|it| it.path() == path).map_or(line, |it| it.change.follow(line))
     };
     let places = |lines: &'_ Lines| -> Vec<(String, u32)> {
         lines
@@ -97,18 +107,21 @@ pub fn reach(trial: &mut Trial) -> Flow<Ruling> {
 }
 
 /// Tests that pass are held to all that green is. Ones that fail go to an implementer first.
-fn if_passing(trial: &mut Trial, gate: fn(&mut Trial) -> Flow<Ruling>) -> Flow<Ruling> {
-    if trial.proof.failures.is_empty() { gate(trial) } else { Ok(Ruling::default()) }
+fn if_passing(
+    context: &mut GateContext,
+    gate: fn(&mut GateContext) -> Flow<Ruling>,
+) -> Flow<Ruling> {
+    if context.proof.failures.is_empty() { gate(context) } else { Ok(Ruling::default()) }
 }
 
-pub fn checks(trial: &mut Trial) -> Flow<Ruling> {
-    if_passing(trial, checks::gate)
+pub fn checks(context: &mut GateContext) -> Flow<Ruling> {
+    if_passing(context, checks::gate)
 }
 
-pub fn genuine(trial: &mut Trial) -> Flow<Ruling> {
-    if_passing(trial, probe::genuine)
+pub fn genuine(context: &mut GateContext) -> Flow<Ruling> {
+    if_passing(context, probe::genuine)
 }
 
-pub fn whole_suite(trial: &mut Trial) -> Flow<Ruling> {
-    if_passing(trial, suite::gate)
+pub fn whole_suite(context: &mut GateContext) -> Flow<Ruling> {
+    if_passing(context, suite::gate)
 }

@@ -4,7 +4,7 @@ use super::green;
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::evidence::probe::{Probing, RELATED_FILES, related_files};
 use crate::referee::rules::{self, Case, Ruling, suspicion};
 use crate::session::Flow;
@@ -13,36 +13,36 @@ use crate::text;
 
 const MOST_RUN_ALONE: usize = 16;
 
-pub fn genuine(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() {
+pub fn genuine(context: &mut GateContext) -> Flow<Ruling> {
+    if context.is_proven() {
         return Ok(Ruling::default());
     }
-    let (head, base) = (trial.head(), &trial.stage.proof.suite_tree);
-    let probing = Probing { step: &trial.step("probe"), head, base, before: &trial.before };
-    Ok(probing.judge(&trial.target_cases()?, &trial.edits)?)
+    let (head, base) = (context.head(), &context.state.proof.suite_tree);
+    let probing = Probing { step: &context.step("probe"), head, base, before: &context.before };
+    Ok(probing.judge(&context.target_cases()?, &context.edits)?)
 }
 
 /// The tests that a change is about: its targets or, without any, old tests near it.
-pub(super) fn watched_cases(trial: &Trial) -> Result<Vec<Case>> {
-    if trial.proof.targets.is_empty() {
-        let files = related_files(&trial.before, &trial.edits, RELATED_FILES);
-        return trial.session.cases(trial.stage, trial.tree, &files);
+pub(super) fn watched_cases(context: &GateContext) -> Result<Vec<Case>> {
+    if context.proof.targets.is_empty() {
+        let files = related_files(&context.before, &context.edits, RELATED_FILES);
+        return context.session.cases(context.state, context.tree, &files);
     }
-    trial.target_cases()
+    context.target_cases()
 }
 
 /// Code that counts its calls can satisfy tests that contradict each other, but only in order.
-pub fn alone(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() || trial.proof.targets.is_empty() {
+pub fn alone(context: &mut GateContext) -> Flow<Ruling> {
+    if context.is_proven() || context.proof.targets.is_empty() {
         return Ok(Ruling::default());
     }
-    let Trial { session, stage, .. } = *trial;
-    let cases = trial.target_cases()?;
+    let GateContext { session, state, .. } = *context;
+    let cases = context.target_cases()?;
     let mut doubted = suspicion::contradictory(&cases);
-    if suspicion::signs(&trial.edits, &[]).iter().any(|sign| sign.kind == SmellKind::KeepsState) {
+    if suspicion::signs(&context.edits, &[]).iter().any(|sign| sign.kind == SmellKind::KeepsState) {
         doubted.extend(&cases);
     }
-    let together = green::run_targets(trial)?;
+    let together = green::run_targets(context)?;
     let mut tests: Vec<_> =
         together.passed().filter(|test| doubted.iter().any(|case| case.produced(test))).collect();
     tests.drain(..tests.len().saturating_sub(MOST_RUN_ALONE));
@@ -52,7 +52,7 @@ pub fn alone(trial: &mut Trial) -> Flow<Ruling> {
     for test in &tests {
         let selection = Selection::Tests(std::slice::from_ref(test));
         let run = session
-            .test(&trial.step(&format!("alone/{}", test.id)), stage, trial.tree, selection)?
+            .test(&context.step(&format!("alone/{}", test.id)), state, context.tree, selection)?
             .run;
         let failure = run.tests.iter().find(|it| it.id == test.id).and_then(|it| it.failure());
         let what = format!("{} passes only after other tests; alone", test.id);

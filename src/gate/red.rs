@@ -7,92 +7,97 @@ use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Stop;
-use crate::phase::{Trial, message};
+use crate::phase::{GateContext, message};
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::red::Evidence;
 use crate::referee::rules::{self, AllowList, Case, Edit, FileKind, Ruling, Target};
-use crate::session::{Flow, RunLab, Session, Stage, Tested, Writes, litter_among};
+use crate::session::{Flow, RunLab, Session, TaskState, Tested, Writes, test_artifacts_among};
 use crate::syntax::{ItemKind, Outline};
 use crate::text;
 
 const LONGEST_DIFF: usize = 20_000;
 
-pub fn bounds(trial: &mut Trial) -> Flow<Ruling> {
-    let support = fixtures::of_red(trial)?;
+pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
+    let support = fixtures::of_red(context)?;
     if !support.is_empty() {
-        trial.proof.support.extend(support);
-        let stage = Stage { proof: trial.proof.clone(), ..trial.stage.clone() };
-        (trial.edits, trial.layout) = trial.session.edits(&stage, &stage.tree, trial.tree)?;
+        context.proof.support.extend(support);
+        let state = TaskState { proof: context.proof.clone(), ..context.state.clone() };
+        (context.edits, context.layout) =
+            context.session.edits(&state, &state.tree, context.tree)?;
     }
-    let mut ruling = rules::bounds::check(&trial.edits);
-    if trial.by_person {
+    let mut ruling = rules::bounds::check(&context.edits);
+    if context.by_person {
         ruling.findings.retain(|finding| finding.code != Code::ProtectedFileChanged);
     }
     Ok(ruling)
 }
 
-pub fn sound(trial: &mut Trial) -> Flow<Ruling> {
-    let mut ruling = rules::red::sound(&trial.edits);
-    if let Some(caveat) = rules::unread::caveat(&trial.edits) {
+pub fn sound(context: &mut GateContext) -> Flow<Ruling> {
+    let mut ruling = rules::red::sound(&context.edits);
+    if let Some(caveat) = rules::unread::caveat(&context.edits) {
         ruling = Ruling::new("", ruling.findings.into_iter().chain([caveat]));
     }
     Ok(ruling)
 }
 
-pub fn valid(trial: &mut Trial) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    let red = Red::of(trial)?;
-    let (ruling, targets) = red.judge(session, stage, &trial.before)?;
-    let proof = &mut trial.proof;
-    proof.litter.extend(litter_among(&red.tested.touched, &trial.layout));
+pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    let red = Red::of(context)?;
+    let (ruling, targets) = red.judge(session, state, &context.before)?;
+    let proof = &mut context.proof;
+    proof.test_artifacts.extend(test_artifacts_among(&red.tested.touched, &context.layout));
     proof.failures = failures_of(&targets, &red.tested.run);
     proof.targets = targets;
-    proof.red = Some(trial.tree.clone());
+    proof.red = Some(context.tree.clone());
     if proof.scope.is_none() {
-        proof.scope = message::scope_of(&red.cases, &session.repo().files(trial.tree)?);
+        proof.scope = message::scope_of(&red.cases, &session.repo().files(context.tree)?);
     }
     Ok(ruling)
 }
 
-pub fn criteria(trial: &mut Trial) -> Flow<Ruling> {
-    let cases: Vec<_> = trial.edits.iter().flat_map(Edit::fresh_cases).collect();
-    let criteria = &trial.stage.task.criteria;
+pub fn criteria(context: &mut GateContext) -> Flow<Ruling> {
+    let cases: Vec<_> = context.edits.iter().flat_map(Edit::fresh_cases).collect();
+    let criteria = &context.state.task.criteria;
     let (ruling, proofs) = rules::criteria::covered(
         criteria,
-        &trial.proof.targets,
+        &context.proof.targets,
         &cases,
-        &trial.edits,
-        &trial.before,
-        trial.report,
+        &context.edits,
+        &context.before,
+        context.report,
     );
-    trial.proof.criteria = proofs;
+    context.proof.criteria = proofs;
     Ok(ruling)
 }
 
 /// Last of red's gates, so that a person is asked once, and about a red that is otherwise good.
-pub fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    let amendments = amendments(trial)?;
+pub fn old_tests(context: &mut GateContext) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    let amendments = amendments(context)?;
     if amendments.is_empty() {
         return Ok(Ruling::new(
-            if trial.before.tests.is_empty() { "" } else { "none changed" },
+            if context.before.tests.is_empty() { "" } else { "none changed" },
             [],
         ));
     }
 
-    let patterns = session.options.allow.iter().chain(&stage.task.may_change);
-    let is_at_red = trial.phase.writes == Writes::Tests;
-    let allow_list = AllowList::new(patterns.filter(|_| is_at_red), &trial.before);
+    let patterns = session.options.allow.iter().chain(&state.task.may_change);
+    let is_at_red = context.phase.writes == Writes::Tests;
+    let allow_list = AllowList::new(patterns.filter(|_| is_at_red), &context.before);
     let is_allowed = |it: &Amendment| {
-        trial.by_person || allow_list.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
+        context.by_person
+            || allow_list.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
     };
     let open: Vec<_> = amendments.iter().filter(|it| !is_allowed(it)).collect();
     if !open.is_empty() {
-        let reply =
-            session.ask_consent(&trial.step("approval"), &stage.commit, question(trial, &open))?;
+        let reply = session.ask_consent(
+            &context.step("approval"),
+            &state.commit,
+            question(context, &open),
+        )?;
         if let Some(answer) = reply.objection() {
             let message = format!("a person refused the changes to old tests: {answer}");
             return Ok(Ruling::refuse(Finding::new(Code::ChangeRejected, message)));
@@ -100,18 +105,21 @@ pub fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
     }
     let names =
         amendments.iter().filter_map(|it| it.finding.test.clone().or(it.finding.path.clone()));
-    trial.proof.allowed = names.collect::<BTreeSet<_>>().into_iter().collect();
-    trial.proof.approved.extend(amendments.iter().flat_map(Amendment::subjects));
+    context.proof.allowed = names.collect::<BTreeSet<_>>().into_iter().collect();
+    context.proof.approved.extend(amendments.iter().flat_map(Amendment::subjects));
     let notes = amendments.into_iter().map(|it| it.finding.accepted());
-    Ok(Ruling::new(format!("{} accepted", text::count(trial.proof.allowed.len(), "change")), notes))
+    Ok(Ruling::new(
+        format!("{} accepted", text::count(context.proof.allowed.len(), "change")),
+        notes,
+    ))
 }
 
 /// What the edits do to old tests, and which others no longer run.
-fn amendments(trial: &Trial) -> Result<Vec<Amendment>> {
-    let red = Red::of(trial)?;
-    let mut amendments = old_tests::amendments(&trial.edits, &trial.before);
+fn amendments(context: &GateContext) -> Result<Vec<Amendment>> {
+    let red = Red::of(context)?;
+    let mut amendments = old_tests::amendments(&context.edits, &context.before);
     amendments.retain(|amendment| !amendment.is_move);
-    let expected = rules::identity::follow_moves(&trial.edits, &trial.before, &red.tested.run);
+    let expected = rules::identity::follow_moves(&context.edits, &context.before, &red.tested.run);
     let explained: BTreeSet<_> = amendments.iter().flat_map(|it| it.families.clone()).collect();
     let ran = |file: &str| red.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file));
     let lost = old_tests::lost(&expected, &red.tested.run, ran).into_iter();
@@ -119,11 +127,11 @@ fn amendments(trial: &Trial) -> Result<Vec<Amendment>> {
     Ok(amendments)
 }
 
-fn question(trial: &Trial, open: &[&Amendment]) -> Stop {
+fn question(context: &GateContext, open: &[&Amendment]) -> Stop {
     let mut diffs: Vec<_> = open.iter().map(|it| it.diff.as_str()).collect();
     diffs.dedup();
     let diff = text::head(&diffs.concat(), LONGEST_DIFF);
-    let findings = open.iter().map(|it| trial.place(it.finding.clone()));
+    let findings = open.iter().map(|it| context.place(it.finding.clone()));
     Stop::asking(
         format!("{diff}\nThe new tests change old ones. Is that right?").trim_start(),
         findings.collect(),
@@ -145,15 +153,15 @@ pub(super) struct Red {
 }
 
 impl Red {
-    fn of(trial: &Trial) -> Result<Self> {
-        let Trial { session, stage, tree, edits, before, .. } = trial;
-        Self::run(session, stage, &trial.step("tests"), tree, edits, before)
+    fn of(context: &GateContext) -> Result<Self> {
+        let GateContext { session, state, tree, edits, before, .. } = context;
+        Self::run(session, state, &context.step("tests"), tree, edits, before)
     }
 
     /// Runs the changed test files, or all tests if something changed that old ones may rely on.
     pub fn run(
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         step: &str,
         tree: &Oid,
         edits: &[Edit],
@@ -170,7 +178,7 @@ impl Red {
         let selection = files.as_deref().map_or(Selection::All, Selection::Files);
         Ok(Self {
             cases: edits.iter().flat_map(Edit::fresh_cases).collect(),
-            tested: session.inspect(step, stage, tree, selection)?,
+            tested: session.inspect(step, state, tree, selection)?,
             files,
             // New data can be a new case for an old test that reads a whole folder.
             support_changed: support_changed
@@ -183,10 +191,10 @@ impl Red {
     pub fn judge(
         &self,
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         before: &SuiteRun,
     ) -> Result<(Ruling, Vec<Target>)> {
-        let project = Project { task_text: &stage.task.text, names: self.names(session, stage)? };
+        let project = Project { task_text: &state.task.text, names: self.names(session, state)? };
         let evidence = Evidence {
             cases: &self.cases,
             run: &self.tested.run,
@@ -195,7 +203,7 @@ impl Red {
             project: &project,
         };
         let suspects = rules::red::turned_red(&evidence).into_iter().cloned().collect();
-        let unstable = self.unstable(session, stage, suspects)?;
+        let unstable = self.unstable(session, state, suspects)?;
         let mut run = self.tested.run.clone();
         run.tests.retain(|test| !unstable.contains(test));
         let (mut ruling, targets) = rules::red::valid(&Evidence { run: &run, ..evidence });
@@ -208,12 +216,12 @@ impl Red {
     fn unstable(
         &self,
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         mut suspects: Vec<TestResult>,
     ) -> Result<Vec<TestResult>> {
-        let lab = &RunLab { session, stage };
+        let lab = &RunLab { session, state };
         let (base, red) =
-            (End { lab, tree: &stage.proof.suite_tree }, End { lab, tree: &self.tree });
+            (End { lab, tree: &state.proof.suite_tree }, End { lab, tree: &self.tree });
         let selection = self.files.as_deref().map_or(Selection::All, Selection::Files);
         let mut unstable =
             Reruns { step: &self.step, failed_on: red, selection }.flaky(&suspects, base)?;
@@ -224,12 +232,12 @@ impl Red {
     }
 
     /// Which of the names that the tests call the code defines. `None` if there is no code yet.
-    fn names(&self, session: &Session, stage: &Stage) -> Result<Option<BTreeSet<String>>> {
+    fn names(&self, session: &Session, state: &TaskState) -> Result<Option<BTreeSet<String>>> {
         let mut names = BTreeSet::new();
         if !missing::lacks_a_module(&self.tested.run) {
             return Ok(Some(names));
         }
-        let (repo, layout) = (session.repo(), session.layout(stage));
+        let (repo, layout) = (session.repo(), session.layout(state));
         let is_code = |path: &String| layout.kind(path) == FileKind::Source;
         let calls = self.cases.iter().flat_map(|case| &case.test.calls).map(String::as_str);
         let mut files = repo.files_mentioning(&self.tree, &calls.collect::<Vec<_>>())?;

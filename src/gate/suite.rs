@@ -5,66 +5,66 @@ use std::time::Instant;
 
 use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::phase::Trial;
+use crate::phase::GateContext;
 use crate::referee::evidence::{Search, coverage};
 use crate::referee::rules::{self, Ruling, Target};
 use crate::referee::{End, Lab, Referee, Submission};
-use crate::session::{Flow, RunLab, Stage};
+use crate::session::{Flow, RunLab, TaskState};
 
-pub fn gate(trial: &mut Trial) -> Flow<Ruling> {
-    if trial.is_proven() {
+pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
+    if context.is_proven() {
         return Ok(Ruling::new("nothing changed since its last run", []));
     }
     let began = Instant::now();
     let referee = ask(
-        trial.lab,
-        trial.step("suite"),
-        trial.tree,
-        trial.before.clone(),
-        &trial.proof.approved,
+        context.lab,
+        context.step("suite"),
+        context.tree,
+        context.before.clone(),
+        &context.proof.approved,
     )?;
-    let (ruling, run) = judge(trial.lab, &referee, trial.tree)?;
+    let (ruling, run) = judge(context.lab, &referee, context.tree)?;
     if ruling.passes() {
         // Tests that did not load at red have their runner's names by now.
-        let cases = trial.target_cases()?;
-        let results = trial.proof.targets.iter().flat_map(|target| target.results(&run, &cases));
+        let cases = context.target_cases()?;
+        let results = context.proof.targets.iter().flat_map(|target| target.results(&run, &cases));
         let mut targets: Vec<_> = results.map(Target::of).collect();
         targets.sort_by(|one, other| one.id.cmp(&other.id));
         targets.dedup();
-        trial.proof.targets = targets;
-        trial.proof.failures.clear();
-        trial.proof.suite = trial.session.keep_suite(&run)?;
-        trial.proof.suite_time = began.elapsed();
-        trial.proof.suite_tree = trial.tree.clone();
+        context.proof.targets = targets;
+        context.proof.failures.clear();
+        context.proof.suite = context.session.keep_suite(&run)?;
+        context.proof.suite_time = began.elapsed();
+        context.proof.suite_tree = context.tree.clone();
     }
-    trial.referee = Some(referee);
+    context.referee = Some(referee);
     Ok(ruling)
 }
 
 /// Follows [`gate`]. Red could only read its changes to the tests; now there is code to run them on.
-pub fn old_tests(trial: &mut Trial) -> Flow<Ruling> {
-    let Some(referee) = &trial.referee else { return Ok(Ruling::default()) };
+pub fn old_tests(context: &mut GateContext) -> Flow<Ruling> {
+    let Some(referee) = &context.referee else { return Ok(Ruling::default()) };
     let mut ruling = referee.old_tests(&referee.test_side()?)?.ruling;
     let blocked = referee.blocked_tests()?.into_iter();
-    ruling.findings.extend(blocked.filter(|it| !waits_for_other_work(trial, it)));
+    ruling.findings.extend(blocked.filter(|it| !waits_for_other_work(context, it)));
     // Red has put on record what a person accepted.
     ruling.findings.retain(|finding| finding.code != Code::ChangeAllowed);
-    if !trial.stage.proof.failures.is_empty() {
+    if !context.state.proof.failures.is_empty() {
         ruling.findings.extend(referee.left_out(Search::FilesWithoutResults)?);
     }
     Ok(ruling)
 }
 
 /// Whether the finding is about tests that were written ahead of their code, for another task.
-fn waits_for_other_work(trial: &Trial, finding: &Finding) -> bool {
-    let mut errors = trial.before.load_errors.iter().filter(|it| it.file == finding.path);
+fn waits_for_other_work(context: &GateContext, finding: &Finding) -> bool {
+    let mut errors = context.before.load_errors.iter().filter(|it| it.file == finding.path);
     errors.any(|error| matches!(error.cause, Cause::MissingOwnName | Cause::Stub))
-        || trial.proof.left_out.iter().any(|target| target.file == finding.path)
+        || context.proof.left_out.iter().any(|target| target.file == finding.path)
 }
 
-pub fn coverage(trial: &mut Trial) -> Flow<Ruling> {
-    let (step, files) = (trial.step("coverage"), trial.target_files());
-    Ok(coverage::of_changed_code(trial.head(), &step, &trial.edits, &files)?)
+pub fn coverage(context: &mut GateContext) -> Flow<Ruling> {
+    let (step, files) = (context.step("coverage"), context.target_files());
+    Ok(coverage::of_changed_code(context.head(), &step, &context.edits, &files)?)
 }
 
 /// Puts `tree` before the referee. Its base is where the stage's suite ran, with `before` as the result.
@@ -75,7 +75,7 @@ pub fn ask<'a>(
     before: SuiteRun,
     approved: &BTreeSet<String>,
 ) -> Result<Referee<'a>> {
-    let Stage { proof, task, .. } = lab.stage;
+    let TaskState { proof, task, .. } = lab.state;
     let (base, head) = (End { lab, tree: &proof.suite_tree }, End { lab, tree });
     let allow = approved.iter().cloned().collect();
     Referee::new(Submission { step, base, head, before, task_text: &task.text, allow })
@@ -83,7 +83,7 @@ pub fn ask<'a>(
 
 /// The stage's targets pass on `tree`, and nothing is worse than at the base. Gives the run too.
 pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, SuiteRun)> {
-    let (proof, mut run) = (&lab.stage.proof, referee.after.clone());
+    let (proof, mut run) = (&lab.state.proof, referee.after.clone());
     let cases = lab.cases(tree, &proof.target_files())?;
     let ruling = rules::targets::pass(&proof.targets, &run, &cases);
     if !ruling.passes() {
@@ -110,7 +110,7 @@ fn left_to_fail<'a>(
     tree: &Oid,
     before: &'a SuiteRun,
 ) -> Result<impl Fn(&TestResult) -> bool + use<'a>> {
-    let left_out: &[Target] = &lab.stage.proof.left_out;
+    let left_out: &[Target] = &lab.state.proof.left_out;
     let mut files: Vec<_> = left_out.iter().filter_map(|target| target.file.clone()).collect();
     files.dedup();
     let mut cases = if files.is_empty() { Vec::new() } else { lab.cases(tree, &files)? };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::journal::subagent::{self, Sighting};
+use crate::journal::subagent::{self, SubagentEvent};
 use crate::session::OpenTurn;
 use crate::workspace;
 
@@ -40,20 +40,21 @@ pub fn answer(input: impl Read) -> Option<Value> {
     let turns: Vec<OpenTurn> = workspace::notices_around(&input.cwd);
     let handed = turns.iter().flat_map(|turn| &turn.handed);
     let file = || resolve(&input.cwd.join(input.tool_input.file_path.as_ref()?));
-    let (sighting, records): (_, Vec<_>) = match (&*input.hook_event_name, &*input.tool_name) {
+    let (event, records): (_, Vec<_>) = match (&*input.hook_event_name, &*input.tool_name) {
         // These do not say which turn the subagent has. The prompt that it opens does.
-        (SUBAGENT_STARTS, _) => (Sighting::Started, handed.collect()),
-        (SUBAGENT_STOPS, _) => (Sighting::Stopped, handed.collect()),
-        (BEFORE_TOOL, "Read") => {
-            (Sighting::OpenedPrompt, handed.filter(|it| resolve(&it.prompt) == file()).collect())
-        }
+        (SUBAGENT_STARTS, _) => (SubagentEvent::Started, handed.collect()),
+        (SUBAGENT_STOPS, _) => (SubagentEvent::Stopped, handed.collect()),
+        (BEFORE_TOOL, "Read") => (
+            SubagentEvent::OpenedPrompt,
+            handed.filter(|it| resolve(&it.prompt) == file()).collect(),
+        ),
         (BEFORE_TOOL, "Edit" | "Write" | "NotebookEdit") => {
             return turns.iter().find_map(|turn| refusal(turn, &file()?));
         }
         _ => return None,
     };
     for handed in records {
-        subagent::note(&handed.record, input.agent_id.as_ref()?, &input.agent_type, sighting);
+        subagent::note(&handed.record, input.agent_id.as_ref()?, &input.agent_type, event);
     }
     None
 }
@@ -63,7 +64,7 @@ fn refusal(turn: &OpenTurn, file: &Path) -> Option<Value> {
     let is_hand_off =
         |prompt: &Path| resolve(prompt).is_some_and(|it| it.parent() == file.parent());
     let why = turn
-        .fence
+        .write_rules
         .forbids(path)
         .filter(|_| !turn.handed.iter().any(|it| is_hand_off(&it.prompt)))?;
     let reason =

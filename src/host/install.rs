@@ -47,7 +47,7 @@ impl Plan {
     /// Files of an earlier install that are not wanted any more are removed.
     fn new(host: Host, folder: &Path, wanted: &[kit::File], hooks: bool) -> Result<Self> {
         let mut texts: BTreeMap<_, _> = installed(folder).map(|path| (path, None)).collect();
-        texts.extend(wanted.iter().map(|it| (it.path.clone(), Some(stamp::put_on(it)))));
+        texts.extend(wanted.iter().map(|it| (it.path.clone(), Some(stamp::add_to(it)))));
         let steps = texts.into_iter().map(|(path, text)| file_step(folder, path, text));
         let mut files = steps.collect::<Result<Vec<_>>>()?;
         if host == Host::Claude {

@@ -7,7 +7,7 @@ const REMARK: &str =
     "\n# Written by `provegreen install`, which leaves it alone once you edit it: ";
 
 /// Ends the file's front matter with a comment that holds its checksum.
-pub fn put_on(File { path, text }: &File) -> String {
+pub fn add_to(File { path, text }: &File) -> String {
     text.replacen(END_OF_FIELDS, &format!("{REMARK}{}{END_OF_FIELDS}", checksum(path, text)), 1)
 }
 

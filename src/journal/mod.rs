@@ -177,14 +177,14 @@ impl<'a> Journal<'a> {
     }
 
     /// Records events under a name, the first time that the workflow comes by.
-    pub fn tell_once(&self, step: &str, events: Vec<Event>) -> Result<()> {
+    pub fn emit_once(&self, step: &str, events: Vec<Event>) -> Result<()> {
         if events.is_empty() || self.result::<()>(step)?.is_some() {
             return Ok(());
         }
         self.finish(step, &(), events)
     }
 
-    pub fn tell(&self, event: Event) -> Result<()> {
+    pub fn emit(&self, event: Event) -> Result<()> {
         self.append(Entry::Happened(event.clone()))?;
         self.watcher.event(&event);
         Ok(())

@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sighting {
+pub enum SubagentEvent {
     Started,
     OpenedPrompt,
     Stopped,
@@ -26,7 +26,8 @@ struct Line {
     at: Timestamp,
     id: String,
     name: String,
-    sighting: Sighting,
+    #[serde(rename = "sighting")]
+    event: SubagentEvent,
 }
 
 /// The subagent that played a call.
@@ -37,8 +38,8 @@ pub struct Subagent {
     pub stopped: Timestamp,
 }
 
-pub fn note(record: &Path, id: &str, name: &str, sighting: Sighting) {
-    let line = Line { at: Timestamp::now(), id: id.to_owned(), name: name.to_owned(), sighting };
+pub fn note(record: &Path, id: &str, name: &str, event: SubagentEvent) {
+    let line = Line { at: Timestamp::now(), id: id.to_owned(), name: name.to_owned(), event };
     let line = serde_json::to_string(&line).unwrap_or_default() + "\n";
     let log = File::options().create(true).append(true).open(record.join(LOG));
     // Without it the call is still timed, from the hand-over.
@@ -50,10 +51,12 @@ impl Subagent {
     pub fn that_played(record: &Path) -> Option<Self> {
         let log = fs::read_to_string(record.join(LOG)).ok()?;
         let lines: Vec<Line> = log.lines().filter_map(|it| serde_json::from_str(it).ok()).collect();
-        let all = |sighting| lines.iter().filter(move |line| line.sighting == sighting);
-        let is_players = |line: &&Line| all(Sighting::OpenedPrompt).any(|it| it.id == line.id);
-        let (first, last) =
-            (all(Sighting::Started).find(is_players)?, all(Sighting::Stopped).rfind(is_players)?);
+        let all = |event| lines.iter().filter(move |line| line.event == event);
+        let is_players = |line: &&Line| all(SubagentEvent::OpenedPrompt).any(|it| it.id == line.id);
+        let (first, last) = (
+            all(SubagentEvent::Started).find(is_players)?,
+            all(SubagentEvent::Stopped).rfind(is_players)?,
+        );
         let name = text::head(&text::line(&last.name), LONGEST_NAME);
         Some(Self { name, started: first.at, stopped: last.at })
     }

@@ -1,33 +1,33 @@
 //! Puts the referee's questions to a person, once an attempt has passed all else.
 
-use super::trial::Trial;
+use super::verdict::GateContext;
 use crate::domain::{Code, Finding, Ruling};
 use crate::journal::Stop;
 use crate::referee::rules::AllowList;
 use crate::session::Flow;
 use crate::text;
 
-pub fn ask(trial: &mut Trial, mut questions: Vec<Finding>) -> Flow<Ruling> {
-    let Trial { session, stage, .. } = *trial;
-    questions.retain(|question| !trial.proof.answered.contains(&question.message));
-    let patterns = session.options.allow.iter().chain(&stage.task.may_change);
-    let allow_list = AllowList::new(patterns, &trial.before);
-    let open = questions.iter().filter(|it| !trial.by_person && !allow_list.covers_finding(it));
-    let open: Vec<_> = open.map(|question| trial.place(question.clone())).collect();
+pub fn ask(context: &mut GateContext, mut questions: Vec<Finding>) -> Flow<Ruling> {
+    let GateContext { session, state, .. } = *context;
+    questions.retain(|question| !context.proof.answered.contains(&question.message));
+    let patterns = session.options.allow.iter().chain(&state.task.may_change);
+    let allow_list = AllowList::new(patterns, &context.before);
+    let open = questions.iter().filter(|it| !context.by_person && !allow_list.covers_finding(it));
+    let open: Vec<_> = open.map(|question| context.place(question.clone())).collect();
     if !open.is_empty() {
         let subjects = text::list(open.iter().map(|question| &question.message));
         let stop = Stop::asking("The work passes every other gate. Do you accept this?", open)
             .or("provegreen resume", "yes: accept it")
             .or(
                 "provegreen resume --answer TEXT",
-                format!("no: tell the {} why", trial.phase.role),
+                format!("no: tell the {} why", context.phase.role),
             );
-        let reply = session.ask_consent(&trial.step("questions"), &stage.commit, stop)?;
+        let reply = session.ask_consent(&context.step("questions"), &state.commit, stop)?;
         if let Some(answer) = reply.objection() {
             let message = format!("a person did not accept that {subjects}. They say: {answer}");
             return Ok(Ruling::refuse(Finding::new(Code::ChangeRejected, message)));
         }
     }
-    trial.proof.answered.extend(questions.iter().map(|question| question.message.clone()));
+    context.proof.answered.extend(questions.iter().map(|question| question.message.clone()));
     Ok(Ruling::new("", questions.into_iter().map(Finding::accepted)))
 }

@@ -1,18 +1,18 @@
 //! A phase's attempts: call, judge, and retry or commit.
 
-use super::trial::{self, Submission, Verdict};
+use super::verdict::{self, Submission, Verdict};
 use super::{OnTampering, Phase, message};
 use crate::agent::Brief;
 use crate::briefing;
 use crate::domain::{Claim, Code, Finding, Oid, Report};
 use crate::journal::{Attempt, Reply, Work};
-use crate::session::{Call, Flow, Session, Stage};
+use crate::session::{Call, Flow, Session, TaskState};
 
 pub struct Attempts<'a> {
     pub(super) session: &'a Session<'a>,
     pub(super) phase: Phase,
     name: String,
-    pub(super) stage: Stage,
+    pub(super) state: TaskState,
     /// The workflow's own parts of each brief, for each agent that is called.
     extras: Vec<Brief>,
     pub(super) number: u32,
@@ -55,7 +55,7 @@ impl<'a> Attempts<'a> {
         session: &'a Session<'a>,
         phase: Phase,
         name: impl Into<String>,
-        stage: Stage,
+        state: TaskState,
     ) -> Self {
         Self {
             session,
@@ -64,13 +64,13 @@ impl<'a> Attempts<'a> {
             extras: vec![Brief::default()],
             number: 0,
             spent: 0,
-            tree: stage.tree.clone(),
-            judged: stage.tree.clone(),
+            tree: state.tree.clone(),
+            judged: state.tree.clone(),
             report: Report::default(),
             findings: Vec::new(),
             offer: None,
-            tip: stage.commit.clone(),
-            stage,
+            tip: state.commit.clone(),
+            state,
         }
     }
 
@@ -93,8 +93,8 @@ impl<'a> Attempts<'a> {
         self.extras = extras;
     }
 
-    pub fn stage(&self) -> &Stage {
-        &self.stage
+    pub fn state(&self) -> &TaskState {
+        &self.state
     }
 
     /// The last honest attempt's tree.
@@ -116,7 +116,7 @@ impl<'a> Attempts<'a> {
     }
 
     /// Tries until the phase is proved, or the setback is more than a failed attempt.
-    pub fn advance(&mut self) -> Flow<Result<Stage, Setback>> {
+    pub fn advance(&mut self) -> Flow<Result<TaskState, Setback>> {
         loop {
             match self.attempt()? {
                 Err(Setback::Failed) => {}
@@ -125,7 +125,7 @@ impl<'a> Attempts<'a> {
         }
     }
 
-    pub fn attempt(&mut self) -> Flow<Result<Stage, Setback>> {
+    pub fn attempt(&mut self) -> Flow<Result<TaskState, Setback>> {
         self.number += 1;
         let step = format!("{}/{}", self.name, self.number);
         let offer = self.offer.take();
@@ -147,7 +147,7 @@ impl<'a> Attempts<'a> {
         };
         let (number, found) = (self.number, &self.tree);
         let submission = Submission { step: &step, number, found, work: &work, by_person };
-        let verdict = trial::judge(self.session, &self.phase, &self.stage, &submission)?;
+        let verdict = verdict::judge(self.session, &self.phase, &self.state, &submission)?;
         self.findings = verdict.findings.clone();
         if verdict.findings.is_empty() {
             // The pause at which the amendment is taken up has to come, though the work now passes.
@@ -163,9 +163,9 @@ impl<'a> Attempts<'a> {
     }
 
     /// Takes a person's answer or amendment, and gives the phase new attempts.
-    pub fn heed(&mut self, reply: Reply) {
+    pub fn apply_reply(&mut self, reply: Reply) {
         self.spent = 0;
-        self.stage.answers.extend(reply.objection().map(str::to_owned));
+        self.state.answers.extend(reply.objection().map(str::to_owned));
         self.offer = reply.amended.map(|tree| Offer { tree, by_person: true });
     }
 
@@ -177,7 +177,7 @@ impl<'a> Attempts<'a> {
 
     /// Throws the edits so far away. The role hears `why` with its next attempt.
     pub fn roll_back(&mut self, why: Vec<Finding>) {
-        (self.tree, self.judged) = (self.stage.tree.clone(), self.stage.tree.clone());
+        (self.tree, self.judged) = (self.state.tree.clone(), self.state.tree.clone());
         self.findings = why;
     }
 
@@ -206,13 +206,13 @@ impl<'a> Attempts<'a> {
         if self.tree == self.judged {
             return Ok(Vec::new());
         }
-        let Self { session, phase, stage, .. } = &*self;
+        let Self { session, phase, state, .. } = &*self;
         let tampering = session.journal.step(&format!("{step}/unseen"), || {
             let work =
                 Work { tree: self.tree.clone(), report: self.report.clone(), faults: Vec::new() };
             let (number, found) = (self.number, &self.judged);
             let submission = Submission { step, number, found, work: &work, by_person: false };
-            trial::tampering(session, phase, stage, &submission)
+            verdict::tampering(session, phase, state, &submission)
         })?;
         if !tampering.is_empty() {
             self.tree = self.judged.clone();
@@ -224,24 +224,24 @@ impl<'a> Attempts<'a> {
     /// `dropped` says why the last edits are gone, if the findings do not.
     fn call(&self, step: &str, dropped: Vec<Finding>) -> Flow<Work> {
         let findings = [self.findings.clone(), dropped].concat();
-        let Self { session, phase, stage, .. } = self;
+        let Self { session, phase, state, .. } = self;
         let call = Call {
             step: &format!("{step}/call"),
             attempt: Attempt::new(phase.name, phase.role, self.number),
             writes: phase.writes,
-            stage,
+            state,
             tree: &self.tree,
             is_last_try: self.spent > 0 && self.spent + 1 >= self.limit(),
         };
         session.call_together(&call, || {
-            let brief = briefing::common(session, stage, &call.attempt)?;
-            let brief = (phase.brief)(session, stage, brief)?;
+            let brief = briefing::common(session, state, &call.attempt)?;
+            let brief = (phase.brief)(session, state, brief)?;
             let undone =
                 session.undone_after(&format!("{}/{}/call", self.name, self.number - 1))?;
             let brief = brief.list("undone", "Left out when your last attempt was judged", &undone);
-            let has_edits = self.tree != stage.tree;
+            let has_edits = self.tree != state.tree;
             let briefs = self.extras.iter().map(|extra| brief.clone().and(extra));
-            Ok(briefs.map(|it| briefing::feedback(it, stage, &findings, has_edits)).collect())
+            Ok(briefs.map(|it| briefing::feedback(it, state, &findings, has_edits)).collect())
         })
     }
 
@@ -262,8 +262,8 @@ impl<'a> Attempts<'a> {
     }
 
     fn take_refusal(&mut self, verdict: Verdict, by_person: bool) -> Flow<Setback> {
-        self.stage.proof.exams = verdict.proof.exams;
-        self.tip = if by_person { verdict.kept } else { self.stage.commit.clone() };
+        self.state.proof.exams = verdict.proof.exams;
+        self.tip = if by_person { verdict.kept } else { self.state.commit.clone() };
         let has_tampered = self.has_tampered();
         if !has_tampered {
             self.tree = verdict.tree;
@@ -279,13 +279,14 @@ impl<'a> Attempts<'a> {
         })
     }
 
-    fn commit(&mut self, step: &str, verdict: Verdict) -> Flow<Stage> {
+    fn commit(&mut self, step: &str, verdict: Verdict) -> Flow<TaskState> {
         (self.tree, self.judged) = (verdict.tree.clone(), verdict.tree.clone());
-        let mut stage = Stage { tree: verdict.tree, proof: verdict.proof, ..self.stage.clone() };
-        if stage.tree != self.stage.tree && self.phase.commit_type.is_some() {
-            message::commit(self.session, step, &self.phase, &mut stage, &self.report)?;
+        let mut state =
+            TaskState { tree: verdict.tree, proof: verdict.proof, ..self.state.clone() };
+        if state.tree != self.state.tree && self.phase.commit_type.is_some() {
+            message::commit(self.session, step, &self.phase, &mut state, &self.report)?;
         }
-        Ok(stage)
+        Ok(state)
     }
 
     /// The role's dispute, with how the test that it names fails.
@@ -295,7 +296,7 @@ impl<'a> Attempts<'a> {
         let why = if notes.is_empty() { "it gave no reason" } else { &notes };
         let message = format!("the {} disputes {subject}: {why}", self.phase.role);
         let latest = self.findings.iter().filter_map(|finding| finding.failure.as_ref());
-        let mut known = latest.chain(&self.stage.proof.failures);
+        let mut known = latest.chain(&self.state.proof.failures);
         let finding = match known.find(|failure| !test.is_empty() && failure.test.contains(&test)) {
             Some(failure) => Finding::of_failure(Code::Disputed, "", failure),
             None if test.is_empty() => Finding::new(Code::Disputed, ""),

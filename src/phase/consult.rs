@@ -4,7 +4,7 @@ use crate::agent::Brief;
 use crate::domain::{Code, Finding, Oid, Report, Role};
 use crate::error::Result;
 use crate::journal::{Attempt, Event, Outcome, Stop};
-use crate::session::{Call, Flow, Session, Stage, Writes};
+use crate::session::{Call, Flow, Session, TaskState, Writes};
 use crate::{briefing, text};
 
 const TRIES: u32 = 3;
@@ -17,7 +17,7 @@ pub struct Consultation<'a> {
     /// How often the role has been consulted on this task before.
     pub round: u32,
     pub writes: Writes,
-    pub stage: &'a Stage,
+    pub state: &'a TaskState,
 }
 
 pub struct Advice<T> {
@@ -37,7 +37,7 @@ impl Session<'_> {
         read: impl Fn(&Report) -> Result<T, String>,
     ) -> Flow<Advice<T>> {
         let Consultation { name, phase, role, round, writes, .. } = *asked;
-        let (mut stage, mut faults, mut spent) = (asked.stage.clone(), Vec::<Finding>::new(), 0);
+        let (mut state, mut faults, mut spent) = (asked.state.clone(), Vec::<Finding>::new(), 0);
         let mut number = 0;
         loop {
             (number, spent) = (number + 1, spent + 1);
@@ -47,14 +47,14 @@ impl Session<'_> {
                 step: &format!("{step}/call"),
                 attempt,
                 writes,
-                stage: &stage,
-                tree: &stage.tree,
+                state: &state,
+                tree: &state.tree,
                 is_last_try: false,
             };
             let work = self.call(&call, || {
                 let faults: Vec<_> = faults.iter().map(|fault| fault.message.clone()).collect();
-                let brief = brief(briefing::common(self, &stage, &call.attempt)?)?;
-                Ok(briefing::with_answers(brief, &stage).list(
+                let brief = brief(briefing::common(self, &state, &call.attempt)?)?;
+                Ok(briefing::with_answers(brief, &state).list(
                     "refused",
                     "Why your last report could not be used",
                     &faults,
@@ -75,17 +75,17 @@ impl Session<'_> {
                     faults.iter().map(|it| Finding { phase: Some(phase.into()), ..it.clone() });
                 let stop = Stop::new(Outcome::Refused, findings.collect())
                     .or("provegreen resume", format!("ask the {role} again"));
-                let reply = self.pause(&format!("{step}/pause"), &stage.commit, stop)?;
-                stage.answers.extend(reply.objection().map(str::to_owned));
+                let reply = self.pause(&format!("{step}/pause"), &state.commit, stop)?;
+                state.answers.extend(reply.objection().map(str::to_owned));
                 spent = 0;
             }
         }
     }
 
     fn note_dropped_edits(&self, step: &str, asked: &Consultation, tree: &Oid) -> Result<()> {
-        let mut paths = self.repo().changed_paths(&asked.stage.tree, tree)?;
+        let mut paths = self.repo().changed_paths(&asked.state.tree, tree)?;
         paths.retain(|path| {
-            asked.writes == Writes::Nothing && !asked.stage.proof.litter.contains(path)
+            asked.writes == Writes::Nothing && !asked.state.proof.test_artifacts.contains(path)
         });
         let message = format!(
             "the {} may change nothing, so its edits were dropped: {}",
@@ -93,6 +93,6 @@ impl Session<'_> {
             text::list(&paths)
         );
         let note = (!paths.is_empty()).then(|| Event::Noted(Finding::new(Code::SetAside, message)));
-        self.journal.tell_once(&format!("{step}/dropped"), note.into_iter().collect())
+        self.journal.emit_once(&format!("{step}/dropped"), note.into_iter().collect())
     }
 }

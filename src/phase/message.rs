@@ -10,7 +10,7 @@ use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::journal::Event;
 use crate::referee::rules::Case;
-use crate::session::{Session, Stage, Writes};
+use crate::session::{Session, TaskState, Writes};
 use crate::stack::source;
 use crate::{paths, secrets, text};
 
@@ -21,17 +21,17 @@ pub fn commit(
     session: &Session,
     step: &str,
     phase: &Phase,
-    stage: &mut Stage,
+    state: &mut TaskState,
     report: &Report,
 ) -> Result<()> {
     let made: Commit =
         session.journal.step_with_events::<_, Error>(&format!("{step}/commit"), || {
             session.journal.watcher.activity("committing");
-            let message = compose(session, phase, stage, report)?;
-            session.show(&stage.commit, &stage.tree)?;
+            let message = compose(session, phase, state, report)?;
+            session.check_out_tree(&state.commit, &state.tree)?;
             let (log, timeout) = (session.new_log("commit")?, session.config.budget.commit_timeout);
             let sha =
-                session.workspace.commit(&stage.commit, &stage.tree, &message, &log, timeout)?;
+                session.workspace.commit(&state.commit, &state.tree, &message, &log, timeout)?;
             let skipped =
                 phase.writes == Writes::Tests && session.workspace.has_pre_commit_hook()?;
             let note = Finding::new(
@@ -48,14 +48,14 @@ pub fn commit(
                 events,
             ))
         })?;
-    stage.commit = made.sha.clone();
-    stage.commits.push(made);
+    state.commit = made.sha.clone();
+    state.commits.push(made);
     Ok(())
 }
 
-fn compose(session: &Session, phase: &Phase, stage: &Stage, report: &Report) -> Result<String> {
-    let Stage { task, proof, .. } = stage;
-    let changed = session.repo().changed_paths(&stage.commit, &stage.tree)?;
+fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report) -> Result<String> {
+    let TaskState { task, proof, .. } = state;
+    let changed = session.repo().changed_paths(&state.commit, &state.tree)?;
     let by_file =
         || changed.iter().find(|path| source::is_code(path)).and_then(|path| module_of(path));
     let project = || Some(session.repo().root.file_name()?.to_string_lossy().into_owned());

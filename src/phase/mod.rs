@@ -10,19 +10,19 @@ pub mod candidate;
 mod consult;
 pub mod message;
 mod pause;
-mod trial;
+mod verdict;
 
 pub use attempts::{Attempts, Setback};
 pub use consult::Consultation;
 pub use pause::Conclusion;
-pub use trial::Trial;
+pub use verdict::GateContext;
 
 use crate::agent::Brief;
 use crate::domain::Role;
 use crate::error::Result;
 use crate::journal::Outcome;
 use crate::referee::rules::Ruling;
-use crate::session::{Flow, Session, Stage, Writes};
+use crate::session::{Flow, Session, TaskState, Writes};
 
 /// A phase is data. [`Attempts`] runs any of them.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ pub struct Phase {
     /// The outcomes, besides a dispute, with which the role may decline the work.
     pub exits: &'static [&'static str],
     /// Adds what this role needs to know to what every role is told.
-    pub brief: fn(&Session, &Stage, Brief) -> Result<Brief>,
+    pub brief: fn(&Session, &TaskState, Brief) -> Result<Brief>,
     /// In order. The first that refuses ends the attempt. The very first guards the files that the
     /// role may not change, and runs nothing.
     pub gates: &'static [Gate],
@@ -57,5 +57,5 @@ pub enum OnTampering {
 /// Gathers evidence, and hands it to a rule in [`crate::referee::rules`].
 pub struct Gate {
     pub name: &'static str,
-    pub check: fn(&mut Trial) -> Flow<Ruling>,
+    pub check: fn(&mut GateContext) -> Flow<Ruling>,
 }

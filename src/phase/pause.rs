@@ -6,11 +6,11 @@ use super::{Attempts, Setback};
 use crate::domain::{Code, Oid};
 use crate::journal::{Outcome, Reply, Stop};
 use crate::referee::rules::{self, FileKind};
-use crate::session::{Flow, Stage, Writes};
+use crate::session::{Flow, TaskState, Writes};
 use crate::text;
 
 pub enum Conclusion {
-    Proved(Box<Stage>),
+    Proved(Box<TaskState>),
     /// A person wants something that only the workflow can do: other tests, or no refactoring.
     Redirected(Reply),
 }
@@ -20,7 +20,7 @@ impl Attempts<'_> {
     pub fn conclude(&mut self) -> Flow<Conclusion> {
         loop {
             let setback = match self.advance()? {
-                Ok(stage) => return Ok(Conclusion::Proved(Box::new(stage))),
+                Ok(state) => return Ok(Conclusion::Proved(Box::new(state))),
                 Err(setback) => setback,
             };
             if let Some(reply) = self.pause(self.stop_for(setback))? {
@@ -37,7 +37,7 @@ impl Attempts<'_> {
             self.with_ways_on(stop),
         )?;
         if !self.is_for_the_workflow(&reply)? {
-            self.heed(reply);
+            self.apply_reply(reply);
             return Ok(None);
         }
         if reply.rewrite_tests {
@@ -76,7 +76,7 @@ impl Attempts<'_> {
             let command = "provegreen resume --rewrite-tests --answer TEXT";
             stop = stop.or(command, "send the tests back to their writer");
         }
-        if !self.stage.proof.exams.is_empty() {
+        if !self.state.proof.exams.is_empty() {
             stop =
                 stop.or("provegreen resume --exam never", "go on without the exam, if it is wrong");
         }
@@ -87,16 +87,16 @@ impl Attempts<'_> {
     }
 
     fn is_after_red(&self) -> bool {
-        self.phase.writes == Writes::Code && !self.stage.proof.failures.is_empty()
+        self.phase.writes == Writes::Code && !self.state.proof.failures.is_empty()
     }
 
     fn is_after_green(&self) -> bool {
-        self.stage.proof.red.is_some() && self.stage.proof.failures.is_empty()
+        self.state.proof.red.is_some() && self.state.proof.failures.is_empty()
     }
 
     /// Tests that a person wrote belong to no task, and have no writer to go back to.
     fn can_rewrite_tests(&self) -> bool {
-        self.is_after_red() && !self.stage.task.id.is_empty()
+        self.is_after_red() && !self.state.task.id.is_empty()
     }
 
     fn is_for_the_workflow(&self, reply: &Reply) -> Flow<bool> {
@@ -109,7 +109,7 @@ impl Attempts<'_> {
 
     fn amends_tests(&self, tree: &Oid) -> Flow<bool> {
         self.session.journal.step(&self.step("amends-tests"), || {
-            let (edits, _) = self.session.edits(&self.stage, &self.stage.tree, tree)?;
+            let (edits, _) = self.session.edits(&self.state, &self.state.tree, tree)?;
             let is_frozen = rules::frozen::check(&edits, &BTreeSet::new()).passes();
             Ok(!is_frozen || edits.iter().any(|edit| edit.kind == FileKind::Test))
         })

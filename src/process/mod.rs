@@ -1,10 +1,10 @@
 //! Child processes that end when told to, leave nothing behind and write to files.
 
+mod descendants;
 mod environment;
 mod interrupt;
 mod redirect;
 mod sandbox;
-mod strays;
 
 use std::cell::Cell;
 use std::ffi::OsStr;
@@ -18,14 +18,14 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+pub use descendants::adopt_children_of;
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use redirect::redirect;
 pub use sandbox::{Access, Confinement, Sandbox};
-pub use strays::adopt_strays_of;
 
 use crate::error::{Cannot, Error, Result};
-use strays::Family;
+use descendants::ProcessTree;
 
 thread_local! {
     static STARTED: Cell<u64> = const { Cell::new(0) };
@@ -164,18 +164,18 @@ impl Process {
         if !self.keeps_terminal {
             self.command.process_group(0);
         }
-        let mut family = Family::mark(&mut self.command);
+        let mut tree = ProcessTree::mark(&mut self.command);
         let child = match &sandbox {
             Some(sandbox) => sandbox.spawn(&mut self.command, &logs),
             None => self.command.spawn(),
         };
         let mut child = child.map_err(cannot_start)?;
         if !self.keeps_terminal {
-            family.watch_group(&child);
+            tree.watch_group(&child);
         }
         let exit = wait(&mut child, timeout);
         if !(self.keeps_terminal && matches!(exit, Ok(Exit::Code(_)))) {
-            family.end(&mut child);
+            tree.end(&mut child);
         }
         check_interrupt().and(exit)
     }
@@ -195,9 +195,9 @@ impl Process {
 
 /// `work` for another thread, whose children then belong to this thread's run and sandbox.
 pub fn as_this_thread<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
-    let (run, sandbox) = (strays::current_run(), Sandbox::current());
+    let (run, sandbox) = (descendants::current_run(), Sandbox::current());
     move || {
-        strays::mark_children_for(run);
+        descendants::mark_children_for(run);
         let _confinement = sandbox.map(Sandbox::enter);
         work()
     }

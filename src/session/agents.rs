@@ -10,48 +10,52 @@ use crate::domain::Role;
 use crate::error::{Error, Result};
 
 #[derive(Default)]
-pub struct Cast {
+pub struct RoleAgents {
     specs: BTreeMap<Role, String>,
     /// Who takes a phase's last attempt, if the project escalates.
     last_resort: Option<String>,
     agents: BTreeMap<String, Box<dyn Agent>>,
 }
 
-impl Cast {
+impl RoleAgents {
     /// Opens an agent for each role, so that a bad one is found before any is called.
     pub fn open(roles: &[Role], settings: &Settings) -> Result<Self> {
-        let mut cast = Self::default();
+        let mut role_agents = Self::default();
         for role in roles {
-            cast.specs.insert(
+            role_agents.specs.insert(
                 *role,
                 spec_for(*role, settings).ok_or_else(|| no_agent(*role))?.to_owned(),
             );
         }
         let config = &settings.config;
-        cast.last_resort = config
+        role_agents.last_resort = config
             .roles
             .get(STRONG_TIER)
             .filter(|_| config.budget.escalate && !roles.is_empty())
             .cloned();
         let owners = config.fix.agents.values().filter(|_| roles.contains(&Role::Fixer));
-        for spec in
-            cast.specs.values().chain(&cast.last_resort).chain(owners).collect::<BTreeSet<_>>()
+        for spec in role_agents
+            .specs
+            .values()
+            .chain(&role_agents.last_resort)
+            .chain(owners)
+            .collect::<BTreeSet<_>>()
         {
             let agent = agent::open(spec, &config.prices).map_err(|it| config.blame(spec, it))?;
             if settings.max_cost().is_some() && !agent.knows_cost() {
                 let hint = "give the model's prices under [prices.MODEL], or use `--max-tokens`";
                 return Err(Error::bad_input(format!("`{spec}` reports no cost to limit"), hint));
             }
-            cast.agents.insert(spec.clone(), agent);
+            role_agents.agents.insert(spec.clone(), agent);
         }
-        Ok(cast)
+        Ok(role_agents)
     }
 
     /// The call's agent, and its spec.
-    pub(super) fn playing(&self, call: &Call) -> Result<(&dyn Agent, &str)> {
+    pub(super) fn agent_for(&self, call: &Call) -> Result<(&dyn Agent, &str)> {
         let role = call.attempt.role;
         let owners =
-            call.stage.agent.as_ref().filter(|_| matches!(role, Role::Reproducer | Role::Fixer));
+            call.state.agent.as_ref().filter(|_| matches!(role, Role::Reproducer | Role::Fixer));
         let spec = self
             .last_resort
             .as_ref()

@@ -19,10 +19,10 @@ use crate::error::Result;
 use crate::harness::Selection;
 use crate::{disk, secrets};
 
-const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(1);
+const MAX_AGE: SignedDuration = SignedDuration::from_hours(1);
 const MOST_RUN_AGAIN: usize = 200;
 /// A shell changes these between any two commands.
-const FLEETING_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL"];
+const VOLATILE_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL"];
 
 /// Under which circumstances the whole suite ran.
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,26 +48,26 @@ impl Session<'_> {
 
     /// Leaves the next run what this process measured on the user's branch as it is now, or nothing.
     /// Whatever was there goes, since an agent could have written it.
-    pub fn hand_on_results(&self) {
+    pub fn save_baseline_cache(&self) {
         let results = || {
-            let tree = self.repo().tree_of(&self.workspace.home_tip().ok()?).ok()?;
+            let tree = self.repo().tree_of(&self.workspace.user_branch_tip().ok()?).ok()?;
             let (measured, file) =
                 self.measurements().iter().rfind(|it| it.0.tree == tree)?.clone();
             secrets::to_sealed(&(measured, self.suite(&file).ok()?)).ok()
         };
         // A failure here costs the next run some time, and this one nothing.
         if results().is_none_or(|results| disk::write(&self.results_file(), results).is_err()) {
-            self.hand_on_nothing();
+            self.clear_baseline_cache();
         }
     }
 
     /// After a run that stopped short, which stale results may have caused.
-    pub fn hand_on_nothing(&self) {
+    pub fn clear_baseline_cache(&self) {
         let _ = fs::remove_file(self.results_file());
     }
 
     /// The results that were handed on, if they hold for `tree`. It may differ in its `stories`.
-    pub(super) fn recall(
+    pub(super) fn cached_baseline(
         &self,
         (commit, tree): &(Oid, Oid),
         stories: &[String],
@@ -78,7 +78,7 @@ impl Session<'_> {
         };
         let changed = self.repo().changed_paths(&measured.tree, tree);
         let holds = changed.is_ok_and(|paths| paths.iter().all(|path| stories.contains(path)))
-            && Timestamp::now().duration_since(measured.at).abs() < SHELF_LIFE
+            && Timestamp::now().duration_since(measured.at).abs() < MAX_AGE
             && run.ending == Ending::Finished
             && run.load_errors.is_empty()
             && measured.environment == self.environment()?
@@ -109,7 +109,7 @@ impl Session<'_> {
     /// A digest of what steers the tests besides their tree.
     fn environment(&self) -> Result<Oid> {
         let mut variables: Vec<_> = env::vars_os().collect();
-        variables.retain(|(name, _)| !FLEETING_VARIABLES.iter().any(|it| name == it));
+        variables.retain(|(name, _)| !VOLATILE_VARIABLES.iter().any(|it| name == it));
         variables.sort();
         let programs = env::var_os("PATH").unwrap_or_default();
         let places = env::split_paths(&programs).chain(self.workspace.untracked_inputs()?);

@@ -8,21 +8,21 @@ use jiff::Timestamp;
 
 use super::handover::{Handover, clear_handovers};
 use super::sandbox::open_folders;
-use super::write_rules::{Fence, OpenTurn};
-use super::{Flow, Session, Stage, Writes};
+use super::write_rules::{OpenTurn, WriteRules};
+use super::{Flow, Session, TaskState, Writes};
 use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop, Work};
 use crate::referee::rules::FileKind;
-use crate::workspace::{Left, TurnEnd};
+use crate::workspace::{TurnEnd, TurnResult};
 use crate::{disk, process, secrets};
 
 pub struct Call<'a> {
     pub step: &'a str,
     pub attempt: Attempt,
     pub writes: Writes,
-    pub stage: &'a Stage,
+    pub state: &'a TaskState,
     /// What the role finds: the stage's tree, or its own last attempt.
     pub tree: &'a Oid,
     /// No attempt follows this one, so it may go to the strong tier.
@@ -56,7 +56,7 @@ impl Session<'_> {
                 self.workspace.keep(
                     call.step,
                     &work.tree,
-                    std::slice::from_ref(&call.stage.commit),
+                    std::slice::from_ref(&call.state.commit),
                 )?;
             }
             Ok((work, handovers.iter().map(Handover::called).collect()))
@@ -73,7 +73,7 @@ impl Session<'_> {
     pub(super) fn close_open_turn(&self) -> Result<()> {
         let Some(turn) = self.workspace.open_turn()? else { return Ok(()) };
         let step = format!("{turn}/returned");
-        if self.journal.result::<Left>(&step)?.is_some() {
+        if self.journal.result::<TurnResult>(&step)?.is_some() {
             return self.workspace.forget_turn();
         }
         if self.journal.awaits_answer(&turn) {
@@ -81,7 +81,7 @@ impl Session<'_> {
             self.journal.sync()?;
         } else {
             self.workspace.drop_turn(TurnEnd::NeverAnnounced)?;
-            super::tell_moves(self.journal, self.workspace)?;
+            super::emit_workspace_notes(self.journal, self.workspace)?;
         }
         self.workspace.forget_turn()
     }
@@ -89,7 +89,7 @@ impl Session<'_> {
     /// Records a turn that an earlier version handed to the host as a call that is finished.
     pub(super) fn finish_hosts_call(&self, record: &Record) -> Result<()> {
         let Some(Stop { pause: Some(step), next, .. }) = record.hosts_turn() else { return Ok(()) };
-        let left = self.journal.result::<Left>(&format!("{step}/returned"))?;
+        let left = self.journal.result::<TurnResult>(&format!("{step}/returned"))?;
         let left = left.filter(|_| self.journal.awaits_answer(step));
         let Some((left, from)) = left.zip(self.workspace.start_of_turn()?) else { return Ok(()) };
         let agents = record.past().unfinished.into_iter().zip(next);
@@ -101,44 +101,45 @@ impl Session<'_> {
         self.journal.finish(step, &work, handovers.iter().map(Handover::called).collect())
     }
 
-    fn returned_by_host(&self, step: &str) -> Result<Option<(Vec<Handover>, Left)>> {
+    fn returned_by_host(&self, step: &str) -> Result<Option<(Vec<Handover>, TurnResult)>> {
         let handover = self.journal.result(&format!("{step}/handed"))?;
         Ok(handover.zip(self.journal.result(&format!("{step}/returned"))?))
     }
 
-    fn take_work(&self, step: &str) -> Result<Left> {
+    fn take_work(&self, step: &str) -> Result<TurnResult> {
         let left = self.workspace.end_turn()?;
         self.undo_ignored_changes(step, &left.tree)?;
-        super::tell_moves(self.journal, self.workspace).map(|()| left)
+        super::emit_workspace_notes(self.journal, self.workspace).map(|()| left)
     }
 
     fn play(&self, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
         let (role, journal) = (call.attempt.role, self.journal);
         let limits = self.limits()?.shared_by(briefs.len());
-        let (agent, spec) = self.cast.playing(call)?;
+        let (agent, spec) = self.role_agents.agent_for(call)?;
         let hand_over = |(share, brief)| {
             let attempt =
                 Attempt { share: (briefs.len() > 1).then_some(share), ..call.attempt.clone() };
-            self.hand_over(attempt, brief, agent, &call.stage.base.1)
+            self.hand_over(attempt, brief, agent, &call.state.base.1)
         };
         let mut handovers = (1..).zip(briefs).map(hand_over).collect::<Result<Vec<_>>>()?;
 
-        let fence = Fence { layout: self.layout(call.stage), writes: call.writes };
+        let write_rules = WriteRules { layout: self.layout(call.state), writes: call.writes };
         let project_files = self.repo().files(call.tree)?;
-        let forbids = |path: &str| fence.forbids(path).map(str::to_owned);
+        let forbids = |path: &str| write_rules.forbids(path).map(str::to_owned);
         let is_locked = |path: &&str| {
-            let is_frozen = matches!(fence.layout.kind(path), FileKind::Protected | FileKind::Test);
-            is_frozen && forbids(path).is_some() && !call.stage.proof.litter.contains(*path)
+            let is_frozen =
+                matches!(write_rules.layout.kind(path), FileKind::Protected | FileKind::Test);
+            is_frozen && forbids(path).is_some() && !call.state.proof.test_artifacts.contains(*path)
         };
         let read_only: Vec<_> =
             project_files.iter().map(String::as_str).filter(is_locked).collect();
-        self.show(&call.stage.commit, call.tree)?;
+        self.check_out_tree(&call.state.commit, call.tree)?;
         self.restore_ignored_files(call.tree)?;
         self.workspace.begin_turn(&read_only)?;
         for Handover { attempt, record, .. } in &handovers {
-            let (attempt, task) = (attempt.clone(), call.stage.task.id.clone());
+            let (attempt, task) = (attempt.clone(), call.state.task.id.clone());
             let folder = record.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            journal.tell(Event::Calling { attempt, agent: spec.to_owned(), task, folder })?;
+            journal.emit(Event::Calling { attempt, agent: spec.to_owned(), task, folder })?;
         }
         let _frozen = self.freeze(&read_only, &project_files)?;
         let _opened = open_folders(handovers.iter().filter_map(|it| it.files.output.parent()))?;
@@ -146,7 +147,7 @@ impl Session<'_> {
         let play = |place: usize, handover: &mut Handover| {
             let played = agent.play(&Turn {
                 role,
-                task: &call.stage.task.id,
+                task: &call.state.task.id,
                 attempt: call.attempt.number,
                 earlier_calls: earlier_calls + place,
                 root: &self.repo().root,
@@ -166,12 +167,12 @@ impl Session<'_> {
             return Ok(handovers);
         }
         let may_write = call.writes != Writes::Nothing;
-        let root = self.workspace.hand_to_host(call.step, &call.stage.base.0, may_write)?;
+        let root = self.workspace.hand_to_host(call.step, &call.state.base.0, may_write)?;
         if root == self.workspace.checkout.root {
             self.workspace.mirror().watch_checkout(&self.config.worktree)?;
         }
         let handed = handovers.iter().map(Into::into).collect();
-        self.workspace.post_notice(OpenTurn { role, root: root.clone(), fence, handed })?;
+        self.workspace.post_notice(OpenTurn { role, root: root.clone(), write_rules, handed })?;
         journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;
         Err(self.turn_to_host(call, handovers, &root).into())
     }
@@ -195,18 +196,20 @@ impl Session<'_> {
     }
 
     fn meter(&self, attempt: &Attempt, usage: Usage) {
-        self.purse().into_iter().for_each(|mut purse| *purse += usage);
+        self.shared_usage().into_iter().for_each(|mut shared_usage| *shared_usage += usage);
         // A journal that cannot be written fails the step right after this.
-        drop(self.journal.tell(Event::Spent { attempt: attempt.clone(), usage }));
+        drop(self.journal.emit(Event::Spent { attempt: attempt.clone(), usage }));
     }
 
-    fn purse(&self) -> Option<MutexGuard<'_, Usage>> {
-        self.purse.map(|purse| purse.lock().unwrap_or_else(PoisonError::into_inner))
+    fn shared_usage(&self) -> Option<MutexGuard<'_, Usage>> {
+        self.shared_usage
+            .map(|shared_usage| shared_usage.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// What the budget leaves for the next call.
     fn limits(&self) -> Result<Limits> {
-        let spent = self.purse().map_or_else(|| self.journal.spent(), |purse| *purse);
+        let spent =
+            self.shared_usage().map_or_else(|| self.journal.spent(), |shared_usage| *shared_usage);
         let max_tokens = self.options.max_tokens.or(self.config.budget.max_tokens).map(u64::from);
         let (max_cost, cost) = (self.settings.max_cost(), spent.cost_usd.unwrap_or(0.0));
         if let Some(max) = max_tokens.filter(|max| spent.tokens() >= *max) {
@@ -227,8 +230,8 @@ impl Session<'_> {
         })
     }
 
-    fn collect(&self, from: &Oid, handovers: &[Handover], left: Left) -> Result<Work> {
-        let Left { tree, breaches } = left;
+    fn collect(&self, from: &Oid, handovers: &[Handover], left: TurnResult) -> Result<Work> {
+        let TurnResult { tree, breaches } = left;
         let fault = |breach| Finding::new(Code::GitChanged, breach);
         let mut faults: Vec<_> = breaches.into_iter().map(fault).collect();
         let (tree, leaks) = self.refuse_secrets(from, &tree)?;
@@ -258,7 +261,7 @@ impl Session<'_> {
             let is_own = |path: &str| handover.own_file.as_deref() == Some(path);
             let without = if place == 0 { from.clone() } else { repo.graft(&rest, from, is_own)? };
             let patch = handover.record.join(recorded::PATCH);
-            disk::jot(&patch, repo.patch(&without, &rest)?)?;
+            disk::write_unsynced(&patch, repo.patch(&without, &rest)?)?;
             secrets::redact_file(&patch)?;
             rest = without;
         }

@@ -8,19 +8,19 @@ use crate::workspace::Workspace;
 
 impl Session<'_> {
     /// Puts `tree` in the copy, with the ignored files that go with it.
-    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<()> {
+    pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<()> {
         self.put_back(commit, tree)?;
-        self.suit_ignored_files_to(tree)
+        self.sync_ignored_files(tree)
     }
 
     /// Shows `tree` after a command ran, and names the files that the command had changed.
     pub(super) fn put_back(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
-        let touched = self.workspace.show(commit, tree)?;
-        tell_moves(self.journal, self.workspace).map(|()| touched)
+        let touched = self.workspace.check_out_tree(commit, tree)?;
+        emit_workspace_notes(self.journal, self.workspace).map(|()| touched)
     }
 }
 
 /// Records where things went that the workspace moved.
-pub fn tell_moves(journal: &Journal, workspace: &Workspace) -> Result<()> {
-    workspace.take_notes().into_iter().try_for_each(|note| journal.tell(Event::Noted(note)))
+pub fn emit_workspace_notes(journal: &Journal, workspace: &Workspace) -> Result<()> {
+    workspace.take_notes().into_iter().try_for_each(|note| journal.emit(Event::Noted(note)))
 }

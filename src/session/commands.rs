@@ -41,7 +41,7 @@ impl Session<'_> {
         tree: &Oid,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
-        self.show(commit, tree)?;
+        self.check_out_tree(commit, tree)?;
         let result = self.freeze_for_tests(tree).and_then(|_frozen| work())?;
         let touched = self.put_back(commit, tree)?;
         self.workspace.mirror().clear_leftovers(tree)?;

@@ -56,8 +56,8 @@ impl Session<'_> {
         for (text, handed, name) in
             [(&prompt, &files.prompt, recorded::PROMPT), (&input, &files.input, recorded::INPUT)]
         {
-            disk::jot(handed, text)?;
-            disk::jot(&record.join(name), text)?;
+            disk::write_unsynced(handed, text)?;
+            disk::write_unsynced(&record.join(name), text)?;
         }
         let (own_file, began) = (brief.own_file().map(str::to_owned), Timestamp::now());
         Ok(Handover {

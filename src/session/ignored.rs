@@ -25,7 +25,7 @@ const WORTH_A_REMARK: Amount = Amount { files: 5000, bytes: 200 << 20 };
 impl Session<'_> {
     /// Gives the copy, which shows `tree`, the checkout's ignored files: with the packages that
     /// `tree` declares, and with no build of other code.
-    pub(super) fn suit_ignored_files_to(&self, tree: &Oid) -> Result<()> {
+    pub(super) fn sync_ignored_files(&self, tree: &Oid) -> Result<()> {
         if self
             .workspace
             .survey_ignored_once(&self.config.worktree, || self.outside_environment())?
@@ -33,8 +33,8 @@ impl Session<'_> {
             self.keep_children_off_the_checkout()?;
         }
         let choice = self.choice_for(tree)?;
-        let is_suited = self.workspace.mirror().choice().as_ref() == Some(&choice);
-        if is_suited { Ok(()) } else { self.restore_to(tree, choice) }
+        let is_in_sync = self.workspace.mirror().choice().as_ref() == Some(&choice);
+        if is_in_sync { Ok(()) } else { self.restore_to(tree, choice) }
     }
 
     fn outside_environment(&self) -> Option<OutsideEnvironment> {
@@ -56,7 +56,7 @@ impl Session<'_> {
         let message = format!("agents and tests can write to what the copy only links to: {names}");
         let note = Finding::new(Code::CheckUnavailable, message)
             .hint("on Linux, install bubblewrap; elsewhere, take its write permission away");
-        self.journal.tell_once("shared-writable", vec![Event::Noted(note)])
+        self.journal.emit_once("shared-writable", vec![Event::Noted(note)])
     }
 
     /// Undoes whatever has happened to the ignored files of the copy, which shows `tree`.
@@ -150,7 +150,7 @@ impl Session<'_> {
         let message = format!("the turn removed ignored files from your checkout: {lost}");
         let note = Finding::new(Code::SetAside, message)
             .hint(format!("until the run is pruned, they are in {}", kept.display()));
-        self.journal.tell_once(&format!("lost/{lost}"), vec![Event::Noted(note)])
+        self.journal.emit_once(&format!("lost/{lost}"), vec![Event::Noted(note)])
     }
 
     /// Returns the packages and the other files that are not kept.
@@ -227,7 +227,7 @@ impl Session<'_> {
         let hint = format!("run {}", self.install_commands(&landed).join(", then "));
         self.workspace.mirror().leave_to_later_runs(landed)?;
         let note = Finding::new(Code::InstallNeeded, message).hint(hint);
-        self.journal.tell_once(step, vec![Event::Noted(note)])
+        self.journal.emit_once(step, vec![Event::Noted(note)])
     }
 
     fn install_commands(&self, packages: &[KeptPackage]) -> Vec<String> {

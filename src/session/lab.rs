@@ -1,6 +1,6 @@
 //! A run as the referee's lab: its work tree runs the experiments, and its journal keeps them.
 
-use super::{Session, Stage};
+use super::{Session, TaskState};
 use crate::domain::{Change, Content, Coverage, Oid, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
@@ -12,7 +12,7 @@ use crate::workspace::Repo;
 #[derive(Clone, Copy)]
 pub struct RunLab<'a> {
     pub session: &'a Session<'a>,
-    pub stage: &'a Stage,
+    pub state: &'a TaskState,
 }
 
 impl Lab for RunLab<'_> {
@@ -21,11 +21,11 @@ impl Lab for RunLab<'_> {
     }
 
     fn layout(&self) -> Layout {
-        self.session.layout(self.stage)
+        self.session.layout(self.state)
     }
 
     fn edits(&self, from: &Oid, to: &Oid) -> Result<Vec<Edit>> {
-        Ok(self.session.edits(self.stage, from, to)?.0)
+        Ok(self.session.edits(self.state, from, to)?.0)
     }
 
     fn changes_settings(&self, change: &Change) -> Result<bool> {
@@ -38,11 +38,11 @@ impl Lab for RunLab<'_> {
     }
 
     fn cases(&self, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
-        self.session.cases(self.stage, tree, files)
+        self.session.cases(self.state, tree, files)
     }
 
     fn test(&self, step: &str, tree: &Oid, selection: Selection) -> Result<SuiteRun> {
-        Ok(self.session.test(step, self.stage, tree, selection)?.run)
+        Ok(self.session.test(step, self.state, tree, selection)?.run)
     }
 
     fn test_command(&self) -> Result<String> {
@@ -50,7 +50,7 @@ impl Lab for RunLab<'_> {
     }
 
     fn passes_plainly(&self, step: &str, tree: &Oid) -> Result<Option<bool>> {
-        self.session.passes_plainly(step, &self.stage.commit, tree)
+        self.session.passes_plainly(step, &self.state.commit, tree)
     }
 
     fn other_tests(&self) -> Result<Vec<String>> {
@@ -58,11 +58,11 @@ impl Lab for RunLab<'_> {
     }
 
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>> {
-        let measure = || self.session.coverage(step, self.stage, tree, selection);
+        let measure = || self.session.coverage(step, self.state, tree, selection);
         self.session.config.test.coverage.then(measure).transpose()
     }
 
     fn check(&self, step: &str, tree: &Oid, command: &str) -> Result<CheckRun> {
-        self.session.check(step, &self.stage.commit, tree, command)
+        self.session.check(step, &self.state.commit, tree, command)
     }
 }

@@ -75,7 +75,7 @@ impl Session<'_> {
         let before = self.repo().tree_of(commit)?;
         if !helped.is_empty() && before != *tree {
             helped = &helped & &self.helped_by(&lent, (commit, &before), selection, &first.0)?;
-            self.show(commit, tree)?;
+            self.check_out_tree(commit, tree)?;
         }
         if helped.is_empty() {
             return Ok(first);
@@ -116,7 +116,7 @@ impl Session<'_> {
         let passing_with = |choice: Choice| -> Result<BTreeSet<String>> {
             let try_out = || {
                 self.restore_to(tree, choice)?;
-                self.run_shown(selection, false, &self.new_log("builds")?)
+                self.run_checked_out(selection, false, &self.new_log("builds")?)
             };
             let (again, _) = self.on_tree(commit, tree, try_out)?;
             Ok(again.passed().map(|test| test.id.0.clone()).collect())

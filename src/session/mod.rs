@@ -26,13 +26,13 @@ use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use agents::Cast;
+pub use agents::RoleAgents;
 pub use call::Call;
-pub use check_out::tell_moves;
+pub use check_out::emit_workspace_notes;
 pub use handover::clear_handovers;
 pub use lab::RunLab;
 pub use sandbox::{confine_to, open_folders, sandbox_for};
-pub use task_state::{Exam, Lines, Proof, RED_PHASE, Stage, litter_among};
+pub use task_state::{Exam, Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
 pub use test_runs::Tested;
 pub use write_rules::OpenTurn;
 
@@ -137,10 +137,10 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub config: &'a Config,
     settings: &'a Settings,
-    cast: Cast,
+    role_agents: RoleAgents,
     runner: OnceLock<Box<dyn Runner>>,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
-    purse: Option<&'a Mutex<Usage>>,
+    shared_usage: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
     measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
     last_read: Mutex<reading::Read>,
@@ -152,7 +152,7 @@ impl<'a> Session<'a> {
         journal: &'a Journal<'a>,
         workspace: &'a Workspace,
         settings: &'a Settings,
-        cast: Cast,
+        role_agents: RoleAgents,
         reply: Reply,
     ) -> Result<Self> {
         let Settings { options, config } = settings;
@@ -162,9 +162,9 @@ impl<'a> Session<'a> {
             options,
             config,
             settings,
-            cast,
+            role_agents,
             runner: OnceLock::new(),
-            purse: None,
+            shared_usage: None,
             measurements: Mutex::default(),
             last_read: Mutex::default(),
             reply,
@@ -176,13 +176,14 @@ impl<'a> Session<'a> {
     /// The same run without agents, with its runner set up as `tree` has it.
     pub fn with_runner_of(&self, tree: &Oid) -> Result<Self> {
         let Self { journal, workspace, settings, .. } = *self;
-        let session = Self::new(journal, workspace, settings, Cast::default(), Reply::default())?;
+        let session =
+            Self::new(journal, workspace, settings, RoleAgents::default(), Reply::default())?;
         session.open_runner(tree)?;
         Ok(session)
     }
 
-    pub fn sharing(self, purse: Option<&'a Mutex<Usage>>) -> Self {
-        Self { purse, ..self }
+    pub fn sharing(self, shared_usage: Option<&'a Mutex<Usage>>) -> Self {
+        Self { shared_usage, ..self }
     }
 
     /// How many attempts a role gets, where its phase would give it `usual`.

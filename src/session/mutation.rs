@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::sandbox::open_work_tree;
-use super::{Cast, Session, Stage};
+use super::{RoleAgents, Session, TaskState};
 use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Reply;
 use crate::process::Sandbox;
-use crate::referee::rules::cover::Sighting;
+use crate::referee::rules::cover::NewTestResults;
 use crate::syntax::Mutant;
 
 /// A mutant that makes the tests take this many times as long, and the margin, loops for ever.
@@ -22,18 +22,18 @@ const MARGIN: Duration = Duration::from_secs(10);
 
 pub struct Mutation<'a> {
     pub step: &'a str,
-    pub stage: &'a Stage,
+    pub state: &'a TaskState,
     pub tree: &'a Oid,
     /// The file to mutate, and its text in `tree`.
     pub file: (&'a str, &'a str),
     pub mutants: &'a [Mutant],
-    pub new: &'a Sighting,
+    pub new: &'a NewTestResults,
     /// The files with the new tests, and with the old ones about the same code.
     pub test_files: &'a [String],
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Caught {
+pub struct MutationResults {
     pub score: MutantScore,
     /// New tests that noticed none of the mutants that they could have.
     pub idle: Vec<TestResult>,
@@ -55,13 +55,13 @@ struct TestBed<'a> {
 
 /// The tests without any mutant.
 #[derive(Serialize, Deserialize)]
-struct Control {
+struct ControlRun {
     passed: BTreeSet<TestId>,
     took: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Fate {
+struct MutantResult {
     is_built: bool,
     is_killed: bool,
     /// The families of the tests that failed.
@@ -70,7 +70,7 @@ struct Fate {
 }
 
 impl Mutation<'_> {
-    pub fn run(&self, session: &Session) -> Result<Result<Caught, NotRun>> {
+    pub fn run(&self, session: &Session) -> Result<Result<MutationResults, NotRun>> {
         let journal = session.journal;
         journal.step(self.step, || {
             session.workspace.with_scratch(|scratch| {
@@ -83,7 +83,13 @@ impl Mutation<'_> {
                 }
                 let _opened = Sandbox::amend(|it| open_work_tree(it, &scratch.repo))?;
                 let open = |settings| {
-                    Session::new(journal, scratch, settings, Cast::default(), Reply::default())
+                    Session::new(
+                        journal,
+                        scratch,
+                        settings,
+                        RoleAgents::default(),
+                        Reply::default(),
+                    )
                 };
                 let step = format!("{}/control", self.step);
                 let patient = open(session.settings)?;
@@ -115,7 +121,7 @@ impl Mutation<'_> {
     }
 
     /// The first run may be a cold build. The second is timed, after a change that means nothing.
-    fn control(&self, bed: TestBed) -> Result<Option<Control>> {
+    fn control(&self, bed: TestBed) -> Result<Option<ControlRun>> {
         bed.session.journal.watcher.activity("running the tests in a copy for mutants");
         let (text, selection) = (self.file.1, Selection::Files(self.test_files));
         let (mut run, mut took) = self.try_text(bed, text, selection)?;
@@ -125,10 +131,10 @@ impl Mutation<'_> {
         let passed: BTreeSet<_> = run.passed().map(|test| test.id.clone()).collect();
         let is_sound = run.ending == Ending::Finished
             && self.new.passed().iter().all(|test| passed.contains(&test.id));
-        Ok(is_sound.then_some(Control { passed, took }))
+        Ok(is_sound.then_some(ControlRun { passed, took }))
     }
 
-    fn try_all(&self, bed: TestBed, control: &Control) -> Result<Caught> {
+    fn try_all(&self, bed: TestBed, control: &ControlRun) -> Result<MutationResults> {
         let limits = &bed.session.config.cover;
         let (mut score, mut idle) = (MutantScore::default(), self.new.passed());
         let (mut spent, mut untried) = (Duration::ZERO, Vec::new());
@@ -137,20 +143,21 @@ impl Mutation<'_> {
                 untried.push((number, mutant));
                 continue;
             }
-            let fate = self.fate(bed, control, number, Selection::Files(self.test_files))?;
-            spent += fate.took;
-            idle.retain(|test| !fate.killers.contains(&test.family));
-            score.did_not_build += usize::from(!fate.is_built);
-            score.total += usize::from(fate.is_built);
-            score.killed += usize::from(fate.is_killed);
+            let result =
+                self.try_mutant(bed, control, number, Selection::Files(self.test_files))?;
+            spent += result.took;
+            idle.retain(|test| !result.killers.contains(&test.family));
+            score.did_not_build += usize::from(!result.is_built);
+            score.total += usize::from(result.is_built);
+            score.killed += usize::from(result.is_killed);
             score
                 .survivors
-                .extend((fate.is_built && !fate.is_killed).then(|| mutant.fault.clone()));
+                .extend((result.is_built && !result.is_killed).then(|| mutant.fault.clone()));
         }
         score.not_tried = untried.len();
         bed.session.journal.watcher.remark(&format!("mutants: {score}"));
         idle.retain(|_| score.total > 0);
-        Ok(Caught { idle: self.still_idle(bed, control, idle, untried)?, score })
+        Ok(MutationResults { idle: self.still_idle(bed, control, idle, untried)?, score })
     }
 
     /// A test is not dropped for the luck of the sample: it first gets the mutants that were left
@@ -158,7 +165,7 @@ impl Mutation<'_> {
     fn still_idle(
         &self,
         bed: TestBed,
-        control: &Control,
+        control: &ControlRun,
         mut idle: Vec<TestResult>,
         mut untried: Vec<(usize, &Mutant)>,
     ) -> Result<Vec<TestResult>> {
@@ -167,9 +174,9 @@ impl Mutation<'_> {
             let is_owed = |it: &(usize, &Mutant)| idle.iter().any(|test| self.concerns(it.1, test));
             let next = untried.iter().position(is_owed).filter(|_| spent < limits.mutation_time);
             let Some((number, _)) = next.map(|place| untried.remove(place)) else { break };
-            let fate = self.fate(bed, control, number, Selection::Tests(&idle))?;
-            spent += fate.took;
-            idle.retain(|test| !fate.killers.contains(&test.family));
+            let result = self.try_mutant(bed, control, number, Selection::Tests(&idle))?;
+            spent += result.took;
+            idle.retain(|test| !result.killers.contains(&test.family));
         }
         idle.retain(|test| !untried.iter().any(|(_, mutant)| self.concerns(mutant, test)));
         Ok(idle)
@@ -184,13 +191,13 @@ impl Mutation<'_> {
         is_called(mutant) || !self.mutants.iter().any(is_called)
     }
 
-    fn fate(
+    fn try_mutant(
         &self,
         bed: TestBed,
-        control: &Control,
+        control: &ControlRun,
         number: usize,
         selection: Selection,
-    ) -> Result<Fate> {
+    ) -> Result<MutantResult> {
         bed.session.journal.step(&format!("{}/{number}", self.step), || {
             bed.session.journal.watcher.activity(&format!("trying mutant {}", number + 1));
             let text = self.mutants.get(number).map(|it| it.applied_to(self.file.1));
@@ -200,7 +207,7 @@ impl Mutation<'_> {
             let has_run = run.tests.iter().any(|test| control.passed.contains(&test.id));
             let is_built = has_run || run.load_errors.is_empty();
             let is_killed = is_built && (!killers.is_empty() || run.ending != Ending::Finished);
-            Ok(Fate { is_built, is_killed, killers, took })
+            Ok(MutantResult { is_built, is_killed, killers, took })
         })
     }
 
@@ -213,10 +220,13 @@ impl Mutation<'_> {
         let tree = session.repo().overlay(self.tree, &[(self.file.0.to_owned(), text)])?;
         session.runner()?;
         // Whatever the last run wrote here is nobody's work.
-        session.workspace.show(&self.stage.commit, &tree)?;
-        session.suit_ignored_files_to(&tree)?;
+        session.workspace.check_out_tree(&self.state.commit, &tree)?;
+        session.sync_ignored_files(&tree)?;
         session.workspace.mirror().clear_leftovers(&tree)?;
         let (_confined, began) = (sandbox.cloned().map(Sandbox::enter), Instant::now());
-        Ok((session.run_shown(selection, false, &session.new_log("mutant")?)?, began.elapsed()))
+        Ok((
+            session.run_checked_out(selection, false, &session.new_log("mutant")?)?,
+            began.elapsed(),
+        ))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 
-use super::{Session, Stage};
+use super::{Session, TaskState};
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::referee::rules::{Case, Edit, Layout};
@@ -17,14 +17,14 @@ pub(super) struct Read {
 }
 
 impl Session<'_> {
-    pub fn layout(&self, stage: &Stage) -> Layout {
+    pub fn layout(&self, state: &TaskState) -> Layout {
         let mut config = self.config.test.clone();
         config.paths.extend(self.runner.get().into_iter().flat_map(|it| it.test_paths().to_vec()));
-        Layout::new(&config, stage.protected.clone()).with_support(stage.proof.support.clone())
+        Layout::new(&config, state.protected.clone()).with_support(state.proof.support.clone())
     }
 
     /// The files that differ between two trees, read, and the layout that sorted them.
-    pub fn edits(&self, stage: &Stage, from: &Oid, to: &Oid) -> Result<(Vec<Edit>, Layout)> {
+    pub fn edits(&self, state: &TaskState, from: &Oid, to: &Oid) -> Result<(Vec<Edit>, Layout)> {
         let (runner, changes) = (self.runner()?, self.repo().changes(from, to)?);
         let mut declarers: Vec<_> =
             changes.iter().flat_map(|change| source::declarers(&change.path)).collect();
@@ -34,7 +34,7 @@ impl Session<'_> {
             [self.repo().read(from, &declarers)?, self.repo().read(to, &declarers)?].concat();
         let outlines = texts.iter().filter_map(|(path, text)| source::outline(path, text));
         let layout =
-            self.layout(stage).with_support(outlines.flat_map(|outline| outline.test_only_paths));
+            self.layout(state).with_support(outlines.flat_map(|outline| outline.test_only_paths));
         let edits = changes
             .into_iter()
             .map(|change| layout.edit(change, |path, text| runner.settings(path, text)));
@@ -42,8 +42,8 @@ impl Session<'_> {
     }
 
     /// The tests that `files` hold in `tree`.
-    pub fn cases(&self, stage: &Stage, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
-        let layout = self.layout(stage);
+    pub fn cases(&self, state: &TaskState, tree: &Oid, files: &[String]) -> Result<Vec<Case>> {
+        let layout = self.layout(state);
         let classified =
             |(path, text): (String, _)| (path.clone(), layout.as_classified(&path), text);
         let files: Vec<_> = self.repo().read(tree, files)?.into_iter().map(classified).collect();

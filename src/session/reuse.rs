@@ -18,7 +18,7 @@ impl Session<'_> {
     /// and that had heard all that a person has said.
     pub(super) fn reusable_work(&self, call: &Call) -> Result<Option<(Work, Event)>> {
         let Some(past) = self.journal.past()? else { return Ok(None) };
-        let (role, task) = (call.attempt.role, &call.stage.task.id);
+        let (role, task) = (call.attempt.role, &call.state.task.id);
         for earlier in past.unused_calls().filter(|it| it.attempt.role == role && it.task == *task)
         {
             if !past.has_news_for(earlier) && self.start_of(earlier)?.as_ref() == Some(call.tree) {
@@ -97,7 +97,7 @@ impl Session<'_> {
         let has_parted = has_ended || past.has_called_anew();
         let note = |name: &str, message: String, hint: String| {
             let note = Event::Noted(Finding::new(Code::SetAside, message).hint(hint));
-            self.journal.tell_once(&format!("unused/{name}"), vec![note])
+            self.journal.emit_once(&format!("unused/{name}"), vec![note])
         };
         let kept = |name: &str, what: String| {
             let message = format!("{what} was set aside: today's workflow took another course");

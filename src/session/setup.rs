@@ -18,27 +18,27 @@ impl Session<'_> {
     }
 
     pub(super) fn open_runner(&self, tree: &Oid) -> Result<&dyn Runner> {
-        let tip = self.show_at_tip(tree)?;
+        let tip = self.check_out_at_tip(tree)?;
         self.run_setup(&tip, tree)?;
-        self.open_runner_as_shown()
+        self.open_runner_in_copy()
     }
 
     /// For a second session on the work tree of `first`, which sets it up for both.
     pub(super) fn open_runner_after(&self, first: &Session) -> Result<&dyn Runner> {
         first.runner()?;
-        self.show_at_tip(&self.workspace.start.tree)?;
-        self.open_runner_as_shown()
+        self.check_out_at_tip(&self.workspace.start.tree)?;
+        self.open_runner_in_copy()
     }
 
-    fn show_at_tip(&self, tree: &Oid) -> Result<Oid> {
+    fn check_out_at_tip(&self, tree: &Oid) -> Result<Oid> {
         let workspace = self.workspace;
         let tip =
             self.repo().tip(&workspace.branch)?.unwrap_or_else(|| workspace.start.head.clone());
-        self.show(&tip, tree)?;
+        self.check_out_tree(&tip, tree)?;
         Ok(tip)
     }
 
-    fn open_runner_as_shown(&self) -> Result<&dyn Runner> {
+    fn open_runner_in_copy(&self) -> Result<&dyn Runner> {
         let (workspace, repo) = (self.workspace, self.repo());
         let cache = repo.cache();
         disk::make_folder(&cache)?;
@@ -62,7 +62,7 @@ impl Session<'_> {
         self.workspace.mirror().forget_setup()?;
         self.restore_ignored_files(tree)?;
         let setup = self.run_check(command, Process::shell(command, &self.repo().root))?;
-        self.workspace.show(tip, tree)?;
+        self.workspace.check_out_tree(tip, tree)?;
         if setup.passed {
             self.workspace.keep_ignoring()?;
             self.workspace.mirror().adopt_setup(tree)?;

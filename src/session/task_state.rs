@@ -20,7 +20,7 @@ pub const RED_PHASE: &str = "red";
 pub type Lines = BTreeMap<String, Vec<u32>>;
 
 #[derive(Clone)]
-pub struct Stage {
+pub struct TaskState {
     pub task: Task,
     /// Files that no role may change, such as the story.
     pub protected: Vec<String>,
@@ -40,7 +40,7 @@ pub struct Stage {
     /// What the executor may change in the code itself.
     pub permission: Option<Permission>,
     /// The tree whose new tests `cover` has found stable, and worth keeping.
-    pub sifted: Option<Oid>,
+    pub filtered: Option<Oid>,
 }
 
 /// What the gates have established. Each phase adds to it.
@@ -52,7 +52,8 @@ pub struct Proof {
     /// How long that run took, if a gate made it.
     pub suite_time: Duration,
     /// Files that running the tests writes. They are nobody's work.
-    pub litter: BTreeSet<String>,
+    #[serde(rename = "litter")]
+    pub test_artifacts: BTreeSet<String>,
     /// The tree in which the targets failed.
     pub red: Option<Oid>,
     pub targets: Vec<Target>,
@@ -101,12 +102,17 @@ impl Proof {
         Event::Red { task: task.id.clone(), title: task.title.clone(), tests }
     }
 
-    fn new(suite: SuiteFile, suite_tree: Oid, litter: BTreeSet<String>, task: &Task) -> Self {
+    fn new(
+        suite: SuiteFile,
+        suite_tree: Oid,
+        test_artifacts: BTreeSet<String>,
+        task: &Task,
+    ) -> Self {
         Self {
             suite,
             suite_tree,
             suite_time: Duration::ZERO,
-            litter,
+            test_artifacts,
             red: None,
             targets: Vec::new(),
             left_out: Vec::new(),
@@ -122,7 +128,7 @@ impl Proof {
     }
 }
 
-impl Stage {
+impl TaskState {
     /// Runs the whole suite, to learn what passes before any agent is called.
     pub fn begin(
         session: &Session,
@@ -156,8 +162,8 @@ impl Stage {
         base: (Oid, Oid),
     ) -> Self {
         let layout = Layout::new(&session.config.test, protected.clone());
-        let litter = litter_among(&tested.touched, &layout).collect();
-        let proof = Proof::new(tested.file.clone(), base.1.clone(), litter, &task);
+        let test_artifacts = test_artifacts_among(&tested.touched, &layout).collect();
+        let proof = Proof::new(tested.file.clone(), base.1.clone(), test_artifacts, &task);
         Self::standing_on(base, task, protected, proof)
     }
 
@@ -175,15 +181,15 @@ impl Stage {
             proof,
             wanted: Default::default(),
             permission: None,
-            sifted: None,
+            filtered: None,
         }
     }
 
     /// The start of another task on `base`, whose code and tests are as this stage has them, so
     /// that the suite need not run again.
     pub fn next_task(&self, task: Task, protected: Vec<String>, base: (Oid, Oid)) -> Self {
-        let Proof { suite, suite_tree, litter, .. } = self.proof.clone();
-        let proof = Proof::new(suite, suite_tree, litter, &task);
+        let Proof { suite, suite_tree, test_artifacts, .. } = self.proof.clone();
+        let proof = Proof::new(suite, suite_tree, test_artifacts, &task);
         Self::standing_on(base, task, protected, proof)
     }
 
@@ -194,7 +200,7 @@ impl Stage {
         run.tests.retain(|test| targets.iter().all(|target| target.id != test.id.0));
         run.load_errors.retain(|error| targets.iter().all(|target| target.file != error.file));
         let notes = rules::regression::old_failures(&run);
-        session.journal.tell_once(
+        session.journal.emit_once(
             &format!("{name}/old-failures"),
             notes.into_iter().map(Event::Noted).collect(),
         )
@@ -202,11 +208,11 @@ impl Stage {
 }
 
 /// Code and lock files stay an agent's work even if a test run also writes to them.
-pub fn litter_among<'a>(
+pub fn test_artifacts_among<'a>(
     touched: &'a [String],
     layout: &'a Layout,
 ) -> impl Iterator<Item = String> + 'a {
-    let is_litter =
+    let is_artifact =
         |path: &&String| !layout.is_code(path) && layout.kind(path) != FileKind::Manifest;
-    touched.iter().filter(is_litter).cloned()
+    touched.iter().filter(is_artifact).cloned()
 }

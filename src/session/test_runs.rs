@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::results::SuiteFile;
 use super::sandbox::open_folders;
-use super::{Session, Stage};
+use super::{Session, TaskState};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
 use crate::harness::{Request, Selection};
@@ -48,9 +48,14 @@ impl Session<'_> {
     }
 
     /// Lets `step` take an earlier run's results for the whole suite on `base`, if they still hold.
-    pub fn recall_for(&self, step: &str, base: &(Oid, Oid), stories: &[String]) -> Result<()> {
+    pub fn use_cached_baseline(
+        &self,
+        step: &str,
+        base: &(Oid, Oid),
+        stories: &[String],
+    ) -> Result<()> {
         if self.journal.result::<Recorded>(step)?.is_none()
-            && let Some(recalled) = self.recall(base, stories)?
+            && let Some(recalled) = self.cached_baseline(base, stories)?
         {
             self.journal.finish(step, &recalled, Vec::new())?;
         }
@@ -60,39 +65,40 @@ impl Session<'_> {
     pub fn test(
         &self,
         step: &str,
-        stage: &Stage,
+        state: &TaskState,
         tree: &Oid,
         selection: Selection,
     ) -> Result<Tested> {
-        self.test_as(step, stage, tree, selection, false)
+        self.test_as(step, state, tree, selection, false)
     }
 
     /// As [`Self::test`], with the runner watching what each test runs.
     pub fn inspect(
         &self,
         step: &str,
-        stage: &Stage,
+        state: &TaskState,
         tree: &Oid,
         selection: Selection,
     ) -> Result<Tested> {
-        self.test_as(step, stage, tree, selection, true)
+        self.test_as(step, state, tree, selection, true)
     }
 
     fn test_as(
         &self,
         step: &str,
-        stage: &Stage,
+        state: &TaskState,
         tree: &Oid,
         selection: Selection,
         inspect: bool,
     ) -> Result<Tested> {
         let recorded = self.journal.step::<_, Error>(step, || {
             let (mut run, touched, _) =
-                self.run_tests_with_builds(&stage.commit, tree, selection, inspect)?;
-            let layout = self.layout(stage);
+                self.run_tests_with_builds(&state.commit, tree, selection, inspect)?;
+            let layout = self.layout(state);
             let frozen = touched.iter().filter(|path| layout.kind(path) == FileKind::Test);
-            let frozen: Vec<_> =
-                frozen.filter(|path| !inspect && !stage.proof.litter.contains(*path)).collect();
+            let frozen: Vec<_> = frozen
+                .filter(|path| !inspect && !state.proof.test_artifacts.contains(*path))
+                .collect();
             if let Some((path, _)) = self.repo().read(tree, &frozen)?.first() {
                 run.ending = Ending::Unsound(format!("{path} was rewritten while the tests ran"));
             }
@@ -133,13 +139,13 @@ impl Session<'_> {
         // Opening the runner shows another tree.
         self.runner()?;
         let log = self.new_log("tests")?;
-        let work = || self.run_shown(selection, inspect, &log);
+        let work = || self.run_checked_out(selection, inspect, &log);
         let (run, touched) = self.on_tree(commit, tree, work)?;
         Ok((run, touched, log))
     }
 
     /// Builds and runs whatever the work tree holds, and records nothing.
-    pub(super) fn run_shown(
+    pub(super) fn run_checked_out(
         &self,
         selection: Selection,
         inspect: bool,
@@ -175,7 +181,7 @@ impl Session<'_> {
     pub fn coverage(
         &self,
         step: &str,
-        stage: &Stage,
+        state: &TaskState,
         tree: &Oid,
         selection: Selection,
     ) -> Result<Coverage> {
@@ -185,7 +191,7 @@ impl Session<'_> {
             let measure = || {
                 self.built(&log, |_| with_request(selection, &log, false, |it| runner.coverage(it)))
             };
-            Ok(self.on_tree(&stage.commit, tree, measure)?.0)
+            Ok(self.on_tree(&state.commit, tree, measure)?.0)
         })
     }
 

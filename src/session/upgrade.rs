@@ -19,7 +19,7 @@ impl Session<'_> {
         self.record_last_landing(&record)?;
         self.keep_earlier_work()?;
         let start = &self.workspace.start;
-        self.show(&start.head, &start.tree)?;
+        self.check_out_tree(&start.head, &start.tree)?;
         self.journal.upgrade()?;
         self.journal.watcher.remark("an earlier version began this run: its work is judged again");
         Ok(())
@@ -54,7 +54,7 @@ impl Session<'_> {
         if record.events().any(tells_of_it) {
             return Ok(());
         }
-        self.journal.tell(Event::Landed { branch: self.workspace.start.branch.clone(), commits })
+        self.journal.emit(Event::Landed { branch: self.workspace.start.branch.clone(), commits })
     }
 
     /// Today's steps may take the names of the refs that hold this work.

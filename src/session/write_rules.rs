@@ -10,12 +10,12 @@ use crate::domain::Role;
 use crate::referee::rules::{FileKind, Layout};
 
 #[derive(Serialize, Deserialize)]
-pub struct Fence {
+pub struct WriteRules {
     pub(super) layout: Layout,
     pub(super) writes: Writes,
 }
 
-impl Fence {
+impl WriteRules {
     pub fn forbids(&self, path: &str) -> Option<&'static str> {
         match (self.layout.kind(path), self.writes) {
             (_, Writes::Nothing) => Some("this role only reads"),
@@ -33,7 +33,8 @@ impl Fence {
 pub struct OpenTurn {
     pub role: Role,
     pub root: PathBuf,
-    pub fence: Fence,
+    #[serde(rename = "fence")]
+    pub write_rules: WriteRules,
     pub handed: Vec<Handed>,
 }
 

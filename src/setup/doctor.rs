@@ -161,10 +161,10 @@ impl Doctor<'_> {
                 }
             });
         }
-        let mut litter = repo.uncommitted()?;
-        litter.retain(|path| !uncommitted.contains(path));
-        if !litter.is_empty() {
-            let detail = format!("the tests wrote {}", text::list(litter));
+        let mut artifacts = repo.uncommitted()?;
+        artifacts.retain(|path| !uncommitted.contains(path));
+        if !artifacts.is_empty() {
+            let detail = format!("the tests wrote {}", text::list(artifacts));
             found.push(Diagnosis::warning("git", detail, "commit that, or list it in .gitignore"));
         }
         Ok(())
@@ -173,7 +173,7 @@ impl Doctor<'_> {
 
 fn git(repo: &Repo) -> Result<Diagnosis> {
     repo.check_not_held()?;
-    let (branch, _) = repo.home()?;
+    let (branch, _) = repo.landing_branch()?;
     let mut uncommitted = repo.uncommitted()?;
     uncommitted.retain(|path| path != config::FILE);
     if uncommitted.is_empty() {

@@ -17,19 +17,19 @@ static STYLE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\x1b\[(?:[012]|3[1-6])m").ok());
 
 pub fn to_stdout(text: &str) -> io::Result<()> {
-    write(anstream::stdout(), &harmless(text))
+    write(anstream::stdout(), &sanitized(text))
 }
 
 pub fn to_stderr(text: &str) -> io::Result<()> {
-    write(anstream::stderr(), &harmless(text))
+    write(anstream::stderr(), &sanitized(text))
 }
 
 pub fn to_file(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text::plain(&harmless(text))).cannot("write", path)
+    fs::write(path, text::plain(&sanitized(text))).cannot("write", path)
 }
 
 pub fn json_to_stdout(data: &impl Serialize) -> io::Result<()> {
-    write(io::stdout(), &harmless_json(data)?)
+    write(io::stdout(), &sanitized_json(data)?)
 }
 
 /// A reader that has gone away, as `head` does, has all that it wants.
@@ -41,7 +41,7 @@ fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
     unless_reader_left(stream.write_all(text.as_bytes()).and_then(|()| stream.flush()))
 }
 
-fn harmless(text: &str) -> String {
+fn sanitized(text: &str) -> String {
     let line = |line: &str| {
         let styles = STYLE.iter().flat_map(|it| it.find_iter(line)).map(|it| it.as_str());
         let pieces: Vec<_> = STYLE.iter().flat_map(|it| it.split(line)).map(text::plain).collect();
@@ -57,7 +57,7 @@ fn harmless(text: &str) -> String {
 }
 
 /// No line of it can begin with `::`. The other commands get an escape that a parser undoes.
-fn harmless_json(data: &impl Serialize) -> io::Result<String> {
+fn sanitized_json(data: &impl Serialize) -> io::Result<String> {
     let mut value = serde_json::to_value(data)?;
     secrets::redact_json(&mut value);
     let mut json = String::new();
@@ -78,7 +78,7 @@ mod tests {
     #[test]
     fn text_keeps_our_styles_and_gives_no_command() {
         let styled = format!("{} a::b {}\n## Title\n", paint(BAD, "no"), paint(FAINT, "x"));
-        assert_eq!(harmless(&styled), styled);
+        assert_eq!(sanitized(&styled), styled);
         for (text, shown) in [
             ("a\n  ::error file=x::b", "a\n  : :error file=x::b"),
             ("\x1b[31m:\x1b[0m:stop-commands::x", ": :stop-commands::x"),
@@ -86,14 +86,14 @@ mod tests {
             ("a ##[error]b ###vso[task.complete]", "a ## [error]b ### vso[task.complete]"),
             ("##teamcity[buildStop]", "## teamcity[buildStop]"),
         ] {
-            assert_eq!(harmless(text), shown);
+            assert_eq!(sanitized(text), shown);
         }
     }
 
     #[test]
     fn json_gives_no_command_and_reads_the_same() {
         let data = serde_json::json!({"a": "\\##[error] ###[x] ###vso[y]\n::error::\u{9b}2J"});
-        let json = harmless_json(&data).unwrap();
+        let json = sanitized_json(&data).unwrap();
         assert!(!json.contains("##") && !json.contains('\u{9b}'), "{json}");
         assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap(), data);
     }

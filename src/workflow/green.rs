@@ -10,11 +10,11 @@ use crate::harness::Selection;
 use crate::phase::{Attempts, Conclusion, message};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::text;
 use crate::workspace::Repo;
 
-pub(super) fn run(session: &Session, named: &[String]) -> Flow<Stage> {
+pub(super) fn run(session: &Session, named: &[String]) -> Flow<TaskState> {
     let (mut tree, mut round) = (session.workspace.start.tree.clone(), 0);
     loop {
         round += 1;
@@ -47,41 +47,41 @@ fn edits_between(repo: &Repo, layout: &Layout, from: &Oid, to: &Oid) -> Result<V
 }
 
 /// Takes the tests that fail in `tree` as red, and commits them if they are not yet.
-fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<Stage> {
+fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<TaskState> {
     let head = &session.workspace.start.head;
-    let mut stage =
-        Stage::begin(session, name, Task::default(), Vec::new(), (head.clone(), tree.clone()))?;
-    let run = session.suite(&stage.proof.suite)?;
-    let edits = edits_between(session.repo(), &session.layout(&stage), head, tree)?;
+    let mut state =
+        TaskState::begin(session, name, Task::default(), Vec::new(), (head.clone(), tree.clone()))?;
+    let run = session.suite(&state.proof.suite)?;
+    let edits = edits_between(session.repo(), &session.layout(&state), head, tree)?;
 
-    let (mut targets, left_out) = choose(failing(session, &stage, &run, &edits)?, named)?;
+    let (mut targets, left_out) = choose(failing(session, &state, &run, &edits)?, named)?;
     drop_skipped(&mut targets);
-    stage.proof.left_out = left_out;
+    state.proof.left_out = left_out;
     let mut files: Vec<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
     files.dedup();
-    stage.task = task_of(&targets, &files);
-    stage.proof.scope =
-        message::scope_of(&session.cases(&stage, tree, &files)?, &session.repo().files(tree)?);
-    stage.proof.failures = red::failures_of(&targets, &run);
-    stage.proof.support = rules::bounds::new_support(&edits).collect();
-    stage.proof.targets = targets;
-    stage.proof.red = Some(tree.clone());
-    stage.note_old_failures(session, name)?;
+    state.task = task_of(&targets, &files);
+    state.proof.scope =
+        message::scope_of(&session.cases(&state, tree, &files)?, &session.repo().files(tree)?);
+    state.proof.failures = red::failures_of(&targets, &run);
+    state.proof.support = rules::bounds::new_support(&edits).collect();
+    state.proof.targets = targets;
+    state.proof.red = Some(tree.clone());
+    state.note_old_failures(session, name)?;
     session
         .journal
-        .tell_once(&format!("{name}/adopted"), vec![stage.proof.red_event(&stage.task)])?;
+        .emit_once(&format!("{name}/adopted"), vec![state.proof.red_event(&state.task)])?;
 
     if edits.iter().any(|edit| edit.kind != FileKind::Protected) {
         if !run.load_errors.is_empty() {
-            guard_hidden_tests(session, name, &mut stage, &edits)?;
+            guard_hidden_tests(session, name, &mut state, &edits)?;
         }
-        let mut tests = stage.clone();
+        let mut tests = state.clone();
         tests.task.title =
-            format!("add {}", text::count(stage.proof.targets.len(), "failing test"));
+            format!("add {}", text::count(state.proof.targets.len(), "failing test"));
         message::commit(session, name, &RED, &mut tests, &Report::default())?;
-        stage = Stage { task: stage.task, ..tests };
+        state = TaskState { task: state.task, ..tests };
     }
-    Ok(stage)
+    Ok(state)
 }
 
 fn task_of(targets: &[Target], files: &[String]) -> Task {
@@ -101,15 +101,15 @@ fn task_of(targets: &[Target], files: &[String]) -> Task {
 fn guard_hidden_tests(
     session: &Session,
     name: &str,
-    stage: &mut Stage,
+    state: &mut TaskState,
     edits: &[Edit],
 ) -> Result<()> {
-    let committed = session.repo().tree_of(&stage.commit)?;
-    let tested = session.test(&format!("{name}/committed"), stage, &committed, Selection::All)?;
+    let committed = session.repo().tree_of(&state.commit)?;
+    let tested = session.test(&format!("{name}/committed"), state, &committed, Selection::All)?;
     if rules::unsound(&tested.run).is_none() {
         let amendments = old_tests::amendments(edits, &tested.run);
-        stage.proof.approved = amendments.iter().flat_map(Amendment::subjects).collect();
-        (stage.proof.suite, stage.proof.suite_tree) = (tested.file, committed);
+        state.proof.approved = amendments.iter().flat_map(Amendment::subjects).collect();
+        (state.proof.suite, state.proof.suite_tree) = (tested.file, committed);
     }
     Ok(())
 }
@@ -117,7 +117,7 @@ fn guard_hidden_tests(
 /// The tests that fail, and those in files that do not load for want of the code.
 pub(super) fn failing(
     session: &Session,
-    stage: &Stage,
+    state: &TaskState,
     run: &SuiteRun,
     edits: &[Edit],
 ) -> Result<Vec<Target>> {
@@ -130,7 +130,7 @@ pub(super) fn failing(
     files.dedup();
     let is_edited = |file: &str| edits.iter().any(|edit| edit.path() == file);
     let fresh: Vec<_> = edits.iter().flat_map(Edit::fresh_cases).map(|case| case.label()).collect();
-    let unloaded = session.cases(stage, &stage.tree, &files)?.into_iter();
+    let unloaded = session.cases(state, &state.tree, &files)?.into_iter();
     let unloaded = unloaded.filter(|case| {
         case.results(run).is_empty()
             && rules::blocking_load_error(run, Some(&case.file)).is_some()

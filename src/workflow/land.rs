@@ -10,21 +10,21 @@ use crate::harness::Selection;
 use crate::journal::{Event, Outcome, Stop, Watcher};
 use crate::process;
 use crate::referee::rules;
-use crate::session::{Flow, RunLab, Session, Stage};
+use crate::session::{Flow, RunLab, Session, TaskState};
 use crate::workspace::Repo;
 
 /// Returns the commits as they landed. `name` is unique in the run.
-pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Commit>> {
+pub(super) fn land(session: &Session, name: &str, state: &TaskState) -> Flow<Vec<Commit>> {
     let (journal, workspace) = (session.journal, session.workspace);
-    let _turn = take_turn(&workspace.checkout, journal.watcher)?;
-    for round in (1..).take_while(|_| !stage.commits.is_empty()) {
+    let _turn = lock_landing(&workspace.checkout, journal.watcher)?;
+    for round in (1..).take_while(|_| !state.commits.is_empty()) {
         let step = format!("{name}/{round}");
-        let tip: Oid = journal.step(&format!("{step}/tip"), || workspace.home_tip())?;
-        let moved = (tip != stage.base.0).then(|| move_onto(session, &step, stage, &tip));
-        let commits = match moved.transpose()?.unwrap_or_else(|| Ok(stage.commits.clone())) {
+        let tip: Oid = journal.step(&format!("{step}/tip"), || workspace.user_branch_tip())?;
+        let moved = (tip != state.base.0).then(|| move_onto(session, &step, state, &tip));
+        let commits = match moved.transpose()?.unwrap_or_else(|| Ok(state.commits.clone())) {
             Ok(commits) => commits,
             Err(findings) => {
-                session.pause(&format!("{step}/pause"), &stage.commit, refusal(stage, findings))?;
+                session.pause(&format!("{step}/pause"), &state.commit, refusal(state, findings))?;
                 continue;
             }
         };
@@ -37,8 +37,8 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
             Ok((has_landed, has_landed.then_some(landed).into_iter().collect()))
         })?;
         if has_landed {
-            session.tell_of_new_packages(&format!("{step}/packages"), &stage.tree)?;
-            session.hand_on_results();
+            session.tell_of_new_packages(&format!("{step}/packages"), &state.tree)?;
+            session.save_baseline_cache();
             return Ok(commits);
         }
     }
@@ -46,7 +46,7 @@ pub(super) fn land(session: &Session, name: &str, stage: &Stage) -> Flow<Vec<Com
 }
 
 /// Runs of one checkout land one at a time, and none starts while another lands.
-pub(super) fn take_turn(checkout: &Repo, watcher: &dyn Watcher) -> Result<Lock> {
+pub(super) fn lock_landing(checkout: &Repo, watcher: &dyn Watcher) -> Result<Lock> {
     let mut remark_at = Some(Instant::now() + Duration::from_secs(3));
     loop {
         if let Some(lock) = Lock::take(&checkout.state().join("landing"))? {
@@ -59,9 +59,9 @@ pub(super) fn take_turn(checkout: &Repo, watcher: &dyn Watcher) -> Result<Lock> 
     }
 }
 
-fn refusal(stage: &Stage, findings: Vec<Finding>) -> Stop {
+fn refusal(state: &TaskState, findings: Vec<Finding>) -> Stop {
     let findings = findings.into_iter().map(|it| Finding { phase: Some("land".into()), ..it });
-    let by_hand = format!("git cherry-pick {}..{}", stage.base.0.short(), stage.commit.short());
+    let by_hand = format!("git cherry-pick {}..{}", state.base.0.short(), state.commit.short());
     Stop::new(Outcome::Refused, findings.collect())
         .or(by_hand, "bring the proven commits over yourself")
         .or("provegreen resume", "try to land again")
@@ -71,12 +71,12 @@ fn refusal(stage: &Stage, findings: Vec<Finding>) -> Stop {
 fn move_onto(
     session: &Session,
     step: &str,
-    stage: &Stage,
+    state: &TaskState,
     tip: &Oid,
 ) -> Result<Result<Vec<Commit>, Vec<Finding>>> {
     let branch = &session.workspace.start.branch;
     let picked: Result<Vec<Commit>, String> =
-        session.journal.step(&format!("{step}/pick"), || pick(session, stage, tip))?;
+        session.journal.step(&format!("{step}/pick"), || pick(session, state, tip))?;
     let commits = match picked {
         Ok(commits) => commits,
         Err(files) => {
@@ -87,12 +87,12 @@ fn move_onto(
     };
     let last = commits.last().map_or(tip, |commit| &commit.sha).clone();
     let (theirs, combined) = (session.repo().tree_of(tip)?, session.repo().tree_of(&last)?);
-    let mut moved = Stage { commit: last, tree: combined.clone(), ..stage.clone() };
+    let mut moved = TaskState { commit: last, tree: combined.clone(), ..state.clone() };
     moved.proof.suite_tree = theirs.clone();
     let their_step = format!("{step}/theirs");
-    session.recall_for(&their_step, &(moved.commit.clone(), theirs.clone()), &[])?;
+    session.use_cached_baseline(&their_step, &(moved.commit.clone(), theirs.clone()), &[])?;
     let before = session.test(&their_step, &moved, &theirs, Selection::All)?.run;
-    let (lab, step_of_both) = (RunLab { session, stage: &moved }, format!("{step}/combined"));
+    let (lab, step_of_both) = (RunLab { session, state: &moved }, format!("{step}/combined"));
     let referee = suite::ask(&lab, step_of_both, &combined, before, &moved.proof.approved)?;
     let (ruling, _) = suite::judge(&lab, &referee, &combined)?;
     let mut findings = ruling.findings;
@@ -108,7 +108,7 @@ fn move_onto(
         "`{branch}` moved during the run; the commits were moved onto it ({})",
         ruling.evidence
     );
-    session.journal.tell_once(
+    session.journal.emit_once(
         &format!("{step}/moved"),
         vec![Event::Noted(Finding::new(Code::BranchMoved, message))],
     )?;
@@ -118,12 +118,12 @@ fn move_onto(
 /// Repeats the stage's commits on `tip`. `Err` inside names the files that conflict.
 pub(super) fn pick(
     session: &Session,
-    stage: &Stage,
+    state: &TaskState,
     tip: &Oid,
 ) -> Result<Result<Vec<Commit>, String>> {
     let (log, timeout) = (session.new_log("land")?, session.config.budget.commit_timeout);
     let mut commits = Vec::<Commit>::new();
-    for commit in &stage.commits {
+    for commit in &state.commits {
         let onto = commits.last().map_or(tip, |last| &last.sha).clone();
         match session.workspace.pick(&commit.sha, &onto, &log, timeout)? {
             // Another run of the same task has landed this very change.

@@ -21,7 +21,7 @@ use crate::document::{self, Sheet};
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::journal::Event;
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::workspace::Start;
 
 /// The command in the record of a run that only analyses.
@@ -194,9 +194,9 @@ fn has_landed_earlier(session: &Session) -> Flow<bool> {
 }
 
 /// The run's first stage: its starting tree, and what passes there.
-fn begin(session: &Session, task: Task, protected: Vec<String>) -> Flow<Stage> {
+fn begin(session: &Session, task: Task, protected: Vec<String>) -> Flow<TaskState> {
     let start = &session.workspace.start;
     let base = (start.head.clone(), start.tree.clone());
-    session.recall_for("start/baseline", &base, &protected)?;
-    Ok(Stage::begin(session, "start", task, protected, base)?)
+    session.use_cached_baseline("start/baseline", &base, &protected)?;
+    Ok(TaskState::begin(session, "start", task, protected, base)?)
 }

@@ -104,7 +104,7 @@ pub const MORE_TESTS: Phase = Phase {
 
 const ONLY_NEW_TESTS: Gate = Gate { name: "only tests", check: cover::only_new_tests };
 const NOT_WEAKENED: Gate = Gate { name: "not weakened", check: cover::not_weakened };
-const SIFTED: Gate = Gate { name: "sifted", check: cover::as_sifted };
+const FILTERED: Gate = Gate { name: "sifted", check: cover::as_filtered };
 const ALL_PASS: Gate = Gate { name: "new tests", check: cover::all_pass };
 
 /// `cover`'s writers. Each of their tests is judged later, and alone.
@@ -130,6 +130,6 @@ pub const MEND: Phase = Phase {
 pub const KEEP: Phase = Phase {
     name: "cover",
     writes: Writes::PassingTests,
-    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, SIFTED, ALL_PASS, CHECKS, SUITE, OLD_FORMS],
+    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, FILTERED, ALL_PASS, CHECKS, SUITE, OLD_FORMS],
     ..MEND
 };

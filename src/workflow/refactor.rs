@@ -4,9 +4,9 @@ use super::phases::REFACTOR;
 use crate::domain::Task;
 use crate::error::Error;
 use crate::phase::{Attempts, Conclusion};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 
-pub(super) fn run(session: &Session, request: &str) -> Flow<Stage> {
+pub(super) fn run(session: &Session, request: &str) -> Flow<TaskState> {
     let task = Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() };
     let start = super::begin(session, task, Vec::new())?;
     if session.suite(&start.proof.suite)?.passed().next().is_none() {

@@ -4,7 +4,7 @@ use super::phases::{GREEN, RED, REFACTOR};
 use crate::domain::{Code, Finding, Task};
 use crate::journal::{Event, Reply, Stop};
 use crate::phase::{Attempts, Conclusion};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::text;
 
 pub(super) fn run(
@@ -12,13 +12,13 @@ pub(super) fn run(
     task: &Task,
     story: Option<&String>,
     review_tests: bool,
-) -> Flow<Stage> {
+) -> Flow<TaskState> {
     if task.criteria.is_empty() {
         let note = Finding::new(
             Code::NoCriteria,
             "the story has no acceptance criteria, so it is used whole",
         );
-        session.journal.tell_once("story", vec![Event::Noted(note)])?;
+        session.journal.emit_once("story", vec![Event::Noted(note)])?;
     }
     let start = super::begin(session, task.clone(), story.cloned().into_iter().collect())?;
     start.note_old_failures(session, "start")?;
@@ -30,7 +30,7 @@ pub(super) fn run(
 }
 
 /// Red is proved again whenever a person amends the tests or sends them back.
-fn red_then_green(session: &Session, start: Stage, review_tests: bool) -> Flow<Stage> {
+fn red_then_green(session: &Session, start: TaskState, review_tests: bool) -> Flow<TaskState> {
     let mut writing = Attempts::new(session, RED, "red", start);
     let (mut round, mut is_amended) = (0, false);
     loop {
@@ -48,7 +48,7 @@ fn red_then_green(session: &Session, start: Stage, review_tests: bool) -> Flow<S
             }
         };
         is_amended = reply.amended.is_some();
-        writing.heed(reply);
+        writing.apply_reply(reply);
     }
 }
 
@@ -57,7 +57,7 @@ pub(super) fn round_name(phase: &str, round: u32) -> String {
 }
 
 /// Lets a person read the tests. `Some` if they want others.
-fn review(session: &Session, red: &Stage, round: u32) -> Flow<Option<Reply>> {
+fn review(session: &Session, red: &TaskState, round: u32) -> Flow<Option<Reply>> {
     let failing = red.proof.targets.iter().filter(|target| target.was_red).count();
     let question = format!(
         "Red is proved, with {}. Are these the tests you want?",

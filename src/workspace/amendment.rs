@@ -49,12 +49,12 @@ impl Workspace {
             let message = format!("edits from before `git switch` are no amendment: {older}");
             self.note(message, "they stay in your checkout");
         }
-        self.switch_home(checkout, "--no-overwrite-ignore")?;
+        self.switch_to_user_branch(checkout, "--no-overwrite-ignore")?;
         self.restore_uncommitted(checkout, (&start.head, &start.tree))
     }
 
     /// One git does it all, and a kill of this process does not stop that.
-    pub(super) fn switch_home(&self, checkout: &Repo, how: &str) -> Result<()> {
+    pub(super) fn switch_to_user_branch(&self, checkout: &Repo, how: &str) -> Result<()> {
         let home = &self.start.branch;
         if self.repo.tip(home)?.is_none() {
             checkout.set_branch(home, &self.start.head)?;
@@ -102,11 +102,11 @@ impl Workspace {
     /// The tree of `tip`, if it differs with the picked inputs as a person has edited them since.
     pub fn edited_inputs(&self, tip: &Oid, pick: impl Fn(&str) -> bool) -> Result<Option<Oid>> {
         let is_picked = |path: &str| self.start.has_input(path) && pick(path);
-        if !self.start.inputs.iter().any(|it| is_picked(it)) || !self.is_checkout_at_home()? {
+        if !self.start.inputs.iter().any(|it| is_picked(it)) || !self.is_on_user_branch()? {
             return Ok(None);
         }
         let (tree, now) = (self.repo.tree_of(tip)?, self.checkout.survey_of(is_picked)?.tree);
-        let uncommitted = self.repo.changed(&self.home_tip()?, &now)?;
+        let uncommitted = self.repo.changed(&self.user_branch_tip()?, &now)?;
         let is_edit = |path: &str| uncommitted.contains(path) && is_picked(path);
         let edited = self.repo.reapply(&tree, (&self.start.tree, &now), is_edit)?;
         Ok((edited != tree).then_some(edited))

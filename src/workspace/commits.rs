@@ -41,7 +41,7 @@ impl Workspace {
         timeout: Duration,
     ) -> Result<Oid> {
         let [file, answer] = ["message", "commit"].map(|name| self.copy.state.join(name));
-        disk::jot(&file, message)?;
+        disk::write_unsynced(&file, message)?;
         disk::remove(&answer)?;
         let git = Process::new("git", &self.checkout.top)
             .args(["commit-tree", &tree.0, "-p", &parent.0, "-F"])
@@ -50,7 +50,7 @@ impl Workspace {
         let git = git.with_terminal().stderr_to(log);
         check(
             "`git commit-tree`",
-            self.copy.index.with_eyes_closed(|| git.run(&answer, timeout))?,
+            self.copy.index.keeping_scan(|| git.run(&answer, timeout))?,
             log,
         )?;
         Ok(Oid(std::fs::read_to_string(&answer).cannot("read", &answer)?.trim().to_owned()))

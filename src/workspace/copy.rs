@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::git_folder::{Audience, GitFolder};
-use super::glance::Glance;
 use super::pool::remove_by_force;
+use super::scan::WorktreeScan;
 use super::settings::GitSettings;
 use super::snapshot::Index;
 use super::{Repo, locked};
@@ -29,7 +29,7 @@ pub(super) struct PrivateCopy {
     /// Paths from the top that stay out of every tree, whatever `.gitignore` says.
     pub ignored: Mutex<BTreeSet<String>>,
     /// The commit and the tree that were last shown.
-    pub shown: Mutex<Option<(Oid, Oid)>>,
+    pub checked_out: Mutex<Option<(Oid, Oid)>>,
 }
 
 impl PrivateCopy {
@@ -43,7 +43,7 @@ impl PrivateCopy {
             source: source.clone(),
             state: state.to_owned(),
             ignored: Mutex::default(),
-            shown: Mutex::default(),
+            checked_out: Mutex::default(),
             repo,
             settings,
         };
@@ -74,10 +74,10 @@ impl PrivateCopy {
         if !self.is_reusable() || check_out().is_err() {
             self.empty()?;
             check_out()?;
-            disk::jot(&self.state.join("settings"), self.settings.of_files())?;
+            disk::write_unsynced(&self.state.join("settings"), self.settings.of_files())?;
         }
-        self.show(commit, tree)?;
-        self.show_submodules().map(drop)
+        self.check_out_tree(commit, tree)?;
+        self.check_out_submodules().map(drop)
     }
 
     fn empty(&self) -> Result<()> {
@@ -87,39 +87,39 @@ impl PrivateCopy {
         remove_by_force(&self.repo.top).and_then(|()| self.make_top())
     }
 
-    pub fn glance(&self) -> Result<Glance> {
-        self.index.glance(&locked(&self.ignored))
+    pub fn scan(&self) -> Result<WorktreeScan> {
+        self.index.scan(&locked(&self.ignored))
     }
 
     pub fn keep_ignoring(&self) -> Result<()> {
-        let left_out = self.glance()?.left_out;
+        let left_out = self.scan()?.left_out;
         locked(&self.ignored).extend(left_out);
         Ok(())
     }
 
     /// Returns the files that had changed since the last tree was shown.
-    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
+    pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.make_top()?;
-        let now = self.glance()?.tree;
-        let last = locked(&self.shown).replace((commit.clone(), tree.clone()));
+        let now = self.scan()?.tree;
+        let last = locked(&self.checked_out).replace((commit.clone(), tree.clone()));
         let differences = self.repo.differences(&now, tree)?;
         if !differences.is_empty() {
-            self.index.look_away();
+            self.index.invalidate_scan();
             for path in self.repo.obstacles(&differences) {
                 disk::remove(&self.repo.top.join(path))?;
             }
             self.index.switch(&now, tree, &differences)?;
         }
         if differences.iter().any(|it| it.submodule_commit().is_some()) {
-            self.show_submodules()?;
+            self.check_out_submodules()?;
         }
-        self.put_git_right(commit, Audience::Agents)?;
+        self.reset_git_folder(commit, Audience::Agents)?;
         last.map_or(Ok(Vec::new()), |(_, last)| self.repo.changed_paths(&last, &now))
     }
 
     /// Makes the copy's `.git` stand on `head`, with the files that are shown staged.
-    pub fn put_git_right(&self, head: &Oid, audience: Audience) -> Result<()> {
-        self.git_folder.put_right(head, audience)?;
+    pub fn reset_git_folder(&self, head: &Oid, audience: Audience) -> Result<()> {
+        self.git_folder.reset(head, audience)?;
         self.index.publish(&self.git_folder.index())
     }
 }

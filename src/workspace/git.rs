@@ -9,7 +9,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::dialogue::Dialogue;
+use super::batch_process::GitBatchProcess;
 use super::locked;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
@@ -38,13 +38,13 @@ pub(super) struct Git {
     index: Option<PathBuf>,
     /// Set where `folder` is a copy, whose own `.git` must not be asked.
     git_dir: Option<PathBuf>,
-    dialogues: Arc<Mutex<HashMap<Words, Dialogue>>>,
-    pub trees: Arc<Mutex<Remembered>>,
+    batch_processes: Arc<Mutex<HashMap<Words, GitBatchProcess>>>,
+    pub trees: Arc<Mutex<ObjectCache>>,
 }
 
 /// Objects that were read before. An id names the same bytes for good.
 #[derive(Default)]
-pub(super) struct Remembered {
+pub(super) struct ObjectCache {
     pub objects: HashMap<Oid, Arc<[u8]>>,
     pub bytes: usize,
 }
@@ -57,8 +57,8 @@ pub(super) struct Call {
 
 impl Git {
     pub fn in_folder(folder: &Path) -> Self {
-        let (index, git_dir, dialogues, trees) = Default::default();
-        Self { folder: folder.to_owned(), index, git_dir, dialogues, trees }
+        let (index, git_dir, batch_processes, trees) = Default::default();
+        Self { folder: folder.to_owned(), index, git_dir, batch_processes, trees }
     }
 
     /// Git with the objects, refs and settings of `git_dir`, and the files in `folder`.
@@ -71,23 +71,23 @@ impl Git {
     }
 
     /// Asks the git that runs with `args`, which is started the first time.
-    pub fn talk<T>(
+    pub fn with_batch_process<T>(
         &self,
         args: Words,
-        ask: impl FnOnce(&mut Dialogue) -> io::Result<T>,
+        ask: impl FnOnce(&mut GitBatchProcess) -> io::Result<T>,
     ) -> Result<T> {
-        let mut dialogues = locked(&self.dialogues);
-        let start = || Dialogue::start(&mut self.call(args).command).map_err(cannot_start);
-        let mut dialogue = dialogues.remove(args).map_or_else(start, Ok)?;
-        match ask(&mut dialogue) {
+        let mut batch_processes = locked(&self.batch_processes);
+        let start = || GitBatchProcess::start(&mut self.call(args).command).map_err(cannot_start);
+        let mut batch_process = batch_processes.remove(args).map_or_else(start, Ok)?;
+        match ask(&mut batch_process) {
             Ok(answer) => {
-                dialogues.insert(args, dialogue);
+                batch_processes.insert(args, batch_process);
                 Ok(answer)
             }
             // It is ended, so that no later question gets this one's answer.
             Err(cause) => Err(failed(
                 args.first().unwrap_or(&""),
-                &dialogue.last_words().unwrap_or_else(|| cause.to_string()),
+                &batch_process.finish().unwrap_or_else(|| cause.to_string()),
             )),
         }
     }

@@ -61,7 +61,7 @@ impl GitFolder {
     }
 
     /// Leaves alone what is right already, since some builds start afresh when `HEAD` is touched.
-    pub fn put_right(&self, head: &Oid, audience: Audience) -> Result<()> {
+    pub fn reset(&self, head: &Oid, audience: Audience) -> Result<()> {
         let varying = [
             (self.path.join("config"), self.config(head, audience)),
             (self.path.join("refs/heads").join(&self.branch), format!("{head}\n").into_bytes()),
@@ -89,7 +89,7 @@ impl GitFolder {
             }
             remove_by_force(&path)?;
         }
-        lacking.into_iter().try_for_each(|(path, bytes)| disk::jot(path, bytes))
+        lacking.into_iter().try_for_each(|(path, bytes)| disk::write_unsynced(path, bytes))
     }
 
     /// Of two values for a key, the later counts.

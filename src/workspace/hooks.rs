@@ -70,7 +70,7 @@ impl Workspace {
         for (name, source) in [("prepare-commit-msg", Some("message")), ("commit-msg", None)] {
             if self.has_hook(name)? {
                 self.ready_for_hook(name, parent)?;
-                disk::jot(&file, &message)?;
+                disk::write_unsynced(&file, &message)?;
                 let hook = self.hook(name).arg("--").arg(&file).args(source);
                 succeed(&format!("the {name} hook"), hook, log, timeout)?;
                 message =
@@ -105,10 +105,10 @@ impl Workspace {
         if users != self.checkout.common_dir.join("hooks") {
             let own = users.strip_prefix(&self.checkout.top).map(|it| self.repo.top.join(it));
             let folder = own.ok().filter(|own| is_program(&own.join(name))).unwrap_or(users);
-            return self.copy.put_git_right(head, Audience::Hooks(&folder));
+            return self.copy.reset_git_folder(head, Audience::Hooks(&folder));
         }
         let own = self.copy.git_folder.path.join("hooks");
-        self.copy.put_git_right(head, Audience::Hooks(&own))?;
+        self.copy.reset_git_folder(head, Audience::Hooks(&own))?;
         for hook in hooks_in(&users) {
             let copied = own.join(hook.file_name().unwrap_or_default());
             disk::copy(&hook, &copied)?;

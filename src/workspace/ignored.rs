@@ -36,7 +36,7 @@ impl Workspace {
 
     /// Gives the copy, which shows `tree`, just the ignored files that it should have.
     pub fn restore_ignored(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
-        self.copy.index.look_away();
+        self.copy.index.invalidate_scan();
         self.mirror().restore(tree, choice, show)
     }
 

@@ -14,7 +14,7 @@ use crate::text;
 pub(super) const REASON: &str = "provegreen: run ";
 
 impl Workspace {
-    pub fn home_tip(&self) -> Result<Oid> {
+    pub fn user_branch_tip(&self) -> Result<Oid> {
         let branch = &self.start.branch;
         self.repo.tip(branch)?.ok_or_else(|| {
             let hint = format!(
@@ -28,7 +28,7 @@ impl Workspace {
     /// The tree of `tip`, with the run's inputs as the checkout has them now.
     pub fn with_pending_inputs(&self, tip: &Oid) -> Result<Oid> {
         let tree = self.repo.tree_of(tip)?;
-        if !self.is_checkout_at_home()? {
+        if !self.is_on_user_branch()? {
             return Ok(tree);
         }
         let is_input = |path: &str| self.start.has_input(path);
@@ -36,7 +36,7 @@ impl Workspace {
     }
 
     /// Whether the checkout is on the user's branch, and holds no run's files.
-    pub(super) fn is_checkout_at_home(&self) -> Result<bool> {
+    pub(super) fn is_on_user_branch(&self) -> Result<bool> {
         Ok(self.checkout.is_on(&self.start.branch)? && self.checkout.holder()?.is_none())
     }
 
@@ -50,8 +50,8 @@ impl Workspace {
         timeout: Duration,
     ) -> Result<Result<Oid, String>> {
         let (git, before) = (&self.copy.index.git, self.repo.tree_of(onto)?);
-        self.show(onto, &before)?;
-        self.copy.index.look_away();
+        self.check_out_tree(onto, &before)?;
+        self.copy.index.invalidate_scan();
         // `git cherry-pick` would take the user's HEAD for its own.
         let base = format!("{commit}^");
         if let Err(error) = git.call(&["merge-recursive", &base, "--", &onto.0, &commit.0]).run() {
@@ -61,7 +61,7 @@ impl Workspace {
             let files: BTreeSet<_> = fields(&unmerged).map(|it| self.repo.in_project(it)).collect();
             return if files.is_empty() { Err(error) } else { Ok(Err(text::list(files))) };
         }
-        let tree = self.peek()?;
+        let tree = self.current_tree()?;
         if tree == before {
             return Ok(Ok(onto.clone()));
         }
@@ -74,7 +74,7 @@ impl Workspace {
     /// The files come first and the branch last, and each step finds its work done if it is repeated.
     pub fn land(&self, old: &Oid, new: &Oid) -> Result<bool> {
         let _alone = self.checkout.lock_files()?;
-        let tip = self.home_tip()?;
+        let tip = self.user_branch_tip()?;
         if tip != *old || old == new {
             return self.repo.contains(&tip, new);
         }

@@ -5,27 +5,27 @@
 //! then only where no edit is lost.
 
 mod amendment;
+mod batch_process;
+mod checkout_turn;
 mod commits;
 mod copy;
-mod dialogue;
 mod folders;
 mod git;
 mod git_folder;
-mod glance;
-mod hindsight;
+mod history;
 mod hooks;
 mod ignored;
 mod landing;
-mod loan;
 pub mod mirror;
 mod notice;
 mod objects;
+mod old_release;
 mod pool;
 mod preflight;
 mod pruning;
 mod refs;
-mod released;
 mod repo;
+mod scan;
 mod secrets;
 mod settings;
 mod sharing;
@@ -47,7 +47,7 @@ use serde::{Deserialize, Serialize};
 pub use notice::notices_around;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
-pub use turn::{Left, TurnEnd, has_hosts_turn};
+pub use turn::{TurnEnd, TurnResult, has_hosts_turn};
 
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
@@ -109,7 +109,7 @@ impl Workspace {
     /// The copy's files are of no use before [`Self::fill`].
     pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
         let workspace = Self::new(checkout, start, run, record, !start.branch.is_empty())?;
-        let had_turn = workspace.give_back_released_custody()?;
+        let had_turn = workspace.restore_checkout_of_old_release()?;
         if workspace.has_branch {
             workspace.take_amendment_from_checkout()?;
             workspace.look_for_foreign_commits()?;
@@ -171,10 +171,10 @@ impl Workspace {
 
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.
     /// Returns the files that had changed since the last tree was shown.
-    pub fn show(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
+    pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.move_branch(commit)?;
-        let last = locked(&self.copy.shown).clone();
-        let touched = self.copy.show(commit, tree)?;
+        let last = locked(&self.copy.checked_out).clone();
+        let touched = self.copy.check_out_tree(commit, tree)?;
         if let Some((_, last)) = last
             && self.repo.changed_paths(&last, tree)?.iter().any(|it| mirror::may_name_neighbour(it))
         {
@@ -184,9 +184,9 @@ impl Workspace {
     }
 
     /// The copy's files as a tree.
-    pub fn peek(&self) -> Result<Oid> {
-        self.copy.index.look_away();
-        Ok(self.copy.glance()?.tree)
+    pub fn current_tree(&self) -> Result<Oid> {
+        self.copy.index.invalidate_scan();
+        Ok(self.copy.scan()?.tree)
     }
 
     /// Keeps what is ignored in the copy now out of every tree, whatever `.gitignore` says later.

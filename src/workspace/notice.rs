@@ -35,12 +35,12 @@ impl Workspace {
     }
 }
 
-pub(super) fn take_down(state: &Path) -> Result<()> {
+pub(super) fn remove(state: &Path) -> Result<()> {
     disk::remove(&state.join(FILE))
 }
 
 pub(super) fn point_to(checkout: &Repo, git_dir: &Path) -> Result<()> {
-    disk::jot(&git_dir.join(OWNER), checkout.root.as_os_str().as_bytes())
+    disk::write_unsynced(&git_dir.join(OWNER), checkout.root.as_os_str().as_bytes())
 }
 
 pub(super) fn pointed_to(git_dir: &Path) -> Option<PathBuf> {

@@ -3,14 +3,14 @@
 use std::io;
 use std::sync::Arc;
 
-use super::dialogue::Dialogue;
-use super::git::{Git, Remembered};
+use super::batch_process::GitBatchProcess;
+use super::git::{Git, ObjectCache};
 use super::locked;
 use crate::domain::Oid;
 use crate::error::Result;
 
 const CAT_FILE: &[&str] = &["cat-file", "--batch-command"];
-const MOST_REMEMBERED_BYTES: usize = 16 << 20;
+const MOST_CACHED_BYTES: usize = 16 << 20;
 
 pub(super) struct Object {
     pub id: Oid,
@@ -24,11 +24,11 @@ impl Git {
         if name.contains('\n') {
             return Ok(None);
         }
-        self.talk(CAT_FILE, |git| describe(git, "info", name))
+        self.with_batch_process(CAT_FILE, |git| describe(git, "info", name))
     }
 
     pub fn contents(&self, id: &Oid) -> Result<Vec<u8>> {
-        self.talk(CAT_FILE, |git| {
+        self.with_batch_process(CAT_FILE, |git| {
             let missing = || io::Error::other(format!("there is no object {id}"));
             let size = describe(git, "contents", &id.0)?.ok_or_else(missing)?.size;
             git.body(size)
@@ -42,8 +42,8 @@ impl Git {
         }
         let bytes: Arc<[u8]> = self.contents(&Oid(format!("{name}^{{tree}}")))?.into();
         let mut trees = locked(&self.trees);
-        if trees.bytes > MOST_REMEMBERED_BYTES {
-            *trees = Remembered::default();
+        if trees.bytes > MOST_CACHED_BYTES {
+            *trees = ObjectCache::default();
         }
         trees.bytes += bytes.len();
         trees.objects.insert(name.clone(), Arc::clone(&bytes));
@@ -51,7 +51,7 @@ impl Git {
     }
 }
 
-fn describe(git: &mut Dialogue, verb: &str, name: &str) -> io::Result<Option<Object>> {
+fn describe(git: &mut GitBatchProcess, verb: &str, name: &str) -> io::Result<Option<Object>> {
     let line = git.ask(format!("{verb} {name}\n"))?;
     let words: Vec<_> = line.split_whitespace().collect();
     let [id, kind, size] = words[..] else { return Ok(None) };

@@ -52,7 +52,7 @@ impl Slot {
         let pool = pool(checkout);
         disk::make_folder(&pool)?;
         fs::set_permissions(&pool, Permissions::from_mode(0o700)).cannot("protect", &pool)?;
-        disk::jot(&pool.join(OWNER), checkout.git_dir.as_os_str().as_bytes())?;
+        disk::write_unsynced(&pool.join(OWNER), checkout.git_dir.as_os_str().as_bytes())?;
         let holder = |number| turn::holder_of(&state_of(checkout, number));
         let own = numbers_in(&pool).into_iter().find(|it| holder(*it).as_deref() == Some(record));
         if let Some(number) = own {

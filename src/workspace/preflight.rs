@@ -22,7 +22,7 @@ const OPERATIONS: &[(&str, &str)] = &[
 
 impl Repo {
     /// The branch that a run would land on, and its tip, if the checkout is fit to commit in.
-    pub fn home(&self) -> Result<(String, Oid)> {
+    pub fn landing_branch(&self) -> Result<(String, Oid)> {
         self.check_no_operation()?;
         let branch = self.current_branch()?.ok_or_else(|| {
             let hint = "`git switch -c NAME` gives the work a branch to land on";

@@ -12,7 +12,7 @@ pub fn branch_of(run: &str) -> String {
 
 impl Repo {
     /// The branch and commit that `run` most likely began on, for a run whose record is lost.
-    pub fn likely_home_of(&self, run: &str) -> Result<(String, Oid)> {
+    pub fn likely_start_of(&self, run: &str) -> Result<(String, Oid)> {
         let branch = if self.is_on(&branch_of(run))? {
             let latest_first = ["for-each-ref", "--merged=HEAD", "--sort=-committerdate"];
             let listing =

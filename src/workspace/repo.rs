@@ -264,7 +264,7 @@ impl Repo {
 
     /// For refs without a log: the git that stays running would give each entry the first one's time.
     pub(super) fn set_ref(&self, name: &str, commit: &Oid) -> Result<()> {
-        self.git.talk(&["update-ref", "-z", "--stdin"], |git| {
+        self.git.with_batch_process(&["update-ref", "-z", "--stdin"], |git| {
             git.ask("start\0")?;
             git.ask(format!("update {name}\0{commit}\0\0commit\0")).map(drop)
         })

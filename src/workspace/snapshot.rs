@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::git::{Git, fields, joined};
-use super::glance::Glance;
+use super::scan::WorktreeScan;
 use super::trees::Difference;
 use super::{Repo, locked, strays};
 use crate::disk;
@@ -27,7 +27,7 @@ pub(super) struct Index {
     /// The tree that the file held, and the two files when they were last made equal.
     recorded: Mutex<Option<(Version, Oid)>>,
     published: Mutex<Option<[Version; 2]>>,
-    pub glance: Mutex<Option<Glance>>,
+    pub scan: Mutex<Option<WorktreeScan>>,
     /// Files whose times the index has yet to learn. Until then git reads them at each look.
     touched: Mutex<BTreeSet<Vec<u8>>>,
     overlooks_nothing: AtomicBool,
@@ -55,20 +55,20 @@ impl Index {
         // No other process uses this file, so this one is a killed git's.
         disk::remove(&file.with_extension("lock"))?;
         let (git, file, top) = (repo.git.with_index(file), file.to_owned(), repo.top.clone());
-        let (recorded, published, glance, touched, overlooks_nothing) = Default::default();
-        Ok(Self { git, file, top, recorded, published, glance, touched, overlooks_nothing })
+        let (recorded, published, scan, touched, overlooks_nothing) = Default::default();
+        Ok(Self { git, file, top, recorded, published, scan, touched, overlooks_nothing })
     }
 
     /// Starts from the user's index, which knows the files' times and the sparse checkout.
     pub fn start_from(&self, users: &Path) -> Result<()> {
-        self.look_away();
+        self.invalidate_scan();
         copy_index(users, &self.file)?;
         self.unhide_unchanged_files()
     }
 
     /// Makes the index and the tracked files `tree`, whatever they hold.
     pub fn reset(&self, tree: &Oid, is_sparse: bool) -> Result<()> {
-        self.look_away();
+        self.invalidate_scan();
         self.git.call(&["read-tree", "--reset", "-u", &tree.0]).run()?;
         self.overlooks_nothing.store(!is_sparse, Relaxed);
         *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
@@ -240,7 +240,7 @@ mod tests {
             let repo = Repo::discover(folder.path()).unwrap();
             let index = Index::at(&repo, &repo.state().join("index")).unwrap();
             index.start_from(&repo.git_dir.join("index")).unwrap();
-            let first = index.glance(&BTreeSet::new()).unwrap().tree;
+            let first = index.scan(&BTreeSet::new()).unwrap().tree;
             let files: Vec<_> = written.iter().map(|name| (name.to_string(), "second")).collect();
             let second = repo.overlay(&first, &files).unwrap();
             let switch = |from, to| index.switch(from, to, &repo.differences(from, to).unwrap());

@@ -45,9 +45,10 @@ impl Repo {
 impl PrivateCopy {
     /// Makes each submodule of the shown tree a private copy of the checkout's, so no network is
     /// needed. Returns the files, from the top, that had been changed in them.
-    pub fn show_submodules(&self) -> Result<Vec<String>> {
-        let shown = locked(&self.shown).clone();
-        let Some((_, tree)) = shown.filter(|_| self.source.top.join(".gitmodules").exists()) else {
+    pub fn check_out_submodules(&self) -> Result<Vec<String>> {
+        let checked_out = locked(&self.checked_out).clone();
+        let Some((_, tree)) = checked_out.filter(|_| self.source.top.join(".gitmodules").exists())
+        else {
             return Ok(Vec::new());
         };
         let (mut submodules, mut changed) = (Vec::new(), Vec::new());
@@ -56,14 +57,14 @@ impl PrivateCopy {
         })?;
         for (path, commit) in submodules {
             let name = String::from_utf8_lossy(&path);
-            let files = self.show_submodule(OsStr::from_bytes(&path), &commit)?;
+            let files = self.check_out_submodule(OsStr::from_bytes(&path), &commit)?;
             changed.extend(files.iter().map(|file| format!("{name}/{file}")));
-            self.index.look_away();
+            self.index.invalidate_scan();
         }
         Ok(changed)
     }
 
-    fn show_submodule(&self, path: &OsStr, commit: &Oid) -> Result<Vec<String>> {
+    fn check_out_submodule(&self, path: &OsStr, commit: &Oid) -> Result<Vec<String>> {
         let (original, top) = (self.source.top.join(path), self.repo.top.join(path));
         let is_behind_a_link = top.ancestors().skip(1).any(|folder| folder.is_symlink());
         if is_behind_a_link || !original.join(".git").exists() {
@@ -76,7 +77,7 @@ impl PrivateCopy {
         if !inner.is_reusable() {
             return inner.fill(commit, &tree).map(|()| Vec::new());
         }
-        *locked(&inner.shown) = Some((commit.clone(), tree.clone()));
-        Ok([inner.show(commit, &tree)?, inner.show_submodules()?].concat())
+        *locked(&inner.checked_out) = Some((commit.clone(), tree.clone()));
+        Ok([inner.check_out_tree(commit, &tree)?, inner.check_out_submodules()?].concat())
     }
 }

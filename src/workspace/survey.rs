@@ -30,7 +30,7 @@ impl Repo {
 
     /// Reads only the untracked files that `pick` likes, since the others may be large or private.
     pub fn survey_of(&self, pick: impl Fn(&str) -> bool) -> Result<Survey> {
-        self.read_files(self.passing_index()?, &BTreeSet::new(), pick)
+        self.read_files(self.temp_index()?, &BTreeSet::new(), pick)
     }
 
     /// What is staged, and every edit on disk, also those that git was told to overlook.
@@ -39,21 +39,21 @@ impl Repo {
         ignored: &BTreeSet<String>,
         pick: impl Fn(&str) -> bool,
     ) -> Result<(Oid, Survey)> {
-        let (index, folder) = self.passing_index()?;
+        let (index, folder) = self.temp_index()?;
         index.unhide_present_files()?;
         Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, pick)?))
     }
 
     /// What is staged, and the files as a tree without the `ignored` ones.
     pub(super) fn survey_keeping_out(&self, ignored: &BTreeSet<String>) -> Result<(Oid, Oid)> {
-        let (index, folder) = self.passing_index()?;
+        let (index, folder) = self.temp_index()?;
         Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, |_| true)?.tree))
     }
 
     /// A commit on top of `tip` with every edit on disk, also those that git was told to overlook.
     /// `tip` itself if there is none. No ref, file or index changes.
     pub fn work_tree_as_commit(&self, tip: &Oid) -> Result<Oid> {
-        let (index, folder) = self.passing_index()?;
+        let (index, folder) = self.temp_index()?;
         index.unhide_present_files()?;
         let tree = self.read_files((index, folder), &BTreeSet::new(), |_| true)?.tree;
         if tree == self.tree_of(tip)? {
@@ -64,14 +64,14 @@ impl Repo {
     }
 
     /// A folder in git's own, for files that are needed for a moment.
-    pub(super) fn passing_folder(&self) -> Result<TempDir> {
+    pub(super) fn temp_folder(&self) -> Result<TempDir> {
         let folder = self.state().join("scratch");
         disk::make_folder(&folder)?;
         tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)
     }
 
-    fn passing_index(&self) -> Result<(Index, TempDir)> {
-        let folder = self.passing_folder()?;
+    fn temp_index(&self) -> Result<(Index, TempDir)> {
+        let folder = self.temp_folder()?;
         let index = Index::at(self, &folder.path().join("index"))?;
         index.start_from(&self.git_dir.join("index"))?;
         Ok((index, folder))

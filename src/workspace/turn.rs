@@ -10,9 +10,9 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::checkout_turn::CheckoutTurn;
 use super::git_folder::Audience;
-use super::loan::Loan;
-use super::{Repo, Workspace, locked, notice, released};
+use super::{Repo, Workspace, locked, notice, old_release};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::{disk, text};
@@ -27,7 +27,7 @@ const READ_ONLY: &str = "read-only.json";
 
 /// The files at the end of a turn. It is an agent's work, and so a stored format.
 #[derive(Serialize, Deserialize)]
-pub struct Left {
+pub struct TurnResult {
     pub tree: Oid,
     /// What the turn did that no role may, whatever the tree holds.
     pub breaches: Vec<String>,
@@ -45,7 +45,7 @@ pub(super) struct HostTurn {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Place {
-    Checkout(Box<Loan>),
+    Checkout(Box<CheckoutTurn>),
     Copy {
         commit: Oid,
         ignored: BTreeSet<String>,
@@ -82,7 +82,7 @@ impl Repo {
     pub fn holder(&self) -> Result<Option<String>> {
         match holder_of(&self.state()) {
             Some(record) => Ok(record.file_name().map(|id| id.to_string_lossy().into_owned())),
-            None => released::holder(self),
+            None => old_release::holder(self),
         }
     }
 
@@ -99,18 +99,18 @@ impl Workspace {
     /// Begins a turn on the tree that is shown.
     pub fn begin_turn(&self, read_only: &[&str]) -> Result<()> {
         // What a test run left in a submodule must not be laid at the agent's door.
-        self.copy.show_submodules()?;
+        self.copy.check_out_submodules()?;
         let mode_of = |path: &&str| {
             let path = self.repo.root.join(path);
             let metadata = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
             Some((path, metadata.permissions().mode()))
         };
         let files: Vec<_> = read_only.iter().filter_map(mode_of).collect();
-        disk::jot(
+        disk::write_unsynced(
             &self.copy.state.join(READ_ONLY),
             serde_json::to_vec(&files).unwrap_or_default(),
         )?;
-        self.copy.index.look_away();
+        self.copy.index.invalidate_scan();
         for (path, mode) in files {
             // Only a courtesy to the agent: the gates compare content.
             let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o222));
@@ -121,13 +121,14 @@ impl Workspace {
     /// Leaves the turn to the host, and returns the project root in which it is to work: the
     /// checkout's if that can take the run's changes since `base`, else the copy's.
     pub fn hand_to_host(&self, step: &str, base: &Oid, may_write: bool) -> Result<PathBuf> {
-        let (commit, given) = self.shown()?;
+        let (commit, given) = self.checked_out()?;
         let open = |place, state: &Path| {
             self.save_turn(&HostTurn { step: step.to_owned(), given: given.clone(), place })?;
             disk::write(&state.join(HOLDER), &self.run)
         };
-        let in_checkout = |loan| open(Place::Checkout(Box::new(loan)), &self.checkout.state());
-        if self.lend_checkout(base, (&commit, &given), may_write, in_checkout)? {
+        let in_checkout =
+            |checkout_turn| open(Place::Checkout(Box::new(checkout_turn)), &self.checkout.state());
+        if self.begin_checkout_turn(base, (&commit, &given), may_write, in_checkout)? {
             self.unlock_files()?;
             return Ok(self.checkout.root.clone());
         }
@@ -137,9 +138,9 @@ impl Workspace {
         Ok(self.repo.root.clone())
     }
 
-    fn shown(&self) -> Result<(Oid, Oid)> {
+    fn checked_out(&self) -> Result<(Oid, Oid)> {
         let no_turn = || Error::broken("no turn is open in the copy", "`provegreen resume`");
-        locked(&self.copy.shown).clone().ok_or_else(no_turn)
+        locked(&self.copy.checked_out).clone().ok_or_else(no_turn)
     }
 
     pub(super) fn hosts_turn(&self) -> Result<Option<HostTurn>> {
@@ -174,14 +175,14 @@ impl Workspace {
             return self.unlock_files().map(|_| false);
         };
         *locked(&self.copy.ignored) = ignored;
-        *locked(&self.copy.shown) = Some((commit, given));
+        *locked(&self.copy.checked_out) = Some((commit, given));
         Ok(true)
     }
 
     /// Reads the turn's work, and gives the checkout back if it was lent. Safe to repeat.
-    pub fn end_turn(&self) -> Result<Left> {
+    pub fn end_turn(&self) -> Result<TurnResult> {
         let (given, mut left) = match self.hosts_turn()? {
-            None => (self.shown()?.1, self.read_copy()?),
+            None => (self.checked_out()?.1, self.read_copy()?),
             Some(turn) => (turn.given.clone(), self.read_hosts_turn(turn, TurnEnd::HandedIn)?),
         };
         let hooks = text::list(self.changed_hooks(&given, &left.tree)?);
@@ -202,10 +203,12 @@ impl Workspace {
         self.forget_turn()
     }
 
-    fn read_hosts_turn(&self, turn: HostTurn, why: TurnEnd) -> Result<Left> {
+    fn read_hosts_turn(&self, turn: HostTurn, why: TurnEnd) -> Result<TurnResult> {
         let tree = match turn.place {
             Place::Read(tree) => tree,
-            Place::Checkout(loan) => self.take_back(turn.step, turn.given, *loan, why)?,
+            Place::Checkout(checkout_turn) => {
+                self.take_back(turn.step, turn.given, *checkout_turn, why)?
+            }
             Place::Copy { .. } if self.take_up_turn_in_copy()? => return self.read_copy(),
             Place::Copy { .. } => {
                 let message =
@@ -214,20 +217,20 @@ impl Workspace {
                 turn.given
             }
         };
-        Ok(Left { tree, breaches: Vec::new() })
+        Ok(TurnResult { tree, breaches: Vec::new() })
     }
 
-    fn read_copy(&self) -> Result<Left> {
-        let (copy, (commit, _)) = (&self.copy, self.shown()?);
+    fn read_copy(&self) -> Result<TurnResult> {
+        let (copy, (commit, _)) = (&self.copy, self.checked_out()?);
         copy.make_top()?;
         let unlocked = self.unlock_files()?;
-        let edited = text::list(copy.show_submodules()?);
-        self.freshen(unlocked)?;
-        let tree = self.peek()?;
-        copy.put_git_right(&commit, Audience::Agents)?;
+        let edited = text::list(copy.check_out_submodules()?);
+        self.touch_files(unlocked)?;
+        let tree = self.current_tree()?;
+        copy.reset_git_folder(&commit, Audience::Agents)?;
         let breach =
             format!("files of a submodule were changed, which no commit here holds: {edited}");
-        Ok(Left { tree, breaches: Vec::from_iter((!edited.is_empty()).then_some(breach)) })
+        Ok(TurnResult { tree, breaches: Vec::from_iter((!edited.is_empty()).then_some(breach)) })
     }
 
     /// Call this once the turn's work is recorded.
@@ -236,7 +239,7 @@ impl Workspace {
             return Ok(());
         }
         for state in self.held_states() {
-            notice::take_down(&state).and_then(|()| disk::remove(&state.join(HOLDER)))?;
+            notice::remove(&state).and_then(|()| disk::remove(&state.join(HOLDER)))?;
         }
         disk::move_to(&self.record.join(OPEN), &self.record.join(ENDED))
     }
@@ -257,7 +260,7 @@ impl Workspace {
     }
 
     /// Gives each touched file the time of now, so that no build cache takes it for an old one.
-    fn freshen(&self, unlocked: Vec<PathBuf>) -> Result<()> {
+    fn touch_files(&self, unlocked: Vec<PathBuf>) -> Result<()> {
         let touched = self.copy.index.touched_files()?;
         let touched = touched.iter().map(|path| self.repo.top.join(OsStr::from_bytes(path)));
         for path in touched.chain(unlocked).filter(|path| is_plain_file(path)) {

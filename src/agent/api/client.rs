@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::complaint::{Cause, Complaint};
+use super::failure::{Cause, RequestFailure};
 use super::{Api, Reply};
 use crate::agent::{Turn, fault};
 use crate::domain::Usage;
@@ -46,17 +46,17 @@ impl<'a> Client<'a> {
         let mut retries = 0;
         loop {
             let request = self.request(messages);
-            let complaint = match self.send(&request)? {
+            let failure = match self.send(&request)? {
                 Ok(reply) => return Ok(reply),
-                Err(complaint) => complaint,
+                Err(failure) => failure,
             };
-            match &complaint.cause {
+            match &failure.cause {
                 Cause::Passing(asked) if retries < RETRIES => {
-                    self.wait(asked.unwrap_or_else(|| backoff(retries)), &complaint)?;
+                    self.wait(asked.unwrap_or_else(|| backoff(retries)), &failure)?;
                     retries += 1;
                 }
                 Cause::Request(words) if self.adapt(&request, words) => {}
-                _ => return Err(fault(complaint.message, complaint.remedy)),
+                _ => return Err(fault(failure.message, failure.remedy)),
             }
         }
     }
@@ -80,7 +80,7 @@ impl<'a> Client<'a> {
         request
     }
 
-    fn send(&mut self, request: &Value) -> Result<Result<Reply, Complaint>> {
+    fn send(&mut self, request: &Value) -> Result<Result<Reply, RequestFailure>> {
         let (endpoint, request) = (&self.api.endpoint, request.to_string());
         let request_bytes = request.len();
         let response = match endpoint.post(request, self.time_left()?)? {
@@ -88,14 +88,14 @@ impl<'a> Client<'a> {
             Err(error) => {
                 self.record(json!({"failed": error.to_string()}))?;
                 self.time_left()?;
-                return Ok(Err(Complaint::about_transport(&error, endpoint)));
+                return Ok(Err(RequestFailure::about_transport(&error, endpoint)));
             }
         };
         let body = serde_json::from_str(&response.body).unwrap_or_else(|_| json!(response.body));
         self.record(json!({"status": response.status, "received": body}))?;
         let is_success = (200..300).contains(&response.status) && body["error"].is_null();
         let Some(reply) = self.api.wire.reply(&body).filter(|_| is_success) else {
-            return Ok(Err(Complaint::about_response(&response, endpoint)));
+            return Ok(Err(RequestFailure::about_response(&response, endpoint)));
         };
         self.meter(&reply, request_bytes);
         Ok(Ok(reply))
@@ -120,12 +120,12 @@ impl<'a> Client<'a> {
         left.ok_or_else(|| self.turn.limits.out_of_time(&self.api.model))
     }
 
-    fn wait(&self, delay: Duration, complaint: &Complaint) -> Result<()> {
+    fn wait(&self, delay: Duration, failure: &RequestFailure) -> Result<()> {
         let shown = humantime::format_duration(Duration::from_secs(delay.as_secs().max(1)));
         if delay > LONGEST_WAIT.min(self.time_left()?) {
-            return Err(fault(&complaint.message, format!("wait {shown}")));
+            return Err(fault(&failure.message, format!("wait {shown}")));
         }
-        (self.turn.notify)(&format!("{}; trying again in {shown}", complaint.message));
+        (self.turn.notify)(&format!("{}; trying again in {shown}", failure.message));
         process::sleep(delay)
     }
 

@@ -38,7 +38,7 @@ struct Conversation<'a> {
 }
 
 /// Plays the turn. No file changes until the model is done.
-pub fn hold(api: &Api, turn: &Turn) -> Result<()> {
+pub fn run(api: &Api, turn: &Turn) -> Result<()> {
     let prompt = fs::read_to_string(&turn.files.prompt).cannot("read", &turn.files.prompt)?;
     let mut conversation = Conversation {
         api,
@@ -114,7 +114,7 @@ impl Conversation<'_> {
 
     /// Stages all the files of a closing reply, or none, and returns its report.
     fn accept(&mut self, answer: &Prose) -> Result<Option<Value>, Objection> {
-        if tools::is_spelt_out_in(&answer.talk()) {
+        if tools::is_spelt_out_in(&answer.remarks()) {
             return Err(CALL_AS_TEXT.to_owned());
         }
         let report =

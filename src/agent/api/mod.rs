@@ -2,9 +2,9 @@
 
 pub mod anthropic;
 mod client;
-mod complaint;
 mod conversation;
 mod draft;
+mod failure;
 mod http;
 pub mod ollama;
 pub mod openai;
@@ -127,7 +127,7 @@ impl Agent for Api {
     }
 
     fn play(&self, turn: &Turn) -> Result<Played> {
-        conversation::hold(self, turn).map(|()| Played::Done)
+        conversation::run(self, turn).map(|()| Played::Done)
     }
 }
 

@@ -85,8 +85,8 @@ pub fn definitions(schema_key: &str) -> Vec<Value> {
     TOOLS.iter().map(define).collect()
 }
 
-/// Whether `talk` holds a tool call that the server failed to take for one.
-pub fn is_spelt_out_in(talk: &str) -> bool {
+/// Whether `remarks` holds a tool call that the server failed to take for one.
+pub fn is_spelt_out_in(remarks: &str) -> bool {
     static CALL: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(
             r#"(?mx) ^\s* (<tool_call> | <function= | <invoke\ | \[TOOL_CALLS\])
@@ -95,7 +95,7 @@ pub fn is_spelt_out_in(talk: &str) -> bool {
         )
         .ok()
     });
-    CALL.as_ref().is_some_and(|call| call.is_match(talk))
+    CALL.as_ref().is_some_and(|call| call.is_match(remarks))
 }
 
 /// Runs one reply's calls. Its changes hold together or not at all; the flag says which.

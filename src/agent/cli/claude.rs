@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Account, Cause, Cli, Ending, Product};
+use super::{CallSummary, Cause, Cli, Ending, Product};
 use crate::agent::api::anthropic::INPUT_TOKENS;
 use crate::agent::{Agent, Spec, Turn, usage_in};
 use crate::domain::Usage;
@@ -67,7 +67,7 @@ impl Cli for Claude {
             .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
     }
 
-    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
+    fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
         let mut result = None;
         // A message comes once for each of its blocks.
         let mut by_message = BTreeMap::new();
@@ -80,9 +80,11 @@ impl Cli for Claude {
             }
         }
         match &result {
-            Some(it) => Account { usage: usage(it), ending: Some(ending(it)), denied: denied(it) },
+            Some(it) => {
+                CallSummary { usage: usage(it), ending: Some(ending(it)), denied: denied(it) }
+            }
             None => {
-                Account { usage: total(by_message.into_values()), ending: None, denied: vec![] }
+                CallSummary { usage: total(by_message.into_values()), ending: None, denied: vec![] }
             }
         }
     }

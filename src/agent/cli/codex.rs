@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Account, Cause, Cli, Ending, Product};
+use super::{CallSummary, Cause, Cli, Ending, Product};
 use crate::agent::{Agent, Spec, Turn, usage_in};
 use crate::error::Result;
 use crate::process::Process;
@@ -31,8 +31,8 @@ impl Cli for Codex {
             .args(["--sandbox", "workspace-write", "--config", "approval_policy=\"never\""])
     }
 
-    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
-        let (mut account, mut last_message) = (Account::default(), String::new());
+    fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
+        let (mut summary, mut last_message) = (CallSummary::default(), String::new());
         let (mut tried_to_edit, mut edited) = (false, false);
         for event in events {
             let item = &event["item"];
@@ -45,20 +45,20 @@ impl Cli for Codex {
                     tried_to_edit = true;
                     edited |= item["status"] == "completed";
                 }
-                (Some("turn.started"), _) => account.ending = None,
+                (Some("turn.started"), _) => summary.ending = None,
                 (Some("turn.completed"), _) => {
-                    account.usage += usage_in(&event["usage"], &["input_tokens"], "output_tokens");
-                    account.ending = Some(Ending::Finished { last_message: last_message.clone() });
+                    summary.usage += usage_in(&event["usage"], &["input_tokens"], "output_tokens");
+                    summary.ending = Some(Ending::Finished { last_message: last_message.clone() });
                 }
                 (Some("turn.failed"), _) => {
                     let message = event["error"]["message"].as_str().unwrap_or_default();
-                    account.ending = Some(Ending::failed(message, cause(message)));
+                    summary.ending = Some(Ending::failed(message, cause(message)));
                 }
                 _ => {}
             }
         }
-        account.denied.extend((tried_to_edit && !edited).then(|| "apply_patch".to_owned()));
-        account
+        summary.denied.extend((tried_to_edit && !edited).then(|| "apply_patch".to_owned()));
+        summary
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Account, Cause, Cli, Ending, Product};
+use super::{CallSummary, Cause, Cli, Ending, Product};
 use crate::agent::{Agent, Spec, Turn, usage_in};
 use crate::domain::Usage;
 use crate::error::Result;
@@ -33,8 +33,8 @@ impl Cli for Gemini {
         process.args(["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"])
     }
 
-    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
-        let mut account = Account::default();
+    fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
+        let mut summary = CallSummary::default();
         let (mut last_message, mut last_error) = (String::new(), Value::Null);
         for event in events {
             match event["type"].as_str() {
@@ -44,13 +44,13 @@ impl Cli for Gemini {
                 Some("tool_use") => last_message.clear(),
                 Some("error") => last_error = event,
                 Some("result") => {
-                    account.usage = usage(&event["stats"]);
-                    account.ending = Some(ending(&event, &last_message, &last_error));
+                    summary.usage = usage(&event["stats"]);
+                    summary.ending = Some(ending(&event, &last_message, &last_error));
                 }
                 _ => {}
             }
         }
-        account
+        summary
     }
 
     /// It exits with the HTTP status, of which a process keeps the lowest byte.

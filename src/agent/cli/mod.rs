@@ -46,7 +46,7 @@ trait Cli: Send + Sync {
     /// Makes `process` headless, reading its prompt from stdin and printing JSON Lines.
     fn configure(&self, process: Process, turn: &Turn) -> Process;
 
-    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account;
+    fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary;
 
     /// For a program whose exit code says more than its output.
     fn cause_of(&self, _: Exit) -> Cause {
@@ -56,7 +56,7 @@ trait Cli: Send + Sync {
 
 /// What the program's output says about a call.
 #[derive(Debug, Default, PartialEq)]
-struct Account {
+struct CallSummary {
     usage: Usage,
     /// Absent when the output stops short.
     ending: Option<Ending>,
@@ -174,15 +174,15 @@ impl<C: Cli> Agent for CliAgent<C> {
         let process = self.cli.configure(Process::new(&self.path, turn.root), turn);
         let model = self.model.iter().map(|model| format!("--model={model}"));
         let ran = program::run(process.args(model), turn);
-        let account = self.cli.account(&mut events(&program::stdout_log(turn)));
-        (turn.meter)(self.with_cost(account.usage));
+        let summary = self.cli.summary(&mut events(&program::stdout_log(turn)));
+        (turn.meter)(self.with_cost(summary.usage));
         let ran = ran?;
-        if !account.denied.is_empty() {
-            (turn.notify)(&format!("{name} was denied the use of {}", account.denied.join(", ")));
+        if !summary.denied.is_empty() {
+            (turn.notify)(&format!("{name} was denied the use of {}", summary.denied.join(", ")));
         }
         // A program that hangs after its result has still done the work.
         let ended_well = matches!(ran.exit, Exit::Code(0) | Exit::TimedOut);
-        match account.ending {
+        match summary.ending {
             Some(Ending::Finished { last_message }) if ended_well => {
                 take_report(&last_message, turn)?;
             }

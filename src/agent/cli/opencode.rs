@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Account, Cause, Cli, Ending, Product};
+use super::{CallSummary, Cause, Cli, Ending, Product};
 use crate::agent::{Agent, Spec, Turn, usage_in};
 use crate::domain::Usage;
 use crate::error::Result;
@@ -36,26 +36,26 @@ impl Cli for Opencode {
     }
 
     /// It prints no total and no verdict, only each step's.
-    fn account(&self, events: &mut dyn Iterator<Item = Value>) -> Account {
-        let (mut account, mut last_message) = (Account::default(), String::new());
+    fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
+        let (mut summary, mut last_message) = (CallSummary::default(), String::new());
         let mut failure = None;
         for event in events {
             let part = &event["part"];
             match event["type"].as_str() {
                 Some("step_start") => {
-                    (account.ending, failure) = (None, None);
+                    (summary.ending, failure) = (None, None);
                     last_message.clear();
                 }
                 Some("text") => last_message.extend([part["text"].as_str().unwrap_or(""), "\n"]),
                 Some("step_finish") => {
-                    account.usage += usage(part);
-                    account.ending = ending(part, &last_message);
+                    summary.usage += usage(part);
+                    summary.ending = ending(part, &last_message);
                 }
                 Some("error") => failure = Some(failure_in(&event["error"])),
                 _ => {}
             }
         }
-        Account { ending: failure.or(account.ending), ..account }
+        CallSummary { ending: failure.or(summary.ending), ..summary }
     }
 }
 

@@ -77,14 +77,14 @@ impl<'a> Prose<'a> {
     }
 
     /// The text with the files taken out.
-    pub fn talk(&self) -> String {
-        let mut talk = String::new();
+    pub fn remarks(&self) -> String {
+        let mut remarks = String::new();
         let mut start = 0;
         for file in self.blocks.iter().filter(|block| label::looks_like_path(block.label)) {
-            talk.push_str(&self.text[start..file.span.start]);
+            remarks.push_str(&self.text[start..file.span.start]);
             start = file.span.end;
         }
-        talk + &self.text[start..]
+        remarks + &self.text[start..]
     }
 
     /// The JSON object that closes the text, fenced or bare. An error if it is there but broken.

@@ -110,7 +110,7 @@ proptest! {
     fn no_text_makes_a_reader_panic(text in prop_oneof![awkward_text(), any::<String>()]) {
         for prose in [Some(Prose::new(&text)), Prose::new(&text).without_reasoning()].iter().flatten() {
             let _ = (prose.files(|_| true), prose.report());
-            prop_assert!(prose.talk().len() <= text.len());
+            prop_assert!(prose.remarks().len() <= text.len());
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::id::is_id;
-use super::record::{Cell, Form, Outline, Record, Section, Shelf};
+use super::record::{Cell, Form, InsertionPoint, Outline, Record, Section};
 use super::vocabulary::{Vocabulary, is_vague_summary};
 use crate::document::markup::{Span, pattern};
 use crate::domain::Field;
@@ -81,7 +81,7 @@ impl<'a> Grid<'a> {
     /// Makes the table a place for new bugs, which go after the line that ends at `end`.
     pub fn open(&self, end: usize, outline: &mut Outline) {
         if self.is_complete() {
-            outline.shelves.push(Shelf { end, model: self.header.clone() });
+            outline.insertion_points.push(InsertionPoint { end, model: self.header.clone() });
         }
     }
 
@@ -90,10 +90,12 @@ impl<'a> Grid<'a> {
             return Ok(());
         }
         let record = self.align(row)?;
-        if let Some(shelf) = outline.shelves.last_mut().filter(|_| self.is_complete()) {
-            shelf.end = row.span.end;
+        if let Some(insertion_point) =
+            outline.insertion_points.last_mut().filter(|_| self.is_complete())
+        {
+            insertion_point.end = row.span.end;
             if record.has(Field::Layer) && !self.header.has(Field::Layer) {
-                shelf.model = record.clone();
+                insertion_point.model = record.clone();
             }
         }
         outline.records.push(record);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::id::{NAMED, is_id};
-use super::record::{Cell, Form, Line, Outline, Record, Section, Shelf};
+use super::record::{Cell, Form, InsertionPoint, Line, Outline, Record, Section};
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
 use crate::domain::Field;
@@ -103,10 +103,10 @@ impl Entry {
             let nameless =
                 |span| Record { cells: vec![Cell { span, ..status.clone() }], ..record.clone() };
             outline.records.extend(others.map(|(_, value, _)| nameless(value.clone())));
-            outline.shelves.extend(
+            outline.insertion_points.extend(
                 record
                     .has(Field::Id)
-                    .then(|| Shelf { end: record.span.end, model: record.clone() }),
+                    .then(|| InsertionPoint { end: record.span.end, model: record.clone() }),
             );
         }
         let signs = [record.has(Field::Id), record.has(Field::Status), record.has_priority()];

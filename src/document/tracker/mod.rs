@@ -20,7 +20,7 @@ use super::charset::Charset;
 use crate::config::FixConfig;
 use crate::domain::{Bug, Field};
 use crate::error::{Error, Result};
-use record::{Outline, Record, Shelf};
+use record::{InsertionPoint, Outline, Record};
 use vocabulary::Vocabulary;
 
 #[derive(Clone)]
@@ -30,7 +30,7 @@ pub struct Tracker {
     bugs: Vec<Bug>,
     /// Where each of `bugs` lies.
     records: Vec<Record>,
-    shelves: Vec<Shelf>,
+    insertion_points: Vec<InsertionPoint>,
     text: String,
     charset: Charset,
     config: FixConfig,
@@ -67,10 +67,10 @@ impl Tracker {
         })?;
         let vocabulary = Vocabulary::of(config);
         // Old Windows programs end a file with this character.
-        let Outline { records, shelves } =
+        let Outline { records, insertion_points } =
             outline(path, text.trim_end_matches('\x1a'), &vocabulary)?;
         let (bugs, records) = bugs::read(records, &text, &vocabulary)?;
-        let Some(first) = shelves.first() else {
+        let Some(first) = insertion_points.first() else {
             let hint = "it needs a table with ID and Status columns, or a heading for each bug with a \
                         `Status:` line; map other column names under [fix.columns] in provegreen.toml";
             return Err(Error::bad_input("no list of bugs was found in the tracker", hint));
@@ -85,7 +85,7 @@ impl Tracker {
             language,
             bugs,
             records,
-            shelves,
+            insertion_points,
             text,
             charset,
             config: config.clone(),
@@ -120,7 +120,7 @@ fn outline(path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         forms.reverse();
     }
     let first = forms[0](text, vocabulary)?;
-    if first.shelves.is_empty() && first.records.is_empty() {
+    if first.insertion_points.is_empty() && first.records.is_empty() {
         forms[1](text, vocabulary)
     } else {
         Ok(first)

@@ -83,7 +83,7 @@ impl Record {
 
 /// A place where a new bug can go.
 #[derive(Clone, Debug)]
-pub(super) struct Shelf {
+pub(super) struct InsertionPoint {
     /// The end of the line that a new bug follows.
     pub end: usize,
     /// A header or a bug, whose layout a new bug copies.
@@ -94,7 +94,7 @@ pub(super) struct Shelf {
 #[derive(Default)]
 pub(super) struct Outline {
     pub records: Vec<Record>,
-    pub shelves: Vec<Shelf>,
+    pub insertion_points: Vec<InsertionPoint>,
 }
 
 /// A line of a Markdown tracker.

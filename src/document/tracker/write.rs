@@ -1,6 +1,6 @@
 //! Changing a tracker: single values, and new bugs in the layout of the old ones.
 
-use super::record::{Cell, Form, Record, Shelf};
+use super::record::{Cell, Form, InsertionPoint, Record};
 use super::{Tracker, id};
 use crate::document::Language;
 use crate::document::markup::{self, Span};
@@ -74,28 +74,29 @@ impl Tracker {
     }
 
     pub fn with_bug(&self, bug: &NewBug, stamp: &Stamp) -> Result<Self> {
-        let shelf = self.shelf().ok_or_else(|| self.would_spoil())?;
+        let insertion_point = self.insertion_point().ok_or_else(|| self.would_spoil())?;
         let ending = markup::line_ending(&self.text);
-        let lines = match shelf.model.form {
-            Form::Heading(level) => self.new_entry(level, &shelf.model, bug, stamp),
-            _ => vec![self.new_row(&shelf.model, bug, stamp)],
+        let lines = match insertion_point.model.form {
+            Form::Heading(level) => self.new_entry(level, &insertion_point.model, bug, stamp),
+            _ => vec![self.new_row(&insertion_point.model, bug, stamp)],
         };
         let addition = lines.iter().flat_map(|line| [ending, line]).collect();
         let mut expected: Vec<_> = self.bugs.iter().map(essence).collect();
-        let has_priority =
-            shelf.model.has_priority() || matches!(shelf.model.form, Form::Heading(_));
-        let priority = if has_priority { Some(bug.priority) } else { shelf.model.section.priority };
+        let has_priority = insertion_point.model.has_priority()
+            || matches!(insertion_point.model.form, Form::Heading(_));
+        let priority =
+            if has_priority { Some(bug.priority) } else { insertion_point.model.section.priority };
         if priority.is_some_and(|given| given > bug.priority) {
             return Err(self.would_spoil());
         }
         expected.push((bug.id.clone(), State::Open, priority));
-        self.edited(vec![(shelf.end..shelf.end, addition)], expected)
+        self.edited(vec![(insertion_point.end..insertion_point.end, addition)], expected)
     }
 
     /// The last place that is not for settled bugs, and whose title names no priority.
-    fn shelf(&self) -> Option<&Shelf> {
-        self.shelves.iter().max_by_key(|shelf| {
-            let section = shelf.model.section;
+    fn insertion_point(&self) -> Option<&InsertionPoint> {
+        self.insertion_points.iter().max_by_key(|insertion_point| {
+            let section = insertion_point.model.section;
             (
                 !section.is_settled(),
                 std::cmp::Reverse(section.priority),
@@ -224,7 +225,7 @@ impl Tracker {
     }
 
     /// Reads the result again, and refuses it unless it holds exactly the bugs that it should.
-    fn edited(&self, edits: Vec<(Span, String)>, mut expected: Vec<Essence>) -> Result<Self> {
+    fn edited(&self, edits: Vec<(Span, String)>, mut expected: Vec<BugSummary>) -> Result<Self> {
         if edits.is_empty() {
             return Ok(self.clone());
         }
@@ -246,9 +247,9 @@ impl Tracker {
     }
 }
 
-type Essence = (String, State, Option<Priority>);
+type BugSummary = (String, State, Option<Priority>);
 
-fn essence(bug: &Bug) -> Essence {
+fn essence(bug: &Bug) -> BugSummary {
     (bug.id.clone(), bug.state, bug.priority)
 }
 

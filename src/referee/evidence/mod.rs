@@ -2,7 +2,7 @@
 
 pub mod checks;
 pub mod coverage;
-mod crossing;
+mod cross_run;
 mod left_out;
 mod old_forms;
 mod other_tests;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::crossing::{Crossing, Tests};
+use super::cross_run::{CrossRun, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
@@ -114,7 +114,7 @@ impl Referee<'_> {
         let edits = if files.is_some_and(<[String]>::is_empty) { &[] } else { undone };
         let needs_settings = !self.mended().is_empty();
         let crossed =
-            self.cross(&Crossing { tests: Tests::Old, edits, selection, needs_settings })?;
+            self.cross(&CrossRun { tests: Tests::Old, edits, selection, needs_settings })?;
         let Self { edits, before, after, .. } = self;
         let run = &crossed.run;
         let unlisted = amendments.iter().filter(|it| it.families.is_empty());

@@ -1,6 +1,6 @@
 //! The steps of a test script of which only the exit status can be read.
 
-use super::crossing::{Manifests, Tests};
+use super::cross_run::{Manifests, Tests};
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;
 use crate::referee::Referee;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::crossing::{Crossed, Crossing, Tests};
+use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
@@ -29,8 +29,8 @@ impl Referee<'_> {
             let data = side.possible.iter().filter(|edit| edit.kind != FileKind::Source);
             let edits: Vec<_> = side.certain.iter().chain(data).copied().collect();
             let (tests, selection) = (Tests::New, Selection::All);
-            let crossing = Crossing { tests, edits: &edits, selection, needs_settings: false };
-            self.failing_on_the_base(&self.cross(&crossing)?, &mut notes)?
+            let cross_run = CrossRun { tests, edits: &edits, selection, needs_settings: false };
+            self.failing_on_the_base(&self.cross(&cross_run)?, &mut notes)?
         };
         proved.retain(|test| !unproved.contains(&test.id));
         let evidence = match proved.len() {
@@ -63,7 +63,7 @@ impl Referee<'_> {
 
     fn failing_on_the_base(
         &self,
-        Crossed { tree, run }: &Crossed,
+        CrossRunResult { tree, run }: &CrossRunResult,
         notes: &mut Vec<Finding>,
     ) -> Result<Vec<&TestResult>> {
         if let Some(unsound) = rules::unsound(run) {

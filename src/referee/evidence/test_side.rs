@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::crossing::has_inline_changes;
+use super::cross_run::has_inline_changes;
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::referee::rules::fixtures::{self, Guess};

@@ -6,7 +6,7 @@ use crate::document::Sheet;
 use crate::domain::{Code, Finding, Role, Task};
 use crate::journal::Stop;
 use crate::phase::Consultation;
-use crate::session::{Flow, Session, Stage, Writes};
+use crate::session::{Flow, Session, TaskState, Writes};
 
 pub(super) fn as_task(request: &str) -> Task {
     Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() }
@@ -15,14 +15,14 @@ pub(super) fn as_task(request: &str) -> Task {
 /// For a batch, which needs every sheet before it can tell which tasks may run side by side.
 pub fn analyse_alone(session: &Session, request: &str, review_criteria: bool) -> Flow<()> {
     let start = &session.workspace.start;
-    let stage =
-        Stage::unmeasured(session, as_task(request), (start.head.clone(), start.tree.clone()))?;
-    analyse(session, stage, request, review_criteria).map(drop)
+    let state =
+        TaskState::unmeasured(session, as_task(request), (start.head.clone(), start.tree.clone()))?;
+    analyse(session, state, request, review_criteria).map(drop)
 }
 
 pub(super) fn analyse(
     session: &Session,
-    mut stage: Stage,
+    mut state: TaskState,
     request: &str,
     review_criteria: bool,
 ) -> Flow<Sheet> {
@@ -35,23 +35,23 @@ pub(super) fn analyse(
             role: Role::Analyst,
             round,
             writes: Writes::Nothing,
-            stage: &stage,
+            state: &state,
         };
         let brief = |brief: Brief| {
             let earlier = last.as_ref().map(|sheet| sheet.story(request)).unwrap_or_default();
             let questions = last.as_ref().map_or(&[][..], |sheet| &sheet.ambiguities);
-            Ok(briefing::code_named(session, &stage, brief)?
+            Ok(briefing::code_named(session, &state, brief)?
                 .part("request", request, "", "")
                 .quote("earlier_sheet", "The sheet so far, to be revised by the answers", &earlier)
                 .list("questions", "The questions that were answered", questions))
         };
         let sheet = session.consult(&asked, brief, |report| Sheet::read(report, request))?.value;
         let Some(answer) =
-            ask(session, &format!("{name}/pause"), &stage, &sheet, request, review_criteria)?
+            ask(session, &format!("{name}/pause"), &state, &sheet, request, review_criteria)?
         else {
             return Ok(sheet);
         };
-        stage.answers.push(answer);
+        state.answers.push(answer);
         (last, round) = (Some(sheet), round + 1);
     }
 }
@@ -60,7 +60,7 @@ pub(super) fn analyse(
 fn ask(
     session: &Session,
     step: &str,
-    stage: &Stage,
+    state: &TaskState,
     sheet: &Sheet,
     request: &str,
     review: bool,
@@ -77,7 +77,7 @@ fn ask(
         let stop = Stop::asking(question, sheet.ambiguities.iter().map(ambiguity).collect())
             .or("provegreen resume --answer TEXT", "answer the analyst")
             .or("provegreen resume", "let the analyst choose");
-        let answer = session.ask_approval(step, &stage.commit, stop)?.answer;
+        let answer = session.ask_approval(step, &state.commit, stop)?.answer;
         return Ok(Some(answer.unwrap_or_else(|| {
             "Take the most natural reading, and state it in the description.".into()
         })));
@@ -89,5 +89,5 @@ fn ask(
         Stop::asking(format!("{}\nIs this what you want built?", sheet.story(request)), Vec::new())
             .or("provegreen resume", "go on to the tests")
             .or("provegreen resume --answer TEXT", "have the analyst revise it");
-    Ok(session.pause(step, &stage.commit, stop)?.objection().map(str::to_owned))
+    Ok(session.pause(step, &state.commit, stop)?.objection().map(str::to_owned))
 }

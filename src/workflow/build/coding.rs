@@ -5,7 +5,7 @@ use crate::agent::Brief;
 use crate::domain::{Code, Finding, Report};
 use crate::journal::{Reply, Stop};
 use crate::phase::{Attempts, Conclusion, Setback};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::text;
 use crate::workflow::phases::{CROSS_CHECK, UNATTENDED_GREEN};
 
@@ -21,7 +21,7 @@ pub(super) struct Coding<'a> {
 }
 
 impl<'a> Coding<'a> {
-    pub fn new(session: &'a Session<'a>, name: &str, red: Stage) -> Self {
+    pub fn new(session: &'a Session<'a>, name: &str, red: TaskState) -> Self {
         let attempts = Attempts::new(session, UNATTENDED_GREEN, name, red);
         Self { session, attempts, failures: Vec::new(), has_hint: false }
     }
@@ -67,9 +67,10 @@ impl<'a> Coding<'a> {
     }
 
     /// The green that the reviewer's patch makes, if it does. Otherwise the code goes back to red.
-    fn patch_or_roll_back(&mut self, reviewer: &mut Reviewer) -> Flow<Option<Stage>> {
+    fn patch_or_roll_back(&mut self, reviewer: &mut Reviewer) -> Flow<Option<TaskState>> {
         let mut findings = self.attempts.findings().to_vec();
-        let broken = Stage { tree: self.attempts.tree().clone(), ..self.attempts.stage().clone() };
+        let broken =
+            TaskState { tree: self.attempts.tree().clone(), ..self.attempts.state().clone() };
         let report = self.attempts.report().clone();
         let review = reviewer.review(&self.attempts.step("review"), &broken, &report, &findings)?;
         if let Verdict::Patch(tree) = review.verdict {
@@ -104,7 +105,7 @@ impl<'a> Coding<'a> {
         };
         let mut findings = self.attempts.findings().to_vec();
         if findings.iter().all(|finding| finding.failure.is_none()) {
-            let failures = self.attempts.stage().proof.failures.iter();
+            let failures = self.attempts.state().proof.failures.iter();
             findings.extend(
                 failures.map(|it| {
                     Finding::of_failure(Code::TestFails, &format!("{} fails", it.test), it)
@@ -119,7 +120,7 @@ impl<'a> Coding<'a> {
 
     /// Has the tests' own author try them, from red. Code that passes becomes a hint.
     fn cross_check(&mut self) -> Flow<bool> {
-        let red = self.attempts.stage().clone();
+        let red = self.attempts.state().clone();
         let mut checking = Attempts::new(
             self.session,
             CROSS_CHECK,

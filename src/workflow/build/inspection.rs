@@ -6,7 +6,7 @@ use crate::domain::{Check, Coverage, Finding, Oid};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::{self, Edit, FileKind};
-use crate::session::{Lines, Session, Stage};
+use crate::session::{Lines, Session, TaskState};
 use crate::stack::linters;
 use crate::text;
 
@@ -29,12 +29,12 @@ pub struct Inspection {
 pub fn inspect(
     session: &Session,
     step: &str,
-    stage: &Stage,
+    state: &TaskState,
     tree: &Oid,
     scope: &[String],
 ) -> Result<Inspection> {
     session.journal.step(step, || {
-        let (edits, _) = session.edits(stage, &stage.base.1, tree)?;
+        let (edits, _) = session.edits(state, &state.base.1, tree)?;
         let code = edits
             .iter()
             .filter(|edit| edit.kind != FileKind::Test && !edit.path().ends_with("lock"));
@@ -42,9 +42,9 @@ pub fn inspect(
             text::head(&code.map(|edit| edit.change.unified()).collect::<String>(), LONGEST_DIFF);
         let mut inspection =
             Inspection { diff, checks: vec![syntax(&edits)], ..Inspection::default() };
-        for tool in tools(session, stage)? {
+        for tool in tools(session, state)? {
             inspection.checks.push(match tool {
-                Ok(command) => tool_check(session, step, stage, tree, &command)?,
+                Ok(command) => tool_check(session, step, state, tree, &command)?,
                 Err(name) => Check::unavailable(
                     &name,
                     "the project configures it, but it is not installed".into(),
@@ -53,12 +53,12 @@ pub fn inspect(
         }
         inspection.checks.extend((!scope.is_empty()).then(|| out_of_scope(&edits, scope)));
         if session.config.test.coverage {
-            let files = stage.proof.target_files();
+            let files = state.proof.target_files();
             inspection.measure(
                 &edits,
                 &session.coverage(
                     &format!("{step}/coverage"),
-                    stage,
+                    state,
                     tree,
                     Selection::Files(&files),
                 )?,
@@ -117,12 +117,12 @@ fn out_of_scope(edits: &[Edit], scope: &[String]) -> Check {
 }
 
 /// Detected on the task's base, so that the change cannot switch a tool off.
-fn tools(session: &Session, stage: &Stage) -> Result<Vec<Result<String, String>>> {
+fn tools(session: &Session, state: &TaskState) -> Result<Vec<Result<String, String>>> {
     let checks = &session.config.checks;
     let mut tools: Vec<_> =
         checks.lint.iter().chain(checks.review.iter().flatten()).cloned().map(Ok).collect();
     if checks.review.is_none() {
-        session.show(&stage.commit, &stage.base.1)?;
+        session.check_out_tree(&state.commit, &state.base.1)?;
         let is_configured = |found: &_| linters::is_run_by(found, &checks.lint);
         tools.extend(
             linters::detect(&session.repo().root).into_iter().filter(|found| !is_configured(found)),
@@ -134,16 +134,16 @@ fn tools(session: &Session, stage: &Stage) -> Result<Vec<Result<String, String>>
 fn tool_check(
     session: &Session,
     step: &str,
-    stage: &Stage,
+    state: &TaskState,
     tree: &Oid,
     command: &str,
 ) -> Result<Check> {
-    let now = session.check(&format!("{step}/{command}"), &stage.commit, tree, command)?;
+    let now = session.check(&format!("{step}/{command}"), &state.commit, tree, command)?;
     if now.passed {
         return Ok(Check::of(command, String::new(), "clean"));
     }
-    let base = &stage.base.1;
-    let before = session.check(&format!("lint/{base}/{command}"), &stage.commit, base, command)?;
+    let base = &state.base.1;
+    let before = session.check(&format!("lint/{base}/{command}"), &state.commit, base, command)?;
     let new = now
         .worse_than(&before)
         .map(|finding| text::head(&finding.to_failure().message, LONGEST_COMPLAINT));

@@ -16,7 +16,7 @@ use crate::document::Sheet;
 use crate::domain::Task;
 use crate::error::{Error, Result};
 use crate::phase::{Attempts, Conclusion};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 
 const STORIES: &str = "tasks";
 const TEST_GUIDANCE: &str = "Write 5 to 10 assertions for each function: normal input, each boundary with one \
@@ -29,7 +29,7 @@ pub(super) fn run(
     request: &str,
     sheet: Option<&Sheet>,
     review_criteria: bool,
-) -> Flow<Stage> {
+) -> Flow<TaskState> {
     let start = super::begin(session, analysis::as_task(request), Vec::new())?;
     start.note_old_failures(session, "start")?;
     let repo = session.repo();
@@ -51,7 +51,7 @@ pub(super) fn run(
         let Conclusion::Proved(red) = writing.conclude()? else { continue };
         match review::reviewed_code(session, &round_name("green", round), *red, &sheet)? {
             Conclusion::Proved(reviewed) => return Ok(*reviewed),
-            Conclusion::Redirected(reply) => writing.heed(reply),
+            Conclusion::Redirected(reply) => writing.apply_reply(reply),
         }
     }
 }
@@ -78,11 +78,11 @@ fn story_folder(files: &[String], links: &[(String, Option<String>)]) -> Result<
 /// The start of the task, with its sheet saved as a story that lands in the red commit.
 fn with_story(
     session: &Session,
-    start: &Stage,
+    start: &TaskState,
     folder: &str,
     sheet: &Sheet,
     request: &str,
-) -> Result<Stage> {
+) -> Result<TaskState> {
     let (repo, checkout) = (session.repo(), &session.workspace.checkout);
     let path_of = |id: &str| format!("{folder}/{id}.md");
     let id: String = session.journal.step::<_, Error>("story", || {

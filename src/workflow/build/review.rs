@@ -8,7 +8,7 @@ use crate::domain::{Code, Finding, Oid, Report, Role};
 use crate::error::Result;
 use crate::journal::{Event, Stop};
 use crate::phase::{Attempts, Conclusion, Consultation};
-use crate::session::{Flow, Lines, Session, Stage, Writes};
+use crate::session::{Flow, Lines, Session, TaskState, Writes};
 use crate::text;
 use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH};
 
@@ -42,7 +42,7 @@ pub(super) struct Reviewer<'a> {
 pub(super) fn reviewed_code(
     session: &Session,
     name: &str,
-    red: Stage,
+    red: TaskState,
     sheet: &Sheet,
 ) -> Flow<Conclusion> {
     let mut reviewer = Reviewer { session, sheet, calls: 0 };
@@ -51,17 +51,17 @@ pub(super) fn reviewed_code(
     // The last round's step and report, unless all that it asked for is simply done.
     let mut unsettled: Option<(String, Report)> = None;
     loop {
-        let stage = match proven.take() {
-            Some(stage) => stage,
+        let state = match proven.take() {
+            Some(state) => state,
             None => match coding.conclude(&mut reviewer)? {
                 Conclusion::Proved(green) => *green,
                 redirected => return Ok(redirected),
             },
         };
         if round == ROUNDS {
-            let ask = |(step, report)| objection_to_landing(session, step, &stage, &report);
+            let ask = |(step, report)| objection_to_landing(session, step, &state, &report);
             let Some(why) = unsettled.take().map(ask).transpose()?.flatten() else {
-                return Ok(Conclusion::Proved(Box::new(stage)));
+                return Ok(Conclusion::Proved(Box::new(state)));
             };
             if let Some(reply) = coding.roll_back(why, false)? {
                 return Ok(Conclusion::Redirected(reply));
@@ -71,15 +71,15 @@ pub(super) fn reviewed_code(
         }
         round += 1;
         let step = format!("{name}/review{}", reviewer.calls + 1);
-        let review = reviewer.review(&step, &stage, coding.report(), &[])?;
-        let reviewed = stage.tree.clone();
+        let review = reviewer.review(&step, &state, coding.report(), &[])?;
+        let reviewed = state.tree.clone();
         let next = match &review.verdict {
             Verdict::Approve | Verdict::PatchDeclined => {
                 tell(session, &format!("{step}/coverage-notes"), review.inspection.notes)?;
-                return Ok(Conclusion::Proved(Box::new(stage)));
+                return Ok(Conclusion::Proved(Box::new(state)));
             }
-            Verdict::Patch(tree) => patched(session, &step, stage, tree, &review.report)?,
-            Verdict::AddTests => with_more_tests(session, &step, stage, &review)?,
+            Verdict::Patch(tree) => patched(session, &step, state, tree, &review.report)?,
+            Verdict::AddTests => with_more_tests(session, &step, state, &review)?,
             Verdict::Rollback => {
                 // Code that a reviewer has rejected is not replaced by code that none has seen.
                 if let Some(reply) = coding.roll_back(rejection(&review.report), round == ROUNDS)? {
@@ -103,7 +103,7 @@ pub(super) fn reviewed_code(
 fn objection_to_landing(
     session: &Session,
     step: String,
-    stage: &Stage,
+    state: &TaskState,
     last: &Report,
 ) -> Flow<Option<Finding>> {
     let question = format!(
@@ -115,7 +115,7 @@ fn objection_to_landing(
     let stop = Stop::asking(question, Vec::new())
         .or("provegreen resume", "yes")
         .or("provegreen resume --answer TEXT", "have it written again");
-    let reply = session.ask_consent(&format!("{step}/unapproved"), &stage.commit, stop)?;
+    let reply = session.ask_consent(&format!("{step}/unapproved"), &state.commit, stop)?;
     Ok(reply.objection().map(|answer| {
         let message =
             format!("the code was not approved. {} You were told: {answer}", last.notes());
@@ -128,7 +128,7 @@ impl Reviewer<'_> {
     pub fn review(
         &mut self,
         step: &str,
-        stage: &Stage,
+        state: &TaskState,
         author: &Report,
         failures: &[Finding],
     ) -> Flow<Review> {
@@ -136,8 +136,8 @@ impl Reviewer<'_> {
         let inspection = inspection::inspect(
             session,
             &format!("{step}/checks"),
-            stage,
-            &stage.tree,
+            state,
+            &state.tree,
             &self.sheet.files,
         )?;
         let asked = Consultation {
@@ -146,12 +146,12 @@ impl Reviewer<'_> {
             role: Role::Reviewer,
             round: self.calls,
             writes: Writes::Code,
-            stage,
+            state,
         };
         let failures: Vec<_> = failures.iter().map(Finding::to_failure).collect();
         let brief = |brief: Brief| {
             let brief = describe(brief, &inspection)
-                .list("test_files", "Its tests are in", &stage.proof.target_files())
+                .list("test_files", "Its tests are in", &state.proof.target_files())
                 .text("notes", "The implementer's notes", &author.notes());
             Ok(brief.failures("Old tests that this change breaks", &failures))
         };
@@ -172,21 +172,21 @@ impl Reviewer<'_> {
             .list("suggestions")
             .into_iter()
             .map(|text| Event::Noted(Finding::new(Code::Suggestion, text)));
-        session.journal.tell_once(
+        session.journal.emit_once(
             &format!("{step}/told"),
             [reviewed].into_iter().chain(suggestions).collect(),
         )?;
         let verdict = match advice.value {
             Some(verdict) => verdict,
-            None => self.narrow_or_accepted(step, stage, advice.tree)?,
+            None => self.narrow_or_accepted(step, state, advice.tree)?,
         };
         Ok(Review { verdict, report: advice.report, inspection })
     }
 
     /// The patch, unless it is wide and a person declines it.
-    fn narrow_or_accepted(&self, step: &str, stage: &Stage, tree: Oid) -> Flow<Verdict> {
-        let mut changes = self.session.repo().changes(&stage.tree, &tree)?;
-        changes.retain(|change| !stage.proof.litter.contains(&change.path));
+    fn narrow_or_accepted(&self, step: &str, state: &TaskState, tree: Oid) -> Flow<Verdict> {
+        let mut changes = self.session.repo().changes(&state.tree, &tree)?;
+        changes.retain(|change| !state.proof.test_artifacts.contains(&change.path));
         if changes.len() <= WIDEST_PATCH {
             return Ok(Verdict::Patch(tree));
         }
@@ -201,7 +201,7 @@ impl Reviewer<'_> {
         let stop = Stop::asking(format!("{diff}\nShould this patch go in?"), vec![finding])
             .or("provegreen resume", "yes, if it passes the gates")
             .or("provegreen resume --answer no", "drop it");
-        let reply = self.session.ask_consent(&format!("{step}/wide"), &stage.commit, stop)?;
+        let reply = self.session.ask_consent(&format!("{step}/wide"), &state.commit, stop)?;
         Ok(if reply.objection().is_some() || reply.skip_refactor {
             Verdict::PatchDeclined
         } else {
@@ -245,11 +245,11 @@ pub(super) fn rejection(report: &Report) -> Finding {
 fn patched(
     session: &Session,
     step: &str,
-    stage: Stage,
+    state: TaskState,
     tree: &Oid,
     report: &Report,
-) -> Flow<Stage> {
-    let mut patching = Attempts::new(session, REVIEW_PATCH, format!("{step}/patch"), stage);
+) -> Flow<TaskState> {
+    let mut patching = Attempts::new(session, REVIEW_PATCH, format!("{step}/patch"), state);
     patching.offer(tree.clone(), report.clone());
     patching.attempt()?.or_else(|_| Ok(dropped(session, &patching, "the reviewer's patch")?))
 }
@@ -257,16 +257,16 @@ fn patched(
 fn with_more_tests(
     session: &Session,
     step: &str,
-    mut stage: Stage,
+    mut state: TaskState,
     review: &Review,
-) -> Flow<Stage> {
-    stage.wanted = (review.inspection.uncovered.clone(), review.inspection.untaken.clone());
+) -> Flow<TaskState> {
+    state.wanted = (review.inspection.uncovered.clone(), review.inspection.untaken.clone());
     let wish = format!(
         "The code is written now. Add tests that make the lines below run, and leave the others as they are. \
          Unlike at first, these may pass at once. {}",
         review.report.notes()
     );
-    let mut writing = Attempts::new(session, MORE_TESTS, format!("{step}/tests"), stage);
+    let mut writing = Attempts::new(session, MORE_TESTS, format!("{step}/tests"), state);
     writing.brief_with(with_lines(
         Brief::default().text("review", "What the reviewer asks for", &wish),
         &review.inspection,
@@ -277,7 +277,7 @@ fn with_more_tests(
 }
 
 /// Says that optional work was left out, and returns the stage from before it.
-fn dropped(session: &Session, attempts: &Attempts, what: &str) -> Result<Stage> {
+fn dropped(session: &Session, attempts: &Attempts, what: &str) -> Result<TaskState> {
     let why = text::list(attempts.findings().iter().map(|finding| &finding.message));
     let commit = attempts.findings().iter().find_map(|finding| finding.commit.clone());
     let note = Finding {
@@ -285,9 +285,9 @@ fn dropped(session: &Session, attempts: &Attempts, what: &str) -> Result<Stage> 
         ..Finding::new(Code::ReviewDropped, format!("{what} did not land: {why}"))
     };
     tell(session, &attempts.step("dropped"), vec![note])?;
-    Ok(attempts.stage().clone())
+    Ok(attempts.state().clone())
 }
 
 fn tell(session: &Session, step: &str, notes: Vec<Finding>) -> Result<()> {
-    session.journal.tell_once(step, notes.into_iter().map(Event::Noted).collect())
+    session.journal.emit_once(step, notes.into_iter().map(Event::Noted).collect())
 }

@@ -33,13 +33,13 @@ pub(super) fn analyse(session: &Session, name: &str, subject: &Subject) -> Flow<
         role: Role::Analyzer,
         round: 0,
         writes: Writes::Nothing,
-        stage: &subject.stage,
+        state: &subject.state,
     };
     let style = Style::for_file(&subject.target.path);
     let brief = |brief: Brief| {
         let brief = brief.and(&subject.brief(Role::Analyzer));
         let brief = brief.text("entry", "Start at", &subject.profile.entry);
-        Ok(style.tell(subject.infrastructure(session, subject.symbols(session, brief)?)?))
+        Ok(style.add_to(subject.infrastructure(session, subject.symbols(session, brief)?)?))
     };
     let advice = session.consult(&asked, brief, methods_in)?;
     let methods = Some(advice.value).filter(|methods| !methods.is_empty());

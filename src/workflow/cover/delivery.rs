@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::draft::Draft;
+use super::filtering;
 use super::request::Request;
-use super::sifting;
 use super::subject::Subject;
 use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::gate::cover;
 use crate::journal::Event;
 use crate::phase::{Attempts, Phase, message};
 use crate::referee::rules::cover::bounds;
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::stack::{project, source};
 use crate::text;
 use crate::workflow::phases::KEEP;
@@ -26,34 +26,34 @@ pub(super) fn keep(
     name: &str,
     subject: &Subject,
     mut draft: Draft,
-) -> Flow<(Draft, Option<Stage>)> {
+) -> Flow<(Draft, Option<TaskState>)> {
     if draft.tests.is_empty() {
         return Ok((draft, None));
     }
-    sifting::without_needless_fix(session, &subject.stage, &mut draft)?;
+    filtering::without_needless_fix(session, &subject.state, &mut draft)?;
     let name = format!("{name}/keep");
-    let stage = Stage { sifted: Some(draft.tree.clone()), ..subject.stage.clone() };
-    let mut attempts = Attempts::new(session, KEEP, &name, stage);
-    let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
-    attempts.brief_with(sifting::executor_brief(subject, &sighting));
+    let state = TaskState { filtered: Some(draft.tree.clone()), ..subject.state.clone() };
+    let mut attempts = Attempts::new(session, KEEP, &name, state);
+    let new_tests = cover::run_new_tests(session, &subject.state, &draft.tree)?;
+    attempts.brief_with(filtering::executor_brief(subject, &new_tests));
     attempts.offer(draft.tree.clone(), Report::default());
     let mut kept = attempts.attempt()?.ok();
-    if kept.is_none() && *attempts.tree() != subject.stage.tree {
+    if kept.is_none() && *attempts.tree() != subject.state.tree {
         kept = attempts.advance()?.ok();
-        if let Some(stage) = &kept {
+        if let Some(state) = &kept {
             // The score has to be that of the tests as they land.
-            draft.tree = stage.tree.clone();
-            let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
-            draft.tests = sighting.passed();
-            sifting::score(session, &name, subject, &mut draft, &sighting)?;
+            draft.tree = state.tree.clone();
+            let new_tests = cover::run_new_tests(session, &subject.state, &draft.tree)?;
+            draft.tests = new_tests.passed();
+            filtering::score(session, &name, subject, &mut draft, &new_tests)?;
         }
     }
     if kept.is_none() {
-        draft = draft.rewritten(subject.stage.tree.clone()).refused(attempts.findings());
+        draft = draft.rewritten(subject.state.tree.clone()).refused(attempts.findings());
         let why = text::list(draft.refusals.iter().map(|finding| &finding.message));
         let message = format!("the tests of {} were left out: {why}", subject.target.path);
         let note = Event::Noted(Finding::new(Code::SetAside, message));
-        session.journal.tell_once(&format!("{name}/told"), vec![note])?;
+        session.journal.emit_once(&format!("{name}/told"), vec![note])?;
     }
     Ok((draft, kept))
 }
@@ -67,7 +67,11 @@ pub(super) fn packages(session: &Session, from: &Oid, to: &Oid) -> Result<Vec<St
     Ok(added.collect::<BTreeSet<_>>().into_iter().collect())
 }
 
-pub(super) fn code_changed(session: &Session, start: &Stage, tree: &Oid) -> Result<Vec<String>> {
+pub(super) fn code_changed(
+    session: &Session,
+    start: &TaskState,
+    tree: &Oid,
+) -> Result<Vec<String>> {
     let (edits, _) = session.edits(start, &start.tree, tree)?;
     Ok(edits.into_iter().filter(bounds::is_code_change).map(|edit| edit.change.path).collect())
 }
@@ -76,14 +80,14 @@ pub(super) fn code_changed(session: &Session, start: &Stage, tree: &Oid) -> Resu
 pub(super) fn commit(
     session: &Session,
     request: &Request,
-    start: Stage,
-    end: Stage,
+    start: TaskState,
+    end: TaskState,
     result: &CoverResult,
-) -> Result<Stage> {
+) -> Result<TaskState> {
     let (tree, repo) = (end.tree.clone(), session.repo());
-    let mut stage = Stage { base: start.base, ..end };
+    let mut state = TaskState { base: start.base, ..end };
     let subjects: Vec<_> = request.targets.iter().map(|it| source::subject_of(&it.path)).collect();
-    stage.proof.scope = match request.names.as_slice() {
+    state.proof.scope = match request.names.as_slice() {
         [folder] if subjects.len() > 1 => Some(source::subject_of(folder)),
         _ => subjects.first().copied(),
     }
@@ -92,21 +96,21 @@ pub(super) fn commit(
     let titled = |title: String| Task { title, ..Task::default() };
     if !result.code_changed.is_empty() {
         let is_fix = |path: &str| result.code_changed.iter().any(|it| it == path);
-        stage.tree = repo.graft(&repo.tree_of(&stage.commit)?, &tree, is_fix)?;
-        stage.task = titled("mend what the new tests showed".into());
+        state.tree = repo.graft(&repo.tree_of(&state.commit)?, &tree, is_fix)?;
+        state.task = titled("mend what the new tests showed".into());
         let files = text::list(&result.code_changed);
         let note = format!("the executor changed the code of {files}, in a commit of its own");
-        message::commit(session, "fix", &CODE_FIX, &mut stage, &Report::saying(&note))?;
+        message::commit(session, "fix", &CODE_FIX, &mut state, &Report::saying(&note))?;
         let note = Event::Noted(Finding::new(Code::CodeMended, note));
-        session.journal.tell_once("fix/told", vec![note])?;
+        session.journal.emit_once("fix/told", vec![note])?;
     }
-    stage.tree = tree;
+    state.tree = tree;
     let tests = text::count(result.tests.len(), "test");
     let names = request.names.iter().filter_map(|name| name.rsplit(['/', ':']).next());
     let names = names.map(|name| if name == "." { "the project" } else { name });
-    stage.task = titled(format!("add {tests} for {}", text::list(names)));
-    message::commit(session, "tests", &TESTS, &mut stage, &Report::saying(&measures(result)))?;
-    Ok(stage)
+    state.task = titled(format!("add {tests} for {}", text::list(names)));
+    message::commit(session, "tests", &TESTS, &mut state, &Report::saying(&measures(result)))?;
+    Ok(state)
 }
 
 fn measures(CoverResult { coverage, mutants, .. }: &CoverResult) -> String {

@@ -9,7 +9,7 @@ use crate::domain::{
 };
 use crate::error::Result;
 use crate::referee::rules::cover::{Extent, Reject};
-use crate::session::{Session, Stage};
+use crate::session::{Session, TaskState};
 use crate::stack::source;
 
 #[derive(Clone)]
@@ -106,11 +106,11 @@ impl Draft {
     pub fn take_out(
         &mut self,
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         rejects: Vec<Reject>,
     ) -> Result<()> {
         for Reject { extent, name, why, suspicions } in rejects {
-            self.tree = self.without(session, stage, &extent, !suspicions.is_empty())?;
+            self.tree = self.without(session, state, &extent, !suspicions.is_empty())?;
             if suspicions.is_empty() && self.dropped.iter().all(|it| it.test != name) {
                 self.dropped.push(DroppedTest { test: name, why });
             }
@@ -126,11 +126,11 @@ impl Draft {
     fn without(
         &mut self,
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         what: &Extent,
         failed: bool,
     ) -> Result<Oid> {
-        let (repo, base, layout) = (session.repo(), &stage.base.1, session.layout(stage));
+        let (repo, base, layout) = (session.repo(), &state.base.1, session.layout(state));
         let (case, rows) = match what {
             Extent::All => return Ok(base.clone()),
             Extent::File(file) => return repo.graft(&self.tree, base, |path| path == file),
@@ -155,7 +155,7 @@ impl Draft {
             source::without_tests(&classified, &text, &|own| own == names)
         });
         let tree = repo.overlay(&self.tree, &[(path.clone(), &rest)])?;
-        let old = session.cases(stage, base, slice::from_ref(&path))?.len();
+        let old = session.cases(state, base, slice::from_ref(&path))?.len();
         if layout.cases(&path, &rest).len() <= old {
             return repo.graft(&tree, base, |it| it == path);
         }

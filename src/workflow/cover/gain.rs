@@ -7,26 +7,26 @@ use crate::domain::{Code, Coverage, CoverageGain, FileCoverage, Finding, Gain};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Event;
-use crate::session::{Session, Stage};
+use crate::session::{Session, TaskState};
 use crate::syntax::{ItemKind, Outline};
 
 type Files = Option<BTreeMap<String, FileCoverage>>;
 
 /// `None`, with a note that says why, if it cannot be measured.
-pub(super) fn measure(session: &Session, step: &str, stage: &Stage) -> Result<Files> {
+pub(super) fn measure(session: &Session, step: &str, state: &TaskState) -> Result<Files> {
     if !session.journal.remember(&format!("{step}/wanted"), session.config.test.coverage)? {
         return Ok(None);
     }
-    if session.suite(&stage.proof.suite)?.tests.is_empty() {
+    if session.suite(&state.proof.suite)?.tests.is_empty() {
         return Ok(Some(BTreeMap::new()));
     }
-    match session.coverage(step, stage, &stage.tree, Selection::All)? {
+    match session.coverage(step, state, &state.tree, Selection::All)? {
         Coverage::Measured(files) => Ok(Some(files)),
         Coverage::Unavailable { why, remedy } => {
             let note =
                 Finding::new(Code::CheckUnavailable, format!("coverage is not measured: {why}"));
             let note = vec![Event::Noted(note.hint(remedy))];
-            session.journal.tell_once(&format!("{step}/told"), note).map(|()| None)
+            session.journal.emit_once(&format!("{step}/told"), note).map(|()| None)
         }
     }
 }
@@ -35,8 +35,8 @@ pub(super) fn of(
     session: &Session,
     name: &str,
     request: &Request,
-    (start, before): (&Stage, &Files),
-    end: &Stage,
+    (start, before): (&TaskState, &Files),
+    end: &TaskState,
 ) -> Result<CoverageGain> {
     let is_same = end.tree == start.tree || before.is_none();
     let after =
@@ -73,14 +73,14 @@ struct Share {
 impl Tally {
     fn of(
         session: &Session,
-        stage: &Stage,
+        state: &TaskState,
         target: &Target,
         files: &Files,
     ) -> Result<Option<Self>> {
         let Some(file) = files.as_ref().and_then(|it| it.get(&target.path)) else {
             return Ok(None);
         };
-        let outline = outline_of(session, stage, target)?;
+        let outline = outline_of(session, state, target)?;
         let share = |places: &mut dyn Iterator<Item = (u32, bool)>| {
             let own = places.filter(|(line, _)| target.has_line(&outline, *line));
             own.fold(Share::default(), |sum, (_, hit)| sum.and(Share { hit: hit.into(), all: 1 }))
@@ -92,8 +92,8 @@ impl Tally {
     }
 
     /// The lines of its functions, for a file that no report has.
-    fn guess(session: &Session, stage: &Stage, target: &Target) -> Result<Self> {
-        let outline = outline_of(session, stage, target)?;
+    fn guess(session: &Session, state: &TaskState, target: &Target) -> Result<Self> {
+        let outline = outline_of(session, state, target)?;
         let items = target.items(&outline).into_iter();
         let functions = items.filter(|item| matches!(item.kind, ItemKind::Function(_)));
         let all = functions.map(|item| item.lines.end() - item.lines.start()).sum::<u32>().max(1);
@@ -123,6 +123,6 @@ impl Share {
     }
 }
 
-fn outline_of(session: &Session, stage: &Stage, target: &Target) -> Result<Outline> {
-    Ok(session.layout(stage).outline(&target.path, &target.text(session.repo(), &stage.tree)?))
+fn outline_of(session: &Session, state: &TaskState, target: &Target) -> Result<Outline> {
+    Ok(session.layout(state).outline(&target.path, &target.text(session.repo(), &state.tree)?))
 }

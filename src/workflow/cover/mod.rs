@@ -3,13 +3,13 @@
 mod analysis;
 mod delivery;
 mod draft;
+mod filtering;
 mod gain;
-mod home;
 mod request;
 mod review;
-mod sifting;
 mod style;
 mod subject;
+mod test_project;
 mod writing;
 
 use std::time::Duration;
@@ -20,40 +20,40 @@ use crate::domain::{Code, CoverResult, Finding, Task};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop};
 use crate::process::Process;
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::text;
 use draft::Draft;
 use subject::Subject;
-use writing::{Aim, Writers};
+use writing::{WriteGoal, Writers};
 
 const LONGEST_CHECK: Duration = Duration::from_secs(120);
 
-pub(super) fn run(session: &Session, request: &Request) -> Flow<Stage> {
+pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
     session.journal.step("environment", || check_environment(session, request))?;
     let mut start = super::begin(session, Task::default(), Vec::new())?;
     start.note_old_failures(session, "start")?;
     let before = gain::measure(session, "start/coverage", &start)?;
     let mut earlier = Draft::empty(&start.tree);
     for round in 1.. {
-        let (mut stage, mut all) = (start.clone(), Draft::empty(&start.tree));
+        let (mut state, mut all) = (start.clone(), Draft::empty(&start.tree));
         for (number, target) in (1..).zip(&request.targets) {
-            let subject = Subject::read(session, request, target, &stage)?;
+            let subject = Subject::read(session, request, target, &state)?;
             let names = (format!("target{number}"), format!("target{number}/round{round}"));
             let (draft, kept) = cover(session, &subject, names, &earlier)?;
             all.join(draft);
-            stage = kept.unwrap_or(stage);
+            state = kept.unwrap_or(state);
         }
         all.keep_suspicions_of(earlier);
         let step = format!("round{round}");
         let mut result = all.result(request);
-        result.coverage = gain::of(session, &step, request, (&start, &before), &stage)?;
-        result.packages = delivery::packages(session, &start.tree, &stage.tree)?;
-        result.code_changed = delivery::code_changed(session, &start, &stage.tree)?;
+        result.coverage = gain::of(session, &step, request, (&start, &before), &state)?;
+        result.packages = delivery::packages(session, &start.tree, &state.tree)?;
+        result.code_changed = delivery::code_changed(session, &start, &state.tree)?;
         session
             .journal
-            .tell_once(&format!("{step}/result"), vec![Event::Covered(result.clone())])?;
+            .emit_once(&format!("{step}/result"), vec![Event::Covered(result.clone())])?;
         if !result.tests.is_empty() {
-            return Ok(delivery::commit(session, request, start, stage, &result)?);
+            return Ok(delivery::commit(session, request, start, state, &result)?);
         }
         let stop = nothing_kept(&result, all.refusals.clone());
         start.answers.extend(session.pause(&format!("{step}/pause"), &start.commit, stop)?.answer);
@@ -68,22 +68,22 @@ fn cover(
     subject: &Subject,
     (name, round): (String, String),
     earlier: &Draft,
-) -> Flow<(Draft, Option<Stage>)> {
+) -> Flow<(Draft, Option<TaskState>)> {
     let analysis = analysis::analyse(session, &name, subject)?;
     let mut writers = Writers::new(session, &round, subject, analysis)?;
     let mut draft =
-        writers.write(Draft::after(earlier, &subject.stage.tree), Aim::Scenarios(earlier))?;
+        writers.write(Draft::after(earlier, &subject.state.tree), WriteGoal::Scenarios(earlier))?;
     if !draft.survivors().is_empty() {
-        draft = writers.write(draft, Aim::Survivors)?;
+        draft = writers.write(draft, WriteGoal::Survivors)?;
     }
     if !draft.tests.is_empty() {
         let drift = writers.drift(&draft)?;
         let suggestions = review::review(session, &round, subject, &mut draft, &drift)?;
         if !suggestions.is_empty() {
-            draft = writers.write(draft, Aim::Suggestions(&suggestions))?;
+            draft = writers.write(draft, WriteGoal::Suggestions(&suggestions))?;
         }
         let notes = writers.drift(&draft)?.into_iter().map(Event::Noted).collect();
-        session.journal.tell_once(&format!("{round}/style"), notes)?;
+        session.journal.emit_once(&format!("{round}/style"), notes)?;
     }
     delivery::keep(session, &round, subject, draft)
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use serde::{Deserialize, Serialize};
 
-use super::home::{self, Home};
+use super::test_project::{self, TestProject};
 use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ pub(super) struct Target {
     /// A class or function in the file. `None` for all of it.
     pub symbol: Option<String>,
     pub profile: String,
-    pub home: Option<Home>,
+    pub home: Option<TestProject>,
 }
 
 impl Target {
@@ -88,13 +88,15 @@ impl Request {
         for name in &names {
             for (path, symbol) in finder.find(name)? {
                 let solution = Solution::compiles(&path).then(|| &*solution);
-                let near = solution.map(|solution| home::files_about(solution, &path, &files));
+                let near =
+                    solution.map(|solution| test_project::files_about(solution, &path, &files));
                 let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
                 let profile = profile::choose(&known, profile, &path, &project)?;
                 for check in profile.checks.iter().filter(|it| it.applies(&path, &project)) {
                     add(&mut request.checks, check.clone());
                 }
-                let home = solution.and_then(|solution| Home::find(solution, &path, profile));
+                let home =
+                    solution.and_then(|solution| TestProject::find(solution, &path, profile));
                 add(
                     &mut request.targets,
                     Target { path, symbol, profile: profile.name.clone(), home },

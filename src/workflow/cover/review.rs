@@ -6,7 +6,7 @@ use crate::agent::{Brief, TEST_REVIEWER};
 use crate::domain::{Code, Finding, Role};
 use crate::journal::{Event, Stop};
 use crate::phase::Consultation;
-use crate::session::{Flow, Session, Stage, Writes};
+use crate::session::{Flow, Session, TaskState, Writes};
 use crate::text;
 
 const LONGEST_DIFF: usize = 16_000;
@@ -21,11 +21,11 @@ pub(super) fn review(
     drift: &[Finding],
 ) -> Flow<Vec<String>> {
     let name = &format!("{name}/review");
-    let stage = &Stage { tree: draft.tree.clone(), ..subject.stage.clone() };
+    let state = &TaskState { tree: draft.tree.clone(), ..subject.state.clone() };
     let (role, writes) = (Role::Reviewer, Writes::Nothing);
-    let asked = Consultation { name, phase: "review", role, round: 0, writes, stage };
+    let asked = Consultation { name, phase: "review", role, round: 0, writes, state };
     let brief = |brief: Brief| {
-        let changes = session.repo().changes(&stage.base.1, &stage.tree)?;
+        let changes = session.repo().changes(&state.base.1, &state.tree)?;
         let diff: String = changes.iter().map(|change| change.unified()).collect();
         let survivors = draft.survivors().iter().take(MOST_LISTED).map(ToString::to_string);
         let suspected = draft.suspected.iter().map(|it| format!("{}: {}", it.test, it.summary()));
@@ -45,7 +45,7 @@ pub(super) fn review(
     draft.review = report.notes();
     let mut suggestions = report.list("suggestions");
     suggestions.truncate(MOST_LISTED);
-    if suggestions.is_empty() || is_wanted(session, name, stage, &suggestions)? {
+    if suggestions.is_empty() || is_wanted(session, name, state, &suggestions)? {
         return Ok(suggestions);
     }
     let note = |text| {
@@ -55,11 +55,16 @@ pub(super) fn review(
     };
     session
         .journal
-        .tell_once(&format!("{name}/told"), suggestions.into_iter().map(note).collect())?;
+        .emit_once(&format!("{name}/told"), suggestions.into_iter().map(note).collect())?;
     Ok(Vec::new())
 }
 
-fn is_wanted(session: &Session, name: &str, stage: &Stage, suggestions: &[String]) -> Flow<bool> {
+fn is_wanted(
+    session: &Session,
+    name: &str,
+    state: &TaskState,
+    suggestions: &[String],
+) -> Flow<bool> {
     let (journal, options) = (session.journal, session.options);
     let mut agrees = false;
     if journal.remember(&format!("{name}/asks"), options.is_attended && !options.apply_review)? {
@@ -70,7 +75,7 @@ fn is_wanted(session: &Session, name: &str, stage: &Stage, suggestions: &[String
         )
         .or("provegreen resume --apply-review", "have them applied")
         .or("provegreen resume", "land the tests as they are");
-        let reply = session.pause(&format!("{name}/pause"), &stage.commit, stop)?;
+        let reply = session.pause(&format!("{name}/pause"), &state.commit, stop)?;
         agrees = reply.answer.is_some() && reply.objection().is_none();
     }
     Ok(journal.remember(&format!("{name}/applies"), agrees || options.apply_review)?)

@@ -38,7 +38,7 @@ impl Style {
         self
     }
 
-    pub fn tell(&self, brief: Brief) -> Brief {
+    pub fn add_to(&self, brief: Brief) -> Brief {
         let lines = self.clone().rules().map(|(key, rule)| format!("- {key}: {rule}\n")).concat();
         brief.part("style", self, "Style sheet", &lines)
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::home::Home;
 use super::request::{Request, Target};
+use super::test_project::TestProject;
 use crate::agent::Brief;
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::profile::Profile;
 use crate::referee::rules::FileKind;
-use crate::session::{Session, Stage};
+use crate::session::{Session, TaskState};
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind, Outline};
 use crate::text;
@@ -26,7 +26,7 @@ pub(super) struct Subject<'a> {
     pub target: &'a Target,
     pub profile: Profile,
     /// Its base is the tree before this target gets any test.
-    pub stage: Stage,
+    pub state: TaskState,
     pub text: String,
     pub outline: Outline,
     pub files: Vec<String>,
@@ -49,25 +49,25 @@ impl<'a> Subject<'a> {
         session: &Session,
         request: &Request,
         target: &'a Target,
-        after: &Stage,
+        after: &TaskState,
     ) -> Result<Self> {
         let profile = request.profiles.iter().find(|it| it.name == target.profile);
         let profile = profile.cloned().unwrap_or_default();
         let text = format!("New tests for `{}`.", target.label());
         let task = Task { id: target.path.clone(), title: target.label(), text, ..Task::default() };
-        let mut stage =
+        let mut state =
             after.next_task(task, Vec::new(), (after.commit.clone(), after.tree.clone()));
-        stage.answers.clone_from(&after.answers);
-        stage.permission.clone_from(&profile.executor_may_change);
-        let text = target.text(session.repo(), &stage.tree)?;
+        state.answers.clone_from(&after.answers);
+        state.permission.clone_from(&profile.executor_may_change);
+        let text = target.text(session.repo(), &state.tree)?;
         let mut subject = Self {
-            outline: session.layout(&stage).outline(&target.path, &text),
-            files: session.repo().files(&stage.tree)?,
+            outline: session.layout(&state).outline(&target.path, &text),
+            files: session.repo().files(&state.tree)?,
             related: Vec::new(),
             may_split: request.may_split,
             target,
             profile,
-            stage,
+            state,
             text,
         };
         subject.related = subject.related_files(session)?;
@@ -84,8 +84,8 @@ impl<'a> Subject<'a> {
         names.retain(|name| name.len() > 3 && !name.starts_with("__"));
         names.truncate(MOST_SYMBOLS);
         names.push(stem);
-        let suite = session.suite(&self.stage.proof.suite)?;
-        let mut files = session.repo().files_mentioning(&self.stage.tree, &names)?;
+        let suite = session.suite(&self.state.proof.suite)?;
+        let mut files = session.repo().files_mentioning(&self.state.tree, &names)?;
         files.retain(|file| suite.passed().any(|test| test.file.as_ref() == Some(file)));
         files.sort_by_key(|file| !file.contains(stem));
         files.truncate(MOST_RELATED);
@@ -112,8 +112,9 @@ impl<'a> Subject<'a> {
         let skills =
             know_how.skills.iter().map(|it| format!("{}/SKILL.md", it.trim_end_matches('/')));
         let Target { path, home, .. } = self.target;
-        let about_home =
-            |it: &Home| format!("{}, which references {}", it.project, it.packages.join(", "));
+        let about_home = |it: &TestProject| {
+            format!("{}, which references {}", it.project, it.packages.join(", "))
+        };
         Brief::default()
             .part("target", path, "", "")
             .part("profile", &self.profile.name, "", "")
@@ -147,7 +148,7 @@ impl<'a> Subject<'a> {
             self.outline.items.iter().filter(|it| it.kind == ItemKind::Import && !it.test_only);
         let types = self.target.items(&self.outline).into_iter();
         let types = types.filter(|item| item.kind == ItemKind::Declaration);
-        let old = session.cases(&self.stage, &self.stage.tree, &self.related)?;
+        let old = session.cases(&self.state, &self.state.tree, &self.related)?;
         let old: Vec<_> = old.iter().take(MOST_SYMBOLS).map(|case| case.label()).collect();
         Ok(brief
             .part("symbols", &methods, "Its methods", &methods.iter().map(line).collect::<String>())
@@ -173,7 +174,7 @@ impl<'a> Subject<'a> {
     /// Code among the tests that holds no test: fixtures, factories, base classes.
     pub fn infrastructure(&self, session: &Session, brief: Brief) -> Result<Brief> {
         let (layout, suite) =
-            (session.layout(&self.stage), session.suite(&self.stage.proof.suite)?);
+            (session.layout(&self.state), session.suite(&self.state.proof.suite)?);
         let with_tests: BTreeSet<_> = suite.tests.iter().flat_map(|it| &it.file).collect();
         let is_support = |file: &&String| {
             layout.kind(file) == FileKind::Test

@@ -2,7 +2,7 @@
 
 use super::analysis::{self, Analysis, Method};
 use super::draft::Draft;
-use super::sifting;
+use super::filtering;
 use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Fault, Finding, Role};
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::journal::Event;
 use crate::phase::{Attempts, Setback};
 use crate::referee::rules::cover::style;
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::stack::source;
 use crate::workflow::phases::WRITE;
 use crate::{briefing, text};
@@ -18,7 +18,7 @@ use crate::{briefing, text};
 const MOST_LISTED: usize = 30;
 
 #[derive(Clone, Copy)]
-pub(super) enum Aim<'a> {
+pub(super) enum WriteGoal<'a> {
     /// With what the run's last try came to.
     Scenarios(&'a Draft),
     Survivors,
@@ -47,7 +47,7 @@ impl<'a> Writers<'a> {
         analysis: Analysis,
     ) -> Result<Self> {
         let (path, files) = (&subject.target.path, &subject.files);
-        let declarers = session.repo().read(&subject.stage.tree, &source::declarers(path))?;
+        let declarers = session.repo().read(&subject.state.tree, &source::declarers(path))?;
         let is_inline =
             !subject.outline.tests.is_empty() || source::is_hidden(path, files, &declarers);
         // A validator's rules depend on each other.
@@ -65,32 +65,33 @@ impl<'a> Writers<'a> {
     }
 
     /// Returns `draft` itself unless what the writers make of it is at least as good.
-    pub fn write(&mut self, draft: Draft, aim: Aim) -> Flow<Draft> {
+    pub fn write(&mut self, draft: Draft, goal: WriteGoal) -> Flow<Draft> {
         let (session, name) = (self.session, format!("{}/write{}", self.name, self.calls + 1));
-        let stage = Stage { tree: draft.tree.clone(), ..self.subject.stage.clone() };
-        let mut attempts = Attempts::new(session, WRITE, &name, stage).after(self.calls);
-        attempts.share_among(self.briefs(&draft, aim)?);
-        let written = match aim {
-            Aim::Scenarios(_) => first_turn(&mut attempts)?,
-            Aim::Survivors | Aim::Suggestions(_) => attempts.attempt()?.ok(),
+        let state = TaskState { tree: draft.tree.clone(), ..self.subject.state.clone() };
+        let mut attempts = Attempts::new(session, WRITE, &name, state).after(self.calls);
+        attempts.share_among(self.briefs(&draft, goal)?);
+        let written = match goal {
+            WriteGoal::Scenarios(_) => first_turn(&mut attempts)?,
+            WriteGoal::Survivors | WriteGoal::Suggestions(_) => attempts.attempt()?.ok(),
         };
         self.calls = attempts.number();
-        let Some(written) = written.filter(|stage| stage.tree != draft.tree) else {
+        let Some(written) = written.filter(|state| state.tree != draft.tree) else {
             return Ok(draft.refused(attempts.findings()));
         };
-        let newer = sifting::sift(session, &name, self.subject, draft.rewritten(written.tree))?;
+        let newer =
+            filtering::filter_tests(session, &name, self.subject, draft.rewritten(written.tree))?;
         let tree = newer.tree.clone();
         let best = draft.or_better(newer);
         let message = "the writer's next version caught fewer mutants, so the earlier one stays";
         let note = (best.tree != tree).then(|| Event::Noted(Finding::new(Code::SetAside, message)));
-        session.journal.tell_once(&format!("{name}/worse"), note.into_iter().collect())?;
+        session.journal.emit_once(&format!("{name}/worse"), note.into_iter().collect())?;
         Ok(best)
     }
 
     /// How the writers' files differ in style.
     pub fn drift(&self, draft: &Draft) -> Result<Vec<Finding>> {
-        let stage = &self.subject.stage;
-        let (mut edits, _) = self.session.edits(stage, &stage.base.1, &draft.tree)?;
+        let state = &self.subject.state;
+        let (mut edits, _) = self.session.edits(state, &state.base.1, &draft.tree)?;
         edits.retain(|edit| self.shares.iter().any(|share| share.file == edit.path()));
         Ok(match edits.as_slice() {
             [one, other] => style::drift(one, other),
@@ -98,12 +99,12 @@ impl<'a> Writers<'a> {
         })
     }
 
-    fn briefs(&self, draft: &Draft, aim: Aim) -> Result<Vec<Brief>> {
+    fn briefs(&self, draft: &Draft, goal: WriteGoal) -> Result<Vec<Brief>> {
         let Self { session, subject, analysis, .. } = self;
         let common = subject.infrastructure(session, subject.brief(Role::Writer))?;
         let names = subject.methods().into_iter().map(|method| method.name).collect();
-        let common = briefing::style_example(session, &subject.stage, &names, common)?;
-        let common = (analysis.style.tell(common))
+        let common = briefing::style_example(session, &subject.state, &names, common)?;
+        let common = (analysis.style.add_to(common))
             .text("scaffolding", "What the tests stand on", &subject.profile.scaffolding)
             .text("notes", "The analyzer's notes", &analysis.notes);
         let mut briefs = Vec::new();
@@ -111,11 +112,11 @@ impl<'a> Writers<'a> {
             let survivors = draft.survivors().iter().filter(|it| self.owner_of(it) == place);
             let survivors: Vec<_> = survivors.take(MOST_LISTED).collect();
             let brief = with_share(common.clone(), share);
-            briefs.extend(match aim {
-                Aim::Scenarios(earlier) => Some(with_history(with_survivors(brief, &[]), earlier)),
-                Aim::Survivors if survivors.is_empty() => None,
-                Aim::Survivors => Some(with_history(with_survivors(brief, &survivors), draft)),
-                Aim::Suggestions(suggestions) => Some(with_history(with_survivors(brief, &[]), draft).list(
+            briefs.extend(match goal {
+                WriteGoal::Scenarios(earlier) => Some(with_history(with_survivors(brief, &[]), earlier)),
+                WriteGoal::Survivors if survivors.is_empty() => None,
+                WriteGoal::Survivors => Some(with_history(with_survivors(brief, &survivors), draft)),
+                WriteGoal::Suggestions(suggestions) => Some(with_history(with_survivors(brief, &[]), draft).list(
                     "suggestions",
                     "Your file is written. Now apply those of these suggestions that concern it",
                     suggestions,
@@ -135,7 +136,7 @@ impl<'a> Writers<'a> {
 }
 
 /// `None` when the attempts are used up. Other targets may still get their tests.
-fn first_turn(attempts: &mut Attempts) -> Flow<Option<Stage>> {
+fn first_turn(attempts: &mut Attempts) -> Flow<Option<TaskState>> {
     loop {
         match attempts.advance()? {
             Err(Setback::Disputed) => drop(attempts.pause(attempts.stop_for(Setback::Disputed))?),

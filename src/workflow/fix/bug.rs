@@ -1,8 +1,8 @@
 //! One bug: reproduced and fixed, or handed to a person.
 
-use super::desk::Desk;
 use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
-use super::round::{Campaign, OpenTurn};
+use super::round::{FixLoop, OpenTurn};
+use super::store::LedgerStore;
 use super::takeover;
 use super::{answers, delivery};
 use crate::document::ledger::{self, Triage};
@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::gate::red;
 use crate::journal::{PastQuestion, Reply, Stop};
 use crate::phase::{Attempts, Setback};
-use crate::session::{Flow, Stage};
+use crate::session::{Flow, TaskState};
 use crate::workflow::green;
 
 enum Outcome {
@@ -31,34 +31,34 @@ struct Obstacle {
 /// A fixer that has used up its attempts. It goes on if the bug and the code stay as they are.
 struct Paused<'a> {
     fixer: Attempts<'a>,
-    red: Stage,
+    red: TaskState,
 }
 
-impl<'a> Campaign<'a> {
+impl<'a> FixLoop<'a> {
     /// `turn` is given if an earlier version left the bug's turn open.
     pub(super) fn work_on(&mut self, mut bug: Bug, turn: Option<&OpenTurn>) -> Flow<()> {
         let mut paused = None;
         let since = turn.map_or(usize::MAX, |turn| turn.place);
         loop {
-            self.desk.remark(&format!("{} ({}): {}", bug.id, bug.rank(), bug.summary))?;
+            self.store.remark(&format!("{} ({}): {}", bug.id, bug.rank(), bug.summary))?;
             let obstacle = match self.attempt(&bug, &mut paused)? {
                 Outcome::Fixed(fix) => {
                     self.parked.remove(&bug.id);
                     return delivery::deliver(
-                        &mut self.desk,
+                        &mut self.store,
                         &bug,
                         &fix,
                         turn.and_then(|turn| turn.landed.as_ref()),
                         self.request.pull_requests,
                     );
                 }
-                Outcome::ProductIssue(why) => return move_to_product(&mut self.desk, &bug, &why),
+                Outcome::ProductIssue(why) => return move_to_product(&mut self.store, &bug, &why),
                 Outcome::Stuck(obstacle) => obstacle,
             };
             let earlier = self.earlier_pause(&obstacle, since)?;
             match &earlier {
                 // It was parked then, and the person may have moved it since.
-                Some((tip, _)) => self.desk.stand_on(tip)?,
+                Some((tip, _)) => self.store.set_tip(tip)?,
                 None => self.park(&bug, &obstacle)?,
             }
             self.parked.insert(bug.id.clone(), obstacle.findings.clone());
@@ -66,18 +66,18 @@ impl<'a> Campaign<'a> {
                 return Ok(());
             };
             let (parked, tree) =
-                (self.desk.ledger.tracker.bug(&bug.id).cloned(), self.desk.tree().clone());
+                (self.store.ledger.tracker.bug(&bug.id).cloned(), self.store.tree().clone());
             let Some((now, reply)) = self.ask(&bug, &question, &obstacle.findings, since)? else {
                 return Ok(());
             };
             let went_on = earlier.is_some_and(|(_, went_on)| went_on);
-            if !went_on && !is_unchanged(&self.desk, &now, parked.as_ref(), &tree)? {
+            if !went_on && !is_unchanged(&self.store, &now, parked.as_ref(), &tree)? {
                 paused = None;
             }
             self.answers.entry(bug.id.clone()).or_default().extend(reply.answer.clone());
-            paused
-                .iter_mut()
-                .for_each(|paused| paused.fixer.heed(Reply { amended: None, ..reply.clone() }));
+            paused.iter_mut().for_each(|paused| {
+                paused.fixer.apply_reply(Reply { amended: None, ..reply.clone() })
+            });
             bug = now;
         }
     }
@@ -87,13 +87,13 @@ impl<'a> Campaign<'a> {
         if let Some(obstacle) = self.decision_needed(bug, &triage) {
             return Ok(Outcome::Stuck(obstacle));
         }
-        let (name, brief) = (self.desk.step("bug"), roles::brief(&self.desk, bug, &triage)?);
+        let (name, brief) = (self.store.step("bug"), roles::brief(&self.store, bug, &triage)?);
         let Paused { mut fixer, red } = match paused.take() {
             Some(paused) => paused,
             None => match self.reproduce(&name, bug, &triage)? {
                 Ok(red) => Paused {
                     fixer: Attempts::new(
-                        self.desk.session,
+                        self.store.session,
                         FIX,
                         format!("{name}/green"),
                         red.clone(),
@@ -122,26 +122,26 @@ impl<'a> Campaign<'a> {
         name: &str,
         bug: &Bug,
         triage: &Triage,
-    ) -> Flow<Result<Stage, Outcome>> {
-        let (run, session) = (self.desk.suite()?, self.desk.session);
-        let mut stage = roles::stage(&self.desk, bug, triage);
-        stage.answers = self.answers.get(&bug.id).cloned().unwrap_or_default();
-        let mut failing = green::failing(session, &stage, &run, &[])?;
-        let shows_it = |id: &str| self.desk.ledger.is_shown_by(bug, id);
+    ) -> Flow<Result<TaskState, Outcome>> {
+        let (run, session) = (self.store.suite()?, self.store.session);
+        let mut state = roles::task_state(&self.store, bug, triage);
+        state.answers = self.answers.get(&bug.id).cloned().unwrap_or_default();
+        let mut failing = green::failing(session, &state, &run, &[])?;
+        let shows_it = |id: &str| self.store.ledger.is_shown_by(bug, id);
         failing.retain(|test| {
             let unloaded = test.file.as_deref().filter(|_| test.family.is_none());
             shows_it(&test.id) || unloaded.is_some_and(|file| shows_it(&ledger::loading(file)))
         });
         green::drop_skipped(&mut failing);
         if !failing.is_empty() {
-            stage.proof.failures = red::failures_of(&failing, &run);
-            (stage.proof.targets, stage.proof.red) = (failing, Some(stage.tree.clone()));
-            let red = stage.proof.red_event(&stage.task);
-            session.journal.tell_once(&format!("{name}/adopted"), vec![red])?;
-            return Ok(Ok(stage));
+            state.proof.failures = red::failures_of(&failing, &run);
+            (state.proof.targets, state.proof.red) = (failing, Some(state.tree.clone()));
+            let red = state.proof.red_event(&state.task);
+            session.journal.emit_once(&format!("{name}/adopted"), vec![red])?;
+            return Ok(Ok(state));
         }
-        let mut reproducer = Attempts::new(session, REPRODUCE, format!("{name}/red"), stage);
-        reproducer.brief_with(roles::brief(&self.desk, bug, triage)?);
+        let mut reproducer = Attempts::new(session, REPRODUCE, format!("{name}/red"), state);
+        reproducer.brief_with(roles::brief(&self.store, bug, triage)?);
         Ok(reproducer
             .advance()?
             .map_err(|setback| after_setback(bug, &reproducer, setback, "reproducer")))
@@ -162,7 +162,7 @@ impl<'a> Campaign<'a> {
                 Finding::new(Code::FixUncertain, message),
                 Some(format!("How should {id} be fixed?{options}")),
             )
-        } else if self.desk.ledger.product.is_empty() && !triage.is_internal && !self.is_named(bug)
+        } else if self.store.ledger.product.is_empty() && !triage.is_internal && !self.is_named(bug)
         {
             let message =
                 format!("fixing {id} changes what users see, and there is no product definition");
@@ -176,7 +176,7 @@ impl<'a> Campaign<'a> {
     /// If an earlier version stopped at this obstacle: the tip of the user's branch then, and whether
     /// the same fixer went on afterwards.
     fn earlier_pause(&mut self, obstacle: &Obstacle, since: usize) -> Result<Option<(Oid, bool)>> {
-        let (journal, step) = (self.desk.session.journal, self.desk.step("asked"));
+        let (journal, step) = (self.store.session.journal, self.store.step("asked"));
         let Some(past) = journal.past()? else { return Ok(None) };
         let mut asked = past.unused_replies().map(|(question, _)| question);
         let asked = asked.find(|it| it.place > since && it.stop.question == obstacle.question);
@@ -194,7 +194,7 @@ impl<'a> Campaign<'a> {
         } else {
             "cannot be reproduced"
         };
-        self.desk.update(&format!("{} {what}", bug.id), |ledger, stamp| {
+        self.store.update(&format!("{} {what}", bug.id), |ledger, stamp| {
             // A person who has moved the bug meanwhile has the last word.
             let is_as_found = ledger.tracker.bug(&bug.id).is_some_and(|now| now.state == bug.state);
             ledger.set_state(
@@ -224,11 +224,11 @@ impl<'a> Campaign<'a> {
                 stop = stop.or("provegreen resume", "try again, with new attempts");
             }
             let is_same = |it: &PastQuestion| it.place > since && it.stop.question == stop.question;
-            let reply = match self.desk.earlier_reply(is_same)? {
+            let reply = match self.store.earlier_reply(is_same)? {
                 Some(reply) => reply,
-                None => self.desk.pause(stop)?,
+                None => self.store.pause(stop)?,
             };
-            let now = self.desk.ledger.tracker.bug(&bug.id).cloned();
+            let now = self.store.ledger.tracker.bug(&bug.id).cloned();
             let now = now.filter(|now| !now.state.is_settled() && now.state != State::KnownDebt);
             match now.filter(|_| !reply.answer.as_deref().is_some_and(answers::is_refusal)) {
                 Some(now)
@@ -240,8 +240,8 @@ impl<'a> Campaign<'a> {
     }
 }
 
-fn is_unchanged(desk: &Desk, now: &Bug, parked: Option<&Bug>, tree: &Oid) -> Result<bool> {
-    Ok(parked.is_some_and(|parked| parked.entry == now.entry) && desk.has_code_of(tree)?)
+fn is_unchanged(store: &LedgerStore, now: &Bug, parked: Option<&Bug>, tree: &Oid) -> Result<bool> {
+    Ok(parked.is_some_and(|parked| parked.entry == now.entry) && store.has_code_of(tree)?)
 }
 
 fn after_setback(bug: &Bug, attempts: &Attempts, setback: Setback, role: &str) -> Outcome {
@@ -272,9 +272,9 @@ fn after_setback(bug: &Bug, attempts: &Attempts, setback: Setback, role: &str) -
     }
 }
 
-fn move_to_product(desk: &mut Desk, bug: &Bug, why: &str) -> Flow<()> {
+fn move_to_product(store: &mut LedgerStore, bug: &Bug, why: &str) -> Flow<()> {
     let title = format!("move {} to the product tracker", bug.id);
-    desk.update(&title, |ledger, stamp| match ledger.tracker.bug(&bug.id) {
+    store.update(&title, |ledger, stamp| match ledger.tracker.bug(&bug.id) {
         Some(now) if now.state == bug.state => ledger.move_to_product(bug, why, stamp),
         _ => Ok(()),
     })

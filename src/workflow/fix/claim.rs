@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::desk::today;
 use super::project::{Project, find_bug};
+use super::store::today;
 use crate::config::FixConfig;
 use crate::document::ledger::{Entry, Ledger, Paths};
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::workspace::Repo;
 use crate::{disk, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
+pub struct ManualFix {
     bug: String,
     /// `--tracker`, as it was given.
     tracker: Option<String>,
@@ -24,7 +24,7 @@ pub struct Claim {
     config: FixConfig,
 }
 
-impl Claim {
+impl ManualFix {
     /// `given` is the tracker's path from `folder`.
     pub fn about(repo: &Repo, id: &str, folder: &Path, given: Option<&Path>) -> Result<Self> {
         let project = Project::of(repo)?;

@@ -1,7 +1,7 @@
 //! A proven fix: landed or opened as a pull request, put on a branch of its own, and logged.
 
-use super::desk::Desk;
 use super::roles::FIX;
+use super::store::LedgerStore;
 use crate::document::ledger::{self, Entry, Ledger};
 use crate::document::tracker::Stamp;
 use crate::domain::{Bug, Code, Commit, Finding, Oid, Report, State, SuiteRun};
@@ -10,7 +10,7 @@ use crate::harness::Selection;
 use crate::phase::message;
 use crate::process::{Exit, Process};
 use crate::referee::rules::{self, regression};
-use crate::session::{Flow, Stage};
+use crate::session::{Flow, TaskState};
 use crate::stack::source;
 use crate::text;
 use crate::workflow::land;
@@ -18,8 +18,8 @@ use crate::workflow::land;
 pub(super) struct Fix {
     /// The start of its journal names.
     pub name: String,
-    pub red: Stage,
-    pub proved: Stage,
+    pub red: TaskState,
+    pub proved: TaskState,
     pub report: Report,
 }
 
@@ -31,34 +31,34 @@ pub(super) struct Landed {
 }
 
 pub(super) fn deliver(
-    desk: &mut Desk,
+    store: &mut LedgerStore,
     bug: &Bug,
     fix: &Fix,
     earlier: Option<&Landed>,
     as_pull_request: bool,
 ) -> Flow<()> {
-    let (session, Fix { name, proved, .. }) = (desk.session, fix);
+    let (session, Fix { name, proved, .. }) = (store.session, fix);
     let (before, after) =
         (session.suite(&fix.red.proof.suite)?, session.suite(&proved.proof.suite)?);
-    let mut entry = describe(desk, bug, fix, &after)?;
+    let mut entry = describe(store, bug, fix, &after)?;
     if as_pull_request {
-        let commits = own_branch(desk, fix, &proved.commits, &mut entry)?;
+        let commits = own_branch(store, fix, &proved.commits, &mut entry)?;
         entry.commits = list(&commits);
         entry.pull_request = session
             .journal
-            .step(&format!("{name}/pull-request"), || open_pull_request(desk, &commits, &entry))?;
-        return desk.update(&format!("{} waits in a pull request", bug.id), |ledger, stamp| {
+            .step(&format!("{name}/pull-request"), || open_pull_request(store, &commits, &entry))?;
+        return store.update(&format!("{} waits in a pull request", bug.id), |ledger, stamp| {
             record(ledger, &entry, State::Fixing, stamp)
         });
     }
     let landed = match earlier {
-        Some(earlier) => [earlier.commits.clone(), land_the_rest(desk, fix, earlier)?].concat(),
-        None => desk.land(name, proved)?,
+        Some(earlier) => [earlier.commits.clone(), land_the_rest(store, fix, earlier)?].concat(),
+        None => store.land(name, proved)?,
     };
-    desk.build_on(proved);
+    store.build_on(proved);
     entry.commits = list(&landed);
-    own_branch(desk, fix, &landed, &mut entry)?;
-    desk.update(&format!("{} is fixed", bug.id), |ledger, stamp| {
+    own_branch(store, fix, &landed, &mut entry)?;
+    store.update(&format!("{} is fixed", bug.id), |ledger, stamp| {
         record(ledger, &entry, State::Fixed, stamp)?;
         let others = fixed_on_the_way(ledger, &entry, &before, &after);
         others.iter().try_for_each(|other| record(ledger, other, State::Fixed, stamp))
@@ -66,26 +66,26 @@ pub(super) fn deliver(
 }
 
 /// Lands what today's gates asked for beyond the fix that is there already.
-fn land_the_rest(desk: &mut Desk, fix: &Fix, earlier: &Landed) -> Flow<Vec<Commit>> {
-    let (session, Fix { name, proved, report, .. }) = (desk.session, fix);
+fn land_the_rest(store: &mut LedgerStore, fix: &Fix, earlier: &Landed) -> Flow<Vec<Commit>> {
+    let (session, Fix { name, proved, report, .. }) = (store.session, fix);
     let (commit, tree) = (earlier.judged.clone(), session.repo().tree_of(&earlier.judged)?);
     if tree == proved.tree {
         return Ok(Vec::new());
     }
     let mut rest =
-        Stage { base: (commit.clone(), tree), commit, commits: Vec::new(), ..proved.clone() };
+        TaskState { base: (commit.clone(), tree), commit, commits: Vec::new(), ..proved.clone() };
     message::commit(session, &format!("{name}/rest"), &FIX, &mut rest, report)?;
-    desk.land(name, &rest)
+    store.land(name, &rest)
 }
 
 /// Marks the bugs whose pull requests have been merged, as their tests show.
-pub(super) fn take_in_merged(desk: &mut Desk) -> Flow<()> {
-    let waiting: Vec<_> = desk.ledger.waiting_in_pull_requests().collect();
+pub(super) fn take_in_merged(store: &mut LedgerStore) -> Flow<()> {
+    let waiting: Vec<_> = store.ledger.waiting_in_pull_requests().collect();
     if waiting.is_empty() {
         return Ok(());
     }
-    let run = desk.suite()?;
-    desk.update("record merged pull requests", |ledger, Stamp { round, date }| {
+    let run = store.suite()?;
+    store.update("record merged pull requests", |ledger, Stamp { round, date }| {
         waiting.into_iter().filter(|entry| ledger::passes(entry, &run)).try_for_each(|entry| {
             let (change, date) =
                 (format!("{}, merged from {}", entry.change, entry.pull_request), date.clone());
@@ -130,12 +130,12 @@ fn fixed_on_the_way(
 }
 
 fn describe(
-    desk: &Desk,
+    store: &LedgerStore,
     bug: &Bug,
     Fix { red, proved, report, .. }: &Fix,
     run: &SuiteRun,
 ) -> Result<Entry> {
-    let (repo, stamp) = (desk.session.repo(), desk.stamp());
+    let (repo, stamp) = (store.session.repo(), store.stamp());
     let changed = repo.changed_paths(&red.tree, &proved.tree)?;
     let passed_at_red =
         |id: &String| red.proof.targets.iter().any(|it| it.id == *id && !it.was_red);
@@ -168,7 +168,7 @@ fn describe(
         passing_run: format!(
             "{} passed in run {}",
             text::count(tests.len(), "test"),
-            desk.session.journal.id
+            store.session.journal.id
         ),
         whole_suite: format!(
             "{} in {:.1} s",
@@ -183,24 +183,24 @@ fn describe(
 
 /// Repeats the fix on the run's starting commit. One that needs an earlier fix stays on top of that.
 fn own_branch(
-    desk: &mut Desk,
+    store: &mut LedgerStore,
     fix: &Fix,
     stacked: &[Commit],
     entry: &mut Entry,
 ) -> Result<Vec<Commit>> {
-    let (session, Fix { name, proved, .. }) = (desk.session, fix);
+    let (session, Fix { name, proved, .. }) = (store.session, fix);
     let start = &session.workspace.start.head;
     let picked: Result<Vec<Commit>, String> =
         session.journal.step(&format!("{name}/pick"), || land::pick(session, proved, start))?;
     let commits = match picked {
-        Ok(picked) if stands_alone(desk, fix, &picked)? => picked,
+        Ok(picked) if stands_alone(store, fix, &picked)? => picked,
         _ => {
             let message = format!(
                 "the fix for {} needs later commits than {}, so its branch holds those too",
                 entry.bug,
                 start.short()
             );
-            desk.note(Finding::new(Code::BranchStacked, message))?;
+            store.note(Finding::new(Code::BranchStacked, message))?;
             stacked.to_vec()
         }
     };
@@ -220,27 +220,31 @@ fn own_branch(
     Ok(offered)
 }
 
-fn stands_alone(desk: &Desk, Fix { name, proved, .. }: &Fix, picked: &[Commit]) -> Result<bool> {
-    let (session, Some(last)) = (desk.session, picked.last()) else { return Ok(true) };
+fn stands_alone(
+    store: &LedgerStore,
+    Fix { name, proved, .. }: &Fix,
+    picked: &[Commit],
+) -> Result<bool> {
+    let (session, Some(last)) = (store.session, picked.last()) else { return Ok(true) };
     let tree = session.repo().tree_of(&last.sha)?;
-    let own = desk.ledger.paths.all();
+    let own = store.ledger.paths.all();
     if session.repo().changed_paths(&tree, &proved.tree)?.iter().all(|path| own.contains(path)) {
         return Ok(true);
     }
     let files = proved.proof.target_files();
-    let stage = Stage { commit: last.sha.clone(), ..proved.clone() };
-    let run = session.test(&format!("{name}/alone"), &stage, &tree, Selection::Files(&files))?.run;
+    let state = TaskState { commit: last.sha.clone(), ..proved.clone() };
+    let run = session.test(&format!("{name}/alone"), &state, &tree, Selection::Files(&files))?.run;
     Ok(rules::targets::pass(&proved.proof.targets, &run, &[]).passes())
 }
 
 /// Returns its address. One that a killed run opened already is taken as opened now.
-fn open_pull_request(desk: &Desk, commits: &[Commit], entry: &Entry) -> Result<String> {
-    let session = desk.session;
+fn open_pull_request(store: &LedgerStore, commits: &[Commit], entry: &Entry) -> Result<String> {
+    let session = store.session;
     session.journal.sync()?;
     let (log, timeout) = (session.new_log("push")?, session.config.budget.commit_timeout);
     session.workspace.push(&entry.branch, &log, timeout)?;
     let title = commits.last().map_or(&entry.bug, |commit| &commit.subject);
-    let body = entry.render(desk.ledger.tracker.language);
+    let body = entry.render(store.ledger.tracker.language);
     let gh = Process::new("gh", &session.workspace.checkout.root).args([
         "pr",
         "create",

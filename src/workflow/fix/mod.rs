@@ -4,22 +4,22 @@ mod answers;
 mod bug;
 mod claim;
 mod delivery;
-mod desk;
+mod docs_commit;
 mod on_ready;
-mod paperwork;
 mod project;
 mod regression;
 mod release;
 mod roles;
 mod round;
+mod store;
 mod takeover;
 mod triage;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use claim::Claim;
-pub(super) use on_ready::hand_over;
+pub use claim::ManualFix;
+pub(super) use on_ready::run_on_ready;
 pub use project::{Project, find_bug};
 pub use round::planned;
 
@@ -27,8 +27,8 @@ use crate::config::MinorPolicy;
 use crate::document::ledger::Paths;
 use crate::domain::Role;
 use crate::session::{Flow, Session};
-use desk::Desk;
-use round::Campaign;
+use round::FixLoop;
+use store::LedgerStore;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -62,18 +62,18 @@ impl Request {
 }
 
 pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
-    let desk = Desk::open(session, request)?;
+    let store = LedgerStore::open(session, request)?;
     if request.init {
-        return regression::start_tracker(desk);
+        return regression::start_tracker(store);
     }
-    let mut campaign = Campaign::new(desk, request);
-    let mut open_turn = campaign.take_over()?;
+    let mut fix_loop = FixLoop::new(store, request);
+    let mut open_turn = fix_loop.take_over()?;
     loop {
-        let blockers = campaign.rounds(open_turn.take())?;
-        let Some(stop) = campaign.open_questions(&blockers) else {
-            return campaign.finish(&blockers);
+        let blockers = fix_loop.rounds(open_turn.take())?;
+        let Some(stop) = fix_loop.open_questions(&blockers) else {
+            return fix_loop.finish(&blockers);
         };
-        let reply = campaign.desk.pause(stop)?;
-        campaign.take_answer(&blockers, reply)?;
+        let reply = fix_loop.store.pause(stop)?;
+        fix_loop.take_answer(&blockers, reply)?;
     }
 }

@@ -12,7 +12,7 @@ use crate::{secrets, text};
 pub(super) const READY: &str = "ready";
 
 /// Runs `fix.on_ready` in the checkout.
-pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> Result<()> {
+pub fn run_on_ready(journal: &Journal, workspace: &Workspace, config: &Config) -> Result<()> {
     let (Some(command), Some(ready)) = (&config.fix.on_ready, journal.result::<Oid>(READY)?) else {
         return Ok(());
     };
@@ -35,7 +35,7 @@ pub fn hand_over(journal: &Journal, workspace: &Workspace, config: &Config) -> R
 fn check_checkout_is_at(ready: &Oid, workspace: &Workspace) -> Result<()> {
     let Workspace { checkout, start, .. } = workspace;
     let home = &start.branch;
-    if workspace.home_tip()? != *ready {
+    if workspace.user_branch_tip()? != *ready {
         let message = format!("`{home}` has moved since {} was found ready", ready.short());
         let hint = "`provegreen abort`, then `provegreen fix` judges it as it is now";
         return Err(Error::bad_input(message, hint));

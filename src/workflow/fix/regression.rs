@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::desk::Desk;
+use super::store::LedgerStore;
 use super::triage;
 use crate::document::ledger::{self, Ledger, Triage};
 use crate::document::tracker::{NewBug, Stamp};
@@ -20,12 +20,12 @@ pub(super) struct Regression {
 impl Regression {
     /// Runs all tests. A new failure gets a second whole run, so that a flaky test is not filed.
     /// A bug's own test has to pass in both: a fix that makes a race rarer is no fix.
-    pub fn run(desk: &mut Desk) -> Result<Self> {
-        let mut run = desk.run_suite()?;
-        if run.failed().any(|test| !desk.ledger.explains(&test.id.0)) {
-            let again = desk.run_suite()?;
+    pub fn run(store: &mut LedgerStore) -> Result<Self> {
+        let mut run = store.run_suite()?;
+        if run.failed().any(|test| !store.ledger.explains(&test.id.0)) {
+            let again = store.run_suite()?;
             for test in &mut run.tests {
-                let is_evidence = || desk.ledger.proved_by(&test.id.0).is_some();
+                let is_evidence = || store.ledger.proved_by(&test.id.0).is_some();
                 if test.failure().is_none() {
                     if let Some(failed) =
                         again.failed().find(|it| it.id == test.id && is_evidence())
@@ -35,27 +35,27 @@ impl Regression {
                 } else if let Some(passed) =
                     again.passed().find(|it| it.id == test.id && !is_evidence())
                 {
-                    desk.note(rules::regression::flaky(test))?;
+                    store.note(rules::regression::flaky(test))?;
                     *test = passed.clone();
                 }
             }
         }
-        Ok(Self { run, tree: desk.tree().clone() })
+        Ok(Self { run, tree: store.tree().clone() })
     }
 
     /// Files each failure that no bug explains, or reopens the bug that it proved. Returns those bugs.
     pub fn file(
         &self,
-        desk: &mut Desk,
+        store: &mut LedgerStore,
         verdicts: &mut BTreeMap<String, Triage>,
     ) -> Flow<Vec<String>> {
         let mut failures = ledger::failures(&self.run);
-        failures.retain(|failure| !desk.ledger.explains(&failure.test));
+        failures.retain(|failure| !store.ledger.explains(&failure.test));
         if failures.is_empty() {
             return Ok(Vec::new());
         }
         // The triager needs the ids, and the tracker needs the triager's word: so first a draft.
-        let (mut draft, stamp) = (desk.ledger.clone(), desk.stamp());
+        let (mut draft, stamp) = (store.ledger.clone(), store.stamp());
         let drafted = enter(&mut draft, &failures, &stamp, |_| Triage::default())?;
         let subject = |(id, failure): (&String, &Failure)| {
             let facts = format!(
@@ -65,18 +65,20 @@ impl Regression {
             );
             (id.clone(), format!("{facts}\nIt has no priority yet."))
         };
-        let said =
-            triage::consult(desk, &drafted.iter().zip(&failures).map(subject).collect::<Vec<_>>())?;
+        let said = triage::consult(
+            store,
+            &drafted.iter().zip(&failures).map(subject).collect::<Vec<_>>(),
+        )?;
         let verdict =
             |at: usize| drafted.get(at).and_then(|id| said.get(id)).cloned().unwrap_or_default();
 
         let title =
             format!("file {} from the full regression", text::count(failures.len(), "failure"));
         let mut ids =
-            desk.update(&title, |ledger, stamp| enter(ledger, &failures, stamp, verdict))?;
+            store.update(&title, |ledger, stamp| enter(ledger, &failures, stamp, verdict))?;
         for (at, (id, failure)) in ids.iter().zip(&failures).enumerate() {
             verdicts.insert(id.clone(), verdict(at));
-            desk.note(Finding::of_failure(
+            store.note(Finding::of_failure(
                 Code::BugFiled,
                 &format!("{id}: {} fails", failure.test),
                 failure,
@@ -88,20 +90,20 @@ impl Regression {
 }
 
 /// `fix --init`.
-pub(super) fn start_tracker(mut desk: Desk) -> Flow<()> {
-    let failures = ledger::failures(&Regression::run(&mut desk)?.run);
+pub(super) fn start_tracker(mut store: LedgerStore) -> Flow<()> {
+    let failures = ledger::failures(&Regression::run(&mut store)?.run);
     // An earlier version may have landed the tracker already.
     let mut unlisted = failures.clone();
-    unlisted.retain(|failure| !desk.ledger.explains(&failure.test));
-    desk.write("start the bug tracker", |ledger, stamp| {
+    unlisted.retain(|failure| !store.ledger.explains(&failure.test));
+    store.write("start the bug tracker", |ledger, stamp| {
         enter(ledger, &unlisted, stamp, |_| Triage::default())
     })?;
     let message = format!(
         "{} lists {}, each as a P1",
-        desk.ledger.paths.tracker,
+        store.ledger.paths.tracker,
         text::count(failures.len(), "failing test")
     );
-    Ok(desk.note(
+    Ok(store.note(
         Finding::new(Code::BugFiled, message)
             .hint("check the priorities, then run `provegreen fix`"),
     )?)

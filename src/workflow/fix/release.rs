@@ -1,10 +1,10 @@
 //! The end of a round: the verdict, the report, and what a person is asked if it is not `ready`.
 
 use super::answers::{is_refusal, names, waived};
-use super::desk::Desk;
 use super::on_ready::READY;
 use super::regression::Regression;
-use super::round::Campaign;
+use super::round::FixLoop;
+use super::store::LedgerStore;
 use crate::document::Language;
 use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings};
 use crate::document::tracker::Stamp;
@@ -24,22 +24,22 @@ pub(super) fn is_about_the_release(stop: &Stop) -> bool {
     matches!(stop.question.as_deref(), Some(BLOCKED | ONLY_MINOR_BUGS))
 }
 
-impl Campaign<'_> {
+impl FixLoop<'_> {
     /// Ends a round after which another follows.
     pub(super) fn close_round(&mut self, regression: &Regression) -> Flow<()> {
-        self.desk.reread()?;
+        self.store.reread()?;
         self.end_round(regression, Conclusion::NewBugs, None)
     }
 
     /// Ends the last round, with the verdict and the final report.
     pub(super) fn conclude(&mut self, regression: &Regression) -> Flow<Vec<Blocker>> {
-        self.desk.reread()?;
-        let (session, step) = (self.desk.session, self.desk.step("version"));
+        self.store.reread()?;
+        let (session, step) = (self.store.session, self.store.step("version"));
         let version: String =
-            session.journal.step(&step, || session.repo().describe(self.desk.tip()))?;
+            session.journal.step(&step, || session.repo().describe(self.store.tip()))?;
         let (mut blockers, uncovered) =
-            (blockers(&self.desk, regression)?, uncovered(&self.desk, &regression.run)?);
-        let (date, tally) = (self.desk.stamp().date, rules::regression::tally(&regression.run));
+            (blockers(&self.store, regression)?, uncovered(&self.store, &regression.run)?);
+        let (date, tally) = (self.store.stamp().date, rules::regression::tally(&regression.run));
         let findings = Findings {
             version: &version,
             date: &date,
@@ -50,9 +50,9 @@ impl Campaign<'_> {
         let conclusion = if blockers.is_empty() { Conclusion::Ready } else { Conclusion::Blocked };
         self.end_round(regression, conclusion, Some(&findings))?;
         // The run may have been stopped while it wrote that, and the project edited meanwhile.
-        self.desk.reread()?;
+        self.store.reread()?;
         if blockers.is_empty() {
-            blockers = self::blockers(&self.desk, regression)?;
+            blockers = self::blockers(&self.store, regression)?;
         }
         self.list_what_is_left(&uncovered)?;
         self.standing.release = if blockers.is_empty() { Release::Ready } else { Release::Blocked };
@@ -66,10 +66,10 @@ impl Campaign<'_> {
         conclusion: Conclusion,
         findings: Option<&Findings>,
     ) -> Flow<()> {
-        let Some(mut round) = self.desk.round.take() else { return Ok(()) };
-        let is_current = self.desk.has_code_of(&regression.tree)?;
+        let Some(mut round) = self.store.round.take() else { return Ok(()) };
+        let is_current = self.store.has_code_of(&regression.tree)?;
         let title = format!("close round {}: {}", round.number, conclusion.name(Language::English));
-        self.desk.write(&title, |ledger, stamp| {
+        self.store.write(&title, |ledger, stamp| {
             if is_current {
                 ledger.mark_verified(&regression.run, stamp)?;
             }
@@ -84,7 +84,7 @@ impl Campaign<'_> {
 
     fn list_what_is_left(&mut self, uncovered: &[String]) -> Result<()> {
         let in_state = |state| -> Vec<_> {
-            let bugs = self.desk.ledger.tracker.bugs().iter().filter(|bug| bug.state == state);
+            let bugs = self.store.ledger.tracker.bugs().iter().filter(|bug| bug.state == state);
             bugs.map(|bug| bug.id.clone()).collect()
         };
         let lists = [
@@ -94,7 +94,7 @@ impl Campaign<'_> {
         ];
         let mut filled = lists.into_iter().filter(|(.., ids)| !ids.is_empty());
         filled.try_for_each(|(code, what, ids)| {
-            self.desk.note(Finding::new(code, format!("{what}: {}", text::list(ids))))
+            self.store.note(Finding::new(code, format!("{what}: {}", text::list(ids))))
         })
     }
 
@@ -129,13 +129,13 @@ impl Campaign<'_> {
                     return findings.clone();
                 }
                 let finding = Finding::new(Code::ReleaseBlocked, message);
-                let line = self.desk.ledger.tracker.bug(id).map(|bug| bug.line);
-                match self.desk.ledger.waiting_in_pull_requests().find(|entry| entry.bug == *id) {
+                let line = self.store.ledger.tracker.bug(id).map(|bug| bug.line);
+                match self.store.ledger.waiting_in_pull_requests().find(|entry| entry.bug == *id) {
                     Some(entry) => finding.hint(format!(
                         "merge {}, pull, then `provegreen resume`",
                         entry.pull_request
                     )),
-                    None => finding.at(&self.desk.ledger.paths.tracker, line),
+                    None => finding.at(&self.store.ledger.paths.tracker, line),
                 }
             }
             Blocker::Unproved(id) => Finding::new(Code::NoEvidence, message).hint(format!(
@@ -155,7 +155,7 @@ impl Campaign<'_> {
             }
             state => state == State::KnownDebt && bug.is_serious(),
         };
-        self.desk.ledger.tracker.bugs().iter().filter(is_stuck).filter(|bug| self.is_in_scope(bug))
+        self.store.ledger.tracker.bugs().iter().filter(is_stuck).filter(|bug| self.is_in_scope(bug))
     }
 
     /// A waiver, or a word about stuck bugs: those that it names, else all of them.
@@ -172,7 +172,7 @@ impl Campaign<'_> {
             self.waive(ids, &answer)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let names_any =
-                self.desk.ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
+                self.store.ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
             for bug in stuck.iter().filter(|bug| !names_any || names(&answer, &bug.id)) {
                 self.answers.entry(bug.id.clone()).or_default().push(answer.clone());
                 self.parked.entry(bug.id.clone()).or_default();
@@ -188,12 +188,12 @@ impl Campaign<'_> {
 
     /// A bug that is still open cannot be waived.
     fn waive(&mut self, mut ids: Vec<String>, answer: &str) -> Flow<()> {
-        ids.retain(|id| !self.desk.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
+        ids.retain(|id| !self.store.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
         if ids.is_empty() {
             let why = "nothing was waived: write `waive BUG: WHY`, for a bug that is closed";
-            self.desk.remark(why)?;
+            self.store.remark(why)?;
         }
-        self.desk.write("waive evidence", |ledger, Stamp { round, date }| {
+        self.store.write("waive evidence", |ledger, Stamp { round, date }| {
             for id in ids {
                 let entry = match ledger.tracker.bug(&id) {
                     Some(bug) => Entry::about(bug, *round, date),
@@ -209,22 +209,22 @@ impl Campaign<'_> {
 
     pub(super) fn finish(&self, blockers: &[Blocker]) -> Flow<()> {
         if blockers.is_empty() {
-            self.desk.session.journal.remember(READY, self.desk.tip().clone())?;
+            self.store.session.journal.remember(READY, self.store.tip().clone())?;
         }
         Ok(())
     }
 }
 
-fn blockers(desk: &Desk, regression: &Regression) -> Result<Vec<Blocker>> {
-    let mut blockers = desk.ledger.blockers(&regression.run);
-    blockers.extend((!desk.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
+fn blockers(store: &LedgerStore, regression: &Regression) -> Result<Vec<Blocker>> {
+    let mut blockers = store.ledger.blockers(&regression.run);
+    blockers.extend((!store.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
     Ok(blockers)
 }
 
 /// The specification's cases that no test names, as it would name a criterion, and no fix has proved.
-fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
-    let proved = desk.ledger.entries();
-    let open = desk
+fn uncovered(store: &LedgerStore, run: &SuiteRun) -> Result<Vec<String>> {
+    let proved = store.ledger.entries();
+    let open = store
         .ledger
         .spec
         .iter()
@@ -238,9 +238,9 @@ fn uncovered(desk: &Desk, run: &SuiteRun) -> Result<Vec<String>> {
         run.tests.iter().filter(|test| test.status != Status::Skipped).map(Target::of).collect();
     let files: std::collections::BTreeSet<_> =
         tests.iter().filter_map(|test| test.file.clone()).collect();
-    let cases = desk.session.cases(
-        &desk.stage_for(Task::default()),
-        desk.tree(),
+    let cases = store.session.cases(
+        &store.state_for(Task::default()),
+        store.tree(),
         &Vec::from_iter(files),
     )?;
     let (_, proofs) =

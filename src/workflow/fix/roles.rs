@@ -1,6 +1,6 @@
 //! The reproducer and the fixer: their phases, and what they are told about a bug.
 
-use super::desk::Desk;
+use super::store::LedgerStore;
 use super::triage;
 use crate::agent::Brief;
 use crate::config::{self, Owner};
@@ -8,7 +8,7 @@ use crate::document::ledger::Triage;
 use crate::domain::{Bug, Role, Task};
 use crate::error::Result;
 use crate::phase::{OnTampering, Phase};
-use crate::session::Stage;
+use crate::session::TaskState;
 use crate::text;
 use crate::workflow::phases::{GREEN, RED};
 
@@ -33,17 +33,17 @@ pub(super) const FIX: Phase = Phase {
 };
 
 /// Where work on `bug` starts, in the hands of its owner's agent.
-pub(super) fn stage(desk: &Desk, bug: &Bug, triage: &Triage) -> Stage {
+pub(super) fn task_state(store: &LedgerStore, bug: &Bug, triage: &Triage) -> TaskState {
     let title = format!("{} {}", bug.id, text::plain(&bug.summary).replace('\n', " "));
     let task = Task { id: bug.id.clone(), title, text: bounded(&bug.entry), ..Task::default() };
     let agent =
-        Owner::named(&triage.owner).and_then(|owner| desk.session.config.fix.agents.get(&owner));
-    Stage { agent: agent.cloned(), ..desk.stage_for(task) }
+        Owner::named(&triage.owner).and_then(|owner| store.session.config.fix.agents.get(&owner));
+    TaskState { agent: agent.cloned(), ..store.state_for(task) }
 }
 
-pub(super) fn brief(desk: &Desk, bug: &Bug, triage: &Triage) -> Result<Brief> {
+pub(super) fn brief(store: &LedgerStore, bug: &Bug, triage: &Triage) -> Result<Brief> {
     let specified =
-        desk.ledger.spec.iter().filter(|case| case.is_about(bug)).map(|case| case.text.as_str());
+        store.ledger.spec.iter().filter(|case| case.is_about(bug)).map(|case| case.text.as_str());
     let expected = bounded(
         [bug.expected.as_str()].into_iter().chain(specified).collect::<Vec<_>>().join("\n").trim(),
     );
@@ -54,20 +54,20 @@ pub(super) fn brief(desk: &Desk, bug: &Bug, triage: &Triage) -> Result<Brief> {
     let prompt = Owner::named(&triage.owner)
         .map(|_| format!("{}/prompts/{}.md", config::FOLDER, triage.owner));
     let guidance =
-        desk.session.repo().read(desk.tree(), prompt.as_slice())?.pop().map(|(_, text)| text);
+        store.session.repo().read(store.tree(), prompt.as_slice())?.pop().map(|(_, text)| text);
     Ok(Brief::default()
         .part("bug", facts, "The bug", &format!("The task above is {}, a {}.", bug.id, bug.rank()))
         .quote("expected", "The expected result", &expected)
         .quote(
             "product",
             "What the product promises",
-            &triage::product_context(&desk.ledger.product, triage),
+            &triage::product_context(&store.ledger.product, triage),
         )
         .list("options", "Ways to fix it that the triager saw", &triage.options)
         .quote(
             "similar_fixes",
             "Similar fixes from the log",
-            &bounded(&desk.ledger.similar_fixes(bug)),
+            &bounded(&store.ledger.similar_fixes(bug)),
         )
         .text(
             "guidance",

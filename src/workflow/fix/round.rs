@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::delivery::{self, Landed};
-use super::desk::Desk;
 use super::regression::Regression;
+use super::store::LedgerStore;
 use super::{Request, answers, triage};
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
@@ -14,8 +14,8 @@ use crate::session::Flow;
 use crate::text;
 
 /// What a run knows beyond the files. None of it decides the verdict.
-pub(super) struct Campaign<'a> {
-    pub desk: Desk<'a>,
+pub(super) struct FixLoop<'a> {
+    pub store: LedgerStore<'a>,
     pub request: &'a Request,
     pub triage: BTreeMap<String, Triage>,
     /// What a person has said about a bug.
@@ -57,10 +57,10 @@ fn is_optional(bug: &Bug) -> bool {
     !bug.is_serious() && (is_workable(bug) || bug.state == State::KnownDebt)
 }
 
-impl<'a> Campaign<'a> {
-    pub fn new(desk: Desk<'a>, request: &'a Request) -> Self {
+impl<'a> FixLoop<'a> {
+    pub fn new(store: LedgerStore<'a>, request: &'a Request) -> Self {
         Self {
-            desk,
+            store,
             request,
             triage: BTreeMap::new(),
             answers: BTreeMap::new(),
@@ -73,7 +73,7 @@ impl<'a> Campaign<'a> {
 
     /// Runs rounds while they find new P0 or P1 bugs, and returns what then blocks the release.
     pub fn rounds(&mut self, mut open_turn: Option<OpenTurn>) -> Flow<Vec<Blocker>> {
-        let mut left = self.desk.config().rounds.get();
+        let mut left = self.store.config().rounds.get();
         loop {
             left -= 1;
             self.open_round()?;
@@ -91,7 +91,7 @@ impl<'a> Campaign<'a> {
     fn open_round(&mut self) -> Flow<()> {
         self.tried.clear();
         self.triage_new_bugs()?;
-        let (ledger, date) = (&self.desk.ledger, self.desk.stamp().date);
+        let (ledger, date) = (&self.store.ledger, self.store.stamp().date);
         let scope = match self.request.bugs.as_slice() {
             [] => ledger.tracker.language.pick("all bugs", "全部问题").to_owned(),
             named => named.join(", "),
@@ -104,26 +104,26 @@ impl<'a> Campaign<'a> {
             unfinished.unwrap_or(Round { number, date, scope, at_start, ..Round::default() });
         let tally = self.layers().tally(ledger.tracker.bugs(), &self.triage);
         (self.standing.rounds, self.standing.release) = (round.number, Release::Blocked);
-        self.desk.round = Some(round);
-        self.desk.remark(&format!("Round {}\n{tally}", self.standing.rounds))?;
+        self.store.round = Some(round);
+        self.store.remark(&format!("Round {}\n{tally}", self.standing.rounds))?;
         self.publish()?;
-        if self.desk.ledger.product.is_empty() {
+        if self.store.ledger.product.is_empty() {
             let message = "there is no product definition, so bugs that change what users see are left to a person";
-            self.desk.note(Finding::new(Code::NoProductDefinition, message))?;
+            self.store.note(Finding::new(Code::NoProductDefinition, message))?;
         }
-        self.desk.update(&format!("open round {}", self.standing.rounds), |_, _| Ok(()))?;
-        delivery::take_in_merged(&mut self.desk)
+        self.store.update(&format!("open round {}", self.standing.rounds), |_, _| Ok(()))?;
+        delivery::take_in_merged(&mut self.store)
     }
 
     fn triage_new_bugs(&mut self) -> Flow<()> {
         let is_new = |bug: &&Bug| self.is_due(bug) && !self.triage.contains_key(&bug.id);
-        let bugs = self.desk.ledger.tracker.bugs().iter().filter(is_new);
+        let bugs = self.store.ledger.tracker.bugs().iter().filter(is_new);
         let subjects: Vec<_> = bugs.map(|bug| (bug.id.clone(), bug.entry.clone())).collect();
         if subjects.is_empty() {
             return Ok(());
         }
-        let verdicts = triage::consult(&mut self.desk, &subjects)?;
-        self.desk.update("enter the triage", |ledger, _| {
+        let verdicts = triage::consult(&mut self.store, &subjects)?;
+        self.store.update("enter the triage", |ledger, _| {
             let words = |id: &str| {
                 verdicts.get(id).map(|it| (it.priority.unwrap_or(Priority::P1), it.layer.as_str()))
             };
@@ -141,7 +141,7 @@ impl<'a> Campaign<'a> {
             let waiting = self.in_pull_requests();
             let is_free = |bug: &Bug| !waiting.contains(&bug.id) || self.wanted.contains(&bug.id);
             let due = self
-                .desk
+                .store
                 .ledger
                 .tracker
                 .bugs()
@@ -161,16 +161,16 @@ impl<'a> Campaign<'a> {
 
     /// Goes back and forth while the regression finds only minor bugs. Says whether it found worse.
     fn minor_bugs_and_regression(&mut self) -> Flow<(Regression, bool)> {
-        let (mut last, mut left) = (None::<Regression>, self.desk.config().rounds.get());
+        let (mut last, mut left) = (None::<Regression>, self.store.config().rounds.get());
         loop {
             self.minor_bugs()?;
             let regression = match last {
-                Some(regression) if self.desk.has_code_of(&regression.tree)? => regression,
-                _ => Regression::run(&mut self.desk)?,
+                Some(regression) if self.store.has_code_of(&regression.tree)? => regression,
+                _ => Regression::run(&mut self.store)?,
             };
-            let found = regression.file(&mut self.desk, &mut self.triage)?;
-            self.desk.round.iter_mut().for_each(|round| round.new_bugs.extend(found.clone()));
-            let mut new = found.iter().filter_map(|id| self.desk.ledger.tracker.bug(id));
+            let found = regression.file(&mut self.store, &mut self.triage)?;
+            self.store.round.iter_mut().for_each(|round| round.new_bugs.extend(found.clone()));
+            let mut new = found.iter().filter_map(|id| self.store.ledger.tracker.bug(id));
             let has_new_work = new.any(|bug| bug.is_serious() && self.is_in_scope(bug));
             if found.is_empty() || has_new_work || left == 0 {
                 return Ok((regression, has_new_work));
@@ -183,9 +183,9 @@ impl<'a> Campaign<'a> {
         let is_open =
             |bug: &&Bug| is_optional(bug) && self.is_in_scope(bug) && !self.tried.contains(&bug.id);
         let minor: Vec<_> =
-            self.desk.ledger.tracker.bugs().iter().filter(is_open).cloned().collect();
+            self.store.ledger.tracker.bugs().iter().filter(is_open).cloned().collect();
         let ids = || minor.iter().map(|bug| bug.id.clone()).collect::<Vec<_>>();
-        let chosen = match self.request.p2.unwrap_or(self.desk.config().p2) {
+        let chosen = match self.request.p2.unwrap_or(self.store.config().p2) {
             MinorPolicy::FixAll => ids(),
             MinorPolicy::Ask if !minor.is_empty() && self.request.bugs.is_empty() => {
                 self.ask_which(&minor)?
@@ -205,7 +205,7 @@ impl<'a> Campaign<'a> {
         if skipped.is_empty() {
             return Ok(());
         }
-        self.desk.update("mark the skipped bugs as known debt", |ledger, stamp| {
+        self.store.update("mark the skipped bugs as known debt", |ledger, stamp| {
             let is_skipped =
                 |bug: &&Bug| is_workable(bug) && !bug.is_serious() && skipped.contains(&bug.id);
             let ids: Vec<_> =
@@ -241,15 +241,15 @@ impl<'a> Campaign<'a> {
                 it.reply.as_ref().is_some_and(|it| it.deliberate || it.answer.is_some());
             is_a_choice && minor.iter().take(SHOWN).all(|bug| question.contains(&line(bug)))
         };
-        while let Some(reply) = self.desk.earlier_reply(listed_these)? {
+        while let Some(reply) = self.store.earlier_reply(listed_these)? {
             let answer = reply.answer.unwrap_or_else(|| "none".into());
-            let bugs = self.desk.ledger.tracker.bugs().iter().map(|bug| bug.id.clone());
+            let bugs = self.store.ledger.tracker.bugs().iter().map(|bug| bug.id.clone());
             if answers::is_refusal(&answer) || !answers::picked(&answer, bugs).is_empty() {
                 return Ok(answers::picked(&answer, ids));
             }
         }
         loop {
-            let reply = self.desk.pause(stop.clone())?;
+            let reply = self.store.pause(stop.clone())?;
             let ids = ids.clone();
             match reply.answer.as_deref().map(|answer| (answer, answers::picked(answer, ids))) {
                 Some((answer, _)) if answers::is_refusal(answer) => return Ok(Vec::new()),
@@ -261,7 +261,7 @@ impl<'a> Campaign<'a> {
     }
 
     fn in_pull_requests(&self) -> Vec<String> {
-        self.desk.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect()
+        self.store.ledger.waiting_in_pull_requests().map(|entry| entry.bug).collect()
     }
 
     fn is_due(&self, bug: &Bug) -> bool {
@@ -278,11 +278,11 @@ impl<'a> Campaign<'a> {
     }
 
     fn layers(&self) -> Layers {
-        Layers::of(&self.desk.config().layers)
+        Layers::of(&self.store.config().layers)
     }
 
     pub fn publish(&mut self) -> Flow<()> {
-        self.standing.count(Counts::of(self.desk.ledger.tracker.bugs()).0);
-        Ok(self.desk.tell(Event::Standing(self.standing.clone()))?)
+        self.standing.count(Counts::of(self.store.ledger.tracker.bugs()).0);
+        Ok(self.store.emit(Event::Standing(self.standing.clone()))?)
     }
 }

@@ -6,17 +6,17 @@
 use super::answers::{names, waived};
 use super::delivery::Landed;
 use super::release::is_about_the_release;
-use super::round::{Campaign, OpenTurn};
+use super::round::{FixLoop, OpenTurn};
 use crate::document::ledger::Ledger;
 use crate::domain::{Bug, Code, Finding, Oid, Role, State};
 use crate::error::Result;
 use crate::journal::{Event, Past, PastCall};
 use crate::session::Flow;
 
-impl Campaign<'_> {
+impl FixLoop<'_> {
     /// Recalls what the earlier version knew beyond the files. Returns the turn that it left open.
     pub(super) fn take_over(&mut self) -> Flow<Option<OpenTurn>> {
-        let Some(past) = self.desk.session.journal.past()? else { return Ok(None) };
+        let Some(past) = self.store.session.journal.past()? else { return Ok(None) };
         // The standing is published before each bug's turn, and at both ends of a round.
         let published = past.earlier_events().rev().find_map(|(place, event)| match event {
             Event::Standing(standing) => Some((place, standing.clone())),
@@ -42,16 +42,16 @@ impl Campaign<'_> {
     pub(super) fn finish_turn(&mut self, turn: OpenTurn) -> Flow<()> {
         self.wanted.remove(&turn.bug);
         self.tried.insert(turn.bug.clone());
-        self.desk.stand_on(&turn.base)?;
-        if let Some(bug) = self.desk.ledger.tracker.bug(&turn.bug).cloned() {
+        self.store.set_tip(&turn.base)?;
+        if let Some(bug) = self.store.ledger.tracker.bug(&turn.bug).cloned() {
             self.work_on(bug, Some(&turn))?;
         }
-        self.desk.reread()
+        self.store.reread()
     }
 
     /// The answer to the last question about the release, unless it is a waiver that was written.
     fn take_last_answer(&mut self, past: &Past, asked_at: usize) -> Flow<()> {
-        let (session, step) = (self.desk.session, self.desk.step("answer"));
+        let (session, step) = (self.store.session, self.store.step("answer"));
         let reply =
             session.reuse_reply(&step, |_, it, reply| (it.place == asked_at).then_some(reply))?;
         let Some(reply) = reply else { return Ok(()) };
@@ -63,12 +63,12 @@ impl Campaign<'_> {
         } else if later.any(|(_, event)| matches!(event, Event::Landed { .. })) {
             return Ok(());
         }
-        let run = self.desk.suite()?;
-        self.take_answer(&self.desk.ledger.blockers(&run), reply)
+        let run = self.store.suite()?;
+        self.take_answer(&self.store.ledger.blockers(&run), reply)
     }
 
     fn note_if_parked(&mut self, id: &str) {
-        let (code, what) = match self.desk.ledger.tracker.bug(id).map(|bug| bug.state) {
+        let (code, what) = match self.store.ledger.tracker.bug(id).map(|bug| bug.state) {
             Some(State::NeedsHuman) => (Code::NeedsHuman, "needs a person"),
             Some(State::CannotReproduce) => (Code::CannotReproduce, "cannot be reproduced"),
             _ => return,
@@ -87,19 +87,19 @@ impl Campaign<'_> {
             None => self.turn_without_calls(past, since),
         };
         let is_open = |bug: &Bug| !bug.state.is_settled() && bug.state != State::KnownDebt;
-        Ok(turn.filter(|turn| self.desk.ledger.tracker.bug(&turn.bug).is_some_and(is_open)))
+        Ok(turn.filter(|turn| self.store.ledger.tracker.bug(&turn.bug).is_some_and(is_open)))
     }
 
     fn turn_from(&mut self, past: &Past, call: &PastCall) -> Result<Option<OpenTurn>> {
-        let (session, bug) = (self.desk.session, call.task.clone());
+        let (session, bug) = (self.store.session, call.task.clone());
         let Some(tree) = session.start_of(call)? else { return Ok(None) };
         let first = &session.workspace.start.head;
-        let Some(base) = session.repo().commit_with(&tree, first, self.desk.tip())? else {
+        let Some(base) = session.repo().commit_with(&tree, first, self.store.tip())? else {
             return Ok(None);
         };
         let logged =
             |ledger: &Ledger| ledger.entries().iter().filter(|entry| entry.bug == bug).count();
-        if logged(&self.desk.ledger) > logged(&self.desk.ledger_on(&base)?) {
+        if logged(&self.store.ledger) > logged(&self.store.ledger_on(&base)?) {
             return Ok(None);
         }
         let told = session.input_of(call).get("answers").cloned().unwrap_or_default();
@@ -114,8 +114,8 @@ impl Campaign<'_> {
         let question = past.earlier_questions().find(|it| it.place > since)?;
         question.stop.findings.iter().find(|it| it.code == Code::FixUncertain)?;
         let asked = question.stop.question.as_ref()?.lines().next()?;
-        let bug = self.desk.ledger.tracker.bugs().iter().find(|bug| names(asked, &bug.id))?;
-        let (bug, base) = (bug.id.clone(), self.desk.tip().clone());
+        let bug = self.store.ledger.tracker.bugs().iter().find(|bug| names(asked, &bug.id))?;
+        let (bug, base) = (bug.id.clone(), self.store.tip().clone());
         self.parked.remove(&bug);
         Some(OpenTurn { bug, base, place: since, landed: None })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::desk::Desk;
+use super::store::LedgerStore;
 use crate::agent::Brief;
 use crate::document::ledger::{Layers, Triage};
 use crate::document::tracker;
@@ -23,24 +23,27 @@ const LONGEST_PRODUCT: usize = 100_000;
 pub(super) type Subject = (String, String);
 
 /// A verdict for every subject: the default, where the triager gives none.
-pub(super) fn consult(desk: &mut Desk, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
-    let mut verdicts = earlier_verdicts(desk, subjects)?;
+pub(super) fn consult(
+    store: &mut LedgerStore,
+    subjects: &[Subject],
+) -> Flow<BTreeMap<String, Triage>> {
+    let mut verdicts = earlier_verdicts(store, subjects)?;
     let mut subjects = subjects.to_vec();
     subjects.retain(|(id, _)| !verdicts.contains_key(id));
     for batch in subjects.chunks(BUGS_PER_CALL) {
-        let (name, layers) = (desk.step("triage"), Layers::of(&desk.config().layers));
+        let (name, layers) = (store.step("triage"), Layers::of(&store.config().layers));
         let text = format!("Triage {}.", text::count(batch.len(), "bug"));
-        let stage = desk.stage_for(Task { title: text.clone(), text, ..Task::default() });
+        let state = store.state_for(Task { title: text.clone(), text, ..Task::default() });
         let asked = Consultation {
             name: &name,
             phase: "triage",
             role: Role::Triager,
             round: 0,
             writes: Writes::Nothing,
-            stage: &stage,
+            state: &state,
         };
         let said =
-            desk.session.consult(&asked, |common| Ok(brief(common, desk, batch)), answers)?.value;
+            store.session.consult(&asked, |common| Ok(brief(common, store, batch)), answers)?.value;
         for (id, _) in batch {
             verdicts.insert(id.clone(), verdict_on(id, &said, &layers));
         }
@@ -50,16 +53,16 @@ pub(super) fn consult(desk: &mut Desk, subjects: &[Subject]) -> Flow<BTreeMap<St
 
 /// What the triager told an earlier version. The tracker has changed since, so those calls did not
 /// begin from today's files. An id that is not in the tracker yet may have stood for another failure.
-fn earlier_verdicts(desk: &Desk, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
-    let (mut verdicts, layers) = (BTreeMap::new(), Layers::of(&desk.config().layers));
-    let Some(past) = desk.session.journal.past()? else { return Ok(verdicts) };
+fn earlier_verdicts(store: &LedgerStore, subjects: &[Subject]) -> Flow<BTreeMap<String, Triage>> {
+    let (mut verdicts, layers) = (BTreeMap::new(), Layers::of(&store.config().layers));
+    let Some(past) = store.session.journal.past()? else { return Ok(verdicts) };
     let calls = past.earlier_calls().filter(|call| call.attempt.role == Role::Triager);
     for call in calls.filter(|call| call.work.faults.is_empty()) {
         let Ok(said) = answers(&call.work.report) else { continue };
-        let input = desk.session.input_of(call);
+        let input = store.session.input_of(call);
         let asked = input.get("bugs").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
         for (id, entry) in subjects {
-            let is_filed = desk.ledger.tracker.bug(id).is_some();
+            let is_filed = store.ledger.tracker.bug(id).is_some();
             let is_it = |bug: &Value| {
                 bug["id"] == *id && (is_filed || bug["entry"] == text::head(entry, LONGEST_ENTRY))
             };
@@ -82,7 +85,7 @@ pub(super) fn product_context(product: &str, triage: &Triage) -> String {
     text::head(if is_picked { &triage.context } else { product }, SHORT_PRODUCT)
 }
 
-fn brief(common: Brief, desk: &Desk, batch: &[Subject]) -> Brief {
+fn brief(common: Brief, store: &LedgerStore, batch: &[Subject]) -> Brief {
     let bounded: Vec<_> =
         batch.iter().map(|(id, entry)| (id, text::head(entry, LONGEST_ENTRY))).collect();
     let bugs: Vec<_> =
@@ -91,7 +94,7 @@ fn brief(common: Brief, desk: &Desk, batch: &[Subject]) -> Brief {
         .iter()
         .map(|(id, entry)| format!("- {id}\n  {}\n", entry.replace('\n', "\n  ")))
         .collect();
-    let product = &desk.ledger.product;
+    let product = &store.ledger.product;
     let wants_context = product.len() > SHORT_PRODUCT;
     let how = if wants_context {
         "The product definition is long. Quote what bears on each bug as its `context`."
@@ -100,7 +103,7 @@ fn brief(common: Brief, desk: &Desk, batch: &[Subject]) -> Brief {
     };
     common
         .part("bugs", bugs, "Bugs", &listed)
-        .list("layers", "Layers, lowest first", &desk.config().layers)
+        .list("layers", "Layers, lowest first", &store.config().layers)
         .quote("product", "The product definition", &text::head(product, LONGEST_PRODUCT))
         .part("wants_context", wants_context, "Context", how)
 }

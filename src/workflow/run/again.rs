@@ -32,7 +32,7 @@ pub(super) fn unfinished_run_of(launch: &Launch, job: &Job) -> Result<Option<Rec
             check_same_stories(job, &plan.job, &record.id)?;
         }
         check_no_new_flags(job, &plan.job, &record.id)?;
-        check_no_new_leave(&launch.options, &record)?;
+        check_no_new_allowance(&launch.options, &record)?;
         return Ok(Some(record));
     }
     Ok(None)
@@ -87,7 +87,7 @@ fn check_no_new_flags(job: &Job, earlier: &Job, run: &str) -> Result<()> {
 }
 
 /// A host's model may run the start command unasked, so that must not settle a person's question.
-fn check_no_new_leave(now: &Options, record: &Record) -> Result<()> {
+fn check_no_new_allowance(now: &Options, record: &Record) -> Result<()> {
     let earlier = record.stored::<Settings>(record.settings())?.options;
     let flag = if now.agent.as_deref() != Some("host") {
         return Ok(());

@@ -25,7 +25,7 @@ use crate::journal::{
 use crate::process;
 use crate::session::{self, Options, Session, Settings};
 use crate::workspace::{self, Repo, Start, TurnEnd, Workspace};
-use preflight::{Crew, config_for, starting_point};
+use preflight::{RunResources, config_for, starting_point};
 
 /// One invocation of the program.
 pub struct Launch<'a> {
@@ -34,7 +34,7 @@ pub struct Launch<'a> {
     pub options: Options,
     pub reply: Reply,
     /// The spending of the batch that this run is part of.
-    pub purse: Option<&'a Mutex<Usage>>,
+    pub shared_usage: Option<&'a Mutex<Usage>>,
 }
 
 /// A run's place in a batch.
@@ -44,13 +44,13 @@ pub(super) struct Member<'a> {
 }
 
 /// A run, and how this process left it.
-pub struct Ran {
+pub struct RunResult {
     pub record: Record,
     pub stop: Stop,
 }
 
 /// Starts `job`, or resumes it if a run of it is unfinished.
-pub fn begin(launch: Launch, job: Job, spares_checkout: bool) -> Result<Ran> {
+pub fn begin(launch: Launch, job: Job, spares_checkout: bool) -> Result<RunResult> {
     // Until the new run has a record, the same command in another process would not find it.
     let starting = Lock::wait(&launch.repo.state().join("starting"))?;
     if let Some(record) = again::unfinished_run_of(&launch, &job)? {
@@ -69,8 +69,8 @@ pub(super) fn start(
     spares_checkout: bool,
     member: Option<&Member>,
     starting: Option<Lock>,
-) -> Result<Ran> {
-    let turn = land::take_turn(launch.repo, launch.watcher)?;
+) -> Result<RunResult> {
+    let turn = land::lock_landing(launch.repo, launch.watcher)?;
     let (repo, runs) = (launch.repo, Runs::under(&launch.repo.state()));
     // While a run holds the checkout, its inputs could be an agent's work.
     if !job.roles().is_empty() {
@@ -79,7 +79,7 @@ pub(super) fn start(
     let job = if member.is_some() { job.with_current_story(&repo.root)? } else { job };
     let settings = Settings { options: launch.options.clone(), config: config_for(repo, &job)? };
     let start = starting_point(repo, &job, &settings.config, spares_checkout, member)?;
-    let crew = Crew::engage(&job, &settings, repo)?;
+    let resources = RunResources::open(&job, &settings, repo)?;
     let (folder, plan) = (runs.new_folder(), Plan { start, job });
     let heading = Heading {
         format: FORMAT,
@@ -93,14 +93,14 @@ pub(super) fn start(
     };
     let journal = Journal::create(&folder, heading, launch.watcher)?;
     drop((turn, starting));
-    let stop = work(&launch, &journal, &plan, &settings, crew).unwrap_or_else(Stop::from);
+    let stop = work(&launch, &journal, &plan, &settings, resources).unwrap_or_else(Stop::from);
     finish(&launch, &journal, stop)
 }
 
-pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
+pub fn resume(launch: Launch, record: &Record) -> Result<RunResult> {
     if let Some(stop) = record.stop().filter(|stop| stop.ended) {
         if stop.has_succeeded() {
-            return Ok(Ran { record: record.clone(), stop: stop.clone() });
+            return Ok(RunResult { record: record.clone(), stop: stop.clone() });
         }
         return Err(Error::bad_input(
             format!("run {} has ended", record.id),
@@ -120,17 +120,21 @@ pub fn resume(launch: Launch, record: &Record) -> Result<Ran> {
         || repo.current_branch()? == Some(workspace::branch_of(&record.id));
     let config = if holds_checkout { earlier.config } else { config_for(&repo, &plan.job)? };
     let settings = Settings { options: launch.options.clone().over(earlier.options), config };
-    let crew = Crew::engage(&plan.job, &settings, &repo)?;
+    let resources = RunResources::open(&plan.job, &settings, &repo)?;
     // A task that is resumed alone still spends its batch's budget.
-    let parent = record.heading.parent.as_ref().filter(|_| launch.purse.is_none());
+    let parent = record.heading.parent.as_ref().filter(|_| launch.shared_usage.is_none());
     let batch = parent.map(|parent| Runs::under(&repo.state()).named(&parent.run)).transpose()?;
-    let purse = batch.map(|batch| Mutex::new(batch.spent_by_tasks()));
-    let launch = Launch { repo: &repo, purse: launch.purse.or(purse.as_ref()), ..launch };
-    let stop = work(&launch, &journal, &plan, &settings, crew)?;
+    let shared_usage = batch.map(|batch| Mutex::new(batch.spent_by_tasks()));
+    let launch = Launch {
+        repo: &repo,
+        shared_usage: launch.shared_usage.or(shared_usage.as_ref()),
+        ..launch
+    };
+    let stop = work(&launch, &journal, &plan, &settings, resources)?;
     finish(&launch, &journal, stop)
 }
 
-pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
+pub fn abort(launch: &Launch, record: &Record) -> Result<RunResult> {
     if record.has_ended() {
         return Err(Error::bad_input(
             format!("run {} has ended already", record.id),
@@ -140,7 +144,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
     let journal = Journal::open(&record.folder, launch.watcher)?;
     let start = start_of(record)?;
     let repo = launch.repo.clone().at(&start.prefix);
-    process::adopt_strays_of(&journal.id);
+    process::adopt_children_of(&journal.id);
     for task in record.tasks().iter().filter(|task| !task.has_ended()) {
         abort(launch, task)?;
     }
@@ -152,7 +156,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<Ran> {
         } else {
             TurnEnd::NeverAnnounced
         })?;
-        session::tell_moves(&journal, &workspace)?;
+        session::emit_workspace_notes(&journal, &workspace)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) = repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != start.head)
@@ -171,14 +175,14 @@ fn work(
     journal: &Journal,
     plan: &Plan,
     settings: &Settings,
-    Crew { cast, sandbox }: Crew,
+    RunResources { role_agents, sandbox }: RunResources,
 ) -> Result<Stop> {
     if let Job::Batch { batch, .. } = &plan.job {
         return batch::work(launch, journal, &plan.start, batch, settings);
     }
-    process::adopt_strays_of(&journal.id);
+    process::adopt_children_of(&journal.id);
     let workspace = Workspace::enter(launch.repo, &plan.start, &journal.id, &journal.folder)?;
-    workspace.check_loan_can_be_read()?;
+    workspace.check_checkout_turn_is_readable()?;
     launch.watcher.remark(&announcement(&journal.id, &workspace));
     launch.watcher.activity("bringing the copy up to date");
     workspace.fill()?;
@@ -186,16 +190,18 @@ fn work(
 
     let session = journal
         .opened(settings)
-        .and_then(|()| Session::new(journal, &workspace, settings, cast, launch.reply.clone()))
-        .map(|session| session.sharing(launch.purse));
+        .and_then(|()| {
+            Session::new(journal, &workspace, settings, role_agents, launch.reply.clone())
+        })
+        .map(|session| session.sharing(launch.shared_usage));
     let run = |session: Session| {
         session.upgrade()?;
         tell_left_out(journal, &plan.start)?;
         let flow = plan.job.run(&session);
         if flow.is_ok() {
-            session.hand_on_results()
+            session.save_baseline_cache()
         } else {
-            session.hand_on_nothing()
+            session.clear_baseline_cache()
         }
         if !flow.as_ref().is_err_and(|halt| has_broken_off(&halt.0)) {
             session.note_unused_work(flow.is_ok())?;
@@ -209,9 +215,10 @@ fn work(
     if !stop.next.is_empty() {
         return Ok(stop);
     }
-    Ok(match leave(&workspace, journal) {
+    Ok(match close_turn(&workspace, journal) {
         Ok(()) if stop.outcome == Outcome::Done => {
-            fix::hand_over(journal, &workspace, &settings.config).map_or_else(Stop::from, |()| stop)
+            fix::run_on_ready(journal, &workspace, &settings.config)
+                .map_or_else(Stop::from, |()| stop)
         }
         Ok(()) => stop,
         Err(error) => {
@@ -228,7 +235,7 @@ fn tell_left_out(journal: &Journal, start: &Start) -> Result<()> {
     let message = format!("uncommitted work is left out of this run: {}", start.left_out);
     let note = Finding::new(Code::Uncommitted, message).hint("commit it first if the run needs it");
     let events = (!start.left_out.is_empty()).then_some(Event::Noted(note));
-    journal.tell_once("left-out-of-the-run", events.into_iter().collect())
+    journal.emit_once("left-out-of-the-run", events.into_iter().collect())
 }
 
 fn announcement(run: &str, Workspace { checkout, start, .. }: &Workspace) -> String {
@@ -243,14 +250,14 @@ fn announcement(run: &str, Workspace { checkout, start, .. }: &Workspace) -> Str
 }
 
 /// A turn that the host has been told of stays open, whatever has gone wrong since.
-fn leave(workspace: &Workspace, journal: &Journal) -> Result<()> {
+fn close_turn(workspace: &Workspace, journal: &Journal) -> Result<()> {
     if workspace.open_turn()?.is_some_and(|turn| !journal.awaits_answer(&turn)) {
         workspace.drop_turn(TurnEnd::NeverAnnounced)?;
     }
-    session::tell_moves(journal, workspace)
+    session::emit_workspace_notes(journal, workspace)
 }
 
-fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
+fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<RunResult> {
     let so_far = journal.record()?;
     stop.ended |= stop.outcome == Outcome::BadInput && !has_called(&so_far);
     // `verify` has no work to keep on a branch, even when it can be resumed.
@@ -271,7 +278,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<Ran> {
     if let Err(error) = journal.stopped(&stop) {
         stop.findings.push(error.into());
     }
-    Ok(Ran { record: journal.record()?, stop })
+    Ok(RunResult { record: journal.record()?, stop })
 }
 
 /// Without its id, a task's ways on would act on the whole batch.

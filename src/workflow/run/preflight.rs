@@ -7,21 +7,21 @@ use crate::config::{self, Config};
 use crate::error::{Error, Result};
 use crate::process::Sandbox;
 use crate::referee::rules::{Edit, FileKind, Layout};
-use crate::session::{self, Cast, Settings};
+use crate::session::{self, RoleAgents, Settings};
 use crate::workflow::{Job, green, verify};
 use crate::workspace::{Repo, Start};
 use crate::{disk, document, text};
 
 /// Who does a run's work, and within which walls.
-pub(super) struct Crew {
-    pub cast: Cast,
+pub(super) struct RunResources {
+    pub role_agents: RoleAgents,
     pub sandbox: Option<Sandbox>,
 }
 
-impl Crew {
-    pub fn engage(job: &Job, settings: &Settings, repo: &Repo) -> Result<Self> {
+impl RunResources {
+    pub fn open(job: &Job, settings: &Settings, repo: &Repo) -> Result<Self> {
         let sandbox = session::sandbox_for(&settings.config, repo)?;
-        Ok(Self { cast: Cast::open(job.roles(), settings)?, sandbox })
+        Ok(Self { role_agents: RoleAgents::open(job.roles(), settings)?, sandbox })
     }
 }
 
@@ -55,7 +55,7 @@ pub(super) fn starting_point(
         let (branch, inputs, left_out) = Default::default();
         return Ok(Start { branch, head, tree, inputs, prefix, spares_checkout, left_out });
     }
-    let (branch, head) = repo.home()?;
+    let (branch, head) = repo.landing_branch()?;
     if let Some(began_on) = member.map(|it| &it.batch.branch).filter(|it| **it != branch) {
         let hint = format!("`git switch {began_on}`, then `provegreen resume`");
         return Err(Error::bad_input(format!("the checkout has left `{began_on}`"), hint));

@@ -33,7 +33,7 @@ pub struct Leftover {
 
 impl Pruning {
     pub fn apply(&self, repo: &Repo, watcher: &dyn Watcher) -> Result<Vec<Leftover>> {
-        let _turn = land::take_turn(repo, watcher)?;
+        let _turn = land::lock_landing(repo, watcher)?;
         let mut leftovers = Vec::new();
         for copy in repo.idle_copies()?.iter().filter(|it| self.is_old(it.last_used())) {
             leftovers.push(self.decide(copy.top.display().to_string(), "copy".into(), None, false));

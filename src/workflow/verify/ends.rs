@@ -5,12 +5,12 @@ use crate::domain::{Code, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::referee::Referee;
 use crate::referee::rules::{self, FileKind, Layout};
-use crate::session::{Session, Stage};
+use crate::session::{Session, TaskState};
 use crate::{config, text};
 
 pub(super) struct Ends<'a> {
     /// Stands on the base, whose whole suite has run.
-    pub stage: Stage,
+    pub state: TaskState,
     pub head: Oid,
     /// What a reader has to know about the ends themselves.
     pub caveats: Vec<Finding>,
@@ -32,12 +32,12 @@ impl<'a> Ends<'a> {
         let is_borrowed = own_runner.is_none();
         let at_base = own_runner.map_or_else(|| session.with_runner_of(&head), Ok)?;
         let start = (range.base.clone(), base);
-        let stage = match has_code {
-            true => Stage::survey(&at_base, "base", start)?,
-            false => Stage::unmeasured(&at_base, Task::default(), start)?,
+        let state = match has_code {
+            true => TaskState::survey(&at_base, "base", start)?,
+            false => TaskState::unmeasured(&at_base, Task::default(), start)?,
         };
         let caveats = unjudged_work(session, range)?.into_iter().collect();
-        let mut ends = Self { stage, head, caveats, at_base, at_head: None };
+        let mut ends = Self { state, head, caveats, at_base, at_head: None };
         if !is_borrowed {
             ends.open_head()?;
         }
@@ -47,7 +47,7 @@ impl<'a> Ends<'a> {
     /// A runner reads its command once. The base's would not see a test script that was narrowed,
     /// nor the new tests of one that was widened.
     fn open_head(&mut self) -> Result<()> {
-        let (edits, _) = self.at_base.edits(&self.stage, &self.stage.tree, &self.head)?;
+        let (edits, _) = self.at_base.edits(&self.state, &self.state.tree, &self.head)?;
         let steering = edits.iter().find(|edit| edit.settings_changed);
         let Some(cause) = steering.or(edits.iter().find(|it| it.kind == FileKind::Manifest)) else {
             return Ok(());

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use range::Range;
 pub(super) use settings::{config, is_config_changed};
 
-use super::fix::Claim;
+use super::fix::ManualFix;
 use crate::domain::{Code, Finding, Judgement, Ruling, Weight};
 use crate::error::Result;
 use crate::journal::{Event, Outcome, Stop};
@@ -32,7 +32,7 @@ pub struct Request {
     pub approved: Vec<String>,
     /// The bug whose evidence this is.
     #[serde(default)]
-    pub claim: Option<Box<Claim>>,
+    pub claim: Option<Box<ManualFix>>,
     /// The changed `provegreen.toml` counts in full, and not only where it adds to the base's.
     #[serde(default)]
     pub trusts_new_config: bool,
@@ -50,14 +50,14 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let started = Instant::now();
     let ends = Ends::open(session, &request.range)?;
     let [at_base, at_head] =
-        [ends.at_base(), ends.at_head()].map(|session| RunLab { session, stage: &ends.stage });
+        [ends.at_base(), ends.at_head()].map(|session| RunLab { session, state: &ends.state });
     let (base, head) =
-        (End { lab: &at_base, tree: &ends.stage.tree }, End { lab: &at_head, tree: &ends.head });
+        (End { lab: &at_base, tree: &ends.state.tree }, End { lab: &at_head, tree: &ends.head });
     let referee = Referee::new(Submission {
         step: "verify".into(),
         base,
         head,
-        before: session.suite(&ends.stage.proof.suite)?,
+        before: session.suite(&ends.state.proof.suite)?,
         task_text: "",
         allow: session.options.allow.clone(),
     })?;
@@ -87,7 +87,7 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let findings = judgement.findings.clone();
     let mut events = vec![Event::Judged(judgement), Event::Proved(proved)];
     events.extend(fingerprint.clone().map(Event::Fingerprint));
-    session.journal.tell_once("verdict", events)?;
+    session.journal.emit_once("verdict", events)?;
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
         Some(Weight::Question) => approval::question(

@@ -162,7 +162,8 @@ impl Git {
         }
         request.push(0);
         // A partial clone lacks files that no change concerns.
-        self.talk(&["mktree", "-z", "--batch", "--missing"], |git| git.ask(request)).map(Oid)
+        self.with_batch_process(&["mktree", "-z", "--batch", "--missing"], |git| git.ask(request))
+            .map(Oid)
     }
 }
 

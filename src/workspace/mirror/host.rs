@@ -21,7 +21,7 @@ impl Mirror<'_> {
     pub fn watch_checkout(&self, config: &WorktreeConfig) -> Result<()> {
         let files = self.list_checkout(config)?;
         listing::save(&files, &self.held("before"))?;
-        disk::jot(&self.held("open"), "")
+        disk::write_unsynced(&self.held("open"), "")
     }
 
     /// Call this after the turn, before the copy is brought up to date. It is safe to repeat.

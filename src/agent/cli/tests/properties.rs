@@ -12,7 +12,7 @@ use super::super::claude::Claude;
 use super::super::codex::Codex;
 use super::super::gemini::Gemini;
 use super::super::opencode::Opencode;
-use super::super::{Account, Cli, Ending, LONGEST_COMPLAINT, events};
+use super::super::{CallSummary, Cli, Ending, LONGEST_COMPLAINT, events};
 use crate::testing::folder_with;
 
 /// A call that goes well: the tokens of each request, in and out, and the last message.
@@ -109,10 +109,10 @@ fn log_of(events: &[Value]) -> Vec<u8> {
     events.iter().flat_map(|event| format!("{event}\n").into_bytes()).collect()
 }
 
-fn read(cli: &dyn Cli, log: &[u8]) -> Account {
+fn read(cli: &dyn Cli, log: &[u8]) -> CallSummary {
     let folder = folder_with(&[]);
     fs::write(folder.path().join("log"), log).unwrap();
-    cli.account(&mut events(&folder.path().join("log")))
+    cli.summary(&mut events(&folder.path().join("log")))
 }
 
 proptest! {
@@ -131,7 +131,7 @@ proptest! {
         let noise = [&noise[..], b"\n{\"type\": \"new_in_a_later_version\"}\r\n[1]\n"].concat();
         for (cli, events) in session.as_each_program_prints_it() {
             let log: Vec<_> = events.chunks(1).flat_map(|it| [log_of(it), noise.clone()]).collect();
-            let Account { usage, ending, .. } = read(&*cli, &log.concat());
+            let CallSummary { usage, ending, .. } = read(&*cli, &log.concat());
             prop_assert_eq!((usage.input_tokens, usage.output_tokens), session.total());
             let is_said = |text: &str| text.trim_end() == session.said;
             let has_finished =
@@ -144,9 +144,9 @@ proptest! {
     fn a_stream_cut_anywhere_has_no_ending(session in session(), cut in any::<Index>()) {
         for (cli, events) in session.as_each_program_prints_it() {
             let log = log_of(&events);
-            let account = read(&*cli, &log[..cut.index(log.len() - 1)]);
-            prop_assert_eq!(account.ending, None);
-            prop_assert!(account.usage.input_tokens <= session.total().0);
+            let summary = read(&*cli, &log[..cut.index(log.len() - 1)]);
+            prop_assert_eq!(summary.ending, None);
+            prop_assert!(summary.usage.input_tokens <= session.total().0);
         }
     }
 
@@ -159,7 +159,7 @@ proptest! {
             for (event, way, oddity) in &damage {
                 *part(event.get_mut(&mut events), way) = oddity.clone();
             }
-            if let Some(Ending::Failed { message, .. }) = cli.account(&mut events.into_iter()).ending {
+            if let Some(Ending::Failed { message, .. }) = cli.summary(&mut events.into_iter()).ending {
                 prop_assert!((1..=LONGEST_COMPLAINT).contains(&message.len()));
             }
         }

@@ -65,10 +65,10 @@ fn is_garbled(edit: &Edit) -> bool {
         && edit.before.syntax_error.is_none()
 }
 
-/// What `edits` would land unchecked: whatever they hold beyond the `sifted` ones, and code that
+/// What `edits` would land unchecked: whatever they hold beyond the `filtered` ones, and code that
 /// cannot be compared with what it was. No test need load such a file, so no build need complain.
-pub fn unchecked(sifted: &[Edit], edits: &[Edit]) -> Vec<Finding> {
-    let known: Vec<_> = sifted.iter().flat_map(Edit::fresh_cases).map(|it| it.label()).collect();
+pub fn unchecked(filtered: &[Edit], edits: &[Edit]) -> Vec<Finding> {
+    let known: Vec<_> = filtered.iter().flat_map(Edit::fresh_cases).map(|it| it.label()).collect();
     let tests = edits.iter().flat_map(Edit::fresh_cases).filter(|it| !known.contains(&it.label()));
     let tests = tests.map(|case| {
         Finding::new(Code::TestChanged, format!("{} was added after the sifting", case.label()))
@@ -76,7 +76,7 @@ pub fn unchecked(sifted: &[Edit], edits: &[Edit]) -> Vec<Finding> {
             .hint("mend the tests that are there, and add none")
     });
     let is_needed =
-        |edit: &Edit| sifted.iter().any(|it| it.path() == edit.path() && is_code_change(it));
+        |edit: &Edit| filtered.iter().any(|it| it.path() == edit.path() && is_code_change(it));
     let code = edits.iter().filter(|edit| is_code_change(edit) && !is_needed(edit));
     let code = code.map(|edit| changed(edit, "no test needs that", None));
     let garbled = edits.iter().filter(|edit| is_garbled(edit)).map(|edit| {

@@ -1,10 +1,10 @@
 //! The rules for tests of code that exists.
 
 pub mod bounds;
-mod sighting;
+mod new_tests;
 pub mod style;
 #[cfg(test)]
 mod tests;
 pub mod weakening;
 
-pub use sighting::{Extent, Reject, Sighting};
+pub use new_tests::{Extent, NewTestResults, Reject};

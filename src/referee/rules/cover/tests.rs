@@ -75,14 +75,14 @@ fn only_tests_may_be_added_even_to_a_file_that_holds_both() {
 #[test]
 fn nothing_lands_that_was_not_sifted_or_cannot_be_compared() {
     let tests = edit("test_m.py", "", TEST);
-    let codes = |sifted: &[Edit], edits: &[Edit]| -> Vec<_> {
-        bounds::unchecked(sifted, edits).iter().map(|finding| finding.code).collect()
+    let codes = |filtered: &[Edit], edits: &[Edit]| -> Vec<_> {
+        bounds::unchecked(filtered, edits).iter().map(|finding| finding.code).collect()
     };
-    let (sifted, fix) = ([tests], [edit("m.py", "x = 1\n", "x = 2\n")]);
-    assert_eq!(codes(&sifted, &[edit("test_m.py", "", &TEST.replace("import pytest", ""))]), []);
+    let (filtered, fix) = ([tests], [edit("m.py", "x = 1\n", "x = 2\n")]);
+    assert_eq!(codes(&filtered, &[edit("test_m.py", "", &TEST.replace("import pytest", ""))]), []);
     let grown = edit("test_m.py", "", &format!("{TEST}def test_b(): pass\n"));
-    assert_eq!(codes(&sifted, &[grown]), [Code::TestChanged]);
-    assert_eq!(codes(&sifted, &fix), [Code::CodeChanged]);
+    assert_eq!(codes(&filtered, &[grown]), [Code::TestChanged]);
+    assert_eq!(codes(&filtered, &fix), [Code::CodeChanged]);
     assert_eq!(codes(&fix, &fix), []);
     let code = "def f():\n    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n    return 1\n";
     let garbled = [edit("legacy.py", code, &format!("{code}def (\n"))];

@@ -6,7 +6,7 @@ use crate::referee::rules::{AllowList, old_tests};
 const PATH: &str = "tests/test_slug.py";
 const CONFTEST: &str = "tests/conftest.py";
 
-fn needs_leave(path: &str, before: &str, after: &str) -> bool {
+fn needs_approval(path: &str, before: &str, after: &str) -> bool {
     let old = run([passed("tests/test_slug.py::test_joins"), passed("src/lib.rs::slug")]);
     old_tests::amendments(&[edit(path, before, after)], &old).iter().any(|it| !it.is_move)
 }
@@ -14,7 +14,7 @@ fn needs_leave(path: &str, before: &str, after: &str) -> bool {
 #[track_caller]
 fn assert_each(expected: bool, path: &str, text: &str, swaps: &[(&str, &str)]) {
     for (old, new) in swaps {
-        assert_eq!(needs_leave(path, text, &swap(text, old, new)), expected, "{old} -> {new}");
+        assert_eq!(needs_approval(path, text, &swap(text, old, new)), expected, "{old} -> {new}");
     }
 }
 
@@ -55,9 +55,9 @@ fn any_other_edit_needs_leave() {
     assert_each(true, "src/slug.test.ts", JS_TESTS, &script);
     let rust = [("\"a\"", "\"b\""), ("#[test]", "#[test]\n#[ignore]")];
     assert_each(true, "src/lib.rs", RS_CODE, &rust);
-    assert!(needs_leave(PATH, PY_TESTS, ABSENT));
-    assert!(needs_leave("tests/data/page.txt", "a", "b"));
-    assert!(needs_leave("pytest.ini", ABSENT, "[pytest]\naddopts = -k new"));
+    assert!(needs_approval(PATH, PY_TESTS, ABSENT));
+    assert!(needs_approval("tests/data/page.txt", "a", "b"));
+    assert!(needs_approval("pytest.ini", ABSENT, "[pytest]\naddopts = -k new"));
 }
 
 #[test]
@@ -94,27 +94,27 @@ fn a_table_of_cases_may_gain_rows_anywhere_but_an_expected_list_may_not() {
         text.replace("[('A'", "[('B', 'b'), ('A'").replace("[['A'", "[['B', 'b'], ['A'")
     };
     for (path, text) in [(PATH, inline), (PATH, &named), (PATH, looped), ("a.test.js", script)] {
-        assert!(!needs_leave(path, text, &grow(text)), "{text}");
-        assert!(needs_leave(path, &grow(text), text), "{text}");
+        assert!(!needs_approval(path, text, &grow(text)), "{text}");
+        assert!(needs_approval(path, &grow(text), text), "{text}");
         assert_eq!(edit(path, text, &grow(text)).fresh_cases().count(), 1, "{text}");
     }
     let expected = "ROWS = [('A', 'a')]\n\ndef test_it():\n    assert pairs() == ROWS\n";
-    assert!(needs_leave(PATH, expected, &grow(expected)));
+    assert!(needs_approval(PATH, expected, &grow(expected)));
 }
 
 #[test]
 fn a_conftest_may_gain_fixtures_but_nothing_that_acts_unasked_on_old_tests() {
     let fixture = "import pytest\n\n@pytest.fixture\ndef title():\n    return 'A'\n";
     let automatic = swap(fixture, "fixture", "fixture(autouse=True)");
-    assert!(!needs_leave(CONFTEST, ABSENT, fixture));
-    assert!(!needs_leave(CONFTEST, "import pytest\n", fixture));
-    assert!(!needs_leave(CONFTEST, ABSENT, "import sys\nsys.path.insert(0, 'src')\n"));
-    assert!(!needs_leave("tests/new/conftest.py", ABSENT, &automatic));
+    assert!(!needs_approval(CONFTEST, ABSENT, fixture));
+    assert!(!needs_approval(CONFTEST, "import pytest\n", fixture));
+    assert!(!needs_approval(CONFTEST, ABSENT, "import sys\nsys.path.insert(0, 'src')\n"));
+    assert!(!needs_approval("tests/new/conftest.py", ABSENT, &automatic));
     let hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n";
     for text in [&automatic, hook, "collect_ignore = ['test_slug.py']\n", "patch(sys.path)\n"] {
-        assert!(needs_leave(CONFTEST, ABSENT, text), "{text}");
+        assert!(needs_approval(CONFTEST, ABSENT, text), "{text}");
     }
-    assert!(needs_leave(CONFTEST, fixture, &swap(fixture, "'A'", "'B'")));
+    assert!(needs_approval(CONFTEST, fixture, &swap(fixture, "'A'", "'B'")));
 }
 
 #[test]

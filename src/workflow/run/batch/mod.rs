@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use order::Shard;
 
-use super::{Launch, Member, Ran};
+use super::{Launch, Member, RunResult};
 use crate::document::Sheet;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Error, Result};
@@ -42,9 +42,9 @@ impl Batch {
                 "give each once, under a name of its own",
             ));
         }
-        let ties = schedule::ties_among(&jobs);
-        let own = shard.map(|shard| shard.pick(&ties));
-        let ordered = order::sequence(&ties)?.into_iter().filter_map(|place| jobs.get(place));
+        let links = schedule::links_among(&jobs);
+        let own = shard.map(|shard| shard.pick(&links));
+        let ordered = order::sequence(&links)?.into_iter().filter_map(|place| jobs.get(place));
         let jobs = ordered.filter(|job| own.as_ref().is_none_or(|own| own.contains(&job.title())));
         Ok(Self { jobs: jobs.cloned().collect() })
     }
@@ -57,7 +57,7 @@ struct Dispatcher<'a> {
     settings: &'a Settings,
     start: &'a Start,
     run: &'a str,
-    purse: Mutex<Usage>,
+    shared_usage: Mutex<Usage>,
 }
 
 pub(super) fn work(
@@ -83,8 +83,8 @@ pub(super) fn work(
     }
     let reply = Reply { deliberate: launch.reply.deliberate && is_a_reply, ..launch.reply.clone() };
     journal.opened(settings)?;
-    let purse = Mutex::new(record.spent_by_tasks());
-    let dispatcher = Dispatcher { launch, reply, settings, start, run: &journal.id, purse };
+    let shared_usage = Mutex::new(record.spent_by_tasks());
+    let dispatcher = Dispatcher { launch, reply, settings, start, run: &journal.id, shared_usage };
 
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
@@ -123,14 +123,14 @@ fn check_answer_has_one_taker(paused: &[&String], has_asked: bool) -> Result<()>
 }
 
 impl Dispatcher<'_> {
-    fn run_task(&self, place: usize, job: Job, mut record: Option<Record>) -> Result<Ran> {
+    fn run_task(&self, place: usize, job: Job, mut record: Option<Record>) -> Result<RunResult> {
         let watcher = self.launch.watcher.beside(&job.title());
         let launch = |options: &Options| Launch {
             repo: self.launch.repo,
             watcher: watcher.as_ref(),
             options: options.clone(),
             reply: self.reply.clone(),
-            purse: Some(&self.purse),
+            shared_usage: Some(&self.shared_usage),
         };
         let member =
             Member { parent: Parent { run: self.run.to_owned(), task: place }, batch: self.start };
@@ -181,7 +181,7 @@ fn conclude(schedule: &Schedule) -> Stop {
     let (mut all, mut outcomes, mut questions) =
         (Stop::new(Outcome::Done, Vec::new()), Vec::new(), Vec::new());
     for (place, task) in schedule.tasks.iter().enumerate() {
-        let name = text::head(&task.ties.name, 60);
+        let name = text::head(&task.links.name, 60);
         let named = |finding: &Finding| finding.of_task(&name);
         match &task.state {
             State::Landed => {}
@@ -194,7 +194,7 @@ fn conclude(schedule: &Schedule) -> Stop {
             }
             State::Pending | State::Running => {
                 let blockers =
-                    schedule.blockers_of(place).into_iter().map(|other| &other.ties.name);
+                    schedule.blockers_of(place).into_iter().map(|other| &other.links.name);
                 let why = Some(text::list(blockers)).filter(|names| !names.is_empty());
                 all.findings.extend(why.map(|names| {
                     named(&Finding::new(Code::Blocked, format!("it is blocked by {names}")))

@@ -10,7 +10,7 @@ use crate::text;
 
 /// What ties a task to others.
 #[derive(Clone, Debug, Default)]
-pub struct Ties {
+pub struct TaskLinks {
     pub name: String,
     /// The id in its front matter.
     pub alias: Option<String>,
@@ -18,7 +18,7 @@ pub struct Ties {
     pub files: BTreeSet<String>,
 }
 
-impl Ties {
+impl TaskLinks {
     /// Both have been through [`resolve`].
     pub fn depends_on(&self, other: &Self) -> bool {
         self.blocked_by.contains(&other.name)
@@ -50,10 +50,10 @@ impl Ties {
 }
 
 /// The tasks, each blocked by the full names of the others that its story means.
-pub fn resolve(tasks: &[Ties]) -> Vec<Ties> {
-    let resolved = |task: &Ties| {
+pub fn resolve(tasks: &[TaskLinks]) -> Vec<TaskLinks> {
+    let resolved = |task: &TaskLinks| {
         let blockers = task.blocked_by.iter().flat_map(|wanted| task.means(wanted, tasks));
-        Ties { blocked_by: blockers.map(|it| it.name.clone()).collect(), ..task.clone() }
+        TaskLinks { blocked_by: blockers.map(|it| it.name.clone()).collect(), ..task.clone() }
     };
     tasks.iter().map(resolved).collect()
 }
@@ -85,7 +85,7 @@ pub fn files_named_in(text: &str) -> BTreeSet<String> {
 }
 
 /// The tasks' positions, each after those that block it and otherwise as given.
-pub fn sequence(tasks: &[Ties]) -> Result<Vec<usize>> {
+pub fn sequence(tasks: &[TaskLinks]) -> Result<Vec<usize>> {
     let (mut left, mut order): (Vec<_>, Vec<_>) = (tasks.iter().enumerate().collect(), Vec::new());
     while !left.is_empty() {
         let Some(free) =
@@ -122,10 +122,10 @@ impl FromStr for Shard {
 
 impl Shard {
     /// The names of this shard's tasks. Tied tasks stay together, and the order given is of no account.
-    pub fn pick(self, tasks: &[Ties]) -> BTreeSet<String> {
-        let mut groups = Vec::<Vec<&Ties>>::new();
+    pub fn pick(self, tasks: &[TaskLinks]) -> BTreeSet<String> {
+        let mut groups = Vec::<Vec<&TaskLinks>>::new();
         for task in tasks {
-            let is_tied = |other: &&Ties| {
+            let is_tied = |other: &&TaskLinks| {
                 task.depends_on(other) || other.depends_on(task) || task.shares_a_file_with(other)
             };
             let mut group: Vec<_> =
@@ -154,9 +154,9 @@ impl Shard {
 mod tests {
     use super::*;
 
-    fn task(name: &str, text: &str, blocked_by: &[&str]) -> Ties {
+    fn task(name: &str, text: &str, blocked_by: &[&str]) -> TaskLinks {
         let blocked_by = blocked_by.iter().map(|name| (*name).to_owned()).collect();
-        Ties { name: name.into(), alias: None, blocked_by, files: files_named_in(text) }
+        TaskLinks { name: name.into(), alias: None, blocked_by, files: files_named_in(text) }
     }
 
     #[test]
@@ -195,7 +195,7 @@ mod tests {
             task("d", "", &["c"]),
             task("e", "", &[]),
         ];
-        let split = |tasks: &[Ties]| {
+        let split = |tasks: &[TaskLinks]| {
             ["1/2", "2/2"]
                 .map(|shard| Vec::from_iter(shard.parse::<Shard>().unwrap().pick(tasks)).concat())
         };

@@ -1,10 +1,10 @@
 //! Where each task of a batch stands, and which may start next.
 
-use super::order::{self, Ties, files_named_in};
+use super::order::{self, TaskLinks, files_named_in};
 use super::{Batch, analysed};
 use crate::error::Result;
 use crate::journal::{Outcome, Record, Stop};
-use crate::workflow::run::Ran;
+use crate::workflow::run::RunResult;
 use crate::workflow::{ANALYSIS, Job};
 
 pub(super) enum State {
@@ -17,7 +17,7 @@ pub(super) enum State {
 
 pub(super) struct Slot {
     job: Job,
-    pub ties: Ties,
+    pub links: TaskLinks,
     pub state: State,
     /// Its unfinished run.
     record: Option<Record>,
@@ -28,29 +28,29 @@ pub(super) struct Schedule {
     at_once: usize,
 }
 
-pub(super) fn ties_among(jobs: &[Job]) -> Vec<Ties> {
-    order::resolve(&jobs.iter().map(ties_of).collect::<Vec<_>>())
+pub(super) fn links_among(jobs: &[Job]) -> Vec<TaskLinks> {
+    order::resolve(&jobs.iter().map(links_of).collect::<Vec<_>>())
 }
 
-fn ties_of(job: &Job) -> Ties {
-    let mut ties = Ties { name: job.title(), ..Ties::default() };
+fn links_of(job: &Job) -> TaskLinks {
+    let mut links = TaskLinks { name: job.title(), ..TaskLinks::default() };
     match job {
         Job::Tdd { task, .. } => {
-            (ties.alias, ties.blocked_by) = (task.alias.clone(), task.blocked_by.clone());
-            ties.files = files_named_in(&task.text);
+            (links.alias, links.blocked_by) = (task.alias.clone(), task.blocked_by.clone());
+            links.files = files_named_in(&task.text);
         }
         Job::Build { request, sheet: Some(sheet), .. } => {
-            ties.files = files_named_in(&sheet.story(request));
-            ties.files.extend(sheet.files.clone());
+            links.files = files_named_in(&sheet.story(request));
+            links.files.extend(sheet.files.clone());
         }
-        _ => ties.files = files_named_in(&ties.name),
+        _ => links.files = files_named_in(&links.name),
     }
-    ties
+    links
 }
 
 impl Slot {
     fn become_job(&mut self, job: Job) {
-        (self.ties, self.job, self.state) = (ties_of(&job), job, State::Pending);
+        (self.links, self.job, self.state) = (links_of(&job), job, State::Pending);
     }
 
     fn is_hosts_turn(&self) -> bool {
@@ -104,9 +104,9 @@ impl Schedule {
         earlier: &[Record],
         may_answer: impl Fn(&Stop) -> bool,
     ) -> Self {
-        let slot = |(job, ties)| Slot { job, ties, state: State::Pending, record: None };
+        let slot = |(job, links)| Slot { job, links, state: State::Pending, record: None };
         let mut tasks: Vec<_> =
-            batch.jobs.iter().cloned().zip(ties_among(&batch.jobs)).map(slot).collect();
+            batch.jobs.iter().cloned().zip(links_among(&batch.jobs)).map(slot).collect();
         for record in earlier {
             let slot = record.heading.parent.as_ref().and_then(|parent| tasks.get_mut(parent.task));
             slot.into_iter().for_each(|slot| slot.catch_up(record, &may_answer));
@@ -157,11 +157,11 @@ impl Schedule {
         others.filter_map(move |(other_place, (other, will_run))| {
             // Were a task left waiting for its turn, the answer that it was given would be lost.
             let comes_first = other_place < place && *will_run && !task?.is_paused();
-            let ties = &task?.ties;
-            let blocks = ties.depends_on(&other.ties) && !matches!(other.state, State::Landed);
+            let links = &task?.links;
+            let blocks = links.depends_on(&other.links) && !matches!(other.state, State::Landed);
             let may_name_any_file = comes_first && other.needs_analysis() && !other.is_waiting();
             let has_the_file =
-                (comes_first || other.is_active()) && other.ties.shares_a_file_with(ties);
+                (comes_first || other.is_active()) && other.links.shares_a_file_with(links);
             (blocks || may_name_any_file || has_the_file).then_some(other)
         })
     }
@@ -169,23 +169,23 @@ impl Schedule {
     /// For each task, whether it is under way, waits for a person, or still can start. One that
     /// has failed holds up only those that it blocks.
     fn will_run(&self) -> Vec<bool> {
-        let mut given_up = Vec::<&Ties>::new();
+        let mut given_up = Vec::<&TaskLinks>::new();
         let mut will_run = Vec::new();
         // Each task comes after its blockers, so one pass settles all.
         for task in &self.tasks {
             let runs = match task.state {
-                State::Pending => !given_up.iter().any(|other| task.ties.depends_on(other)),
+                State::Pending => !given_up.iter().any(|other| task.links.depends_on(other)),
                 _ => task.is_active() || task.is_waiting(),
             };
             if !runs && !matches!(task.state, State::Landed) {
-                given_up.push(&task.ties);
+                given_up.push(&task.links);
             }
             will_run.push(runs);
         }
         will_run
     }
 
-    pub fn finish(&mut self, place: usize, result: Result<Ran>) {
+    pub fn finish(&mut self, place: usize, result: Result<RunResult>) {
         let Some(task) = self.tasks.get_mut(place) else { return };
         match result {
             Ok(ran) if ran.stop.outcome == Outcome::Done => task.complete(&ran.record),

@@ -22,10 +22,10 @@ thread_local! {
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 /// Marks later children as this run's, and ends those that a killed session of it left.
-pub fn adopt_strays_of(run: &str) {
+pub fn adopt_children_of(run: &str) {
     mark_children_for(run.to_owned());
     let prefix = format!("{MARK}={run}/");
-    insist(|signal| signal_all(&living(&prefix, None, &HashSet::new()), signal));
+    terminate(|signal| signal_all(&still_running(&prefix, None, &HashSet::new()), signal));
 }
 
 pub(super) fn current_run() -> String {
@@ -37,22 +37,22 @@ pub(super) fn mark_children_for(run: String) {
 }
 
 /// One child and its descendants.
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     mark: String,
     /// What ran before the child did, and need not be looked into.
-    elders: HashSet<Listed>,
+    preexisting: HashSet<Listed>,
     group: Option<Pid>,
     watchdog: Option<Child>,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn mark(command: &mut Command) -> Self {
         let run = current_run();
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let value = format!("{run}/{}/{serial}/", std::process::id());
         command.env(MARK, &value);
-        let (mark, elders) = (format!("{MARK}={value}"), processes().collect());
-        Self { mark, elders, group: None, watchdog: None }
+        let (mark, preexisting) = (format!("{MARK}={value}"), processes().collect());
+        Self { mark, preexisting, group: None, watchdog: None }
     }
 
     /// Starts a shell that kills the child's group when its stdin closes: that is, when we die.
@@ -70,12 +70,13 @@ impl Family {
     }
 
     pub fn end(mut self, child: &mut Child) {
-        insist(|signal| {
+        terminate(|signal| {
             let running = matches!(child.try_wait(), Ok(None));
             if let Some(signal) = signal.filter(|_| running) {
                 let _ = kill_process(Pid::from_child(child), signal);
             }
-            let found = signal_all(&living(&self.mark, self.group, &self.elders), signal);
+            let found =
+                signal_all(&still_running(&self.mark, self.group, &self.preexisting), signal);
             if let (Some(group), Some(signal)) = (self.group, signal) {
                 let _ = kill_process_group(group, signal);
             }
@@ -91,7 +92,7 @@ impl Family {
 }
 
 /// TERM, a grace period, then KILL. `sweep` sends the signal, if any, and says who is left.
-fn insist(mut sweep: impl FnMut(Option<Signal>) -> bool) {
+fn terminate(mut sweep: impl FnMut(Option<Signal>) -> bool) {
     let started = Instant::now();
     let mut signal = Some(Signal::TERM);
     while sweep(signal) && started.elapsed() < 2 * GRACE {
@@ -118,8 +119,8 @@ fn processes() -> impl Iterator<Item = Listed> {
 }
 
 /// Processes that carry `mark` or belong to `group`.
-fn living(mark: &str, group: Option<Pid>, elders: &HashSet<Listed>) -> Vec<Pid> {
-    let pids = processes().filter(|it| !elders.contains(it)).map(|(pid, _)| pid);
+fn still_running(mark: &str, group: Option<Pid>, preexisting: &HashSet<Listed>) -> Vec<Pid> {
+    let pids = processes().filter(|it| !preexisting.contains(it)).map(|(pid, _)| pid);
     pids.filter(|pid| belongs(*pid, mark, group) == Some(true)).collect()
 }
 

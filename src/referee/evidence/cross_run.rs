@@ -24,7 +24,7 @@ pub(super) enum Manifests {
     None,
 }
 
-pub(super) struct Crossing<'a> {
+pub(super) struct CrossRun<'a> {
     pub tests: Tests,
     /// The changed files that go with the tests.
     pub edits: &'a [&'a Edit],
@@ -33,18 +33,18 @@ pub(super) struct Crossing<'a> {
     pub needs_settings: bool,
 }
 
-pub(super) struct Crossed {
+pub(super) struct CrossRunResult {
     pub tree: Oid,
     pub run: SuiteRun,
 }
 
 impl Referee<'_> {
-    pub(super) fn cross(&self, crossing: &Crossing) -> Result<Crossed> {
+    pub(super) fn cross(&self, cross_run: &CrossRun) -> Result<CrossRunResult> {
         let attempt = |manifests| -> Result<_> {
-            let tree = self.crossed_tree(crossing.tests, crossing.edits, manifests)?;
-            Ok(Crossed { run: self.run_crossed(crossing, &tree)?, tree })
+            let tree = self.crossed_tree(cross_run.tests, cross_run.edits, manifests)?;
+            Ok(CrossRunResult { run: self.run_crossed(cross_run, &tree)?, tree })
         };
-        let is_set_up = |it: &Crossed| {
+        let is_set_up = |it: &CrossRunResult| {
             let is_new = |error: &&LoadError| !self.after.load_errors.contains(error);
             !it.run.load_errors.iter().filter(is_new).any(|error| self.is_about_manifests(error))
         };
@@ -52,7 +52,7 @@ impl Referee<'_> {
         if is_set_up(&first) {
             return Ok(first);
         }
-        let last_resort = (!crossing.needs_settings).then_some(Manifests::None);
+        let last_resort = (!cross_run.needs_settings).then_some(Manifests::None);
         for manifests in [Manifests::All].into_iter().chain(last_resort) {
             let crossed = attempt(manifests)?;
             if is_set_up(&crossed) {
@@ -81,16 +81,16 @@ impl Referee<'_> {
     }
 
     /// A step is named for its tree, so that no tree runs twice.
-    fn run_crossed(&self, crossing: &Crossing, tree: &Oid) -> Result<SuiteRun> {
+    fn run_crossed(&self, cross_run: &CrossRun, tree: &Oid) -> Result<SuiteRun> {
         if tree == self.base.tree {
             return Ok(self.before.clone());
         }
         if tree == self.head.tree {
             return Ok(self.after.clone());
         }
-        let extent = if matches!(crossing.selection, Selection::All) { "all" } else { "some" };
+        let extent = if matches!(cross_run.selection, Selection::All) { "all" } else { "some" };
         let step = self.step(&format!("crossed/{tree}/{extent}"));
-        self.end_for(crossing.tests, tree).lab.test(&step, tree, crossing.selection)
+        self.end_for(cross_run.tests, tree).lab.test(&step, tree, cross_run.selection)
     }
 
     pub(super) fn crossed_tree(

@@ -6,12 +6,12 @@ use crate::profile::Profile;
 use crate::stack::dotnet::runner::{Project, Solution};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Home {
+pub(super) struct TestProject {
     pub project: String,
     pub packages: Vec<String>,
 }
 
-impl Home {
+impl TestProject {
     /// Of those that can reach `target`: one with the profile's package, else the plainest.
     pub fn find(solution: &Solution, target: &str, profile: &Profile) -> Option<Self> {
         let package = profile.test_package.as_deref().map(str::to_lowercase);
@@ -72,7 +72,9 @@ mod tests {
         let place = |name: &str| {
             let profile =
                 crate::profile::built_in().unwrap().into_iter().find(|it| it.name == name);
-            Home::find(&solution, target, &profile.unwrap()).unwrap().take_in("tests/CartTests.cs")
+            TestProject::find(&solution, target, &profile.unwrap())
+                .unwrap()
+                .take_in("tests/CartTests.cs")
         };
         assert_eq!(place("unit"), "Shop.Specs/CartTests.cs");
         assert_eq!(place("integration"), "Shop.ApiTests/CartTests.cs");

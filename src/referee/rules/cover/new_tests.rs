@@ -7,7 +7,7 @@ use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, 
 use crate::syntax::Flaw;
 
 #[derive(Default)]
-pub struct Sighting {
+pub struct NewTestResults {
     pub files: Vec<String>,
     pub cases: Vec<Case>,
     pub results: Vec<TestResult>,
@@ -33,7 +33,7 @@ pub enum Extent {
     All,
 }
 
-impl Sighting {
+impl NewTestResults {
     /// `cases` are the new tests in `files`, which `run` ran.
     pub fn of(files: Vec<String>, cases: Vec<Case>, run: &SuiteRun, before: &SuiteRun) -> Self {
         let old_ids: BTreeSet<_> = before.tests.iter().map(|test| &test.id).collect();

@@ -8,63 +8,64 @@ use crate::error::Result;
 use crate::gate::cover;
 use crate::journal::Event;
 use crate::phase::{Attempts, Setback};
-use crate::referee::rules::cover::{Extent, Reject, Sighting, bounds};
+use crate::referee::rules::cover::{Extent, NewTestResults, Reject, bounds};
 use crate::referee::rules::{Case, Edit};
 use crate::session::mutation::Mutation;
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::stack::source;
 use crate::workflow::phases::MEND;
 
 /// Taking one test out can bring another's fault to light, but not without end.
 const MOST_PASSES: usize = 12;
 
-pub(super) fn sift(
+pub(super) fn filter_tests(
     session: &Session,
     name: &str,
     subject: &Subject,
     mut draft: Draft,
 ) -> Flow<Draft> {
-    let stage = &subject.stage;
-    drop_the_hopeless(session, stage, &mut draft)?;
+    let state = &subject.state;
+    drop_unfixable(session, state, &mut draft)?;
     mend(session, name, subject, &mut draft)?;
-    let mut sighting = until_all_pass(session, stage, &mut draft)?;
+    let mut new_tests = until_all_pass(session, state, &mut draft)?;
     if !draft.tests.is_empty() {
-        let unsteady = cover::unsteady(session, stage, &draft.tree, &sighting)?;
-        let rejects = unsteady.iter().map(|(test, why)| sighting.reject(test, why)).collect();
-        draft.take_out(session, stage, rejects)?;
-        sighting = until_all_pass(session, stage, &mut draft)?;
+        let unstable_tests = cover::unstable_tests(session, state, &draft.tree, &new_tests)?;
+        let rejects =
+            unstable_tests.iter().map(|(test, why)| new_tests.reject(test, why)).collect();
+        draft.take_out(session, state, rejects)?;
+        new_tests = until_all_pass(session, state, &mut draft)?;
     }
     if !draft.tests.is_empty() {
-        let rejects = score(session, name, subject, &mut draft, &sighting)?;
-        draft.take_out(session, stage, rejects)?;
-        until_all_pass(session, stage, &mut draft)?;
+        let rejects = score(session, name, subject, &mut draft, &new_tests)?;
+        draft.take_out(session, state, rejects)?;
+        until_all_pass(session, state, &mut draft)?;
     }
     Ok(draft)
 }
 
 /// What no executor could save: tests that assert nothing, and suspected bugs written again.
-fn drop_the_hopeless(session: &Session, stage: &Stage, draft: &mut Draft) -> Result<()> {
-    let (edits, _) = session.edits(stage, &stage.base.1, &draft.tree)?;
+fn drop_unfixable(session: &Session, state: &TaskState, draft: &mut Draft) -> Result<()> {
+    let (edits, _) = session.edits(state, &state.base.1, &draft.tree)?;
     let parsed = edits.iter().filter(|edit| edit.after.syntax_error.is_none());
     let (again, others): (Vec<_>, Vec<_>) =
         parsed.flat_map(Edit::fresh_cases).partition(|case| draft.refuted.contains(&case.label()));
     let dropped = draft.dropped.len();
-    draft.take_out(session, stage, again.iter().map(|case| Reject::of(case, "")).collect())?;
+    draft.take_out(session, state, again.iter().map(|case| Reject::of(case, "")).collect())?;
     // They are reported already.
     draft.dropped.truncate(dropped);
-    draft.take_out(session, stage, others.iter().filter_map(Reject::if_vacuous).collect())
+    draft.take_out(session, state, others.iter().filter_map(Reject::if_vacuous).collect())
 }
 
 fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> Flow<()> {
-    let sighting = cover::sight(session, &subject.stage, &draft.tree)?;
-    let faults = sighting.faults();
+    let new_tests = cover::run_new_tests(session, &subject.state, &draft.tree)?;
+    let faults = new_tests.faults();
     if faults.is_empty() {
         return Ok(());
     }
-    let mut stage = Stage { tree: draft.tree.clone(), ..subject.stage.clone() };
-    stage.proof.failures = faults.iter().map(Finding::to_failure).collect();
-    let mut attempts = Attempts::new(session, MEND, format!("{name}/mend"), stage);
-    attempts.brief_with(executor_brief(subject, &sighting));
+    let mut state = TaskState { tree: draft.tree.clone(), ..subject.state.clone() };
+    state.proof.failures = faults.iter().map(Finding::to_failure).collect();
+    let mut attempts = Attempts::new(session, MEND, format!("{name}/mend"), state);
+    attempts.brief_with(executor_brief(subject, &new_tests));
     loop {
         let outcome = attempts.attempt()?;
         let report = attempts.report().clone();
@@ -72,7 +73,7 @@ fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> 
         let note =
             Finding::new(Code::SuspectedBug, format!("the executor says: {}", report.notes()));
         let note = (blames_code && !report.notes().is_empty()).then_some(Event::Noted(note));
-        session.journal.tell_once(&attempts.step("says"), note.into_iter().collect())?;
+        session.journal.emit_once(&attempts.step("says"), note.into_iter().collect())?;
         let has_tampered = attempts.findings().iter().any(Finding::is_tampering);
         if !matches!(outcome, Err(Setback::Failed)) || blames_code && !has_tampered {
             break;
@@ -83,10 +84,10 @@ fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> 
     Ok(())
 }
 
-pub(super) fn executor_brief(subject: &Subject, new: &Sighting) -> Brief {
+pub(super) fn executor_brief(subject: &Subject, new: &NewTestResults) -> Brief {
     let brief =
         subject.brief(Role::Executor).list("test_files", "The new tests are in", &new.files);
-    let Some(permission) = &subject.stage.permission else { return brief };
+    let Some(permission) = &subject.state.permission else { return brief };
     let body = format!(
         "Where the application is at fault, you may change {}: in {}, and not in {}. Only \
          attributes and these calls may differ there, with their arguments and the conditions that \
@@ -102,23 +103,27 @@ pub(super) fn executor_brief(subject: &Subject, new: &Sighting) -> Brief {
 }
 
 /// Takes out what does not pass, and notes the tests that are left.
-fn until_all_pass(session: &Session, stage: &Stage, draft: &mut Draft) -> Result<Sighting> {
+fn until_all_pass(
+    session: &Session,
+    state: &TaskState,
+    draft: &mut Draft,
+) -> Result<NewTestResults> {
     for _ in 0..MOST_PASSES {
-        let sighting = cover::sight(session, stage, &draft.tree)?;
-        let rejects = sighting.rejects();
+        let new_tests = cover::run_new_tests(session, state, &draft.tree)?;
+        let rejects = new_tests.rejects();
         if rejects.is_empty() {
-            draft.tests = sighting.passed();
+            draft.tests = new_tests.passed();
             if draft.tests.is_empty() {
-                draft.tree = stage.base.1.clone();
+                draft.tree = state.base.1.clone();
             }
-            return Ok(sighting);
+            return Ok(new_tests);
         }
-        draft.take_out(session, stage, rejects)?;
+        draft.take_out(session, state, rejects)?;
     }
     let all = Reject::new(Extent::All, "every new test", "kept failing as others were taken out");
-    draft.take_out(session, stage, vec![all])?;
+    draft.take_out(session, state, vec![all])?;
     draft.tests.clear();
-    Ok(Sighting::default())
+    Ok(NewTestResults::default())
 }
 
 /// Tries the mutants. Returns the tests that catch none.
@@ -127,9 +132,9 @@ pub(super) fn score(
     name: &str,
     subject: &Subject,
     draft: &mut Draft,
-    new: &Sighting,
+    new: &NewTestResults,
 ) -> Result<Vec<Reject>> {
-    let (stage, target, layout) = (&subject.stage, subject.target, session.layout(&subject.stage));
+    let (state, target, layout) = (&subject.state, subject.target, session.layout(&subject.state));
     let (path, text) = (&target.path, target.text(session.repo(), &draft.tree)?);
     let mut mutants = source::mutants(&layout.as_classified(path), &text);
     let outline = layout.outline(path, &text);
@@ -140,11 +145,11 @@ pub(super) fn score(
     let (step, tree, file) =
         (&format!("{name}/mutants"), &draft.tree, (path.as_str(), text.as_str()));
     let mutation =
-        Mutation { step, stage, tree, file, mutants: &mutants, new, test_files: &test_files };
+        Mutation { step, state, tree, file, mutants: &mutants, new, test_files: &test_files };
     let unavailable = |why: &str, hint: &str| {
         let message = format!("the tests of {} were not tried on mutants: {why}", target.path);
         let note = Event::Noted(Finding::new(Code::CheckUnavailable, message).hint(hint));
-        session.journal.tell_once(&format!("{step}/none"), vec![note]).map(|()| Vec::new())
+        session.journal.emit_once(&format!("{step}/none"), vec![note]).map(|()| Vec::new())
     };
     if !session.journal.remember(&format!("{step}/wanted"), session.config.cover.mutants > 0)? {
         return unavailable("`cover.mutants` is 0", "");
@@ -172,14 +177,15 @@ pub(super) fn score(
 /// Undoes the executor's changes to the code unless a test that is kept needs them.
 pub(super) fn without_needless_fix(
     session: &Session,
-    stage: &Stage,
+    state: &TaskState,
     draft: &mut Draft,
 ) -> Result<()> {
-    let (edits, _) = session.edits(stage, &stage.base.1, &draft.tree)?;
+    let (edits, _) = session.edits(state, &state.base.1, &draft.tree)?;
     let is_fix =
         |path: &str| edits.iter().any(|it| it.path() == path && bounds::is_code_change(it));
-    let unfixed = session.repo().graft(&draft.tree, &stage.base.1, is_fix)?;
-    if unfixed != draft.tree && cover::sight(session, stage, &unfixed)?.rejects().is_empty() {
+    let unfixed = session.repo().graft(&draft.tree, &state.base.1, is_fix)?;
+    if unfixed != draft.tree && cover::run_new_tests(session, state, &unfixed)?.rejects().is_empty()
+    {
         draft.tree = unfixed;
     }
     Ok(())

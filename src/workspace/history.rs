@@ -8,7 +8,7 @@ impl Repo {
     /// The tree that [`Self::patch`] turned into `tree`. `None` if the patch does not lead there,
     /// or if git no longer has the tree.
     pub fn before_patch(&self, tree: &Oid, patch: &[u8]) -> Result<Option<Oid>> {
-        let scratch = self.passing_folder()?;
+        let scratch = self.temp_folder()?;
         let git = self.git.with_index(&scratch.path().join("index"));
         let undo = ["apply", "--cached", "--reverse", "--allow-empty", "--whitespace=nowarn"];
         let undo = git.call(&undo).args([format!("--directory={}", self.prefix)]).input(patch);

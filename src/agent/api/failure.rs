@@ -21,7 +21,7 @@ const QUOTA_WORDS: &[&str] = &[
     "usage limit",
 ];
 
-pub struct Complaint {
+pub struct RequestFailure {
     pub message: String,
     pub remedy: String,
     pub cause: Cause,
@@ -35,7 +35,7 @@ pub enum Cause {
     Lasting,
 }
 
-impl Complaint {
+impl RequestFailure {
     pub fn about_response(response: &Response, endpoint: &Endpoint) -> Self {
         let Endpoint { host, vendor, .. } = endpoint;
         let words = error_words(&response.body);

@@ -3,23 +3,23 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Request, paperwork};
+use super::{Request, docs_commit};
 use crate::config::FixConfig;
 use crate::document::ledger::{Ledger, Round};
 use crate::document::tracker::{Stamp, Tracker};
 use crate::domain::{Commit, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, Result};
 use crate::journal::{Event, PastQuestion, Reply, Stop};
-use crate::session::{Flow, Session, Stage};
+use crate::session::{Flow, Session, TaskState};
 use crate::workflow::land;
 
-pub(super) struct Desk<'a> {
+pub(super) struct LedgerStore<'a> {
     pub session: &'a Session<'a>,
     request: &'a Request,
-    reading: Reading,
+    snapshot: Snapshot,
     pub ledger: Ledger,
     /// Stands on the tip of the user's branch.
-    stage: Stage,
+    state: TaskState,
     /// The tree on which the stage's suite ran.
     measured: Option<Oid>,
     /// The round under way. Its row is kept up to date with every change.
@@ -29,7 +29,7 @@ pub(super) struct Desk<'a> {
 
 /// All that a look at the outside world gave, so that a replay sees the same.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Reading {
+struct Snapshot {
     tip: Oid,
     /// With the edits that a person has not committed.
     tree: Oid,
@@ -37,26 +37,26 @@ struct Reading {
     date: String,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> LedgerStore<'a> {
     pub fn open(session: &'a Session<'a>, request: &'a Request) -> Flow<Self> {
-        let (reading, ledger) = read(session, request, "read", None)?;
-        let stage = Stage::unmeasured(
+        let (snapshot, ledger) = read(session, request, "read", None)?;
+        let state = TaskState::unmeasured(
             session,
             Task::default(),
-            (reading.tip.clone(), reading.tree.clone()),
+            (snapshot.tip.clone(), snapshot.tree.clone()),
         )?;
-        let mut desk = Self {
+        let mut store = Self {
             session,
             request,
-            reading,
+            snapshot,
             ledger,
-            stage,
+            state,
             measured: None,
             round: None,
             steps: 0,
         };
-        desk.take_in_edits()?;
-        Ok(desk)
+        store.take_in_edits()?;
+        Ok(store)
     }
 
     /// A journal name that is unique in the run. A replay asks for the same ones in the same order.
@@ -66,26 +66,26 @@ impl<'a> Desk<'a> {
     }
 
     pub fn config(&self) -> &FixConfig {
-        &self.reading.config
+        &self.snapshot.config
     }
 
     pub fn stamp(&self) -> Stamp {
         let round =
             self.round.as_ref().map_or_else(|| self.ledger.last_round(), |round| round.number);
-        Stamp { round, date: self.reading.date.clone() }
+        Stamp { round, date: self.snapshot.date.clone() }
     }
 
     pub fn tip(&self) -> &Oid {
-        &self.reading.tip
+        &self.snapshot.tip
     }
 
     pub fn tree(&self) -> &Oid {
-        &self.reading.tree
+        &self.snapshot.tree
     }
 
     /// A stage for `task` on the tip, on which no role may touch the ledger.
-    pub fn stage_for(&self, task: Task) -> Stage {
-        self.stage.next_task(
+    pub fn state_for(&self, task: Task) -> TaskState {
+        self.state.next_task(
             task,
             self.request.paths.all(),
             (self.tip().clone(), self.tree().clone()),
@@ -94,7 +94,7 @@ impl<'a> Desk<'a> {
 
     pub fn reread(&mut self) -> Flow<()> {
         let step = self.step("read");
-        (self.reading, self.ledger) = read(self.session, self.request, &step, Some(self))?;
+        (self.snapshot, self.ledger) = read(self.session, self.request, &step, Some(self))?;
         self.take_in_edits()
     }
 
@@ -104,7 +104,7 @@ impl<'a> Desk<'a> {
         if self.session.repo().tree_of(self.tip())? == tree {
             return Ok(());
         }
-        self.commit("take in uncommitted edits", tree, paperwork::HookEdits::Dropped)
+        self.commit("take in uncommitted edits", tree, docs_commit::HookEdits::Dropped)
     }
 
     /// Rereads the files, changes them, and lands the change.
@@ -135,58 +135,58 @@ impl<'a> Desk<'a> {
         }
         if !files.is_empty() {
             let tree = self.session.repo().overlay(self.tree(), &files)?;
-            self.commit(title, tree, paperwork::HookEdits::Kept)?;
+            self.commit(title, tree, docs_commit::HookEdits::Kept)?;
         }
         Ok(result)
     }
 
-    fn commit(&mut self, title: &str, tree: Oid, hook_edits: paperwork::HookEdits) -> Flow<()> {
+    fn commit(&mut self, title: &str, tree: Oid, hook_edits: docs_commit::HookEdits) -> Flow<()> {
         let step = self.step("docs");
         let task = Task { title: title.to_owned(), scope: Some("bugs".into()), ..Task::default() };
-        let mut stage = Stage { tree, ..self.stage_for(task) };
-        paperwork::commit(self.session, &step, &mut stage, hook_edits)?;
-        self.land(&step, &stage).map(drop)
+        let mut state = TaskState { tree, ..self.state_for(task) };
+        docs_commit::commit(self.session, &step, &mut state, hook_edits)?;
+        self.land(&step, &state).map(drop)
     }
 
     /// Lands a stage's commits, and stands on them.
-    pub fn land(&mut self, step: &str, stage: &Stage) -> Flow<Vec<Commit>> {
-        let landed = land::land(self.session, &format!("{step}/land"), stage)?;
-        landed.last().map_or(Ok(()), |last| self.stand_on(&last.sha))?;
+    pub fn land(&mut self, step: &str, state: &TaskState) -> Flow<Vec<Commit>> {
+        let landed = land::land(self.session, &format!("{step}/land"), state)?;
+        landed.last().map_or(Ok(()), |last| self.set_tip(&last.sha))?;
         Ok(landed)
     }
 
     /// Takes `commit` for the tip, until the next reading.
-    pub fn stand_on(&mut self, commit: &Oid) -> Result<()> {
+    pub fn set_tip(&mut self, commit: &Oid) -> Result<()> {
         self.ledger = self.ledger_on(commit)?;
-        (self.reading.tip, self.reading.tree) =
+        (self.snapshot.tip, self.snapshot.tree) =
             (commit.clone(), self.session.repo().tree_of(commit)?);
         Ok(())
     }
 
     pub fn ledger_on(&self, commit: &Oid) -> Result<Ledger> {
         let tree = self.session.repo().tree_of(commit)?;
-        ledger_at(self.session, self.request, &Reading { tree, ..self.reading.clone() })
+        ledger_at(self.session, self.request, &Snapshot { tree, ..self.snapshot.clone() })
     }
 
     /// Takes a landed fix's last run of the suite as the next bug's baseline.
-    pub fn build_on(&mut self, proved: &Stage) {
-        (self.stage, self.measured) = (proved.clone(), Some(proved.tree.clone()));
+    pub fn build_on(&mut self, proved: &TaskState) {
+        (self.state, self.measured) = (proved.clone(), Some(proved.tree.clone()));
     }
 
     /// The whole suite on the present code: the last run, if that still holds.
     pub fn suite(&mut self) -> Result<SuiteRun> {
         match &self.measured {
-            Some(tree) if self.has_code_of(tree)? => self.session.suite(&self.stage.proof.suite),
+            Some(tree) if self.has_code_of(tree)? => self.session.suite(&self.state.proof.suite),
             _ => self.run_suite(),
         }
     }
 
     pub fn run_suite(&mut self) -> Result<SuiteRun> {
         let (step, base) = (self.step("suite"), (self.tip().clone(), self.tree().clone()));
-        self.stage =
-            Stage::begin(self.session, &step, Task::default(), self.request.paths.all(), base)?;
+        self.state =
+            TaskState::begin(self.session, &step, Task::default(), self.request.paths.all(), base)?;
         self.measured = Some(self.tree().clone());
-        self.session.suite(&self.stage.proof.suite)
+        self.session.suite(&self.state.proof.suite)
     }
 
     /// Whether the tip differs from `tree` in the ledger at most.
@@ -215,13 +215,13 @@ impl<'a> Desk<'a> {
         reply.map(|reply| self.reread().map(|()| reply)).transpose()
     }
 
-    pub fn tell(&mut self, event: Event) -> Result<()> {
+    pub fn emit(&mut self, event: Event) -> Result<()> {
         let step = self.step("told");
-        self.session.journal.tell_once(&step, vec![event])
+        self.session.journal.emit_once(&step, vec![event])
     }
 
     pub fn note(&mut self, note: Finding) -> Result<()> {
-        self.tell(Event::Noted(note))
+        self.emit(Event::Noted(note))
     }
 
     /// Prints a line, unless this is a replay.
@@ -239,34 +239,34 @@ fn read(
     session: &Session,
     request: &Request,
     step: &str,
-    last: Option<&Desk>,
-) -> Result<(Reading, Ledger)> {
-    let ledger_for = |reading: &Reading| match last {
-        Some(desk) if desk.reading == *reading => Ok(desk.ledger.clone()),
-        _ => ledger_at(session, request, reading),
+    last: Option<&LedgerStore>,
+) -> Result<(Snapshot, Ledger)> {
+    let ledger_for = |snapshot: &Snapshot| match last {
+        Some(store) if store.snapshot == *snapshot => Ok(store.ledger.clone()),
+        _ => ledger_at(session, request, snapshot),
     };
     let mut fresh = None;
-    let reading = session.journal.step::<_, Error>(step, || {
-        let tip = session.workspace.home_tip()?;
+    let snapshot = session.journal.step::<_, Error>(step, || {
+        let tip = session.workspace.user_branch_tip()?;
         let tree = session.workspace.with_pending_inputs(&tip)?;
-        let reading = Reading { tip, tree, config: session.config.fix.clone(), date: today() };
-        fresh = Some(ledger_for(&reading)?);
-        Ok(reading)
+        let snapshot = Snapshot { tip, tree, config: session.config.fix.clone(), date: today() };
+        fresh = Some(ledger_for(&snapshot)?);
+        Ok(snapshot)
     })?;
-    let ledger = fresh.map_or_else(|| ledger_for(&reading), Ok)?;
-    Ok((reading, ledger))
+    let ledger = fresh.map_or_else(|| ledger_for(&snapshot), Ok)?;
+    Ok((snapshot, ledger))
 }
 
-fn ledger_at(session: &Session, request: &Request, reading: &Reading) -> Result<Ledger> {
+fn ledger_at(session: &Session, request: &Request, snapshot: &Snapshot) -> Result<Ledger> {
     let Request { paths, init, .. } = request;
-    let mut files = session.repo().read_bytes(&reading.tree, &paths.all())?;
+    let mut files = session.repo().read_bytes(&snapshot.tree, &paths.all())?;
     if *init && !files.contains_key(&paths.tracker) {
         files.insert(
             paths.tracker.clone(),
-            Tracker::empty(&paths.tracker, &reading.config)?.bytes(),
+            Tracker::empty(&paths.tracker, &snapshot.config)?.bytes(),
         );
     }
-    Ledger::read(paths, &reading.config, |path| Ok(files.get(path).cloned()))
+    Ledger::read(paths, &snapshot.config, |path| Ok(files.get(path).cloned()))
 }
 
 pub(super) fn today() -> String {

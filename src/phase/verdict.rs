@@ -12,12 +12,12 @@ use crate::journal::{Event, Work};
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout, Ruling};
 use crate::referee::{End, Referee};
-use crate::session::{Flow, Proof, RunLab, Session, Stage, Writes};
+use crate::session::{Flow, Proof, RunLab, Session, TaskState, Writes};
 
 /// What a gate is given, and the proof that it may add to.
-pub struct Trial<'a> {
+pub struct GateContext<'a> {
     pub session: &'a Session<'a>,
-    pub stage: &'a Stage,
+    pub state: &'a TaskState,
     pub lab: &'a RunLab<'a>,
     pub phase: &'a Phase,
     step: &'a str,
@@ -59,33 +59,33 @@ pub(super) struct Submission<'a> {
     pub by_person: bool,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> GateContext<'a> {
     fn new(
         lab: &'a RunLab<'a>,
         phase: &'a Phase,
         submission: &Submission<'a>,
         tree: &'a Oid,
     ) -> Result<Self> {
-        let RunLab { session, stage } = *lab;
+        let RunLab { session, state } = *lab;
         let Submission { step, found, work, by_person, .. } = *submission;
-        let (edits, layout) = session.edits(stage, &stage.tree, tree)?;
+        let (edits, layout) = session.edits(state, &state.tree, tree)?;
         Ok(Self {
             session,
-            stage,
+            state,
             lab,
             phase,
             step,
             found,
             handed_in: &work.tree,
             tree,
-            kept: stage.commit.clone(),
+            kept: state.commit.clone(),
             report: &work.report,
             by_person,
             edits,
             layout,
             hook: None,
-            before: session.suite(&stage.proof.suite)?,
-            proof: stage.proof.clone(),
+            before: session.suite(&state.proof.suite)?,
+            proof: state.proof.clone(),
             referee: None,
         })
     }
@@ -107,7 +107,7 @@ impl<'a> Trial<'a> {
 
     /// Whether this very tree has passed everything already, so that nothing needs running.
     pub fn is_proven(&self) -> bool {
-        *self.tree == self.stage.proof.suite_tree && self.stage.proof.failures.is_empty()
+        *self.tree == self.state.proof.suite_tree && self.state.proof.failures.is_empty()
     }
 
     pub fn target_files(&self) -> Vec<String> {
@@ -116,33 +116,33 @@ impl<'a> Trial<'a> {
 
     /// The source of the tests that have to pass.
     pub fn target_cases(&self) -> Result<Vec<Case>> {
-        let mut cases = self.session.cases(self.stage, self.tree, &self.target_files())?;
+        let mut cases = self.session.cases(self.state, self.tree, &self.target_files())?;
         cases.retain(|case| self.proof.targets.iter().any(|target| target.is_from(case)));
         Ok(cases)
     }
 
     /// The files that differ from the task's start.
     pub fn edits_of_task(&self, tree: &Oid) -> Result<Vec<Edit>> {
-        Ok(self.session.edits(self.stage, &self.stage.base.1, tree)?.0)
+        Ok(self.session.edits(self.state, &self.state.base.1, tree)?.0)
     }
 }
 
 pub fn judge(
     session: &Session,
     phase: &Phase,
-    stage: &Stage,
+    state: &TaskState,
     submission: &Submission,
 ) -> Flow<Verdict> {
     let Submission { step, number, work, .. } = *submission;
     session.journal.step_with_events(&format!("{step}/verdict"), || {
         let started = Instant::now();
-        let prepare = || candidate::prepare(session, stage, phase.writes, &work.tree);
+        let prepare = || candidate::prepare(session, state, phase.writes, &work.tree);
         let Candidate { tree, hook, notes } =
             session.journal.step(&format!("{step}/candidate"), prepare)?;
-        let kept = session.workspace.keep(step, &tree, std::slice::from_ref(&stage.commit))?;
-        let lab = RunLab { session, stage };
-        let mut trial = Trial::new(&lab, phase, submission, &tree)?;
-        (trial.kept, trial.hook) = (kept.clone(), hook);
+        let kept = session.workspace.keep(step, &tree, std::slice::from_ref(&state.commit))?;
+        let lab = RunLab { session, state };
+        let mut context = GateContext::new(&lab, phase, submission, &tree)?;
+        (context.kept, context.hook) = (kept.clone(), hook);
 
         let mut judgement = Judgement::new(phase.name, number, kept);
         let mut stands =
@@ -150,22 +150,25 @@ pub fn judge(
         let mut questions = Vec::new();
         for gate in phase.gates {
             if stands {
-                let mut ruling = (gate.check)(&mut trial)?;
+                let mut ruling = (gate.check)(&mut context)?;
                 questions.extend(ruling.findings.extract_if(.., |it| it.is_question()));
                 stands = judgement.enter(gate.name, ruling);
             }
         }
-        stands = stands && judgement.enter("approval", approval::ask(&mut trial, questions)?);
+        stands = stands && judgement.enter("approval", approval::ask(&mut context, questions)?);
         judgement.took(started);
 
         let findings = judgement.findings.clone();
         let mut events = vec![Event::Judged(judgement)];
         if stands && phase.writes == Writes::Tests {
-            events.push(Event::Criteria(trial.proof.criteria.clone()));
-            let is_red = trial.proof.red.as_ref() == Some(trial.tree);
-            events.extend(is_red.then(|| trial.proof.red_event(&stage.task)));
+            events.push(Event::Criteria(context.proof.criteria.clone()));
+            let is_red = context.proof.red.as_ref() == Some(context.tree);
+            events.extend(is_red.then(|| context.proof.red_event(&state.task)));
         }
-        Ok((Verdict { tree: tree.clone(), kept: trial.kept, findings, proof: trial.proof }, events))
+        Ok((
+            Verdict { tree: tree.clone(), kept: context.kept, findings, proof: context.proof },
+            events,
+        ))
     })
 }
 
@@ -173,12 +176,14 @@ pub fn judge(
 pub(super) fn tampering(
     session: &Session,
     phase: &Phase,
-    stage: &Stage,
+    state: &TaskState,
     submission: &Submission,
 ) -> Flow<Vec<Finding>> {
     let Some(gate) = phase.gates.first() else { return Ok(Vec::new()) };
-    let tree = candidate::without_litter(session, stage, phase.writes, &submission.work.tree)?.tree;
-    let lab = RunLab { session, stage };
-    let ruling = (gate.check)(&mut Trial::new(&lab, phase, submission, &tree)?)?;
+    let tree =
+        candidate::without_test_artifacts(session, state, phase.writes, &submission.work.tree)?
+            .tree;
+    let lab = RunLab { session, state };
+    let ruling = (gate.check)(&mut GateContext::new(&lab, phase, submission, &tree)?)?;
     Ok(ruling.findings.into_iter().filter(Finding::is_tampering).collect())
 }

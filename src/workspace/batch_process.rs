@@ -4,13 +4,13 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
-pub(super) struct Dialogue {
+pub(super) struct GitBatchProcess {
     child: Child,
     answers: BufReader<ChildStdout>,
     complaints: Option<JoinHandle<io::Result<String>>>,
 }
 
-impl Dialogue {
+impl GitBatchProcess {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn()?;
@@ -38,7 +38,7 @@ impl Dialogue {
     }
 
     /// Ends git, and returns what it wrote to stderr.
-    pub fn last_words(mut self) -> Option<String> {
+    pub fn finish(mut self) -> Option<String> {
         let complaints = self.complaints.take()?;
         // At the end of its input git ends by itself, and takes its lock files along.
         drop(self.child.stdin.take());
@@ -47,7 +47,7 @@ impl Dialogue {
     }
 }
 
-impl Drop for Dialogue {
+impl Drop for GitBatchProcess {
     /// Between two requests git holds no lock.
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());

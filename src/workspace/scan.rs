@@ -10,12 +10,12 @@ use crate::error::Result;
 use crate::process;
 
 /// A process that outlived its turn may still write, so no look serves for long.
-const SHELF_LIFE: Duration = Duration::from_millis(500);
+const MAX_AGE: Duration = Duration::from_millis(500);
 /// Where a look is slow, all else is too, and it lasts this many times as long as it took.
-const SHELF_LIFE_IN_LOOKS: u32 = 10;
+const MAX_AGE_IN_SCANS: u32 = 10;
 
 #[derive(Clone)]
-pub(super) struct Glance {
+pub(super) struct WorktreeScan {
     pub tree: Oid,
     /// What no commit would hold, in paths from the top.
     pub left_out: BTreeSet<String>,
@@ -25,31 +25,31 @@ pub(super) struct Glance {
 
 impl Index {
     /// The last look, unless a child has run since or it was given up.
-    pub fn glance(&self, ignored: &BTreeSet<String>) -> Result<Glance> {
+    pub fn scan(&self, ignored: &BTreeSet<String>) -> Result<WorktreeScan> {
         let (children, began) = (process::children_started(), Instant::now());
-        let holds = |last: &Glance| last.children == children && began < last.expires;
-        if let Some(last) = locked(&self.glance).clone().filter(holds) {
+        let holds = |last: &WorktreeScan| last.children == children && began < last.expires;
+        if let Some(last) = locked(&self.scan).clone().filter(holds) {
             return Ok(last);
         }
         let Status { changed, new, left_out } = self.status(ignored)?;
-        let shelf_life = SHELF_LIFE.max(began.elapsed() * SHELF_LIFE_IN_LOOKS);
+        let max_age = MAX_AGE.max(began.elapsed() * MAX_AGE_IN_SCANS);
         let tree = self.record([changed, new].concat())?;
-        let expires = Instant::now() + shelf_life;
-        let glance = Glance { tree, left_out, expires, children };
-        *locked(&self.glance) = Some(glance.clone());
-        Ok(glance)
+        let expires = Instant::now() + max_age;
+        let scan = WorktreeScan { tree, left_out, expires, children };
+        *locked(&self.scan) = Some(scan.clone());
+        Ok(scan)
     }
 
     /// For whatever writes to the work tree from within this process.
-    pub fn look_away(&self) {
-        *locked(&self.glance) = None;
+    pub fn invalidate_scan(&self) {
+        *locked(&self.scan) = None;
     }
 
     /// For children that write nothing to the work tree, so that the last look outlasts them.
-    pub fn with_eyes_closed<T>(&self, run: impl FnOnce() -> T) -> T {
+    pub fn keeping_scan<T>(&self, run: impl FnOnce() -> T) -> T {
         let before = process::children_started();
         let result = run();
-        if let Some(last) = locked(&self.glance).as_mut().filter(|it| it.children == before) {
+        if let Some(last) = locked(&self.scan).as_mut().filter(|it| it.children == before) {
             last.children = process::children_started();
         }
         result

@@ -18,7 +18,7 @@ use crate::{disk, text};
 const HOST_IN_COPY: &str = "host-in-copy";
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Loan {
+pub(super) struct CheckoutTurn {
     /// The checkout's commit, index and files before the turn.
     head: Oid,
     staged: Oid,
@@ -42,43 +42,52 @@ struct Reading {
 }
 
 impl Workspace {
-    /// Puts the changes from `base` to `shown` in the checkout, once `save` has the loan on disk.
+    /// Puts the changes from `base` to `checked_out` in the checkout, once `save` has the loan on disk.
     /// `false` if the checkout cannot take them.
-    pub(super) fn lend_checkout(
+    pub(super) fn begin_checkout_turn(
         &self,
         base: &Oid,
-        shown: (&Oid, &Oid),
+        checked_out: (&Oid, &Oid),
         may_write: bool,
-        save: impl FnOnce(Loan) -> Result<()>,
+        save: impl FnOnce(CheckoutTurn) -> Result<()>,
     ) -> Result<bool> {
         let (checkout, _alone) = (&self.checkout, self.checkout.lock_files()?);
         if self.start.spares_checkout
             || self.record.join(HOST_IN_COPY).exists()
-            || !self.is_checkout_at_home()?
+            || !self.is_on_user_branch()?
             || checkout.check_no_operation().is_err()
         {
             return Ok(false);
         }
         let (staged, survey) = checkout.survey_closely(&BTreeSet::new(), |_| true)?;
-        let update = self.plan_update(checkout, &survey.tree, base, shown)?;
+        let update = self.plan_update(checkout, &survey.tree, base, checked_out)?;
         if !update.in_the_way.is_empty() {
             return Ok(false);
         }
-        let (head, before, lent) = (self.home_tip()?, survey.tree.clone(), update.tree);
+        let (head, before, lent) = (self.user_branch_tip()?, survey.tree.clone(), update.tree);
         let found = self.keep("found", &before, std::slice::from_ref(&head))?;
         self.keep("lent", &lent, &[found])?;
         let ignored = survey.left_out.clone();
-        save(Loan { head, staged, before, lent: lent.clone(), ignored, may_write, reading: None })?;
+        save(CheckoutTurn {
+            head,
+            staged,
+            before,
+            lent: lent.clone(),
+            ignored,
+            may_write,
+            reading: None,
+        })?;
         checkout.write_files(&survey, &lent).map(|()| true)
     }
 
     /// On another branch, every file that differs would look like the host's work.
-    pub fn check_loan_can_be_read(&self) -> Result<()> {
-        let Some(HostTurn { place: Place::Checkout(loan), .. }) = self.hosts_turn()? else {
+    pub fn check_checkout_turn_is_readable(&self) -> Result<()> {
+        let Some(HostTurn { place: Place::Checkout(checkout_turn), .. }) = self.hosts_turn()?
+        else {
             return Ok(());
         };
         let home = &self.start.branch;
-        if loan.reading.is_none() && !self.checkout.is_on(home)? {
+        if checkout_turn.reading.is_none() && !self.checkout.is_on(home)? {
             let message = format!("the turn began on `{home}`, and the checkout is elsewhere");
             return Err(Error::bad_input(message, format!("`git switch {home}`, then try again")));
         }
@@ -90,18 +99,19 @@ impl Workspace {
         &self,
         step: String,
         given: Oid,
-        loan: Loan,
+        checkout_turn: CheckoutTurn,
         why: TurnEnd,
     ) -> Result<Oid> {
         let (checkout, _alone) = (&self.checkout, self.checkout.lock_files()?);
         checkout.wait_for_index()?;
-        let (staged, survey) = checkout.survey_closely(&loan.ignored, |_| true)?;
-        let reading = match loan.reading.clone() {
+        let (staged, survey) = checkout.survey_closely(&checkout_turn.ignored, |_| true)?;
+        let reading = match checkout_turn.reading.clone() {
             Some(reading) => reading,
-            None => self.read_loan(&given, &loan, &survey, why)?,
+            None => self.read_checkout_turn(&given, &checkout_turn, &survey, why)?,
         };
-        let loan = Box::new(Loan { reading: Some(reading.clone()), ..loan });
-        self.save_turn(&HostTurn { step, given, place: Place::Checkout(loan) })?;
+        let checkout_turn =
+            Box::new(CheckoutTurn { reading: Some(reading.clone()), ..checkout_turn });
+        self.save_turn(&HostTurn { step, given, place: Place::Checkout(checkout_turn) })?;
 
         let Reading { work, after, restored, staged: staged_before } = reading;
         checkout.write_unless_edited(&survey, &after, &restored)?;
@@ -110,10 +120,10 @@ impl Workspace {
         checkout.stage_from(&staged_before, &staged_by_host).map(|()| work)
     }
 
-    fn read_loan(
+    fn read_checkout_turn(
         &self,
         given: &Oid,
-        loan: &Loan,
+        checkout_turn: &CheckoutTurn,
         survey: &Survey,
         why: TurnEnd,
     ) -> Result<Reading> {
@@ -121,18 +131,19 @@ impl Workspace {
         // Edits on another branch are those of a person who has gone on to other work.
         let are_hosts =
             why != TurnEnd::NeverAnnounced && self.checkout.is_on(&self.start.branch)?;
-        let after = if are_hosts { survey.tree.clone() } else { loan.lent.clone() };
-        let mut head = self.checkout.id_of("HEAD")?.unwrap_or_else(|| loan.head.clone());
+        let after = if are_hosts { survey.tree.clone() } else { checkout_turn.lent.clone() };
+        let mut head = self.checkout.id_of("HEAD")?.unwrap_or_else(|| checkout_turn.head.clone());
         if why == TurnEnd::HandedIn {
-            head = self.fold_hosts_commits(loan, head, &after)?;
+            head = self.fold_hosts_commits(checkout_turn, head, &after)?;
         }
         // What a person has committed or pulled meanwhile is as if it had been there before.
-        let committed = repo.changed(&loan.head, &head)?;
-        let arrived = &committed & &repo.changed(&loan.lent, &after)?;
-        let settled = &arrived | &(&committed & &repo.changed(&loan.before, &loan.lent)?);
-        let lent = repo.graft(&loan.lent, &head, |path| arrived.contains(path))?;
-        let before = repo.graft(&loan.before, &head, |path| settled.contains(path))?;
-        let staged = repo.graft(&loan.staged, &head, |path| committed.contains(path))?;
+        let committed = repo.changed(&checkout_turn.head, &head)?;
+        let arrived = &committed & &repo.changed(&checkout_turn.lent, &after)?;
+        let settled =
+            &arrived | &(&committed & &repo.changed(&checkout_turn.before, &checkout_turn.lent)?);
+        let lent = repo.graft(&checkout_turn.lent, &head, |path| arrived.contains(path))?;
+        let before = repo.graft(&checkout_turn.before, &head, |path| settled.contains(path))?;
+        let staged = repo.graft(&checkout_turn.staged, &head, |path| committed.contains(path))?;
 
         let shared = &repo.changed(given, &lent)? & &repo.changed(&lent, &after)?;
         let (mut merged, mut unclear) = (Vec::new(), BTreeSet::new());
@@ -150,13 +161,13 @@ impl Workspace {
 
     /// The file of the first tree, with its changes from the second to the third, if they fit.
     fn merge_file(&self, path: &str, trees: [&Oid; 3]) -> Result<Option<Vec<u8>>> {
-        let (folder, mut files) = (self.repo.passing_folder()?, Vec::new());
+        let (folder, mut files) = (self.repo.temp_folder()?, Vec::new());
         for (number, tree) in trees.into_iter().enumerate() {
             let bytes = self.repo.read_bytes(tree, &[path.to_owned()])?.remove(path);
             let (Some(bytes), file) = (bytes, folder.path().join(number.to_string())) else {
                 return Ok(None);
             };
-            disk::jot(&file, bytes)?;
+            disk::write_unsynced(&file, bytes)?;
             files.push(file);
         }
         Ok(self.checkout.git.call(&["merge-file", "--stdout"]).args(files).bytes().ok())
@@ -184,30 +195,40 @@ impl Workspace {
 
     /// Takes commits off the user's branch that hold the run's unproven files, or that are all the
     /// turn did. Any other may be a person's, and stays. Returns the commit that HEAD is then at.
-    fn fold_hosts_commits(&self, loan: &Loan, head: Oid, after: &Oid) -> Result<Oid> {
+    fn fold_hosts_commits(
+        &self,
+        checkout_turn: &CheckoutTurn,
+        head: Oid,
+        after: &Oid,
+    ) -> Result<Oid> {
         let (repo, checkout, home) = (&self.repo, &self.checkout, &self.start.branch);
-        if head == loan.head || !repo.contains(&head, &loan.head)? {
+        if head == checkout_turn.head || !repo.contains(&head, &checkout_turn.head)? {
             return Ok(head);
         }
         let (committed, edited) =
-            (repo.changed(&loan.head, &head)?, repo.changed(&loan.lent, after)?);
-        let holds_runs_files = !committed.is_disjoint(&repo.changed(&loan.before, &loan.lent)?);
-        let is_the_turn = loan.may_write && !edited.is_empty() && edited.is_subset(&committed);
-        let range = format!("{}..{head}", loan.head);
+            (repo.changed(&checkout_turn.head, &head)?, repo.changed(&checkout_turn.lent, after)?);
+        let holds_runs_files =
+            !committed.is_disjoint(&repo.changed(&checkout_turn.before, &checkout_turn.lent)?);
+        let is_the_turn =
+            checkout_turn.may_write && !edited.is_empty() && edited.is_subset(&committed);
+        let range = format!("{}..{head}", checkout_turn.head);
         let plain =
             ["rev-list", "--no-merges", "--invert-grep", "--grep=^Provegreen-Run: ", &range];
         let unshared = checkout.git.call(&plain).args(["--not", "--remotes"]).text()?;
         let are_unshared =
-            unshared.lines().count() == repo.commits_between(&loan.head, &head)?.len();
+            unshared.lines().count() == repo.commits_between(&checkout_turn.head, &head)?.len();
         if !(are_unshared && (holds_runs_files || is_the_turn)) {
             return Ok(head);
         }
         let kept = self.keep_commit("moved", &head)?;
-        checkout.stage_from(&loan.staged, &committed)?;
+        checkout.stage_from(&checkout_turn.staged, &committed)?;
         let (reason, branch) = ("provegreen: a turn's commits", format!("refs/heads/{home}"));
-        checkout.git.call(&["update-ref", "-m", reason, &branch, &loan.head.0, &head.0]).run()?;
+        checkout
+            .git
+            .call(&["update-ref", "-m", reason, &branch, &checkout_turn.head.0, &head.0])
+            .run()?;
         let message = format!("commits made on `{home}` during the turn were folded into its work");
         self.note(message, format!("`git log {home}..{kept}` shows them"));
-        Ok(loan.head.clone())
+        Ok(checkout_turn.head.clone())
     }
 }

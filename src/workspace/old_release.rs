@@ -24,7 +24,7 @@ const LIVE: &[&str] = &["db", "log", "sqlite", "sqlite3"];
 
 /// The work tree as the run found it.
 #[derive(Deserialize)]
-struct Custody {
+struct HeldCheckout {
     run: String,
     head: Oid,
     tree: Oid,
@@ -51,18 +51,18 @@ struct Hook {
     link: Option<PathBuf>,
 }
 
-fn custody(repo: &Repo) -> Result<Option<Custody>> {
+fn custody(repo: &Repo) -> Result<Option<HeldCheckout>> {
     disk::read_json(&repo.state().join(CUSTODY))
 }
 
 pub(super) fn holder(repo: &Repo) -> Result<Option<String>> {
-    let Some(Custody { run, .. }) = custody(repo)? else { return Ok(None) };
+    let Some(HeldCheckout { run, .. }) = custody(repo)? else { return Ok(None) };
     Ok(repo.is_on(&branch_of(&run))?.then_some(run))
 }
 
 impl Workspace {
     /// Returns whether a turn was open, whose work is then ready to be judged or dropped.
-    pub(super) fn give_back_released_custody(&self) -> Result<bool> {
+    pub(super) fn restore_checkout_of_old_release(&self) -> Result<bool> {
         let own = format!("branch refs/heads/{}", self.branch);
         let linked = |facts: &[&str]| facts.iter().any(|fact| fact.starts_with(&own));
         let mut had_turn = false;
@@ -70,13 +70,13 @@ impl Workspace {
             let scratch = format!("{}-scratch", self.run);
             if let Some(found) = custody(repo)?.filter(|it| it.run == self.run || it.run == scratch)
             {
-                had_turn |= self.give_back(repo, &found)?;
+                had_turn |= self.restore_held_checkout(repo, &found)?;
             }
         }
         Ok(had_turn)
     }
 
-    fn give_back(&self, repo: &Repo, found: &Custody) -> Result<bool> {
+    fn restore_held_checkout(&self, repo: &Repo, found: &HeldCheckout) -> Result<bool> {
         let (state, is_checkout) = (repo.state(), repo.top == self.checkout.top);
         let watch: Option<Watch> = disk::read_json(&state.join("turn.json"))?;
         watch.iter().for_each(|watch| restore_modes(&watch.locked));
@@ -90,7 +90,7 @@ impl Workspace {
             // Git removes the run's new files only if it tracks them.
             repo.stage_from(&now, &repo.changed(&staged, &now)?)?;
             match is_checkout {
-                true => self.switch_home(repo, "--discard-changes")?,
+                true => self.switch_to_user_branch(repo, "--discard-changes")?,
                 false => repo.git.call(&["checkout", "--quiet", "--force", "--detach"]).run()?,
             }
         }
@@ -101,7 +101,7 @@ impl Workspace {
         if found.run != self.run {
             repo.forget_run(&found.run)?;
         }
-        notice::take_down(&state)?;
+        notice::remove(&state)?;
         for name in ["turn.json", "shown.json", "found-index", "index", CUSTODY] {
             disk::remove(&state.join(name))?;
         }
@@ -110,8 +110,8 @@ impl Workspace {
 
     /// An open turn's files are its work. Without one, whatever differs is a person's.
     fn save_files_of(&self, state: &Path, now: &Oid, watch: Option<&Watch>) -> Result<()> {
-        let shown: Option<Oid> = disk::read_json(&state.join("shown.json"))?;
-        let given = shown.unwrap_or_else(|| self.start.tree.clone());
+        let checked_out: Option<Oid> = disk::read_json(&state.join("shown.json"))?;
+        let given = checked_out.unwrap_or_else(|| self.start.tree.clone());
         if let Some(Watch { turn, .. }) = watch {
             return self.save_turn(&HostTurn {
                 step: turn.clone(),
@@ -127,13 +127,13 @@ impl Workspace {
         }
     }
 
-    fn restore_as_found(&self, found: &Custody, was_held: bool) -> Result<()> {
+    fn restore_as_found(&self, found: &HeldCheckout, was_held: bool) -> Result<()> {
         let checkout = &self.checkout;
         if checkout.is_on(&self.start.branch)? {
             self.restore_uncommitted(checkout, (&found.head, &found.tree))?;
         }
         let index = checkout.state().join("found-index");
-        if was_held && index.exists() && self.home_tip()? == found.head {
+        if was_held && index.exists() && self.user_branch_tip()? == found.head {
             copy_index(&index, &checkout.git_dir.join("index"))?;
             checkout.git.call(&["update-index", "-q", "--refresh"]).answer()?;
         }
