@@ -1,6 +1,6 @@
 //! Puts the referee's questions to a person, once an attempt has passed all else.
 
-use super::verdict::GateContext;
+use super::context::GateContext;
 use crate::domain::{Code, Finding, Ruling};
 use crate::journal::Stop;
 use crate::referee::rules::AllowList;

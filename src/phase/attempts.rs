@@ -1,6 +1,7 @@
 //! A phase's attempts: call, judge, and retry or commit.
 
-use super::verdict::{self, Submission, Verdict};
+use super::context::Submission;
+use super::verdict::{self, Verdict};
 use super::{OnTampering, Phase, message};
 use crate::agent::Brief;
 use crate::briefing;

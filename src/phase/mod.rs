@@ -8,14 +8,15 @@ mod approval;
 mod attempts;
 pub mod candidate;
 mod consult;
+mod context;
 pub mod message;
 mod pause;
 mod verdict;
 
 pub use attempts::{Attempts, Setback};
 pub use consult::Consultation;
+pub use context::GateContext;
 pub use pause::Conclusion;
-pub use verdict::GateContext;
 
 use crate::agent::Brief;
 use crate::domain::Role;

@@ -5,41 +5,15 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::Workspace;
 use super::survey::Survey;
-use super::turn::{HostTurn, Place, TurnEnd};
+use super::turn_state::{CheckoutTurn, HostTurn, Place, Reading, TurnEnd};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::{disk, text};
 
 /// In a run's record: the host's edits could not be told from a person's, so it now gets the copy.
 const HOST_IN_COPY: &str = "host-in-copy";
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct CheckoutTurn {
-    /// The checkout's commit, index and files before the turn.
-    head: Oid,
-    staged: Oid,
-    before: Oid,
-    /// Those files, with the run's among them.
-    lent: Oid,
-    ignored: BTreeSet<String>,
-    may_write: bool,
-    /// Saved before any file is taken back, so that a kill leaves nothing to guess.
-    reading: Option<Reading>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Reading {
-    /// The run's tree, with the turn's edits.
-    work: Oid,
-    /// The checkout's files at the end of the turn, and its files and index as they are to be.
-    after: Oid,
-    restored: Oid,
-    staged: Oid,
-}
 
 impl Workspace {
     /// Puts the changes from `base` to `checked_out` in the checkout, once `save` has the loan on disk.

@@ -35,6 +35,7 @@ mod submodules;
 mod survey;
 mod trees;
 mod turn;
+mod turn_state;
 mod update;
 
 use std::collections::BTreeSet;
@@ -47,7 +48,8 @@ use serde::{Deserialize, Serialize};
 pub use notice::notices_around;
 pub use refs::{branch_of, retire_branch};
 pub use repo::Repo;
-pub use turn::{TurnEnd, TurnResult, has_hosts_turn};
+pub use turn::TurnResult;
+pub use turn_state::{TurnEnd, has_hosts_turn};
 
 use crate::domain::{Code, Finding, Oid};
 use crate::error::Result;

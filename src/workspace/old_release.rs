@@ -12,7 +12,7 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::snapshot::copy_index;
-use super::turn::{HostTurn, Place, restore_modes};
+use super::turn_state::{HostTurn, Place, restore_modes};
 use super::{Repo, Workspace, branch_of, notice};
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};

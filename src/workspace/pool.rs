@@ -10,7 +10,7 @@ use std::{env, ffi};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::{Repo, mirror, turn};
+use super::{Repo, mirror, turn_state};
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
@@ -53,7 +53,7 @@ impl Slot {
         disk::make_folder(&pool)?;
         fs::set_permissions(&pool, Permissions::from_mode(0o700)).cannot("protect", &pool)?;
         disk::write_unsynced(&pool.join(OWNER), checkout.git_dir.as_os_str().as_bytes())?;
-        let holder = |number| turn::holder_of(&state_of(checkout, number));
+        let holder = |number| turn_state::holder_of(&state_of(checkout, number));
         let own = numbers_in(&pool).into_iter().find(|it| holder(*it).as_deref() == Some(record));
         if let Some(number) = own {
             let lock = Lock::wait(&state_of(checkout, number).join("lock"))?;
@@ -70,7 +70,8 @@ impl Slot {
 
     fn take_if_idle(checkout: &Repo, pool: &Path, number: u32) -> Result<Option<Self>> {
         let state = state_of(checkout, number);
-        let lock = Lock::take(&state.join("lock"))?.filter(|_| turn::holder_of(&state).is_none());
+        let lock =
+            Lock::take(&state.join("lock"))?.filter(|_| turn_state::holder_of(&state).is_none());
         Ok(lock.map(|lock| Self::at(checkout, pool, number, lock)))
     }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::locked;
-use super::snapshot::{Index, Status};
-use crate::domain::Oid;
+use super::snapshot::{Index, Status, WorktreeScan};
 use crate::error::Result;
 use crate::process;
 
@@ -13,15 +12,6 @@ use crate::process;
 const MAX_AGE: Duration = Duration::from_millis(500);
 /// Where a look is slow, all else is too, and it lasts this many times as long as it took.
 const MAX_AGE_IN_SCANS: u32 = 10;
-
-#[derive(Clone)]
-pub(super) struct WorktreeScan {
-    pub tree: Oid,
-    /// What no commit would hold, in paths from the top.
-    pub left_out: BTreeSet<String>,
-    expires: Instant,
-    children: u64,
-}
 
 impl Index {
     /// The last look, unless a child has run since or it was given up.

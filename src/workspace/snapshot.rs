@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::git::{Git, fields, joined};
-use super::scan::WorktreeScan;
 use super::trees::Difference;
 use super::{Repo, locked, strays};
 use crate::disk;
@@ -19,6 +19,17 @@ use crate::error::Result;
 
 /// Git matches each of its entries against each named path.
 const MOST_RESTORED: usize = 8;
+
+/// The files of a work tree, as they were at one moment.
+#[derive(Clone)]
+pub(super) struct WorktreeScan {
+    pub tree: Oid,
+    /// What no commit would hold, in paths from the top.
+    pub left_out: BTreeSet<String>,
+    pub expires: Instant,
+    /// How many child processes this thread had run by then.
+    pub children: u64,
+}
 
 pub(super) struct Index {
     pub git: Git,

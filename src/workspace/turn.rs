@@ -1,6 +1,5 @@
 //! An agent's turn: where it is played, and the tree that it leaves.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::ffi::OsStrExt;
@@ -10,18 +9,16 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::checkout_turn::CheckoutTurn;
 use super::git_folder::Audience;
+use super::turn_state::{
+    ENDED, HOLDER, HostTurn, OPEN, Place, TurnEnd, has_hosts_turn, holder_of, is_plain_file,
+    restore_modes,
+};
 use super::{Repo, Workspace, locked, notice, old_release};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::{disk, text};
 
-/// In a run's record: the host's turn that is open, and the last one that has ended.
-const OPEN: &str = "turn.json";
-const ENDED: &str = "last-turn.json";
-/// In the state of a checkout or a copy: the record of the run whose turn is played there.
-const HOLDER: &str = "holder";
 /// In the state of a copy: the files that are read-only for a turn, with their modes before.
 const READ_ONLY: &str = "read-only.json";
 
@@ -31,50 +28,6 @@ pub struct TurnResult {
     pub tree: Oid,
     /// What the turn did that no role may, whatever the tree holds.
     pub breaches: Vec<String>,
-}
-
-/// On disk, because the process ends while the host works.
-#[derive(Serialize, Deserialize)]
-pub(super) struct HostTurn {
-    pub step: String,
-    /// The tree that the turn began with.
-    pub given: Oid,
-    pub place: Place,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Place {
-    Checkout(Box<CheckoutTurn>),
-    Copy {
-        commit: Oid,
-        ignored: BTreeSet<String>,
-    },
-    /// Its files have been read already, as this tree.
-    Read(Oid),
-}
-
-/// Why a host's turn ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TurnEnd {
-    /// Its edits and its commits are judged.
-    HandedIn,
-    /// Its edits are set aside. Commits stay on their branch.
-    Aborted,
-    /// The host never heard of it, so whatever was edited since is a person's, and stays.
-    NeverAnnounced,
-}
-
-pub fn has_hosts_turn(record: &Path) -> bool {
-    record.join(OPEN).exists()
-}
-
-/// The record of the run whose host has a turn open in the checkout or copy of `state`.
-pub(super) fn holder_of(state: &Path) -> Option<PathBuf> {
-    let record = PathBuf::from(OsStr::from_bytes(&fs::read(state.join(HOLDER)).ok()?));
-    // Only the name counts, since the repository may have been moved.
-    let runs = state.ancestors().map(|folder| folder.join("runs")).find(|runs| runs.is_dir())?;
-    Some(runs.join(record.file_name()?)).filter(|record| has_hosts_turn(record))
 }
 
 impl Repo {
@@ -267,19 +220,5 @@ impl Workspace {
             let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
         }
         Ok(())
-    }
-}
-
-/// An agent may have put a link in its place, or in that of a folder above it.
-fn is_plain_file(path: &Path) -> bool {
-    path.is_file() && path.canonicalize().is_ok_and(|real| real == path)
-}
-
-/// Undoes the read-only bits of those files that still have them.
-pub(super) fn restore_modes(files: &[(PathBuf, u32)]) {
-    for (path, mode) in files.iter().filter(|(path, _)| is_plain_file(path)) {
-        if path.metadata().is_ok_and(|now| now.permissions().mode() == mode & !0o222) {
-            let _ = fs::set_permissions(path, Permissions::from_mode(*mode));
-        }
     }
 }
