@@ -8,7 +8,7 @@ use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Attempt;
 use crate::referee::rules::{FileKind, Layout, helpers};
-use crate::source::{Item, ItemKind};
+use crate::syntax::{Item, ItemKind};
 use crate::text;
 use crate::text::is_name_character;
 

@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::process::Process;
 use crate::referee::rules::FileKind;
 use crate::referee::rules::lint::CheckRun;
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Candidate {

@@ -10,7 +10,7 @@ use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::{Access, Confinement, Sandbox};
 use crate::referee::rules::{FileKind, Layout};
-use crate::source;
+use crate::stack::source;
 use crate::workspace::Repo;
 
 /// Bubblewrap's start takes longer with the square of its mounts.

@@ -5,11 +5,11 @@ use super::trial::Trial;
 use super::{Flow, RunLab, Session, Stage};
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::End;
 use crate::referee::evidence::reruns;
 use crate::referee::rules::cover::{Sighting, bounds, weakening};
 use crate::referee::rules::{Edit, Ruling, Target};
-use crate::runner::Selection;
 use crate::text;
 
 /// With the first, three runs.

@@ -7,8 +7,8 @@ use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
+use crate::harness::{Request, Selection, build_step};
 use crate::referee::rules::{self, FileKind};
-use crate::runner::{Request, Selection, build_step};
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
 pub(super) type Recorded = (SuiteFile, Vec<String>);
@@ -33,7 +33,7 @@ impl Session<'_> {
             let (run, touched, log) =
                 self.run_tests_with_builds(commit, tree, Selection::All, false)?;
             self.require_missing_files(&run)?;
-            if let Some(why) = rules::standstill(&run).filter(|_| must_work) {
+            if let Some(why) = rules::suite_blocker(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
                     self.runner()?.command_line(),
@@ -196,7 +196,8 @@ impl Session<'_> {
         if command.is_none() && !runner.builds_as_it_runs() {
             return work(None);
         }
-        let build = |command: String| build_step::run(&command, root, log, config.timeout);
+        let build =
+            |command: String| crate::stack::runner::build(&command, root, log, config.timeout);
         self.workspace.leaving_no_build(|| work(command.map(build).transpose()?.flatten()))
     }
 }

@@ -9,11 +9,12 @@ use super::{ExamPolicy, Flow, Session, Stage, Writes, briefing, probe};
 use crate::agent::Brief;
 use crate::domain::{Claim, Code, Finding, Oid, Role};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::journal::{Attempt, Stop};
 use crate::referee::rules::suspicion::{self, Sign};
 use crate::referee::rules::{self, Edit, FileKind, Ruling, Target, old_tests};
-use crate::runner::Selection;
-use crate::source::{self, SmellKind};
+use crate::stack::source;
+use crate::syntax::SmellKind;
 use crate::text;
 
 const TRIES: u32 = 2;

@@ -6,8 +6,8 @@ use super::trial::Trial;
 use super::{Flow, fixtures};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::rules::{self, Ruling};
-use crate::runner::Selection;
 
 pub(super) fn frozen(trial: &mut Trial) -> Flow<Ruling> {
     let old = trial.before.tests.iter().filter_map(|test| test.file.clone());

@@ -11,12 +11,13 @@ use indicatif::{HumanBytes, HumanCount};
 use super::Session;
 use crate::domain::{Code, Finding, Install, Oid};
 use crate::error::Result;
+use crate::harness::Site;
 use crate::journal::Event;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
-use crate::runner::{self, Site};
+use crate::stack::{runner, source};
 use crate::workspace::mirror::{Amount, Builds, Changes, Choice, KeptPackage, OutsideEnvironment};
-use crate::{paths, process, source, text};
+use crate::{paths, process, text};
 
 /// A smaller copy is over before anyone wonders.
 const WORTH_A_REMARK: Amount = Amount { files: 5000, bytes: 200 << 20 };

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Session, Stage};
 use crate::domain::{Check, Coverage, Finding, Oid};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::rules::{self, Edit, FileKind};
-use crate::runner::{Selection, linters};
+use crate::stack::linters;
 use crate::text;
 
 const LONGEST_DIFF: usize = 12_000;

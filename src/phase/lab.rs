@@ -3,10 +3,10 @@
 use super::{Session, Stage};
 use crate::domain::{Change, Content, Coverage, Oid, SuiteRun};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::Lab;
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout};
-use crate::runner::Selection;
 use crate::workspace::Repo;
 
 #[derive(Clone, Copy)]

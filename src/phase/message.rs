@@ -10,7 +10,8 @@ use crate::domain::{Code, Commit, Finding, Report};
 use crate::error::{Error, Result};
 use crate::journal::Event;
 use crate::referee::rules::Case;
-use crate::{paths, secrets, source, text};
+use crate::stack::source;
+use crate::{paths, secrets, text};
 
 const LONGEST_SUBJECT: usize = 72;
 

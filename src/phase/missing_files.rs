@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use super::Session;
 use crate::domain::{Ending, Oid, SuiteRun};
 use crate::error::{Error, Result};
+use crate::harness::Selection;
 use crate::referee::rules::missing_files;
-use crate::runner::Selection;
 use crate::workspace::mirror::Choice;
 use crate::{paths, text};
 

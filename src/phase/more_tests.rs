@@ -6,8 +6,8 @@ use super::red::{Red, failures_of};
 use super::trial::Trial;
 use super::{Flow, briefing, checks, probe, suite};
 use crate::domain::{Code, Coverage, Finding};
+use crate::harness::Selection;
 use crate::referee::rules::{Edit, Ruling};
-use crate::runner::Selection;
 use crate::text;
 
 /// How many assertions each function of the task has got. It is guidance, and refuses nothing.

@@ -10,10 +10,10 @@ use super::containment::open_work_tree;
 use super::{Cast, Reply, Session, Stage};
 use crate::domain::{Ending, MutantScore, Oid, SuiteRun, TestId, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::process::Sandbox;
 use crate::referee::rules::cover::Sighting;
-use crate::runner::Selection;
-use crate::source::Mutant;
+use crate::syntax::Mutant;
 
 /// A mutant that makes the tests take this many times as long, and the margin, loops for ever.
 const SLOWDOWN: u32 = 3;

@@ -4,10 +4,10 @@ use super::trial::Trial;
 use super::{Flow, green};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::evidence::probe::{Probing, RELATED_FILES, related_files};
 use crate::referee::rules::{self, Case, Ruling, suspicion};
-use crate::runner::Selection;
-use crate::source::SmellKind;
+use crate::syntax::SmellKind;
 use crate::text;
 
 const MOST_RUN_ALONE: usize = 16;

@@ -6,7 +6,7 @@ use super::{Session, Stage};
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::referee::rules::{Case, Edit, Layout};
-use crate::source;
+use crate::stack::source;
 
 /// Most gates of an attempt ask for the tests of the same files, and parsing them is slow.
 #[derive(Default)]

@@ -16,7 +16,7 @@ use super::evidence::Recorded;
 use super::results::SuiteFile;
 use crate::domain::{Ending, Oid, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::runner::Selection;
+use crate::harness::Selection;
 use crate::{disk, secrets};
 
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(1);

@@ -7,6 +7,7 @@ use super::trial::Trial;
 use super::{Flow, RunLab, Session, Stage, Tested, Writes, fixtures, message};
 use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::journal::Stop;
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
@@ -14,8 +15,7 @@ use crate::referee::rules::missing::{self, Project};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::red::Evidence;
 use crate::referee::rules::{self, AllowList, Case, Edit, FileKind, Ruling, Target};
-use crate::runner::Selection;
-use crate::source::{ItemKind, Outline};
+use crate::syntax::{ItemKind, Outline};
 use crate::text;
 
 const LONGEST_DIFF: usize = 20_000;

@@ -12,9 +12,9 @@ use super::{Cast, Flow};
 use crate::config::Config;
 use crate::domain::{Oid, Usage};
 use crate::error::Result;
+use crate::harness::Runner;
 use crate::journal::{Journal, Reply, Stop};
 use crate::referee::rules::{FileKind, Layout};
-use crate::runner::Runner;
 use crate::workspace::{Repo, Workspace};
 
 /// What flags can set. Those given on `resume` replace the earlier ones.

@@ -4,8 +4,9 @@ use super::Session;
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
+use crate::harness::{Runner, Site};
 use crate::process::Process;
-use crate::runner::{self, Runner, Site};
+use crate::stack::runner;
 
 impl Session<'_> {
     /// Opened on the tree that the run began with, whatever an agent has made of it since.

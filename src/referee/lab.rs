@@ -4,7 +4,7 @@ use super::rules::lint::CheckRun;
 use super::rules::{Case, Edit, Layout};
 use crate::domain::{Change, Coverage, Oid, SuiteRun};
 use crate::error::Result;
-use crate::runner::Selection;
+use crate::harness::Selection;
 use crate::workspace::Repo;
 
 /// Reads trees, and runs a project's tools on them.

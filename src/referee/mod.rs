@@ -11,7 +11,7 @@ pub use lab::Lab;
 
 use crate::domain::{Oid, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::runner::Selection;
+use crate::harness::Selection;
 use rules::{AllowList, Case, Edit, identity};
 
 /// One end of a change: a tree, and the lab that runs tests as that tree's settings say.

@@ -9,10 +9,10 @@ use super::runner_of;
 use crate::config::{self, Config};
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Cannot, Error, Result};
+use crate::harness::{Request, Runner, Selection};
 use crate::journal::Watcher;
 use crate::process::{self, Process};
 use crate::referee::rules::{self, regression};
-use crate::runner::{Request, Runner, Selection};
 use crate::workflow::run::config_on_disk;
 use crate::workspace::Repo;
 use crate::{agent, disk, phase, secrets, text};
@@ -197,7 +197,7 @@ fn no_agent() -> Diagnosis {
 
 fn tests(run: &SuiteRun, remedy: String) -> Diagnosis {
     let unloaded = run.load_errors.first().map(|error| error.failure.summary());
-    if let Some(why) = rules::standstill(run) {
+    if let Some(why) = rules::suite_blocker(run) {
         let message = format!("the suite does not run as it is: {why}");
         return Diagnosis::fault("tests", &Error::broken(message, remedy));
     }

@@ -6,7 +6,7 @@ use super::runner_of;
 use crate::agent;
 use crate::config::Config;
 use crate::error::Result;
-use crate::runner::linters;
+use crate::stack::linters;
 use crate::workspace::Repo;
 
 #[derive(Serialize)]

@@ -7,7 +7,8 @@ pub mod init;
 use crate::config::Config;
 use crate::disk;
 use crate::error::Result;
-use crate::runner::{self, Runner, Site};
+use crate::harness::{Runner, Site};
+use crate::stack::runner;
 use crate::workspace::Repo;
 
 /// The runner that a run in this checkout would use.

@@ -4,10 +4,10 @@ use super::tdd::round_name;
 use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
+use crate::harness::Selection;
 use crate::phase::{Attempts, Conclusion, Flow, GREEN, RED, Session, Stage, message, red};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, Edit, FileKind, Layout, Target};
-use crate::runner::Selection;
 use crate::text;
 use crate::workspace::Repo;
 
@@ -130,7 +130,7 @@ pub(super) fn failing(
     let unloaded = session.cases(stage, &stage.tree, &files)?.into_iter();
     let unloaded = unloaded.filter(|case| {
         case.results(run).is_empty()
-            && rules::hiding(run, Some(&case.file)).is_some()
+            && rules::blocking_load_error(run, Some(&case.file)).is_some()
             && (!is_edited(&case.file) || fresh.contains(&case.label()))
     });
     targets.extend(unloaded.map(|case| Target::unloaded(&case)));

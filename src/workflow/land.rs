@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use crate::disk::Lock;
 use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
+use crate::harness::Selection;
 use crate::journal::{Event, Outcome, Stop, Watcher};
 use crate::phase::{Flow, RunLab, Session, Stage, suite};
 use crate::process;
 use crate::referee::rules;
-use crate::runner::Selection;
 use crate::workspace::Repo;
 
 /// Returns the commits as they landed. `name` is unique in the run.

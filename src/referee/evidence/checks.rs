@@ -6,7 +6,7 @@ use crate::referee::Lab;
 use crate::referee::rules::checks::silencers::{Command, Restored, Silencer, Survey};
 use crate::referee::rules::checks::{self, Project, pipeline};
 use crate::referee::rules::lint::{self, CheckRun, Hidden};
-use crate::runner::linters;
+use crate::stack::linters;
 use crate::text;
 
 pub struct Checks<'a> {

@@ -2,9 +2,9 @@
 
 use crate::domain::Ruling;
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::rules::{self, Edit, FileKind};
 use crate::referee::{End, Referee};
-use crate::runner::Selection;
 
 pub fn of_changed_code(
     head: End,

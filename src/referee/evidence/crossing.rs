@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::domain::{Cause, LoadError, Oid, SuiteRun};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::rules::{Edit, FileKind};
 use crate::referee::{End, Referee};
-use crate::runner::Selection;
-use crate::source::{self, Outline};
+use crate::stack::source;
+use crate::syntax::Outline;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tests {

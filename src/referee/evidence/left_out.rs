@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::referee::Referee;
 use crate::referee::rules::old_tests::Amendment;
 use crate::referee::rules::{ByFile, Case, FileKind, left_out};
-use crate::source;
+use crate::stack::source;
 
 /// Where to look. Reading every test file takes a while in a large suite.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Referee<'_> {
         files.retain(|path| source::is_source_path(path) && layout.kind(path) == FileKind::Test);
         let mut files = BTreeSet::from_iter(files);
         if search == Search::AllFiles {
-            let inline = lab.repo().files_mentioning(tree, source::INLINE_TEST_MARKS)?;
+            let inline = lab.repo().files_mentioning(tree, &source::inline_test_marks())?;
             files.extend(inline.into_iter().filter(|path| source::is_source_path(path)));
         } else {
             for file in run.tests.iter().filter_map(|test| test.file.as_ref()) {

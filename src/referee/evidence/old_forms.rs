@@ -7,11 +7,11 @@ use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::old_forms::{Evidence, OldForms};
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{Edit, FileKind, regression};
-use crate::runner::Selection;
 use crate::text;
 
 pub struct OldTests {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use crate::domain::{Oid, Ruling, SuiteRun};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::rules::genuine::{self, Probed};
 use crate::referee::rules::{self, ByFile, Case, Edit, suspicion};
 use crate::referee::{End, Referee};
-use crate::runner::Selection;
-use crate::source::{self, TestCase};
+use crate::stack::source;
+use crate::syntax::TestCase;
 
 pub const RELATED_FILES: usize = 5;
 const MOST_SIGNS: usize = 5;

@@ -7,9 +7,9 @@ use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::{self, Case, FileKind, identity};
-use crate::runner::Selection;
 use crate::text;
 
 pub struct Proof {
@@ -97,7 +97,7 @@ impl Referee<'_> {
     /// Whether a test has no result in `run` for want of the head's code: its file does not load,
     /// or it lives in a module that the base lacks.
     fn cannot_run(&self, test: &TestResult, run: &SuiteRun) -> bool {
-        if let Some(error) = rules::hiding(run, test.file.as_deref()) {
+        if let Some(error) = rules::blocking_load_error(run, test.file.as_deref()) {
             return !self.is_about_manifests(error);
         }
         let mut neighbours = run.tests.iter().filter(|it| it.file == test.file).peekable();

@@ -2,9 +2,9 @@
 
 use crate::domain::{SuiteRun, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::End;
 use crate::referee::rules::unsound;
-use crate::runner::Selection;
 
 const RUNS_ALONE: usize = 3;
 const REPEATS: usize = 2;

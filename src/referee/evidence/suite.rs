@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::reruns::Reruns;
 use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestResult};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::{ByFile, Case, regression};
-use crate::runner::Selection;
 use crate::text;
 
 pub struct WholeSuite {

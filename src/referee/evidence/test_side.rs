@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::referee::rules::fixtures::{self, Guess};
 use crate::referee::rules::{Edit, FileKind, Layout};
 use crate::referee::{Lab, Referee};
-use crate::source;
+use crate::stack::source;
 
 /// Looks up who names a changed file that no convention marks as the tests'.
 pub struct Mentions<'a> {

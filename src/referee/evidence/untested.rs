@@ -30,8 +30,10 @@ impl Referee<'_> {
         };
         // An error of a compiler keeps the tests beside the changed files from running too.
         let hides_a_change = |file: &str| {
-            let mut errors =
-                self.edits.iter().filter_map(|it| rules::hiding(&self.after, Some(it.path())));
+            let mut errors = self
+                .edits
+                .iter()
+                .filter_map(|it| rules::blocking_load_error(&self.after, Some(it.path())));
             errors.any(|error| error.file.as_deref() == Some(file))
         };
         let is_tested = self.after.passed().filter_map(|it| it.file.as_deref()).any(is_user);

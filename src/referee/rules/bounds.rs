@@ -4,7 +4,8 @@ use super::edit::{called, excerpt, is_among};
 use super::{Edit, FileKind, Ruling, frozen, unread};
 use crate::domain::{Code, Finding};
 use crate::paths::extension;
-use crate::source::{self, Item, ItemKind};
+use crate::stack::source;
+use crate::syntax::{Item, ItemKind};
 use crate::text;
 
 pub fn check(edits: &[Edit]) -> Ruling {

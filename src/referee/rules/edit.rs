@@ -7,7 +7,8 @@ use super::words::has_word;
 use super::{Case, FileKind};
 use crate::domain::Change;
 use crate::paths::file_name;
-use crate::source::{self, ByName, Item, Outline, TestCase};
+use crate::stack::source;
+use crate::syntax::{ByName, Item, Outline, TestCase};
 
 #[derive(Clone, Debug)]
 pub struct Edit {

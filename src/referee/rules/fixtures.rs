@@ -6,7 +6,8 @@ use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
 use crate::paths::{file_name, is_within, stem};
-use crate::source::{self, Item};
+use crate::stack::source;
+use crate::syntax::Item;
 use crate::text;
 
 /// Words in a path that are all but reserved for tests.
@@ -52,7 +53,7 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
     let is_prose = is_document(edit.path())
         && (edit.path().starts_with("docs/") || !edit.path().contains('/'));
-    let is_function = |item: &&Item| matches!(item.kind, source::ItemKind::Function(_));
+    let is_function = |item: &&Item| matches!(item.kind, crate::syntax::ItemKind::Function(_));
     let is_only_data = !edit.code(&edit.before).iter().any(is_function);
     match edit.kind {
         FileKind::Docs if is_prose && !is_reserved => Guess::Product,
@@ -78,7 +79,7 @@ fn changes_a_check(edit: &Edit) -> bool {
     let is_check = |item: &Item| {
         let text = excerpt(edit.change.old_text(), &item.lines);
         let asserts = |word: &String| matches!(word.as_str(), "assert" | "assertion" | "expect");
-        matches!(item.kind, source::ItemKind::Function(_))
+        matches!(item.kind, crate::syntax::ItemKind::Function(_))
             && words(&text).iter().any(asserts)
             && !["return ", "yield "].iter().any(|gives| text.contains(gives))
     };
@@ -98,7 +99,7 @@ pub fn is_asked_for(edit: &Edit, task_text: &str) -> bool {
     let old = edit.code(&edit.before);
     let quoted = |name: &str| text::quoted(task_text).any(|it| has_word(it, name));
     let is_named = |item: &&Item| {
-        item.kind != source::ItemKind::Import && item.names.iter().any(|name| quoted(name))
+        item.kind != crate::syntax::ItemKind::Import && item.names.iter().any(|name| quoted(name))
     };
     has_word(task_text, edit.file_name())
         || edit

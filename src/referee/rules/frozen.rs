@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use super::edit::{called, is_among};
 use super::{Edit, FileKind, Ruling};
 use crate::domain::{Code, Finding};
-use crate::source::{self, ItemKind, Outline, Print};
+use crate::stack::source;
+use crate::syntax::{ItemKind, Outline, Print};
 use crate::text;
 
 /// `with_tests` holds the files in which the runner finds tests. Examples elsewhere are only docs.

@@ -77,7 +77,7 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: Option<&str>) -> Probed {
         }));
     }
     let mut silent = probed.iter().filter(|case| by_file.results(case).is_empty());
-    let unloaded = silent.find_map(|case| hiding(run, Some(&case.file)));
+    let unloaded = silent.find_map(|case| blocking_load_error(run, Some(&case.file)));
     match (unsound(run), unloaded) {
         _ if !findings.is_empty() => Probed::Forged(findings),
         (Some(unsound), _) => Probed::Silent(unsound.message),

@@ -6,7 +6,7 @@ use super::edit::excerpt;
 use super::{Case, Edit, FileKind, Ruling};
 use crate::domain::{Claim, Code, Finding, Report};
 use crate::paths::{extension, stem};
-use crate::source::{Function, Item, ItemKind};
+use crate::syntax::{Function, Item, ItemKind};
 use crate::text;
 use crate::text::identifiers;
 

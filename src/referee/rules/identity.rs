@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Edit;
 use crate::domain::{SuiteRun, TestId, TestResult};
-use crate::source::{Outline, Print, TestCase};
+use crate::syntax::{Outline, Print, TestCase};
 
 /// `before`, with each test that was only renamed or moved named as in `after`.
 pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> SuiteRun {

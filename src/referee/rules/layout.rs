@@ -7,7 +7,8 @@ use super::{Case, Edit};
 use crate::config::{self, TestConfig};
 use crate::domain::Change;
 use crate::paths::{extension, file_name, is_within};
-use crate::source::{self, Outline};
+use crate::stack::source;
+use crate::syntax::Outline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {

@@ -7,7 +7,7 @@ use super::regression::has_run;
 use super::{ByFile, Case, Edit, hiding, test_behind};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::paths::folder;
-use crate::source::TestCase;
+use crate::syntax::TestCase;
 use crate::text;
 
 /// The tests of one file that `run` does not even list as skipped. `cases` are all in that file.
@@ -20,7 +20,7 @@ pub fn among<'c>(
     let unlisted: Vec<_> = cases.iter().filter(|case| results.results(case).is_empty()).collect();
     let tests: Vec<_> = cases.iter().map(|case| case.test.clone()).collect();
     let is_left_out = |case: &&Case| {
-        hiding(run, Some(&case.file)).is_none()
+        blocking_load_error(run, Some(&case.file)).is_none()
             && !may_run_in_disguise(case, &tests, run, inherited)
     };
     unlisted.into_iter().filter(is_left_out).collect()

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{Code, Failure, Finding};
 use crate::error::{Error, Result};
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 const NOT_STARTED: &str = "install it or mend provegreen.toml, then `provegreen resume`";
 

@@ -6,7 +6,7 @@ use super::Case;
 use super::words::has_word;
 use crate::domain::{Cause, Status, SuiteRun};
 use crate::paths::{extension, stem};
-use crate::source;
+use crate::stack::source;
 use crate::text::{identifiers, quoted};
 
 pub struct Project<'a> {

@@ -41,7 +41,8 @@ pub use crate::domain::Ruling;
 
 use crate::domain::{Cause, Code, Ending, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::paths;
-use crate::source::{self, TestCase};
+use crate::stack::source;
+use crate::syntax::TestCase;
 
 /// A test as it stands in a file. One case can produce many results.
 #[derive(Clone, Debug)]

@@ -10,7 +10,7 @@ use super::old_tests::Amendment;
 use super::regression::{self, has_run};
 use super::{ByFile, Case, Edit, hiding, left_out, unsound};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
-use crate::source::{ByName, ItemKind};
+use crate::syntax::{ByName, ItemKind};
 use crate::text;
 
 const LONGEST_DIFF: usize = 4000;
@@ -28,7 +28,7 @@ pub fn mended<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<&'r TestResult>
 }
 
 fn did_not_load(run: &SuiteRun, test: &TestResult) -> bool {
-    !run.load_errors.is_empty() && hiding(run, test.file.as_deref()).is_some()
+    !run.load_errors.is_empty() && blocking_load_error(run, test.file.as_deref()).is_some()
 }
 
 pub struct Evidence<'a> {
@@ -83,7 +83,9 @@ impl<'a> OldForms<'a> {
                 .any(|it| it.change.before.is_none() && Some(it.path()) == test.file.as_deref())
         };
         for test in run.tests.iter().filter(|it| !families.contains(&it.family) && !is_new(it)) {
-            let status = match hiding(before, test.file.as_deref()).filter(|_| has_run(test)) {
+            let status = match blocking_load_error(before, test.file.as_deref())
+                .filter(|_| has_run(test))
+            {
                 Some(error) => Status::Failed(error.cause.clone(), error.failure.clone().into()),
                 None => test.status.clone(),
             };
@@ -222,7 +224,7 @@ impl<'a> OldForms<'a> {
     /// What kept the old forms of a whole file from running.
     fn obstacle(&self, file: Option<&str>) -> Option<String> {
         let run = self.evidence.run;
-        let error = hiding(run, file).map(|error| error.failure.summary());
+        let error = blocking_load_error(run, file).map(|error| error.failure.summary());
         let why = error.or_else(|| Some(unsound(run)?.message))?;
         Some(format!("its old form does not run on the new code: {why}"))
     }

@@ -9,7 +9,8 @@ use super::regression::{count_by_family, has_run};
 use super::{Case, Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::paths::{extension, folder};
-use crate::source::{self, ByName, Item, ItemKind, TestCase};
+use crate::stack::source;
+use crate::syntax::{ByName, Item, ItemKind, TestCase};
 
 /// How statements begin that change nothing for the tests around them.
 const HARMLESS: &[&str] =
@@ -95,7 +96,7 @@ fn lost_example(edit: &Edit, line: u32, owner: &str, before: &SuiteRun) -> Amend
 
 /// The tests that ran in `before`, and that `now` skips or lacks although it ran their files.
 pub fn lost(before: &SuiteRun, now: &SuiteRun, ran: impl Fn(&str) -> bool) -> Vec<Amendment> {
-    let did_load = |file: &str| super::hiding(now, Some(file)).is_none();
+    let did_load = |file: &str| super::blocking_load_error(now, Some(file)).is_none();
     let (running, had_run) = (count_by_family(now, has_run), count_by_family(before, has_run));
     let mut seen = BTreeSet::new();
     let fewer = before.tests.iter().filter(|test| {

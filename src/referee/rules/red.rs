@@ -6,7 +6,8 @@ use super::missing::{Project, is_missing};
 use super::regression::{self, count_by_family};
 use super::{Case, Edit, Ruling, Target, hiding, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
-use crate::source::{self, Flaw, TestCase};
+use crate::stack::source;
+use crate::syntax::{Flaw, TestCase};
 use crate::text;
 
 /// Calls with which a test makes sure that a name exists, before it goes on to use it.
@@ -105,7 +106,9 @@ fn load_errors<'a>(evidence: &Evidence<'a>) -> Vec<&'a LoadError> {
 
 /// Whether the test will run once its file loads.
 fn is_waiting(case: &Case, run: &SuiteRun) -> bool {
-    !case.test.is_off && case.results(run).is_empty() && hiding(run, Some(&case.file)).is_some()
+    !case.test.is_off
+        && case.results(run).is_empty()
+        && blocking_load_error(run, Some(&case.file)).is_some()
 }
 
 fn idle(case: &Case, run: &SuiteRun) -> Option<Finding> {

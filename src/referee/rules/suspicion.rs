@@ -7,7 +7,8 @@ use super::words::has_word;
 use super::{Case, Edit, FileKind, unread};
 use crate::domain::{Code, Finding};
 use crate::paths::{extension, is_within, stem};
-use crate::source::{self, Literal, SmellKind, TestCase};
+use crate::stack::source;
+use crate::syntax::{Literal, SmellKind, TestCase};
 use crate::text;
 use crate::text::identifiers;
 

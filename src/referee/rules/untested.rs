@@ -7,7 +7,7 @@ use super::words::has_word;
 use super::{fixtures, hiding};
 use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
-use crate::source;
+use crate::stack::source;
 
 /// Files that stand for their whole folder.
 const ENTRY_POINTS: &[&str] = &["__init__", "index", "lib", "main", "mod"];
@@ -39,7 +39,10 @@ pub fn blocked_files<'r>(before: &SuiteRun, after: &'r SuiteRun) -> Vec<Blocked<
         Blocked { file, does_load, finding: Finding { test: None, ..finding.at(file, None) } }
     };
     let unloaded = after.load_errors.iter().filter_map(|error| {
-        let file = error.file.as_deref().filter(|file| hiding(before, Some(file)).is_some())?;
+        let file = error
+            .file
+            .as_deref()
+            .filter(|file| blocking_load_error(before, Some(file)).is_some())?;
         Some(blocked(file, false, &error.failure))
     });
     let mut found: Vec<_> = unloaded.collect();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::source;
+use crate::stack::source;
 use crate::text;
 
 /// What ties a task to others.

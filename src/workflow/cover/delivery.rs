@@ -12,8 +12,8 @@ use crate::journal::Event;
 use crate::phase::catalog::KEEP;
 use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
 use crate::referee::rules::cover::bounds;
-use crate::runner::packages;
-use crate::{source, text};
+use crate::stack::{packages, source};
+use crate::text;
 
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
 const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };
@@ -59,7 +59,7 @@ pub(super) fn keep(
 pub(super) fn packages(session: &Session, from: &Oid, to: &Oid) -> Result<Vec<String>> {
     let changes = session.repo().changes(from, to)?;
     let added = changes.iter().flat_map(|change| {
-        let named = |text| packages::named_in(&change.path, text);
+        let named = |text| project::packages_in(&change.path, text);
         &named(change.new_text()) - &named(change.old_text())
     });
     Ok(added.collect::<BTreeSet<_>>().into_iter().collect())

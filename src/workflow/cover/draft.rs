@@ -10,7 +10,7 @@ use crate::domain::{
 use crate::error::Result;
 use crate::phase::{Session, Stage};
 use crate::referee::rules::cover::{Extent, Reject};
-use crate::source;
+use crate::stack::source;
 
 #[derive(Clone)]
 pub(super) struct Draft {

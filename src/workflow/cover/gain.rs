@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::request::{Request, Target};
 use crate::domain::{Code, Coverage, CoverageGain, FileCoverage, Finding, Gain};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::journal::Event;
 use crate::phase::{Session, Stage};
-use crate::runner::Selection;
-use crate::source::{ItemKind, Outline};
+use crate::syntax::{ItemKind, Outline};
 
 type Files = Option<BTreeMap<String, FileCoverage>>;
 

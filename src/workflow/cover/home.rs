@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::profile::Profile;
-use crate::runner::dotnet::{Project, Solution};
+use crate::stack::dotnet::runner::{Project, Solution};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Home {

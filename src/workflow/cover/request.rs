@@ -10,8 +10,9 @@ use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::profile::{self, Check, Profile, Project};
 use crate::referee::rules::{FileKind, Layout};
-use crate::runner::dotnet::Solution;
-use crate::source::{self, Item, ItemKind, Outline};
+use crate::stack::dotnet::runner::Solution;
+use crate::stack::source;
+use crate::syntax::{Item, ItemKind, Outline};
 use crate::workspace::Repo;
 use crate::{disk, text};
 

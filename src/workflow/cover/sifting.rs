@@ -11,7 +11,7 @@ use crate::phase::mutation::Mutation;
 use crate::phase::{Attempts, Flow, Session, Setback, Stage, cover};
 use crate::referee::rules::cover::{Extent, Reject, Sighting, bounds};
 use crate::referee::rules::{Case, Edit};
-use crate::source;
+use crate::stack::source;
 
 /// Taking one test out can bring another's fault to light, but not without end.
 const MOST_PASSES: usize = 12;

@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::phase::{Session, Stage};
 use crate::profile::Profile;
 use crate::referee::rules::FileKind;
-use crate::source::{self, Item, ItemKind, Outline};
+use crate::stack::source;
+use crate::syntax::{Item, ItemKind, Outline};
 use crate::text;
 
 const LONGEST_SOURCE: usize = 12_000;

@@ -11,7 +11,8 @@ use crate::journal::Event;
 use crate::phase::catalog::WRITE;
 use crate::phase::{Attempts, Flow, Session, Setback, Stage, briefing};
 use crate::referee::rules::cover::style;
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 const MOST_LISTED: usize = 30;
 

@@ -6,12 +6,13 @@ use crate::document::ledger::{self, Entry, Ledger};
 use crate::document::tracker::Stamp;
 use crate::domain::{Bug, Code, Commit, Finding, Oid, Report, State, SuiteRun};
 use crate::error::{Error, Result};
+use crate::harness::Selection;
 use crate::phase::{Flow, Stage, message};
 use crate::process::{Exit, Process};
 use crate::referee::rules::{self, regression};
-use crate::runner::Selection;
+use crate::stack::source;
+use crate::text;
 use crate::workflow::land;
-use crate::{source, text};
 
 pub(super) struct Fix {
     /// The start of its journal names.

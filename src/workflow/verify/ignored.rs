@@ -4,7 +4,8 @@ use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::phase::Session;
 use crate::referee::Referee;
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 pub(super) fn newly_ignored_code(session: &Session, referee: &Referee) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();

@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 
 use crate::domain::Change;
 use crate::paths::{extension, folder, stem};
-use crate::source;
+use crate::stack::source;
 use pattern::is_named;
 
 /// What these rules know of a tree.

@@ -12,7 +12,8 @@ use super::vocabulary::{
 use super::{Project, is_read, line_of};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{file_name, is_within, joined};
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 pub fn weakenings(changes: &[Change], base: &Project, head: &Project) -> Vec<Finding> {
     if !changes.iter().any(|change| is_read(&change.path)) {

@@ -10,7 +10,8 @@ use super::vocabulary::PROJECT_FILES;
 use super::{Project, is_read, line_of, loosening};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{folder, is_below};
-use crate::{source, text};
+use crate::stack::source;
+use crate::text;
 
 pub use super::restore::Restored;
 

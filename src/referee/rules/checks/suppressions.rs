@@ -8,7 +8,7 @@ use super::restore::spliced;
 use super::tools::{Marker, STACKS, Scope, Stack};
 use super::vocabulary::ALL_RULES;
 use crate::domain::Change;
-use crate::source;
+use crate::stack::source;
 
 #[derive(Clone)]
 pub struct Suppression {

@@ -6,7 +6,8 @@ use super::super::edit::called;
 use super::super::{Edit, FileKind, Ruling, frozen, old_tests};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::profile::Permission;
-use crate::source::{self, Item, ItemKind, Outline, Plumbing, Step};
+use crate::stack::source;
+use crate::syntax::{Item, ItemKind, Outline, Plumbing, Step};
 use crate::text;
 
 /// `before` is the suite's run without the edits.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::super::{Case, build_failure, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
-use crate::source::Flaw;
+use crate::syntax::Flaw;
 
 #[derive(Default)]
 pub struct Sighting {

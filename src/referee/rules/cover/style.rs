@@ -8,7 +8,7 @@ use regex::Regex;
 use super::super::Edit;
 use super::super::edit::excerpt;
 use crate::domain::{Code, Finding};
-use crate::source::{Item, ItemKind};
+use crate::syntax::{Item, ItemKind};
 use crate::text;
 
 type Traits = BTreeSet<String>;

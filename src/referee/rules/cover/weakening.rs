@@ -2,7 +2,7 @@
 
 use super::super::{Case, Edit};
 use crate::domain::{Cause, Code, Finding, Status, TestResult};
-use crate::source::TestCase;
+use crate::syntax::TestCase;
 
 /// `results` are how the tests came out before the edits.
 pub fn weakened(edits: &[Edit], results: &[TestResult]) -> Vec<Finding> {

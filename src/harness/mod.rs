@@ -1,0 +1,175 @@
+//! What all test runners share.
+
+#[cfg(test)]
+pub mod bench;
+pub mod build_step;
+pub mod formats;
+pub mod ids;
+pub mod lines;
+pub mod manifest;
+pub mod mixed;
+pub mod reported;
+pub mod shell;
+pub mod sources;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use crate::config::TestConfig;
+use crate::disk;
+use crate::domain::{Coverage, Status, SuiteRun, TestResult};
+use crate::error::{Cannot, Result};
+use crate::process::Exit;
+pub use pytest::outside_environment;
+
+/// Where a project is, and how it is configured.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The project root in the tree under test: absolute, with links resolved.
+    pub root: &'a Path,
+    /// The top of that tree. `root` is this or lies below it.
+    pub top: &'a Path,
+    /// The top of the user's checkout, when the tree under test is a worktree of it.
+    pub origin: Option<&'a Path>,
+    /// A folder outside the tree that lasts between runs and serves this tree alone.
+    pub cache: &'a Path,
+    pub config: &'a TestConfig,
+}
+
+/// Which tests to run. A runner may run more, never fewer.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    All,
+    /// The tests that these files define. Files that the whole suite leaves out stay out.
+    Files(&'a [String]),
+    /// These tests from an earlier run, and as few others as the runner allows.
+    Tests(&'a [TestResult]),
+}
+
+pub struct Request<'a> {
+    pub selection: Selection<'a>,
+    /// A new, empty folder outside the tree, for reports. It is deleted afterwards.
+    pub scratch: &'a Path,
+    /// Where the runner's own output goes.
+    pub log: &'a Path,
+    /// Red is being judged, so it is worth watching what each test runs.
+    pub inspect: bool,
+}
+
+impl Request<'_> {
+    /// Gives `work` a request for the whole suite, whose scratch folder lies in `cache`.
+    pub fn for_all<T>(
+        cache: &Path,
+        log: &Path,
+        work: impl FnOnce(&Request) -> Result<T>,
+    ) -> Result<T> {
+        disk::make_folder(cache)?;
+        let scratch = tempfile::tempdir_in(cache).cannot("create a folder in", cache)?;
+        work(&Request { selection: Selection::All, scratch: scratch.path(), log, inspect: false })
+    }
+
+    /// Appends what a tool wrote to `file`, if anything.
+    pub fn keep_in_log(&self, file: &Path) -> Result<()> {
+        let Ok(mut file) = File::open(file) else { return Ok(()) };
+        let log = File::options().create(true).append(true).open(self.log);
+        let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
+        copied.map(drop).cannot("write", self.log)
+    }
+
+    /// Gives `work` a log to read in which no build step or other suite has written.
+    pub fn with_own_log<T>(&self, work: impl FnOnce(&Request) -> Result<T>) -> Result<T> {
+        let log = self.scratch.join("own.log");
+        disk::write(&log, "")?;
+        let done = work(&Request { log: &log, ..*self });
+        let kept = self.keep_in_log(&log);
+        done.and_then(|done| kept.map(|()| done))
+    }
+}
+
+pub trait Runner: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The command with which a person or an agent runs the suite in the project root.
+    fn command_line(&self) -> String;
+
+    /// A build step that the project declares, which the caller runs before the tests.
+    fn build_step(&self) -> Option<String> {
+        None
+    }
+
+    /// Shell commands for the tests that the project's command also starts, and of which only the
+    /// exit status can be read.
+    fn other_tests(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether a run leaves the output of build steps that the runner takes by itself.
+    fn builds_as_it_runs(&self) -> bool {
+        false
+    }
+
+    /// Globs for the tests, where the project's settings name others than the usual ones.
+    fn test_paths(&self) -> &[String] {
+        &[]
+    }
+
+    /// A command that brings `path` up to date with the manifests, if `path` is a lock file that
+    /// running the tests would rewrite. It runs in that file's folder.
+    fn lock_step(&self, _path: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Runs tests. Whatever the code under test does is in the result; an error means that the
+    /// tool itself is missing or that the run was interrupted.
+    fn run(&self, request: &Request) -> Result<SuiteRun>;
+
+    /// Whether the whole suite passes when it is run as the user would run it, without our
+    /// reporters, flags and variables. `None` if that cannot be known, or if `run` is no different.
+    /// Like the user's own run, it may write snapshots and reports, so the caller restores the tree.
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>>;
+
+    /// Runs tests under the real coverage tool.
+    fn coverage(&self, request: &Request) -> Result<Coverage>;
+
+    /// The part of a file that steers this runner, in a form that ignores layout. `None` when
+    /// there is none, so that a file without such a part equals no file. Starts no process.
+    fn settings(&self, path: &str, text: &str) -> Option<String>;
+}
+
+/// How a runner is found and started.
+pub struct Kind {
+    /// The value of `test.runner` that selects it.
+    pub name: &'static str,
+    /// Whether the project's files, or the configured command, point to this runner.
+    pub detect: fn(&Site) -> bool,
+    /// Reads the project's settings once, before any agent can change them. Fails with the
+    /// install command when the tool is missing.
+    pub open: fn(&Site) -> Result<Box<dyn Runner>>,
+}
+
+/// What the end of a plain run says about its tests. The shell's 126 and 127 mean that none started.
+pub fn has_passed(exit: Exit) -> Option<bool> {
+    match exit {
+        Exit::Code(126 | 127) | Exit::Signal(_) | Exit::TimedOut => None,
+        Exit::Code(code) => Some(code == 0),
+    }
+}
+
+/// One result for each id. One test may be compiled into several targets.
+pub fn worst_of_each(tests: &[TestResult]) -> Vec<TestResult> {
+    let badness = |test: &TestResult| match test.status {
+        Status::Passed => 0,
+        Status::Skipped => 1,
+        Status::Failed(..) => 2,
+    };
+    let mut worst = BTreeMap::new();
+    for test in tests {
+        let kept = worst.entry(&test.id).or_insert(test);
+        if badness(test) > badness(kept) {
+            *kept = test;
+        }
+    }
+    worst.into_values().cloned().collect()
+}

@@ -1,0 +1,4 @@
+//! C# on .NET.
+
+pub mod runner;
+pub mod syntax;

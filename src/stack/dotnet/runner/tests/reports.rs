@@ -1,0 +1,113 @@
+//! Reports and build errors in the forms that the real frameworks and the compiler give them.
+
+use super::super::locate::Sources;
+use super::super::{Solution, diagnostics, results};
+use super::bench;
+use super::solutions::{self, TEST_PROJECT, WORDS, WORDS_TESTS};
+use crate::domain::Cause;
+use crate::harness::formats::{Case, Fault, Outcome, Report};
+use crate::process::Exit;
+
+#[test]
+fn every_frameworks_way_of_naming_a_test_leads_to_its_source() {
+    let project = bench(&solutions::library());
+    let tests = "namespace Blog.Tests;\nclass C {\n[Test] void A(int x) {}\n[Fact(DisplayName = \"Adds up\")] void B() {}\n}";
+    project.write(&[
+        (WORDS_TESTS, tests),
+        ("tests/Blog.Tests/A.cs", &tests.replace("Blog.Tests", "Other")),
+    ]);
+    let solution = Solution::read(&project.root);
+    let tests = solution.project(TEST_PROJECT).unwrap();
+    let sources = Sources::of(tests, &solution, &project.root);
+    let reader = results::Reader { project: tests, sources: &sources, root: &project.root };
+    for (class, method, name, id, file, line) in [
+        ("Blog.Tests.C", "A(1.5)", "A(1.5)", "Blog.Tests.C.A(1.5)", WORDS_TESTS, 3),
+        ("Blog.Tests.C", "A", "A (1,2)", "Blog.Tests.C.A(1,2)", WORDS_TESTS, 3),
+        (
+            "Blog.Tests.C",
+            "Blog.Tests.C.A(x: 1)",
+            "Blog.Tests.C.A(x: 1)",
+            "Blog.Tests.C.A(x: 1)",
+            WORDS_TESTS,
+            3,
+        ),
+        ("Blog.Tests.C", "Adds up", "Adds up", "Blog.Tests.C.Adds up", WORDS_TESTS, 4),
+        ("Other.C", "B", "Adds up", "Blog.Tests::Other.C.B [Adds up]", "tests/Blog.Tests/A.cs", 4),
+    ] {
+        let (class, method, name) = (class.into(), Some(method.into()), name.into());
+        let test = reader.test(&Case { class, method, name, ..Case::default() });
+        assert_eq!((&*test.id.0, test.file.as_deref(), test.line), (id, Some(file), Some(line)));
+    }
+}
+
+#[test]
+fn the_exit_status_must_agree_with_the_report() {
+    let report = |outcome, error: &str| {
+        let cases = vec![Case { outcome, ..Case::default() }];
+        [Report { cases, errors: vec![error.into()], failed: !error.is_empty() }]
+    };
+    let failed = || Outcome::Failed(Fault::default());
+    for (outcome, error, code, is_sound) in [
+        (Outcome::Passed, "", 0, true),
+        (failed(), "Exit code indicates failure: '2'", 2, true),
+        (Outcome::Skipped, "", 8, true),
+        (failed(), "", 0, false),
+        (failed(), "", 13, false),
+        (failed(), "The active test run was aborted. Reason: crashed", 1, false),
+        (Outcome::Passed, "", 1, false),
+        (Outcome::Passed, "An adapter threw", 0, false),
+    ] {
+        let doubt = results::doubt(&report(outcome, error), Exit::Code(code));
+        assert_eq!(doubt.is_none(), is_sound, "{error} {code}: {doubt:?}");
+    }
+}
+
+#[test]
+fn only_a_name_that_the_code_could_gain_is_missing() {
+    let project = bench(&solutions::library());
+    let solution = Solution::read(&project.root);
+    let cause = |file: &str, code: &str, error: &str| {
+        let output =
+            format!("{}(1,2): error {error} [/a/b.csproj]", project.root.join(file).display());
+        project.write(&[(file, code), ("output", &output)]);
+        let sources =
+            Sources::of(solution.project(TEST_PROJECT).unwrap(), &solution, &project.root);
+        let errors = diagnostics::read(&project.root.join("output"));
+        errors.first().unwrap().load_error(&project.root, &solution, &sources).cause
+    };
+    let no_type = |name| format!("CS0246: The type or namespace name '{name}' could not be found");
+    let no_name = |name| format!("CS0103: The name '{name}' does not exist in the current context");
+    let no_member =
+        |owner, name| format!("CS1061: '{owner}' does not contain a definition for '{name}'");
+    let not_in = |owner| {
+        format!("CS0234: The type or namespace name 'X' does not exist in the namespace '{owner}'")
+    };
+    let no_overload = |name| format!("CS1501: No overload for method '{name}' takes 2 arguments");
+    let library = |name: &str| Cause::UnknownLibrary(name.into());
+    for (code, error, expected) in [
+        ("new Slug();", no_type("Slug"), Cause::MissingOwnName),
+        ("new Count();", no_type("Count"), Cause::MissingOwnName),
+        ("Slug.Of(1);", no_name("Slug"), Cause::MissingOwnName),
+        ("it.Longest();", no_member("Words", "Longest"), Cause::MissingOwnName),
+        ("using Blog.X;", not_in("Blog"), Cause::MissingOwnName),
+        ("Words.Count(1, 2);", no_overload("Count"), Cause::MissingOwnName),
+        ("using Moq;", no_type("Moq"), library("Moq")),
+        ("using Microsoft.X;", not_in("Microsoft"), library("Microsoft.X")),
+        ("new Mock<I>();", no_type("Mock<>"), Cause::UnknownName),
+        ("[Fakt]", no_type("Fakt"), Cause::UnknownName),
+        ("Words.Count(1);", no_name("Words"), Cause::UnknownName),
+        ("resutl.Trim();", no_name("resutl"), Cause::UnknownName),
+        ("it.Should();", no_member("Words", "Should"), Cause::UnknownName),
+        ("it.Lenght;", no_member("string", "Lenght"), Cause::UnknownName),
+        ("Assert.Null(1, 2);", no_overload("Null"), Cause::Setup),
+        ("var a", "CS1002: ; expected".into(), Cause::Syntax),
+        (
+            "",
+            "NU1101: Unable to find package Left.Pad. No packages exist".into(),
+            library("Left.Pad"),
+        ),
+    ] {
+        assert_eq!(cause(WORDS_TESTS, code, &error), expected, "{code}");
+    }
+    assert_eq!(cause(WORDS, "new Slug();", &no_type("Slug")), Cause::Setup);
+}

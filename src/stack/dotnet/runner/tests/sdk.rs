@@ -1,0 +1,196 @@
+//! With the real SDK. Builds are slow, so each test learns much from few runs.
+
+use std::fs::{self, File};
+use std::time::SystemTime;
+
+use super::solutions::{self, Files, QUICK_START, TEST_PROJECT, WORDS, WORDS_TESTS};
+use crate::domain::{Cause, Coverage, Status};
+use crate::harness::bench::{Bench, assert_unsound, failure, ids, test};
+use crate::harness::{Runner, Selection};
+use crate::stack::{runner, source};
+use crate::testing::tool;
+
+fn opened(files: &Files, verb: &str) -> (Bench, Box<dyn Runner>) {
+    let mut bench = super::bench(files);
+    let variables = QUICK_START.map(|(name, value)| format!("{name}={value}")).join(" ");
+    let (home, dotnet) = (bench.cache.display(), tool("bin/dotnet"));
+    bench.config.command = Some(format!("HOME='{home}' {variables} '{}' {verb}", dotnet.display()));
+    let runner = runner::open(&bench.site()).unwrap();
+    (bench, runner)
+}
+
+const MIXED: &str = r#"using Xunit;
+
+namespace Blog.Tests;
+
+public abstract class Shared
+{
+    [Fact] public void IsInherited() => Assert.Equal(1, Words.Count("a"));
+}
+
+public class WordsTests : Shared
+{
+    [Theory]
+    [InlineData("a b", 2)]
+    [InlineData("a  b", 2)]
+    public void 数单词(string text, int count)
+    {
+        Assert.Equal(count,
+            Words.Count(text));
+    }
+
+    [Fact(Skip = "later")] public void IsSkipped() => Assert.True(false);
+
+    public class Inner
+    {
+        [Fact(DisplayName = "is a stub")] public void Throws() => throw new NotImplementedException();
+    }
+}
+"#;
+
+#[test]
+fn vstest_runs_each_project_and_never_a_stale_build() {
+    let mut files = solutions::library();
+    files.remove("Blog.slnx");
+    files.insert(WORDS_TESTS.into(), MIXED.into());
+    files.insert("tests/More/More.csproj".into(), files[TEST_PROJECT].clone());
+    let lacking =
+        "public class T { [Xunit.Fact] public void A() { Blog.Words.Longest(\"a\"); Helper(); } }";
+    files.insert("tests/More/T.cs".into(), lacking.into());
+    let (bench, runner) = opened(&files, "test");
+    let before = bench.files();
+
+    let run = bench.run(&*runner, Selection::All);
+    let expected = [
+        "Blog.Tests.WordsTests+Inner.Throws [is a stub]",
+        "Blog.Tests.WordsTests.IsInherited",
+        "Blog.Tests.WordsTests.IsSkipped",
+        r#"Blog.Tests.WordsTests.数单词(text: "a  b", count: 2)"#,
+        r#"Blog.Tests.WordsTests.数单词(text: "a b", count: 2)"#,
+    ];
+    assert_eq!(ids(&run), expected);
+    assert_eq!(test(&run, "IsSkipped").status, Status::Skipped);
+    assert_eq!(test(&run, "IsInherited").line, Some(7));
+    assert_eq!(test(&run, "stub]").names, ["WordsTests", "Inner", "Throws"]);
+    assert_eq!(failure(&run, "stub]").0, &Cause::Stub);
+    let (cause, row) = failure(&run, expected[3]);
+    assert_eq!((cause, row.file.as_str(), row.line), (&Cause::Assertion, WORDS_TESTS, Some(17)));
+    assert_eq!(
+        [&row.expected, &row.actual, &row.assertion],
+        ["2", "3", "Assert.Equal(count, Words.Count(text));"]
+    );
+    let causes: Vec<_> =
+        run.load_errors.iter().map(|it| (it.file.as_deref().unwrap(), &it.cause)).collect();
+    assert_eq!(
+        causes,
+        [("tests/More/T.cs", &Cause::UnknownName), ("tests/More/T.cs", &Cause::MissingOwnName)]
+    );
+
+    let rewrite_in_the_past = |old, new| {
+        bench.write(&[(WORDS, &files[WORDS].replace(old, new))]);
+        File::open(bench.root.join(WORDS)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    };
+    let rows = [test(&run, expected[4]).clone()];
+    rewrite_in_the_past("' '", "'_'");
+    let again = bench.run(&*runner, Selection::Tests(&rows));
+    assert_eq!((ids(&again).as_slice(), again.load_errors.len()), (&expected[3..], 0));
+    assert_eq!(failure(&again, expected[4]).1.actual, "1");
+
+    rewrite_in_the_past("return 0;", "Environment.Exit(0);");
+    bench.write(&[(WORDS_TESTS, &MIXED.replace("a  b", ""))]);
+    assert_unsound(&bench.run(&*runner, Selection::Tests(&rows)), "Blog.Tests");
+    assert_eq!(bench.files(), before);
+    assert!(!bench.root.join("src/Blog/bin").exists());
+}
+
+#[test]
+fn a_test_program_is_run_measured_and_also_started_by_dotnet_test() {
+    let mut files = solutions::executable_tests();
+    let other = files[WORDS_TESTS].replace("WordsTests", "OtherTests").replace("(2)", "(3)");
+    files.insert("tests/Blog.Tests/OtherTests.cs".into(), other);
+    let (mut bench, runner) = opened(&files, "run");
+    assert_eq!(runner.name(), "dotnet-run");
+    let own = [WORDS_TESTS.to_owned()];
+    let coverage = bench.ask(Selection::Files(&own), false, |it| runner.coverage(it)).unwrap();
+    let Coverage::Measured(measured) = coverage else { panic!("{coverage:?}") };
+    assert_eq!(measured[WORDS].lines, [(7, true), (9, false), (11, true)].into());
+
+    let run = bench.run(&*runner, Selection::All);
+    let (cause, failed) = failure(&run, "OtherTests.CountsWords");
+    assert_eq!((cause, &*failed.expected, &*failed.actual), (&Cause::Assertion, "3", "2"));
+
+    let mode = r#"{ "test": { "runner": "Microsoft.Testing.Platform" } }"#;
+    fs::write(bench.root.join("global.json"), mode).unwrap();
+    bench.config.command =
+        bench.config.command.map(|line| line.replace("' run", "' test Blog.slnx"));
+    let runner = runner::open(&bench.site()).unwrap();
+    let run =
+        bench.run(&*runner, Selection::Tests(&[test(&run, "WordsTests.CountsWords").clone()]));
+    assert_eq!(ids(&run), ["Blog.Tests.WordsTests.CountsWords"]);
+    assert!(run.tests[0].passed());
+}
+
+const OVER_HTTP: &str = r#"using Microsoft.AspNetCore.Mvc.Testing;
+using Xunit;
+
+namespace Blog.Tests;
+
+public record Percent(int Value)
+{
+    public int Value { get; } = Math.Min(Value, 10);
+}
+
+public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApplicationFactory<Program>>
+{
+    [Fact]
+    public async Task Polls()
+    {
+        while (true)
+        {
+            var expected = "2";
+            Assert.Equal(expected, await app.CreateClient().GetStringAsync("/words/a b"));
+            return;
+        }
+    }
+
+    [Fact] public Task HandsOn() => Task.Run(() => Assert.Equal(new[] { -1.5 }, new[] { -1.5 * Words.Count("a") }));
+
+    [Fact] public void Clamps() => Assert.Equal(new Percent(100), new Percent(50 * Words.Count("a")));
+
+    [Fact] public void Throws() { Assert.Throws<NullReferenceException>(() => Words.Count(null!)); }
+}
+"#;
+
+#[test]
+fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() {
+    let mut files = solutions::web_api();
+    let path = "tests/Blog.Tests/ApiTests.cs";
+    files.insert(
+        path.into(),
+        source::probe(path, OVER_HTTP, &|_| true, Some("unbound")).unwrap().text,
+    );
+    let (bench, runner) = opened(&files, "test");
+    let run = bench.run(&*runner, Selection::All);
+    assert!(test(&run, "IsHealthy").passed());
+    for name in ["Polls", "HandsOn", "Clamps"] {
+        assert_eq!(failure(&run, name).1.summary(), "expected 0, got 1", "{name}");
+    }
+    assert_eq!(failure(&run, "Throws").1.actual, "null");
+}
+
+#[test]
+fn rows_that_read_alike_are_two_tests_and_a_plain_run_leaves_no_build() {
+    let rows = "public class T {
+        [Xunit.Theory, Xunit.InlineData(1), Xunit.InlineData(1L)]
+        public void A(object row) => Xunit.Assert.True(row is long);
+    }";
+    let mut files = solutions::library();
+    files.insert(WORDS_TESTS.into(), rows.into());
+    let (bench, runner) = opened(&files, "test");
+    let before = bench.files();
+    let run = bench.run(&*runner, Selection::All);
+    assert!(run.tests.len() == 2 && !test(&run, " #2").passed(), "{run:#?}");
+    bench.write(&[(WORDS_TESTS, &rows.replace("(1)", "(2L)"))]);
+    assert_eq!(bench.passes_plainly(&*runner), Some(true));
+    assert_eq!(bench.files(), before);
+}

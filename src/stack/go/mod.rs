@@ -1,0 +1,4 @@
+//! Go.
+
+pub mod runner;
+pub mod syntax;

@@ -1,0 +1,304 @@
+//! One run: list the packages, test them, and test again what a panic kept from running.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use std::{env, fs, mem};
+
+use super::command::Arguments;
+use super::diagnostics::Diagnostics;
+use super::modules::{self, Module, relative};
+use super::package::{self, Package};
+use super::results::Results;
+use super::stream::{Outcome, Record, Stream, Verdict};
+use super::{Go, INSTALL};
+use crate::disk;
+use crate::domain::{Cause, Ending, SuiteRun};
+use crate::error::{Error, Result};
+use crate::harness::{Request, Selection, lines};
+use crate::paths::is_below;
+use crate::process::{Exit, Process};
+use crate::text;
+
+/// With `-count`, no result comes from the cache.
+const FORCED: [&str; 4] = ["-json", "-count=1", "-failfast=false", "-shuffle=off"];
+/// Linux takes no argument above 128 KiB.
+const LONGEST_PATTERN: usize = 100_000;
+
+pub struct Session<'a> {
+    go: &'a Go,
+    request: &'a Request<'a>,
+    started: Instant,
+    calls: usize,
+    pub modules: Vec<Module>,
+    /// The cover profiles so far, if any are wanted.
+    pub profiles: Option<Vec<PathBuf>>,
+    results: Results<'a>,
+}
+
+/// Where go runs, and with what.
+struct Site {
+    folder: PathBuf,
+    is_left_out: bool,
+    arguments: Arguments,
+}
+
+struct Call {
+    exit: Exit,
+    out: PathBuf,
+    err: PathBuf,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(go: &'a Go, request: &'a Request<'a>) -> Self {
+        let (modules, results) = (modules::find(&go.root, &go.top), Results::new(&go.root));
+        Self { go, request, started: Instant::now(), calls: 0, modules, profiles: None, results }
+    }
+
+    pub fn run(&mut self) -> Result<SuiteRun> {
+        for site in self.sites()? {
+            let mut packages = self.list(&site)?;
+            packages.retain(|package| self.is_selected(package));
+            if !packages.is_empty() && self.results.ending != Ending::TimedOut {
+                self.test(&site, &packages)?;
+            }
+        }
+        Ok(mem::replace(&mut self.results, Results::new(&self.go.root)).finish())
+    }
+
+    fn sites(&mut self) -> Result<Vec<Site>> {
+        let Some(command) = &self.go.command else {
+            if self.modules.is_empty() {
+                self.results.unloaded(Some("go.mod".into()), Cause::Setup, "there is no go.mod");
+            }
+            let site = |module: &Module| Site {
+                folder: module.folder.clone(),
+                is_left_out: module.is_left_out,
+                arguments: Arguments::all_packages(),
+            };
+            return Ok(self.modules.iter().map(site).collect());
+        };
+        // The shell alone knows what `$(go list ./...)` stands for, and where `cd` leads.
+        let line = format!("{}printf '\\0%s' \"$PWD\" {}", command.lead, command.arguments);
+        let call = self.call(Process::shell(&line, &self.go.root))?;
+        let words = fs::read_to_string(&call.out).unwrap_or_default();
+        let mut words = words.split('\0').skip(1).map(str::to_owned);
+        let Some(folder) = words.next().map(PathBuf::from) else {
+            self.results.unloaded(None, Cause::Setup, &text::tail_of_file(&call.err, 600));
+            return Ok(Vec::new());
+        };
+        Ok(vec![Site { folder, is_left_out: false, arguments: Arguments::sort(words) }])
+    }
+
+    fn list(&mut self, site: &Site) -> Result<Vec<Package>> {
+        let start = ["list", "-e", package::FIELDS].map(str::to_owned).to_vec();
+        let words = [start, site.arguments.for_listing(), site.arguments.patterns.clone()].concat();
+        let call = self.go(site, &words)?;
+        let listing = fs::read_to_string(&call.out).unwrap_or_default();
+        // Steps that come before go in the command may print too.
+        let listing = listing.find("{\n\t\"").map_or("", |start| &listing[start..]);
+        let packages = serde_json::Deserializer::from_str(listing).into_iter().collect();
+        match (call.exit, packages) {
+            (Exit::Code(0), Ok(packages)) => return Ok(packages),
+            (Exit::TimedOut, _) => {}
+            _ => {
+                let message = text::tail_of_file(&call.err, 600);
+                let cause = if message.contains("parsing") { Cause::Syntax } else { Cause::Setup };
+                let manifest = relative(&site.folder.join("go.mod"), &self.go.root);
+                self.results.unloaded(manifest, cause, &message);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn is_selected(&self, package: &Package) -> bool {
+        match self.request.selection {
+            Selection::All => self.profiles.is_none() || package.test_files().next().is_some(),
+            Selection::Files(files) => {
+                files.iter().any(|file| self.go.root.join(file).parent() == Some(&package.dir))
+            }
+            Selection::Tests(tests) => tests.iter().any(|test| package.name_of(test).is_some()),
+        }
+    }
+
+    fn test(&mut self, site: &Site, packages: &[Package]) -> Result<()> {
+        let all: Vec<_> = packages.iter().collect();
+        let stream = self.go_test(site, &all, &[])?;
+        let mut unbuilt = Vec::new();
+        for package in packages {
+            match stream.packages.get(&package.import_path) {
+                Some(record) if record.outcome() == Outcome::Unbuilt => unbuilt.push(package),
+                Some(record) => self.see_through(site, package, record)?,
+                // go gave up at the start, as it did for any bad import before version 1.24.
+                None if stream.packages.values().all(|it| it.outcome() == Outcome::Unbuilt) => {
+                    unbuilt.push(package)
+                }
+                None => {
+                    self.results.doubt(format!("go reported nothing of {}", package.import_path))
+                }
+            }
+        }
+        if !unbuilt.is_empty() && self.results.ending != Ending::TimedOut {
+            let output = self.with_hidden_errors(site, &unbuilt, stream.build_output)?;
+            let errors = self.diagnostics(site).load_errors(&output);
+            self.results.unbuilt(&unbuilt, errors, &output);
+        }
+        Ok(())
+    }
+
+    /// Records a package's run and, each time that a test takes the process down, runs the rest.
+    fn see_through(&mut self, site: &Site, package: &Package, first: &Record) -> Result<()> {
+        let (mut fatal, mut over) = (BTreeSet::<String>::new(), BTreeSet::<String>::new());
+        let (mut rerun, mut flags) = (None, BTreeMap::new());
+        loop {
+            let record = rerun.as_ref().unwrap_or(first);
+            let Some(suspects) = self.results.record(package, record) else { return Ok(()) };
+            let is_news = match suspects[..] {
+                [culprit] => fatal.insert(culprit.to_owned()),
+                _ => flags.insert("-parallel", "1".to_owned()).is_none(),
+            };
+            if !is_news {
+                self.results
+                    .doubt(format!("{} keeps ending before its tests do", package.import_path));
+                return Ok(());
+            }
+            let ended =
+                record.tests.iter().filter(|it| it.verdict.is_some() && !it.name.contains('/'));
+            let ended = ended.filter(|it| !suspects.iter().any(|name| is_below(name, &it.name)));
+            // A process that dies writes no profile, so its other tests have to be measured again.
+            over.extend(ended.filter(|_| self.profiles.is_none()).map(|test| test.name.clone()));
+            let skipped =
+                Some(pattern(fatal.iter().chain(&over))).filter(|it| it.len() < LONGEST_PATTERN);
+            let skipped = skipped.unwrap_or_else(|| pattern(&fatal));
+            let patterns = [&skipped, site.arguments.value_of("skip").unwrap_or_default()];
+            flags.insert("-skip", patterns.join("|").trim_matches('|').to_owned());
+            let flags: Vec<_> =
+                flags.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let mut stream = self.go_test(site, &[package], &flags)?;
+            rerun = Some(stream.packages.remove(&package.import_path).unwrap_or_default());
+        }
+    }
+
+    /// go stops at the first package that is missing. An empty one in its place shows what else
+    /// is wrong with the tests.
+    fn with_hidden_errors(
+        &mut self,
+        site: &Site,
+        unbuilt: &[&Package],
+        mut output: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let mut stand_ins = BTreeMap::new();
+        loop {
+            let known = stand_ins.len();
+            for folder in self.diagnostics(site).missing_packages(&output) {
+                let name = folder.file_name().unwrap_or_default().to_string_lossy();
+                if name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
+                    let file = self.request.scratch.join(format!("{name}.go"));
+                    disk::write(&file, format!("package {name}\n"))?;
+                    stand_ins.insert(folder.join("provegreen.go"), file);
+                }
+            }
+            if stand_ins.len() == known {
+                return Ok(output);
+            }
+            let overlay = self.request.scratch.join("overlay.json");
+            disk::write_json(&overlay, &BTreeMap::from([("Replace", &stand_ins)]))?;
+            let flags =
+                [format!("-overlay={}", overlay.display()), "-vet=off".into(), "-run=^$".into()];
+            output.extend(self.go_test(site, unbuilt, &flags)?.build_output);
+        }
+    }
+
+    fn diagnostics<'s>(&'s self, site: &'s Site) -> Diagnostics<'s> {
+        Diagnostics { root: &self.go.root, modules: &self.modules, folder: &site.folder }
+    }
+
+    fn go_test(&mut self, site: &Site, packages: &[&Package], flags: &[String]) -> Result<Stream> {
+        let mut words = vec!["test".to_owned()];
+        words.extend(self.defaults());
+        if let Selection::Tests(tests) = self.request.selection {
+            let names =
+                tests.iter().filter_map(|test| packages.iter().find_map(|it| it.name_of(test)));
+            let wanted = format!("-run={}", pattern(names.collect::<BTreeSet<_>>()));
+            words.extend(Some(wanted).filter(|it| it.len() < LONGEST_PATTERN));
+        }
+        words.extend(site.arguments.for_testing());
+        words.extend(FORCED.map(str::to_owned));
+        if let Some(profiles) = &mut self.profiles {
+            let profile = self.request.scratch.join(format!("{}.cover", profiles.len()));
+            let own: Vec<_> = self.modules.iter().map(|it| format!("{}/...", it.path)).collect();
+            words.push(format!("-coverprofile={}", profile.display()));
+            words.push(format!("-coverpkg={}", own.join(",")));
+            profiles.push(profile);
+        }
+        words.extend_from_slice(flags);
+        words.extend(packages.iter().map(|package| package.import_path.clone()));
+        words.extend_from_slice(&site.arguments.tail);
+        let call = self.go(site, &words)?;
+        let mut stream = Stream::read(lines::of(&call.out));
+        stream.build_output.extend(lines::of(&call.err));
+        let verdicts = || stream.packages.values().map(|record| record.verdict);
+        let is_clean = verdicts().all(|it| it != Some(Verdict::Fail));
+        if is_clean != call.exit.success() && verdicts().next().is_some() {
+            self.results.doubt(format!("go test {}, which its report does not explain", call.exit));
+        }
+        lines::append(self.request.log, lines::of(&call.out).filter_map(super::stream::printed))?;
+        Ok(stream)
+    }
+
+    /// A command may set others. These show every compile error, and leave the time limit to
+    /// provegreen. Go's own comes later, and is there because `t.Deadline` tells of it.
+    fn defaults(&self) -> Vec<String> {
+        let timeout = format!("-timeout={}s", self.go.timeout.as_secs().saturating_add(60));
+        // Ours would replace those of the project, which may need inlining off.
+        let lead = self.go.command.as_ref().map_or("", |command| &command.lead);
+        let has_own = lead.contains("gcflags")
+            || env::var("GOFLAGS").is_ok_and(|flags| flags.contains("gcflags"));
+        [timeout].into_iter().chain((!has_own).then(|| "-gcflags=-e".to_owned())).collect()
+    }
+
+    fn go(&mut self, site: &Site, words: &[String]) -> Result<Call> {
+        let process = match &self.go.command {
+            Some(command) => Process::shell(
+                &format!("{}{} \"$@\"", command.lead, command.program),
+                &self.go.root,
+            ),
+            None => Process::shell("go \"$@\"", &site.folder),
+        };
+        let process = if site.is_left_out { process.env("GOWORK", "off") } else { process };
+        self.call(process.arg("sh").args(words))
+    }
+
+    fn call(&mut self, process: Process) -> Result<Call> {
+        let process = self.go.with_variables(process);
+        self.calls += 1;
+        let [out, err] = ["out", "err"].map(|end| numbered(self.request.scratch, self.calls, end));
+        let left = self.go.timeout.saturating_sub(self.started.elapsed());
+        let exit = process.stderr_to(&err).run(&out, left)?;
+        lines::append(self.request.log, lines::of(&err))?;
+        match exit {
+            Exit::Code(127) => {
+                let message = format!("cannot start go: {}", text::tail_of_file(&err, 300));
+                return Err(Error::broken(message, INSTALL));
+            }
+            Exit::TimedOut => self.results.ending = Ending::TimedOut,
+            _ => {}
+        }
+        Ok(Call { exit, out, err })
+    }
+}
+
+fn numbered(folder: &Path, number: usize, extension: &str) -> PathBuf {
+    folder.join(format!("{number}.{extension}"))
+}
+
+/// For `-run` or `-skip`: exactly these tests and subtests.
+fn pattern(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let exact = |name: &str| {
+        name.split('/')
+            .map(|part| format!("^{}$", regex::escape(part)))
+            .collect::<Vec<_>>()
+            .join("/")
+    };
+    names.into_iter().map(|name| exact(name.as_ref())).collect::<Vec<_>>().join("|")
+}

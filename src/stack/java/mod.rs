@@ -1,0 +1,4 @@
+//! Java, built with Maven or Gradle.
+
+pub mod runner;
+pub mod syntax;

@@ -1,0 +1,4 @@
+//! JavaScript and TypeScript.
+
+pub mod runner;
+pub mod syntax;

@@ -1,0 +1,298 @@
+//! Vitest, Jest, `node --test` and `bun test`, for JavaScript and TypeScript.
+//!
+//! The first three run with a reporter from `reporters/`, and write one format.
+
+mod bun;
+mod cause;
+mod failure;
+mod jest;
+mod members;
+mod modules;
+mod node;
+mod package;
+mod plain;
+mod plan;
+mod report;
+mod session;
+mod settings;
+mod shell;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod vitest;
+mod workspace;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::domain::{Coverage, Ending, SuiteRun};
+use crate::error::{Error, Result};
+use crate::harness::formats::lcov;
+use crate::harness::{Kind, Request, Runner, Site, has_passed};
+use modules::Modules;
+use package::Package;
+use plan::{Call, Plan};
+use report::Report;
+use session::{Job, Purpose, Wanted};
+use settings::Settings;
+pub use settings::{scripts_in, steering_part};
+use shell::{Word, is_one_of};
+pub use workspace::KIND as WORKSPACES;
+
+pub const VITEST: Kind = Kind {
+    name: Tool::Vitest.name(),
+    detect: |site| detect(site) == Some(Tool::Vitest),
+    open: |site| open(Tool::Vitest, site),
+};
+pub const JEST: Kind = Kind {
+    name: Tool::Jest.name(),
+    detect: |site| detect(site) == Some(Tool::Jest),
+    open: |site| open(Tool::Jest, site),
+};
+pub const BUN: Kind = Kind {
+    name: Tool::Bun.name(),
+    detect: |site| detect(site) == Some(Tool::Bun),
+    open: |site| open(Tool::Bun, site),
+};
+pub const NODE: Kind = Kind {
+    name: Tool::Node.name(),
+    detect: |site| detect(site) == Some(Tool::Node),
+    open: |site| open(Tool::Node, site),
+};
+
+const OTHER_RUNNERS: &str =
+    "mocha ava tap tape jasmine uvu karma qunit deno playwright cypress pytest cargo";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Tool {
+    Vitest,
+    Jest,
+    Node,
+    Bun,
+}
+
+impl Tool {
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Vitest => "vitest",
+            Self::Jest => "jest",
+            Self::Node => "node",
+            Self::Bun => "bun",
+        }
+    }
+
+    /// The project's own arguments, without those that watch, update, report or stop early.
+    fn own_args(self, args: &[Word]) -> Vec<Word> {
+        match self {
+            Self::Vitest => vitest::own_args(args),
+            Self::Jest => jest::own_args(args),
+            Self::Node => node::own_args(args),
+            Self::Bun => bun::own_args(args),
+        }
+    }
+
+    /// The shell command for a job.
+    fn command(self, call: &Call, job: &Job) -> String {
+        match self {
+            Self::Vitest => vitest::command(call, job),
+            Self::Jest => jest::command(call, job),
+            Self::Node => node::command(call, job),
+            Self::Bun => bun::command(call, job),
+        }
+    }
+}
+
+fn detect(site: &Site) -> Option<Tool> {
+    let package = Package::at(site.root);
+    let command = site.config.command.as_deref();
+    if let Some((tool, _)) = Plan::of(&package, command).calls.first() {
+        return Some(*tool);
+    }
+    let script = command.or(package::script(&package.manifest, "test")).unwrap_or_default();
+    if script.split_whitespace().any(|word| is_one_of(word, OTHER_RUNNERS)) {
+        return None;
+    }
+    let is_set_up = |tool: &Tool| {
+        let name = tool.name();
+        package.depends_on(name)
+            || package.manifest.get(name).is_some()
+            || package.entries().any(|file| file.starts_with(&format!("{name}.config.")))
+    };
+    let has_no_runner = site.root.join("package.json").is_file()
+        && (script.is_empty() || script.contains("no test specified"))
+        && !OTHER_RUNNERS.split(' ').any(|name| package.depends_on(name));
+    let built_in = if package.manager() == "bun" { Tool::Bun } else { Tool::Node };
+    [Tool::Vitest, Tool::Jest].into_iter().find(is_set_up).or(has_no_runner.then_some(built_in))
+}
+
+struct JavaScript {
+    tool: Tool,
+    package: Package,
+    calls: Vec<(Tool, Call)>,
+    /// The command of a plain run, if one can tell anything.
+    plain: Option<String>,
+    build: Vec<String>,
+    other_tests: Vec<String>,
+    modules: Modules,
+    settings: Settings,
+    variables: Vec<(&'static str, String)>,
+    timeout: Duration,
+}
+
+fn open(tool: Tool, site: &Site) -> Result<Box<dyn Runner>> {
+    let package = Package::at(site.root);
+    package.check()?;
+    let command = site.config.command.as_deref();
+    let plan = Plan::of(&package, command);
+    // A configured command in which no runner can be seen is run as it is.
+    if command.is_none() || !plan.calls.is_empty() {
+        plan.require_whole()?;
+    }
+    let install = site.origin.and_then(|_| package.yarn_install());
+    let build = install.into_iter().chain(plan.build.clone()).collect();
+    let mut calls = plan.calls.clone();
+    if calls.iter().all(|(own, _)| *own != tool) {
+        let program = if tool == Tool::Bun { "bun test" } else { tool.name() };
+        let call = command.and_then(Call::opaque).unwrap_or_else(|| Call::plain(program));
+        calls = vec![(tool, call)];
+    }
+    for (_, call) in calls.iter_mut().filter(|(_, call)| !call.is_opaque && package.needs_yarn()) {
+        call.program.insert(0, Word("yarn".into()));
+    }
+    let plain = plain::line(&package, command, &plan, &calls);
+    for (tool, call) in calls.iter_mut().filter(|(_, call)| !call.is_opaque) {
+        call.args = tool.own_args(&call.args);
+    }
+    let starts: Vec<_> = calls.iter().map(|(_, call)| call.clone()).collect();
+    let runner = JavaScript {
+        tool,
+        plain,
+        modules: Modules::of(site),
+        settings: Settings::of(&package, &starts, command),
+        variables: session::npm_variables(&package),
+        timeout: site.config.timeout,
+        other_tests: plan.other_test_commands(&package),
+        package,
+        calls,
+        build,
+    };
+    runner.require_programs()?;
+    Ok(Box::new(runner))
+}
+
+impl JavaScript {
+    fn require_programs(&self) -> Result<()> {
+        for (tool, _) in &self.calls {
+            let (engine, hint) = match tool {
+                Tool::Bun => ("bun", bun::INSTALL),
+                _ => ("node", "install Node.js 20 or later, from https://nodejs.org"),
+            };
+            if !self.package.has_program(engine) {
+                return Err(Error::bad_input(format!("`{engine}` is not on PATH"), hint));
+            }
+        }
+        let calls = || self.calls.iter().map(|(_, call)| call);
+        // After other commands, such as `cd`, the shell may find what cannot be seen from here.
+        let is_in_root = |call: &&Call| {
+            call.before.iter().all(|c| c.starts_with("export ") && !c.contains("PATH="))
+        };
+        let mut programs = calls().filter(is_in_root).filter_map(|call| call.program.first());
+        let Some(missing) =
+            programs.find(|word| !word.0.contains('$') && !self.package.has_program(&word.value()))
+        else {
+            return Ok(());
+        };
+        let hint = match calls().any(|call| call.is_opaque) {
+            true => "check `command` under [test] in provegreen.toml".to_owned(),
+            false => format!("run `{}`", self.package.install_command(&missing.program(), None)),
+        };
+        Err(Error::bad_input(format!("`{}` is not installed", missing.value()), hint))
+    }
+
+    /// Makes each call of a runner, all within the one time limit.
+    fn reports(
+        &self,
+        request: &Request,
+        wanted: &Wanted,
+        purpose: impl Fn(Tool) -> Purpose,
+    ) -> Result<Vec<Report>> {
+        self.require_programs()?;
+        let started = Instant::now();
+        let run = |(number, (tool, call)): (usize, &(Tool, Call))| {
+            let folder = request.scratch.join(format!("call-{number}"));
+            let job = Job { folder: &folder, wanted, tool: *tool, purpose: purpose(*tool) };
+            let left = self.timeout.saturating_sub(started.elapsed());
+            request.with_own_log(|own| job.run(self, call, own.log, left))
+        };
+        self.calls.iter().enumerate().filter(|_| !wanted.is_nothing()).map(run).collect()
+    }
+}
+
+impl Runner for JavaScript {
+    fn name(&self) -> &'static str {
+        self.tool.name()
+    }
+
+    fn command_line(&self) -> String {
+        let line = |(tool, call): &(Tool, Call)| {
+            let is_local =
+                |name: &Word| self.package.root.join("node_modules/.bin").join(&name.0).exists();
+            let launcher =
+                if call.program.first().is_some_and(is_local) { "npx --no -- " } else { "" };
+            let watches = *tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
+            let once = if watches && !call.is_opaque { " --watchAll=false" } else { "" };
+            call.after_its_commands(&format!("{launcher}{}{once}", call.with_flags(&[])))
+        };
+        self.calls.iter().map(line).collect::<Vec<_>>().join(" && ")
+    }
+
+    fn build_step(&self) -> Option<String> {
+        self.package.build_step(&self.build)
+    }
+
+    fn other_tests(&self) -> Vec<String> {
+        self.other_tests.clone()
+    }
+
+    fn run(&self, request: &Request) -> Result<SuiteRun> {
+        let wanted = Wanted::of(request.selection, &self.package.root);
+        let reports = self.reports(request, &wanted, |_| Purpose::Results)?;
+        let mut run = report::suite_run(reports, &self.modules, request.inspect);
+        wanted.drop_filtered(&mut run.tests);
+        Ok(run)
+    }
+
+    fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
+        let Some(line) = &self.plain else { return Ok(None) };
+        session::process(self, line).run(log, self.timeout).map(has_passed)
+    }
+
+    fn coverage(&self, request: &Request) -> Result<Coverage> {
+        let has_vitest = self.calls.iter().any(|(tool, _)| *tool == Tool::Vitest);
+        let provider = match vitest::coverage_provider(&self.package) {
+            Err(unavailable) if has_vitest => return Ok(unavailable),
+            found => found.unwrap_or_default(),
+        };
+        let purpose = |tool| match tool {
+            Tool::Vitest => Purpose::Coverage(provider),
+            Tool::Jest => Purpose::Coverage("babel"),
+            Tool::Node => Purpose::Coverage("v8"),
+            Tool::Bun => Purpose::Coverage("bun"),
+        };
+        let wanted = Wanted::of(request.selection, &self.package.root);
+        let reports = self.reports(request, &wanted, purpose)?;
+        let Some(texts) = reports.iter().map(Report::lcov).collect::<Option<Vec<_>>>() else {
+            let why = match report::suite_run(reports, &self.modules, false).ending {
+                Ending::Finished => format!("{} wrote no coverage report", self.name()),
+                Ending::TimedOut => "the tests ran out of time under coverage".to_owned(),
+                Ending::Unsound(why) => why,
+            };
+            return Ok(Coverage::Unavailable { why, remedy: "read the runner's log".to_owned() });
+        };
+        Ok(Coverage::Measured(lcov::parse(&texts.concat(), &self.package.root)))
+    }
+
+    fn settings(&self, path: &str, text: &str) -> Option<String> {
+        self.settings.part_of(path, text)
+    }
+}

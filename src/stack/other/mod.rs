@@ -1,0 +1,3 @@
+//! Every language without a stack of its own.
+
+pub mod runner;

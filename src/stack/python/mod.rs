@@ -1,0 +1,4 @@
+//! Python, tested with pytest.
+
+pub mod runner;
+pub mod syntax;

@@ -1,0 +1,110 @@
+//! Lays out the Python package in `plugin/` for one run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Pytest;
+use crate::error::{Cannot, Result};
+use crate::harness::{Request, Selection};
+
+const MODULES: &[(&str, &str)] = &[
+    ("__init__.py", include_str!("plugin/__init__.py")),
+    ("causes.py", include_str!("plugin/causes.py")),
+    ("failures.py", include_str!("plugin/failures.py")),
+    ("hidden.py", include_str!("plugin/hidden.py")),
+    ("hooks.py", include_str!("plugin/hooks.py")),
+    ("launch.py", include_str!("plugin/launch.py")),
+    ("options.py", include_str!("plugin/options.py")),
+    ("project.py", include_str!("plugin/project.py")),
+    ("startup.py", include_str!("plugin/startup.py")),
+    ("verdicts.py", include_str!("plugin/verdicts.py")),
+    ("watch.py", include_str!("plugin/watch.py")),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'a> {
+    Results,
+    /// With the settings file for coverage.py.
+    Coverage(&'a Path),
+    /// pytest loads no plugin. Python is only kept to the tree under test.
+    Plain,
+}
+
+pub struct Plugin {
+    /// The folder to put on `PYTHONPATH`.
+    pub home: PathBuf,
+    /// The name to give to `-p`.
+    pub module: String,
+    pub launcher: PathBuf,
+    pub report: PathBuf,
+}
+
+impl Plugin {
+    pub fn write(pytest: &Pytest, request: &Request, purpose: Purpose) -> Result<Self> {
+        let home = request.scratch.canonicalize().cannot("open", request.scratch)?.join("python");
+        // A name that no file of the project can have.
+        let package = format!("provegreen_{:016x}", fastrand::u64(..));
+        let folder = home.join(&package);
+        let write = |path: PathBuf, text: &str| fs::write(&path, text).cannot("write", &path);
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        for (name, text) in MODULES {
+            write(folder.join(name), text)?;
+        }
+        write(folder.join("plan.json"), &plan(pytest, request, purpose).to_string())?;
+        if purpose != Purpose::Results || pytest.origin.is_some() {
+            write(home.join("sitecustomize.py"), &format!("import {package}.startup\n"))?;
+        }
+        Ok(Self {
+            module: format!("{package}.hooks"),
+            launcher: folder.join("launch.py"),
+            report: Self::report_in(request.scratch),
+            home,
+        })
+    }
+
+    pub fn report_in(scratch: &Path) -> PathBuf {
+        scratch.join("report.jsonl")
+    }
+}
+
+fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
+    let (files, ids): (Option<Vec<_>>, Option<Vec<_>>) = match request.selection {
+        Selection::All => (None, None),
+        Selection::Files(files) => (Some(files.iter().collect()), None),
+        Selection::Tests(tests) => (
+            tests.iter().map(|test| test.file.as_ref()).collect(),
+            Some(tests.iter().map(|test| &test.id).collect()),
+        ),
+    };
+    let coverage = if let Purpose::Coverage(settings) = purpose { Some(settings) } else { None };
+    json!({
+        "root": pytest.root.to_string_lossy(),
+        "top": pytest.top.to_string_lossy(),
+        "origin": pytest.origin.as_deref().map(Path::to_string_lossy),
+        "report": Plugin::report_in(request.scratch).to_string_lossy(),
+        "cache": request.scratch.join("pytest-cache").to_string_lossy(),
+        "coverage": coverage.map(Path::to_string_lossy),
+        "plain": purpose == Purpose::Plain,
+        "inspect": request.inspect,
+        "files": files,
+        "ids": ids,
+        "test_folders": crate::stack::source::test_folders().collect::<Vec<_>>(),
+        "paths": pytest.config.paths,
+        "not_paths": pytest.config.not_paths,
+        "own_names": pytest.settings.own_names,
+    })
+}
+
+/// Replaces the project's own settings, which may leave files out.
+pub fn coverage_settings(root: &Path, scratch: &Path) -> String {
+    let literal = |path: &Path| path.to_string_lossy().replace('$', "$$");
+    format!(
+        "[run]\nbranch = true\nparallel = true\ndata_file = {}/coverage\nsource = {}\n\
+         omit = */site-packages/*\n\
+         disable_warnings = no-data-collected, module-not-measured, couldnt-parse\n",
+        literal(scratch),
+        literal(root),
+    )
+}

@@ -1,0 +1,4 @@
+//! Rust, tested with cargo or nextest.
+
+pub mod runner;
+pub mod syntax;

@@ -1,0 +1,361 @@
+//! One run: read the workspace, build, run each binary, then the doc tests.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use serde::Deserialize;
+
+use super::binaries::{self, Binary, Ran};
+use super::command::Step;
+use super::diagnostics::{self, Diagnostic};
+use super::workspace::{Plan, Target, Workspace};
+use super::{Cargo, command, doctests, nextest};
+use crate::domain::{Ending, Failure, LoadError, SuiteRun};
+use crate::error::{Cannot, Error, Result};
+use crate::harness::{Request, has_passed, lines, worst_of_each};
+use crate::process::{Exit, Process};
+use crate::{paths, text};
+
+/// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
+const UNSET: &[&str] = &[
+    "RUST_TEST_NOCAPTURE",
+    "RUST_TEST_SHUFFLE",
+    "RUST_TEST_SHUFFLE_SEED",
+    "CARGO_TERM_QUIET",
+    "BLESS",
+    "INSTA_FORCE_PASS",
+    "INSTA_FORCE_UPDATE",
+    "REGENERATE_GOLDENFILES",
+    "SNAPSHOTS",
+    "TRYBUILD",
+    "TRYCMD",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDENFILES",
+];
+const SET: &[(&str, &str)] = &[
+    ("CARGO_TERM_COLOR", "never"),
+    ("INSTA_UPDATE", "no"),
+    // A backtrace leads from a panic in the code to the line of the test.
+    ("RUST_BACKTRACE", "1"),
+    ("RUST_LIB_BACKTRACE", "0"),
+];
+
+pub struct Session<'a> {
+    cargo: &'a Cargo,
+    request: &'a Request<'a>,
+    started: Instant,
+    pub build_folder: PathBuf,
+    pub variables: Vec<(&'static str, OsString)>,
+    pub runs_doc_tests: bool,
+    /// Every program that was built, test or not.
+    pub executables: BTreeSet<PathBuf>,
+    found: SuiteRun,
+    /// The folders of packages with tests that did not run because others did not build.
+    stranded: BTreeSet<String>,
+}
+
+/// The end of one call of cargo, and the files that hold what it printed.
+pub struct Call {
+    pub exit: Exit,
+    pub out: PathBuf,
+    pub err: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Message {
+    CompilerMessage {
+        message: Diagnostic,
+    },
+    CompilerArtifact {
+        manifest_path: PathBuf,
+        target: Target,
+        profile: Profile,
+        executable: PathBuf,
+    },
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+#[derive(Default)]
+struct Build {
+    binaries: Vec<Binary>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(cargo: &'a Cargo, request: &'a Request<'a>) -> Self {
+        Self {
+            cargo,
+            request,
+            started: Instant::now(),
+            build_folder: cargo.build_folder.clone(),
+            variables: SET.iter().map(|(name, value)| (*name, value.into())).collect(),
+            runs_doc_tests: true,
+            executables: BTreeSet::new(),
+            found: SuiteRun::default(),
+            stranded: BTreeSet::new(),
+        }
+    }
+
+    pub fn run(&mut self) -> Result<SuiteRun> {
+        if let Some(workspace) = self.read_workspace()? {
+            let _lock = BorrowedLock::lend(&workspace.workspace_root, &self.cargo.cache);
+            let plan = workspace.plan(self.request.selection);
+            self.run_binaries(&workspace, &plan)?;
+            self.run_doc_tests(&workspace, &plan)?;
+            self.report_stranded();
+        }
+        Ok(SuiteRun { tests: worst_of_each(&self.found.tests), ..self.found.clone() })
+    }
+
+    /// It builds in the same folder as `run`, and tests the same packages.
+    pub fn passes_plainly(&mut self) -> Result<Option<bool>> {
+        self.variables.clear();
+        let Some(workspace) = self.read_workspace()? else { return Ok(None) };
+        let _lock = BorrowedLock::lend(&workspace.workspace_root, &self.cargo.cache);
+        let call = self.call_on_packages(&workspace, Step::Plain, Vec::new(), &[])?;
+        self.request.keep_in_log(&call.out)?;
+        if !call.exit.success() || self.cargo.command.nextest.is_none() {
+            return Ok(has_passed(call.exit));
+        }
+        // nextest leaves the doc tests to cargo, and they are part of the suite.
+        self.run_doc_tests(&workspace, &workspace.plan(self.request.selection))?;
+        let is_clean = self.found.failed().next().is_none() && self.found.load_errors.is_empty();
+        Ok((self.found.ending == Ending::Finished).then_some(is_clean))
+    }
+
+    fn read_workspace(&mut self) -> Result<Option<Workspace>> {
+        let mut arguments = self.cargo.command.manifest_option();
+        arguments.extend(["--no-deps".into(), "--format-version=1".into()]);
+        let call = self.call("metadata", "metadata", &arguments, "")?;
+        let workspace = lines::of(&call.out).find_map(|line| serde_json::from_str(&line).ok());
+        if workspace.is_none() && call.exit != Exit::TimedOut {
+            self.found.load_errors.push(diagnostics::of_cargo(&call.err));
+        }
+        Ok(workspace.map(|workspace| Workspace { root: self.cargo.root.clone(), ..workspace }))
+    }
+
+    fn run_binaries(&mut self, workspace: &Workspace, plan: &Plan) -> Result<()> {
+        let command = &self.cargo.command;
+        if command.has(&["--doc"]) || plan.targets.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let narrowed = plan.targets.as_ref().filter(|_| !command.chooses_targets());
+        let mut options =
+            narrowed.map(|targets| workspace.options_for(targets)).unwrap_or_default();
+        let (call, mut build) = self.build(workspace, "test", &options, "--no-run")?;
+        if !call.exit.success() && call.exit != Exit::TimedOut {
+            build = self.salvage(workspace, plan, &call, build)?;
+            let survivors: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
+            options = survivors.into_iter().collect();
+        }
+        build.binaries.retain(|binary| plan.wants(&binary.target));
+        if build.binaries.is_empty() || self.found.ending == Ending::TimedOut {
+            return Ok(());
+        }
+        if options.is_empty() && !command.chooses_targets() {
+            // All but the doc tests.
+            options.push("--tests".into());
+        }
+        let (request, binaries) = (self.request, &build.binaries);
+        options.push(binaries::prepare(binaries, workspace, request, self.cargo)?);
+        if command.nextest.is_some() {
+            options.extend(nextest::options(request)?);
+            // `--exact` would also change what the command's own filters mean.
+            let filters = binaries.iter().flat_map(|it| it.filters(workspace, request));
+            let filters: Vec<_> = filters.filter(|_| command.harness_options.is_empty()).collect();
+            let exact = filters.first().map(|_| "--exact".to_owned());
+            let harness: Vec<_> = exact.into_iter().chain(filters).collect();
+            let call = self.call_on_packages(workspace, Step::Binaries, options, &harness)?;
+            nextest::read(Ran { binaries, workspace, request, call: &call }, &mut self.found);
+            return Ok(());
+        }
+        let call = self.call_on_packages(workspace, Step::Binaries, options, &[])?;
+        binaries::read(Ran { binaries, workspace, request, call: &call }, &mut self.found);
+        binaries.iter().try_for_each(|binary| request.keep_in_log(&binary.output(request)))
+    }
+
+    /// After a failed build: records the errors of every target, and gives those that can run.
+    fn salvage(
+        &mut self,
+        workspace: &Workspace,
+        plan: &Plan,
+        call: &Call,
+        mut build: Build,
+    ) -> Result<Build> {
+        build.binaries.clear();
+        if !build.errors.is_empty() && !self.cargo.command.chooses_targets() {
+            let (_, rest) = self.build(workspace, "build", &["--tests".into()], "--keep-going")?;
+            build.errors.extend(rest.errors);
+            let built: BTreeSet<_> = rest.binaries.iter().map(|b| &b.target.src_path).collect();
+            let unbuilt = workspace.targets().filter(|target| !built.contains(&target.src_path));
+            let spoilt: BTreeSet<_> = unbuilt.map(Target::option).collect();
+            // An option picks its namesakes in all packages, and cargo runs none unless all build.
+            let stranded: Vec<_>;
+            (stranded, build.binaries) =
+                rest.binaries.into_iter().partition(|it| spoilt.contains(&it.target.option()));
+            let wanted = stranded.iter().filter(|binary| plan.wants(&binary.target));
+            self.stranded.extend(
+                wanted.map(|it| paths::folder(&workspace.relative(&it.manifest_path)).to_owned()),
+            );
+        } else {
+            self.stranded.insert(String::new());
+        }
+        self.found.load_errors = diagnostics::load_errors(&build.errors, workspace);
+        if self.found.load_errors.is_empty() {
+            self.found.load_errors.push(diagnostics::of_cargo(&call.err));
+        }
+        Ok(build)
+    }
+
+    /// Among other results, tests that never started would not be missed.
+    fn report_stranded(&mut self) {
+        let worst = self.found.worst_load_error().filter(|_| !self.found.tests.is_empty());
+        let Some(LoadError { file, cause, failure }) = worst.cloned() else { return };
+        let (culprit, why) = (file.unwrap_or("the project".into()), failure.summary());
+        for folder in &self.stranded {
+            let folder = if folder.is_empty() { "./".into() } else { format!("{folder}/") };
+            let message = format!("tests in {folder} cannot run until {culprit} builds: {why}");
+            let failure = Failure { message, ..Failure::default() }.bounded();
+            self.found.load_errors.push(LoadError {
+                file: Some(folder),
+                cause: cause.clone(),
+                failure,
+            });
+        }
+    }
+
+    fn build(
+        &mut self,
+        workspace: &Workspace,
+        subcommand: &'static str,
+        targets: &[String],
+        mode: &str,
+    ) -> Result<(Call, Build)> {
+        let options = [targets, &[mode.into(), "--message-format=json".into()]].concat();
+        let call = self.call_on_packages(workspace, Step::Build(subcommand), options, &[])?;
+        let mut build = Build::default();
+        for message in lines::of(&call.out).filter_map(|line| serde_json::from_str(&line).ok()) {
+            match message {
+                Message::CompilerMessage { message } if message.is_error() => {
+                    build.errors.push(message);
+                }
+                Message::CompilerArtifact { manifest_path, target, profile, executable } => {
+                    self.executables.insert(executable.clone());
+                    if profile.test {
+                        build.binaries.push(Binary { executable, target, manifest_path });
+                    }
+                }
+                Message::CompilerMessage { .. } => {}
+            }
+        }
+        build.binaries.sort_by(|a, b| a.target.src_path.cmp(&b.target.src_path));
+        let rendered = self.request.scratch.join("errors");
+        let text: String = build.errors.iter().flat_map(|error| error.rendered.clone()).collect();
+        fs::write(&rendered, text).cannot("write", &rendered)?;
+        self.request.keep_in_log(&rendered)?;
+        Ok((call, build))
+    }
+
+    fn run_doc_tests(&mut self, workspace: &Workspace, plan: &Plan) -> Result<()> {
+        let command = &self.cargo.command;
+        let asked = command.has(&["--doc"]);
+        let wanted = self.runs_doc_tests
+            && (asked || command.nextest.is_some() || !command.chooses_targets());
+        let filters = plan.doc_filters.as_ref().filter(|_| wanted);
+        let Some(filters) = filters.filter(|_| self.found.ending != Ending::TimedOut) else {
+            return Ok(());
+        };
+        // A filter of ours would widen one that the command has.
+        let mut harness = vec!["--format=pretty".to_owned()];
+        harness.extend(filters.iter().filter(|_| !command.is_configured()).cloned());
+        let options = if asked { Vec::new() } else { vec!["--doc".into()] };
+        let call = self.call_on_packages(workspace, Step::DocTests, options, &harness)?;
+        doctests::read(&call, workspace, &mut self.found);
+        self.request.keep_in_log(&call.out)
+    }
+
+    fn call_on_packages(
+        &mut self,
+        workspace: &Workspace,
+        step: Step,
+        mut options: Vec<String>,
+        harness: &[String],
+    ) -> Result<Call> {
+        if workspace.workspace_root == workspace.root && !self.cargo.command.chooses_packages() {
+            options.push("--workspace".into());
+        }
+        options.push(format!("--target-dir={}", self.build_folder.display()));
+        let (start, theirs) = self.cargo.command.parts_for(step);
+        let ours = shlex::try_join(harness.iter().map(String::as_str)).unwrap_or_default();
+        let (name, end) = match step {
+            Step::Build(subcommand) => (subcommand, String::new()),
+            Step::Binaries => ("binaries", format!("--no-fail-fast -- {theirs} {ours}")),
+            Step::Plain => ("plain", format!("-- {theirs}")),
+            Step::DocTests => ("doc", format!("--no-fail-fast -- {theirs} {ours}")),
+        };
+        self.call(name, &start, &options, &end)
+    }
+
+    /// `start` and `end` are shell text, and `step` names the files for the output.
+    fn call(&mut self, step: &str, start: &str, options: &[String], end: &str) -> Result<Call> {
+        let Cargo { command, root, path, timeout, .. } = self.cargo;
+        let line = format!("{} {start} \"$@\" {end}", command.program);
+        let mut process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
+        process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
+        process = self.variables.iter().fold(process, |p, (name, value)| p.env(name, value));
+        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+            process = process.env(name, &self.build_folder);
+        }
+        let [out, err] =
+            ["out", "err"].map(|end| self.request.scratch.join(format!("{step}.{end}")));
+        let left = timeout.saturating_sub(self.started.elapsed());
+        let exit = process.stderr_to(&err).run(&out, left)?;
+        self.request.keep_in_log(&err)?;
+        match exit {
+            Exit::Code(127) => {
+                let message = format!("cannot start cargo: {}", text::tail_of_file(&err, 300));
+                return Err(Error::broken(message, command::INSTALL));
+            }
+            Exit::Code(101)
+                if text::tail_of_file(&err, 600).contains("no such command: `nextest`") =>
+            {
+                return Err(Error::broken("cargo-nextest is not installed", nextest::INSTALL));
+            }
+            Exit::TimedOut => self.found.ending = Ending::TimedOut,
+            _ => {}
+        }
+        Ok(Call { exit, out, err })
+    }
+}
+
+/// A project without a lock file gets one for the run, which is kept outside the tree otherwise.
+struct BorrowedLock {
+    in_tree: PathBuf,
+    kept: PathBuf,
+}
+
+impl BorrowedLock {
+    fn lend(workspace: &Path, cache: &Path) -> Option<Self> {
+        let (in_tree, kept) = (workspace.join("Cargo.lock"), cache.join("Cargo.lock"));
+        in_tree.symlink_metadata().is_err().then(|| {
+            // Without a kept copy, cargo resolves the dependencies afresh.
+            let _ = fs::copy(&kept, &in_tree);
+            Self { in_tree, kept }
+        })
+    }
+}
+
+impl Drop for BorrowedLock {
+    fn drop(&mut self) {
+        let _ = fs::copy(&self.in_tree, &self.kept);
+        let _ = fs::remove_file(&self.in_tree);
+    }
+}

@@ -1,0 +1,160 @@
+//! Describes the parts of a file that are not tests.
+
+use std::collections::BTreeSet;
+
+use super::file::{Part, Role};
+use super::growth::looped_over;
+use super::substance::Substance;
+use super::tree::{Node, Shape};
+use super::{Function, Item, ItemKind, Print};
+
+/// The item for `part`, then those for the named functions within it.
+pub fn items(part: &Part) -> Vec<Item> {
+    let kind = match part.role {
+        Role::Test(_) => return Vec::new(),
+        Role::Function { function, private, automatic } => ItemKind::Function(Function {
+            signature: signature(part.node, function),
+            private,
+            stub: is_stub(function, part.name()),
+            branches: branches(function),
+            automatic,
+        }),
+        Role::Import => ItemKind::Import,
+        Role::Class | Role::Group | Role::Declaration => ItemKind::Declaration,
+        Role::Value(value) => ItemKind::Value { literal: value.is_none_or(Node::is_plain) },
+        Role::Statement => ItemKind::Statement,
+    };
+    let nested = nested_functions(part);
+    let computes = matches!(kind, ItemKind::Function(Function { stub: false, .. }));
+    let item = Item {
+        names: part.names.clone(),
+        kind,
+        lines: part.lines(),
+        print: part.print(),
+        test_only: part.test_only,
+        calls: calls(part, &nested),
+        rows: rows(part).unwrap_or_default(),
+        substance: if computes { Substance::default() } else { Substance::of(part) },
+    };
+    [item].into_iter().chain(nested.iter().flat_map(items)).collect()
+}
+
+fn rows(part: &Part) -> Option<Vec<Print>> {
+    let Role::Value(Some(value)) = part.role else { return None };
+    let rows = value.elements()?;
+    let is_run_through = |name: Node| {
+        name.ancestors().take(3).any(|around| {
+            looped_over(around).is_some_and(|list| list.origin() == name)
+                || around.is_call_of(&["parametrize", "expand", "each", "for"])
+        })
+    };
+    let uses = value.tree.mentions_of(part.name()).filter(|name| name.is(Shape::Name));
+    let mut uses = uses.filter(|name| !part.node.contains(*name)).peekable();
+    (uses.peek().is_some() && uses.all(is_run_through))
+        .then(|| rows.into_iter().map(Node::print).collect())
+}
+
+fn nested_functions<'a>(part: &Part<'a>) -> Vec<Part<'a>> {
+    let Role::Function { function, .. } = part.role else { return Vec::new() };
+    let statements = function.field("body").map(Node::statements).unwrap_or_default();
+    let as_part = |statement: Node<'a>| {
+        let node = statement.inner();
+        let function = if node.is(Shape::Binding) { node.value()? } else { node };
+        let name =
+            node.target().filter(|name| name.is(Shape::Name) && function.is(Shape::Function))?;
+        let role = Role::Function { function, private: true, automatic: false };
+        Some(Part {
+            test_only: part.test_only,
+            ..Part::new(&part.names, name.text(), role, statement)
+        })
+    };
+    statements.into_iter().filter_map(as_part).collect()
+}
+
+fn signature(whole: Node, function: Node) -> String {
+    let is_decorated = function.role() == "definition";
+    let start = if is_decorated { function } else { whole }.range().start;
+    let before_body = function.tokens().take_while(|token| token.role() != "body").last();
+    let end = before_body.unwrap_or(function).range().end;
+    let (mut text, mut from) = (String::new(), start);
+    for comment in whole.tree.comments_in(start..end).chain(std::iter::once(end..end)) {
+        text.push_str(whole.tree.text(from..comment.start));
+        from = comment.end;
+    }
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.replace("( ", "(")
+        .replace(", )", ")")
+        .replace(" )", ")")
+        .trim_end_matches([':', ';'])
+        .to_owned()
+}
+
+fn branches(function: Node) -> usize {
+    let is_later_arm = |arm: Node| {
+        arm.parent().and_then(|arms| arms.children().find(|it| it.is(Shape::Arm))) != Some(arm)
+    };
+    let branches = function.descendants().filter(|&node| match node.shape() {
+        Shape::Branch | Shape::Loop | Shape::Handler => true,
+        Shape::Arm => is_later_arm(node),
+        _ => node.is(Shape::Binding) && node.field("alternative").is_some(),
+    });
+    branches.count()
+}
+
+fn calls(part: &Part, nested: &[Part]) -> BTreeSet<String> {
+    if matches!(part.role, Role::Import) {
+        return BTreeSet::new();
+    }
+    let is_elsewhere = |node| part.holes.contains(&node) || nested.iter().any(|it| it.node == node);
+    let is_handed_over = |node: Node| {
+        let holder = node.ancestors().find(|it| !it.is(Shape::Wrapper));
+        holder.is_some_and(|it| match it.shape() {
+            Shape::Arguments | Shape::Interpolation | Shape::Collection => true,
+            Shape::Pair => !node.is_key(),
+            _ => matches!(it.kind(), "decorator" | "token_tree"),
+        })
+    };
+    (part.nodes().flat_map(|node| node.live_descendants(is_elsewhere)))
+        .filter(|&node| match node.shape() {
+            Shape::Name | Shape::Member => is_handed_over(node),
+            shape => shape == Shape::Call,
+        })
+        .map(|node| node.last_name().to_owned())
+        .filter(|name| !name.is_empty())
+        .collect()
+}
+
+fn is_stub(function: Node, name: &str) -> bool {
+    let initialises = function.language().vocabulary().initialisers.contains(&name);
+    let is_idle = |statement: Node| {
+        let node = statement.inner();
+        let is_result = |value: Node| value.is_data() || (initialises && only_stores(value));
+        match node.shape() {
+            _ if node.is_raise() => true,
+            Shape::Return => node.children().all(is_result),
+            Shape::Function if node.kind() == "accessor_declaration" => is_stub(node, name),
+            Shape::Binding | Shape::Update => node.target().is_some_and(|target| {
+                let is_kept = target.text() == "_" || (initialises && target.is_path());
+                is_kept && node.has_token("=") && node.value().is_some_and(only_stores)
+            }),
+            Shape::Call if initialises && node.origin().text() == "super" => {
+                node.arguments().into_iter().all(only_stores)
+            }
+            _ => is_result(node) || is_no_op(node),
+        }
+    };
+    function.field("body").is_none_or(|body| body.statements().into_iter().all(is_idle))
+}
+
+/// It puts variables and constants together, and computes nothing from them.
+fn only_stores(value: Node) -> bool {
+    let computes = |node: Node| node.is(Shape::Operator) && !node.is_constant();
+    !value.descendants().any(computes)
+        && value.is_made_of(&|node| node.is_path() || node.constructs_from(&only_stores))
+}
+
+/// `pass`, or a statement that only marks variables as used.
+fn is_no_op(node: Node) -> bool {
+    let keyword = node.tokens().next().map_or("", Node::text);
+    matches!(keyword, "pass" | "del" | "void" | ";") && node.children().all(only_stores)
+}

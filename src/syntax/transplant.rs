@@ -1,0 +1,99 @@
+//! Moves inline tests and doc tests from one version of a file to another.
+
+use std::ops::Range;
+
+use super::edit;
+use super::edit::Edit;
+use super::file::{File, Part, Role};
+
+/// An item's documentation or, as an empty range, the place for it.
+pub struct Doc {
+    pub owner: Vec<String>,
+    pub range: Range<usize>,
+}
+
+pub fn with_docs_of(code: &File, docs: &File) -> String {
+    let (source, language) = (code.root.tree, code.language());
+    let mut offered = language.docs(docs);
+    let replacement = |Doc { owner, range }| {
+        let theirs = offered.remove(offered.iter().position(|it| it.owner == owner)?);
+        let text = docs.root.tree.text(theirs.range);
+        let before = source.text(0..range.start).rsplit('\n').next()?;
+        let gap = match (range.is_empty(), before.trim().is_empty()) {
+            (false, _) => String::new(),
+            (true, true) => format!("\n{before}"),
+            (true, false) => return None,
+        };
+        let differs = !text.is_empty() && text != source.text(range.clone());
+        differs.then(|| Edit::replace(range, format!("{text}{gap}")))
+    };
+    edit::apply(source.source(), language.docs(code).into_iter().filter_map(replacement).collect())
+}
+
+pub fn with_tests_of(code: &File, tests: &File) -> String {
+    let (source, donor) = (code.root.tree.source(), tests.root.tree);
+    let (old, new) = (regions(code), regions(tests));
+    let text_of = |part: &&Part| part.node.tree.text(part.range()).to_owned();
+    if old.iter().map(text_of).eq(new.iter().map(text_of)) {
+        return source.to_owned();
+    }
+    if [code, tests].iter().all(|file| file.parts.iter().all(|part| part.test_only)) {
+        return donor.source().to_owned();
+    }
+    let mut edits: Vec<_> = old.iter().map(|part| Edit::replace(part.range(), "")).collect();
+    for part in new {
+        if let Some(end) = end_of_scope(code, part.scope()) {
+            edits.push(Edit::replace(end..end, format!("\n{}\n", donor.text(part.range()))));
+        }
+    }
+    edit::apply(source, edits)
+}
+
+/// The outermost parts that exist only for tests.
+fn regions<'f, 'a>(file: &'f File<'a>) -> Vec<&'f Part<'a>> {
+    let mut regions: Vec<&Part> = Vec::new();
+    for part in file.parts.iter().filter(|part| part.test_only) {
+        if !regions.last().is_some_and(|outer| outer.node.contains(part.node)) {
+            regions.push(part);
+        }
+    }
+    regions
+}
+
+/// Where members can be added to the module or type with these names, if the file has it.
+fn end_of_scope(file: &File, names: &[String]) -> Option<usize> {
+    if names.is_empty() {
+        return Some(file.root.tree.source().len());
+    }
+    let is_scope = |part: &&Part| {
+        matches!(part.role, Role::Group | Role::Class) && part.names == names && !part.test_only
+    };
+    Some(file.parts.iter().find(is_scope)?.holes.first()?.tokens().last()?.range().start)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::stack::source::with_docs_of;
+
+    #[test]
+    fn doc_comments_move_without_their_code_or_attributes() {
+        let code = "//! Old.\n#![no_std]\n/// Old.\n#[inline]\nfn a() { 1 }\n#[cold]\nfn b() {}\n";
+        let docs =
+            "//! New.\n/// One.\n/// Two.\nfn a() { 2 }\n/// B.\nfn b() {}\n/// C.\nfn c() {}\n";
+        assert_eq!(
+            with_docs_of("src/lib.rs", code, docs),
+            "//! New.\n#![no_std]\n/// One.\n/// Two.\n#[inline]\nfn a() { 1 }\n/// B.\n#[cold]\nfn b() {}\n"
+        );
+    }
+
+    #[test]
+    fn docstrings_go_to_the_method_of_the_same_class() {
+        let class = |name, body| format!("class {name}:\n    def f(self):\n        {body}\n");
+        let code = class("A", "'old'") + &class("B", "return 1");
+        let docs = class("B", "'>>> b'") + &class("A", "'>>> a'");
+        assert_eq!(
+            with_docs_of("a.py", &code, &docs),
+            class("A", "'>>> a'") + &class("B", "'>>> b'\n        return 1")
+        );
+    }
+}
