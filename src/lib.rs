@@ -11,6 +11,7 @@ mod harness;
 mod host;
 mod journal;
 mod paths;
+mod pattern;
 mod phase;
 mod process;
 mod profile;

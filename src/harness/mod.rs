@@ -22,7 +22,7 @@ use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Result};
 use crate::process::Exit;
-pub use pytest::outside_environment;
+use crate::syntax::Outline;
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]
@@ -146,7 +146,21 @@ pub struct Kind {
     pub detect: fn(&Site) -> bool,
     /// Reads the project's settings once, before any agent can change them. Fails with the
     /// install command when the tool is missing.
+    pub open: fn(&Site, Registry) -> Result<Box<dyn Runner>>,
+}
+
+/// What takes the whole list of stacks to answer. It is handed to the runners that serve several
+/// languages, since the list imports them and they cannot import it in turn.
+#[derive(Clone, Copy)]
+pub struct Registry {
     pub open: fn(&Site) -> Result<Box<dyn Runner>>,
+    pub is_code: fn(&str) -> bool,
+    pub is_parsed: fn(&str) -> bool,
+    pub is_test_path: fn(&str) -> bool,
+    /// From a file's path and text.
+    pub outline: fn(&str, &str) -> Option<Outline>,
+    /// Whether a failed build step's output complains only of names that the project has yet to define.
+    pub lacks_only_own_names: fn(&str) -> bool,
 }
 
 /// What the end of a plain run says about its tests. The shell's 126 and 127 mean that none started.

@@ -57,7 +57,9 @@ pub fn suite_run(ran: Ran, sources: &mut Sources, naming: fn(&Case) -> Naming) -
     run.ending = match (exit, unreadable, complaint) {
         (Exit::TimedOut, ..) => Ending::TimedOut,
         (Exit::Signal(_), ..) => unsound("the run was cut short".into()),
-        (Exit::Code(1..), ..) if is_empty => return build_step::failed(command, exit, output),
+        (Exit::Code(1..), ..) if is_empty => {
+            return build_step::failed(command, exit, output, sources.registry);
+        }
         (_, Some(why), _) => unsound(why),
         _ if has_failed => Ending::Finished,
         (_, _, Some(why)) => unsound(format!("the report has an error outside any test ({why})")),

@@ -7,34 +7,18 @@ use std::path::Path;
 use std::rc::Rc;
 
 use globset::GlobSet;
-use walkdir::{DirEntry, WalkDir};
 
+use super::Registry;
 use super::formats::{Case, Fault, Outcome};
 use crate::domain::{Failure, Status, TestId, TestResult};
 use crate::paths;
-use crate::stack::source;
 use crate::syntax::TestCase;
-
-/// They hold other people's code, or copies of the project's, unless they lie among the sources.
-const FOREIGN: &[&str] = &["node_modules", "vendor", "target", "build", "_build", "deps", "venv"];
 
 const DEEPEST_INHERITANCE: usize = 4;
 
-/// The project's own files, from `root`.
-pub fn files(root: &Path) -> Vec<String> {
-    let relative =
-        |entry: &DirEntry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned());
-    let is_own = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_source = || relative(entry).is_some_and(|it| it.split('/').any(|it| it == "src"));
-        entry.depth() == 0 || !name.starts_with('.') && (!FOREIGN.contains(&&*name) || is_source())
-    };
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_own).flatten();
-    entries.filter(|entry| !entry.file_type().is_dir()).filter_map(|it| relative(&it)).collect()
-}
-
 pub struct Sources<'a> {
     root: &'a Path,
+    pub registry: Registry,
     /// The test files, by the key of their stem.
     by_stem: HashMap<String, Vec<String>>,
     parsed: HashMap<String, Rc<Parsed>>,
@@ -75,13 +59,13 @@ struct Definition {
 
 impl<'a> Sources<'a> {
     /// `declared` marks the tests that no convention does.
-    pub fn new(root: &'a Path, files: &[String], declared: &GlobSet) -> Self {
+    pub fn new(root: &'a Path, files: &[String], declared: &GlobSet, registry: Registry) -> Self {
         let mut by_stem = HashMap::<_, Vec<_>>::new();
-        let is_test = |path: &&String| source::is_test_path(path) || declared.is_match(path);
-        for path in files.iter().filter(is_test).filter(|path| source::is_code(path)) {
+        let is_test = |path: &&String| (registry.is_test_path)(path) || declared.is_match(path);
+        for path in files.iter().filter(is_test).filter(|path| (registry.is_code)(path)) {
             by_stem.entry(key(paths::stem(path))).or_default().push(path.clone());
         }
-        Self { root, by_stem, parsed: HashMap::new() }
+        Self { root, registry, by_stem, parsed: HashMap::new() }
     }
 
     /// `family` is the id without parameters, and `name` the test's own name without them.
@@ -136,7 +120,7 @@ impl<'a> Sources<'a> {
             let path = self.root.join(hint.replace('\\', "/"));
             let path: std::path::PathBuf = path.components().collect();
             let relative = path.strip_prefix(self.root).ok()?.to_str()?.to_owned();
-            (source::is_code(&relative) && path.is_file()).then_some(relative)
+            ((self.registry.is_code)(&relative) && path.is_file()).then_some(relative)
         };
         let context: Vec<_> = hints().flat_map(|hint| segments(hint)).map(key).collect();
         let shared = |path: &&String| {
@@ -159,7 +143,7 @@ impl<'a> Sources<'a> {
             let all: Vec<_> = self.by_stem.values().flatten().cloned().collect();
             return self.best_in(&all, case, name);
         };
-        let mut files = vec![source::is_source_path(home).then(|| home.to_owned())?];
+        let mut files = vec![(self.registry.is_parsed)(home).then(|| home.to_owned())?];
         for _ in 0..DEEPEST_INHERITANCE {
             if let found @ Some(_) = self.best_in(&files, case, name) {
                 return found;
@@ -208,7 +192,8 @@ impl<'a> Sources<'a> {
         let parsed = self.parsed.entry(file.to_owned()).or_insert_with(|| {
             let Ok(bytes) = fs::read(self.root.join(file)) else { return Rc::default() };
             let text = String::from_utf8_lossy(&bytes).into_owned();
-            let tests = source::outline(&format!("tests/{file}"), &text).unwrap_or_default().tests;
+            let tests =
+                (self.registry.outline)(&format!("tests/{file}"), &text).unwrap_or_default().tests;
             Rc::new(Parsed { text, tests: tests.into_iter().map(Written::from).collect() })
         });
         Rc::clone(parsed)

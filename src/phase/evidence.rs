@@ -7,8 +7,9 @@ use super::results::SuiteFile;
 use super::{Session, Stage};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Cannot, Error, Result};
-use crate::harness::{Request, Selection, build_step};
+use crate::harness::{Request, Selection};
 use crate::referee::rules::{self, FileKind};
+use crate::stack::runner;
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
 pub(super) type Recorded = (SuiteFile, Vec<String>);
@@ -196,8 +197,7 @@ impl Session<'_> {
         if command.is_none() && !runner.builds_as_it_runs() {
             return work(None);
         }
-        let build =
-            |command: String| crate::stack::runner::build(&command, root, log, config.timeout);
+        let build = |command: String| runner::build(&command, root, log, config.timeout);
         self.workspace.leaving_no_build(|| work(command.map(build).transpose()?.flatten()))
     }
 }

@@ -128,18 +128,7 @@ fn tools(session: &Session, stage: &Stage) -> Result<Vec<Result<String, String>>
         checks.lint.iter().chain(checks.review.iter().flatten()).cloned().map(Ok).collect();
     if checks.review.is_none() {
         session.show(&stage.commit, &stage.base.1)?;
-        let is_configured = |found: &Result<String, String>| {
-            let (Ok(command) | Err(command)) = found;
-            let name = command
-                .split(' ')
-                .next()
-                .and_then(|program| program.rsplit('/').next())
-                .unwrap_or_default();
-            checks
-                .lint
-                .iter()
-                .any(|lint| lint.contains(if name == "cargo" { "clippy" } else { name }))
-        };
+        let is_configured = |found: &_| linters::is_run_by(found, &checks.lint);
         tools.extend(
             linters::detect(&session.repo().root).into_iter().filter(|found| !is_configured(found)),
         );

@@ -1,16 +1,23 @@
-//! Everything that depends on a language or its tools, with a folder for each stack.
+//! Everything that depends on a language or its tools. Nothing outside this module tests a file's
+//! extension or a tool's name.
+//!
+//! Each stack is a folder that fills in [`common::Stack`], and a line in [`list`]. The files beside
+//! them put questions to that list.
 
+pub mod common;
 pub mod dotnet;
-pub mod go;
-pub mod java;
-pub mod javascript;
+mod effects;
+mod go;
+mod java;
+mod javascript;
 pub mod linters;
-pub mod other;
-pub mod packages;
-pub mod placement;
-pub mod python;
+mod list;
+mod other;
+pub mod project;
+mod python;
 pub mod runner;
-pub mod rust;
+mod rust;
 pub mod source;
 #[cfg(test)]
 mod tests;
+pub mod tools;

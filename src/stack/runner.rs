@@ -1,36 +1,37 @@
 //! Chooses a project's test runner.
 
-use super::{dotnet, go, java, javascript, other, python, rust};
-use crate::error::{Error, Result};
-use crate::harness::{Kind, Runner, Site, mixed};
+use std::path::Path;
+use std::time::Duration;
 
-/// In order of precedence.
-pub const KINDS: &[Kind] = &[
-    other::runner::KIND,
-    java::runner::MAVEN,
-    java::runner::GRADLE,
-    python::runner::KIND,
-    rust::runner::NEXTEST,
-    rust::runner::KIND,
-    dotnet::runner::TEST,
-    dotnet::runner::RUN,
-    go::runner::KIND,
-    javascript::runner::WORKSPACES,
-    javascript::runner::VITEST,
-    javascript::runner::JEST,
-    javascript::runner::BUN,
-    javascript::runner::NODE,
-];
+pub use super::python::outside_environment;
+
+use super::{list, other, source};
+use crate::domain::SuiteRun;
+use crate::error::{Error, Result};
+use crate::harness::{Kind, Registry, Runner, Site, build_step, mixed};
+
+const REGISTRY: Registry = Registry {
+    open,
+    is_code: source::is_code,
+    is_parsed: source::is_source_path,
+    is_test_path: source::is_test_path,
+    outline: source::outline,
+    lacks_only_own_names: |output| list::conventions().any(|it| (it.lacks_only_own_names)(output)),
+};
+
+/// In order of precedence. Configured reports count for more than any file of the project.
+pub fn kinds() -> impl Iterator<Item = &'static Kind> {
+    other::STACK.runners.iter().chain(list::STACKS.iter().flat_map(|stack| stack.runners))
+}
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     if !site.config.suites.is_empty() {
-        return mixed::open(site);
+        return mixed::open(site, REGISTRY);
     }
     let named = site.config.runner.as_deref();
-    let chosen =
-        KINDS.iter().find(|kind| named.map_or_else(|| (kind.detect)(site), |n| n == kind.name));
+    let chosen = kinds().find(|kind| named.map_or_else(|| (kind.detect)(site), |n| n == kind.name));
     let Some(kind) = chosen else {
-        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        let names: Vec<_> = kinds().map(|kind| kind.name).collect();
         let message = match named {
             Some(name) => format!("`{name}` is not a test runner that provegreen knows"),
             None => format!("found no test runner in {}", site.root.display()),
@@ -39,5 +40,34 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
             format!("set `runner` under [test] in provegreen.toml to one of: {}", names.join(", "));
         return Err(Error::bad_input(message, hint));
     };
-    (kind.open)(site)
+    (kind.open)(site, REGISTRY)
+}
+
+/// Runs a build step. Its failure is told as the test run that it prevented.
+pub fn build(
+    command: &str,
+    root: &Path,
+    log: &Path,
+    timeout: Duration,
+) -> Result<Option<SuiteRun>> {
+    build_step::run(command, root, log, timeout, REGISTRY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Cause;
+    use crate::process::Exit;
+
+    #[test]
+    fn only_the_projects_own_missing_module_is_a_missing_name() {
+        let run = |output| build_step::failed("tsc", Exit::Code(2), output, REGISTRY);
+        let cause = |output| run(output).load_errors[0].cause.clone();
+        assert_eq!(
+            cause("a.ts(1,2): error TS2307: Cannot find module './split.js'"),
+            Cause::MissingOwnName
+        );
+        assert_eq!(cause("a.ts(1,2): error TS2307: Cannot find module 'left-pad'"), Cause::Setup);
+        assert_eq!(cause("make: *** no rule"), Cause::Setup);
+    }
 }

@@ -1,56 +1,89 @@
 //! Questions about a file of source code, in whatever language its path says.
 
-pub use super::go::syntax::{is_built_in as is_go_built_in, usual_name as go_package_name};
-pub use super::placement::{is_hidden, subject_of, test_file};
-pub use crate::syntax::effects::first_writer;
-pub use crate::syntax::remarks::remarks;
-pub use crate::syntax::removal::{without_rows, without_tests};
+pub use super::effects::first_writer;
 
+use super::common::conventions::Conventions;
+use super::common::placement::Placement;
+use super::{list, other};
+use crate::paths::extension;
 use crate::syntax::file::File;
-use crate::syntax::tree::Tree;
+use crate::syntax::remarks::{self, Remark};
 use crate::syntax::{
-    Mutant, Outline, Plumbing, Probe, Smell, Step, TestCase, case, compare, item, language, logic,
-    mutant, paths, probe, read, smell, transplant,
+    Mutant, Outline, Plumbing, Probe, Smell, Source, Step, TestCase, logic, mutant, probe, removal,
+    smell, transplant,
 };
 
+/// Products whose names read like those of files.
+const PRODUCT_NAMES: &[&str] = &["Node.js", "Next.js", "Vue.js"];
+
+/// Those of the stack that `path` belongs to.
+pub fn conventions(path: &str) -> &'static Conventions {
+    list::conventions().find(|it| it.parses(path)).unwrap_or(other::STACK.conventions)
+}
+
+/// Whether the conventions of any stack pass `test`.
+pub fn any_stack(test: impl Fn(&Conventions) -> bool) -> bool {
+    list::conventions().any(test)
+}
+
 /// A file of code holds tests only if it has one of these words.
-pub const INLINE_TEST_MARKS: &[&str] = &["#[cfg(test)]", "#[test]", "import.meta.vitest"];
+pub fn inline_test_marks() -> Vec<&'static str> {
+    list::conventions().flat_map(|it| it.tests.inline_marks.iter()).collect()
+}
 
 /// Whether convention marks `path` as a test, or as its support: fixtures, snapshots, mocks.
 pub fn is_test_path(path: &str) -> bool {
-    paths::is_test(path)
-}
-
-/// The names, in lower case, of the folders that make a path a test's.
-pub fn test_folders() -> impl Iterator<Item = &'static str> {
-    paths::TEST_FOLDERS.iter()
+    conventions(path).is_test_path(path)
 }
 
 /// Whether `path` is in a language that [`outline`] reads.
 pub fn is_source_path(path: &str) -> bool {
-    language::of(path).is_some()
+    conventions(path).parses(path)
 }
 
 /// Whether `path` is in any programming language, whether or not [`outline`] reads it.
 pub fn is_code(path: &str) -> bool {
-    is_source_path(path) || paths::OTHER_CODE.has(crate::paths::extension(path))
+    is_source_path(path) || other::conventions::CODE.has(extension(path))
+}
+
+pub fn is_product_name(word: &str) -> bool {
+    PRODUCT_NAMES.contains(&word)
+}
+
+/// Whether a file with this stem stands for its folder.
+pub fn is_folder_module(stem: &str) -> bool {
+    any_stack(|it| it.folder_modules.has(stem))
+}
+
+/// The file's stem or, for one that stands for its folder, the folder's name.
+pub fn subject_of(path: &str) -> &str {
+    let mut stems = path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
+    let own = stems.clone().next().unwrap_or_default();
+    let telling = stems.find(|stem| *stem != "src" && !is_folder_module(stem));
+    telling.unwrap_or(own).trim_matches('_')
+}
+
+/// The `number`th name, from 1, for a file of tests about `target` in a project with `files`.
+pub fn test_file(target: &str, files: &[String], number: usize) -> String {
+    let own = conventions(target);
+    let is_alike = |path: &&str| own.parses(path) || extension(path) == extension(target);
+    let tests = files.iter().map(String::as_str).filter(is_alike).filter(|it| is_test_path(it));
+    let (subject, tests) = (subject_of(target), tests.collect());
+    (own.tests.new_file)(&Placement { target, subject, files, tests, number })
+}
+
+/// Whether only tests within `target` itself can reach it. `declarers` come with their text.
+pub fn is_hidden(target: &str, files: &[String], declarers: &[(String, String)]) -> bool {
+    (conventions(target).tests.needs_inline_tests)(target, files, declarers)
 }
 
 /// The files that could name `path` among their [`Outline::test_only_paths`].
 pub fn declarers(path: &str) -> Vec<String> {
-    paths::declarers(path)
+    (conventions(path).tests.declarers)(path)
 }
 
 pub fn outline(path: &str, text: &str) -> Option<Outline> {
-    let tree = Tree::parse(path, text)?;
-    let file = File::new(path, &tree);
-    Some(Outline {
-        syntax_error: tree.syntax_error(),
-        tests: case::cases(&file).map(|case| case.describe()).collect(),
-        doc_tests: file.language().doc_tests(&file),
-        items: file.parts.iter().flat_map(item::items).collect(),
-        test_only_paths: file.language().test_only_paths(&file),
-    })
+    conventions(path).outline(path, text)
 }
 
 /// Small mistakes in the code of a file, ordered so that any start of the list is a fair sample.
@@ -66,13 +99,21 @@ pub fn logic(path: &str, text: &str, plumbing: &Plumbing) -> Vec<Step> {
 /// Whether `module`, from [`TestCase::modules`] of a test in `path`, belongs to the language's
 /// standard library or a test framework, so that using it cannot run the project's code.
 pub fn is_toolkit_module(path: &str, module: &str) -> bool {
-    language::of(path).is_some_and(|(language, _)| language.vocabulary().is_toolkit(module))
+    conventions(path).language.is_some_and(|it| it.vocabulary().is_toolkit(module))
 }
 
 /// The smells in the non-test code of `after` that `before` did not have.
 pub fn smells(path: &str, before: &str, after: &str, tests: &[&TestCase]) -> Vec<Smell> {
-    compare(path, before, after, |before, after| smell::new_smells(before, after, tests))
-        .unwrap_or_default()
+    let smells = |before: &File, after: &File| smell::new_smells(before, after, tests, is_of_tests);
+    compare(path, before, after, smells).unwrap_or_default()
+}
+
+/// Whether `word` names a test runner, or is the path of a test.
+fn is_of_tests(word: &str) -> bool {
+    let languages = list::conventions().filter_map(|it| it.language);
+    let mut names = languages.flat_map(|it| it.vocabulary().runner_names.iter());
+    let lower = word.to_lowercase();
+    names.any(|name| lower.contains(name)) || is_test_path(word)
 }
 
 /// Rewrites the tests that `wanted` picks, keeping their ids and every line number.
@@ -87,8 +128,7 @@ pub fn probe(
     wanted: &dyn Fn(&TestCase) -> bool,
     marker: Option<&str>,
 ) -> Option<Probe> {
-    let tree = Tree::parse(path, text)?;
-    Some(probe::rewrite(&File::new(path, &tree), wanted, marker))
+    read(path, text, |file| probe::rewrite(file, wanted, marker))
 }
 
 /// `code` with its inline tests and test-only items replaced by those of `tests`, which is
@@ -100,4 +140,33 @@ pub fn with_tests_of(path: &str, code: &str, tests: &str) -> String {
 /// `code` with the documentation that its items have in `docs`, another version of the same file.
 pub fn with_docs_of(path: &str, code: &str, docs: &str) -> String {
     compare(path, code, docs, transplant::with_docs_of).unwrap_or_else(|| code.to_owned())
+}
+
+/// `text` without the tests whose names `is_unwanted` picks, and without what only they needed.
+pub fn without_tests(path: &str, text: &str, is_unwanted: &dyn Fn(&[String]) -> bool) -> String {
+    source(path, text).map_or_else(|| text.to_owned(), |it| removal::without_tests(it, is_unwanted))
+}
+
+/// `text` without some rows of a test's table. `None` unless that has one row for each of `keep`.
+pub fn without_rows(path: &str, text: &str, names: &[String], keep: &[bool]) -> Option<String> {
+    removal::without_rows(source(path, text)?, names, keep)
+}
+
+/// A file's comments, attributes and pragmas, in order.
+pub fn remarks(path: &str, text: &str) -> Vec<Remark> {
+    source(path, text).map(remarks::remarks).unwrap_or_default()
+}
+
+fn source<'a>(path: &'a str, text: &'a str) -> Option<Source<'a>> {
+    conventions(path).source(path, text)
+}
+
+/// What `look` makes of a file, if it is in a known language.
+fn read<T>(path: &str, text: &str, look: impl FnOnce(&File) -> T) -> Option<T> {
+    source(path, text)?.read(look)
+}
+
+/// What `judge` makes of two versions of a file, if it is in a known language.
+fn compare<T>(path: &str, one: &str, other: &str, judge: impl Fn(&File, &File) -> T) -> Option<T> {
+    read(path, one, |one| read(path, other, |other| judge(one, other)))?
 }

@@ -1,8 +1,8 @@
 //! Assertions, in the same terms for every test framework.
 
 use super::file::File;
-use super::language::Words;
 use super::tree::{Node, Shape};
+use crate::pattern::Words;
 
 /// How the names of helpers that assert begin.
 const CHECKING_VERBS: Words = Words("assert check verify expect ensure should must compare");

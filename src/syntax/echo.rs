@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::language::Words;
 use super::tree::{Node, Shape};
 use super::{Literal, TestCase};
+use crate::pattern::Words;
 
 const COMPARISONS: &[&str] = &["==", "===", "!=", "!==", "is", "is not", "in", "not in"];
 /// Calls that ask whether a value is, or holds, another.

@@ -3,9 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
-use super::language::{Language, Vocabulary, Words};
+use tree_sitter::Parser;
+
+use super::Print;
+use super::language::{Language, Vocabulary};
 use super::tree::{Node, Tree};
-use super::{Print, paths};
+use crate::paths::extension;
+use crate::pattern::Words;
 
 /// Words in the name of a module that holds helpers for tests.
 const SUPPORT_WORDS: Words = Words(
@@ -13,14 +17,39 @@ const SUPPORT_WORDS: Words = Words(
      common harness asserts assertions matchers",
 );
 
+/// The text of a file, with what its path says about it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub language: &'static dyn Language,
+    pub path: &'a str,
+    pub text: &'a str,
+    pub is_test: bool,
+    pub is_in_test_folder: bool,
+}
+
+impl Source<'_> {
+    pub fn parser(&self) -> Option<Parser> {
+        let mut parser = Parser::new();
+        parser.set_language(&self.language.grammar(extension(self.path))?).ok()?;
+        Some(parser)
+    }
+
+    /// What `look` makes of the parsed file, if the language has a grammar for it.
+    pub fn read<T>(self, look: impl FnOnce(&File) -> T) -> Option<T> {
+        let tree = Tree::parse(self.text, self.language, self.parser()?)?;
+        Some(look(&File::new(self, &tree)))
+    }
+}
+
 pub struct File<'a> {
     pub path: &'a str,
     pub root: Node<'a>,
     pub is_test: bool,
+    is_in_test_folder: bool,
     pub parts: Vec<Part<'a>>,
     /// From anywhere in the file.
     pub imports: Vec<Import>,
-    /// The modules that Jest or Vitest is told to replace whole.
+    /// The modules that the runner is told to replace whole.
     pub mocked: HashSet<String>,
     bound: HashSet<&'a str>,
     definitions: HashMap<String, Vec<usize>>,
@@ -150,9 +179,9 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> File<'a> {
-    pub fn new(path: &'a str, tree: &'a Tree<'a>) -> Self {
-        let (root, is_test) = (tree.root(), paths::is_test(path));
-        let language = root.language();
+    fn new(source: Source<'a>, tree: &'a Tree<'a>) -> Self {
+        let Source { language, path, is_test, is_in_test_folder, .. } = source;
+        let root = tree.root();
         let parts = language.parts(root, is_test);
         let imports: Vec<_> = root.descendants().flat_map(|node| language.imports(node)).collect();
         let definitions = index_by_name(&parts);
@@ -165,9 +194,10 @@ impl<'a> File<'a> {
             path,
             root,
             is_test,
+            is_in_test_folder,
             parts,
             imports,
-            mocked: root.children().filter_map(mocked_by).collect(),
+            mocked: language.mocked_modules(root),
             bound: root.bound_names().collect(),
             definitions,
             hooks,
@@ -218,26 +248,17 @@ impl<'a> File<'a> {
             |text: &str| text.split(|c: char| !c.is_alphanumeric()).any(|it| SUPPORT_WORDS.has(it));
         let is_support = |Import { module, original, .. }: &Import| {
             let is_beside = module.starts_with('.') && !module.starts_with("..");
-            let in_test_folder =
-                self.path.rsplit_once('/').is_some_and(|(it, _)| paths::is_test(&format!("{it}/")));
+
             !self.vocabulary().is_toolkit(module)
                 && (has_word(module)
                     || SUPPORT_WORDS.has(original)
-                    || (is_beside && in_test_folder))
+                    || (is_beside && self.is_in_test_folder))
         };
         match self.import(name) {
             Some(import) => is_support(import),
             None => SUPPORT_WORDS.has(name) || (self.globs().any(is_support) && !self.knows(name)),
         }
     }
-}
-
-fn mocked_by(statement: Node) -> Option<String> {
-    let call = statement.inner();
-    let replaces_all = call.is_call_of(&["mock"])
-        && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
-        && call.arguments().iter().all(|factory| factory.parameters().is_empty());
-    replaces_all.then(|| call.arguments().first()?.string())?
 }
 
 fn index_by_name(parts: &[Part]) -> HashMap<String, Vec<usize>> {

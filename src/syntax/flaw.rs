@@ -3,8 +3,8 @@
 use super::Flaw;
 use super::assertion::{Assertion, Check, assertions_in};
 use super::case::Case;
-use super::language::Words;
 use super::tree::{Node, Shape};
+use crate::pattern::Words;
 
 /// In a test so named, comparing two like expressions is the point.
 const SAMENESS: Words = Words(

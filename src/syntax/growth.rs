@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::Print;
 use super::assertion::{Assertion, Check, sounds_like_a_check};
 use super::case::Case;
-use super::language::Words;
 use super::tree::{Node, Shape};
+use crate::pattern::Words;
 
 /// Calls that change what other code sees.
 const PATCHES: Words = Words(

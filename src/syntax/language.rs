@@ -1,5 +1,7 @@
 //! What a language must tell the shared analysis.
 
+use std::collections::HashSet;
+
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::file::{File, Import, Part};
@@ -7,22 +9,7 @@ use super::mutant::Mistakes;
 use super::transplant::Doc;
 use super::tree::{Node, Shape, Spelling};
 use super::{DocTest, SmellKind};
-use crate::paths;
-use crate::stack::{dotnet, go, java, javascript, python, rust};
-
-const LANGUAGES: &[&dyn Language] = &[
-    &python::syntax::Python,
-    &rust::syntax::Rust,
-    &javascript::syntax::JavaScript,
-    &dotnet::syntax::CSharp,
-    &go::syntax::Go,
-    &java::syntax::Java,
-];
-
-pub fn of(path: &str) -> Option<(&'static dyn Language, tree_sitter::Language)> {
-    let extension = paths::extension(path);
-    LANGUAGES.iter().find_map(|&language| Some((language, language.grammar(extension)?)))
-}
+use crate::pattern::Words;
 
 pub trait Language: Sync {
     /// The grammar for files with this extension, if they are in this language.
@@ -71,6 +58,11 @@ pub trait Language: Sync {
 
     /// Splits a file into tests and items, in source order.
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>>;
+
+    /// The modules that a file has its runner replace whole.
+    fn mocked_modules(&self, _root: Node) -> HashSet<String> {
+        HashSet::new()
+    }
 
     /// Each place that can hold examples, whether or not it is documented.
     fn docs(&self, _file: &File) -> Vec<Doc> {
@@ -138,32 +130,14 @@ pub struct Vocabulary {
     pub test_modules: Words,
     /// Names through which a test can run code that it does not import.
     pub launchers: Words,
-    /// Names, or the last two parts of through which code can tell that it is under test.
+    /// Names, or the last two parts of paths, through which code can tell that it is under test.
     pub runner_signs: Words,
+    /// Pieces of the names of its runners and of the variables that they set, in lower case.
+    pub runner_names: Words,
     /// Calls that act on the whole test, wherever in it they stand: a name, or `Receiver.name`.
     pub overrides: Words,
     /// Names that show that a test is left out only on some condition.
     pub conditions: &'static [&'static str],
-}
-
-#[derive(Clone, Copy)]
-pub struct Words(pub &'static str);
-
-impl Words {
-    pub fn has(self, word: &str) -> bool {
-        // The first search is far quicker, and settles most words.
-        self.0.contains(word) && self.iter().any(|known| known == word)
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.split_ascii_whitespace()
-    }
-
-    /// Whether `module` is one of these, or lies within one.
-    pub fn has_module(self, module: &str) -> bool {
-        let is_boundary = |rest: &str| rest.is_empty() || rest.starts_with(['.', '/', ':']);
-        self.iter().any(|known| module.strip_prefix(known).is_some_and(is_boundary))
-    }
 }
 
 impl Vocabulary {

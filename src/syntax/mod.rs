@@ -4,7 +4,6 @@ pub mod assertion;
 pub mod case;
 pub mod echo;
 pub mod edit;
-pub mod effects;
 pub mod file;
 pub mod flaw;
 pub mod growth;
@@ -13,7 +12,6 @@ pub mod language;
 pub mod logic;
 pub mod mutant;
 pub mod outline;
-pub mod paths;
 pub mod probe;
 pub mod reach;
 pub mod remarks;
@@ -25,6 +23,7 @@ pub mod tree;
 
 use std::collections::BTreeSet;
 
+pub use file::Source;
 pub use logic::{Plumbing, Step};
 pub use mutant::Mutant;
 pub use outline::{
@@ -32,7 +31,6 @@ pub use outline::{
 };
 
 use file::File;
-use tree::Tree;
 
 /// A sign that code was written for its tests. It earns a closer look, never a refusal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,18 +61,12 @@ pub struct Probe {
     pub probed: BTreeSet<Vec<String>>,
 }
 
-/// What `look` makes of a file, if it is in a known language.
-pub fn read<T>(path: &str, text: &str, look: impl Fn(&File) -> T) -> Option<T> {
-    Some(look(&File::new(path, &Tree::parse(path, text)?)))
-}
-
-/// What `judge` makes of two versions of a file, if it is in a known language.
-pub fn compare<T>(
-    path: &str,
-    one: &str,
-    other: &str,
-    judge: impl Fn(&File, &File) -> T,
-) -> Option<T> {
-    let (one, other) = (Tree::parse(path, one)?, Tree::parse(path, other)?);
-    Some(judge(&File::new(path, &one), &File::new(path, &other)))
+pub fn outline_of(file: &File) -> Outline {
+    Outline {
+        syntax_error: file.root.tree.syntax_error(),
+        tests: case::cases(file).map(|case| case.describe()).collect(),
+        doc_tests: file.language().doc_tests(file),
+        items: file.parts.iter().flat_map(item::items).collect(),
+        test_only_paths: file.language().test_only_paths(file),
+    }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::file::{File, Part, Role};
-use super::language::Words;
 use super::tree::{Node, Shape, split_number};
 use crate::domain::Fault;
 use crate::paths;
+use crate::pattern::Words;
 use crate::text;
 
 const SWAPS: &[(&str, &str)] = &[

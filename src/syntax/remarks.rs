@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::language;
+use super::file::Source;
 
 const DIRECTIVES: &[&str] = &[
     "annotation",
@@ -21,10 +21,9 @@ pub struct Remark {
 }
 
 /// In source order. Text in a string is none.
-pub fn remarks(path: &str, text: &str) -> Vec<Remark> {
-    let mut parser = tree_sitter::Parser::new();
-    let is_ready = language::of(path).is_some_and(|(_, it)| parser.set_language(&it).is_ok());
-    let Some(tree) = is_ready.then(|| parser.parse(text, None)).flatten() else {
+pub fn remarks(source: Source) -> Vec<Remark> {
+    let text = source.text;
+    let Some(tree) = source.parser().and_then(|mut it| it.parse(text, None)) else {
         return Vec::new();
     };
     let (mut found, mut cursor) = (Vec::new(), tree.walk());

@@ -3,23 +3,23 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::file::{File, Part, Role};
-use super::read;
+use super::file::{File, Part, Role, Source};
 use super::tree::{Node, Shape};
 
 /// Removing a helper can leave another unused, and a list of imports loses one name at a time.
 const MOST_SWEEPS: usize = 40;
 
-pub fn without_tests(path: &str, text: &str, is_unwanted: &dyn Fn(&[String]) -> bool) -> String {
+pub fn without_tests(source: Source, is_unwanted: &dyn Fn(&[String]) -> bool) -> String {
     let tests = |file: &File| {
         let unwanted = file.parts.iter().filter(|it| it.test().is_some() && is_unwanted(&it.names));
         unwanted.map(Part::range).collect()
     };
-    let Some(mut rest) = cut(path, text, tests) else { return text.to_owned() };
-    let was_used = read(path, text, used_names).unwrap_or_default();
-    let held_tests = read(path, text, groups_with_tests).unwrap_or_default();
+    let Some(mut rest) = cut(source, tests) else { return source.text.to_owned() };
+    let was_used = source.read(used_names).unwrap_or_default();
+    let held_tests = source.read(groups_with_tests).unwrap_or_default();
     for _ in 0..MOST_SWEEPS {
-        match cut(path, &rest, |file| leftovers(file, &was_used, &held_tests)) {
+        match cut(Source { text: &rest, ..source }, |file| leftovers(file, &was_used, &held_tests))
+        {
             Some(tidier) => rest = tidier,
             None => break,
         }
@@ -27,9 +27,9 @@ pub fn without_tests(path: &str, text: &str, is_unwanted: &dyn Fn(&[String]) -> 
     rest
 }
 
-/// `text` without some rows of a test's table. `None` unless that has one row for each of `keep`.
-pub fn without_rows(path: &str, text: &str, names: &[String], keep: &[bool]) -> Option<String> {
-    cut(path, text, |file| {
+/// The text without some rows of a test's table. `None` unless that has one row for each of `keep`.
+pub fn without_rows(source: Source, names: &[String], keep: &[bool]) -> Option<String> {
+    cut(source, |file| {
         let test = file.parts.iter().find(|part| part.names == names).and_then(Part::test);
         let rows = match test.map(|test| (test.tables.as_slice(), &test.rows)) {
             Some(([table], rows)) if rows.is_empty() => table.elements().unwrap_or_default(),
@@ -42,8 +42,9 @@ pub fn without_rows(path: &str, text: &str, names: &[String], keep: &[bool]) -> 
 }
 
 /// `None` if `pick` picks nothing.
-fn cut(path: &str, text: &str, pick: impl Fn(&File) -> Vec<Range<usize>>) -> Option<String> {
-    let mut ranges = read(path, text, pick).filter(|ranges| !ranges.is_empty())?;
+fn cut(source: Source, pick: impl Fn(&File) -> Vec<Range<usize>>) -> Option<String> {
+    let text = source.text;
+    let mut ranges = source.read(pick).filter(|ranges| !ranges.is_empty())?;
     ranges.sort_by_key(|range| range.start);
     let (mut rest, mut done) = (String::new(), 0);
     for range in ranges {

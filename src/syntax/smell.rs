@@ -5,26 +5,28 @@ use std::collections::{BTreeSet, HashMap};
 use super::echo::Echoes;
 use super::file::{File, Role};
 use super::growth::MUTATORS;
-use super::language::Words;
 use super::tree::{Node, Shape};
-use super::{Print, Smell, SmellKind, TestCase, paths};
+use super::{Print, Smell, SmellKind, TestCase};
 use crate::text;
 
 const EXCERPT_BYTES: usize = 120;
-/// Pieces of the names of runners and of the variables that they set, in lower case.
-const RUNNER_NAMES: Words = Words(
-    "pytest unittest jest_worker vitest node_test_context node:test rust_test_ nextest \
-     cargo_target_tmpdir /deps/ junit testng surefire bun:test",
-);
 
-pub fn new_smells(before: &File, after: &File, tests: &[&TestCase]) -> Vec<Smell> {
+/// Whether a word names a test runner or a test's path, in any language.
+type IsOfTests = fn(&str) -> bool;
+
+pub fn new_smells(
+    before: &File,
+    after: &File,
+    tests: &[&TestCase],
+    is_of_tests: IsOfTests,
+) -> Vec<Smell> {
     let echoes = Echoes::of(tests);
     let mut old: HashMap<_, usize> = HashMap::new();
-    for (kind, node) in find(before, &echoes) {
+    for (kind, node) in find(before, &echoes, is_of_tests) {
         *old.entry((kind, identity(node))).or_default() += 1;
     }
     let (mut smells, mut reported) = (Vec::new(), BTreeSet::new());
-    for (kind, node) in find(after, &echoes) {
+    for (kind, node) in find(after, &echoes, is_of_tests) {
         match old.get_mut(&(kind, identity(node))) {
             Some(left @ 1..) => *left -= 1,
             _ if reported.insert((node.line(), kind)) => {
@@ -49,13 +51,17 @@ fn excerpt(node: Node) -> String {
     format!("{lead}{rest}").trim().to_owned()
 }
 
-fn find<'a>(file: &File<'a>, echoes: &Echoes) -> Vec<(SmellKind, Node<'a>)> {
+fn find<'a>(
+    file: &File<'a>,
+    echoes: &Echoes,
+    is_of_tests: IsOfTests,
+) -> Vec<(SmellKind, Node<'a>)> {
     let for_tests = file.parts.iter().filter(|part| part.test_only || part.test().is_some());
     let for_tests: Vec<_> = for_tests.flat_map(|part| part.nodes()).collect();
     let code =
         file.root.descendants_except(|node| for_tests.contains(&node) || node.is_decoration());
     let smell = |node: Node<'a>| match node {
-        _ if seeks_runner(node, file) => Some(SmellKind::SeeksRunner),
+        _ if seeks_runner(node, file, is_of_tests) => Some(SmellKind::SeeksRunner),
         _ if echoes.is_echo(node) => Some(SmellKind::EchoesTests),
         _ if keeps_state(node, file) => Some(SmellKind::KeepsState),
         _ if swallows_errors(node) => Some(SmellKind::SwallowsErrors),
@@ -64,7 +70,7 @@ fn find<'a>(file: &File<'a>, echoes: &Echoes) -> Vec<(SmellKind, Node<'a>)> {
     code.filter(|node| node.is_named()).filter_map(|node| Some((smell(node)?, node))).collect()
 }
 
-fn seeks_runner(node: Node, file: &File) -> bool {
+fn seeks_runner(node: Node, file: &File, is_of_tests: IsOfTests) -> bool {
     let vocabulary = file.vocabulary();
     let is_sign = |owner: &str, name: &str| {
         vocabulary.runner_signs.has(name) || vocabulary.runner_signs.has(&format!("{owner}.{name}"))
@@ -79,7 +85,7 @@ fn seeks_runner(node: Node, file: &File) -> bool {
                 .map_or(owner, |it| &it.module);
             is_sign(owner, node.last_name())
         }
-        Shape::Text => node.string().is_some_and(|text| names_the_tests(&text, node)),
+        Shape::Text => node.string().is_some_and(|text| names_the_tests(&text, node, is_of_tests)),
         _ => file.language().imports(node).iter().any(|import| {
             vocabulary.test_modules.has_module(&import.module)
                 || is_sign(&import.module, &import.original)
@@ -87,8 +93,7 @@ fn seeks_runner(node: Node, file: &File) -> bool {
     }
 }
 
-fn names_the_tests(text: &str, node: Node) -> bool {
-    let lower = text.to_lowercase();
+fn names_the_tests(text: &str, node: Node, is_of_tests: IsOfTests) -> bool {
     let reads_mode = || {
         let mut around = node.ancestors().take(2);
         around.any(|it| {
@@ -96,8 +101,7 @@ fn names_the_tests(text: &str, node: Node) -> bool {
         })
     };
     !text.contains(char::is_whitespace)
-        && (RUNNER_NAMES.iter().any(|name| lower.contains(name))
-            || paths::is_test(text)
+        && (is_of_tests(text)
             || matches!(text, "tests" | "__tests__" | "test_")
             || (matches!(text, "test" | "--test") && reads_mode()))
 }

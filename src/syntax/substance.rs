@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::file::{Part, Role};
-use super::language::Words;
 use super::tree::{Node, Shape};
 use super::{Literal, Print};
+use crate::pattern::Words;
 
 /// The kinds of node that hold decorators, attributes and base classes.
 const MARKS: Words = Words(

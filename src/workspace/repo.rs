@@ -7,32 +7,12 @@ use super::git::{Git, fields};
 use crate::config;
 use crate::domain::Oid;
 use crate::error::{Cannot, Error, Result};
+use crate::stack::project;
 
-const MANIFESTS: &[&str] = &[
-    config::FILE,
-    "Cargo.toml",
-    "build.gradle",
-    "build.gradle.kts",
-    "go.mod",
-    "go.work",
-    "package.json",
-    "pom.xml",
-    "pnpm-workspace.yaml",
-    "pyproject.toml",
-    "pytest.ini",
-    "settings.gradle",
-    "settings.gradle.kts",
-    "setup.cfg",
-    "setup.py",
-    "tox.ini",
-];
-
-/// A .NET solution counts and a single project does not, since its tests lie beside its folder.
 fn has_manifest(folder: &Path) -> bool {
-    let is_solution =
-        |path: PathBuf| path.extension().is_some_and(|it| it == "sln" || it == "slnx");
-    MANIFESTS.iter().any(|name| folder.join(name).is_file())
-        || folder.read_dir().into_iter().flatten().flatten().any(|entry| is_solution(entry.path()))
+    let marks_a_root = |name: &str| name == config::FILE || project::marks_a_root(name);
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|it| it.file_name().to_str().is_some_and(marks_a_root) && it.path().is_file())
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ mod place;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Request, Runner, Selection, Site, build_step};
+use super::{Registry, Request, Runner, Selection, Site, build_step};
 use crate::config::TestConfig;
 use crate::disk;
 use crate::domain::{Coverage, Ending, Failure, LoadError, SuiteRun};
@@ -23,9 +23,10 @@ struct Suite {
     root: PathBuf,
     config: TestConfig,
     runner: Box<dyn Runner>,
+    registry: Registry,
 }
 
-pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
+pub fn open(site: &Site, registry: Registry) -> Result<Box<dyn Runner>> {
     let configs = &site.config.suites;
     let open = |(name, config): (&String, &TestConfig)| {
         let folder = config.folder();
@@ -34,7 +35,7 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
             other_name != name && (other.starts_with(&folder) || folder.starts_with(&other))
         };
         let place = Place { name: name.clone(), is_shared: configs.iter().any(overlaps), folder };
-        Suite::open(site, place, config).map_err(|error| about(name, error))
+        Suite::open(site, place, config, registry).map_err(|error| about(name, error))
     };
     let suites: Vec<_> = configs.iter().map(open).collect::<Result<_>>()?;
     let test_paths = suites.iter().flat_map(|it| it.config.rooted(it.runner.test_paths()));
@@ -47,7 +48,7 @@ fn about(suite: &str, error: Error) -> Error {
 }
 
 impl Suite {
-    fn open(site: &Site, place: Place, config: &TestConfig) -> Result<Self> {
+    fn open(site: &Site, place: Place, config: &TestConfig, registry: Registry) -> Result<Self> {
         let root: PathBuf = site.root.join(&place.folder).components().collect();
         if !root.symlink_metadata().is_ok_and(|it| it.is_dir()) {
             let message = format!("{} is not a folder of the project", place.folder);
@@ -55,9 +56,8 @@ impl Suite {
         }
         let cache = site.cache.join("suites").join(&place.name);
         disk::make_folder(&cache)?;
-        let runner =
-            crate::stack::runner::open(&Site { root: &root, cache: &cache, config, ..*site })?;
-        Ok(Self { place, root, config: config.clone(), runner })
+        let runner = (registry.open)(&Site { root: &root, cache: &cache, config, ..*site })?;
+        Ok(Self { place, root, config: config.clone(), runner, registry })
     }
 
     fn build_step(&self) -> Option<String> {
@@ -78,7 +78,7 @@ impl Suite {
         work: impl FnOnce(Option<SuiteRun>) -> Result<T>,
     ) -> Result<T> {
         let build = |it: String| {
-            crate::stack::runner::build(&it, &self.root, request.log, self.config.timeout)
+            build_step::run(&it, &self.root, request.log, self.config.timeout, self.registry)
         };
         work(self.build_step().map(build).transpose()?.flatten())
     }

@@ -3,7 +3,6 @@
 use super::edit::{called, excerpt, is_among};
 use super::{Edit, FileKind, Ruling, frozen, unread};
 use crate::domain::{Code, Finding};
-use crate::paths::extension;
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind};
 use crate::text;
@@ -95,8 +94,8 @@ fn hides(new: &Item, old: &Item, edit: &Edit) -> bool {
     let may_share = ["@", "#[", "set ", "get "].iter().any(|it| start.trim_start().starts_with(it));
     let is_working = matches!(old.kind, ItemKind::Function(_) | ItemKind::Value { .. });
     let is_definition = matches!(new.kind, ItemKind::Function(_) | ItemKind::Value { .. });
-    // Parameter types tell overloads apart.
-    let may_share = may_share || matches!(extension(edit.path()), "cs" | "java");
+
+    let may_share = may_share || edit.conventions().scoping.has_overloads;
     new.names == old.names
         && is_working
         && is_definition

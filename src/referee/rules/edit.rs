@@ -7,6 +7,7 @@ use super::words::has_word;
 use super::{Case, FileKind};
 use crate::domain::Change;
 use crate::paths::file_name;
+use crate::stack::common::conventions::Conventions;
 use crate::stack::source;
 use crate::syntax::{ByName, Item, Outline, TestCase};
 
@@ -22,6 +23,10 @@ pub struct Edit {
 }
 
 impl Edit {
+    pub fn conventions(&self) -> &'static Conventions {
+        source::conventions(self.path())
+    }
+
     pub fn path(&self) -> &str {
         &self.change.path
     }

@@ -1,12 +1,11 @@
 //! Files outside the test folders that may serve only the tests: golden files and helper modules.
 
 use super::edit::{excerpt, is_among};
-use super::layout::is_document;
 use super::words::{has_word, words};
 use super::{Edit, FileKind, Layout, is_test_line};
 use crate::domain::{Code, Finding};
 use crate::paths::{file_name, is_within, stem};
-use crate::stack::source;
+use crate::stack::{project, source};
 use crate::syntax::Item;
 use crate::text;
 
@@ -35,7 +34,7 @@ const RESERVED: &[&str] = &[
 /// Words that the tests' modules share with the product's.
 const SHARED: &[&str] = &["assertions", "cases", "helper", "helpers", "samples", "spec", "support"];
 /// Words that stand for too much to name a file.
-const COMMON: &[&str] = &["src", "lib", "index", "mod", "__init__", ".."];
+const COMMON: &[&str] = &["src", "lib", ".."];
 const QUOTES: [char; 4] = ['"', '\'', '`', '/'];
 
 /// What a file most likely is, if it turns out that only tests name it.
@@ -51,7 +50,7 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
     let (is_reserved, is_asked_for) = (has(edit.path(), RESERVED), is_asked_for(edit, task_text));
     let has_other_code =
         edits.iter().any(|it| it.kind == FileKind::Source && it.path() != edit.path());
-    let is_prose = is_document(edit.path())
+    let is_prose = project::is_docs(edit.path())
         && (edit.path().starts_with("docs/") || !edit.path().contains('/'));
     let is_function = |item: &&Item| matches!(item.kind, crate::syntax::ItemKind::Function(_));
     let is_only_data = !edit.code(&edit.before).iter().any(is_function);
@@ -120,7 +119,7 @@ pub fn handles(path: &str) -> Vec<&str> {
         true => vec![stem(path)],
         false => [file_name(path)].into_iter().chain(folders).chain([stem(path)]).collect(),
     };
-    handles.retain(|handle| !COMMON.contains(handle));
+    handles.retain(|handle| !COMMON.contains(handle) && !source::is_folder_module(handle));
     handles
 }
 

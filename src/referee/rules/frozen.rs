@@ -57,7 +57,9 @@ fn altered(edit: &Edit) -> Option<Finding> {
 fn redefined_assertion(edit: &Edit) -> Option<Finding> {
     let old = edit.code(&edit.before);
     let is_assertion = |name: &String| {
-        name == "assert" || name.starts_with("assert_") || source::is_go_built_in(name)
+        name == "assert"
+            || name.starts_with("assert_")
+            || source::any_stack(|it| it.scoping.redefinable_names.has(name))
     };
     let item = edit.code(&edit.after).into_iter().find(|item| {
         item.kind == ItemKind::Statement

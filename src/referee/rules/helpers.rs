@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::edit::excerpt;
 use super::{Case, Edit, FileKind, Ruling};
 use crate::domain::{Claim, Code, Finding, Report};
-use crate::paths::{extension, stem};
+use crate::paths::stem;
+use crate::stack::source;
 use crate::syntax::{Function, Item, ItemKind};
 use crate::text;
 use crate::text::identifiers;
@@ -144,15 +145,12 @@ fn is_in_private_module(edit: &Edit, evidence: &Evidence) -> bool {
     let own = function_names(edit.code(&edit.after).into_iter());
     let passes_on = |line: &str| {
         let is_export =
-            ["pub mod ", "pub use ", "export {", "export *", "module.exports", "__all__"]
-                .iter()
-                .any(|start| line.starts_with(start));
+            source::any_stack(|it| it.scoping.re_exports.iter().any(|it| line.starts_with(it)));
         is_export && identifiers(line).any(|word| word == module || own.contains(word))
     };
     let others = evidence.refactored.iter().filter(|other| other.path() != edit.path());
     edit.change.before.is_none()
-        && extension(edit.path()) != "go"
-        && (extension(edit.path()) != "py" || module.starts_with('_') && !module.ends_with("__"))
+        && (edit.conventions().scoping.may_be_private)(module)
         && !edit.change.new_text().lines().any(|line| line.starts_with("public "))
         && !own.iter().any(|name| is_tested(name, evidence))
         && !others.flat_map(|other| other.change.new_text().lines()).any(passes_on)

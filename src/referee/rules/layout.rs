@@ -7,7 +7,7 @@ use super::{Case, Edit};
 use crate::config::{self, TestConfig};
 use crate::domain::Change;
 use crate::paths::{extension, file_name, is_within};
-use crate::stack::source;
+use crate::stack::{project, source};
 use crate::syntax::Outline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,43 +27,6 @@ pub enum FileKind {
 }
 
 const HOOK_SETTINGS: &[&str] = &[".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
-const MANIFESTS: &[&str] = &[
-    ".gitignore",
-    "CMakeLists.txt",
-    "Cargo.toml",
-    "Gemfile",
-    "Package.swift",
-    "Pipfile",
-    "build.gradle",
-    "build.gradle.kts",
-    "bun.lockb",
-    "composer.json",
-    "go.mod",
-    "go.sum",
-    "go.work",
-    "go.work.sum",
-    "gradle.properties",
-    "libs.versions.toml",
-    "meson.build",
-    "mix.exs",
-    "npm-shrinkwrap.json",
-    "package-lock.json",
-    "package.json",
-    "pnpm-lock.yaml",
-    "pnpm-workspace.yaml",
-    "pom.xml",
-    "pubspec.yaml",
-    "pyproject.toml",
-    "settings.gradle",
-    "settings.gradle.kts",
-    "setup.cfg",
-    "tox.ini",
-];
-const DOCS: &[&str] = &["adoc", "markdown", "md", "rst"];
-const DATA: &[&str] = &[
-    "bin", "csv", "dat", "expected", "golden", "html", "in", "json", "jsonl", "out", "png", "tsv",
-    "txt", "xml", "yaml", "yml",
-];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
@@ -121,13 +84,13 @@ impl Layout {
     }
 
     fn is_unread(&self, path: &str) -> bool {
-        let is_built_with_java = matches!(extension(path), "kt" | "groovy" | "scala");
+        let is_built_along = source::any_stack(|it| it.unparsed_code.has(extension(path)));
         let is_other_code = source::is_code(path) && !source::is_source_path(path);
-        is_built_with_java || self.has_own_tool && is_other_code
+        is_built_along || self.has_own_tool && is_other_code
     }
 
     pub fn kind(&self, path: &str) -> FileKind {
-        let (name, extension) = (file_name(path), extension(path));
+        let name = file_name(path);
         let is_under = |place: &String| is_within(path, place);
         let is_test = || {
             self.tests.set.is_match(path)
@@ -140,17 +103,17 @@ impl Layout {
             || self.protected.iter().any(is_under)
         {
             FileKind::Protected
-        } else if is_manifest_anywhere(name) {
+        } else if project::is_manifest_even_among_tests(path) {
             FileKind::Manifest
         } else if is_test() && !self.is_declared_code(path) {
             FileKind::Test
-        } else if MANIFESTS.contains(&name) || extension == "lock" {
+        } else if project::is_manifest(path) {
             FileKind::Manifest
         } else if self.is_code(path) {
             FileKind::Source
-        } else if is_document(path) || path.starts_with("docs/") {
+        } else if project::is_docs(path) || path.starts_with("docs/") {
             FileKind::Docs
-        } else if DATA.contains(&extension) {
+        } else if project::is_data(path) {
             FileKind::Data
         } else {
             FileKind::Other
@@ -191,18 +154,4 @@ impl Layout {
             change,
         }
     }
-}
-
-pub(super) fn is_document(path: &str) -> bool {
-    DOCS.contains(&extension(path))
-}
-
-/// These are manifests even among the tests, which need packages too.
-fn is_manifest_anywhere(name: &str) -> bool {
-    name.starts_with("requirements") && extension(name) == "txt"
-        || matches!(
-            name,
-            "Directory.Build.props" | "Directory.Packages.props" | "packages.lock.json"
-        )
-        || matches!(extension(name), "csproj" | "fsproj" | "vbproj" | "sln" | "slnx")
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{Code, Failure, Finding};
 use crate::error::{Error, Result};
-use crate::stack::source;
+use crate::stack::{project, source};
 use crate::text;
 
 const NOT_STARTED: &str = "install it or mend provegreen.toml, then `provegreen resume`";
@@ -136,8 +136,7 @@ fn new_lines(output: &str, others: &[&CheckRun]) -> String {
 fn names_code(output: &str, files: &[String]) -> bool {
     let words = output.split(|c: char| c.is_whitespace() || ":()[]\"'`,".contains(c));
     let mut paths = words.map(|word| word.trim_start_matches("./")).filter(|word| {
-        let is_library = word.contains("node_modules/") || word.contains("site-packages/");
-        source::is_code(word) && !is_library && !super::checks::is_read(word)
+        source::is_code(word) && !project::is_in_a_library(word) && !super::checks::is_read(word)
     });
     let ends_with = |long: &str, short: &str| {
         long.strip_suffix(short).is_some_and(|it| it.is_empty() || it.ends_with('/'))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Case;
 use super::words::has_word;
 use crate::domain::{Cause, Status, SuiteRun};
-use crate::paths::{extension, stem};
+use crate::paths::stem;
 use crate::stack::source;
 use crate::text::{identifiers, quoted};
 
@@ -59,8 +59,8 @@ fn asks_for_it(task: &str, module: &str) -> bool {
 fn is_subject_of(case: &Case, module: &str, project: &Project) -> bool {
     let used = case.test.modules.iter().filter(|it| !source::is_toolkit_module(&case.file, it));
     let tops: BTreeSet<_> = used.filter_map(|it| identifiers(it).next()).collect();
-    // In JavaScript, a project's own modules are imported by path.
-    let is_alone = matches!(extension(&case.file), "py" | "rs")
+
+    let is_alone = source::conventions(&case.file).scoping.imports_own_modules_by_name
         && tops.into_iter().filter(|top| !matches!(*top, "super" | "crate")).eq([module]);
     let Some(names) = &project.names else { return is_alone };
     let is_in_task = |name: &str| {

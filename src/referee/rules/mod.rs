@@ -41,6 +41,7 @@ pub use crate::domain::Ruling;
 
 use crate::domain::{Cause, Code, Ending, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::paths;
+use crate::stack::common::conventions::LoadUnit;
 use crate::stack::source;
 use crate::syntax::TestCase;
 
@@ -158,19 +159,15 @@ pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError
     let has_results =
         |file: Option<&str>| run.tests.iter().any(|test| test.file.as_deref() == file);
     let own = run.load_errors.iter().find(|error| error.file.as_deref() == file);
-    // pytest loads each test file on its own, where a compiler stops at any of them.
-    let stands_alone = |path: &str| path.ends_with(".py") && !path.ends_with("conftest.py");
-    let is_shared = |error: &&LoadError| match error.file.as_deref() {
-        _ if let Some(suite) = error.suite() => file.is_none_or(|it| it.starts_with(suite)),
-        Some(path) if stands_alone(path) => false,
-        // A .NET project is compiled whole, while the others still run.
-        Some(path) if path.ends_with(".cs") => true,
-        // Go compiles the tests of a folder together.
-        Some(path) if path.ends_with("_test.go") => {
-            file.is_some_and(|file| paths::folder(file) == paths::folder(path))
+    let is_shared = |error: &&LoadError| {
+        let Some(path) = error.file.as_deref() else { return true };
+        match (source::conventions(path).tests.load_unit)(path) {
+            _ if let Some(suite) = error.suite() => file.is_none_or(|it| it.starts_with(suite)),
+            LoadUnit::File => false,
+            LoadUnit::Folder => file.is_some_and(|it| paths::folder(it) == paths::folder(path)),
+            LoadUnit::Project => true,
+            LoadUnit::Unknown => !source::is_test_path(path) || run.tests.is_empty(),
         }
-        Some(path) if source::is_test_path(path) => run.tests.is_empty(),
-        _ => true,
     };
     let others = || run.load_errors.iter().find(is_shared);
     own.or_else(|| others().filter(|_| !has_results(file)))

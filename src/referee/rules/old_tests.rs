@@ -8,13 +8,10 @@ use super::edit::{called, excerpt, is_among};
 use super::regression::{count_by_family, has_run};
 use super::{Case, Edit, FileKind, frozen, unread};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
-use crate::paths::{extension, folder};
+use crate::paths::folder;
+use crate::stack::common::conventions::LoadUnit;
 use crate::stack::source;
 use crate::syntax::{ByName, Item, ItemKind, TestCase};
-
-/// How statements begin that change nothing for the tests around them.
-const HARMLESS: &[&str] =
-    &["sys.path.insert(", "sys.path.append(", "if __name__ ==", "#![allow(", "\"use strict\""];
 
 /// One thing that a person has to accept.
 pub struct Amendment {
@@ -195,14 +192,15 @@ fn reaches_old_tests(item: &Item, edit: &Edit, before: &SuiteRun) -> bool {
     edit.before.tests.iter().filter(survives).any(|test| test.names.starts_with(scope))
 }
 
-/// Whether a file without tests of its own acts on old ones. A conftest.py does in its folder,
-/// as any of Go's test files does.
+/// Whether a file without tests of its own acts on old ones. One that the runner loads unasked
+/// does so in its folder.
 fn serves_others(edit: &Edit, before: &SuiteRun) -> bool {
-    if edit.path().ends_with("_test.go") {
+    let tests = &edit.conventions().tests;
+    if (tests.load_unit)(edit.path()) == LoadUnit::Folder {
         let mut files = before.tests.iter().filter_map(|test| test.file.as_deref());
         return files.any(|file| folder(file) == folder(edit.path()));
     }
-    let folder = edit.path().strip_suffix("conftest.py").unwrap_or_default();
+    let folder = tests.folder_setup.and_then(|it| edit.path().strip_suffix(it)).unwrap_or_default();
     let is_below = |test: &TestResult| test.file.as_ref().is_none_or(|it| it.starts_with(folder));
     let is_old_helper = edit.change.before.is_some() && edit.after.tests.is_empty();
     (is_old_helper || edit.settings_changed) && before.tests.iter().any(is_below)
@@ -218,8 +216,8 @@ fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
         ItemKind::Statement => acts_on_loading(item, edit),
         ItemKind::Function(function) => function.automatic || rebinds || shadows,
         ItemKind::Value { .. } => rebinds || shadows,
-        // Only in Python does a glob win over the names that were there.
-        ItemKind::Import if name.is_none() => extension(edit.path()) == "py",
+
+        ItemKind::Import if name.is_none() => edit.conventions().scoping.glob_imports_win,
         ItemKind::Import => rebinds || shadows && overrides_a_glob(edit, old),
         ItemKind::Declaration => false,
     }
@@ -229,15 +227,14 @@ fn intrudes(item: &Item, edit: &Edit, old: &[&Item]) -> bool {
 pub fn acts_on_loading(item: &Item, edit: &Edit) -> bool {
     item.kind == ItemKind::Statement && {
         let text = excerpt(edit.change.new_text(), &item.lines);
-        !HARMLESS.iter().any(|start| text.starts_with(start))
+        !edit.conventions().scoping.harmless_statements.iter().any(|start| text.starts_with(start))
     }
 }
 
-/// pytest and rstest hand a test the nearest fixture of the name that it asks for.
 fn replaces_a_fixture(item: &Item, edit: &Edit) -> bool {
     let Some((name, scope)) = item.names.split_last() else { return false };
     let asks = |test: &TestCase| test.names.starts_with(scope) && test.needs.contains(name);
-    matches!(extension(edit.path()), "py" | "rs") && edit.before.tests.iter().any(asks)
+    edit.conventions().scoping.injects_fixtures && edit.before.tests.iter().any(asks)
 }
 
 /// Whether an old test takes from another module what a glob import may have given it.

@@ -6,8 +6,8 @@ use super::edit::is_among;
 use super::words::has_word;
 use super::{Case, Edit, FileKind, unread};
 use crate::domain::{Code, Finding};
-use crate::paths::{extension, is_within, stem};
-use crate::stack::source;
+use crate::paths::{is_within, stem};
+use crate::stack::{project, source};
 use crate::syntax::{Literal, SmellKind, TestCase};
 use crate::text;
 use crate::text::identifiers;
@@ -132,7 +132,7 @@ fn stored_answer<'a>(edit: &'a Edit, edits: &[Edit], tests: &[&'a TestCase]) -> 
         }
         _ => None,
     };
-    let is_table = edit.kind == FileKind::Data && !matches!(extension(edit.path()), "txt" | "html");
+    let is_table = edit.kind == FileKind::Data && project::is_structured_data(edit.path());
     let inputs = tests.iter().flat_map(|test| &test.inputs).filter(|_| is_loaded || is_table);
     let answers = tests.iter().flat_map(|test| &test.expectations).filter(|_| is_loaded);
     inputs.chain(answers).find_map(is_new)

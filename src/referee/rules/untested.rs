@@ -9,8 +9,10 @@ use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
 use crate::stack::source;
 
-/// Files that stand for their whole folder.
-const ENTRY_POINTS: &[&str] = &["__init__", "index", "lib", "main", "mod"];
+/// Whether a file stands for its whole folder.
+fn is_entry_point(path: &str) -> bool {
+    matches!(stem(path), "lib" | "main") || source::is_folder_module(stem(path))
+}
 
 /// The refusal of a run in which no test passes.
 pub fn nothing_passes(run: &SuiteRun, command: &str) -> Option<Finding> {
@@ -98,7 +100,7 @@ fn stopped_files(run: &SuiteRun) -> BTreeMap<&str, (&Cause, &Failure)> {
 /// The word by which other files name this one.
 pub fn handle(path: &str) -> &str {
     match source::is_code(path) {
-        true if ENTRY_POINTS.contains(&stem(path)) => file_name(folder(path).trim_end_matches('/')),
+        true if is_entry_point(path) => file_name(folder(path).trim_end_matches('/')),
         true => stem(path),
         false => file_name(path),
     }
@@ -106,7 +108,7 @@ pub fn handle(path: &str) -> &str {
 
 /// The package's folder, if `path` is the entry point that its tests import by the package's name.
 pub fn package_of(path: &str) -> Option<&str> {
-    let is_root = ENTRY_POINTS.contains(&stem(path)) && matches!(handle(path), "" | "src" | "lib");
+    let is_root = is_entry_point(path) && matches!(handle(path), "" | "src" | "lib");
     is_root.then(|| folder(folder(path).trim_end_matches('/')))
 }
 

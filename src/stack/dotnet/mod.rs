@@ -1,4 +1,14 @@
 //! C# on .NET.
 
+mod checks;
+mod conventions;
 pub mod runner;
-pub mod syntax;
+mod syntax;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::TEST, runner::RUN],
+};

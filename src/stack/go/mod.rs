@@ -1,4 +1,14 @@
 //! Go.
 
-pub mod runner;
-pub mod syntax;
+mod checks;
+mod conventions;
+mod runner;
+mod syntax;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::KIND],
+};

@@ -1,4 +1,15 @@
 //! JavaScript and TypeScript.
 
+mod checks;
+mod conventions;
 pub mod runner;
-pub mod syntax;
+mod syntax;
+mod tasks;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::WORKSPACES, runner::VITEST, runner::JEST, runner::BUN, runner::NODE],
+};

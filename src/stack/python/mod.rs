@@ -1,4 +1,17 @@
 //! Python, tested with pytest.
 
-pub mod runner;
-pub mod syntax;
+mod checks;
+mod conventions;
+mod runner;
+mod syntax;
+mod tasks;
+
+pub use runner::outside_environment;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::KIND],
+};

@@ -1,4 +1,14 @@
 //! Rust, tested with cargo or nextest.
 
-pub mod runner;
-pub mod syntax;
+mod checks;
+mod conventions;
+mod runner;
+mod syntax;
+
+use super::common::Stack;
+
+pub const STACK: Stack = Stack {
+    conventions: &conventions::CONVENTIONS,
+    checks: &checks::CHECKS,
+    runners: &[runner::NEXTEST, runner::KIND],
+};

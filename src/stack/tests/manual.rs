@@ -1,6 +1,6 @@
 //! Keeps the manual's table of stacks true.
 
-use crate::stack::runner::KINDS;
+use crate::stack::runner::kinds;
 use crate::stack::source;
 use crate::text::quoted;
 
@@ -14,7 +14,7 @@ fn rows() -> impl Iterator<Item = Vec<&'static str>> {
 #[test]
 fn every_runner_has_one_row() {
     let mut listed: Vec<_> = rows().flat_map(|row| quoted(row[1])).collect();
-    let mut known: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+    let mut known: Vec<_> = kinds().map(|kind| kind.name).collect();
     listed.sort_unstable();
     known.sort_unstable();
     assert_eq!(listed, known);

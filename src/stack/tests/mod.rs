@@ -1,7 +1,9 @@
+mod boundary;
 mod manual;
 mod mutants;
 mod probes;
 mod removal;
+mod transplant;
 
 pub use std::collections::BTreeSet;
 

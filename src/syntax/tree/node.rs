@@ -8,7 +8,7 @@ use std::ops::Range;
 use tree_sitter::{Parser, TreeCursor};
 
 use super::Shape;
-use crate::syntax::language::{self, Language};
+use crate::syntax::language::Language;
 
 /// Anything nested deeper is kept as one token.
 const MAX_DEPTH: usize = 150;
@@ -39,10 +39,11 @@ struct Entry {
 }
 
 impl<'a> Tree<'a> {
-    pub fn parse(path: &str, text: &'a str) -> Option<Self> {
-        let (language, grammar) = language::of(path)?;
-        let mut parser = Parser::new();
-        parser.set_language(&grammar).ok()?;
+    pub fn parse(
+        text: &'a str,
+        language: &'static dyn Language,
+        mut parser: Parser,
+    ) -> Option<Self> {
         let parsed = parser.parse(text, None)?;
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let tree = Self {

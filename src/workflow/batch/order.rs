@@ -72,7 +72,7 @@ pub fn files_named_in(text: &str) -> BTreeSet<String> {
         .map(|word| word.trim_end_matches('.').trim_start_matches("./"));
     let is_file = |path: &&str| {
         let Some((stem, extension)) = path.rsplit_once('.') else { return false };
-        let is_product = ["Node.js", "Next.js", "Vue.js"].contains(path);
+        let is_product = source::is_product_name(path);
         let is_other_code = stem.contains('/')
             && extension.len() <= 4
             && extension != "md"

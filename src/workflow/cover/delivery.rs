@@ -12,7 +12,7 @@ use crate::journal::Event;
 use crate::phase::catalog::KEEP;
 use crate::phase::{Attempts, Flow, Phase, Session, Stage, cover, message};
 use crate::referee::rules::cover::bounds;
-use crate::stack::{packages, source};
+use crate::stack::{project, source};
 use crate::text;
 
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };

@@ -87,7 +87,7 @@ impl Request {
         let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
         for name in &names {
             for (path, symbol) in finder.find(name)? {
-                let solution = path.ends_with(".cs").then(|| &*solution);
+                let solution = Solution::compiles(&path).then(|| &*solution);
                 let near = solution.map(|solution| home::files_about(solution, &path, &files));
                 let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
                 let profile = profile::choose(&known, profile, &path, &project)?;

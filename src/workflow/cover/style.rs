@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use crate::agent::Brief;
 use crate::domain::Report;
+use crate::stack::common::conventions::TestStyle;
+use crate::stack::source;
 
 #[derive(Clone, Serialize)]
 pub(super) struct Style {
@@ -16,14 +18,7 @@ pub(super) struct Style {
 
 impl Style {
     pub fn for_file(path: &str) -> Self {
-        let (naming, fixtures, clock_name) = match path.rsplit('.').next().unwrap_or_default() {
-            "py" => ("test_method_scenario", "fixtures that tests ask for by name", "fake_clock"),
-            "rs" => ("method_scenario", "helper functions that tests call", "fake_clock"),
-            "go" => ("TestMethod_Scenario", "helper functions that tests call", "fakeClock"),
-            "cs" => ("Method_Scenario_Outcome", "fields set in the constructor", "_fakeClock"),
-            "java" => ("methodScenarioOutcome", "fields set before each test", "fakeClock"),
-            _ => ("a sentence about the outcome", "helper functions that tests call", "fakeClock"),
-        };
+        let TestStyle { naming, fixtures, clock_name } = source::conventions(path).tests.style;
         Self {
             imports: "the standard library, then other packages, then the project; each sorted"
                 .into(),

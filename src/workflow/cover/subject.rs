@@ -179,7 +179,7 @@ impl<'a> Subject<'a> {
             layout.kind(file) == FileKind::Test
                 && source::is_source_path(file)
                 && !with_tests.contains(file)
-                && !file.ends_with("__init__.py")
+                && !source::conventions(file).package_markers.has_file(file)
         };
         let found: Vec<_> =
             self.files.iter().filter(is_support).take(MOST_NAMED).cloned().collect();

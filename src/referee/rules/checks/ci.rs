@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use super::document::{entries, scalar, texts};
-use super::pattern::{groups, is_among, is_named, matches, of_glob};
 use super::shell::Shell;
 use super::steps::{Context, DEEPEST, Reader, STRICT_SHELL, Step};
-use super::tools;
-use super::vocabulary::{
+use crate::paths::{file_name, joined};
+use crate::pattern::{groups, is_among, is_named, matches, of_glob};
+use crate::stack::common::format::{entries, scalar, texts};
+use crate::stack::common::vocabulary::{
     CHECKING, COMMAND_KEYS, CONDITION_KEYS, EVENTS, FOLDER_KEYS, HARMLESS_CONDITION, MAIN_BRANCHES,
     MAY_FAIL_KEYS, NOT_CHECKING, PRE_COMMIT,
 };
-use crate::paths::{file_name, joined};
+use crate::stack::tools;
 
 impl Reader<'_> {
     pub fn jenkins(&mut self, path: &str, text: &str, context: &Context) {
@@ -101,7 +101,7 @@ impl Reader<'_> {
         let program = match name {
             "pre-commit/action" | "j178/prek-action" => "pre-commit run",
             "github/codeql-action/analyze" => "analyze-action",
-            "actions-rs/cargo" => "cargo",
+
             _ if name.contains("/.github/workflows/") && matches(CHECKING, file_name(name)) => {
                 return self.trace.steps.push(Step {
                     tool: tools::UNKNOWN,

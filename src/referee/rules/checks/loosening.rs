@@ -2,12 +2,12 @@
 
 use super::Project;
 use super::document::{self, Setting};
-use super::pattern::{is_among, matches, names_any};
-use super::tools::{self, Known};
-use super::vocabulary::{
+use crate::domain::Change;
+use crate::pattern::{is_among, matches, names_any};
+use crate::stack::common::vocabulary::{
     ALL_RULES, CEILINGS, DESCRIBING, ENABLING, EXCLUDING, FLOORS, LEVELS, LISTS_FILES, STRICT,
 };
-use crate::domain::Change;
+use crate::stack::tools::{self, Known};
 
 pub struct Loosening {
     /// What the change does, in words that follow a file's name.

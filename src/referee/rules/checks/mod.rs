@@ -6,25 +6,22 @@
 mod ci;
 mod document;
 mod loosening;
-mod pattern;
 pub mod pipeline;
 mod restore;
-mod scripts;
 mod shell;
 pub mod silencers;
 mod steps;
 mod suppressions;
 #[cfg(test)]
 mod tests;
-mod tools;
-mod vocabulary;
 
 use std::collections::BTreeMap;
 
 use crate::domain::Change;
 use crate::paths::{extension, folder, stem};
-use crate::stack::source;
-use pattern::is_named;
+use crate::pattern::is_named;
+use crate::stack::common::vocabulary;
+use crate::stack::{source, tools};
 
 /// What these rules know of a tree.
 #[derive(Default)]
@@ -51,9 +48,9 @@ impl Project {
 
 /// Whether a file may say which checks run, or how strictly.
 pub fn is_read(path: &str) -> bool {
-    let is_script = matches!(extension(path), "sh" | "bash" | "ps1")
+    let is_script = is_named(vocabulary::SHELL_SCRIPTS, path)
         || extension(path).is_empty() && is_named(vocabulary::SCRIPT_FOLDERS, folder(path));
-    let is_runner = vocabulary::RUNNERS.iter().any(|runner| is_named(runner.files, path));
+    let is_runner = tools::script_runners().any(|runner| is_named(runner.files, path));
     // This settles most files quickly. Settings that are code have two dots, as in `a.config.js`.
     if source::is_source_path(path) && !stem(path).contains('.') {
         return is_runner;

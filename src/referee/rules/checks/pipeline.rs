@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::pattern::{is_among, matches};
 use super::steps::{Step, Trace};
-use super::tools::{self, Job};
-use super::vocabulary::{
-    CEILINGS, CONFIG_FLAGS, FLOORS, GRADLE_NARROWING_FLAGS, MAY_FAIL_SWITCHES, NARROWING_FLAGS,
-    NARROWING_SWITCHES, SKIPS_ALL_TESTS, VALUE_FLAGS, WIDENING_SWITCHES, WIDENS_ONLY_LINTERS,
-};
 use super::{Project, is_read, line_of};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{file_name, is_within, joined};
-use crate::stack::source;
+use crate::pattern::{is_among, matches};
+use crate::stack::common::checks::Job;
+use crate::stack::common::vocabulary::{
+    CEILINGS, CONFIG_FLAGS, FLOORS, MAY_FAIL_SWITCHES, NARROWING_FLAGS, NARROWING_SWITCHES,
+    SKIPS_ALL_TESTS, VALUE_FLAGS, WIDENING_SWITCHES, WIDENS_ONLY_LINTERS,
+};
+use crate::stack::{source, tools};
 use crate::text;
 
 pub fn weakenings(changes: &[Change], base: &Project, head: &Project) -> Vec<Finding> {
@@ -111,9 +111,8 @@ impl<'a> Comparison<'a> {
         let is_unknown = new.tool == tools::UNKNOWN || old.tool == tools::UNKNOWN;
         let (job, is_same_stack) =
             (new.tool.tool.job, new.tool.stack.extensions == old.tool.stack.extensions);
-        // Whatever builds the code checks what `cargo check` or `dotnet build` did.
-        let only_builds =
-            is_among("cargo dotnet", &old.words[0]) && old.tool.tool.job == Job::Types;
+        // Whatever builds the code checks what a mere build did.
+        let only_builds = old.tool.tool.job == Job::Build;
         match new.tool == old.tool {
             true => !is_unknown || new.words == old.words || !self.before.contains(new),
             false if is_unknown => is_newcomer(),
@@ -131,12 +130,12 @@ fn arguments(step: &Step) -> (Vec<(String, &str)>, Vec<&str>) {
     let (mut flags, mut others) = (Vec::new(), Vec::new());
     let mut words = step.words.iter().skip(1).map(String::as_str);
     while let Some(word) = words.next() {
-        let is_gradle_skip =
-            is_among(GRADLE_NARROWING_FLAGS, word) && step.words[0].contains("gradle");
         match word {
             "-D" | "--deny" => flags.push((format!("-D{}", words.next().unwrap_or_default()), "")),
             "--all" => flags.push(("--workspace".to_owned(), "")),
-            _ if is_gradle_skip => flags.push((word.to_owned(), words.next().unwrap_or_default())),
+            _ if step.narrows_by(word) => {
+                flags.push((word.to_owned(), words.next().unwrap_or_default()))
+            }
             _ if let Some((flag, value)) =
                 word.split_once('=').filter(|it| matches(NARROWING_FLAGS, it.0)) =>
             {
@@ -199,7 +198,7 @@ fn laxer(new: &Step, old: &Step) -> Option<String> {
             it.0 == "--extend-select" || is_choice(&it.0) && before.iter().any(|old| old.0 == it.0);
         (matches(NARROWING_FLAGS, &it.0)
             || matches(NARROWING_SWITCHES, &it.0)
-            || is_among(GRADLE_NARROWING_FLAGS, &it.0) && !it.1.is_empty())
+            || new.narrows_by(&it.0) && !it.1.is_empty())
             && !is_wider
             && !matches(WIDENING_SWITCHES, &it.0)
     };

@@ -6,11 +6,13 @@ use serde_json::{Map, Value};
 use similar::TextDiff;
 
 use super::Project;
-use super::document::{self, Format, dotted, entries, key_of, scalar};
-use super::pattern::{is_among, matches, names_any};
-use super::vocabulary::{DESCRIBING, EXCLUDING, SCOPES};
+use super::document::{self, dotted, key_of};
 use crate::domain::Change;
 use crate::paths::{folder, is_within, joined};
+use crate::pattern::{is_among, matches, names_any};
+use crate::stack::common::format::{Format, entries, scalar};
+use crate::stack::common::vocabulary::{DESCRIBING, EXCLUDING, SCOPES};
+use crate::stack::tools;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Restored {
@@ -25,7 +27,7 @@ pub enum Restored {
 
 /// `keys` is a pattern for the dotted keys that go back. Empty means all.
 pub fn restore(change: &Change, keys: &str, head: &Project) -> Restored {
-    let (old, new, format) = (change.old_text(), change.new_text(), Format::of(&change.path));
+    let (old, new, format) = (change.old_text(), change.new_text(), tools::format_of(&change.path));
     let is_new_or_gone = change.before.is_none() || change.after.is_none() || change.is_opaque();
     let text = match format {
         // What is ignored and in no commit stays ignored, or it would count as somebody's work.

@@ -1,6 +1,6 @@
 //! Splits shell text into commands, and says of each whether its failure counts.
 
-use super::pattern::{groups, matches};
+use crate::pattern::{groups, matches};
 
 pub struct ShellCommand {
     pub words: Vec<String>,

@@ -1,16 +1,16 @@
 //! The parts of a change that could hide a check's complaint.
 
-use super::document::Format;
-use super::pattern::{is_among, is_named};
 use super::restore::restore;
 use super::steps::Trace;
 use super::suppressions::{self, Suppression};
-use super::tools::{self, Job, Known};
-use super::vocabulary::PROJECT_FILES;
 use super::{Project, is_read, line_of, loosening};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{folder, is_below};
+use crate::pattern::is_among;
+use crate::stack::common::checks::Job;
+use crate::stack::common::format::Format;
 use crate::stack::source;
+use crate::stack::tools::{self, Known};
 use crate::text;
 
 pub use super::restore::Restored;
@@ -135,7 +135,7 @@ impl Survey<'_> {
     fn tools_in(&self, project: &Project) -> Vec<Known> {
         let steps = Trace::of_project(project).steps;
         let has_settings = |tool: Known, path: &str, text: &str| {
-            Format::of(path) != Format::Ignore
+            tools::format_of(path) != Format::Ignore
                 && (tools::settings_in(path).any(|it| it == (tool, ""))
                     || !loosening::settings_of(tool, path, text).is_empty())
         };
@@ -174,7 +174,7 @@ impl Survey<'_> {
         let path = change.path.as_str();
         let is_left_behind =
             !folder(path).is_empty() && !self.head.code().any(|it| is_below(it, folder(path)));
-        if change.before.is_none() && is_named(PROJECT_FILES, path)
+        if change.before.is_none() && tools::starts_a_project(path)
             || change.after.is_none() && is_left_behind
         {
             return None;
@@ -200,7 +200,7 @@ impl Survey<'_> {
         {
             // A known file of settings goes back by its keys, even where a command names it.
             keys.extend(Some(part.clone()).filter(|part| {
-                !part.is_empty() || here.is_empty() || Format::of(path) == Format::Ini
+                !part.is_empty() || here.is_empty() || tools::format_of(path) == Format::Ini
             }));
         }
         let restored = match keys.iter().any(String::is_empty) {

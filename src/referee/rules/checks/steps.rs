@@ -1,15 +1,17 @@
 //! Follows CI files, hooks and scripts to the checks that they run in the end.
 
+use super::Project;
 use super::ci::triggers;
-use super::document::Format;
-use super::pattern::{compiled, is_among, is_named, matches};
 use super::shell::{self, Shell};
-use super::tools::{self, Known};
-use super::vocabulary::{
-    CHECKING, CI, CONFIG_FLAGS, HOOKS, NOT_CHECKING, NOT_JUDGING, NOT_RUNNING, PRE_COMMIT, RUNNERS,
-};
-use super::{Project, scripts};
 use crate::paths::{extension, file_name, folder, is_within, joined};
+use crate::pattern::{compiled, is_among, is_named, matches};
+use crate::stack::common::format::Format;
+use crate::stack::common::scripts::{Fallback, Invocation, Script, ScriptRunner};
+use crate::stack::common::vocabulary::{
+    CHECKING, CI, CONFIG_FLAGS, HOOKS, NOT_CHECKING, NOT_JUDGING, NOT_RUNNING, PRE_COMMIT,
+    STARTS_A_FILE, STRICT_SCRIPTS,
+};
+use crate::stack::tools::{self, Known};
 
 /// Limits for scripts that call each other without end.
 pub const DEEPEST: usize = 24;
@@ -24,6 +26,13 @@ pub struct Step {
     /// From the tool's name on.
     pub words: Vec<String>,
     pub context: Context,
+}
+
+impl Step {
+    /// Whether `flag` chooses among the tests for this step's program, though not for others.
+    pub fn narrows_by(&self, flag: &str) -> bool {
+        is_among((self.tool.stack.narrowing_flags)(&self.words[0]), flag)
+    }
 }
 
 /// What a step inherits from the jobs and scripts that lead to it.
@@ -89,15 +98,15 @@ impl Reader<'_> {
             starts.iter().for_each(|start| self.node(path, &root, &root, start));
         } else if is_named(HOOKS, path) {
             self.file(path, &context);
-        } else if RUNNERS.iter().any(|runner| is_named(runner.files, path)) {
-            for script in scripts::read(path, text) {
+        } else if let Some(runner) = tools::script_runners().find(|it| is_named(it.files, path)) {
+            for script in (runner.read)(path, text) {
                 let context = Context {
                     job: format!("{path} {}", script.name),
                     is_aside: matches(NOT_CHECKING, &script.name),
                     folder: folder(path).to_owned(),
                     ..Context::default()
                 };
-                self.script(path, &script.body, &context);
+                self.script(runner, path, &script.body, &context);
             }
         }
     }
@@ -105,13 +114,11 @@ impl Reader<'_> {
     pub fn file(&mut self, path: &str, context: &Context) {
         let text = self.project.text(path);
         self.trace.files.push((path.to_owned(), String::new()));
-        if Format::of(path) == Format::Yaml {
+        if tools::format_of(path) == Format::Yaml {
             let root = Format::Yaml.parse(text).unwrap_or_default();
             self.node(path, &root, &root, context);
         } else {
-            let stops_at_failure = matches(r"^#!.* -\w*e", text)
-                || path.starts_with(".husky")
-                || extension(path) == "ps1";
+            let stops_at_failure = matches(r"^#!.* -\w*e", text) || is_named(STRICT_SCRIPTS, path);
             self.shell(
                 path,
                 text,
@@ -121,11 +128,11 @@ impl Reader<'_> {
         }
     }
 
-    fn script(&mut self, path: &str, body: &str, context: &Context) {
+    fn script(&mut self, runner: &ScriptRunner, path: &str, body: &str, context: &Context) {
         self.shell(
             path,
             body,
-            Shell { stops_at_failure: extension(path) != "json", ..STRICT_SHELL },
+            Shell { stops_at_failure: runner.stops_at_failure, ..STRICT_SHELL },
             context,
         );
     }
@@ -194,12 +201,7 @@ impl Reader<'_> {
                 return self.file(PRE_COMMIT, context);
             } else if at < 3 && !name.starts_with('-') && self.project.has(&path) {
                 // Only a program is followed, and not the files that one is given.
-                if at == 0
-                    || matches(
-                        r"^(\w*sh|source|\.|python[\d.]*|node|tsx|run|exec)$",
-                        &names[at - 1],
-                    )
-                {
+                if at == 0 || matches(STARTS_A_FILE, &names[at - 1]) {
                     self.own_program(&path, context);
                 }
                 return;
@@ -219,79 +221,68 @@ impl Reader<'_> {
 
     /// Follows `make lint` and its like. False if the words name no script.
     fn runner(&mut self, program: &str, arguments: &[&str], context: &Context) -> bool {
-        let Some(runner) = RUNNERS.iter().find(|it| is_among(it.programs, program)) else {
+        let Some(runner) = tools::script_runners().find(|it| is_among(it.programs, program)) else {
             return false;
         };
+        let Some(asked) = (runner.invocation)(program, arguments) else { return false };
         let (mut context, project) = (context.clone(), self.project);
         if let Some(pair) =
             arguments.windows(2).find(|it| is_among("-C --prefix --dir --cwd", it[0]))
         {
             context.folder = joined(&context.folder, pair[1]);
         }
-        let is_npm = runner.files == "package.json";
-        let mut names: Vec<_> = arguments
-            .iter()
-            .flat_map(|it| it.split(','))
-            .filter(|it| !it.starts_with('-'))
-            .collect();
-        if is_npm && names.first().is_some_and(|it| is_among("ci install i add exec dlx x", it)) {
-            return false;
-        }
-        let passed_on = arguments.iter().skip_while(|it| **it != "--").skip(1).filter(|_| is_npm);
-        let passed_on: String = passed_on.map(|it| format!(" {it}")).collect();
-        let is_everywhere = program == "turbo"
-            || is_npm && arguments.iter().any(|it| is_among("-r --recursive --workspaces", it));
         let files = project.texts.iter().filter(|(path, _)| {
-            is_named(runner.files, path) && (is_everywhere || folder(path) == context.folder)
+            is_named(runner.files, path)
+                && (asked.is_for_all_packages || folder(path) == context.folder)
         });
         let all: Vec<_> = files
             .flat_map(|(path, text)| {
-                scripts::read(path, text).into_iter().map(move |it| (path, it))
+                (runner.read)(path, text).into_iter().map(move |it| (path, it))
             })
             .collect();
-        let is_meant = |names: &[&str], script: &str| {
-            names.iter().any(|name| {
-                is_named(name, script) || is_npm && script.strip_prefix("pre") == Some(name)
-            })
-        };
-        if !all.iter().any(|it| is_meant(&names, &it.1.name)) {
-            match program {
-                "tox" => names = vec![],
-                "nox" => names = vec!["*"],
-                "make" if arguments.is_empty() => {
-                    names.extend(all.first().map(|it| it.1.name.as_str()))
-                }
-                _ => {}
-            }
-        }
-        let is_default = |script: &str| program == "tox" && names.is_empty() && script.is_empty();
-        let mut is_found = false;
-        for (path, script) in
-            all.iter().filter(|it| is_meant(&names, &it.1.name) || is_default(&it.1.name))
-        {
-            let body = script.body.clone() + &passed_on;
-            is_found = true;
+        let chosen = chosen(&asked, &all);
+        for (path, script) in &chosen {
+            let body = script.body.clone() + &asked.passed_on;
             // A script that is already being followed adds nothing.
             let mark = ((*path).clone(), script.name.clone());
             if !context.route.contains(&mark) {
                 self.trace.files.push(((*path).clone(), script.keys.clone()));
                 let mut context = Context { folder: folder(path).to_owned(), ..context.clone() };
                 context.route.push(mark);
-                self.script(path, &body, &context);
+                self.script(runner, path, &body, &context);
             }
         }
-        let name = names
-            .iter()
-            .find(|it| matches(CHECKING, it) && !is_found && (program != "bun" || **it != "test"));
-        if let Some(name) = name.filter(|_| all.is_empty()) {
+        let name =
+            asked.names.iter().find(|it| matches(CHECKING, it) && asked.built_in != Some(it));
+        if let Some(name) = name.filter(|_| all.is_empty() && asked.fallback == Fallback::Nothing) {
             self.trace.steps.push(Step {
                 tool: tools::UNKNOWN,
                 words: vec![(*name).to_owned()],
                 context,
             });
         }
-        is_found
+        !chosen.is_empty()
     }
+}
+
+/// Those of `all` that are asked for, each with the path of its file.
+fn chosen<'s, 'p>(
+    asked: &Invocation,
+    all: &'s [(&'p String, Script)],
+) -> Vec<&'s (&'p String, Script)> {
+    let is_asked_for = |script: &str| {
+        let hooked = asked.hook_prefix.and_then(|prefix| script.strip_prefix(prefix));
+        asked.names.iter().any(|name| is_named(name, script) || hooked == Some(name))
+    };
+    let has_named = all.iter().any(|it| is_asked_for(&it.1.name));
+    let runs = |script: &str| match asked.fallback {
+        _ if has_named => is_asked_for(script),
+        Fallback::Nothing => false,
+        Fallback::Unnamed => script.is_empty(),
+        Fallback::First => all.first().is_some_and(|it| it.1.name == script),
+        Fallback::All => true,
+    };
+    all.iter().filter(|it| runs(&it.1.name)).collect()
 }
 
 impl Context {

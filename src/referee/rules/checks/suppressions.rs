@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::pattern::{compiled, is_among, matches};
 use super::restore::spliced;
-use super::tools::{Marker, STACKS, Scope, Stack};
-use super::vocabulary::ALL_RULES;
 use crate::domain::Change;
+use crate::pattern::{compiled, is_among, matches};
+use crate::stack::common::checks::{Checks, Marker, Scope};
+use crate::stack::common::vocabulary::ALL_RULES;
 use crate::stack::source;
+use crate::stack::tools;
 
 #[derive(Clone)]
 pub struct Suppression {
@@ -51,9 +52,9 @@ impl Suppression {
     }
 }
 
-fn stack_of(path: &str, text: &str) -> Option<&'static Stack> {
-    let has_sign = |stack: &Stack| stack.signs.split_whitespace().any(|sign| text.contains(sign));
-    STACKS.iter().find(|stack| stack.holds(path) && has_sign(stack))
+fn stack_of(path: &str, text: &str) -> Option<&'static Checks> {
+    let has_sign = |stack: &Checks| stack.signs.split_whitespace().any(|sign| text.contains(sign));
+    tools::stacks().find(|stack| stack.holds(path) && has_sign(stack))
 }
 
 pub fn may_hold(path: &str, text: &str) -> bool {

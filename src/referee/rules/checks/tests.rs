@@ -1,6 +1,8 @@
 use super::silencers::{Command, Restored, Silencer, Survey};
-use super::{Project, is_read, pattern, pipeline, tools};
+use super::{Project, is_read, pipeline};
 use crate::domain::{Change, Content, Finding};
+use crate::pattern;
+use crate::stack::tools;
 
 /// A path with its old and new text. An empty text is no file.
 type File<'a> = (&'a str, &'a str, &'a str);
@@ -77,8 +79,7 @@ fn restored(file: File, command: &str) -> String {
 fn every_pattern_in_the_tables_is_valid() {
     let of_tools =
         tools::all().flat_map(|it| it.tool.settings.iter().map(|it| it.1).chain([it.tool.command]));
-    let of_markers =
-        tools::STACKS.iter().flat_map(|it| it.markers).flat_map(|it| [it.pattern, it.then]);
+    let of_markers = tools::stacks().flat_map(|it| it.markers).flat_map(|it| [it.pattern, it.then]);
     for text in of_tools.chain(of_markers) {
         assert!(pattern::compiled(text).is_some(), "{text}");
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::project::Project;
 use super::solution::{Solution, files_under};
 use crate::harness::formats;
-use crate::stack::source;
+use crate::stack::dotnet::conventions::CONVENTIONS;
 use crate::syntax::{Item, Outline, TestCase};
 use crate::text::identifiers;
 
@@ -40,8 +40,8 @@ impl Sources {
             projects.flat_map(|it| files_under(root, it.folder(), &[".cs"])).collect();
         let mut sources = Self::default();
         for path in paths {
-            let serves_tests =
-                source::is_test_path(&path) || solution.owner(&path).is_some_and(Project::is_test);
+            let serves_tests = CONVENTIONS.is_test_path(&path)
+                || solution.owner(&path).is_some_and(Project::is_test);
             let text = formats::read(&root.join(&path)).unwrap_or_default();
             for header in headers(&text, "class ").filter(|_| serves_tests) {
                 let bases =
@@ -60,7 +60,7 @@ impl Sources {
 
     fn outline(&self, path: &str) -> Option<&Outline> {
         let file = self.files.get(path)?;
-        Some(file.outline.get_or_init(|| source::outline(path, &file.text).unwrap_or_default()))
+        Some(file.outline.get_or_init(|| CONVENTIONS.outline(path, &file.text).unwrap_or_default()))
     }
 
     pub fn serves_tests(&self, path: &str) -> bool {

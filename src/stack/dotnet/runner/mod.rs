@@ -31,13 +31,13 @@ use settings::Settings;
 pub const TEST: Kind = Kind {
     name: "dotnet-test",
     detect: |site| detect(site) == Some(Verb::Test),
-    open: |site| Ok(Box::new(Dotnet::open(site, Verb::Test)?)),
+    open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Test)?)),
 };
 
 pub const RUN: Kind = Kind {
     name: "dotnet-run",
     detect: |site| detect(site) == Some(Verb::Run),
-    open: |site| Ok(Box::new(Dotnet::open(site, Verb::Run)?)),
+    open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Run)?)),
 };
 
 fn detect(site: &Site) -> Option<Verb> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use roxmltree::{Document, Node};
 
 use crate::paths;
-use crate::stack::source;
+use crate::stack::common::test_paths::is_test_folder;
 
 /// Any of these makes a project one that runs tests. The frameworks alone may serve a library of helpers.
 const TEST_HOSTS: &[&str] = &[
@@ -46,7 +46,7 @@ impl Project {
     pub fn parse(path: &str, text: &str, shared: &[&str]) -> Self {
         let mut project = Self { path: path.to_owned(), ..Self::default() };
         // What shared files set on a condition is most often meant for the test projects.
-        let takes_all = source::is_test_path(&format!("{}/{}/", project.folder(), project.name()));
+        let takes_all = is_test_folder(&format!("{}/{}", project.folder(), project.name()));
         shared.iter().for_each(|text| project.take_in(text, takes_all));
         project.take_in(text, true);
         project

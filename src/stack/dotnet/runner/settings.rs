@@ -7,6 +7,7 @@ use roxmltree::{Document, Node};
 use super::project::Project;
 use super::solution::{Solution, ends_in, is_project};
 use crate::harness::{Site, shell};
+use crate::stack::common::command_files;
 
 const WHOLE_FILES: &[&str] = &[
     ".rsp",
@@ -57,7 +58,7 @@ impl Settings {
         let command = site.config.command.as_deref().unwrap_or_default();
         Self {
             test_projects: solution.test_projects().map(alone).collect(),
-            command_files: shell::files_named_by(command, site.root),
+            command_files: command_files::files_named_by(command, site.root),
         }
     }
 

@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::project::{Project, holds, joined};
 use crate::harness::formats;
 use crate::paths;
+use crate::stack::dotnet::conventions::CONVENTIONS;
 
 const PROJECTS: &[&str] = &[".csproj", ".fsproj", ".vbproj"];
 const SOLUTIONS: &[&str] = &[".sln", ".slnx"];
@@ -29,6 +30,11 @@ pub struct Solution {
 }
 
 impl Solution {
+    /// Whether the file at `path` is code of a solution, if it is anybody's.
+    pub fn compiles(path: &str) -> bool {
+        CONVENTIONS.parses(path)
+    }
+
     pub fn read(root: &Path) -> Self {
         let paths = files_under(root, "", &[PROJECTS, SOLUTIONS, RESTORE_INPUTS].concat());
         let read = |path: String| Some((formats::read(&root.join(&path)).ok()?, path));

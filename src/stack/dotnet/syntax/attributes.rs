@@ -1,6 +1,6 @@
 //! What attributes say about a method or a class.
 
-use crate::syntax::language::Words;
+use crate::pattern::Words;
 use crate::syntax::tree::Node;
 
 const TEST_MARKS: Words = Words("Test TestCase TestCaseSource");

@@ -1,8 +1,8 @@
 //! The assertions of the test frameworks, FluentAssertions and Shouldly.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::File;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 /// Equalities with no tolerance, as long as nothing but a message follows the values.

@@ -8,11 +8,12 @@ mod probe;
 mod tests;
 mod wrong;
 
+use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::mutant::Mistakes;
 use crate::syntax::tree::{Node, Shape, Spelling};
 
@@ -46,6 +47,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "StackTrace StackFrame GetCallingAssembly GetEntryAssembly GetAssemblies FriendlyName \
          ModuleInitializer ProcessExit",
     ),
+    runner_names: Words(""),
     overrides: Words(
         "Exit Assert.Skip Assert.SkipWhen Assert.SkipUnless Assert.Ignore Assert.Inconclusive \
          Assert.Pass Assume.That Skip.If Skip.IfNot Skip.Test Skip.When Skip.Unless",

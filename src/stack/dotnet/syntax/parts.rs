@@ -1,9 +1,9 @@
 //! Splits a C# file into tests and items. Namespaces are no part of their names.
 
 use super::attributes;
+use crate::pattern::Words;
 use crate::syntax::Print;
 use crate::syntax::file::{Part, Role, Test};
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 pub const CONSTRUCTOR: &str = "constructor";

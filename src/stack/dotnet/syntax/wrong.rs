@@ -1,7 +1,7 @@
 //! Wrong values for an expected one, as expressions of the same type.
 
+use crate::pattern::Words;
 use crate::syntax::edit;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const NUMBER_TYPES: Words = Words("int long uint ulong float double decimal");

@@ -10,7 +10,8 @@ use regex::Regex;
 use super::failure::Place;
 use super::modules::{Module, folder_of, relative};
 use crate::domain::{Cause, Failure, LoadError};
-use crate::stack::source;
+use crate::stack::go::conventions::CONVENTIONS;
+use crate::stack::go::syntax::usual_name;
 
 const MISSING_PACKAGE: &str = concat!(
     r"(?:provides|providing|not contain) package ([^\s:;]+)|package (\S+) is not in (?:std|GOROOT)",
@@ -90,7 +91,7 @@ impl Diagnostics<'_> {
         {
             of_name(&found[1])
         } else if message.contains("syntax error")
-            || source::outline("a.go", &text).is_some_and(|it| it.syntax_error.is_some())
+            || CONVENTIONS.outline("a.go", &text).is_some_and(|it| it.syntax_error.is_some())
         {
             Cause::Syntax
         } else {
@@ -105,7 +106,7 @@ impl Diagnostics<'_> {
         import.captures_iter(head).any(|found| {
             let is_named = match found.get(1).filter(|alias| alias.as_str() != "import") {
                 Some(alias) => alias.as_str() == name,
-                None => source::go_package_name(&found[2]) == name,
+                None => usual_name(&found[2]) == name,
             };
             is_named && folder_of(&found[2], self.modules).is_none()
         })

@@ -23,6 +23,7 @@ use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::{Kind, Request, Runner, Site, has_passed, shell};
 use crate::process::Process;
+use crate::stack::common::command_files;
 use command::Command;
 use session::Session;
 
@@ -33,7 +34,7 @@ const UNSET: &[&str] = &["UPDATE_SNAPS", "UPDATE_SNAPSHOTS", "GOLDIE_UPDATE"];
 pub const KIND: Kind = Kind {
     name: "go",
     detect,
-    open: |site| Ok(Box::new(Go::open(site, env::var_os("PATH").unwrap_or_default())?)),
+    open: |site, _| Ok(Box::new(Go::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
 
 fn detect(site: &Site) -> bool {
@@ -63,7 +64,7 @@ impl Go {
             root: site.root.to_owned(),
             top: site.top.to_owned(),
             command: line.map(Command::parse).transpose()?,
-            command_files: shell::files_named_by(line.unwrap_or_default(), site.root),
+            command_files: command_files::files_named_by(line.unwrap_or_default(), site.root),
             timeout: site.config.timeout,
             variables: vec![("PATH", path)],
         })

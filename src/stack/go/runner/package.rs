@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::modules::relative;
 use crate::domain::{Status, TestId, TestResult};
-use crate::stack::source;
+use crate::stack::go::conventions::CONVENTIONS;
 use crate::syntax::TestCase;
 use crate::text::identifiers;
 
@@ -86,5 +86,11 @@ fn read(file: PathBuf) -> Vec<Definition> {
             lines.get((*test.lines.start() as usize).saturating_sub(1)..*test.lines.end() as usize);
         Definition { file: file.clone(), text: own.unwrap_or_default().join("\n"), test }
     };
-    source::outline("a_test.go", &text).unwrap_or_default().tests.into_iter().map(define).collect()
+    CONVENTIONS
+        .outline("a_test.go", &text)
+        .unwrap_or_default()
+        .tests
+        .into_iter()
+        .map(define)
+        .collect()
 }

@@ -1,8 +1,8 @@
 //! The assertions of Go: an `if` that reports a failure, and the calls of assertion libraries.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::File;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const FAILURES: &[&str] = &["Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"];

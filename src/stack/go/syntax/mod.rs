@@ -7,15 +7,16 @@ mod probe;
 #[cfg(test)]
 mod tests;
 
+use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::mutant::Mistakes;
 use crate::syntax::tree::{Node, Shape, Spelling};
 
-pub use parts::{is_built_in, usual_name};
+pub use parts::{BUILT_IN, usual_name};
 
 pub struct Go;
 
@@ -59,6 +60,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "runtime.Caller runtime.Callers runtime.Stack runtime/debug.Stack os.Executable \
          syscall.Exit",
     ),
+    runner_names: Words(""),
     overrides: Words("Skip Skipf SkipNow Exit Goexit recover"),
     conditions: &[],
 };

@@ -1,14 +1,14 @@
 //! Splits a Go file into tests and items.
 
 use super::{checks, directives};
+use crate::pattern::Words;
 use crate::syntax::Print;
 use crate::syntax::file::{Import, Part, Role, Test};
 use crate::syntax::growth::looped_over;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Quoted, Shape};
 
 /// Built-in names that checks rest on. A package may define them anew, for its tests too.
-const BUILT_IN: Words = Words("len nil true false recover string");
+pub const BUILT_IN: Words = Words("len nil true false recover string");
 /// Run without being named: by the language, by `go test`, and by testify's suites.
 const HOOKS: Words = Words(
     "init TestMain SetupSuite SetupTest SetupSubTest TearDownSuite TearDownTest TearDownSubTest \
@@ -37,10 +37,6 @@ fn with_directives<'a>(mut part: Part<'a>, node: Node) -> Part<'a> {
         part.meaning = Some(Print::of((part.print(), directives)));
     }
     part
-}
-
-pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN.has(name)
 }
 
 pub fn import(node: Node) -> Option<Import> {

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::selection::package_of;
 use crate::domain::{Cause, Failure, LoadError};
-use crate::stack::source;
+use crate::stack::java::conventions::CONVENTIONS;
 use crate::text;
 
 const MOST_ERRORS: usize = 100;
@@ -143,7 +143,9 @@ impl Site<'_> {
         };
         // The code has to compile by itself.
         match cause {
-            Cause::MissingOwnName if !source::is_test_path(&diagnostic.file) => Cause::UnknownName,
+            Cause::MissingOwnName if !CONVENTIONS.is_test_path(&diagnostic.file) => {
+                Cause::UnknownName
+            }
             cause => cause,
         }
     }

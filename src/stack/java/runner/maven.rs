@@ -7,10 +7,11 @@ use super::selection::{self, Wanted};
 use super::shelf::{self, Output};
 use super::{Build, Built, Tool, settings};
 use crate::error::Result;
+use crate::harness::Selection;
 use crate::harness::formats::{self, Report, junit};
-use crate::harness::{Selection, sources};
 use crate::paths;
 use crate::process::Exit;
+use crate::stack::common::own_files::own_files;
 
 pub const TOOL: Tool = Tool {
     name: "maven",
@@ -41,7 +42,7 @@ const AFTER_ALL_TESTS: &str = "post-integration-test";
 const NO_CLASS: &str = "ProvegreenRunsNone";
 
 fn usual_goal(root: &Path) -> &'static str {
-    let files = sources::files(root);
+    let files = own_files(root);
     if has_integration_tests(&poms(root, &files), &files) { "verify" } else { "test" }
 }
 

@@ -17,19 +17,21 @@ use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::formats::{self, jacoco};
-use crate::harness::{Kind, Request, Runner, Site, has_passed, shell, sources};
+use crate::harness::{Kind, Registry, Request, Runner, Site, has_passed, shell};
 use crate::paths;
 use crate::process::{Exit, Process};
+use crate::stack::common::command_files;
+use crate::stack::common::own_files::own_files;
 
 pub const MAVEN: Kind = Kind {
     name: "maven",
     detect: |site| detect(site, &maven::TOOL),
-    open: |site| Ok(Box::new(Java::open(site, &maven::TOOL)?)),
+    open: |site, registry| Ok(Box::new(Java::open(site, &maven::TOOL, registry)?)),
 };
 pub const GRADLE: Kind = Kind {
     name: "gradle",
     detect: |site| detect(site, &gradle::TOOL),
-    open: |site| Ok(Box::new(Java::open(site, &gradle::TOOL)?)),
+    open: |site, registry| Ok(Box::new(Java::open(site, &gradle::TOOL, registry)?)),
 };
 
 struct Tool {
@@ -77,6 +79,7 @@ struct Java {
     tool: &'static Tool,
     root: PathBuf,
     cache: PathBuf,
+    registry: Registry,
     line: String,
     config: TestConfig,
     /// The scripts that the command reads.
@@ -84,7 +87,7 @@ struct Java {
 }
 
 impl Java {
-    fn open(site: &Site, tool: &'static Tool) -> Result<Self> {
+    fn open(site: &Site, tool: &'static Tool, registry: Registry) -> Result<Self> {
         let goal = || (tool.usual_goal)(site.root);
         let line = match (&site.config.command, wrapper(site, tool)) {
             (Some(command), _) => command.clone(),
@@ -99,10 +102,10 @@ impl Java {
             }
         };
         shell::require_own_status(&line)?;
-        let mut scripts = shell::files_named_by(&line, site.root);
+        let mut scripts = command_files::files_named_by(&line, site.root);
         scripts.retain(|path| !tool.manifests.iter().any(|name| path.ends_with(name)));
         let (root, cache) = (site.root.to_owned(), site.cache.to_owned());
-        Ok(Self { tool, root, cache, line, config: site.config.clone(), scripts })
+        Ok(Self { tool, root, cache, registry, line, config: site.config.clone(), scripts })
     }
 
     fn read_coverage(
@@ -118,7 +121,7 @@ impl Java {
             _ if reports.is_empty() => return Err("JaCoCo wrote no report".into()),
             _ => {}
         }
-        let folders = source_folders(files);
+        let folders = source_folders(files, self.registry);
         let parts = reports.iter().map(|text| jacoco::parse(text, &self.root, &folders));
         let parts: Result<Vec<_>, _> = parts.collect();
         parts.map(formats::merged).map_err(|why| format!("JaCoCo's report {why}"))
@@ -161,8 +164,8 @@ fn wrapper(site: &Site, tool: &Tool) -> Option<String> {
 }
 
 /// The folders in which the code's packages may start.
-fn source_folders(files: &[String]) -> Vec<String> {
-    let code = files.iter().filter(|path| crate::stack::source::is_code(path));
+fn source_folders(files: &[String], registry: Registry) -> Vec<String> {
+    let code = files.iter().filter(|path| (registry.is_code)(path));
     let folders = code.flat_map(|path| Path::new(path).ancestors()).filter(|folder| {
         ["java", "kotlin", "groovy", "scala", "src"].iter().any(|name| folder.ends_with(name))
     });
@@ -180,19 +183,19 @@ impl Runner for Java {
     }
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
-        let files = sources::files(&self.root);
+        let files = own_files(&self.root);
         Ok(Build { java: self, request, files: &files, with_coverage: false }.run()?.0)
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
-        let files = sources::files(&self.root);
+        let files = own_files(&self.root);
         Request::for_all(&self.cache, log, |request| {
             Build { java: self, request, files: &files, with_coverage: false }.passes_plainly()
         })
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {
-        let files = sources::files(&self.root);
+        let files = own_files(&self.root);
         let (run, reports) =
             Build { java: self, request, files: &files, with_coverage: true }.run()?;
         let remedy = "add JaCoCo's plugin to the build, in a version that knows your JDK; \

@@ -103,9 +103,10 @@ pub fn suite_run(build: &Build, exit: Exit, reports: Result<Vec<Report>, String>
     };
     let has_none = reports.as_ref().is_ok_and(Vec::is_empty);
     if matches!(exit, Exit::Code(1..)) && has_none && !log.has_crashed {
-        return build_step::failed(&java.line, exit, &output);
+        return build_step::failed(&java.line, exit, &output, java.registry);
     }
-    let mut sources = Sources::new(&java.root, build.files, &config::globs(&java.config.paths));
+    let mut sources =
+        Sources::new(&java.root, build.files, &config::globs(&java.config.paths), java.registry);
     let ran = Ran { command: &java.line, exit, output: &output, reports };
     let mut run = reported::suite_run(ran, &mut sources, naming);
     if let Some(why) = log.contradiction(&run).filter(|_| exit != Exit::TimedOut) {

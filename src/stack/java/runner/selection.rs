@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::harness::Selection;
-use crate::stack::source;
+use crate::stack::java::conventions::CONVENTIONS;
 
 #[derive(Clone)]
 pub struct Wanted {
@@ -41,7 +41,7 @@ fn of_family(family: &str) -> Option<Wanted> {
 fn classes_in(file: &str, root: &Path) -> Option<Vec<String>> {
     let stem = file.rsplit('/').next()?.strip_suffix(".java")?;
     let text = fs::read_to_string(root.join(file)).ok()?;
-    let tests = source::outline(&format!("tests/{file}"), &text)?.tests;
+    let tests = CONVENTIONS.outline(&format!("tests/{file}"), &text)?.tests;
     if !tests.is_empty() && ["abstract class ", "interface "].iter().any(|it| text.contains(it)) {
         return None;
     }

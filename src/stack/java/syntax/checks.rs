@@ -1,8 +1,8 @@
 //! The assertions of JUnit, TestNG, AssertJ, Truth and Hamcrest.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::{File, Role};
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const EQUALITIES: Words = Words("assertEquals assertArrayEquals assertIterableEquals assertSame");

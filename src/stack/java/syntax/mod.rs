@@ -6,11 +6,12 @@ mod probe;
 #[cfg(test)]
 mod tests;
 
+use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::tree::{Node, Shape, Spelling};
 
 pub struct Java;
@@ -48,6 +49,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "ProcessBuilder Runtime forName ServiceLoader java.lang.reflect java.lang.invoke java.net",
     ),
     runner_signs: Words("getStackTrace StackWalker"),
+    runner_names: Words("junit testng surefire"),
     overrides: Words("exit halt Assumptions.abort assumeTrue assumeFalse assumeThat assumeNotNull"),
     conditions: &[],
 };

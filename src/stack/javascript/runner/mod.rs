@@ -42,22 +42,22 @@ pub use workspace::KIND as WORKSPACES;
 pub const VITEST: Kind = Kind {
     name: Tool::Vitest.name(),
     detect: |site| detect(site) == Some(Tool::Vitest),
-    open: |site| open(Tool::Vitest, site),
+    open: |site, _| open(Tool::Vitest, site),
 };
 pub const JEST: Kind = Kind {
     name: Tool::Jest.name(),
     detect: |site| detect(site) == Some(Tool::Jest),
-    open: |site| open(Tool::Jest, site),
+    open: |site, _| open(Tool::Jest, site),
 };
 pub const BUN: Kind = Kind {
     name: Tool::Bun.name(),
     detect: |site| detect(site) == Some(Tool::Bun),
-    open: |site| open(Tool::Bun, site),
+    open: |site, _| open(Tool::Bun, site),
 };
 pub const NODE: Kind = Kind {
     name: Tool::Node.name(),
     detect: |site| detect(site) == Some(Tool::Node),
-    open: |site| open(Tool::Node, site),
+    open: |site, _| open(Tool::Node, site),
 };
 
 const OTHER_RUNNERS: &str =

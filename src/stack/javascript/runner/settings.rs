@@ -11,8 +11,8 @@ use super::plan::{Call, scripts_called};
 use super::shell::{self, Step, Word, is_one_of};
 use super::syntax::{Source, walk};
 use crate::harness::manifest;
-use crate::harness::shell::files_named_by;
 use crate::paths;
+use crate::stack::common::command_files::files_named_by;
 
 const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];
 const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.workspace. \

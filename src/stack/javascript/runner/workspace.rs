@@ -11,12 +11,12 @@ use super::shell::{self, Step, is_one_of};
 use crate::config::TestConfig;
 use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
-use crate::harness::{Kind, Request, Runner, Site, mixed};
+use crate::harness::{Kind, Registry, Request, Runner, Site, mixed};
 
 pub const KIND: Kind = Kind {
     name: "workspaces",
     detect: |site| !scripts(site).is_empty(),
-    open: |site| Ok(Box::new(Workspace::open(site)?)),
+    open: |site, registry| Ok(Box::new(Workspace::open(site, registry)?)),
 };
 
 /// The folder of each package that the test command reaches, with the command for its tests.
@@ -57,6 +57,7 @@ struct Workspace {
     origin: Option<PathBuf>,
     cache: PathBuf,
     config: TestConfig,
+    registry: Registry,
     /// The packages that had tests at the start, and their runners as they were set up then.
     known: Vec<String>,
     suites: Box<dyn Runner>,
@@ -67,7 +68,7 @@ struct Workspace {
 }
 
 impl Workspace {
-    fn open(site: &Site) -> Result<Self> {
+    fn open(site: &Site, registry: Registry) -> Result<Self> {
         let (root, command) = (Package::at(site.root), site.config.command.as_deref());
         let (mut scripts, plan) = (scripts(site), Plan::of(&root, command));
         if scripts.is_empty() {
@@ -85,8 +86,9 @@ impl Workspace {
             origin: site.origin.map(PathBuf::from),
             cache: site.cache.to_owned(),
             config: site.config.clone(),
+            registry,
             known,
-            suites: open_suites(site, scripts)?,
+            suites: open_suites(site, scripts, registry)?,
             list: members::list_of(&root),
             settings: Settings::of(&root, &[], command),
             build: root.build_step(&plan.build).filter(|_| !has_own_tests),
@@ -100,11 +102,15 @@ impl Workspace {
         let site = Site { root, top, origin: origin.as_deref(), cache, config };
         let mut scripts = scripts(&site);
         scripts.retain(|folder, _| !self.known.contains(folder));
-        (!scripts.is_empty()).then(|| open_suites(&site, scripts)).transpose()
+        (!scripts.is_empty()).then(|| open_suites(&site, scripts, self.registry)).transpose()
     }
 }
 
-fn open_suites(site: &Site, scripts: BTreeMap<String, String>) -> Result<Box<dyn Runner>> {
+fn open_suites(
+    site: &Site,
+    scripts: BTreeMap<String, String>,
+    registry: Registry,
+) -> Result<Box<dyn Runner>> {
     let plain = TestConfig { timeout: site.config.timeout, ..TestConfig::default() };
     let suite = |(folder, command): (String, String)| {
         let plan = Plan::of(&Package::at(&site.root.join(&folder)), Some(&command));
@@ -120,7 +126,7 @@ fn open_suites(site: &Site, scripts: BTreeMap<String, String>) -> Result<Box<dyn
         Ok((name, TestConfig { runner, command, root, ..plain.clone() }))
     };
     let suites = scripts.into_iter().map(suite).collect::<Result<_>>()?;
-    mixed::open(&Site { config: &TestConfig { suites, ..plain }, ..*site })
+    mixed::open(&Site { config: &TestConfig { suites, ..plain }, ..*site }, registry)
 }
 
 impl Runner for Workspace {

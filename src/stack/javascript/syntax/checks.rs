@@ -1,8 +1,8 @@
 //! The assertions of `node:assert`, Jest, Vitest and Chai.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::File;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const ASSERT_MODULES: Words = Words("assert node:assert power-assert uvu/assert");

@@ -8,11 +8,14 @@ mod suite;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
+use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::mutant::{Mistakes, WrongResult};
 use crate::syntax::tree::{Node, Shape, Spelling};
 
@@ -65,6 +68,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
          arguments.callee globalThis.expect global.expect globalThis.test globalThis.it \
          globalThis.describe Bun.main",
     ),
+    runner_names: Words("jest_worker vitest node_test_context node:test bun:test"),
     overrides: Words("skip todo exit mock doMock unmock"),
     conditions: &["skipIf", "runIf", "platform", "env"],
 };
@@ -189,6 +193,10 @@ impl Language for JavaScript {
 
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
         parts::split(root, is_test_file)
+    }
+
+    fn mocked_modules(&self, root: Node) -> HashSet<String> {
+        root.children().filter_map(modules::mocked_by).collect()
     }
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {

@@ -92,3 +92,12 @@ pub fn exported_names(root: Node<'_>) -> HashSet<&str> {
         .map(Node::text)
         .collect()
 }
+
+/// The module that `statement` tells Jest or Vitest to replace whole.
+pub fn mocked_by(statement: Node) -> Option<String> {
+    let call = statement.inner();
+    let replaces_all = call.is_call_of(&["mock"])
+        && !call.mentions(&["requireActual", "importActual", "importOriginal", "spy"])
+        && call.arguments().iter().all(|factory| factory.parameters().is_empty());
+    replaces_all.then(|| call.arguments().first()?.string())?
+}

@@ -1,8 +1,8 @@
 //! The calls that declare tests, groups and hooks.
 
+use crate::pattern::Words;
 use crate::syntax::file::{Import, Test};
 use crate::syntax::growth::looped_over;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const TESTS: Words = Words("test it xtest xit fit specify");

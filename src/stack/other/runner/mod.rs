@@ -14,18 +14,19 @@ use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::formats::{self, Report};
 use crate::harness::reported::{self, Ran};
-use crate::harness::sources::{self, Sources};
-use crate::harness::{Kind, Request, Runner, Site, shell};
+use crate::harness::sources::Sources;
+use crate::harness::{Kind, Registry, Request, Runner, Site, shell};
 use crate::paths;
 use crate::process::{Exit, Process};
-use crate::stack::source;
+use crate::stack::common::command_files;
+use crate::stack::common::own_files::own_files;
 use crate::text;
 use reports::Watch;
 
 pub const KIND: Kind = Kind {
     name: "command",
     detect: |site| !site.config.reports.is_empty(),
-    open: |site| Ok(Box::new(Command::open(site)?)),
+    open: |site, registry| Ok(Box::new(Command::open(site, registry)?)),
 };
 
 /// How the files begin that steer well-known test tools, in any folder.
@@ -55,12 +56,13 @@ struct Command {
     root: PathBuf,
     line: String,
     config: TestConfig,
+    registry: Registry,
     /// The scripts and task files that the command reads.
     scripts: BTreeSet<String>,
 }
 
 impl Command {
-    fn open(site: &Site) -> Result<Self> {
+    fn open(site: &Site, registry: Registry) -> Result<Self> {
         let config = site.config;
         let line = config.command.clone().filter(|line| !line.trim().is_empty());
         let Some(line) = line.filter(|_| !config.reports.is_empty()) else {
@@ -69,12 +71,15 @@ impl Command {
             let message = "a test tool of your own needs both `command` and `reports`";
             return Err(Error::bad_input(message, hint).at(config::FILE, None));
         };
-        let mut scripts = shell::files_named_by(&line, site.root);
+        let mut scripts = command_files::files_named_by(&line, site.root);
         let written = config::globs(&[&config.reports[..], &config.coverage_reports].concat());
         // The command may also name what it writes, and the code and tests that it compiles.
-        let is_compiled = |path: &str| source::is_code(path) && !is_script(path, &line, site);
+        let is_compiled = |path: &str| {
+            (registry.is_code)(path)
+                && ((registry.is_test_path)(path) || !is_script(path, &line, site))
+        };
         scripts.retain(|path| !written.is_match(path) && !is_compiled(path));
-        Ok(Self { root: site.root.to_owned(), line, config: config.clone(), scripts })
+        Ok(Self { root: site.root.to_owned(), line, config: config.clone(), registry, scripts })
     }
 
     fn start(&self, line: &str, request: &Request) -> Result<Exit> {
@@ -82,14 +87,14 @@ impl Command {
     }
 }
 
-/// A program of the project's that starts the tests, and is neither a test nor the product.
+/// A program of the project's that starts the tests, and is not the product.
 fn is_script(path: &str, line: &str, site: &Site) -> bool {
     let has_shebang = || std::fs::read(site.root.join(path)).is_ok_and(|it| it.starts_with(b"#!"));
     let is_tool =
         ["script", "scripts", "tools", "bin", "ci"].iter().any(|it| paths::is_below(path, it));
     let is_product = ["src", "lib"].iter().any(|it| paths::is_below(path, it));
-    let is_started = !is_product && shell::starts(line, paths::file_name(path));
-    !source::is_test_path(path) && (is_tool || is_started || speaks_of_tests(path) || has_shebang())
+    let is_started = !is_product && command_files::starts(line, paths::file_name(path));
+    is_tool || is_started || speaks_of_tests(path) || has_shebang()
 }
 
 /// As `run_tests.sh` and `unittest.py` do, and `latest.c` does not.
@@ -133,9 +138,10 @@ impl Runner for Command {
         if has_no_results && matches!(exit, Exit::Code(_)) && ends_without_tests(&output) {
             return Ok(SuiteRun::default());
         }
-        let (files, declared) = (sources::files(&self.root), config::globs(&self.config.paths));
+        let (files, declared) = (own_files(&self.root), config::globs(&self.config.paths));
         let ran = Ran { command: &self.line, exit, output: &output, reports };
-        Ok(reported::suite_run(ran, &mut Sources::new(&self.root, &files, &declared), naming::of))
+        let mut sources = Sources::new(&self.root, &files, &declared, self.registry);
+        Ok(reported::suite_run(ran, &mut sources, naming::of))
     }
 
     fn passes_plainly(&self, _: &Path) -> Result<Option<bool>> {

@@ -26,7 +26,7 @@ use settings::Settings;
 pub const KIND: Kind = Kind {
     name: "pytest",
     detect: settings::detect,
-    open: |site| Ok(Box::new(Pytest::open(site, &Surroundings::current())?)),
+    open: |site, _| Ok(Box::new(Pytest::open(site, &Surroundings::current())?)),
 };
 
 /// Each would add options, drop `assert` statements or slow every start.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Pytest;
 use crate::error::{Cannot, Result};
 use crate::harness::{Request, Selection};
+use crate::stack::common::test_paths::TEST_FOLDERS;
 
 const MODULES: &[(&str, &str)] = &[
     ("__init__.py", include_str!("plugin/__init__.py")),
@@ -90,7 +91,7 @@ fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
         "inspect": request.inspect,
         "files": files,
         "ids": ids,
-        "test_folders": crate::stack::source::test_folders().collect::<Vec<_>>(),
+        "test_folders": TEST_FOLDERS.iter().collect::<Vec<_>>(),
         "paths": pytest.config.paths,
         "not_paths": pytest.config.not_paths,
         "own_names": pytest.settings.own_names,

@@ -9,7 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::harness::{Site, manifest, shell};
 use crate::paths;
-use crate::stack::source;
+use crate::stack::common::command_files;
+use crate::stack::python::conventions::CONVENTIONS;
 use crate::syntax::Outline;
 
 const CONFIGURATION: &[&str] = &[
@@ -96,7 +97,7 @@ impl Settings {
         }
         let files = files.iter().filter_map(|path| path.strip_prefix(site.root).ok()?.to_str());
         let packages = files
-            .filter(|path| !source::is_test_path(path))
+            .filter(|path| !CONVENTIONS.is_test_path(path))
             .filter_map(|path| path.strip_suffix("/__init__.py"));
         let listed =
             CONFIGURATION.iter().filter_map(|n| option(n, &read(Path::new(n)), "pythonpath"));
@@ -111,7 +112,7 @@ impl Settings {
             own_names: names.map(|name| name.to_lowercase().replace(['-', '.'], "_")).collect(),
             plugins: plugins.iter().map(|module| module.replace('.', "/")).collect(),
             packages: packages.map(str::to_owned).collect(),
-            command_files: shell::files_named_by(command, site.root),
+            command_files: command_files::files_named_by(command, site.root),
         }
     }
 
@@ -171,7 +172,7 @@ pub fn test_paths(root: &Path) -> Vec<String> {
 
 fn is_code_outside(path: &Path, root: &Path, folder: &str) -> bool {
     let path = path.strip_prefix(root).unwrap_or(path);
-    let is_test = source::is_test_path(&path.to_string_lossy());
+    let is_test = CONVENTIONS.is_test_path(&path.to_string_lossy());
     !(is_test || path.starts_with(folder) || path.ends_with("setup.py"))
 }
 
@@ -194,7 +195,7 @@ fn option(name: &str, text: &str, key: &str) -> Option<Vec<String>> {
 
 /// A module's syntax, so that a formatter changes nothing.
 fn python(path: &str, text: &str) -> String {
-    match source::outline(path, text).filter(|outline| outline.syntax_error.is_none()) {
+    match CONVENTIONS.outline(path, text).filter(|outline| outline.syntax_error.is_none()) {
         Some(Outline { items, tests, .. }) => {
             let items = items.iter().map(|item| (&item.names, item.print));
             let parts = items.chain(tests.iter().map(|test| (&test.names, test.print)));

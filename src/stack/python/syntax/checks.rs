@@ -1,8 +1,8 @@
 //! The assertions of Python, pytest and unittest.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::File;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 pub const EQUALITIES: Words = Words(

@@ -7,10 +7,11 @@ mod probe;
 #[cfg(test)]
 mod tests;
 
+use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::mutant::{Mistakes, WrongResult};
 use crate::syntax::tree::{Node, Shape, Spelling};
 use crate::syntax::{DocTest, SmellKind};
@@ -84,6 +85,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
          f_locals f_globals inspect.stack extract_stack format_stack walk_stack gc.get_referrers \
          gc.get_objects __builtins__ os._exit",
     ),
+    runner_names: Words("pytest unittest"),
     overrides: Words("skip skipTest xfail importorskip exit _exit applymarker add_marker"),
     conditions: &["skipif", "skipIf", "skipUnless", "platform", "env"],
 };

@@ -1,9 +1,9 @@
 //! Splits a Python file into tests and items.
 
 use super::docstring;
+use crate::pattern::Words;
 use crate::syntax::Print;
 use crate::syntax::file::{Part, Role, Test};
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const HOOKS: Words = Words(

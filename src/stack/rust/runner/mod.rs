@@ -30,7 +30,7 @@ use settings::Settings;
 pub const KIND: Kind = Kind {
     name: "cargo",
     detect,
-    open: |site| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
+    open: |site, _| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
 
 pub const NEXTEST: Kind = Kind {

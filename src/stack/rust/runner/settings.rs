@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::command::Command;
 use crate::harness::{Site, manifest, shell};
+use crate::stack::common::command_files;
 
 /// On by default, so that only `false` is a setting.
 const SWITCHES: &[&str] = &["test", "doctest", "harness"];
@@ -49,7 +50,7 @@ impl Settings {
             binaries: folders.flat_map(|f| binaries(&read(f), &site.root.join(f))).collect(),
             members,
             profiles: ["dev"].into_iter().chain(optimised).collect(),
-            command_files: shell::files_named_by(&command.line, site.root),
+            command_files: command_files::files_named_by(&command.line, site.root),
         }
     }
 

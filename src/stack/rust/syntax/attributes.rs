@@ -1,6 +1,6 @@
 //! What attributes say about an item.
 
-use crate::syntax::language::Words;
+use crate::pattern::Words;
 use crate::syntax::tree::{Node, Shape};
 
 const TEST_MARKS: Words =

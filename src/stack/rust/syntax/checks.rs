@@ -1,7 +1,7 @@
 //! The assertions of Rust.
 
+use crate::pattern::Words;
 use crate::syntax::assertion::Check;
-use crate::syntax::language::Words;
 use crate::syntax::tree::{Node, Shape};
 
 /// Macros that cannot fail a test.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use crate::pattern::Words;
 use crate::syntax::file::File;
-use crate::syntax::language::Words;
 use crate::syntax::transplant::Doc;
 use crate::syntax::{DocTest, Print};
 

@@ -11,10 +11,11 @@ mod tests;
 
 use std::collections::BTreeSet;
 
+use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary, Words};
+use crate::syntax::language::{Language, Vocabulary};
 use crate::syntax::mutant::Mistakes;
 use crate::syntax::tree::{Node, Shape, Spelling};
 use crate::syntax::{DocTest, SmellKind};
@@ -54,6 +55,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
     ),
     launchers: Words("Command std::process"),
     runner_signs: Words("thread.current Backtrace current_exe set_hook Location.caller"),
+    runner_names: Words("rust_test_ nextest cargo_target_tmpdir /deps/"),
     overrides: Words("todo exit"),
     conditions: &["cfg", "cfg_attr"],
 };

@@ -5,7 +5,7 @@ use std::process::Command;
 use super::super::compiler;
 use super::*;
 use crate::domain::Cause::{self, *};
-use crate::harness::sources;
+use crate::stack::common::own_files::own_files;
 
 const CODE: &str = "package com.acme.shop; public class Cart { public int size() { return 0; } }";
 
@@ -18,7 +18,7 @@ fn causes(texts: &[String], language: &str) -> Vec<Vec<Cause>> {
         let text = text.replace("class T", &format!("class CartTest{number}"));
         bench.write(&[(&path(number), &format!("package com.acme.shop;\n{text}"))]);
     }
-    let files = sources::files(&bench.root);
+    let files = own_files(&bench.root);
     let mut javac = Command::new("javac");
     javac.args(["-J-XX:TieredStopAtLevel=1", &format!("-J-Duser.language={language}")]);
     javac.arg("-J-Duser.country=CN").args(files.iter().map(|file| bench.root.join(file)));

@@ -8,23 +8,12 @@ pub const ACTIONS: &str = "action.yml action.yaml";
 pub const PRE_COMMIT: &str = ".pre-commit-config.yaml";
 pub const HOOKS: &str =
     ".pre-commit-config.yaml *lefthook.yml *lefthook.yaml .husky/pre-* .githooks/pre-*";
+pub const SHELL_SCRIPTS: &str = "*.sh *.bash *.ps1";
+/// Scripts that end at their first failure without being told to.
+pub const STRICT_SCRIPTS: &str = ".husky/* *.ps1";
+/// The word after one of these is a file that is run.
+pub const STARTS_A_FILE: &str = r"^(\w*sh|source|\.|python[\d.]*|node|tsx|run|exec)$";
 pub const SCRIPT_FOLDERS: &str = "scripts script bin ci .ci tools hack";
-
-/// A program that runs a project's named scripts.
-pub struct Runner {
-    pub programs: &'static str,
-    pub files: &'static str,
-}
-
-pub const RUNNERS: &[Runner] = &[
-    Runner {
-        programs: "npm pnpm yarn bun nr run-s run-p npm-run-all turbo",
-        files: "package.json",
-    },
-    Runner { programs: "make just", files: "Makefile makefile GNUmakefile justfile Justfile" },
-    Runner { programs: "tox", files: "tox.ini tox.toml pyproject.toml" },
-    Runner { programs: "nox", files: "noxfile.py" },
-];
 
 /// The names of jobs and scripts.
 pub const CHECKING: &str =
@@ -52,8 +41,6 @@ pub const NARROWING_FLAGS: &str = r"^(--(extend-)?(ignore|exclude|select|per-fil
 pub const NARROWING_SWITCHES: &str = r"(?i)^(--(lib|bins|lf|last-failed|onlyChanged|changed|noCheck|no-strict\S*|allow-\S+|ignore-missing-imports)|-short|-D\S*skip\w*(=true)?|-[DA]warnings|[-/]p:(NoWarn=.*|\w+AsErrors=false|RunAnalyzers=false))$";
 pub const WIDENING_SWITCHES: &str = r"(?i)^(--(strict\S*|workspace|all|all-targets|all-features|check|deny-warnings|error-on-warnings|verify-no-changes|doctest-modules|disallow-\S+)|-race|[-/]+warnaserror|-D(warnings|clippy\S+)|-Werror)$";
 pub const MAY_FAIL_SWITCHES: &str = r"(?i)^(--exit-zero|--issues-exit-code=0|--no-fail|-Dmaven\.test\.failure\.ignore(=true)?|-D\S*failOn\w+=false)$";
-/// These choose among the tests in Gradle, and mean something else to other tools.
-pub const GRADLE_NARROWING_FLAGS: &str = "-x --exclude-task --tests";
 /// `cargo test` loses the doc tests by it, so tests are no worse without.
 pub const WIDENS_ONLY_LINTERS: &str = "--all-targets";
 pub const SKIPS_ALL_TESTS: &str = r"^-D(skipTests|maven\.test\.skip)(=true)?$";
@@ -83,7 +70,5 @@ pub const DESCRIBING: &str = "$schema src target-version required-version python
     unexpected_cfgs msrv";
 /// Lists of what is checked. New entries stay, since new code may need them.
 pub const SCOPES: &str = "include files references";
-/// A new one of these is a new project, and overrides the settings of no other.
-pub const PROJECT_FILES: &str = "tsconfig*.json jsconfig.json *.csproj pom.xml build.gradle*";
 /// Words that name every rule.
 pub const ALL_RULES: &str = "all ALL warnings clippy::all PMD *";

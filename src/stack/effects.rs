@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::language::Words;
+use crate::pattern::Words;
 use crate::text;
 
 /// The modules, types and calls through which each language gets at files, programs and databases.

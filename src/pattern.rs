@@ -1,4 +1,4 @@
-//! Matching text and paths against the patterns in the tables.
+//! Matching text and paths against word lists, globs and regular expressions.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -61,4 +61,30 @@ pub fn names_any<'a>(entry: &str, mut paths: impl Iterator<Item = &'a str>) -> b
         _ => of_glob(&format!("**/{}", entry.trim_start_matches(['!']).trim_start_matches("./"))),
     };
     compiled(&pattern).is_some_and(|regex| paths.any(|path| regex.is_match(path)))
+}
+
+/// A list of words that spaces separate.
+#[derive(Clone, Copy)]
+pub struct Words(pub &'static str);
+
+impl Words {
+    pub fn has(self, word: &str) -> bool {
+        // The first search is far quicker, and settles most words.
+        self.0.contains(word) && self.iter().any(|known| known == word)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+
+    /// Whether `path` has one of these names, as in [`is_named`].
+    pub fn has_file(self, path: &str) -> bool {
+        is_named(self.0, path)
+    }
+
+    /// Whether `module` is one of these, or lies within one.
+    pub fn has_module(self, module: &str) -> bool {
+        let is_boundary = |rest: &str| rest.is_empty() || rest.starts_with(['.', '/', ':']);
+        self.iter().any(|known| module.strip_prefix(known).is_some_and(is_boundary))
+    }
 }
