@@ -31,8 +31,9 @@ pub fn groups<const N: usize>(pattern: &str, text: &str) -> Vec<[String; N]> {
 }
 
 /// Whether `word` is in a list that spaces separate.
-pub fn is_among(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|it| it == word)
+pub fn is_one_of(word: &str, words: &str) -> bool {
+    // The first search is far quicker, and settles most words.
+    words.contains(word) && words.split_ascii_whitespace().any(|it| it == word)
 }
 
 /// Whether `path` has one of `names`. A name may hold one `*`, and with a `/` it is a whole path.
@@ -69,8 +70,7 @@ pub struct Words(pub &'static str);
 
 impl Words {
     pub fn has(self, word: &str) -> bool {
-        // The first search is far quicker, and settles most words.
-        self.0.contains(word) && self.iter().any(|known| known == word)
+        is_one_of(word, self.0)
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'static str> {
@@ -87,4 +87,16 @@ impl Words {
         let is_boundary = |rest: &str| rest.is_empty() || rest.starts_with(['.', '/', ':']);
         self.iter().any(|known| module.strip_prefix(known).is_some_and(is_boundary))
     }
+}
+
+/// In the first match, the first group that took part, or else the whole match.
+pub fn first_group<'a>(pattern: &str, text: &'a str) -> Option<&'a str> {
+    let groups = compiled(pattern)?.captures(text)?;
+    groups.iter().skip(1).flatten().next().or(groups.get(0)).map(|group| group.as_str())
+}
+
+/// Whether a glob matches, where `*` does not cross a slash.
+pub fn glob_matches(glob: &str, path: &str) -> bool {
+    let glob = globset::GlobBuilder::new(glob).literal_separator(true).build();
+    glob.is_ok_and(|glob| glob.compile_matcher().is_match(path))
 }

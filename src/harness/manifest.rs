@@ -1,7 +1,16 @@
 //! Parts of TOML files, in a form that ignores layout, comments and the order of keys.
 
+use std::path::Path;
+
 use serde_json::Value as Json;
 use toml::{Table, Value};
+
+use super::files;
+
+/// Empty if the file is missing or does not parse.
+pub fn read(path: &Path) -> Table {
+    files::text(path).parse().unwrap_or_default()
+}
 
 /// The value at a dotted key.
 pub fn at<'a>(table: &'a Table, key: &str) -> Option<&'a Value> {

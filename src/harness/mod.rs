@@ -3,8 +3,12 @@
 #[cfg(test)]
 pub mod bench;
 pub mod build_step;
+pub mod command;
+pub mod files;
 pub mod formats;
+pub mod fresh_reports;
 pub mod ids;
+pub mod launch;
 pub mod lines;
 pub mod manifest;
 pub mod mixed;
@@ -21,7 +25,6 @@ use crate::config::TestConfig;
 use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Result};
-use crate::process::Exit;
 use crate::syntax::Outline;
 
 /// Where a project is, and how it is configured.
@@ -76,15 +79,6 @@ impl Request<'_> {
         let log = File::options().create(true).append(true).open(self.log);
         let copied = log.and_then(|mut log| io::copy(&mut file, &mut log));
         copied.map(drop).cannot("write", self.log)
-    }
-
-    /// Gives `work` a log to read in which no build step or other suite has written.
-    pub fn with_own_log<T>(&self, work: impl FnOnce(&Request) -> Result<T>) -> Result<T> {
-        let log = self.scratch.join("own.log");
-        disk::write(&log, "")?;
-        let done = work(&Request { log: &log, ..*self });
-        let kept = self.keep_in_log(&log);
-        done.and_then(|done| kept.map(|()| done))
     }
 }
 
@@ -161,14 +155,6 @@ pub struct Registry {
     pub outline: fn(&str, &str) -> Option<Outline>,
     /// Whether a failed build step's output complains only of names that the project has yet to define.
     pub lacks_only_own_names: fn(&str) -> bool,
-}
-
-/// What the end of a plain run says about its tests. The shell's 126 and 127 mean that none started.
-pub fn has_passed(exit: Exit) -> Option<bool> {
-    match exit {
-        Exit::Code(126 | 127) | Exit::Signal(_) | Exit::TimedOut => None,
-        Exit::Code(code) => Some(code == 0),
-    }
 }
 
 /// One result for each id. One test may be compiled into several targets.

@@ -1,58 +1,161 @@
-//! The test command that a project configures, and short questions to its tools.
+//! Just enough of the shell's grammar to find a runner in a script, and leave the rest as typed.
 
-use std::env;
-use std::time::Duration;
+use crate::paths;
+use crate::pattern::is_one_of;
+use crate::text::is_name_character;
 
-use super::lines;
-use crate::config;
-use crate::error::{Cannot, Error, Result};
-use crate::process::Process;
+/// A word with its quotes, so that the shell still expands it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word(pub String);
 
-/// Refuses a command whose exit status is not the runner's.
-pub fn require_own_status(command: &str) -> Result<()> {
-    let masked = match shlex::split(command) {
-        Some(words) => words.is_empty() || has_tail(&unquoted(command)),
-        None => true,
-    };
-    if !masked {
-        return Ok(());
+impl Word {
+    pub fn quoting(text: &str) -> Self {
+        Self(format!("'{}'", text.replace('\'', r"'\''")))
     }
-    Err(Error::bad_input(
-        format!("the test command `{command}` does not end with the test runner"),
-        "in `command` under [test], leave out pipes, `||`, `;`, `&` and redirections; \
-         steps that come first can go before `&&`, or in `before`",
-    )
-    .at(config::FILE, None))
+
+    pub fn value(&self) -> String {
+        shlex::split(&self.0).map_or_else(|| self.0.clone(), |parts| parts.join(" "))
+    }
+
+    /// The program that it names, without folder or extension.
+    pub fn program(&self) -> String {
+        let value = self.value();
+        let name = paths::file_name(&value);
+        name.split(['.', '@']).next().unwrap_or_default().to_owned()
+    }
+
+    /// Whether its last part is `name`, as in `bin/name` or `"$HOME/name"`.
+    pub fn ends_in(&self, name: &str) -> bool {
+        self.value().strip_suffix(name).is_some_and(|start| !start.ends_with(is_name_character))
+    }
+
+    pub fn is_assignment(&self) -> bool {
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        self.0.split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name))
+    }
+
+    fn is_redirection(&self) -> bool {
+        self.0.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&').starts_with(['>', '<'])
+    }
 }
 
-/// The refusal of a command that a runner cannot take apart.
-pub fn unreadable(command: &str, hint: String) -> Error {
-    let message = format!("provegreen cannot read the results of `{command}`");
-    Error::bad_input(message, hint).at(config::FILE, None)
+pub fn join(words: &[Word]) -> String {
+    words.iter().map(|word| word.0.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-fn has_tail(bare: &str) -> bool {
-    let last = bare.trim().rsplit("&&").next().unwrap_or_default().replace("2>&1", "");
-    last.trim().is_empty() || last.contains(['|', ';', '&', '>', '\n']) || last.contains(" #")
+/// One step of a script.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// Its first command, without redirections. What follows `|` or `||` could hide a failure.
+    pub words: Vec<Word>,
+    /// All of it, as typed.
+    pub text: String,
 }
 
-/// `command` with a filler for each character that is quoted, escaped or in parentheses.
-fn unquoted(command: &str) -> String {
-    let (mut quote, mut escaped, mut depth) = (None, false, 0_usize);
-    let hide = |character: char| {
-        let hidden = escaped || quote.is_some() || depth > 0;
-        match (character, quote) {
-            _ if escaped => escaped = false,
-            ('\\', None | Some('"')) => escaped = true,
-            ('"' | '\'', None) => quote = Some(character),
-            (_, Some(open)) if character == open => quote = None,
-            ('(', None) => depth += 1,
-            (')', None) => depth = depth.saturating_sub(1),
+impl Step {
+    /// What is inside, if the whole step is in parentheses.
+    pub fn subshell(&self) -> Option<&str> {
+        let [word] = &self.words[..] else { return None };
+        let inner = word.0.strip_prefix('(')?.strip_suffix(')')?;
+        // Two parentheses are arithmetic.
+        (word.0 == self.text && !inner.starts_with('(')).then_some(inner)
+    }
+}
+
+pub fn steps(script: &str) -> Vec<Step> {
+    let tokens = tokens(script);
+    let read = |tokens: &[Word]| {
+        let mut command = tokens.iter().take_while(|word| !["|", "||", "|&"].contains(&&*word.0));
+        let mut words = Vec::new();
+        while let Some(word) = command.next() {
+            if !word.is_redirection() {
+                words.push(word.clone());
+            } else if word.0.ends_with(['>', '<']) {
+                command.next();
+            }
+        }
+        Step { words, text: join(tokens) }
+    };
+    let steps = tokens.split(|word| ["&&", ";", "&", "\n"].contains(&&*word.0)).map(read);
+    steps.filter(|step| !step.words.is_empty()).collect()
+}
+
+/// Whether a step of `script` can fail while the script succeeds.
+pub fn hides_status(script: &str) -> bool {
+    tokens(script.trim()).iter().any(|word| ["|", "||", "|&", ";", "&", "\n"].contains(&&*word.0))
+}
+
+/// Each character, and whether the shell reads it outside any quotes, brackets and escapes.
+pub fn scan(script: &str) -> Vec<(char, bool)> {
+    let (mut closers, mut is_escaped) = (Vec::new(), false);
+    let read = |c: char| {
+        let is_bare = closers.is_empty() && !is_escaped;
+        match (closers.last(), c) {
+            _ if is_escaped => is_escaped = false,
+            (Some(closer), _) if *closer == c => drop(closers.pop()),
+            (Some('\''), _) => {}
+            (_, '\\') => is_escaped = true,
+            (Some('"'), _) => {}
+            (_, '(') => closers.push(')'),
+            (_, '\'' | '"' | '`') => closers.push(c),
             _ => {}
         }
-        if hidden { '_' } else { character }
+        (c, is_bare)
     };
-    command.chars().map(hide).collect()
+    script.replace("\\\n", "").chars().map(read).collect()
+}
+
+/// Words and operators. Quotes and brackets keep what is in them in one word.
+pub fn tokens(script: &str) -> Vec<Word> {
+    let (mut tokens, mut word) = (Vec::new(), String::new());
+    let mut chars = scan(script).into_iter().peekable();
+    while let Some((c, is_bare)) = chars.next() {
+        let is_redirection =
+            c == '&' && (word.ends_with('>') || matches!(chars.peek(), Some(('>', _))));
+        if !is_bare || is_redirection || !(c.is_whitespace() || "&|;".contains(c)) {
+            word.push(c);
+            continue;
+        }
+        tokens.push(std::mem::take(&mut word));
+        if c == '\n' || !c.is_whitespace() {
+            let second = chars.next_if(|(next, _)| "&|".contains(c) && "&|".contains(*next));
+            tokens.push([c].into_iter().chain(second.map(|it| it.0)).collect());
+        }
+    }
+    tokens.into_iter().chain([word]).filter(|token| !token.is_empty()).map(Word).collect()
+}
+
+/// Flags that are taken out of a project's own command, each list separated by spaces. A name
+/// also stands for its `=value` and `.option` forms.
+pub struct Unwanted {
+    pub switches: &'static str,
+    pub with_value: &'static str,
+    pub with_values: &'static str,
+}
+
+impl Unwanted {
+    pub fn remove_from(&self, args: &[Word]) -> Vec<Word> {
+        let mut kept = Vec::new();
+        let mut args = args.iter().peekable();
+        while let Some(arg) = args.next() {
+            let value = arg.value();
+            let name = value.split(['=', '.']).next().unwrap_or_default();
+            let is_in = |names| is_one_of(name, names);
+            let is_value = |next: &&Word| !value.contains('=') && !next.0.starts_with('-');
+            if is_in(self.with_values) {
+                while args.next_if(is_value).is_some() {}
+            } else if is_in(self.with_value) || is_in(self.switches) && value.contains('.') {
+                args.next_if(is_value);
+            } else if is_in(self.switches) {
+                args.next_if(|next| {
+                    ["true", "false"].contains(&&*next.0) || next.0.parse::<u32>().is_ok()
+                });
+            } else if value != "--" {
+                kept.push(arg.clone());
+            }
+        }
+        kept
+    }
 }
 
 /// A script without its blank lines, comment lines and trailing spaces.
@@ -62,25 +165,12 @@ pub fn without_layout(script: &str) -> String {
     kept.collect::<Vec<_>>().join("\n")
 }
 
-/// What a tool prints to stdout, if it succeeds.
-pub fn output(process: Process, timeout: Duration) -> Result<Option<String>> {
-    let folder = tempfile::tempdir().cannot("create a folder in", &env::temp_dir())?;
-    let out = folder.path().join("out");
-    let exit = process.stderr_to(&folder.path().join("err")).run(&out, timeout)?;
-    Ok(exit.success().then(|| lines::of(&out).collect::<Vec<_>>().join("\n")))
+/// `text` as one word for the shell.
+pub fn quote(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_that_masks_the_exit_status_is_refused() {
-        for command in ["pytest | tail", "pytest || true", "pytest; echo", "pytest &", "", "a 'b"] {
-            assert!(require_own_status(command).is_err(), "{command}");
-        }
-        for command in ["cd a && pytest -k 'a|b'", "pytest $(ls | head -1)", "pytest 2>&1"] {
-            assert!(require_own_status(command).is_ok(), "{command}");
-        }
-    }
+/// Shell text for these words.
+pub fn line(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

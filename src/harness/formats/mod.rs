@@ -78,3 +78,11 @@ pub fn coverage(text: &str, root: &Path) -> Result<Covered, Unreadable> {
         _ => Err("is cut off, or is neither lcov nor Cobertura".into()),
     }
 }
+
+/// The report at `path`, as `parse` reads it.
+pub fn read_with<T>(
+    path: &Path,
+    parse: impl FnOnce(&str) -> Result<T, Unreadable>,
+) -> Result<T, Unreadable> {
+    parse(&read(path)?)
+}

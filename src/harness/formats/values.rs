@@ -1,8 +1,6 @@
 //! Expected and actual values, which reports hold only as each assertion library's wording.
 
-use std::sync::LazyLock;
-
-use regex::{Regex, RegexBuilder};
+use crate::pattern::compiled;
 
 /// `e` is the expected value and `a` the actual one. The first match wins.
 const WORDINGS: &[&str] = &[
@@ -38,11 +36,8 @@ const WORDINGS: &[&str] = &[
 
 /// The expected value, then the actual one.
 pub fn compared(message: &str) -> Option<(String, String)> {
-    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-        let build = |text| RegexBuilder::new(text).case_insensitive(true).multi_line(true).build();
-        WORDINGS.iter().filter_map(|wording| build(wording).ok()).collect()
-    });
-    let found = PATTERNS.iter().find_map(|pattern| pattern.captures(message))?;
+    let found =
+        WORDINGS.iter().find_map(|it| compiled(&format!("(?im){it}"))?.captures(message))?;
     let value = |name| Some(found.name(name)?.as_str().trim().to_owned());
     value("e").zip(value("a"))
 }

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 use std::str::FromStr;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use roxmltree::{Document, Error, Node, ParsingOptions};
 
 use super::Unreadable;
+use crate::pattern::compiled;
 
 pub const DEEPEST: usize = 100;
 const MOST_NODES: u32 = 5_000_000;
@@ -37,14 +36,12 @@ pub fn with_root<T>(
 
 /// XML forbids most control characters, and yet tools copy colours and NULs from a test's output.
 fn legal(text: &str) -> Cow<'_, str> {
-    static FORBIDDEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let colour = r"(?:\x1b|&#27;|&#x0*1[bB];)\[[0-9;]*m";
-        let raw = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]";
-        let decimal = r"&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]);";
-        let hex = r"&#x0*(?i:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);";
-        Regex::new(&[colour, raw, decimal, hex].join("|")).ok()
-    });
-    FORBIDDEN.as_ref().map_or(text.into(), |forbidden| forbidden.replace_all(text, ""))
+    let colour = r"(?:\x1b|&#27;|&#x0*1[bB];)\[[0-9;]*m";
+    let raw = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]";
+    let decimal = r"&#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]);";
+    let hex = r"&#x0*(?i:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);";
+    compiled(&[colour, raw, decimal, hex].join("|"))
+        .map_or(text.into(), |forbidden| forbidden.replace_all(text, ""))
 }
 
 pub fn require(root: Node, names: &[&str], format: &str) -> Result<(), Unreadable> {

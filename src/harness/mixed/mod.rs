@@ -5,7 +5,7 @@ mod place;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Registry, Request, Runner, Selection, Site, build_step};
+use super::{Registry, Request, Runner, Selection, Site, build_step, shell};
 use crate::config::TestConfig;
 use crate::disk;
 use crate::domain::{Coverage, Ending, Failure, LoadError, SuiteRun};
@@ -67,7 +67,7 @@ impl Suite {
     fn in_its_folder(&self, command: String) -> String {
         match self.place.folder.trim_end_matches('/') {
             "" => command,
-            folder => format!("(cd {} && {command})", shlex::try_quote(folder).unwrap_or_default()),
+            folder => format!("(cd {} && {command})", shell::quote(folder)),
         }
     }
 

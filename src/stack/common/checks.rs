@@ -3,7 +3,7 @@
 use super::format::Format;
 use super::scripts::ScriptRunner;
 use crate::paths::extension;
-use crate::pattern::is_among;
+use crate::pattern::is_one_of;
 
 /// Lists are separated by spaces.
 pub struct Checks {
@@ -29,7 +29,7 @@ pub struct Checks {
 
 impl Checks {
     pub fn holds(&self, path: &str) -> bool {
-        self.extensions.is_empty() || is_among(self.extensions, extension(path))
+        self.extensions.is_empty() || is_one_of(extension(path), self.extensions)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::pattern::is_among;
+use crate::pattern::is_one_of;
 use crate::stack::common::format::{Format, entries, scalar};
 use crate::stack::common::scripts::{Fallback, Invocation, Script, ScriptRunner};
 
@@ -25,14 +25,14 @@ fn read(_path: &str, text: &str) -> Vec<Script> {
 
 fn invocation<'a>(program: &str, arguments: &[&'a str]) -> Option<Invocation<'a>> {
     let plain = Invocation::of(arguments, Fallback::Nothing);
-    if plain.names.first().is_some_and(|it| is_among("ci install i add exec dlx x", it)) {
+    if plain.names.first().is_some_and(|it| is_one_of(it, "ci install i add exec dlx x")) {
         return None;
     }
     let passed_on = arguments.iter().skip_while(|it| **it != "--").skip(1);
     Some(Invocation {
         passed_on: passed_on.map(|it| format!(" {it}")).collect(),
         is_for_all_packages: program == "turbo"
-            || arguments.iter().any(|it| is_among("-r --recursive --workspaces", it)),
+            || arguments.iter().any(|it| is_one_of(it, "-r --recursive --workspaces")),
         hook_prefix: Some("pre"),
         built_in: (program == "bun").then_some("test"),
         ..plain

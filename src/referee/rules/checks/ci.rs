@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::shell::Shell;
 use super::steps::{Context, DEEPEST, Reader, STRICT_SHELL, Step};
 use crate::paths::{file_name, joined};
-use crate::pattern::{groups, is_among, is_named, matches, of_glob};
+use crate::pattern::{groups, is_named, is_one_of, matches, of_glob};
 use crate::stack::common::format::{entries, scalar, texts};
 use crate::stack::common::vocabulary::{
     CHECKING, COMMAND_KEYS, CONDITION_KEYS, EVENTS, FOLDER_KEYS, HARMLESS_CONDITION, MAIN_BRANCHES,
@@ -63,7 +63,7 @@ impl Reader<'_> {
                         self.node(path, root, &root[&name], &context.through(path, &name));
                     }
                 }
-                _ if is_among(COMMAND_KEYS, key) && !commands.is_empty() => {
+                _ if is_one_of(key, COMMAND_KEYS) && !commands.is_empty() => {
                     self.shell(
                         path,
                         &commands.join("\n"),
@@ -147,7 +147,7 @@ pub fn triggers(on: &Value, outer: &Context) -> Vec<Context> {
             list("paths").into_iter().partition(|it| it.starts_with('!'));
         let only: Vec<_> = paths.iter().map(|it| of_glob(it)).collect();
         let except = negated.into_iter().chain(list("paths-ignore"));
-        (is_among(EVENTS, event) && !is_for_tags).then(|| Context {
+        (is_one_of(event, EVENTS) && !is_for_tags).then(|| Context {
             event: event.to_owned(),
             conditions: conditions.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect(),
             only: vec![only.join("|")],
@@ -169,10 +169,10 @@ fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
         let is_hook = is_named(PRE_COMMIT, path);
         match key.as_str() {
             // An experimental entry of a matrix may fail, while the others may not.
-            _ if is_among(MAY_FAIL_KEYS, key) => {
+            _ if is_one_of(key, MAY_FAIL_KEYS) => {
                 context.may_fail |= text != "false" && !text.contains("matrix.")
             }
-            _ if is_among(FOLDER_KEYS, key) && !text.contains("matrix.") => {
+            _ if is_one_of(key, FOLDER_KEYS) && !text.contains("matrix.") => {
                 context.folder = joined("", &text)
             }
             "exclude" if is_hook => context.except.push(text),
@@ -184,7 +184,7 @@ fn inherit(path: &str, root: &Value, node: &Value, outer: &Context) -> Context {
             "enabled" if text == "true" => {}
             "skip" if text == "false" || value.is_array() => {}
             "if" if text == "true" => {}
-            _ if is_among(CONDITION_KEYS, key) => {
+            _ if is_one_of(key, CONDITION_KEYS) => {
                 let parts: Vec<_> = if text.contains("||") {
                     vec![&*text]
                 } else {

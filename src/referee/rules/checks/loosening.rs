@@ -3,7 +3,7 @@
 use super::Project;
 use super::document::{self, Setting};
 use crate::domain::Change;
-use crate::pattern::{is_among, matches, names_any};
+use crate::pattern::{is_one_of, matches, names_any};
 use crate::stack::common::vocabulary::{
     ALL_RULES, CEILINGS, DESCRIBING, ENABLING, EXCLUDING, FLOORS, LEVELS, LISTS_FILES, STRICT,
 };
@@ -76,7 +76,7 @@ impl Setting {
     }
 
     fn is_switch(&self) -> bool {
-        self.level().is_some() || is_among("true false", &self.value.to_lowercase())
+        self.level().is_some() || is_one_of(&self.value.to_lowercase(), "true false")
     }
 
     /// How strict it is, from 0 to 2, if it is a rule's level or a switch.
@@ -92,14 +92,14 @@ impl Setting {
                 Some(2 * usize::from(value == "true"))
             }
             "0" | "1" | "2" if is_rule && !is_limit => value.parse().ok(),
-            _ => LEVELS.iter().position(|words| is_among(words, &value)),
+            _ => LEVELS.iter().position(|words| is_one_of(&value, words)),
         }
     }
 
     /// Whether this new setting checks less than `before` did.
     fn loosens(&self, before: &[Self]) -> bool {
         let mut earlier = before.iter().filter(|it| it.name() == self.name());
-        if is_among(DESCRIBING, self.last_key())
+        if is_one_of(self.last_key(), DESCRIBING)
             && !matches(EXCLUDING, self.key.trim_end_matches(self.last_key()))
         {
             false
@@ -144,7 +144,7 @@ impl Setting {
             later.clone().next().is_some() && !later.any(holds)
         } else {
             let holds =
-                |it: &Self| self.value.starts_with(&it.value) || is_among(ALL_RULES, &it.value);
+                |it: &Self| self.value.starts_with(&it.value) || is_one_of(&it.value, ALL_RULES);
             (matches(ENABLING, &self.key) || self.value == "-Werror") && !later.any(holds)
         }
     }

@@ -6,7 +6,7 @@ use super::steps::{Step, Trace};
 use super::{Project, is_read, line_of};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{file_name, is_within, joined};
-use crate::pattern::{is_among, matches};
+use crate::pattern::{is_one_of, matches};
 use crate::stack::common::checks::Job;
 use crate::stack::common::vocabulary::{
     CEILINGS, CONFIG_FLAGS, FLOORS, MAY_FAIL_SWITCHES, NARROWING_FLAGS, NARROWING_SWITCHES,
@@ -144,7 +144,7 @@ fn arguments(step: &Step) -> (Vec<(String, &str)>, Vec<&str>) {
             _ if matches(NARROWING_SWITCHES, word) => flags.push((word.to_owned(), "")),
             _ if matches(NARROWING_FLAGS, word)
                 || matches(VALUE_FLAGS, word)
-                || is_among(CONFIG_FLAGS, word) =>
+                || is_one_of(word, CONFIG_FLAGS) =>
             {
                 let values = words.next().unwrap_or_default().split(',');
                 flags.extend(values.map(|value| (word.to_owned(), value)));

@@ -9,7 +9,7 @@ use super::Project;
 use super::document::{self, dotted, key_of};
 use crate::domain::Change;
 use crate::paths::{folder, is_within, joined};
-use crate::pattern::{is_among, matches, names_any};
+use crate::pattern::{is_one_of, matches, names_any};
 use crate::stack::common::format::{Format, entries, scalar};
 use crate::stack::common::vocabulary::{DESCRIBING, EXCLUDING, SCOPES};
 use crate::stack::tools;
@@ -78,7 +78,7 @@ impl Merge<'_> {
         let goes_back = matches(self.keys, key);
         let is_plain = || !matches(EXCLUDING, outer);
         let is_table = |it: &Value| it.is_object() || it.is_null();
-        if old == new || is_among(DESCRIBING, name) && is_plain() {
+        if old == new || is_one_of(name, DESCRIBING) && is_plain() {
             new.clone()
         } else if old.is_null() && goes_back && !matches(self.keys, outer) {
             // Even an empty section keeps a tool from looking in the folders above.
@@ -95,7 +95,7 @@ impl Merge<'_> {
         } else if !goes_back {
             new.clone()
         } else if let Some(added) = new.as_array().filter(|_| old.is_array() || old.is_null()) {
-            let is_scope = is_among(SCOPES, name) && is_plain() && old.is_array();
+            let is_scope = is_one_of(name, SCOPES) && is_plain() && old.is_array();
             let kept = old.as_array().into_iter().flatten();
             let kept = kept.filter(|it| !is_scope || added.contains(it) || self.is_there(it));
             let mut list: Vec<_> = kept.cloned().collect();
@@ -119,7 +119,8 @@ impl Merge<'_> {
 
 /// Such as mypy's override for a library that has no types.
 fn only_describes(entry: &Value) -> bool {
-    entry.is_object() && entries(entry).all(|(key, _)| key == "module" || is_among(DESCRIBING, key))
+    entry.is_object()
+        && entries(entry).all(|(key, _)| key == "module" || is_one_of(key, DESCRIBING))
 }
 
 /// Undoes each changed run of lines that mentions one of the keys.

@@ -6,7 +6,7 @@ use super::suppressions::{self, Suppression};
 use super::{Project, is_read, line_of, loosening};
 use crate::domain::{Change, Code, Finding};
 use crate::paths::{folder, is_below};
-use crate::pattern::is_among;
+use crate::pattern::is_one_of;
 use crate::stack::common::checks::Job;
 use crate::stack::common::format::Format;
 use crate::stack::source;
@@ -148,7 +148,7 @@ impl Survey<'_> {
     }
 
     fn in_code(&self, change: &Change, wide: &[Suppression], in_use: &[Known]) -> Option<Silencer> {
-        let silences = |it: &Suppression, tool: &Known| is_among(it.marker.tools, tool.tool.name);
+        let silences = |it: &Suppression, tool: &Known| is_one_of(tool.tool.name, it.marker.tools);
         let heard = wide.iter().find(|it| in_use.iter().any(|tool| silences(it, tool)));
         // A configured command may run a tool in a way that cannot be followed.
         let first = heard.or(wide.first().filter(|_| !self.commands.is_empty()))?;

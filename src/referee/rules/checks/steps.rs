@@ -4,7 +4,7 @@ use super::Project;
 use super::ci::triggers;
 use super::shell::{self, Shell};
 use crate::paths::{extension, file_name, folder, is_within, joined};
-use crate::pattern::{compiled, is_among, is_named, matches};
+use crate::pattern::{compiled, is_named, is_one_of, matches};
 use crate::stack::common::format::Format;
 use crate::stack::common::scripts::{Fallback, Invocation, Script, ScriptRunner};
 use crate::stack::common::vocabulary::{
@@ -31,7 +31,7 @@ pub struct Step {
 impl Step {
     /// Whether `flag` chooses among the tests for this step's program, though not for others.
     pub fn narrows_by(&self, flag: &str) -> bool {
-        is_among((self.tool.stack.narrowing_flags)(&self.words[0]), flag)
+        is_one_of(flag, (self.tool.stack.narrowing_flags)(&self.words[0]))
     }
 }
 
@@ -169,7 +169,7 @@ impl Reader<'_> {
                 if it.starts_with("--") { it.splitn(2, '=').collect() } else { vec![it.as_str()] }
             })
             .collect();
-        for pair in words.windows(2).filter(|pair| is_among(CONFIG_FLAGS, pair[0])) {
+        for pair in words.windows(2).filter(|pair| is_one_of(pair[0], CONFIG_FLAGS)) {
             self.trace.files.push((joined(&context.folder, pair[1]), String::new()));
         }
         let names: Vec<_> = words.iter().map(|word| program_name(word)).collect();
@@ -182,7 +182,7 @@ impl Reader<'_> {
             let found: Vec<_> = tools::all().filter(starts).collect();
             if !found.is_empty() {
                 let is_hook = context.route.iter().any(|(path, _)| is_named(HOOKS, path));
-                let is_idle = |word: &&str| is_among(NOT_JUDGING, word) || *word == "--fix";
+                let is_idle = |word: &&str| is_one_of(word, NOT_JUDGING) || *word == "--fix";
                 if is_hook || !rest.iter().any(is_idle) {
                     let words: Vec<_> = words[at..].iter().map(|it| (*it).to_owned()).collect();
                     self.trace.steps.extend(found.into_iter().map(|tool| Step {
@@ -193,11 +193,11 @@ impl Reader<'_> {
                 }
                 return;
             }
-            if is_among(NOT_RUNNING, words[at]) || self.runner(name, rest, context) {
+            if is_one_of(words[at], NOT_RUNNING) || self.runner(name, rest, context) {
                 return;
             }
             let path = joined(&context.folder, words[at]);
-            if is_among("pre-commit prek", name) && rest.first() == Some(&"run") {
+            if is_one_of(name, "pre-commit prek") && rest.first() == Some(&"run") {
                 return self.file(PRE_COMMIT, context);
             } else if at < 3 && !name.starts_with('-') && self.project.has(&path) {
                 // Only a program is followed, and not the files that one is given.
@@ -221,13 +221,14 @@ impl Reader<'_> {
 
     /// Follows `make lint` and its like. False if the words name no script.
     fn runner(&mut self, program: &str, arguments: &[&str], context: &Context) -> bool {
-        let Some(runner) = tools::script_runners().find(|it| is_among(it.programs, program)) else {
+        let Some(runner) = tools::script_runners().find(|it| is_one_of(program, it.programs))
+        else {
             return false;
         };
         let Some(asked) = (runner.invocation)(program, arguments) else { return false };
         let (mut context, project) = (context.clone(), self.project);
         if let Some(pair) =
-            arguments.windows(2).find(|it| is_among("-C --prefix --dir --cwd", it[0]))
+            arguments.windows(2).find(|it| is_one_of(it[0], "-C --prefix --dir --cwd"))
         {
             context.folder = joined(&context.folder, pair[1]);
         }

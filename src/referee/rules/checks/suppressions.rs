@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::restore::spliced;
 use crate::domain::Change;
-use crate::pattern::{compiled, is_among, matches};
+use crate::pattern::{compiled, is_one_of, matches};
 use crate::stack::common::checks::{Checks, Marker, Scope};
 use crate::stack::common::vocabulary::ALL_RULES;
 use crate::stack::source;
@@ -88,7 +88,7 @@ fn find(path: &str, text: &str) -> Vec<Suppression> {
             let rules = named.split(|c: char| c.is_whitespace() || ",\"{}".contains(c));
             let mut rules: BTreeSet<_> =
                 rules.filter(|it| !it.is_empty()).map(str::to_owned).collect();
-            if rules.iter().any(|rule| is_among(ALL_RULES, rule)) {
+            if rules.iter().any(|rule| is_one_of(rule, ALL_RULES)) {
                 rules.clear();
             }
             let line_start = before.rfind('\n').map_or(0, |at| at + 1);

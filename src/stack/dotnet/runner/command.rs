@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use regex::Regex;
-
 use super::project::{Project, joined};
 use super::solution::{Solution, ends_in, is_project};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::harness::shell;
+use crate::harness::command::{TestCommand, require_own_status, split_at_dashes, unreadable};
+use crate::harness::files;
+use crate::harness::launch::{self, with_arguments, with_variables};
+use crate::harness::shell::Word;
+use crate::pattern::is_one_of;
 use crate::process::Process;
 
 pub const INSTALL: &str = "install the .NET SDK, in the version that global.json asks for, and put \
@@ -28,8 +30,8 @@ const REFUSED: &[&str] = &[
     "-o",
     "-t",
 ];
-/// provegreen restores and reports by itself, and logs both streams.
-const DROPPED: &[&str] = &["--no-restore", "--report-trx", "--report-xunit-trx", "2>&1"];
+/// provegreen restores and reports by itself.
+const DROPPED: &[&str] = &["--no-restore", "--report-trx", "--report-xunit-trx"];
 const QUIET: &[(&str, &str)] = &[
     ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
     ("DOTNET_CLI_UI_LANGUAGE", "en"),
@@ -59,15 +61,19 @@ pub enum Verb {
 
 impl Verb {
     pub fn of(line: &str) -> Option<Self> {
-        split(line).map(|(_, verb, _)| verb)
+        split(line).map(|(verb, _)| verb)
     }
 }
 
-/// Shell text up to `dotnet`, the verb, and the rest.
-fn split(line: &str) -> Option<(&str, Verb, &str)> {
-    let shape = Regex::new(r#"^(.*\bdotnet['"]?) +(test|run)((?: .*)?)$"#).ok()?;
-    let (_, [program, verb, rest]) = shape.captures(line.trim())?.extract();
-    Some((program, if verb == "run" { Verb::Run } else { Verb::Test }, rest))
+fn split(line: &str) -> Option<(Verb, TestCommand)> {
+    let verb = |words: &[Word]| match &*words.first()?.0 {
+        "test" => Some(Verb::Test),
+        "run" => Some(Verb::Run),
+        _ => None,
+    };
+    let found =
+        TestCommand::find(line, |word, rest| word.ends_in("dotnet") && verb(rest).is_some())?;
+    Some((verb(&found.arguments)?, found))
 }
 
 #[derive(Clone, Debug)]
@@ -85,24 +91,23 @@ pub struct Command {
 impl Command {
     pub fn parse(line: Option<&str>, usual: Verb, root: &Path) -> Result<Self> {
         let line = line.unwrap_or(if usual == Verb::Run { "dotnet run" } else { "dotnet test" });
-        shell::require_own_status(line)?;
+        require_own_status(line)?;
         let refusal = || {
             let hint = format!(
                 "let `command` under [test] end with `dotnet test` or `dotnet run` and its options, \
                  with no `cd` before it and without {}",
                 REFUSED.join(", ")
             );
-            shell::unreadable(line, hint)
+            unreadable(line, hint)
         };
-        let (program, verb, rest) = split(line).ok_or_else(refusal)?;
-        let mut words = shlex::split(rest).ok_or_else(refusal)?;
-        words.retain(|word| !DROPPED.contains(&word.as_str()));
-        let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
-        let passed_on = words.split_off(end).into_iter().skip(1).collect();
+        let (verb, found) = split(line).ok_or_else(refusal)?;
+        let (options, passed_on) = split_at_dashes(&found.arguments[1..]);
+        let [mut words, passed_on] = [options, passed_on].map(|words| {
+            words.iter().map(Word::value).filter(|it| !DROPPED.contains(&&**it)).collect::<Vec<_>>()
+        });
         let target = take_target(&mut words, root);
-        let command = Self { program: program.to_owned(), verb, target, options: words, passed_on };
-        let has_more_steps =
-            program.split_whitespace().any(|word| word == "cd") || command.has(&["&&"]);
+        let command = Self { program: found.start(), verb, target, options: words, passed_on };
+        let has_more_steps = is_one_of("cd", &found.lead) || found.has_later_steps();
         if has_more_steps || command.has(REFUSED) {
             return Err(refusal());
         }
@@ -131,11 +136,11 @@ impl Command {
 
     /// `dotnet`, to which the caller adds arguments.
     pub fn dotnet(&self, root: &Path) -> Process {
-        shell_line(&format!("{} \"$@\"", self.program), root).arg("sh")
+        quiet(with_arguments(&self.program, root))
     }
 
     pub fn find_sdk(&self, root: &Path) -> Result<PathBuf> {
-        let ask = |flag| shell::output(self.dotnet(root).arg(flag), Duration::from_secs(120));
+        let ask = |flag| launch::ask(self.dotnet(root).arg(flag), Duration::from_secs(120));
         let (version, all) = (ask("--version")?, ask("--list-sdks")?);
         let folder = || {
             let version = version.as_deref()?.lines().last()?.trim();
@@ -147,11 +152,9 @@ impl Command {
     }
 }
 
-/// A command that starts `dotnet`, which then leaves no server behind and opens no window.
-pub fn shell_line(line: &str, root: &Path) -> Process {
-    let process = Process::shell(line, root);
-    let process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-    QUIET.iter().fold(process, |process, (name, value)| process.env(name, value))
+/// With these variables, `dotnet` leaves no server behind and opens no window.
+pub fn quiet(process: Process) -> Process {
+    with_variables(process, UNSET, QUIET)
 }
 
 /// Removes the word that names a solution, a project or the folder of one, with its flag.
@@ -166,7 +169,6 @@ fn take_target(words: &mut Vec<String>, root: &Path) -> Option<String> {
     let place = flag.or_else(bare)?;
     let mut taken = words.drain(place..words.len().min(place + 1 + usize::from(flag.is_some())));
     let path = joined("", taken.next_back()?.trim_start_matches("--project="));
-    let names = root.join(&path).read_dir().into_iter().flatten().flatten();
-    let mut inside = names.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut inside = files::names_in(&root.join(&path));
     Some(inside.find(|name| is_target(name)).map_or(path.clone(), |name| joined(&path, &name)))
 }

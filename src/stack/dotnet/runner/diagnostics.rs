@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::locate::Sources;
 use super::solution::Solution;
 use crate::domain::{Cause, Failure, LoadError};
 use crate::harness::lines;
+use crate::pattern::{groups, is_one_of};
 use crate::text::identifiers;
 
 const MOST_ERRORS: usize = 200;
@@ -37,15 +35,10 @@ pub struct Diagnostic {
 
 /// The errors in MSBuild's output, each once.
 pub fn read(output: &Path) -> BTreeSet<Diagnostic> {
-    static ERROR: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let origin = r"^\s*(?<origin>.*?)(?:\((?<line>\d+)[,\d]*\))? ?";
-        Regex::new(&format!(r"{origin}: error (?<code>\w*): (?<message>.*?)(?: \[/.*\])?\s*$")).ok()
-    });
-    let parse = |line: String| {
-        let parts = ERROR.as_ref()?.captures(&line)?;
-        let part = |name| parts.name(name).map_or("", |part| part.as_str()).to_owned();
-        let (origin, code, message) = (part("origin"), part("code"), part("message"));
-        Some(Diagnostic { origin, line: part("line").parse().ok(), code, message })
+    let pattern = r"^\s*(.*?)(?:\((\d+)[,\d]*\))? ?: error (\w*): (.*?)(?: \[/.*\])?\s*$";
+    let parse = |printed: String| {
+        let [origin, line, code, message] = groups(pattern, &printed).pop()?;
+        Some(Diagnostic { origin, line: line.parse().ok(), code, message })
     };
     let errors = lines::of(output).filter(|line| line.contains(": error ")).filter_map(parse);
     errors.filter(|error| !ECHOES.contains(&error.code.as_str())).take(MOST_ERRORS).collect()
@@ -113,7 +106,7 @@ impl Diagnostic {
         // A type that the code has already needs a `using`, which only the test can add.
         let could_be_new = name.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
             && !name.ends_with("Attribute")
-            && !FOREIGN.split(' ').any(|it| it == name)
+            && !is_one_of(name, FOREIGN)
             && !sources.code_has_type(name);
         let is_import =
             code.trim_start_matches("global ").starts_with("using ") && !code.contains('(');

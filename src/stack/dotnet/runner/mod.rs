@@ -22,7 +22,7 @@ pub use solution::Solution;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::Result;
-use crate::harness::{Kind, Request, Runner, Site};
+use crate::harness::{Kind, Request, Runner, Site, shell};
 use command::{Command, Verb};
 use compiler::Compiler;
 use session::Session;
@@ -95,7 +95,7 @@ fn usual_line(solution: &Solution, verb: Verb) -> String {
     let line = |project: &Project| {
         let launch = platform::Launch::of(project, solution, verb);
         let words = launch.start(&project.path);
-        format!("dotnet {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+        format!("dotnet {}", shell::line(&words))
     };
     let lines: Vec<_> = solution.test_projects().map(line).collect();
     let is_plain =

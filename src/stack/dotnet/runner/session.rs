@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use super::command::{self, Verb};
 use super::locate::Sources;
@@ -11,9 +10,10 @@ use super::scope::Scope;
 use super::solution::{Solution, files_under};
 use super::{Dotnet, diagnostics, results};
 use crate::domain::{Coverage, Ending, SuiteRun};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Cannot, Result};
 use crate::harness::formats::{self, Covered, Report, cobertura, trx};
-use crate::harness::{Request, has_passed, ids};
+use crate::harness::launch::{Launcher, has_passed};
+use crate::harness::{Request, ids};
 use crate::process::{Exit, Process};
 use crate::{disk, text};
 
@@ -24,7 +24,7 @@ pub struct Session<'a> {
     dotnet: &'a Dotnet,
     request: &'a Request<'a>,
     solution: Solution,
-    started: Instant,
+    launcher: Launcher<'a>,
 }
 
 /// The end of one call of `dotnet`, and the folder that holds its reports.
@@ -36,8 +36,9 @@ struct Call {
 
 impl<'a> Session<'a> {
     pub fn new(dotnet: &'a Dotnet, request: &'a Request<'a>) -> Result<Self> {
-        let (solution, started) = (Solution::read(&dotnet.root), Instant::now());
-        let session = Self { dotnet, request, solution, started };
+        let solution = Solution::read(&dotnet.root);
+        let session =
+            Self { dotnet, request, solution, launcher: Launcher::new(request, dotnet.timeout) };
         session.remove_binaries();
         let props = dotnet.cache.join("build.props");
         if disk::read(&props)?.as_deref() != Some(include_bytes!("build.props")) {
@@ -75,8 +76,7 @@ impl<'a> Session<'a> {
                     return unavailable("left no coverage report");
                 }
                 for report in reports {
-                    match formats::read(&report)
-                        .and_then(|it| cobertura::parse(&it, &self.dotnet.root))
+                    match formats::read_with(&report, |it| cobertura::parse(it, &self.dotnet.root))
                     {
                         Ok(more) => covered = formats::merged([covered, more]),
                         Err(why) => {
@@ -95,7 +95,8 @@ impl<'a> Session<'a> {
         let Dotnet { root, command_line, timeout, .. } = self.dotnet;
         let homes = self.solution.projects.iter().map(|project| root.join(project.folder()));
         let usual: Vec<_> = homes.flat_map(|home| [home.join("bin"), home.join("obj")]).collect();
-        let process = command::shell_line(command_line, root).env("UseSharedCompilation", "false");
+        let process =
+            command::quiet(Process::shell(command_line, root)).env("UseSharedCompilation", "false");
         if usual.iter().any(|folder| folder.symlink_metadata().is_ok()) {
             return self.building_apart(process).run(self.request.log, *timeout).map(has_passed);
         }
@@ -141,7 +142,7 @@ impl<'a> Session<'a> {
         measures: bool,
         options: &[&str],
     ) -> Result<Call> {
-        let Dotnet { root, cache, command, timeout, sdk, compiler, .. } = self.dotnet;
+        let Dotnet { root, cache, command, sdk, compiler, .. } = self.dotnet;
         let folder = tempfile::tempdir_in(self.request.scratch)
             .cannot("write in", self.request.scratch)?
             .keep();
@@ -169,15 +170,10 @@ impl<'a> Session<'a> {
             Some(address) => process.env("SharedCompilationId", address),
             None => process.env("UseSharedCompilation", "false"),
         };
-        let output = folder.join("output");
+
         disk::remove(&stamp)?;
-        let exit = process.run(&output, timeout.saturating_sub(self.started.elapsed()))?;
-        self.request.keep_in_log(&output)?;
-        if exit == Exit::Code(127) {
-            let message = format!("cannot start dotnet: {}", text::tail_of_file(&output, 300));
-            return Err(Error::broken(message, command::INSTALL));
-        }
-        let call = Call { exit, folder, output };
+        let ended = self.launcher.run(process)?.require_started("dotnet", command::INSTALL)?;
+        let call = Call { exit: ended.exit, folder, output: ended.out };
         let was_compiled = !call.files(".trx").is_empty()
             || diagnostics::read(&call.output).iter().any(|it| it.is_from_the_compiler());
         if was_compiled {
@@ -188,7 +184,7 @@ impl<'a> Session<'a> {
 
     fn read(&self, call: &Call, launch: Launch, sources: &Sources, run: &mut SuiteRun) {
         let (project, root) = (launch.project, self.dotnet.root.as_path());
-        let parse = |path: &PathBuf| formats::read(path).and_then(|text| trx::parse(&text));
+        let parse = |path: &PathBuf| formats::read_with(path, trx::parse);
         let reports: std::result::Result<Vec<Report>, _> =
             call.files(".trx").iter().map(parse).collect();
         let doubt = match reports {

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
-use walkdir::{DirEntry, WalkDir};
 
 use super::project::{Project, holds, joined};
+use crate::harness::files::{self, Entry};
 use crate::harness::formats;
 use crate::paths;
+use crate::pattern::groups;
 use crate::stack::dotnet::conventions::CONVENTIONS;
 
 const PROJECTS: &[&str] = &[".csproj", ".fsproj", ".vbproj"];
@@ -18,7 +16,6 @@ const SOLUTIONS: &[&str] = &[".sln", ".slnx"];
 /// What else decides which packages are restored.
 const RESTORE_INPUTS: &[&str] =
     &[".props", ".targets", ".rsp", ".slnf", "global.json", "nuget.config", "packages.lock.json"];
-const NOT_SEARCHED: &[&str] = &["bin", "obj", "node_modules", "target"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Solution {
@@ -67,10 +64,8 @@ impl Solution {
 
     /// The projects that a `.sln`, `.slnx` or `.slnf` file names. All three put them in quotes.
     pub fn listed_in(&self, file: &str) -> Vec<&Project> {
-        static ENTRY: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?s:<!--.*?-->)|"([^"\n]+proj)""#).ok());
-        let entries = ENTRY.iter().flat_map(|entry| entry.captures_iter(self.text(file)));
-        let paths = entries.filter_map(|it| Some(joined(paths::folder(file), it.get(1)?.as_str())));
+        let entries = groups(r#"(?s:<!--.*?-->)|"([^"\n]+proj)""#, self.text(file));
+        let paths = entries.iter().map(|[entry]| joined(paths::folder(file), entry));
         paths.filter_map(|path| self.project(&path)).collect()
     }
 
@@ -133,9 +128,8 @@ impl Solution {
 
 /// Whether a solution or a project lies in `root` itself.
 pub(super) fn begins_at(root: &Path) -> bool {
-    let entries = root.read_dir().into_iter().flatten().flatten();
-    let mut names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    names.any(|name| !name.starts_with('.') && (is_project(&name) || ends_in(&name, SOLUTIONS)))
+    files::names_in(root)
+        .any(|name| !name.starts_with('.') && (is_project(&name) || ends_in(&name, SOLUTIONS)))
 }
 
 pub(super) fn is_project(path: &str) -> bool {
@@ -153,12 +147,10 @@ fn is_shared(path: &str) -> bool {
 
 /// The paths from `root` of the files below `folder` that have one of these endings.
 pub(super) fn files_under(root: &Path, folder: &str, endings: &[&str]) -> Vec<String> {
-    let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || NOT_SEARCHED.contains(&&*name))
-    };
-    let entries = WalkDir::new(root.join(folder)).sort_by_file_name().into_iter();
-    let path = |entry: DirEntry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned());
-    let paths = entries.filter_entry(is_searched).flatten().filter_map(path);
-    paths.filter(|path| ends_in(path, endings)).collect()
+    let is_skipped = |it: &Entry| it.is_hidden_or("bin obj node_modules target");
+    let entries = files::below(&root.join(folder), files::ANY_DEPTH, is_skipped);
+    entries
+        .map(|it| paths::joined(folder, &it.path))
+        .filter(|path| ends_in(path, endings))
+        .collect()
 }

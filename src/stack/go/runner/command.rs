@@ -1,9 +1,9 @@
 //! A configured test command, taken apart so that its flags can serve other packages.
 
-use regex::Regex;
-
 use crate::error::Result;
-use crate::harness::shell;
+use crate::harness::command::{TestCommand, require_own_status, unreadable};
+use crate::harness::shell::{self, Word};
+use crate::pattern::{is_one_of, matches};
 
 /// Each keeps the tests from running, or from reporting.
 const REFUSED: &[&str] = &["c", "C", "n", "list", "fuzz"];
@@ -30,7 +30,7 @@ impl Command {
     }
 
     pub fn parse(line: &str) -> Result<Self> {
-        shell::require_own_status(line)?;
+        require_own_status(line)?;
         let is_readable = |command: &Self| {
             let words = shlex::split(&command.arguments).unwrap_or_default();
             let Arguments { flags, .. } = Arguments::sort(words);
@@ -41,16 +41,18 @@ impl Command {
                 "let `command` under [test] end with `go test` and its options, without -{}",
                 REFUSED.join(", -")
             );
-            shell::unreadable(line, hint)
+            unreadable(line, hint)
         })
     }
 
     fn split(line: &str) -> Option<Self> {
-        let shape = Regex::new(r"^(.*?)((?:[^\s&]*/)?\bgo(?:1[.\d]+)?) +test( [^&]*)?$").ok()?;
-        let parts = shape.captures(line.trim().trim_end_matches("2>&1"))?;
-        let [lead, program, arguments] =
-            [1, 2, 3].map(|index| parts.get(index).map_or("", |part| part.as_str()).to_owned());
-        Some(Self { line: line.to_owned(), lead, program, arguments })
+        let is_go = |word: &Word| matches(r"\bgo(1[.\d]+)?$", &word.value());
+        let starts_tests = |word: &Word, rest: &[Word]| {
+            is_go(word) && rest.first().is_some_and(|it| it.0 == "test")
+        };
+        let found = TestCommand::find(line, starts_tests).filter(|it| !it.has_later_steps())?;
+        let (program, arguments) = (found.program.0, shell::join(found.arguments.get(1..)?));
+        Some(Self { line: line.to_owned(), lead: found.lead, program, arguments })
     }
 }
 
@@ -76,7 +78,7 @@ impl Arguments {
                 sorted.patterns.push(word);
                 continue;
             };
-            let takes_value = WITH_A_VALUE.split_whitespace().any(|name| name == flag);
+            let takes_value = is_one_of(flag, WITH_A_VALUE);
             match flag.split_once('=') {
                 Some((name, value)) => sorted.flags.push((name.into(), Some(value.into()))),
                 None if flag == "args" => {

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::Go;
-use super::modules::{folder_of, relative};
+use super::modules::folder_of;
 use super::session::Session;
 use crate::domain::{Coverage, Ending, FileCoverage};
 use crate::error::Result;
+use crate::harness::files::relative;
 use crate::harness::{Request, lines};
 
 /// A line and a byte in it, both from 1.

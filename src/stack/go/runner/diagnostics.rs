@@ -1,15 +1,15 @@
 //! Tells a name that the project has yet to define from a mistake in a test.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::failure::Place;
-use super::modules::{Module, folder_of, relative};
+use super::modules::{Module, folder_of};
 use crate::domain::{Cause, Failure, LoadError};
+use crate::harness::files::{self, relative};
+use crate::pattern::{first_group, groups};
 use crate::stack::go::conventions::CONVENTIONS;
 use crate::stack::go::syntax::usual_name;
 
@@ -76,20 +76,18 @@ impl Diagnostics<'_> {
     }
 
     fn cause(&self, message: &str, place: &Place) -> Cause {
-        let text = fs::read_to_string(&place.file).unwrap_or_default();
+        let text = files::text(&place.file);
         let of_name = |name: &str| match name.trim_start_matches('*').split_once('.') {
             Some((package, _)) if self.is_library(package, &text) => Cause::UnknownName,
             _ => Cause::MissingOwnName,
         };
-        static SIGNATURES: LazyLock<Vec<Regex>> =
-            LazyLock::new(|| OLD_SIGNATURES.iter().filter_map(|it| Regex::new(it).ok()).collect());
+
         if let Some(name) = message.strip_prefix("undefined: ").and_then(|it| it.split(' ').next())
         {
             let may_be_ours = name.contains('.') || may_be_declared(name, &place.source(), &text);
             if may_be_ours { of_name(name) } else { Cause::UnknownName }
-        } else if let Some(found) = SIGNATURES.iter().find_map(|pattern| pattern.captures(message))
-        {
-            of_name(&found[1])
+        } else if let Some(name) = OLD_SIGNATURES.iter().find_map(|it| first_group(it, message)) {
+            of_name(name)
         } else if message.contains("syntax error")
             || CONVENTIONS.outline("a.go", &text).is_some_and(|it| it.syntax_error.is_some())
         {
@@ -102,21 +100,15 @@ impl Diagnostics<'_> {
     /// Whether `text` imports `name` from outside the project.
     fn is_library(&self, name: &str, text: &str) -> bool {
         let head = text.split("\nfunc ").next().unwrap_or(text);
-        let Ok(import) = Regex::new(r#"(?:(\w+)[ \t]+)?"([^"\s]+)""#) else { return false };
-        import.captures_iter(head).any(|found| {
-            let is_named = match found.get(1).filter(|alias| alias.as_str() != "import") {
-                Some(alias) => alias.as_str() == name,
-                None => usual_name(&found[2]) == name,
-            };
-            is_named && folder_of(&found[2], self.modules).is_none()
+        groups(r#"(?:(\w+)[ \t]+)?"([^"\s]+)""#, head).iter().any(|[alias, path]| {
+            let own_name = if matches!(&**alias, "" | "import") { usual_name(path) } else { alias };
+            own_name == name && folder_of(path, self.modules).is_none()
         })
     }
 }
 
 fn missing_package(line: &str) -> Option<String> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MISSING_PACKAGE).ok());
-    let found = PATTERN.as_ref()?.captures(line)?;
-    found.iter().skip(1).flatten().next().map(|name| name.as_str().to_owned())
+    first_group(MISSING_PACKAGE, line).map(str::to_owned)
 }
 
 /// Whether the package could give a test this bare name, which is not a forgotten import or a slip

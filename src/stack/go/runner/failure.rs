@@ -1,10 +1,9 @@
 //! What a test printed, made into a failure.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::modules::relative;
 use crate::domain::{Cause, Failure};
+use crate::harness::files::{self, relative};
 use crate::harness::formats::values;
 
 const STUB_WORDS: &[&str] = &["not implemented", "not yet implemented", "unimplemented", "todo"];
@@ -25,7 +24,7 @@ impl Place {
     }
 
     pub fn source(&self) -> String {
-        let text = fs::read_to_string(&self.file).unwrap_or_default();
+        let text = files::text(&self.file);
         text.lines().nth((self.line as usize).saturating_sub(1)).unwrap_or_default().to_owned()
     }
 

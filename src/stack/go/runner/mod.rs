@@ -21,7 +21,8 @@ use std::time::Duration;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
-use crate::harness::{Kind, Request, Runner, Site, has_passed, shell};
+use crate::harness::launch::{has_passed, with_variables};
+use crate::harness::{Kind, Request, Runner, Site, files, shell};
 use crate::process::Process;
 use crate::stack::common::command_files;
 use command::Command;
@@ -69,11 +70,6 @@ impl Go {
             variables: vec![("PATH", path)],
         })
     }
-
-    fn with_variables(&self, process: Process) -> Process {
-        let process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-        self.variables.iter().fold(process, |process, (name, value)| process.env(name, value))
-    }
 }
 
 impl Runner for Go {
@@ -85,9 +81,9 @@ impl Runner for Go {
         if let Some(command) = &self.command {
             return command.line.clone();
         }
-        let line = |module: &modules::Module| match modules::relative(&module.folder, &self.root) {
+        let line = |module: &modules::Module| match files::relative(&module.folder, &self.root) {
             Some(folder) if !folder.is_empty() => {
-                let folder = shlex::try_quote(&folder).unwrap_or_default();
+                let folder = shell::quote(&folder);
                 let alone = if module.is_left_out { "GOWORK=off " } else { "" };
                 format!("{alone}go -C {folder} test ./...")
             }
@@ -105,7 +101,7 @@ impl Runner for Go {
         if line.is_empty() {
             return Ok(None);
         }
-        let process = self.with_variables(Process::shell(&line, &self.root));
+        let process = with_variables(Process::shell(&line, &self.root), UNSET, &self.variables);
         process.run(log, self.timeout).map(has_passed)
     }
 

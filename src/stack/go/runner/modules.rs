@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
+use crate::harness::files::{self, Entry, relative};
 use crate::paths::without_dots;
 
 pub struct Module {
@@ -16,14 +15,12 @@ pub struct Module {
 
 /// The module that `root` lies in, and those below it.
 pub fn find(root: &Path, top: &Path) -> Vec<Module> {
-    let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.file_type().is_dir()
-            && !name.starts_with(['.', '_'])
-            && !matches!(&*name, "testdata" | "vendor" | "node_modules")
+    let is_skipped = |it: &Entry| {
+        !it.is_folder
+            || it.name().starts_with('_')
+            || it.is_hidden_or("testdata vendor node_modules")
     };
-    let below = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
-    let below = below.filter_entry(is_searched).flatten().map(DirEntry::into_path);
+    let below = files::below(root, files::ANY_DEPTH, is_skipped).map(|it| root.join(it.path));
     let own = nearest("go.mod", root, top).map(|folder| (folder.to_owned(), root.to_owned()));
     let module = |(home, folder): (PathBuf, PathBuf)| {
         let text = fs::read_to_string(home.join("go.mod")).ok()?;
@@ -36,12 +33,12 @@ pub fn find(root: &Path, top: &Path) -> Vec<Module> {
 }
 
 fn nearest<'a>(file: &str, from: &'a Path, top: &Path) -> Option<&'a Path> {
-    from.ancestors().take_while(|it| it.starts_with(top)).find(|it| it.join(file).is_file())
+    files::folders_up(from, top).find(|it| it.join(file).is_file())
 }
 
 fn is_left_out(module: &Path, top: &Path) -> bool {
     nearest("go.work", module, top).is_some_and(|workspace| {
-        let text = fs::read_to_string(workspace.join("go.work")).unwrap_or_default();
+        let text = files::text(workspace.join("go.work"));
         !directives(&text, "use").iter().any(|used| without_dots(&workspace.join(used)) == module)
     })
 }
@@ -71,8 +68,4 @@ pub fn folder_of(import: &str, modules: &[Module]) -> Option<PathBuf> {
         (!module.path.is_empty()).then(|| (module.path.len(), module.folder.join(rest)))
     };
     modules.iter().filter_map(inside).max().map(|(_, folder)| folder)
-}
-
-pub fn relative(path: &Path, root: &Path) -> Option<String> {
-    Some(without_dots(path).strip_prefix(root).ok()?.to_str()?.to_owned())
 }

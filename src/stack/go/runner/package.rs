@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::modules::relative;
 use crate::domain::{Status, TestId, TestResult};
+use crate::harness::files::relative;
 use crate::stack::go::conventions::CONVENTIONS;
 use crate::syntax::TestCase;
 use crate::text::identifiers;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::failure;
-use super::modules::relative;
 use super::package::Package;
 use super::stream::{Outcome, Record, Test, Verdict};
 use crate::domain::{Cause, Ending, Failure, LoadError, Status, SuiteRun, TestId, TestResult};
+use crate::harness::files::relative;
 use crate::paths::is_below;
 use crate::text;
 

@@ -1,24 +1,24 @@
 //! One run: list the packages, test them, and test again what a panic kept from running.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::time::Instant;
-use std::{env, fs, mem};
+use std::path::PathBuf;
+use std::{env, mem};
 
 use super::command::Arguments;
 use super::diagnostics::Diagnostics;
-use super::modules::{self, Module, relative};
+use super::modules::{self, Module};
 use super::package::{self, Package};
 use super::results::Results;
 use super::stream::{Outcome, Record, Stream, Verdict};
-use super::{Go, INSTALL};
+use super::{Go, INSTALL, UNSET};
 use crate::disk;
 use crate::domain::{Cause, Ending, SuiteRun};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::harness::files::{self, relative};
+use crate::harness::launch::{Call, Launcher, with_arguments, with_variables};
 use crate::harness::{Request, Selection, lines};
 use crate::paths::is_below;
 use crate::process::{Exit, Process};
-use crate::text;
 
 /// With `-count`, no result comes from the cache.
 const FORCED: [&str; 4] = ["-json", "-count=1", "-failfast=false", "-shuffle=off"];
@@ -28,8 +28,7 @@ const LONGEST_PATTERN: usize = 100_000;
 pub struct Session<'a> {
     go: &'a Go,
     request: &'a Request<'a>,
-    started: Instant,
-    calls: usize,
+    launcher: Launcher<'a>,
     pub modules: Vec<Module>,
     /// The cover profiles so far, if any are wanted.
     pub profiles: Option<Vec<PathBuf>>,
@@ -43,16 +42,11 @@ struct Site {
     arguments: Arguments,
 }
 
-struct Call {
-    exit: Exit,
-    out: PathBuf,
-    err: PathBuf,
-}
-
 impl<'a> Session<'a> {
     pub fn new(go: &'a Go, request: &'a Request<'a>) -> Self {
         let (modules, results) = (modules::find(&go.root, &go.top), Results::new(&go.root));
-        Self { go, request, started: Instant::now(), calls: 0, modules, profiles: None, results }
+        let launcher = Launcher::new(request, go.timeout);
+        Self { go, request, launcher, modules, profiles: None, results }
     }
 
     pub fn run(&mut self) -> Result<SuiteRun> {
@@ -81,10 +75,10 @@ impl<'a> Session<'a> {
         // The shell alone knows what `$(go list ./...)` stands for, and where `cd` leads.
         let line = format!("{}printf '\\0%s' \"$PWD\" {}", command.lead, command.arguments);
         let call = self.call(Process::shell(&line, &self.go.root))?;
-        let words = fs::read_to_string(&call.out).unwrap_or_default();
+        let words = files::text(&call.out);
         let mut words = words.split('\0').skip(1).map(str::to_owned);
         let Some(folder) = words.next().map(PathBuf::from) else {
-            self.results.unloaded(None, Cause::Setup, &text::tail_of_file(&call.err, 600));
+            self.results.unloaded(None, Cause::Setup, &call.last_words(600));
             return Ok(Vec::new());
         };
         Ok(vec![Site { folder, is_left_out: false, arguments: Arguments::sort(words) }])
@@ -94,7 +88,7 @@ impl<'a> Session<'a> {
         let start = ["list", "-e", package::FIELDS].map(str::to_owned).to_vec();
         let words = [start, site.arguments.for_listing(), site.arguments.patterns.clone()].concat();
         let call = self.go(site, &words)?;
-        let listing = fs::read_to_string(&call.out).unwrap_or_default();
+        let listing = files::text(&call.out);
         // Steps that come before go in the command may print too.
         let listing = listing.find("{\n\t\"").map_or("", |start| &listing[start..]);
         let packages = serde_json::Deserializer::from_str(listing).into_iter().collect();
@@ -102,7 +96,7 @@ impl<'a> Session<'a> {
             (Exit::Code(0), Ok(packages)) => return Ok(packages),
             (Exit::TimedOut, _) => {}
             _ => {
-                let message = text::tail_of_file(&call.err, 600);
+                let message = call.last_words(600);
                 let cause = if message.contains("parsing") { Cause::Syntax } else { Cause::Setup };
                 let manifest = relative(&site.folder.join("go.mod"), &self.go.root);
                 self.results.unloaded(manifest, cause, &message);
@@ -259,37 +253,23 @@ impl<'a> Session<'a> {
 
     fn go(&mut self, site: &Site, words: &[String]) -> Result<Call> {
         let process = match &self.go.command {
-            Some(command) => Process::shell(
-                &format!("{}{} \"$@\"", command.lead, command.program),
-                &self.go.root,
-            ),
-            None => Process::shell("go \"$@\"", &site.folder),
+            Some(command) => {
+                with_arguments(&format!("{}{}", command.lead, command.program), &self.go.root)
+            }
+            None => with_arguments("go", &site.folder),
         };
         let process = if site.is_left_out { process.env("GOWORK", "off") } else { process };
-        self.call(process.arg("sh").args(words))
+        self.call(process.args(words))
     }
 
     fn call(&mut self, process: Process) -> Result<Call> {
-        let process = self.go.with_variables(process);
-        self.calls += 1;
-        let [out, err] = ["out", "err"].map(|end| numbered(self.request.scratch, self.calls, end));
-        let left = self.go.timeout.saturating_sub(self.started.elapsed());
-        let exit = process.stderr_to(&err).run(&out, left)?;
-        lines::append(self.request.log, lines::of(&err))?;
-        match exit {
-            Exit::Code(127) => {
-                let message = format!("cannot start go: {}", text::tail_of_file(&err, 300));
-                return Err(Error::broken(message, INSTALL));
-            }
-            Exit::TimedOut => self.results.ending = Ending::TimedOut,
-            _ => {}
+        let process = with_variables(process, UNSET, &self.go.variables);
+        let call = self.launcher.run_apart(process)?.require_started("go", INSTALL)?;
+        if call.exit == Exit::TimedOut {
+            self.results.ending = Ending::TimedOut;
         }
-        Ok(Call { exit, out, err })
+        Ok(call)
     }
-}
-
-fn numbered(folder: &Path, number: usize, extension: &str) -> PathBuf {
-    folder.join(format!("{number}.{extension}"))
 }
 
 /// For `-run` or `-skip`: exactly these tests and subtests.

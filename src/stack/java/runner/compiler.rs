@@ -1,14 +1,12 @@
 //! What javac refused, and whether the project's own code could mend it.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::selection::package_of;
 use crate::domain::{Cause, Failure, LoadError};
+use crate::harness::files;
+use crate::pattern::{compiled, is_one_of};
 use crate::stack::java::conventions::CONVENTIONS;
 use crate::text;
 
@@ -65,7 +63,7 @@ struct Diagnostic {
 /// `files` are the project's own.
 pub fn errors(log: impl Iterator<Item = String>, root: &Path, files: &[String]) -> Vec<LoadError> {
     let describe = |diagnostic: Diagnostic| {
-        let text = fs::read_to_string(root.join(&diagnostic.file)).unwrap_or_default();
+        let text = files::text(root.join(&diagnostic.file));
         let statement = text.lines().nth(diagnostic.line.saturating_sub(1) as usize);
         let statement = statement.unwrap_or_default().trim();
         let cause = Site { text: &text, statement, files }.cause(&diagnostic);
@@ -84,15 +82,13 @@ pub fn errors(log: impl Iterator<Item = String>, root: &Path, files: &[String]) 
 }
 
 fn diagnostics(log: impl Iterator<Item = String>, root: &Path) -> Vec<Diagnostic> {
-    static START: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let maven = r"\[ERROR\] (/.+?\.java):\[(\d+)[\d,]*\] (?:error: )?(.*)";
-        let gradle = r"\s*(/.+?\.java):(\d+): (?:error|错误): (.*)";
-        let kotlin = r"(?:e:|\[ERROR\]) (?:file://)?(/.+?\.kt): ?\(?(\d+)[\d:, )]*(.*)";
-        Regex::new(&format!("^(?:{maven}|{gradle}|{kotlin})")).ok()
-    });
+    let maven = r"\[ERROR\] (/.+?\.java):\[(\d+)[\d,]*\] (?:error: )?(.*)";
+    let gradle = r"\s*(/.+?\.java):(\d+): (?:error|错误): (.*)";
+    let kotlin = r"(?:e:|\[ERROR\]) (?:file://)?(/.+?\.kt): ?\(?(\d+)[\d:, )]*(.*)";
+    let pattern = compiled(&format!("^(?:{maven}|{gradle}|{kotlin})"));
     let (mut found, mut seen, mut is_open) = (Vec::<Diagnostic>::new(), BTreeSet::new(), false);
     for printed in log {
-        let start = START.as_ref().and_then(|start| start.captures(&printed));
+        let start = pattern.as_ref().and_then(|start| start.captures(&printed));
         if let Some((_, [path, line, message])) = start.map(|parts| parts.extract()) {
             let file = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str);
             let (file, line) = (file.unwrap_or(path).to_owned(), line.parse().unwrap_or(1));
@@ -175,7 +171,7 @@ impl Site<'_> {
             Some(path) => self.is_own(path),
             None if name.contains('.') || !is_here && !is_type => self.is_own(name),
             None if is_type && is_here && self.lacks_import_of(name) => false,
-            None if is_type => !LIBRARY_TYPES.split_whitespace().any(|known| known == name),
+            None if is_type => !is_one_of(name, LIBRARY_TYPES),
             None => !name.starts_with("assert") && imports().any(|path| is_own_class_glob(&path)),
         };
         if is_own { Cause::MissingOwnName } else { Cause::UnknownName }

@@ -1,14 +1,12 @@
 //! Starts Gradle with a script that records each test task's results.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use super::selection::{self, Wanted};
 use super::{Build, Built, Tool};
 use crate::disk;
 use crate::error::Result;
+use crate::harness::files;
 use crate::harness::formats::{self, junit};
-use crate::process::Exit;
+use crate::harness::launch::Call;
 
 pub const TOOL: Tool = Tool {
     name: "gradle",
@@ -26,7 +24,7 @@ const OPTIONS: &str = "--no-daemon --continue --no-build-cache --console=plain \
     -Dorg.gradle.vfs.watch=false";
 
 /// With a history of its own, which is empty, no task is up to date.
-fn build_plainly(build: &Build) -> Result<Exit> {
+fn build_plainly(build: &Build) -> Result<Call> {
     let history = format!("--project-cache-dir={}", build.request.scratch.join("gradle").display());
     let own = ["--no-daemon".into(), "--no-build-cache".into(), history];
     build.start(&build.java.line, &[own.to_vec(), tests_of_check(build)?].concat())
@@ -47,7 +45,7 @@ fn build(build: &Build) -> Result<Built> {
     let (script, history) = (java.cache.join("provegreen.init.gradle"), java.cache.join("gradle"));
     disk::write(&script, include_str!("init.gradle"))?;
     // Gradle compiles by content, but knows a file's hash for as long as its size and time stay.
-    for version in entries(&history).iter().filter(|path| path.is_dir()) {
+    for version in files::paths_in(&history).iter().filter(|path| path.is_dir()) {
         disk::remove_folder(&version.join("fileHashes"))?;
     }
     let pattern = |Wanted { class, method }: &Wanted| match method {
@@ -65,17 +63,11 @@ fn build(build: &Build) -> Result<Built> {
     ]);
     arguments.extend(tests_of_check(build)?);
     arguments.extend(build.with_coverage.then(|| "jacocoTestReport".to_owned()));
-    let exit = build.start(&java.line, &arguments)?;
+    let call = build.start(&java.line, &arguments)?;
 
-    let written = |folder| entries(&scratch.join(folder)).into_iter().map(|it| formats::read(&it));
+    let written =
+        |folder| files::paths_in(&scratch.join(folder)).into_iter().map(|it| formats::read(&it));
     let results = written("results").map(|text| junit::parse(&text?)).collect::<Result<_, _>>();
     let results = results.map_err(|why| format!("Gradle's report {why}"));
-    Ok(Built { exit, results, coverage: written("coverage").flatten().collect() })
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
+    Ok(Built { call, results, coverage: written("coverage").flatten().collect() })
 }

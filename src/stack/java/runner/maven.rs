@@ -7,10 +7,11 @@ use super::selection::{self, Wanted};
 use super::shelf::{self, Output};
 use super::{Build, Built, Tool, settings};
 use crate::error::Result;
-use crate::harness::Selection;
 use crate::harness::formats::{self, Report, junit};
+use crate::harness::launch::Call;
+use crate::harness::{Selection, files};
 use crate::paths;
-use crate::process::Exit;
+use crate::pattern;
 use crate::stack::common::own_files::own_files;
 
 pub const TOOL: Tool = Tool {
@@ -82,7 +83,7 @@ fn targets(build: &Build) -> Vec<PathBuf> {
     modules(build.files).iter().map(|it| build.java.root.join(it).join("target")).collect()
 }
 
-fn build_plainly(build: &Build) -> Result<Exit> {
+fn build_plainly(build: &Build) -> Result<Call> {
     let poms = poms(&build.java.root, build.files);
     let (line, output) = line_for(build, has_integration_tests(&poms, build.files));
     shelf::without_output(&targets(build), output, || build.start(&line, &[]))
@@ -117,11 +118,11 @@ fn build(build: &Build) -> Result<Built> {
 
     let targets = targets(build);
     shelf::without_output(&targets, output, || {
-        let exit = build.start(&line, &arguments)?;
+        let call = build.start(&line, &arguments)?;
         let results = modules.iter().zip(&targets).map(|(module, target)| reports(module, target));
         let results = results.collect::<Result<Vec<_>, _>>().map(|all| all.concat());
         let coverage = targets.iter().map(|it| formats::read(&it.join("site/jacoco/jacoco.xml")));
-        Ok(Built { exit, results, coverage: coverage.flatten().collect() })
+        Ok(Built { call, results, coverage: coverage.flatten().collect() })
     })
 }
 
@@ -175,14 +176,12 @@ fn is_named(class: &str, start: &str, ends: &[&str]) -> bool {
 
 /// Each case gets its module as its outermost suite: `/`, or `/core/`.
 fn reports(module: &str, target: &Path) -> Result<Vec<Report>, String> {
-    let folders = ["surefire-reports", "failsafe-reports"].map(|name| target.join(name));
-    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-    let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
-    let entries = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_report));
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
+    let folders = ["failsafe-reports", "surefire-reports"].map(|name| target.join(name));
+    let is_report = |path: &PathBuf| pattern::is_named("TEST-*.xml", &path.to_string_lossy());
+    let paths: Vec<_> =
+        folders.iter().flat_map(|it| files::paths_in(it)).filter(is_report).collect();
     let read = |path: &PathBuf| {
-        let report = formats::read(path).and_then(|text| junit::parse(&text));
+        let report = formats::read_with(path, junit::parse);
         let mut report = report.map_err(|why| format!("the report {} {why}", path.display()))?;
         for case in &mut report.cases {
             case.suites.insert(0, format!("/{module}"));

@@ -16,10 +16,11 @@ use std::path::{Path, PathBuf};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
+use crate::harness::command::require_own_status;
 use crate::harness::formats::{self, jacoco};
-use crate::harness::{Kind, Registry, Request, Runner, Site, has_passed, shell};
+use crate::harness::launch::{Call, Launcher, has_passed, with_arguments};
+use crate::harness::{Kind, Registry, Request, Runner, Site, files, shell};
 use crate::paths;
-use crate::process::{Exit, Process};
 use crate::stack::common::command_files;
 use crate::stack::common::own_files::own_files;
 
@@ -43,7 +44,7 @@ struct Tool {
     usual_goal: fn(&Path) -> &'static str,
     build: fn(&Build) -> Result<Built>,
     /// Runs the tests with only those options that keep earlier builds out of it.
-    build_plainly: fn(&Build) -> Result<Exit>,
+    build_plainly: fn(&Build) -> Result<Call>,
 }
 
 /// One start of the build tool.
@@ -56,7 +57,7 @@ struct Build<'a> {
 }
 
 struct Built {
-    exit: Exit,
+    call: Call,
     results: Result<Vec<formats::Report>, String>,
     /// JaCoCo's reports.
     coverage: Vec<String>,
@@ -101,7 +102,7 @@ impl Java {
                 return Err(Error::bad_input(format!("{program} is not on PATH"), hint));
             }
         };
-        shell::require_own_status(&line)?;
+        require_own_status(&line)?;
         let mut scripts = command_files::files_named_by(&line, site.root);
         scripts.retain(|path| !tool.manifests.iter().any(|name| path.ends_with(name)));
         let (root, cache) = (site.root.to_owned(), site.cache.to_owned());
@@ -131,30 +132,25 @@ impl Java {
 impl Build<'_> {
     /// What the tests did, and JaCoCo's reports.
     fn run(&self) -> Result<(SuiteRun, Vec<String>)> {
-        self.request.with_own_log(|request| {
-            let build = Build { request, ..*self };
-            let Built { exit, results, coverage } = (self.java.tool.build)(&build)?;
-            Ok((results::suite_run(&build, exit, results), coverage))
-        })
+        let Built { call, results, coverage } = (self.java.tool.build)(self)?;
+        Ok((results::suite_run(self, &call, results), coverage))
     }
 
     fn passes_plainly(&self) -> Result<Option<bool>> {
-        self.request.with_own_log(|request| {
-            let exit = (self.java.tool.build_plainly)(&Build { request, ..*self })?;
-            // A build can be set to succeed although tests fail.
-            Ok(has_passed(exit).map(|passed| passed && !results::tells_of_failures(request.log)))
-        })
+        let call = (self.java.tool.build_plainly)(self)?;
+        // A build can be set to succeed although tests fail.
+        Ok(has_passed(call.exit).map(|passed| passed && !results::tells_of_failures(&call.out)))
     }
 
-    fn start(&self, line: &str, arguments: &[String]) -> Result<Exit> {
-        let process = Process::shell(&format!("{line} \"$@\""), &self.java.root).arg("sh");
-        process.args(arguments).run(self.request.log, self.java.config.timeout)
+    fn start(&self, line: &str, arguments: &[String]) -> Result<Call> {
+        let process = with_arguments(line, &self.java.root).args(arguments);
+        Launcher::new(self.request, self.java.config.timeout).run(process)
     }
 }
 
 /// The wrapper script of the project or of the build around it, as a command.
 fn wrapper(site: &Site, tool: &Tool) -> Option<String> {
-    let mut folders = site.root.ancestors().take_while(|folder| folder.starts_with(site.top));
+    let mut folders = files::folders_up(site.root, site.top);
     let steps_up = folders.position(|folder| folder.join(tool.wrapper).is_file())?;
     let folder = if steps_up == 0 { "./".to_owned() } else { "../".repeat(steps_up) };
     let path = format!("{folder}{}", tool.wrapper);

@@ -6,6 +6,7 @@ use super::{Build, compiler};
 use crate::config;
 use crate::domain::{Ending, SuiteRun};
 use crate::harness::formats::{Case, Report};
+use crate::harness::launch::Call;
 use crate::harness::reported::{self, Naming, Ran};
 use crate::harness::sources::Sources;
 use crate::harness::{build_step, lines};
@@ -85,8 +86,8 @@ pub fn tells_of_failures(path: &Path) -> bool {
     })
 }
 
-pub fn suite_run(build: &Build, exit: Exit, reports: Result<Vec<Report>, String>) -> SuiteRun {
-    let (java, path) = (build.java, build.request.log);
+pub fn suite_run(build: &Build, call: &Call, reports: Result<Vec<Report>, String>) -> SuiteRun {
+    let (java, exit, path) = (build.java, call.exit, &call.out);
     let printed = || lines::of(path).map(|line| text::plain(&text::head(&line, 4000)));
     if let Exit::Code(1..) = exit {
         // Other modules may have run, but that would make the tests of this one look lost.

@@ -1,14 +1,13 @@
 //! The parts of a build that decide which tests run, and how.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use roxmltree::Node;
 
 use crate::harness::formats::xml;
 use crate::harness::shell;
 use crate::paths;
+use crate::pattern::compiled;
 
 const TEST_PLUGINS: &[&str] = &["maven-surefire-plugin", "maven-failsafe-plugin"];
 /// They run any code during the build.
@@ -71,8 +70,7 @@ pub fn has_integration_tests(pom: &str) -> bool {
 
 /// Maven knows HTML's entities, such as `&oslash;`.
 fn without_entities(pom: &str) -> Cow<'_, str> {
-    static ENTITY: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"&(\w+;)").ok());
-    ENTITY.as_ref().map_or(pom.into(), |it| it.replace_all(pom, "&amp;$1"))
+    compiled(r"&(\w+;)").map_or(pom.into(), |it| it.replace_all(pom, "&amp;$1"))
 }
 
 /// Maven reads more than XML allows, so a file that does not parse counts as a whole.

@@ -1,14 +1,16 @@
 //! `bun test`. It takes no reporter from outside, so its JUnit report is read.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use super::failure::Fault;
 use super::plan::Call;
 use super::report::{End, Entry, FileFault, Test};
 use super::session::{Job, LONGEST_SELECTION, Purpose};
-use super::shell::{Unwanted, Word, is_one_of};
+use crate::harness::files;
 use crate::harness::formats::{self, Case, Outcome, junit};
+use crate::harness::shell::{Unwanted, Word};
+use crate::pattern::is_one_of;
 use crate::{paths, text};
 
 pub const INSTALL: &str = "install Bun from https://bun.com, and put it on PATH";
@@ -65,7 +67,7 @@ fn filters(call: &Call, job: &Job) -> Option<Vec<String>> {
 
 /// What a reporter would have written. Without a whole report there is no end.
 pub fn entries(folder: &Path, log: &Path) -> Vec<Entry> {
-    let base = fs::read_to_string(folder.join("base")).unwrap_or_default();
+    let base = files::text(folder.join("base"));
     let base = PathBuf::from(base.trim_end_matches('\n'));
     let cases = match formats::read(&folder.join("junit.xml")) {
         // A pass that needed a retry is none.
@@ -106,7 +108,7 @@ fn entry(case: Case, base: &Path) -> Entry {
 
 /// The report shows a `test.failing` as any other test.
 fn is_expected_to_fail(file: &Path, line: Option<u32>) -> bool {
-    let text = fs::read_to_string(file).unwrap_or_default();
+    let text = files::text(file);
     let own = line.and_then(|line| text.lines().nth((line as usize).checked_sub(1)?));
     let callee = own.unwrap_or_default().split(['"', '\'', '`']).next().unwrap_or_default();
     callee.contains(".failing")

@@ -1,13 +1,9 @@
 //! Why a test failed. No runner says, so it is read from the error and the test's imports.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::failure::{Fault, Sources};
 use super::modules::Owner;
-use super::shell::is_one_of;
 use crate::domain::Cause;
+use crate::pattern::{first_group, is_one_of, matches};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
@@ -19,65 +15,49 @@ pub enum Moment {
 const GLOBALS: &str = "assert expect t vi jest test it describe mock console process globalThis \
                        Array Date JSON Map Math Number Object Promise Reflect Set String";
 
-struct Pattern(LazyLock<Option<Regex>>);
-
-macro_rules! pattern {
-    ($($part:literal),+) => {
-        Pattern(LazyLock::new(|| Regex::new(concat!($($part),+)).ok()))
-    };
-}
-
-impl Pattern {
-    /// The first group that took part in a match, or else the whole match.
-    fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let groups = self.0.as_ref()?.captures(text)?;
-        groups.iter().skip(1).flatten().next().or(groups.get(0)).map(|group| group.as_str())
-    }
-}
-
-static STUB: Pattern =
-    pattern!(r"(?i)not[ _-]?(?:yet[ _-])?implemented|unimplemented|^todo\b|^stub\b|implement me");
-static NO_MODULE: Pattern = pattern!(
+const STUB: &str =
+    r"(?i)not[ _-]?(?:yet[ _-])?implemented|unimplemented|^todo\b|^stub\b|implement me";
+const NO_MODULE: &str = concat!(
     r#"Cannot find (?:module|package) '([^']+)'|Failed to resolve import "([^"]+)""#,
     r#"|Failed to load url (\S+)|Package import specifier "([^"]+)"|No such built-in module: (\S+)"#,
     r#"|is not defined by "exports" in (.+?package\.json)|specifier in "([^"]+)" package"#
 );
-static NO_EXPORT: Pattern = pattern!(
+const NO_EXPORT: &str = concat!(
     r#"[Tt]he requested module '([^']+)' (?:does not provide|is a CommonJS)"#,
     r#"|'"([^"]+)"' has no (?:exported member|default export)"#,
     r"|(?:Export named '[^']+' not found|Missing 'default' export) in module '([^']+)'"
 );
-static NO_MEMBER: Pattern = pattern!(
+const NO_MEMBER: &str = concat!(
     r"Could not locate module \S+ mapped as|\bTS(?:2339|2551|2353|2554)\b",
     r"|^Property `.*` does not exist in the provided object|^The property .* is not defined on the",
     r"|^\S+ does not exist$|^The argument 'methodName' must be a method"
 );
-static NO_NAME: Pattern = pattern!(r"\bTS(?:2304|2552|2582)\b|^Invalid Chai property");
-static NOT_CALLABLE: Pattern = pattern!(r"^(.+?) is not a (?:function|constructor)");
-static UNPARSED: Pattern = pattern!(
+const NO_NAME: &str = r"\bTS(?:2304|2552|2582)\b|^Invalid Chai property";
+const NOT_CALLABLE: &str = r"^(.+?) is not a (?:function|constructor)";
+const UNPARSED: &str = concat!(
     r"Parse failure|PARSE_ERROR|Transform failed|Failed to parse source",
     r"|encountered an unexpected token|SyntaxError|Syntax Error"
 );
 /// It also takes the pieces of a broken statement for unknown names.
-static UNPARSED_BY_TSC: Pattern = pattern!(r"\bTS1[01][0-8]\d\b");
+const UNPARSED_BY_TSC: &str = r"\bTS1[01][0-8]\d\b";
 
 pub fn of(fault: &Fault, moment: Moment, test_file: &str, sources: &Sources) -> Cause {
     let message = fault.message.as_str();
     let is_loading = moment == Moment::Loading;
-    let is_syntax = fault.name.contains("Syntax") && !message.contains("JSON")
-        || UNPARSED.find(message).is_some();
+    let is_syntax =
+        fault.name.contains("Syntax") && !message.contains("JSON") || matches(UNPARSED, message);
     if fault.timeout {
         Cause::Timeout
     } else if fault.assertion {
         Cause::Assertion
-    } else if is_loading && UNPARSED_BY_TSC.find(message).is_some() {
+    } else if is_loading && matches(UNPARSED_BY_TSC, message) {
         Cause::Syntax
     } else if let Some(cause) = missing(fault, test_file, sources) {
         let is_masking = cause == Cause::MissingOwnName && sources.inspect;
         is_masking.then(|| unknown_library(test_file, sources)).flatten().unwrap_or(cause)
     } else if is_loading && is_syntax {
         Cause::Syntax
-    } else if STUB.find(message).or(STUB.find(&fault.name)).is_some() {
+    } else if matches(STUB, message) || matches(STUB, &fault.name) {
         Cause::Stub
     } else if is_loading || fault.hook {
         Cause::Setup
@@ -91,7 +71,7 @@ fn missing(fault: &Fault, test_file: &str, sources: &Sources) -> Option<Cause> {
     let message = fault.message.as_str();
     let owner = |specifier| sources.modules.owner(specifier, sources.builtins);
     let thrown_in_test = || fault.frames(sources).next().filter(|frame| frame.file == test_file);
-    if let Some(specifier) = NO_MODULE.find(message) {
+    if let Some(specifier) = first_group(NO_MODULE, message) {
         return Some(match owner(specifier) {
             // The file is there, and the import lacks its extension.
             Owner::Project if message.contains("Did you mean to import") => Cause::Setup,
@@ -100,16 +80,16 @@ fn missing(fault: &Fault, test_file: &str, sources: &Sources) -> Option<Cause> {
             Owner::Nobody(name) => Cause::UnknownLibrary(name),
         });
     }
-    let is_own = if let Some(specifier) = NO_EXPORT.find(message) {
+    let is_own = if let Some(specifier) = first_group(NO_EXPORT, message) {
         owner(specifier) == Owner::Project
-    } else if NO_NAME.find(message).is_some() {
+    } else if matches(NO_NAME, message) {
         false
-    } else if NO_MEMBER.find(message).is_some() {
+    } else if matches(NO_MEMBER, message) {
         true
     } else if fault.name == "ReferenceError" {
         thrown_in_test().map(|_| false)?
     } else {
-        let callee = NOT_CALLABLE.find(message)?;
+        let callee = first_group(NOT_CALLABLE, message)?;
         is_own_callee(callee, test_file, thrown_in_test()?.line, sources)
     };
     Some(if is_own { Cause::MissingOwnName } else { Cause::UnknownName })

@@ -2,7 +2,7 @@
 
 use super::plan::Call;
 use super::session::{Job, Purpose};
-use super::shell::{Unwanted, Word};
+use crate::harness::shell::{Unwanted, Word};
 
 const UNWANTED: Unwanted = Unwanted {
     switches: "--watch --watchAll --no-watchAll -u --updateSnapshot --ci --no-ci -b --bail --coverage \

@@ -3,13 +3,14 @@
 use std::iter;
 use std::path::Path;
 
-use globset::GlobBuilder;
+use globset::Glob;
 use serde_json::Value;
-use walkdir::{DirEntry, WalkDir};
 use yaml_rust2::YamlLoader;
 
 use super::package::{Package, parse_json};
-use super::shell::{Word, is_one_of};
+use crate::harness::files::{self, Entry};
+use crate::harness::shell::Word;
+use crate::pattern::{glob_matches, is_one_of};
 
 pub const PNPM_FILE: &str = "pnpm-workspace.yaml";
 const DEEPEST: usize = 5;
@@ -95,7 +96,9 @@ impl FanOut {
             let selector = selector.trim_start_matches("./").trim_end_matches('/');
             let unscoped = name.rsplit('/').next().unwrap_or(name);
             Path::new(folder).starts_with(selector)
-                || [name, unscoped, folder].iter().any(|it| matches(selector, it, false))
+                || [name, unscoped, folder].iter().any(|it| {
+                    Glob::new(selector).is_ok_and(|glob| glob.compile_matcher().is_match(it))
+                })
         };
         let (unwanted, wanted): (Vec<_>, Vec<_>) =
             self.selectors.iter().partition(|it| it.starts_with('!'));
@@ -121,7 +124,7 @@ pub fn globs_in(name: &str, text: &str) -> Vec<String> {
 pub fn is_listed(folder: &str, globs: &[String]) -> bool {
     let plain = |glob: &str| glob.trim_start_matches("./").trim_end_matches('/').to_owned();
     let deciding =
-        globs.iter().rfind(|it| matches(&plain(it.trim_start_matches('!')), folder, true));
+        globs.iter().rfind(|it| glob_matches(&plain(it.trim_start_matches('!')), folder));
     deciding.is_some_and(|glob| !glob.starts_with('!'))
 }
 
@@ -134,29 +137,18 @@ pub fn list_of(root: &Package) -> &'static str {
 pub fn folders(root: &Package) -> Vec<String> {
     let globs = globs_in(list_of(root), &root.read(list_of(root)).unwrap_or_default());
     let depth = |glob: &String| if glob.contains("**") { DEEPEST } else { glob.split('/').count() };
-    let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.file_type().is_dir() && name != "node_modules" && !name.starts_with('.')
-    };
-    let walk =
-        WalkDir::new(&root.root).min_depth(1).max_depth(globs.iter().map(depth).max().unwrap_or(0));
-    let entries = walk.sort_by_file_name().into_iter().filter_entry(is_searched).flatten();
-    entries
-        .filter(|entry| entry.path().join("package.json").is_file())
-        .filter_map(|entry| Some(entry.path().strip_prefix(&root.root).ok()?.to_str()?.to_owned()))
+    let is_skipped = |it: &Entry| !it.is_folder || it.is_hidden_or("node_modules");
+    files::below(&root.root, globs.iter().map(depth).max().unwrap_or(0), is_skipped)
+        .map(|it| it.path)
+        .filter(|folder| root.root.join(folder).join("package.json").is_file())
         .filter(|folder| is_listed(folder, &globs))
         .collect()
 }
 
-fn matches(glob: &str, text: &str, stops_at_slash: bool) -> bool {
-    let glob = GlobBuilder::new(glob).literal_separator(stops_at_slash).build();
-    glob.is_ok_and(|glob| glob.compile_matcher().is_match(text))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::super::shell::steps;
     use super::*;
+    use crate::harness::shell::steps;
 
     fn reached(command: &str) -> Option<String> {
         let fan_out = FanOut::of(&steps(command)[0].words)?;

@@ -15,7 +15,6 @@ mod plan;
 mod report;
 mod session;
 mod settings;
-mod shell;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -23,12 +22,15 @@ mod vitest;
 mod workspace;
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::formats::lcov;
-use crate::harness::{Kind, Request, Runner, Site, has_passed};
+use crate::harness::launch::{Launcher, has_passed};
+use crate::harness::shell::Word;
+use crate::harness::{Kind, Request, Runner, Site};
+use crate::pattern::is_one_of;
 use modules::Modules;
 use package::Package;
 use plan::{Call, Plan};
@@ -36,7 +38,6 @@ use report::Report;
 use session::{Job, Purpose, Wanted};
 use settings::Settings;
 pub use settings::{scripts_in, steering_part};
-use shell::{Word, is_one_of};
 pub use workspace::KIND as WORKSPACES;
 
 pub const VITEST: Kind = Kind {
@@ -217,12 +218,11 @@ impl JavaScript {
         purpose: impl Fn(Tool) -> Purpose,
     ) -> Result<Vec<Report>> {
         self.require_programs()?;
-        let started = Instant::now();
+        let launcher = Launcher::new(request, self.timeout);
         let run = |(number, (tool, call)): (usize, &(Tool, Call))| {
             let folder = request.scratch.join(format!("call-{number}"));
             let job = Job { folder: &folder, wanted, tool: *tool, purpose: purpose(*tool) };
-            let left = self.timeout.saturating_sub(started.elapsed());
-            request.with_own_log(|own| job.run(self, call, own.log, left))
+            job.run(self, call, &launcher)
         };
         self.calls.iter().enumerate().filter(|_| !wanted.is_nothing()).map(run).collect()
     }

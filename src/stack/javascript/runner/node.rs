@@ -2,7 +2,7 @@
 
 use super::plan::Call;
 use super::session::{Job, Purpose};
-use super::shell::{self, Unwanted, Word};
+use crate::harness::shell::{self, Unwanted, Word};
 
 const UNWANTED: Unwanted = Unwanted {
     switches: "--test --watch --watch-preserve-output --test-only --test-update-snapshots \

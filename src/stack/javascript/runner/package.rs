@@ -7,6 +7,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::harness::files;
 
 pub struct Package {
     pub root: PathBuf,
@@ -24,7 +25,7 @@ pub fn script<'a>(manifest: &'a Value, name: &str) -> Option<&'a str> {
 
 impl Package {
     pub fn at(root: &Path) -> Self {
-        let text = fs::read_to_string(root.join("package.json")).unwrap_or_default();
+        let text = files::text(root.join("package.json"));
         Self { root: root.to_owned(), manifest: parse_json(&text).unwrap_or_default() }
     }
 
@@ -52,8 +53,7 @@ impl Package {
 
     /// The names of the files and folders in the root.
     pub fn entries(&self) -> impl Iterator<Item = String> {
-        let entries = fs::read_dir(&self.root).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
+        files::names_in(&self.root)
     }
 
     /// The folder of an installed package, with links resolved.

@@ -3,8 +3,9 @@
 use super::Tool;
 use super::package::Package;
 use super::plan::{Call, Plan};
-use super::shell::{Unwanted, Word, is_one_of};
-use crate::harness::shell;
+use crate::harness::command::require_own_status;
+use crate::harness::shell::{Unwanted, Word};
+use crate::pattern::is_one_of;
 
 const WATCHING: Unwanted = Unwanted {
     switches: "--watch --watchAll --watch-preserve-output --hot --ui --standalone",
@@ -20,7 +21,7 @@ pub fn line(
     calls: &[(Tool, Call)],
 ) -> Option<String> {
     if calls.iter().any(|(_, call)| call.is_opaque) {
-        return command.filter(|it| shell::require_own_status(it).is_ok()).map(str::to_owned);
+        return command.filter(|it| require_own_status(it).is_ok()).map(str::to_owned);
     }
     let own = command.map_or_else(|| package.run_command("test"), str::to_owned);
     let has_other_manager = !package.run_command("test").starts_with("npm ");

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::members::FanOut;
 use super::package::{self, Package};
-use super::shell::{self, Step, Word, is_one_of};
 use super::{OTHER_RUNNERS, Tool};
 use crate::error::{Error, Result};
+use crate::harness::shell::{self, Step, Word};
 use crate::paths;
+use crate::pattern::is_one_of;
 
 const DEEPEST_SCRIPT: usize = 10;
 const MOST_STEPS: usize = 200;

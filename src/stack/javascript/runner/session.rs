@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::package::Package;
 use super::plan::Call;
@@ -12,6 +11,7 @@ use super::{JavaScript, Tool};
 use crate::domain::{Status, TestResult};
 use crate::error::{Cannot, Result};
 use crate::harness::Selection;
+use crate::harness::launch::{Launcher, with_variables};
 use crate::process::Process;
 
 const REPORTERS: [(&str, &str); 7] = [
@@ -98,21 +98,15 @@ impl Job<'_> {
         self.folder.join(name).display().to_string()
     }
 
-    pub fn run(
-        &self,
-        runner: &JavaScript,
-        call: &Call,
-        log: &Path,
-        timeout: Duration,
-    ) -> Result<Report> {
+    pub fn run(&self, runner: &JavaScript, call: &Call, launcher: &Launcher) -> Result<Report> {
         self.write_files()?;
         let line = call.after_its_commands(&self.tool.command(call, self));
         let mut process = process(runner, &line);
         if self.tool == Tool::Bun {
             process = process.env("CI", "true");
         }
-        let exit = process.run(log, timeout)?;
-        Ok(Report::read(PathBuf::from(self.folder), self.tool, exit, log))
+        let ended = launcher.run(process)?;
+        Ok(Report::read(PathBuf::from(self.folder), self.tool, ended.exit, &ended.out))
     }
 
     fn write_files(&self) -> Result<()> {
@@ -132,10 +126,8 @@ pub fn process(runner: &JavaScript, line: &str) -> Process {
     let process = Process::shell(line, &runner.package.root)
         .env("PATH", runner.package.search_path())
         .env("npm_config_yes", "false")
-        .env("BABEL_DISABLE_CACHE", "1")
-        .env_remove("NODE_TEST_CONTEXT")
-        .env_remove("UPDATE_SNAPSHOT");
-    runner.variables.iter().fold(process, |process, (name, value)| process.env(name, value))
+        .env("BABEL_DISABLE_CACHE", "1");
+    with_variables(process, &["NODE_TEST_CONTEXT", "UPDATE_SNAPSHOT"], &runner.variables)
 }
 
 /// What `npm test` would set, and tests are known to read.

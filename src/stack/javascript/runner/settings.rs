@@ -8,10 +8,11 @@ use tree_sitter::Node;
 
 use super::package::{self, Package, parse_json};
 use super::plan::{Call, scripts_called};
-use super::shell::{self, Step, Word, is_one_of};
 use super::syntax::{Source, walk};
 use crate::harness::manifest;
+use crate::harness::shell::{self, Step, Word};
 use crate::paths;
+use crate::pattern::is_one_of;
 use crate::stack::common::command_files::files_named_by;
 
 const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];

@@ -2,9 +2,10 @@
 
 use std::iter::successors;
 
-use tree_sitter::{Node, Parser, Point, Tree};
+use tree_sitter::{Node, Point, Tree};
 
-use super::shell::is_one_of;
+use crate::pattern::is_one_of;
+use crate::stack::javascript::conventions::CONVENTIONS;
 
 pub struct Source {
     text: String,
@@ -33,14 +34,7 @@ pub fn walk(top: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 impl Source {
     pub fn parse(path: &str, text: String) -> Option<Self> {
-        let language = match path.rsplit('.').next()? {
-            "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
-            "js" | "mjs" | "cjs" | "jsx" => tree_sitter_javascript::LANGUAGE,
-            _ => return None,
-        };
-        let mut parser = Parser::new();
-        parser.set_language(&language.into()).ok()?;
+        let mut parser = CONVENTIONS.source(path, &text)?.parser()?;
         Some(Self { tree: parser.parse(&text, None)?, text })
     }
 

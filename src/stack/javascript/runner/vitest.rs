@@ -3,8 +3,9 @@
 use super::package::Package;
 use super::plan::Call;
 use super::session::{Job, LONGEST_SELECTION, Purpose};
-use super::shell::{Unwanted, Word, is_one_of};
 use crate::domain::Coverage;
+use crate::harness::shell::{Unwanted, Word};
+use crate::pattern::is_one_of;
 
 const UNWANTED: Unwanted = Unwanted {
     switches: "--run -w --watch --no-watch -u --update --coverage --no-coverage --ui --open \

@@ -7,11 +7,12 @@ use super::members::{self, FanOut};
 use super::package::{self, Package};
 use super::plan::Plan;
 use super::settings::Settings;
-use super::shell::{self, Step, is_one_of};
 use crate::config::TestConfig;
 use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
+use crate::harness::shell::{self, Step};
 use crate::harness::{Kind, Registry, Request, Runner, Site, mixed};
+use crate::pattern::is_one_of;
 
 pub const KIND: Kind = Kind {
     name: "workspaces",

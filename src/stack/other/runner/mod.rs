@@ -1,7 +1,6 @@
 //! Any other test tool: a configured command that writes JUnit XML or TRX.
 
 mod naming;
-mod reports;
 mod scripts;
 #[cfg(test)]
 mod tests;
@@ -13,6 +12,8 @@ use crate::config::{self, TestConfig};
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::formats::{self, Report};
+use crate::harness::fresh_reports::Watch;
+use crate::harness::launch::{Call, Launcher};
 use crate::harness::reported::{self, Ran};
 use crate::harness::sources::Sources;
 use crate::harness::{Kind, Registry, Request, Runner, Site, shell};
@@ -20,8 +21,6 @@ use crate::paths;
 use crate::process::{Exit, Process};
 use crate::stack::common::command_files;
 use crate::stack::common::own_files::own_files;
-use crate::text;
-use reports::Watch;
 
 pub const KIND: Kind = Kind {
     name: "command",
@@ -82,8 +81,8 @@ impl Command {
         Ok(Self { root: site.root.to_owned(), line, config: config.clone(), registry, scripts })
     }
 
-    fn start(&self, line: &str, request: &Request) -> Result<Exit> {
-        Process::shell(line, &self.root).run(request.log, self.config.timeout)
+    fn start(&self, line: &str, request: &Request) -> Result<Call> {
+        Launcher::new(request, self.config.timeout).run(Process::shell(line, &self.root))
     }
 }
 
@@ -125,9 +124,8 @@ impl Runner for Command {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let watch = Watch::start(&self.root, &self.config.reports);
-        let (exit, output) = request.with_own_log(|own| {
-            Ok((self.start(&self.line, own)?, text::tail_of_file(own.log, 8 << 10)))
-        })?;
+        let call = self.start(&self.line, request)?;
+        let (exit, output) = (call.exit, call.last_words(8 << 10));
         let saw_a_report = watch.saw_a_report();
         let mut reports = watch.collect(formats::results)?;
         for case in reports.iter_mut().flatten().flat_map(|report| &mut report.cases) {
@@ -156,7 +154,7 @@ impl Runner for Command {
             return Ok(Coverage::unavailable("no coverage report is configured", remedy));
         }
         let [results, watch] = [reports, coverage_reports].map(|it| Watch::start(&self.root, it));
-        let exit = self.start(line, request)?;
+        let exit = self.start(line, request)?.exit;
         // Only so that none is left behind.
         results.collect(|_| Ok(()))?.ok();
         let remedy = format!("make `{line}` write that report");

@@ -1,13 +1,11 @@
 //! Test ids from reports whose dialect is not known.
 
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::harness::formats::Case;
 use crate::harness::reported::Naming;
 use crate::harness::sources::key;
+use crate::pattern::{compiled, is_one_of};
 
 /// What tools call the suite around all tests, as keys. It would lengthen every id for nothing.
 const WHOLE_RUN: &str = "all alltests cliarguments ctest default empty jesttests mocha mochatests \
@@ -33,7 +31,7 @@ pub fn of(case: &Case) -> Naming {
     let inner = suites.rsplit(is_the_class).next().unwrap_or_default();
     let tells_more = |suite: &&String| {
         let suite = key(suite);
-        !known.contains(&suite) && !WHOLE_RUN.split_whitespace().any(|it| it == suite)
+        !known.contains(&suite) && !is_one_of(&suite, WHOLE_RUN)
     };
     let path: String = inner.iter().filter(tells_more).map(|suite| format!("{suite} > ")).collect();
     let others: Vec<_> = suites.iter().filter(|suite| !is_the_class(suite)).cloned().collect();
@@ -49,7 +47,6 @@ pub fn of(case: &Case) -> Naming {
 
 /// Takes out of the names of a case's suites what differs between runs, or between work trees.
 pub fn settle_suites(case: &mut Case, root: &Path) {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(OF_ONE_RUN).ok());
     // `/users/1` is more likely a route.
     let is_on_this_machine = |word: &&str| {
         let top = word.strip_prefix('/').and_then(|path| path.split_once('/'));
@@ -60,7 +57,7 @@ pub fn settle_suites(case: &mut Case, root: &Path) {
         let relative = suite.replace(&format!("{root}/"), "").replace(&*root, "");
         let words: Vec<_> = relative.split(' ').filter(|it| !is_on_this_machine(it)).collect();
         *suite = words.join(" ");
-        if let Some(found) = PATTERN.as_ref().and_then(|pattern| pattern.find(suite)) {
+        if let Some(found) = compiled(OF_ONE_RUN).and_then(|pattern| pattern.find(suite)) {
             let kept = suite[..found.start()].trim_end_matches(|c: char| !c.is_alphanumeric());
             suite.truncate(kept.len());
         }

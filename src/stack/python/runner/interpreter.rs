@@ -1,12 +1,12 @@
 //! Finds the Python that the project's owner would run the tests with.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
 use crate::error::{Error, Result};
-use crate::harness::{Site, lines, shell};
+use crate::harness::{Site, files, launch, lines, shell};
 use crate::process::Process;
 
 const OLDEST_PYTEST: u32 = 7;
@@ -57,7 +57,7 @@ impl Interpreter {
         let describe = |program: &Path| Self::new(program, scripts.clone(), site);
         for candidate in &candidates {
             let probe = Process::new(candidate, site.root).args(["-B", "-c", PROBE]);
-            let said = shell::output(probe, PATIENCE)?.unwrap_or_default();
+            let said = launch::ask(probe, PATIENCE)?.unwrap_or_default();
             let last = said.lines().last().unwrap_or_default();
             let Some((version, program)) = last.split_once(' ') else { continue };
             let python = describe(Path::new(program));
@@ -79,10 +79,10 @@ impl Interpreter {
 
     fn new(program: &Path, scripts: Option<PathBuf>, site: &Site) -> Self {
         let shown = program.strip_prefix(site.root).unwrap_or(program).to_string_lossy();
-        let shown = shlex::try_quote(&shown).unwrap_or_default().into_owned();
-        let made_by_uv = scripts.as_ref().is_some_and(|bin| {
-            fs::read_to_string(bin.with_file_name("pyvenv.cfg")).is_ok_and(|t| t.contains("\nuv ="))
-        });
+        let shown = shell::quote(&shown);
+        let made_by_uv = scripts
+            .as_ref()
+            .is_some_and(|bin| files::text(bin.with_file_name("pyvenv.cfg")).contains("\nuv ="));
         let installer = if folders(site).any(|folder| folder.join("uv.lock").exists()) {
             "uv add --dev".into()
         } else if uses_poetry(site.root) {
@@ -133,7 +133,7 @@ fn poetry_environment(site: &Site, around: &Surroundings) -> Option<PathBuf> {
     // Poetry names an environment after the project's path.
     let root = site.origin.unwrap_or(site.top).join(site.root.strip_prefix(site.top).ok()?);
     let ask = Process::new(poetry, &root).args(["env", "info", "--path"]);
-    Some(shell::output(ask, PATIENCE).ok()??.trim().into())
+    Some(launch::ask(ask, PATIENCE).ok()??.trim().into())
 }
 
 /// The interpreter of the `pytest` script first: pipx and the like give it one of its own.

@@ -15,8 +15,10 @@ use std::{env, fs};
 use crate::config::TestConfig;
 use crate::domain::{Coverage, Ending, SuiteRun};
 use crate::error::{Cannot, Error, Result};
+use crate::harness::command::require_own_status;
 use crate::harness::formats::lcov;
-use crate::harness::{Kind, Request, Runner, Site, has_passed, shell};
+use crate::harness::launch::{Call, Launcher, has_passed, with_variables};
+use crate::harness::{Kind, Request, Runner, Site};
 use crate::process::{Exit, Process};
 use crate::text;
 use interpreter::{Interpreter, Surroundings};
@@ -72,7 +74,7 @@ impl Pytest {
         let mut folders: Vec<_> = env::split_paths(&around.path).collect();
         let launch = match &site.config.command {
             Some(command) => {
-                shell::require_own_status(command)?;
+                require_own_status(command)?;
                 folders.extend(interpreter::environment(site, around).map(|env| env.join("bin")));
                 Launch::Shell(command.clone())
             }
@@ -101,18 +103,18 @@ impl Pytest {
         let plugin = Plugin::write(self, request, purpose)?;
         let process = self.process(&plugin, &[plugin.launcher.as_os_str()]);
         let process = process.env("PYTEST_ADDOPTS", format!("-p {}", plugin.module));
-        let exit = self.start(process, &plugin, request.log)?;
+        let Call { exit, out, .. } = self.start(process, &plugin, request)?;
         if !plugin.report.exists() && exit != Exit::TimedOut {
-            self.explain_silence(&plugin, exit, request.log)?;
+            self.explain_silence(&plugin, exit, &out)?;
         }
-        Ok(report::read(&plugin.report, exit, request.log))
+        Ok(report::read(&plugin.report, exit, &out))
     }
 
-    fn start(&self, process: Process, plugin: &Plugin, log: &Path) -> Result<Exit> {
+    fn start(&self, process: Process, plugin: &Plugin, request: &Request) -> Result<Call> {
         bytecode::forget(&self.bytecode, &self.top)?;
-        let exit = process.run(log, self.config.timeout);
+        let call = Launcher::new(request, self.config.timeout).run(process);
         bytecode::forget(&self.bytecode, &plugin.home)?;
-        exit
+        call
     }
 
     /// `arguments` are for Python, where no command is configured.
@@ -128,13 +130,10 @@ impl Pytest {
         if let Some(inherited) = env::var_os("PYTHONPATH").filter(|path| !path.is_empty()) {
             imports.extend([":".into(), inherited]);
         }
-        UNSET
-            .iter()
-            .fold(process, |process, name| process.env_remove(name))
+        with_variables(process, UNSET, &[("UV_NO_SYNC", "1")])
             .env("PYTHONPATH", imports)
             .env("PYTHONPYCACHEPREFIX", &self.bytecode)
             .env("PATH", &self.path)
-            .env("UV_NO_SYNC", "1")
     }
 
     /// Fails where the plugin was never loaded for a reason that no change to the code would mend.
@@ -175,7 +174,7 @@ impl Runner for Pytest {
         Request::for_all(&self.cache, log, |request| {
             let plugin = Plugin::write(self, request, Purpose::Plain)?;
             let process = self.process(&plugin, &["-m", "pytest"].map(OsStr::new));
-            let exit = self.start(process, &plugin, log)?;
+            let exit = self.start(process, &plugin, request)?.exit;
             // A plain run writes there only if it has imported some other copy of the project.
             Ok(has_passed(exit).filter(|_| !plugin.report.exists()))
         })

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
-use walkdir::{DirEntry, WalkDir};
 
+use crate::harness::files::{self, Entry};
 use crate::harness::{Site, manifest, shell};
 use crate::paths;
 use crate::stack::common::command_files;
@@ -36,7 +36,7 @@ pub fn detect(site: &Site) -> bool {
         return true;
     }
     let has = |name: &str| site.root.join(name).exists();
-    let read = |name: &str| fs::read_to_string(site.root.join(name)).unwrap_or_default();
+    let read = |name: &str| files::text(site.root.join(name));
     if command.split_whitespace().any(|word| OTHER_TOOLS.contains(&word)) {
         return false;
     }
@@ -59,13 +59,10 @@ pub fn detect(site: &Site) -> bool {
 }
 
 fn has_go_or_dotnet(root: &Path) -> bool {
-    fs::read_dir(root).into_iter().flatten().flatten().any(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
+    files::names_in(root).any(|name| {
         match paths::extension(&name) {
             // Visual Studio keeps Python projects in solutions too.
-            "sln" | "slnx" => {
-                !fs::read_to_string(entry.path()).is_ok_and(|it| it.contains(".pyproj"))
-            }
+            "sln" | "slnx" => !files::text(root.join(&name)).contains(".pyproj"),
             "csproj" | "fsproj" | "vbproj" => true,
             _ => matches!(&*name, "go.mod" | "go.work"),
         }
@@ -84,7 +81,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(site: &Site) -> Self {
-        let read = |path: &Path| fs::read_to_string(site.root.join(path)).unwrap_or_default();
+        let read = |path: &Path| files::text(site.root.join(path));
         let command = site.config.command.as_deref().unwrap_or_default();
         let options = CONFIGURATION.iter().filter_map(|n| configuration(n, &read(Path::new(n))));
         let mut plugins: Vec<_> = options
@@ -278,12 +275,8 @@ fn is_test_file(path: &Path) -> bool {
 }
 
 fn python_files(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let is_foreign = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        name.starts_with('.')
-            || ["node_modules", "target", "build", "dist", "site-packages"].contains(&&*name)
-    };
-    let entries = WalkDir::new(root).min_depth(1).max_depth(6).into_iter();
-    let paths = entries.filter_entry(move |e| !is_foreign(e)).flatten().map(DirEntry::into_path);
-    paths.filter(|path| path.extension().is_some_and(|ending| ending == "py"))
+    let is_foreign = |it: &Entry| it.is_hidden_or("node_modules target build dist site-packages");
+    files::below(root, 6, is_foreign)
+        .filter(|it| it.path.ends_with(".py"))
+        .map(|it| root.join(it.path))
 }

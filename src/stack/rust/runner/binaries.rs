@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use super::Cargo;
 use super::modules::{Definition, Modules};
 use super::panics::{self, Captured};
-use super::session::Call;
 use super::workspace::{Target, Workspace};
 use crate::domain::{Cause, Failure, Status, SuiteRun, TestId, TestResult};
 use crate::error::{Cannot, Result};
+use crate::harness::launch::Call;
 use crate::harness::{Request, Selection, lines};
 use crate::process::Exit;
 use crate::text;
@@ -103,7 +103,7 @@ pub fn read(ran: Ran, run: &mut SuiteRun) {
         let reader = ran.reader(binary, binary.folder(request));
         let source = workspace.relative(&binary.target.src_path);
         let doubt = if !reader.folder.join("output").exists() {
-            Some(format!("was not run by provegreen: {}", text::tail_of_file(&call.err, 300)))
+            Some(format!("was not run by provegreen: {}", call.last_words(300)))
         } else if reader.folder.join("arguments").exists() {
             reader.libtest(&mut modules, &mut run.tests)
         } else {

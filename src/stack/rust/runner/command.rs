@@ -1,10 +1,11 @@
 //! The test command, taken apart so that flags can go on either side of its `--`.
 
-use regex::Regex;
+use std::ops::Range;
 
 use super::nextest;
 use crate::error::Result;
-use crate::harness::shell;
+use crate::harness::command::{TestCommand, require_own_status, split_at_dashes, unreadable};
+use crate::harness::shell::{self, Word};
 
 pub const INSTALL: &str = "install Rust from https://rustup.rs, and put `~/.cargo/bin` on PATH";
 
@@ -48,39 +49,45 @@ pub struct Command {
 
 impl Command {
     pub fn parse(line: &str) -> Result<Self> {
-        shell::require_own_status(line)?;
-        let shape = r"^(.*\bcargo(?: +[+-]\S+)*) +(t|test|nextest +r(?:un)?)((?: +[^&]*?)??)(?: +--( [^&]*)?)?$";
-        let parts = Regex::new(shape).ok().and_then(|shape| shape.captures(line.trim()));
-        let written = |index| {
-            parts.as_ref().and_then(|parts| parts.get(index)).map_or("", |part| part.as_str())
-        };
-        let part = |index| {
-            let words = written(index).split(' ');
-            words.filter(|word| !DROPPED.contains(word)).collect::<Vec<_>>().join(" ")
-        };
-        let mut command = Self {
-            line: line.to_owned(),
-            program: part(1),
-            options: part(3),
-            nextest: None,
-            harness_options: part(4),
-            as_written: ([written(2), written(3)].concat(), written(4).to_owned()),
-        };
-        let mut is_readable = parts.is_some() && !command.has(REFUSED);
-        if part(2).starts_with("nextest") {
-            command.nextest = nextest::Options::sort(&command.options);
-            is_readable &= command.nextest.is_some() && !command.options.contains(['$', '`']);
-            command.options = command.nextest.iter().map(|it| &*it.for_building).collect();
-        }
-        if !is_readable {
+        require_own_status(line)?;
+        Self::split(line).ok_or_else(|| {
             let hint = format!(
                 "let `command` under [test] end with `cargo test` or `cargo nextest run` and its \
                  options, without {}",
                 REFUSED.join(", ")
             );
-            return Err(shell::unreadable(line, hint));
+            unreadable(line, hint)
+        })
+    }
+
+    fn split(line: &str) -> Option<Self> {
+        let starts_tests =
+            |word: &Word, rest: &[Word]| word.ends_in("cargo") && subcommand(rest).is_some();
+        let found = TestCommand::find(line, starts_tests).filter(|it| !it.has_later_steps())?;
+        let (words, subcommand) = (&found.arguments, subcommand(&found.arguments)?);
+        let (options, harness) = split_at_dashes(&words[subcommand.end..]);
+        let kept = |words: &[Word]| {
+            let kept = words.iter().filter(|word| !DROPPED.contains(&&*word.0));
+            kept.map(|word| format!(" {}", word.0)).collect::<String>()
+        };
+        let written = &words[subcommand.start..subcommand.end + options.len()];
+        let mut command = Self {
+            line: line.to_owned(),
+            program: shell::join(&[&[Word(found.start())], &words[..subcommand.start]].concat()),
+            options: kept(options),
+            nextest: None,
+            harness_options: kept(harness),
+            as_written: (shell::join(written), shell::join(harness)),
+        };
+        if command.has(REFUSED) {
+            return None;
         }
-        Ok(command)
+        if words[subcommand.start].0 == "nextest" {
+            let is_literal = !command.options.contains(['$', '`']);
+            let sorted = nextest::Options::sort(&command.options).filter(|_| is_literal)?;
+            (command.options, command.nextest) = (sorted.for_building.clone(), Some(sorted));
+        }
+        Some(command)
     }
 
     pub fn is_configured(&self) -> bool {
@@ -118,5 +125,15 @@ impl Command {
         let words = shlex::split(&self.options.replace("--manifest-path=", "--manifest-path "));
         let from_flag = words.into_iter().flatten().skip_while(|word| word != "--manifest-path");
         from_flag.take(2).collect()
+    }
+}
+
+/// Where `test` or `nextest run` stands among cargo's arguments, after a toolchain and options.
+fn subcommand(words: &[Word]) -> Option<Range<usize>> {
+    let at = words.iter().position(|word| !word.0.starts_with(['+', '-']))?;
+    match (&*words[at].0, words.get(at + 1).map(|next| &*next.0)) {
+        ("t" | "test", _) => Some(at..at + 1),
+        ("nextest", Some("r" | "run")) => Some(at..at + 2),
+        _ => None,
     }
 }

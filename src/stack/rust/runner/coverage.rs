@@ -9,7 +9,7 @@ use super::session::Session;
 use crate::domain::{Coverage, Ending};
 use crate::error::{Cannot, Result};
 use crate::harness::formats::lcov;
-use crate::harness::{Request, shell};
+use crate::harness::{Request, launch};
 use crate::process::Process;
 use crate::text;
 
@@ -72,7 +72,7 @@ fn write_wrapper(Cargo { cache, shell, .. }: &Cargo) -> Result<PathBuf> {
 fn find_tools(cargo: &Cargo) -> Result<Option<[PathBuf; 2]>> {
     let ask = |program: &Path, arguments: &[&str]| {
         let process = Process::new(program, &cargo.root).env("PATH", &cargo.path).args(arguments);
-        shell::output(process, cargo.timeout).map(Option::unwrap_or_default)
+        launch::ask(process, cargo.timeout).map(Option::unwrap_or_default)
     };
     let toolchain = cargo.command.program.split(' ').find(|word| word.starts_with('+'));
     let rustc =

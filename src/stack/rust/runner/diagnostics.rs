@@ -1,16 +1,15 @@
 //! Build errors, and whether each shows missing code or a bad test.
 
 use std::collections::BTreeSet;
+use std::iter;
 use std::path::Path;
-use std::{fs, iter};
 
-use regex::Regex;
 use serde::Deserialize;
-use walkdir::WalkDir;
 
 use super::workspace::Workspace;
 use crate::domain::{Cause, Failure, LoadError};
-use crate::harness::lines;
+use crate::harness::{files, lines};
+use crate::pattern::first_group;
 use crate::text::{identifiers, is_name_character, quoted};
 
 /// A name that cannot be found: in an import, or anywhere else.
@@ -270,7 +269,7 @@ impl<'a> Names<'a> {
     /// Whether an item that the project gains could come into scope here with no edit.
     fn sees_new_items(&self, place: &Span) -> bool {
         let path = self.workspace.workspace_root.join(&place.file_name);
-        let source = fs::read_to_string(&path).unwrap_or_default();
+        let source = files::text(&path);
         let imports = source.split("use ").skip(1).filter_map(|rest| rest.split(';').next());
         let mut globs = imports.filter(|import| import.contains('*')).map(first_segment);
         let is_integration_test = Path::new(&place.file_name).iter().any(|part| part == "tests");
@@ -282,11 +281,11 @@ impl<'a> Names<'a> {
 
 fn items_under(folder: &Path) -> Vec<String> {
     let pattern = r"\b(?:struct|enum|trait|type|union|mod|impl\b.* for) +&?(\w+)";
-    let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
-    let entries = WalkDir::new(folder).into_iter().filter_entry(|e| e.file_name() != "target");
-    let files = entries.flatten().filter(|e| e.path().extension().is_some_and(|end| end == "rs"));
-    let lines = files.flat_map(|file| lines::of(file.path()));
-    lines.filter_map(|line| Some(pattern.captures(&line)?.get(1)?.as_str().to_owned())).collect()
+    let entries = files::below(folder, files::ANY_DEPTH, |it| it.name() == "target");
+    let lines = entries
+        .filter(|it| it.path.ends_with(".rs"))
+        .flat_map(|it| lines::of(&folder.join(it.path)));
+    lines.filter_map(|line| first_group(pattern, &line).map(str::to_owned)).collect()
 }
 
 fn first_segment(path: &str) -> &str {

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
-use crate::harness::{Kind, Request, Runner, Site};
+use crate::harness::{Kind, Request, Runner, Site, files};
 use command::Command;
 use session::Session;
 use settings::Settings;
@@ -41,7 +41,7 @@ pub const NEXTEST: Kind = Kind {
 
 /// The project names it, or else configures it on a machine that has it.
 fn wants_nextest(site: &Site, path: &OsStr) -> bool {
-    let mut folders = site.root.ancestors().take_while(|folder| folder.starts_with(site.top));
+    let mut folders = files::folders_up(site.root, site.top);
     match (&site.config.command, &site.config.runner) {
         (Some(command), _) => command.contains(" nextest "),
         (None, Some(runner)) => runner == NEXTEST.name,
@@ -82,7 +82,7 @@ impl Cargo {
         {
             return Err(Error::bad_input("cargo is not on PATH", command::INSTALL));
         }
-        let folders = site.root.ancestors().take_while(|folder| folder.starts_with(site.top));
+        let folders = files::folders_up(site.root, site.top);
         let own = folders
             .filter(|folder| folder.join("Cargo.toml").exists())
             .map(|folder| folder.join("target"))

@@ -1,11 +1,11 @@
 //! Follows a test's module path from the root of its target to the file that defines it.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::syntax::{self, Declarations};
+use crate::harness::files;
 use crate::paths::without_dots;
 
 pub struct Definition {
@@ -46,9 +46,10 @@ impl Modules {
             test.split("::").map(|n| n.trim_start_matches("r#").to_owned()).collect();
         let mut scope = Scope::of_file(root.to_owned());
         for (depth, name) in names.iter().enumerate() {
-            let declared = self.0.entry(scope.file.clone()).or_insert_with_key(|file| {
-                syntax::declarations(&fs::read_to_string(file).unwrap_or_default())
-            });
+            let declared = self
+                .0
+                .entry(scope.file.clone())
+                .or_insert_with_key(|file| syntax::declarations(&files::text(file)));
             let key = [scope.inline.as_slice(), std::slice::from_ref(name)].concat();
             let is_last = depth + 1 == names.len();
             let function = declared.functions.get(&key);

@@ -1,15 +1,14 @@
 //! cargo nextest. It takes any exit status of 0 for a pass, so each test is started through
 //! `launch-one.sh`, and its verdict comes from libtest's log file.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::binaries::{Ran, Reader, Verdict, timeout};
 use super::modules::Modules;
 use crate::disk;
 use crate::domain::{Cause, Failure, SuiteRun, TestResult};
 use crate::error::Result;
-use crate::harness::{Request, lines};
+use crate::harness::{Request, files, lines};
 use crate::process::Exit;
 use crate::text;
 
@@ -119,7 +118,7 @@ pub fn read(ran: Ran, run: &mut SuiteRun) {
     for binary in binaries {
         let folder = binary.folder(request);
         let mut started = Vec::new();
-        for own in test_folders(&folder) {
+        for own in files::paths_in(&folder).into_iter().filter(|path| path.is_dir()) {
             let reader = ran.reader(binary, own);
             let Some(name) = listed(&reader.folder.join("list")).next() else { continue };
             run.tests.push(result(&reader, &name, folder.join("arguments").exists(), &mut modules));
@@ -135,14 +134,9 @@ pub fn read(ran: Ran, run: &mut SuiteRun) {
     let was_used = any_ran || binaries.iter().any(|it| it.folder(request).join("ignored").exists());
     let expected = Exit::Code(if all_succeeded { 0 } else { TESTS_FAILED });
     if call.exit != expected || !was_used {
-        let said = text::tail_of_file(&call.err, 300);
+        let said = call.last_words(300);
         run.ending.doubt(format!("nextest {}, which its tests do not explain: {said}", call.exit));
     }
-}
-
-fn test_folders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(|path| path.is_dir())
 }
 
 fn listed(file: &Path) -> impl Iterator<Item = String> + use<> {

@@ -1,7 +1,6 @@
 //! What tests printed, read for the reasons of failures. Nothing in it can make a test pass.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
 
 use super::diagnostics;
@@ -9,7 +8,7 @@ use super::modules::Definition;
 use super::syntax::{self, Statement};
 use super::workspace::Workspace;
 use crate::domain::{Cause, Failure};
-use crate::harness::lines;
+use crate::harness::{files, lines};
 use crate::paths::without_dots;
 use crate::text;
 
@@ -126,7 +125,7 @@ impl Captured {
         let Some(panic) = self.panics.last().filter(|_| returned.is_none()) else {
             return self.explain_without_panic();
         };
-        let source = fs::read_to_string(&test.file).unwrap_or_default();
+        let source = files::text(&test.file);
         let statement = |place: &Place| syntax::statement_at(&source, place.line, place.column);
         let is_in_file =
             |place: &Place, base: &Path| without_dots(&base.join(&place.file)) == test.file;
@@ -154,7 +153,7 @@ impl Captured {
         let mut errors = self.remarks.iter().filter(|remark| remark.starts_with("error"));
         match (self.panics.first(), errors.next()) {
             (Some(panic), _) => {
-                let source = fs::read_to_string(&test.file).unwrap_or_default();
+                let source = files::text(&test.file);
                 let start = test.lines.as_ref().map_or(0, |lines| *lines.start());
                 let statement = only_assertion(&source, start);
                 let mut failure = panic.failure(statement.as_ref());

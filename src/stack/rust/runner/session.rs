@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use serde::Deserialize;
 
@@ -14,10 +13,11 @@ use super::diagnostics::{self, Diagnostic};
 use super::workspace::{Plan, Target, Workspace};
 use super::{Cargo, command, doctests, nextest};
 use crate::domain::{Ending, Failure, LoadError, SuiteRun};
-use crate::error::{Cannot, Error, Result};
-use crate::harness::{Request, has_passed, lines, worst_of_each};
+use crate::error::{Error, Result};
+use crate::harness::launch::{Call, Launcher, has_passed, with_variables};
+use crate::harness::{Request, lines, shell, worst_of_each};
+use crate::paths;
 use crate::process::{Exit, Process};
-use crate::{paths, text};
 
 /// Each would reshape libtest's output, or let a snapshot library accept whatever it gets.
 const UNSET: &[&str] = &[
@@ -46,7 +46,7 @@ const SET: &[(&str, &str)] = &[
 pub struct Session<'a> {
     cargo: &'a Cargo,
     request: &'a Request<'a>,
-    started: Instant,
+    launcher: Launcher<'a>,
     pub build_folder: PathBuf,
     pub variables: Vec<(&'static str, OsString)>,
     pub runs_doc_tests: bool,
@@ -55,13 +55,6 @@ pub struct Session<'a> {
     found: SuiteRun,
     /// The folders of packages with tests that did not run because others did not build.
     stranded: BTreeSet<String>,
-}
-
-/// The end of one call of cargo, and the files that hold what it printed.
-pub struct Call {
-    pub exit: Exit,
-    pub out: PathBuf,
-    pub err: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -94,7 +87,7 @@ impl<'a> Session<'a> {
         Self {
             cargo,
             request,
-            started: Instant::now(),
+            launcher: Launcher::new(request, cargo.timeout),
             build_folder: cargo.build_folder.clone(),
             variables: SET.iter().map(|(name, value)| (*name, value.into())).collect(),
             runs_doc_tests: true,
@@ -134,7 +127,7 @@ impl<'a> Session<'a> {
     fn read_workspace(&mut self) -> Result<Option<Workspace>> {
         let mut arguments = self.cargo.command.manifest_option();
         arguments.extend(["--no-deps".into(), "--format-version=1".into()]);
-        let call = self.call("metadata", "metadata", &arguments, "")?;
+        let call = self.call("metadata", &arguments, "")?;
         let workspace = lines::of(&call.out).find_map(|line| serde_json::from_str(&line).ok());
         if workspace.is_none() && call.exit != Exit::TimedOut {
             self.found.load_errors.push(diagnostics::of_cargo(&call.err));
@@ -257,10 +250,7 @@ impl<'a> Session<'a> {
             }
         }
         build.binaries.sort_by(|a, b| a.target.src_path.cmp(&b.target.src_path));
-        let rendered = self.request.scratch.join("errors");
-        let text: String = build.errors.iter().flat_map(|error| error.rendered.clone()).collect();
-        fs::write(&rendered, text).cannot("write", &rendered)?;
-        self.request.keep_in_log(&rendered)?;
+        lines::append(self.request.log, build.errors.iter().flat_map(|it| it.rendered.clone()))?;
         Ok((call, build))
     }
 
@@ -294,45 +284,32 @@ impl<'a> Session<'a> {
         }
         options.push(format!("--target-dir={}", self.build_folder.display()));
         let (start, theirs) = self.cargo.command.parts_for(step);
-        let ours = shlex::try_join(harness.iter().map(String::as_str)).unwrap_or_default();
-        let (name, end) = match step {
-            Step::Build(subcommand) => (subcommand, String::new()),
-            Step::Binaries => ("binaries", format!("--no-fail-fast -- {theirs} {ours}")),
-            Step::Plain => ("plain", format!("-- {theirs}")),
-            Step::DocTests => ("doc", format!("--no-fail-fast -- {theirs} {ours}")),
+        let ours = shell::line(harness);
+        let end = match step {
+            Step::Build(_) => String::new(),
+            Step::Plain => format!("-- {theirs}"),
+            Step::Binaries | Step::DocTests => format!("--no-fail-fast -- {theirs} {ours}"),
         };
-        self.call(name, &start, &options, &end)
+        self.call(&start, &options, &end)
     }
 
-    /// `start` and `end` are shell text, and `step` names the files for the output.
-    fn call(&mut self, step: &str, start: &str, options: &[String], end: &str) -> Result<Call> {
-        let Cargo { command, root, path, timeout, .. } = self.cargo;
+    /// `start` and `end` are shell text.
+    fn call(&mut self, start: &str, options: &[String], end: &str) -> Result<Call> {
+        let Cargo { command, root, path, .. } = self.cargo;
         let line = format!("{} {start} \"$@\" {end}", command.program);
-        let mut process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
-        process = UNSET.iter().fold(process, |process, name| process.env_remove(name));
-        process = self.variables.iter().fold(process, |p, (name, value)| p.env(name, value));
-        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
-            process = process.env(name, &self.build_folder);
-        }
-        let [out, err] =
-            ["out", "err"].map(|end| self.request.scratch.join(format!("{step}.{end}")));
-        let left = timeout.saturating_sub(self.started.elapsed());
-        let exit = process.stderr_to(&err).run(&out, left)?;
-        self.request.keep_in_log(&err)?;
-        match exit {
-            Exit::Code(127) => {
-                let message = format!("cannot start cargo: {}", text::tail_of_file(&err, 300));
-                return Err(Error::broken(message, command::INSTALL));
-            }
-            Exit::Code(101)
-                if text::tail_of_file(&err, 600).contains("no such command: `nextest`") =>
-            {
+        let process = Process::shell(&line, root).arg("sh").args(options).env("PATH", path);
+        let process = with_variables(process, UNSET, &self.variables)
+            .env("CARGO_TARGET_DIR", &self.build_folder)
+            .env("CARGO_BUILD_BUILD_DIR", &self.build_folder);
+        let call = self.launcher.run_apart(process)?.require_started("cargo", command::INSTALL)?;
+        match call.exit {
+            Exit::Code(101) if call.last_words(600).contains("no such command: `nextest`") => {
                 return Err(Error::broken("cargo-nextest is not installed", nextest::INSTALL));
             }
             Exit::TimedOut => self.found.ending = Ending::TimedOut,
             _ => {}
         }
-        Ok(Call { exit, out, err })
+        Ok(call)
     }
 }
 

@@ -1,15 +1,14 @@
 //! The parts of manifests and configuration that decide which tests run, and how.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
-use globset::GlobBuilder;
 use toml::{Table, Value};
-use walkdir::WalkDir;
 
 use super::command::Command;
-use crate::harness::{Site, manifest, shell};
+use crate::harness::{Site, files, manifest, shell};
+use crate::paths::stem;
+use crate::pattern::glob_matches;
 use crate::stack::common::command_files;
 
 /// On by default, so that only `false` is a setting.
@@ -30,20 +29,12 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(site: &Site, command: &Command) -> Self {
-        let read = |folder: &str| -> Table {
-            let text = fs::read_to_string(site.root.join(folder).join("Cargo.toml"));
-            text.unwrap_or_default().parse().unwrap_or_default()
-        };
+        let read = |folder: &str| manifest::read(&site.root.join(folder).join("Cargo.toml"));
         let root = read("");
         let depth = strings(&root, "workspace.members").map(|glob| glob.split('/').count()).max();
-        let entries = WalkDir::new(site.root).min_depth(1).max_depth(depth.unwrap_or(0));
-        let members: Vec<String> = entries
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.path().join("Cargo.toml").exists())
-            .filter_map(|entry| Some(entry.path().strip_prefix(site.root).ok()?.to_str()?.into()))
-            .filter(|folder: &String| is_member(&root, folder))
-            .collect();
+        let paths = files::below(site.root, depth.unwrap_or(0), |_| false).map(|it| it.path);
+        let is_package = |folder: &String| site.root.join(folder).join("Cargo.toml").exists();
+        let members: Vec<_> = paths.filter(is_package).filter(|it| is_member(&root, it)).collect();
         let folders = members.iter().map(String::as_str).chain([""]);
         let optimised = command.has(&["--release", "-r"]).then_some("release");
         Self {
@@ -110,11 +101,7 @@ fn tables<'a>(
 }
 
 fn is_member(manifest: &Table, folder: &str) -> bool {
-    let matches = |glob: &str| {
-        let glob = GlobBuilder::new(glob).literal_separator(true).build();
-        glob.is_ok_and(|glob| glob.compile_matcher().is_match(folder))
-    };
-    strings(manifest, "workspace.members").any(matches)
+    strings(manifest, "workspace.members").any(|glob| glob_matches(glob, folder))
         && !strings(manifest, "workspace.exclude").any(|path| Path::new(folder).starts_with(path))
 }
 
@@ -122,8 +109,6 @@ fn binaries(manifest: &Table, folder: &Path) -> Vec<String> {
     let package = manifest::at(manifest, "package.name").and_then(Value::as_str);
     let main = package.filter(|_| folder.join("src/main.rs").exists());
     let declared = tables(manifest, "bin").map(|(name, _)| name).chain(main).map(str::to_owned);
-    let files = fs::read_dir(folder.join("src/bin")).into_iter().flatten().flatten();
-    declared
-        .chain(files.filter_map(|file| Some(file.path().file_stem()?.to_str()?.into())))
-        .collect()
+    let unlisted = files::names_in(&folder.join("src/bin")).map(|name| stem(&name).to_owned());
+    declared.chain(unlisted).collect()
 }

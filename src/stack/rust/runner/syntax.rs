@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use tree_sitter::{Node, Parser, Point, Tree};
+use tree_sitter::{Node, Point, Tree};
+
+use crate::stack::rust::conventions::CONVENTIONS;
 
 /// Words that an expected value is built with, as in `Some(vec!["a".to_string()])`.
 const BUILDERS: &[&str] =
@@ -29,9 +31,7 @@ pub struct Function {
 }
 
 fn parse(text: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_rust::LANGUAGE.into()).ok()?;
-    parser.parse(text, None)
+    CONVENTIONS.source("lib.rs", text)?.parser()?.parse(text, None)
 }
 
 fn source<'a>(node: Node, text: &'a str) -> &'a str {

@@ -1,14 +1,13 @@
 //! The packages and targets that `cargo metadata` lists, and which of them a selection needs.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use toml::{Table, Value};
+use toml::Value;
 
 use crate::domain::TestResult;
-use crate::harness::Selection;
+use crate::harness::{Selection, files, manifest};
 use crate::paths::without_dots;
 
 #[derive(Deserialize)]
@@ -65,8 +64,7 @@ impl Target {
     }
 
     pub fn uses_libtest(&self, manifest: &Path) -> bool {
-        let manifest: Table =
-            fs::read_to_string(manifest).unwrap_or_default().parse().unwrap_or_default();
+        let manifest = manifest::read(manifest);
         let table = match manifest.get(self.kind()) {
             Some(Value::Array(tables)) => {
                 tables.iter().find(|t| t.get("name").and_then(Value::as_str) == Some(&self.name))
@@ -192,7 +190,7 @@ impl Workspace {
             |t: &Target| t.test && t.src_path.parent().is_some_and(|p| path.starts_with(p));
         is_near(target)
             || !self.targets().any(is_near)
-            || fs::read_to_string(&target.src_path).is_ok_and(|text| text.contains("#[path"))
+            || files::text(&target.src_path).contains("#[path")
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Watch<'a> {
         }
         let read = |path: &PathBuf| {
             let name = path.strip_prefix(self.root).unwrap_or(path).display();
-            let report = formats::read(path).and_then(|text| parse(&text));
+            let report = formats::read_with(path, &parse);
             report.map_err(|why| format!("the report {name} {why}"))
         };
         let reports = absent.map_or_else(|| fresh.keys().map(read).collect(), Err);
