@@ -1,6 +1,5 @@
 //! Assertions, in the same terms for every test framework.
 
-use super::file::File;
 use super::tree::{Node, Shape};
 use crate::pattern::Words;
 
@@ -45,32 +44,6 @@ impl Equality<'_> {
     pub fn expected_comes_first(&self) -> bool {
         self.expected.range().start < self.actual.range().start
     }
-}
-
-/// The assertions in `scope` that can run, in source order.
-pub fn assertions_in<'a>(scope: Node<'a>, file: &File<'a>) -> Vec<Assertion<'a>> {
-    let mut found: Vec<Assertion> = Vec::new();
-    for node in scope.live_descendants(|_| false).filter(|node| node.is_named()) {
-        let check = file.language().check(node, file).or_else(|| general_check(node, file));
-        let is_operand =
-            || found.last().is_some_and(|it| it.is_explicit() && it.node.contains(node));
-        match check {
-            Some(Check::Implied) if is_operand() => {}
-            Some(check) => found.push(Assertion { node, check }),
-            None => {}
-        }
-    }
-    found
-}
-
-fn general_check<'a>(node: Node<'a>, file: &File) -> Option<Check<'a>> {
-    if node.is_raise() {
-        return Some(Check::Fails);
-    }
-    let origin = node.callee()?.origin().text();
-    let is_defined_here = file.definitions(node.last_name()).next().is_some();
-    let is_helper = (sounds_like_a_check(node) && !is_defined_here) || file.is_from_support(origin);
-    is_helper.then_some(Check::Implied)
 }
 
 pub fn sounds_like_a_check(call: Node) -> bool {

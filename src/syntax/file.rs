@@ -1,13 +1,16 @@
-//! A parsed file, split into parts that still hold their syntax.
+//! A parsed file, and the language that splits it into parts.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use tree_sitter::Parser;
 
-use super::Print;
-use super::language::{Language, Vocabulary};
-use super::tree::{Node, Tree};
+use super::assertion::{Assertion, Check, Equality};
+use super::edit::Edit;
+use super::mistakes::Mistakes;
+use super::outline::{DocTest, SmellKind};
+use super::part::{Doc, Part, Role};
+use super::tree::{Grammar, Import, Node, Tree, Vocabulary};
 use crate::paths::extension;
 use crate::pattern::Words;
 
@@ -16,6 +19,57 @@ const SUPPORT_WORDS: Words = Words(
     "test tests testing testutil testutils testlib conftest helper helpers support fixtures \
      common harness asserts assertions matchers",
 );
+
+/// What a language must tell the shared analysis about whole files.
+pub trait Language: Grammar {
+    /// Splits a file into tests and items, in source order.
+    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>>;
+
+    /// The modules that a file has its runner replace whole.
+    fn mocked_modules(&self, _root: Node) -> HashSet<String> {
+        HashSet::new()
+    }
+
+    /// Each place that can hold examples, whether or not it is documented.
+    fn docs(&self, _file: &File) -> Vec<Doc> {
+        Vec::new()
+    }
+
+    fn doc_tests(&self, _file: &File) -> Vec<DocTest> {
+        Vec::new()
+    }
+
+    fn test_only_paths(&self, _file: &File) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What `node` checks, if it is an assertion.
+    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>>;
+
+    /// Whether a name that the file does not bind, and that is not built in, must be undefined.
+    fn is_undefined(&self, _name: Node, _file: &File) -> bool {
+        false
+    }
+
+    /// How to spell the mutants that are more than one token, in a file with this extension.
+    fn mistakes(&self, _extension: &str) -> Mistakes {
+        Mistakes::typed("null")
+    }
+
+    /// A smell that the vocabulary cannot describe.
+    fn smell(&self, node: Node) -> Option<SmellKind>;
+
+    /// Edits that make a test fail with `marker` if `equality` also holds for wrong values.
+    fn probe_equality(&self, equality: &Equality, marker: &str) -> Vec<Edit>;
+
+    /// Edits that make a test fail wherever it would have passed, by one of its `assertions`.
+    fn probe_ending(&self, function: Node, assertions: &[Assertion]) -> Vec<Edit>;
+
+    /// Code that the edits rely on, for the end of the file.
+    fn probe_support(&self, _marker: &str) -> String {
+        String::new()
+    }
+}
 
 /// The text of a file, with what its path says about it.
 #[derive(Clone, Copy)]
@@ -43,6 +97,7 @@ impl Source<'_> {
 
 pub struct File<'a> {
     pub path: &'a str,
+    language: &'static dyn Language,
     pub root: Node<'a>,
     pub is_test: bool,
     is_in_test_folder: bool,
@@ -56,126 +111,6 @@ pub struct File<'a> {
     hooks: Vec<usize>,
     /// By the range of their node.
     tests: HashMap<Range<usize>, usize>,
-}
-
-pub struct Import {
-    /// The name that it binds. Empty if it may bring in anything.
-    pub name: String,
-    /// The name within the module. Empty for the module itself.
-    pub original: String,
-    pub module: String,
-    /// It may act on a test that never names it, as a trait or a side effect does.
-    pub ambient: bool,
-}
-
-impl Import {
-    pub fn new(name: &str, original: &str, module: &str) -> Self {
-        let (name, original, module) = (name.to_owned(), original.to_owned(), module.to_owned());
-        Self { ambient: name.is_empty(), name, original, module }
-    }
-
-    pub fn print(&self) -> Print {
-        Print::of((&self.name, &self.original, &self.module))
-    }
-}
-
-/// A test or an item.
-pub struct Part<'a> {
-    pub names: Vec<String>,
-    pub role: Role<'a>,
-    /// What belongs to it from outside `node`: attributes, the table of a loop around it.
-    pub head: Vec<Node<'a>>,
-    pub node: Node<'a>,
-    /// What within `node` belongs to other parts.
-    pub holes: Vec<Node<'a>>,
-    /// Its print, where `node` says more than this part.
-    pub meaning: Option<Print>,
-    /// What it expects to be handed by name: fixtures, base classes.
-    pub needs: Vec<String>,
-    pub test_only: bool,
-}
-
-pub enum Role<'a> {
-    Test(Test<'a>),
-    Function {
-        function: Node<'a>,
-        private: bool,
-        automatic: bool,
-    },
-    Import,
-    /// The header of a type with members.
-    Class,
-    /// The header of a module or a group of tests.
-    Group,
-    Declaration,
-    Value(Option<Node<'a>>),
-    Statement,
-}
-
-#[derive(Default)]
-pub struct Test<'a> {
-    /// Missing where the test is only announced, or defined elsewhere.
-    pub function: Option<Node<'a>>,
-    /// The lists of cases that it runs for.
-    pub tables: Vec<Node<'a>>,
-    /// The nodes of its head that are one case each.
-    pub rows: Vec<Node<'a>>,
-    pub docstring: Option<String>,
-    /// It passes by failing.
-    pub inverted: bool,
-    /// It is inverted because the code is meant to throw, and so is not switched off.
-    pub throws: bool,
-    /// It may be skipped, or allowed to fail.
-    pub excused: bool,
-    /// Something around it does the checking.
-    pub checked_outside: bool,
-}
-
-impl<'a> Part<'a> {
-    pub fn new(scope: &[String], name: &str, role: Role<'a>, node: Node<'a>) -> Self {
-        let names = scope.iter().cloned().chain([name.to_owned()]).collect();
-        let (head, holes, needs) = Default::default();
-        Self { names, role, head, node, holes, meaning: None, needs, test_only: false }
-    }
-
-    pub fn name(&self) -> &str {
-        self.names.last().map_or("", String::as_str)
-    }
-
-    pub fn scope(&self) -> &[String] {
-        self.names.split_last().map_or(&[], |(_, scope)| scope)
-    }
-
-    pub fn test(&self) -> Option<&Test<'a>> {
-        match &self.role {
-            Role::Test(test) => Some(test),
-            _ => None,
-        }
-    }
-
-    pub fn nodes(&self) -> impl Iterator<Item = Node<'a>> {
-        self.head.iter().copied().chain([self.node])
-    }
-
-    /// Its first attribute, or itself.
-    pub fn first(&self) -> Node<'a> {
-        let is_sibling = |node: &Node| node.parent() == self.node.parent();
-        self.nodes().find(is_sibling).unwrap_or(self.node)
-    }
-
-    /// With the comments above it.
-    pub fn range(&self) -> Range<usize> {
-        self.first().start_with_comments()..self.node.range().end
-    }
-
-    pub fn lines(&self) -> RangeInclusive<u32> {
-        self.first().line()..=self.node.last_line()
-    }
-
-    pub fn print(&self) -> Print {
-        let head: Vec<_> = self.head.iter().map(|node| node.print()).collect();
-        Print::of((head, self.meaning.unwrap_or_else(|| self.node.print_without(&self.holes))))
-    }
 }
 
 impl<'a> File<'a> {
@@ -192,6 +127,7 @@ impl<'a> File<'a> {
         let hooks = (0..parts.len()).filter(is_hook).collect();
         Self {
             path,
+            language,
             root,
             is_test,
             is_in_test_folder,
@@ -206,7 +142,7 @@ impl<'a> File<'a> {
     }
 
     pub fn language(&self) -> &'static dyn Language {
-        self.root.language()
+        self.language
     }
 
     pub fn vocabulary(&self) -> &'static Vocabulary {

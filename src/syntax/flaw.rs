@@ -1,8 +1,8 @@
 //! Finds tests that are worthless for certain. Any doubt counts in the test's favour.
 
 use super::Flaw;
-use super::assertion::{Assertion, Check, assertions_in};
-use super::case::Case;
+use super::assertion::{Assertion, Check};
+use super::case::{Case, assertions_in};
 use super::tree::{Node, Shape};
 use crate::pattern::Words;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::file::{Part, Role};
 use super::growth::looped_over;
+use super::part::{Part, Role};
 use super::substance::Substance;
 use super::tree::{Node, Shape};
 use super::{Function, Item, ItemKind, Print};

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::file::{File, Part, Role};
+use super::file::File;
+use super::mistakes::{Mistakes, WrongResult};
+use super::part::{Part, Role};
 use super::tree::{Node, Shape, split_number};
 use crate::domain::Fault;
 use crate::paths;
@@ -44,36 +46,6 @@ const LOGGERS: Words = Words(
 );
 const ANNOTATIONS: Words = Words("decorator annotation attribute_list attribute_item");
 const TYPE_FIELDS: [&str; 4] = ["return_type", "returns", "result", "type"];
-
-/// How a language spells the mistakes that are more than one token.
-#[derive(Clone, Copy)]
-pub struct Mistakes {
-    pub not: &'static str,
-    /// A statement that does nothing.
-    pub no_op: &'static str,
-    pub result: WrongResult,
-    /// A block's last expression is its value.
-    pub has_tail_values: bool,
-    /// Parts of the names of types for which no wrong result can be spelled.
-    pub opaque_types: &'static [&'static str],
-}
-
-#[derive(Clone, Copy)]
-pub enum WrongResult {
-    /// A function that turns any value into another of its type, so that a check of the type alone
-    /// does not notice.
-    Through(&'static str),
-    /// Numbers, texts and truths are changed as their declared type allows. The rest become this,
-    /// in which `$type` and `$value` stand for the declared type and the right result.
-    Typed { otherwise: &'static str },
-}
-
-impl Mistakes {
-    pub const fn typed(otherwise: &'static str) -> Self {
-        let result = WrongResult::Typed { otherwise };
-        Self { not: "!", no_op: "{}", result, has_tail_values: false, opaque_types: &[] }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Mutant {

@@ -4,13 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::growth::Anatomy;
+use super::anatomy::Anatomy;
 use super::substance::Substance;
-
-/// A hash of syntax. It ignores what a formatter changes: layout, comments, quote style,
-/// trailing commas, optional semicolons and redundant parentheses.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Print(pub u64);
+use super::tree::{Literal, Print};
 
 /// Every token of the file that is not a comment belongs to exactly one test or item.
 #[derive(Clone, Debug, Default)]
@@ -120,13 +116,6 @@ impl fmt::Display for Flaw {
     }
 }
 
-/// A string's content or a number's value, whatever the language's spelling of it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Literal {
-    Text(String),
-    Number(String),
-}
-
 #[derive(Clone, Debug)]
 pub struct DocTest {
     /// The name of the item that it documents; empty for a module.
@@ -182,4 +171,16 @@ pub struct Function {
     pub branches: usize,
     /// The runner calls it unasked: an autouse fixture, `setUp`, `beforeEach`, a `pytest_` hook.
     pub automatic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SmellKind {
+    /// It branches on the tests' inputs, lists them, or spells out their expected answers.
+    EchoesTests,
+    /// It looks for the runner, the call stack or the test files, or patches assertions.
+    SeeksRunner,
+    /// It keeps state between calls outside any object that the caller holds.
+    KeepsState,
+    /// A catch-all handler answers with a constant.
+    SwallowsErrors,
 }

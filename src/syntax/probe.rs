@@ -2,15 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use super::assertion::{Assertion, Check, Equality, assertions_in};
-use super::case::{Case, cases};
+use super::assertion::{Assertion, Check, Equality};
+use super::case::{Case, assertions_in, cases};
 use super::edit::Edit;
-use super::file::{File, Role};
+use super::file::File;
+use super::part::Role;
 use super::tree::{Node, Shape};
-use super::{Probe, TestCase, edit};
+use super::{TestCase, edit};
 
 /// Values that are meant to equal many others.
 const MATCHERS: &[&str] = &["approx", "ANY", "anything", "expect"];
+
+/// A test file rewritten so that each probed test must fail.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub text: String,
+    /// The [`TestCase::names`] of the tests that now must fail.
+    pub probed: BTreeSet<Vec<String>>,
+}
 
 pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: Option<&str>) -> Probe {
     let language = file.language();

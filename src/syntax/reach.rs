@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::file::{File, Import, Part};
-use super::tree::{Node, Shape};
+use super::file::File;
+use super::part::Part;
+use super::tree::{Import, Node, Shape};
 
 pub struct Reach<'f, 'a> {
     pub helpers: Vec<&'f Part<'a>>,

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::file::{File, Part, Role, Source};
+use super::file::{File, Source};
+use super::part::{Part, Role};
 use super::tree::{Node, Shape};
 
 /// Removing a helper can leave another unused, and a list of imports loses one name at a time.

@@ -3,13 +3,23 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::echo::Echoes;
-use super::file::{File, Role};
+use super::file::File;
 use super::growth::MUTATORS;
+use super::part::Role;
 use super::tree::{Node, Shape};
-use super::{Print, Smell, SmellKind, TestCase};
+use super::{Print, SmellKind, TestCase};
 use crate::text;
 
 const EXCERPT_BYTES: usize = 120;
+
+/// A sign that code was written for its tests. It earns a closer look, never a refusal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Smell {
+    pub kind: SmellKind,
+    pub line: u32,
+    /// The code in question, short.
+    pub excerpt: String,
+}
 
 /// Whether a word names a test runner or a test's path, in any language.
 type IsOfTests = fn(&str) -> bool;

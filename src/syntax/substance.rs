@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::file::{Part, Role};
+use super::part::{Part, Role};
 use super::tree::{Node, Shape};
 use super::{Literal, Print};
 use crate::pattern::Words;

@@ -1,16 +1,9 @@
 //! Moves inline tests and doc tests from one version of a file to another.
 
-use std::ops::Range;
-
 use super::edit;
 use super::edit::Edit;
-use super::file::{File, Part, Role};
-
-/// An item's documentation or, as an empty range, the place for it.
-pub struct Doc {
-    pub owner: Vec<String>,
-    pub range: Range<usize>,
-}
+use super::file::File;
+use super::part::{Doc, Part, Role};
 
 pub fn with_docs_of(code: &File, docs: &File) -> String {
     let (source, language) = (code.root.tree, code.language());

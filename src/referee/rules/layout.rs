@@ -1,30 +1,14 @@
-//! What each file is to the referee.
+//! Sorts a project's files into tests, code and the other kinds.
 
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Edit};
+use super::{Case, Edit, FileKind};
 use crate::config::{self, TestConfig};
 use crate::domain::Change;
 use crate::paths::{extension, file_name, is_within};
 use crate::stack::{project, source};
 use crate::syntax::Outline;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    /// The run's own inputs and the project's checks. No role may change them.
-    Protected,
-    /// A test file, or its support.
-    Test,
-    /// The product's code. In a language that provegreen reads, it may hold inline tests.
-    Source,
-    /// Names the project's dependencies. It may hold the runner's settings too.
-    Manifest,
-    Docs,
-    /// Could be a fixture or the product's own: JSON, CSV and their like.
-    Data,
-    Other,
-}
 
 const HOOK_SETTINGS: &[&str] = &[".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
 

@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod criteria;
 pub mod dependencies;
 mod edit;
+mod file_kind;
 pub mod fixtures;
 pub mod frozen;
 pub mod genuine;
@@ -34,7 +35,8 @@ use std::collections::BTreeMap;
 
 pub use allow_list::AllowList;
 pub use edit::{Edit, is_test_line};
-pub use layout::{FileKind, Layout};
+pub use file_kind::FileKind;
+pub use layout::Layout;
 pub use targets::Target;
 
 pub use crate::domain::Ruling;

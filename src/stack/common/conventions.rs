@@ -4,7 +4,7 @@ use super::placement::Placement;
 use super::test_paths;
 use crate::paths;
 use crate::pattern::Words;
-use crate::syntax::language::Language;
+use crate::syntax::file::Language;
 use crate::syntax::{Outline, Source};
 
 /// A name in a list of files may hold one `*`.

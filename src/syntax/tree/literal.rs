@@ -3,7 +3,13 @@
 use std::str::Chars;
 
 use super::{Node, Shape};
-use crate::syntax::Literal;
+
+/// A string's content or a number's value, whatever the language's spelling of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Literal {
+    Text(String),
+    Number(String),
+}
 
 /// A string token taken apart.
 pub struct Quoted<'a> {

@@ -1,7 +1,6 @@
 //! What can be known about an expression without running it.
 
-use super::{Node, Shape};
-use crate::syntax::Literal;
+use super::{Literal, Node, Shape};
 
 impl Node<'_> {
     /// Made of literals alone.

@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
+use super::context::Context;
 use super::shell::Shell;
-use super::steps::{Context, DEEPEST, Reader, STRICT_SHELL, Step};
+use super::steps::{DEEPEST, Reader, STRICT_SHELL, Step};
 use crate::paths::{file_name, joined};
-use crate::pattern::{groups, is_named, is_one_of, matches, of_glob};
+use crate::pattern::{groups, is_named, is_one_of, matches};
 use crate::stack::common::format::{entries, scalar, texts};
 use crate::stack::common::vocabulary::{
-    CHECKING, COMMAND_KEYS, CONDITION_KEYS, EVENTS, FOLDER_KEYS, HARMLESS_CONDITION, MAIN_BRANCHES,
-    MAY_FAIL_KEYS, NOT_CHECKING, PRE_COMMIT,
+    CHECKING, COMMAND_KEYS, CONDITION_KEYS, FOLDER_KEYS, HARMLESS_CONDITION, MAY_FAIL_KEYS,
+    NOT_CHECKING, PRE_COMMIT,
 };
 use crate::stack::tools;
 
@@ -117,45 +118,6 @@ impl Reader<'_> {
             .join(" ");
         self.command(&line.split_whitespace().map(str::to_owned).collect::<Vec<_>>(), &context);
     }
-}
-
-/// A context for each event that starts a GitHub workflow on ordinary work.
-pub fn triggers(on: &Value, outer: &Context) -> Vec<Context> {
-    let events = [texts(on), entries(on).map(|(event, _)| event.clone()).collect()].concat();
-    let sees_requests = events.iter().any(|event| event.starts_with("pull_request"));
-    let start = |name: &String| {
-        let (event, filter) = (name.trim_end_matches("_target"), &on[name]);
-        let list = |key: &str| texts(&filter[key]);
-        let has_main = |key: &str| list(key).iter().any(|it| matches(MAIN_BRANCHES, it));
-        let is_limited = filter.get("branches").is_some();
-        let is_for_tags =
-            filter.get("tags").is_some() && !is_limited && filter.get("branches-ignore").is_none();
-        let conditions = [
-            (
-                is_limited && !has_main("branches") || has_main("branches-ignore"),
-                "not on the main branch",
-            ),
-            (is_limited && event == "push" && !sees_requests, "only on some branches"),
-            (
-                filter.get("types").is_some()
-                    && !list("types").contains(&"synchronize".to_owned())
-                    && event == "pull_request",
-                "not on new commits",
-            ),
-        ];
-        let (negated, paths): (Vec<_>, Vec<_>) =
-            list("paths").into_iter().partition(|it| it.starts_with('!'));
-        let only: Vec<_> = paths.iter().map(|it| of_glob(it)).collect();
-        let except = negated.into_iter().chain(list("paths-ignore"));
-        (is_one_of(event, EVENTS) && !is_for_tags).then(|| Context {
-            event: event.to_owned(),
-            conditions: conditions.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect(),
-            only: vec![only.join("|")],
-            except: except.map(|it| of_glob(it.trim_start_matches('!'))).collect(),
-            ..outer.clone()
-        })
-    };
-    events.iter().filter_map(start).collect()
 }
 
 /// `outer`, with what a job or step adds to it.

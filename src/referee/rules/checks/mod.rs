@@ -4,6 +4,7 @@
 //! What cannot be run is compared: settings by [`loosening`], CI and scripts by [`pipeline`].
 
 mod ci;
+mod context;
 mod document;
 mod loosening;
 pub mod pipeline;

@@ -1,7 +1,7 @@
 //! Follows CI files, hooks and scripts to the checks that they run in the end.
 
 use super::Project;
-use super::ci::triggers;
+use super::context::{Context, triggers};
 use super::shell::{self, Shell};
 use crate::paths::{extension, file_name, folder, is_within, joined};
 use crate::pattern::{compiled, is_named, is_one_of, matches};
@@ -33,25 +33,6 @@ impl Step {
     pub fn narrows_by(&self, flag: &str) -> bool {
         is_one_of(flag, (self.tool.stack.narrowing_flags)(&self.words[0]))
     }
-}
-
-/// What a step inherits from the jobs and scripts that lead to it.
-#[derive(Clone, Default, PartialEq)]
-pub struct Context {
-    /// What makes CI run it. Empty for a hook or a script.
-    pub event: String,
-    /// The file and the job or script where it all starts.
-    pub job: String,
-    /// It belongs to a release, the documentation or the like.
-    pub is_aside: bool,
-    pub may_fail: bool,
-    pub conditions: Vec<String>,
-    pub folder: String,
-    /// Patterns of paths. It looks at those that match all of `only` and none of `except`.
-    pub only: Vec<String>,
-    pub except: Vec<String>,
-    /// Each file on the way, with the text in it that leads on.
-    pub route: Vec<(String, String)>,
 }
 
 #[derive(Default)]
@@ -284,14 +265,6 @@ fn chosen<'s, 'p>(
         Fallback::All => true,
     };
     all.iter().filter(|it| runs(&it.1.name)).collect()
-}
-
-impl Context {
-    pub fn through(&self, path: &str, text: &str) -> Self {
-        let mut context = self.clone();
-        context.route.push((path.to_owned(), text.to_owned()));
-        context
-    }
 }
 
 /// `.venv/bin/ruff`, `$(RUFF)` and `ruff@1.0` are all `ruff`.

@@ -12,10 +12,10 @@ use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::mutant::Mistakes;
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::mistakes::Mistakes;
+use crate::syntax::part::Part;
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
 pub struct CSharp;
 
@@ -61,7 +61,7 @@ const RUNNER_NAMES: Words = Words("xunit nunit tunit mstest testhost vstest test
 const CONDITIONAL_DIRECTIVES: Words =
     Words("preproc_if preproc_else preproc_endif preproc_define preproc_undef");
 
-impl Language for CSharp {
+impl Grammar for CSharp {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         (extension == "cs").then(|| tree_sitter_c_sharp::LANGUAGE.into())
     }
@@ -146,13 +146,26 @@ impl Language for CSharp {
         }
     }
 
+    fn keeps_extra(&self, kind: &str) -> bool {
+        CONDITIONAL_DIRECTIVES.has(kind)
+    }
+
+    fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a> {
+        match node.kind() {
+            "empty_statement" | "#" => Spelling::Nothing,
+            // A test's attributes count one by one, as its head.
+            "attribute_list" if node.parent().is_some_and(attributes::is_test) => Spelling::Nothing,
+            kind if kind.starts_with("preproc_") && !CONDITIONAL_DIRECTIVES.has(kind) => {
+                Spelling::Nothing
+            }
+            "character_literal" => Spelling::Kind("char_literal"),
+            _ => Spelling::AsWritten,
+        }
+    }
+
     fn only_groups(&self, kind: &str, children: usize) -> bool {
         let groups = ["argument", "attribute_argument", "collection_element", "expression_element"];
         children == 1 && groups.contains(&kind)
-    }
-
-    fn keeps_extra(&self, kind: &str) -> bool {
-        CONDITIONAL_DIRECTIVES.has(kind)
     }
 
     /// Methods and properties start with a capital too, so that alone shows nothing.
@@ -171,30 +184,9 @@ impl Language for CSharp {
         }
     }
 
-    fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a> {
-        match node.kind() {
-            "empty_statement" | "#" => Spelling::Nothing,
-            // A test's attributes count one by one, as its head.
-            "attribute_list" if node.parent().is_some_and(attributes::is_test) => Spelling::Nothing,
-            kind if kind.starts_with("preproc_") && !CONDITIONAL_DIRECTIVES.has(kind) => {
-                Spelling::Nothing
-            }
-            "character_literal" => Spelling::Kind("char_literal"),
-            _ => Spelling::AsWritten,
-        }
-    }
-
     fn imports(&self, node: Node) -> Vec<Import> {
         let module = (node.kind() == "using_directive").then(|| node.children().last()).flatten();
         module.map(|it| Import::new(node.field_text("name"), "", it.text())).into_iter().collect()
-    }
-
-    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
-        parts::split(root, is_test_file)
-    }
-
-    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
-        checks::check(node, file)
     }
 
     fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
@@ -204,6 +196,16 @@ impl Language for CSharp {
         node.is(Shape::Handler)
             && node.children().all(|it| it.kind() != "catch_filter_clause")
             && (name == "Exception" || is_assertion && assertion.is_some())
+    }
+}
+
+impl Language for CSharp {
+    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
+        parts::split(root, is_test_file)
+    }
+
+    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
+        checks::check(node, file)
     }
 
     fn mistakes(&self, _extension: &str) -> Mistakes {

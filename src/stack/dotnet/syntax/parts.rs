@@ -3,7 +3,7 @@
 use super::attributes;
 use crate::pattern::Words;
 use crate::syntax::Print;
-use crate::syntax::file::{Part, Role, Test};
+use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
 pub const CONSTRUCTOR: &str = "constructor";

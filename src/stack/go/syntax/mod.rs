@@ -11,10 +11,10 @@ use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::mutant::Mistakes;
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::mistakes::Mistakes;
+use crate::syntax::part::Part;
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
 pub use parts::{BUILT_IN, usual_name};
 
@@ -65,7 +65,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
     conditions: &[],
 };
 
-impl Language for Go {
+impl Grammar for Go {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         (extension == "go").then(|| tree_sitter_go::LANGUAGE.into())
     }
@@ -150,17 +150,19 @@ impl Language for Go {
         parts::import(node).into_iter().collect()
     }
 
+    /// `recover` cannot undo a test's failure, and errors are values.
+    fn catches(&self, _node: Node, _assertion: Option<Node>) -> bool {
+        false
+    }
+}
+
+impl Language for Go {
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
         parts::split(root, is_test_file)
     }
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         checks::check(node, file)
-    }
-
-    /// `recover` cannot undo a test's failure, and errors are values.
-    fn catches(&self, _node: Node, _assertion: Option<Node>) -> bool {
-        false
     }
 
     /// The zero value of any type, in a way that leaves no variable unused.

@@ -3,9 +3,9 @@
 use super::{checks, directives};
 use crate::pattern::Words;
 use crate::syntax::Print;
-use crate::syntax::file::{Import, Part, Role, Test};
 use crate::syntax::growth::looped_over;
-use crate::syntax::tree::{Node, Quoted, Shape};
+use crate::syntax::part::{Part, Role, Test};
+use crate::syntax::tree::{Import, Node, Quoted, Shape};
 
 /// Built-in names that checks rest on. A package may define them anew, for its tests too.
 pub const BUILT_IN: Words = Words("len nil true false recover string");

@@ -2,7 +2,8 @@
 
 use crate::pattern::Words;
 use crate::syntax::assertion::Check;
-use crate::syntax::file::{File, Role};
+use crate::syntax::file::File;
+use crate::syntax::part::Role;
 use crate::syntax::tree::{Node, Shape};
 
 const EQUALITIES: Words = Words("assertEquals assertArrayEquals assertIterableEquals assertSame");

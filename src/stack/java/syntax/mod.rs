@@ -10,9 +10,9 @@ use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::part::Part;
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
 pub struct Java;
 
@@ -54,7 +54,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
     conditions: &[],
 };
 
-impl Language for Java {
+impl Grammar for Java {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         (extension == "java").then(|| tree_sitter_java::LANGUAGE.into())
     }
@@ -113,10 +113,6 @@ impl Language for Java {
         }
     }
 
-    fn has_loose_callee(&self, call: tree_sitter::Node) -> bool {
-        call.kind() == "method_invocation" && call.child_by_field_name("object").is_some()
-    }
-
     fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a> {
         let text = node.text();
         match node.kind() {
@@ -125,6 +121,10 @@ impl Language for Java {
             "string_literal" if text.starts_with("\"\"\"") => Spelling::Word(without_margin(text)),
             _ => Spelling::AsWritten,
         }
+    }
+
+    fn has_loose_callee(&self, call: tree_sitter::Node) -> bool {
+        call.kind() == "method_invocation" && call.child_by_field_name("object").is_some()
     }
 
     fn imports(&self, node: Node) -> Vec<Import> {
@@ -139,20 +139,22 @@ impl Language for Java {
         import.into_iter().collect()
     }
 
-    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
-        parts::split(root, is_test_file)
-    }
-
-    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
-        checks::check(node, file)
-    }
-
     fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
         let types: &[&str] = match assertion {
             Some(_) => &["Throwable", "Error", "AssertionError", "AssertionFailedError"],
             None => &["Throwable", "Exception", "RuntimeException"],
         };
         node.is(Shape::Handler) && node.children().next().is_some_and(|it| it.mentions(types))
+    }
+}
+
+impl Language for Java {
+    fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
+        parts::split(root, is_test_file)
+    }
+
+    fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
+        checks::check(node, file)
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

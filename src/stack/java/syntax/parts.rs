@@ -1,7 +1,7 @@
 //! Splits a Java file into tests and items.
 
 use crate::pattern::Words;
-use crate::syntax::file::{Part, Role, Test};
+use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
 pub const CONSTRUCTOR: &str = "constructor";

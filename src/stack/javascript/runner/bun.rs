@@ -3,10 +3,10 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::entry::{End, Entry, FileFault, Test};
 use super::failure::Fault;
+use super::job::{Job, LONGEST_SELECTION, Purpose};
 use super::plan::Call;
-use super::report::{End, Entry, FileFault, Test};
-use super::session::{Job, LONGEST_SELECTION, Purpose};
 use crate::harness::files;
 use crate::harness::formats::{self, Case, Outcome, junit};
 use crate::harness::shell::{Unwanted, Word};

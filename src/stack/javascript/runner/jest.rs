@@ -1,7 +1,7 @@
 //! The command line of Jest.
 
+use super::job::{Job, Purpose};
 use super::plan::Call;
-use super::session::{Job, Purpose};
 use crate::harness::shell::{Unwanted, Word};
 
 const UNWANTED: Unwanted = Unwanted {

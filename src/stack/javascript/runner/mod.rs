@@ -4,8 +4,10 @@
 
 mod bun;
 mod cause;
+mod entry;
 mod failure;
 mod jest;
+mod job;
 mod members;
 mod modules;
 mod node;
@@ -31,11 +33,11 @@ use crate::harness::launch::{Launcher, has_passed};
 use crate::harness::shell::Word;
 use crate::harness::{Kind, Request, Runner, Site};
 use crate::pattern::is_one_of;
+use job::{Job, Purpose, Wanted};
 use modules::Modules;
 use package::Package;
 use plan::{Call, Plan};
 use report::Report;
-use session::{Job, Purpose, Wanted};
 use settings::Settings;
 pub use settings::{scripts_in, steering_part};
 pub use workspace::KIND as WORKSPACES;

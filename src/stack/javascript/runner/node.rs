@@ -1,7 +1,7 @@
 //! The command line of `node --test`.
 
+use super::job::{Job, Purpose};
 use super::plan::Call;
-use super::session::{Job, Purpose};
 use crate::harness::shell::{self, Unwanted, Word};
 
 const UNWANTED: Unwanted = Unwanted {

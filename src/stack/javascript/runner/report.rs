@@ -1,54 +1,17 @@
 //! Reads what the reporters wrote, and decides whether the run can be believed.
 
-use std::fs::{self, File};
-use std::io::BufReader;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::cause::{self, Moment};
-use super::failure::{Fault, Sources};
+use super::entry::{self, End, Entry, FileFault, Test};
+use super::failure::Sources;
 use super::modules::Modules;
 use super::{Tool, bun};
 use crate::domain::{Ending, LoadError, Status, SuiteRun, TestId, TestResult};
 use crate::harness::ids;
 use crate::process::Exit;
 use crate::text;
-
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Entry {
-    Test(Test),
-    Load(FileFault),
-    /// An error or an exit outside any test.
-    Stray(FileFault),
-    End(End),
-}
-
-#[derive(Deserialize)]
-pub struct Test {
-    pub file: PathBuf,
-    /// A file can belong to several of Vitest's or Jest's projects.
-    pub project: Option<String>,
-    pub names: Vec<String>,
-    pub line: Option<u32>,
-    pub skipped: bool,
-    pub fault: Option<Fault>,
-}
-
-#[derive(Deserialize)]
-pub struct FileFault {
-    pub file: Option<PathBuf>,
-    pub fault: Fault,
-}
-
-#[derive(Deserialize)]
-pub struct End {
-    /// The tool's own verdict, which its exit status must match.
-    pub failed: bool,
-    pub base: PathBuf,
-    pub builtins: Vec<String>,
-}
 
 pub struct Report {
     folder: PathBuf,
@@ -63,7 +26,8 @@ impl Report {
     pub fn read(folder: PathBuf, tool: Tool, exit: Exit, log: &Path) -> Self {
         let (mut tests, mut load_errors, mut strays, mut end) =
             (vec![], vec![], vec![], None::<End>);
-        let entries = if tool == Tool::Bun { bun::entries(&folder, log) } else { entries(&folder) };
+        let entries =
+            if tool == Tool::Bun { bun::entries(&folder, log) } else { entry::read(&folder) };
         for entry in entries {
             let earlier = end.take();
             match entry {
@@ -119,20 +83,6 @@ impl Report {
             _ => self.ending.clone(),
         }
     }
-}
-
-/// What a reporter wrote. An end counts only if nothing garbled follows it.
-fn entries(folder: &Path) -> Vec<Entry> {
-    let Ok(file) = File::open(folder.join("report.jsonl")) else { return Vec::new() };
-    let mut entries = Vec::new();
-    for entry in serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter() {
-        let Ok(entry) = entry else {
-            entries.pop_if(|last| matches!(last, Entry::End(_)));
-            break;
-        };
-        entries.push(entry);
-    }
-    entries
 }
 
 /// The end of the log, without the stack frames that would crowd out an error's message.

@@ -1,8 +1,8 @@
 //! The command line of Vitest. Its reporter sets what no flag can set in every version.
 
+use super::job::{Job, LONGEST_SELECTION, Purpose};
 use super::package::Package;
 use super::plan::Call;
-use super::session::{Job, LONGEST_SELECTION, Purpose};
 use crate::domain::Coverage;
 use crate::harness::shell::{Unwanted, Word};
 use crate::pattern::is_one_of;

@@ -14,10 +14,10 @@ use crate::pattern::Words;
 use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::mutant::{Mistakes, WrongResult};
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::mistakes::{Mistakes, WrongResult};
+use crate::syntax::part::Part;
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
 pub struct JavaScript;
 
@@ -79,7 +79,7 @@ const PLATFORM_GLOBALS: Words = Words(
      addEventListener removeEventListener dispatchEvent postMessage reportError indexedDB caches",
 );
 
-impl Language for JavaScript {
+impl Grammar for JavaScript {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         Some(match extension {
             "js" | "jsx" | "mjs" | "cjs" => tree_sitter_javascript::LANGUAGE.into(),
@@ -91,22 +91,6 @@ impl Language for JavaScript {
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
-    }
-
-    fn mistakes(&self, extension: &str) -> Mistakes {
-        macro_rules! wrong {
-            ($head:literal) => {
-                concat!(
-                    $head,
-                    " => typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 \
-                     : typeof v === 'string' ? v + 'X' : Array.isArray(v) ? [...v, null] \
-                     : v == null ? 'X' : v.then ? v.then(() => null) : null"
-                )
-            };
-        }
-        let function =
-            if extension.contains("ts") { wrong!("(v: any): any") } else { wrong!("(v)") };
-        Mistakes { result: WrongResult::Through(function), ..Mistakes::typed("null") }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {
@@ -191,6 +175,28 @@ impl Language for JavaScript {
         modules::imports(node)
     }
 
+    fn catches(&self, node: Node, _assertion: Option<Node>) -> bool {
+        node.is(Shape::Handler)
+    }
+}
+
+impl Language for JavaScript {
+    fn mistakes(&self, extension: &str) -> Mistakes {
+        macro_rules! wrong {
+            ($head:literal) => {
+                concat!(
+                    $head,
+                    " => typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 \
+                     : typeof v === 'string' ? v + 'X' : Array.isArray(v) ? [...v, null] \
+                     : v == null ? 'X' : v.then ? v.then(() => null) : null"
+                )
+            };
+        }
+        let function =
+            if extension.contains("ts") { wrong!("(v: any): any") } else { wrong!("(v)") };
+        Mistakes { result: WrongResult::Through(function), ..Mistakes::typed("null") }
+    }
+
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
         parts::split(root, is_test_file)
     }
@@ -201,10 +207,6 @@ impl Language for JavaScript {
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         checks::check(node, file)
-    }
-
-    fn catches(&self, node: Node, _assertion: Option<Node>) -> bool {
-        node.is(Shape::Handler)
     }
 
     /// Jest and Vitest have set-up files and plugins that define any global they like.

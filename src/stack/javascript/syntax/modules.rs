@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::syntax::file::Import;
-use crate::syntax::tree::{Node, Shape};
+use crate::syntax::tree::{Import, Node, Shape};
 
 pub fn imports(node: Node) -> Vec<Import> {
     match node.kind() {

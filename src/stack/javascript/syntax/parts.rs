@@ -6,8 +6,8 @@ use std::mem::take;
 use super::modules;
 use super::suite::{self, Declares, Frame};
 use crate::syntax::Print;
-use crate::syntax::file::{Import, Part, Role};
-use crate::syntax::tree::{Node, Shape};
+use crate::syntax::part::{Part, Role};
+use crate::syntax::tree::{Import, Node, Shape};
 
 pub fn split(root: Node, is_test_file: bool) -> Vec<Part> {
     let imports: Vec<_> = root.descendants().flat_map(modules::imports).collect();

@@ -1,9 +1,9 @@
 //! The calls that declare tests, groups and hooks.
 
 use crate::pattern::Words;
-use crate::syntax::file::{Import, Test};
 use crate::syntax::growth::looped_over;
-use crate::syntax::tree::{Node, Shape};
+use crate::syntax::part::Test;
+use crate::syntax::tree::{Import, Node, Shape};
 
 const TESTS: Words = Words("test it xtest xit fit specify");
 const GROUPS: Words = Words("describe suite context xdescribe fdescribe");

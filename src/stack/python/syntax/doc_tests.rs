@@ -1,7 +1,7 @@
 //! The `>>>` examples in docstrings.
 
 use super::docstring;
-use crate::syntax::transplant::Doc;
+use crate::syntax::part::Doc;
 use crate::syntax::tree::{Node, Quoted};
 use crate::syntax::{DocTest, Print};
 

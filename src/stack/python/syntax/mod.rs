@@ -10,10 +10,10 @@ mod tests;
 use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::mutant::{Mistakes, WrongResult};
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::mistakes::{Mistakes, WrongResult};
+use crate::syntax::part::{Doc, Part};
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
 
 pub struct Python;
@@ -90,22 +90,13 @@ const VOCABULARY: Vocabulary = Vocabulary {
     conditions: &["skipif", "skipIf", "skipUnless", "platform", "env"],
 };
 
-impl Language for Python {
+impl Grammar for Python {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         matches!(extension, "py" | "pyi").then(|| tree_sitter_python::LANGUAGE.into())
     }
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
-    }
-
-    fn mistakes(&self, _: &str) -> Mistakes {
-        let result = WrongResult::Through(
-            "lambda v: not v if isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) \
-             else v + 'X' if isinstance(v, str) else v + [None] if isinstance(v, list) \
-             else {**v, 'X': None} if isinstance(v, dict) else 'X' if v is None else None",
-        );
-        Mistakes { not: "not ", no_op: "pass", result, has_tail_values: false, opaque_types: &[] }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {
@@ -196,11 +187,26 @@ impl Language for Python {
         node.children().filter(|child| child.role() != "module_name").map(import).collect()
     }
 
+    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
+        checks::catches(node, assertion)
+    }
+}
+
+impl Language for Python {
+    fn mistakes(&self, _: &str) -> Mistakes {
+        let result = WrongResult::Through(
+            "lambda v: not v if isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) \
+             else v + 'X' if isinstance(v, str) else v + [None] if isinstance(v, list) \
+             else {**v, 'X': None} if isinstance(v, dict) else 'X' if v is None else None",
+        );
+        Mistakes { not: "not ", no_op: "pass", result, has_tail_values: false, opaque_types: &[] }
+    }
+
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {
         parts::split(root, is_test_file)
     }
 
-    fn docs(&self, file: &File) -> Vec<crate::syntax::transplant::Doc> {
+    fn docs(&self, file: &File) -> Vec<Doc> {
         doc_tests::docs(file.root)
     }
 
@@ -210,10 +216,6 @@ impl Language for Python {
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         checks::check(node, file)
-    }
-
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
-        checks::catches(node, assertion)
     }
 
     fn is_undefined(&self, name: Node, file: &File) -> bool {

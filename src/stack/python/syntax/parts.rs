@@ -3,7 +3,7 @@
 use super::docstring;
 use crate::pattern::Words;
 use crate::syntax::Print;
-use crate::syntax::file::{Part, Role, Test};
+use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
 const HOOKS: Words = Words(

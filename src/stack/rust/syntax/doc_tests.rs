@@ -6,7 +6,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::pattern::Words;
 use crate::syntax::file::File;
-use crate::syntax::transplant::Doc;
+use crate::syntax::part::Doc;
 use crate::syntax::{DocTest, Print};
 
 /// A code block with any other option is not Rust.

@@ -1,8 +1,9 @@
 //! `use` declarations, and the files that `mod` declarations refer to.
 
 use super::attributes;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::tree::Node;
+use crate::syntax::file::File;
+use crate::syntax::part::Part;
+use crate::syntax::tree::{Import, Node};
 
 pub fn of(node: Node) -> Vec<Import> {
     let mut imports = Vec::new();

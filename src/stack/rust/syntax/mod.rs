@@ -14,10 +14,10 @@ use std::collections::BTreeSet;
 use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
-use crate::syntax::file::{File, Import, Part};
-use crate::syntax::language::{Language, Vocabulary};
-use crate::syntax::mutant::Mistakes;
-use crate::syntax::tree::{Node, Shape, Spelling};
+use crate::syntax::file::{File, Language};
+use crate::syntax::mistakes::Mistakes;
+use crate::syntax::part::{Doc, Part};
+use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
 
 pub struct Rust;
@@ -60,21 +60,13 @@ const VOCABULARY: Vocabulary = Vocabulary {
     conditions: &["cfg", "cfg_attr"],
 };
 
-impl Language for Rust {
+impl Grammar for Rust {
     fn grammar(&self, extension: &str) -> Option<tree_sitter::Language> {
         (extension == "rs").then(|| tree_sitter_rust::LANGUAGE.into())
     }
 
     fn vocabulary(&self) -> &'static Vocabulary {
         &VOCABULARY
-    }
-
-    fn mistakes(&self, _: &str) -> Mistakes {
-        Mistakes {
-            has_tail_values: true,
-            opaque_types: &["Result"],
-            ..Mistakes::typed("Default::default()")
-        }
     }
 
     fn shape(&self, kind: &str, field: &str, parent: &str) -> Shape {
@@ -155,11 +147,28 @@ impl Language for Rust {
         imports::of(node)
     }
 
+    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
+        match assertion {
+            Some(_) => checks::is_run_for_nothing(node),
+            None => node.field_text("pattern").starts_with("Err(_"),
+        }
+    }
+}
+
+impl Language for Rust {
+    fn mistakes(&self, _: &str) -> Mistakes {
+        Mistakes {
+            has_tail_values: true,
+            opaque_types: &["Result"],
+            ..Mistakes::typed("Default::default()")
+        }
+    }
+
     fn parts<'a>(&self, root: Node<'a>, _is_test_file: bool) -> Vec<Part<'a>> {
         parts::split(root)
     }
 
-    fn docs(&self, file: &File) -> Vec<crate::syntax::transplant::Doc> {
+    fn docs(&self, file: &File) -> Vec<Doc> {
         doc_tests::docs(file)
     }
 
@@ -173,13 +182,6 @@ impl Language for Rust {
 
     fn check<'a>(&self, node: Node<'a>, _file: &File<'a>) -> Option<Check<'a>> {
         checks::check(node)
-    }
-
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
-        match assertion {
-            Some(_) => checks::is_run_for_nothing(node),
-            None => node.field_text("pattern").starts_with("Err(_"),
-        }
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::{attributes, checks, imports};
 use crate::syntax::Print;
-use crate::syntax::file::{Part, Role, Test};
+use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
 pub fn split(root: Node) -> Vec<Part> {

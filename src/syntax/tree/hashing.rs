@@ -1,30 +1,6 @@
 //! Hashes syntax so that a formatter's changes do not show.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use super::{Node, Quoted, Shape, split_number};
-use crate::syntax::Print;
-
-/// How a node counts towards a print.
-pub enum Spelling<'a> {
-    AsWritten,
-    /// Not at all: a docstring, an optional semicolon.
-    Nothing,
-    /// As this node in it does.
-    Like(Node<'a>),
-    /// As if it were of this kind.
-    Kind(&'static str),
-    /// As this text does.
-    Word(String),
-}
-
-impl Print {
-    pub fn of(value: impl Hash) -> Self {
-        let mut hasher = DefaultHasher::new();
-        value.hash(&mut hasher);
-        Self(hasher.finish())
-    }
-}
+use super::{Node, Print, Quoted, Shape, Spelling, split_number};
 
 impl Node<'_> {
     pub fn print(self) -> Print {

@@ -1,0 +1,40 @@
+//! The words of a language and its libraries.
+
+use crate::pattern::Words;
+
+pub struct Vocabulary {
+    /// The kinds of node that introduce names, each with the field that holds them, or `*`.
+    pub binders: &'static [(&'static str, &'static str)],
+    /// Calls that never return.
+    pub raisers: &'static [&'static str],
+    /// Calls whose arguments are the elements of a list.
+    pub list_makers: &'static [&'static str],
+    /// Constructors whose names do not start with a capital.
+    pub constructors: &'static [&'static str],
+    /// Methods that turn a literal into another type.
+    pub conversions: &'static [&'static str],
+    /// The names of the function that sets up a new object.
+    pub initialisers: &'static [&'static str],
+    /// Names that need no import.
+    pub builtins: Words,
+    /// Modules of the standard library.
+    pub standard_modules: Words,
+    /// Modules that only tests have a use for.
+    pub test_modules: Words,
+    /// Names through which a test can run code that it does not import.
+    pub launchers: Words,
+    /// Names, or the last two parts of paths, through which code can tell that it is under test.
+    pub runner_signs: Words,
+    /// Pieces of the names of its runners and of the variables that they set, in lower case.
+    pub runner_names: Words,
+    /// Calls that act on the whole test, wherever in it they stand: a name, or `Receiver.name`.
+    pub overrides: Words,
+    /// Names that show that a test is left out only on some condition.
+    pub conditions: &'static [&'static str],
+}
+
+impl Vocabulary {
+    pub fn is_toolkit(&self, module: &str) -> bool {
+        self.standard_modules.has_module(module) || self.test_modules.has_module(module)
+    }
+}
