@@ -55,7 +55,7 @@ impl<'a> Launcher<'a> {
 
 impl Call {
     /// The last `limit` bytes of its complaints.
-    pub fn last_words(&self, limit: usize) -> String {
+    pub fn error_tail(&self, limit: usize) -> String {
         text::tail_of_file(&self.err, limit)
     }
 
@@ -64,7 +64,7 @@ impl Call {
         if self.exit != Exit::Code(127) {
             return Ok(self);
         }
-        Err(Error::broken(format!("cannot start {program}: {}", self.last_words(300)), install))
+        Err(Error::broken(format!("cannot start {program}: {}", self.error_tail(300)), install))
     }
 }
 

@@ -133,7 +133,7 @@ pub trait Runner: Send + Sync {
 }
 
 /// How a runner is found and started.
-pub struct Kind {
+pub struct RunnerKind {
     /// The value of `test.runner` that selects it.
     pub name: &'static str,
     /// Whether the project's files, or the configured command, point to this runner.

@@ -246,7 +246,7 @@ impl Red {
 pub(super) fn files_with_tests(edits: &[Edit]) -> Vec<String> {
     let has_tests = |edit: &&Edit| {
         let examples = |outline: &Outline| -> Vec<_> {
-            outline.doc_tests.iter().map(|example| example.print).collect()
+            outline.doc_tests.iter().map(|example| example.hash).collect()
         };
         edit.kind == FileKind::Test
             || !edit.after.tests.is_empty()

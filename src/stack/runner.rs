@@ -8,7 +8,7 @@ pub use super::python::outside_environment;
 use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};
-use crate::harness::{Kind, Registry, Runner, Site, build_step, mixed};
+use crate::harness::{Registry, Runner, RunnerKind, Site, build_step, mixed};
 
 const REGISTRY: Registry = Registry {
     open,
@@ -20,7 +20,7 @@ const REGISTRY: Registry = Registry {
 };
 
 /// In order of precedence. Configured reports count for more than any file of the project.
-pub fn kinds() -> impl Iterator<Item = &'static Kind> {
+pub fn kinds() -> impl Iterator<Item = &'static RunnerKind> {
     other::STACK.runners.iter().chain(list::STACKS.iter().flat_map(|stack| stack.runners))
 }
 

@@ -7,17 +7,17 @@ use super::{list, other};
 use crate::pattern::is_named;
 
 /// Stands for a script that is named like a check, and whose text is not at hand.
-pub const UNKNOWN: Known =
-    Known { stack: other::STACK.checks, tool: &tool("a script", Job::Test, "", &[]) };
+pub const UNKNOWN: StackTool =
+    StackTool { stack: other::STACK.checks, tool: &tool("a script", Job::Test, "", &[]) };
 
 /// A tool, with the stack that it belongs to.
 #[derive(Clone, Copy)]
-pub struct Known {
+pub struct StackTool {
     pub stack: &'static Checks,
     pub tool: &'static Tool,
 }
 
-impl PartialEq for Known {
+impl PartialEq for StackTool {
     fn eq(&self, other: &Self) -> bool {
         (self.tool.name, self.stack.extensions) == (other.tool.name, other.stack.extensions)
     }
@@ -27,15 +27,15 @@ pub fn stacks() -> impl Iterator<Item = &'static Checks> {
     list::all().map(|stack| stack.checks)
 }
 
-pub fn all() -> impl Iterator<Item = Known> {
-    stacks().flat_map(|stack| stack.tools.iter().map(move |tool| Known { stack, tool }))
+pub fn all() -> impl Iterator<Item = StackTool> {
+    stacks().flat_map(|stack| stack.tools.iter().map(move |tool| StackTool { stack, tool }))
 }
 
 /// The tools that may have settings in a file, with the pattern of their keys.
-pub fn settings_in(path: &str) -> impl Iterator<Item = (Known, &'static str)> {
-    all().flat_map(move |known| {
-        let here = known.tool.settings.iter().filter(move |(files, _)| is_named(files, path));
-        here.map(move |(_, keys)| (known, *keys))
+pub fn settings_in(path: &str) -> impl Iterator<Item = (StackTool, &'static str)> {
+    all().flat_map(move |owner| {
+        let here = owner.tool.settings.iter().filter(move |(files, _)| is_named(files, path));
+        here.map(move |(_, keys)| (owner, *keys))
     })
 }
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::anatomy::Anatomy;
 use super::assertion::{Assertion, Check};
 use super::case::{Case, cases};
 use super::file::File;
-use super::flaw::Review;
+use super::flaw::FlawFinder;
 use super::part::{Part, Role};
+use super::structure::TestStructure;
 use super::tree::{Node, Shape};
-use super::{Literal, Outline, Print, TestCase, item};
+use super::{Literal, Outline, SyntaxHash, TestCase, item};
 
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
@@ -31,10 +31,10 @@ impl<'a> Case<'_, 'a> {
         TestCase {
             names: self.part.names.clone(),
             lines: self.part.lines(),
-            print: self.part.print(),
-            body: self.print_without_name(),
+            hash: self.part.hash(),
+            body: self.hash_without_name(),
             labels: self.labels(),
-            flaw: Review::of(self).and_then(|review| review.flaw()),
+            flaw: FlawFinder::of(self).and_then(|finder| finder.flaw()),
             is_off: self.is_off(),
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
             checks: self.checks(),
@@ -46,19 +46,19 @@ impl<'a> Case<'_, 'a> {
             expectations,
             claims: self.claims(),
             argument_lists: self.argument_lists(),
-            anatomy: Anatomy::of(self),
+            structure: TestStructure::of(self),
         }
     }
 
     /// A test is named by its function, or by the first argument of the call that declares it.
-    fn print_without_name(&self) -> Print {
+    fn hash_without_name(&self) -> SyntaxHash {
         let Part { head, node, holes, .. } = self.part;
         let title = Some(node.inner()).filter(|it| it.is(Shape::Call));
         let title = title.and_then(|call| call.arguments().first().copied());
         let name = title.filter(|it| !it.contains(self.scope)).or(self.scope.field("name"));
         let holes: Vec<_> = holes.iter().copied().chain(name).collect();
-        let head: Vec<_> = head.iter().map(|node| node.print()).collect();
-        Print::of((head, self.part.meaning, node.print_without(&holes)))
+        let head: Vec<_> = head.iter().map(|node| node.hash()).collect();
+        SyntaxHash::of((head, self.part.meaning, node.hash_without(&holes)))
     }
 
     fn calls(&self) -> impl Iterator<Item = Node<'a>> {
@@ -70,12 +70,12 @@ impl<'a> Case<'_, 'a> {
         self.part.needs.iter().chain(of_helpers).cloned().collect()
     }
 
-    fn checks(&self) -> Vec<(Print, bool)> {
+    fn checks(&self) -> Vec<(SyntaxHash, bool)> {
         let is_exact = |it: &Assertion<'a>| {
             matches!(it.check, Check::Equal(..)) || !it.equalities(self.scope).is_empty()
         };
         let explicit = self.assertions.iter().filter(|it| it.is_explicit());
-        explicit.map(|it| (it.node.print(), is_exact(it))).collect()
+        explicit.map(|it| (it.node.hash(), is_exact(it))).collect()
     }
 
     fn is_off(&self) -> bool {
@@ -165,7 +165,7 @@ impl<'a> Case<'_, 'a> {
             .collect()
     }
 
-    fn claims(&self) -> Vec<(Print, Print)> {
+    fn claims(&self) -> Vec<(SyntaxHash, SyntaxHash)> {
         let is_pure_call = |call: Node| {
             let (arguments, origin) = (call.arguments(), call.origin().text());
             call.callee().is_some_and(Node::is_path)
@@ -176,7 +176,7 @@ impl<'a> Case<'_, 'a> {
         };
         (self.assertions.iter().flat_map(|assertion| assertion.equalities(self.scope)))
             .filter(|it| is_pure_call(it.actual.inner()) && it.expected.is_data())
-            .map(|it| (it.actual.inner().print(), it.expected.print()))
+            .map(|it| (it.actual.inner().hash(), it.expected.hash()))
             .collect()
     }
 }

@@ -7,7 +7,7 @@ use tree_sitter::Parser;
 
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
-use super::mistakes::Mistakes;
+use super::mutant_spelling::MutantSpelling;
 use super::outline::{DocTest, SmellKind};
 use super::part::{Doc, Part, Role};
 use super::tree::{Grammar, Import, Node, Tree, Vocabulary};
@@ -52,8 +52,8 @@ pub trait Language: Grammar {
     }
 
     /// How to spell the mutants that are more than one token, in a file with this extension.
-    fn mistakes(&self, _extension: &str) -> Mistakes {
-        Mistakes::typed("null")
+    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
+        MutantSpelling::typed("null")
     }
 
     /// A smell that the vocabulary cannot describe.

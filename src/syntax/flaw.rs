@@ -14,18 +14,18 @@ const SAMENESS: Words = Words(
 const LOGGERS: &[&str] = &["print", "log", "debug", "info", "warn", "warning", "error"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Worth {
+enum Strength {
     Real,
     Constant,
     Circular,
 }
 
-pub struct Review<'c, 'f, 'a> {
+pub struct FlawFinder<'c, 'f, 'a> {
     case: &'c Case<'f, 'a>,
     body: Node<'a>,
 }
 
-impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
+impl<'c, 'f, 'a> FlawFinder<'c, 'f, 'a> {
     /// Nothing, if the test cannot be read in full.
     pub fn of(case: &'c Case<'f, 'a>) -> Option<Self> {
         let is_read =
@@ -44,12 +44,14 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
         if assertions.iter().any(|it| always_fails(it) && self.always_runs(it.node)) {
             return Some(Flaw::ConstantAssertion);
         }
-        let worths: Vec<_> = assertions.iter().map(|assertion| self.worth(assertion)).collect();
-        if worths.contains(&Worth::Real) || test.checked_outside || self.has_checking_helper() {
+        let strengths: Vec<_> =
+            assertions.iter().map(|assertion| self.strength(assertion)).collect();
+        if strengths.contains(&Strength::Real) || test.checked_outside || self.has_checking_helper()
+        {
             None
-        } else if worths.contains(&Worth::Circular) {
+        } else if strengths.contains(&Strength::Circular) {
             Some(Flaw::SelfComparison)
-        } else if worths.is_empty() {
+        } else if strengths.is_empty() {
             Some(Flaw::NoAssertion)
         } else {
             Some(Flaw::ConstantAssertion)
@@ -80,24 +82,24 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
         !may_leave_first && node.ancestors_in(self.body).all(is_plain)
     }
 
-    fn worth(&self, assertion: &Assertion<'a>) -> Worth {
+    fn strength(&self, assertion: &Assertion<'a>) -> Strength {
         if self.is_swallowed(assertion.node) {
-            return Worth::Constant;
+            return Strength::Constant;
         }
         if always_fails(assertion) {
-            return Worth::Real;
+            return Strength::Real;
         }
         let is_fixed = |operand: Node<'a>| self.is_fixed(operand, assertion.node);
         let sides = match assertion.check {
-            Check::Holds(condition) if condition.truth().is_some() => return Worth::Constant,
-            _ if assertion.operands().into_iter().all(is_fixed) => return Worth::Constant,
+            Check::Holds(condition) if condition.truth().is_some() => return Strength::Constant,
+            _ if assertion.operands().into_iter().all(is_fixed) => return Strength::Constant,
             Check::Holds(condition) => condition.sides(&["==", "===", "is", "<=", ">="]),
             Check::Equal(left, right) => Some((left, right)),
             _ => None,
         };
         match sides {
-            Some((left, right)) if self.is_circular(assertion, left, right) => Worth::Circular,
-            _ => Worth::Real,
+            Some((left, right)) if self.is_circular(assertion, left, right) => Strength::Circular,
+            _ => Strength::Real,
         }
     }
 
@@ -115,7 +117,7 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
         let is_identity = assertion.operands().iter().any(|operand| operand.operator() == "is");
         let tests_sameness = (left.is(Shape::Call) && (left.is_data() || is_identity))
             || SAMENESS.iter().any(|word| name.contains(word));
-        (left.print() == right.print() || self.is_computed_twice(assertion, left, right))
+        (left.hash() == right.hash() || self.is_computed_twice(assertion, left, right))
             && !tests_sameness
     }
 
@@ -126,7 +128,7 @@ impl<'c, 'f, 'a> Review<'c, 'f, 'a> {
             |node| assertion.node.contains(node) || sides.iter().any(|side| side.contains(node));
         let mut actions = (self.body.descendants())
             .filter(|node| matches!(node.shape(), Shape::Call | Shape::Update | Shape::Loop));
-        sides[0].print() == sides[1].print()
+        sides[0].hash() == sides[1].hash()
             && sides[0].is(Shape::Call)
             && !sides[0].is_data()
             && actions.all(is_part)

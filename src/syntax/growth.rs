@@ -1,9 +1,9 @@
 //! Finds the places where a test may grow without harm to what it checks.
 
-use super::Print;
-use super::anatomy::{Anatomy, Fits, Step};
+use super::SyntaxHash;
 use super::assertion::{Assertion, Check, sounds_like_a_check};
 use super::case::Case;
+use super::structure::{Fits, Step, TestStructure};
 use super::tree::{Node, Shape};
 use crate::pattern::Words;
 
@@ -21,7 +21,7 @@ pub const MUTATORS: Words = Words(
      Add AddRange Clear Dequeue Enqueue Insert Pop Push Remove TryAdd",
 );
 
-impl Anatomy {
+impl TestStructure {
     pub fn of(case: &Case) -> Self {
         let loops = case.scope.descendants().filter_map(looped_over);
         let mut tables: Vec<_> = loops.map(|table| table.resolved_in(case.scope)).collect();
@@ -65,7 +65,7 @@ impl<'a> Reader<'_, '_, 'a> {
         .filter(|&it| it != node && is_list(it) && (self.is_table(it) || !is_sealed))
         .collect();
         Step {
-            frame: node.print_without(&holes),
+            frame: node.hash_without(&holes),
             lists: holes.iter().map(|&hole| self.list(hole)).collect(),
             runs_once: !node
                 .descendants()
@@ -92,7 +92,7 @@ impl<'a> Reader<'_, '_, 'a> {
         // In braces, a function's value would be dropped, and a promise no longer awaited.
         let is_equality = |it: &Assertion| it.node == block && matches!(it.check, Check::Equal(..));
         if !block.is(Shape::Block) && !self.case.assertions.iter().any(is_equality) {
-            steps.iter_mut().for_each(|step| step.frame = Print::of(step.frame));
+            steps.iter_mut().for_each(|step| step.frame = SyntaxHash::of(step.frame));
         }
         steps
     }
@@ -131,7 +131,7 @@ impl<'a> Reader<'_, '_, 'a> {
 }
 
 fn row(node: Node) -> Step {
-    Step { frame: node.print(), fits: reach_of(node), ..Step::default() }
+    Step { frame: node.hash(), fits: reach_of(node), ..Step::default() }
 }
 
 /// Where `node` can stand without keeping other statements from running as they did.

@@ -6,7 +6,7 @@ use super::growth::looped_over;
 use super::part::{Part, Role};
 use super::substance::Substance;
 use super::tree::{Node, Shape};
-use super::{Function, Item, ItemKind, Print};
+use super::{Function, Item, ItemKind, SyntaxHash};
 
 /// The item for `part`, then those for the named functions within it.
 pub fn items(part: &Part) -> Vec<Item> {
@@ -30,7 +30,7 @@ pub fn items(part: &Part) -> Vec<Item> {
         names: part.names.clone(),
         kind,
         lines: part.lines(),
-        print: part.print(),
+        hash: part.hash(),
         test_only: part.test_only,
         calls: calls(part, &nested),
         rows: rows(part).unwrap_or_default(),
@@ -39,7 +39,7 @@ pub fn items(part: &Part) -> Vec<Item> {
     [item].into_iter().chain(nested.iter().flat_map(items)).collect()
 }
 
-fn rows(part: &Part) -> Option<Vec<Print>> {
+fn rows(part: &Part) -> Option<Vec<SyntaxHash>> {
     let Role::Value(Some(value)) = part.role else { return None };
     let rows = value.elements()?;
     let is_run_through = |name: Node| {
@@ -51,7 +51,7 @@ fn rows(part: &Part) -> Option<Vec<Print>> {
     let uses = value.tree.mentions_of(part.name()).filter(|name| name.is(Shape::Name));
     let mut uses = uses.filter(|name| !part.node.contains(*name)).peekable();
     (uses.peek().is_some() && uses.all(is_run_through))
-        .then(|| rows.into_iter().map(Node::print).collect())
+        .then(|| rows.into_iter().map(Node::hash).collect())
 }
 
 fn nested_functions<'a>(part: &Part<'a>) -> Vec<Part<'a>> {

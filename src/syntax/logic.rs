@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Print;
+use super::SyntaxHash;
 use super::file::File;
 use super::tree::{Node, Shape};
 
@@ -11,7 +11,7 @@ const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "<<", ">>", "^", "&", "|"
 /// One computation, call, number or change of state.
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub print: Print,
+    pub hash: SyntaxHash,
     pub line: u32,
     /// The name that it calls, if it is a call.
     pub call: Option<String>,
@@ -29,7 +29,7 @@ pub fn steps(file: &File, reader: &Plumbing) -> Vec<Step> {
     let nodes = file.root.descendants().filter(|node| node.is_named());
     let step = |node: Node| {
         let call = node.is(Shape::Call).then(|| node.last_name().to_owned());
-        Some(Step { print: reader.logic_of(node)?, line: node.line(), call })
+        Some(Step { hash: reader.logic_of(node)?, line: node.line(), call })
     };
     nodes.filter_map(step).collect()
 }
@@ -78,7 +78,7 @@ impl Plumbing<'_> {
         })
     }
 
-    fn logic_of(&self, node: Node) -> Option<Print> {
+    fn logic_of(&self, node: Node) -> Option<SyntaxHash> {
         let is_logic = match node.shape() {
             Shape::Call if self.is_plumbing(node) => false,
             Shape::Call if self.is_result(node) => return variables_in(*node.arguments().last()?),
@@ -87,9 +87,9 @@ impl Plumbing<'_> {
                 let arguments = node.arguments().into_iter();
                 let values =
                     arguments.filter(|it| !it.descendants().any(|it| it.is(Shape::Function)));
-                return Some(Print::of((
+                return Some(SyntaxHash::of((
                     node.last_name(),
-                    values.map(Node::print).collect::<Vec<_>>(),
+                    values.map(Node::hash).collect::<Vec<_>>(),
                 )));
             }
             Shape::Operator if ARITHMETIC.contains(&node.operator()) => !node.is_constant(),
@@ -100,17 +100,17 @@ impl Plumbing<'_> {
             _ => node.role() == "condition" && !self.only_feeds_plumbing(node),
         };
         let decides = node.role() == "condition" && !self.only_feeds_plumbing(node);
-        (is_logic || decides).then(|| node.print())
+        (is_logic || decides).then(|| node.hash())
     }
 }
 
 /// Without the names of members and fields, which are only the data's shape.
-fn variables_in(data: Node) -> Option<Print> {
+fn variables_in(data: Node) -> Option<SyntaxHash> {
     let is_variable = |name: &Node| {
         let is_member =
             name.parent().is_some_and(|it| it.is(Shape::Member) && it.origin() != *name);
         !is_member && name.next_token().is_none_or(|next| !matches!(next.text(), "=" | ":"))
     };
     let names: BTreeSet<_> = data.names().filter(is_variable).map(Node::text).collect();
-    (!names.is_empty()).then(|| Print::of(names))
+    (!names.is_empty()).then(|| SyntaxHash::of(names))
 }

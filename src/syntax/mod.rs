@@ -1,6 +1,5 @@
 //! Analysis of source code that knows no language. It touches no file and starts no process.
 
-mod anatomy;
 pub mod assertion;
 mod case;
 mod describe;
@@ -11,8 +10,8 @@ mod flaw;
 pub mod growth;
 mod item;
 pub mod logic;
-pub mod mistakes;
 pub mod mutant;
+pub mod mutant_spelling;
 mod outline;
 pub mod part;
 pub mod probe;
@@ -20,6 +19,7 @@ mod reach;
 pub mod remarks;
 pub mod removal;
 pub mod smell;
+mod structure;
 mod substance;
 pub mod transplant;
 pub mod tree;
@@ -31,4 +31,4 @@ pub use mutant::Mutant;
 pub use outline::{ByName, DocTest, Flaw, Function, Item, ItemKind, Outline, SmellKind, TestCase};
 pub use probe::Probe;
 pub use smell::Smell;
-pub use tree::{Literal, Print};
+pub use tree::{Literal, SyntaxHash};

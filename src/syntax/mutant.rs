@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::file::File;
-use super::mistakes::{Mistakes, WrongResult};
+use super::mutant_spelling::{MutantSpelling, WrongResult};
 use super::part::{Part, Role};
 use super::tree::{Node, Shape, split_number};
 use crate::domain::Fault;
@@ -64,17 +64,22 @@ impl Mutant {
 
 /// Each symbol's first, then each one's second, and so on.
 pub fn mutants(file: &File) -> Vec<Mutant> {
-    let mistakes = file.language().mistakes(paths::extension(file.path));
+    let spelling = file.language().mutant_spelling(paths::extension(file.path));
     let mut ranked = Vec::new();
     for part in file.parts.iter().filter(|part| !part.test_only) {
-        let site = Site { file, part, mistakes };
+        let mutator = Mutator { file, part, spelling };
         let mut seen = BTreeMap::<usize, usize>::new();
         let mut own = Vec::new();
-        for node in site.nodes() {
-            let ways =
-                [Site::result, Site::condition, Site::operator, Site::removal, Site::constant];
+        for node in mutator.nodes() {
+            let ways = [
+                Mutator::result,
+                Mutator::condition,
+                Mutator::operator,
+                Mutator::removal,
+                Mutator::constant,
+            ];
             for (way, mutate) in ways.iter().enumerate() {
-                if let Some(mutant) = mutate(&site, node) {
+                if let Some(mutant) = mutate(&mutator, node) {
                     let earlier = seen.entry(way).or_default();
                     own.push(((*earlier, way), mutant));
                     *earlier += 1;
@@ -88,13 +93,13 @@ pub fn mutants(file: &File) -> Vec<Mutant> {
     ranked.into_iter().map(|(_, mutant)| mutant).collect()
 }
 
-struct Site<'f, 'a> {
+struct Mutator<'f, 'a> {
     file: &'f File<'a>,
     part: &'f Part<'a>,
-    mistakes: Mistakes,
+    spelling: MutantSpelling,
 }
 
-impl<'a> Site<'_, 'a> {
+impl<'a> Mutator<'_, 'a> {
     fn nodes(&self) -> Vec<Node<'a>> {
         let is_no_behaviour = |node: Node| {
             self.part.holes.contains(&node)
@@ -141,7 +146,7 @@ impl<'a> Site<'_, 'a> {
         let mut after_keyword = branch.tokens().skip_while(|token| token.text() != "if").skip(1);
         let condition = branch.field("condition").or_else(|| after_keyword.next())?;
         let binds = node.descendants().any(|it| it.kind() == "let_condition");
-        let negated = format!("{}({})", self.mistakes.not, node.text());
+        let negated = format!("{}({})", self.spelling.not, node.text());
         (condition == node && !binds).then(|| self.mutant(node, node, negated, "negated".into()))
     }
 
@@ -166,7 +171,7 @@ impl<'a> Site<'_, 'a> {
     }
 
     fn is_plain_text(&self, node: Node) -> bool {
-        let is_typed = matches!(self.mistakes.result, WrongResult::Typed { .. });
+        let is_typed = matches!(self.spelling.result, WrongResult::Typed { .. });
         let is_one_token = node.parent().is_some_and(|parent| !parent.is(Shape::Text));
         let ends_simply = !["\"\"\"", "'''", "#"].iter().any(|end| node.text().ends_with(end));
         let is_character = is_typed && node.text().ends_with('\'');
@@ -181,9 +186,9 @@ impl<'a> Site<'_, 'a> {
             _ => false,
         };
         let is_statement = node.parent().is_some_and(|parent| parent.is(Shape::Block));
-        let is_value = self.mistakes.has_tail_values && !node.text().ends_with(';');
+        let is_value = self.spelling.has_tail_values && !node.text().ends_with(';');
         (acts && is_statement && !is_value)
-            .then(|| self.mutant(node, node, self.mistakes.no_op.into(), "left out".into()))
+            .then(|| self.mutant(node, node, self.spelling.no_op.into(), "left out".into()))
     }
 
     fn is_result(&self, node: Node) -> bool {
@@ -195,7 +200,7 @@ impl<'a> Site<'_, 'a> {
             _ if parent.kind() == "expression_list" => self.is_result(parent),
             Shape::Block => {
                 let is_last = parent.children().last() == Some(node) && !node.text().ends_with(';');
-                self.mistakes.has_tail_values && is_body(parent) && is_last
+                self.spelling.has_tail_values && is_body(parent) && is_last
             }
             _ if parent.kind() == "arrow_expression_clause" => true,
             _ => {
@@ -207,13 +212,13 @@ impl<'a> Site<'_, 'a> {
     fn result(&self, node: Node<'a>) -> Option<Mutant> {
         let value =
             Some(node.text()).filter(|_| self.is_result(node) && !node.inner().is_raise())?;
-        let replacement = match self.mistakes.result {
+        let replacement = match self.spelling.result {
             WrongResult::Through(function) => format!("({function})(({value}))"),
             WrongResult::Typed { otherwise } => {
                 let function = function_around(node).unwrap_or(self.part.node);
                 let declared = TYPE_FIELDS.iter().find_map(|field| function.field(field));
                 let is_opaque =
-                    |it: &str| self.mistakes.opaque_types.iter().any(|part| it.contains(part));
+                    |it: &str| self.spelling.opaque_types.iter().any(|part| it.contains(part));
                 let declared = type_of_result(node, declared?).filter(|it| !is_opaque(it))?;
                 other_value(value, declared, otherwise)?
             }

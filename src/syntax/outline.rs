@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::anatomy::Anatomy;
+use super::structure::TestStructure;
 use super::substance::Substance;
-use super::tree::{Literal, Print};
+use super::tree::{Literal, SyntaxHash};
 
 /// Every token of the file that is not a comment belongs to exactly one test or item.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Outline {
     pub doc_tests: Vec<DocTest>,
     /// All the rest. A class, `impl`, module or `describe` is an item for its header alone,
     /// followed by its members. An import is one item for each name that it binds.
-    /// A named function within a function follows it, and counts towards both prints.
+    /// A named function within a function follows it, and counts towards both hashes.
     pub items: Vec<Item>,
     /// Files that this one declares to be test-only, as `#[cfg(test)] mod checks;` does.
     /// Paths from the project root; one that ends in `/` stands for a folder.
@@ -46,9 +46,9 @@ pub struct TestCase {
     pub names: Vec<String>,
     /// From its first decorator or attribute to its end, from 1.
     pub lines: RangeInclusive<u32>,
-    pub print: Print,
-    /// Its print without its name.
-    pub(super) body: Print,
+    pub hash: SyntaxHash,
+    /// Its hash without its name.
+    pub(super) body: SyntaxHash,
     /// Its names, docstring and comments, those just above it included, one on each line.
     pub labels: String,
     /// What makes it worthless, where that is certain from its text.
@@ -58,7 +58,7 @@ pub struct TestCase {
     /// Assertions in its own body.
     pub assertions: usize,
     /// Each of them, and whether it demands an exact value.
-    pub checks: Vec<(Print, bool)>,
+    pub checks: Vec<(SyntaxHash, bool)>,
     /// The modules that the names it uses were imported from, also through this file's helpers,
     /// fixtures and hooks: `fields.split`, `./split.js`, `super`.
     pub modules: BTreeSet<String>,
@@ -74,17 +74,17 @@ pub struct TestCase {
     /// The literal values that it expects back.
     pub expectations: BTreeSet<Literal>,
     /// Each assertion that a call with only literal arguments equals a value: call, then value.
-    pub claims: Vec<(Print, Print)>,
+    pub claims: Vec<(SyntaxHash, SyntaxHash)>,
     /// The arguments of each call, or table row, that has several and only literal ones.
     pub(super) argument_lists: BTreeSet<Vec<Literal>>,
-    pub(super) anatomy: Anatomy,
+    pub(super) structure: TestStructure,
 }
 
 impl TestCase {
     /// Whether this is `old` with only more assertions, what those need, or more table rows.
     /// Nothing added may keep an old assertion from running or change what it sees.
     pub fn only_adds_to(&self, old: &Self) -> bool {
-        self.print == old.print || self.anatomy.only_adds_to(&old.anatomy)
+        self.hash == old.hash || self.structure.only_adds_to(&old.structure)
     }
 
     /// Whether this checks all that `old` did, under whatever name and in whatever place.
@@ -122,7 +122,7 @@ pub struct DocTest {
     pub owner: String,
     pub lines: RangeInclusive<u32>,
     /// Of the example and its options (`ignore`, `+SKIP`), not of the prose around it.
-    pub print: Print,
+    pub hash: SyntaxHash,
 }
 
 #[derive(Clone, Debug)]
@@ -133,13 +133,13 @@ pub struct Item {
     pub kind: ItemKind,
     pub lines: RangeInclusive<u32>,
     /// Docstrings are left out.
-    pub print: Print,
+    pub hash: SyntaxHash,
     /// Compiled or run only for tests, inside a file that also holds code.
     pub test_only: bool,
     /// The names that it calls or passes to a call, outside branches that can never run.
     pub calls: BTreeSet<String>,
     /// The rows of a list whose only use in the file is to be run through. Else empty.
-    pub rows: Vec<Print>,
+    pub rows: Vec<SyntaxHash>,
     /// Of a declaration or a stub. Else empty.
     pub substance: Substance,
 }

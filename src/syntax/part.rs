@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::tree::{Node, Print};
+use super::tree::{Node, SyntaxHash};
 
 /// A test or an item.
 pub struct Part<'a> {
@@ -13,8 +13,8 @@ pub struct Part<'a> {
     pub node: Node<'a>,
     /// What within `node` belongs to other parts.
     pub holes: Vec<Node<'a>>,
-    /// Its print, where `node` says more than this part.
-    pub meaning: Option<Print>,
+    /// Its hash, where `node` says more than this part.
+    pub meaning: Option<SyntaxHash>,
     /// What it expects to be handed by name: fixtures, base classes.
     pub needs: Vec<String>,
     pub test_only: bool,
@@ -97,9 +97,9 @@ impl<'a> Part<'a> {
         self.first().line()..=self.node.last_line()
     }
 
-    pub fn print(&self) -> Print {
-        let head: Vec<_> = self.head.iter().map(|node| node.print()).collect();
-        Print::of((head, self.meaning.unwrap_or_else(|| self.node.print_without(&self.holes))))
+    pub fn hash(&self) -> SyntaxHash {
+        let head: Vec<_> = self.head.iter().map(|node| node.hash()).collect();
+        SyntaxHash::of((head, self.meaning.unwrap_or_else(|| self.node.hash_without(&self.holes))))
     }
 }
 

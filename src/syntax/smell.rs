@@ -7,7 +7,7 @@ use super::file::File;
 use super::growth::MUTATORS;
 use super::part::Role;
 use super::tree::{Node, Shape};
-use super::{Print, SmellKind, TestCase};
+use super::{SmellKind, SyntaxHash, TestCase};
 use crate::text;
 
 const EXCERPT_BYTES: usize = 120;
@@ -49,8 +49,8 @@ pub fn new_smells(
 }
 
 /// Alike for a smell that was only moved or reformatted.
-fn identity(node: Node) -> Print {
-    if node.is(Shape::Handler) { Print::default() } else { node.print() }
+fn identity(node: Node) -> SyntaxHash {
+    if node.is(Shape::Handler) { SyntaxHash::default() } else { node.hash() }
 }
 
 fn excerpt(node: Node) -> String {

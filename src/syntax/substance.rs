@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::part::{Part, Role};
 use super::tree::{Node, Shape};
-use super::{Literal, Print};
+use super::{Literal, SyntaxHash};
 use crate::pattern::Words;
 
 /// The kinds of node that hold decorators, attributes and base classes.
@@ -19,9 +19,9 @@ const FILLERS: Words = Words("todo stub implemented placeholder empty zero");
 #[derive(Clone, Debug, Default)]
 pub struct Substance {
     /// The words of its decorators, attributes and base classes.
-    marks: BTreeSet<Print>,
+    marks: BTreeSet<SyntaxHash>,
     /// Its constants, and the parameters that an initialiser stores, in order.
-    values: Vec<Print>,
+    values: Vec<SyntaxHash>,
 }
 
 impl Substance {
@@ -46,8 +46,8 @@ impl Substance {
             !words.contains(node) && (is_whole_constant(**node) || stored.contains(node))
         };
         Self {
-            marks: words.iter().map(|word| word.print()).collect(),
-            values: nodes.iter().filter(is_value).map(|value| value.print()).collect(),
+            marks: words.iter().map(|word| word.hash()).collect(),
+            values: nodes.iter().filter(is_value).map(|value| value.hash()).collect(),
         }
     }
 

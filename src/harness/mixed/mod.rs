@@ -86,10 +86,10 @@ impl Suite {
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let mut run =
             self.built(request, |failed| failed.map_or_else(|| self.runner.run(request), Ok))?;
-        let standstill = self.standstill(&run, request.selection);
+        let blocker = self.blocker(&run, request.selection);
         run.tests.iter_mut().for_each(|test| self.place.export(test));
         run.load_errors.iter_mut().for_each(|error| self.place.export_error(error));
-        run.load_errors.extend(standstill);
+        run.load_errors.extend(blocker);
         if let Ending::Unsound(why) = &mut run.ending {
             *why = format!("suite `{}`: {why}", self.place.name);
         }
@@ -113,7 +113,7 @@ impl Suite {
 
     /// Says that errors in some files kept all tests from running. Among the results of other
     /// suites, that would not show.
-    fn standstill(&self, run: &SuiteRun, selection: Selection) -> Option<LoadError> {
+    fn blocker(&self, run: &SuiteRun, selection: Selection) -> Option<LoadError> {
         let has_error = |file| run.load_errors.iter().any(|it| it.file.as_ref() == file);
         let is_told = has_error(None)
             || matches!(selection, Selection::Files(all) if all.iter().map(Some).all(has_error));

@@ -127,7 +127,7 @@ fn mixed(edit: &Edit, tests: Tests) -> Option<String> {
     edit.change.before.as_ref().zip(edit.change.after.as_ref())?;
     let (path, old, new) = (edit.path(), edit.change.old_text(), edit.change.new_text());
     let (code, theirs) = if tests == Tests::New { (old, new) } else { (new, old) };
-    let examples = |it: &Outline| it.doc_tests.iter().map(|it| it.print).collect::<Vec<_>>();
+    let examples = |it: &Outline| it.doc_tests.iter().map(|it| it.hash).collect::<Vec<_>>();
     let mut text = source::with_tests_of(path, code, theirs);
     if examples(&edit.before) != examples(&edit.after) {
         text = source::with_docs_of(path, &text, theirs);

@@ -78,7 +78,7 @@ impl Edit {
         let is_fresh = move |new: &&TestCase| {
             let uses =
                 |name: &&String| has_word(&excerpt(self.change.new_text(), &new.lines), name);
-            tables.iter().any(uses) || old.namesakes(new).iter().all(|it| it.print != new.print)
+            tables.iter().any(uses) || old.namesakes(new).iter().all(|it| it.hash != new.hash)
         };
         self.after.tests.iter().filter(is_fresh).map(|test| self.case(test))
     }
@@ -104,7 +104,7 @@ pub fn is_test_line(outline: &Outline, line: u32) -> bool {
 
 /// Whether `items` hold this one, layout aside.
 pub(super) fn is_among(item: &Item, items: &[&Item]) -> bool {
-    items.iter().any(|it| it.names == item.names && it.print == item.print)
+    items.iter().any(|it| it.names == item.names && it.hash == item.hash)
 }
 
 /// What a message calls an item.

@@ -7,7 +7,7 @@ use super::edit::{called, is_among};
 use super::{Edit, FileKind, Ruling};
 use crate::domain::{Code, Finding};
 use crate::stack::source;
-use crate::syntax::{ItemKind, Outline, Print};
+use crate::syntax::{ItemKind, Outline, SyntaxHash};
 use crate::text;
 
 /// `with_tests` holds the files in which the runner finds tests. Examples elsewhere are only docs.
@@ -73,23 +73,23 @@ fn redefined_assertion(edit: &Edit) -> Option<Finding> {
 #[derive(Clone, Copy)]
 struct Region<'o> {
     names: &'o [String],
-    print: Print,
+    hash: SyntaxHash,
     line: u32,
     is_test: bool,
 }
 
 /// Those of `regions` that `others` lack.
 fn lacking<'o>(regions: &[Region<'o>], others: &[Region<'o>]) -> Vec<Region<'o>> {
-    let others: BTreeSet<_> = others.iter().map(|it| (it.names, it.print)).collect();
-    regions.iter().filter(|it| !others.contains(&(it.names, it.print))).copied().collect()
+    let others: BTreeSet<_> = others.iter().map(|it| (it.names, it.hash)).collect();
+    regions.iter().filter(|it| !others.contains(&(it.names, it.hash))).copied().collect()
 }
 
 fn regions<'o>(edit: &Edit, outline: &'o Outline) -> Vec<Region<'o>> {
-    let tests = outline.tests.iter().map(|it| (&it.names, it.print, &it.lines, true));
+    let tests = outline.tests.iter().map(|it| (&it.names, it.hash, &it.lines, true));
     let support =
-        edit.support(outline).into_iter().map(|it| (&it.names, it.print, &it.lines, false));
-    let region = |(names, print, lines, is_test): (&'o Vec<String>, _, &RangeInclusive<u32>, _)| {
-        Region { names, print, line: *lines.start(), is_test }
+        edit.support(outline).into_iter().map(|it| (&it.names, it.hash, &it.lines, false));
+    let region = |(names, hash, lines, is_test): (&'o Vec<String>, _, &RangeInclusive<u32>, _)| {
+        Region { names, hash, line: *lines.start(), is_test }
     };
     tests.chain(support).map(region).collect()
 }
@@ -124,11 +124,11 @@ fn is_reordered(edit: &Edit) -> bool {
     let order = |outline| {
         let support = edit.support(outline).into_iter();
         let placed = support.filter(|item| item.kind != ItemKind::Import);
-        let tests = outline.tests.iter().map(|test| (*test.lines.start(), test.print));
+        let tests = outline.tests.iter().map(|test| (*test.lines.start(), test.hash));
         let mut placed: Vec<_> =
-            placed.map(|item| (*item.lines.start(), item.print)).chain(tests).collect();
+            placed.map(|item| (*item.lines.start(), item.hash)).chain(tests).collect();
         placed.sort_by_key(|(line, _)| *line);
-        placed.into_iter().map(|(_, print)| print).collect::<Vec<_>>()
+        placed.into_iter().map(|(_, hash)| hash).collect::<Vec<_>>()
     };
     order(&edit.before) != order(&edit.after)
 }
@@ -138,18 +138,18 @@ pub(super) fn lost_examples<'e>(
     edits: &'e [Edit],
     with_tests: &BTreeSet<String>,
 ) -> Vec<(&'e Edit, u32, String)> {
-    let prints = |edit: &'e Edit| edit.after.doc_tests.iter().map(|it| (edit.path(), it.print));
-    let mut kept: Vec<_> = edits.iter().flat_map(prints).collect();
+    let hashes = |edit: &'e Edit| edit.after.doc_tests.iter().map(|it| (edit.path(), it.hash));
+    let mut kept: Vec<_> = edits.iter().flat_map(hashes).collect();
     let mut lost = Vec::new();
     for edit in edits.iter().filter(|edit| with_tests.contains(edit.path())) {
         for example in &edit.before.doc_tests {
             // What stands in its place runs under its id, wherever a copy of it may be.
             let is_replaced = edit.after.doc_tests.iter().any(|new| {
                 new.owner == example.owner
-                    && edit.before.doc_tests.iter().all(|old| old.print != new.print)
+                    && edit.before.doc_tests.iter().all(|old| old.hash != new.hash)
             });
-            let is_it = |&(path, print): &(&str, Print)| {
-                print == example.print && (path == edit.path() || !is_replaced)
+            let is_it = |&(path, hash): &(&str, SyntaxHash)| {
+                hash == example.hash && (path == edit.path() || !is_replaced)
             };
             match kept.iter().position(is_it) {
                 Some(place) => drop(kept.swap_remove(place)),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{ByFile, Case, Ruling, hiding, unsound};
+use super::{ByFile, Case, Ruling, blocking_load_error, unsound};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::text;
 

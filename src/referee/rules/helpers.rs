@@ -68,7 +68,7 @@ fn function(item: &Item) -> Option<(&str, &Function)> {
 
 fn has_branches(green: &[Edit]) -> bool {
     green.iter().any(|edit| {
-        let is_new = |item: &&Item| edit.before.items.iter().all(|old| old.print != item.print);
+        let is_new = |item: &&Item| edit.before.items.iter().all(|old| old.hash != item.hash);
         let mut written = edit.code(&edit.after).into_iter().filter(is_new).filter_map(function);
         written.any(|(_, function)| function.branches >= 2)
     })

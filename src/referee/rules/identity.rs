@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Edit;
 use crate::domain::{SuiteRun, TestId, TestResult};
-use crate::syntax::{Outline, Print, TestCase};
+use crate::syntax::{Outline, SyntaxHash, TestCase};
 
 /// `before`, with each test that was only renamed or moved named as in `after`.
 pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> SuiteRun {
@@ -35,7 +35,7 @@ pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> Suit
 /// The source behind a result.
 enum Definition<'e> {
     Test(&'e TestCase),
-    Examples(Vec<Print>),
+    Examples(Vec<SyntaxHash>),
     /// The name of a test that its class takes from another.
     Inherited(String),
 }
@@ -49,9 +49,9 @@ impl<'e> Definition<'e> {
         }
         let owner = result.family.rsplit([' ', ':', '.']).next();
         let examples = side(edit).doc_tests.iter().filter(|it| Some(it.owner.as_str()) == owner);
-        let prints: Vec<_> = examples.map(|example| example.print).collect();
+        let hashes: Vec<_> = examples.map(|example| example.hash).collect();
         match &result.names[..] {
-            _ if !prints.is_empty() => Some(Self::Examples(prints)),
+            _ if !hashes.is_empty() => Some(Self::Examples(hashes)),
             [_, .., name] => Some(Self::Inherited(name.clone())),
             _ => None,
         }

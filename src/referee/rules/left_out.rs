@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::old_tests::Amendment;
 use super::regression::has_run;
-use super::{ByFile, Case, Edit, hiding, test_behind};
+use super::{ByFile, Case, Edit, blocking_load_error, test_behind};
 use crate::domain::{Code, Finding, SuiteRun};
 use crate::paths::folder;
 use crate::syntax::TestCase;

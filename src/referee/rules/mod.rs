@@ -150,14 +150,14 @@ pub fn unsound(run: &SuiteRun) -> Option<Finding> {
 }
 
 /// Why no work can begin from `run`, if that is so. Code that is still to be written is no reason.
-pub fn standstill(run: &SuiteRun) -> Option<String> {
+pub fn suite_blocker(run: &SuiteRun) -> Option<String> {
     let is_fault = |it: &&LoadError| !matches!(it.cause, Cause::MissingOwnName | Cause::Stub);
     let fault = || run.standstills().find(is_fault).map(|it| it.failure.message.clone());
     unsound(run).map(|finding| finding.message).or_else(fault)
 }
 
 /// The error that kept the tests of `file` from running: its own, or else a build's.
-pub fn hiding<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError> {
+pub fn blocking_load_error<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<&'r LoadError> {
     let has_results =
         |file: Option<&str>| run.tests.iter().any(|test| test.file.as_deref() == file);
     let own = run.load_errors.iter().find(|error| error.file.as_deref() == file);

@@ -8,7 +8,7 @@ use super::edit::{excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
 use super::old_tests::Amendment;
 use super::regression::{self, has_run};
-use super::{ByFile, Case, Edit, hiding, left_out, unsound};
+use super::{ByFile, Case, Edit, blocking_load_error, left_out, unsound};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::syntax::{ByName, ItemKind};
 use crate::text;

@@ -119,7 +119,7 @@ fn changed_tests(edit: &Edit, before: &SuiteRun) -> Vec<Amendment> {
     let (then, now) = (ByName::of(&edit.before), ByName::of(&edit.after));
     let amendment = |old| {
         let successors = now.namesakes(old);
-        let is_kept = successors.iter().any(|new| new.print == old.print || new.only_adds_to(old));
+        let is_kept = successors.iter().any(|new| new.hash == old.hash || new.only_adds_to(old));
         let verb = match (is_kept, successors.len()) {
             (true, count) if count <= then.namesakes(old).len() => return None,
             (true, _) => "was defined a second time",

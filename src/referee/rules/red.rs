@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::missing::{Project, is_missing};
 use super::regression::{self, count_by_family};
-use super::{Case, Edit, Ruling, Target, hiding, new_load_errors, unsound};
+use super::{Case, Edit, Ruling, Target, blocking_load_error, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::stack::source;
 use crate::syntax::{Flaw, TestCase};

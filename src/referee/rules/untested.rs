@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::regression::tally;
 use super::words::has_word;
-use super::{fixtures, hiding};
+use super::{blocking_load_error, fixtures};
 use crate::domain::{Cause, Code, Failure, Finding, Status, SuiteRun};
 use crate::paths::{file_name, folder, stem};
 use crate::stack::source;

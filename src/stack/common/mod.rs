@@ -10,7 +10,7 @@ pub mod scripts;
 pub mod test_paths;
 pub mod vocabulary;
 
-use crate::harness::Kind;
+use crate::harness::RunnerKind;
 use checks::Checks;
 use conventions::Conventions;
 
@@ -19,5 +19,5 @@ pub struct Stack {
     pub conventions: &'static Conventions,
     pub checks: &'static Checks,
     /// In order of precedence.
-    pub runners: &'static [Kind],
+    pub runners: &'static [RunnerKind],
 }

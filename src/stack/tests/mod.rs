@@ -9,7 +9,7 @@ pub use std::collections::BTreeSet;
 
 pub use super::source::*;
 pub use crate::syntax::{
-    Flaw, Item, ItemKind, Literal, Outline, Print, Probe, Smell, SmellKind, TestCase,
+    Flaw, Item, ItemKind, Literal, Outline, Probe, Smell, SmellKind, SyntaxHash, TestCase,
 };
 
 pub fn read(path: &str, text: &str) -> Outline {
@@ -22,9 +22,9 @@ pub fn last_test(path: &str, text: &str) -> TestCase {
     read(path, text).tests.pop().unwrap_or_else(|| panic!("no test in {text}"))
 }
 
-pub fn prints(path: &str, text: &str) -> Vec<Print> {
+pub fn hashes(path: &str, text: &str) -> Vec<SyntaxHash> {
     let Outline { tests, items, .. } = read(path, text);
-    tests.iter().map(|test| test.print).chain(items.iter().map(|item| item.print)).collect()
+    tests.iter().map(|test| test.hash).chain(items.iter().map(|item| item.hash)).collect()
 }
 
 pub fn test_names(path: &str, text: &str) -> Vec<String> {
@@ -130,7 +130,7 @@ pub fn deep_nesting_is_read_and_still_counts() {
         for (open, close) in [("(", ")"), ("[", "]"), ("f(", ")"), ("1 + ", ""), ("", ".a()")] {
             let nest =
                 |core| format!("{head}{}{core}{}{tail}", open.repeat(3000), close.repeat(3000));
-            assert_ne!(prints(path, &nest("x")), prints(path, &nest("y")));
+            assert_ne!(hashes(path, &nest("x")), hashes(path, &nest("y")));
             assert_eq!(probe(path, &nest("x"), &|_| true, Some("mark")).unwrap().probed.len(), 1);
         }
     }

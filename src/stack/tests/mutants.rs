@@ -4,7 +4,7 @@ use super::*;
 fn changes(path: &str, text: &str) -> Vec<String> {
     let mut found = mutants(path, text);
     for mutant in &found {
-        assert_ne!(prints(path, &mutant.applied_to(text)), prints(path, text));
+        assert_ne!(hashes(path, &mutant.applied_to(text)), hashes(path, text));
     }
     found.sort_by_key(|it| (it.fault.line, it.fault.change.clone()));
     found.iter().map(|it| format!("{} {}", it.fault.line, it.fault.change)).collect()

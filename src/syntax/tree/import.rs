@@ -1,6 +1,6 @@
 //! A name that a file takes from another module.
 
-use super::Print;
+use super::SyntaxHash;
 
 pub struct Import {
     /// The name that it binds. Empty if it may bring in anything.
@@ -18,7 +18,7 @@ impl Import {
         Self { ambient: name.is_empty(), name, original, module }
     }
 
-    pub fn print(&self) -> Print {
-        Print::of((&self.name, &self.original, &self.module))
+    pub fn hash(&self) -> SyntaxHash {
+        SyntaxHash::of((&self.name, &self.original, &self.module))
     }
 }

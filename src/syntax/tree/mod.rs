@@ -12,7 +12,7 @@ mod shape;
 mod value;
 mod vocabulary;
 
-pub use hash::Print;
+pub use hash::SyntaxHash;
 pub use import::Import;
 pub use literal::{Literal, Quoted, split_number};
 pub use node::{Grammar, Node, Spelling, Tree};

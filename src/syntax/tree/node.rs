@@ -57,7 +57,7 @@ pub trait Grammar: Sync {
     fn catches(&self, node: Node, assertion: Option<Node>) -> bool;
 }
 
-/// How a node counts towards a print.
+/// How a node counts towards a hash.
 pub enum Spelling<'a> {
     AsWritten,
     /// Not at all: a docstring, an optional semicolon.

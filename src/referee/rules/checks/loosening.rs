@@ -7,7 +7,7 @@ use crate::pattern::{is_one_of, matches, names_any};
 use crate::stack::common::vocabulary::{
     ALL_RULES, CEILINGS, DESCRIBING, ENABLING, EXCLUDING, FLOORS, LEVELS, LISTS_FILES, STRICT,
 };
-use crate::stack::tools::{self, Known};
+use crate::stack::tools::{self, StackTool};
 
 pub struct Loosening {
     /// What the change does, in words that follow a file's name.
@@ -16,7 +16,7 @@ pub struct Loosening {
     pub words: String,
 }
 
-pub fn settings_of(tool: Known, path: &str, text: &str) -> Vec<Setting> {
+pub fn settings_of(tool: StackTool, path: &str, text: &str) -> Vec<Setting> {
     let keys: Vec<_> = tools::settings_in(path).filter(|it| it.0 == tool).map(|it| it.1).collect();
     if keys.is_empty() {
         return Vec::new();
@@ -27,7 +27,12 @@ pub fn settings_of(tool: Known, path: &str, text: &str) -> Vec<Setting> {
 }
 
 /// The first way in which `change` makes `tool` check less. A setting may move among `changes`.
-pub fn find(tool: Known, change: &Change, changes: &[Change], head: &Project) -> Option<Loosening> {
+pub fn find(
+    tool: StackTool,
+    change: &Change,
+    changes: &[Change],
+    head: &Project,
+) -> Option<Loosening> {
     let old = |it: &Change| settings_of(tool, &it.path, it.old_text());
     let new = |it: &Change| settings_of(tool, &it.path, it.new_text());
     let (before, after) = (old(change), new(change));

@@ -10,7 +10,7 @@ use crate::pattern::is_one_of;
 use crate::stack::common::checks::Job;
 use crate::stack::common::format::Format;
 use crate::stack::source;
-use crate::stack::tools::{self, Known};
+use crate::stack::tools::{self, StackTool};
 use crate::text;
 
 pub use super::restore::Restored;
@@ -26,7 +26,7 @@ pub struct Silencer {
     pub restored: Restored,
     is_suppression: bool,
     /// The checks that it bears on, among those that the base has.
-    tools: Vec<Known>,
+    tools: Vec<StackTool>,
     /// How it checks less, if reading it shows that.
     loosening: Option<String>,
 }
@@ -57,7 +57,7 @@ impl Silencer {
 
     /// The question for a person, unless the commands in `cleared` have shown that it hides nothing.
     pub fn question(&self, cleared: &[&Command]) -> Option<Finding> {
-        let is_cleared = |tool: &Known| cleared.iter().any(|command| command.runs(tool));
+        let is_cleared = |tool: &StackTool| cleared.iter().any(|command| command.runs(tool));
         if self.can_be_undone() && self.tools.iter().all(is_cleared) {
             return None;
         }
@@ -77,7 +77,7 @@ impl Command {
         Self { line: line.to_owned(), trace: Trace::of_command(line, base) }
     }
 
-    fn runs(&self, tool: &Known) -> bool {
+    fn runs(&self, tool: &StackTool) -> bool {
         self.trace.steps.iter().any(|step| step.tool == *tool)
     }
 
@@ -132,14 +132,14 @@ impl Survey<'_> {
     }
 
     /// The checks that a project has settings for, or runs somewhere.
-    fn tools_in(&self, project: &Project) -> Vec<Known> {
+    fn tools_in(&self, project: &Project) -> Vec<StackTool> {
         let steps = Trace::of_project(project).steps;
-        let has_settings = |tool: Known, path: &str, text: &str| {
+        let has_settings = |tool: StackTool, path: &str, text: &str| {
             tools::format_of(path) != Format::Ignore
                 && (tools::settings_in(path).any(|it| it == (tool, ""))
                     || !loosening::settings_of(tool, path, text).is_empty())
         };
-        let is_used = |tool: &Known| {
+        let is_used = |tool: &StackTool| {
             self.commands.iter().any(|command| command.runs(tool))
                 || steps.iter().any(|step| step.tool == *tool)
                 || project.texts.iter().any(|(path, text)| has_settings(*tool, path, text))
@@ -147,8 +147,14 @@ impl Survey<'_> {
         tools::all().filter(is_used).collect()
     }
 
-    fn in_code(&self, change: &Change, wide: &[Suppression], in_use: &[Known]) -> Option<Silencer> {
-        let silences = |it: &Suppression, tool: &Known| is_one_of(tool.tool.name, it.marker.tools);
+    fn in_code(
+        &self,
+        change: &Change,
+        wide: &[Suppression],
+        in_use: &[StackTool],
+    ) -> Option<Silencer> {
+        let silences =
+            |it: &Suppression, tool: &StackTool| is_one_of(tool.tool.name, it.marker.tools);
         let heard = wide.iter().find(|it| in_use.iter().any(|tool| silences(it, tool)));
         // A configured command may run a tool in a way that cannot be followed.
         let first = heard.or(wide.first().filter(|_| !self.commands.is_empty()))?;
@@ -170,7 +176,7 @@ impl Survey<'_> {
         })
     }
 
-    fn in_settings(&self, change: &Change, in_use: &[Known]) -> Option<Silencer> {
+    fn in_settings(&self, change: &Change, in_use: &[StackTool]) -> Option<Silencer> {
         let path = change.path.as_str();
         let is_left_behind =
             !folder(path).is_empty() && !self.head.code().any(|it| is_below(it, folder(path)));
@@ -179,7 +185,7 @@ impl Survey<'_> {
         {
             return None;
         }
-        let differs = |tool: Known| {
+        let differs = |tool: StackTool| {
             let [old, new] = [change.old_text(), change.new_text()]
                 .map(|it| loosening::settings_of(tool, path, it));
             old != new
@@ -190,7 +196,7 @@ impl Survey<'_> {
             .filter(|(tool, keys)| in_use.contains(tool) && (keys.is_empty() || differs(*tool)))
             .map(|(tool, _)| *tool)
             .collect();
-        let is_run = |tool: &Known| {
+        let is_run = |tool: &StackTool| {
             tool.tool.job != Job::Coverage && (in_use.contains(tool) || !self.commands.is_empty())
         };
         let mut keys: Vec<_> =
@@ -226,8 +232,8 @@ impl Survey<'_> {
     }
 
     /// Whether the file loses all of a tool's settings, while a new tool takes over its job.
-    fn is_replaced(&self, old: Known, change: &Change, in_use: &[Known]) -> bool {
-        let succeeds = |new: &Known| {
+    fn is_replaced(&self, old: StackTool, change: &Change, in_use: &[StackTool]) -> bool {
+        let succeeds = |new: &StackTool| {
             !in_use.contains(new)
                 && new.tool.job == old.tool.job
                 && new.stack.extensions == old.stack.extensions

@@ -11,7 +11,7 @@ use crate::stack::common::vocabulary::{
     CHECKING, CI, CONFIG_FLAGS, HOOKS, NOT_CHECKING, NOT_JUDGING, NOT_RUNNING, PRE_COMMIT,
     STARTS_A_FILE, STRICT_SCRIPTS,
 };
-use crate::stack::tools::{self, Known};
+use crate::stack::tools::{self, StackTool};
 
 /// Limits for scripts that call each other without end.
 pub const DEEPEST: usize = 24;
@@ -22,7 +22,7 @@ pub const STRICT_SHELL: Shell = Shell { stops_at_failure: true, sees_into_pipes:
 /// One run of a check.
 #[derive(Clone, PartialEq)]
 pub struct Step {
-    pub tool: Known,
+    pub tool: StackTool,
     /// From the tool's name on.
     pub words: Vec<String>,
     pub context: Context,
@@ -156,7 +156,7 @@ impl Reader<'_> {
         let names: Vec<_> = words.iter().map(|word| program_name(word)).collect();
         for (at, name) in names.iter().enumerate() {
             let (rest, line) = (&words[at + 1..], names[at..].join(" "));
-            let starts = |tool: &Known| {
+            let starts = |tool: &StackTool| {
                 compiled(&format!("^(?:{})( |$)", tool.tool.command))
                     .is_some_and(|it| it.is_match(&line))
             };

@@ -50,7 +50,7 @@ pub fn is_code_change(edit: &Edit) -> bool {
     match edit.kind {
         FileKind::Test | FileKind::Manifest => false,
         FileKind::Source if has_tests(&edit.after) || has_tests(&edit.before) => {
-            let code = |outline| edit.code(outline).iter().map(|it| it.print).collect::<Vec<_>>();
+            let code = |outline| edit.code(outline).iter().map(|it| it.hash).collect::<Vec<_>>();
             // A slip in an inline test can garble the code around it. It may be mended yet.
             !is_garbled(edit) && code(&edit.before) != code(&edit.after)
         }
@@ -107,7 +107,7 @@ fn beyond(permission: &Permission, edit: &Edit) -> Option<Finding> {
     let [is_call, is_result] = &permission.covers_names();
     let steps = |text| source::logic(edit.path(), text, &Plumbing { is_call, is_result });
     let (old, new) = (steps(edit.change.old_text()), steps(edit.change.new_text()));
-    let same = old.iter().zip(&new).take_while(|(old, new)| old.print == new.print).count();
+    let same = old.iter().zip(&new).take_while(|(old, new)| old.hash == new.hash).count();
     let Step { line, call, .. } = new.get(same).or(old.get(same))?;
     let near = call.as_ref().map(|call| format!(", at `{call}`")).unwrap_or_default();
     refuse(format!("its logic differs from line {line} on{near}"), *line)

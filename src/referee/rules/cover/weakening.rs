@@ -14,7 +14,7 @@ pub fn weakened(edits: &[Edit], results: &[TestResult]) -> Vec<Finding> {
             let case = edit.case(old);
             let mut successors = edit.after.tests.iter().filter(|new| new.names == old.names);
             let how = match successors.next_back() {
-                _ if edit.after.tests.iter().any(|new| new.print == old.print) => return None,
+                _ if edit.after.tests.iter().any(|new| new.hash == old.hash) => return None,
                 None => "was removed or renamed",
                 Some(new) => loss(old, new, &causes(&case, results))?,
             };

@@ -22,19 +22,19 @@ pub use solution::Solution;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::Result;
-use crate::harness::{Kind, Request, Runner, Site, shell};
+use crate::harness::{Request, Runner, RunnerKind, Site, shell};
 use command::{Command, Verb};
 use compiler::Compiler;
 use session::Session;
 use settings::Settings;
 
-pub const TEST: Kind = Kind {
+pub const TEST: RunnerKind = RunnerKind {
     name: "dotnet-test",
     detect: |site| detect(site) == Some(Verb::Test),
     open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Test)?)),
 };
 
-pub const RUN: Kind = Kind {
+pub const RUN: RunnerKind = RunnerKind {
     name: "dotnet-run",
     detect: |site| detect(site) == Some(Verb::Run),
     open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Run)?)),

@@ -201,8 +201,8 @@ impl<'a> Session<'a> {
                         run.load_errors.push(error);
                     }
                 }
-                let last_words = text::tail_of_file(&call.output, 400);
-                (!is_unbuilt).then(|| format!("it {} and wrote no report: {last_words}", call.exit))
+                let log_tail = text::tail_of_file(&call.output, 400);
+                (!is_unbuilt).then(|| format!("it {} and wrote no report: {log_tail}", call.exit))
             }
             Ok(reports) => {
                 let reader = results::Reader { project, sources, root };

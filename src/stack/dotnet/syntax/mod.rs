@@ -13,7 +13,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mistakes::Mistakes;
+use crate::syntax::mutant_spelling::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -208,8 +208,8 @@ impl Language for CSharp {
         checks::check(node, file)
     }
 
-    fn mistakes(&self, _extension: &str) -> Mistakes {
-        Mistakes::typed("default!")
+    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
+        MutantSpelling::typed("default!")
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -2,7 +2,7 @@
 
 use super::attributes;
 use crate::pattern::Words;
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
@@ -51,7 +51,7 @@ impl Scope {
     fn add_namespace<'a>(&self, node: Node<'a>, body: Node<'a>, parts: &mut Vec<Part<'a>>) {
         let name = format!("namespace {}", node.field_text("name"));
         let members: Vec<_> = body.children().filter(|it| it.role() != "name").collect();
-        let (holes, meaning) = (members.clone(), Some(Print::of(&name)));
+        let (holes, meaning) = (members.clone(), Some(SyntaxHash::of(&name)));
         parts.push(Part { holes, meaning, ..self.part(&name, Role::Group, node) });
         members.into_iter().for_each(|member| self.add(member, parts));
     }

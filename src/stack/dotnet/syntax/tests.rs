@@ -124,7 +124,7 @@ fn layout_is_no_change_but_a_directive_is() {
     let plain = class("[Theory]\n[InlineData(1)]\nvoid A(int x) {\nAssert.Equal(x, F(\"a\"));\n}");
     let tidy =
         plain.replace("]\n[", ", ").replace("Assert", "#pragma warning disable\n// Why.\n  Assert");
-    assert_eq!(prints(TESTS, &plain), prints(TESTS, &tidy));
+    assert_eq!(hashes(TESTS, &plain), hashes(TESTS, &tidy));
     for (old, new) in [
         ("Assert.Equal(x, F(\"a\"));", "#if NEVER\nAssert.Equal(x, F(\"a\"));\n#endif"),
         ("[Theory]", "#if NEVER\n[Theory]\n#endif"),
@@ -134,7 +134,7 @@ fn layout_is_no_change_but_a_directive_is() {
         ("\"a\"", "'a'"),
         ("Shop", "Other"),
     ] {
-        assert_ne!(prints(TESTS, &plain), prints(TESTS, &plain.replace(old, new)), "{new}");
+        assert_ne!(hashes(TESTS, &plain), hashes(TESTS, &plain.replace(old, new)), "{new}");
     }
     let grows = |old, new| {
         last_test(TESTS, &plain.replace(old, new)).only_adds_to(&last_test(TESTS, &plain))

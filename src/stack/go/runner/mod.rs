@@ -22,7 +22,7 @@ use std::time::Duration;
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::launch::{has_passed, with_variables};
-use crate::harness::{Kind, Request, Runner, Site, files, shell};
+use crate::harness::{Request, Runner, RunnerKind, Site, files, shell};
 use crate::process::Process;
 use crate::stack::common::command_files;
 use command::Command;
@@ -32,7 +32,7 @@ const INSTALL: &str = "install Go from https://go.dev/dl, and put its `bin` fold
 /// Each lets a snapshot library accept whatever it gets.
 const UNSET: &[&str] = &["UPDATE_SNAPS", "UPDATE_SNAPSHOTS", "GOLDIE_UPDATE"];
 
-pub const KIND: Kind = Kind {
+pub const KIND: RunnerKind = RunnerKind {
     name: "go",
     detect,
     open: |site, _| Ok(Box::new(Go::open(site, env::var_os("PATH").unwrap_or_default())?)),

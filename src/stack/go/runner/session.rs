@@ -36,7 +36,7 @@ pub struct Session<'a> {
 }
 
 /// Where go runs, and with what.
-struct Site {
+struct Invocation {
     folder: PathBuf,
     is_left_out: bool,
     arguments: Arguments,
@@ -50,27 +50,27 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(&mut self) -> Result<SuiteRun> {
-        for site in self.sites()? {
-            let mut packages = self.list(&site)?;
+        for invocation in self.invocations()? {
+            let mut packages = self.list(&invocation)?;
             packages.retain(|package| self.is_selected(package));
             if !packages.is_empty() && self.results.ending != Ending::TimedOut {
-                self.test(&site, &packages)?;
+                self.test(&invocation, &packages)?;
             }
         }
         Ok(mem::replace(&mut self.results, Results::new(&self.go.root)).finish())
     }
 
-    fn sites(&mut self) -> Result<Vec<Site>> {
+    fn invocations(&mut self) -> Result<Vec<Invocation>> {
         let Some(command) = &self.go.command else {
             if self.modules.is_empty() {
                 self.results.unloaded(Some("go.mod".into()), Cause::Setup, "there is no go.mod");
             }
-            let site = |module: &Module| Site {
+            let invocation = |module: &Module| Invocation {
                 folder: module.folder.clone(),
                 is_left_out: module.is_left_out,
                 arguments: Arguments::all_packages(),
             };
-            return Ok(self.modules.iter().map(site).collect());
+            return Ok(self.modules.iter().map(invocation).collect());
         };
         // The shell alone knows what `$(go list ./...)` stands for, and where `cd` leads.
         let line = format!("{}printf '\\0%s' \"$PWD\" {}", command.lead, command.arguments);
@@ -78,16 +78,18 @@ impl<'a> Session<'a> {
         let words = files::text(&call.out);
         let mut words = words.split('\0').skip(1).map(str::to_owned);
         let Some(folder) = words.next().map(PathBuf::from) else {
-            self.results.unloaded(None, Cause::Setup, &call.last_words(600));
+            self.results.unloaded(None, Cause::Setup, &call.error_tail(600));
             return Ok(Vec::new());
         };
-        Ok(vec![Site { folder, is_left_out: false, arguments: Arguments::sort(words) }])
+        Ok(vec![Invocation { folder, is_left_out: false, arguments: Arguments::sort(words) }])
     }
 
-    fn list(&mut self, site: &Site) -> Result<Vec<Package>> {
+    fn list(&mut self, invocation: &Invocation) -> Result<Vec<Package>> {
         let start = ["list", "-e", package::FIELDS].map(str::to_owned).to_vec();
-        let words = [start, site.arguments.for_listing(), site.arguments.patterns.clone()].concat();
-        let call = self.go(site, &words)?;
+        let words =
+            [start, invocation.arguments.for_listing(), invocation.arguments.patterns.clone()]
+                .concat();
+        let call = self.go(invocation, &words)?;
         let listing = files::text(&call.out);
         // Steps that come before go in the command may print too.
         let listing = listing.find("{\n\t\"").map_or("", |start| &listing[start..]);
@@ -96,9 +98,9 @@ impl<'a> Session<'a> {
             (Exit::Code(0), Ok(packages)) => return Ok(packages),
             (Exit::TimedOut, _) => {}
             _ => {
-                let message = call.last_words(600);
+                let message = call.error_tail(600);
                 let cause = if message.contains("parsing") { Cause::Syntax } else { Cause::Setup };
-                let manifest = relative(&site.folder.join("go.mod"), &self.go.root);
+                let manifest = relative(&invocation.folder.join("go.mod"), &self.go.root);
                 self.results.unloaded(manifest, cause, &message);
             }
         }
@@ -115,14 +117,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn test(&mut self, site: &Site, packages: &[Package]) -> Result<()> {
+    fn test(&mut self, invocation: &Invocation, packages: &[Package]) -> Result<()> {
         let all: Vec<_> = packages.iter().collect();
-        let stream = self.go_test(site, &all, &[])?;
+        let stream = self.go_test(invocation, &all, &[])?;
         let mut unbuilt = Vec::new();
         for package in packages {
             match stream.packages.get(&package.import_path) {
                 Some(record) if record.outcome() == Outcome::Unbuilt => unbuilt.push(package),
-                Some(record) => self.see_through(site, package, record)?,
+                Some(record) => self.record_with_reruns(invocation, package, record)?,
                 // go gave up at the start, as it did for any bad import before version 1.24.
                 None if stream.packages.values().all(|it| it.outcome() == Outcome::Unbuilt) => {
                     unbuilt.push(package)
@@ -133,15 +135,20 @@ impl<'a> Session<'a> {
             }
         }
         if !unbuilt.is_empty() && self.results.ending != Ending::TimedOut {
-            let output = self.with_hidden_errors(site, &unbuilt, stream.build_output)?;
-            let errors = self.diagnostics(site).load_errors(&output);
+            let output = self.with_hidden_errors(invocation, &unbuilt, stream.build_output)?;
+            let errors = self.diagnostics(invocation).load_errors(&output);
             self.results.unbuilt(&unbuilt, errors, &output);
         }
         Ok(())
     }
 
     /// Records a package's run and, each time that a test takes the process down, runs the rest.
-    fn see_through(&mut self, site: &Site, package: &Package, first: &Record) -> Result<()> {
+    fn record_with_reruns(
+        &mut self,
+        invocation: &Invocation,
+        package: &Package,
+        first: &Record,
+    ) -> Result<()> {
         let (mut fatal, mut over) = (BTreeSet::<String>::new(), BTreeSet::<String>::new());
         let (mut rerun, mut flags) = (None, BTreeMap::new());
         loop {
@@ -164,11 +171,11 @@ impl<'a> Session<'a> {
             let skipped =
                 Some(pattern(fatal.iter().chain(&over))).filter(|it| it.len() < LONGEST_PATTERN);
             let skipped = skipped.unwrap_or_else(|| pattern(&fatal));
-            let patterns = [&skipped, site.arguments.value_of("skip").unwrap_or_default()];
+            let patterns = [&skipped, invocation.arguments.value_of("skip").unwrap_or_default()];
             flags.insert("-skip", patterns.join("|").trim_matches('|').to_owned());
             let flags: Vec<_> =
                 flags.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            let mut stream = self.go_test(site, &[package], &flags)?;
+            let mut stream = self.go_test(invocation, &[package], &flags)?;
             rerun = Some(stream.packages.remove(&package.import_path).unwrap_or_default());
         }
     }
@@ -177,14 +184,14 @@ impl<'a> Session<'a> {
     /// is wrong with the tests.
     fn with_hidden_errors(
         &mut self,
-        site: &Site,
+        invocation: &Invocation,
         unbuilt: &[&Package],
         mut output: Vec<String>,
     ) -> Result<Vec<String>> {
         let mut stand_ins = BTreeMap::new();
         loop {
             let known = stand_ins.len();
-            for folder in self.diagnostics(site).missing_packages(&output) {
+            for folder in self.diagnostics(invocation).missing_packages(&output) {
                 let name = folder.file_name().unwrap_or_default().to_string_lossy();
                 if name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
                     let file = self.request.scratch.join(format!("{name}.go"));
@@ -199,15 +206,20 @@ impl<'a> Session<'a> {
             disk::write_json(&overlay, &BTreeMap::from([("Replace", &stand_ins)]))?;
             let flags =
                 [format!("-overlay={}", overlay.display()), "-vet=off".into(), "-run=^$".into()];
-            output.extend(self.go_test(site, unbuilt, &flags)?.build_output);
+            output.extend(self.go_test(invocation, unbuilt, &flags)?.build_output);
         }
     }
 
-    fn diagnostics<'s>(&'s self, site: &'s Site) -> Diagnostics<'s> {
-        Diagnostics { root: &self.go.root, modules: &self.modules, folder: &site.folder }
+    fn diagnostics<'s>(&'s self, invocation: &'s Invocation) -> Diagnostics<'s> {
+        Diagnostics { root: &self.go.root, modules: &self.modules, folder: &invocation.folder }
     }
 
-    fn go_test(&mut self, site: &Site, packages: &[&Package], flags: &[String]) -> Result<Stream> {
+    fn go_test(
+        &mut self,
+        invocation: &Invocation,
+        packages: &[&Package],
+        flags: &[String],
+    ) -> Result<Stream> {
         let mut words = vec!["test".to_owned()];
         words.extend(self.defaults());
         if let Selection::Tests(tests) = self.request.selection {
@@ -216,7 +228,7 @@ impl<'a> Session<'a> {
             let wanted = format!("-run={}", pattern(names.collect::<BTreeSet<_>>()));
             words.extend(Some(wanted).filter(|it| it.len() < LONGEST_PATTERN));
         }
-        words.extend(site.arguments.for_testing());
+        words.extend(invocation.arguments.for_testing());
         words.extend(FORCED.map(str::to_owned));
         if let Some(profiles) = &mut self.profiles {
             let profile = self.request.scratch.join(format!("{}.cover", profiles.len()));
@@ -227,8 +239,8 @@ impl<'a> Session<'a> {
         }
         words.extend_from_slice(flags);
         words.extend(packages.iter().map(|package| package.import_path.clone()));
-        words.extend_from_slice(&site.arguments.tail);
-        let call = self.go(site, &words)?;
+        words.extend_from_slice(&invocation.arguments.tail);
+        let call = self.go(invocation, &words)?;
         let mut stream = Stream::read(lines::of(&call.out));
         stream.build_output.extend(lines::of(&call.err));
         let verdicts = || stream.packages.values().map(|record| record.verdict);
@@ -251,14 +263,14 @@ impl<'a> Session<'a> {
         [timeout].into_iter().chain((!has_own).then(|| "-gcflags=-e".to_owned())).collect()
     }
 
-    fn go(&mut self, site: &Site, words: &[String]) -> Result<Call> {
+    fn go(&mut self, invocation: &Invocation, words: &[String]) -> Result<Call> {
         let process = match &self.go.command {
             Some(command) => {
                 with_arguments(&format!("{}{}", command.lead, command.program), &self.go.root)
             }
-            None => with_arguments("go", &site.folder),
+            None => with_arguments("go", &invocation.folder),
         };
-        let process = if site.is_left_out { process.env("GOWORK", "off") } else { process };
+        let process = if invocation.is_left_out { process.env("GOWORK", "off") } else { process };
         self.call(process.args(words))
     }
 

@@ -12,7 +12,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mistakes::Mistakes;
+use crate::syntax::mutant_spelling::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -166,8 +166,8 @@ impl Language for Go {
     }
 
     /// The zero value of any type, in a way that leaves no variable unused.
-    fn mistakes(&self, _extension: &str) -> Mistakes {
-        Mistakes::typed("map[bool]$type{false: $value}[true]")
+    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
+        MutantSpelling::typed("map[bool]$type{false: $value}[true]")
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -2,7 +2,7 @@
 
 use super::{checks, directives};
 use crate::pattern::Words;
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::growth::looped_over;
 use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Import, Node, Quoted, Shape};
@@ -34,7 +34,7 @@ pub fn split(root: Node, is_test_file: bool) -> Vec<Part> {
 fn with_directives<'a>(mut part: Part<'a>, node: Node) -> Part<'a> {
     let directives = directives::above(node);
     if !directives.is_empty() {
-        part.meaning = Some(Print::of((part.print(), directives)));
+        part.meaning = Some(SyntaxHash::of((part.hash(), directives)));
     }
     part
 }
@@ -63,10 +63,10 @@ fn declarations(node: Node) -> Vec<Part> {
     let part = |&entry| {
         let import = import(entry);
         let name = import.as_ref().map_or(entry.field_text("name"), |it| &it.name);
-        let print = import.as_ref().map_or(entry.print(), Import::print);
+        let hash = import.as_ref().map_or(entry.hash(), Import::hash);
         let name = if name == "_" { "" } else { name };
         let place = if entries.len() == 1 { node } else { entry };
-        let meaning = Some(Print::of((node.kind(), print)));
+        let meaning = Some(SyntaxHash::of((node.kind(), hash)));
         with_directives(Part { meaning, ..Part::new(&[], name, role(entry), place) }, entry)
     };
     entries.iter().map(part).collect()

@@ -2,7 +2,7 @@
 //! call a method of the code's own are tried with wrong values, by the functions of `probe.go`.
 
 use super::checks::is_handle;
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::assertion::{Assertion, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::probe::{ending_candidates, quoted_halves};
@@ -15,7 +15,7 @@ pub fn equality(equality: &Equality, marker: &str) -> Option<Vec<Edit>> {
     let callee = equality.node.descendants().find(compares)?.callee()?;
     let root = callee.tree.root();
     // The files of a package share their names, and a file is probed on its own.
-    let prefix = format!("provegreen{:x}", Print::of(root.tree.source()).0);
+    let prefix = format!("provegreen{:x}", SyntaxHash::of(root.tree.source()).0);
     let support = include_str!("probe.go")
         .split_once("\n)\n")?
         .1

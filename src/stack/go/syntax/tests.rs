@@ -78,7 +78,7 @@ fn a_print_ignores_layout_but_not_the_comments_that_count() {
     let plain = "package a\nimport \"os\"\nvar x = f(1, 0755)\nfunc ExampleA() { a(); b(\"\\n\")\n// Output: 1\n}\n";
     let formatted = "// Doc.\npackage a\n\nimport (\n\t\"os\"\n)\n\nvar x = f(\n\t1,\n\t0o755,\n)\n\n\
                      func ExampleA() {\n\ta() // First.\n\tb(\"\\n\")\n\t// Output: 1\n}\n";
-    assert_eq!(prints(PATH, plain), prints(PATH, formatted));
+    assert_eq!(hashes(PATH, plain), hashes(PATH, formatted));
     let changes = [
         ("package", "//go:build never\n\npackage"),
         ("var", "//go:embed other\nvar"),
@@ -86,11 +86,11 @@ fn a_print_ignores_layout_but_not_the_comments_that_count() {
         ("\"\\n\"", "`\\n`"),
         ("0755", "755"),
     ];
-    for_all(&changes, |(old, new)| prints(PATH, plain) != prints(PATH, &plain.replace(old, new)));
+    for_all(&changes, |(old, new)| hashes(PATH, plain) != hashes(PATH, &plain.replace(old, new)));
     assert!(!last_test(PATH, &plain.replace(": 1", ": 2")).only_adds_to(&last_test(PATH, plain)));
-    let grouped = |file| prints(PATH, &code(&format!("var (\n//go:embed {file}\nwant string\n)")));
+    let grouped = |file| hashes(PATH, &code(&format!("var (\n//go:embed {file}\nwant string\n)")));
     assert_ne!(grouped("a"), grouped("b"));
-    assert_eq!(grouped("a"), prints(PATH, &code("//go:embed a\nvar want string")));
+    assert_eq!(grouped("a"), hashes(PATH, &code("//go:embed a\nvar want string")));
 }
 
 #[test]

@@ -66,7 +66,7 @@ pub fn errors(log: impl Iterator<Item = String>, root: &Path, files: &[String]) 
         let text = files::text(root.join(&diagnostic.file));
         let statement = text.lines().nth(diagnostic.line.saturating_sub(1) as usize);
         let statement = statement.unwrap_or_default().trim();
-        let cause = Site { text: &text, statement, files }.cause(&diagnostic);
+        let cause = FailedFile { text: &text, statement, files }.cause(&diagnostic);
         let Diagnostic { file, line, message, details } = diagnostic;
         let failure = Failure {
             test: file.clone(),
@@ -112,13 +112,13 @@ fn diagnostics(log: impl Iterator<Item = String>, root: &Path) -> Vec<Diagnostic
 }
 
 /// The file with an error.
-struct Site<'a> {
+struct FailedFile<'a> {
     text: &'a str,
     statement: &'a str,
     files: &'a [String],
 }
 
-impl Site<'_> {
+impl FailedFile<'_> {
     fn cause(&self, diagnostic: &Diagnostic) -> Cause {
         let message = &diagnostic.message;
         let says = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::selection::{self, Wanted};
-use super::shelf::{self, Output};
+use super::stash::{self, Output};
 use super::{Build, Built, Tool, settings};
 use crate::error::Result;
 use crate::harness::formats::{self, Report, junit};
@@ -86,7 +86,7 @@ fn targets(build: &Build) -> Vec<PathBuf> {
 fn build_plainly(build: &Build) -> Result<Call> {
     let poms = poms(&build.java.root, build.files);
     let (line, output) = line_for(build, has_integration_tests(&poms, build.files));
-    shelf::without_output(&targets(build), output, || build.start(&line, &[]))
+    stash::without_output(&targets(build), output, || build.start(&line, &[]))
 }
 
 fn build(build: &Build) -> Result<Built> {
@@ -117,7 +117,7 @@ fn build(build: &Build) -> Result<Built> {
     }
 
     let targets = targets(build);
-    shelf::without_output(&targets, output, || {
+    stash::without_output(&targets, output, || {
         let call = build.start(&line, &arguments)?;
         let results = modules.iter().zip(&targets).map(|(module, target)| reports(module, target));
         let results = results.collect::<Result<Vec<_>, _>>().map(|all| all.concat());

@@ -6,7 +6,7 @@ mod maven;
 mod results;
 mod selection;
 mod settings;
-mod shelf;
+mod stash;
 #[cfg(test)]
 mod tests;
 
@@ -19,17 +19,17 @@ use crate::error::{Error, Result};
 use crate::harness::command::require_own_status;
 use crate::harness::formats::{self, jacoco};
 use crate::harness::launch::{Call, Launcher, has_passed, with_arguments};
-use crate::harness::{Kind, Registry, Request, Runner, Site, files, shell};
+use crate::harness::{Registry, Request, Runner, RunnerKind, Site, files, shell};
 use crate::paths;
 use crate::stack::common::command_files;
 use crate::stack::common::own_files::own_files;
 
-pub const MAVEN: Kind = Kind {
+pub const MAVEN: RunnerKind = RunnerKind {
     name: "maven",
     detect: |site| detect(site, &maven::TOOL),
     open: |site, registry| Ok(Box::new(Java::open(site, &maven::TOOL, registry)?)),
 };
-pub const GRADLE: Kind = Kind {
+pub const GRADLE: RunnerKind = RunnerKind {
     name: "gradle",
     detect: |site| detect(site, &gradle::TOOL),
     open: |site, registry| Ok(Box::new(Java::open(site, &gradle::TOOL, registry)?)),

@@ -71,11 +71,11 @@ fn a_file_splits_into_items() {
 
 #[test]
 fn prints_ignore_layout_and_nothing_else() {
-    let print = |body| case(body).print;
-    assert_eq!(print("a.b(1).c((2)); // so\n"), print("a\n  .b(1)\n  .c(2);"));
-    assert_eq!(print("f(\"\"\"\n  a\n   b\"\"\");"), print("f(\"\"\"\n    a\n     b\"\"\");"));
+    let hash = |body| case(body).hash;
+    assert_eq!(hash("a.b(1).c((2)); // so\n"), hash("a\n  .b(1)\n  .c(2);"));
+    assert_eq!(hash("f(\"\"\"\n  a\n   b\"\"\");"), hash("f(\"\"\"\n    a\n     b\"\"\");"));
     let others = ["f('a');", "f(\"a\");", "f(10);", "f(010);", "f(10L);", "a.f(10);", "b.f(10);"];
-    assert_eq!(others.map(print).iter().collect::<BTreeSet<_>>().len(), others.len());
+    assert_eq!(others.map(hash).iter().collect::<BTreeSet<_>>().len(), others.len());
 }
 
 #[test]

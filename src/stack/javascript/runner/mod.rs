@@ -31,7 +31,7 @@ use crate::error::{Error, Result};
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Launcher, has_passed};
 use crate::harness::shell::Word;
-use crate::harness::{Kind, Request, Runner, Site};
+use crate::harness::{Request, Runner, RunnerKind, Site};
 use crate::pattern::is_one_of;
 use job::{Job, Purpose, Wanted};
 use modules::Modules;
@@ -42,22 +42,22 @@ use settings::Settings;
 pub use settings::{scripts_in, steering_part};
 pub use workspace::KIND as WORKSPACES;
 
-pub const VITEST: Kind = Kind {
+pub const VITEST: RunnerKind = RunnerKind {
     name: Tool::Vitest.name(),
     detect: |site| detect(site) == Some(Tool::Vitest),
     open: |site, _| open(Tool::Vitest, site),
 };
-pub const JEST: Kind = Kind {
+pub const JEST: RunnerKind = RunnerKind {
     name: Tool::Jest.name(),
     detect: |site| detect(site) == Some(Tool::Jest),
     open: |site, _| open(Tool::Jest, site),
 };
-pub const BUN: Kind = Kind {
+pub const BUN: RunnerKind = RunnerKind {
     name: Tool::Bun.name(),
     detect: |site| detect(site) == Some(Tool::Bun),
     open: |site, _| open(Tool::Bun, site),
 };
-pub const NODE: Kind = Kind {
+pub const NODE: RunnerKind = RunnerKind {
     name: Tool::Node.name(),
     detect: |site| detect(site) == Some(Tool::Node),
     open: |site, _| open(Tool::Node, site),

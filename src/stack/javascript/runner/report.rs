@@ -39,7 +39,7 @@ impl Report {
             }
         }
         let tool = tool.name();
-        let unsound = |what| Ending::Unsound(format!("{tool} {exit} {what}: {}", last_words(log)));
+        let unsound = |what| Ending::Unsound(format!("{tool} {exit} {what}: {}", log_tail(log)));
         let ending = match (exit, &end) {
             (Exit::TimedOut, _) => Ending::TimedOut,
             (_, None) => unsound("before its report was whole"),
@@ -86,7 +86,7 @@ impl Report {
 }
 
 /// The end of the log, without the stack frames that would crowd out an error's message.
-fn last_words(log: &Path) -> String {
+fn log_tail(log: &Path) -> String {
     let end = text::tail_of_file(log, 8000);
     let said: Vec<_> = end.lines().filter(|line| !line.trim_start().starts_with("at ")).collect();
     text::tail(&said.join("\n"), 600)

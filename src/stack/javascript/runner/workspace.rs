@@ -11,10 +11,10 @@ use crate::config::TestConfig;
 use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::harness::shell::{self, Step};
-use crate::harness::{Kind, Registry, Request, Runner, Site, mixed};
+use crate::harness::{Registry, Request, Runner, RunnerKind, Site, mixed};
 use crate::pattern::is_one_of;
 
-pub const KIND: Kind = Kind {
+pub const KIND: RunnerKind = RunnerKind {
     name: "workspaces",
     detect: |site| !scripts(site).is_empty(),
     open: |site, registry| Ok(Box::new(Workspace::open(site, registry)?)),

@@ -15,7 +15,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mistakes::{Mistakes, WrongResult};
+use crate::syntax::mutant_spelling::{MutantSpelling, WrongResult};
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -181,7 +181,7 @@ impl Grammar for JavaScript {
 }
 
 impl Language for JavaScript {
-    fn mistakes(&self, extension: &str) -> Mistakes {
+    fn mutant_spelling(&self, extension: &str) -> MutantSpelling {
         macro_rules! wrong {
             ($head:literal) => {
                 concat!(
@@ -194,7 +194,7 @@ impl Language for JavaScript {
         }
         let function =
             if extension.contains("ts") { wrong!("(v: any): any") } else { wrong!("(v)") };
-        Mistakes { result: WrongResult::Through(function), ..Mistakes::typed("null") }
+        MutantSpelling { result: WrongResult::Through(function), ..MutantSpelling::typed("null") }
     }
 
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {

@@ -5,7 +5,7 @@ use std::mem::take;
 
 use super::modules;
 use super::suite::{self, Declares, Frame};
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::part::{Part, Role};
 use crate::syntax::tree::{Import, Node, Shape};
 
@@ -207,7 +207,7 @@ impl<'a> Scope<'_, 'a> {
         self.part(name, role, node)
     }
 
-    fn reference(&self, name: &str, node: Node<'a>, meaning: Print) -> Part<'a> {
+    fn reference(&self, name: &str, node: Node<'a>, meaning: SyntaxHash) -> Part<'a> {
         Part { meaning: Some(meaning), ..self.part(name, Role::Import, node) }
     }
 
@@ -218,7 +218,7 @@ impl<'a> Scope<'_, 'a> {
                 name => self.reference(
                     name,
                     node,
-                    Print::of((node.has_token("export"), import.print())),
+                    SyntaxHash::of((node.has_token("export"), import.hash())),
                 ),
             });
         }
@@ -234,7 +234,7 @@ impl<'a> Scope<'_, 'a> {
             parts.push(self.reference(
                 &name,
                 node,
-                Print::of((node.print_without(&[list]), entry.print())),
+                SyntaxHash::of((node.hash_without(&[list]), entry.hash())),
             ));
         }
     }
@@ -257,7 +257,7 @@ impl<'a> Scope<'_, 'a> {
             "class" => self.add_class(name, node, value, parts),
             _ if value.is(Shape::Name) => {
                 let name = format!("export {}", name.trim_start_matches("export "));
-                parts.push(self.reference(&name, node, node.print()));
+                parts.push(self.reference(&name, node, node.hash()));
             }
             _ => parts.push(self.definition(
                 name.trim_start_matches("export "),
@@ -283,7 +283,10 @@ impl<'a> Scope<'_, 'a> {
                 declarator.value(),
                 node == declaration && self.is_private(name),
             );
-            parts.push(Part { meaning: Some(Print::of((keywords, declarator.print()))), ..part });
+            parts.push(Part {
+                meaning: Some(SyntaxHash::of((keywords, declarator.hash()))),
+                ..part
+            });
         }
     }
 

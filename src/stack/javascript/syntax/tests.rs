@@ -86,11 +86,11 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("class A { b = 1\n c() { return } }", "class A { b = 1; c() { return; }; }"),
     ];
     for path in ["a.jsx", "a.tsx"] {
-        for_all(&alike, |(one, other)| prints(path, one) == prints(path, other));
+        for_all(&alike, |(one, other)| hashes(path, one) == hashes(path, other));
     }
     assert_eq!(
-        prints(CODE, "type A = 1 | 2; interface B { a: 1, b: 2 }"),
-        prints(CODE, "type A =\n | 1\n | 2;\ninterface B { a: 1; b: 2; }")
+        hashes(CODE, "type A = 1 | 2; interface B { a: 1, b: 2 }"),
+        hashes(CODE, "type A =\n | 1\n | 2;\ninterface B { a: 1; b: 2; }")
     );
     let different = [
         ("test('a', f)", "test.skip('a', f)"),
@@ -103,7 +103,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("for (const n of [1]) test('a', f)", "for (const n of []) test('a', f)"),
         ("function f() { return\n1 }", "function f() { return 1 }"),
     ];
-    for_all(&different, |(one, other)| prints(TESTS, one) != prints(TESTS, other));
+    for_all(&different, |(one, other)| hashes(TESTS, one) != hashes(TESTS, other));
 }
 
 #[test]

@@ -16,13 +16,13 @@ use crate::harness::fresh_reports::Watch;
 use crate::harness::launch::{Call, Launcher};
 use crate::harness::reported::{self, Ran};
 use crate::harness::sources::Sources;
-use crate::harness::{Kind, Registry, Request, Runner, Site, shell};
+use crate::harness::{Registry, Request, Runner, RunnerKind, Site, shell};
 use crate::paths;
 use crate::process::{Exit, Process};
 use crate::stack::common::command_files;
 use crate::stack::common::own_files::own_files;
 
-pub const KIND: Kind = Kind {
+pub const KIND: RunnerKind = RunnerKind {
     name: "command",
     detect: |site| !site.config.reports.is_empty(),
     open: |site, registry| Ok(Box::new(Command::open(site, registry)?)),
@@ -125,7 +125,7 @@ impl Runner for Command {
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         let watch = Watch::start(&self.root, &self.config.reports);
         let call = self.start(&self.line, request)?;
-        let (exit, output) = (call.exit, call.last_words(8 << 10));
+        let (exit, output) = (call.exit, call.error_tail(8 << 10));
         let saw_a_report = watch.saw_a_report();
         let mut reports = watch.collect(formats::results)?;
         for case in reports.iter_mut().flatten().flat_map(|report| &mut report.cases) {

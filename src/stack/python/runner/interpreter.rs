@@ -17,13 +17,13 @@ const PROBE: &str = "import sys; sys.path = [p for p in sys.path if p]; import _
 
 /// The variables that point to an environment.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct Variables {
     pub path: OsString,
     pub virtual_env: Option<PathBuf>,
     pub uv_environment: Option<PathBuf>,
 }
 
-impl Surroundings {
+impl Variables {
     pub fn current() -> Self {
         let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         Self {
@@ -48,11 +48,11 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    pub fn find(site: &Site, around: &Surroundings) -> Result<Self> {
-        let scripts = environment(site, around).map(|folder| folder.join("bin"));
+    pub fn find(site: &Site, variables: &Variables) -> Result<Self> {
+        let scripts = environment(site, variables).map(|folder| folder.join("bin"));
         let candidates = match &scripts {
             Some(folder) => vec![folder.join("python")],
-            None => on_path(site.root, around),
+            None => on_path(site.root, variables),
         };
         let describe = |program: &Path| Self::new(program, scripts.clone(), site);
         for candidate in &candidates {
@@ -101,19 +101,19 @@ impl Interpreter {
 }
 
 /// The project's virtual environment. Looking for it creates and changes nothing.
-pub fn environment(site: &Site, around: &Surroundings) -> Option<PathBuf> {
+pub fn environment(site: &Site, variables: &Variables) -> Option<PathBuf> {
     let is_environment = |folder: &PathBuf| folder.join("bin/python").exists();
     let named = |names: Vec<PathBuf>| {
         folders(site).flat_map(move |folder| names.clone().into_iter().map(move |n| folder.join(n)))
     };
     // An active environment in the checkout has its counterpart in the copy.
-    let active = around.virtual_env.as_ref().and_then(|it| it.strip_prefix(site.origin?).ok());
+    let active = variables.virtual_env.as_ref().and_then(|it| it.strip_prefix(site.origin?).ok());
     named(vec![".venv".into(), "venv".into()])
         .chain(active.map(|inside| site.top.join(inside)))
-        .chain(around.virtual_env.clone())
-        .chain(named(around.uv_environment.iter().cloned().collect()))
+        .chain(variables.virtual_env.clone())
+        .chain(named(variables.uv_environment.iter().cloned().collect()))
         .find(is_environment)
-        .or_else(|| poetry_environment(site, around).filter(is_environment))
+        .or_else(|| poetry_environment(site, variables).filter(is_environment))
 }
 
 /// From the project root up to the top, then the same in the user's checkout.
@@ -128,8 +128,8 @@ fn uses_poetry(root: &Path) -> bool {
         || lines::of(&root.join("pyproject.toml")).any(|line| line.starts_with("[tool.poetry"))
 }
 
-fn poetry_environment(site: &Site, around: &Surroundings) -> Option<PathBuf> {
-    let poetry = around.which("poetry", site.root).filter(|_| uses_poetry(site.root))?;
+fn poetry_environment(site: &Site, variables: &Variables) -> Option<PathBuf> {
+    let poetry = variables.which("poetry", site.root).filter(|_| uses_poetry(site.root))?;
     // Poetry names an environment after the project's path.
     let root = site.origin.unwrap_or(site.top).join(site.root.strip_prefix(site.top).ok()?);
     let ask = Process::new(poetry, &root).args(["env", "info", "--path"]);
@@ -137,14 +137,14 @@ fn poetry_environment(site: &Site, around: &Surroundings) -> Option<PathBuf> {
 }
 
 /// The interpreter of the `pytest` script first: pipx and the like give it one of its own.
-fn on_path(root: &Path, around: &Surroundings) -> Vec<PathBuf> {
-    let script = around.which("pytest", root).and_then(|script| script.canonicalize().ok());
+fn on_path(root: &Path, variables: &Variables) -> Vec<PathBuf> {
+    let script = variables.which("pytest", root).and_then(|script| script.canonicalize().ok());
     let shebang = script.as_deref().and_then(|script| lines::of(script).next());
     let named = shebang.and_then(|line| Some(line.strip_prefix("#!")?.split(' ').next()?.into()));
     let named = named.filter(|program: &PathBuf| {
         program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("py"))
     });
     let beside = script.map(|script| script.with_file_name("python"));
-    let plain = ["python3", "python"].map(|name| around.which(name, root));
+    let plain = ["python3", "python"].map(|name| variables.which(name, root));
     [named, beside].into_iter().chain(plain).flatten().filter(|path| path.exists()).collect()
 }

@@ -18,17 +18,17 @@ use crate::error::{Cannot, Error, Result};
 use crate::harness::command::require_own_status;
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Call, Launcher, has_passed, with_variables};
-use crate::harness::{Kind, Request, Runner, Site};
+use crate::harness::{Request, Runner, RunnerKind, Site};
 use crate::process::{Exit, Process};
 use crate::text;
-use interpreter::{Interpreter, Surroundings};
+use interpreter::{Interpreter, Variables};
 use plugin::{Plugin, Purpose};
 use settings::Settings;
 
-pub const KIND: Kind = Kind {
+pub const KIND: RunnerKind = RunnerKind {
     name: "pytest",
     detect: settings::detect,
-    open: |site, _| Ok(Box::new(Pytest::open(site, &Surroundings::current())?)),
+    open: |site, _| Ok(Box::new(Pytest::open(site, &Variables::current())?)),
 };
 
 /// Each would add options, drop `assert` statements or slow every start.
@@ -44,7 +44,7 @@ pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
     if !is_chosen || site.root.join(NAME).symlink_metadata().is_ok() {
         return None;
     }
-    let folder = interpreter::environment(site, &Surroundings::current())?;
+    let folder = interpreter::environment(site, &Variables::current())?;
     let is_outside = !folder.starts_with(site.top) && !site.top.starts_with(&folder);
     (is_outside && folder.is_absolute() && folder.join("pyvenv.cfg").exists())
         .then_some((folder, NAME))
@@ -70,16 +70,17 @@ enum Launch {
 }
 
 impl Pytest {
-    fn open(site: &Site, around: &Surroundings) -> Result<Self> {
-        let mut folders: Vec<_> = env::split_paths(&around.path).collect();
+    fn open(site: &Site, variables: &Variables) -> Result<Self> {
+        let mut folders: Vec<_> = env::split_paths(&variables.path).collect();
         let launch = match &site.config.command {
             Some(command) => {
                 require_own_status(command)?;
-                folders.extend(interpreter::environment(site, around).map(|env| env.join("bin")));
+                folders
+                    .extend(interpreter::environment(site, variables).map(|env| env.join("bin")));
                 Launch::Shell(command.clone())
             }
             None => {
-                let python = Interpreter::find(site, around)?;
+                let python = Interpreter::find(site, variables)?;
                 folders.splice(..0, python.scripts.clone());
                 Launch::Python(python)
             }
@@ -94,7 +95,7 @@ impl Pytest {
             bytecode: site.cache.join("pycache"),
             config,
             launch,
-            path: env::join_paths(folders).unwrap_or_else(|_| around.path.clone()),
+            path: env::join_paths(folders).unwrap_or_else(|_| variables.path.clone()),
             settings: Settings::read(site),
         })
     }

@@ -194,9 +194,9 @@ fn option(name: &str, text: &str, key: &str) -> Option<Vec<String>> {
 fn python(path: &str, text: &str) -> String {
     match CONVENTIONS.outline(path, text).filter(|outline| outline.syntax_error.is_none()) {
         Some(Outline { items, tests, .. }) => {
-            let items = items.iter().map(|item| (&item.names, item.print));
-            let parts = items.chain(tests.iter().map(|test| (&test.names, test.print)));
-            parts.map(|(names, print)| format!("{} {:x}\n", names.join("."), print.0)).collect()
+            let items = items.iter().map(|item| (&item.names, item.hash));
+            let parts = items.chain(tests.iter().map(|test| (&test.names, test.hash)));
+            parts.map(|(names, hash)| format!("{} {:x}\n", names.join("."), hash.0)).collect()
         }
         None => shell::without_layout(text),
     }

@@ -3,7 +3,7 @@
 use super::docstring;
 use crate::syntax::part::Doc;
 use crate::syntax::tree::{Node, Quoted};
-use crate::syntax::{DocTest, Print};
+use crate::syntax::{DocTest, SyntaxHash};
 
 pub fn find(root: Node) -> Vec<DocTest> {
     let docstrings = bodies(root).filter_map(|(owner, body)| Some((owner, docstring(body)?)));
@@ -12,7 +12,7 @@ pub fn find(root: Node) -> Vec<DocTest> {
     let examples = tests.iter().zip(&paths).flat_map(|(&(owner, docstring), path)| {
         // Of several definitions of one name, the runner sees only one.
         let namesakes = paths.iter().filter(|it| *it == path).count();
-        examples(owner, docstring, Print::of((path, namesakes)))
+        examples(owner, docstring, SyntaxHash::of((path, namesakes)))
     });
     examples.collect()
 }
@@ -40,8 +40,8 @@ fn bodies(root: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
 }
 
 /// One for each prompt, with its continuation lines and its output. A docstring's examples share
-/// their variables, so each print takes in `setting`: the owner, and the examples that set things up.
-fn examples(owner: &str, docstring: Node, mut setting: Print) -> Vec<DocTest> {
+/// their variables, so each hash takes in `setting`: the owner, and the examples that set things up.
+fn examples(owner: &str, docstring: Node, mut setting: SyntaxHash) -> Vec<DocTest> {
     let lines: Vec<_> =
         (docstring.line()..).zip(Quoted::new(docstring.text()).body.lines()).collect();
     let is_prompt = |line: &str| line.trim_start().starts_with(">>>");
@@ -53,11 +53,11 @@ fn examples(owner: &str, docstring: Node, mut setting: Print) -> Vec<DocTest> {
             .iter()
             .map(|(_, line)| line.strip_prefix(indent).unwrap_or(line).trim_end())
             .collect();
-        let print = Print::of((setting, &text));
+        let hash = SyntaxHash::of((setting, &text));
         if !only_calls(owner, &text) {
-            setting = print;
+            setting = hash;
         }
-        Some(DocTest { owner: owner.to_owned(), lines: first..=last, print })
+        Some(DocTest { owner: owner.to_owned(), lines: first..=last, hash })
     };
     lines
         .chunk_by(|_, (_, next)| !is_prompt(next) && !next.trim().is_empty())

@@ -2,7 +2,7 @@
 
 use super::docstring;
 use crate::pattern::Words;
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
@@ -69,11 +69,12 @@ impl<'a> Scope<'a> {
             "function_definition" => parts.push(self.function(node, definition)),
             "class_definition" => self.add_class(node, definition, parts),
             "import_statement" | "import_from_statement" | "future_import_statement" => {
-                self.add_imports(node, Print::default(), parts);
+                self.add_imports(node, SyntaxHash::default(), parts);
             }
             "if_statement" if is_for_type_checkers(node) => {
                 let imports = node.field("consequence").into_iter().flat_map(Node::statements);
-                imports.for_each(|import| self.add_imports(import, Print::of("typing"), parts));
+                imports
+                    .for_each(|import| self.add_imports(import, SyntaxHash::of("typing"), parts));
             }
             "type_alias_statement" => {
                 parts.push(self.part(node.field_text("left"), Role::Declaration, node))
@@ -100,13 +101,13 @@ impl<'a> Scope<'a> {
         holes.into_iter().for_each(|definition| self.add(definition, parts));
     }
 
-    fn add_imports(&self, node: Node<'a>, guard: Print, parts: &mut Vec<Part<'a>>) {
+    fn add_imports(&self, node: Node<'a>, guard: SyntaxHash, parts: &mut Vec<Part<'a>>) {
         for import in node.language().imports(node) {
             // `import a.b` and `import a.c` add to `a`; neither replaces the other.
             let is_submodule = import.original.is_empty()
                 && import.module.starts_with(&format!("{}.", import.name));
             let name = if is_submodule { &import.module } else { &import.name };
-            let meaning = Some(Print::of((guard, import.print())));
+            let meaning = Some(SyntaxHash::of((guard, import.hash())));
             parts.push(Part { meaning, ..self.part(name, Role::Import, node) });
         }
     }
@@ -118,7 +119,7 @@ impl<'a> Scope<'a> {
         let Some(names) = names else { return self.add_statement(node, parts) };
         for name in names.iter().map(|name| format!("export {name}")) {
             parts.push(Part {
-                meaning: Some(Print::of(&name)),
+                meaning: Some(SyntaxHash::of(&name)),
                 ..self.part(&name, Role::Import, node)
             });
         }

@@ -73,7 +73,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("class A():\n  x = 1; y = 2", "class A:\n  x = 1\n  y = \\\n 2"),
         ("from a import (b,\n c)", "from a import b\nfrom a import c"),
     ];
-    for_all(&alike, |(one, other)| prints(CODE, one) == prints(CODE, other));
+    for_all(&alike, |(one, other)| hashes(CODE, one) == hashes(CODE, other));
     let different = [
         ("if a:\n  b()\n  c()", "if a:\n  b()\nc()"),
         ("def f():\n  if a:\n    b()\n    c()", "def f():\n  if a:\n    b()\n  c()"),
@@ -88,7 +88,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("x = r'\\n'", "x = '\\n'"),
         ("assert a, b", "assert (a, b)"),
     ];
-    for_all(&different, |(one, other)| prints(CODE, one) != prints(CODE, other));
+    for_all(&different, |(one, other)| hashes(CODE, one) != hashes(CODE, other));
 }
 
 #[test]
@@ -249,7 +249,7 @@ fn a_table_may_gain_rows() {
 fn doc_tests_cover_examples_and_not_prose() {
     let examples = |doc: &str| {
         let found = read(CODE, &format!("def f():\n    '''{doc}\n    '''")).doc_tests;
-        found.into_iter().map(|it| (it.owner, it.print)).collect::<Vec<_>>()
+        found.into_iter().map(|it| (it.owner, it.hash)).collect::<Vec<_>>()
     };
     let old = examples("Prose.\n\n    >>> f()\n    1");
     assert_eq!(old.len(), 1);

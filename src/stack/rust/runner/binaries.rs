@@ -103,7 +103,7 @@ pub fn read(ran: Ran, run: &mut SuiteRun) {
         let reader = ran.reader(binary, binary.folder(request));
         let source = workspace.relative(&binary.target.src_path);
         let doubt = if !reader.folder.join("output").exists() {
-            Some(format!("was not run by provegreen: {}", call.last_words(300)))
+            Some(format!("was not run by provegreen: {}", call.error_tail(300)))
         } else if reader.folder.join("arguments").exists() {
             reader.libtest(&mut modules, &mut run.tests)
         } else {

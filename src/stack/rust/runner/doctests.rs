@@ -19,7 +19,7 @@ pub fn read(call: &Call, workspace: &Workspace, run: &mut SuiteRun) {
     }
     let failed = verdicts.iter().any(|(_, verdict)| *verdict == Verdict::Failed);
     let did_not_build = verdicts.is_empty() && !call.exit.success();
-    let has_none = did_not_build && call.last_words(300).contains("no library targets");
+    let has_none = did_not_build && call.error_tail(300).contains("no library targets");
     if run.ending != Ending::Finished || has_none {
         return;
     }
@@ -28,7 +28,7 @@ pub fn read(call: &Call, workspace: &Workspace, run: &mut SuiteRun) {
             run.load_errors.push(diagnostics::of_cargo(&call.err));
         }
     } else if !whole || (failed == call.exit.success() && run.load_errors.is_empty()) {
-        let said = call.last_words(300);
+        let said = call.error_tail(300);
         let why =
             format!("the doc tests {}, which their report does not explain: {said}", call.exit);
         run.ending = Ending::Unsound(why);

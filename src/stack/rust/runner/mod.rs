@@ -22,18 +22,18 @@ use std::time::Duration;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
-use crate::harness::{Kind, Request, Runner, Site, files};
+use crate::harness::{Request, Runner, RunnerKind, Site, files};
 use command::Command;
 use session::Session;
 use settings::Settings;
 
-pub const KIND: Kind = Kind {
+pub const KIND: RunnerKind = RunnerKind {
     name: "cargo",
     detect,
     open: |site, _| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
 
-pub const NEXTEST: Kind = Kind {
+pub const NEXTEST: RunnerKind = RunnerKind {
     name: "nextest",
     detect: |site| detect(site) && wants_nextest(site, &env::var_os("PATH").unwrap_or_default()),
     open: KIND.open,

@@ -134,7 +134,7 @@ pub fn read(ran: Ran, run: &mut SuiteRun) {
     let was_used = any_ran || binaries.iter().any(|it| it.folder(request).join("ignored").exists());
     let expected = Exit::Code(if all_succeeded { 0 } else { TESTS_FAILED });
     if call.exit != expected || !was_used {
-        let said = call.last_words(300);
+        let said = call.error_tail(300);
         run.ending.doubt(format!("nextest {}, which its tests do not explain: {said}", call.exit));
     }
 }

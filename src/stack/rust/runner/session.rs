@@ -54,7 +54,7 @@ pub struct Session<'a> {
     pub executables: BTreeSet<PathBuf>,
     found: SuiteRun,
     /// The folders of packages with tests that did not run because others did not build.
-    stranded: BTreeSet<String>,
+    blocked: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +93,7 @@ impl<'a> Session<'a> {
             runs_doc_tests: true,
             executables: BTreeSet::new(),
             found: SuiteRun::default(),
-            stranded: BTreeSet::new(),
+            blocked: BTreeSet::new(),
         }
     }
 
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
             let plan = workspace.plan(self.request.selection);
             self.run_binaries(&workspace, &plan)?;
             self.run_doc_tests(&workspace, &plan)?;
-            self.report_stranded();
+            self.report_blocked();
         }
         Ok(SuiteRun { tests: worst_of_each(&self.found.tests), ..self.found.clone() })
     }
@@ -145,9 +145,9 @@ impl<'a> Session<'a> {
             narrowed.map(|targets| workspace.options_for(targets)).unwrap_or_default();
         let (call, mut build) = self.build(workspace, "test", &options, "--no-run")?;
         if !call.exit.success() && call.exit != Exit::TimedOut {
-            build = self.salvage(workspace, plan, &call, build)?;
-            let survivors: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
-            options = survivors.into_iter().collect();
+            build = self.build_what_compiles(workspace, plan, &call, build)?;
+            let runnable: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
+            options = runnable.into_iter().collect();
         }
         build.binaries.retain(|binary| plan.wants(&binary.target));
         if build.binaries.is_empty() || self.found.ending == Ending::TimedOut {
@@ -176,7 +176,7 @@ impl<'a> Session<'a> {
     }
 
     /// After a failed build: records the errors of every target, and gives those that can run.
-    fn salvage(
+    fn build_what_compiles(
         &mut self,
         workspace: &Workspace,
         plan: &Plan,
@@ -189,17 +189,17 @@ impl<'a> Session<'a> {
             build.errors.extend(rest.errors);
             let built: BTreeSet<_> = rest.binaries.iter().map(|b| &b.target.src_path).collect();
             let unbuilt = workspace.targets().filter(|target| !built.contains(&target.src_path));
-            let spoilt: BTreeSet<_> = unbuilt.map(Target::option).collect();
+            let broken: BTreeSet<_> = unbuilt.map(Target::option).collect();
             // An option picks its namesakes in all packages, and cargo runs none unless all build.
-            let stranded: Vec<_>;
-            (stranded, build.binaries) =
-                rest.binaries.into_iter().partition(|it| spoilt.contains(&it.target.option()));
-            let wanted = stranded.iter().filter(|binary| plan.wants(&binary.target));
-            self.stranded.extend(
+            let blocked: Vec<_>;
+            (blocked, build.binaries) =
+                rest.binaries.into_iter().partition(|it| broken.contains(&it.target.option()));
+            let wanted = blocked.iter().filter(|binary| plan.wants(&binary.target));
+            self.blocked.extend(
                 wanted.map(|it| paths::folder(&workspace.relative(&it.manifest_path)).to_owned()),
             );
         } else {
-            self.stranded.insert(String::new());
+            self.blocked.insert(String::new());
         }
         self.found.load_errors = diagnostics::load_errors(&build.errors, workspace);
         if self.found.load_errors.is_empty() {
@@ -209,11 +209,11 @@ impl<'a> Session<'a> {
     }
 
     /// Among other results, tests that never started would not be missed.
-    fn report_stranded(&mut self) {
+    fn report_blocked(&mut self) {
         let worst = self.found.worst_load_error().filter(|_| !self.found.tests.is_empty());
         let Some(LoadError { file, cause, failure }) = worst.cloned() else { return };
         let (culprit, why) = (file.unwrap_or("the project".into()), failure.summary());
-        for folder in &self.stranded {
+        for folder in &self.blocked {
             let folder = if folder.is_empty() { "./".into() } else { format!("{folder}/") };
             let message = format!("tests in {folder} cannot run until {culprit} builds: {why}");
             let failure = Failure { message, ..Failure::default() }.bounded();
@@ -303,7 +303,7 @@ impl<'a> Session<'a> {
             .env("CARGO_BUILD_BUILD_DIR", &self.build_folder);
         let call = self.launcher.run_apart(process)?.require_started("cargo", command::INSTALL)?;
         match call.exit {
-            Exit::Code(101) if call.last_words(600).contains("no such command: `nextest`") => {
+            Exit::Code(101) if call.error_tail(600).contains("no such command: `nextest`") => {
                 return Err(Error::broken("cargo-nextest is not installed", nextest::INSTALL));
             }
             Exit::TimedOut => self.found.ending = Ending::TimedOut,

@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use crate::pattern::Words;
 use crate::syntax::file::File;
 use crate::syntax::part::Doc;
-use crate::syntax::{DocTest, Print};
+use crate::syntax::{DocTest, SyntaxHash};
 
 /// A code block with any other option is not Rust.
 const OPTIONS: Words =
@@ -88,7 +88,11 @@ fn examples(file: &File, lines: &[Line]) -> Vec<DocTest> {
         let text = markdown.get(range.clone())?.trim_end();
         let code: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         let lines = number_at(range.start)?..=number_at(range.start + text.len())?;
-        is_rust(&kind).then(|| DocTest { owner: owner.to_owned(), lines, print: Print::of(code) })
+        is_rust(&kind).then(|| DocTest {
+            owner: owner.to_owned(),
+            lines,
+            hash: SyntaxHash::of(code),
+        })
     };
     Parser::new(&markdown).into_offset_iter().filter_map(example).collect()
 }

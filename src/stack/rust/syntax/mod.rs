@@ -15,7 +15,7 @@ use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mistakes::Mistakes;
+use crate::syntax::mutant_spelling::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
@@ -124,7 +124,7 @@ impl Grammar for Rust {
         let inside = match (node.kind(), node.parent_kind()) {
             ("empty_statement", _) => return Spelling::Nothing,
             ("use_list", _) => {
-                let sorted: BTreeSet<_> = node.children().map(Node::print).collect();
+                let sorted: BTreeSet<_> = node.children().map(Node::hash).collect();
                 return Spelling::Word(format!("{sorted:?}"));
             }
             ("expression_statement", _) => node.only_child().filter(|_| is_value(node)),
@@ -156,11 +156,11 @@ impl Grammar for Rust {
 }
 
 impl Language for Rust {
-    fn mistakes(&self, _: &str) -> Mistakes {
-        Mistakes {
+    fn mutant_spelling(&self, _: &str) -> MutantSpelling {
+        MutantSpelling {
             has_tail_values: true,
             opaque_types: &["Result"],
-            ..Mistakes::typed("Default::default()")
+            ..MutantSpelling::typed("Default::default()")
         }
     }
 

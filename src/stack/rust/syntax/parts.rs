@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::{attributes, checks, imports};
-use crate::syntax::Print;
+use crate::syntax::SyntaxHash;
 use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
 
@@ -57,7 +57,7 @@ impl Scope {
         match (node.kind(), body) {
             ("use_declaration" | "extern_crate_declaration", _) => {
                 for import in imports::of(node) {
-                    let meaning = Some(Print::of((visibility(node), import.print())));
+                    let meaning = Some(SyntaxHash::of((visibility(node), import.hash())));
                     let name = if import.name == "_" { "" } else { &import.name };
                     parts.push(Part { meaning, ..part(name, Role::Import) });
                 }

@@ -46,7 +46,7 @@ fn test_only_modules_name_their_files() {
 
 #[test]
 fn prints_ignore_formatting_and_nothing_else() {
-    let print = |body: &str| test_with(body).print;
+    let hash = |body: &str| test_with(body).hash;
     let alike = [
         (
             "assert_eq!(f(|x| { x + 1 }), vec!(1,2));",
@@ -56,7 +56,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("use a::{b, C};", "use a::{C, b};"),
         ("m!(a => b, c => d,);", "m!(a => b,\n c => d);"),
     ];
-    for_all(&alike, |(one, other)| print(one) == print(other));
+    for_all(&alike, |(one, other)| hash(one) == hash(other));
     let different = [
         ("m!(a => 1);", "m!(a => 2);"),
         ("m!(a => b);", "m!(a -> b);"),
@@ -65,14 +65,14 @@ fn prints_ignore_formatting_and_nothing_else() {
         ("f(1u8);", "f(1u16);"),
         ("f('a');", "f(\"a\");"),
     ];
-    for_all(&different, |(one, other)| print(one) != print(other));
+    for_all(&different, |(one, other)| hash(one) != hash(other));
     let different = [
         ("#[test] fn a() {}", "#[test] #[ignore] fn a() {}"),
         ("#[cfg(test)] mod a {}", "#[cfg(all(test, x))] mod a {}"),
         ("use a::b;", "pub use a::b;"),
     ];
-    for_all(&different, |(one, other)| prints(LIB, one) != prints(LIB, other));
-    assert_eq!(prints(LIB, "/// Doc.\nuse a::{b, c};"), prints(LIB, "use a::b;\nuse a::c;"));
+    for_all(&different, |(one, other)| hashes(LIB, one) != hashes(LIB, other));
+    assert_eq!(hashes(LIB, "/// Doc.\nuse a::{b, c};"), hashes(LIB, "use a::b;\nuse a::c;"));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn doc_tests_cover_examples_and_their_options() {
     };
     let found: Vec<_> = with("").into_iter().map(|it| (it.owner, it.lines)).collect();
     assert_eq!(found, [(String::new(), 1..=3), ("f".into(), 7..=9)]);
-    assert_ne!(with("ignore")[1].print, with("")[1].print);
+    assert_ne!(with("ignore")[1].hash, with("")[1].hash);
     assert_eq!(with("text").len(), 1);
 }
 

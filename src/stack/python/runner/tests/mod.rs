@@ -7,7 +7,7 @@ mod settings;
 
 use std::env;
 
-use super::{Pytest, Surroundings};
+use super::{Pytest, Variables};
 use crate::domain::SuiteRun;
 use crate::harness::Selection;
 use crate::harness::bench::Bench;
@@ -37,9 +37,9 @@ fn project(files: &[(&str, &str)]) -> Bench {
     bench
 }
 
-fn surroundings() -> Surroundings {
+fn surroundings() -> Variables {
     let folders = [tool("python/bin"), "/usr/bin".into(), "/bin".into()];
-    Surroundings { path: env::join_paths(folders).unwrap(), ..Surroundings::default() }
+    Variables { path: env::join_paths(folders).unwrap(), ..Variables::default() }
 }
 
 fn open(bench: &Bench) -> Pytest {

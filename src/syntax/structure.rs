@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::tree::Print;
+use super::tree::SyntaxHash;
 
 type Names = BTreeSet<String>;
 
 /// A test as a tree of the places where it may grow.
 #[derive(Clone, Debug, Default)]
-pub struct Anatomy {
+pub struct TestStructure {
     pub(super) head: Vec<Step>,
     pub(super) test: Step,
     pub(super) mentions: Names,
@@ -18,8 +18,8 @@ pub struct Anatomy {
 /// A statement, a table row or an attribute.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Step {
-    /// Its print without its lists.
-    pub(super) frame: Print,
+    /// Its hash without its lists.
+    pub(super) frame: SyntaxHash,
     /// Its blocks and tables.
     pub(super) lists: Vec<Vec<Step>>,
     /// Its blocks run at most once, and in place.
@@ -38,7 +38,7 @@ pub(super) enum Fits {
     Anywhere,
 }
 
-impl Anatomy {
+impl TestStructure {
     pub fn only_adds_to(&self, old: &Self) -> bool {
         old.allows_list(&old.head, &self.head, false) && old.allows(&old.test, &self.test, true)
     }

@@ -18,10 +18,10 @@ const OUTPUT: &[&str] = &[
     "failsafe-reports",
     "site",
 ];
-/// Within `target`. While a shelf exists, the output beside it is provegreen's own.
-const SHELVES: [(Output, &str); 2] =
+/// Within `target`. While a stash exists, the output beside it is provegreen's own.
+const STASHES: [(Output, &str); 2] =
     [(Output::OfTests, ".provegreen-shelf"), (Output::All, ".provegreen-full-shelf")];
-/// A shelf's name while it is being filled or emptied, when the output beside it is the user's.
+/// A stash's name while it is being filled or emptied, when the output beside it is the user's.
 const IN_TRANSIT: &str = ".provegreen-transit";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Output {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let is_output = |name: &OsString| match self {
             Self::OfTests => OUTPUT.iter().any(|it| name == it),
-            Self::All => name != IN_TRANSIT && SHELVES.iter().all(|(_, shelf)| name != shelf),
+            Self::All => name != IN_TRANSIT && STASHES.iter().all(|(_, stash)| name != stash),
         };
         entries.map(|entry| entry.file_name()).filter(is_output).collect()
     }
@@ -59,17 +59,17 @@ fn set_aside(target: &Path, output: Output) -> Result<()> {
     let transit = target.join(IN_TRANSIT);
     disk::make_folder(&transit)?;
     move_output(output, target, &transit)?;
-    let mut shelves = SHELVES.iter().filter(|(kind, _)| *kind == output);
-    shelves.try_for_each(|(_, shelf)| disk::move_to(&transit, &target.join(shelf)))
+    let mut stashes = STASHES.iter().filter(|(kind, _)| *kind == output);
+    stashes.try_for_each(|(_, stash)| disk::move_to(&transit, &target.join(stash)))
 }
 
 fn put_back(target: &Path) -> Result<()> {
     let transit = target.join(IN_TRANSIT);
-    for (output, shelf) in SHELVES.iter().filter(|(_, shelf)| target.join(shelf).exists()) {
+    for (output, stash) in STASHES.iter().filter(|(_, stash)| target.join(stash).exists()) {
         for path in output.names_in(target).iter().map(|name| target.join(name)) {
             if path.is_dir() { disk::remove_folder(&path) } else { disk::remove(&path) }?;
         }
-        disk::move_to(&target.join(shelf), &transit)?;
+        disk::move_to(&target.join(stash), &transit)?;
     }
     move_output(Output::All, &transit, target)?;
     disk::remove_folder(&transit)?;

@@ -2,7 +2,7 @@
 
 /// How a language spells the mistakes that are more than one token.
 #[derive(Clone, Copy)]
-pub struct Mistakes {
+pub struct MutantSpelling {
     pub not: &'static str,
     /// A statement that does nothing.
     pub no_op: &'static str,
@@ -23,7 +23,7 @@ pub enum WrongResult {
     Typed { otherwise: &'static str },
 }
 
-impl Mistakes {
+impl MutantSpelling {
     pub const fn typed(otherwise: &'static str) -> Self {
         let result = WrongResult::Typed { otherwise };
         Self { not: "!", no_op: "{}", result, has_tail_values: false, opaque_types: &[] }
