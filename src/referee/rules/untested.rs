@@ -74,7 +74,7 @@ fn skipped_files(run: &SuiteRun) -> BTreeSet<&str> {
 
 /// The folder whose tests get a file's fixtures without naming it.
 pub fn served_folder(path: &str) -> Option<&str> {
-    (file_name(path) == "conftest.py").then(|| folder(path))
+    (source::conventions(path).tests.folder_setup == Some(file_name(path))).then(|| folder(path))
 }
 
 /// The files in which each test that ran was stopped by an error, with the first of those.

@@ -18,7 +18,7 @@ const EXEMPT: &[(&str, &str)] = &[
     ("workspace/", "it knows the folders of dependencies, caches and build output"),
 ];
 /// Names of tools and files that are also ordinary words, or formats of provegreen's own.
-const ORDINARY: Words = Words("command coverage workspaces .gitignore");
+const ORDINARY: Words = Words("command coverage nr workspaces .gitignore");
 
 fn tool_names() -> BTreeSet<&'static str> {
     let runners = runner::kinds().map(|kind| kind.name);
