@@ -26,7 +26,8 @@ impl Word {
 
     /// Whether its last part is `name`, as in `bin/name` or `"$HOME/name"`.
     pub fn ends_in(&self, name: &str) -> bool {
-        self.value().strip_suffix(name).is_some_and(|start| !start.ends_with(is_name_character))
+        let is_joined = |c: char| c == ' ' || is_name_character(c);
+        self.value().strip_suffix(name).is_some_and(|start| !start.ends_with(is_joined))
     }
 
     pub fn is_assignment(&self) -> bool {
