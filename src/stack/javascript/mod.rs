@@ -11,5 +11,12 @@ use super::common::Stack;
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
-    runners: &[runner::WORKSPACES, runner::VITEST, runner::JEST, runner::BUN, runner::NODE],
+    runners: &[
+        runner::WORKSPACES,
+        runner::VITEST,
+        runner::JEST,
+        runner::MOCHA,
+        runner::BUN,
+        runner::NODE,
+    ],
 };

@@ -1,6 +1,6 @@
-//! Vitest, Jest, `node --test` and `bun test`, for JavaScript and TypeScript.
+//! Vitest, Jest, Mocha, `node --test` and `bun test`, for JavaScript and TypeScript.
 //!
-//! The first three run with a reporter from `reporters/`, and write one format.
+//! All but Bun run with a reporter from `reporters/`, and write one format.
 
 mod bun;
 mod cause;
@@ -9,6 +9,7 @@ mod failure;
 mod jest;
 mod job;
 mod members;
+mod mocha;
 mod modules;
 mod node;
 mod package;
@@ -52,6 +53,11 @@ pub const JEST: RunnerKind = RunnerKind {
     detect: |site| detect(site) == Some(Tool::Jest),
     open: |site, _| open(Tool::Jest, site),
 };
+pub const MOCHA: RunnerKind = RunnerKind {
+    name: Tool::Mocha.name(),
+    detect: |site| detect(site) == Some(Tool::Mocha),
+    open: |site, _| open(Tool::Mocha, site),
+};
 pub const BUN: RunnerKind = RunnerKind {
     name: Tool::Bun.name(),
     detect: |site| detect(site) == Some(Tool::Bun),
@@ -64,12 +70,13 @@ pub const NODE: RunnerKind = RunnerKind {
 };
 
 const OTHER_RUNNERS: &str =
-    "mocha ava tap tape jasmine uvu karma qunit deno playwright cypress pytest cargo";
+    "ava tap tape jasmine uvu karma qunit deno playwright cypress pytest cargo";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tool {
     Vitest,
     Jest,
+    Mocha,
     Node,
     Bun,
 }
@@ -79,6 +86,7 @@ impl Tool {
         match self {
             Self::Vitest => "vitest",
             Self::Jest => "jest",
+            Self::Mocha => "mocha",
             Self::Node => "node",
             Self::Bun => "bun",
         }
@@ -89,8 +97,20 @@ impl Tool {
         match self {
             Self::Vitest => vitest::own_args(args),
             Self::Jest => jest::own_args(args),
+            Self::Mocha => mocha::own_args(args),
             Self::Node => node::own_args(args),
             Self::Bun => bun::own_args(args),
+        }
+    }
+
+    /// The runner's name for what measures coverage, if that is installed.
+    fn coverage_tool(self, package: &Package) -> std::result::Result<&'static str, Coverage> {
+        match self {
+            Self::Vitest => vitest::coverage_provider(package),
+            Self::Jest => Ok("babel"),
+            Self::Mocha => mocha::coverage_tool(package),
+            Self::Node => Ok("v8"),
+            Self::Bun => Ok("bun"),
         }
     }
 
@@ -99,6 +119,7 @@ impl Tool {
         match self {
             Self::Vitest => vitest::command(call, job),
             Self::Jest => jest::command(call, job),
+            Self::Mocha => mocha::command(call, job),
             Self::Node => node::command(call, job),
             Self::Bun => bun::command(call, job),
         }
@@ -117,15 +138,19 @@ fn detect(site: &Site) -> Option<Tool> {
     }
     let is_set_up = |tool: &Tool| {
         let name = tool.name();
+        let settings = [format!("{name}.config."), format!(".{name}rc.")];
         package.depends_on(name)
             || package.manifest.get(name).is_some()
-            || package.entries().any(|file| file.starts_with(&format!("{name}.config.")))
+            || package.entries().any(|file| settings.iter().any(|start| file.starts_with(start)))
     };
     let has_no_runner = site.root.join("package.json").is_file()
         && (script.is_empty() || script.contains("no test specified"))
         && !OTHER_RUNNERS.split(' ').any(|name| package.depends_on(name));
     let built_in = if package.manager() == "bun" { Tool::Bun } else { Tool::Node };
-    [Tool::Vitest, Tool::Jest].into_iter().find(is_set_up).or(has_no_runner.then_some(built_in))
+    [Tool::Vitest, Tool::Jest, Tool::Mocha]
+        .into_iter()
+        .find(is_set_up)
+        .or(has_no_runner.then_some(built_in))
 }
 
 struct JavaScript {
@@ -270,17 +295,11 @@ impl Runner for JavaScript {
     }
 
     fn coverage(&self, request: &Request) -> Result<Coverage> {
-        let has_vitest = self.calls.iter().any(|(tool, _)| *tool == Tool::Vitest);
-        let provider = match vitest::coverage_provider(&self.package) {
-            Err(unavailable) if has_vitest => return Ok(unavailable),
-            found => found.unwrap_or_default(),
-        };
-        let purpose = |tool| match tool {
-            Tool::Vitest => Purpose::Coverage(provider),
-            Tool::Jest => Purpose::Coverage("babel"),
-            Tool::Node => Purpose::Coverage("v8"),
-            Tool::Bun => Purpose::Coverage("bun"),
-        };
+        let measurer = |tool: Tool| tool.coverage_tool(&self.package);
+        if let Some(unavailable) = self.calls.iter().find_map(|(tool, _)| measurer(*tool).err()) {
+            return Ok(unavailable);
+        }
+        let purpose = |tool| Purpose::Coverage(measurer(tool).unwrap_or_default());
         let wanted = Wanted::of(request.selection, &self.package.root);
         let reports = self.reports(request, &wanted, purpose)?;
         let Some(texts) = reports.iter().map(Report::lcov).collect::<Option<Vec<_>>>() else {

@@ -62,6 +62,11 @@ impl Package {
         folders.find_map(|folder| folder.join(name).canonicalize().ok())
     }
 
+    /// Whether `name` is installed, in `node_modules` or through Plug'n'Play.
+    pub fn has_package(&self, name: &str) -> bool {
+        self.installed(name).is_some() || self.needs_yarn() && self.depends_on(name)
+    }
+
     /// The folders of programs that npm gives a script, relative to the root.
     pub fn program_folders(&self) -> impl Iterator<Item = String> {
         let ups =

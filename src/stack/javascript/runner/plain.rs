@@ -53,6 +53,7 @@ fn watches(tool: Tool, call: &Call, package: &Package) -> bool {
         || match tool {
             Tool::Vitest => has("watch dev -w") || !has("run --run") && needs_run(),
             Tool::Jest => call.program.ends_with(&[Word("test".into())]),
+            Tool::Mocha => has("-w"),
             Tool::Node | Tool::Bun => false,
         }
 }
@@ -65,6 +66,7 @@ fn run_once(tool: Tool, call: &Call) -> Vec<Word> {
             return super::vitest::with_run(args);
         }
         Tool::Jest => args.push(Word("--watchAll=false".into())),
+        Tool::Mocha => args.retain(|word| word.0 != "-w"),
         Tool::Node if args.is_empty() => args.push(Word("--test".into())),
         Tool::Node | Tool::Bun => {}
     }

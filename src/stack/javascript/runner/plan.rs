@@ -354,6 +354,7 @@ fn runner_at(package: &Package, words: &[Word]) -> Option<(Tool, usize)> {
         _ if first.0.starts_with('-') => None,
         "jest" => Some((Tool::Jest, 1)),
         "vitest" => Some((Tool::Vitest, 1)),
+        "mocha" | "_mocha" | "ts-mocha" => Some((Tool::Mocha, 1)),
         "react-scripts" | "craco" | "react-app-rewired" if rest.first()?.0 == "test" => {
             Some((Tool::Jest, 2))
         }

@@ -12,13 +12,15 @@ use crate::error::{Cannot, Result};
 use crate::harness::launch::{Launcher, with_variables};
 use crate::process::Process;
 
-const REPORTERS: [(&str, &str); 7] = [
+const REPORTERS: [(&str, &str); 9] = [
     ("bun-preload.cjs", include_str!("reporters/bun-preload.cjs")),
     ("report.cjs", include_str!("reporters/report.cjs")),
     ("node.cjs", include_str!("reporters/node.cjs")),
     ("node-preload.cjs", include_str!("reporters/node-preload.cjs")),
     ("jest.cjs", include_str!("reporters/jest.cjs")),
     ("jest-filter.cjs", include_str!("reporters/jest-filter.cjs")),
+    ("mocha.cjs", include_str!("reporters/mocha.cjs")),
+    ("mocha-preload.cjs", include_str!("reporters/mocha-preload.cjs")),
     ("vitest.mjs", include_str!("reporters/vitest.mjs")),
 ];
 
@@ -37,8 +39,13 @@ impl Job<'_> {
     fn write_files(&self) -> Result<()> {
         fs::create_dir_all(self.folder.join("coverage")).cannot("create", self.folder)?;
         let selection = serde_json::json!(self.wanted.files).to_string();
-        let fresh =
-            [("selection.json", selection.as_str()), ("report.jsonl", ""), ("processes.jsonl", "")];
+        let names = self.wanted.name_pattern(r"\s+").unwrap_or_default();
+        let fresh = [
+            ("selection.json", selection.as_str()),
+            ("names.txt", &names),
+            ("report.jsonl", ""),
+            ("processes.jsonl", ""),
+        ];
         REPORTERS.into_iter().chain(fresh).try_for_each(|(name, text)| {
             let path = self.folder.join(name);
             fs::write(&path, text).cannot("write", &path)

@@ -1,6 +1,7 @@
 //! The files, and parts of files, that steer the runners.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -14,16 +15,20 @@ use crate::harness::shell::{self, Step, Word};
 use crate::paths;
 use crate::pattern::is_one_of;
 use crate::stack::common::command_files::files_named_by;
+use crate::stack::common::format::Format;
 
-const MANIFEST_KEYS: [&str; 4] = ["jest", "vitest", "babel", "ts-node"];
+const MANIFEST_KEYS: [&str; 5] = ["jest", "vitest", "mocha", "babel", "ts-node"];
 const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.workspace. \
-                            vitest.projects. babel.config. .babelrc .swcrc craco.config. node.config.";
+                            vitest.projects. babel.config. .babelrc .swcrc craco.config. node.config. \
+                            .mocharc. mocha.opts";
 /// The flags and keys whose values are files that the runner loads.
 const LOADING_FLAGS: &str =
-    "--import --require --preload -r --loader --experimental-loader -c --config --workspace";
+    "--import --require --preload -r --loader --experimental-loader -c --config --workspace --file";
 const LOADING_KEYS: &str = "setupFiles setupFilesAfterEnv globalSetup globalTeardown test-global-setup \
                             environment testEnvironment runner testRunner preset resolver transform \
                             snapshotSerializers snapshotResolver testResultsProcessor testSequencer filter";
+/// These count only among Mocha's settings: elsewhere, `require` and `import` name the product.
+const MOCHA_KEYS: &str = "require file import loader node-option";
 const BUN_KEYS: &[&str] = &["test", "preload", "define"];
 const EXTENSIONS: &str = "js mjs cjs jsx ts mts cts tsx json";
 
@@ -211,24 +216,41 @@ fn named_by_config(package: &Package, config: &str) -> Vec<String> {
     else {
         return Vec::new();
     };
-    let is_json = path.ends_with(".json");
-    let source = if is_json {
-        Source::parse(".js", format!("({text})"))
-    } else {
-        Source::parse(&path, text)
+    let data = match paths::extension(&path) {
+        "json" | "jsonc" => Some(text.clone()),
+        "yml" | "yaml" => Format::Yaml.parse(&text).map(|value| value.to_string()),
+        _ => None,
+    };
+    let source = match data {
+        Some(json) => Source::parse(".js", format!("({json}\n)")),
+        None => Source::parse(&path, text),
     };
     let Some(source) = source else { return Vec::new() };
-    let loading = walk(source.top())
-        .filter(|node| key_of(&source, *node).is_some_and(|key| is_one_of(key, LOADING_KEYS)));
+    let is_for_mocha = |node: Node| {
+        let mut around = successors(node.parent(), Node::parent);
+        paths::file_name(&path).contains("mocha")
+            || around.any(|it| key_of(&source, it) == Some("mocha"))
+    };
+    let loading = walk(source.top()).filter(|node| {
+        let key = key_of(&source, *node).unwrap_or_default();
+        is_one_of(key, LOADING_KEYS) || is_one_of(key, MOCHA_KEYS) && is_for_mocha(*node)
+    });
     let strings = loading.flat_map(walk).filter(|node| node.kind() == "string_fragment");
     let imports = source.imports().into_iter().map(|import| import.specifier);
     let is_base = |path: &&str| {
-        path.starts_with('.') && ["jest", "vitest", "vite."].iter().any(|word| path.contains(word))
+        path.starts_with('.')
+            && ["jest", "vitest", "vite.", "mocha"].iter().any(|word| path.contains(word))
     };
     let folder = paths::folder(&path);
     let paths = strings.map(|node| source.text_of(node)).chain(imports.filter(is_base));
     let with_root = |path: &str| {
-        let path = path.trim_start_matches("<rootDir>").trim_start_matches('/');
+        // Mocha spells node's options as `import=./setup.js`.
+        let path = path
+            .rsplit('=')
+            .next()
+            .unwrap_or(path)
+            .trim_start_matches("<rootDir>")
+            .trim_start_matches('/');
         [within(folder, path), within("", path)]
     };
     paths.filter(|path| path.contains(['.', '/'])).flat_map(with_root).flatten().collect()

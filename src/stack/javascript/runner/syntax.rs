@@ -137,7 +137,8 @@ impl Source {
     fn as_test<'a>(&self, call: Node<'a>) -> Option<(&str, Node<'a>)> {
         let (callee, arguments) = (self.callee(call)?, call.child_by_field_name("arguments")?);
         let start = callee.split(['.', '(', '`']).next()?;
-        let is_test = is_one_of(start, "test it describe suite") || callee.ends_with(".test");
+        let is_test =
+            is_one_of(start, "test it specify describe suite context") || callee.ends_with(".test");
         let has_body = arguments.kind() == "arguments" && arguments.named_child_count() > 1;
         (is_test && has_body).then_some((callee, arguments.named_child(0)?))
     }

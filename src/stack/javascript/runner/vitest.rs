@@ -87,10 +87,7 @@ fn narrowed(call: &Call, job: &Job) -> Option<Call> {
 }
 
 pub fn coverage_provider(package: &Package) -> Result<&'static str, Coverage> {
-    let is_there = |provider: &&str| {
-        let name = format!("@vitest/coverage-{provider}");
-        package.installed(&name).is_some() || package.needs_yarn() && package.depends_on(&name)
-    };
+    let is_there = |provider: &&str| package.has_package(&format!("@vitest/coverage-{provider}"));
     ["v8", "istanbul"].into_iter().find(is_there).ok_or_else(|| {
         let vitest = package.installed("vitest").map(|folder| Package::at(&folder));
         let version = vitest.as_ref().and_then(|vitest| vitest.field("version"));

@@ -12,7 +12,7 @@ use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::harness::shell::{self, Step};
 use crate::harness::{Registry, Request, Runner, RunnerKind, Site, mixed};
-use crate::pattern::is_one_of;
+use crate::pattern::{is_named, is_one_of};
 
 pub const KIND: RunnerKind = RunnerKind {
     name: "workspaces",
@@ -26,7 +26,7 @@ fn scripts(site: &Site) -> BTreeMap<String, String> {
     let mut fan_outs = Plan::of(&root, command).fan_outs;
     let is_unsaid = command.is_none()
         && package::script(&root.manifest, "test").is_none_or(is_placeholder)
-        && !root.entries().any(|name| name.starts_with("vitest.") || name.starts_with("jest."));
+        && !root.entries().any(|name| is_named("vitest.* jest.* .mocharc.*", &name));
     fan_outs.extend(is_unsaid.then(FanOut::to_all));
     let of_member = |folder: String| {
         let member = Package::at(&site.root.join(&folder));

@@ -56,7 +56,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
     ),
     test_modules: Words(
         "node:test node:assert assert vitest @vitest jest @jest expect chai sinon @testing-library \
-         supertest fast-check bun:test",
+         supertest fast-check bun:test mocha should",
     ),
     launchers: Words(
         "child_process node:child_process worker_threads node:worker_threads vm node:vm eval \
@@ -68,7 +68,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
          arguments.callee globalThis.expect global.expect globalThis.test globalThis.it \
          globalThis.describe Bun.main",
     ),
-    runner_names: Words("jest_worker vitest node_test_context node:test bun:test"),
+    runner_names: Words("jest_worker vitest node_test_context node:test bun:test _mocha /mocha"),
     overrides: Words("skip todo exit mock doMock unmock"),
     conditions: &["skipIf", "runIf", "platform", "env"],
 };

@@ -5,11 +5,13 @@ use crate::syntax::growth::looped_over;
 use crate::syntax::part::Test;
 use crate::syntax::tree::{Import, Node, Shape};
 
-const TESTS: Words = Words("test it xtest xit fit specify");
-const GROUPS: Words = Words("describe suite context xdescribe fdescribe");
-const HOOKS: Words = Words("before after beforeEach afterEach beforeAll afterAll");
+const TESTS: Words = Words("test it xtest xit fit specify xspecify");
+const GROUPS: Words = Words("describe suite context xdescribe fdescribe xcontext");
+const HOOKS: Words =
+    Words("before after beforeEach afterEach beforeAll afterAll suiteSetup suiteTeardown");
 const MODIFIERS: Words = Words("only each for concurrent sequential serial shuffle");
-const EXCUSES: &[&str] = &["skip", "todo", "skipIf", "runIf", "xtest", "xit", "xdescribe"];
+const EXCUSES: &[&str] =
+    &["skip", "todo", "skipIf", "runIf", "xtest", "xit", "xspecify", "xdescribe", "xcontext"];
 const INVERSIONS: &[&str] = &["fails", "failing", "expectFailure"];
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,4 +1,4 @@
-// The one report format that the three reporters write. `report.rs` reads it.
+// The one report format that the reporters write. `entry.rs` reads it.
 "use strict";
 const fs = require("node:fs");
 const { builtinModules } = require("node:module");

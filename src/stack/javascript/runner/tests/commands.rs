@@ -110,7 +110,7 @@ fn the_script_decides_before_dependencies_and_files_do() {
         detected(&format!(r#"{{{jest}, "scripts": {{"test": "vitest"}}}}"#), "a"),
         Some(Tool::Vitest)
     );
-    assert_eq!(detected(&format!(r#"{{{jest}, "scripts": {{"test": "mocha"}}}}"#), "a"), None);
+    assert_eq!(detected(&format!(r#"{{{jest}, "scripts": {{"test": "ava"}}}}"#), "a"), None);
     assert_eq!(detected(&format!("{{{jest}}}"), "a"), Some(Tool::Jest));
     assert_eq!(detected("{}", "vitest.config.ts"), Some(Tool::Vitest));
     assert_eq!(detected("{}", "a"), Some(Tool::Node));

@@ -3,6 +3,7 @@
 mod bun;
 mod commands;
 mod false_passes;
+mod mocha;
 mod plain;
 mod results;
 mod settings;
@@ -16,14 +17,16 @@ use crate::harness::Selection;
 use crate::harness::bench::{Bench, failure as failure_of, test as named};
 use crate::testing::{folder_with, tool};
 
-const TOOLS: [Tool; 3] = [Tool::Node, Tool::Jest, Tool::Vitest];
+const TOOLS: [Tool; 4] = [Tool::Node, Tool::Jest, Tool::Vitest, Tool::Mocha];
 
 /// Its `node_modules` is a folder of links, as in a worktree.
 fn with_packages(files: &[(&str, &str)]) -> Bench {
     let bench = Bench::with(files);
     let modules = bench.root.join("node_modules");
     fs::create_dir(&modules).unwrap();
-    for name in [".bin", "jest", "vitest", "@vitest", "typescript", "semver"] {
+    for name in
+        [".bin", "jest", "vitest", "@vitest", "typescript", "semver", "mocha", "c8", "ts-node"]
+    {
         symlink(tool("node/node_modules").join(name), modules.join(name)).unwrap();
     }
     bench
@@ -42,6 +45,9 @@ fn with_tool(tool: Tool, files: &[(&str, &str)]) -> Bench {
         Tool::Node => ("node --test", from_node),
         Tool::Jest => ("jest", ""),
         Tool::Vitest => ("vitest --globals", ""),
+        Tool::Mocha => {
+            ("mocha '*.test.js'", "const [test, beforeAll, afterAll] = [it, before, after];")
+        }
         Tool::Bun => ("bun test", ""),
     };
     let bench = with_script(script, files);

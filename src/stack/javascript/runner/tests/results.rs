@@ -186,9 +186,12 @@ fn compiled_typescript_is_reported_and_selected_by_its_source() {
 fn a_selection_runs_only_what_the_whole_suite_would() {
     let tests = "describe('g (1)', () => { test('a', () => {}); }); test('b', () => {});";
     let names = ["in/a.test.js", "in/b.test.js", "other/c.test.js"];
-    for (tool, script) in
-        TOOLS.into_iter().zip(["node --test in/*.js", "jest /in/", "vitest run in/ --globals"])
-    {
+    for (tool, script) in TOOLS.into_iter().zip([
+        "node --test in/*.js",
+        "jest /in/",
+        "vitest run in/ --globals",
+        "mocha in",
+    ]) {
         let mut project = with_tool(tool, &names.map(|name| (name, tests)));
         project.config.command = Some(script.into());
         let run = select(&project, Selection::Files(&[names[0].into(), names[2].into()]));
@@ -221,6 +224,7 @@ fn coverage_ignores_failures_and_the_projects_thresholds_and_leaves_no_litter() 
                     "jest.config.json",
                     r#"{"collectCoverageFrom": ["lib/**"], "coverageThreshold": {"global": {"lines": 100}}}"#,
                 ),
+                (".c8rc.json", r#"{"include": ["lib/**"], "check-coverage": true, "lines": 100}"#),
                 (
                     "vitest.config.mjs",
                     "export default { test: { coverage: { include: ['lib/**'], thresholds: { lines: 1, autoUpdate: true } } } };",
