@@ -53,6 +53,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         "node --test",
         "npm test",
         "npx --no -- jest",
+        "npx --no -- mocha",
         "npx --no -- vitest",
         "pnpm test",
         "yarn test",

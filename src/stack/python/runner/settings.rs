@@ -27,8 +27,9 @@ const PYPROJECT_PARTS: &[&str] =
 /// Python or pytest loads these unasked, or would in place of the real ones.
 const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
 const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
-const OTHER_TOOLS: &[&str] =
-    &["bun", "cargo", "dotnet", "go", "jest", "node", "npm", "npx", "pnpm", "vitest", "yarn"];
+const OTHER_TOOLS: &[&str] = &[
+    "bun", "cargo", "dotnet", "go", "jest", "mocha", "node", "npm", "npx", "pnpm", "vitest", "yarn",
+];
 
 pub fn detect(site: &Site) -> bool {
     let command = site.config.command.as_deref().unwrap_or_default();
