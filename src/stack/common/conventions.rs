@@ -47,6 +47,8 @@ pub enum PackageList {
     Pattern(&'static str),
 }
 
+type PathAndText = (String, String);
+
 pub struct Tests {
     /// What the name of one of the stack's files says. With `None`, it could be expected output.
     pub is_test_name: fn(&str) -> Option<bool>,
@@ -54,8 +56,8 @@ pub struct Tests {
     pub inline_marks: Words,
     /// The files that may declare the file at this path to be test-only.
     pub declarers: fn(&str) -> Vec<String>,
-    /// Whether only tests within a file can reach it, given all files and the text of its declarers.
-    pub needs_inline_tests: fn(&str, &[String], &[(String, String)]) -> bool,
+    /// Whether only tests within a file can reach it, given all files and its declarers.
+    pub needs_inline_tests: fn(&str, &[String], &[PathAndText]) -> bool,
     /// The path for a new file of tests.
     pub new_file: fn(&Placement) -> String,
     /// Which tests are loaded together with the file at this path.
