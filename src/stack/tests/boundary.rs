@@ -15,6 +15,10 @@ use crate::syntax::file::File;
 const EXEMPT: &[(&str, &str)] = &[
     ("cli/demo.rs", "it writes the demo's project, which is in Rust"),
     ("process/sandbox/places.rs", "the runners import `process`, so it cannot ask them"),
+    (
+        "referee/rules/dependencies/",
+        "it reads the packages that Node's and Python's manifests declare",
+    ),
     ("workspace/", "it knows the folders of dependencies, caches and build output"),
 ];
 /// Names of tools and files that are also ordinary words, or formats of provegreen's own.
