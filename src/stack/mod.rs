@@ -6,6 +6,7 @@
 
 pub mod common;
 pub mod dotnet;
+mod effects;
 mod go;
 mod java;
 mod javascript;

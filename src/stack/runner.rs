@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+pub use super::python::outside_environment;
+
 use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};
@@ -40,8 +42,6 @@ pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     };
     (kind.open)(site, REGISTRY)
 }
-
-pub use super::python::runner::outside_environment;
 
 /// Runs a build step. Its failure is told as the test run that it prevented.
 pub fn build(

@@ -2,9 +2,11 @@
 
 mod checks;
 mod conventions;
-pub mod runner;
+mod runner;
 mod syntax;
 mod tasks;
+
+pub use runner::outside_environment;
 
 use super::common::Stack;
 
