@@ -10,7 +10,7 @@ use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::{Access, Confinement, Sandbox};
 use crate::referee::rules::{FileKind, Layout};
-use crate::stack::source;
+use crate::stack::{ecosystems, effects, source};
 use crate::workspace::Repo;
 
 /// Bubblewrap's start takes longer with the square of its mounts.
@@ -21,7 +21,7 @@ pub fn sandbox_for(config: &Config, checkout: &Repo) -> Result<Option<Sandbox>> 
     if !config.sandbox {
         return Ok(None);
     }
-    let mut sandbox = Sandbox::open()?;
+    let mut sandbox = Sandbox::open(&ecosystems::sandbox_needs())?;
     open_configured(&mut sandbox, config, checkout)?;
     sandbox.set(Access::Read, [&checkout.top]);
     Ok(Some(sandbox))
@@ -65,7 +65,8 @@ impl Session<'_> {
     /// For mutants in the work tree of `copy`, and for their control run. `None` if this machine
     /// has no sandbox. It costs a temporary folder, and at most one trial of a launcher.
     pub(super) fn sandbox_for_mutants(&self, copy: &Repo) -> Result<Option<Sandbox>> {
-        let Some(mut sandbox) = Sandbox::for_mutants()? else { return Ok(None) };
+        let needs = ecosystems::sandbox_needs();
+        let Some(mut sandbox) = Sandbox::for_mutants(&needs)? else { return Ok(None) };
         open_configured(&mut sandbox, self.config, &self.workspace.checkout)?;
         sandbox.protect(&self.workspace.checkout.top);
         open_work_tree(&mut sandbox, copy)?;
@@ -77,7 +78,7 @@ impl Session<'_> {
         let mut paths = self.repo().files(tree)?;
         paths.retain(|path| source::is_code(path));
         let files = self.repo().read(tree, &paths)?;
-        let writer = source::first_writer(start, &files);
+        let writer = effects::first_writer(start, &files);
         Ok(writer
             .map(|(path, word)| format!("{path} could write or delete files, through `{word}`")))
     }

@@ -15,7 +15,7 @@ use crate::harness::Site;
 use crate::journal::Event;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
-use crate::stack::{runner, source};
+use crate::stack::{ecosystems, source};
 use crate::workspace::mirror::{Amount, Builds, Changes, Choice, KeptPackage, OutsideEnvironment};
 use crate::{paths, process, text};
 
@@ -41,7 +41,7 @@ impl Session<'_> {
         let (checkout, config) = (&self.workspace.checkout, &self.config.test);
         let (root, top, cache) = (&checkout.root, &checkout.top, &checkout.cache());
         let (folder, name) =
-            runner::outside_environment(&Site { root, top, origin: None, cache, config })?;
+            ecosystems::outside_environment(&Site { root, top, origin: None, cache, config })?;
         let is_omitted = self.config.worktree.omit.iter().any(|it| paths::is_within(name, it));
         (!is_omitted).then(|| OutsideEnvironment { folder, place: checkout.in_checkout(name) })
     }
@@ -117,7 +117,7 @@ impl Session<'_> {
     fn manifests(&self, tree: &Oid) -> Result<Manifests> {
         let whole = self.repo().clone().at("");
         let mut paths = whole.files(tree)?;
-        paths.retain(|path| Manifests::would_read(path));
+        paths.retain(|path| ecosystems::decides_installs(path));
         Ok(Manifests::new(whole.read(tree, &paths)?))
     }
 

@@ -21,7 +21,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use redirect::redirect;
-pub use sandbox::{Access, Confinement, Sandbox};
+pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
 pub use strays::adopt_strays_of;
 
 use crate::error::{Cannot, Error, Result};

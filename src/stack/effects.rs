@@ -4,18 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::pattern::Words;
+use super::source::any_stack;
 use crate::text;
-
-/// The modules, types and calls through which each language gets at files, programs and databases.
-const GATEWAYS: Words = Words(
-    "fs child_process execa shelljs rimraf del Bun Deno \
-     os shutil pathlib subprocess open ctypes sqlite3 sqlalchemy write_text write_bytes to_csv \
-     ioutil exec syscall sql File Command libc \
-     Files FileUtils FileWriter FileOutputStream PrintWriter RandomAccessFile ProcessBuilder Runtime \
-     Directory FileInfo DirectoryInfo FileStream StreamWriter Process SaveChanges SaveChangesAsync \
-     rm rmdir rmtree unlink truncate delete Delete save Save execute",
-);
 
 /// A file that `start` leads to, and the word in it by which it could write. One file leads to
 /// another if it has that one's name, or its folder's, anywhere in its text.
@@ -27,7 +17,7 @@ pub fn first_writer<'a>(
         files.iter().partition(|(path, _)| start.contains(&path.as_str()));
     while let Some((path, text)) = next.pop() {
         let words: BTreeSet<_> = text::identifiers(text).collect();
-        if let Some(word) = words.iter().find(|word| GATEWAYS.has(word)) {
+        if let Some(word) = words.iter().find(|word| any_stack(|it| it.writing_names.has(word))) {
             return Some((path, word));
         }
         let is_named = |name: &str| {

@@ -6,7 +6,8 @@
 
 pub mod common;
 pub mod dotnet;
-mod effects;
+pub mod ecosystems;
+pub mod effects;
 mod go;
 mod java;
 mod javascript;

@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-pub use super::python::outside_environment;
-
 use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};

@@ -1,7 +1,5 @@
 //! Questions about a file of source code, in whatever language its path says.
 
-pub use super::effects::first_writer;
-
 use super::common::conventions::Conventions;
 use super::common::placement::Placement;
 use super::{list, other};

@@ -9,6 +9,7 @@ use super::{Workspace, locked, strays};
 use crate::config::WorktreeConfig;
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
+use crate::stack::ecosystems;
 
 impl Workspace {
     pub fn mirror(&self) -> Mirror<'_> {
@@ -47,7 +48,8 @@ impl Workspace {
             || self.copy.index.status(&locked(&self.copy.ignored)).map(|status| status.left_out);
         let (top, before) = (&self.repo.top, ignored()?);
         let result = work();
-        for path in ignored()?.difference(&before).filter(|it| !strays::holds_dependencies(top, it))
+        for path in
+            ignored()?.difference(&before).filter(|it| !ecosystems::holds_dependencies(top, it))
         {
             let path = top.join(path);
             let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
@@ -65,11 +67,8 @@ impl Workspace {
         let left_out = self.ignored_in_checkout.get_or_init(|| left_out);
         let mut files = strays::expand(top, left_out);
         files.retain(|path| !strays::is_cache(path) && !path.ends_with('/'));
-        let installed = left_out.iter().filter(|path| strays::holds_dependencies(top, path));
-        let installed = installed.flat_map(|path| {
-            let versions = fs::read_dir(top.join(path).join("lib")).into_iter().flatten().flatten();
-            versions.map(|it| it.path().join("site-packages")).chain([top.join(path)])
-        });
+        let installed = left_out.iter().filter(|path| ecosystems::holds_dependencies(top, path));
+        let installed = installed.flat_map(|path| ecosystems::changed_by_installs(top.join(path)));
         Ok(files.iter().map(|path| top.join(path)).chain(installed).collect())
     }
 }

@@ -9,6 +9,7 @@ use super::{Repo, branch_of, pool, strays};
 use crate::disk::Lock;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::stack::ecosystems;
 
 /// The refs that hold a person's files or commits, which had to make way for the run.
 const RESCUES: &[&str] = &["rescue", "branch-", "moved-"];
@@ -89,8 +90,9 @@ impl IdleWorktree {
     /// Whether someone has edited or committed here. Installed packages and caches do not count.
     pub fn holds_work(&self) -> Result<bool> {
         let repo = self.repo.clone().at("");
-        let is_work =
-            |path: &String| !strays::is_cache(path) && !strays::holds_dependencies(&repo.top, path);
+        let is_work = |path: &String| {
+            !strays::is_cache(path) && !ecosystems::holds_dependencies(&repo.top, path)
+        };
         let only_here =
             repo.git.call(&["rev-list", "-1", "HEAD", "--not", "--glob=refs/*"]).text()?;
         Ok(!only_here.is_empty() || repo.uncommitted()?.iter().any(is_work))

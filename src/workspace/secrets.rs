@@ -10,6 +10,7 @@ use super::{Repo, strays};
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::secrets;
+use crate::stack::ecosystems;
 
 /// An ignored folder may be huge, so the search for `.env` files in one ends early.
 const DEEPEST: usize = 3;
@@ -65,7 +66,7 @@ impl Repo {
     fn files_in(&self, folder: &str) -> Vec<String> {
         let from_top = |path: &Path| Some(path.strip_prefix(&self.top).ok()?.to_str()?.to_owned());
         let is_own = |path: String| {
-            !strays::holds_dependencies(&self.top, &path) && !strays::is_cache(&path)
+            !ecosystems::holds_dependencies(&self.top, &path) && !strays::is_cache(&path)
         };
         let entries = WalkDir::new(self.top.join(folder)).max_depth(DEEPEST).into_iter();
         let entries = entries.filter_entry(|it| from_top(it.path()).is_some_and(is_own));

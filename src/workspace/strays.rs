@@ -5,14 +5,10 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-/// Installed packages, and what editors and agent programs keep for themselves. Never moved.
-const KEPT: &[&str] = &["node_modules", ".venv", ".tox", ".nox", ".direnv", ".gradle"];
+use crate::stack::ecosystems::{self, holds_dependencies};
+
+/// What editors and agent programs keep for themselves.
 const PERSONAL: &[&str] = &[".idea", ".vscode", ".claude", ".opencode", ".DS_Store"];
-/// Never committed, even where the project forgot to ignore them, and not worth a mention.
-const CACHES: &[&str] =
-    &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"];
-const BUILD_OUTPUT: &[&str] =
-    &["build", "dist", "out", "bin", "obj", "coverage", ".next", ".cache"];
 /// An ignored folder with more entries is data, and is not searched for new ones.
 const MOST_ENTRIES: usize = 20_000;
 
@@ -26,18 +22,8 @@ fn name_of(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
 }
 
-pub(super) fn holds_dependencies(top: &Path, part: &str) -> bool {
-    let name = name_of(part);
-    let holds = |file| top.join(part).join(file).exists();
-    KEPT.contains(&name)
-        || name.ends_with(".egg-info")
-        || name == "target" && (holds("CACHEDIR.TAG") || holds("../pom.xml"))
-        || name == "build" && (holds("../build.gradle") || holds("../build.gradle.kts"))
-        || name.ends_with("env") && holds("pyvenv.cfg")
-}
-
 pub(super) fn is_cache(path: &str) -> bool {
-    leading_parts(path).any(|part| CACHES.contains(&name_of(part)))
+    leading_parts(path).any(|part| ecosystems::is_never_committed(name_of(part)))
 }
 
 /// The leading part of an untracked path that keeps it out of commits, if one does.
@@ -70,7 +56,7 @@ pub(super) fn expand(top: &Path, left_out: &BTreeSet<String>) -> BTreeSet<String
             let is_folder = item.file_type().is_dir();
             let path =
                 format!("{}{}", path.trim_end_matches('/'), if is_folder { "/" } else { "" });
-            if is_folder && (!is_movable(&path) || BUILD_OUTPUT.contains(&name_of(&path))) {
+            if is_folder && (!is_movable(&path) || ecosystems::is_output_folder(name_of(&path))) {
                 walk.skip_current_dir();
             }
             found.extend(Some(path).filter(|path| is_movable(path)));

@@ -19,6 +19,8 @@ use std::{env, io};
 
 use tempfile::TempDir;
 
+pub use places::ToolNeeds;
+
 use crate::error::{Cannot, Error, Result};
 use crate::text;
 
@@ -52,6 +54,8 @@ pub struct Sandbox {
     rules: Rules,
     /// Where children put temporary files, unless the tool gives them a `/tmp` of their own.
     temporary: Option<Arc<TempDir>>,
+    /// For the tools that have to be told of `temporary`.
+    temporary_options: Vec<(&'static str, &'static str)>,
     /// It is for all of a run's children, and not only for mutants.
     is_required: bool,
 }
@@ -68,7 +72,7 @@ impl Drop for Confinement {
 
 impl Sandbox {
     /// One in which only the user's caches can be written, if this machine can provide it.
-    pub fn open() -> Result<Self> {
+    pub fn open(needs: &[&ToolNeeds]) -> Result<Self> {
         let unavailable = |why: String, remedy: &str| {
             let message = format!("`sandbox = true`, but {why}");
             Error::bad_input(message, format!("{remedy}, or take `sandbox` out of provegreen.toml"))
@@ -85,26 +89,35 @@ impl Sandbox {
             unavailable(why, "let it create namespaces (a container or AppArmor may forbid that)")
         })?;
         places::open_caches(&mut sandbox);
+        places::open_build_caches(&mut sandbox, needs);
         Ok(sandbox)
     }
 
     /// One in which only build caches and a private temporary folder can be written.
     /// `None` if nothing on this machine can provide it.
-    pub fn for_mutants() -> Result<Option<Self>> {
+    pub fn for_mutants(needs: &[&ToolNeeds]) -> Result<Option<Self>> {
         let tool = Self::current().map(|it| it.tool).or_else(best_tool);
         let Some(mut sandbox) = tool.map(Self::with) else { return Ok(None) };
         if !sandbox.has_own_tmp() {
             let folder = tempfile::Builder::new().prefix("provegreen-").tempdir();
             let folder = folder.cannot("create a folder in", &env::temp_dir())?;
-            sandbox.set(Access::Write, places::dotnet_locks().chain([folder.path().to_owned()]));
+            let locks = needs.iter().flat_map(|it| (it.lock_folders)());
+            sandbox.set(Access::Write, locks.chain([folder.path().to_owned()]));
+            sandbox.temporary_options = needs.iter().filter_map(|it| it.temporary_option).collect();
             sandbox.temporary = Some(Arc::new(folder));
         }
-        places::open_build_caches(&mut sandbox);
+        places::open_build_caches(&mut sandbox, needs);
         Ok(Some(sandbox))
     }
 
     fn with(tool: Tool) -> Self {
-        Self { tool, rules: Rules::new(), temporary: None, is_required: false }
+        Self {
+            tool,
+            rules: Rules::new(),
+            temporary: None,
+            temporary_options: Vec::new(),
+            is_required: false,
+        }
     }
 
     fn try_out(&self) -> Result<(), String> {
@@ -163,7 +176,7 @@ impl Sandbox {
     /// Makes `command` the one that [`Self::spawn`] takes. Its streams must not be set yet.
     pub(super) fn wrap(&self, command: &mut Command) -> io::Result<()> {
         if let Some(folder) = &self.temporary {
-            places::redirect_temporary_files(command, folder.path());
+            places::redirect_temporary_files(command, folder.path(), &self.temporary_options);
         }
         let mut outer = match &self.tool {
             Tool::Bubblewrap(program) => bubblewrap::launcher(program, &self.rules, command),

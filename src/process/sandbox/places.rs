@@ -7,34 +7,31 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::{Access, Sandbox};
+use crate::pattern::Words;
 
 /// Each child gets empty ones of its own.
 pub const TEMPORARY: &[&str] = &["/tmp", "/var/tmp"];
 
 /// A folder by its variable, else by its place in the home folder, and the parts of it that are meant.
+/// An empty part is the whole folder.
 type Place = (&'static str, &'static str, &'static [&'static str]);
 const WHOLE: &[&str] = &[""];
 
 const USER_CACHE: Place = ("XDG_CACHE_HOME", ".cache", WHOLE);
-const TOOL_CACHES: &[&str] =
-    &["go-build", "pip", "uv", "node", "pnpm", "yarn", "deno", "ccache", "sccache", "zig"];
-/// Only parts, where a tool keeps programs or settings beside its downloads.
-const BUILD_CACHES: &[Place] = &[
-    ("XDG_CACHE_HOME", ".cache", TOOL_CACHES),
-    ("", "Library/Caches", TOOL_CACHES),
-    ("UV_CACHE_DIR", ".cache/uv", WHOLE),
-    ("CARGO_HOME", ".cargo", &["registry", "git", ".package-cache", ".global-cache"]),
-    ("GOCACHE", ".cache/go-build", WHOLE),
-    ("GOMODCACHE", "go/pkg/mod", WHOLE),
-    ("GOPATH", "go", &["pkg"]),
-    ("GRADLE_USER_HOME", ".gradle", &["caches", "daemon", "native", "wrapper", "workers", ".tmp"]),
-    ("MAVEN_USER_HOME", ".m2", &["repository", "wrapper"]),
-    ("NUGET_PACKAGES", ".nuget/packages", WHOLE),
-    ("XDG_DATA_HOME", ".local/share", &["NuGet", "pnpm/store"]),
-    ("BUN_INSTALL", ".bun", &["install/cache"]),
-    ("YARN_GLOBAL_FOLDER", ".yarn/berry", WHOLE),
-    ("npm_config_cache", ".npm", WHOLE),
-];
+const MACOS_USER_CACHE: Place = ("", "Library/Caches", WHOLE);
+
+/// What the tools of one language cannot build without.
+pub struct ToolNeeds {
+    /// Their folders among the user's caches.
+    pub user_caches: Words,
+    /// Only parts, where a tool keeps programs or settings beside its downloads.
+    pub downloads: &'static [Place],
+    /// Where they keep locks, whatever TMPDIR says.
+    pub lock_folders: fn() -> Vec<PathBuf>,
+    /// If they do not read TMPDIR: a variable of options, and the option that precedes a folder.
+    pub temporary_option: Option<(&'static str, &'static str)>,
+}
+
 /// Where coding agents keep their log-ins and sessions.
 const AGENT_STATE: &[Place] = &[
     ("CLAUDE_CONFIG_DIR", ".claude", WHOLE),
@@ -66,26 +63,26 @@ pub fn open_caches(sandbox: &mut Sandbox) {
         sandbox.set(Access::Read, [own]);
     }
     sandbox.set(Access::Write, paths(&USER_CACHE));
-    open_build_caches(sandbox);
 }
 
-pub fn open_build_caches(sandbox: &mut Sandbox) {
-    sandbox.set(Access::Write, BUILD_CACHES.iter().flat_map(paths));
+pub fn open_build_caches(sandbox: &mut Sandbox, needs: &[&ToolNeeds]) {
+    let user_caches: Vec<_> = paths(&USER_CACHE).chain(paths(&MACOS_USER_CACHE)).collect();
+    for tools in needs {
+        for name in tools.user_caches.iter() {
+            sandbox.set(Access::Write, user_caches.iter().map(|folder| folder.join(name)));
+        }
+        sandbox.set(Access::Write, tools.downloads.iter().flat_map(paths));
+    }
 }
 
-/// .NET keeps its named locks in these, whatever TMPDIR says.
-pub fn dotnet_locks() -> impl Iterator<Item = PathBuf> {
-    let own = format!("/tmp/.dotnet-uid{}", rustix::process::geteuid().as_raw());
-    ["/tmp/.dotnet".into(), PathBuf::from(own)].into_iter().filter(|it| !it.is_symlink())
-}
-
-pub fn redirect_temporary_files(command: &mut Command, folder: &Path) {
-    // Java reads no variable of its own for this.
-    let mut java = variable_of(command, "JAVA_TOOL_OPTIONS").unwrap_or_default();
-    java.push(format!(" \"-Djava.io.tmpdir={}\"", folder.display()));
-    command
-        .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, folder)))
-        .env("JAVA_TOOL_OPTIONS", java);
+/// `options` are as in [`ToolNeeds::temporary_option`].
+pub fn redirect_temporary_files(command: &mut Command, folder: &Path, options: &[(&str, &str)]) {
+    command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, folder)));
+    for (variable, option) in options {
+        let mut value = variable_of(command, variable).unwrap_or_default();
+        value.push(format!(" \"{option}{}\"", folder.display()));
+        command.env(variable, value);
+    }
 }
 
 /// The value that `command` will see.

@@ -20,6 +20,8 @@ pub struct Conventions {
     pub manifests: Manifests,
     pub tests: Tests,
     pub scoping: Scoping,
+    /// The modules, types and calls through which code gets at files, programs and databases.
+    pub writing_names: Words,
     /// Commands that build or test a project, which a coding agent may run without asking.
     pub usual_commands: &'static [&'static str],
     /// Whether a failed build step's output complains only of names that the project has yet to define.

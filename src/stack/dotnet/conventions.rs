@@ -52,6 +52,10 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &[],
     },
+    writing_names: Words(
+        "File Directory FileInfo DirectoryInfo FileStream StreamWriter Process SaveChanges \
+         SaveChangesAsync",
+    ),
     usual_commands: &["dotnet build", "dotnet run", "dotnet test"],
     lacks_only_own_names: |_| false,
 };

@@ -47,6 +47,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: BUILT_IN,
         harmless_statements: &[],
     },
+    writing_names: Words("os ioutil exec syscall sql"),
     usual_commands: &["go build", "go test"],
     lacks_only_own_names: |_| false,
 };

@@ -51,6 +51,10 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &[],
     },
+    writing_names: Words(
+        "File Files FileUtils FileWriter FileOutputStream PrintWriter RandomAccessFile \
+         ProcessBuilder Runtime",
+    ),
     usual_commands: &["./gradlew test", "./mvnw test", "gradle test", "mvn test"],
     lacks_only_own_names: |_| false,
 };

@@ -2,6 +2,7 @@
 
 mod checks;
 mod conventions;
+mod ecosystem;
 mod runner;
 mod syntax;
 
@@ -10,5 +11,6 @@ use super::common::Stack;
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
+    ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::MAVEN, runner::GRADLE],
 };

@@ -48,6 +48,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &["\"use strict\""],
     },
+    writing_names: Words("fs child_process execa shelljs rimraf del Bun Deno"),
     usual_commands: &[
         "bun test",
         "node --test",

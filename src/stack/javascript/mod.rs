@@ -2,6 +2,9 @@
 
 mod checks;
 mod conventions;
+mod declared;
+mod ecosystem;
+mod installed;
 pub mod runner;
 mod syntax;
 mod tasks;
@@ -11,6 +14,7 @@ use super::common::Stack;
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
+    ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[
         runner::WORKSPACES,
         runner::VITEST,

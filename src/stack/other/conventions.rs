@@ -47,6 +47,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &[],
     },
+    writing_names: Words("rm rmdir unlink truncate delete Delete save Save execute"),
     usual_commands: &[],
     lacks_only_own_names: |_| false,
 };

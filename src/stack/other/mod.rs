@@ -2,6 +2,7 @@
 
 mod checks;
 pub mod conventions;
+mod ecosystem;
 mod runner;
 mod tasks;
 
@@ -10,5 +11,6 @@ use super::common::Stack;
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
+    ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::KIND],
 };

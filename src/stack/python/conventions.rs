@@ -48,6 +48,10 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &["sys.path.insert(", "sys.path.append(", "if __name__ =="],
     },
+    writing_names: Words(
+        "os shutil pathlib subprocess open ctypes sqlite3 sqlalchemy write_text write_bytes \
+         to_csv rmtree",
+    ),
     usual_commands: &[
         ".venv/bin/python -m pytest",
         "poetry run pytest",

@@ -2,16 +2,19 @@
 
 mod checks;
 mod conventions;
+mod declared;
+mod ecosystem;
+mod installed;
+mod requirement;
 mod runner;
 mod syntax;
 mod tasks;
-
-pub use runner::outside_environment;
 
 use super::common::Stack;
 
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
+    ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::KIND],
 };

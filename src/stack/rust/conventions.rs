@@ -45,6 +45,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         redefinable_names: Words(""),
         harmless_statements: &["#![allow("],
     },
+    writing_names: Words("fs File Command libc"),
     usual_commands: &["cargo build", "cargo check", "cargo nextest run", "cargo test"],
     lacks_only_own_names: |_| false,
 };

@@ -12,17 +12,10 @@ use crate::stack::{list, project, runner, source, tools};
 use crate::syntax::file::File;
 
 /// Each place that may name a language's files or tools, and why.
-const EXEMPT: &[(&str, &str)] = &[
-    ("cli/demo.rs", "it writes the demo's project, which is in Rust"),
-    ("process/sandbox/places.rs", "the runners import `process`, so it cannot ask them"),
-    (
-        "referee/rules/dependencies/",
-        "it reads the packages that Node's and Python's manifests declare",
-    ),
-    ("workspace/", "it knows the folders of dependencies, caches and build output"),
-];
-/// Names of tools and files that are also ordinary words, or formats of provegreen's own.
-const ORDINARY: Words = Words("command coverage nr workspaces .gitignore");
+const EXEMPT: &[(&str, &str)] =
+    &[("cli/demo.rs", "it writes the demo's project, which is in Rust")];
+/// Names of tools and files that are also ordinary words, or belong to git or provegreen.
+const ORDINARY: Words = Words("command coverage nr workspaces .gitignore index.lock");
 
 fn tool_names() -> BTreeSet<&'static str> {
     let runners = runner::kinds().map(|kind| kind.name);
@@ -30,6 +23,10 @@ fn tool_names() -> BTreeSet<&'static str> {
     let script_runners = tools::script_runners().flat_map(|it| it.programs.split_whitespace());
     let commands = project::usual_commands().into_iter().filter_map(|it| it.split(' ').next());
     let folders = list::conventions().flat_map(|it| it.manifests.library_folders.iter());
+    let made = list::all().map(|stack| stack.ecosystem);
+    let made =
+        made.flat_map(|it| [it.packages.folders, it.caches.never_committed, it.caches.endings]);
+    let folders = folders.chain(made.flat_map(Words::iter));
     runners.chain(checks).chain(script_runners).chain(commands).chain(folders).collect()
 }
 

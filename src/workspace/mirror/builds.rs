@@ -7,10 +7,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::Mirror;
 use super::listing::folders_above;
-use super::{Mirror, ecosystems};
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::stack::ecosystems;
 use crate::{disk, paths};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ impl Build {
         // A loose library is often linked from sources all over the repository.
         let is_own_packages = top.join(path).is_dir() || sources.contains(paths::extension(path));
         let mut above = folders_above(OsStr::new(path));
-        let owner = above.find(|it| is_own_packages && ecosystems::has_manifest(&top.join(it)));
+        let owner = above.find(|it| is_own_packages && ecosystems::is_own_package(&top.join(it)));
         let owner = owner.unwrap_or_default().to_string_lossy().into_owned();
         let build = Self { path: path.to_owned(), owner, sources, uncommitted: Vec::new() };
         Self { uncommitted: uncommitted.filter(|it| build.may_come_from(it)).collect(), ..build }

@@ -6,12 +6,12 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::ecosystems;
 use super::listing::{self, Entry, Listing, mix};
 use super::relocate::Relocation;
 use super::tracked::Tracked;
 use crate::disk;
 use crate::error::Result;
+use crate::stack::ecosystems;
 
 /// Where wanted files lie, and the top below which they were made.
 pub(super) struct Source {

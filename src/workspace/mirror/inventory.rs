@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::builds::Build;
-use super::ecosystems::{self, Alias, IgnoredFile};
 use super::listing::{self, Entry, Kind, Listing, folders_above};
 use super::{Amount, OutsideEnvironment};
 use crate::config::{self, WorktreeConfig};
 use crate::error::{Error, Result};
+use crate::stack::common::ecosystem::{Alias, IgnoredFile};
+use crate::stack::ecosystems;
+use crate::workspace::Repo;
 use crate::workspace::git::{Git, fields};
-use crate::workspace::{Repo, strays};
 use crate::{paths, process};
 
 /// Of all the ignored files that are neither packages nor builds.
@@ -135,7 +136,7 @@ impl Scanner<'_> {
             let path = [prefix.as_bytes(), path.strip_suffix(b"/").unwrap_or(path)].concat();
             let path = OsStr::from_bytes(&path);
             let holds_dependencies =
-                |it: &OsStr| strays::holds_dependencies(self.top, &it.to_string_lossy());
+                |it: &OsStr| ecosystems::holds_dependencies(self.top, &it.to_string_lossy());
             let mut places = folders_above(path).chain([path]);
             if *state == b'!' || *state == b'?' && places.any(holds_dependencies) {
                 roots.insert(path.to_owned());
@@ -341,7 +342,7 @@ impl Scanner<'_> {
         if entry.kind == Kind::File {
             let is_program = entry.mode & 0o100 != 0;
             let file = IgnoredFile { top: self.top, path, root: scan.root, is_program };
-            scan.sources.extend(file.built_from());
+            scan.sources.extend(ecosystems::built_from(&file));
             scan.last_built = scan.last_built.max(written);
         }
         let is_too_much = self.all_data.files + scan.amount.files > MOST_DATA.files

@@ -7,10 +7,11 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Mirror, ecosystems, layer, listing};
+use super::{Changes, Mirror, layer, listing};
 use crate::disk;
 use crate::domain::{InstallReason, Package};
 use crate::error::Result;
+use crate::stack::ecosystems;
 
 #[derive(Serialize, Deserialize)]
 pub struct KeptPackage {

@@ -7,7 +7,6 @@
 mod builds;
 mod changes;
 mod drift;
-mod ecosystems;
 mod host;
 mod inventory;
 mod kept;
@@ -39,6 +38,7 @@ use super::Repo;
 use crate::config::WorktreeConfig;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::stack::ecosystems;
 use crate::{disk, paths};
 use drift::{Drift, Source, Wanted};
 use inventory::Inventory;

@@ -12,34 +12,19 @@ use super::drift::{Drift, Source, Wanted};
 use super::inventory::{Inventory, MOST_BEHIND_LINK};
 use super::listing::{self, Entry, Kind, Listing};
 use super::tracked::Tracked;
-use super::{Amount, Mirror, ecosystems};
+use super::{Amount, Mirror};
 use crate::config::{self, WorktreeConfig};
 use crate::error::{Error, Result};
+use crate::stack::ecosystems;
 use crate::{disk, paths};
 
-const MANIFESTS: &[&str] = &[
-    "*.csproj",
-    "*.fsproj",
-    "*.gradle",
-    "*.gradle.kts",
-    "*.props",
-    "*.sln",
-    "*.slnx",
-    "*.toml",
-    "*go.mod",
-    "*go.work",
-    "*package.json",
-    "*pnpm-workspace.yaml",
-    "*pom.xml",
-    "*requirements*.txt",
-    "*tsconfig*.json",
-];
 const UPWARD_PATH: &str = r"(\.\.[/\\])+[[:alnum:]_@.-]+";
 /// A copy has this many folders of its own above it.
 const MOST_LEVELS: usize = 2;
 
 pub fn may_name_neighbour(path: &str) -> bool {
-    let mut endings = MANIFESTS.iter().filter_map(|pattern| pattern.rsplit('*').next());
+    let mut endings =
+        ecosystems::files_with_paths().filter_map(|pattern| pattern.rsplit('*').next());
     endings.any(|ending| path.ends_with(ending))
 }
 
@@ -90,7 +75,8 @@ impl Mirror<'_> {
     fn named_by_manifests(&self) -> Result<BTreeSet<String>> {
         let search = ["--no-literal-pathspecs", "grep", "--cached", "-z", "-o", "-I", "-E"];
         let plainly = ["--no-color", "--no-line-number", "--no-column", UPWARD_PATH, "--"];
-        let hits = self.copy.git.call(&search).args(plainly).args(MANIFESTS).answer()?;
+        let manifests = ecosystems::files_with_paths();
+        let hits = self.copy.git.call(&search).args(plainly).args(manifests).answer()?;
         let from_top = |(manifest, path): (&str, &str)| {
             let path = path.replace('\\', "/");
             let ups = Path::new(&path).components().filter(|it| *it == Component::ParentDir);

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::drift::Source;
-use super::ecosystems::{self, Alias};
 use super::layer::Layer;
 use super::listing::{self, Entry, Kind, Listing};
 use crate::disk;
 use crate::error::{Cannot, Result};
+use crate::stack::common::ecosystem::Alias;
+use crate::stack::ecosystems;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OutsideEnvironment {

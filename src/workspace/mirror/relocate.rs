@@ -5,9 +5,10 @@ use std::path::{Component, Path, PathBuf};
 
 use regex::bytes::{Captures, Regex};
 
-use super::ecosystems::{self, Alias};
 use crate::error::{Cannot, Result};
 use crate::paths;
+use crate::stack::common::ecosystem::Alias;
+use crate::stack::ecosystems;
 
 /// No script or setting is larger.
 pub(super) const LARGEST_TEXT: u64 = 1 << 20;

@@ -35,8 +35,7 @@ pub const KIND: RunnerKind = RunnerKind {
 const UNSET: &[&str] =
     &["PYTHONOPTIMIZE", "PYTHONINSPECT", "PYTHONDONTWRITEBYTECODE", "PYTEST_XDIST_WORKER"];
 
-/// The project's virtual environment, if it lies outside the site, and the free name in the
-/// project root under which a copy of it would be found first.
+/// The project's virtual environment, if it lies outside the site, and the name for its copy.
 pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
     const NAME: &str = ".venv";
     let is_chosen =

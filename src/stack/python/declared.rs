@@ -2,16 +2,21 @@
 
 use serde_json::Value;
 
-use super::Declaration;
+use super::requirement;
 use crate::domain::{Package, Requirement};
 use crate::paths;
+use crate::pattern::Words;
+use crate::stack::common::ecosystem::Declaration;
 
-pub(super) fn is_manifest(path: &str) -> bool {
-    matches!(paths::file_name(path), "Pipfile" | "pyproject.toml" | "setup.cfg" | "setup.py")
+pub const PROJECT_FILES: Words = Words("pyproject.toml setup.cfg setup.py");
+
+pub fn is_manifest(path: &str) -> bool {
+    PROJECT_FILES.has_file(path)
+        || paths::file_name(path) == "Pipfile"
         || matches!(paths::extension(path), "txt" | "in") && path.contains("requirements")
 }
 
-pub(super) fn declarations(path: &str, text: &str) -> Vec<Declaration> {
+pub fn declarations(path: &str, text: &str) -> Vec<Declaration> {
     let tables = |is_list| in_tables(&toml::from_str(text).unwrap_or_default(), is_list, false);
     match paths::file_name(path) {
         "pyproject.toml" => {
@@ -24,7 +29,7 @@ pub(super) fn declarations(path: &str, text: &str) -> Vec<Declaration> {
 }
 
 fn declaration(words: &str) -> Option<Declaration> {
-    Some((Requirement::from_python(words)?, words.trim().to_owned()))
+    Some((requirement::parse(words)?, words.trim().to_owned()))
 }
 
 /// `is_list` knows the keys under which dependencies stand, and `in_list` says that `value` does.

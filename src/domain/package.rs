@@ -1,7 +1,5 @@
 //! An installed package. Paths in it are from the top of the checkout.
 
-mod python;
-
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};

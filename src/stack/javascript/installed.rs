@@ -1,4 +1,4 @@
-//! JavaScript: its builds and caches, and `node_modules` as npm, pnpm, Yarn and Bun lay it out.
+//! `node_modules`, as npm, pnpm, Yarn and Bun lay it out.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -7,53 +7,13 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::{Changes, Ecosystem, IgnoredFile, NOTHING};
 use crate::domain::{Install, Novelty, Package, Requirement};
 use crate::paths;
-
-pub(super) const NODE: Ecosystem = Ecosystem {
-    package_folders: &[FOLDER, ".yarn", "bower_components"],
-    manifests: &["package.json"],
-    caches: &[
-        ".angular/cache",
-        ".eslintcache",
-        ".next/cache",
-        ".next/dev",
-        ".nx",
-        ".nyc_output",
-        ".parcel-cache",
-        ".pnp.cjs",
-        ".pnp.data.json",
-        ".pnp.loader.mjs",
-        ".pnpm-store",
-        ".turbo",
-        "lcov-report",
-    ],
-    package_caches: &[
-        ".yarn/install-state.gz",
-        ".yarn/unplugged",
-        "node_modules/.cache",
-        "node_modules/.tmp",
-        "node_modules/.vite",
-        "node_modules/.vite-temp",
-        "node_modules/.vitest",
-    ],
-    holds_own_path,
-    built_from,
-    installed,
-    package_of,
-    ..NOTHING
-};
+use crate::pattern::Words;
+use crate::stack::common::changes::IgnoredChanges;
 
 const FOLDER: &str = "node_modules";
-const BUILD_FOLDERS: &[&str] = &[".next", ".output", "cjs", "es", "esm"];
-const SCRIPTS: &[&str] = &["cjs", "js", "mjs"];
-const COMPILED_TO_SCRIPTS: &[&str] = &["coffee", "cts", "jsx", "mts", "ts", "tsx"];
-const SOURCES: &[&str] = &[
-    "cjs", "coffee", "css", "cts", "elm", "graphql", "html", "js", "json", "jsx", "mjs", "mts",
-    "res", "svelte", "ts", "tsx", "vue",
-];
-const LOADED: &[&str] = &["cjs", "js", "json", "mjs", "ts"];
+const LOADED: Words = Words("cjs js json mjs ts");
 const INSTALLERS: &[(&str, &str)] = &[
     ("pnpm-lock.yaml", "pnpm install"),
     ("yarn.lock", "yarn install"),
@@ -72,32 +32,14 @@ const RECORDS: &[&str] = &[
     ".yarn/install-state.gz",
 ];
 
-/// With it, `tsc` would take a build for done that the copy goes without.
-pub(super) fn is_build_info(path: &str) -> bool {
-    path.ends_with(".tsbuildinfo")
-}
-
-fn holds_own_path(path: &str) -> bool {
+pub fn holds_own_path(path: &str) -> bool {
     let name = paths::file_name(path);
     paths::folder(path).ends_with("/.bin")
         || name == ".modules.yaml"
         || name.starts_with(".pnpm-workspace-state")
 }
 
-fn built_from(file: &IgnoredFile) -> &'static [&'static str] {
-    let has_source_beside = || {
-        let exists = |extension| file.top.join(file.path).with_extension(extension).exists();
-        file.top.join(format!("{}.map", file.path)).exists()
-            || file.is_loose() && COMPILED_TO_SCRIPTS.iter().any(exists)
-    };
-    let is_built = SCRIPTS.contains(&paths::extension(file.path))
-        && (file.is_in_build_folder()
-            || BUILD_FOLDERS.contains(&paths::file_name(file.root))
-            || has_source_beside());
-    if is_built { SOURCES } else { &[] }
-}
-
-fn package_of(path: &str) -> Option<Option<String>> {
+pub fn package_of(path: &str) -> Option<Option<String>> {
     let (above, inside) = path.rsplit_once("node_modules/")?;
     let parts = 1 + usize::from(inside.starts_with('@') || inside.starts_with(".bin/"));
     let name = inside.split('/').take(parts).collect::<Vec<_>>().join("/");
@@ -105,7 +47,7 @@ fn package_of(path: &str) -> Option<Option<String>> {
     Some((!is_record).then(|| format!("{above}{FOLDER}/{name}")))
 }
 
-fn installed(changes: &Changes) -> Vec<Package> {
+pub fn packages(changes: &dyn IgnoredChanges) -> Vec<Package> {
     // pnpm and workspaces install a package as a link.
     let places = changes.changed_names().map(|it| it.strip_suffix("/package.json").unwrap_or(it));
     let places: BTreeSet<_> = places.filter(|place| name_at(place).is_some()).collect();
@@ -120,7 +62,7 @@ fn name_at(place: &str) -> Option<(&str, &str)> {
     (is_whole && !name.starts_with('.')).then_some((folder, name))
 }
 
-fn read(changes: &Changes, place: &str) -> Option<Package> {
+fn read(changes: &dyn IgnoredChanges, place: &str) -> Option<Package> {
     let (folder, name) = name_at(place)?;
     let parse = |text: String| serde_json::from_str::<Value>(&text).ok();
     let file = format!("{place}/package.json");
@@ -135,7 +77,7 @@ fn read(changes: &Changes, place: &str) -> Option<Package> {
         changes.nearest(home, INSTALLERS).unwrap_or((home.to_owned(), "npm install"));
     let mut places = vec![place.to_owned()];
     let builds_itself = keys(manifest.get("scripts")).any(|name| name.ends_with("install"))
-        || changes.top.join(place).join("binding.gyp").exists();
+        || changes.top().join(place).join("binding.gyp").exists();
     if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home))
         || !builds_itself && changes.is_written_after_pause(place)
     {
@@ -146,7 +88,7 @@ fn read(changes: &Changes, place: &str) -> Option<Package> {
         other => keys(other).collect(),
     };
     let programs = programs.into_iter().map(|program| format!("{folder}/.bin/{program}"));
-    places.extend(programs.filter(|path| changes.changed.contains(OsStr::new(path))));
+    places.extend(programs.filter(|path| changes.changed().contains(OsStr::new(path))));
     Some(Package {
         name: Package::normal_name(name),
         version: manifest.get("version").and_then(Value::as_str).unwrap_or_default().to_owned(),
@@ -160,7 +102,7 @@ fn read(changes: &Changes, place: &str) -> Option<Package> {
     })
 }
 
-fn recorded(changes: &Changes, home: &str) -> Option<SystemTime> {
+fn recorded(changes: &dyn IgnoredChanges, home: &str) -> Option<SystemTime> {
     let folders = Path::new(home).ancestors();
     let records = folders.flat_map(|folder| RECORDS.iter().map(|name| folder.join(name)));
     records.filter_map(|record| changes.time_of(record)).max()

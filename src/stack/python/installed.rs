@@ -1,38 +1,17 @@
-//! Python: its caches, virtual environments, and packages as `.dist-info` folders describe them.
+//! Installed packages, as `.dist-info` folders describe them.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Alias, Changes, Ecosystem, IgnoredFile};
-use crate::domain::{Install, Novelty, Package, Requirement};
+use super::declared::PROJECT_FILES;
+use super::requirement;
+use crate::domain::{Install, Novelty, Package};
 use crate::paths;
+use crate::pattern::Words;
+use crate::stack::common::changes::IgnoredChanges;
 
-pub(super) const PYTHON: Ecosystem = Ecosystem {
-    package_folders: &[FOLDER],
-    manifests: MANIFESTS,
-    caches: &[
-        ".coverage",
-        ".hypothesis",
-        ".mypy_cache",
-        ".nox",
-        ".pytest_cache",
-        ".ruff_cache",
-        ".tox",
-        "htmlcov",
-    ],
-    package_caches: &["__pycache__"],
-    is_environment,
-    aliases,
-    holds_own_path,
-    built_from,
-    installed,
-    package_of,
-};
-
-const FOLDER: &str = "site-packages";
-const MANIFESTS: &[&str] = &["pyproject.toml", "setup.cfg", "setup.py"];
+pub const FOLDER: &str = "site-packages";
 const INSTALLERS: &[(&str, &str)] = &[
     ("uv.lock", "uv sync"),
     ("poetry.lock", "poetry install"),
@@ -40,47 +19,23 @@ const INSTALLERS: &[(&str, &str)] = &[
     ("Pipfile.lock", "pipenv install --dev"),
 ];
 
-fn is_environment(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists()
-}
-
-/// An environment that was made through a link to the checkout knows itself by that name.
-fn aliases(top: &Path, folder: &str) -> Vec<Alias> {
-    let own = top.join(folder);
-    let is_same = |one: &Path, other: &Path| {
-        one != other && one.canonicalize().is_ok_and(|it| Some(it) == other.canonicalize().ok())
-    };
-    let script = fs::read_to_string(own.join("bin/activate")).unwrap_or_default();
-    let values = script.lines().filter_map(|line| line.split_once("VIRTUAL_ENV="));
-    let mut names = values.map(|(_, value)| PathBuf::from(value.trim().trim_matches(['"', '\''])));
-    let alias = names.find(|name| name.is_absolute() && is_same(name, &own));
-    let depth = Path::new(folder).components().count();
-    let above = alias.as_ref().and_then(|it| it.ancestors().nth(depth));
-    let above = above.filter(|it| is_same(it, top)).map(|it| (it.to_owned(), PathBuf::new()));
-    alias.map(|it| (it, folder.into())).into_iter().chain(above).collect()
-}
-
 /// Scripts name their interpreter, and the loose files of `site-packages` an editable install.
-fn holds_own_path(path: &str) -> bool {
+pub fn holds_own_path(path: &str) -> bool {
     matches!(paths::file_name(paths::folder(path)), "bin" | FOLDER)
         || matches!(paths::file_name(path), "pyvenv.cfg" | "direct_url.json")
 }
 
-fn built_from(file: &IgnoredFile) -> &'static [&'static str] {
-    if file.path.ends_with(".py") && file.is_in_build_folder() { &["py"] } else { &[] }
-}
-
-fn package_of(path: &str) -> Option<Option<String>> {
+pub fn package_of(path: &str) -> Option<Option<String>> {
     let (above, inside) = path.rsplit_once("site-packages/")?;
     let name = inside.split('/').next().filter(|name| !name.ends_with(".dist-info"));
     Some(name.map(|name| format!("{above}{FOLDER}/{name}")))
 }
 
-fn installed(changes: &Changes) -> Vec<Package> {
+pub fn packages(changes: &dyn IgnoredChanges) -> Vec<Package> {
     if !changes.changed_names().any(|path| path.ends_with(".dist-info/RECORD")) {
         return Vec::new();
     }
-    let present = changes.present.keys().filter_map(|path| path.to_str());
+    let present = changes.present().into_iter();
     present.filter(|path| name_of(path).is_some()).filter_map(|info| read(changes, info)).collect()
 }
 
@@ -96,12 +51,12 @@ fn recorded(site: &str, record: &str) -> Vec<String> {
     paths.map(|path| paths::joined(site, path.trim_matches('"'))).collect()
 }
 
-fn read(changes: &Changes, info: &str) -> Option<Package> {
+fn read(changes: &dyn IgnoredChanges, info: &str) -> Option<Package> {
     let ((name, version), site) = (name_of(info)?, paths::folder(info));
     let metadata = changes.read(&format!("{info}/METADATA"))?;
     let headers = metadata.lines().take_while(|line| !line.is_empty());
     let requires =
-        headers.filter_map(|line| Requirement::from_python(line.strip_prefix("Requires-Dist:")?));
+        headers.filter_map(|line| requirement::parse(line.strip_prefix("Requires-Dist:")?));
     let mut package = Package {
         name,
         version: version.to_owned(),
@@ -110,7 +65,7 @@ fn read(changes: &Changes, info: &str) -> Option<Package> {
         ..Package::default()
     };
     let record = format!("{info}/RECORD");
-    if !changes.changed.contains(OsStr::new(&record)) {
+    if !changes.changed().contains(OsStr::new(&record)) {
         return Some(package);
     }
     let own_folder = own_folder(changes, info);
@@ -118,45 +73,45 @@ fn read(changes: &Changes, info: &str) -> Option<Package> {
     let mut places = recorded(site, &changes.read(&record)?);
     places.push(info.to_owned());
     if is_there_already && own_folder.is_none()
-        || changes.is_edited(&places, &["py", "pth"], changes.time_of(&record))
+        || changes.is_edited(&places, Words("py pth"), changes.time_of(&record))
     {
         return Some(package);
     }
     let is_older = |path: &&str| {
         paths::folder(path) == site && name_of(path).is_some_and(|(it, _)| it == package.name)
     };
-    let older = changes.removed.iter().filter_map(|path| path.to_str()).find(is_older);
+    let older = changes.removed().iter().filter_map(|path| path.to_str()).find(is_older);
     package.replaces = older.map(|info| uninstalled(changes, info)).unwrap_or_default();
     package.novelty = if older.is_some() { Novelty::Replaced } else { Novelty::Added };
     package.install = install_command(changes, info, &package, own_folder.as_deref());
     package.follows = own_folder.map(|folder| {
-        let mut names = MANIFESTS.iter().map(|it| paths::joined(&folder, it));
-        names.find(|file| changes.top.join(file).exists()).unwrap_or_default()
+        let mut names = PROJECT_FILES.iter().map(|it| paths::joined(&folder, it));
+        names.find(|file| changes.top().join(file).exists()).unwrap_or_default()
     });
     Some(Package { places, ..package })
 }
 
 /// What went with the version that `info` described.
-fn uninstalled(changes: &Changes, info: &str) -> Vec<String> {
+fn uninstalled(changes: &dyn IgnoredChanges, info: &str) -> Vec<String> {
     let record = changes.read_earlier(&format!("{info}/RECORD")).unwrap_or_default();
     let files = recorded(paths::folder(info), &record);
     let places = files.iter().flat_map(|file| Path::new(file).ancestors());
-    let gone = places.filter(|place| changes.removed.contains(place.as_os_str()));
+    let gone = places.filter(|place| changes.removed().contains(place.as_os_str()));
     let gone: BTreeSet<_> = gone.filter_map(Path::to_str).chain([info]).collect();
     gone.into_iter().map(str::to_owned).collect()
 }
 
 /// The folder of the project that an editable install leads to.
-fn own_folder(changes: &Changes, info: &str) -> Option<String> {
+fn own_folder(changes: &dyn IgnoredChanges, info: &str) -> Option<String> {
     let text = changes.read(&format!("{info}/direct_url.json"))?;
     let origin: serde_json::Value = serde_json::from_str(&text).ok()?;
     let folder = origin["url"].as_str()?.strip_prefix("file://")?.replace("%20", " ");
-    let inside = Path::new(&folder).strip_prefix(&changes.top).ok()?.to_str()?;
+    let inside = Path::new(&folder).strip_prefix(changes.top()).ok()?.to_str()?;
     (origin["dir_info"]["editable"] == true).then(|| inside.to_owned())
 }
 
 fn install_command(
-    changes: &Changes,
+    changes: &dyn IgnoredChanges,
     info: &str,
     package: &Package,
     own_folder: Option<&str>,

@@ -1,18 +1,9 @@
 //! Which of the packages that a turn installed would a fresh install bring too?
 
-mod node;
-mod python;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::domain::{InstallReason, Novelty, Oid, Package, Requirement};
-use crate::paths;
-
-/// Of these it only counts whether they have changed.
-const OTHER_MANIFESTS: &[&str] = &["Gemfile", "composer.json", "go.mod", "mix.exs"];
-
-/// A requirement, and the words in which a manifest gives it.
-type Declaration = (Requirement, String);
+use crate::stack::ecosystems;
 
 /// What one tree says about its dependencies.
 pub struct Manifests {
@@ -23,24 +14,14 @@ pub struct Manifests {
     locks: Vec<String>,
 }
 
-fn is_lock(path: &str) -> bool {
-    node::is_lock(path) || paths::extension(path) == "lock"
-}
-
 impl Manifests {
-    pub fn would_read(path: &str) -> bool {
-        node::is_manifest(path)
-            || python::is_manifest(path)
-            || is_lock(path)
-            || OTHER_MANIFESTS.contains(&paths::file_name(path))
-    }
-
     /// `files` are paths from the top, with their text.
     pub fn new(files: Vec<(String, String)>) -> Self {
-        let (locks, texts): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| is_lock(&it.0));
+        let (locks, texts): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|it| ecosystems::is_lock_file(&it.0));
         let mut declared = BTreeMap::<_, (BTreeSet<_>, BTreeSet<_>)>::new();
         for (path, text) in &texts {
-            for (requirement, words) in declarations(path, text) {
+            for (requirement, words) in ecosystems::declarations(path, text) {
                 let (all_words, extras) = declared.entry(requirement.name).or_default();
                 all_words.insert(format!("{path}: {words}"));
                 extras.extend(requirement.extras);
@@ -74,14 +55,6 @@ fn whole_words<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> 
     text.match_indices(word).map(|(at, _)| at).filter(move |at| {
         !text[..*at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)
     })
-}
-
-fn declarations(path: &str, text: &str) -> Vec<Declaration> {
-    match path {
-        _ if node::is_manifest(path) => node::declarations(text),
-        _ if python::is_manifest(path) => python::declarations(path, text),
-        _ => Vec::new(),
-    }
 }
 
 /// For each of `packages`, why it belongs to the tree that has the manifests `now`. A package
@@ -172,7 +145,8 @@ mod tests {
     }
 
     fn package(name: &str, novelty: Novelty, requires: &[&str]) -> Package {
-        let requires = requires.iter().filter_map(|it| Requirement::from_python(it)).collect();
+        let declared = ecosystems::declarations("requirements.txt", &requires.join("\n"));
+        let requires = declared.into_iter().map(|(requirement, _)| requirement).collect();
         Package {
             name: name.into(),
             version: "2.0".into(),
