@@ -22,7 +22,7 @@ pub use descendants::adopt_children_of;
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use redirect::redirect;
-pub use sandbox::{Access, Confinement, Sandbox};
+pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
 
 use crate::error::{Cannot, Error, Result};
 use descendants::ProcessTree;

@@ -6,6 +6,8 @@
 
 pub mod common;
 pub mod dotnet;
+pub mod ecosystems;
+pub mod effects;
 mod go;
 mod java;
 mod javascript;

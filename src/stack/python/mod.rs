@@ -2,7 +2,11 @@
 
 mod checks;
 mod conventions;
-pub mod runner;
+mod declared;
+mod ecosystem;
+mod installed;
+mod requirement;
+mod runner;
 mod syntax;
 mod tasks;
 
@@ -11,5 +15,6 @@ use super::common::Stack;
 pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
+    ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::KIND],
 };
