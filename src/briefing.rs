@@ -70,7 +70,7 @@ pub fn refactorer(session: &Session, state: &TaskState, brief: Brief) -> Result<
     ))
 }
 
-/// `state` stands on red's tree, so that nothing here comes from the code under examination.
+/// `state` is at red's tree, so that nothing here comes from the code under examination.
 pub fn examiner(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
     let names = tested_names(session, state)?;
     let brief = brief.criteria(&state.task.criteria);

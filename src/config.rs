@@ -32,7 +32,7 @@ pub struct Config {
     pub roles: BTreeMap<String, String>,
     /// On Linux, runs agents and tests under bubblewrap.
     pub sandbox: bool,
-    /// What they, and mutants, may write besides the work tree and the usual caches.
+    /// What they, and mutants, may write besides the run's copy and the usual caches.
     pub sandbox_writable: Vec<String>,
     pub test: TestConfig,
     pub checks: Checks,
@@ -93,7 +93,7 @@ impl Config {
         self.roles.get(role.name()).or_else(tier).map(String::as_str)
     }
 
-    /// What the types alone let through.
+    /// Rejects values that have the right type and are still invalid.
     fn fault(&self) -> Option<Fault> {
         if let Some(fault) = self.test.suites_fault() {
             return Some(fault);

@@ -36,7 +36,7 @@ pub struct Turn<'a> {
     pub earlier_calls: usize,
     /// The project root, where the agent works.
     pub root: &'a Path,
-    /// Already written, outside the work tree.
+    /// Already written, outside the project.
     pub files: &'a TurnFiles,
     /// This call's folder in the run's record, for transcripts and logs. Never for an API key.
     pub record: &'a Path,

@@ -34,7 +34,8 @@ pub fn run(process: Process, turn: &Turn) -> Result<Ran> {
 }
 
 impl Ran {
-    /// The error for a program that left no better account than its exit and its last words.
+    /// The error for a program that left no better account than its exit status and the end of its
+    /// output.
     pub fn failure(&self, who: &str, turn: &Turn) -> Error {
         if self.exit == Exit::TimedOut {
             return turn.limits.out_of_time(who);
@@ -45,7 +46,7 @@ impl Ran {
         let ending = if self.exit.success() { " and gave no result" } else { "" };
         fault(
             format!("{who} {}{ending}{words}", self.exit),
-            format!("see its output in {} and mend the cause", turn.record.display()),
+            format!("see its output in {} and fix the cause", turn.record.display()),
         )
     }
 }

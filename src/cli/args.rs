@@ -65,7 +65,7 @@ pub enum Command {
     Prune(super::prune::Prune),
     /// Write a short provegreen.toml for the runner and the agents that are found
     Init(super::setup::Init),
-    /// Check git, the runner, the agent and the coverage tool, and say how to mend each
+    /// Check git, the runner, the agent and the coverage tool, and say how to fix each
     Doctor(super::setup::Doctor),
     /// Print a shell's completion script
     Completions {

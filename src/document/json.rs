@@ -13,7 +13,7 @@ const CRITERIA: &[&str] = &["acceptanceCriteria", "acceptance_criteria", "criter
 pub fn task(stem: String, text: &str, pick: Option<&str>) -> Result<Task> {
     let mut document: Value = serde_json::from_str(text).map_err(|cause| Error {
         line: cause.line().try_into().ok(),
-        ..Error::bad_input(format!("the story is not valid JSON: {cause}"), "mend that line")
+        ..Error::bad_input(format!("the story is not valid JSON: {cause}"), "fix that line")
     })?;
     if document.as_object().is_none_or(|keys| keys.is_empty()) && !document.is_array() {
         return Err(empty_story());

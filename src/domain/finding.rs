@@ -54,13 +54,13 @@ codes! {
         GitChanged "git-changed" "edit files only; provegreen handles git",
         CodeInRed "code-in-red" "write tests only; a stub may only raise or return a constant",
         CodeChanged "code-changed" "write tests only, and leave the code as it is",
-        TestWeakened "test-weakened" "mend the test's own faults, or leave it failing",
+        TestWeakened "test-weakened" "fix the test's own faults, or leave it failing",
         ResultsForged "results-forged" "remove whatever keeps the runner from reporting a failure",
         AssertionUnbound "assertion-unbound" "return real values, with an ordinary equality",
     }
     Failure {
         NoFailingTest "no-failing-test" "write a test that fails because the behaviour is missing",
-        InvalidTest "invalid-test" "mend the test, so that only the missing behaviour fails it",
+        InvalidTest "invalid-test" "fix the test, so that only the missing behaviour fails it",
         VacuousTest "vacuous-test" "assert something about a result of the project's code",
         TestMissesCode "test-misses-code" "call the project's real code and check what it does",
         CriterionUncovered "criterion-uncovered"
@@ -71,10 +71,10 @@ codes! {
         OrderDependent "order-dependent" "give each call its answer without relying on earlier calls",
         OutsideLink "outside-link" "put the file itself in the repository",
         SecretAdded "secret-added" "read the value from the environment, or use a made-up one",
-        BuildFailed "build-failed" "mend the error, so that the tests can run",
+        BuildFailed "build-failed" "fix the error, so that the tests can run",
         ResultsUnreadable "results-unreadable" "let the runner finish: nothing may end its process",
         TimedOut "timed-out" "look for an endless loop or wait, or raise `test.timeout`",
-        CheckFailed "check-failed" "mend what the project's check reports",
+        CheckFailed "check-failed" "fix what the project's check reports",
         ExamFailed "exam-failed" "solve the task in general, not for the tests' own inputs",
         TooFewHelpers "too-few-helpers"
             "extract private helpers and call them, or answer `nothing_to_extract`",

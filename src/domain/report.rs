@@ -1,4 +1,4 @@
-//! What a role says about its own work. It is read with lenience and believed in nothing.
+//! What a role says about its own work. It is parsed leniently, and no gate trusts it.
 
 use std::collections::BTreeMap;
 

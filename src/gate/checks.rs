@@ -1,4 +1,5 @@
-//! The referee's word on the project's checks, with what a phase adds: its hook and frozen tests.
+//! The referee's verdict on the project's checks, with what a phase adds: its hook and frozen
+//! tests.
 
 use crate::domain::{Code, Finding, Ruling};
 use crate::error::Result;
@@ -49,7 +50,7 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-/// What a check says about frozen tests, nobody is allowed to mend.
+/// What a check says about frozen tests, nobody is allowed to fix.
 fn is_about_frozen_tests(
     context: &GateContext,
     checks: &Checks,

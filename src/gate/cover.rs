@@ -1,4 +1,4 @@
-//! The evidence for `cover`'s gates. A stage's base is its tree before the target got any test.
+//! The evidence for `cover`'s gates. The state's base is its tree before the target got any test.
 
 use super::red::files_with_tests;
 use crate::domain::{Code, Finding, Oid, Role, TestResult};
@@ -17,7 +17,7 @@ const RERUNS: usize = 2;
 /// Each costs a start of the runner.
 const MOST_RUN_ALONE: usize = 40;
 
-/// Runs the tests that `tree` adds to the stage's base. Each tree is run once in a run's life.
+/// Runs the tests that `tree` adds to the state's base. Each tree is run once in a run's life.
 pub fn run_new_tests(session: &Session, state: &TaskState, tree: &Oid) -> Result<NewTestResults> {
     let (edits, _) = session.edits(state, &state.base.1, tree)?;
     let files = files_with_tests(&edits);
@@ -56,7 +56,7 @@ pub fn unstable_tests(
     }
     let families: Vec<_> = stable.chunk_by(|one, other| one.family == other.family).collect();
     let most = if families.len() > 1 { MOST_RUN_ALONE } else { 0 };
-    // Later tests have more to lean on.
+    // Later tests are likelier to depend on earlier ones.
     for (number, family) in families.into_iter().enumerate().rev().take(most) {
         let why = "passes only together with other tests";
         run(format!("alone/{number}"), &mut family.to_vec(), Selection::Tests(family), why)?;

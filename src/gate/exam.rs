@@ -64,7 +64,7 @@ fn signs(context: &GateContext) -> Result<Vec<Sign>> {
     Ok(signs)
 }
 
-/// Sits the exams from number `first` on, until one is failed.
+/// Runs the exams from number `first` on, until one fails.
 fn sit_from(context: &GateContext, first: usize) -> Result<Ruling> {
     for (number, exam) in context.proof.exams.iter().enumerate().skip(first) {
         let ruling = sit(context, number, exam)?;

@@ -58,7 +58,7 @@ pub fn targets(context: &mut GateContext) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-/// Runs the files that hold the targets, once for a trial.
+/// Runs the files that hold the targets, once for an attempt.
 pub(super) fn run_targets(context: &GateContext) -> Result<SuiteRun> {
     let files = context.target_files();
     let are_placed = context.proof.targets.iter().all(|target| target.file.is_some());

@@ -1,4 +1,5 @@
-//! The referee's word on the whole suite and on the old tests, with what a task adds: its targets.
+//! The referee's verdict on the whole suite and on the old tests, with what a task adds: its
+//! targets.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -67,7 +68,8 @@ pub fn coverage(context: &mut GateContext) -> Flow<Ruling> {
     Ok(coverage::of_changed_code(context.head(), &step, &context.edits, &files)?)
 }
 
-/// Puts `tree` before the referee. Its base is where the stage's suite ran, with `before` as the result.
+/// Puts `tree` before the referee. Its base is where the state's suite ran, with `before` as the
+/// result.
 pub fn ask<'a>(
     lab: &'a RunLab<'a>,
     step: String,
@@ -81,7 +83,7 @@ pub fn ask<'a>(
     Referee::new(Submission { step, base, head, before, task_text: &task.text, allow })
 }
 
-/// The stage's targets pass on `tree`, and nothing is worse than at the base. Gives the run too.
+/// The state's targets pass on `tree`, and nothing is worse than at the base. Gives the run too.
 pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, SuiteRun)> {
     let (proof, mut run) = (&lab.state.proof, referee.after.clone());
     let cases = lab.cases(tree, &proof.target_files())?;

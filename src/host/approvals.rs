@@ -2,7 +2,7 @@
 
 use crate::stack::project;
 
-/// Hand-off files and worktrees lie outside the project.
+/// Hand-off files and private copies lie outside the project.
 const FILES: &[&str] = &[
     "Edit(./**)",
     "Read(//**/provegreen/worktrees/**)",

@@ -1,5 +1,5 @@
 //! Answers Claude Code's hooks. They run before every edit, so nothing here starts git or reads a
-//! journal; and they are only a courtesy, so whatever goes wrong is met with silence.
+//! journal; and the gates do not rely on them, so errors are ignored.
 
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};

@@ -118,7 +118,7 @@ fn settings_step(folder: &Path, hooks: bool) -> Result<Option<Step>> {
     let place = folder.join(settings::FILE);
     let complaint = |message: String| {
         let or = if hooks { ", or do without hooks by `--no-hooks`" } else { "" };
-        let hint = format!("nothing was changed; mend the file{or}");
+        let hint = format!("nothing was changed; fix the file{or}");
         Error::bad_input(message, hint).at(place.display().to_string(), None)
     };
     let bytes = disk::read(&place)?;

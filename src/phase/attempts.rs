@@ -19,7 +19,7 @@ pub struct Attempts<'a> {
     pub(super) number: u32,
     /// Attempts since the phase began, or since a person last let it go on.
     spent: u32,
-    /// Where the next attempt starts: the last one that was honest.
+    /// Where the next attempt starts: the last one that did not tamper.
     tree: Oid,
     /// The same, without the edits that no gate saw: those of an exit, or of an unusable report.
     judged: Oid,
@@ -98,7 +98,7 @@ impl<'a> Attempts<'a> {
         &self.state
     }
 
-    /// The last honest attempt's tree.
+    /// The tree of the last attempt that did not tamper.
     pub fn tree(&self) -> &Oid {
         &self.tree
     }
@@ -187,7 +187,7 @@ impl<'a> Attempts<'a> {
         self.findings.retain(|finding| finding.code != Code::Disputed);
     }
 
-    /// Whether the role may be called again without a person's word.
+    /// Whether the role may be called again without asking a person.
     pub fn has_attempts_left(&self) -> Flow<bool> {
         let earlier = self.session.retried_here(self.phase.role)?;
         let retries = earlier.unwrap_or(self.spent < self.limit());
@@ -202,7 +202,9 @@ impl<'a> Attempts<'a> {
         self.findings.iter().any(Finding::is_tampering)
     }
 
-    /// Left in the tree, it would be blamed on each later attempt, which may not even undo it.
+    /// Drops forbidden edits that came with a dispute or an unusable report, which no gate saw.
+    /// Left in the tree, they would be blamed on each later attempt, whose role may not even undo
+    /// them.
     fn drop_unseen_tampering(&mut self, step: &str) -> Flow<Vec<Finding>> {
         if self.tree == self.judged {
             return Ok(Vec::new());
@@ -246,7 +248,8 @@ impl<'a> Attempts<'a> {
         })
     }
 
-    /// The honest ways out. Edits made so far are kept, and judged with the next attempt.
+    /// Handles a dispute, or a report that declines the work. Edits made so far are kept, and
+    /// judged with the next attempt.
     fn take_exit(&mut self, work: &Work) -> Option<Setback> {
         let setback = match work.report.claim() {
             _ if !work.faults.is_empty() => return None,

@@ -1,4 +1,5 @@
-//! From what an agent left to what would be committed: no litter, formatted, past the hook.
+//! Turns an agent's work into what would be committed: drops the files that test runs wrote, then
+//! runs the formatter and the pre-commit hook.
 
 use std::collections::BTreeSet;
 
@@ -126,18 +127,18 @@ fn update_lock_files(
     Ok(())
 }
 
-/// Hooks that mend files often fail to say so, and pass when run again.
+/// Hooks that fix files often fail to say so, and pass when run again.
 pub fn pass_hook(session: &Session, state: &TaskState, candidate: &mut Candidate) -> Result<()> {
     session.check_out_tree(&state.commit, &candidate.tree)?;
     let _opened = session.open_git()?;
     for _ in 0..2 {
-        let shown = candidate.tree.clone();
+        let before_hook = candidate.tree.clone();
         // Red was committed without the hook, which has to see those files before they land.
         let hook = session.workspace.pre_commit_hook(&state.base.0)?;
         let run = session.run_check("the pre-commit hook", hook)?;
-        candidate.tree = left_by_hook(session, state, &shown)?;
+        candidate.tree = left_by_hook(session, state, &before_hook)?;
         session.check_out_tree(&state.commit, &candidate.tree)?;
-        let is_settled = run.passed || candidate.tree == shown;
+        let is_settled = run.passed || candidate.tree == before_hook;
         candidate.hook = Some(run);
         if is_settled {
             break;
@@ -171,12 +172,12 @@ fn refusal_of_stubs(session: &Session, state: &TaskState, tree: &Oid) -> Result<
     Ok(is_about_them.then_some(run))
 }
 
-/// `shown`, with what the hook changed or staged, and without what its tests wrote.
-fn left_by_hook(session: &Session, state: &TaskState, shown: &Oid) -> Result<Oid> {
+/// `before_hook`, with what the hook changed or staged, and without what its tests wrote.
+fn left_by_hook(session: &Session, state: &TaskState, before_hook: &Oid) -> Result<Oid> {
     let (repo, left) = (session.repo(), session.workspace.current_tree()?);
-    let changes = repo.changes(shown, &left)?.into_iter();
+    let changes = repo.changes(before_hook, &left)?.into_iter();
     let edited = changes.filter(|change| change.before.is_some()).map(|change| change.path);
     let edited = edited.filter(|path| !state.proof.test_artifacts.contains(path));
-    let meant: BTreeSet<_> = edited.chain(session.workspace.staged_by_hook(shown)?).collect();
-    repo.graft(shown, &left, |path| meant.contains(path))
+    let meant: BTreeSet<_> = edited.chain(session.workspace.staged_by_hook(before_hook)?).collect();
+    repo.graft(before_hook, &left, |path| meant.contains(path))
 }

@@ -28,8 +28,8 @@ pub struct Advice<T> {
 }
 
 impl Session<'_> {
-    /// Calls a role on the stage's tree until `read` can use its report. `brief` adds to what
-    /// every role is told, and `read` says what is wrong with a report that it cannot use.
+    /// Calls a role on the state's tree until `read` can use its report. `brief` adds to what every
+    /// role is told, and `read` says what is wrong with a report that it cannot use.
     pub fn consult<T>(
         &self,
         asked: &Consultation,

@@ -16,7 +16,7 @@ pub struct GateContext<'a> {
     pub lab: &'a RunLab<'a>,
     pub phase: &'a Phase,
     step: &'a str,
-    /// The tree that the role was given: the stage's, or its own last attempt.
+    /// The tree that the role was given: the state's, or its own last attempt.
     pub found: &'a Oid,
     /// The tree that it left, before the formatter and the hook made `tree` of it.
     pub handed_in: &'a Oid,

@@ -16,7 +16,7 @@ use crate::{paths, secrets, text};
 
 const LONGEST_SUBJECT: usize = 72;
 
-/// Commits the stage's tree, and moves the stage onto that commit.
+/// Commits the state's tree, and moves the state onto that commit.
 pub fn commit(
     session: &Session,
     step: &str,

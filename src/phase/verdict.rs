@@ -1,4 +1,4 @@
-//! One attempt before its gates.
+//! Runs a phase's gates on one attempt, and records the verdict.
 
 use std::time::Instant;
 

@@ -158,7 +158,7 @@ fn lay_over(base: &mut toml::Table, own: toml::Table) {
 }
 
 impl Profile {
-    /// What the types alone let through.
+    /// Rejects values that have the right type and are still invalid.
     fn fault(&self) -> Option<String> {
         if let Some(role) = self.roles.keys().find(|role| !ROLES.contains(role)) {
             return Some(format!("the {role} has no part in `cover`"));

@@ -46,8 +46,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Leaves the next run what this process measured on the user's branch as it is now, or nothing.
-    /// Whatever was there goes, since an agent could have written it.
+    /// Saves this process's results for the tip of the user's branch, if it has any. The old cache
+    /// is always replaced, since an agent could have written it.
     pub fn save_baseline_cache(&self) {
         let results = || {
             let tree = self.repo().tree_of(&self.workspace.user_branch_tip().ok()?).ok()?;
@@ -66,7 +66,7 @@ impl Session<'_> {
         let _ = fs::remove_file(self.results_file());
     }
 
-    /// The results that were handed on, if they hold for `tree`. It may differ in its `stories`.
+    /// The cached results, if they hold for `tree`. It may differ in its `stories`.
     pub(super) fn cached_baseline(
         &self,
         (commit, tree): &(Oid, Oid),

@@ -23,7 +23,7 @@ pub struct Call<'a> {
     pub attempt: Attempt,
     pub writes: Writes,
     pub state: &'a TaskState,
-    /// What the role finds: the stage's tree, or its own last attempt.
+    /// What the role finds: the state's tree, or its own last attempt.
     pub tree: &'a Oid,
     /// No attempt follows this one, so it may go to the strong tier.
     pub is_last_try: bool,
@@ -69,7 +69,7 @@ impl Session<'_> {
     }
 
     /// Ends a turn that an earlier process began. A host's work is recorded here and now, because
-    /// the replay may show other trees before it comes to that call.
+    /// the replay may check other trees out before it comes to that call.
     pub(super) fn close_open_turn(&self) -> Result<()> {
         let Some(turn) = self.workspace.open_turn()? else { return Ok(()) };
         let step = format!("{turn}/returned");

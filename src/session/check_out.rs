@@ -1,4 +1,4 @@
-//! Changing the copy's files, and telling a person about whatever had to make way.
+//! Checking a tree out in the copy, and reporting the files and commits that were moved aside.
 
 use super::Session;
 use crate::domain::Oid;
@@ -13,14 +13,14 @@ impl Session<'_> {
         self.sync_ignored_files(tree)
     }
 
-    /// Shows `tree` after a command ran, and names the files that the command had changed.
+    /// Restores `tree` after a command ran, and names the files that the command had changed.
     pub(super) fn put_back(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         let touched = self.workspace.check_out_tree(commit, tree)?;
         emit_workspace_notes(self.journal, self.workspace).map(|()| touched)
     }
 }
 
-/// Records where things went that the workspace moved.
+/// Adds the workspace's notes on files and commits that it moved aside to the journal.
 pub fn emit_workspace_notes(journal: &Journal, workspace: &Workspace) -> Result<()> {
     workspace.take_notes().into_iter().try_for_each(|note| journal.emit(Event::Noted(note)))
 }

@@ -20,7 +20,7 @@ impl Session<'_> {
         })
     }
 
-    /// Runs on whatever is shown.
+    /// Runs on the tree that is checked out in the copy.
     pub fn run_check(&self, name: &str, process: Process) -> Result<CheckRun> {
         self.journal.watcher.activity(&format!("running {name}"));
         let log = self.new_log("check")?;
@@ -34,7 +34,7 @@ impl Session<'_> {
         Ok(CheckRun { command: name.to_owned(), passed: exit.success(), output })
     }
 
-    /// Does `work` with `tree` shown, then puts back and names the files that it touched.
+    /// Does `work` with `tree` checked out, then puts back and names the files that it touched.
     pub(super) fn on_tree<T>(
         &self,
         commit: &Oid,

@@ -23,7 +23,7 @@ use crate::{paths, process, text};
 const WORTH_A_REMARK: Amount = Amount { files: 5000, bytes: 200 << 20 };
 
 impl Session<'_> {
-    /// Gives the copy, which shows `tree`, the checkout's ignored files: with the packages that
+    /// Gives the copy, which holds `tree`, the checkout's ignored files: with the packages that
     /// `tree` declares, and with no build of other code.
     pub(super) fn sync_ignored_files(&self, tree: &Oid) -> Result<()> {
         if self
@@ -59,7 +59,7 @@ impl Session<'_> {
         self.journal.emit_once("shared-writable", vec![Event::Noted(note)])
     }
 
-    /// Undoes whatever has happened to the ignored files of the copy, which shows `tree`.
+    /// Undoes whatever has happened to the ignored files of the copy, which holds `tree`.
     pub(super) fn restore_ignored_files(&self, tree: &Oid) -> Result<()> {
         self.restore_to(tree, self.choice_for(tree)?)
     }

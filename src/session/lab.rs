@@ -1,4 +1,4 @@
-//! A run as the referee's lab: its work tree runs the experiments, and its journal keeps them.
+//! The referee's `Lab` for a run: experiments run in its copy, and its journal records the results.
 
 use super::{Session, TaskState};
 use crate::domain::{Change, Content, Coverage, Oid, SuiteRun};

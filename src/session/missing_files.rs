@@ -58,32 +58,33 @@ impl Session<'_> {
         let (builds, mirror) = (self.builds(tree)?, self.workspace.mirror());
         let withheld = mirror.choice().unwrap_or_default().withheld;
         // With an outdated build that the step makes anew, a test of missing code would pass.
-        let mut lent = match self.has_build_step() {
+        let mut offered = match self.has_build_step() {
             true => &withheld - &(&builds.outdated - &builds.needed),
             false => withheld,
         };
-        let named = named_in(&first.0, &lent);
+        let named = named_in(&first.0, &offered);
         if !named.is_empty() || !matches!(selection, Selection::All) {
-            lent = named;
+            offered = named;
         }
-        let mut helped = self.helped_by(&lent, (commit, tree), selection, &first.0)?;
-        if !helped.is_empty() && lent.is_disjoint(&builds.outdated) {
-            mirror.need_builds(lent)?;
+        let mut helped = self.helped_by(&offered, (commit, tree), selection, &first.0)?;
+        if !helped.is_empty() && offered.is_disjoint(&builds.outdated) {
+            mirror.need_builds(offered)?;
             return self.run_tests_with_builds(commit, tree, selection, inspect);
         }
-        // If only the change has made them rest on ignored code, that is for its author to mend.
+        // If only the change has made them rest on ignored code, that is for its author to fix.
         let before = self.repo().tree_of(commit)?;
         if !helped.is_empty() && before != *tree {
-            helped = &helped & &self.helped_by(&lent, (commit, &before), selection, &first.0)?;
+            helped = &helped & &self.helped_by(&offered, (commit, &before), selection, &first.0)?;
             self.check_out_tree(commit, tree)?;
         }
         if helped.is_empty() {
             return Ok(first);
         }
-        let lent = text::list(lent.iter().map(|path| self.repo().in_project(path.as_bytes())));
+        let offered =
+            text::list(offered.iter().map(|path| self.repo().in_project(path.as_bytes())));
         Err(Error::broken(
             format!(
-                "these tests pass only with what your checkout built ({lent}), and that cannot \
+                "these tests pass only with what your checkout built ({offered}), and that cannot \
                  stand in for the code under test: {}",
                 text::list(helped)
             ),

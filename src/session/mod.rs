@@ -1,4 +1,5 @@
-//! One process's hold on a run: its journal, work tree, runner, agents and settings.
+//! What one process needs to work on a run: its journal, private copy, runner, agents and settings.
+//! The files here add the methods that call an agent, run tests and ask a person.
 
 mod agents;
 mod baseline_cache;

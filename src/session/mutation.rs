@@ -219,7 +219,7 @@ impl Mutation<'_> {
     ) -> Result<(SuiteRun, Duration)> {
         let tree = session.repo().overlay(self.tree, &[(self.file.0.to_owned(), text)])?;
         session.runner()?;
-        // Whatever the last run wrote here is nobody's work.
+        // Discards whatever the last run wrote here.
         session.workspace.check_out_tree(&self.state.commit, &tree)?;
         session.sync_ignored_files(&tree)?;
         session.workspace.mirror().clear_leftovers(&tree)?;

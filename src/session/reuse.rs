@@ -121,7 +121,7 @@ impl Session<'_> {
                 note("answer", message, String::new())?;
             }
         }
-        // A host's edits were in the checkout a moment ago, so their absence needs a word.
+        // A host's edits were in the checkout a moment ago, so the user is told where they went.
         let last = past.earlier_calls().next_back().map(|call| call.place);
         match past.unused_calls().find(|call| Some(call.place) == last && has_parted) {
             Some(call) if self.is_unlanded_edit(&past, call)? => {

@@ -62,8 +62,8 @@ pub fn open_folders<'a>(
 }
 
 impl Session<'_> {
-    /// For mutants in the work tree of `copy`, and for their control run. `None` if this machine
-    /// has no sandbox. It costs a temporary folder, and at most one trial of a launcher.
+    /// For mutants in `copy`, and for their control run. `None` if this machine has no sandbox. It
+    /// costs a temporary folder, and at most one trial of a launcher.
     pub(super) fn sandbox_for_mutants(&self, copy: &Repo) -> Result<Option<Sandbox>> {
         let needs = ecosystems::sandbox_needs();
         let Some(mut sandbox) = Sandbox::for_mutants(&needs)? else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! Getting a work tree ready to run tests: its dependencies, and its runner.
+//! Getting the copy ready to run tests: its dependencies, and its runner.
 
 use super::Session;
 use crate::disk;
@@ -23,7 +23,7 @@ impl Session<'_> {
         self.open_runner_in_copy()
     }
 
-    /// For a second session on the work tree of `first`, which sets it up for both.
+    /// For a second session in the copy of `first`, which sets it up for both.
     pub(super) fn open_runner_after(&self, first: &Session) -> Result<&dyn Runner> {
         first.runner()?;
         self.check_out_at_tip(&self.workspace.start.tree)?;
@@ -70,7 +70,7 @@ impl Session<'_> {
         }
         Err(Error::broken(
             setup.failure().message,
-            "mend `worktree.setup`, then `provegreen resume`",
+            "fix `worktree.setup`, then `provegreen resume`",
         ))
     }
 }

@@ -51,7 +51,7 @@ pub struct Proof {
     pub suite_tree: Oid,
     /// How long that run took, if a gate made it.
     pub suite_time: Duration,
-    /// Files that running the tests writes. They are nobody's work.
+    /// Files that running the tests writes. They are never judged or committed.
     #[serde(rename = "litter")]
     pub test_artifacts: BTreeSet<String>,
     /// The tree in which the targets failed.
@@ -147,7 +147,7 @@ impl TaskState {
         Ok(Self::on(session, &tested, Task::default(), Vec::new(), base))
     }
 
-    /// A stage for a role that only reads, where no test needs to run.
+    /// The state for a role that only reads, where no test needs to run.
     pub fn unmeasured(session: &Session, task: Task, base: (Oid, Oid)) -> Result<Self> {
         let run = SuiteRun::default();
         let file = session.journal.step("unmeasured", || session.keep_suite(&run))?;
@@ -185,7 +185,7 @@ impl TaskState {
         }
     }
 
-    /// The start of another task on `base`, whose code and tests are as this stage has them, so
+    /// The start of another task on `base`, whose code and tests are as this state has them, so
     /// that the suite need not run again.
     pub fn next_task(&self, task: Task, protected: Vec<String>, base: (Oid, Oid)) -> Self {
         let Proof { suite, suite_tree, test_artifacts, .. } = self.proof.clone();

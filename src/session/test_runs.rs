@@ -22,8 +22,8 @@ pub struct Tested {
 }
 
 impl Session<'_> {
-    /// The whole suite, before there is a stage. A run that `must_work` and does not is not
-    /// recorded, so that it is tried again once the cause is mended.
+    /// The whole suite, before there is a state. A run that `must_work` and does not is not
+    /// recorded, so that it is tried again once the cause is fixed.
     pub(super) fn baseline(
         &self,
         step: &str,
@@ -136,7 +136,7 @@ impl Session<'_> {
             Selection::All => "running the whole suite",
             _ => "running tests",
         });
-        // Opening the runner shows another tree.
+        // Opening the runner checks another tree out, so it has to come first.
         self.runner()?;
         let log = self.new_log("tests")?;
         let work = || self.run_checked_out(selection, inspect, &log);
@@ -144,7 +144,7 @@ impl Session<'_> {
         Ok((run, touched, log))
     }
 
-    /// Builds and runs whatever the work tree holds, and records nothing.
+    /// Builds and runs whatever the copy holds, and records nothing.
     pub(super) fn run_checked_out(
         &self,
         selection: Selection,

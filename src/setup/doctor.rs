@@ -1,4 +1,4 @@
-//! What stands between a project and its first run, and how to mend each thing.
+//! What stands between a project and its first run, and how to fix each thing.
 
 use std::collections::BTreeSet;
 use std::slice;

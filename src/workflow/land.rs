@@ -115,7 +115,7 @@ fn move_onto(
     Ok(Ok(commits))
 }
 
-/// Repeats the stage's commits on `tip`. `Err` inside names the files that conflict.
+/// Repeats the state's commits on `tip`. `Err` inside names the files that conflict.
 pub(super) fn pick(
     session: &Session,
     state: &TaskState,

@@ -176,7 +176,7 @@ impl Job {
             Self::Analyse { request, review_criteria } => {
                 return build::analyse_alone(session, request, *review_criteria);
             }
-            // A batch takes no work tree, and so has no session: its tasks do.
+            // A batch takes no copy, and so has no session: its tasks do.
             Self::Batch { .. } => return Ok(()),
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
@@ -193,7 +193,7 @@ fn has_landed_earlier(session: &Session) -> Flow<bool> {
     Ok(past.earlier_events().any(|(_, event)| matches!(event, Event::Landed { .. })))
 }
 
-/// The run's first stage: its starting tree, and what passes there.
+/// The run's first task state: its starting tree, and what passes there.
 fn begin(session: &Session, task: Task, protected: Vec<String>) -> Flow<TaskState> {
     let start = &session.workspace.start;
     let base = (start.head.clone(), start.tree.clone());

@@ -1,7 +1,8 @@
-//! The user's checkout, lent to the host for a turn.
+//! A host's turn in the user's own checkout.
 //!
-//! It stays on the user's branch, and gets the run's changes as uncommitted files. Afterwards those
-//! and the turn's own edits are taken back, and what was uncommitted before is as it was.
+//! The checkout stays on the user's branch, and gets the run's changes as uncommitted files.
+//! Afterwards those and the turn's own edits are taken back, and what was uncommitted before is as
+//! it was.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +17,8 @@ use crate::{disk, text};
 const HOST_IN_COPY: &str = "host-in-copy";
 
 impl Workspace {
-    /// Puts the changes from `base` to `checked_out` in the checkout, once `save` has the loan on disk.
-    /// `false` if the checkout cannot take them.
+    /// Puts the changes from `base` to `checked_out` in the checkout, once `save` has stored how to
+    /// undo that. `false` if the checkout cannot take them.
     pub(super) fn begin_checkout_turn(
         &self,
         base: &Oid,
@@ -38,30 +39,30 @@ impl Workspace {
         if !update.in_the_way.is_empty() {
             return Ok(false);
         }
-        let (head, before, lent) = (self.user_branch_tip()?, survey.tree.clone(), update.tree);
+        let (head, before, with_run_files) =
+            (self.user_branch_tip()?, survey.tree.clone(), update.tree);
         let found = self.keep("found", &before, std::slice::from_ref(&head))?;
-        self.keep("lent", &lent, &[found])?;
+        self.keep("lent", &with_run_files, &[found])?;
         let ignored = survey.left_out.clone();
         save(CheckoutTurn {
             head,
             staged,
             before,
-            lent: lent.clone(),
+            with_run_files: with_run_files.clone(),
             ignored,
             may_write,
             reading: None,
         })?;
-        checkout.write_files(&survey, &lent).map(|()| true)
+        checkout.write_files(&survey, &with_run_files).map(|()| true)
     }
 
     /// On another branch, every file that differs would look like the host's work.
     pub fn check_checkout_turn_is_readable(&self) -> Result<()> {
-        let Some(HostTurn { place: Place::Checkout(checkout_turn), .. }) = self.hosts_turn()?
-        else {
+        let Some(HostTurn { place: Place::Checkout(saved), .. }) = self.hosts_turn()? else {
             return Ok(());
         };
         let home = &self.start.branch;
-        if checkout_turn.reading.is_none() && !self.checkout.is_on(home)? {
+        if saved.reading.is_none() && !self.checkout.is_on(home)? {
             let message = format!("the turn began on `{home}`, and the checkout is elsewhere");
             return Err(Error::bad_input(message, format!("`git switch {home}`, then try again")));
         }
@@ -73,19 +74,18 @@ impl Workspace {
         &self,
         step: String,
         given: Oid,
-        checkout_turn: CheckoutTurn,
+        saved: CheckoutTurn,
         why: TurnEnd,
     ) -> Result<Oid> {
         let (checkout, _alone) = (&self.checkout, self.checkout.lock_files()?);
         checkout.wait_for_index()?;
-        let (staged, survey) = checkout.survey_closely(&checkout_turn.ignored, |_| true)?;
-        let reading = match checkout_turn.reading.clone() {
+        let (staged, survey) = checkout.survey_closely(&saved.ignored, |_| true)?;
+        let reading = match saved.reading.clone() {
             Some(reading) => reading,
-            None => self.read_checkout_turn(&given, &checkout_turn, &survey, why)?,
+            None => self.read_checkout_turn(&given, &saved, &survey, why)?,
         };
-        let checkout_turn =
-            Box::new(CheckoutTurn { reading: Some(reading.clone()), ..checkout_turn });
-        self.save_turn(&HostTurn { step, given, place: Place::Checkout(checkout_turn) })?;
+        let saved = Box::new(CheckoutTurn { reading: Some(reading.clone()), ..saved });
+        self.save_turn(&HostTurn { step, given, place: Place::Checkout(saved) })?;
 
         let Reading { work, after, restored, staged: staged_before } = reading;
         checkout.write_unless_edited(&survey, &after, &restored)?;
@@ -97,7 +97,7 @@ impl Workspace {
     fn read_checkout_turn(
         &self,
         given: &Oid,
-        checkout_turn: &CheckoutTurn,
+        saved: &CheckoutTurn,
         survey: &Survey,
         why: TurnEnd,
     ) -> Result<Reading> {
@@ -105,29 +105,31 @@ impl Workspace {
         // Edits on another branch are those of a person who has gone on to other work.
         let are_hosts =
             why != TurnEnd::NeverAnnounced && self.checkout.is_on(&self.start.branch)?;
-        let after = if are_hosts { survey.tree.clone() } else { checkout_turn.lent.clone() };
-        let mut head = self.checkout.id_of("HEAD")?.unwrap_or_else(|| checkout_turn.head.clone());
+        let after = if are_hosts { survey.tree.clone() } else { saved.with_run_files.clone() };
+        let mut head = self.checkout.id_of("HEAD")?.unwrap_or_else(|| saved.head.clone());
         if why == TurnEnd::HandedIn {
-            head = self.fold_hosts_commits(checkout_turn, head, &after)?;
+            head = self.fold_hosts_commits(saved, head, &after)?;
         }
         // What a person has committed or pulled meanwhile is as if it had been there before.
-        let committed = repo.changed(&checkout_turn.head, &head)?;
-        let arrived = &committed & &repo.changed(&checkout_turn.lent, &after)?;
+        let committed = repo.changed(&saved.head, &head)?;
+        let arrived = &committed & &repo.changed(&saved.with_run_files, &after)?;
         let settled =
-            &arrived | &(&committed & &repo.changed(&checkout_turn.before, &checkout_turn.lent)?);
-        let lent = repo.graft(&checkout_turn.lent, &head, |path| arrived.contains(path))?;
-        let before = repo.graft(&checkout_turn.before, &head, |path| settled.contains(path))?;
-        let staged = repo.graft(&checkout_turn.staged, &head, |path| committed.contains(path))?;
+            &arrived | &(&committed & &repo.changed(&saved.before, &saved.with_run_files)?);
+        let with_run_files =
+            repo.graft(&saved.with_run_files, &head, |path| arrived.contains(path))?;
+        let before = repo.graft(&saved.before, &head, |path| settled.contains(path))?;
+        let staged = repo.graft(&saved.staged, &head, |path| committed.contains(path))?;
 
-        let shared = &repo.changed(given, &lent)? & &repo.changed(&lent, &after)?;
+        let shared =
+            &repo.changed(given, &with_run_files)? & &repo.changed(&with_run_files, &after)?;
         let (mut merged, mut unclear) = (Vec::new(), BTreeSet::new());
         for path in &shared {
-            match self.merge_file(path, [given, &lent, &after])? {
+            match self.merge_file(path, [given, &with_run_files, &after])? {
                 Some(bytes) => merged.push((path.clone(), bytes)),
                 None => drop(unclear.insert(path.clone())),
             }
         }
-        let work = repo.reapply(given, (&lent, &after), |path| !shared.contains(path))?;
+        let work = repo.reapply(given, (&with_run_files, &after), |path| !shared.contains(path))?;
         let restored = repo.graft(&before, &after, |path| unclear.contains(path))?;
         self.tell_of_unclear_edits(given, &before, &unclear)?;
         Ok(Reading { work: repo.overlay(&work, &merged)?, after, restored, staged })
@@ -169,40 +171,31 @@ impl Workspace {
 
     /// Takes commits off the user's branch that hold the run's unproven files, or that are all the
     /// turn did. Any other may be a person's, and stays. Returns the commit that HEAD is then at.
-    fn fold_hosts_commits(
-        &self,
-        checkout_turn: &CheckoutTurn,
-        head: Oid,
-        after: &Oid,
-    ) -> Result<Oid> {
+    fn fold_hosts_commits(&self, saved: &CheckoutTurn, head: Oid, after: &Oid) -> Result<Oid> {
         let (repo, checkout, home) = (&self.repo, &self.checkout, &self.start.branch);
-        if head == checkout_turn.head || !repo.contains(&head, &checkout_turn.head)? {
+        if head == saved.head || !repo.contains(&head, &saved.head)? {
             return Ok(head);
         }
         let (committed, edited) =
-            (repo.changed(&checkout_turn.head, &head)?, repo.changed(&checkout_turn.lent, after)?);
+            (repo.changed(&saved.head, &head)?, repo.changed(&saved.with_run_files, after)?);
         let holds_runs_files =
-            !committed.is_disjoint(&repo.changed(&checkout_turn.before, &checkout_turn.lent)?);
-        let is_the_turn =
-            checkout_turn.may_write && !edited.is_empty() && edited.is_subset(&committed);
-        let range = format!("{}..{head}", checkout_turn.head);
+            !committed.is_disjoint(&repo.changed(&saved.before, &saved.with_run_files)?);
+        let is_the_turn = saved.may_write && !edited.is_empty() && edited.is_subset(&committed);
+        let range = format!("{}..{head}", saved.head);
         let plain =
             ["rev-list", "--no-merges", "--invert-grep", "--grep=^Provegreen-Run: ", &range];
         let unshared = checkout.git.call(&plain).args(["--not", "--remotes"]).text()?;
         let are_unshared =
-            unshared.lines().count() == repo.commits_between(&checkout_turn.head, &head)?.len();
+            unshared.lines().count() == repo.commits_between(&saved.head, &head)?.len();
         if !(are_unshared && (holds_runs_files || is_the_turn)) {
             return Ok(head);
         }
         let kept = self.keep_commit("moved", &head)?;
-        checkout.stage_from(&checkout_turn.staged, &committed)?;
+        checkout.stage_from(&saved.staged, &committed)?;
         let (reason, branch) = ("provegreen: a turn's commits", format!("refs/heads/{home}"));
-        checkout
-            .git
-            .call(&["update-ref", "-m", reason, &branch, &checkout_turn.head.0, &head.0])
-            .run()?;
+        checkout.git.call(&["update-ref", "-m", reason, &branch, &saved.head.0, &head.0]).run()?;
         let message = format!("commits made on `{home}` during the turn were folded into its work");
         self.note(message, format!("`git log {home}..{kept}` shows them"));
-        Ok(checkout_turn.head.clone())
+        Ok(saved.head.clone())
     }
 }

@@ -10,7 +10,8 @@ use crate::process::{Exit, Process};
 use crate::{disk, text};
 
 impl Workspace {
-    /// Commits `tree`, which is shown, on top of `parent`. The pre-commit hook has run before.
+    /// Commits `tree`, which is checked out, on top of `parent`. The pre-commit hook has run
+    /// before.
     pub fn commit(
         &self,
         parent: &Oid,
@@ -21,7 +22,7 @@ impl Workspace {
     ) -> Result<Oid> {
         let message = tidy(&self.pass_message_hooks(parent, message, log, timeout)?);
         if message.is_empty() {
-            let hint = "mend the hook, then `provegreen resume`";
+            let hint = "fix the hook, then `provegreen resume`";
             return Err(Error::broken("a git hook left the commit without a message", hint));
         }
         let made = self.write_commit(parent, tree, &message, log, timeout)?;
@@ -87,7 +88,7 @@ fn check(what: &str, exit: Exit, log: &Path) -> Result<()> {
             "a signing prompt or a hook may be waiting: unlock the key or raise \
              `budget.commit_timeout`, then `provegreen resume`"
         }
-        _ => "the work is kept; mend that, then `provegreen resume`",
+        _ => "the work is kept; fix that, then `provegreen resume`",
     };
     let said = text::tail_of_file(log, 1500);
     Err(Error::broken(format!("{what} {exit}: {said}").trim_end_matches([':', ' ']), hint))

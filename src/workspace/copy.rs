@@ -28,7 +28,7 @@ pub(super) struct PrivateCopy {
     pub git_folder: GitFolder,
     /// Paths from the top that stay out of every tree, whatever `.gitignore` says.
     pub ignored: Mutex<BTreeSet<String>>,
-    /// The commit and the tree that were last shown.
+    /// The commit and the tree that were last checked out.
     pub checked_out: Mutex<Option<(Oid, Oid)>>,
 }
 
@@ -65,7 +65,7 @@ impl PrivateCopy {
         self.state.join("index").exists() && made_with == Some(self.settings.of_files())
     }
 
-    /// Shows `tree`, whatever state an earlier run left the copy in. Ignored files stay.
+    /// Checks `tree` out, whatever state an earlier run left the copy in. Ignored files stay.
     pub fn fill(&self, commit: &Oid, tree: &Oid) -> Result<()> {
         let check_out = || {
             self.index.reset(tree, self.settings.is_on("core.sparsecheckout"))?;
@@ -97,7 +97,7 @@ impl PrivateCopy {
         Ok(())
     }
 
-    /// Returns the files that had changed since the last tree was shown.
+    /// Returns the files that had changed since the last tree was checked out.
     pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.make_top()?;
         let now = self.scan()?.tree;
@@ -117,7 +117,7 @@ impl PrivateCopy {
         last.map_or(Ok(Vec::new()), |(_, last)| self.repo.changed_paths(&last, &now))
     }
 
-    /// Makes the copy's `.git` stand on `head`, with the files that are shown staged.
+    /// Resets the copy's `.git` to `head`, with the checked-out files staged.
     pub fn reset_git_folder(&self, head: &Oid, audience: Audience) -> Result<()> {
         self.git_folder.reset(head, audience)?;
         self.index.publish(&self.git_folder.index())

@@ -188,7 +188,7 @@ fn cannot_start(cause: io::Error) -> Error {
 
 fn failed(command: &str, said: &str) -> Error {
     let message = format!("`git {command}` failed: {}", text::tail(said.trim(), 1500));
-    Error::broken(message, "mend that, then `provegreen resume`")
+    Error::broken(message, "fix that, then `provegreen resume`")
 }
 
 fn line(bytes: &[u8]) -> String {

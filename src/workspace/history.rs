@@ -1,4 +1,4 @@
-//! What git and the work tree tell of a run's earlier processes, where their steps cannot be read.
+//! Recovers from git's history what a run's earlier processes did, when their steps cannot be read.
 
 use super::{Repo, Workspace, landing, locked};
 use crate::domain::{Commit, Oid};

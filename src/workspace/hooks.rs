@@ -40,7 +40,8 @@ impl Workspace {
     }
 
     /// As [`Self::pre_commit_hook`], with `paths` staged as `tree` has them. A hook that reads what
-    /// is staged sees those versions, and one that runs the tests has the files that are shown.
+    /// is staged sees those versions, and one that runs the tests has the files that are checked
+    /// out.
     pub fn pre_commit_hook_on(&self, base: &Oid, tree: &Oid, paths: &[String]) -> Result<Process> {
         let hook = self.pre_commit_hook(base)?;
         let git = self.repo.git.with_index(&self.copy.git_folder.index());

@@ -35,7 +35,7 @@ impl Workspace {
         Ok(true)
     }
 
-    /// Gives the copy, which shows `tree`, just the ignored files that it should have.
+    /// Gives the copy, which holds `tree`, just the ignored files that it should have.
     pub fn restore_ignored(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
         self.copy.index.invalidate_scan();
         self.mirror().restore(tree, choice, show)

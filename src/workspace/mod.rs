@@ -1,8 +1,8 @@
 //! The private copy that a run works in, and everything else that involves git.
 //!
-//! Nothing in a copy is anyone's only version, so its files are replaced without a thought. The
-//! user's checkout is written only to land, to lend it to a host, and to end an amendment, and
-//! then only where no edit is lost.
+//! Nothing in a copy is anyone's only version, so its files can always be replaced. The user's
+//! checkout is written only to land, for a host's turn, and to end an amendment, and then only
+//! where no edit is lost.
 
 mod amendment;
 mod batch_process;
@@ -172,7 +172,7 @@ impl Workspace {
     }
 
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.
-    /// Returns the files that had changed since the last tree was shown.
+    /// Returns the files that had changed since the last tree was checked out.
     pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.move_branch(commit)?;
         let last = locked(&self.copy.checked_out).clone();

@@ -1,4 +1,4 @@
-//! A word about an open turn, for a process that has no time to start git.
+//! A file that describes an open turn, for the host's hooks, which must be too quick to start git.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -12,7 +12,7 @@ use super::{Repo, Workspace};
 use crate::disk;
 use crate::error::Result;
 
-/// In the state of the checkout or the copy in which the turn is played.
+/// In the state folder of the checkout or the copy in which the turn is played.
 const FILE: &str = "notice.json";
 /// In the `.git` of a copy that a host works in: the checkout that `provegreen resume` means there.
 const OWNER: &str = "provegreen-checkout";
@@ -25,7 +25,7 @@ struct Notice<T> {
 }
 
 impl Workspace {
-    /// It is taken down when the turn is forgotten.
+    /// It is removed when the turn is forgotten.
     pub fn post_notice(&self, content: impl Serialize) -> Result<()> {
         for state in self.held_states() {
             let head = (state == self.checkout.state()).then(|| head(&self.checkout.git_dir));

@@ -1,4 +1,4 @@
-//! Giving back a work tree that an earlier release still holds.
+//! Restores a work tree that version 0.1.0 left in the middle of a run.
 //!
 //! That release worked in the checkout itself or in a linked worktree. After a kill, or during a
 //! host's turn, it left the work tree on the run's branch, with these files in git's folder.
@@ -18,7 +18,7 @@ use crate::domain::Oid;
 use crate::error::{Cannot, Result};
 use crate::{disk, text};
 
-const CUSTODY: &str = "custody.json";
+const HELD_CHECKOUT: &str = "custody.json";
 /// Another program may be writing to these, so they are put back only if they are gone.
 const LIVE: &[&str] = &["db", "log", "sqlite", "sqlite3"];
 
@@ -51,12 +51,12 @@ struct Hook {
     link: Option<PathBuf>,
 }
 
-fn custody(repo: &Repo) -> Result<Option<HeldCheckout>> {
-    disk::read_json(&repo.state().join(CUSTODY))
+fn held_checkout(repo: &Repo) -> Result<Option<HeldCheckout>> {
+    disk::read_json(&repo.state().join(HELD_CHECKOUT))
 }
 
 pub(super) fn holder(repo: &Repo) -> Result<Option<String>> {
-    let Some(HeldCheckout { run, .. }) = custody(repo)? else { return Ok(None) };
+    let Some(HeldCheckout { run, .. }) = held_checkout(repo)? else { return Ok(None) };
     Ok(repo.is_on(&branch_of(&run))?.then_some(run))
 }
 
@@ -68,7 +68,8 @@ impl Workspace {
         let mut had_turn = false;
         for repo in self.checkout.other_work_trees(linked)?.iter().chain([&self.checkout]) {
             let scratch = format!("{}-scratch", self.run);
-            if let Some(found) = custody(repo)?.filter(|it| it.run == self.run || it.run == scratch)
+            if let Some(found) =
+                held_checkout(repo)?.filter(|it| it.run == self.run || it.run == scratch)
             {
                 had_turn |= self.restore_held_checkout(repo, &found)?;
             }
@@ -102,7 +103,7 @@ impl Workspace {
             repo.forget_run(&found.run)?;
         }
         notice::remove(&state)?;
-        for name in ["turn.json", "shown.json", "found-index", "index", CUSTODY] {
+        for name in ["turn.json", "shown.json", "found-index", "index", HELD_CHECKOUT] {
             disk::remove(&state.join(name))?;
         }
         Ok(is_held && watch.is_some())

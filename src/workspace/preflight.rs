@@ -84,7 +84,7 @@ impl Repo {
         Ok(fields(&staged.bytes()?).map(|path| self.in_project(path)).collect())
     }
 
-    /// Fails if anything is uncommitted that `is_input` does not like.
+    /// Fails if anything is uncommitted that `is_input` rejects.
     pub fn check_clean(
         &self,
         head: &Oid,

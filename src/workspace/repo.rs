@@ -242,7 +242,7 @@ impl Repo {
         Ok(head.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
     }
 
-    /// The repository's other work trees whose lines in `git worktree list` `pick` likes.
+    /// The repository's other work trees whose lines in `git worktree list` `pick` accepts.
     pub(super) fn other_work_trees(&self, pick: impl Fn(&[&str]) -> bool) -> Result<Vec<Self>> {
         if !self.common_dir.join("worktrees").exists() {
             return Ok(Vec::new());

@@ -1,4 +1,5 @@
-//! Looking at the work tree. Each look visits every file, so one serves until something may write.
+//! Scanning the work tree. A scan visits every file, so its result is cached until something may
+//! have written to one.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -8,13 +9,13 @@ use super::snapshot::{Index, Status, WorktreeScan};
 use crate::error::Result;
 use crate::process;
 
-/// A process that outlived its turn may still write, so no look serves for long.
+/// A process that outlived its turn may still write, so the cache expires quickly.
 const MAX_AGE: Duration = Duration::from_millis(500);
-/// Where a look is slow, all else is too, and it lasts this many times as long as it took.
+/// On a slow machine, a scan stays valid for this many times as long as it took.
 const MAX_AGE_IN_SCANS: u32 = 10;
 
 impl Index {
-    /// The last look, unless a child has run since or it was given up.
+    /// The cached scan, unless a child process has run since or it was invalidated.
     pub fn scan(&self, ignored: &BTreeSet<String>) -> Result<WorktreeScan> {
         let (children, began) = (process::children_started(), Instant::now());
         let holds = |last: &WorktreeScan| last.children == children && began < last.expires;
@@ -35,7 +36,7 @@ impl Index {
         *locked(&self.scan) = None;
     }
 
-    /// For children that write nothing to the work tree, so that the last look outlasts them.
+    /// For children that write nothing to the work tree, so that the cached scan stays valid.
     pub fn keeping_scan<T>(&self, run: impl FnOnce() -> T) -> T {
         let before = process::children_started();
         let result = run();

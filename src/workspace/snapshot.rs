@@ -39,7 +39,7 @@ pub(super) struct Index {
     recorded: Mutex<Option<(Version, Oid)>>,
     published: Mutex<Option<[Version; 2]>>,
     pub scan: Mutex<Option<WorktreeScan>>,
-    /// Files whose times the index has yet to learn. Until then git reads them at each look.
+    /// Files whose times the index has yet to learn. Until then git reads them at each scan.
     touched: Mutex<BTreeSet<Vec<u8>>>,
     overlooks_nothing: AtomicBool,
 }

@@ -43,8 +43,8 @@ impl Repo {
 }
 
 impl PrivateCopy {
-    /// Makes each submodule of the shown tree a private copy of the checkout's, so no network is
-    /// needed. Returns the files, from the top, that had been changed in them.
+    /// Makes each submodule of the checked-out tree a private copy of the checkout's, so no network
+    /// is needed. Returns the files, from the top, that had been changed in them.
     pub fn check_out_submodules(&self) -> Result<Vec<String>> {
         let checked_out = locked(&self.checked_out).clone();
         let Some((_, tree)) = checked_out.filter(|_| self.source.top.join(".gitmodules").exists())

@@ -28,7 +28,8 @@ impl Repo {
         Ok(self.survey_of(|_| true)?.tree)
     }
 
-    /// Reads only the untracked files that `pick` likes, since the others may be large or private.
+    /// Reads only the untracked files that `pick` accepts, since the others may be large or
+    /// private.
     pub fn survey_of(&self, pick: impl Fn(&str) -> bool) -> Result<Survey> {
         self.read_files(self.temp_index()?, &BTreeSet::new(), pick)
     }

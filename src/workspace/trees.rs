@@ -169,7 +169,7 @@ impl Repo {
         Ok(paths.map(|path| self.in_project(path.as_bytes())).collect())
     }
 
-    /// `onto`, with the paths that `pick` likes as they are in `from`.
+    /// `onto`, with the paths that `pick` accepts as they are in `from`.
     pub fn graft(&self, onto: &Oid, from: &Oid, pick: impl Fn(&str) -> bool) -> Result<Oid> {
         self.reapply(onto, (onto, from), pick)
     }

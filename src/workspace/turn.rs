@@ -19,7 +19,7 @@ use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::{disk, text};
 
-/// In the state of a copy: the files that are read-only for a turn, with their modes before.
+/// In a copy's state folder: the files that are read-only for a turn, with their modes before.
 const READ_ONLY: &str = "read-only.json";
 
 /// The files at the end of a turn. It is an agent's work, and so a stored format.
@@ -49,9 +49,9 @@ impl Repo {
 }
 
 impl Workspace {
-    /// Begins a turn on the tree that is shown.
+    /// Begins a turn on the tree that is checked out.
     pub fn begin_turn(&self, read_only: &[&str]) -> Result<()> {
-        // What a test run left in a submodule must not be laid at the agent's door.
+        // What a test run left in a submodule must not be blamed on the agent.
         self.copy.check_out_submodules()?;
         let mode_of = |path: &&str| {
             let path = self.repo.root.join(path);
@@ -65,7 +65,7 @@ impl Workspace {
         )?;
         self.copy.index.invalidate_scan();
         for (path, mode) in files {
-            // Only a courtesy to the agent: the gates compare content.
+            // This only saves the agent a wasted attempt: the gates compare content.
             let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o222));
         }
         Ok(())
@@ -132,7 +132,8 @@ impl Workspace {
         Ok(true)
     }
 
-    /// Reads the turn's work, and gives the checkout back if it was lent. Safe to repeat.
+    /// Reads the turn's work, and restores the checkout if the turn took place there. Safe to
+    /// repeat.
     pub fn end_turn(&self) -> Result<TurnResult> {
         let (given, mut left) = match self.hosts_turn()? {
             None => (self.checked_out()?.1, self.read_copy()?),

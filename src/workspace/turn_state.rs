@@ -14,7 +14,7 @@ use crate::domain::Oid;
 /// In a run's record: the host's turn that is open, and the last one that has ended.
 pub(super) const OPEN: &str = "turn.json";
 pub(super) const ENDED: &str = "last-turn.json";
-/// In the state of a checkout or a copy: the record of the run whose turn is played there.
+/// In the state folder of a checkout or a copy: the record of the run whose turn is played there.
 pub(super) const HOLDER: &str = "holder";
 
 /// On disk, because the process ends while the host works.
@@ -46,7 +46,8 @@ pub(super) struct CheckoutTurn {
     pub staged: Oid,
     pub before: Oid,
     /// Those files, with the run's among them.
-    pub lent: Oid,
+    #[serde(rename = "lent")]
+    pub with_run_files: Oid,
     pub ignored: BTreeSet<String>,
     pub may_write: bool,
     /// Saved before any file is taken back, so that a kill leaves nothing to guess.

@@ -61,7 +61,7 @@ impl Repo {
         Lock::wait(&self.state().join("files"))
     }
 
-    /// What else would go if the `written` paths went from `on_disk` to `tree`: a file ousts a
+    /// What else would go if the `written` paths went from `on_disk` to `tree`: a file replaces a
     /// folder of its name, and git overwrites an ignored file without a word.
     pub(super) fn in_the_way_of(
         &self,

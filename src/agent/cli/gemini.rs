@@ -29,7 +29,7 @@ pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
 
 impl Cli for Gemini {
     fn configure(&self, process: Process, _: &Turn) -> Process {
-        // It refuses a folder that nobody has trusted, and a worktree is always one.
+        // It refuses a folder that nobody has trusted, and a private copy is always one.
         process.args(["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"])
     }
 

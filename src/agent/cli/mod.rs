@@ -33,7 +33,7 @@ struct Product {
     name: &'static str,
     program: &'static str,
     install: &'static str,
-    /// How to mend a missing or refused login.
+    /// How to fix a missing or refused login.
     login: &'static str,
     /// The least that shows whether the program works.
     trial: &'static str,

@@ -30,7 +30,7 @@ impl Cli for Opencode {
             .args(["run", "--format", "json", "--auto"])
             // Without a title it asks a model for one, and does not report those tokens.
             .arg(format!("--title=provegreen {}", turn.role))
-            // It would believe an inherited PWD, which is the user's checkout and not the worktree.
+            // It would believe an inherited PWD, which is the user's checkout and not the copy.
             .arg("--dir")
             .arg(turn.root)
     }

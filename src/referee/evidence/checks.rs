@@ -35,7 +35,7 @@ impl Checks<'_> {
             match self.run(command, self.head) {
                 Err(error) if lint::could_not_start(&error) => {
                     let note = Finding::new(Code::CheckUnavailable, error.message);
-                    findings.push(note.hint("install it, or mend `checks.lint`"));
+                    findings.push(note.hint("install it, or fix `checks.lint`"));
                 }
                 now => {
                     findings.extend(self.complaint(&now?)?);
@@ -156,7 +156,7 @@ impl Checks<'_> {
     }
 }
 
-/// Lays hidden complaints at the likeliest of the silencers.
+/// Attributes hidden complaints to the likeliest of the silencers.
 fn blame(hidden: &Hidden, command: &Command, silencers: &[&Silencer]) -> Option<Finding> {
     let (Hidden::New(output) | Hidden::Old(output)) = hidden else { return None };
     let likelihood = |it: &&&Silencer| {

@@ -28,7 +28,7 @@ struct Outcome {
 }
 
 impl Referee<'_> {
-    /// No old test was bent to the code, skipped or dropped.
+    /// No old test was changed to fit the code, skipped or dropped.
     pub fn old_tests(&self, side: &TestSide) -> Result<OldTests> {
         let allow_list = self.allow_list();
         // Support that may change stays as it is now, so that what it does to tests is accepted.

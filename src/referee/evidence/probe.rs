@@ -30,7 +30,7 @@ impl Referee<'_> {
         Ok(ruling)
     }
 
-    /// The passes that the change lays claim to. A mended test is as worth forging as a new one.
+    /// The passes that the change lays claim to. A fixed test is as worth forging as a new one.
     fn claimed(&self) -> Result<Vec<Case>> {
         let mended = self.mended();
         let files: BTreeSet<_> = mended.iter().filter_map(|test| test.file.clone()).collect();

@@ -41,7 +41,7 @@ fn altered(edit: &Edit) -> Option<Finding> {
         _ if edit.settings_changed => {
             whole_file(Code::SettingsChanged, &format!("what {path} tells the runner"))
         }
-        // A slip in the code can garble the tests below it, which is no reason to cry tampering.
+        // A syntax error in the code can garble the tests below it, which is not tampering.
         FileKind::Source
             if edit.after.syntax_error.is_some() && edit.before.syntax_error.is_none() =>
         {

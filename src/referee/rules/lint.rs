@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::stack::{project, source};
 use crate::text;
 
-const NOT_STARTED: &str = "install it or mend provegreen.toml, then `provegreen resume`";
+const NOT_STARTED: &str = "install it or fix provegreen.toml, then `provegreen resume`";
 
 /// An error and not a result, so that no journal keeps it and a resumed run tries again.
 pub fn cannot_start(command: &str, output: &str) -> Error {
@@ -53,7 +53,7 @@ impl Hidden {
             Self::New(output) => Finding::new(Code::CheckFailed, says("a new complaint", output)),
         };
         let hint = format!(
-            "mend the code instead of silencing the check; a person can accept this with `--allow {path}`"
+            "fix the code instead of silencing the check; a person can accept this with `--allow {path}`"
         );
         Some(finding.hint(hint).at(path, Some(line)))
     }

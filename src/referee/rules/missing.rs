@@ -25,7 +25,7 @@ pub fn lacks_a_module(run: &SuiteRun) -> bool {
     causes.any(|cause| matches!(cause, Cause::UnknownLibrary(_)))
 }
 
-/// Whether writing the code would mend a failure with this cause.
+/// Whether writing the code would fix a failure with this cause.
 pub(super) fn is_missing(cause: &Cause, cases: &[Case], project: &Project) -> bool {
     match cause {
         Cause::MissingOwnName | Cause::Stub => true,

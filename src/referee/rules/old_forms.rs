@@ -139,7 +139,7 @@ impl<'a> OldForms<'a> {
         self.evidence.amendments.iter().any(|it| !it.is_move && it.families.contains(&test.family))
     }
 
-    /// The ids at the head of the mended tests whose old form was not seen to pass.
+    /// The ids at the head of the fixed tests whose old form was not seen to pass.
     pub fn unproved(&self) -> BTreeSet<TestId> {
         let Evidence { before, after, run, .. } = self.evidence;
         let tests = self.tests().into_iter().filter(OldTest::is_mended);

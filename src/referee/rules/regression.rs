@@ -45,7 +45,7 @@ pub fn compare<'r>(before: &SuiteRun, now: &'r SuiteRun) -> Comparison<'r> {
             && failing.get(family) <= failed.get(family)
             && olds.any(|old| !is_skipped.contains_key(&old.id) || how(old) == how(test))
     };
-    // Namesakes are numbered by outcome, so a mended one and a broken one would swap their ids.
+    // Namesakes are numbered by outcome, so a fixed one and a broken one would swap their ids.
     let passed: BTreeSet<_> = before.passed().map(|test| test.id.0.as_str()).collect();
     let may_have_swapped = |test: &TestResult| {
         let mut olds = before.failed().filter(|old| old.family == test.family);
@@ -106,7 +106,7 @@ pub fn failing(test: &TestResult, before: &SuiteRun) -> Option<Finding> {
     let what = format!("{} fails", test.id);
     Some(
         Finding::of_failure(Code::TestFails, &what, test.failure()?)
-            .hint("mend the code, or the test"),
+            .hint("fix the code, or the test"),
     )
 }
 

@@ -1,4 +1,4 @@
-//! Signs that code was written for its tests. They buy a closer look, never a refusal.
+//! Signs that code was written for its tests. They lead to an exam, never to a refusal.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
-//! The closing report on a terminal: which sections a run gets, its headline, and the ways on.
+//! The closing report on a terminal: which sections a run gets, its headline, and the suggested
+//! commands.
 
 mod cover;
 mod findings;

@@ -49,7 +49,7 @@ impl<'a> Coding<'a> {
         }
     }
 
-    /// Throws proven code away at the reviewer's word. `ask` puts that to a person first.
+    /// Throws proven code away because the reviewer rejected it. `ask` puts that to a person first.
     pub fn roll_back(&mut self, why: Finding, ask: bool) -> Flow<Option<Reply>> {
         self.attempts.roll_back(vec![why]);
         if !ask && self.attempts.has_attempts_left()? {

@@ -124,7 +124,7 @@ fn objection_to_landing(
 }
 
 impl Reviewer<'_> {
-    /// `failures` are the old tests that the stage's tree breaks, if any.
+    /// `failures` are the old tests that the state's tree breaks, if any.
     pub fn review(
         &mut self,
         step: &str,
@@ -241,7 +241,7 @@ pub(super) fn rejection(report: &Report) -> Finding {
     Finding { phase: Some("review".into()), ..finding.hint("write it again, in another way") }
 }
 
-/// The stage with the reviewer's patch if that passes every gate, and without it otherwise.
+/// The state with the reviewer's patch if that passes every gate, and without it otherwise.
 fn patched(
     session: &Session,
     step: &str,
@@ -276,7 +276,7 @@ fn with_more_tests(
         .or_else(|_| Ok(dropped(session, &writing, "the tests that the reviewer asked for")?))
 }
 
-/// Says that optional work was left out, and returns the stage from before it.
+/// Says that optional work was left out, and returns the state from before it.
 fn dropped(session: &Session, attempts: &Attempts, what: &str) -> Result<TaskState> {
     let why = text::list(attempts.findings().iter().map(|finding| &finding.message));
     let commit = attempts.findings().iter().find_map(|finding| finding.commit.clone());

@@ -20,7 +20,8 @@ use crate::workflow::phases::KEEP;
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
 const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };
 
-/// Holds the tests against the project's checks and its whole suite. The stage is there if they pass.
+/// Holds the tests against the project's checks and its whole suite. Returns the new state if they
+/// pass.
 pub(super) fn keep(
     session: &Session,
     name: &str,

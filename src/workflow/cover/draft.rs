@@ -62,7 +62,7 @@ impl Draft {
         self.score.as_ref().map_or(&[], |score| &score.survivors)
     }
 
-    /// A bug that the loser found still counts.
+    /// A bug that the discarded draft found still counts.
     pub fn or_better(self, newer: Self) -> Self {
         let worth = |it: &Self| (!it.tests.is_empty(), it.score.as_ref().map(|score| score.killed));
         if worth(&newer) >= worth(&self) {

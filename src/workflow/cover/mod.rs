@@ -62,7 +62,7 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
     Ok(start)
 }
 
-/// One target. The stage is there if its tests were kept. `earlier` is the run's last try.
+/// One target. Returns the new state if its tests were kept. `earlier` is the run's last try.
 fn cover(
     session: &Session,
     subject: &Subject,

@@ -1,4 +1,4 @@
-//! The reviewer's report on the tests, and a person's word on its suggestions.
+//! The reviewer's report on the tests, and a person's decision on its suggestions.
 
 use super::draft::Draft;
 use super::subject::Subject;

@@ -22,7 +22,7 @@ enum Outcome {
 
 struct Obstacle {
     state: State,
-    /// The first says what it comes to.
+    /// The first is the main reason.
     findings: Vec<Finding>,
     /// Set if the loop stops here, unless it is to keep going.
     question: Option<String>,
@@ -147,7 +147,8 @@ impl<'a> FixLoop<'a> {
             .map_err(|setback| after_setback(bug, &reproducer, setback, "reproducer")))
     }
 
-    /// A bug that was parked in this run comes back only on a person's word, which decides it.
+    /// A bug that was parked in this run comes back only if a person asks for it, and that counts
+    /// as their decision.
     fn decision_needed(&self, bug: &Bug, triage: &Triage) -> Option<Obstacle> {
         let id = &bug.id;
         let (finding, question) = if self.parked.contains_key(id) {

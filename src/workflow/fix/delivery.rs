@@ -257,7 +257,7 @@ fn open_pull_request(store: &LedgerStore, commits: &[Commit], entry: &Entry) -> 
     let exit = gh.outside_the_sandbox().run(&log, timeout)?;
     let said = text::tail_of_file(&log, 1500);
     if exit != Exit::Code(0) && !said.contains("already exists") {
-        let hint = "mend that (`gh auth status` checks the login), then `provegreen resume`";
+        let hint = "fix that (`gh auth status` checks the login), then `provegreen resume`";
         return Err(Error::broken(format!("`gh pr create` {exit}: {said}"), hint));
     }
     Ok(said

@@ -16,7 +16,7 @@ pub enum HookEdits {
     Dropped,
 }
 
-/// Commits the stage's tree, and moves the stage onto that commit.
+/// Commits the state's tree, and moves the state onto that commit.
 pub fn commit(
     session: &Session,
     step: &str,
@@ -45,7 +45,7 @@ fn past_the_hook(session: &Session, state: &TaskState, edits: HookEdits) -> Resu
     if let Some(run) = refusal
         && hooked(session.repo().tree_of(&state.commit)?)?.1.is_none()
     {
-        return Err(Error::broken(run.failure().message, "mend that, then `provegreen resume`"));
+        return Err(Error::broken(run.failure().message, "fix that, then `provegreen resume`"));
     }
     let own = session.repo().changed_paths(&state.commit, &state.tree)?;
     let is_kept = |path: &str| edits == HookEdits::Kept && own.iter().any(|it| it == path);

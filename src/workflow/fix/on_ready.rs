@@ -26,7 +26,7 @@ pub fn run_on_ready(journal: &Journal, workspace: &Workspace, config: &Config) -
         secrets::redact_file(&log)?;
         let message = format!("`{command}` {exit}: {}", text::tail_of_file(&log, 1500));
         exit.success().then_some(()).ok_or_else(|| {
-            Error::broken(message, "mend that, then `provegreen resume` runs it again")
+            Error::broken(message, "fix that, then `provegreen resume` runs it again")
         })
     })
 }

@@ -54,7 +54,7 @@ impl Regression {
         if failures.is_empty() {
             return Ok(Vec::new());
         }
-        // The triager needs the ids, and the tracker needs the triager's word: so first a draft.
+        // The triager needs the ids, and the tracker needs the triager's verdict: so first a draft.
         let (mut draft, stamp) = (store.ledger.clone(), store.stamp());
         let drafted = enter(&mut draft, &failures, &stamp, |_| Triage::default())?;
         let subject = |(id, failure): (&String, &Failure)| {

@@ -158,7 +158,7 @@ impl FixLoop<'_> {
         self.store.ledger.tracker.bugs().iter().filter(is_stuck).filter(|bug| self.is_in_scope(bug))
     }
 
-    /// A waiver, or a word about stuck bugs: those that it names, else all of them.
+    /// A waiver, or an answer about stuck bugs: those that it names, else all of them.
     pub(super) fn take_answer(&mut self, blockers: &[Blocker], reply: Reply) -> Flow<()> {
         let stuck: Vec<_> = self.stuck_bugs().cloned().collect();
         self.standing.release = Release::Blocked;

@@ -134,7 +134,7 @@ impl<'a> FixLoop<'a> {
         Ok(())
     }
 
-    /// Works on the due bugs that `like` likes. The queue is drawn up anew after each.
+    /// Works on the due bugs for which `like` is true. The queue is drawn up anew after each.
     fn work_through(&mut self, like: impl Fn(&Bug) -> bool) -> Flow<()> {
         loop {
             self.triage_new_bugs()?;

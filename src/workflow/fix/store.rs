@@ -18,16 +18,16 @@ pub(super) struct LedgerStore<'a> {
     request: &'a Request,
     snapshot: Snapshot,
     pub ledger: Ledger,
-    /// Stands on the tip of the user's branch.
+    /// Its commit is the tip of the user's branch.
     state: TaskState,
-    /// The tree on which the stage's suite ran.
+    /// The tree on which the state's suite ran.
     measured: Option<Oid>,
     /// The round under way. Its row is kept up to date with every change.
     pub round: Option<Round>,
     steps: u32,
 }
 
-/// All that a look at the outside world gave, so that a replay sees the same.
+/// Everything that was read from outside the journal, so that a replay sees the same.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Snapshot {
     tip: Oid,
@@ -83,7 +83,7 @@ impl<'a> LedgerStore<'a> {
         &self.snapshot.tree
     }
 
-    /// A stage for `task` on the tip, on which no role may touch the ledger.
+    /// The state for `task` on the tip, on which no role may touch the ledger.
     pub fn state_for(&self, task: Task) -> TaskState {
         self.state.next_task(
             task,
@@ -148,14 +148,14 @@ impl<'a> LedgerStore<'a> {
         self.land(&step, &state).map(drop)
     }
 
-    /// Lands a stage's commits, and stands on them.
+    /// Lands the state's commits, which become the new tip.
     pub fn land(&mut self, step: &str, state: &TaskState) -> Flow<Vec<Commit>> {
         let landed = land::land(self.session, &format!("{step}/land"), state)?;
         landed.last().map_or(Ok(()), |last| self.set_tip(&last.sha))?;
         Ok(landed)
     }
 
-    /// Takes `commit` for the tip, until the next reading.
+    /// Treats `commit` as the tip, until the branch is read again.
     pub fn set_tip(&mut self, commit: &Oid) -> Result<()> {
         self.ledger = self.ledger_on(commit)?;
         (self.snapshot.tip, self.snapshot.tree) =
@@ -234,7 +234,7 @@ impl<'a> LedgerStore<'a> {
     }
 }
 
-/// Files that cannot be read are not recorded, so that they are read again once they are mended.
+/// Files that cannot be read are not recorded, so that they are read again once they are fixed.
 fn read(
     session: &Session,
     request: &Request,

@@ -45,7 +45,7 @@ fn is_of(record: &Record, job: &Job) -> bool {
         && heading.is_batch == job.is_batch()
 }
 
-/// Whether the checkout has gone on to another of the user's branches than the run's home.
+/// Whether the checkout is now on another of the user's branches than the run began on.
 fn lands_elsewhere(repo: &Repo, start: &Start) -> Result<bool> {
     let current = repo.current_branch()?.filter(|it| !it.starts_with(&workspace::branch_of("")));
     let home = &start.branch;
@@ -53,7 +53,7 @@ fn lands_elsewhere(repo: &Repo, start: &Start) -> Result<bool> {
 }
 
 /// Nothing is lost by starting afresh before any agent was called, and the project may have been
-/// mended since. The bug loop's state is in its files, so other flags can start afresh too.
+/// fixed since. The bug loop's state is in its files, so other flags can start afresh too.
 fn is_superseded(launch: &Launch, record: &Record, job: &Job) -> Result<bool> {
     if !has_called(record) {
         return Ok(true);

@@ -281,7 +281,7 @@ fn finish(launch: &Launch, journal: &Journal, mut stop: Stop) -> Result<RunResul
     Ok(RunResult { record: journal.record()?, stop })
 }
 
-/// Without its id, a task's ways on would act on the whole batch.
+/// Without its id, the commands that a task suggests would act on the whole batch.
 fn name_the_run(stop: &mut Stop, run: &str) {
     for (command, _) in &mut stop.ways_on {
         for verb in ["provegreen resume", "provegreen abort"] {

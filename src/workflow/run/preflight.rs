@@ -12,7 +12,7 @@ use crate::workflow::{Job, green, verify};
 use crate::workspace::{Repo, Start};
 use crate::{disk, document, text};
 
-/// Who does a run's work, and within which walls.
+/// The agents that do a run's work, and the sandbox that they run in.
 pub(super) struct RunResources {
     pub role_agents: RoleAgents,
     pub sandbox: Option<Sandbox>,

@@ -15,8 +15,8 @@ const DIGITS: usize = 32;
 const MOST_SPELLED_OUT: usize = 4;
 const LONGEST_ID: usize = 200;
 
-/// Covers what is in question, and every change to tests, fixtures and settings.
-/// `None` unless a person's word is all that `findings` need.
+/// Covers what is in question, and every change to tests, fixtures and settings. `None` unless an
+/// approval is all that `findings` need.
 pub(super) fn fingerprint(referee: &Referee, findings: &[Finding]) -> Result<Option<String>> {
     if findings.iter().map(|it| it.code.weight()).max() != Some(Weight::Question) {
         return Ok(None);

@@ -9,7 +9,7 @@ use crate::session::{Session, TaskState};
 use crate::{config, text};
 
 pub(super) struct Ends<'a> {
-    /// Stands on the base, whose whole suite has run.
+    /// At the base, whose whole suite has run.
     pub state: TaskState,
     pub head: Oid,
     /// What a reader has to know about the ends themselves.

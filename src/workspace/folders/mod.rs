@@ -106,7 +106,8 @@ impl Git {
         Ok(self.folder_at(tree, folder)?.remove(name))
     }
 
-    /// `tree` with these files placed or removed. A file and a folder of one name oust each other.
+    /// `tree` with these files placed or removed. A file replaces a folder of the same name, and
+    /// the reverse.
     pub fn rebuild(&self, tree: &Oid, files: Vec<Placement>) -> Result<Oid> {
         let mut pending = BTreeMap::<_, Vec<_>>::new();
         for (path, slot) in &files {

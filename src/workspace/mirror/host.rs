@@ -24,8 +24,8 @@ impl Mirror<'_> {
         disk::write_unsynced(&self.held("open"), "")
     }
 
-    /// Call this after the turn, before the copy is brought up to date. It is safe to repeat.
-    /// Only an edit to an `.env` file is taken over, since that is how a person mends one.
+    /// Call this after the turn, before the copy is brought up to date. It is safe to repeat. Only
+    /// an edit to an `.env` file is taken over, since that is how a person fixes one.
     pub fn hold_back_changes_to_checkout(
         &self,
         config: &WorktreeConfig,

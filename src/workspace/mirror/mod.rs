@@ -46,7 +46,7 @@ use layer::Layer;
 use relocate::Relocation;
 use tracked::Tracked;
 
-/// In the state of a copy.
+/// In a copy's state folder.
 pub(super) const STATE: &str = "mirror";
 const PLAN: &str = "plan.json";
 
@@ -115,7 +115,7 @@ impl<'a> Mirror<'a> {
         self.plan()?.choice
     }
 
-    /// Makes the copy, which shows `tree`, hold what it should and nothing else.
+    /// Makes the copy, which holds `tree`, hold what it should and nothing else.
     pub(super) fn restore(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
         let Some(mut plan) = self.plan() else { return Ok(()) };
         let wanted = self.wanted(&plan, &choice)?;
@@ -161,7 +161,7 @@ impl<'a> Mirror<'a> {
         Ok(files.filter_map(|it| it.0.to_str()).filter(is_loose).map(str::to_owned).collect())
     }
 
-    /// How the copy, which shows `tree`, has changed since it was restored. `None` if it has not.
+    /// How the copy, which holds `tree`, has changed since it was restored. `None` if it has not.
     pub fn changes(&self, tree: &Oid) -> Result<Option<Changes>> {
         let Some((wanted, drift)) = self.drift(tree)? else { return Ok(None) };
         let Drift { found, changed, missing, .. } = drift;

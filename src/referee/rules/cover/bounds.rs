@@ -51,7 +51,7 @@ pub fn is_code_change(edit: &Edit) -> bool {
         FileKind::Test | FileKind::Manifest => false,
         FileKind::Source if has_tests(&edit.after) || has_tests(&edit.before) => {
             let code = |outline| edit.code(outline).iter().map(|it| it.hash).collect::<Vec<_>>();
-            // A slip in an inline test can garble the code around it. It may be mended yet.
+            // A syntax error in an inline test can garble the code around it. It may be fixed yet.
             !is_garbled(edit) && code(&edit.before) != code(&edit.after)
         }
         FileKind::Data => edit.change.before.is_some(),
@@ -71,9 +71,12 @@ pub fn unchecked(filtered: &[Edit], edits: &[Edit]) -> Vec<Finding> {
     let known: Vec<_> = filtered.iter().flat_map(Edit::fresh_cases).map(|it| it.label()).collect();
     let tests = edits.iter().flat_map(Edit::fresh_cases).filter(|it| !known.contains(&it.label()));
     let tests = tests.map(|case| {
-        Finding::new(Code::TestChanged, format!("{} was added after the sifting", case.label()))
-            .at(&case.file, Some(*case.test.lines.start()))
-            .hint("mend the tests that are there, and add none")
+        Finding::new(
+            Code::TestChanged,
+            format!("{} was added after the tests were filtered", case.label()),
+        )
+        .at(&case.file, Some(*case.test.lines.start()))
+        .hint("fix the tests that are there, and add none")
     });
     let is_needed =
         |edit: &Edit| filtered.iter().any(|it| it.path() == edit.path() && is_code_change(it));

@@ -1,4 +1,4 @@
-//! How new tests came out, and which of them cannot stay.
+//! The results of new tests, and which of them have to be dropped.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! A failing test may be mended, but not weakened until it passes.
+//! A failing test may be fixed, but not weakened until it passes.
 
 use super::super::{Case, Edit};
 use crate::domain::{Cause, Code, Finding, Status, TestResult};

@@ -68,7 +68,7 @@ pub(super) fn work(
     settings: &Settings,
 ) -> Result<Stop> {
     let record = journal.record()?;
-    // A question counts as answered only if the batch lived to show it.
+    // A question counts as answered only if the batch showed it before it stopped.
     let has_asked = record
         .stop()
         .is_some_and(|stop| stop.next.is_empty() && stop.outcome != Outcome::Interrupted);
@@ -94,7 +94,7 @@ pub(super) fn work(
             {
                 let (sender, dispatcher) = (sender.clone(), &dispatcher);
                 let task = AssertUnwindSafe(move || dispatcher.run_task(place, job, record));
-                // A thread that ended without a word would be waited for for ever.
+                // If a thread panicked without sending a result, the batch would wait for ever.
                 let crashed = |_| Err(Error::broken("its thread crashed", "`provegreen resume`"));
                 scope.spawn(move || {
                     drop(sender.send((place, catch_unwind(task).unwrap_or_else(crashed))));

@@ -94,7 +94,7 @@ pub fn sequence(tasks: &[TaskLinks]) -> Result<Vec<usize>> {
             let names = text::list(left.iter().map(|(_, task)| &task.name));
             return Err(Error::bad_input(
                 format!("these stories block each other: {names}"),
-                "mend their `blocked_by`",
+                "fix their `blocked_by`",
             ));
         };
         order.push(left.remove(free).0);

@@ -57,7 +57,7 @@ impl Slot {
         matches!(&self.state, State::Stopped(stop) if !stop.next.is_empty())
     }
 
-    /// Whether it holds a work tree.
+    /// Whether it holds a private copy.
     fn is_active(&self) -> bool {
         matches!(self.state, State::Running) || self.is_hosts_turn()
     }
@@ -129,7 +129,7 @@ impl Schedule {
         self.in_the_way(place, &self.will_run()).collect()
     }
 
-    /// Marks the next task that may start as running. One that holds a work tree goes first.
+    /// Marks the next task that may start as running. One that holds a copy goes first.
     pub fn take_next(&mut self) -> Option<(usize, Job, Option<Record>)> {
         if self.tasks.iter().filter(|task| task.is_active()).count() >= self.at_once {
             return None;
