@@ -10,9 +10,8 @@ use std::sync::Mutex;
 
 use super::git_folder::{Audience, GitFolder};
 use super::pool::remove_by_force;
-use super::scan::WorktreeScan;
 use super::settings::GitSettings;
-use super::snapshot::Index;
+use super::snapshot::{Index, WorktreeScan};
 use super::{Repo, locked};
 use crate::disk;
 use crate::domain::Oid;
