@@ -32,9 +32,9 @@ pub use call::Call;
 pub use check_out::emit_workspace_notes;
 pub use handover::clear_handovers;
 pub use lab::RunLab;
+pub use results::Tested;
 pub use sandbox::{confine_to, open_folders, sandbox_for};
 pub use task_state::{Exam, Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
-pub use test_runs::Tested;
 pub use write_rules::OpenTurn;
 
 use crate::config::Config;

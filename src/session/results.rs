@@ -17,6 +17,13 @@ pub struct SuiteFile {
     digest: Oid,
 }
 
+pub struct Tested {
+    pub run: SuiteRun,
+    pub file: SuiteFile,
+    /// The files that the run wrote, which have been put back.
+    pub touched: Vec<String>,
+}
+
 impl Session<'_> {
     pub fn keep_suite(&self, run: &SuiteRun) -> Result<SuiteFile> {
         let (_, number) = self.journal.next_number("results")?;

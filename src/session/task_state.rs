@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::results::SuiteFile;
-use super::{Session, Tested};
+use super::Session;
+use super::results::{SuiteFile, Tested};
 use crate::domain::{Commit, CriterionProof, Failure, Oid, RedTest, SuiteRun, Task};
 use crate::error::Result;
 use crate::journal::Event;

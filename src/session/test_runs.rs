@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::results::SuiteFile;
+use super::results::{SuiteFile, Tested};
 use super::sandbox::open_folders;
 use super::{Session, TaskState};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
@@ -13,13 +13,6 @@ use crate::stack::runner;
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
 pub(super) type Recorded = (SuiteFile, Vec<String>);
-
-pub struct Tested {
-    pub run: SuiteRun,
-    pub file: SuiteFile,
-    /// The files that the run wrote, which have been put back.
-    pub touched: Vec<String>,
-}
 
 impl Session<'_> {
     /// The whole suite, before there is a state. A run that `must_work` and does not is not

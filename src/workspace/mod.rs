@@ -46,8 +46,8 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use serde::{Deserialize, Serialize};
 
 pub use notice::notices_around;
-pub use refs::{branch_of, retire_branch};
-pub use repo::Repo;
+pub use refs::retire_branch;
+pub use repo::{Repo, branch_of};
 pub use turn::TurnResult;
 pub use turn_state::{TurnEnd, has_hosts_turn};
 

@@ -1,14 +1,8 @@
 //! The run's branch, and the refs under `refs/provegreen/RUN/` that keep its work reachable.
 
-use super::{Repo, Workspace, locked, notice};
+use super::{Repo, Workspace, branch_of, locked, notice};
 use crate::domain::Oid;
 use crate::error::{Error, Result};
-
-const BRANCH_PREFIX: &str = "provegreen/";
-
-pub fn branch_of(run: &str) -> String {
-    format!("{BRANCH_PREFIX}{run}")
-}
 
 impl Repo {
     /// The branch and commit that `run` most likely began on, for a run whose record is lost.
@@ -17,7 +11,7 @@ impl Repo {
             let latest_first = ["for-each-ref", "--merged=HEAD", "--sort=-committerdate"];
             let listing =
                 self.git.call(&latest_first).args(["--format=%(refname:strip=2)", "refs/heads"]);
-            listing.text()?.lines().find(|it| !it.starts_with(BRANCH_PREFIX)).map(str::to_owned)
+            listing.text()?.lines().find(|it| !it.starts_with(&branch_of(""))).map(str::to_owned)
         } else {
             self.current_branch()?
         };
@@ -34,7 +28,7 @@ impl Repo {
             return Self::discover(&owner);
         }
         let branch = self.current_branch()?.unwrap_or_default();
-        let Some(run) = branch.strip_prefix(BRANCH_PREFIX).filter(|run| !has_run(&self, run))
+        let Some(run) = branch.strip_prefix(&branch_of("")).filter(|run| !has_run(&self, run))
         else {
             return Ok(self);
         };

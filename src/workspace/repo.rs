@@ -30,6 +30,11 @@ pub struct Repo {
     pub(super) last_search: Arc<Mutex<(String, Vec<String>)>>,
 }
 
+/// The name of a run's own branch.
+pub fn branch_of(run: &str) -> String {
+    format!("provegreen/{run}")
+}
+
 impl Repo {
     /// The checkout around `folder`, with the nearest project root going up.
     pub fn discover(folder: &Path) -> Result<Self> {
@@ -204,7 +209,7 @@ impl Repo {
     /// The local branches, without those that provegreen made.
     pub fn users_branches(&self) -> Result<Vec<String>> {
         let listing = self.git.call(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]);
-        let is_users = |name: &&str| !name.starts_with(&super::branch_of(""));
+        let is_users = |name: &&str| !name.starts_with(&branch_of(""));
         Ok(listing.text()?.lines().filter(is_users).map(str::to_owned).collect())
     }
 

@@ -52,7 +52,7 @@ impl Suite {
         let root: PathBuf = site.root.join(&place.folder).components().collect();
         if !root.symlink_metadata().is_ok_and(|it| it.is_dir()) {
             let message = format!("{} is not a folder of the project", place.folder);
-            return Err(Error::bad_input(message, "mend `root` under [test]"));
+            return Err(Error::bad_input(message, "fix `root` under [test]"));
         }
         let cache = site.cache.join("suites").join(&place.name);
         disk::make_folder(&cache)?;

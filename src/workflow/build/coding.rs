@@ -1,6 +1,6 @@
 //! Green without a person: a reviewer weighs regressions, and a cross-checker a loop that is stuck.
 
-use super::review::{Reviewer, Verdict};
+use super::reviewer::{Reviewer, Verdict, rejection};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Report};
 use crate::journal::{Reply, Stop};
@@ -79,9 +79,7 @@ impl<'a> Coding<'a> {
                 return Ok(Some(green));
             }
         }
-        findings.extend(
-            (!review.report.notes().is_empty()).then(|| super::review::rejection(&review.report)),
-        );
+        findings.extend((!review.report.notes().is_empty()).then(|| rejection(&review.report)));
         self.attempts.roll_back(findings);
         Ok(None)
     }

@@ -4,6 +4,7 @@ mod analysis;
 mod coding;
 mod inspection;
 mod review;
+mod reviewer;
 
 use std::path::Path;
 

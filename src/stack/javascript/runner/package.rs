@@ -34,7 +34,7 @@ impl Package {
         let Some(Err(cause)) = self.read("package.json").as_deref().map(parse_json) else {
             return Ok(());
         };
-        let error = Error::bad_input(format!("this is not valid JSON: {cause}"), "mend that line");
+        let error = Error::bad_input(format!("this is not valid JSON: {cause}"), "fix that line");
         Err(error.at("package.json", cause.line().try_into().ok()))
     }
 

@@ -142,7 +142,7 @@ impl Pytest {
         let hint = if said.contains(&plugin.module) {
             "let the test command add to PYTHONPATH instead of replacing it"
         } else if exit == Exit::Code(127) || said.contains("No module named pytest") {
-            "install pytest with `python -m pip install pytest`, or mend `command` under [test]"
+            "install pytest with `python -m pip install pytest`, or fix `command` under [test]"
         } else {
             return Ok(());
         };
