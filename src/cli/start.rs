@@ -31,7 +31,7 @@ pub(super) fn build(place: &Place, args: Build) -> Result<Summary> {
     let Some(backlog) = from.map(|path| place.folder.join(path)) else {
         let request =
             filled(&request.unwrap_or_default(), "build \"parse dates such as 2031-02-28\"")?;
-        return begin(place, Job::Build { request, sheet: None, review_criteria }, start);
+        return begin(place, Job::Build { request, task_file: None, review_criteria }, start);
     };
     let jobs = document::read_requests(&backlog)?
         .into_iter()

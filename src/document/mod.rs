@@ -12,7 +12,7 @@ mod lines;
 mod locate;
 mod markup;
 mod requests;
-mod sheet;
+mod task_file;
 #[cfg(test)]
 mod tests;
 pub mod tracker;
@@ -24,7 +24,7 @@ pub use language::Language;
 pub use limits::LARGEST_TRACKER;
 pub use markup::mentions;
 pub use requests::read_requests;
-pub use sheet::Sheet;
+pub use task_file::TaskFile;
 
 use crate::domain::Task;
 use crate::error::{Error, Result};

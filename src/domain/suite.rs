@@ -46,7 +46,7 @@ impl SuiteRun {
     }
 
     /// The load errors that left a suite without any result.
-    pub fn standstills(&self) -> impl Iterator<Item = &LoadError> {
+    pub fn suite_blockers(&self) -> impl Iterator<Item = &LoadError> {
         self.load_errors.iter().filter(|error| self.tests.is_empty() || error.suite().is_some())
     }
 }

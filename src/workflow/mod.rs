@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use run::{Batch, Shard};
 
-use crate::document::{self, Sheet};
+use crate::document::{self, TaskFile};
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::journal::Event;
@@ -46,7 +46,8 @@ pub enum Job {
     Build {
         request: String,
         /// Given when a batch has had the request analysed.
-        sheet: Option<Sheet>,
+        #[serde(rename = "sheet")]
+        task_file: Option<TaskFile>,
         review_criteria: bool,
     },
     /// The first step of a build, as a batch runs it.
@@ -170,8 +171,8 @@ impl Job {
             Self::Tdd { task, story, review_tests } => {
                 tdd::run(session, task, story.as_ref(), *review_tests)?
             }
-            Self::Build { request, sheet, review_criteria } => {
-                build::run(session, request, sheet.as_ref(), *review_criteria)?
+            Self::Build { request, task_file, review_criteria } => {
+                build::run(session, request, task_file.as_ref(), *review_criteria)?
             }
             Self::Analyse { request, review_criteria } => {
                 return build::analyse_alone(session, request, *review_criteria);

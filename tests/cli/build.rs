@@ -55,7 +55,7 @@ fn four_roles_land_a_story_its_tests_and_its_code() {
     assert!(world.git("log -1 --format=%b").contains("KEPT-IT-FLAT"));
     let told = &world.calls_of("reviewer")[0].prompt;
     assert!(
-        told.contains("KEPT-IT-FLAT") && told.contains("src/blog/extra.py is not on the sheet"),
+        told.contains("KEPT-IT-FLAT") && told.contains("src/blog/extra.py is not in the task file"),
         "{told}"
     );
     assert!(told.contains("extra.py:1:8: F401") && !told.contains("old.py"), "{told}");

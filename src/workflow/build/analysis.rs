@@ -1,8 +1,8 @@
-//! From a request to a task sheet with no open question.
+//! From a request to a task file with no open question.
 
 use crate::agent::Brief;
 use crate::briefing;
-use crate::document::Sheet;
+use crate::document::TaskFile;
 use crate::domain::{Code, Finding, Role, Task};
 use crate::journal::Stop;
 use crate::phase::Consultation;
@@ -12,7 +12,7 @@ pub(super) fn as_task(request: &str) -> Task {
     Task { title: request.to_owned(), text: request.to_owned(), ..Task::default() }
 }
 
-/// For a batch, which needs every sheet before it can tell which tasks may run side by side.
+/// For a batch, which needs every task file before it can tell which tasks may run side by side.
 pub fn analyse_alone(session: &Session, request: &str, review_criteria: bool) -> Flow<()> {
     let start = &session.workspace.start;
     let state =
@@ -25,8 +25,8 @@ pub(super) fn analyse(
     mut state: TaskState,
     request: &str,
     review_criteria: bool,
-) -> Flow<Sheet> {
-    let (mut last, mut round) = (None::<Sheet>, 0);
+) -> Flow<TaskFile> {
+    let (mut last, mut round) = (None::<TaskFile>, 0);
     loop {
         let name = format!("analysis/{}", round + 1);
         let asked = Consultation {
@@ -38,43 +38,49 @@ pub(super) fn analyse(
             state: &state,
         };
         let brief = |brief: Brief| {
-            let earlier = last.as_ref().map(|sheet| sheet.story(request)).unwrap_or_default();
-            let questions = last.as_ref().map_or(&[][..], |sheet| &sheet.ambiguities);
+            let earlier =
+                last.as_ref().map(|task_file| task_file.story(request)).unwrap_or_default();
+            let questions = last.as_ref().map_or(&[][..], |task_file| &task_file.ambiguities);
             Ok(briefing::code_named(session, &state, brief)?
                 .part("request", request, "", "")
-                .quote("earlier_sheet", "The sheet so far, to be revised by the answers", &earlier)
+                .quote(
+                    "earlier_sheet",
+                    "The task file so far, to be revised by the answers",
+                    &earlier,
+                )
                 .list("questions", "The questions that were answered", questions))
         };
-        let sheet = session.consult(&asked, brief, |report| Sheet::read(report, request))?.value;
+        let task_file =
+            session.consult(&asked, brief, |report| TaskFile::read(report, request))?.value;
         let Some(answer) =
-            ask(session, &format!("{name}/pause"), &state, &sheet, request, review_criteria)?
+            ask(session, &format!("{name}/pause"), &state, &task_file, request, review_criteria)?
         else {
-            return Ok(sheet);
+            return Ok(task_file);
         };
         state.answers.push(answer);
-        (last, round) = (Some(sheet), round + 1);
+        (last, round) = (Some(task_file), round + 1);
     }
 }
 
-/// What a person wants changed in the sheet, if anything.
+/// What a person wants changed in the task file, if anything.
 fn ask(
     session: &Session,
     step: &str,
     state: &TaskState,
-    sheet: &Sheet,
+    task_file: &TaskFile,
     request: &str,
     review: bool,
 ) -> Flow<Option<String>> {
-    if !sheet.ambiguities.is_empty() {
+    if !task_file.ambiguities.is_empty() {
         let ambiguity = |text: &String| Finding {
             phase: Some("analysis".into()),
             ..Finding::new(Code::Ambiguous, text)
         };
         let question = format!(
             "The request can be read in more than one way. {}",
-            sheet.ambiguities.join(" ")
+            task_file.ambiguities.join(" ")
         );
-        let stop = Stop::asking(question, sheet.ambiguities.iter().map(ambiguity).collect())
+        let stop = Stop::asking(question, task_file.ambiguities.iter().map(ambiguity).collect())
             .or("provegreen resume --answer TEXT", "answer the analyst")
             .or("provegreen resume", "let the analyst choose");
         let answer = session.ask_approval(step, &state.commit, stop)?.answer;
@@ -85,9 +91,11 @@ fn ask(
     if !review {
         return Ok(None);
     }
-    let stop =
-        Stop::asking(format!("{}\nIs this what you want built?", sheet.story(request)), Vec::new())
-            .or("provegreen resume", "go on to the tests")
-            .or("provegreen resume --answer TEXT", "have the analyst revise it");
+    let stop = Stop::asking(
+        format!("{}\nIs this what you want built?", task_file.story(request)),
+        Vec::new(),
+    )
+    .or("provegreen resume", "go on to the tests")
+    .or("provegreen resume --answer TEXT", "have the analyst revise it");
     Ok(session.pause(step, &state.commit, stop)?.objection().map(str::to_owned))
 }

@@ -112,8 +112,8 @@ fn out_of_scope(edits: &[Edit], scope: &[String]) -> Check {
     let is_meant =
         |path: &str| scope.iter().any(|meant| std::path::Path::new(path).starts_with(meant));
     let strays = edits.iter().filter(|edit| edit.kind != FileKind::Test && !is_meant(edit.path()));
-    let strays = strays.map(|edit| format!("{} is not on the sheet", edit.path()));
-    Check::of("scope", text::list(strays), "only files on the sheet were changed")
+    let strays = strays.map(|edit| format!("{} is not in the task file", edit.path()));
+    Check::of("scope", text::list(strays), "only files in the task file were changed")
 }
 
 /// Detected on the task's base, so that the change cannot switch a tool off.

@@ -13,7 +13,7 @@ pub use analysis::analyse_alone;
 use super::phases::UNATTENDED_RED;
 use super::tdd::round_name;
 use crate::agent::Brief;
-use crate::document::Sheet;
+use crate::document::TaskFile;
 use crate::domain::Task;
 use crate::error::{Error, Result};
 use crate::phase::{Attempts, Conclusion};
@@ -24,33 +24,33 @@ const TEST_GUIDANCE: &str = "Write 5 to 10 assertions for each function: normal 
     value just past it, and bad input (one empty, and one of the wrong type where the language allows it). \
     Where the task does not say what an input gives, leave that input out.";
 
-/// `sheet` is given when a batch has had the request analysed already.
+/// `task file` is given when a batch has had the request analysed already.
 pub(super) fn run(
     session: &Session,
     request: &str,
-    sheet: Option<&Sheet>,
+    task_file: Option<&TaskFile>,
     review_criteria: bool,
 ) -> Flow<TaskState> {
     let start = super::begin(session, analysis::as_task(request), Vec::new())?;
     start.note_old_failures(session, "start")?;
     let repo = session.repo();
     let folder = story_folder(&repo.files(&start.tree)?, &repo.links(&start.tree)?)?;
-    let sheet = match sheet {
-        Some(sheet) => sheet.clone(),
+    let task_file = match task_file {
+        Some(task_file) => task_file.clone(),
         None => analysis::analyse(session, start.clone(), request, review_criteria)?,
     };
     let mut writing = Attempts::new(
         session,
         UNATTENDED_RED,
         "red",
-        with_story(session, &start, &folder, &sheet, request)?,
+        with_story(session, &start, &folder, &task_file, request)?,
     );
     writing.brief_with(Brief::default().text("guidance", "How many tests", TEST_GUIDANCE));
     let mut round = 0;
     loop {
         round += 1;
         let Conclusion::Proved(red) = writing.conclude()? else { continue };
-        match review::reviewed_code(session, &round_name("green", round), *red, &sheet)? {
+        match review::reviewed_code(session, &round_name("green", round), *red, &task_file)? {
             Conclusion::Proved(reviewed) => return Ok(*reviewed),
             Conclusion::Redirected(reply) => writing.apply_reply(reply),
         }
@@ -76,12 +76,12 @@ fn story_folder(files: &[String], links: &[(String, Option<String>)]) -> Result<
     })
 }
 
-/// The start of the task, with its sheet saved as a story that lands in the red commit.
+/// The start of the task, with its task file saved as a story that lands in the red commit.
 fn with_story(
     session: &Session,
     start: &TaskState,
     folder: &str,
-    sheet: &Sheet,
+    task_file: &TaskFile,
     request: &str,
 ) -> Result<TaskState> {
     let (repo, checkout) = (session.repo(), &session.workspace.checkout);
@@ -91,10 +91,10 @@ fn with_story(
         let is_free = |id: &String| {
             !taken.contains(&path_of(id)) && !checkout.root.join(path_of(id)).exists()
         };
-        let numbered = (2..).map(|number| format!("{}-{number}", sheet.name()));
-        Ok([sheet.name()].into_iter().chain(numbered).find(is_free).unwrap_or_default())
+        let numbered = (2..).map(|number| format!("{}-{number}", task_file.name()));
+        Ok([task_file.name()].into_iter().chain(numbered).find(is_free).unwrap_or_default())
     })?;
-    let task: Task = sheet.task(id, request);
+    let task: Task = task_file.task(id, request);
     let path = path_of(&task.id);
     let tree = repo.overlay(&start.tree, &[(path.clone(), task.text.clone())])?;
     Ok(start.next_task(task, vec![path], (start.commit.clone(), tree)))

@@ -3,7 +3,7 @@
 use super::coding::Coding;
 use super::reviewer::{Review, Reviewer, Verdict, rejection, with_lines};
 use crate::agent::Brief;
-use crate::document::Sheet;
+use crate::document::TaskFile;
 use crate::domain::{Code, Finding, Oid, Report};
 use crate::error::Result;
 use crate::journal::{Event, Stop};
@@ -19,9 +19,9 @@ pub(super) fn reviewed_code(
     session: &Session,
     name: &str,
     red: TaskState,
-    sheet: &Sheet,
+    task_file: &TaskFile,
 ) -> Flow<Conclusion> {
-    let mut reviewer = Reviewer::new(session, sheet);
+    let mut reviewer = Reviewer::new(session, task_file);
     let mut coding = Coding::new(session, name, red);
     let (mut proven, mut round) = (None, 0);
     // The last round's step and report, unless all that it asked for is simply done.

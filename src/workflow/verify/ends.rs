@@ -73,7 +73,7 @@ impl<'a> Ends<'a> {
     /// A suite that runs at neither end says nothing about what lies between them.
     pub fn require_a_working_suite(&self, referee: &Referee) -> Result<()> {
         let fault = |run: &SuiteRun| {
-            let error = run.standstills().next();
+            let error = run.suite_blockers().next();
             rules::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
         };
         let Some(why) = fault(&referee.before).and(fault(&referee.after)) else { return Ok(()) };

@@ -19,7 +19,7 @@ fn assert_each(expected: bool, path: &str, text: &str, swaps: &[(&str, &str)]) {
 }
 
 #[test]
-fn additions_and_new_layout_need_no_leave() {
+fn additions_and_new_layout_need_no_approval() {
     let python = [
         ("notes\"\n", "notes\"\n    assert slug(\"A\") == \"a\"\n"),
         ("import slug", "import slug, unslug"),
@@ -40,7 +40,7 @@ fn additions_and_new_layout_need_no_leave() {
 }
 
 #[test]
-fn any_other_edit_needs_leave() {
+fn any_other_edit_needs_approval() {
     let python = [
         ("winter-garden-notes", "winter"),
         ("def test_joins", "@pytest.mark.skip\ndef test_joins"),

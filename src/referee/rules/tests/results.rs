@@ -69,7 +69,7 @@ fn a_mended_test_does_not_excuse_its_broken_namesake() {
 }
 
 #[test]
-fn a_suite_that_only_waits_for_its_code_is_no_standstill() {
+fn a_suite_that_only_waits_for_its_code_is_no_suite_blocker() {
     let stands_still =
         |cause| crate::referee::rules::suite_blocker(&unloaded("a.py", cause)).is_some();
     assert!(stands_still(Cause::Syntax) && !stands_still(Cause::MissingOwnName));

@@ -24,6 +24,8 @@ const CONFIG_NAMES: &str = "jest.config. jest-preset. vitest.config. vitest.work
 /// The flags and keys whose values are files that the runner loads.
 const LOADING_FLAGS: &str =
     "--import --require --preload -r --loader --experimental-loader -c --config --workspace --file";
+/// As in `--node-option import=./setup.js`.
+const NODE_OPTIONS_OF_MOCHA: &str = "import require loader";
 const LOADING_KEYS: &str = "setupFiles setupFilesAfterEnv globalSetup globalTeardown test-global-setup \
                             environment testEnvironment runner testRunner preset resolver transform \
                             snapshotSerializers snapshotResolver testResultsProcessor testSequencer filter";
@@ -188,13 +190,15 @@ fn named_by_call(call: &Call, root: &Path) -> Vec<String> {
     let (line, folder) = (call.after_its_commands(&words.join(" ")), call.folder());
     let words: Vec<_> = line.split([' ', '=', '"', '\'']).filter(|word| !word.is_empty()).collect();
     let loads = |flag: &str| {
-        is_one_of(flag, LOADING_FLAGS) || is_one_of(flag.trim_start_matches('-'), LOADING_KEYS)
+        is_one_of(flag, LOADING_FLAGS)
+            || is_one_of(flag, NODE_OPTIONS_OF_MOCHA)
+            || is_one_of(flag.trim_start_matches('-'), LOADING_KEYS)
     };
     let values = words
         .iter()
         .zip(words.iter().skip(1))
         .filter(|(flag, _)| loads(flag))
-        .map(|(_, value)| value);
+        .flat_map(|(_, value)| value.split(','));
     let scripts = call.is_opaque.then(|| files_named_by(&line, root)).into_iter().flatten();
     values.filter_map(|path| within(&folder, path)).chain(scripts).collect()
 }
@@ -253,7 +257,13 @@ fn named_by_config(package: &Package, config: &str) -> Vec<String> {
             .trim_start_matches('/');
         [within(folder, path), within("", path)]
     };
-    paths.filter(|path| path.contains(['.', '/'])).flat_map(with_root).flatten().collect()
+    // Only Mocha takes a bare name for a file of the project's, if there is one.
+    let is_own = |name: &str| package.read(&format!("{name}.js")).is_some();
+    paths
+        .filter(|path| path.contains(['.', '/']) || is_own(path))
+        .flat_map(with_root)
+        .flatten()
+        .collect()
 }
 
 /// `path` as seen from `folder`, if it stays in the project.

@@ -66,7 +66,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "jest vitest JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT __vitest_worker__ \
          npm_lifecycle_event execArgv prepareStackTrace getCallSites asymmetricMatch require.cache \
          arguments.callee globalThis.expect global.expect globalThis.test globalThis.it \
-         globalThis.describe Bun.main",
+         globalThis.describe global.it global.describe Bun.main",
     ),
     runner_names: Words("jest_worker vitest node_test_context node:test bun:test _mocha /mocha"),
     overrides: Words("skip todo exit mock doMock unmock"),

@@ -59,14 +59,14 @@ fn what_keeps_tests_from_running_is_a_load_error() {
 fn talk_of_no_tests_excuses_neither_a_bad_report_nor_a_crash() {
     assert_unsound(&run("echo '? a [no test files]'", &[]), "was not written");
     assert_unsound(&run("head -c 55 pass.xml >out/a.xml; echo 'No tests'", &[]), "cut off");
-    assert_eq!(run("echo 'no tests ran'; echo FAIL; exit 1", &[]).standstills().count(), 1);
+    assert_eq!(run("echo 'no tests ran'; echo FAIL; exit 1", &[]).suite_blockers().count(), 1);
 
     let mut bench = bench("echo 'no tests ran'", &[]);
     let crashing = TestConfig { command: Some("exit 2".into()), ..bench.config.clone() };
     let suites = [("a".to_owned(), bench.config), ("b".to_owned(), crashing)].into();
     bench.config = TestConfig { suites, ..TestConfig::default() };
     let run = bench.run(&*open(&bench.site()).unwrap(), Selection::All);
-    assert_eq!(Vec::from_iter(run.standstills().map(|it| &*it.failure.test)), ["exit 2"]);
+    assert_eq!(Vec::from_iter(run.suite_blockers().map(|it| &*it.failure.test)), ["exit 2"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use order::Shard;
 
 use super::{Launch, Member, RunResult};
-use crate::document::Sheet;
+use crate::document::TaskFile;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Error, Result};
 use crate::journal::{Journal, Outcome, Parent, Record, Reply, Stop};
@@ -214,11 +214,15 @@ fn conclude(schedule: &Schedule) -> Stop {
     if all.ended { all } else { all.or("provegreen resume", "go on with every unfinished task") }
 }
 
-/// The build that follows from a finished analysis, whose last report holds the sheet.
+/// The build that follows from a finished analysis, whose last report holds the task file.
 fn analysed(job: &Job, record: &Record) -> Option<Job> {
     let Job::Analyse { request, .. } = job else { return None };
     let past = record.past();
     let last = past.calls.iter().find(|call| Some(&call.folder) == past.last_call.as_ref())?;
-    let sheet = Sheet::read(&last.work.report, request).ok()?;
-    Some(Job::Build { request: request.clone(), sheet: Some(sheet), review_criteria: false })
+    let task_file = TaskFile::read(&last.work.report, request).ok()?;
+    Some(Job::Build {
+        request: request.clone(),
+        task_file: Some(task_file),
+        review_criteria: false,
+    })
 }

@@ -39,9 +39,9 @@ fn links_of(job: &Job) -> TaskLinks {
             (links.alias, links.blocked_by) = (task.alias.clone(), task.blocked_by.clone());
             links.files = files_named_in(&task.text);
         }
-        Job::Build { request, sheet: Some(sheet), .. } => {
-            links.files = files_named_in(&sheet.story(request));
-            links.files.extend(sheet.files.clone());
+        Job::Build { request, task_file: Some(task_file), .. } => {
+            links.files = files_named_in(&task_file.story(request));
+            links.files.extend(task_file.files.clone());
         }
         _ => links.files = files_named_in(&links.name),
     }
@@ -89,7 +89,7 @@ impl Slot {
     fn complete(&mut self, record: &Record) {
         match analysed(&self.job, record) {
             Some(build) => self.become_job(build),
-            // Only an earlier version can have accepted a sheet that cannot be read.
+            // Only an earlier version can have accepted a task_file that cannot be read.
             None if record.heading.command == ANALYSIS => self.state = State::Pending,
             None => self.state = State::Landed,
         }

@@ -4,7 +4,7 @@
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { pathToFileURL } = require("node:url");
-const { fault, write } = require("./report.cjs");
+const { fault, isSelected, write } = require("./report.cjs");
 
 const found = createRequire(realpathSync(process.argv[1]))("mocha");
 const Mocha = found.default ?? found;
@@ -38,7 +38,8 @@ async function load(mocha, file, options) {
     const thrown = fault(error);
     // A syntax error names its place above the frames.
     const line = thrown.name === "SyntaxError" && lineIn(thrown.stack ?? "", file);
-    write({ kind: "load", file, fault: line ? { ...thrown, stack: `at ${file}:${line}:1` } : thrown });
+    const placed = line ? { ...thrown, stack: `at ${file}:${line}:1` } : thrown;
+    if (isSelected(file)) write({ kind: "load", file, fault: placed });
     console.error(error);
     // A group whose function threw is still open, and would take in the next file's tests.
     if (suite.suites.length > suites) mocha.ui(mocha.options.ui);

@@ -13,8 +13,9 @@ const { end, fault, isSelected, show, write } = require("./report.cjs");
  */
 
 const selectedNames = new RegExp(fs.readFileSync(path.join(__dirname, "names.txt"), "utf8"));
-// Tests may replace the console's methods.
+// Tests may replace the console's methods, and change the folder.
 const { log } = console;
+const startFolder = process.cwd();
 
 /** @param {any} error @returns {Fault} */
 function faultOf(error) {
@@ -95,9 +96,9 @@ module.exports = class {
     const group = runnable.type === "hook" ? testsIn(runnable.parent) : [];
     const failed = group.filter((test) => test === runnable.ctx?.currentTest || this.isWaiting(test));
     for (const test of failed) {
-      this.note(test, { skipped: Boolean(test.isPending()), fault: { ...found, hook: true } });
+      this.note(test, test.isPending() ? { skipped: true } : { skipped: false, fault: { ...found, hook: true } });
     }
-    if (failed.length === 0) write({ kind: "stray", file: runnable.file, fault: found });
+    if (failed.every((test) => test.isPending())) write({ kind: "stray", file: runnable.file, fault: found });
   }
 
   /** @param {Test} test */
@@ -113,6 +114,6 @@ module.exports = class {
       else write({ kind: "stray", file, fault: { message: `Mocha never ran "${test.fullTitle()}"` } });
     }
     log(`Mocha reported on ${this.results.size} tests.`);
-    end(hasFailed, process.cwd());
+    end(hasFailed, startFolder);
   }
 };

@@ -49,6 +49,16 @@ fn pending_and_unfocused_tests_are_skipped() {
 }
 
 #[test]
+fn a_hook_that_fails_after_a_skipped_test_is_no_pass() {
+    let tests = "describe('g', () => {
+          after(() => { throw new Error('leak'); });
+          it('a', () => {}); it.skip('b', () => {});
+        });";
+    let run = run_all(&with_script("mocha", &[("test/a.js", tests)]));
+    assert!(matches!(&run.ending, Ending::Unsound(why) if why.contains("leak")), "{run:?}");
+}
+
+#[test]
 fn a_file_that_throws_within_a_group_leaves_the_next_file_as_it_is() {
     let files = [
         ("test/a.js", "describe('open', () => { it('a', () => {}); require('./absent'); });"),

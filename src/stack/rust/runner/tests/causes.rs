@@ -70,7 +70,7 @@ fn inline_tests_and_doc_tests_may_name_missing_code() {
 }
 
 #[test]
-fn unit_tests_that_another_library_keeps_from_running_are_a_standstill() {
+fn unit_tests_that_another_library_keeps_from_running_are_a_suite_blocker() {
     let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n[workspace]\nmembers = ['b']\n");
     let run = run_all(&project(&[
         ("Cargo.toml", &manifest),
@@ -80,7 +80,7 @@ fn unit_tests_that_another_library_keeps_from_running_are_a_standstill() {
         ("b/src/lib.rs", "#[test] fn broken() { let _: u8 = \"a\"; }"),
     ]));
     assert_eq!(ids(&run), ["tests/it.rs::works"]);
-    let [error] = run.standstills().collect::<Vec<_>>()[..] else { panic!("{run:#?}") };
+    let [error] = run.suite_blockers().collect::<Vec<_>>()[..] else { panic!("{run:#?}") };
     assert_eq!((error.suite(), &error.cause), (Some(""), &Setup));
     assert!(error.failure.message.contains("until b/src/lib.rs builds"), "{error:?}");
 }

@@ -1,4 +1,4 @@
-//! The analyst's task sheet, and the story that it is saved as.
+//! The analyst's task file, and the story that it is saved as.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +10,7 @@ const MOST_CRITERIA: usize = 100;
 const LONGEST_NAME: usize = 48;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sheet {
+pub struct TaskFile {
     pub title: String,
     pub description: String,
     pub interface: String,
@@ -20,11 +20,11 @@ pub struct Sheet {
     pub files: Vec<String>,
 }
 
-impl Sheet {
+impl TaskFile {
     /// The error completes "the report …".
     pub fn read(report: &Report, request: &str) -> Result<Self, String> {
         let or_request = |text: String| if text.is_empty() { request.to_owned() } else { text };
-        let sheet = Self {
+        let task_file = Self {
             title: text::head(&one_line(&or_request(report.text("title"))), 120),
             description: or_request(report.text("description")),
             interface: report.text("interface"),
@@ -36,12 +36,12 @@ impl Sheet {
                 .map(|path| path.trim_start_matches("./").to_owned())
                 .collect(),
         };
-        match sheet.criteria.len() {
-            0 if sheet.ambiguities.is_empty() => {
+        match task_file.criteria.len() {
+            0 if task_file.ambiguities.is_empty() => {
                 Err("has no `criteria`, and no `ambiguities` to say why".into())
             }
             count if count > MOST_CRITERIA => Err(format!("has over {MOST_CRITERIA} criteria")),
-            _ => Ok(sheet),
+            _ => Ok(task_file),
         }
     }
 
@@ -129,33 +129,34 @@ mod tests {
     use crate::document::read_story;
     use crate::testing::folder_with;
 
-    fn sheet(report: Value) -> Result<Sheet, String> {
-        Sheet::read(&serde_json::from_value(report).unwrap(), "make a slug")
+    fn task_file(report: Value) -> Result<TaskFile, String> {
+        TaskFile::read(&serde_json::from_value(report).unwrap(), "make a slug")
     }
 
     #[test]
-    fn a_saved_sheet_reads_back_as_a_story_with_the_same_criteria() {
+    fn a_saved_task_file_reads_back_as_a_story_with_the_same_criteria() {
         let criteria =
             json!([{"id": "AC-1", "text": "joins\nwords"}, {"id": "AC-2", "text": "drops `!`"}]);
-        let sheet = sheet(json!({"title": "../Slugs: a start", "interface": "def slug(t)", "criteria": criteria, "files": ["a.py"]})).unwrap();
-        assert_eq!(sheet.name(), "slugs-a-start");
-        let folder = folder_with(&[("tasks/it.md", &sheet.story("make a slug"))]);
+        let task_file = task_file(json!({"title": "../Slugs: a start", "interface": "def slug(t)", "criteria": criteria, "files": ["a.py"]})).unwrap();
+        assert_eq!(task_file.name(), "slugs-a-start");
+        let folder = folder_with(&[("tasks/it.md", &task_file.story("make a slug"))]);
         let story = read_story("it", folder.path(), folder.path()).unwrap();
-        assert_eq!(story.task.criteria, sheet.criteria);
+        assert_eq!(story.task.criteria, task_file.criteria);
     }
 
     #[test]
     fn criteria_without_usable_ids_are_numbered() {
-        let sheet = sheet(json!({"criteria": ["first", {"id": 7, "text": "second"}]})).unwrap();
+        let task_file =
+            task_file(json!({"criteria": ["first", {"id": 7, "text": "second"}]})).unwrap();
         assert_eq!(
-            sheet.criteria.iter().map(|it| it.id.as_str()).collect::<Vec<_>>(),
+            task_file.criteria.iter().map(|it| it.id.as_str()).collect::<Vec<_>>(),
             ["AC-1", "AC-2"]
         );
     }
 
     #[test]
-    fn a_sheet_needs_criteria_or_a_question() {
-        assert!(sheet(json!({"title": "x"})).is_err());
-        assert!(sheet(json!({"ambiguities": "which?"})).is_ok());
+    fn a_task_file_needs_criteria_or_a_question() {
+        assert!(task_file(json!({"title": "x"})).is_err());
+        assert!(task_file(json!({"ambiguities": "which?"})).is_ok());
     }
 }
