@@ -114,9 +114,14 @@ def _statement(file: str, line: int) -> tuple[ast.stmt | None, str]:
     """The innermost statement at `line`, and its text without any block that it opens."""
     lines, tree = parse(os.path.abspath(file))
     found = None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0):
+    waiting: list[ast.AST] = [tree]
+    while waiting:
+        node = waiting.pop(0)
+        if isinstance(node, ast.stmt):
+            if not node.lineno <= line <= (node.end_lineno or 0):
+                continue
             found = node
+        waiting.extend(ast.iter_child_nodes(node))
     first = last = line
     if found and not hasattr(found, "body"):
         first, last = found.lineno, found.end_lineno or line

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from itertools import count
 from json import JSONEncoder
 from pathlib import Path
 from typing import Any, Generator
@@ -19,6 +20,7 @@ from .watch import Watch
 
 Wrapper = Generator[None, Any, None]
 outermost = pytest.hookimpl(hookwrapper=True, tryfirst=True)
+_RICH_TRACEBACKS = 30
 
 # Unbuffered and appending: xdist's workers share it, and any process may die at any time.
 _report = open(PLAN["report"], "ab", buffering=0)  # noqa: SIM115
@@ -30,6 +32,7 @@ _files = None if PLAN["files"] is None else {os.path.join(project.ROOT, f) for f
 _attempts: dict[pytest.Item, Attempt] = {}
 _current: list[Attempt] = []
 _unloaded: list[str] = []
+_exceptions = count()
 _fixtures_that_ran_code: set[str] = set()
 _files_that_read_source: set[Path] = set()
 
@@ -192,6 +195,9 @@ def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
 
 @outermost
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
+    # For each traceback in its own style pytest parses whole files, and a probe fails every test.
+    if call.excinfo is not None and next(_exceptions) == _RICH_TRACEBACKS:
+        item.config.option.tbstyle = "native"
     outcome = yield
     attempt = _attempt(item)
     attempt.record(call, outcome.get_result())
