@@ -2,6 +2,7 @@
 
 mod cover;
 mod fix;
+mod mutants;
 mod schema;
 mod suites;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use cover::CoverConfig;
 pub use fix::{FixConfig, MinorPolicy, Owner};
+pub use mutants::MutantsConfig;
 
 use crate::domain::{Role, Usage};
 use crate::error::{Error, Result};
@@ -36,6 +38,7 @@ pub struct Config {
     pub sandbox_writable: Vec<String>,
     pub test: TestConfig,
     pub checks: Checks,
+    pub mutants: MutantsConfig,
     pub worktree: WorktreeConfig,
     pub budget: Budget,
     pub fix: FixConfig,

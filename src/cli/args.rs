@@ -137,6 +137,9 @@ pub struct Verify {
     /// Refuse a change that no test proves
     #[arg(long)]
     pub require_red: bool,
+    /// Run at most this many mutants of the changed lines; 0 turns mutants off [default: 60]
+    #[arg(long, value_name = "N")]
+    pub mutants: Option<usize>,
     /// Enter the proof in the fix log, as the evidence for this bug
     #[arg(long, value_name = "BUG")]
     pub bug: Option<String>,

@@ -41,6 +41,9 @@ pub struct RunFlags {
     /// When the code has to pass tests that it has not seen [default: auto]
     #[arg(long, value_name = "WHEN")]
     pub exam: Option<ExamPolicy>,
+    /// Run at most this many mutants of the changed lines; 0 turns mutants off [default: 60]
+    #[arg(long, value_name = "N")]
+    pub mutants: Option<usize>,
     /// Stop, resumably, when the run has used this many tokens
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<NonZeroU64>,

@@ -97,8 +97,17 @@ impl<'a> Place<'a> {
     }
 
     fn launch(&self, flags: RunFlags, reply: Reply) -> Launch<'_> {
-        let RunFlags { agent, attempts, jobs, allow, min_helpers, exam, max_tokens, max_cost } =
-            flags;
+        let RunFlags {
+            agent,
+            attempts,
+            jobs,
+            allow,
+            min_helpers,
+            exam,
+            mutants,
+            max_tokens,
+            max_cost,
+        } = flags;
         let agent = agent.map(|spec| self.pin(spec));
         let allow = allow.iter().map(|name| self.in_project(name)).collect();
         let options = Options {
@@ -108,6 +117,7 @@ impl<'a> Place<'a> {
             allow,
             min_helpers,
             exam,
+            mutants,
             max_tokens,
             max_cost,
             apply_review: false,

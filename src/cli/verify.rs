@@ -22,7 +22,8 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         let require_red = args.require_red || claim.is_some();
         let approved = args.approved;
         let request = Request { range, require_red, approved, claim, trusts_new_config: false };
-        let flags = || RunFlags { allow: args.allow.clone(), ..RunFlags::default() };
+        let flags =
+            || RunFlags { allow: args.allow.clone(), mutants: args.mutants, ..RunFlags::default() };
         Ok(run::begin_verify(|| place.launch(flags(), Reply::default()), request)?.into())
     });
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));

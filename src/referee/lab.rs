@@ -2,6 +2,7 @@
 
 use super::rules::lint::CheckRun;
 use super::rules::{Case, Edit, Layout};
+use super::trial::{Limits, NotRun, Trial, TrialResults};
 use crate::domain::{Change, Coverage, Oid, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
@@ -38,6 +39,11 @@ pub trait Lab {
 
     /// `None` if the project has turned coverage off.
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>>;
+
+    /// How much may be spent on the mutants of a change.
+    fn mutant_limits(&self) -> Limits;
+
+    fn try_mutants(&self, step: &str, trial: &Trial) -> Result<Result<TrialResults, NotRun>>;
 
     /// Runs a shell command in the project root. If it cannot be started, the error is
     /// [`cannot_start`](super::rules::lint::cannot_start).

@@ -6,6 +6,7 @@
 pub mod evidence;
 mod lab;
 pub mod rules;
+pub mod trial;
 
 pub use lab::Lab;
 

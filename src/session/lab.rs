@@ -7,6 +7,7 @@ use crate::harness::Selection;
 use crate::referee::Lab;
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout};
+use crate::referee::trial::{Limits, NotRun, Trial, TrialResults};
 use crate::workspace::Repo;
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,18 @@ impl Lab for RunLab<'_> {
     fn coverage(&self, step: &str, tree: &Oid, selection: Selection) -> Result<Option<Coverage>> {
         let measure = || self.session.coverage(step, self.state, tree, selection);
         self.session.config.test.coverage.then(measure).transpose()
+    }
+
+    fn mutant_limits(&self) -> Limits {
+        let Session { options, config, .. } = self.session;
+        Limits {
+            mutants: options.mutants.unwrap_or(config.mutants.limit),
+            time: config.mutants.time,
+        }
+    }
+
+    fn try_mutants(&self, step: &str, trial: &Trial) -> Result<Result<TrialResults, NotRun>> {
+        self.session.try_mutants(step, &self.state.commit, trial)
     }
 
     fn check(&self, step: &str, tree: &Oid, command: &str) -> Result<CheckRun> {

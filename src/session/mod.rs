@@ -11,7 +11,7 @@ mod ignored;
 mod lab;
 mod leaks;
 mod missing_files;
-pub mod mutation;
+mod mutation;
 mod reading;
 mod results;
 mod reuse;
@@ -87,6 +87,7 @@ pub struct Options {
     pub allow: Vec<String>,
     pub min_helpers: Option<u32>,
     pub exam: Option<ExamPolicy>,
+    pub mutants: Option<usize>,
     pub max_tokens: Option<NonZeroU64>,
     pub max_cost: Option<f64>,
     pub apply_review: bool,
@@ -112,6 +113,7 @@ impl Options {
             allow: [earlier.allow, self.allow].concat(),
             min_helpers: self.min_helpers.or(earlier.min_helpers),
             exam: self.exam.or(earlier.exam),
+            mutants: self.mutants.or(earlier.mutants),
             max_tokens: self.max_tokens.or(earlier.max_tokens),
             max_cost: self.max_cost.or(earlier.max_cost),
             apply_review: self.apply_review || earlier.apply_review,

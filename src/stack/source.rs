@@ -86,6 +86,13 @@ pub fn outline(path: &str, text: &str) -> Option<Outline> {
 
 /// Small mistakes in the code of a file, ordered so that any start of the list is a fair sample.
 pub fn mutants(path: &str, text: &str) -> Vec<Mutant> {
+    let mut mutants = mutants_with_details(path, text);
+    mutants.retain(|mutant| !mutant.is_detail());
+    mutants
+}
+
+/// The same, followed by the mistakes that are too slight to demand a test for.
+pub fn mutants_with_details(path: &str, text: &str) -> Vec<Mutant> {
     read(path, text, mutant::mutants).unwrap_or_default()
 }
 

@@ -7,7 +7,7 @@ use tree_sitter::Parser;
 
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
-use super::mutant_spelling::MutantSpelling;
+use super::mutant::MutantSpelling;
 use super::outline::{DocTest, SmellKind};
 use super::part::{Doc, Part, Role};
 use super::tree::{Grammar, Import, Node, Tree, Vocabulary};
@@ -52,9 +52,7 @@ pub trait Language: Grammar {
     }
 
     /// How to spell the mutants that are more than one token, in a file with this extension.
-    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
-        MutantSpelling::typed("null")
-    }
+    fn mutant_spelling(&self, extension: &str) -> MutantSpelling;
 
     /// A smell that the vocabulary cannot describe.
     fn smell(&self, node: Node) -> Option<SmellKind>;

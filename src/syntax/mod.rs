@@ -11,7 +11,6 @@ pub mod growth;
 mod item;
 pub mod logic;
 pub mod mutant;
-pub mod mutant_spelling;
 mod outline;
 pub mod part;
 pub mod probe;

@@ -15,6 +15,8 @@ pub const BAD_INPUT: i32 = 2;
 pub const WAITING: i32 = 3;
 pub const BROKEN: i32 = 4;
 
+const JUDGING: [&str; 6] = ["tdd", "green", "refactor", "build", "fix", "verify"];
+
 /// A path under the folder that `scripts/install-tools` fills. A missing tool fails the test.
 pub fn tool(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools").join(path);
@@ -29,6 +31,8 @@ pub struct World {
     /// The first commit.
     pub base: String,
     pub variables: Vec<(String, String)>,
+    /// Whether the experiments run that cost most time. Only the tests that are about them ask.
+    is_thorough: bool,
     _folder: TempDir,
 }
 
@@ -46,10 +50,17 @@ impl World {
         )
         .unwrap();
         let (repo, variables) = (outside.join("repo"), sealed_variables(&outside));
-        let mut world = Self { outside, repo, base: String::new(), variables, _folder: folder };
+        let base = String::new();
+        let mut world =
+            Self { outside, repo, base, variables, is_thorough: false, _folder: folder };
         world.git("init -q -b main");
         world.base = world.commit(files);
         world
+    }
+
+    /// With the program's own defaults.
+    pub fn thorough(self) -> Self {
+        Self { is_thorough: true, ..self }
     }
 
     pub fn write(&self, files: &Files) {
@@ -96,6 +107,10 @@ impl World {
     pub fn provegreen(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_provegreen"));
         command.args(args);
+        let judges = args.first().is_some_and(|it| JUDGING.contains(it));
+        if judges && !self.is_thorough && !args.contains(&"--mutants") {
+            command.args(["--mutants", "0"]);
+        }
         command
     }
 

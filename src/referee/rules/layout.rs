@@ -8,7 +8,7 @@ use crate::config::{self, TestConfig};
 use crate::domain::Change;
 use crate::paths::{extension, file_name, is_within};
 use crate::stack::{project, source};
-use crate::syntax::Outline;
+use crate::syntax::{Mutant, Outline};
 
 const HOOK_SETTINGS: &[&str] = &[".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
 
@@ -116,6 +116,13 @@ impl Layout {
     /// Empty for a file that is not source code.
     pub fn outline(&self, path: &str, text: &str) -> Outline {
         source::outline(&self.as_classified(path), text).unwrap_or_default()
+    }
+
+    /// With those that are only details.
+    pub fn mutants(&self, path: &str, text: &str) -> Vec<Mutant> {
+        let mut mutants = source::mutants_with_details(&self.as_classified(path), text);
+        mutants.iter_mut().for_each(|mutant| path.clone_into(&mut mutant.fault.file));
+        mutants
     }
 
     pub fn cases(&self, path: &str, text: &str) -> Vec<Case> {

@@ -1,23 +1,30 @@
 use super::*;
+use crate::stack::source::mutants_with_details;
 
 /// What each mutant does, in order of lines. Every one has to parse.
 fn changes(path: &str, text: &str) -> Vec<String> {
-    let mut found = mutants(path, text);
-    for mutant in &found {
+    for mutant in mutants_with_details(path, text) {
         assert_ne!(hashes(path, &mutant.applied_to(text)), hashes(path, text));
     }
+    let mut found = mutants(path, text);
     found.sort_by_key(|it| (it.fault.line, it.fault.change.clone()));
     found.iter().map(|it| format!("{} {}", it.fault.line, it.fault.change)).collect()
 }
 
-const DISCOUNT: [&str; 7] = [
-    "2 negated",
-    "2 with `101` for `100`",
-    "2 with `>` for `>=`",
-    "3 returned wrongly",
-    "3 with `+` for `-`",
-    "3 with `11` for `10`",
-    "4 returned wrongly",
+fn details(path: &str, text: &str) -> Vec<String> {
+    let details = mutants_with_details(path, text).into_iter().filter(|it| it.is_detail());
+    details.map(|it| it.fault.change).collect()
+}
+
+const DISCOUNT: [&str; 8] = [
+    "2 `100` becomes `101`",
+    "2 `>=` becomes `>`",
+    "2 the condition is always false",
+    "2 the condition is always true",
+    "3 `-` becomes `+`",
+    "3 `10` becomes `11`",
+    "3 the result is wrong",
+    "4 the result is wrong",
 ];
 
 #[test]
@@ -25,16 +32,46 @@ fn comparisons_arithmetic_conditions_constants_and_results_are_mutated_in_each_l
     let python = "def f(t):\n    if t >= 100:\n        return t - 10\n    return t\n";
     let script = "function f(t) {\n  if (t >= 100)\n    return t - 10;\n  return t;\n}\n";
     let rust = "fn f(t: u32) -> u32 {\n    if t >= 100 {\n        return t - 10; }\n    t\n}\n";
-    for (path, text) in [("a.py", python), ("a.js", script), ("a.ts", script), ("a.rs", rust)] {
+    let go = "package p; func f(t int) int {\nif t >= 100 {\nreturn t - 10 }\nreturn t\n}\n";
+    let class = "class C { int f(int t) {\nif (t >= 100)\nreturn t - 10;\nreturn t;\n} }\n";
+    let scripts = [("a.py", python), ("a.js", script), ("a.ts", script)];
+    let compiled = [("a.rs", rust), ("a.go", go), ("A.java", class), ("A.cs", class)];
+    for (path, text) in scripts.into_iter().chain(compiled) {
         assert_eq!(changes(path, text), DISCOUNT, "{path}");
     }
 }
 
 #[test]
-fn logs_documentation_messages_types_and_inline_tests_are_left_alone() {
-    let python = "def f(x: Literal['a'] = None):\n    'Doc.'\n    logger.info('hi', 1 + 1)\n    \
-                  raise ValueError('no')\n\nprint(1)\n";
-    assert_eq!(changes("a.py", python), ["4 left out"]);
+fn a_filter_an_adjusting_call_an_error_and_a_named_constant_can_be_wrong() {
+    let rust = "fn f(v: &mut Vec<&str>) {\nv.retain(|it| it.trim().is_ascii());\n}\n\
+                fn g() { h(Kind::A); }\nenum Kind { A, B }\nconst B: Kind = Kind::B;";
+    let found = changes("a.rs", rust);
+    let wanted =
+        ["2 the condition is always true", "2 `trim` is left out", "4 `Kind::A` becomes `Kind::B`"];
+    assert!(wanted.iter().all(|it| found.contains(&it.to_string())), "{found:?}");
+    let python = "import math\ndef f(x):\n    y = sorted(x)\n    z = math.floor(x)\n    raise ValueError\
+                  (y)\n";
+    let wanted = [
+        "3 `sorted` is left out",
+        "4 `floor` becomes `ceil`",
+        "5 `ValueError` becomes `SystemError`",
+        "5 the statement is left out",
+    ];
+    assert_eq!(changes("a.py", python), wanted);
+}
+
+#[test]
+fn logs_and_messages_are_details_and_documentation_types_and_inline_tests_are_left_alone() {
+    let python = "__all__ = ['f']\ndef f(x: Literal['a'] = None):\n    'Doc.'\n    logger.info(1)\n    \
+                  raise Exception(f'no {x}')\n\nprint(1)\n";
+    assert_eq!(changes("a.py", python), ["5 the statement is left out"]);
+    let wanted = [
+        "the statement is left out",
+        "`1` becomes `2`",
+        "`Exception` becomes `SystemError`",
+        "`f'no {x}'` becomes `\"X\"`",
+    ];
+    assert_eq!(details("a.py", python), wanted);
     let rust = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert!(1 < 2); }\n}\n";
     assert_eq!(changes("a.rs", rust), [""; 0]);
 }

@@ -9,7 +9,7 @@ impl History<'_> {
         let Some(result) = &self.summary.covered else { return Vec::new() };
         let survivors = result.mutants.survivors.iter().map(|it| {
             let place = format!("{}:{}", it.file, it.line);
-            [place, it.symbol.clone(), format!("`{}` {}", it.original, it.change)]
+            [place, it.symbol.clone(), format!("in `{}`, {}", it.original, it.change)]
         });
         let bugs = result.suspected_bugs.iter().map(|it| [it.test.clone(), it.summary()]);
         let dropped = result.dropped.iter().map(|it| [it.test.clone(), it.why.clone()]);

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::draft::Draft;
-use super::filtering;
 use super::request::Request;
 use super::subject::Subject;
+use super::{filtering, scoring};
 use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
 use crate::error::Result;
 use crate::gate::cover;
@@ -46,7 +46,7 @@ pub(super) fn keep(
             draft.tree = state.tree.clone();
             let new_tests = cover::run_new_tests(session, &subject.state, &draft.tree)?;
             draft.tests = new_tests.passed();
-            filtering::score(session, &name, subject, &mut draft, &new_tests)?;
+            scoring::score(session, &name, subject, &mut draft, &new_tests)?;
         }
     }
     if kept.is_none() {

@@ -1,6 +1,7 @@
 //! From what the writers left to tests that pass, are stable, and catch something.
 
 use super::draft::Draft;
+use super::scoring::score;
 use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
@@ -8,11 +9,9 @@ use crate::error::Result;
 use crate::gate::cover;
 use crate::journal::Event;
 use crate::phase::{Attempts, Setback};
+use crate::referee::rules::Edit;
 use crate::referee::rules::cover::{Extent, NewTestResults, Reject, bounds};
-use crate::referee::rules::{Case, Edit};
-use crate::session::mutation::Mutation;
 use crate::session::{Flow, Session, TaskState};
-use crate::stack::source;
 use crate::workflow::phases::MEND;
 
 /// Taking one test out can bring another's fault to light, but not without end.
@@ -124,54 +123,6 @@ fn until_all_pass(
     draft.take_out(session, state, vec![all])?;
     draft.tests.clear();
     Ok(NewTestResults::default())
-}
-
-/// Tries the mutants. Returns the tests that catch none.
-pub(super) fn score(
-    session: &Session,
-    name: &str,
-    subject: &Subject,
-    draft: &mut Draft,
-    new: &NewTestResults,
-) -> Result<Vec<Reject>> {
-    let (state, target, layout) = (&subject.state, subject.target, session.layout(&subject.state));
-    let (path, text) = (&target.path, target.text(session.repo(), &draft.tree)?);
-    let mut mutants = source::mutants(&layout.as_classified(path), &text);
-    let outline = layout.outline(path, &text);
-    mutants.retain(|mutant| target.has_line(&outline, mutant.fault.line));
-    let mut test_files = [new.files.clone(), subject.related.clone()].concat();
-    test_files.sort();
-    test_files.dedup();
-    let (step, tree, file) =
-        (&format!("{name}/mutants"), &draft.tree, (path.as_str(), text.as_str()));
-    let mutation =
-        Mutation { step, state, tree, file, mutants: &mutants, new, test_files: &test_files };
-    let unavailable = |why: &str, hint: &str| {
-        let message = format!("the tests of {} were not tried on mutants: {why}", target.path);
-        let note = Event::Noted(Finding::new(Code::CheckUnavailable, message).hint(hint));
-        session.journal.emit_once(&format!("{step}/none"), vec![note]).map(|()| Vec::new())
-    };
-    if !session.journal.remember(&format!("{step}/wanted"), session.config.cover.mutants > 0)? {
-        return unavailable("`cover.mutants` is 0", "");
-    }
-    if mutants.is_empty() {
-        return unavailable("provegreen finds nothing in it to mutate", "");
-    }
-    let caught = match mutation.run(session)? {
-        Ok(caught) => caught,
-        Err(not_run) => return unavailable(&not_run.why, &not_run.hint),
-    };
-    draft.score = Some(caught.score);
-    // A test whose source is not known could only go with its whole file.
-    let catches_some = caught.idle.len() < draft.tests.len();
-    // One that is known goes with all its subtests.
-    let is_all_idle = |case: &Case| {
-        let mut own = draft.tests.iter().filter(|test| case.produced(test));
-        own.all(|test| caught.idle.iter().any(|it| it.id == test.id))
-    };
-    let idle =
-        caught.idle.iter().filter(|test| new.case_of(test).map_or(!catches_some, is_all_idle));
-    Ok(idle.map(|test| new.reject(test, "catches none of the mutants")).collect())
 }
 
 /// Undoes the executor's changes to the code unless a test that is kept needs them.

@@ -7,6 +7,7 @@ mod filtering;
 mod gain;
 mod request;
 mod review;
+mod scoring;
 mod style;
 mod subject;
 mod test_project;

@@ -142,7 +142,7 @@ fn survivors_go_back_once_and_a_review_is_applied_only_on_request() {
         world.script("reviewer", [idle().reports(json!({"suggestions": ["name the unit"]}))]);
         let ran = world.play(&[&["cover", "fee"], flags].concat()).ends(DONE);
         let survivors = &world.calls_of("writer")[1].input["survivors"];
-        assert_eq!(texts(survivors, "change"), ["with `/` for `*`", "with `4` for `3`"]);
+        assert_eq!(texts(survivors, "change"), ["`*` becomes `/`", "`3` becomes `4`"]);
         assert_eq!(world.read(TESTS), [HEAD, zero, last].concat());
         assert_eq!(ran.codes("notes").contains(&"suggestion"), flags.is_empty());
     }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod checks;
+mod mutants;
 mod parts;
 mod probe;
 #[cfg(test)]
@@ -13,7 +14,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mutant_spelling::MutantSpelling;
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -208,8 +209,8 @@ impl Language for CSharp {
         checks::check(node, file)
     }
 
-    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
-        MutantSpelling::typed("default!")
+    fn mutant_spelling(&self, _: &str) -> MutantSpelling {
+        mutants::SPELLING
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

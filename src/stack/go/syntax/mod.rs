@@ -2,6 +2,7 @@
 
 mod checks;
 mod directives;
+mod mutants;
 mod parts;
 mod probe;
 #[cfg(test)]
@@ -12,7 +13,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mutant_spelling::MutantSpelling;
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -166,8 +167,8 @@ impl Language for Go {
     }
 
     /// The zero value of any type, in a way that leaves no variable unused.
-    fn mutant_spelling(&self, _extension: &str) -> MutantSpelling {
-        MutantSpelling::typed("map[bool]$type{false: $value}[true]")
+    fn mutant_spelling(&self, _: &str) -> MutantSpelling {
+        mutants::SPELLING
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -1,6 +1,7 @@
 //! Java, with JUnit 3 to 5, TestNG, AssertJ and Hamcrest.
 
 mod checks;
+mod mutants;
 mod parts;
 mod probe;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -155,6 +157,10 @@ impl Language for Java {
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         checks::check(node, file)
+    }
+
+    fn mutant_spelling(&self, _: &str) -> MutantSpelling {
+        mutants::SPELLING
     }
 
     fn smell(&self, node: Node) -> Option<SmellKind> {

@@ -228,8 +228,15 @@ fn mutants_compile_and_spare_logging_and_annotations() {
         }"#;
     let mutants = mutants(CODE, code);
     let changes = words(mutants.iter().map(|mutant| &mutant.fault.change));
-    let wanted =
-        ["returned wrongly", "negated", "`<=` for `<`", "`-=`", "left out", "for `0L`", "firstX"];
+    let wanted = [
+        "is wrong",
+        "always true",
+        "`<` becomes `<=`",
+        "`-=`",
+        "left out",
+        "`0L` becomes",
+        "firstX",
+    ];
     for_all(&wanted, |change| changes.contains(change));
     assert!(!changes.contains("pricing") && !changes.contains("all"), "{changes}");
     let renamed = mutants.iter().enumerate().map(|(number, mutant)| {

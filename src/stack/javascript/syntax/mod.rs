@@ -2,6 +2,7 @@
 
 mod checks;
 mod modules;
+mod mutants;
 mod parts;
 mod probe;
 mod suite;
@@ -15,7 +16,7 @@ use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mutant_spelling::{MutantSpelling, WrongResult};
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 
@@ -182,19 +183,7 @@ impl Grammar for JavaScript {
 
 impl Language for JavaScript {
     fn mutant_spelling(&self, extension: &str) -> MutantSpelling {
-        macro_rules! wrong {
-            ($head:literal) => {
-                concat!(
-                    $head,
-                    " => typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 \
-                     : typeof v === 'string' ? v + 'X' : Array.isArray(v) ? [...v, null] \
-                     : v == null ? 'X' : v.then ? v.then(() => null) : null"
-                )
-            };
-        }
-        let function =
-            if extension.contains("ts") { wrong!("(v: any): any") } else { wrong!("(v)") };
-        MutantSpelling { result: WrongResult::Through(function), ..MutantSpelling::typed("null") }
+        mutants::spelling(extension.contains("ts"))
     }
 
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {

@@ -2,6 +2,7 @@
 
 mod checks;
 mod doc_tests;
+mod mutants;
 mod parts;
 mod probe;
 #[cfg(test)]
@@ -11,7 +12,7 @@ use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mutant_spelling::{MutantSpelling, WrongResult};
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
@@ -194,18 +195,7 @@ impl Grammar for Python {
 
 impl Language for Python {
     fn mutant_spelling(&self, _: &str) -> MutantSpelling {
-        let result = WrongResult::Through(
-            "lambda v: not v if isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) \
-             else v + 'X' if isinstance(v, str) else v + [None] if isinstance(v, list) \
-             else {**v, 'X': None} if isinstance(v, dict) else 'X' if v is None else None",
-        );
-        MutantSpelling {
-            not: "not ",
-            no_op: "pass",
-            result,
-            has_tail_values: false,
-            opaque_types: &[],
-        }
+        mutants::SPELLING
     }
 
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {

@@ -4,6 +4,7 @@ mod attributes;
 mod checks;
 mod doc_tests;
 mod imports;
+mod mutants;
 mod parts;
 mod probe;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use crate::pattern::Words;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
-use crate::syntax::mutant_spelling::MutantSpelling;
+use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
@@ -157,11 +158,7 @@ impl Grammar for Rust {
 
 impl Language for Rust {
     fn mutant_spelling(&self, _: &str) -> MutantSpelling {
-        MutantSpelling {
-            has_tail_values: true,
-            opaque_types: &["Result"],
-            ..MutantSpelling::typed("Default::default()")
-        }
+        mutants::SPELLING
     }
 
     fn parts<'a>(&self, root: Node<'a>, _is_test_file: bool) -> Vec<Part<'a>> {

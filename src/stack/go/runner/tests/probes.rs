@@ -76,15 +76,16 @@ func Total(prices []int, err error) (*Sum, bool, error) {
         mutants.iter().map(|it| format!("{} {}", it.fault.original, it.fault.change)).collect();
     changes.sort();
     let expected = [
-        "err != nil negated",
-        "err != nil with `==` for `!=`",
-        "err returned wrongly",
-        "sum returned wrongly",
-        "sum.Cents += price left out",
-        "sum.Cents += price with `-=` for `+=`",
-        "sum.Cents > 9 returned wrongly",
-        "sum.Cents > 9 with `10` for `9`",
-        "sum.Cents > 9 with `>=` for `>`",
+        "err != nil `!=` becomes `==`",
+        "err != nil the condition is always false",
+        "err != nil the condition is always true",
+        "err the result is wrong",
+        "sum the result is wrong",
+        "sum.Cents += price `+=` becomes `-=`",
+        "sum.Cents += price the statement is left out",
+        "sum.Cents > 9 `9` becomes `10`",
+        "sum.Cents > 9 `>` becomes `>=`",
+        "sum.Cents > 9 the result is wrong",
     ];
     assert_eq!(changes, expected);
     let bench = project(&[]);

@@ -1,0 +1,37 @@
+//! How C# spells its mutants.
+
+use crate::pattern::Words;
+use crate::syntax::mutant::{MutantSpelling, WrongResult};
+
+pub const SPELLING: MutantSpelling = MutantSpelling {
+    other_error: Some("System.ApplicationException"),
+    adjusters: Words(
+        "Trim TrimStart TrimEnd ToLower ToUpper ToLowerInvariant ToUpperInvariant Replace \
+         Distinct Abs Round",
+    ),
+    opposites: &[("Min", "Max"), ("StartsWith", "EndsWith"), ("Floor", "Ceiling")],
+    ..MutantSpelling::with_braces(wrong_results)
+};
+
+const NUMBERS: Words = Words("int long uint ulong decimal double float");
+const LISTS: Words = Words("List IList IReadOnlyList IReadOnlyCollection ICollection IEnumerable");
+
+fn wrong_results(value: &str, declared: Option<&str>) -> Vec<WrongResult> {
+    let is_nothing = matches!(value, "null" | "default");
+    let Some(declared) = declared.filter(|it| !is_nothing && *it != "void") else {
+        return Vec::new();
+    };
+    let list = declared.strip_suffix('>').and_then(|it| it.split_once('<'));
+    let blanks = |item| format!("new {item}[System.Linq.Enumerable.Count(({declared})({value}))]");
+    vec![WrongResult::other(match (declared, list, declared.strip_suffix("[]")) {
+        ("bool", ..) => format!("!({value})"),
+        ("string", ..) => format!("({value}) + \"X\""),
+        _ if NUMBERS.has(declared) => format!("({value}) + 1"),
+        _ if value == "[]" || value.starts_with("new(") => "default!".to_owned(),
+        (_, Some((list, item)), _) if LISTS.has(list) => {
+            format!("new System.Collections.Generic.List<{item}>({})", blanks(item))
+        }
+        (.., Some(item)) => blanks(item),
+        _ => "default!".to_owned(),
+    })]
+}
