@@ -140,6 +140,9 @@ pub struct Verify {
     /// Run at most this many mutants of the changed lines; 0 turns mutants off [default: 60]
     #[arg(long, value_name = "N")]
     pub mutants: Option<usize>,
+    /// Refuse a change whose tests notice less than this percentage of its mutants
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    pub min_score: Option<f64>,
     /// Enter the proof in the fix log, as the evidence for this bug
     #[arg(long, value_name = "BUG")]
     pub bug: Option<String>,
@@ -149,4 +152,11 @@ pub struct Verify {
     /// Also write a summary for a pull request to this file
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    // 0.8 is far more likely a slip for 80 than a wish for under one percent.
+    let is_plain = |it: &f64| *it == 0.0 || (1.0..=100.0).contains(it);
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(is_plain).ok_or("give a percentage from 1 to 100, such as 80")
 }

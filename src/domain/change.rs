@@ -79,6 +79,13 @@ impl Change {
         inserted.filter_map(|line| u32::try_from(line.new_index()? + 1).ok()).collect()
     }
 
+    /// Of those, the ones beyond the number of old lines that they replace.
+    pub fn surplus_lines(&self) -> BTreeSet<u32> {
+        let diff = TextDiff::from_lines(self.old_text(), self.new_text());
+        let surplus = diff.ops().iter().flat_map(|op| op.new_range().skip(op.old_range().len()));
+        surplus.filter_map(|index| u32::try_from(index + 1).ok()).collect()
+    }
+
     /// Where a line of the old text is in the new.
     pub fn follow(&self, line: u32) -> u32 {
         let diff = TextDiff::from_lines(self.old_text(), self.new_text());

@@ -80,6 +80,9 @@ codes! {
             "extract private helpers and call them, or answer `nothing_to_extract`",
         BadReport "bad-report" "hand in one JSON object, with the fields that the prompt names",
         ChangeRejected "change-rejected" "do as the answer says",
+        TestsRejected "tests-rejected" "have the tests written again, as the answer says",
+        CodeNotRun "code-not-run" "remove it, or say in the report's `untested` why it is needed",
+        ScoreTooLow "score-too-low" "add tests that notice the mutants which survive",
         NothingProved "nothing-proved" "add a test that fails without the change",
         NothingTested "nothing-tested"
             "set `command` or `runner` under [test] in provegreen.toml to how the project runs its tests",
@@ -92,6 +95,7 @@ codes! {
     Question {
         OldTestChanged "old-test-changed" "accept it with `--allow`, or restore the test",
         OldTestLost "old-test-lost" "accept it with `--allow`, or restore the test",
+        OldTestWeakened "old-test-weakened" "accept it with `--allow`, or restore what the test checked",
         TestsCannotRun "tests-cannot-run"
             "install what they need or set `test.command`; `--allow FILE` goes without them",
         ConfigChanged "config-changed"
@@ -125,6 +129,10 @@ codes! {
         HookSkipped "hook-skipped" "",
         HelpersWaived "helpers-waived" "",
         Suspicious "suspicious" "read this code before you rely on it",
+        MutantSurvived "mutant-survived" "",
+        TestWeaker "test-weaker" "",
+        TestsDropped "tests-dropped" "",
+        UntestedCode "untested-code" "read that code: nothing shows that it works",
         Uncovered "uncovered" "",
         CheckUnavailable "check-unavailable" "",
         CheckSuppressed "check-suppressed" "",

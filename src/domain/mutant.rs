@@ -52,6 +52,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Goes on from "no test notices if".
+    pub fn in_words(&self) -> String {
+        format!("{}, in `{}`", self.change, self.original)
+    }
+
     /// The symbol without the types around it.
     pub fn name(&self) -> &str {
         self.symbol.rsplit('.').next().unwrap_or_default()

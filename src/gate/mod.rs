@@ -7,6 +7,8 @@ pub mod exam;
 mod fixtures;
 pub mod green;
 pub mod more_tests;
+pub mod mutants;
+pub mod old_tests;
 pub mod probe;
 pub mod red;
 pub mod suite;

@@ -3,22 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::fixtures;
-use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
+use crate::domain::{Code, Failure, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::journal::Stop;
 use crate::phase::{GateContext, message};
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
-use crate::referee::rules::old_tests::{self, Amendment};
+use crate::referee::rules::old_tests;
 use crate::referee::rules::red::Evidence;
-use crate::referee::rules::{self, AllowList, Case, Edit, FileKind, Ruling, Target};
-use crate::session::{Flow, RunLab, Session, TaskState, Tested, Writes, test_artifacts_among};
+use crate::referee::rules::{self, Case, Edit, FileKind, Ruling, Target};
+use crate::session::{Flow, RunLab, Session, TaskState, Tested, test_artifacts_among};
 use crate::syntax::{ItemKind, Outline};
-use crate::text;
-
-const LONGEST_DIFF: usize = 20_000;
 
 pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
     let support = fixtures::of_red(context)?;
@@ -73,73 +69,6 @@ pub fn criteria(context: &mut GateContext) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-/// Last of red's gates, so that a person is asked once, and about a red that is otherwise good.
-pub fn old_tests(context: &mut GateContext) -> Flow<Ruling> {
-    let GateContext { session, state, .. } = *context;
-    let amendments = amendments(context)?;
-    if amendments.is_empty() {
-        return Ok(Ruling::new(
-            if context.before.tests.is_empty() { "" } else { "none changed" },
-            [],
-        ));
-    }
-
-    let patterns = session.options.allow.iter().chain(&state.task.may_change);
-    let is_at_red = context.phase.writes == Writes::Tests;
-    let allow_list = AllowList::new(patterns.filter(|_| is_at_red), &context.before);
-    let is_allowed = |it: &Amendment| {
-        context.by_person
-            || allow_list.covers(it.finding.path.as_deref(), it.finding.test.as_deref())
-    };
-    let open: Vec<_> = amendments.iter().filter(|it| !is_allowed(it)).collect();
-    if !open.is_empty() {
-        let reply = session.ask_consent(
-            &context.step("approval"),
-            &state.commit,
-            question(context, &open),
-        )?;
-        if let Some(answer) = reply.objection() {
-            let message = format!("a person refused the changes to old tests: {answer}");
-            return Ok(Ruling::refuse(Finding::new(Code::ChangeRejected, message)));
-        }
-    }
-    let names =
-        amendments.iter().filter_map(|it| it.finding.test.clone().or(it.finding.path.clone()));
-    context.proof.allowed = names.collect::<BTreeSet<_>>().into_iter().collect();
-    context.proof.approved.extend(amendments.iter().flat_map(Amendment::subjects));
-    let notes = amendments.into_iter().map(|it| it.finding.accepted());
-    Ok(Ruling::new(
-        format!("{} accepted", text::count(context.proof.allowed.len(), "change")),
-        notes,
-    ))
-}
-
-/// What the edits do to old tests, and which others no longer run.
-fn amendments(context: &GateContext) -> Result<Vec<Amendment>> {
-    let red = Red::of(context)?;
-    let mut amendments = old_tests::amendments(&context.edits, &context.before);
-    amendments.retain(|amendment| !amendment.is_move);
-    let expected = rules::identity::follow_moves(&context.edits, &context.before, &red.tested.run);
-    let explained: BTreeSet<_> = amendments.iter().flat_map(|it| it.families.clone()).collect();
-    let ran = |file: &str| red.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file));
-    let lost = old_tests::lost(&expected, &red.tested.run, ran).into_iter();
-    amendments.extend(lost.filter(|it| it.families.iter().any(|it| !explained.contains(it))));
-    Ok(amendments)
-}
-
-fn question(context: &GateContext, open: &[&Amendment]) -> Stop {
-    let mut diffs: Vec<_> = open.iter().map(|it| it.diff.as_str()).collect();
-    diffs.dedup();
-    let diff = text::head(&diffs.concat(), LONGEST_DIFF);
-    let findings = open.iter().map(|it| context.place(it.finding.clone()));
-    Stop::asking(
-        format!("{diff}\nThe new tests change old ones. Is that right?").trim_start(),
-        findings.collect(),
-    )
-    .or("provegreen resume", "accept these changes")
-    .or("provegreen resume --answer TEXT", "refuse them, and tell the test-writer why")
-}
-
 /// New tests, run.
 pub(super) struct Red {
     pub cases: Vec<Case>,
@@ -153,7 +82,7 @@ pub(super) struct Red {
 }
 
 impl Red {
-    fn of(context: &GateContext) -> Result<Self> {
+    pub fn of(context: &GateContext) -> Result<Self> {
         let GateContext { session, state, tree, edits, before, .. } = context;
         Self::run(session, state, &context.step("tests"), tree, edits, before)
     }
@@ -186,6 +115,10 @@ impl Red {
             step: step.to_owned(),
             tree: tree.clone(),
         })
+    }
+
+    pub fn has_run(&self, file: &str) -> bool {
+        self.files.as_ref().is_none_or(|files| files.iter().any(|it| it == file))
     }
 
     pub fn judge(

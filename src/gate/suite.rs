@@ -94,8 +94,13 @@ pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, Sui
     let suite = referee.whole_suite(left_to_fail(lab, tree, &referee.before)?)?;
     let mut ruling = suite.ruling;
     // The role may not touch the tests, so it is its code that keeps one from running.
-    let lost = referee.lost().into_iter().filter(|it| suite.is_sound && it.blocks());
-    ruling.findings.extend(lost.map(|Finding { message, path, test, .. }| Finding {
+    let reworked = referee.before.tests.iter().filter(|it| proof.reworked.contains(&it.family));
+    let reworked: BTreeSet<_> = reworked.map(|test| &test.id.0).collect();
+    let mut lost = referee.lost();
+    lost.retain(|it| {
+        suite.is_sound && it.blocks() && it.test.iter().all(|it| !reworked.contains(it))
+    });
+    ruling.findings.extend(lost.into_iter().map(|Finding { message, path, test, .. }| Finding {
         path,
         test,
         ..Finding::new(Code::TestNotRun, message)

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Subagent;
 use crate::domain::{
-    Check, Commit, CoverResult, CriterionProof, Finding, Judgement, RedTest, Role, Standing, Usage,
+    Check, Commit, CoverResult, CriterionProof, Finding, Judgement, MutantScore, RedTest, Role,
+    Standing, Usage,
 };
 use crate::error::{Error, ErrorKind};
 
@@ -149,6 +150,8 @@ pub enum Event {
         tests: Vec<RedTest>,
     },
     Proved(Vec<String>),
+    /// How the tests did on the mutants of one change.
+    Mutants(MutantScore),
     /// Names the changes to old tests that `verify` found.
     Fingerprint(String),
     Standing(Standing),

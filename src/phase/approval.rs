@@ -16,16 +16,22 @@ pub fn ask(context: &mut GateContext, mut questions: Vec<Finding>) -> Flow<Rulin
     let open: Vec<_> = open.map(|question| context.place(question.clone())).collect();
     if !open.is_empty() {
         let subjects = text::list(open.iter().map(|question| &question.message));
+        // The role that writes the code may not touch the tests, so their writer has to hear of it.
+        let is_about_tests = |it: &Finding| {
+            matches!(it.code, Code::OldTestChanged | Code::OldTestLost | Code::OldTestWeakened)
+        };
+        let (code, role) =
+            match open.iter().any(is_about_tests) && !context.proof.reworked.is_empty() {
+                true => (Code::TestsRejected, "tests' writer"),
+                false => (Code::ChangeRejected, context.phase.role.name()),
+            };
         let stop = Stop::asking("The work passes every other gate. Do you accept this?", open)
             .or("provegreen resume", "yes: accept it")
-            .or(
-                "provegreen resume --answer TEXT",
-                format!("no: tell the {} why", context.phase.role),
-            );
+            .or("provegreen resume --answer TEXT", format!("no: tell the {role} why"));
         let reply = session.ask_consent(&context.step("questions"), &state.commit, stop)?;
         if let Some(answer) = reply.objection() {
             let message = format!("a person did not accept that {subjects}. They say: {answer}");
-            return Ok(Ruling::refuse(Finding::new(Code::ChangeRejected, message)));
+            return Ok(Ruling::refuse(Finding::new(code, message)));
         }
     }
     context.proof.answered.extend(questions.iter().map(|question| question.message.clone()));

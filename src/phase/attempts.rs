@@ -48,6 +48,8 @@ pub enum Setback {
     /// The report's `outcome` is one of the phase's `exits`.
     Declined,
     AmendmentRefused,
+    /// A person refused what red did to old tests, which this role cannot undo.
+    TestsRejected,
 }
 
 impl<'a> Attempts<'a> {
@@ -198,6 +200,10 @@ impl<'a> Attempts<'a> {
         self.session.attempts_or(self.phase.attempts)
     }
 
+    pub(super) fn are_tests_rejected(&self) -> bool {
+        self.findings.iter().any(|finding| finding.code == Code::TestsRejected)
+    }
+
     fn has_tampered(&self) -> bool {
         self.findings.iter().any(Finding::is_tampering)
     }
@@ -274,6 +280,8 @@ impl<'a> Attempts<'a> {
         }
         Ok(if by_person {
             Setback::AmendmentRefused
+        } else if self.are_tests_rejected() {
+            Setback::TestsRejected
         } else if has_tampered && self.phase.on_tampering == OnTampering::Stop {
             Setback::Tampered
         } else if self.has_attempts_left()? {

@@ -31,11 +31,15 @@ impl Attempts<'_> {
 
     /// Waits for a person, who gives the phase new attempts. `Some` if they want something else.
     pub fn pause(&mut self, stop: Stop) -> Flow<Option<Reply>> {
-        let mut reply = self.session.invite_amendment(
-            &self.step("pause"),
-            &self.tip,
-            self.with_ways_on(stop),
-        )?;
+        let mut reply = if self.are_tests_rejected() && self.can_rewrite_tests() {
+            Reply { rewrite_tests: true, ..Reply::default() }
+        } else {
+            self.session.invite_amendment(
+                &self.step("pause"),
+                &self.tip,
+                self.with_ways_on(stop),
+            )?
+        };
         if !self.is_for_the_workflow(&reply)? {
             self.apply_reply(reply);
             return Ok(None);

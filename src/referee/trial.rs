@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{MutantScore, Oid};
+use crate::domain::{Code, Finding, MutantScore, Oid};
 use crate::harness::Selection;
 use crate::syntax::Mutant;
 
@@ -66,6 +66,22 @@ pub struct NotRun {
 impl NotRun {
     pub fn new(why: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { why: why.into(), hint: hint.into() }
+    }
+
+    pub fn turned_off() -> Self {
+        Self::new("mutants are turned off", "")
+    }
+
+    pub fn past_the_limits() -> Self {
+        Self::new(
+            "the limits let too few of them run",
+            "raise them under [mutants] in provegreen.toml",
+        )
+    }
+
+    /// `what` was not done, and why.
+    pub fn note(&self, what: &str) -> Finding {
+        Finding::new(Code::CheckUnavailable, format!("{what}: {}", self.why)).hint(&self.hint)
     }
 
     pub fn when_confined() -> Self {

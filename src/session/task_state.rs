@@ -68,6 +68,8 @@ pub struct Proof {
     pub allowed: Vec<String>,
     /// All the tests and files whose change a person has accepted during the task.
     pub approved: BTreeSet<String>,
+    /// The old tests that red edited with no question, and that green's referee judges again.
+    pub reworked: BTreeSet<String>,
     /// The referee's other questions that they have said yes to.
     pub answered: BTreeSet<String>,
     pub exams: Vec<Exam>,
@@ -121,6 +123,7 @@ impl Proof {
             support: Vec::new(),
             allowed: Vec::new(),
             approved: BTreeSet::new(),
+            reworked: BTreeSet::new(),
             answered: BTreeSet::new(),
             exams: Vec::new(),
             scope: task.scope.clone(),

@@ -136,6 +136,7 @@ impl Watcher for Progress {
             | Event::Red { .. }
             | Event::Proved(_)
             | Event::Fingerprint(_)
+            | Event::Mutants(_)
             | Event::Standing(_)
             | Event::Covered(_)
             | Event::Landed { .. } => {}

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::domain::{
-    Check, Code, Commit, CoverResult, CriterionProof, Finding, Judgement, Release, Role, Standing,
-    Usage,
+    Check, Code, Commit, CoverResult, CriterionProof, Finding, Judgement, MutantScore, Release,
+    Role, Standing, Usage,
 };
 use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop, Subagent};
 
@@ -32,6 +32,8 @@ pub struct Summary {
     pub ways_on: Vec<WayOn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proved: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mutants: Option<MutantScore>,
     #[serde(flatten)]
     pub standing: Option<Standing>,
     #[serde(flatten)]
@@ -120,6 +122,7 @@ impl Summary {
             ways_on: stop.ways_on.iter().map(way).collect(),
             next: stop.next.clone(),
             proved: None,
+            mutants: None,
             standing: None,
             covered: None,
             answer: None,
@@ -261,6 +264,7 @@ impl Summary {
             Event::Standing(standing) => self.standing = Some(standing.clone()),
             Event::Covered(covered) => self.covered = Some(covered.clone()),
             Event::Proved(tests) => self.proved = Some(tests.clone()),
+            Event::Mutants(score) => self.mutants.get_or_insert_default().add(score.clone()),
             Event::Landed { branch, commits } => {
                 self.branch = Some(branch.clone());
                 self.commits.extend(commits.iter().cloned());

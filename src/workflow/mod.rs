@@ -8,6 +8,7 @@ mod land;
 pub mod phases;
 mod refactor;
 pub mod run;
+mod survivors;
 mod tdd;
 pub mod verify;
 
@@ -185,6 +186,9 @@ impl Job {
             Self::Fix(request) => return fix::run(session, request),
             Self::Verify(request) => return verify::run(session, request),
         };
+        if !matches!(self, Self::Cover(_)) {
+            survivors::report(session, "end", &proved)?;
+        }
         land::land(session, "land", &proved).map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::briefing;
 use crate::domain::Role;
-use crate::gate::{checks, cover, exam, green, more_tests, probe, red, suite};
+use crate::gate::{checks, cover, exam, green, more_tests, mutants, old_tests, probe, red, suite};
 use crate::journal::Outcome;
 use crate::phase::{Gate, OnTampering, Phase};
 use crate::session::{RED_PHASE, Writes};
@@ -25,7 +25,7 @@ const BOUNDS: Gate = Gate { name: "only tests", check: red::bounds };
 const SOUND: Gate = Gate { name: "assertions", check: red::sound };
 const VALID: Gate = Gate { name: "valid red", check: red::valid };
 const CRITERIA: Gate = Gate { name: "criteria", check: red::criteria };
-const OLD_TESTS: Gate = Gate { name: "old tests", check: red::old_tests };
+const OLD_TESTS: Gate = Gate { name: "old tests", check: old_tests::gate };
 const FROZEN: Gate = Gate { name: "frozen tests", check: green::frozen };
 const TARGETS: Gate = Gate { name: "new tests", check: green::targets };
 const CHECKS: Gate = Gate { name: "checks", check: checks::gate };
@@ -34,6 +34,7 @@ const ALONE: Gate = Gate { name: "each alone", check: probe::alone };
 const EXAM: Gate = Gate { name: "exam", check: exam::gate };
 const SUITE: Gate = Gate { name: "whole suite", check: suite::gate };
 const OLD_FORMS: Gate = Gate { name: "old tests", check: suite::old_tests };
+const ALL_RUNS: Gate = Gate { name: "all code runs", check: mutants::all_code_runs };
 const COVERAGE: Gate = Gate { name: "coverage", check: suite::coverage };
 const HELPERS: Gate = Gate { name: "helpers", check: green::helpers };
 
@@ -44,7 +45,7 @@ pub const GREEN: Phase = Phase {
     commit_type: Some("feat"),
     attempts: 5,
     brief: briefing::implementer,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, COVERAGE],
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS, COVERAGE],
     ..RED
 };
 
@@ -55,7 +56,7 @@ pub const REFACTOR: Phase = Phase {
     commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
-    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
+    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS],
     ..RED
 };
 
@@ -76,7 +77,7 @@ pub const UNATTENDED_RED: Phase = Phase {
 /// Without coverage, which the review measures.
 pub const UNATTENDED_GREEN: Phase = Phase {
     on_tampering: OnTampering::SpendAnAttempt,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS],
     ..GREEN
 };
 

@@ -1,6 +1,7 @@
 //! A story through red, green and refactor.
 
 use super::phases::{GREEN, RED, REFACTOR};
+use super::survivors;
 use crate::domain::{Code, Finding, Task};
 use crate::journal::{Event, Reply, Stop};
 use crate::phase::{Attempts, Conclusion};
@@ -23,6 +24,7 @@ pub(super) fn run(
     let start = super::begin(session, task.clone(), story.cloned().into_iter().collect())?;
     start.note_old_failures(session, "start")?;
     let green = red_then_green(session, start, review_tests)?;
+    let green = survivors::send_back(session, "green", green, (RED.role, GREEN))?;
     match Attempts::new(session, REFACTOR, "refactor", green.clone()).conclude()? {
         Conclusion::Proved(refactored) => Ok(*refactored),
         Conclusion::Redirected(_) => Ok(green),

@@ -4,6 +4,8 @@ pub mod checks;
 pub mod coverage;
 mod cross_run;
 mod left_out;
+pub mod mutants;
+mod nearby_mutants;
 mod old_forms;
 mod other_tests;
 pub mod probe;
@@ -12,5 +14,6 @@ pub mod reruns;
 mod suite;
 pub mod test_side;
 mod untested;
+pub mod weakening;
 
 pub use left_out::Search;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::cross_run::{CrossRun, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
+use super::weakening::{Judged, Weakening};
 use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
@@ -21,10 +22,11 @@ pub struct OldTests {
 }
 
 /// What one run of the old forms showed.
-#[derive(Default)]
 struct Outcome {
     findings: Vec<Finding>,
     unproved: BTreeSet<TestId>,
+    /// How many mutants the edited tests noticed before.
+    caught: usize,
 }
 
 impl Referee<'_> {
@@ -47,13 +49,21 @@ impl Referee<'_> {
         let undone: BTreeSet<_> = undone.map(Edit::path).collect();
         amendments.retain(|it| it.finding.path.as_deref().is_some_and(|it| undone.contains(it)));
 
-        let Outcome { mut findings, mut unproved } = self.try_old_forms(&certain, &amendments)?;
+        let Outcome { mut findings, mut unproved, mut caught } =
+            self.try_old_forms(&certain, &amendments)?;
         findings.extend(self.support_of_left_out_tests(&amendments)?);
         findings.extend(self.bent_other_tests(&certain)?);
         if !possible.is_empty() {
-            let outcome =
-                self.run_old_forms(&[certain, possible.clone()].concat(), &amendments, None)?;
-            let is_new = |it: &&Finding| findings.iter().all(|told| told.test != it.test);
+            let (undone, first) = ([certain, possible.clone()].concat(), amendments.len());
+            let old = possible.iter().filter(|edit| edit.change.before.is_some());
+            amendments.extend(old.map(|edit| Amendment::of_support(edit)));
+            let (known, further) = amendments.split_at(first);
+            let outcome = self.run_old_forms(&undone, known, None, further)?;
+            caught += outcome.caught;
+            let is_new = |it: &&Finding| {
+                let is_gone = it.code == Code::OldTestLost && it.failure.is_none();
+                !is_gone && findings.iter().all(|told| it.test.is_none() || told.test != it.test)
+            };
             let further = outcome.findings.iter().filter(is_new);
             findings.extend(further.map(|it| blamed_on(&possible, it)).collect::<Vec<_>>());
             unproved.extend(outcome.unproved);
@@ -65,6 +75,10 @@ impl Referee<'_> {
         allow_list.accept(&mut findings);
         let evidence = match findings.iter().filter(|it| it.code == Code::ChangeAllowed).count() {
             0 if self.before.tests.is_empty() => String::new(),
+            0 if caught > 0 => format!(
+                "the edited ones pass in their old form, and the {} that those notice are still noticed",
+                text::count(caught, "mutant")
+            ),
             0 => "none is gone, skipped, or failing in its old form".to_owned(),
             count => format!("{} accepted", text::count(count, "change")),
         };
@@ -74,12 +88,12 @@ impl Referee<'_> {
     /// Runs as few old tests as will do. Whatever a short run finds, the whole suite has to confirm.
     fn try_old_forms(&self, undone: &[&Edit], amendments: &[Amendment]) -> Result<Outcome> {
         if let Some(files) = self.files_concerned(undone, amendments) {
-            let outcome = self.run_old_forms(undone, amendments, Some(&files))?;
+            let outcome = self.run_old_forms(undone, amendments, Some(&files), &[])?;
             if outcome.findings.iter().all(|it| it.code == Code::OldTestLost) {
-                return Ok(outcome);
+                return self.run_old_forms(undone, amendments, Some(&files), amendments);
             }
         }
-        self.run_old_forms(undone, amendments, None)
+        self.run_old_forms(undone, amendments, None, amendments)
     }
 
     /// The changed files with old tests. `None` if the change may act on tests in other files.
@@ -103,11 +117,13 @@ impl Referee<'_> {
         is_local.then(|| old.map(|edit| edit.path().to_owned()).collect())
     }
 
+    /// Those of `to_mutate` that the old forms leave unquestioned are then judged by mutants.
     fn run_old_forms(
         &self,
         undone: &[&Edit],
         amendments: &[Amendment],
         files: Option<&[String]>,
+        to_mutate: &[Amendment],
     ) -> Result<Outcome> {
         let selection = files.map_or(Selection::All, Selection::Files);
         // With no old file to run, nothing is undone, and the head's own run stands in.
@@ -132,13 +148,40 @@ impl Referee<'_> {
 
         let mut findings = old_forms.findings(&flaky);
         findings.extend(flaky.iter().map(regression::flaky));
-        Ok(Outcome { findings, unproved: old_forms.unproved() })
+
+        let (allow_list, step) =
+            (self.allow_list(), &self.step(&format!("weakening/{}", crossed.tree)));
+        let is_about = |finding: &Finding, amendment: &Amendment| match &amendment.finding.test {
+            Some(test) => finding.test.iter().any(|it| old_forms.are_related(it, test)),
+            None => finding.test.is_none() && finding.path == amendment.finding.path,
+        };
+        let is_open = |it: &&Amendment| {
+            let asked = findings
+                .iter()
+                .filter(|it| it.code == Code::OldTestChanged || it.failure.is_some());
+            old_forms.could_weaken(it)
+                && !allow_list.covers_finding(&it.finding)
+                && !{ asked }.any(|finding| is_about(finding, it))
+        };
+        let open: Vec<_> = to_mutate.iter().filter(is_open).collect();
+        let experiment = Weakening { step, old: (failed_on, run), new: (self.head, after), edits };
+        let Judged { findings: mut weakened, tidied, caught } = experiment.judge(&open)?;
+        findings.retain(|finding| !old_forms.is_cleared(finding, &tidied));
+        for gone in findings.iter_mut().filter(|it| it.code == Code::OldTestLost) {
+            let is_same = |it: &mut Finding| {
+                it.test.iter().zip(&gone.test).any(|(one, other)| old_forms.are_related(one, other))
+            };
+            let same = weakened.extract_if(.., is_same).find(|it| it.code == Code::OldTestWeakened);
+            gone.message.extend(same.map(|it| format!("; {}", it.message)));
+        }
+        findings.extend(weakened);
+        Ok(Outcome { findings, unproved: old_forms.unproved(), caught })
     }
 }
 
 /// The same finding, where it shows only once files that may be the product's are undone too.
 fn blamed_on(files: &[&Edit], finding: &Finding) -> Finding {
-    if !finding.blocks() {
+    if !finding.blocks() || finding.test.is_none() {
         return finding.clone();
     }
     let names = text::list(files.iter().map(|edit| edit.path()));

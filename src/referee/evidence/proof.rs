@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
-use crate::domain::{Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
+use crate::domain::{Cause, Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::Referee;
@@ -19,20 +19,33 @@ pub struct Proof {
 
 impl Referee<'_> {
     /// `unproved` are tests whose pass has been found to mean nothing.
-    pub fn proof(&self, side: &TestSide, unproved: &BTreeSet<TestId>) -> Result<Proof> {
+    /// If proof `is_required`, a test has to show more than that it names the new code.
+    pub fn proof(
+        &self,
+        side: &TestSide,
+        unproved: &BTreeSet<TestId>,
+        is_required: bool,
+    ) -> Result<Proof> {
         let flaws = rules::red::sound(&self.edits).findings.into_iter();
         let mut notes: Vec<_> = flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
         notes.extend(rules::unread::caveat(&self.edits));
-        let mut proved = if self.begins_the_project()? {
+        let mut on_the_base = SuiteRun::default();
+        let mut proved: Vec<_> = if self.begins_the_project()? {
             self.after.passed().filter(|it| !self.is_hollow(it)).collect()
         } else {
             let data = side.possible.iter().filter(|edit| edit.kind != FileKind::Source);
             let edits: Vec<_> = side.certain.iter().chain(data).copied().collect();
             let (tests, selection) = (Tests::New, Selection::All);
             let cross_run = CrossRun { tests, edits: &edits, selection, needs_settings: false };
-            self.failing_on_the_base(&self.cross(&cross_run)?, &mut notes)?
+            let crossed = self.cross(&cross_run)?;
+            let failing = self.failing_on_the_base(&crossed, &mut notes)?;
+            on_the_base = crossed.run;
+            failing
         };
         proved.retain(|test| !unproved.contains(&test.id));
+        if is_required {
+            notes.extend(self.drop_mere_imports(&mut proved, &on_the_base)?);
+        }
         let evidence = match proved.len() {
             0 if self.edits.is_empty() => {
                 notes.push(Finding::new(
@@ -43,7 +56,8 @@ impl Referee<'_> {
             }
             0 => {
                 let message = "no test fails on the base's code and passes on the head's";
-                notes.push(Finding::new(Code::Unproved, message));
+                let is_told = notes.iter().any(|note| note.code == Code::Unproved);
+                notes.extend((!is_told).then(|| Finding::new(Code::Unproved, message)));
                 String::new()
             }
             count => format!(
@@ -51,8 +65,50 @@ impl Referee<'_> {
                 text::count(count, "test")
             ),
         };
+        let unproved = notes.iter_mut().filter(|note| note.code == Code::Unproved);
+        for note in unproved.filter(|_| is_required && proved.is_empty()) {
+            *note = Finding::new(Code::NothingProved, note.message.clone());
+        }
         let tests = proved.iter().map(|test| test.id.to_string()).collect();
         Ok(Proof { ruling: Ruling::new(evidence, notes), tests })
+    }
+
+    /// Takes out the tests that fail on the base only for want of a name, and notice no mutant.
+    fn drop_mere_imports(
+        &self,
+        proved: &mut Vec<&TestResult>,
+        on_the_base: &SuiteRun,
+    ) -> Result<Option<Finding>> {
+        let there = identity::counterparts(&self.after, on_the_base);
+        let lacks_a_name = |test: &&&TestResult| {
+            there.get(&test.id).is_none_or(|there| {
+                matches!(
+                    there.status,
+                    Status::Failed(
+                        Cause::MissingOwnName | Cause::UnknownLibrary(_) | Cause::Setup,
+                        _
+                    )
+                )
+            })
+        };
+        let doubted: Vec<_> = proved.iter().filter(lacks_a_name).map(|it| (*it).clone()).collect();
+        if doubted.is_empty() {
+            return Ok(None);
+        }
+        let idle = match self.noticing_nothing(&doubted)? {
+            Ok(idle) => idle,
+            Err(not_run) => {
+                let what =
+                    "tests that fail on the base only by an import were not tried on mutants";
+                return Ok(Some(not_run.note(what)));
+            }
+        };
+        proved.retain(|test| !idle.contains(&test.family));
+        let message = format!(
+            "failing on the base only by an import, and noticing no mutant, proves nothing: {}",
+            text::list(&idle)
+        );
+        Ok((!idle.is_empty()).then(|| Finding::new(Code::Unproved, message)))
     }
 
     fn begins_the_project(&self) -> Result<bool> {

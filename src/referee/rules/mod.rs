@@ -23,12 +23,15 @@ pub mod old_forms;
 pub mod old_tests;
 pub mod red;
 pub mod regression;
+pub mod survivors;
 pub mod suspicion;
 pub mod targets;
 #[cfg(test)]
 mod tests;
 pub mod unread;
+pub mod unrun;
 pub mod untested;
+pub mod weakening;
 mod words;
 
 use std::collections::BTreeMap;

@@ -6,14 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::edit::{excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
-use super::old_tests::Amendment;
+use super::old_tests::{Amendment, LONGEST_DIFF};
 use super::regression::{self, has_run};
 use super::{ByFile, Case, Edit, blocking_load_error, left_out, unsound};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::syntax::{ByName, ItemKind};
 use crate::text;
 
-const LONGEST_DIFF: usize = 4000;
 /// Parts of the words that switch a test off.
 const MARKS: &[&str] = &["skip", "fail", "ignore", "disable", "todo", "xit(", "xtest("];
 
@@ -139,6 +138,29 @@ impl<'a> OldForms<'a> {
         self.evidence.amendments.iter().any(|it| !it.is_move && it.families.contains(&test.family))
     }
 
+    /// Whether an edit could have left its tests catching less. A test that only moved could not.
+    pub fn could_weaken(&self, amendment: &Amendment) -> bool {
+        let is_mere_move = |old: &Case| amendment.is_move && self.keeps_its_support(old);
+        !amendment.old.as_ref().is_some_and(is_mere_move)
+            && !amendment.is_of_settings(self.evidence.edits)
+    }
+
+    /// Whether a finding is only that a test is gone from the results, as a merge or a new name
+    /// leaves it, and the edits to its family lost nothing.
+    pub fn is_cleared(&self, finding: &Finding, tidied: &BTreeSet<String>) -> bool {
+        let Evidence { amendments, after, .. } = self.evidence;
+        let test = finding.test.as_deref().filter(|_| finding.code == Code::OldTestLost);
+        test.map(|test| self.family_of(test)).is_some_and(|family| {
+            let mut now = after.tests.iter().filter(|test| test.family == family).peekable();
+            let was_edited = amendments.iter().any(|it| it.families.iter().any(|it| it == family));
+            tidied.contains(family)
+                && finding.failure.is_none()
+                && (was_edited || now.peek().is_some())
+                && now.all(has_run)
+                && self.known.failed().all(|test| test.family != family)
+        })
+    }
+
     /// The ids at the head of the fixed tests whose old form was not seen to pass.
     pub fn unproved(&self) -> BTreeSet<TestId> {
         let Evidence { before, after, run, .. } = self.evidence;
@@ -176,7 +198,7 @@ impl<'a> OldForms<'a> {
         tests.find(|it| it.id.0 == test).map_or(test, |it| &it.family)
     }
 
-    fn are_related(&self, one: &str, other: &str) -> bool {
+    pub fn are_related(&self, one: &str, other: &str) -> bool {
         self.family_of(one) == self.family_of(other)
     }
 

@@ -12,6 +12,9 @@ use crate::paths::folder;
 use crate::stack::common::conventions::LoadUnit;
 use crate::stack::source;
 use crate::syntax::{ByName, Item, ItemKind, TestCase};
+use crate::text;
+
+pub(super) const LONGEST_DIFF: usize = 4000;
 
 /// One thing that a person has to accept.
 pub struct Amendment {
@@ -28,6 +31,31 @@ pub struct Amendment {
 impl Amendment {
     fn new(finding: Finding, families: Vec<String>, diff: String) -> Self {
         Self { finding, families, diff, old: None, is_move: false }
+    }
+
+    /// Of a file that serves the tests, though no convention says so.
+    pub fn of_support(edit: &Edit) -> Self {
+        whole_file(edit, format!("{}, which only tests name, was changed", edit.path()))
+    }
+
+    pub fn short_diff(&self) -> String {
+        text::head(&self.diff, LONGEST_DIFF)
+    }
+
+    /// Whether it is to what a manifest tells the runner, and not to a test or its support.
+    pub fn is_of_settings(&self, edits: &[Edit]) -> bool {
+        let is_settings =
+            |it: &Edit| it.settings_changed && !(it.is_parsed() && it.kind == FileKind::Test);
+        self.edit_among(edits).is_some_and(is_settings)
+    }
+
+    /// Whether it is to a helper or a table, and not to data such as a golden file.
+    pub fn is_in_code(&self, edits: &[Edit]) -> bool {
+        self.edit_among(edits).is_some_and(Edit::is_parsed)
+    }
+
+    fn edit_among<'e>(&self, edits: &'e [Edit]) -> Option<&'e Edit> {
+        edits.iter().find(|edit| Some(edit.path()) == self.finding.path.as_deref())
     }
 
     /// What a person accepts with it, as `--allow` would name that.

@@ -25,7 +25,7 @@ use crate::text::plain;
 use findings::{findings, list_notes};
 use fix::release;
 use layout::{columns, section};
-use phases::{calls, commits, criteria, phases};
+use phases::{calls, commits, criteria, mutants, phases};
 use runs::batch;
 
 pub fn report(summary: &Summary) -> String {
@@ -45,7 +45,13 @@ pub fn report(summary: &Summary) -> String {
     } else if let Some(result) = summary.covered.as_ref().filter(|_| is_told) {
         vec![commits(summary), calls(summary), cover::covered(result), list_notes(&summary.notes)]
     } else if is_told {
-        vec![phases(summary), calls(summary), criteria(summary), list_notes(&summary.notes)]
+        vec![
+            phases(summary),
+            calls(summary),
+            criteria(summary),
+            mutants(summary),
+            list_notes(&summary.notes),
+        ]
     } else if summary.aborted {
         vec![list_notes(&summary.notes)]
     } else {

@@ -122,6 +122,10 @@ pub(super) fn criteria(summary: &Summary) -> String {
     section("Criteria", columns(rows.collect()))
 }
 
+pub(super) fn mutants(summary: &Summary) -> String {
+    section("Mutants of the changed lines", summary.mutants.iter().map(ToString::to_string))
+}
+
 pub(super) fn proved(summary: &Summary) -> String {
     section(
         "Tests that prove the change",

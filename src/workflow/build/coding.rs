@@ -86,7 +86,7 @@ impl<'a> Coding<'a> {
 
     /// The question for a person, if no agent can get the loop further.
     fn after(&mut self, setback: Setback) -> Flow<Option<Stop>> {
-        if setback == Setback::AmendmentRefused {
+        if matches!(setback, Setback::AmendmentRefused | Setback::TestsRejected) {
             return Ok(Some(self.attempts.stop_for(setback)));
         }
         let failure = fingerprint(self.attempts.findings());

@@ -10,7 +10,8 @@ use crate::journal::{Event, Stop};
 use crate::phase::{Attempts, Conclusion};
 use crate::session::{Flow, Session, TaskState};
 use crate::text;
-use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH};
+use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH, UNATTENDED_GREEN};
+use crate::workflow::survivors;
 
 const ROUNDS: u32 = 2;
 
@@ -30,6 +31,12 @@ pub(super) fn reviewed_code(
         let state = match proven.take() {
             Some(state) => state,
             None => match coding.conclude(&mut reviewer)? {
+                Conclusion::Proved(green) if reviewer.calls == 0 => survivors::send_back(
+                    session,
+                    name,
+                    *green,
+                    (MORE_TESTS.role, UNATTENDED_GREEN),
+                )?,
                 Conclusion::Proved(green) => *green,
                 redirected => return Ok(redirected),
             },

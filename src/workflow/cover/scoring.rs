@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::subject::Subject;
-use crate::domain::{Code, Finding, TestResult};
+use crate::domain::TestResult;
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Event;
@@ -44,7 +44,7 @@ pub(super) fn score(
     let all_pass =
         |it: &TrialResults| draft.tests.iter().all(|test| it.passing.contains(&test.family));
     let results = match (most, mutants.len()) {
-        (0, _) => Err(NotRun::new("they are turned off", "")),
+        (0, _) => Err(NotRun::turned_off()),
         (_, 0) => Err(NotRun::new("provegreen finds nothing in it to mutate", "")),
         _ => lab
             .try_mutants(step, &trial)?
@@ -52,9 +52,9 @@ pub(super) fn score(
     };
     let results = match results {
         Ok(results) => results,
-        Err(NotRun { why, hint }) => {
-            let message = format!("the tests of {path} were not tried on mutants: {why}");
-            let note = Event::Noted(Finding::new(Code::CheckUnavailable, message).hint(hint));
+        Err(not_run) => {
+            let note = not_run.note(&format!("the tests of {path} were not tried on mutants"));
+            let note = Event::Noted(note);
             return session
                 .journal
                 .emit_once(&format!("{step}/none"), vec![note])

@@ -12,7 +12,7 @@ use crate::gate::red;
 use crate::journal::{PastQuestion, Reply, Stop};
 use crate::phase::{Attempts, Setback};
 use crate::session::{Flow, TaskState};
-use crate::workflow::green;
+use crate::workflow::{green, survivors};
 
 enum Outcome {
     Fixed(Box<delivery::Fix>),
@@ -106,7 +106,9 @@ impl<'a> FixLoop<'a> {
         fixer.brief_with(brief);
         let setback = match fixer.advance()? {
             Ok(proved) => {
-                let report = fixer.report().clone();
+                let (session, report) = (self.store.session, fixer.report().clone());
+                let proved = survivors::send_back(session, &name, proved, (REPRODUCE.role, FIX))?;
+                survivors::report(session, &name, &proved)?;
                 return Ok(Outcome::Fixed(Box::new(delivery::Fix { name, red, proved, report })));
             }
             Err(setback) => setback,
@@ -268,6 +270,7 @@ fn after_setback(bug: &Bug, attempts: &Attempts, setback: Setback, role: &str) -
         }
         (Setback::Declined, _) => Outcome::ProductIssue(report.notes()),
         (Setback::Disputed, _) => needs_human("will not go on with"),
+        (Setback::TestsRejected, _) => needs_human("needs other tests for"),
         (_, [only]) if only.code == Code::NoFailingTest => cannot_reproduce(&only.message),
         _ => needs_human("has used up its attempts at"),
     }

@@ -8,6 +8,7 @@ use crate::domain::{Finding, Judgement, Oid, Ruling, Weight};
 use crate::error::Result;
 use crate::journal::Stop;
 use crate::referee::Referee;
+use crate::session::Options;
 
 /// Too long to collide on purpose, and short enough for a label on GitHub.
 const DIGITS: usize = 32;
@@ -38,18 +39,21 @@ pub(super) fn accept(judgement: &mut Judgement) {
     judgement.enter("old tests", Ruling::new("the changes were approved", accepted));
 }
 
-/// Asks about `findings`, with the two commands that accept them. `allowed` was given already.
+/// Asks about `findings`, with the two commands that accept them. They repeat the given flags.
 pub(super) fn question(
     request: &Request,
-    allowed: &[String],
+    options: &Options,
     findings: Vec<Finding>,
     fingerprint: &str,
 ) -> Stop {
+    let limit = options.mutants.map(|most| format!("--mutants={most}"));
+    let least = request.min_score.map(|least| format!("--min-score={least}"));
     let command = |more: &[&str]| {
         let range = (!request.range.is_work_tree).then(|| request.range.to_string());
         let words = ["provegreen", "verify"].into_iter().chain(range.as_deref());
-        let words = words.chain(allowed.iter().flat_map(|name| ["--allow", name]));
+        let words = words.chain(options.allow.iter().flat_map(|name| ["--allow", name]));
         let strict = request.require_red.then_some("--require-red");
+        let strict = [strict, limit.as_deref(), least.as_deref()].into_iter().flatten();
         shlex::try_join(words.chain(more.iter().copied()).chain(strict)).unwrap_or_default()
     };
     let by_name: Vec<_> = subjects(&findings).into_iter().flat_map(|it| ["--allow", it]).collect();

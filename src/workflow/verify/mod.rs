@@ -15,10 +15,11 @@ pub(super) use settings::{config, is_config_changed};
 
 use super::fix::ManualFix;
 use crate::domain::{Code, Finding, Judgement, Ruling, Weight};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop};
 use crate::referee::evidence::Search;
 use crate::referee::evidence::checks::Checks;
+use crate::referee::rules::survivors;
 use crate::referee::{End, Referee, Submission};
 use crate::session::{Flow, RunLab, Session};
 use ends::Ends;
@@ -27,6 +28,9 @@ use ends::Ends;
 pub struct Request {
     pub range: Range,
     pub require_red: bool,
+    /// The percentage of the mutants that the tests have to notice.
+    #[serde(default)]
+    pub min_score: Option<f64>,
     /// The fingerprints of changes that a person has accepted.
     #[serde(default)]
     pub approved: Vec<String>,
@@ -47,6 +51,14 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
 }
 
 fn judge(session: &Session, request: &Request) -> Flow<()> {
+    if request.min_score.is_some()
+        && session.options.mutants.unwrap_or(session.config.mutants.limit) == 0
+    {
+        let hint = "give `--mutants` a number above 0";
+        return Err(
+            Error::bad_input("`--min-score` needs mutants, which are turned off", hint).into()
+        );
+    }
     let started = Instant::now();
     let ends = Ends::open(session, &request.range)?;
     let [at_base, at_head] =
@@ -67,7 +79,7 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let mut caveats = ends.caveats.clone();
     caveats.extend(settings::finding(session, request)?);
     caveats.extend(ignored::newly_ignored_code(session, &referee)?);
-    let proved = rule(session, &referee, request, &mut judgement)?;
+    let shown = rule(session, &referee, request, &mut judgement)?;
     referee.allow_list().accept(&mut caveats);
     judgement.enter("settings", Ruling::new("", caveats));
     let accepted: Vec<_> =
@@ -85,30 +97,27 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     }
     judgement.took(started);
     let findings = judgement.findings.clone();
-    let mut events = vec![Event::Judged(judgement), Event::Proved(proved)];
+    let mut events = [vec![Event::Judged(judgement)], shown].concat();
     events.extend(fingerprint.clone().map(Event::Fingerprint));
     session.journal.emit_once("verdict", events)?;
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
-        Some(Weight::Question) => approval::question(
-            request,
-            &session.options.allow,
-            findings,
-            &fingerprint.unwrap_or_default(),
-        ),
+        Some(Weight::Question) => {
+            approval::question(request, session.options, findings, &fingerprint.unwrap_or_default())
+        }
         Some(_) => Stop::new(Outcome::Refused, findings),
     };
     Err(Stop { ended: true, ..stop }.into())
 }
 
-/// Enters each of the referee's rulings, and returns the tests that are proved. Where the head's
+/// Enters each of the referee's rulings, and returns what was proved and scored. Where the head's
 /// results cannot be believed, nothing more is drawn from them.
 fn rule(
     session: &Session,
     referee: &Referee,
     request: &Request,
     judgement: &mut Judgement,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Event>> {
     let mut suite = referee.whole_suite(|_| false)?;
     if suite.is_sound {
         suite.ruling.findings.extend(referee.blocked_tests()?);
@@ -116,7 +125,7 @@ fn rule(
     }
     judgement.enter("whole suite", suite.ruling);
     if !suite.is_sound || !judgement.enter("genuine", referee.genuine()?) {
-        return Ok(Vec::new());
+        return Ok(vec![Event::Proved(Vec::new())]);
     }
     let test_side = referee.test_side()?;
     let old_tests = referee.old_tests(&test_side)?;
@@ -129,14 +138,18 @@ fn rule(
     referee.allow_list().accept(&mut checks.findings);
     judgement.enter("checks", checks);
 
-    let mut proof = referee.proof(&test_side, &old_tests.unproved)?;
-    for note in &mut proof.ruling.findings {
-        if request.require_red && note.code == Code::Unproved {
-            *note = Finding::new(Code::NothingProved, note.message.clone());
-        }
+    let proof = referee.proof(&test_side, &old_tests.unproved, request.require_red)?;
+    let mut events = vec![Event::Proved(proof.tests)];
+    judgement.enter("proof", proof.ruling);
+    // Questions hold nothing up here: whoever answers them should see the survivors too.
+    if judgement.findings.iter().all(Finding::is_question)
+        && let Some(mutated) = referee.mutants()?
+    {
+        judgement.enter("mutants", survivors::rule(&mutated, request.min_score));
+        events.extend(mutated.iter().map(|it| Event::Mutants(it.score())));
     }
-    if judgement.enter("proof", proof.ruling) && judgement.findings.is_empty() {
+    if judgement.findings.is_empty() {
         judgement.enter("coverage", referee.coverage()?);
     }
-    Ok(proof.tests)
+    Ok(events)
 }

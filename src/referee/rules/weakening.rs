@@ -1,0 +1,157 @@
+//! An edit to an old test is judged by what the tests still catch.
+
+use std::collections::BTreeSet;
+
+use super::edit::{excerpt, is_among};
+use super::old_tests::Amendment;
+use super::words::has_word;
+use super::{ByFile, Case, Edit};
+use crate::domain::{Code, Fault, Finding, SuiteRun, TestResult};
+use crate::referee::trial::NotRun;
+use crate::syntax::{ByName, Item, ItemKind, TestCase};
+
+/// An edit, with the old tests that it acts on and that pass in their old form.
+pub struct Edited<'a> {
+    pub amendment: &'a Amendment,
+    pub tests: Vec<TestResult>,
+}
+
+/// A mutant that an old form notices.
+pub struct Catch<'a> {
+    pub fault: &'a Fault,
+    /// The families of the old forms that were seen to fail.
+    pub by: &'a BTreeSet<String>,
+    pub now: Now,
+}
+
+/// Who notices it after the edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Now {
+    /// The edited tests, or new ones.
+    Successors,
+    OtherTests,
+    Nobody,
+    Unknown,
+}
+
+pub struct Evidence<'a> {
+    pub edits: &'a [Edit],
+    /// The most telling first.
+    pub catches: &'a [Catch<'a>],
+    /// The functions that have mutants for which there was no time.
+    pub untried: &'a BTreeSet<&'a str>,
+}
+
+pub enum Verdict {
+    /// With a note, if the test itself catches less and leaves that to others.
+    Tidied(Option<Finding>),
+    InQuestion(Finding),
+}
+
+impl Edited<'_> {
+    pub fn judge(&self, evidence: &Evidence) -> Verdict {
+        let is_own = |catch: &&Catch| self.tests.iter().any(|it| catch.by.contains(&it.family));
+        // A hang or a crash names no test, so it may be anyone's.
+        let caught = || evidence.catches.iter().filter(|it| is_own(it) || it.by.is_empty());
+        let first = |now: Now| caught().find(|catch| catch.now == now).map(|catch| catch.fault);
+        let (what, old) = (&self.amendment.finding.message, self.amendment.old.as_ref());
+        if let Some(fault) = first(Now::Nobody) {
+            let message = format!("{what}, and no test notices any more if {}", placed(fault));
+            return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
+        }
+        if !evidence.catches.iter().any(|catch| is_own(&catch)) {
+            let why = "its old form notices none of those that could be made";
+            return self.not_judged(&NotRun::new(why, ""));
+        }
+        let keeps_its_checks = old.is_none_or(|old| keeps_its_checks(old, evidence.edits));
+        let calls_untried =
+            old.is_some_and(|old| old.test.calls.iter().any(|it| evidence.untried.contains(&**it)));
+        if first(Now::Unknown).is_some() || calls_untried && !keeps_its_checks {
+            return self.not_judged(&NotRun::past_the_limits());
+        }
+        // Mutants are only a sample of all mistakes, so they excuse no test that simply went.
+        let left_to_others = first(Now::OtherTests);
+        if let Some(old) = old.filter(|_| !keeps_its_checks) {
+            let is_emptied = successors(old, evidence.edits).iter().any(|it| it.flaw.is_some());
+            let is_gone = successors(old, evidence.edits).is_empty() && left_to_others.is_some();
+            if is_gone || is_emptied && old.test.flaw.is_none() {
+                let message = format!("{what}, and no test has taken over its assertions");
+                return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
+            }
+        }
+        Verdict::Tidied(left_to_others.filter(|_| !keeps_its_checks).map(|fault| {
+            let message = format!("{what}, and leaves it to others to notice if {}", placed(fault));
+            Finding { diff: None, ..self.finding(Code::TestWeaker, message) }
+        }))
+    }
+
+    pub fn not_judged(&self, NotRun { why, hint }: &NotRun) -> Verdict {
+        let what = &self.amendment.finding.message;
+        let message = format!("{what}, and no mutant shows that it catches as much: {why}");
+        let finding = self.finding(Code::OldTestChanged, message);
+        let hint = [&finding.hint, hint].map(String::as_str).join("; or ");
+        Verdict::InQuestion(finding.hint(hint.trim_end_matches("; or ")))
+    }
+
+    fn finding(&self, code: Code, message: String) -> Finding {
+        let Finding { path, line, test, .. } = self.amendment.finding.clone();
+        let diff = Some(self.amendment.short_diff()).filter(|diff| !diff.is_empty());
+        Finding { path, line, test, diff, ..Finding::new(code, message) }
+    }
+}
+
+fn placed(fault: &Fault) -> String {
+    format!("{} ({}:{})", fault.in_words(), fault.file, fault.line)
+}
+
+/// The tests that go by an old one's name.
+pub fn successors<'e>(old: &Case, edits: &'e [Edit]) -> Vec<&'e TestCase> {
+    let in_file = edits.iter().filter(|edit| edit.path() == old.file);
+    in_file.flat_map(|edit| ByName::of(&edit.after).namesakes(&old.test).to_vec()).collect()
+}
+
+/// Whether one test still makes all the assertions of `old`, about all of its values.
+pub fn keeps_its_checks(old: &Case, edits: &[Edit]) -> bool {
+    let old = &old.test;
+    let has_all = |new: &TestCase| {
+        new.flaw.is_none()
+            && old.checks.iter().all(|check| new.checks.contains(check))
+            && old.inputs.is_subset(&new.inputs)
+    };
+    !old.checks.is_empty() && edits.iter().flat_map(|edit| &edit.after.tests).any(has_all)
+}
+
+/// The names by which tests use what changed in a file of support. Empty if it acts unasked.
+pub fn changed_names(edit: &Edit) -> BTreeSet<&str> {
+    let all = |outline| [edit.support(outline), edit.code(outline)].concat();
+    let (old, new) = (all(&edit.before), all(&edit.after));
+    let differing = old.iter().filter(|it| !is_among(it, &new));
+    let differing = differing.chain(new.iter().filter(|it| !is_among(it, &old)));
+    let name_of = |item: &'_ Item| match &item.kind {
+        ItemKind::Function(function) if function.automatic => None,
+        _ => item.names.last().filter(|name| !name.is_empty() && *name != "*").cloned(),
+    };
+    let Some(changed) = differing.map(|it| name_of(it)).collect::<Option<BTreeSet<_>>>() else {
+        return BTreeSet::new();
+    };
+    let uses_one = |item: &Item| {
+        let text = excerpt(edit.change.old_text(), &item.lines);
+        changed.iter().any(|name| has_word(&text, name))
+    };
+    let users = old.into_iter().filter(|item| uses_one(item));
+    users.filter_map(|item| item.names.last()).map(String::as_str).collect()
+}
+
+/// The results in `run` of those `cases` of one file that name any of `names`.
+pub fn users<'r>(
+    names: &BTreeSet<&str>,
+    (text, cases): (&str, &[Case]),
+    run: &'r SuiteRun,
+) -> Vec<&'r TestResult> {
+    let names_one = |case: &&Case| {
+        let text = excerpt(text, &case.test.lines);
+        names.iter().any(|name| has_word(&text, name) || case.test.needs.contains(*name))
+    };
+    let results = ByFile::of(run);
+    cases.iter().filter(names_one).flat_map(|case| results.results(case)).collect()
+}
