@@ -11,6 +11,9 @@ inputs:
   require-red:
     description: Refuse a change that no test proves
     default: "false"
+  min-score:
+    description: Refuse a change whose tests notice less than this percentage of its mutants
+    default: ""
   self-approval:
     description: Accept a label that the pull request's own author added
     default: "false"
@@ -80,4 +83,5 @@ runs:
       env:
         BINARY: ${{ inputs.binary || format('{0}/provegreen/bin/provegreen', runner.temp) }}
         APPROVED: ${{ steps.approvals.outputs.fingerprints }}
+        MIN_SCORE: ${{ inputs.min-score }}
         REQUIRE_RED: ${{ inputs.require-red }}

@@ -47,6 +47,7 @@ const ran = provegreen([
   `--markdown=${summary}`,
   ...approved.map((fingerprint) => `--approved=${fingerprint}`),
   ...(variable("REQUIRE_RED") === "true" ? ["--require-red"] : []),
+  ...(variable("MIN_SCORE") ? [`--min-score=${variable("MIN_SCORE")}`] : []),
 ]);
 if (!ran.stdout || ran.status === null) fail(`provegreen gave no verdict: ${ran.error ?? ran.signal ?? ran.status}`);
 process.exitCode = ran.status;

@@ -27,8 +27,14 @@ pub(super) fn send_back(
 ) -> Flow<TaskState> {
     let missed =
         session.journal.step(&format!("{name}/survivors"), || -> Result<Vec<String>> {
-            let Some(Ok(mutated)) = tried(session, &green)? else { return Ok(Vec::new()) };
-            Ok(mutated.notes().into_iter().take(MOST_SENT_BACK).map(|note| note.message).collect())
+            let mutated =
+                tried(session, &green)?.and_then(Result::ok).filter(Mutated::are_worth_a_call);
+            Ok(mutated
+                .iter()
+                .flat_map(Mutated::notes)
+                .take(MOST_SENT_BACK)
+                .map(|note| note.message)
+                .collect())
         })?;
     if missed.is_empty() {
         return Ok(green);

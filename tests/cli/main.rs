@@ -25,6 +25,7 @@ mod ignored_files;
 mod interrupts;
 #[path = "../support/model_server.rs"]
 mod model_server;
+mod mutants;
 mod output;
 mod pauses;
 mod projects;

@@ -6,6 +6,7 @@ use super::Ruling;
 use crate::domain::{Code, Finding, MutantScore};
 use crate::referee::trial::{Fate, NotRun, TrialResults};
 use crate::syntax::Mutant;
+use crate::syntax::mutant::Mistake;
 use crate::text;
 
 /// A reviewer acts on a few, and skips a long list.
@@ -42,6 +43,18 @@ impl Mutated {
             .collect();
         survivors.sort_by_key(|(it, is_run)| (!is_run, it.mistake, &it.fault.file, it.fault.line));
         survivors
+    }
+
+    /// Whether the tests' writer should hear of the survivors. A constant is seldom worth a test of
+    /// its own, and nor is one guard that no test trips.
+    pub fn are_worth_a_call(&self) -> bool {
+        let (run, unrun): (Vec<_>, Vec<_>) = self.survivors().into_iter().partition(|it| it.1);
+        let unrun: BTreeSet<_> =
+            unrun.iter().map(|(it, _)| (&it.fault.file, it.fault.line)).collect();
+        let is_guard = |it: &Mutant| {
+            (it.fault.line..=it.lines.end() + 1).any(|line| unrun.contains(&(&it.fault.file, line)))
+        };
+        unrun.len() > 1 || run.iter().any(|(it, _)| it.mistake < Mistake::Constant && !is_guard(it))
     }
 
     /// A note for each line with a survivor. Of code that no test runs, one for each function.

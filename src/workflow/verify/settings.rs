@@ -46,6 +46,8 @@ fn with_additions(mut old: Config, new: &Config) -> Config {
     old.checks.lint.extend(more.cloned().collect::<Vec<_>>());
     old.sandbox |= new.sandbox;
     old.test.timeout = old.test.timeout.max(new.test.timeout);
+    old.mutants.limit = old.mutants.limit.max(new.mutants.limit);
+    old.mutants.time = old.mutants.time.max(new.mutants.time);
     old.test.coverage = new.test.coverage;
     old
 }

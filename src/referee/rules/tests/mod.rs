@@ -3,6 +3,7 @@
 mod code;
 mod frozen;
 mod manual;
+mod mutants;
 mod old_tests;
 mod red;
 mod results;
