@@ -39,7 +39,7 @@ impl fmt::Display for MutantScore {
 }
 
 /// A small, deliberate mistake in the code.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fault {
     pub file: String,
     pub line: u32,

@@ -15,6 +15,8 @@ pub mod mixed;
 pub mod reported;
 pub mod shell;
 pub mod sources;
+pub mod standby;
+pub mod switchboard;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -26,6 +28,7 @@ use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Result};
 use crate::syntax::Outline;
+use standby::{Duty, Standby};
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]
@@ -118,6 +121,16 @@ pub trait Runner: Send + Sync {
     /// Runs tests. Whatever the code under test does is in the result; an error means that the
     /// tool itself is missing or that the run was interrupted.
     fn run(&self, request: &Request) -> Result<SuiteRun>;
+
+    /// Gets ready to run tests many times on the code as it is now, if that is quicker than `run`.
+    fn stand_by(&self, _duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        Ok(None)
+    }
+
+    /// Whether `path` holds code that runs in a build which is not repeated while its files stay the same.
+    fn runs_while_building(&self, _path: &str) -> bool {
+        false
+    }
 
     /// Whether the whole suite passes when it is run as the user would run it, without our
     /// reporters, flags and variables. `None` if that cannot be known, or if `run` is no different.

@@ -29,6 +29,7 @@ use descendants::ProcessTree;
 
 thread_local! {
     static STARTED: Cell<u64> = const { Cell::new(0) };
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 /// How many children this thread has run. While it stays the same, none has written anything.
@@ -132,7 +133,19 @@ impl Process {
 
     /// Runs to the end or to `timeout`, appending the output to `log`.
     /// When this returns, all that the child started has ended too.
-    pub fn run(mut self, log: &Path, timeout: Duration) -> Result<Exit> {
+    pub fn run(self, log: &Path, timeout: Duration) -> Result<Exit> {
+        let (keeps_terminal, mut running) = (self.keeps_terminal, self.start(log)?);
+        let left = DEADLINE.get().map(|end| end.saturating_duration_since(Instant::now()));
+        let exit = wait(&mut running.child, left.map_or(timeout, |left| left.min(timeout)));
+        if keeps_terminal && matches!(exit, Ok(Exit::Code(_))) {
+            running.tree = None;
+        }
+        drop(running);
+        check_interrupt().and(exit)
+    }
+
+    /// Starts it and does not wait. The output is appended to `log`.
+    pub fn start(mut self, log: &Path) -> Result<Running> {
         check_interrupt()?;
         let program = self.command.get_program().to_string_lossy().into_owned();
         let cannot_start = |cause| {
@@ -169,15 +182,11 @@ impl Process {
             Some(sandbox) => sandbox.spawn(&mut self.command, &logs),
             None => self.command.spawn(),
         };
-        let mut child = child.map_err(cannot_start)?;
+        let child = child.map_err(cannot_start)?;
         if !self.keeps_terminal {
             tree.watch_group(&child);
         }
-        let exit = wait(&mut child, timeout);
-        if !(self.keeps_terminal && matches!(exit, Ok(Exit::Code(_)))) {
-            tree.end(&mut child);
-        }
-        check_interrupt().and(exit)
+        Ok(Running { child, tree: Some(tree) })
     }
 
     fn connect(&mut self, log: &Path) -> Result<()> {
@@ -191,6 +200,34 @@ impl Process {
         });
         Ok(())
     }
+}
+
+/// A child that ends, with all that it has started, when this is dropped.
+pub struct Running {
+    child: Child,
+    tree: Option<ProcessTree>,
+}
+
+impl Running {
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(tree) = self.tree.take() {
+            tree.end(&mut self.child);
+        }
+    }
+}
+
+/// The children that `work` runs are out of time after `limit`, whatever their own limits.
+pub fn within<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+    let outer = DEADLINE.replace(Instant::now().checked_add(limit));
+    let done = work();
+    DEADLINE.set(outer);
+    done
 }
 
 /// `work` for another thread, whose children then belong to this thread's run and sandbox.

@@ -23,7 +23,7 @@ mod upgrade;
 mod write_rules;
 
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -141,7 +141,8 @@ pub struct Session<'a> {
     pub config: &'a Config,
     settings: &'a Settings,
     role_agents: RoleAgents,
-    runner: OnceLock<Box<dyn Runner>>,
+    runner: OnceLock<Arc<dyn Runner>>,
+    between_trials: mutation::BetweenTrials,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
     shared_usage: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
@@ -167,6 +168,7 @@ impl<'a> Session<'a> {
             settings,
             role_agents,
             runner: OnceLock::new(),
+            between_trials: Default::default(),
             shared_usage: None,
             measurements: Mutex::default(),
             last_read: Mutex::default(),

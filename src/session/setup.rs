@@ -23,13 +23,6 @@ impl Session<'_> {
         self.open_runner_in_copy()
     }
 
-    /// For a second session in the copy of `first`, which sets it up for both.
-    pub(super) fn open_runner_after(&self, first: &Session) -> Result<&dyn Runner> {
-        first.runner()?;
-        self.check_out_at_tip(&self.workspace.start.tree)?;
-        self.open_runner_in_copy()
-    }
-
     fn check_out_at_tip(&self, tree: &Oid) -> Result<Oid> {
         let workspace = self.workspace;
         let tip =
@@ -54,7 +47,7 @@ impl Session<'_> {
             Some(name) => self.config.blame(name, error),
             None => error,
         })?;
-        Ok(self.runner.get_or_init(|| runner).as_ref())
+        Ok(self.runner.get_or_init(|| runner.into()).as_ref())
     }
 
     fn run_setup(&self, tip: &Oid, tree: &Oid) -> Result<()> {

@@ -190,7 +190,11 @@ impl Session<'_> {
 
     /// Does `work` after the build step, if there is one. A build that fails is handed over as the
     /// run that it prevents.
-    fn built<T>(&self, log: &Path, work: impl FnOnce(Option<SuiteRun>) -> Result<T>) -> Result<T> {
+    pub(super) fn built<T>(
+        &self,
+        log: &Path,
+        work: impl FnOnce(Option<SuiteRun>) -> Result<T>,
+    ) -> Result<T> {
         let (runner, root, config) = (self.runner()?, &self.repo().root, &self.config.test);
         let command = config.before.clone().or(runner.build_step());
         if command.is_none() && !runner.builds_as_it_runs() {
@@ -216,7 +220,7 @@ fn with_room(run: SuiteRun, places: [&Path; 3]) -> Result<SuiteRun> {
     }
 }
 
-fn with_request<T>(
+pub(super) fn with_request<T>(
     selection: Selection,
     log: &Path,
     inspect: bool,

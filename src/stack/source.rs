@@ -5,6 +5,7 @@ use super::common::placement::Placement;
 use super::{list, other};
 use crate::paths::extension;
 use crate::syntax::file::File;
+use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::{
     Mutant, Outline, Plumbing, Probe, Smell, Source, Step, TestCase, logic, mutant, probe, removal,
@@ -94,6 +95,16 @@ pub fn mutants(path: &str, text: &str) -> Vec<Mutant> {
 /// The same, followed by the mistakes that are too slight to demand a test for.
 pub fn mutants_with_details(path: &str, text: &str) -> Vec<Mutant> {
     read(path, text, mutant::mutants).unwrap_or_default()
+}
+
+/// The file with its `mutants` behind a switch. Each has a number that no other file's has.
+pub fn switched(
+    path: &str,
+    text: &str,
+    mutants: &[(usize, &Mutant)],
+    wiring: &Wiring,
+) -> Option<Switched> {
+    read(path, text, |file| switch::switched(file, mutants, wiring))
 }
 
 /// What a file computes, in order, without its plumbing.

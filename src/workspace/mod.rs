@@ -104,6 +104,7 @@ pub struct Workspace {
     /// Whether a manifest has changed since then, and may name another neighbour.
     has_new_manifest: AtomicBool,
     slot: Slot,
+    copy_for_mutants: Mutex<Option<Box<Workspace>>>,
 }
 
 impl Workspace {
@@ -148,6 +149,7 @@ impl Workspace {
             has_surveyed: AtomicBool::new(false),
             has_new_manifest: AtomicBool::new(false),
             slot,
+            copy_for_mutants: Mutex::default(),
         })
     }
 
@@ -165,10 +167,15 @@ impl Workspace {
     }
 
     /// Does `work` in a second copy, so that nothing which it builds or breaks reaches a verdict.
-    pub fn with_scratch<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let scratch = Self::new(&self.checkout, &self.start, &self.run, &self.record, false)?;
-        scratch.fill()?;
-        work(&scratch)
+    /// That copy is kept for the next call.
+    pub fn in_copy_for_mutants<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let mut kept = locked(&self.copy_for_mutants);
+        if let Some(copy) = &*kept {
+            return work(copy);
+        }
+        let copy = Self::new(&self.checkout, &self.start, &self.run, &self.record, false)?;
+        copy.fill()?;
+        work(kept.insert(Box::new(copy)))
     }
 
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.

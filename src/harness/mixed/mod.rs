@@ -1,10 +1,12 @@
 //! Several suites as one runner, so that every gate judges all of them.
 
 mod place;
+mod standby;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::standby::{Duty, Standby};
 use super::{Registry, Request, Runner, Selection, Site, build_step, shell};
 use crate::config::TestConfig;
 use crate::disk;
@@ -197,6 +199,14 @@ impl Runner for Mixed {
         let mut all = SuiteRun::default();
         self.each(request, |suite, request| suite.run(request).map(|run| all.absorb(run)))?;
         Ok(all)
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        self.suites_on_standby(duty).map(Some)
+    }
+
+    fn runs_while_building(&self, path: &str) -> bool {
+        self.suites.iter().any(|it| it.runner.runs_while_building(&it.place.inward(path)))
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

@@ -4,6 +4,7 @@ mod mutants;
 mod probes;
 mod removal;
 mod transplant;
+mod trials;
 
 pub use std::collections::BTreeSet;
 

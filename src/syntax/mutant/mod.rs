@@ -3,6 +3,7 @@
 mod mutator;
 mod results;
 mod spelling;
+pub mod switch;
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
@@ -14,7 +15,7 @@ use crate::domain::Fault;
 use mutator::Mutator;
 
 /// The kinds of mutant. One that survives tells more, the earlier its kind stands here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mistake {
     Result,
     Operator,
@@ -29,7 +30,7 @@ pub enum Mistake {
     Detail,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mutant {
     pub fault: Fault,
     pub mistake: Mistake,

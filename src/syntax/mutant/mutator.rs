@@ -240,7 +240,9 @@ impl<'f, 'a> Mutator<'f, 'a> {
         {
             mutants.push(self.swapped(Mistake::Text, node, node, &format!("{start}X{quote}")));
         }
-        if node.string().is_none_or(|content| !content.contains('{')) {
+        // Within another text, these quotes could end that one.
+        let is_nested = node.ancestors().any(|it| it.is(Shape::Text));
+        if !is_nested && node.string().is_none_or(|content| !content.contains('{')) {
             mutants.push(self.swapped(Mistake::Detail, node, node, "\"X\""));
         }
         mutants

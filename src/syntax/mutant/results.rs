@@ -7,6 +7,9 @@ pub const TYPE_FIELDS: [&str; 4] = ["return_type", "returns", "result", "type"];
 
 pub fn is_result(node: Node, spelling: &MutantSpelling) -> bool {
     let Some(parent) = node.parent() else { return false };
+    if node.kind().contains("splat") {
+        return false;
+    }
     match parent.shape() {
         Shape::Return => parent.only_child() == Some(node) && !is_list_of_results(node),
         _ if is_list_of_results(parent) => parent.parent().is_some_and(|it| it.is(Shape::Return)),

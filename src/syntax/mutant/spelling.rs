@@ -1,5 +1,6 @@
 //! How a language spells its mutants.
 
+use super::switch::SwitchSpelling;
 use crate::pattern::Words;
 
 /// How a language spells the mistakes that are more than one token.
@@ -21,11 +22,15 @@ pub struct MutantSpelling {
     pub opposites: &'static [(&'static str, &'static str)],
     /// Wrong values for a result, from its text and the type that its function declares.
     pub wrong_results: fn(&str, Option<&str>) -> Vec<WrongResult>,
+    pub switch: SwitchSpelling,
 }
 
 impl MutantSpelling {
     /// What the languages with braces share.
-    pub const fn with_braces(wrong_results: fn(&str, Option<&str>) -> Vec<WrongResult>) -> Self {
+    pub const fn with_braces(
+        wrong_results: fn(&str, Option<&str>) -> Vec<WrongResult>,
+        switch: SwitchSpelling,
+    ) -> Self {
         Self {
             fixed_truths: ["|| true", "&& false"],
             no_op: "{}",
@@ -35,6 +40,7 @@ impl MutantSpelling {
             adjusters: Words(""),
             opposites: &[],
             wrong_results,
+            switch,
         }
     }
 }

@@ -10,7 +10,7 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
          Distinct Abs Round",
     ),
     opposites: &[("Min", "Max"), ("StartsWith", "EndsWith"), ("Floor", "Ceiling")],
-    ..MutantSpelling::with_braces(wrong_results)
+    ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 
 const NUMBERS: Words = Words("int long uint ulong decimal double float");

@@ -9,6 +9,7 @@ mod package;
 mod results;
 mod session;
 mod settings;
+mod standby;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ use std::time::Duration;
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::launch::{has_passed, with_variables};
+use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Request, Runner, RunnerKind, Site, files, shell};
 use crate::process::Process;
 use crate::stack::common::command_files;
@@ -94,6 +96,10 @@ impl Runner for Go {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request).run()
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        Ok(Some(Box::new(self.binaries(duty)?)))
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

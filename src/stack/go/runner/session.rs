@@ -60,6 +60,26 @@ impl<'a> Session<'a> {
         Ok(mem::replace(&mut self.results, Results::new(&self.go.root)).finish())
     }
 
+    /// Builds the selected packages' tests, and has go start them as the flag `launcher` says.
+    pub fn start_with(&mut self, launcher: &str) -> Result<Vec<Package>> {
+        let mut started = Vec::new();
+        for invocation in self.invocations()? {
+            let mut packages = self.list(&invocation)?;
+            packages.retain(|package| self.is_selected(package));
+            if packages.is_empty() {
+                continue;
+            }
+            let own = ["-count=1", "-failfast=false", "-shuffle=off", "-vet=off", launcher];
+            let words = ["test".to_owned()].into_iter().chain(self.defaults());
+            let words =
+                words.chain(invocation.arguments.for_testing()).chain(own.map(str::to_owned));
+            let words = words.chain(packages.iter().map(|package| package.import_path.clone()));
+            self.go(&invocation, &Vec::from_iter(words.chain(invocation.arguments.tail.clone())))?;
+            started.extend(packages);
+        }
+        Ok(started)
+    }
+
     fn invocations(&mut self) -> Result<Vec<Invocation>> {
         let Some(command) = &self.go.command else {
             if self.modules.is_empty() {
@@ -285,7 +305,7 @@ impl<'a> Session<'a> {
 }
 
 /// For `-run` or `-skip`: exactly these tests and subtests.
-fn pattern(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub fn pattern(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let exact = |name: &str| {
         name.split('/')
             .map(|part| format!("^{}$", regex::escape(part)))

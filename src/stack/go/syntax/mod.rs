@@ -5,6 +5,7 @@ mod directives;
 mod mutants;
 mod parts;
 mod probe;
+mod switch;
 #[cfg(test)]
 mod tests;
 

@@ -6,7 +6,7 @@ use crate::syntax::mutant::{MutantSpelling, WrongResult};
 pub const SPELLING: MutantSpelling = MutantSpelling {
     adjusters: Words("TrimSpace Trim TrimPrefix TrimSuffix ToLower ToUpper ReplaceAll Abs Round"),
     opposites: &[("min", "max"), ("HasPrefix", "HasSuffix"), ("Floor", "Ceil")],
-    ..MutantSpelling::with_braces(wrong_results)
+    ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 
 const NUMBERS: Words =

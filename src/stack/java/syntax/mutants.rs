@@ -12,7 +12,7 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
         ("startsWith", "endsWith"),
         ("floor", "ceil"),
     ],
-    ..MutantSpelling::with_braces(wrong_results)
+    ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 
 const NUMBERS: Words = Words("int long double float Integer Long Double Float");

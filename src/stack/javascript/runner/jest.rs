@@ -21,7 +21,7 @@ pub fn command(call: &Call, job: &Job) -> String {
     let fixed = "--ci --watchAll=false --watchman=false --bail=0 --updateSnapshot=false \
                  --onlyChanged=false --passWithNoTests --testLocationInResults --reporters=default";
     let mut flags: Vec<_> = fixed.split_whitespace().map(str::to_owned).collect();
-    flags.push(format!("--reporters={}", job.path("jest.cjs")));
+    flags.push(format!("--reporters={}", job.reporter("jest", "cjs")));
     // A transformer chooses its own cache key, so a cache that lasts can serve old code.
     flags.push(format!("--cacheDirectory={}", job.path("cache")));
     if job.wanted.files.is_some() && !call.has_flag("--filter") {
@@ -31,7 +31,7 @@ pub fn command(call: &Call, job: &Job) -> String {
     let pattern = pattern.filter(|_| !call.is_opaque && !call.has_flag("-t --testNamePattern"));
     flags.extend(pattern.map(|pattern| format!("--testNamePattern={pattern}")));
     match job.purpose {
-        Purpose::Results => flags.push("--coverage=false".to_owned()),
+        Purpose::Results | Purpose::Standby => flags.push("--coverage=false".to_owned()),
         Purpose::Coverage(provider) => {
             let fixed = "--coverage --coverageReporters=lcovonly --coverageThreshold={} \
                          --collectCoverageFrom=[] --coveragePathIgnorePatterns=/node_modules/";

@@ -68,6 +68,8 @@ pub enum Purpose {
     Results,
     /// With the runner's name for the tool that measures it.
     Coverage(&'static str),
+    /// It is to wait for orders.
+    Standby,
 }
 
 pub struct Job<'a> {
@@ -78,6 +80,12 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The path of the reporter with this name and extension, or of its counterpart for standby.
+    pub fn reporter(&self, name: &str, extension: &str) -> String {
+        let role = if self.purpose == Purpose::Standby { "-standby" } else { "" };
+        self.path(&format!("{name}{role}.{extension}"))
+    }
+
     pub fn path(&self, name: &str) -> String {
         self.folder.join(name).display().to_string()
     }

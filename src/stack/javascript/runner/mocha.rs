@@ -22,8 +22,10 @@ pub fn own_args(args: &[Word]) -> Vec<Word> {
 
 pub fn command(call: &Call, job: &Job) -> String {
     let mut flags: Vec<_> = FIXED.split_whitespace().map(str::to_owned).collect();
-    flags.push(format!("--require={}", job.path("mocha-preload.cjs")));
-    flags.push(format!("--reporter={}", job.path("mocha.cjs")));
+    let reporter = job.reporter("mocha", "cjs");
+    let is_standby = job.purpose == Purpose::Standby;
+    let preload = if is_standby { reporter.clone() } else { job.path("mocha-preload.cjs") };
+    flags.extend([format!("--require={preload}"), format!("--reporter={reporter}")]);
     // Without any file to load, Mocha would give up before it reports that there are no tests.
     flags.push(format!("--file={}", job.path("report.cjs")));
     let mocha = call.with_flags(&flags);

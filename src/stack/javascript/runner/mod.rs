@@ -18,6 +18,7 @@ mod plan;
 mod report;
 mod session;
 mod settings;
+mod standby;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -32,6 +33,7 @@ use crate::error::{Error, Result};
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Launcher, has_passed};
 use crate::harness::shell::Word;
+use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Request, Runner, RunnerKind, Site};
 use crate::pattern::is_one_of;
 use job::{Job, Purpose, Wanted};
@@ -287,6 +289,10 @@ impl Runner for JavaScript {
         let mut run = report::suite_run(reports, &self.modules, request.inspect);
         wanted.drop_filtered(&mut run.tests);
         Ok(run)
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        self.server(duty)
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

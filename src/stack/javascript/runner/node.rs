@@ -20,7 +20,7 @@ pub fn own_args(args: &[Word]) -> Vec<Word> {
 
 pub fn command(call: &Call, job: &Job) -> String {
     let mut flags = Vec::new();
-    if job.purpose != Purpose::Results {
+    if matches!(job.purpose, Purpose::Coverage(_)) {
         flags.push("--experimental-test-coverage".to_owned());
     }
     // Each name on the way to a test must match alone, in the versions that filter groups too.
@@ -40,6 +40,10 @@ fn options(job: &Job) -> String {
     let path = |name| format!("\"{}\"", job.path(name).replace('\\', r"\\").replace('"', "\\\""));
     let reporter =
         |name: &str, to: &str| format!("--test-reporter={name} --test-reporter-destination={to}");
+    if job.purpose == Purpose::Standby {
+        let own = path("node-standby.cjs");
+        return format!("--require={own} {}", reporter(&own, "stderr"));
+    }
     let mut options = vec![format!("--require={} --enable-source-maps", path("node-preload.cjs"))];
     if job.purpose != Purpose::Results {
         options.push(reporter("lcov", &path("coverage/lcov.info")));

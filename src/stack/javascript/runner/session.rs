@@ -12,7 +12,7 @@ use crate::error::{Cannot, Result};
 use crate::harness::launch::{Launcher, with_variables};
 use crate::process::Process;
 
-const REPORTERS: [(&str, &str); 9] = [
+const REPORTERS: [(&str, &str); 15] = [
     ("bun-preload.cjs", include_str!("reporters/bun-preload.cjs")),
     ("report.cjs", include_str!("reporters/report.cjs")),
     ("node.cjs", include_str!("reporters/node.cjs")),
@@ -22,6 +22,12 @@ const REPORTERS: [(&str, &str); 9] = [
     ("mocha.cjs", include_str!("reporters/mocha.cjs")),
     ("mocha-preload.cjs", include_str!("reporters/mocha-preload.cjs")),
     ("vitest.mjs", include_str!("reporters/vitest.mjs")),
+    ("standby.cjs", include_str!("reporters/standby.cjs")),
+    ("node-standby.cjs", include_str!("reporters/node-standby.cjs")),
+    ("node-verdicts.cjs", include_str!("reporters/node-verdicts.cjs")),
+    ("jest-standby.cjs", include_str!("reporters/jest-standby.cjs")),
+    ("mocha-standby.cjs", include_str!("reporters/mocha-standby.cjs")),
+    ("vitest-standby.mjs", include_str!("reporters/vitest-standby.mjs")),
 ];
 
 impl Job<'_> {
@@ -36,7 +42,7 @@ impl Job<'_> {
         Ok(Report::read(PathBuf::from(self.folder), self.tool, ended.exit, &ended.out))
     }
 
-    fn write_files(&self) -> Result<()> {
+    pub fn write_files(&self) -> Result<()> {
         fs::create_dir_all(self.folder.join("coverage")).cannot("create", self.folder)?;
         let selection = serde_json::json!(self.wanted.files).to_string();
         let names = self.wanted.name_pattern(r"\s+").unwrap_or_default();

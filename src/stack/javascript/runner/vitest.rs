@@ -38,14 +38,15 @@ fn is_positional(args: &[Word], at: usize) -> bool {
 
 pub fn command(call: &Call, job: &Job) -> String {
     let call = narrowed(call, job).unwrap_or_else(|| call.clone());
-    let fixed = "--run --no-cache --passWithNoTests --reporter=default";
+    let fixed = "--run --no-cache --passWithNoTests";
     let mut flags: Vec<_> = fixed.split(' ').map(str::to_owned).collect();
-    flags.push(format!("--reporter={}", job.path("vitest.mjs")));
+    flags.extend((job.purpose != Purpose::Standby).then(|| "--reporter=default".to_owned()));
+    flags.push(format!("--reporter={}", job.reporter("vitest", "mjs")));
     let pattern = job.wanted.name_pattern(r"\s+(>\s+)?");
     let pattern = pattern.filter(|_| !call.is_opaque && !call.has_flag("-t --testNamePattern"));
     flags.extend(pattern.map(|pattern| format!("--testNamePattern={pattern}")));
     match job.purpose {
-        Purpose::Results => flags.push("--coverage.enabled=false".to_owned()),
+        Purpose::Results | Purpose::Standby => flags.push("--coverage.enabled=false".to_owned()),
         Purpose::Coverage(provider) => {
             let fixed =
                 "--coverage.enabled --coverage.reporter=lcovonly --coverage.reportOnFailure";

@@ -11,6 +11,7 @@ use crate::config::TestConfig;
 use crate::domain::{Cause, Coverage, Failure, LoadError, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::harness::shell::{self, Step};
+use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Registry, Request, Runner, RunnerKind, Site, mixed};
 use crate::pattern::{is_named, is_one_of};
 
@@ -164,6 +165,10 @@ impl Runner for Workspace {
             Err(error) => return Err(error),
         }
         Ok(run)
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        self.suites.stand_by(duty)
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

@@ -6,6 +6,7 @@ mod mutants;
 mod parts;
 mod probe;
 mod suite;
+mod switch;
 #[cfg(test)]
 mod tests;
 

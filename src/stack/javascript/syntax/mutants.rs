@@ -21,7 +21,7 @@ pub fn spelling(is_typed: bool) -> MutantSpelling {
             ("startsWith", "endsWith"),
             ("floor", "ceil"),
         ],
-        ..MutantSpelling::with_braces(wrong_results)
+        ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
     }
 }
 

@@ -5,6 +5,7 @@ mod interpreter;
 mod plugin;
 mod report;
 mod settings;
+mod standby;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use crate::error::{Cannot, Error, Result};
 use crate::harness::command::require_own_status;
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Call, Launcher, has_passed, with_variables};
+use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Request, Runner, RunnerKind, Site};
 use crate::process::{Exit, Process};
 use crate::text;
@@ -102,7 +104,7 @@ impl Pytest {
     fn execute(&self, request: &Request, purpose: Purpose) -> Result<SuiteRun> {
         let plugin = Plugin::write(self, request, purpose)?;
         let process = self.process(&plugin, &[plugin.launcher.as_os_str()]);
-        let process = process.env("PYTEST_ADDOPTS", format!("-p {}", plugin.module));
+        let process = process.env("PYTEST_ADDOPTS", format!("-p {}.hooks", plugin.package));
         let Call { exit, out, .. } = self.start(process, &plugin, request)?;
         if !plugin.report.exists() && exit != Exit::TimedOut {
             self.explain_silence(&plugin, exit, &out)?;
@@ -139,7 +141,7 @@ impl Pytest {
     /// Fails where the plugin was never loaded for a reason that no change to the code would mend.
     fn explain_silence(&self, plugin: &Plugin, exit: Exit, log: &Path) -> Result<()> {
         let said = text::tail_of_file(log, 400);
-        let hint = if said.contains(&plugin.module) {
+        let hint = if said.contains(&format!("{}.hooks", plugin.package)) {
             "let the test command add to PYTHONPATH instead of replacing it"
         } else if exit == Exit::Code(127) || said.contains("No module named pytest") {
             "install pytest with `python -m pip install pytest`, or fix `command` under [test]"
@@ -168,6 +170,10 @@ impl Runner for Pytest {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         self.execute(request, Purpose::Results)
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        self.forks(duty).map(Some)
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

@@ -14,11 +14,13 @@ const MODULES: &[(&str, &str)] = &[
     ("__init__.py", include_str!("plugin/__init__.py")),
     ("causes.py", include_str!("plugin/causes.py")),
     ("failures.py", include_str!("plugin/failures.py")),
+    ("forks.py", include_str!("plugin/forks.py")),
     ("hidden.py", include_str!("plugin/hidden.py")),
     ("hooks.py", include_str!("plugin/hooks.py")),
     ("launch.py", include_str!("plugin/launch.py")),
     ("options.py", include_str!("plugin/options.py")),
     ("project.py", include_str!("plugin/project.py")),
+    ("standby.py", include_str!("plugin/standby.py")),
     ("startup.py", include_str!("plugin/startup.py")),
     ("verdicts.py", include_str!("plugin/verdicts.py")),
     ("watch.py", include_str!("plugin/watch.py")),
@@ -36,8 +38,8 @@ pub enum Purpose<'a> {
 pub struct Plugin {
     /// The folder to put on `PYTHONPATH`.
     pub home: PathBuf,
-    /// The name to give to `-p`.
-    pub module: String,
+    /// It holds the modules to give to `-p`.
+    pub package: String,
     pub launcher: PathBuf,
     pub report: PathBuf,
 }
@@ -58,7 +60,7 @@ impl Plugin {
             write(home.join("sitecustomize.py"), &format!("import {package}.startup\n"))?;
         }
         Ok(Self {
-            module: format!("{package}.hooks"),
+            package,
             launcher: folder.join("launch.py"),
             report: Self::report_in(request.scratch),
             home,

@@ -5,6 +5,7 @@ mod doc_tests;
 mod mutants;
 mod parts;
 mod probe;
+mod switch;
 #[cfg(test)]
 mod tests;
 

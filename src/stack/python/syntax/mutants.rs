@@ -12,6 +12,7 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
     adjusters: Words("strip lstrip rstrip lower upper casefold title replace sorted abs round"),
     opposites: &[("min", "max"), ("any", "all"), ("startswith", "endswith"), ("floor", "ceil")],
     wrong_results,
+    switch: super::switch::SPELLING,
 };
 
 /// These go by the class's name, since the code around may hide `list` or `type`.

@@ -244,7 +244,7 @@ pub fn timeout() -> (Cause, Failure) {
 
 /// Each record is a verdict, a reason of any number of lines, and a name. Also says whether the
 /// log holds anything else, or anything twice.
-fn read_log(path: &Path, listed: &BTreeSet<String>) -> (BTreeMap<String, Verdict>, bool) {
+pub fn read_log(path: &Path, listed: &BTreeSet<String>) -> (BTreeMap<String, Verdict>, bool) {
     let (mut verdicts, mut garbled, mut open) = (BTreeMap::new(), false, None);
     for line in lines::of(path) {
         let verdict = open.take().or(match line.split([' ', ':']).next() {

@@ -10,6 +10,7 @@ mod nextest;
 mod panics;
 mod session;
 mod settings;
+mod standby;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ use std::time::Duration;
 
 use crate::domain::{Coverage, SuiteRun};
 use crate::error::{Error, Result};
+use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Request, Runner, RunnerKind, Site, files};
 use command::Command;
 use session::Session;
@@ -118,6 +120,14 @@ impl Runner for Cargo {
 
     fn run(&self, request: &Request) -> Result<SuiteRun> {
         Session::new(self, request).run()
+    }
+
+    fn stand_by(&self, duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        Ok(self.binaries(duty)?.map(|it| Box::new(it) as Box<dyn Standby>))
+    }
+
+    fn runs_while_building(&self, path: &str) -> bool {
+        self.is_build_script_or_macro(path)
     }
 
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {

@@ -124,6 +124,27 @@ impl<'a> Session<'a> {
         Ok((self.found.ending == Ending::Finished).then_some(is_clean))
     }
 
+    /// Builds the selected test binaries, and has cargo start each through the words of `launcher`.
+    pub fn start_with(&mut self, launcher: &[String]) -> Result<Option<(Workspace, Vec<Binary>)>> {
+        let Some(workspace) = self.read_workspace()? else { return Ok(None) };
+        let _lock = BorrowedLock::lend(&workspace.workspace_root, &self.cargo.cache);
+        let (command, plan) = (&self.cargo.command, workspace.plan(self.request.selection));
+        if command.has(&["--doc"]) || plan.targets.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(None);
+        }
+        let mut options = match plan.targets {
+            _ if command.chooses_targets() => Vec::new(),
+            Some(targets) => workspace.options_for(&targets),
+            None => vec!["--tests".into()],
+        };
+        let (_, build) = self.build(&workspace, "test", &options, "--no-run")?;
+        let launcher = toml::Value::from(launcher.to_vec());
+        options.push(format!("--config=target.'cfg(all())'.runner={launcher}"));
+        let step = if command.nextest.is_some() { Step::Build("test") } else { Step::Binaries };
+        self.call_on_packages(&workspace, step, options, &[])?;
+        Ok(Some((workspace, build.binaries)))
+    }
+
     fn read_workspace(&mut self) -> Result<Option<Workspace>> {
         let mut arguments = self.cargo.command.manifest_option();
         arguments.extend(["--no-deps".into(), "--format-version=1".into()]);

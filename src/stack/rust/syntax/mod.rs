@@ -7,6 +7,7 @@ mod imports;
 mod mutants;
 mod parts;
 mod probe;
+mod switch;
 #[cfg(test)]
 mod tests;
 

@@ -7,7 +7,7 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
     has_tail_values: true,
     adjusters: Words("trim trim_start trim_end abs round"),
     opposites: &[("min", "max"), ("any", "all"), ("starts_with", "ends_with"), ("floor", "ceil")],
-    ..MutantSpelling::with_braces(wrong_results)
+    ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 
 const INTEGERS: Words = Words("i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize");

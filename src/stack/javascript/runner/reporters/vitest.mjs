@@ -43,7 +43,7 @@ function faultOf(task) {
  * @param {Fault | undefined} inherited The fault of a hook around it.
  * @returns {Omit<import("./report.cjs").Test, "file">[]}
  */
-function testsIn(task, groups, inherited) {
+export function testsIn(task, groups, inherited) {
   const names = "filepath" in task ? [] : [...groups, task.name];
   const own = faultOf(task);
   if (task.type === "suite") {

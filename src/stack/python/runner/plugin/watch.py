@@ -39,7 +39,7 @@ class Watch:
             self.blind = self.entered_body = True
             yield
             return
-        self.blind |= self.inspecting and any(map(_may_run_code, threading.enumerate()))
+        self.blind |= self.inspecting and any(map(may_run_code, threading.enumerate()))
         if self.inspecting:
             linecache.clearcache()
         _watches.append(self)
@@ -60,7 +60,7 @@ _watches: list[Watch] = []
 _is_code: dict[str, bool] = {}
 
 
-def _may_run_code(thread: threading.Thread) -> bool:
+def may_run_code(thread: threading.Thread) -> bool:
     module = str(getattr(getattr(thread, "_target", None), "__module__", ""))
     return thread is not threading.current_thread() and not module.startswith("pytest_")
 

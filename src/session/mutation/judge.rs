@@ -1,0 +1,271 @@
+//! Decides a mutant's fate from as few runs as are safe.
+//!
+//! A failure counts only if it comes again, and if the same tests in the same order pass without
+//! the mutant. So a test that is flaky, or needs its neighbours, notices nothing by that.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::domain::{Fault, TestResult};
+use crate::error::Result;
+use crate::harness::standby::{Batch, End, Outcome};
+use crate::referee::trial::{Fate, Until};
+
+/// A mutant that makes its tests take this many times as long, and the margin, loops for ever.
+const SLOWDOWN: u32 = 3;
+const MARGIN: Duration = Duration::from_millis(300);
+/// A run that is quicker than this is repeated after each failure. A slower one is not, if its
+/// test has passed often enough.
+const CHEAP: Duration = Duration::from_millis(100);
+const ENOUGH_PASSES: usize = 4;
+/// Failures that did not come again. One may be a mutant's doing.
+const MOST_SLIPS: usize = 2;
+/// The other tests keep their order, in which they share their set-up.
+const FAVOURITES: usize = 3;
+
+/// Runs a batch with the mutant, or without.
+pub(super) type Run<'r> = dyn FnMut(bool, &Batch) -> Result<Outcome> + 'r;
+
+pub(super) struct Case<'c> {
+    pub fault: &'c Fault,
+    /// In their usual order.
+    pub reaching: Vec<usize>,
+    /// What other tests have made of it.
+    pub so_far: Fate,
+}
+
+pub(super) struct Judge<'a> {
+    tests: &'a [TestResult],
+    until: Until,
+    records: Vec<Record>,
+    /// The families that have noticed a mutant.
+    proven: BTreeSet<String>,
+    /// By file and symbol, the tests that noticed a mutant there, the latest last.
+    noticed_in: BTreeMap<(String, String), Vec<usize>>,
+    /// The tests that passed in the control run, in its order.
+    usual: Vec<usize>,
+    /// Sequences of tests that were seen to pass.
+    clean: Vec<Vec<usize>>,
+    /// What a run takes besides its tests.
+    overhead: Duration,
+}
+
+#[derive(Clone, Default)]
+struct Record {
+    took: Duration,
+    passes: usize,
+    slips: usize,
+    noticed: usize,
+}
+
+/// What a search among some tests has found.
+#[derive(Default)]
+struct Findings {
+    /// `Some` if the mutant was noticed, if only by a crash.
+    noticed_by: Option<BTreeSet<String>>,
+    /// Some test could not say, since it fails in such company anyway.
+    lacks_company: bool,
+    /// Why the tests had no fair chance.
+    instead: Option<Fate>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(tests: &'a [TestResult], until: Until) -> Self {
+        let records = vec![Record::default(); tests.len()];
+        let (proven, noticed_in, usual, clean, overhead) = Default::default();
+        Self { tests, until, records, proven, noticed_in, usual, clean, overhead }
+    }
+
+    pub fn with_tests<'b>(&self, tests: &'b [TestResult]) -> Judge<'b> {
+        Judge { proven: self.proven.clone(), ..Judge::new(tests, self.until) }
+    }
+
+    /// Later runs are like `control`, which had no mutant.
+    pub fn begin(&mut self, control: &Outcome) {
+        let mut overhead = control.took;
+        for verdict in &control.verdicts {
+            self.records[verdict.test].took = verdict.took;
+            overhead = overhead.saturating_sub(verdict.took);
+        }
+        let failed = control.failed();
+        self.usual = control.passed();
+        self.usual.retain(|test| !failed.contains(test));
+        self.clean = Vec::from_iter(failed.is_empty().then(|| self.usual.clone()));
+        self.overhead = overhead;
+    }
+
+    /// Later runs take about this long, whatever their tests.
+    pub fn begin_ordinary(&mut self, took: Duration) {
+        self.records.iter_mut().for_each(|it| it.took = Duration::ZERO);
+        self.usual = Vec::from_iter(0..self.tests.len());
+        (self.clean, self.overhead) = (vec![self.usual.clone()], took);
+    }
+
+    /// Whether `tests` could add to what is known.
+    pub fn has_use_for(&self, tests: &[usize], so_far: &Fate) -> bool {
+        tests.iter().any(|&test| !so_far.is_noticed() || self.is_owed_a_turn(test))
+    }
+
+    fn is_owed_a_turn(&self, test: usize) -> bool {
+        self.until == Until::EachTestHasFailed && !self.proven.contains(&self.tests[test].family)
+    }
+
+    pub fn fate(&mut self, Case { fault, reaching, so_far }: Case, run: &mut Run) -> Result<Fate> {
+        let mut found = Findings::default();
+        if let Fate::Noticed(families) = so_far {
+            found.noticed_by = Some(families);
+        }
+        let place = (fault.file.clone(), fault.symbol.clone());
+        // Where all tests cost as much as one, nothing is gained by their order.
+        let is_ordered = reaching.iter().any(|&it| !self.records[it].took.is_zero());
+        let mut tests = if is_ordered { self.likeliest_first(&place, reaching) } else { reaching };
+        if is_ordered {
+            tests.sort_by_key(|&test| !self.is_owed_a_turn(test));
+        }
+        let mut noticing = self.search(tests, &mut found, run)?;
+        if found.lacks_company && found.noticed_by.is_none() {
+            noticing = self.search(self.usual.clone(), &mut found, run)?;
+        }
+        self.noticed_in.entry(place).or_default().extend(noticing);
+        Ok(found.noticed_by.map(Fate::Noticed).or(found.instead).unwrap_or(Fate::Survived))
+    }
+
+    fn likeliest_first(&self, place: &(String, String), mut tests: Vec<usize>) -> Vec<usize> {
+        let nearby = self.noticed_in.get(place).map_or(&[][..], Vec::as_slice);
+        let mut favourites = tests.clone();
+        favourites.sort_by_cached_key(|test| {
+            let Record { noticed, took, .. } = self.records[*test];
+            (Reverse((nearby.iter().rposition(|it| it == test), noticed)), took)
+        });
+        favourites.truncate(FAVOURITES);
+        tests.retain(|test| !favourites.contains(test));
+        [favourites, tests].concat()
+    }
+
+    /// Returns the tests that noticed the mutant.
+    fn search(
+        &mut self,
+        mut tests: Vec<usize>,
+        found: &mut Findings,
+        run: &mut Run,
+    ) -> Result<Vec<usize>> {
+        let mut noticing = Vec::new();
+        loop {
+            let is_noticed = found.noticed_by.is_some();
+            tests.retain(|&it| {
+                self.records[it].slips < MOST_SLIPS && (!is_noticed || self.is_owed_a_turn(it))
+            });
+            if tests.is_empty() {
+                return Ok(noticing);
+            }
+            let limit = self.limit_for(&tests);
+            let first = self.run(run, true, &tests, limit)?;
+            if first.is_clean() || first.end == End::DidNotBuild {
+                found.instead = (!first.is_clean()).then_some(Fate::DidNotBuild);
+                return Ok(noticing);
+            }
+            let mut failed = first.failed();
+            let ran = if failed.is_empty() {
+                tests.clone()
+            } else {
+                first.verdicts.iter().map(|it| it.test).collect()
+            };
+            let is_settled = self.is_steady(&first)
+                || self.comes_again(&mut failed, &first, (&ran, limit), run)?;
+            if !is_settled {
+                if first.failed().is_empty() {
+                    return Ok(noticing);
+                }
+                tests.retain(|test| !ran.contains(test));
+                continue;
+            }
+            let is_suspect = failed.iter().any(|&it| self.records[it].slips > 0);
+            let is_known = self.clean.iter().any(|clean| clean.starts_with(&ran));
+            if !is_known || is_suspect || first.end != End::Orderly {
+                let control = self.run(run, false, &ran, limit * 10)?;
+                if first.end == End::Hung && control.is_clean() && control.took * 2 > limit {
+                    self.overhead += control.took;
+                    continue;
+                }
+                let anyway = control.failed();
+                if !control.is_clean() {
+                    if !anyway.iter().any(|test| tests.contains(test)) {
+                        found.instead = Some(Fate::NotTried);
+                        return Ok(noticing);
+                    }
+                    found.lacks_company = true;
+                    anyway
+                        .iter()
+                        .filter(|_| is_known)
+                        .for_each(|&it| self.records[it].slips = MOST_SLIPS);
+                    tests.retain(|test| !anyway.contains(test));
+                    continue;
+                }
+            }
+            let families = found.noticed_by.get_or_insert_default();
+            for &test in &failed {
+                self.records[test].noticed += 1;
+                families.insert(self.tests[test].family.clone());
+            }
+            self.proven.extend(families.iter().cloned());
+            noticing.extend(failed);
+            // Each further test that hangs would cost the whole limit again.
+            tests.retain(|test| first.end != End::Hung && !ran.contains(test));
+        }
+    }
+
+    fn is_steady(&self, outcome: &Outcome) -> bool {
+        let failed = outcome.failed();
+        let is_steady = |&test: &usize| {
+            self.records[test].passes >= ENOUGH_PASSES && self.records[test].slips == 0
+        };
+        outcome.took > CHEAP && outcome.end == End::Orderly && failed.iter().any(is_steady)
+    }
+
+    /// Repeats a run that was not clean, and keeps in `failed` the tests that do not pass now.
+    fn comes_again(
+        &mut self,
+        failed: &mut Vec<usize>,
+        first: &Outcome,
+        (ran, limit): (&[usize], Duration),
+        run: &mut Run,
+    ) -> Result<bool> {
+        let is_suspect = failed.iter().any(|&it| self.records[it].slips > 0);
+        for _ in 0..if is_suspect { 4 } else { 1 } {
+            let again = self.run(run, true, ran, limit)?;
+            let passed = again.passed();
+            let slipped: Vec<_> = failed.extract_if(.., |test| passed.contains(test)).collect();
+            for &test in slipped.iter().filter(|_| first.end != End::Hung) {
+                self.records[test].slips += 1;
+            }
+            if again.is_clean() || failed.is_empty() && !slipped.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn limit_for(&self, tests: &[usize]) -> Duration {
+        let own: Duration = tests.iter().map(|&test| self.records[test].took).sum();
+        (own + self.overhead) * SLOWDOWN + MARGIN
+    }
+
+    fn run(
+        &mut self,
+        run: &mut Run,
+        is_on: bool,
+        tests: &[usize],
+        limit: Duration,
+    ) -> Result<Outcome> {
+        let mut outcome = run(is_on, &Batch { tests, is_survey: false, reloads: false, limit })?;
+        let asked = BTreeSet::from_iter(tests);
+        outcome.verdicts.retain(|verdict| asked.contains(&verdict.test));
+        let passed = outcome.passed();
+        passed.iter().for_each(|&test| self.records[test].passes += 1);
+        if outcome.is_clean() && !self.clean.iter().any(|clean| clean.starts_with(&passed)) {
+            self.clean.push(passed);
+        }
+        Ok(outcome)
+    }
+}
