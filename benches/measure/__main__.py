@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import costs, peers, scale
+from . import costs, mutants, peers, scale
 from .bench import Bench
 
 ROWS = {
@@ -21,6 +21,9 @@ ROWS = {
     "jobs": costs.jobs,
     "tests": scale.tests,
     "tracker": scale.tracker,
+    "mutmut": mutants.against_mutmut,
+    "stryker": mutants.against_stryker,
+    "cargo-mutants": mutants.against_cargo_mutants,
 }
 
 

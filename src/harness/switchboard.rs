@@ -5,11 +5,13 @@
 //! - `position` has three numbers: a site, its variant, and a [`Recording`]. A process reads it once.
 //! - `reach` gains a line with a site's number when that site runs. A runner adds marks: the lines
 //!   after `> 3 4` are owed to those tests, and those after `>` to loading code for all tests.
+//!   An ordinary run knows no numbers, and may mark a test as `= ID`. `!7` is site 7, while loading.
 //!   Where appending is not safe, an entry in the folder `reach.sites` stands for a line.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::lines;
 use crate::disk;
@@ -33,6 +35,7 @@ pub struct Switchboard {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Visitors {
     pub tests: BTreeSet<usize>,
+    pub ids: Vec<Rc<str>>,
     /// It ran outside any test, so each test may see what it did.
     pub while_loading: bool,
 }
@@ -75,14 +78,18 @@ impl Switchboard {
 }
 
 fn visitors(lines: impl Iterator<Item = String>) -> BTreeMap<usize, Visitors> {
-    let (mut sites, mut tests) = (BTreeMap::<_, Visitors>::new(), Vec::new());
+    let (mut sites, mut tests, mut id) = (BTreeMap::<_, Visitors>::new(), Vec::new(), None::<Rc<str>>);
     for line in lines {
         if let Some(mark) = line.strip_prefix('>') {
             tests = mark.split(' ').filter_map(|it| it.parse::<usize>().ok()).collect();
-        } else if let Ok(site) = line.parse() {
+            id = None;
+        } else if let Some(mark) = line.strip_prefix("= ") {
+            id = Some(mark.into());
+        } else if let Ok(site) = line.trim_start_matches('!').parse() {
             let visitors = sites.entry(site).or_default();
             visitors.tests.extend(&tests);
-            visitors.while_loading |= tests.is_empty();
+            visitors.ids.extend(id.clone());
+            visitors.while_loading |= tests.is_empty() && id.is_none() || line.starts_with('!');
         }
     }
     sites

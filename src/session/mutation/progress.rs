@@ -1,7 +1,7 @@
 //! A trial's fates so far, and what is left of its limits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::journal::Watcher;
 use crate::referee::trial::{Fate, Limits};
@@ -25,10 +25,17 @@ impl<'a> Progress<'a> {
 
     /// Whether the limits leave room to work on `mutant` now.
     pub fn take_up(&mut self, mutant: usize) -> bool {
-        let is_in_time = self.began.get_or_insert_with(Instant::now).elapsed() < self.limits.time;
-        if is_in_time && self.begun.len() < self.total && self.begun.insert(mutant) {
-            self.watcher.activity(&format!("mutant {} of {}", self.begun.len(), self.total));
+        self.began.get_or_insert_with(Instant::now);
+        let has_room = self.has_room_for(mutant);
+        if has_room && self.begun.insert(mutant) {
+            let (number, total) = (self.begun.len(), self.total.max(self.begun.len()));
+            self.watcher.activity(&format!("mutant {number} of {total}"));
         }
-        is_in_time && self.begun.contains(&mutant)
+        has_room
+    }
+
+    pub fn has_room_for(&self, mutant: usize) -> bool {
+        self.began.map_or(Duration::ZERO, |it| it.elapsed()) < self.limits.time
+            && (self.begun.len() < self.limits.mutants || self.begun.contains(&mutant))
     }
 }

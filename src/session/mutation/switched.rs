@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::bed::{Control, TestBed};
-use crate::domain::{Ending, LoadError, Oid, SuiteRun};
+use crate::domain::{LoadError, Oid, SuiteRun};
 use crate::error::Result;
-use crate::harness::switchboard::Recording;
+use crate::harness::switchboard::{Recording, Visitors};
 use crate::stack::source;
 use crate::syntax::Mutant;
 use crate::syntax::mutant::switch::{Blame, Position, Switched, Wiring};
@@ -29,7 +29,9 @@ pub(super) struct SwitchedTree {
     pub positions: BTreeMap<usize, Position>,
     pub unbuildable: BTreeSet<usize>,
     /// The sites that the control run reached.
-    pub reached: BTreeSet<usize>,
+    pub reach: BTreeMap<usize, Visitors>,
+    /// The families that pass only in the plain tree, as one might that reads the source.
+    pub lost: BTreeSet<String>,
 }
 
 /// A mutated file.
@@ -40,8 +42,8 @@ struct Source<'a> {
 }
 
 impl TestBed<'_> {
-    /// The switched tree and its control run. If its tests do not do as the plain tree's do,
-    /// there is only the control run of that.
+    /// The switched tree and its control run. If that does not run to its end or passes nothing,
+    /// there is only the control run of the plain tree.
     pub fn switch(&self, misfits: &mut Misfits) -> Result<(Option<SwitchedTree>, Control)> {
         let (sources, mut plain) = (self.sources()?, None::<Control>);
         for builds in 1..=MOST_BUILDS {
@@ -57,8 +59,8 @@ impl TestBed<'_> {
                 self.switchboard.record(Recording::Sites, || self.control(&tree))?;
             let run = &control.run;
             let is_flawless = run.failed().next().is_none() && run.load_errors.is_empty();
-            let mut is_faithful = is_flawless && control.is_usable();
-            if !is_faithful {
+            let mut lost = BTreeSet::new();
+            if !is_flawless {
                 // Where some tests ran, the others may not load in the plain tree either.
                 let mut errors = run.load_errors.clone();
                 if !run.tests.is_empty() {
@@ -74,10 +76,12 @@ impl TestBed<'_> {
                 if !places.is_empty() {
                     continue;
                 }
-                let plain = &self.plain_control(&mut plain)?.run;
-                is_faithful = run.ending == Ending::Finished && passes(run) == passes(plain);
+                let (before, now) = (passes(&self.plain_control(&mut plain)?.run), passes(run));
+                let fewer =
+                    before.into_iter().filter(|(family, count)| now.get(family) < Some(count));
+                lost.extend(fewer.map(|(family, _)| family.to_owned()));
             }
-            if !is_faithful {
+            if !control.is_usable() {
                 break;
             }
             let unbuildable = sources.values().flat_map(|source| {
@@ -90,8 +94,8 @@ impl TestBed<'_> {
                     .map(|(number, _)| *number)
                     .collect::<Vec<_>>()
             });
-            let (unbuildable, reached) = (unbuildable.collect(), reach.into_keys().collect());
-            return Ok((Some(SwitchedTree { tree, positions, unbuildable, reached }), control));
+            let unbuildable = unbuildable.collect();
+            return Ok((Some(SwitchedTree { tree, positions, unbuildable, reach, lost }), control));
         }
         Ok((None, plain.map_or_else(|| self.control(self.trial.tree), Ok)?))
     }

@@ -26,7 +26,7 @@ struct Hearing<'a> {
     bed: &'a TestBed<'a>,
     /// Those that pass without a mutant.
     tests: &'a [TestResult],
-    control_took: Duration,
+    control: &'a Control,
     judge: Judge<'a>,
     progress: Progress<'a>,
 }
@@ -44,27 +44,35 @@ impl TestBed<'_> {
         if !control.is_usable() {
             return Ok(Err(NotRun::when_confined()));
         }
-        let Control { run, took } = control;
-        let tests: Vec<_> = run.passed().cloned().collect();
+        let tests: Vec<_> = control.run.passed().cloned().collect();
         let fates = trial.chosen.iter().map(|&it| (it, known_fate(it, switched.as_ref())));
         let mut hearing = Hearing {
             bed: self,
             tests: &tests,
-            control_took: took,
+            control: &control,
             judge: Judge::new(&tests, trial.until),
             progress: Progress::new(fates.collect(), trial.limits, self.session.journal.watcher),
         };
-        let mut open = trial.chosen.to_vec();
-        open.retain(|&it| {
-            it < trial.mutants.len() && hearing.progress.fates[&it] == Fate::NotTried
-        });
-        if let Some(switched) = &switched {
-            let behind_switch: Vec<_>;
-            (behind_switch, open) = open.iter().partition(|it| switched.positions.contains_key(it));
-            hearing.behind_switch(switched, &behind_switch)?;
+        let mut passing: BTreeSet<_> = tests.iter().map(|test| test.family.clone()).collect();
+        let open = hearing.those(|fate| *fate == Fate::NotTried);
+        let Some(switched) = &switched else {
+            hearing.alone(&open, &control, |_| true)?;
+            return Ok(Ok(TrialResults { fates: hearing.progress.fates, passing }));
+        };
+        let (behind_switch, unswitched): (Vec<_>, Vec<_>) =
+            open.iter().partition(|it| switched.positions.contains_key(it));
+        hearing.behind_switch(switched, &behind_switch)?;
+        // The lost tests have yet to meet the mutants that got through.
+        let mut owed = [Fate::Survived, Fate::Unreached].map(|fate| hearing.those(|it| *it == fate)).concat();
+        owed.retain(|_| !switched.lost.is_empty());
+        hearing.progress.fates.extend(owed.iter().map(|&it| (it, Fate::NotTried)));
+        if owed.iter().chain(&unswitched).any(|&it| hearing.progress.has_room_for(it)) {
+            // The tests' ids may be others in the plain tree.
+            let plain = self.control(trial.tree)?;
+            hearing.alone(&unswitched, &plain, |_| true)?;
+            hearing.alone(&owed, &plain, |test| switched.lost.contains(&test.family))?;
         }
-        hearing.alone(&open, switched.is_some())?;
-        let passing = tests.iter().map(|test| test.family.clone()).collect();
+        passing.extend(switched.lost.iter().cloned());
         Ok(Ok(TrialResults { fates: hearing.progress.fates, passing }))
     }
 }
@@ -72,30 +80,52 @@ impl TestBed<'_> {
 fn known_fate(mutant: usize, switched: Option<&SwitchedTree>) -> Fate {
     let Some(switched) = switched else { return Fate::NotTried };
     match switched.positions.get(&mutant) {
-        Some(position) if !switched.reached.contains(&position.site) => Fate::Unreached,
+        Some(position) if !switched.reach.contains_key(&position.site) => Fate::Unreached,
         None if switched.unbuildable.contains(&mutant) => Fate::DidNotBuild,
         _ => Fate::NotTried,
     }
 }
 
 impl Hearing<'_> {
+    /// The chosen mutants whose fate is so, the most wanted first.
+    fn those(&self, is_so: impl Fn(&Fate) -> bool) -> Vec<usize> {
+        let trial = self.bed.trial;
+        let is_meant = |it: &usize| *it < trial.mutants.len() && is_so(&self.progress.fates[it]);
+        trial.chosen.iter().copied().filter(is_meant).collect()
+    }
+
+    /// The tests that may reach any of `mutants`, as far as the control run could tell them apart.
+    fn candidates(&self, switched: &SwitchedTree, mutants: &[usize]) -> BTreeMap<usize, TestResult> {
+        let sites = mutants.iter().filter_map(|it| switched.reach.get(&switched.positions[it].site));
+        let ids: BTreeSet<&str> = sites.clone().flat_map(|it| &it.ids).map(|it| &**it).collect();
+        let known: BTreeSet<_> = self.control.run.tests.iter().map(|it| it.id.0.as_str()).collect();
+        let is_told = sites.clone().all(|it| !it.while_loading) && ids.is_subset(&known);
+        let tests = self.tests.iter().enumerate().filter(|(_, it)| !is_told || ids.contains(&*it.id.0));
+        tests.map(|(number, test)| (number, test.clone())).collect()
+    }
+
     fn behind_switch(&mut self, switched: &SwitchedTree, mutants: &[usize]) -> Result<()> {
         if mutants.is_empty() || self.bed.trial.limits.mutants == 0 {
             return Ok(());
         }
-        let Self { bed, tests, .. } = *self;
-        let session = bed.session;
+        let (bed, tests) = (self.bed, &self.candidates(switched, mutants));
+        let (session, selected) = (bed.session, Vec::from_iter(tests.values().cloned()));
+        if tests.is_empty() {
+            // What reached them were tests that do not pass.
+            self.progress.fates.extend(mutants.iter().map(|&it| (it, Fate::Unreached)));
+            return Ok(());
+        }
         bed.check_out(&switched.tree)?;
         let confined = bed.confine();
-        let covered = session.built(&bed.log, |_| {
-            with_request(Selection::Tests(tests), &bed.log, false, |request| {
-                let tests = &tests.iter().cloned().enumerate().collect();
+        let mut covered = session.built(&bed.log, |_| {
+            with_request(Selection::Tests(&selected), &bed.log, false, |request| {
                 let duty = Duty { request, tests, switchboard: &bed.switchboard };
                 self.on_standby(&duty, switched, mutants)
             })
         })?;
         drop(confined);
         session.workspace.current_tree()?;
+        covered.tests.extend((0..self.tests.len()).filter(|it| !tests.contains_key(it)));
         self.in_ordinary_runs(switched, mutants, &covered)
     }
 
@@ -105,8 +135,8 @@ impl Hearing<'_> {
         switched: &SwitchedTree,
         mutants: &[usize],
     ) -> Result<Covered> {
-        let (bed, all) = (self.bed, Vec::from_iter(0..self.tests.len()));
-        let limit = (self.control_took + TO_BUILD) * 3;
+        let (bed, all) = (self.bed, Vec::from_iter(duty.tests.keys().copied()));
+        let limit = (self.control.took + TO_BUILD) * 3;
         let (surveyed, reach) = bed.switchboard.record(Recording::SitesOfEachTest, || {
             let Some(mut standby) = bed.session.runner()?.stand_by(duty)? else { return Ok(None) };
             let litter = Litter::note(&bed.session.repo().top);
@@ -125,7 +155,7 @@ impl Hearing<'_> {
         self.judge.begin(&survey);
         for &mutant in mutants {
             let position = switched.positions[&mutant];
-            let Some(Visitors { tests, while_loading }) = reach.get(&position.site) else {
+            let Some(Visitors { tests, while_loading, .. }) = reach.get(&position.site) else {
                 continue;
             };
             let mut reaching = passed.clone();
@@ -159,7 +189,7 @@ impl Hearing<'_> {
         let all = Vec::from_iter(0..tests.len());
         let others: Vec<_> = all.iter().copied().filter(|it| !covered.tests.contains(it)).collect();
         let mut reach_of_others = others.is_empty().then(BTreeMap::new);
-        self.judge.begin_ordinary(self.control_took + TO_START);
+        self.judge.begin_ordinary(self.control.took + TO_START);
         for &mutant in mutants {
             let (position, so_far) =
                 (switched.positions[&mutant], self.progress.fates[&mutant].clone());
@@ -173,7 +203,9 @@ impl Hearing<'_> {
                 let limit = bed.session.config.test.timeout;
                 let batch = Batch { tests: &others, is_survey: true, reloads: true, limit };
                 let survey = || bed.run_batch(&switched.tree, tests, &batch);
-                reach_of_others = Some(bed.switchboard.record(Recording::Sites, survey)?.1);
+                let (outcome, reach) = bed.switchboard.record(Recording::Sites, survey)?;
+                // A test that fails apart from the rest has not shown all that it reaches.
+                reach_of_others = Some(if outcome.is_clean() { reach } else { switched.reach.clone() });
             }
             if is_covered
                 && reach_of_others.as_ref().is_some_and(|it| !it.contains_key(&position.site))
@@ -198,21 +230,17 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Each in a tree of its own. The tests' ids may be others than in a switched tree.
-    fn alone(&mut self, mutants: &[usize], was_switched: bool) -> Result<()> {
+    /// Each in a tree of its own, on the tests of the plain tree's `control` that `is_due` picks.
+    fn alone(&mut self, mutants: &[usize], control: &Control, is_due: impl Fn(&TestResult) -> bool) -> Result<()> {
         let bed = self.bed;
         let (repo, plain) = (bed.session.repo(), bed.trial.tree);
-        if !mutants.first().is_some_and(|&first| self.progress.take_up(first)) {
-            return Ok(());
-        }
-        let control = was_switched.then(|| bed.control(plain)).transpose()?;
-        let took = control.as_ref().map_or(self.control_took, |it| it.took.max(self.control_took));
-        let tests = control.map_or(self.tests.to_vec(), |it| it.run.passed().cloned().collect());
+        let tests: Vec<_> = control.run.passed().cloned().collect();
+        let due: Vec<_> = (0..tests.len()).filter(|&it| is_due(&tests[it])).collect();
         let mut judge = self.judge.with_tests(&tests);
-        judge.begin_ordinary(took + TO_BUILD);
+        judge.begin_ordinary(control.took.max(self.control.took) + TO_BUILD);
         for &number in mutants {
-            if tests.is_empty() || !self.progress.take_up(number) {
-                break;
+            if due.is_empty() || !self.progress.take_up(number) {
+                continue;
             }
             let mutant = &bed.trial.mutants[number];
             let mut files = repo.read(plain, &[&mutant.fault.file])?;
@@ -221,8 +249,7 @@ impl Hearing<'_> {
             let run = &mut |is_on: bool, batch: &Batch| {
                 bed.run_batch(if is_on { &mutated } else { plain }, &tests, batch)
             };
-            let reaching = Vec::from_iter(0..tests.len());
-            let case = Case { fault: &mutant.fault, reaching, so_far: Fate::Survived };
+            let case = Case { fault: &mutant.fault, reaching: due.clone(), so_far: Fate::Survived };
             self.progress.fates.insert(number, judge.fate(case, run)?);
         }
         Ok(())

@@ -227,13 +227,13 @@ fn pytest_judges_each_mutant_in_a_fork() {
 }
 
 #[test]
-fn where_the_switch_changes_what_passes_each_mutant_is_tried_alone() {
+fn a_test_that_the_switch_breaks_meets_each_mutant_alone() {
     let code = "def one():\n    return 1\n\ndef unused():\n    return 2\n";
     let tests = "import inspect, shop\n\ndef test_one():\n    assert shop.one() == 1\n\n\
-                 def test_short():\n    assert inspect.getsource(shop.unused).count('\\n') == 2\n";
+                 def test_short():\n    assert inspect.getsource(shop.unused).endswith('return 2\\n')\n";
     trial(&[("shop.py", code), ("test_shop.py", tests)], &pytest(), no_detail)
         .are("one", "", "Noticed")
-        .are("unused", "", "Survived");
+        .are("unused", "", "Noticed({\"test_shop.py::test_short\"})");
 }
 
 const SCRIPT: &str = "#!/usr/bin/env node\n'use strict'

@@ -52,7 +52,7 @@ fn support(root: Node, wiring: &Wiring) -> Vec<(usize, String)> {
     let leads = |it: &Node| it.is_decoration() || it.kind() == "future_import_statement";
     let code = serde_json::Value::from(wiring.filled(include_str!("switch.py")));
     let line = format!(
-        "_provegreen_variant = (lambda own: exec({code}, own) or own['SHARED'].variant_at)({{}})\n"
+        "_provegreen_variant = (lambda own: exec({code}, own) or own['SHARED'].variant_at)({{'__name__': 'provegreen_switch'}})\n"
     );
     let first = root.children().find(|it| !leads(it));
     first.map(|it| (it.range().start, line)).into_iter().collect()

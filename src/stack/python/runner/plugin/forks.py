@@ -42,11 +42,11 @@ class Batch:
 
     def mark(self, tests: Iterable[int]) -> None:
         """What runs from now on is owed to these tests."""
-        if self.is_survey:
-            write(_reach, f"> {' '.join(map(str, tests))}\n".encode())
-            if _switch():
-                _switch().watches = False
-                _switch().seen.clear()
+        line = " ".join([">", *map(str, tests)]) if self.is_survey else ""
+        if line and _switch():
+            _switch().mark(line)
+        elif line:
+            write(_reach, f"{line}\n".encode())
 
     def start(self, test: int) -> None:
         self.mark([test])
@@ -57,6 +57,7 @@ class Batch:
         _emit("ended", test=test, passed=passed, seconds=monotonic() - self._began)
 
     def leave(self, crashed: bool = False) -> NoReturn:
+        self.mark([])
         _exit(1 if crashed else _ORDERLY)
 
 

@@ -45,6 +45,18 @@ def _emit(event: str, **fields: object) -> None:
     _report.write(_encode({"event": event, **fields}).encode(errors="replace") + b"\n")
 
 
+def _mark(line: str) -> None:
+    """Where mutants are behind a switch, tells it whom the code that runs next is owed to."""
+    switch = vars(sys).get("provegreen_switch")
+    if switch and switch.records and "PYTEST_XDIST_WORKER" not in os.environ:
+        switch.mark(line)
+
+
+def _mark_current_test() -> None:
+    for attempt in _current:
+        _mark(f"= {attempt.id}" if "\n" not in attempt.id else ">")
+
+
 def _unloadable(file: str, fault: dict[str, Any]) -> None:
     _emit("unloadable", file=project.relative(file), **fault)
 
@@ -160,6 +172,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Wrapper:
     attempt = _attempt(item)
     _current[:] = [attempt]
     _emit("started", id=attempt.id)
+    _mark_current_test()
     with attempt.watch.running():
         yield
 
@@ -167,9 +180,14 @@ def pytest_runtest_setup(item: pytest.Item) -> Wrapper:
 @outermost
 def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
     """A fixture that several tests share runs only for the first."""
-    seen = Watch(PLAN["inspect"] and fixturedef.scope != "function")
+    is_shared = fixturedef.scope != "function"
+    seen = Watch(PLAN["inspect"] and is_shared)
+    if is_shared:
+        _mark(">")
     with seen.running():
         yield
+    if is_shared:
+        _mark_current_test()
     if seen.ran_code:
         _fixtures_that_ran_code.add(fixturedef.argname)
 
@@ -213,6 +231,7 @@ def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> N
 
 
 def pytest_sessionfinish() -> None:
+    _mark(">")
     why = project.foreign_copy()
     if why:
         _emit("unsound", why=why)
