@@ -94,7 +94,7 @@ pub const MORE_TESTS: Phase = Phase {
         BOUNDS,
         SOUND,
         Gate { name: "valid tests", check: more_tests::valid },
-        Gate { name: "reach", check: more_tests::reach },
+        Gate { name: "wanted lines", check: more_tests::reach },
         OLD_TESTS,
         Gate { check: more_tests::checks, ..CHECKS },
         Gate { check: more_tests::genuine, ..GENUINE },
@@ -105,7 +105,7 @@ pub const MORE_TESTS: Phase = Phase {
 
 const ONLY_NEW_TESTS: Gate = Gate { name: "only tests", check: cover::only_new_tests };
 const NOT_WEAKENED: Gate = Gate { name: "not weakened", check: cover::not_weakened };
-const FILTERED: Gate = Gate { name: "sifted", check: cover::as_filtered };
+const FILTERED: Gate = Gate { name: "kept tests", check: cover::as_filtered };
 const ALL_PASS: Gate = Gate { name: "new tests", check: cover::all_pass };
 
 /// `cover`'s writers. Each of their tests is judged later, and alone.

@@ -73,7 +73,7 @@ fn only_tests_may_be_added_even_to_a_file_that_holds_both() {
 }
 
 #[test]
-fn nothing_lands_that_was_not_sifted_or_cannot_be_compared() {
+fn nothing_lands_that_was_not_filtered_or_cannot_be_compared() {
     let tests = edit("test_m.py", "", TEST);
     let codes = |filtered: &[Edit], edits: &[Edit]| -> Vec<_> {
         bounds::unchecked(filtered, edits).iter().map(|finding| finding.code).collect()
