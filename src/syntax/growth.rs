@@ -150,7 +150,7 @@ fn reach_of(node: Node) -> Fits {
         it.is(Shape::Update)
             || (it.is(Shape::Binding) && it.target().and_then(Node::receiver).is_some())
     });
-    let is_hoisted = node.is(Shape::Function) || node.kind() == "macro_definition";
+    let is_hoisted = node.is(Shape::Function) || node.is_among(|it| it.macros);
     let is_glob = node.language().imports(node).iter().any(|import| import.name.is_empty());
     let redefines = is_hoisted
         && node.parent().is_some_and(|block| {

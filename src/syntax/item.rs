@@ -111,7 +111,7 @@ fn calls(part: &Part, nested: &[Part]) -> BTreeSet<String> {
         holder.is_some_and(|it| match it.shape() {
             Shape::Arguments | Shape::Interpolation | Shape::Collection => true,
             Shape::Pair => !node.is_key(),
-            _ => matches!(it.kind(), "decorator" | "token_tree"),
+            _ => it.is_among(|it| it.callers),
         })
     };
     (part.nodes().flat_map(|node| node.live_descendants(is_elsewhere)))
@@ -132,7 +132,7 @@ fn is_stub(function: Node, name: &str) -> bool {
         match node.shape() {
             _ if node.is_raise() => true,
             Shape::Return => node.children().all(is_result),
-            Shape::Function if node.kind() == "accessor_declaration" => is_stub(node, name),
+            Shape::Function if node.is_among(|it| it.accessors) => is_stub(node, name),
             Shape::Binding | Shape::Update => node.target().is_some_and(|target| {
                 let is_kept = target.text() == "_" || (initialises && target.is_path());
                 is_kept && node.has_token("=") && node.value().is_some_and(only_stores)

@@ -4,16 +4,6 @@ use std::ops::Range;
 
 use super::file::Source;
 
-const DIRECTIVES: &[&str] = &[
-    "annotation",
-    "attribute_item",
-    "attribute_list",
-    "global_attribute",
-    "inner_attribute_item",
-    "preproc_nullable",
-    "preproc_pragma",
-];
-
 pub struct Remark {
     pub range: Range<usize>,
     pub line: u32,
@@ -22,7 +12,7 @@ pub struct Remark {
 
 /// In source order. Text in a string is none.
 pub fn remarks(source: Source) -> Vec<Remark> {
-    let text = source.text;
+    let (text, kinds) = (source.text, &source.language.vocabulary().kinds);
     let Some(tree) = source.parser().and_then(|mut it| it.parse(text, None)) else {
         return Vec::new();
     };
@@ -30,12 +20,12 @@ pub fn remarks(source: Source) -> Vec<Remark> {
     loop {
         let node = cursor.node();
         let is_comment = node.kind().ends_with("comment");
-        if is_comment || DIRECTIVES.contains(&node.kind()) {
+        if is_comment || kinds.directives.has(node.kind()) {
             let line = u32::try_from(node.start_position().row + 1).unwrap_or(u32::MAX);
-            // C#'s grammar leaves a pragma's `#` out, and takes the line break in.
+            // A grammar may leave a pragma's `#` out, and take the line break in.
             let before = text.get(..node.start_byte()).unwrap_or_default();
             let hash =
-                before.trim_end().strip_suffix('#').filter(|_| node.kind().starts_with("preproc"));
+                before.trim_end().strip_suffix('#').filter(|_| kinds.pragmas.has(node.kind()));
             let end = text.get(..node.end_byte()).unwrap_or_default().trim_end().len();
             found.push(Remark { range: hash.unwrap_or(before).len()..end, line, is_comment });
         } else if cursor.goto_first_child() {

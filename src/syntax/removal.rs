@@ -85,7 +85,8 @@ fn blank_lines_to_drop(earlier: &mut String, later: &str) -> usize {
 
 /// The node with the comma that belongs to it.
 fn with_comma(node: Node) -> Range<usize> {
-    let brackets = node.parent().filter(|it| it.kind() == "attribute_list" && !it.has_token(","));
+    let brackets =
+        node.parent().filter(|it| it.is_among(|it| it.attribute_brackets) && !it.has_token(","));
     let Range { start, end } = brackets.unwrap_or(node).range();
     let is_comma = |token: &Node| token.text() == ",";
     if let Some(comma) = node.next_token().filter(is_comma) {

@@ -7,11 +7,6 @@ use super::tree::{Node, Shape};
 use super::{Literal, SyntaxHash};
 use crate::pattern::Words;
 
-/// The kinds of node that hold decorators, attributes and base classes.
-const MARKS: Words = Words(
-    "decorator attribute_item attribute_list annotation marker_annotation class_heritage \
-     superclass super_interfaces base_list",
-);
 /// Parts of a text or a constant's name that say that it is no real answer.
 const FILLERS: Words = Words("todo stub implemented placeholder empty zero");
 
@@ -38,7 +33,8 @@ impl Substance {
         let nodes: Vec<_> =
             part.nodes().flat_map(|node| node.descendants_except(is_elsewhere)).collect();
         let is_mark = |node: &&Node| {
-            (MARKS.has(node.kind()) || node.role() == "superclasses") && !node.mentions(&["allow"])
+            (node.is_among(|it| it.marks) || node.role() == "superclasses")
+                && !node.mentions(&["allow"])
         };
         let words = nodes.iter().filter(is_mark).flat_map(|mark| mark.descendants());
         let words: Vec<_> = words.filter(|it| it.is_named() && is_leaf(*it)).collect();

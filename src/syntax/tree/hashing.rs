@@ -23,7 +23,7 @@ impl Node<'_> {
             let mut prefixes: Vec<_> = pieces.iter().map(|piece| &piece.prefix).collect();
             prefixes.dedup();
             let text: String = pieces.iter().map(Quoted::spelling).collect();
-            return SyntaxHash::of((kind == "char_literal", prefixes, text));
+            return SyntaxHash::of((self.is_among(|it| it.characters), prefixes, text));
         }
         if self.is(Shape::Number) {
             return SyntaxHash::of((kind, split_number(self.text())));

@@ -17,4 +17,4 @@ pub use import::Import;
 pub use literal::{Literal, Quoted, split_number};
 pub use node::{Grammar, Node, Spelling, Tree};
 pub use shape::Shape;
-pub use vocabulary::Vocabulary;
+pub use vocabulary::{NodeKinds, Vocabulary};

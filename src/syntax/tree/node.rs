@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::iter::successors;
 use std::ops::Range;
 
+use super::vocabulary::NodeKinds;
 use super::{Import, Shape, Vocabulary};
+use crate::pattern::Words;
 
 /// What a language must tell about single nodes.
 pub trait Grammar: Sync {
@@ -175,6 +177,10 @@ impl<'a> Node<'a> {
 
     pub fn shape(self) -> Shape {
         self.entry().shape
+    }
+
+    pub fn is_among(self, kinds: fn(&NodeKinds) -> Words) -> bool {
+        kinds(&self.language().vocabulary().kinds).has(self.kind())
     }
 
     pub fn is(self, shape: Shape) -> bool {

@@ -2,7 +2,41 @@
 
 use crate::pattern::Words;
 
+/// The kinds of node that play a part which no `Shape` stands for.
+pub struct NodeKinds {
+    /// What is said to a tool, other than in a comment.
+    pub directives: Words,
+    /// Those of the directives whose `#` the grammar leaves out.
+    pub pragmas: Words,
+    /// What holds decorators, attributes and base classes.
+    pub marks: Words,
+    /// The brackets around attributes, which go with the last of them.
+    pub attribute_brackets: Words,
+    /// A function that is named in one of these may be called.
+    pub callers: Words,
+    /// Definitions, other than functions, that a later one of the same name replaces.
+    pub macros: Words,
+    /// A property's getters and setters.
+    pub accessors: Words,
+    /// Literals that are quoted like a string, and are of another type.
+    pub characters: Words,
+}
+
+impl NodeKinds {
+    pub const NONE: Self = Self {
+        directives: Words(""),
+        pragmas: Words(""),
+        marks: Words(""),
+        attribute_brackets: Words(""),
+        callers: Words(""),
+        macros: Words(""),
+        accessors: Words(""),
+        characters: Words(""),
+    };
+}
+
 pub struct Vocabulary {
+    pub kinds: NodeKinds,
     /// The kinds of node that introduce names, each with the field that holds them, or `*`.
     pub binders: &'static [(&'static str, &'static str)],
     /// Calls that never return.

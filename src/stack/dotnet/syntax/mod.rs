@@ -16,11 +16,20 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct CSharp;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds {
+        directives: Words("attribute_list global_attribute preproc_nullable preproc_pragma"),
+        pragmas: Words("preproc_nullable preproc_pragma"),
+        marks: Words("attribute_list base_list"),
+        attribute_brackets: Words("attribute_list"),
+        accessors: Words("accessor_declaration"),
+        characters: Words("character_literal"),
+        ..NodeKinds::NONE
+    },
     binders: &[
         ("variable_declarator", "name"),
         ("parameter", "name"),
@@ -159,7 +168,6 @@ impl Grammar for CSharp {
             kind if kind.starts_with("preproc_") && !CONDITIONAL_DIRECTIVES.has(kind) => {
                 Spelling::Nothing
             }
-            "character_literal" => Spelling::Kind("char_literal"),
             _ => Spelling::AsWritten,
         }
     }

@@ -15,13 +15,14 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub use parts::{BUILT_IN, usual_name};
 
 pub struct Go;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds::NONE,
     binders: &[
         ("short_var_declaration", "left"),
         ("for_statement", "left"),

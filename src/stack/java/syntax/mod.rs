@@ -14,11 +14,17 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct Java;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds {
+        directives: Words("annotation"),
+        marks: Words("annotation marker_annotation superclass super_interfaces"),
+        characters: Words("character_literal"),
+        ..NodeKinds::NONE
+    },
     binders: &[
         ("variable_declarator", "name"),
         ("formal_parameter", "name"),
@@ -118,7 +124,6 @@ impl Grammar for Java {
     fn spelling<'a>(&self, node: Node<'a>) -> Spelling<'a> {
         let text = node.text();
         match node.kind() {
-            "character_literal" => Spelling::Kind("char_literal"),
             "octal_integer_literal" => Spelling::Word(text.to_owned()),
             "string_literal" if text.starts_with("\"\"\"") => Spelling::Word(without_margin(text)),
             _ => Spelling::AsWritten,

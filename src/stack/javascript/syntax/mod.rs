@@ -18,11 +18,16 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::Part;
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct JavaScript;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds {
+        marks: Words("decorator class_heritage"),
+        callers: Words("decorator"),
+        ..NodeKinds::NONE
+    },
     binders: &[
         ("variable_declarator", "name"),
         ("formal_parameters", "*"),

@@ -14,12 +14,13 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
 
 pub struct Python;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds { marks: Words("decorator"), callers: Words("decorator"), ..NodeKinds::NONE },
     binders: &[
         ("assignment", "left"),
         ("named_expression", "name"),

@@ -18,12 +18,20 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 use crate::syntax::{DocTest, SmellKind};
 
 pub struct Rust;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds {
+        directives: Words("attribute_item inner_attribute_item"),
+        marks: Words("attribute_item"),
+        callers: Words("token_tree"),
+        macros: Words("macro_definition"),
+        characters: Words("char_literal"),
+        ..NodeKinds::NONE
+    },
     binders: &[
         ("let_declaration", "pattern"),
         ("let_condition", "pattern"),
