@@ -253,11 +253,11 @@ pub struct Checks {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WorktreeConfig {
-    /// Ignored files and folders to copy even if they are large, or look like a build or a cache.
+    /// Ignored files and folders, or folders beside the checkout, to copy even if they are large, or look like a build or a cache.
     pub copy: Vec<String>,
     /// Ignored folders, or folders beside the checkout, that tests read where they are.
     pub share: Vec<String>,
-    /// Ignored files and folders that the copy goes without.
+    /// Ignored files and folders, or folders beside the checkout, that the copy goes without.
     pub omit: Vec<String>,
     /// Runs in the copy before its first test run.
     pub setup: Option<String>,

@@ -10,6 +10,12 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Cannot, Result};
 
+/// A private folder among the system's temporary ones.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("provegreen-").tempdir();
+    folder.cannot("create a folder in", &std::env::temp_dir())
+}
+
 pub fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).cannot("create", path)
 }

@@ -26,7 +26,7 @@ use clap::Parser;
 use crate::error::{Cannot, Error, Result};
 use crate::journal::{Outcome, Reply, Runs, Stop};
 use crate::process;
-use crate::session::Options;
+use crate::session::{self, Options};
 use crate::view::{Progress, Summary, output, terminal};
 use crate::workflow::run::{Launch, RunResult};
 use crate::workspace::Repo;
@@ -39,6 +39,16 @@ pub fn main() -> ExitCode {
         return install::hook();
     }
     process::catch_interrupts();
+    if let [_, command, folder] = &Vec::from_iter(std::env::args_os())[..]
+        && command == session::TRIAL_COMMAND
+    {
+        return match session::run_trial(Path::new(folder)) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                finish(print(&Summary::without_run(&error.into()), false), Outcome::Refused)
+            }
+        };
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(complaint) => return reject(&complaint),
@@ -47,6 +57,7 @@ pub fn main() -> ExitCode {
     let only_looks = matches!(cli.command, Command::Status { .. } | Command::Report(_));
     let result = dispatch(cli.command, &progress);
     drop(progress);
+    process::end_redirections();
     let is_answered = only_looks && result.is_ok();
     let summary = result.unwrap_or_else(|error| Summary::without_run(&error.into()));
     finish(print(&summary, cli.json), if is_answered { Outcome::Done } else { summary.status })

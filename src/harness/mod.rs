@@ -137,7 +137,7 @@ pub struct RunnerKind {
     /// The value of `test.runner` that selects it.
     pub name: &'static str,
     /// Whether the project's files, or the configured command, point to this runner.
-    pub detect: fn(&Site) -> bool,
+    pub detect: fn(&Site, Registry) -> bool,
     /// Reads the project's settings once, before any agent can change them. Fails with the
     /// install command when the tool is missing.
     pub open: fn(&Site, Registry) -> Result<Box<dyn Runner>>,
@@ -148,6 +148,8 @@ pub struct RunnerKind {
 #[derive(Clone, Copy)]
 pub struct Registry {
     pub open: fn(&Site) -> Result<Box<dyn Runner>>,
+    /// Whether a command names a program of another stack than that of the runner with this name.
+    pub starts_another_stack: fn(command: &str, runner: &str) -> bool,
     pub is_code: fn(&str) -> bool,
     pub is_parsed: fn(&str) -> bool,
     pub is_test_path: fn(&str) -> bool,

@@ -21,7 +21,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 pub use descendants::adopt_children_of;
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
-pub use redirect::redirect;
+pub use redirect::{end_redirections, redirect};
 pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
 
 use crate::error::{Cannot, Error, Result};
@@ -141,20 +141,16 @@ impl Process {
                 format!("check that `{program}` is installed and on PATH"),
             )
         };
+        let mut sandbox = None;
         if !self.keeps_rights {
             redirect::rewrite_variables(&mut self.command);
+            let own = Sandbox::for_child(self.keeps_keys).map_err(cannot_start)?;
+            sandbox = own.or_else(|| redirect::guard_for(&self.command));
         }
-        let sandbox =
-            if self.keeps_rights { Ok(None) } else { Sandbox::for_child(self.keeps_keys) };
-        let sandbox = sandbox.map_err(cannot_start)?;
         // A child may open its log anew, as `/dev/stderr`.
         let logs = [log, self.stderr.as_deref().unwrap_or(log)].map(Path::to_owned);
         if let Some(sandbox) = &sandbox {
             sandbox.wrap(&mut self.command).map_err(cannot_start)?;
-        } else if !self.keeps_rights
-            && let Some(outer) = redirect::protect_shared(&self.command)
-        {
-            self.command = outer;
         }
         self.connect(log)?;
         STARTED.set(STARTED.get() + 1);

@@ -8,25 +8,30 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+
+use super::Sandbox;
 
 #[derive(Clone)]
 struct Redirection {
     moves: Vec<(PathBuf, PathBuf)>,
-    read_only: Vec<PathBuf>,
+    guard: Option<Sandbox>,
 }
 
 /// By the top of the copy.
 static COPIES: Mutex<BTreeMap<PathBuf, Redirection>> = Mutex::new(BTreeMap::new());
 
 /// For children that start in `copy`: variables name the counterpart of each place in `moves`,
-/// and `read_only` cannot be written. `false` if this machine cannot see to the latter.
-pub fn redirect(copy: &Path, moves: Vec<(PathBuf, PathBuf)>, read_only: Vec<PathBuf>) -> bool {
-    let is_protected = read_only.is_empty() || bubblewrap().is_some();
+/// and those that have no other sandbox get `guard`.
+pub fn redirect(copy: &Path, moves: Vec<(PathBuf, PathBuf)>, guard: Option<Sandbox>) {
     let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
-    copies.insert(copy.to_owned(), Redirection { moves, read_only });
-    is_protected
+    copies.insert(copy.to_owned(), Redirection { moves, guard });
+}
+
+/// Removes the guards' temporary folders. No child may start afterwards.
+pub fn end_redirections() {
+    COPIES.lock().unwrap_or_else(PoisonError::into_inner).clear();
 }
 
 fn find(command: &Command) -> Option<(PathBuf, Redirection)> {
@@ -63,32 +68,6 @@ pub(super) fn rewrite_variables(command: &mut Command) {
     }
 }
 
-/// What starts `command` with the shared folders read-only, and all else as it is.
-pub(super) fn protect_shared(command: &Command) -> Option<Command> {
-    let (_, Redirection { read_only, .. }) =
-        find(command).filter(|it| !it.1.read_only.is_empty())?;
-    let mut outer = Command::new(bubblewrap()?);
-    outer.args(["--dev-bind", "/", "/"]).current_dir(command.get_current_dir()?);
-    for path in &read_only {
-        outer.arg("--ro-bind-try").args([path, path]);
-    }
-    for (name, value) in command.get_envs() {
-        match value {
-            Some(value) => outer.env(name, value),
-            None => outer.env_remove(name),
-        };
-    }
-    outer.arg("--").arg(command.get_program()).args(command.get_args());
-    Some(outer)
-}
-
-fn bubblewrap() -> Option<&'static OsString> {
-    static PROGRAM: OnceLock<Option<OsString>> = OnceLock::new();
-    let find = || {
-        let program = which::which("bwrap").ok()?;
-        let mut trial = Command::new(&program);
-        trial.args(["--dev-bind", "/", "/", "true"]).stderr(Stdio::null());
-        trial.status().ok()?.success().then(|| program.into())
-    };
-    PROGRAM.get_or_init(find).as_ref()
+pub(super) fn guard_for(command: &Command) -> Option<Sandbox> {
+    find(command)?.1.guard
 }

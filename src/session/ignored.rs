@@ -5,14 +5,16 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use indicatif::{HumanBytes, HumanCount};
 
 use super::Session;
 use crate::domain::{Code, Finding, Install, Oid};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::harness::Site;
 use crate::journal::Event;
+use crate::process::Sandbox;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
 use crate::stack::{ecosystems, source};
@@ -49,13 +51,42 @@ impl Session<'_> {
     fn keep_children_off_the_checkout(&self) -> Result<()> {
         let mirror = self.workspace.mirror();
         let shared = mirror.shared();
-        let names = text::list(shared.iter().map(|path| path.display()));
-        if process::redirect(&self.repo().top, mirror.moves()?, shared.into_iter().collect()) {
-            return Ok(());
+        let folders: Vec<_> = shared.values().map(PathBuf::as_path).collect();
+        let guard = match folders.is_empty() {
+            true => None,
+            false => Sandbox::protecting(&folders, &ecosystems::sandbox_needs())?,
+        };
+        if guard.is_none() && !shared.is_empty() {
+            self.allow_unguarded(shared.keys())?;
         }
-        let message = format!("agents and tests can write to what the copy only links to: {names}");
-        let note = Finding::new(Code::CheckUnavailable, message)
-            .hint("on Linux, install bubblewrap; elsewhere, take its write permission away");
+        process::redirect(&self.repo().top, mirror.moves()?, guard);
+        Ok(())
+    }
+
+    /// Only the user can decide that agents may write through `links`, which are from the top.
+    fn allow_unguarded<'p>(&self, links: impl Iterator<Item = &'p String>) -> Result<()> {
+        const REMEDY: &str = "Linux 6.2 or later, or bubblewrap, would make it read-only";
+        let (repo, mut names) = (self.repo(), Vec::new());
+        for link in links {
+            let (name, mut asked) =
+                (repo.in_project(link.as_bytes()), self.config.worktree.share.iter());
+            if !asked.any(|it| paths::is_within(&paths::joined(&repo.prefix, it), link)) {
+                let can_copy = !link.starts_with("../../") && !ecosystems::is_among_packages(link);
+                let copy = can_copy.then(|| format!("`copy = [\"{name}\"]` copies it, "));
+                return Err(Error::bad_input(
+                    format!("agents and tests could write to {name}, which the copy only links to"),
+                    format!(
+                        "under [worktree], {}`omit = [\"{name}\"]` leaves it out, and `share` links \
+                         it all the same; {REMEDY}",
+                        copy.unwrap_or_default()
+                    ),
+                ));
+            }
+            names.push(name);
+        }
+        let message =
+            format!("agents and tests can write to what you share: {}", text::list(names));
+        let note = Finding::new(Code::CheckUnavailable, message).hint(REMEDY);
         self.journal.emit_once("shared-writable", vec![Event::Noted(note)])
     }
 
@@ -164,7 +195,9 @@ impl Session<'_> {
             let (start, now) = (self.manifests(&self.workspace.start.tree)?, self.manifests(tree)?);
             let reasons = dependencies::reasons(&packages, &start, &now);
             let declared = packages.iter().zip(reasons).filter(|(_, reasons)| !reasons.is_empty());
-            let declared: Vec<_> = declared.collect();
+            let mut declared: Vec<_> = declared.collect();
+            let edited = self.edited_packages(changes, declared.iter().map(|it| it.0), tree)?;
+            declared.retain(|(package, _)| !edited.contains(&package.places));
             kept.extend(declared.iter().map(|(package, _)| *package));
             self.workspace.mirror().keep(changes, declared)?;
         }

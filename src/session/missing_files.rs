@@ -1,7 +1,6 @@
 //! Tests that would pass in the checkout, and fail for want of something that the copy lacks.
 //!
 //! As old failures they would hide their own regressions, so the run stops and says what they need.
-//! Nothing is run in the checkout to find that out.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -91,6 +90,28 @@ impl Session<'_> {
             "set `before` under [test] in provegreen.toml to the command that builds it, or name \
              it under `worktree.copy` if the work cannot change it; then `provegreen resume`",
         ))
+    }
+
+    /// The tests that pass on `tree` without the ignored `files`, which are from the top.
+    pub fn passing_without(
+        &self,
+        step: &str,
+        tree: &Oid,
+        files: &[String],
+    ) -> Result<BTreeSet<String>> {
+        self.journal.step(step, || {
+            self.journal.watcher.activity("running the tests without their ignored setup");
+            let session = self.with_runner_of(tree)?;
+            let mut choice = session.choice_for(tree)?;
+            choice.withheld.extend(files.iter().cloned());
+            let try_out = || {
+                session.restore_to(tree, choice)?;
+                session.run_checked_out(Selection::All, false, &self.new_log("tests")?)
+            };
+            let (run, _) = session.on_tree(&self.workspace.start.head, tree, try_out)?;
+            session.restore_ignored_files(tree)?;
+            Ok(run.passed().map(|test| test.id.0.clone()).collect())
+        })
     }
 
     /// The tests that fall short in `run`, and pass on `tree` with `builds` and only with them.

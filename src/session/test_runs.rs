@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::results::{SuiteFile, Tested};
 use super::sandbox::open_folders;
 use super::{Session, TaskState};
+use crate::disk;
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::harness::{Request, Selection};
 use crate::referee::rules::{self, FileKind};
 use crate::stack::runner;
@@ -27,6 +28,7 @@ impl Session<'_> {
             let (run, touched, log) =
                 self.run_tests_with_builds(commit, tree, Selection::All, false)?;
             self.require_missing_files(&run)?;
+            self.require_same_results_as_checkout(commit, tree, &run)?;
             if let Some(why) = rules::suite_blocker(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",
@@ -204,7 +206,7 @@ impl Session<'_> {
 /// A run that a full disk has spoiled says nothing about the code, and must cost no attempt.
 fn with_room(run: SuiteRun, places: [&Path; 3]) -> Result<SuiteRun> {
     let is_spoiled = run.ending != Ending::Finished || !run.load_errors.is_empty();
-    match places.into_iter().find(|place| is_spoiled && crate::disk::is_full(place)) {
+    match places.into_iter().find(|place| is_spoiled && disk::is_full(place)) {
         Some(place) => Err(Error::broken(
             format!(
                 "the tests did not run as they should, and the disk of {} is full",
@@ -222,10 +224,7 @@ fn with_request<T>(
     inspect: bool,
     run: impl FnOnce(&Request) -> Result<T>,
 ) -> Result<T> {
-    let scratch = tempfile::Builder::new()
-        .prefix("provegreen-")
-        .tempdir()
-        .cannot("create a folder in", &std::env::temp_dir())?;
+    let scratch = disk::temporary_folder()?;
     let _opened = open_folders([scratch.path()])?;
     run(&Request { selection, scratch: scratch.path(), log, inspect })
 }

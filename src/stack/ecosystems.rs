@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::common::changes::IgnoredChanges;
 use super::common::ecosystem::{
-    Alias, Declaration, Ecosystem, Environments, IgnoredFile, PackageLayout,
+    Alias, Declaration, Ecosystem, Environments, FreshInstall, IgnoredFile, PackageLayout,
 };
 use super::common::vendored::Vendored;
-use super::list;
+use super::{list, runner};
 use crate::domain::Package;
 use crate::harness::Site;
 use crate::paths;
@@ -94,7 +94,10 @@ pub fn changed_by_installs(folder: PathBuf) -> Vec<PathBuf> {
 
 /// As [`Environments::outside`] says.
 pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
-    environments().find_map(|it| (it.outside)(site))
+    list::all().find_map(|stack| {
+        let outside = stack.ecosystem.packages.environments.as_ref()?.outside;
+        stack.runners.iter().any(|kind| runner::fits(kind, site)).then(|| outside(site))?
+    })
 }
 
 pub fn aliases(top: &Path, folder: &str) -> impl Iterator<Item = Alias> {
@@ -137,6 +140,11 @@ pub fn package_of(path: &str) -> Option<String> {
     // Where one stack's packages lie within another's, the later stack answers.
     let answer = layouts().filter_map(|it| (it.package_of)(path)).last();
     answer.unwrap_or_else(|| Some(path.to_owned()))
+}
+
+/// How to tell whether the package at `place` was edited, if its files do not show it.
+pub fn fresh_install(place: &str) -> Option<&'static FreshInstall> {
+    layouts().filter(|it| (it.package_of)(place).is_some()).last()?.fresh_install.as_ref()
 }
 
 pub fn is_lock_file(path: &str) -> bool {

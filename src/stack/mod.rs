@@ -5,7 +5,7 @@
 //! them put questions to that list.
 
 pub mod common;
-pub mod dotnet;
+mod dotnet;
 pub mod ecosystems;
 pub mod effects;
 mod go;

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::common::Stack;
 use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};
 use crate::harness::{Registry, Runner, RunnerKind, Site, build_step, mixed};
 
-const REGISTRY: Registry = Registry {
+pub(super) const REGISTRY: Registry = Registry {
     open,
+    starts_another_stack,
     is_code: source::is_code,
     is_parsed: source::is_source_path,
     is_test_path: source::is_test_path,
@@ -22,15 +24,24 @@ pub fn kinds() -> impl Iterator<Item = &'static RunnerKind> {
     other::STACK.runners.iter().chain(list::STACKS.iter().flat_map(|stack| stack.runners))
 }
 
+/// Whether the settings name this runner, or name none and the project points to it.
+pub(super) fn fits(kind: &RunnerKind, site: &Site) -> bool {
+    site.config.runner.as_ref().map_or_else(|| (kind.detect)(site, REGISTRY), |it| it == kind.name)
+}
+
+fn starts_another_stack(command: &str, runner: &str) -> bool {
+    let others = list::STACKS.iter().filter(|it| it.runners.iter().all(|kind| kind.name != runner));
+    let mut programs = others.flat_map(Stack::programs);
+    programs.any(|program| command.split_whitespace().any(|word| word == program))
+}
+
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
     if !site.config.suites.is_empty() {
         return mixed::open(site, REGISTRY);
     }
-    let named = site.config.runner.as_deref();
-    let chosen = kinds().find(|kind| named.map_or_else(|| (kind.detect)(site), |n| n == kind.name));
-    let Some(kind) = chosen else {
+    let Some(kind) = kinds().find(|kind| fits(kind, site)) else {
         let names: Vec<_> = kinds().map(|kind| kind.name).collect();
-        let message = match named {
+        let message = match &site.config.runner {
             Some(name) => format!("`{name}` is not a test runner that provegreen knows"),
             None => format!("found no test runner in {}", site.root.display()),
         };

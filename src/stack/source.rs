@@ -1,7 +1,10 @@
 //! Questions about a file of source code, in whatever language its path says.
 
+use std::path::Path;
+
 use super::common::conventions::Conventions;
 use super::common::placement::Placement;
+use super::common::test_projects::TestProjects;
 use super::{list, other};
 use crate::paths::extension;
 use crate::syntax::file::File;
@@ -17,6 +20,11 @@ const PRODUCT_NAMES: &[&str] = &["Node.js", "Next.js", "Vue.js"];
 /// Those of the stack that `path` belongs to.
 pub fn conventions(path: &str) -> &'static Conventions {
     list::conventions().find(|it| it.parses(path)).unwrap_or(other::STACK.conventions)
+}
+
+/// Those below `root`, if the stack that `path` belongs to keeps its tests in such projects.
+pub fn test_projects(path: &str, root: &Path) -> Option<Box<dyn TestProjects>> {
+    list::all().find(|it| it.conventions.parses(path))?.test_projects.map(|read| read(root))
 }
 
 /// Whether the conventions of any stack pass `test`.

@@ -270,3 +270,90 @@ fn a_variable_that_names_the_checkout_names_the_copy_in_a_url_too() {
     world.play(ONE_TRY).ends(DONE);
     assert_eq!(world.read("../home/seen"), "moved\n");
 }
+
+/// A project whose manifest names `../slugs`, which is too large to copy.
+#[cfg(target_os = "linux")]
+fn beside_a_large_library() -> World {
+    let manifest = swap(&declaring_manifest(), "1.0.0", "file:../slugs");
+    let mut world = node::project().failing().with("package.json", &manifest).world();
+    world.write(&files([("../slugs/index.js", "mine")]));
+    std::fs::File::create(world.outside.join("slugs/huge")).unwrap().set_len(200 << 20).unwrap();
+    world.break_bubblewrap();
+    let writes = "echo theirs | tee ../slugs/index.js ../slugs/new; rm -f ../slugs/huge
+                  mktemp >$HOME/seen";
+    world.script("implementer", [idle().and(SOURCE, GREEN).runs(writes)]);
+    world
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_linked_folder_is_read_only_without_bubblewrap() {
+    let world = beside_a_large_library();
+    world.play(ONE_TRY).ends(DONE);
+    assert_eq!(world.sh("cd ../slugs; ls | xargs; cat index.js"), "huge index.js\nmine");
+    assert_ne!(world.read("../home/seen"), "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn where_nothing_can_protect_a_folder_it_is_not_linked_unasked() {
+    let mut world = beside_a_large_library();
+    world.variables.push(("PROVEGREEN_TEST_NO_LANDLOCK".into(), "1".into()));
+    world.play(ONE_TRY).ends(BAD_INPUT).says("could write to ../slugs").says("omit = [");
+    assert!(world.calls().is_empty());
+    world.write(&files([("provegreen.toml", "[worktree]\nomit = ['../slugs']\n")]));
+    world.play(ONE_TRY).ends(DONE);
+    assert_eq!(world.read("../slugs/index.js"), "mine");
+}
+
+/// Its old tests fail unless `place` holds `on`, and do not say so. They also delete a file.
+fn with_a_silent_need(place: &str) -> World {
+    let line = format!(
+        "let switched; try {{ switched = fs.readFileSync('{place}', 'utf8'); \
+         fs.rmSync('local/precious'); }} catch {{}}\nif (switched !== 'on') throw Error('off');"
+    );
+    let world = with_old_tests_that(&line, "[worktree]\nomit = ['local']\n");
+    world.write(&files([("local/precious", "mine")]));
+    world
+}
+
+#[test]
+fn a_test_that_passes_only_in_the_checkout_is_an_error_whatever_it_says() {
+    for has_bubblewrap in [true, false] {
+        let mut world = with_a_silent_need("local/switch");
+        world.write(&files([("local/switch", "on"), ("notes.txt", "uncommitted")]));
+        if !has_bubblewrap {
+            world.break_bubblewrap();
+        }
+        world.play(ONE_TRY).ends(BROKEN).says("pass in your checkout").says("counts words");
+        assert_eq!(world.read("local/precious"), "mine");
+    }
+}
+
+#[test]
+fn a_test_that_only_an_uncommitted_edit_mends_is_an_old_failure() {
+    let world = with_a_silent_need("switch.txt");
+    world.commit(&files([("switch.txt", "off")]));
+    world.write(&files([("switch.txt", "on")]));
+    world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("no test passes here");
+    assert_eq!(world.sh("ls .git/provegreen/runs/*/logs | grep -c trial"), "2");
+}
+
+#[test]
+fn an_edit_to_a_new_package_is_seen_although_another_install_follows() {
+    let world = node::project().failing().world();
+    world.sh(&format!(
+        r#"mkdir -p ../package packed; cd ..; echo 'export const slug = () => "";' >package/index.js
+           for name in slugs other; do
+             echo '{PACKAGE}' | sed s/slugs/$name/ >package/package.json
+             tar czf {}/packed/$name.tgz package
+           done"#,
+        world.repo.display()
+    ));
+    world.commit(&files([("packed/green.txt", GREEN)]));
+    let installs = "npm() { command npm install --offline --no-audit ./packed/$1.tgz; }
+                    npm slugs; cp packed/green.txt node_modules/slugs/index.js; npm other";
+    world.script("implementer", [idle().and(SOURCE, USES_PACKAGE).runs(installs)]);
+    let ran = world.play(ONE_TRY).ends(REFUSED).says("would not have them: node_modules/slugs");
+    assert!(!ran.text.contains("node_modules/other"), "{}", ran.text);
+}

@@ -71,6 +71,13 @@ impl World {
         }
     }
 
+    /// As in a container that allows no namespaces.
+    pub fn break_bubblewrap(&mut self) {
+        self.sh("mkdir ../bin; printf '#!/bin/sh\\nexit 1' >../bin/bwrap; chmod +x ../bin/bwrap");
+        let path = format!("{}:{}", self.outside.join("bin").display(), self.sh("echo $PATH"));
+        self.variables.push(("PATH".into(), path));
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.repo.join(path)).unwrap_or_else(|cause| panic!("{path}: {cause}"))
     }

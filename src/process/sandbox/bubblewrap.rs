@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use super::{Access, Rules, places};
+use super::{Access, EVERYTHING, Rules, opens_everything, places};
 
 /// A user who is root would keep the right to mount. `/proc` would lead to our own view of the files.
 const ISOLATION: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
@@ -13,20 +13,28 @@ const ISOLATION: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --u
 /// All of `program`'s command line that comes before `command`.
 pub(super) fn launcher(program: &Path, rules: &Rules, command: &Command) -> Command {
     let mut outer = Command::new(program);
-    outer.args(ISOLATION.split(' '));
-    for folder in places::TEMPORARY.iter().filter(|it| Path::new(it).is_dir()) {
-        outer.args(["--tmpfs", folder]);
+    let mut all = BTreeMap::new();
+    if !opens_everything(rules) {
+        outer.args(ISOLATION.split(' ')).env("TMPDIR", "/tmp");
+        for folder in places::TEMPORARY.iter().filter(|it| Path::new(it).is_dir()) {
+            outer.args(["--tmpfs", folder]);
+        }
+        let named = places::named_in_temporary(command, rules.keys());
+        all.extend(named.into_iter().map(|it| (it, Access::Read)));
     }
-    let named = places::named_in_temporary(command, rules.keys());
-    let mut all: BTreeMap<_, _> = named.into_iter().map(|it| (it, Access::Read)).collect();
     all.extend(rules.clone());
     for (path, access) in &all {
-        let flag = if *access == Access::Write { "--bind-try" } else { "--ro-bind-try" };
-        outer.arg(flag).args([path, path]);
+        match access {
+            Access::Read => outer.arg("--ro-bind-try").arg(path),
+            Access::Write if path == Path::new(EVERYTHING) => outer.arg("--dev-bind").arg(path),
+            Access::Write => outer.arg("--bind-try").arg(path),
+            Access::Discard => outer.arg("--overlay-src").arg(path).arg("--tmp-overlay"),
+        };
+        outer.arg(path);
     }
     if let Some(folder) = command.get_current_dir() {
         outer.arg("--chdir").arg(folder);
     }
-    outer.env("TMPDIR", "/tmp").arg("--");
+    outer.arg("--");
     outer
 }

@@ -3,7 +3,8 @@
 //! It restricts a thread for good, with all that the thread starts. So each child is started from
 //! a thread that does nothing else.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::{env, io, thread};
 
@@ -37,6 +38,23 @@ pub(super) fn forbids_truncating() -> bool {
     ruleset(ABI::V3).is_ok()
 }
 
+pub(super) fn can_guard(folder: &Path) -> bool {
+    is_available() && forbids_truncating() && !DEVICES.iter().any(|it| folder.starts_with(it))
+}
+
+/// Landlock can only allow. So all but `closed` is all that lies beside the paths to them.
+pub(super) fn all_but(closed: &[PathBuf]) -> Vec<PathBuf> {
+    let above: BTreeSet<_> = closed.iter().flat_map(|it| it.ancestors().skip(1)).collect();
+    let beside = above.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    // A rule for a link would open what it leads to.
+    let is_open = |path: &PathBuf| {
+        !path.is_symlink()
+            && !above.contains(path.as_path())
+            && !closed.iter().any(|it| path.starts_with(it))
+    };
+    beside.map(|entry| entry.path()).filter(is_open).collect()
+}
+
 fn ruleset(least: ABI) -> Result<RulesetCreated, RulesetError> {
     Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
@@ -62,4 +80,22 @@ pub(super) fn spawn<'a>(
     let start = || restrict().map_err(io::Error::other).and_then(|_| command.spawn());
     let started = thread::scope(|scope| scope.spawn(start).join());
     started.unwrap_or_else(|_| Err(io::Error::other("its thread crashed")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::folder_with;
+
+    #[test]
+    fn nothing_that_is_opened_holds_a_closed_folder_or_leads_to_one() {
+        let folder =
+            folder_with(&[("a/data/inner/x", ""), ("a/data/y", ""), ("a/b", ""), ("c", "")]);
+        let top = folder.path().canonicalize().unwrap();
+        std::os::unix::fs::symlink("a", top.join("link")).unwrap();
+        let mut opened = all_but(&["a/data", "a/data/inner"].map(|it| top.join(it)));
+        opened.retain(|path| path.starts_with(&top) || top.starts_with(path));
+        opened.sort();
+        assert_eq!(opened, ["a/b", "c"].map(|it| top.join(it)));
+    }
 }

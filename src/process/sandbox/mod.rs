@@ -13,16 +13,16 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{env, io};
 
 use tempfile::TempDir;
 
 pub use places::ToolNeeds;
 
-use crate::error::{Cannot, Error, Result};
-use crate::text;
+use crate::error::{Error, Result};
+use crate::{disk, text};
 
 thread_local! {
     static CURRENT: RefCell<Option<Sandbox>> = const { RefCell::new(None) };
@@ -34,10 +34,18 @@ static REQUIRED: AtomicBool = AtomicBool::new(false);
 pub enum Access {
     Read,
     Write,
+    /// Writes seem to work, and are thrown away. Only bubblewrap can do that.
+    Discard,
 }
 
 /// In this order a folder comes before what it holds, so the deeper rule wins.
 type Rules = BTreeMap<PathBuf, Access>;
+/// Rules that open this are no containment. They only keep some folders from being written.
+const EVERYTHING: &str = "/";
+
+fn opens_everything(rules: &Rules) -> bool {
+    rules.get(Path::new(EVERYTHING)) == Some(&Access::Write)
+}
 
 #[derive(Clone)]
 enum Tool {
@@ -97,17 +105,54 @@ impl Sandbox {
     /// `None` if nothing on this machine can provide it.
     pub fn for_mutants(needs: &[&ToolNeeds]) -> Result<Option<Self>> {
         let tool = Self::current().map(|it| it.tool).or_else(best_tool);
-        let Some(mut sandbox) = tool.map(Self::with) else { return Ok(None) };
+        tool.map(|tool| Self::with_build_caches(tool, needs)).transpose()
+    }
+
+    /// As [`Self::for_mutants`], for tests in `folder` that must leave it as it is. Where the
+    /// machine allows, they can write to it all the same.
+    pub fn preserving(folder: &Path, needs: &[&ToolNeeds]) -> Result<Option<Self>> {
+        let Some(tool) = guard_of(&[folder]) else { return Ok(None) };
+        let mut sandbox = Self::with_build_caches(tool, needs)?;
+        sandbox.protect(folder);
+        let mut discarding = sandbox.clone();
+        discarding.set(Access::Discard, [folder]);
+        let can_discard = sandbox.has_own_tmp() && discarding.try_out().is_ok();
+        Ok(Some(if can_discard { discarding } else { sandbox }))
+    }
+
+    /// One in which all but `folders` can be written. `None` if nothing here can provide it.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Landlock asks"))]
+    pub fn protecting(folders: &[&Path], needs: &[&ToolNeeds]) -> Result<Option<Self>> {
+        let Some(mut sandbox) = guard_of(folders).map(Self::with) else { return Ok(None) };
+        sandbox.set(Access::Write, [EVERYTHING]);
+        sandbox.set(Access::Read, folders);
+        // Under Landlock, no folder above a protected one can get a new entry.
+        #[cfg(target_os = "linux")]
+        if matches!(sandbox.tool, Tool::Landlock)
+            && let Ok(temporary) = env::temp_dir().canonicalize()
+            && folders.iter().any(|it| it.starts_with(&temporary))
+        {
+            sandbox.add_temporary_folder(needs)?;
+        }
+        Ok(Some(sandbox))
+    }
+
+    fn with_build_caches(tool: Tool, needs: &[&ToolNeeds]) -> Result<Self> {
+        let mut sandbox = Self::with(tool);
         if !sandbox.has_own_tmp() {
-            let folder = tempfile::Builder::new().prefix("provegreen-").tempdir();
-            let folder = folder.cannot("create a folder in", &env::temp_dir())?;
-            let locks = needs.iter().flat_map(|it| (it.lock_folders)());
-            sandbox.set(Access::Write, locks.chain([folder.path().to_owned()]));
-            sandbox.temporary_options = needs.iter().filter_map(|it| it.temporary_option).collect();
-            sandbox.temporary = Some(Arc::new(folder));
+            sandbox.add_temporary_folder(needs)?;
         }
         places::open_build_caches(&mut sandbox, needs);
-        Ok(Some(sandbox))
+        Ok(sandbox)
+    }
+
+    fn add_temporary_folder(&mut self, needs: &[&ToolNeeds]) -> Result<()> {
+        let folder = disk::temporary_folder()?;
+        let locks = needs.iter().flat_map(|it| (it.lock_folders)());
+        self.set(Access::Write, locks.chain([folder.path().to_owned()]));
+        self.temporary_options = needs.iter().filter_map(|it| it.temporary_option).collect();
+        self.temporary = Some(Arc::new(folder));
+        Ok(())
     }
 
     fn with(tool: Tool) -> Self {
@@ -203,25 +248,44 @@ impl Sandbox {
     pub(super) fn spawn(&self, command: &mut Command, logs: &[PathBuf]) -> io::Result<Child> {
         #[cfg(target_os = "linux")]
         if matches!(self.tool, Tool::Landlock) {
-            let opened = self.rules.iter().filter(|(_, access)| **access == Access::Write);
-            let writable = opened.map(|(path, _)| path).chain(logs);
-            return landlock::spawn(command, writable.map(PathBuf::as_path));
+            let (opened, closed): (Vec<_>, Vec<_>) =
+                self.rules.keys().cloned().partition(|path| self.rules[path] == Access::Write);
+            let opened =
+                if opens_everything(&self.rules) { landlock::all_but(&closed) } else { opened };
+            return landlock::spawn(command, opened.iter().chain(logs).map(PathBuf::as_path));
         }
         command.spawn()
     }
 }
 
-/// Each program is tried, since a container or AppArmor may forbid what it needs.
+/// The quickest that confines well.
 fn best_tool() -> Option<Tool> {
-    let works = |tool: &Tool| Sandbox::with(tool.clone()).try_out().is_ok();
-    if cfg!(target_os = "macos") {
-        return Some(Tool::Seatbelt).filter(works);
-    }
-    let bubblewrap = || which::which("bwrap").ok().map(Tool::Bubblewrap).filter(works);
     #[cfg(target_os = "linux")]
     if landlock::is_available() {
-        let better = if landlock::forbids_truncating() { None } else { bubblewrap() };
+        let better = if landlock::forbids_truncating() { None } else { launcher() };
         return better.or(Some(Tool::Landlock));
     }
-    bubblewrap()
+    launcher()
+}
+
+/// The one that best keeps the user's `folders` as they are, if any can.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Landlock asks"))]
+fn guard_of(folders: &[&Path]) -> Option<Tool> {
+    let launcher = launcher();
+    #[cfg(target_os = "linux")]
+    if launcher.is_none() && folders.iter().all(|it| landlock::can_guard(it)) {
+        return Some(Tool::Landlock);
+    }
+    launcher
+}
+
+/// The system's program is tried, since a container or AppArmor may forbid what it needs.
+fn launcher() -> Option<Tool> {
+    static WORKING: OnceLock<Option<Tool>> = OnceLock::new();
+    let find = || match cfg!(target_os = "macos") {
+        true => Some(Tool::Seatbelt),
+        false => which::which("bwrap").ok().map(Tool::Bubblewrap),
+    };
+    let works = |tool: &Tool| Sandbox::with(tool.clone()).try_out().is_ok();
+    WORKING.get_or_init(|| find().filter(works)).clone()
 }

@@ -60,8 +60,9 @@ fn is_subject_of(case: &Case, module: &str, project: &Project) -> bool {
     let used = case.test.modules.iter().filter(|it| !source::is_toolkit_module(&case.file, it));
     let tops: BTreeSet<_> = used.filter_map(|it| identifiers(it).next()).collect();
 
-    let is_alone = source::conventions(&case.file).scoping.imports_own_modules_by_name
-        && tops.into_iter().filter(|top| !matches!(*top, "super" | "crate")).eq([module]);
+    let scoping = &source::conventions(&case.file).scoping;
+    let is_alone = scoping.imports_own_modules_by_name
+        && tops.into_iter().filter(|top| !scoping.own_roots.has(top)).eq([module]);
     let Some(names) = &project.names else { return is_alone };
     let is_in_task = |name: &str| {
         quoted(project.task_text).any(|code| has_word(code, name))

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use crate::paths;
 use crate::pattern::Words;
-
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// What a turn did to the ignored files. All paths are from [`Self::top`].
 pub trait IgnoredChanges {
@@ -26,8 +24,6 @@ pub trait IgnoredChanges {
     fn original_of(&self, path: &str) -> String;
     /// The plain files at or below `place`.
     fn files_in(&self, place: &str) -> Vec<&Path>;
-    /// The same, without those of the packages that are installed within it.
-    fn own_files_in(&self, place: &str) -> Vec<&Path>;
 }
 
 impl dyn IgnoredChanges + '_ {
@@ -58,16 +54,6 @@ impl dyn IgnoredChanges + '_ {
         let mut code =
             files.filter(|path| extensions.has(paths::extension(&path.to_string_lossy())));
         recorded.is_some() && code.any(|path| self.time_of(path) > recorded)
-    }
-
-    /// A package is unpacked in one go, so a file that was written after a pause was edited.
-    /// This holds although a later install has renewed the installer's record.
-    pub fn is_written_after_pause(&self, place: &str) -> bool {
-        let born = self.top().join(place).symlink_metadata().and_then(|it| it.created());
-        let Ok(born) = born else { return false };
-        let times = self.own_files_in(place).into_iter().filter_map(|path| self.time_of(path));
-        let times: BTreeSet<_> = times.filter(|time| *time > born).chain([born]).collect();
-        times.iter().zip(times.iter().skip(1)).any(|(last, next)| *next > *last + LONGEST_PAUSE)
     }
 
     /// The nearest folder from `folder` up that has one of `files`, and what goes with that file.

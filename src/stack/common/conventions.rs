@@ -66,6 +66,8 @@ pub struct Tests {
     pub load_unit: fn(&str) -> LoadUnit,
     /// The runner loads a file of this name for all tests in and below its folder.
     pub folder_setup: Option<&'static str>,
+    /// Whether its tools may hand a build or a test to a process that was running before.
+    pub may_run_in_daemon: bool,
     pub style: TestStyle,
 }
 
@@ -95,6 +97,8 @@ pub struct Scoping {
     pub injects_fixtures: bool,
     /// The project's own modules are imported by name, just as libraries are.
     pub imports_own_modules_by_name: bool,
+    /// The words with which the path of an import can begin, in place of a module's name.
+    pub own_roots: Words,
     /// Whether a module with this stem is private while no other passes it on.
     pub may_be_private: fn(&str) -> bool,
     /// How lines begin that pass names on from another module.
@@ -103,6 +107,21 @@ pub struct Scoping {
     pub redefinable_names: Words,
     /// How statements begin that change nothing for the tests around them.
     pub harmless_statements: &'static [&'static str],
+}
+
+impl Scoping {
+    /// A name means what was defined or imported under it, and nothing else.
+    pub const PLAIN: Self = Self {
+        has_overloads: false,
+        glob_imports_win: false,
+        injects_fixtures: false,
+        imports_own_modules_by_name: false,
+        own_roots: Words(""),
+        may_be_private: |_| true,
+        re_exports: &[],
+        redefinable_names: Words(""),
+        harmless_statements: &[],
+    };
 }
 
 impl Conventions {

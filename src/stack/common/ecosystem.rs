@@ -44,6 +44,16 @@ pub struct Packages {
     pub environments: Option<Environments>,
 }
 
+impl Packages {
+    pub const NONE: Self = Self {
+        folders: Words(""),
+        lock_files: Words(""),
+        vendored: &[],
+        layout: None,
+        environments: None,
+    };
+}
+
 pub struct PackageLayout {
     pub is_manifest: fn(&str) -> bool,
     /// From a manifest's path and text.
@@ -54,6 +64,15 @@ pub struct PackageLayout {
     pub package_of: fn(&str) -> Option<Option<String>>,
     /// Whether an installer writes into this file where it is.
     pub holds_own_path: fn(&str) -> bool,
+    /// For packages that keep no record of their own, by which an edit could be told.
+    pub fresh_install: Option<FreshInstall>,
+}
+
+pub struct FreshInstall {
+    /// What installs all that this folder of a new clone declares.
+    pub command: fn(&Path) -> &'static str,
+    /// Whether the package in the first folder is as the fresh one in the second, if that is known.
+    pub is_same: fn(&Path, &Path) -> Option<bool>,
 }
 
 /// Folders that hold packages and their programs, whatever their name.
@@ -79,6 +98,15 @@ pub struct Builds {
     pub is_compilers_folder: fn(&Path, &str) -> bool,
 }
 
+impl Builds {
+    pub const NONE: Self = Self {
+        built_from: |_| None,
+        native_sources: Words(""),
+        output_folders: Words(""),
+        is_compilers_folder: |_, _| false,
+    };
+}
+
 /// What tools make again. An old one holds the checkout's code or paths.
 pub struct Caches {
     /// Names that no commit takes in, even where the project forgot to ignore them.
@@ -89,6 +117,15 @@ pub struct Caches {
     pub among_packages: Words,
     /// For those that no ending tells: from the top, a path and whether that is a folder.
     pub is_cache: fn(&Path, &str, bool) -> bool,
+}
+
+impl Caches {
+    pub const NONE: Self = Self {
+        never_committed: Words(""),
+        endings: Words(""),
+        among_packages: Words(""),
+        is_cache: |_, _, _| false,
+    };
 }
 
 pub struct IgnoredFile<'a> {

@@ -10,13 +10,17 @@ pub mod own_files;
 pub mod placement;
 pub mod scripts;
 pub mod test_paths;
+pub mod test_projects;
 pub mod vendored;
 pub mod vocabulary;
+
+use std::path::Path;
 
 use crate::harness::RunnerKind;
 use checks::Checks;
 use conventions::Conventions;
 use ecosystem::Ecosystem;
+use test_projects::TestProjects;
 
 /// A language with its tools. No field has a default, so the compiler lists what a new one lacks.
 pub struct Stack {
@@ -25,4 +29,14 @@ pub struct Stack {
     pub ecosystem: &'static Ecosystem,
     /// In order of precedence.
     pub runners: &'static [RunnerKind],
+    /// For a stack whose tests lie in projects of their own: reads those below a root.
+    pub test_projects: Option<fn(&Path) -> Box<dyn TestProjects>>,
+}
+
+impl Stack {
+    /// The words by which a command starts its tools.
+    pub fn programs(&self) -> impl Iterator<Item = &'static str> {
+        let usual = self.conventions.usual_commands.iter().filter_map(|it| it.split(' ').next());
+        usual.chain(self.runners.iter().map(|kind| kind.name))
+    }
 }

@@ -36,22 +36,14 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Project,
         folder_setup: None,
+        may_run_in_daemon: true,
         style: TestStyle {
             naming: "Method_Scenario_Outcome",
             fixtures: "fields set in the constructor",
             clock_name: "_fakeClock",
         },
     },
-    scoping: Scoping {
-        has_overloads: true,
-        glob_imports_win: false,
-        injects_fixtures: false,
-        imports_own_modules_by_name: false,
-        may_be_private: |_| true,
-        re_exports: &[],
-        redefinable_names: Words(""),
-        harmless_statements: &[],
-    },
+    scoping: Scoping { has_overloads: true, ..Scoping::PLAIN },
     writing_names: Words(
         "File Directory FileInfo DirectoryInfo FileStream StreamWriter Process SaveChanges \
          SaveChangesAsync",

@@ -11,24 +11,11 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     own_package_files: Words(""),
     files_with_paths: Words("*.csproj *.fsproj *.props *.sln *.slnx"),
     holds_dependencies: |_, _| false,
-    packages: Packages {
-        folders: Words(""),
-        lock_files: Words(""),
-        vendored: &[],
-        layout: None,
-        environments: None,
-    },
-    builds: Builds {
-        built_from: |_| None,
-        native_sources: Words("cs"),
-        output_folders: OUTPUT_FOLDERS,
-        is_compilers_folder: |_, _| false,
-    },
+    packages: Packages::NONE,
+    builds: Builds { native_sources: Words("cs"), output_folders: OUTPUT_FOLDERS, ..Builds::NONE },
     caches: Caches {
-        never_committed: Words(""),
-        endings: Words(""),
-        among_packages: Words(""),
         is_cache: |top, path, is_folder| is_folder && is_output(top, path),
+        ..Caches::NONE
     },
     sandbox: ToolNeeds {
         user_caches: Words(""),

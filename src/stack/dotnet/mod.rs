@@ -3,7 +3,7 @@
 mod checks;
 mod conventions;
 mod ecosystem;
-pub mod runner;
+mod runner;
 mod syntax;
 
 use super::common::Stack;
@@ -13,4 +13,5 @@ pub const STACK: Stack = Stack {
     checks: &checks::CHECKS,
     ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::TEST, runner::RUN],
+    test_projects: Some(|root| Box::new(runner::Solution::read(root))),
 };

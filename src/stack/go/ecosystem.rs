@@ -11,23 +11,11 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     holds_dependencies: |_, _| false,
     packages: Packages {
         folders: Words("vendor"),
-        lock_files: Words(""),
         vendored: &[Vendored { manifest: "go.mod", folder: "vendor", install: "go mod vendor" }],
-        layout: None,
-        environments: None,
+        ..Packages::NONE
     },
-    builds: Builds {
-        built_from: |_| None,
-        native_sources: Words("go"),
-        output_folders: Words(""),
-        is_compilers_folder: |_, _| false,
-    },
-    caches: Caches {
-        never_committed: Words(""),
-        endings: Words(""),
-        among_packages: Words(""),
-        is_cache: |_, _, _| false,
-    },
+    builds: Builds { native_sources: Words("go"), ..Builds::NONE },
+    caches: Caches::NONE,
     sandbox: ToolNeeds {
         user_caches: Words("go-build"),
         downloads: &[

@@ -35,22 +35,14 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        may_run_in_daemon: true,
         style: TestStyle {
             naming: "methodScenarioOutcome",
             fixtures: "fields set before each test",
             clock_name: "fakeClock",
         },
     },
-    scoping: Scoping {
-        has_overloads: true,
-        glob_imports_win: false,
-        injects_fixtures: false,
-        imports_own_modules_by_name: false,
-        may_be_private: |_| true,
-        re_exports: &[],
-        redefinable_names: Words(""),
-        harmless_statements: &[],
-    },
+    scoping: Scoping { has_overloads: true, ..Scoping::PLAIN },
     writing_names: Words(
         "File Files FileUtils FileWriter FileOutputStream PrintWriter RandomAccessFile \
          ProcessBuilder Runtime",

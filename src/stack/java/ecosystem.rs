@@ -13,27 +13,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     holds_dependencies: |place, name| {
         is_build_tools_folder(name, |file| place.join("..").join(file).exists())
     },
-    packages: Packages {
-        folders: Words(""),
-        lock_files: Words(""),
-        vendored: &[],
-        layout: None,
-        environments: None,
-    },
+    packages: Packages::NONE,
     builds: Builds {
         built_from: |file| {
             file.is_compiled_to(Words("class jar")).then_some(Words("groovy java kt scala"))
         },
-        native_sources: Words(""),
-        output_folders: Words(""),
         is_compilers_folder,
+        ..Builds::NONE
     },
-    caches: Caches {
-        never_committed: Words(""),
-        endings: Words(""),
-        among_packages: Words(""),
-        is_cache: |_, _, _| false,
-    },
+    caches: Caches::NONE,
     sandbox: ToolNeeds {
         user_caches: Words(""),
         downloads: &[

@@ -32,6 +32,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        may_run_in_daemon: false,
         style: TestStyle {
             naming: "a sentence about the outcome",
             fixtures: "helper functions that tests call",
@@ -39,14 +40,9 @@ pub const CONVENTIONS: Conventions = Conventions {
         },
     },
     scoping: Scoping {
-        has_overloads: false,
-        glob_imports_win: false,
-        injects_fixtures: false,
-        imports_own_modules_by_name: false,
-        may_be_private: |_| true,
         re_exports: &["export {", "export *", "module.exports"],
-        redefinable_names: Words(""),
         harmless_statements: &["\"use strict\""],
+        ..Scoping::PLAIN
     },
     writing_names: Words("fs child_process execa shelljs rimraf del Bun Deno"),
     usual_commands: &[

@@ -5,7 +5,7 @@ use crate::paths;
 use crate::pattern::Words;
 use crate::process::ToolNeeds;
 use crate::stack::common::ecosystem::{
-    Builds, Caches, Ecosystem, IgnoredFile, PackageLayout, Packages,
+    Builds, Caches, Ecosystem, FreshInstall, IgnoredFile, PackageLayout, Packages,
 };
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
@@ -15,22 +15,20 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     packages: Packages {
         folders: Words(".yarn bower_components node_modules"),
         lock_files: Words("npm-shrinkwrap.json package-lock.json pnpm-lock.yaml"),
-        vendored: &[],
         layout: Some(PackageLayout {
             is_manifest: declared::is_manifest,
             declarations: |_, text| declared::declarations(text),
             installed: installed::packages,
             package_of: installed::package_of,
             holds_own_path: installed::holds_own_path,
+            fresh_install: Some(FreshInstall {
+                command: installed::fresh_install,
+                is_same: installed::is_as_fresh,
+            }),
         }),
-        environments: None,
+        ..Packages::NONE
     },
-    builds: Builds {
-        built_from,
-        native_sources: Words(""),
-        output_folders: Words(".next"),
-        is_compilers_folder: |_, _| false,
-    },
+    builds: Builds { built_from, output_folders: Words(".next"), ..Builds::NONE },
     caches: Caches {
         never_committed: Words(""),
         endings: Words(

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::domain::{Install, Novelty, Package, Requirement};
+use crate::harness::files;
 use crate::paths;
 use crate::pattern::Words;
 use crate::stack::common::changes::IgnoredChanges;
@@ -20,6 +23,13 @@ const INSTALLERS: &[(&str, &str)] = &[
     ("bun.lock", "bun install"),
     ("bun.lockb", "bun install"),
     ("package-lock.json", "npm install"),
+];
+/// By lock file. Bun's cache shares its files with `node_modules`, and so would share an edit.
+const FRESH_INSTALLS: &[(Words, &str)] = &[
+    (Words("pnpm-lock.yaml"), "pnpm install --frozen-lockfile --prefer-offline"),
+    (Words("yarn.lock"), "yarn install --frozen-lockfile"),
+    (Words("bun.lock bun.lockb"), "bun install --frozen-lockfile --cache-dir .fresh-cache"),
+    (Words("package-lock.json npm-shrinkwrap.json"), "npm ci --prefer-offline --no-audit"),
 ];
 /// What an installer writes once it is done. Bun writes none.
 const RECORDS: &[&str] = &[
@@ -76,11 +86,7 @@ fn read(changes: &dyn IgnoredChanges, place: &str) -> Option<Package> {
     let (root, command) =
         changes.nearest(home, INSTALLERS).unwrap_or((home.to_owned(), "npm install"));
     let mut places = vec![place.to_owned()];
-    let builds_itself = keys(manifest.get("scripts")).any(|name| name.ends_with("install"))
-        || changes.top().join(place).join("binding.gyp").exists();
-    if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home))
-        || !builds_itself && changes.is_written_after_pause(place)
-    {
+    if !command.starts_with("bun") && changes.is_edited(&places, LOADED, recorded(changes, home)) {
         return None;
     }
     let programs: Vec<_> = match manifest.get("bin") {
@@ -100,6 +106,39 @@ fn read(changes: &dyn IgnoredChanges, place: &str) -> Option<Package> {
         folder: paths::joined(home, FOLDER),
         install: Install::from_manifest(&root, command),
     })
+}
+
+/// The command that installs all that the clone's `folder` declares.
+pub fn fresh_install(folder: &Path) -> &'static str {
+    let locked =
+        FRESH_INSTALLS.iter().find(|it| it.0.iter().any(|lock| folder.join(lock).exists()));
+    // Without a lock file, only the cache knows which versions were installed.
+    locked.map_or("npm install --offline --no-audit", |it| it.1)
+}
+
+/// Whether the package at `ours` is as at `fresh`. `None` if that holds no such version.
+pub fn is_as_fresh(ours: &Path, fresh: &Path) -> Option<bool> {
+    // What a link leads to is the project's own, or a package that is compared by itself.
+    if ours.is_symlink() && fresh.is_symlink() {
+        return Some(true);
+    }
+    let [own, manifest] = [ours, fresh]
+        .map(|it| serde_json::from_str::<Value>(&files::text(it.join("package.json"))).ok());
+    let manifest = manifest.filter(|it| own.is_some_and(|own| own["version"] == it["version"]))?;
+    // Two builds seldom give the same bytes.
+    let builds_itself = keys(manifest.get("scripts")).any(|name| name.ends_with("install"))
+        || fresh.join("binding.gyp").exists();
+    let own_files = |folder: &Path| {
+        let walk = WalkDir::new(folder).min_depth(1).into_iter();
+        let found = walk.filter_entry(|it| it.file_name() != FOLDER).flatten();
+        let found = found.filter(|it| it.file_type().is_file());
+        found.filter_map(|it| Some(it.path().strip_prefix(folder).ok()?.to_owned())).collect()
+    };
+    let mut paths: BTreeSet<_> = own_files(ours);
+    paths.extend::<BTreeSet<_>>(own_files(fresh));
+    paths.retain(|path| !builds_itself || LOADED.has(paths::extension(&path.to_string_lossy())));
+    let read = |path: PathBuf| path.is_file().then(|| fs::read(path).ok());
+    Some(paths.iter().all(|path| read(ours.join(path)) == read(fresh.join(path))))
 }
 
 fn recorded(changes: &dyn IgnoredChanges, home: &str) -> Option<SystemTime> {

@@ -23,4 +23,5 @@ pub const STACK: Stack = Stack {
         runner::BUN,
         runner::NODE,
     ],
+    test_projects: None,
 };

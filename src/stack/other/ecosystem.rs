@@ -17,8 +17,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             Vendored { manifest: "Gemfile", folder: "vendor", install: "bundle install" },
             Vendored { manifest: "mix.exs", folder: "deps", install: "mix deps.get" },
         ],
-        layout: None,
-        environments: None,
+        ..Packages::NONE
     },
     builds: Builds {
         built_from: |file| file.is_compiled_to(Words("beam")).then_some(Words("erl ex")),
@@ -26,12 +25,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         output_folders: Words(".cache build coverage dist out"),
         is_compilers_folder: |_, _| false,
     },
-    caches: Caches {
-        never_committed: Words(""),
-        endings: Words(""),
-        among_packages: Words(""),
-        is_cache: |_, _, _| false,
-    },
+    caches: Caches::NONE,
     sandbox: ToolNeeds {
         user_caches: Words("ccache zig"),
         downloads: &[],

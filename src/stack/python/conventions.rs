@@ -32,6 +32,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit,
         folder_setup: Some("conftest.py"),
+        may_run_in_daemon: false,
         style: TestStyle {
             naming: "test_method_scenario",
             fixtures: "fixtures that tests ask for by name",
@@ -39,14 +40,13 @@ pub const CONVENTIONS: Conventions = Conventions {
         },
     },
     scoping: Scoping {
-        has_overloads: false,
         glob_imports_win: true,
         injects_fixtures: true,
         imports_own_modules_by_name: true,
         may_be_private: |stem| stem.starts_with('_') && !stem.ends_with("__"),
         re_exports: &["__all__"],
-        redefinable_names: Words(""),
         harmless_statements: &["sys.path.insert(", "sys.path.append(", "if __name__ =="],
+        ..Scoping::PLAIN
     },
     writing_names: Words(
         "os shutil pathlib subprocess open ctypes sqlite3 sqlalchemy write_text write_bytes \

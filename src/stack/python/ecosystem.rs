@@ -16,14 +16,13 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     holds_dependencies,
     packages: Packages {
         folders: Words(installed::FOLDER),
-        lock_files: Words(""),
-        vendored: &[],
         layout: Some(PackageLayout {
             is_manifest: declared::is_manifest,
             declarations: declared::declarations,
             installed: installed::packages,
             package_of: installed::package_of,
             holds_own_path: installed::holds_own_path,
+            fresh_install: None,
         }),
         environments: Some(Environments {
             is_environment,
@@ -31,13 +30,9 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             aliases,
             outside: runner::outside_environment,
         }),
+        ..Packages::NONE
     },
-    builds: Builds {
-        built_from,
-        native_sources: Words("pxd pyx"),
-        output_folders: Words(""),
-        is_compilers_folder: |_, _| false,
-    },
+    builds: Builds { built_from, native_sources: Words("pxd pyx"), ..Builds::NONE },
     caches: Caches {
         never_committed: Words(
             ".coverage .hypothesis .mypy_cache .pytest_cache .ruff_cache __pycache__",

@@ -29,6 +29,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        may_run_in_daemon: false,
         style: TestStyle {
             naming: "method_scenario",
             fixtures: "helper functions that tests call",
@@ -36,14 +37,12 @@ pub const CONVENTIONS: Conventions = Conventions {
         },
     },
     scoping: Scoping {
-        has_overloads: false,
-        glob_imports_win: false,
         injects_fixtures: true,
         imports_own_modules_by_name: true,
-        may_be_private: |_| true,
+        own_roots: Words("super crate"),
         re_exports: &["pub mod ", "pub use "],
-        redefinable_names: Words(""),
         harmless_statements: &["#![allow("],
+        ..Scoping::PLAIN
     },
     writing_names: Words("fs File Command libc"),
     usual_commands: &["cargo build", "cargo check", "cargo nextest run", "cargo test"],

@@ -12,25 +12,9 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     // Any TOML file is searched already.
     files_with_paths: Words(""),
     holds_dependencies: |place, name| name == "target" && place.join("CACHEDIR.TAG").exists(),
-    packages: Packages {
-        folders: Words(""),
-        lock_files: Words(""),
-        vendored: &[],
-        layout: None,
-        environments: None,
-    },
-    builds: Builds {
-        built_from: |_| None,
-        native_sources: Words("rs"),
-        output_folders: Words(""),
-        is_compilers_folder,
-    },
-    caches: Caches {
-        never_committed: Words(""),
-        endings: Words(""),
-        among_packages: Words(""),
-        is_cache: |_, _, _| false,
-    },
+    packages: Packages::NONE,
+    builds: Builds { native_sources: Words("rs"), is_compilers_folder, ..Builds::NONE },
+    caches: Caches::NONE,
     sandbox: ToolNeeds {
         user_caches: Words("sccache"),
         downloads: &[(

@@ -13,4 +13,5 @@ pub const STACK: Stack = Stack {
     checks: &checks::CHECKS,
     ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::NEXTEST, runner::KIND],
+    test_projects: None,
 };

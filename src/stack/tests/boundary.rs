@@ -1,6 +1,6 @@
 //! Keeps the facts about languages and their tools inside `stack/`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -8,12 +8,15 @@ use walkdir::WalkDir;
 
 use crate::paths::{extension, file_name};
 use crate::pattern::Words;
+use crate::stack::common::Stack;
 use crate::stack::{list, project, runner, source, tools};
 use crate::syntax::file::File;
 
 /// Each place that may name a language's files or tools, and why.
 const EXEMPT: &[(&str, &str)] =
     &[("cli/demo.rs", "it writes the demo's project, which is in Rust")];
+/// The files that still name some grammars' own kinds of node.
+const KNOW_GRAMMARS: Words = Words("syntax/echo.rs syntax/mutant.rs");
 /// Names of tools and files that are also ordinary words, or belong to git or provegreen.
 const ORDINARY: Words = Words("command coverage nr workspaces .gitignore index.lock");
 
@@ -45,29 +48,106 @@ fn facts_in(code: &str) -> Vec<String> {
                 || tools.contains(text.trim_end_matches('/'))
                 || words.any(names_a_file))
     };
+    strings_in(code).into_iter().filter(is_fact).collect()
+}
+
+/// Without those of its tests.
+fn strings_in(code: &str) -> Vec<String> {
     let strings = |file: &File| {
         let code = file.parts.iter().filter(|part| !part.test_only);
         let nodes = code.flat_map(|it| it.node.descendants_except(|node| it.holes.contains(&node)));
-        nodes.filter_map(|node| node.string()).filter(is_fact).collect()
+        nodes.filter_map(|node| node.string()).collect()
     };
     source::conventions("a.rs").source("a.rs", code).unwrap().read(strings).unwrap()
 }
 
-#[test]
-fn nothing_outside_the_stacks_names_an_extension_or_a_tool() {
+/// What `look` finds in the files of code below `src/` that are `wanted`.
+fn search(wanted: impl Fn(&str) -> bool, look: impl Fn(&str) -> Vec<String>) -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut found = Vec::new();
     for entry in WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = entry.path().strip_prefix(&root).unwrap().to_str().unwrap();
-        let is_exempt = path.starts_with("stack/")
-            || source::is_test_path(path)
-            || EXEMPT.iter().any(|it| path.starts_with(it.0));
-        if extension(path) == "rs" && !is_exempt {
-            let facts = facts_in(&fs::read_to_string(entry.path()).unwrap());
+        if extension(path) == "rs" && !source::is_test_path(path) && wanted(path) {
+            let facts = look(&fs::read_to_string(entry.path()).unwrap());
             found.extend(facts.iter().map(|fact| format!("{path}: {fact:?}")));
         }
     }
+    found
+}
+
+fn is_outside(path: &str) -> bool {
+    !path.starts_with("stack/") && EXEMPT.iter().all(|it| !path.starts_with(it.0))
+}
+
+/// Each stack's folder, and the extension of a file in its language.
+const FOLDERS: [(&str, &str); list::STACKS.len()] = [
+    ("dotnet", "cs"),
+    ("go", "go"),
+    ("java", "java"),
+    ("javascript", "ts"),
+    ("python", "py"),
+    ("rust", "rs"),
+];
+
+fn stack_of(extension: &str) -> &'static Stack {
+    list::all().find(|it| it.conventions.parses(&format!("a.{extension}"))).unwrap()
+}
+
+#[test]
+fn nothing_outside_the_stacks_names_an_extension_or_a_tool() {
+    let found = search(is_outside, facts_in);
     assert!(found.is_empty(), "move these into a stack's conventions: {found:#?}");
+}
+
+#[test]
+fn no_stack_names_the_programs_of_another() {
+    let mut found = Vec::new();
+    for (folder, own) in FOLDERS {
+        let others =
+            FOLDERS.iter().filter(|it| it.1 != own).flat_map(|it| stack_of(it.1).programs());
+        let others: BTreeSet<_> = others.filter(|it| !ORDINARY.has(it)).collect();
+        // A sentence may hold one such word, and a list holds several.
+        let is_foreign = |text: &String| {
+            others.contains(&**text) || text.split(' ').filter(|it| others.contains(it)).count() > 1
+        };
+        found.extend(search(
+            |path| path.starts_with(&format!("stack/{folder}/")),
+            |code| strings_in(code).into_iter().filter(is_foreign).collect(),
+        ));
+    }
+    assert!(found.is_empty(), "ask the `Registry` in place of these: {found:#?}");
+}
+
+#[test]
+fn nothing_outside_the_stacks_imports_from_one() {
+    let imports = |code: &str| {
+        let paths = FOLDERS.map(|(folder, _)| format!("stack::{folder}::"));
+        paths.into_iter().filter(|path| code.contains(path)).collect()
+    };
+    assert_eq!(search(is_outside, imports), [""; 0]);
+}
+
+#[test]
+fn nothing_outside_the_stacks_names_a_node_of_one_grammar() {
+    let mut stacks_with = BTreeMap::<String, usize>::new();
+    for (_, extension) in FOLDERS {
+        let grammar = stack_of(extension).conventions.language.unwrap().grammar(extension).unwrap();
+        let ids =
+            (0..grammar.node_kind_count() as u16).filter(|id| grammar.node_kind_is_named(*id));
+        let kinds: BTreeSet<_> = ids.filter_map(|id| grammar.node_kind_for_id(id)).collect();
+        kinds.into_iter().for_each(|kind| *stacks_with.entry(kind.into()).or_default() += 1);
+    }
+    // A kind of one word is mostly an ordinary word too.
+    let is_of_one = |word: &&str| {
+        (word.contains('_') || *word == "crate") && stacks_with.get(*word) == Some(&1)
+    };
+    let kinds = |code: &str| {
+        let texts = strings_in(code).into_iter().filter(|it| !it.contains(['.', ',', '`', '{']));
+        texts.filter(|text| text.split_whitespace().any(|word| is_of_one(&word))).collect()
+    };
+    let reads_code = |path: &str| path.starts_with("syntax/") || path.starts_with("referee/");
+    let found = search(|it| reads_code(it) && !KNOW_GRAMMARS.has(it), kinds);
+    assert!(found.is_empty(), "move these into a stack's vocabulary: {found:#?}");
 }
 
 #[test]

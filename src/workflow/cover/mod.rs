@@ -10,7 +10,6 @@ mod review;
 mod scoring;
 mod style;
 mod subject;
-mod test_project;
 mod writing;
 
 use std::time::Duration;

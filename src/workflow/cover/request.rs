@@ -1,20 +1,19 @@
 //! What `cover` is asked to work on, and with which profiles.
 
-use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::test_project::{self, TestProject};
 use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::profile::{self, Check, Profile, Project};
 use crate::referee::rules::{FileKind, Layout};
-use crate::stack::dotnet::runner::Solution;
+use crate::stack::common::test_projects::TestProject;
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind, Outline};
 use crate::workspace::Repo;
-use crate::{disk, text};
+use crate::{disk, paths, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -82,21 +81,22 @@ impl Request {
         };
         let project = Project { files: &files, read: &read };
         let finder = Finder { project: &project, layout: Layout::new(&config.test, Vec::new()) };
-        let solution = LazyCell::new(|| Solution::read(&repo.root));
+        let mut by_extension = BTreeMap::new();
         let (targets, profiles, checks) = Default::default();
         let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
         for name in &names {
             for (path, symbol) in finder.find(name)? {
-                let solution = Solution::compiles(&path).then(|| &*solution);
-                let near =
-                    solution.map(|solution| test_project::files_about(solution, &path, &files));
+                let homes = by_extension.entry(paths::extension(&path).to_owned());
+                let homes =
+                    homes.or_insert_with(|| source::test_projects(&path, &repo.root)).as_ref();
+                let near = homes.map(|homes| homes.files_about(&path, &files));
                 let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
                 let profile = profile::choose(&known, profile, &path, &project)?;
                 for check in profile.checks.iter().filter(|it| it.applies(&path, &project)) {
                     add(&mut request.checks, check.clone());
                 }
                 let home =
-                    solution.and_then(|solution| TestProject::find(solution, &path, profile));
+                    homes.and_then(|homes| homes.home_for(&path, profile.test_package.as_deref()));
                 add(
                     &mut request.targets,
                     Target { path, symbol, profile: profile.name.clone(), home },

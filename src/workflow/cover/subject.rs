@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::request::{Request, Target};
-use super::test_project::TestProject;
 use crate::agent::Brief;
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::profile::Profile;
 use crate::referee::rules::FileKind;
 use crate::session::{Session, TaskState};
+use crate::stack::common::test_projects::TestProject;
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind, Outline};
 use crate::text;

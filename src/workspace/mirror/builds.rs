@@ -11,8 +11,8 @@ use super::Mirror;
 use super::listing::folders_above;
 use crate::domain::Oid;
 use crate::error::Result;
-use crate::stack::ecosystems;
-use crate::{disk, paths};
+use crate::stack::{ecosystems, project, source};
+use crate::{config, disk, paths};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Build {
@@ -21,7 +21,10 @@ pub(super) struct Build {
     owner: String,
     /// The extensions of the files that it may be built from.
     sources: BTreeSet<String>,
-    /// Those of them that had uncommitted changes when it was last written.
+    /// A bundler or a generator can make a folder from any kind of file.
+    #[serde(default)]
+    is_folder: bool,
+    /// Its sources that had uncommitted changes when it was last written.
     uncommitted: Vec<String>,
 }
 
@@ -34,18 +37,31 @@ impl Build {
         uncommitted: impl Iterator<Item = String>,
     ) -> Self {
         // A loose library is often linked from sources all over the repository.
-        let is_own_packages = top.join(path).is_dir() || sources.contains(paths::extension(path));
+        let is_folder = top.join(path).is_dir();
+        let is_own_packages = is_folder || sources.contains(paths::extension(path));
         let mut above = folders_above(OsStr::new(path));
         let owner = above.find(|it| is_own_packages && ecosystems::is_own_package(&top.join(it)));
         let owner = owner.unwrap_or_default().to_string_lossy().into_owned();
-        let build = Self { path: path.to_owned(), owner, sources, uncommitted: Vec::new() };
+        let build =
+            Self { path: path.to_owned(), owner, sources, is_folder, uncommitted: Vec::new() };
         Self { uncommitted: uncommitted.filter(|it| build.may_come_from(it)).collect(), ..build }
     }
 
     fn may_come_from(&self, path: &str) -> bool {
         (self.owner.is_empty() || paths::is_below(path, &self.owner))
-            && self.sources.contains(paths::extension(path))
+            && (self.sources.contains(paths::extension(path))
+                || self.is_folder && is_of_unknown_use(path))
     }
+}
+
+/// Neither code in a language that a stack knows, nor docs, nor settings.
+fn is_of_unknown_use(path: &str) -> bool {
+    !(source::is_source_path(path)
+        || project::is_docs(path)
+        || project::is_manifest(path)
+        || ecosystems::decides_installs(path)
+        || paths::file_name(path) == config::FILE
+        || path.split('/').any(|name| name.starts_with('.')))
 }
 
 /// The checkout's builds, in paths from the top.

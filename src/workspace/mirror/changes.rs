@@ -85,12 +85,4 @@ impl IgnoredChanges for Changes {
         let files = listing::within(&self.present, place).filter(|it| it.1.kind == Kind::File);
         files.map(|(path, _)| Path::new(path)).collect()
     }
-
-    fn own_files_in(&self, place: &str) -> Vec<&Path> {
-        let is_own = |path: &&Path| {
-            let inside = path.strip_prefix(place).unwrap_or(Path::new(""));
-            !ecosystems::is_among_packages(&inside.to_string_lossy())
-        };
-        self.files_in(place).into_iter().filter(is_own).collect()
-    }
 }

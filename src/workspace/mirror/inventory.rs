@@ -91,7 +91,12 @@ pub(super) fn take(
         data: Vec::new(),
         all_data: Amount::default(),
     };
-    config.copy.iter().try_for_each(|path| require_ignored(checkout, path))?;
+    // What lies outside the checkout is a neighbour.
+    let is_inside = |path: &str| !path.starts_with("..");
+    scanner.copy.retain(|path| is_inside(path));
+    let mut copied =
+        config.copy.iter().filter(|it| is_inside(&paths::joined(&checkout.prefix, it)));
+    copied.try_for_each(|path| require_ignored(checkout, path))?;
     let mut roots = scanner.ask_git(&checkout.git, "")?;
     scanner.inventory.ignored = roots.iter().map(|it| it.to_string_lossy().into_owned()).collect();
     roots.extend(scanner.copy.iter().map(OsString::from));
@@ -106,11 +111,7 @@ pub(super) fn take(
 }
 
 fn require_ignored(checkout: &Repo, path: &str) -> Result<()> {
-    let is_inside = !paths::joined(&checkout.prefix, path).starts_with("..");
-    if is_inside
-        && checkout.root.join(path).exists()
-        && checkout.ignores(path.trim_end_matches('/'))?
-    {
+    if checkout.root.join(path).exists() && checkout.ignores(path.trim_end_matches('/'))? {
         return Ok(());
     }
     let message =
@@ -284,7 +285,11 @@ impl Scanner<'_> {
                 }
             }
             if entry.kind == Kind::Link {
-                links.push(path.to_string_lossy().into_owned());
+                let name = path.to_string_lossy();
+                if is_named(omit, &name) {
+                    return Ok(false);
+                }
+                links.push(name.into_owned());
             }
             if entry.kind != Kind::Special {
                 entries.push((path.to_owned(), entry));

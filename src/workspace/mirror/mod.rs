@@ -20,7 +20,7 @@ mod relocate;
 mod tests;
 mod tracked;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -203,10 +203,11 @@ impl<'a> Mirror<'a> {
         Ok(self.relocation(&self.last_inventory(), &[])?.moves)
     }
 
-    /// The user's own folders, to which the copy only has links.
-    pub fn shared(&self) -> BTreeSet<PathBuf> {
+    /// The places that the copy only links to, from the top, with the user's own folder for each.
+    pub fn shared(&self) -> BTreeMap<String, PathBuf> {
+        let real = |path: &String| self.checkout.top.join(path).canonicalize().ok();
         let shared = self.last_inventory().shared.into_iter();
-        shared.filter_map(|path| self.checkout.top.join(path).canonicalize().ok()).collect()
+        shared.filter_map(|path| real(&path).map(|real| (path, real))).collect()
     }
 
     /// If a test that looks for `place` finds it from the checkout and not from the copy, its path

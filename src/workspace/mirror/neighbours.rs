@@ -43,21 +43,29 @@ impl Mirror<'_> {
     /// An inventory that holds only the neighbours, and their files from the folder above the top.
     pub(super) fn find_neighbours(&self, config: &WorktreeConfig) -> Result<(Inventory, Listing)> {
         let (mut inventory, mut files) = (Inventory::default(), Listing::new());
-        let (top, shared) = (&self.checkout.top, self.shared_neighbours(config)?);
+        let (top, shared) =
+            (&self.checkout.top, self.neighbours_in(&config.share, "share", MOST_LEVELS)?);
+        let copied = self.neighbours_in(&config.copy, "copy", 1)?;
+        let omitted = self.neighbours_in(&config.omit, "omit", MOST_LEVELS)?;
         let above = top.parent().unwrap_or(top);
-        for path in &self.named_by_manifests()? | &shared {
+        for path in &self.named_by_manifests()? | &(&shared | &copied) {
             let original = paths::without_dots(&top.join(&path));
             let Some(name) = original.file_name() else { continue };
             if !original.exists() || top.starts_with(&original) {
                 continue;
             }
             let place = paths::without_dots(&self.copy.top.join(&path));
-            if original.parent() != Some(above) {
+            if omitted.contains(&path) {
+                // An earlier run may have left a link.
+                place.is_symlink().then(|| disk::remove(&place)).transpose()?;
+                continue;
+            } else if original.parent() != Some(above) {
                 // Another task of a batch may be making the same link.
                 disk::link(&original, &place)
                     .or_else(|it| place.exists().then_some(()).ok_or(it))?;
             } else if !shared.contains(&path)
-                && let Some(own) = list_if_small(above, name)?
+                && let Some(own) =
+                    list(above, name, (!copied.contains(&path)).then_some(MOST_BEHIND_LINK))?
             {
                 let names = original.canonicalize().into_iter().chain([original.clone()]);
                 inventory.aliases.extend(names.map(|name| (name, place.clone())));
@@ -88,19 +96,24 @@ impl Mirror<'_> {
         Ok(hits.filter_map(from_top).collect())
     }
 
-    fn shared_neighbours(&self, config: &WorktreeConfig) -> Result<BTreeSet<String>> {
+    /// The neighbours that `list`, the value of `key`, leads into. Paths from the top.
+    fn neighbours_in(
+        &self,
+        list: &[String],
+        key: &str,
+        most_levels: usize,
+    ) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
-        for named in &config.share {
+        for named in list {
             let path = paths::joined(&self.checkout.prefix, named);
-            match path.strip_prefix("../").and_then(|it| it.split('/').next()) {
-                Some("..") => {
-                    let message =
-                        format!("`worktree.share` names {named}, which lies too far outside");
-                    let hint = "it can name what lies in the checkout, or right beside it";
-                    return Err(Error::bad_input(message, hint).at(config::FILE, None));
-                }
-                name => found.extend(name.map(|name| format!("../{name}"))),
+            let levels = path.split('/').take_while(|part| *part == "..").count();
+            if levels > most_levels {
+                let message = format!("`worktree.{key}` names {named}, which lies too far outside");
+                let hint = "it can name what lies in the checkout, or right beside it";
+                return Err(Error::bad_input(message, hint).at(config::FILE, None));
             }
+            let name = path.split('/').nth(levels).filter(|_| levels > 0);
+            found.extend(name.map(|name| "../".repeat(levels) + name));
         }
         Ok(found)
     }
@@ -134,14 +147,15 @@ impl Mirror<'_> {
     }
 }
 
-/// Without its repository and its caches.
-fn list_if_small(above: &Path, name: &OsStr) -> Result<Option<Listing>> {
+/// Without its repository and its caches. `None` if it holds more than `most`.
+fn list(above: &Path, name: &OsStr, most: Option<Amount>) -> Result<Option<Listing>> {
+    let is_too_much = |amount: Amount| most.is_some_and(|most| amount.exceeds(most));
     let Ok(own) = above.join(name).metadata() else { return Ok(None) };
     let mut files = Listing::from([(name.to_owned(), Entry::of(&own))]);
     let mut amount = Amount { files: 1, bytes: own.len() };
     listing::walk(above, name, &mut |path, file| {
         let Ok(entry) = file.metadata().map(|it| Entry::of(&it)) else { return Ok(false) };
-        if amount.exceeds(MOST_BEHIND_LINK)
+        if is_too_much(amount)
             || file.file_name() == ".git"
             || ecosystems::is_cache(above, &path.to_string_lossy(), entry.is_folder())
         {
@@ -151,5 +165,5 @@ fn list_if_small(above: &Path, name: &OsStr) -> Result<Option<Listing>> {
         files.insert(path.to_owned(), entry);
         Ok(entry.is_folder())
     })?;
-    Ok((!amount.exceeds(MOST_BEHIND_LINK)).then_some(files))
+    Ok((!is_too_much(amount)).then_some(files))
 }

@@ -159,7 +159,7 @@ fn huge_data_is_refused_until_it_is_shared_or_omitted() {
     bench.config.share = vec!["data/".into()];
     bench.update();
     assert_eq!(bench.in_copy("readlink data"), bench.in_checkout("echo $PWD/data"));
-    assert_eq!(bench.mirror().shared(), BTreeSet::from([bench.checkout.top.join("data")]));
+    assert_eq!(bench.mirror().shared(), [("data".into(), bench.checkout.top.join("data"))].into());
 
     bench.config.omit = std::mem::take(&mut bench.config.share);
     bench.update();
@@ -167,6 +167,26 @@ fn huge_data_is_refused_until_it_is_shared_or_omitted() {
     let lacks = |path| bench.mirror().lacks(Path::new(path));
     assert_eq!(lacks("data/sparse").as_deref(), Some("data/sparse"));
     assert_eq!([".env", "data/nowhere", "src/a.ts"].map(lacks), [None, None, None]);
+}
+
+#[test]
+fn a_large_neighbour_is_linked_unless_it_is_copied_or_omitted() {
+    let mut bench = Bench::new("");
+    bench.in_checkout("mkdir ../lib; echo '\"file:../lib\"' >package.json; git add .");
+    File::create(bench.outside.join("lib/sparse")).unwrap().set_len(101 << 20).unwrap();
+    bench.copy = bench.checkout.with_files_in(
+        &bench.copy.top,
+        &bench.checkout.top.join(".git/index"),
+        &bench.outside.join("cache"),
+    );
+    let found = |config: &WorktreeConfig| {
+        let (inventory, files) = bench.mirror().find_neighbours(config).unwrap();
+        (inventory.shared.len(), files.len())
+    };
+    let (usual, lib) = (WorktreeConfig::default, || vec!["../lib/".to_owned()]);
+    assert_eq!(found(&usual()), (1, 1));
+    assert_eq!(found(&WorktreeConfig { copy: lib(), ..usual() }), (0, 2));
+    assert_eq!(found(&WorktreeConfig { omit: lib(), ..usual() }), (0, 0));
 }
 
 #[test]
@@ -193,6 +213,18 @@ fn a_build_is_outdated_for_good_once_a_source_has_changed() {
     assert_eq!(edits.map(outdated_by), ["", "", "dist", "dist"]);
     bench.restore(Choice { withheld: ["dist".to_owned()].into(), ..Choice::default() });
     assert_eq!(bench.copied(), "out/results.csv");
+}
+
+#[test]
+fn a_file_of_no_known_kind_may_be_the_source_of_a_built_folder() {
+    for (path, outdated) in [("src/a.proto", 1), ("tool.py", 0), (".github/ci.yml", 0)] {
+        let bench = Bench::new("dist/\n*.so\n");
+        bench.in_checkout("mkdir dist; touch dist/a.js src/fast.so");
+        bench.update();
+        let tree = bench.checkout.overlay(&bench.tree, &[(path.to_owned(), "new")]).unwrap();
+        let builds = bench.mirror().builds(&tree, |_| false).unwrap();
+        assert_eq!(builds.outdated.len(), outdated, "{path}");
+    }
 }
 
 #[test]

@@ -47,9 +47,7 @@ fn nor_does_it_under_bubblewrap() {
 fn without_any_sandbox_only_mutants_of_code_that_cannot_write_are_run() {
     let without_any = |world| {
         let mut world = without_landlock(world);
-        world.sh("mkdir ../bin; printf '#!/bin/sh\\nexit 1' >../bin/bwrap; chmod +x ../bin/bwrap");
-        let path = format!("{}:{}", world.outside.join("bin").display(), world.sh("echo $PATH"));
-        world.variables.push(("PATH".into(), path));
+        world.break_bubblewrap();
         world
     };
     let world = without_any(purging_world());

@@ -64,3 +64,16 @@ fn an_editable_install_does_not_lend_the_base_a_new_module() {
          echo $PWD/src > $site/blog.pth");
     assert_eq!(proved(&verify(&world, &[]).ends(DONE)).len(), 3);
 }
+
+#[test]
+fn tests_that_pass_only_with_an_ignored_conftest_are_a_question() {
+    let world = with_red_and(&files([]));
+    world.sh("echo conftest.py >>.git/info/exclude");
+    let needs_setup = format!("import os\n\nos.environ['READY']\n\n\n{}", python::GREEN);
+    let setup = "import os\n\nos.environ['READY'] = '1'\n";
+    world.write(&files([("conftest.py", setup)]));
+    world.commit(&files([(python::SOURCE, python::GREEN)]));
+    verify(&world, &[]).ends(DONE);
+    world.commit(&files([(python::SOURCE, &needs_setup)]));
+    verify(&world, &[]).ends(WAITING).finds("code-ignored").says("conftest.py");
+}

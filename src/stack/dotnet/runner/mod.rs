@@ -11,13 +11,13 @@ mod scope;
 mod session;
 mod settings;
 mod solution;
+mod test_projects;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use project::{Framework, Project};
 pub use solution::Solution;
 
 use crate::domain::{Coverage, SuiteRun};
@@ -25,18 +25,19 @@ use crate::error::Result;
 use crate::harness::{Request, Runner, RunnerKind, Site, shell};
 use command::{Command, Verb};
 use compiler::Compiler;
+use project::{Framework, Project};
 use session::Session;
 use settings::Settings;
 
 pub const TEST: RunnerKind = RunnerKind {
     name: "dotnet-test",
-    detect: |site| detect(site) == Some(Verb::Test),
+    detect: |site, _| detect(site) == Some(Verb::Test),
     open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Test)?)),
 };
 
 pub const RUN: RunnerKind = RunnerKind {
     name: "dotnet-run",
-    detect: |site| detect(site) == Some(Verb::Run),
+    detect: |site, _| detect(site) == Some(Verb::Run),
     open: |site, _| Ok(Box::new(Dotnet::open(site, Verb::Run)?)),
 };
 

@@ -9,7 +9,6 @@ use crate::harness::files::{self, Entry};
 use crate::harness::formats;
 use crate::paths;
 use crate::pattern::groups;
-use crate::stack::dotnet::conventions::CONVENTIONS;
 
 const PROJECTS: &[&str] = &[".csproj", ".fsproj", ".vbproj"];
 const SOLUTIONS: &[&str] = &[".sln", ".slnx"];
@@ -27,11 +26,6 @@ pub struct Solution {
 }
 
 impl Solution {
-    /// Whether the file at `path` is code of a solution, if it is anybody's.
-    pub fn compiles(path: &str) -> bool {
-        CONVENTIONS.parses(path)
-    }
-
     pub fn read(root: &Path) -> Self {
         let paths = files_under(root, "", &[PROJECTS, SOLUTIONS, RESTORE_INPUTS].concat());
         let read = |path: String| Some((formats::read(&root.join(&path)).ok()?, path));

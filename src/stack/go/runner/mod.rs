@@ -34,7 +34,7 @@ const UNSET: &[&str] = &["UPDATE_SNAPS", "UPDATE_SNAPSHOTS", "GOLDIE_UPDATE"];
 
 pub const KIND: RunnerKind = RunnerKind {
     name: "go",
-    detect,
+    detect: |site, _| detect(site),
     open: |site, _| Ok(Box::new(Go::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
 

@@ -26,12 +26,12 @@ use crate::stack::common::own_files::own_files;
 
 pub const MAVEN: RunnerKind = RunnerKind {
     name: "maven",
-    detect: |site| detect(site, &maven::TOOL),
+    detect: |site, _| detect(site, &maven::TOOL),
     open: |site, registry| Ok(Box::new(Java::open(site, &maven::TOOL, registry)?)),
 };
 pub const GRADLE: RunnerKind = RunnerKind {
     name: "gradle",
-    detect: |site| detect(site, &gradle::TOOL),
+    detect: |site, _| detect(site, &gradle::TOOL),
     open: |site, registry| Ok(Box::new(Java::open(site, &gradle::TOOL, registry)?)),
 };
 

@@ -32,7 +32,7 @@ use crate::error::{Error, Result};
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Launcher, has_passed};
 use crate::harness::shell::Word;
-use crate::harness::{Request, Runner, RunnerKind, Site};
+use crate::harness::{Registry, Request, Runner, RunnerKind, Site};
 use crate::pattern::is_one_of;
 use job::{Job, Purpose, Wanted};
 use modules::Modules;
@@ -45,32 +45,31 @@ pub use workspace::KIND as WORKSPACES;
 
 pub const VITEST: RunnerKind = RunnerKind {
     name: Tool::Vitest.name(),
-    detect: |site| detect(site) == Some(Tool::Vitest),
+    detect: |site, registry| detect(site, registry) == Some(Tool::Vitest),
     open: |site, _| open(Tool::Vitest, site),
 };
 pub const JEST: RunnerKind = RunnerKind {
     name: Tool::Jest.name(),
-    detect: |site| detect(site) == Some(Tool::Jest),
+    detect: |site, registry| detect(site, registry) == Some(Tool::Jest),
     open: |site, _| open(Tool::Jest, site),
 };
 pub const MOCHA: RunnerKind = RunnerKind {
     name: Tool::Mocha.name(),
-    detect: |site| detect(site) == Some(Tool::Mocha),
+    detect: |site, registry| detect(site, registry) == Some(Tool::Mocha),
     open: |site, _| open(Tool::Mocha, site),
 };
 pub const BUN: RunnerKind = RunnerKind {
     name: Tool::Bun.name(),
-    detect: |site| detect(site) == Some(Tool::Bun),
+    detect: |site, registry| detect(site, registry) == Some(Tool::Bun),
     open: |site, _| open(Tool::Bun, site),
 };
 pub const NODE: RunnerKind = RunnerKind {
     name: Tool::Node.name(),
-    detect: |site| detect(site) == Some(Tool::Node),
+    detect: |site, registry| detect(site, registry) == Some(Tool::Node),
     open: |site, _| open(Tool::Node, site),
 };
 
-const OTHER_RUNNERS: &str =
-    "ava tap tape jasmine uvu karma qunit deno playwright cypress pytest cargo";
+const OTHER_RUNNERS: &str = "ava tap tape jasmine uvu karma qunit deno playwright cypress";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tool {
@@ -126,14 +125,16 @@ impl Tool {
     }
 }
 
-fn detect(site: &Site) -> Option<Tool> {
+fn detect(site: &Site, registry: Registry) -> Option<Tool> {
     let package = Package::at(site.root);
     let command = site.config.command.as_deref();
     if let Some((tool, _)) = Plan::of(&package, command).calls.first() {
         return Some(*tool);
     }
     let script = command.or(package::script(&package.manifest, "test")).unwrap_or_default();
-    if script.split_whitespace().any(|word| is_one_of(word, OTHER_RUNNERS)) {
+    if script.split_whitespace().any(|word| is_one_of(word, OTHER_RUNNERS))
+        || (registry.starts_another_stack)(script, NODE.name)
+    {
         return None;
     }
     let is_set_up = |tool: &Tool| {

@@ -16,7 +16,7 @@ use crate::pattern::{is_named, is_one_of};
 
 pub const KIND: RunnerKind = RunnerKind {
     name: "workspaces",
-    detect: |site| !scripts(site).is_empty(),
+    detect: |site, _| !scripts(site).is_empty(),
     open: |site, registry| Ok(Box::new(Workspace::open(site, registry)?)),
 };
 

@@ -24,7 +24,7 @@ use crate::stack::common::own_files::own_files;
 
 pub const KIND: RunnerKind = RunnerKind {
     name: "command",
-    detect: |site| !site.config.reports.is_empty(),
+    detect: |site, _| !site.config.reports.is_empty(),
     open: |site, registry| Ok(Box::new(Command::open(site, registry)?)),
 };
 

@@ -26,7 +26,7 @@ use plugin::{Plugin, Purpose};
 use settings::Settings;
 
 pub const KIND: RunnerKind = RunnerKind {
-    name: "pytest",
+    name: settings::NAME,
     detect: settings::detect,
     open: |site, _| Ok(Box::new(Pytest::open(site, &Variables::current())?)),
 };
@@ -38,9 +38,7 @@ const UNSET: &[&str] =
 /// The project's virtual environment, if it lies outside the site, and the name for its copy.
 pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
     const NAME: &str = ".venv";
-    let is_chosen =
-        site.config.runner.as_deref().map_or_else(|| settings::detect(site), |it| it == KIND.name);
-    if !is_chosen || site.root.join(NAME).symlink_metadata().is_ok() {
+    if site.root.join(NAME).symlink_metadata().is_ok() {
         return None;
     }
     let folder = interpreter::environment(site, &Variables::current())?;

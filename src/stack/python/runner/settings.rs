@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use crate::harness::files::{self, Entry};
-use crate::harness::{Site, manifest, shell};
+use crate::harness::{Registry, Site, manifest, shell};
 use crate::paths;
 use crate::stack::common::command_files;
 use crate::stack::python::conventions::CONVENTIONS;
@@ -27,18 +27,17 @@ const PYPROJECT_PARTS: &[&str] =
 /// Python or pytest loads these unasked, or would in place of the real ones.
 const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
 const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
-const OTHER_TOOLS: &[&str] = &[
-    "bun", "cargo", "dotnet", "go", "jest", "mocha", "node", "npm", "npx", "pnpm", "vitest", "yarn",
-];
 
-pub fn detect(site: &Site) -> bool {
+pub const NAME: &str = "pytest";
+
+pub fn detect(site: &Site, registry: Registry) -> bool {
     let command = site.config.command.as_deref().unwrap_or_default();
     if command.contains("pytest") || command.contains("py.test") {
         return true;
     }
     let has = |name: &str| site.root.join(name).exists();
     let read = |name: &str| files::text(site.root.join(name));
-    if command.split_whitespace().any(|word| OTHER_TOOLS.contains(&word)) {
+    if (registry.starts_another_stack)(command, NAME) {
         return false;
     }
     let configured = CONFIGURATION.iter().any(|n| has(n) && configuration(n, &read(n)).is_some());

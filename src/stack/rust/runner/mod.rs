@@ -29,13 +29,13 @@ use settings::Settings;
 
 pub const KIND: RunnerKind = RunnerKind {
     name: "cargo",
-    detect,
+    detect: |site, _| detect(site),
     open: |site, _| Ok(Box::new(Cargo::open(site, env::var_os("PATH").unwrap_or_default())?)),
 };
 
 pub const NEXTEST: RunnerKind = RunnerKind {
     name: "nextest",
-    detect: |site| detect(site) && wants_nextest(site, &env::var_os("PATH").unwrap_or_default()),
+    detect: |site, _| detect(site) && wants_nextest(site, &env::var_os("PATH").unwrap_or_default()),
     open: KIND.open,
 };
 

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::stack::runner::REGISTRY;
 
 /// The runner, and the calls that a `test` script makes of it.
 fn calls(script: &str) -> String {
@@ -103,7 +104,7 @@ fn hooks_and_builds_before_the_runner_are_the_build_step_and_linters_are_not() {
 #[test]
 fn the_script_decides_before_dependencies_and_files_do() {
     let detected = |manifest: &str, file| {
-        detect(&with_packages(&[("package.json", manifest), (file, "")]).site())
+        detect(&with_packages(&[("package.json", manifest), (file, "")]).site(), REGISTRY)
     };
     let jest = r#""devDependencies": {"jest": "30"}"#;
     assert_eq!(
@@ -114,7 +115,7 @@ fn the_script_decides_before_dependencies_and_files_do() {
     assert_eq!(detected(&format!("{{{jest}}}"), "a"), Some(Tool::Jest));
     assert_eq!(detected("{}", "vitest.config.ts"), Some(Tool::Vitest));
     assert_eq!(detected("{}", "a"), Some(Tool::Node));
-    assert_eq!(detect(&with_packages(&[("a.js", "")]).site()), None);
+    assert_eq!(detect(&with_packages(&[("a.js", "")]).site(), REGISTRY), None);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What only Mocha has. The tests that go through `TOOLS` cover the rest.
 
 use super::*;
+use crate::stack::runner::REGISTRY;
 
 #[test]
 fn it_is_found_by_its_script_its_package_or_its_settings() {
@@ -11,7 +12,7 @@ fn it_is_found_by_its_script_its_package_or_its_settings() {
         ("{}", ".mocharc.yml"),
     ] {
         let project = with_packages(&[("package.json", manifest), (file, "")]);
-        assert_eq!(detect(&project.site()), Some(Tool::Mocha), "{manifest} {file}");
+        assert_eq!(detect(&project.site(), REGISTRY), Some(Tool::Mocha), "{manifest} {file}");
     }
 }
 

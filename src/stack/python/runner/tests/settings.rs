@@ -1,5 +1,6 @@
 use super::*;
 use crate::stack::python::runner::settings::{Settings, detect};
+use crate::stack::runner::REGISTRY;
 
 #[test]
 fn a_folder_is_pythons_only_where_its_files_say_so() {
@@ -22,11 +23,13 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
         (&[("README.md", "")], false),
     ];
     for (files, expected) in cases {
-        assert_eq!(detect(&Bench::with(files).site()), expected, "{files:?}");
+        assert_eq!(detect(&Bench::with(files).site(), REGISTRY), expected, "{files:?}");
     }
     let mut bench = Bench::with(&[tests]);
-    bench.config.command = Some("go test ./...".into());
-    assert!(!detect(&bench.site()));
+    for (command, expected) in [("go test ./...", false), ("mocha", false), ("uv run tox", true)] {
+        bench.config.command = Some(command.into());
+        assert_eq!(detect(&bench.site(), REGISTRY), expected, "{command}");
+    }
 }
 
 #[test]

@@ -1,48 +1,33 @@
-//! The .NET test project that a target's tests belong in. A solution often has several.
+//! The test project that a file's tests belong in.
 
-use serde::{Deserialize, Serialize};
+use super::project::Project;
+use super::solution::Solution;
+use crate::stack::common::test_projects::{TestProject, TestProjects};
 
-use crate::profile::Profile;
-use crate::stack::dotnet::runner::{Project, Solution};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct TestProject {
-    pub project: String,
-    pub packages: Vec<String>,
-}
-
-impl TestProject {
-    /// Of those that can reach `target`: one with the profile's package, else the plainest.
-    pub fn find(solution: &Solution, target: &str, profile: &Profile) -> Option<Self> {
-        let package = profile.test_package.as_deref().map(str::to_lowercase);
-        let owner = format!("{}.", solution.owner(target)?.name());
+impl TestProjects for Solution {
+    fn home_for(&self, target: &str, package: Option<&str>) -> Option<TestProject> {
+        let package = package.map(str::to_lowercase);
+        let owner = format!("{}.", self.owner(target)?.name());
         let distance = |project: &&Project| {
             let lacks_package = package.as_deref().is_some_and(|it| !project.uses(it));
-            let size = solution.closure(project).len() + project.packages.len();
+            let size = self.closure(project).len() + project.packages.len();
             (lacks_package, !project.name().starts_with(&owner), size)
         };
-        let project = solution.testers_of(target).into_iter().min_by_key(distance)?;
-        Some(Self {
+        let project = self.testers_of(target).into_iter().min_by_key(distance)?;
+        Some(TestProject {
             project: project.path.clone(),
             packages: Vec::from_iter(project.packages.clone()),
         })
     }
 
-    /// `file`, moved into this project's folder.
-    pub fn take_in(&self, file: &str) -> String {
-        let folder = self.project.trim_end_matches(|c| c != '/');
-        format!("{folder}{}", crate::paths::file_name(file))
+    fn files_about(&self, target: &str, files: &[String]) -> Vec<String> {
+        let testers = self.testers_of(target);
+        let is_foreign = |file: &String| {
+            let is_test = self.project(file).is_some_and(Project::is_test);
+            is_test && !testers.is_empty() && testers.iter().all(|it| it.path != *file)
+        };
+        files.iter().filter(|file| !is_foreign(file)).cloned().collect()
     }
-}
-
-/// `files` without the test projects that cannot reach `target`, which say nothing about it.
-pub(super) fn files_about(solution: &Solution, target: &str, files: &[String]) -> Vec<String> {
-    let testers = solution.testers_of(target);
-    let is_foreign = |file: &String| {
-        let is_test = solution.project(file).is_some_and(Project::is_test);
-        is_test && !testers.is_empty() && testers.iter().all(|it| it.path != *file)
-    };
-    files.iter().filter(|file| !is_foreign(file)).cloned().collect()
 }
 
 #[cfg(test)]
@@ -72,12 +57,13 @@ mod tests {
         let place = |name: &str| {
             let profile =
                 crate::profile::built_in().unwrap().into_iter().find(|it| it.name == name);
-            TestProject::find(&solution, target, &profile.unwrap())
+            solution
+                .home_for(target, profile.unwrap().test_package.as_deref())
                 .unwrap()
                 .take_in("tests/CartTests.cs")
         };
         assert_eq!(place("unit"), "Shop.Specs/CartTests.cs");
         assert_eq!(place("integration"), "Shop.ApiTests/CartTests.cs");
-        assert!(!files_about(&solution, target, &files).contains(&files[2]));
+        assert!(!solution.files_about(target, &files).contains(&files[2]));
     }
 }

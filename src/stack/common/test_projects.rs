@@ -1,0 +1,25 @@
+//! Projects that hold only tests. A solution often has several.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestProject {
+    pub project: String,
+    pub packages: Vec<String>,
+}
+
+impl TestProject {
+    /// `file`, moved into this project's folder.
+    pub fn take_in(&self, file: &str) -> String {
+        let folder = self.project.trim_end_matches(|c| c != '/');
+        format!("{folder}{}", crate::paths::file_name(file))
+    }
+}
+
+pub trait TestProjects {
+    /// Of those that can reach `target`: one that uses `package`, else the plainest.
+    fn home_for(&self, target: &str, package: Option<&str>) -> Option<TestProject>;
+
+    /// `files` without the test projects that cannot reach `target`, which say nothing about it.
+    fn files_about(&self, target: &str, files: &[String]) -> Vec<String>;
+}
