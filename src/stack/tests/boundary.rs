@@ -15,8 +15,8 @@ use crate::syntax::file::File;
 /// Each place that may name a language's files or tools, and why.
 const EXEMPT: &[(&str, &str)] =
     &[("cli/demo.rs", "it writes the demo's project, which is in Rust")];
-/// The files that still name some grammars' own kinds of node.
-const KNOW_GRAMMARS: Words = Words("syntax/echo.rs syntax/mutant.rs");
+/// How the paths begin of the files that still name some grammars' own kinds of node.
+const KNOW_GRAMMARS: Words = Words("syntax/echo syntax/mutant");
 /// Names of tools and files that are also ordinary words, or belong to git or provegreen.
 const ORDINARY: Words = Words("command coverage nr workspaces .gitignore index.lock");
 
@@ -146,7 +146,10 @@ fn nothing_outside_the_stacks_names_a_node_of_one_grammar() {
         texts.filter(|text| text.split_whitespace().any(|word| is_of_one(&word))).collect()
     };
     let reads_code = |path: &str| path.starts_with("syntax/") || path.starts_with("referee/");
-    let found = search(|it| reads_code(it) && !KNOW_GRAMMARS.has(it), kinds);
+    let found = search(
+        |it| reads_code(it) && !KNOW_GRAMMARS.iter().any(|start| it.starts_with(start)),
+        kinds,
+    );
     assert!(found.is_empty(), "move these into a stack's vocabulary: {found:#?}");
 }
 
