@@ -31,6 +31,8 @@ struct Trial {
     root: PathBuf,
     top: PathBuf,
     origin: Option<PathBuf>,
+    /// The copy's, since a cold one would cost more than the tests.
+    cache: PathBuf,
     config: TestConfig,
     failures: Failures,
 }
@@ -132,11 +134,12 @@ impl Session<'_> {
             root: place.root.clone(),
             top: place.top.clone(),
             origin: (place.top != *checkout).then(|| checkout.clone()),
+            cache: self.repo().cache(),
             config: self.config.test.clone(),
             failures: failures.clone(),
         };
         disk::write_json(&folder.path().join(TRIAL), &trial)?;
-        sandbox.set(Access::Write, [folder.path()]);
+        sandbox.set(Access::Write, [folder.path(), &trial.cache]);
         let _confinement = sandbox.enter();
         let program = std::env::current_exe().cannot("find", Path::new("provegreen"))?;
         let process = Process::new(program, &place.root).arg(TRIAL_COMMAND).arg(folder.path());
@@ -147,12 +150,12 @@ impl Session<'_> {
 
 /// The second provegreen's work, on the trial that lies in `folder`.
 pub fn run_trial(folder: &Path) -> Result<()> {
-    let Some(Trial { root, top, origin, config, failures }) = disk::read_json(&folder.join(TRIAL))?
+    let Some(Trial { root, top, origin, cache, config, failures }) =
+        disk::read_json(&folder.join(TRIAL))?
     else {
         return Ok(());
     };
-    let (cache, scratch) = (folder.join("cache"), disk::temporary_folder()?);
-    disk::make_folder(&cache)?;
+    let scratch = disk::temporary_folder()?;
     let site =
         Site { root: &root, top: &top, origin: origin.as_deref(), cache: &cache, config: &config };
     let of_tests = failures.tests.iter().filter_map(|test| test.file.clone());
