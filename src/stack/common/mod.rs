@@ -14,13 +14,11 @@ pub mod test_projects;
 pub mod vendored;
 pub mod vocabulary;
 
-use std::path::Path;
-
 use crate::harness::RunnerKind;
 use checks::Checks;
 use conventions::Conventions;
 use ecosystem::Ecosystem;
-use test_projects::TestProjects;
+use test_projects::ReadTestProjects;
 
 /// A language with its tools. No field has a default, so the compiler lists what a new one lacks.
 pub struct Stack {
@@ -29,8 +27,8 @@ pub struct Stack {
     pub ecosystem: &'static Ecosystem,
     /// In order of precedence.
     pub runners: &'static [RunnerKind],
-    /// For a stack whose tests lie in projects of their own: reads those below a root.
-    pub test_projects: Option<fn(&Path) -> Box<dyn TestProjects>>,
+    /// For a stack whose tests lie in projects of their own.
+    pub test_projects: Option<ReadTestProjects>,
 }
 
 impl Stack {

@@ -1,5 +1,7 @@
 //! Projects that hold only tests. A solution often has several.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +17,9 @@ impl TestProject {
         format!("{folder}{}", crate::paths::file_name(file))
     }
 }
+
+/// Reads those below a root.
+pub type ReadTestProjects = fn(&Path) -> Box<dyn TestProjects>;
 
 pub trait TestProjects {
     /// Of those that can reach `target`: one that uses `package`, else the plainest.
