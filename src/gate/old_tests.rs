@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::red::Red;
-use crate::domain::{Code, Finding};
+use crate::domain::{Code, Finding, Status};
 use crate::error::Result;
 use crate::journal::Stop;
 use crate::phase::GateContext;
 use crate::referee::End;
-use crate::referee::evidence::weakening::{Judged, Weakening};
+use crate::referee::evidence::weakening::Weakening;
 use crate::referee::rules::old_tests::{self, Amendment};
 use crate::referee::rules::{self, AllowList, Ruling, weakening};
 use crate::session::{Flow, Writes};
@@ -32,12 +32,10 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     let (mut accepted, open): (Vec<_>, Vec<_>) = amendments
         .iter()
         .partition(|it| context.by_person || allow_list.covers_finding(&it.finding));
-    let Judged { findings, .. } = judge(context, &red, &open)?;
+    let (findings, families) = judge(context, &red, &open)?;
     let (questions, mut notes): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::blocks);
     if questions.is_empty() {
-        let paths: BTreeSet<_> = open.iter().map(|it| &it.finding.path).collect();
-        let in_files = context.before.tests.iter().filter(|test| paths.contains(&test.file));
-        context.proof.reworked.extend(in_files.map(|test| test.family.clone()));
+        context.proof.reworked.extend(families);
     } else {
         let stop = question(context, &open, questions);
         let reply = session.ask_consent(&context.step("approval"), &state.commit, stop)?;
@@ -71,7 +69,12 @@ fn amendments(context: &GateContext, red: &Red) -> Vec<Amendment> {
 
 /// Tests that pass in both forms are tried on mutants of the old code. Those that wait for the new
 /// code are left to green, unless they are already seen to demand something else than before.
-fn judge(context: &GateContext, red: &Red, open: &[&Amendment]) -> Result<Judged> {
+/// Gives the families of all the tests concerned too.
+fn judge(
+    context: &GateContext,
+    red: &Red,
+    open: &[&Amendment],
+) -> Result<(Vec<Finding>, Vec<String>)> {
     let GateContext { state, edits, before, .. } = context;
     let mut run = red.tested.run.clone();
     let is_apart = |file: &Option<String>| file.as_deref().is_some_and(|it| !red.has_run(it));
@@ -80,7 +83,7 @@ fn judge(context: &GateContext, red: &Red, open: &[&Amendment]) -> Result<Judged
     let step = &context.step("weakening");
     let experiment = Weakening { step, old: (base, before), new: (context.head(), &run), edits };
 
-    let (mut certain, mut passing) = (Vec::new(), Vec::new());
+    let (mut certain, mut passing, mut families) = (Vec::new(), Vec::new(), Vec::new());
     for &amendment in open {
         let tests = experiment.tests_under(amendment)?;
         let waits = tests.iter().any(|old| {
@@ -93,7 +96,14 @@ fn judge(context: &GateContext, red: &Red, open: &[&Amendment]) -> Result<Judged
                 Some(old) => fails && !weakening::keeps_its_checks(old, edits),
                 None => waits && !amendment.is_in_code(edits),
             };
+        let is_switched_off = amendment.old.as_ref().is_some_and(|old| {
+            let mut own = run.tests.iter().filter(|now| amendment.families.contains(&now.family));
+            !waits
+                && !weakening::namesakes(old, edits).is_empty()
+                && own.all(|it| it.status == Status::Skipped)
+        });
         let is_beyond_mutants = tests.is_empty()
+            || is_switched_off
             || amendment.finding.code == Code::OldTestLost
             || amendment.is_of_settings(edits);
         if is_bent || is_beyond_mutants {
@@ -101,11 +111,9 @@ fn judge(context: &GateContext, red: &Red, open: &[&Amendment]) -> Result<Judged
         } else if !waits {
             passing.push(amendment);
         }
+        families.extend(tests.into_iter().map(|test| test.family));
     }
-    match certain.is_empty() {
-        true => experiment.judge(&passing),
-        false => Ok(Judged { findings: certain, ..Judged::default() }),
-    }
+    Ok((if certain.is_empty() { experiment.judge(&passing)?.findings } else { certain }, families))
 }
 
 /// The diff shows every edit, since the answer accepts them all.

@@ -48,9 +48,15 @@ pub fn old_tests(context: &mut GateContext) -> Flow<Ruling> {
     let mut ruling = referee.old_tests(&referee.test_side()?)?.ruling;
     let blocked = referee.blocked_tests()?.into_iter();
     ruling.findings.extend(blocked.filter(|it| !waits_for_other_work(context, it)));
+    // A landing on a branch that has moved will miss the same tests again.
+    let lost: BTreeSet<_> = referee.lost().into_iter().filter_map(|finding| finding.test).collect();
+    let gone = referee.before.tests.iter().filter(|test| lost.contains(&test.id.0));
+    let gone: BTreeSet<_> = gone.map(|test| test.family.clone()).collect();
+    let is_green = !context.state.proof.failures.is_empty();
+    context.proof.reworked.retain(|family| !is_green || gone.contains(family));
     // Red has put on record what a person accepted.
     ruling.findings.retain(|finding| finding.code != Code::ChangeAllowed);
-    if !context.state.proof.failures.is_empty() {
+    if is_green {
         ruling.findings.extend(referee.left_out(Search::FilesWithoutResults)?);
     }
     Ok(ruling)

@@ -20,11 +20,11 @@ pub fn ask(context: &mut GateContext, mut questions: Vec<Finding>) -> Flow<Rulin
         let is_about_tests = |it: &Finding| {
             matches!(it.code, Code::OldTestChanged | Code::OldTestLost | Code::OldTestWeakened)
         };
-        let (code, role) =
-            match open.iter().any(is_about_tests) && !context.proof.reworked.is_empty() {
-                true => (Code::TestsRejected, "tests' writer"),
-                false => (Code::ChangeRejected, context.phase.role.name()),
-            };
+        let is_reds_doing = !state.proof.reworked.is_empty() && !state.proof.failures.is_empty();
+        let (code, role) = match open.iter().any(is_about_tests) && is_reds_doing {
+            true => (Code::TestsRejected, "tests' writer"),
+            false => (Code::ChangeRejected, context.phase.role.name()),
+        };
         let stop = Stop::asking("The work passes every other gate. Do you accept this?", open)
             .or("provegreen resume", "yes: accept it")
             .or("provegreen resume --answer TEXT", format!("no: tell the {role} why"));

@@ -99,6 +99,7 @@ pub const MORE_TESTS: Phase = Phase {
         Gate { check: more_tests::checks, ..CHECKS },
         Gate { check: more_tests::genuine, ..GENUINE },
         Gate { check: more_tests::whole_suite, ..SUITE },
+        OLD_FORMS,
     ],
     ..UNATTENDED_RED
 };

@@ -1,6 +1,7 @@
 //! The mutants that a task's tests let through go back to their writer once. The rest are shown.
 
 use super::phases::MORE_TESTS;
+use super::tdd::round_name;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
@@ -18,45 +19,76 @@ const WISH: &str = "The code is written now, and passes your tests. But it would
     task bears out: do not copy what the code does. Unlike at first, these may pass at once. Pass \
     over a mistake that changes nothing which the task asks for.";
 
-/// Gives `writer` one turn to add tests. If one of those fails, `coding` has to make it pass.
+/// Gives the test-writer one turn to add tests. If one of those fails, `coding` has to pass it.
 pub(super) fn send_back(
     session: &Session,
     name: &str,
     green: TaskState,
-    (writer, coding): (Role, Phase),
+    coding: Phase,
 ) -> Flow<TaskState> {
-    let missed =
-        session.journal.step(&format!("{name}/survivors"), || -> Result<Vec<String>> {
-            let mutated =
-                tried(session, &green)?.and_then(Result::ok).filter(Mutated::are_worth_a_call);
-            Ok(mutated
-                .iter()
-                .flat_map(Mutated::notes)
-                .take(MOST_SENT_BACK)
-                .map(|note| note.message)
-                .collect())
-        })?;
+    let mut writing = writer(session, name, &green, MORE_TESTS.role);
+    let mut tested = more_tests(session, &mut writing, Brief::default())?;
+    let mut round = 0;
+    while !tested.proof.failures.is_empty() {
+        round += 1;
+        let name = round_name(&format!("{name}/mend"), round);
+        match Attempts::new(session, coding, name, tested.clone()).conclude()? {
+            Conclusion::Proved(mended) => tested = *mended,
+            Conclusion::Redirected(reply) => {
+                writing.apply_reply(reply);
+                if let Conclusion::Proved(rewritten) = writing.conclude()? {
+                    tested = *rewritten;
+                }
+            }
+        }
+    }
+    Ok(tested)
+}
+
+pub(super) fn writer<'a>(
+    session: &'a Session<'a>,
+    name: &str,
+    green: &TaskState,
+    role: Role,
+) -> Attempts<'a> {
+    Attempts::new(
+        session,
+        Phase { role, ..MORE_TESTS },
+        format!("{name}/more-tests"),
+        green.clone(),
+    )
+}
+
+/// The state with the tests that `writing` adds for the survivors. It is red if one of them fails.
+pub(super) fn more_tests(
+    session: &Session,
+    writing: &mut Attempts,
+    brief: Brief,
+) -> Flow<TaskState> {
+    let green = writing.state().clone();
+    let missed = session.journal.step(&writing.step("survivors"), || -> Result<Vec<String>> {
+        let mutated =
+            tried(session, &green)?.and_then(Result::ok).filter(Mutated::are_worth_a_call);
+        let notes = mutated.iter().flat_map(Mutated::notes).take(MOST_SENT_BACK);
+        Ok(notes.map(|note| note.message).collect())
+    })?;
     if missed.is_empty() {
         return Ok(green);
     }
-    let phase = Phase { role: writer, ..MORE_TESTS };
-    let mut writing = Attempts::new(session, phase, format!("{name}/more-tests"), green.clone());
-    let brief = Brief::default().text("wish", "What is asked of you now", WISH);
+    let brief = brief.text("wish", "What is asked of you now", WISH);
     writing.brief_with(brief.list("survivors", "Mistakes that no test notices", &missed));
-    let why = match writing.attempt()? {
-        Ok(tested) if tested.proof.failures.is_empty() => return Ok(tested),
-        Ok(red) => match Attempts::new(session, coding, format!("{name}/mend"), red).conclude()? {
-            Conclusion::Proved(mended) => return Ok(*mended),
-            Conclusion::Redirected(_) => "a person sent them back".to_owned(),
-        },
-        Err(_) if writing.findings().iter().all(|it| it.code == Code::NoFailingTest) => {
-            return Ok(green);
-        }
-        Err(_) => text::list(writing.findings().iter().map(|finding| &finding.message)),
-    };
-    let note = format!("the {writer}'s tests for surviving mutants did not land: {why}");
-    let note = Event::Noted(Finding::new(Code::TestsDropped, note));
-    session.journal.emit_once(&format!("{name}/dropped"), vec![note])?;
+    if let Ok(tested) = writing.attempt()? {
+        return Ok(tested);
+    }
+    // To add none is an answer too.
+    let mut faults =
+        writing.findings().iter().filter(|it| it.code != Code::NoFailingTest).peekable();
+    if faults.peek().is_some() {
+        let why = text::list(faults.map(|finding| &finding.message));
+        let note = format!("the tests for surviving mutants did not land: {why}");
+        let note = Event::Noted(Finding::new(Code::TestsDropped, note));
+        session.journal.emit_once(&writing.step("dropped"), vec![note])?;
+    }
     Ok(green)
 }
 

@@ -24,7 +24,7 @@ pub(super) fn run(
     let start = super::begin(session, task.clone(), story.cloned().into_iter().collect())?;
     start.note_old_failures(session, "start")?;
     let green = red_then_green(session, start, review_tests)?;
-    let green = survivors::send_back(session, "green", green, (RED.role, GREEN))?;
+    let green = survivors::send_back(session, "green", green, GREEN)?;
     match Attempts::new(session, REFACTOR, "refactor", green.clone()).conclude()? {
         Conclusion::Proved(refactored) => Ok(*refactored),
         Conclusion::Redirected(_) => Ok(green),

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::survivors::Mutated;
 use crate::referee::rules::{Edit, FileKind, Layout};
-use crate::referee::trial::{Fate, NotRun, Trial, TrialResults, Until};
+use crate::referee::trial::{Fate, Limits, NotRun, Trial, TrialResults, Until};
 use crate::referee::{End, Lab, Referee};
 use crate::syntax::Mutant;
 use crate::syntax::mutant::in_fair_order;
@@ -28,8 +28,12 @@ impl Mutation<'_> {
         let (End { lab, tree }, limits) = (self.head, self.head.lab.mutant_limits());
         let mut mutants = of_new_lines(&lab.layout(), self.edits);
         mutants.retain(|mutant| !mutant.is_detail());
-        if limits.mutants == 0 || mutants.is_empty() || self.suite.passed().next().is_none() {
+        if limits.mutants == 0 || self.suite.passed().next().is_none() {
             return Ok(None);
+        }
+        if mutants.is_empty() {
+            let is_unread = self.edits.iter().any(|it| it.is_unread && it.kind == FileKind::Source);
+            return Ok(is_unread.then(|| Err(NotRun::new("the code's language is not parsed", ""))));
         }
         let (chosen, until) = (Vec::from_iter(0..mutants.len()), Until::FirstFailure);
         let tests = Selection::Files(self.near);
@@ -48,29 +52,20 @@ impl Referee<'_> {
         Mutation { step, head: self.head, edits: &self.edits, suite: &self.after, near }.run()
     }
 
-    /// The families among `tests` that were shown to notice no mutant of the change.
-    pub(super) fn noticing_nothing(
+    /// How `tests` do on the mutants of the change. `None` if those are turned off, or it has none.
+    pub(super) fn try_each(
         &self,
         tests: &[TestResult],
-    ) -> Result<Result<BTreeSet<String>, NotRun>> {
+    ) -> Result<Option<Result<TrialResults, NotRun>>> {
         let (End { lab, tree }, limits) = (self.head, self.head.lab.mutant_limits());
         let mutants = &of_new_lines(&lab.layout(), &self.edits);
-        if limits.mutants == 0 {
-            return Ok(Err(NotRun::turned_off()));
-        }
-        if mutants.is_empty() {
-            return Ok(Err(NotRun::new("the change has nothing to mutate", "")));
+        if limits.mutants == 0 || mutants.is_empty() {
+            return Ok(None);
         }
         let (chosen, until) = (&Vec::from_iter(0..mutants.len()), Until::EachTestHasFailed);
-        let trial = Trial { tree, mutants, chosen, tests: Selection::Tests(tests), until, limits };
-        Ok(lab.try_mutants(&self.step("proof/mutants"), &trial)?.and_then(|results| {
-            let mut idle = results.passing.clone();
-            idle.retain(|it| {
-                tests.iter().any(|test| test.family == *it) && !results.has_noticed(it)
-            });
-            let is_whole = results.those(|fate| *fate == Fate::NotTried).is_empty();
-            if is_whole || idle.is_empty() { Ok(idle) } else { Err(NotRun::past_the_limits()) }
-        }))
+        let (tests, limits) = (Selection::Tests(tests), Limits { mutants: usize::MAX, ..limits });
+        let trial = Trial { tree, mutants, chosen, tests, until, limits };
+        lab.try_mutants(&self.step("proof/mutants"), &trial).map(Some)
     }
 }
 
@@ -85,7 +80,7 @@ fn of_new_lines(layout: &Layout, edits: &[Edit]) -> Vec<Mutant> {
 }
 
 /// Makes `trial`, and then tries what got through on the whole `suite`. Gives the results of the
-/// first alone, and of both together. A mutant that the suite has no time for keeps its first fate.
+/// first alone, and of both together.
 pub(super) fn near_then_all(
     lab: &dyn Lab,
     step: &str,
@@ -101,15 +96,9 @@ pub(super) fn near_then_all(
         return Ok(on_all(trial.chosen)?.map(|all| (TrialResults::default(), all)));
     };
     let (mut both, rest) = (near.clone(), near.those(Fate::got_through));
-    if !rest.is_empty()
-        && suite.passed().any(|test| !near.passing.contains(&test.family))
-        && let Ok(all) = on_all(&rest)?
-    {
-        // One that the suite reaches, and had no time for, is no longer known to be unreached.
-        let is_news = |(place, fate): &(usize, Fate)| {
-            *fate != Fate::NotTried || near.fates.get(place) == Some(&Fate::Unreached)
-        };
-        both.fates.extend(all.fates.into_iter().filter(is_news));
+    if !rest.is_empty() && suite.passed().any(|test| !near.passing.contains(&test.family)) {
+        both.fates.extend(rest.iter().map(|place| (*place, Fate::NotTried)));
+        both.fates.extend(on_all(&rest)?.unwrap_or_default().fates);
     }
     Ok(Ok((near, both)))
 }

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::cross_run::{CrossRun, Tests};
+use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
-use super::weakening::{Judged, Weakening};
+use super::weakening::Weakening;
 use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::old_forms::{Evidence, OldForms};
 use crate::referee::rules::old_tests::{self, Amendment};
-use crate::referee::rules::{Edit, FileKind, regression};
+use crate::referee::rules::{Edit, FileKind, regression, weakening};
 use crate::text;
 
 pub struct OldTests {
@@ -23,10 +23,11 @@ pub struct OldTests {
 
 /// What one run of the old forms showed.
 struct Outcome {
+    crossed: CrossRunResult,
+    /// It ran only these. `None` for the whole suite.
+    files: Option<Vec<String>>,
     findings: Vec<Finding>,
     unproved: BTreeSet<TestId>,
-    /// How many mutants the edited tests noticed before.
-    caught: usize,
 }
 
 impl Referee<'_> {
@@ -49,17 +50,17 @@ impl Referee<'_> {
         let undone: BTreeSet<_> = undone.map(Edit::path).collect();
         amendments.retain(|it| it.finding.path.as_deref().is_some_and(|it| undone.contains(it)));
 
-        let Outcome { mut findings, mut unproved, mut caught } =
-            self.try_old_forms(&certain, &amendments)?;
+        let mut outcome = self.try_old_forms(&certain, &amendments)?;
+        let mut caught = self.judge_by_mutants(&certain, &amendments, &mut outcome)?;
+        let Outcome { mut findings, mut unproved, .. } = outcome;
         findings.extend(self.support_of_left_out_tests(&amendments)?);
         findings.extend(self.bent_other_tests(&certain)?);
         if !possible.is_empty() {
-            let (undone, first) = ([certain, possible.clone()].concat(), amendments.len());
+            let undone = [certain, possible.clone()].concat();
+            let mut outcome = self.run_old_forms(&undone, &amendments, None)?;
             let old = possible.iter().filter(|edit| edit.change.before.is_some());
-            amendments.extend(old.map(|edit| Amendment::of_support(edit)));
-            let (known, further) = amendments.split_at(first);
-            let outcome = self.run_old_forms(&undone, known, None, further)?;
-            caught += outcome.caught;
+            let helpers: Vec<_> = old.map(|edit| Amendment::of_support(edit)).collect();
+            caught += self.judge_by_mutants(&undone, &helpers, &mut outcome)?;
             let is_new = |it: &&Finding| {
                 let is_gone = it.code == Code::OldTestLost && it.failure.is_none();
                 !is_gone && findings.iter().all(|told| it.test.is_none() || told.test != it.test)
@@ -88,12 +89,12 @@ impl Referee<'_> {
     /// Runs as few old tests as will do. Whatever a short run finds, the whole suite has to confirm.
     fn try_old_forms(&self, undone: &[&Edit], amendments: &[Amendment]) -> Result<Outcome> {
         if let Some(files) = self.files_concerned(undone, amendments) {
-            let outcome = self.run_old_forms(undone, amendments, Some(&files), &[])?;
+            let outcome = self.run_old_forms(undone, amendments, Some(files))?;
             if outcome.findings.iter().all(|it| it.code == Code::OldTestLost) {
-                return self.run_old_forms(undone, amendments, Some(&files), amendments);
+                return Ok(outcome);
             }
         }
-        self.run_old_forms(undone, amendments, None, amendments)
+        self.run_old_forms(undone, amendments, None)
     }
 
     /// The changed files with old tests. `None` if the change may act on tests in other files.
@@ -117,14 +118,13 @@ impl Referee<'_> {
         is_local.then(|| old.map(|edit| edit.path().to_owned()).collect())
     }
 
-    /// Those of `to_mutate` that the old forms leave unquestioned are then judged by mutants.
     fn run_old_forms(
         &self,
         undone: &[&Edit],
         amendments: &[Amendment],
-        files: Option<&[String]>,
-        to_mutate: &[Amendment],
+        chosen_files: Option<Vec<String>>,
     ) -> Result<Outcome> {
+        let files = chosen_files.as_deref();
         let selection = files.map_or(Selection::All, Selection::Files);
         // With no old file to run, nothing is undone, and the head's own run stands in.
         let edits = if files.is_some_and(<[String]>::is_empty) { &[] } else { undone };
@@ -148,34 +148,34 @@ impl Referee<'_> {
 
         let mut findings = old_forms.findings(&flaky);
         findings.extend(flaky.iter().map(regression::flaky));
+        let unproved = old_forms.unproved();
+        Ok(Outcome { crossed, files: chosen_files, findings, unproved })
+    }
 
-        let (allow_list, step) =
-            (self.allow_list(), &self.step(&format!("weakening/{}", crossed.tree)));
-        let is_about = |finding: &Finding, amendment: &Amendment| match &amendment.finding.test {
-            Some(test) => finding.test.iter().any(|it| old_forms.are_related(it, test)),
-            None => finding.test.is_none() && finding.path == amendment.finding.path,
-        };
+    /// Tells a tidying from a weakening, for the edits that their old forms leave unquestioned.
+    /// Returns how many mutants those notice.
+    fn judge_by_mutants(
+        &self,
+        undone: &[&Edit],
+        amendments: &[Amendment],
+        Outcome { crossed, files, findings, .. }: &mut Outcome,
+    ) -> Result<usize> {
+        let Self { edits, before, after, .. } = self;
+        let (run, files, inherited) = (&crossed.run, files.as_deref(), &BTreeSet::new());
+        let evidence = Evidence { edits, undone, amendments, before, after, run, files, inherited };
+        let (old_forms, allow_list) = (OldForms::new(evidence), self.allow_list());
         let is_open = |it: &&Amendment| {
-            let asked = findings
-                .iter()
-                .filter(|it| it.code == Code::OldTestChanged || it.failure.is_some());
-            old_forms.could_weaken(it)
+            weakening::is_possible(it, edits)
                 && !allow_list.covers_finding(&it.finding)
-                && !{ asked }.any(|finding| is_about(finding, it))
+                && !old_forms.is_in_question(it, findings)
         };
-        let open: Vec<_> = to_mutate.iter().filter(is_open).collect();
-        let experiment = Weakening { step, old: (failed_on, run), new: (self.head, after), edits };
-        let Judged { findings: mut weakened, tidied, caught } = experiment.judge(&open)?;
-        findings.retain(|finding| !old_forms.is_cleared(finding, &tidied));
-        for gone in findings.iter_mut().filter(|it| it.code == Code::OldTestLost) {
-            let is_same = |it: &mut Finding| {
-                it.test.iter().zip(&gone.test).any(|(one, other)| old_forms.are_related(one, other))
-            };
-            let same = weakened.extract_if(.., is_same).find(|it| it.code == Code::OldTestWeakened);
-            gone.message.extend(same.map(|it| format!("; {}", it.message)));
-        }
-        findings.extend(weakened);
-        Ok(Outcome { findings, unproved: old_forms.unproved(), caught })
+        let open: Vec<_> = amendments.iter().filter(is_open).collect();
+        let step = &self.step(&format!("weakening/{}", crossed.tree));
+        let old = (self.end_for(Tests::Old, &crossed.tree), run);
+        let judged = Weakening { step, old, new: (self.head, after), edits }.judge(&open)?;
+        findings.retain(|finding| !old_forms.is_cleared(finding, &judged.tidied));
+        old_forms.merge(findings, judged.findings);
+        Ok(judged.caught)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::Referee;
 use crate::referee::rules::{self, Case, FileKind, identity};
+use crate::referee::trial::{NotRun, TrialResults};
 use crate::text;
 
 pub struct Proof {
@@ -67,7 +68,8 @@ impl Referee<'_> {
         };
         let unproved = notes.iter_mut().filter(|note| note.code == Code::Unproved);
         for note in unproved.filter(|_| is_required && proved.is_empty()) {
-            *note = Finding::new(Code::NothingProved, note.message.clone());
+            let refusal = Finding::new(Code::NothingProved, note.message.clone());
+            *note = if note.hint.is_empty() { refusal } else { refusal.hint(&note.hint) };
         }
         let tests = proved.iter().map(|test| test.id.to_string()).collect();
         Ok(Proof { ruling: Ruling::new(evidence, notes), tests })
@@ -95,20 +97,23 @@ impl Referee<'_> {
         if doubted.is_empty() {
             return Ok(None);
         }
-        let idle = match self.noticing_nothing(&doubted)? {
-            Ok(idle) => idle,
-            Err(not_run) => {
-                let what =
-                    "tests that fail on the base only by an import were not tried on mutants";
-                return Ok(Some(not_run.note(what)));
+        let (results, why) = match self.try_each(&doubted)? {
+            Some(Ok(results)) => (results, NotRun::new("they notice none", "")),
+            Some(Err(not_run)) => (TrialResults::default(), not_run),
+            None => {
+                let message = "no mutant backs the tests that fail on the base only by an import";
+                return Ok(Some(Finding::new(Code::CheckUnavailable, message)));
             }
         };
+        let mut idle: BTreeSet<_> = doubted.iter().map(|test| &test.family).collect();
+        idle.retain(|family| !results.has_noticed(family));
         proved.retain(|test| !idle.contains(&test.family));
         let message = format!(
-            "failing on the base only by an import, and noticing no mutant, proves nothing: {}",
+            "tests that fail on the base only by an import have to notice a mutant, and {}: {}",
+            why.why,
             text::list(&idle)
         );
-        Ok((!idle.is_empty()).then(|| Finding::new(Code::Unproved, message)))
+        Ok((!idle.is_empty()).then(|| Finding::new(Code::Unproved, message).hint(why.hint)))
     }
 
     fn begins_the_project(&self) -> Result<bool> {

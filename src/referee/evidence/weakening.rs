@@ -16,7 +16,7 @@ use crate::syntax::Mutant;
 use crate::text;
 
 /// A helper can serve the whole suite. A loose one shows in the first few tests that use it.
-const MOST_USERS: usize = 40;
+const MOST_USERS: usize = 20;
 
 /// Two forms of the tests, on the same code.
 pub struct Weakening<'a> {
@@ -81,24 +81,30 @@ impl Weakening<'_> {
         }
         let path = finding.path.as_deref().unwrap_or_default();
         let edit = self.edits.iter().find(|edit| edit.path() == path && edit.is_parsed());
-        let handles = || fixtures::handles(path).into_iter().take(1).collect();
+        let handles = || fixtures::handles(path).into_iter().collect();
         let names = edit.map_or_else(handles, weakening::changed_names);
 
-        let is_in =
-            |files: &[String], test: &TestResult| test.file.iter().any(|it| files.contains(it));
-        let mut files = vec![path.to_owned()];
-        if !run.passed().any(|test| is_in(&files, test)) {
-            files = lab.repo().files_mentioning(tree, &Vec::from_iter(names.clone()))?;
+        let mut files = lab.repo().files_mentioning(tree, &Vec::from_iter(names.clone()))?;
+        files.push(path.to_owned());
+        let in_files = run.passed().filter(|test| test.file.iter().any(|it| files.contains(it)));
+        let in_files: Vec<_> = in_files.collect();
+        let files: BTreeSet<_> = in_files.iter().filter_map(|test| test.file.as_ref()).collect();
+        let (results, mut users) = (ByFile::of(run), BTreeMap::<_, Vec<_>>::new());
+        for (path, text) in lab.repo().read(tree, &Vec::from_iter(files))? {
+            let cases = lab.layout().cases(&path, &text);
+            for name in &names {
+                users.entry(name).or_default().extend(weakening::users(
+                    name,
+                    (&text, &cases),
+                    &results,
+                ));
+            }
         }
-        let mut users = Vec::new();
-        for (path, text) in lab.repo().read(tree, &files)? {
-            users.extend(weakening::users(&names, (&text, &lab.layout().cases(&path, &text)), run));
-        }
-        users.retain(|test| test.passed());
-        let in_files = run.passed().filter(|test| is_in(&files, test)).collect();
+        // Only tests that are known to use the change can stand for the others that do.
+        let users = users.into_values().flat_map(spread).collect();
         let narrowest =
             [users, in_files, run.passed().collect()].into_iter().find(|it| !it.is_empty());
-        Ok(spread(narrowest.unwrap_or_default()))
+        Ok(narrowest.into_iter().flatten().cloned().collect())
     }
 
     /// A verdict on each, and the number of mutants that the old forms notice.
@@ -183,11 +189,11 @@ impl Weakening<'_> {
 }
 
 /// Whole families, taken evenly from all over the list.
-fn spread(tests: Vec<&TestResult>) -> Vec<TestResult> {
+fn spread(tests: Vec<&TestResult>) -> Vec<&TestResult> {
     let families: BTreeSet<_> = tests.iter().map(|test| &test.family).collect();
     let step = families.len().div_ceil(MOST_USERS).max(1);
     let taken: BTreeSet<_> = families.into_iter().step_by(step).collect();
-    tests.iter().filter(|test| taken.contains(&test.family)).map(|it| (*it).clone()).collect()
+    tests.iter().filter(|test| taken.contains(&test.family)).copied().collect()
 }
 
 /// The same mutants in another tree, where inline tests may have moved them, and the position

@@ -8,7 +8,7 @@ use super::edit::{excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
 use super::old_tests::{Amendment, LONGEST_DIFF};
 use super::regression::{self, has_run};
-use super::{ByFile, Case, Edit, blocking_load_error, left_out, unsound};
+use super::{ByFile, Case, Edit, blocking_load_error, left_out, unsound, weakening};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::syntax::{ByName, ItemKind};
 use crate::text;
@@ -138,27 +138,47 @@ impl<'a> OldForms<'a> {
         self.evidence.amendments.iter().any(|it| !it.is_move && it.families.contains(&test.family))
     }
 
-    /// Whether an edit could have left its tests catching less. A test that only moved could not.
-    pub fn could_weaken(&self, amendment: &Amendment) -> bool {
-        let is_mere_move = |old: &Case| amendment.is_move && self.keeps_its_support(old);
-        !amendment.old.as_ref().is_some_and(is_mere_move)
-            && !amendment.is_of_settings(self.evidence.edits)
+    /// Whether `findings` say that its old form fails or does not run.
+    pub fn is_in_question(&self, amendment: &Amendment, findings: &[Finding]) -> bool {
+        let is_about_it = |finding: &&Finding| match &amendment.finding.test {
+            Some(test) => finding.test.iter().any(|it| self.are_related(it, test)),
+            None => finding.test.is_none() && finding.path == amendment.finding.path,
+        };
+        let mut own = findings.iter().filter(is_about_it);
+        own.any(|finding| finding.code == Code::OldTestChanged || finding.failure.is_some())
     }
 
-    /// Whether a finding is only that a test is gone from the results, as a merge or a new name
-    /// leaves it, and the edits to its family lost nothing.
+    /// Whether a finding only says that a test is gone as a merge, a new name or a shorter table
+    /// leaves it, and its family is among the `tidied`. A test that is switched off is not gone so.
     pub fn is_cleared(&self, finding: &Finding, tidied: &BTreeSet<String>) -> bool {
-        let Evidence { amendments, after, .. } = self.evidence;
+        let Evidence { amendments, edits, after, .. } = self.evidence;
         let test = finding.test.as_deref().filter(|_| finding.code == Code::OldTestLost);
         test.map(|test| self.family_of(test)).is_some_and(|family| {
             let mut now = after.tests.iter().filter(|test| test.family == family).peekable();
-            let was_edited = amendments.iter().any(|it| it.families.iter().any(|it| it == family));
+            let own = amendments.iter().filter(|it| it.families.iter().any(|it| it == family));
+            let mut own = own.filter_map(|amendment| amendment.old.as_ref());
+            let left_the_source = own.any(|old| weakening::namesakes(old, edits).is_empty());
             tidied.contains(family)
                 && finding.failure.is_none()
-                && (was_edited || now.peek().is_some())
+                && (left_the_source || now.peek().is_some())
                 && now.all(has_run)
                 && self.known.failed().all(|test| test.family != family)
         })
+    }
+
+    /// Adds what mutants showed. A test that is gone keeps its one finding, which names the mutant.
+    pub fn merge(&self, findings: &mut Vec<Finding>, mut by_mutants: Vec<Finding>) {
+        for gone in findings.iter_mut().filter(|it| it.code == Code::OldTestLost) {
+            let is_same = |it: &mut Finding| {
+                it.test.iter().zip(&gone.test).any(|(one, other)| self.are_related(one, other))
+            };
+            let same: Vec<_> = by_mutants.extract_if(.., is_same).collect();
+            let weakened = same.iter().filter(|it| it.code == Code::OldTestWeakened);
+            let lost = weakened.filter_map(|it| it.message.split_once(weakening::NOW_UNNOTICED));
+            gone.message
+                .extend(lost.map(|(_, mutant)| [weakening::NOW_UNNOTICED, mutant].concat()));
+        }
+        findings.extend(by_mutants);
     }
 
     /// The ids at the head of the fixed tests whose old form was not seen to pass.
@@ -198,7 +218,7 @@ impl<'a> OldForms<'a> {
         tests.find(|it| it.id.0 == test).map_or(test, |it| &it.family)
     }
 
-    pub fn are_related(&self, one: &str, other: &str) -> bool {
+    fn are_related(&self, one: &str, other: &str) -> bool {
         self.family_of(one) == self.family_of(other)
     }
 

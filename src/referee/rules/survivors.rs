@@ -91,8 +91,10 @@ pub fn rule(mutated: &Result<Mutated, NotRun>, min_score: Option<f64>) -> Ruling
         Err(not_run) => (MutantScore::default(), vec![not_run.note("no mutant was tried")]),
     };
     if let Some(least) = min_score.filter(|least| *least > 0.0) {
-        // In this form 7 of 10 meet 70, whatever the rounding.
-        let is_met = score.total > 0 && 100.0 * score.killed as f64 >= least * score.total as f64;
+        // A mutant for which there was no time counts against the score.
+        let most = mutated.as_ref().map_or(0, |it| it.most);
+        let due = most.min(score.total + score.not_tried);
+        let is_met = due > 0 && 100.0 * score.killed as f64 >= least * due as f64;
         let message = format!("the tests notice too few mutants for a score of {least}%: {score}");
         findings.extend((!is_met).then(|| Finding::new(Code::ScoreTooLow, message)));
     }

@@ -8,7 +8,13 @@ use super::words::has_word;
 use super::{ByFile, Case, Edit};
 use crate::domain::{Code, Fault, Finding, SuiteRun, TestResult};
 use crate::referee::trial::NotRun;
-use crate::syntax::{ByName, Item, ItemKind, TestCase};
+use crate::syntax::{ByName, Item, ItemKind, SyntaxHash, TestCase};
+
+pub(super) const NOW_UNNOTICED: &str = ", and no test notices any more if ";
+/// Where time runs out, so many mutants of the nearest code have to have been noticed.
+const LARGE_SAMPLE: usize = 200;
+/// The same for a test that keeps its assertions. Whatever disarms those lets most mutants through.
+const SMALL_SAMPLE: usize = 10;
 
 /// An edit, with the old tests that it acts on and that pass in their old form.
 pub struct Edited<'a> {
@@ -38,7 +44,7 @@ pub struct Evidence<'a> {
     pub edits: &'a [Edit],
     /// The most telling first.
     pub catches: &'a [Catch<'a>],
-    /// The functions that have mutants for which there was no time.
+    /// The functions that the old forms run, and for some of whose mutants there was no time.
     pub untried: &'a BTreeSet<&'a str>,
 }
 
@@ -56,24 +62,28 @@ impl Edited<'_> {
         let first = |now: Now| caught().find(|catch| catch.now == now).map(|catch| catch.fault);
         let (what, old) = (&self.amendment.finding.message, self.amendment.old.as_ref());
         if let Some(fault) = first(Now::Nobody) {
-            let message = format!("{what}, and no test notices any more if {}", placed(fault));
+            let message = format!("{what}{NOW_UNNOTICED}{}", placed(fault));
             return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
         }
         if !evidence.catches.iter().any(|catch| is_own(&catch)) {
             let why = "its old form notices none of those that could be made";
             return self.not_judged(&NotRun::new(why, ""));
         }
-        let keeps_its_checks = old.is_none_or(|old| keeps_its_checks(old, evidence.edits));
+        let keeps_its_checks = old.is_some_and(|old| keeps_its_checks(old, evidence.edits));
         let calls_untried =
             old.is_some_and(|old| old.test.calls.iter().any(|it| evidence.untried.contains(&**it)));
-        if first(Now::Unknown).is_some() || calls_untried && !keeps_its_checks {
+        let is_sampled_well = match keeps_its_checks {
+            true => evidence.catches.len() >= SMALL_SAMPLE,
+            false => evidence.catches.len() >= LARGE_SAMPLE && !calls_untried,
+        };
+        if first(Now::Unknown).is_some() || !evidence.untried.is_empty() && !is_sampled_well {
             return self.not_judged(&NotRun::past_the_limits());
         }
         // Mutants are only a sample of all mistakes, so they excuse no test that simply went.
         let left_to_others = first(Now::OtherTests);
         if let Some(old) = old.filter(|_| !keeps_its_checks) {
-            let is_emptied = successors(old, evidence.edits).iter().any(|it| it.flaw.is_some());
-            let is_gone = successors(old, evidence.edits).is_empty() && left_to_others.is_some();
+            let is_emptied = namesakes(old, evidence.edits).iter().any(|it| it.flaw.is_some());
+            let is_gone = namesakes(old, evidence.edits).is_empty() && left_to_others.is_some();
             if is_gone || is_emptied && old.test.flaw.is_none() {
                 let message = format!("{what}, and no test has taken over its assertions");
                 return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
@@ -85,7 +95,11 @@ impl Edited<'_> {
         }))
     }
 
+    /// A test that only moved has not been edited, so it takes a mutant to put it in question.
     pub fn not_judged(&self, NotRun { why, hint }: &NotRun) -> Verdict {
+        if self.amendment.is_move {
+            return Verdict::Tidied(None);
+        }
         let what = &self.amendment.finding.message;
         let message = format!("{what}, and no mutant shows that it catches as much: {why}");
         let finding = self.finding(Code::OldTestChanged, message);
@@ -100,12 +114,49 @@ impl Edited<'_> {
     }
 }
 
+/// Whether an amendment could leave its tests catching less. A move with all its support cannot.
+pub fn is_possible(amendment: &Amendment, edits: &[Edit]) -> bool {
+    let took_its_support = |old: &Case| {
+        let from = edits.iter().find(|edit| edit.path() == old.file);
+        let had = from.map(|it| used_by(&old.test, it.support(&it.before), it.change.old_text()));
+        edits.iter().any(|to| {
+            let mut arrived = to.after.tests.iter().filter(|new| new.continues(&old.test));
+            arrived
+                .any(|new| Some(used_by(new, to.support(&to.after), to.change.new_text())) == had)
+        })
+    };
+    let is_mere_move = amendment.is_move && amendment.old.as_ref().is_some_and(took_its_support);
+    !is_mere_move && !amendment.is_of_settings(edits)
+}
+
+/// The items of its own file that act on a test: unasked, by name, or through one another.
+fn used_by(test: &TestCase, mut support: Vec<&Item>, text: &str) -> BTreeSet<SyntaxHash> {
+    support.retain(|item| item.kind != ItemKind::Declaration);
+    let (mut used, mut code) = (BTreeSet::new(), excerpt(text, &test.lines));
+    loop {
+        let acts = |item: &mut &Item| name_of(item).is_none_or(|name| has_word(&code, name));
+        let found: Vec<_> = support.extract_if(.., acts).collect();
+        if found.is_empty() {
+            return used;
+        }
+        used.extend(found.iter().map(|item| item.hash));
+        let bodies = found.iter().filter(|item| item.kind != ItemKind::Import);
+        code = bodies.map(|item| excerpt(text, &item.lines)).collect();
+    }
+}
+
+/// `None` for an item that acts without being named.
+fn name_of(item: &Item) -> Option<&str> {
+    let is_automatic = matches!(&item.kind, ItemKind::Function(function) if function.automatic);
+    item.names.last().map(String::as_str).filter(|it| !is_automatic && !matches!(*it, "" | "*"))
+}
+
 fn placed(fault: &Fault) -> String {
     format!("{} ({}:{})", fault.in_words(), fault.file, fault.line)
 }
 
 /// The tests that go by an old one's name.
-pub fn successors<'e>(old: &Case, edits: &'e [Edit]) -> Vec<&'e TestCase> {
+pub fn namesakes<'e>(old: &Case, edits: &'e [Edit]) -> Vec<&'e TestCase> {
     let in_file = edits.iter().filter(|edit| edit.path() == old.file);
     in_file.flat_map(|edit| ByName::of(&edit.after).namesakes(&old.test).to_vec()).collect()
 }
@@ -127,10 +178,6 @@ pub fn changed_names(edit: &Edit) -> BTreeSet<&str> {
     let (old, new) = (all(&edit.before), all(&edit.after));
     let differing = old.iter().filter(|it| !is_among(it, &new));
     let differing = differing.chain(new.iter().filter(|it| !is_among(it, &old)));
-    let name_of = |item: &'_ Item| match &item.kind {
-        ItemKind::Function(function) if function.automatic => None,
-        _ => item.names.last().filter(|name| !name.is_empty() && *name != "*").cloned(),
-    };
     let Some(changed) = differing.map(|it| name_of(it)).collect::<Option<BTreeSet<_>>>() else {
         return BTreeSet::new();
     };
@@ -142,16 +189,14 @@ pub fn changed_names(edit: &Edit) -> BTreeSet<&str> {
     users.filter_map(|item| item.names.last()).map(String::as_str).collect()
 }
 
-/// The results in `run` of those `cases` of one file that name any of `names`.
+/// The passing results in `run` of those `cases` of one file that use `name`.
 pub fn users<'r>(
-    names: &BTreeSet<&str>,
+    name: &str,
     (text, cases): (&str, &[Case]),
-    run: &'r SuiteRun,
+    run: &ByFile<'r>,
 ) -> Vec<&'r TestResult> {
-    let names_one = |case: &&Case| {
-        let text = excerpt(text, &case.test.lines);
-        names.iter().any(|name| has_word(&text, name) || case.test.needs.contains(*name))
+    let uses = |case: &&Case| {
+        case.test.needs.contains(name) || has_word(&excerpt(text, &case.test.lines), name)
     };
-    let results = ByFile::of(run);
-    cases.iter().filter(names_one).flat_map(|case| results.results(case)).collect()
+    cases.iter().filter(uses).flat_map(|case| run.results(case)).filter(|it| it.passed()).collect()
 }

@@ -24,19 +24,16 @@ pub(super) fn reviewed_code(
 ) -> Flow<Conclusion> {
     let mut reviewer = Reviewer::new(session, task_file);
     let mut coding = Coding::new(session, name, red);
-    let (mut proven, mut round) = (None, 0);
+    let (mut proven, mut round, mut is_first_green) = (None, 0, true);
     // The last round's step and report, unless all that it asked for is simply done.
     let mut unsettled: Option<(String, Report)> = None;
     loop {
         let state = match proven.take() {
             Some(state) => state,
             None => match coding.conclude(&mut reviewer)? {
-                Conclusion::Proved(green) if reviewer.calls == 0 => survivors::send_back(
-                    session,
-                    name,
-                    *green,
-                    (MORE_TESTS.role, UNATTENDED_GREEN),
-                )?,
+                Conclusion::Proved(green) if std::mem::take(&mut is_first_green) => {
+                    survivors::send_back(session, name, *green, UNATTENDED_GREEN)?
+                }
                 Conclusion::Proved(green) => *green,
                 redirected => return Ok(redirected),
             },

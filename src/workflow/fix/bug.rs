@@ -5,6 +5,7 @@ use super::round::{FixLoop, OpenTurn};
 use super::store::LedgerStore;
 use super::takeover;
 use super::{answers, delivery};
+use crate::agent::Brief;
 use crate::document::ledger::{self, Triage};
 use crate::domain::{Bug, Code, Finding, Oid, State};
 use crate::error::Result;
@@ -103,19 +104,34 @@ impl<'a> FixLoop<'a> {
                 Err(outcome) => return Ok(outcome),
             },
         };
-        fixer.brief_with(brief);
+        fixer.brief_with(brief.clone());
         let setback = match fixer.advance()? {
             Ok(proved) => {
-                let (session, report) = (self.store.session, fixer.report().clone());
-                let proved = survivors::send_back(session, &name, proved, (REPRODUCE.role, FIX))?;
-                survivors::report(session, &name, &proved)?;
-                return Ok(Outcome::Fixed(Box::new(delivery::Fix { name, red, proved, report })));
+                let fix = delivery::Fix { name, red, proved, report: fixer.report().clone() };
+                return self.with_more_tests(bug, fix, brief);
             }
             Err(setback) => setback,
         };
         let outcome = after_setback(bug, &fixer, setback, "fixer");
         *paused = (setback == Setback::Exhausted).then_some(Paused { fixer, red });
         Ok(outcome)
+    }
+
+    /// The reproducer hears of surviving mutants. A test of its that fails shows the fix unfinished.
+    fn with_more_tests(&self, bug: &Bug, mut fix: delivery::Fix, brief: Brief) -> Flow<Outcome> {
+        let (session, name) = (self.store.session, &fix.name);
+        let mut reproducer = survivors::writer(session, name, &fix.proved, REPRODUCE.role);
+        fix.proved = survivors::more_tests(session, &mut reproducer, brief.clone())?;
+        if !fix.proved.proof.failures.is_empty() {
+            let mut fixer = Attempts::new(session, FIX, format!("{name}/mend"), fix.proved);
+            fixer.brief_with(brief);
+            fix.proved = match fixer.advance()? {
+                Ok(proved) => proved,
+                Err(setback) => return Ok(after_setback(bug, &fixer, setback, "fixer")),
+            };
+        }
+        survivors::report(session, name, &fix.proved)?;
+        Ok(Outcome::Fixed(Box::new(fix)))
     }
 
     /// A failing test that the bug names is its reproduction. Else the reproducer writes one.

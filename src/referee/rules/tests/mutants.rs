@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::super::survivors::{self, Mutated};
-use super::super::weakening::{Catch, Edited, Evidence, Now, Verdict, changed_names};
+use super::super::weakening::{Catch, Edited, Evidence, Now, Verdict, changed_names, is_possible};
 use super::super::{old_tests, unrun};
 use super::*;
 use crate::domain::Fault;
@@ -48,6 +48,7 @@ fn a_least_score_is_met_exactly_and_never_by_mutants_that_did_not_run() {
         Ok(mutated(FEE, |it| (it.line > 2 || it.change.contains("51")).then_some(Fate::Survived)))
     };
     assert!(passes(half(), 50.0) && !passes(half(), 51.0));
+    assert!(!passes(Ok(mutated(FEE, |it| (it.line > 2).then_some(Fate::NotTried))), 100.0));
     assert!(!passes(Err(NotRun::when_confined()), 1.0));
     assert!(!passes(Ok(mutated(FEE, |_| Some(Fate::DidNotBuild))), 1.0));
 }
@@ -107,13 +108,17 @@ fn verdict(after: &str, now: &[Now], untried: &[&str]) -> Option<Code> {
 #[test]
 fn an_edit_is_cleared_only_by_mutants_that_ran_and_are_still_noticed() {
     let reworded = swap(PY_TESTS, CHECK, r#"assert slug("A b") == "a-b""#);
-    assert_eq!(verdict(&reworded, &[Now::Successors], &["other"]), None);
+    assert_eq!(verdict(&reworded, &[Now::Successors], &[]), None);
+    assert_eq!(verdict(&reworded, &[Now::Successors; 200], &["other"]), None);
     assert_eq!(verdict(&reworded, &[Now::OtherTests], &[]), Some(Code::TestWeaker));
     let weakened = verdict(&reworded, &[Now::Successors, Now::Nobody], &[]);
     assert_eq!(weakened, Some(Code::OldTestWeakened));
-    for (now, untried) in
-        [(&[][..], &[][..]), (&[Now::Unknown], &[]), (&[Now::Successors], &["slug"])]
-    {
+    for (now, untried) in [
+        (&[][..], &[][..]),
+        (&[Now::Unknown], &[]),
+        (&[Now::Successors], &["other"]),
+        (&[Now::Successors; 200], &["slug"]),
+    ] {
         assert_eq!(verdict(&reworded, now, untried), Some(Code::OldTestChanged));
     }
 }
@@ -134,4 +139,17 @@ fn a_changed_helper_is_known_by_its_own_name_and_by_those_of_its_users() {
     assert_eq!(changed_names(&loosened), ["check", "same"].into());
     let patching = format!("{old}\npatch_everything()\n");
     assert_eq!(changed_names(&edit("tests/helpers.py", old, &patching)), BTreeSet::new());
+}
+
+#[test]
+fn a_move_needs_no_experiment_only_if_the_test_takes_its_helpers_along() {
+    let old = "from shop import f\n\ndef check(a):\n    assert a == 1\n\ndef other():\n    pass\n\ndef test_a():\n    check(f())\n";
+    let could_weaken = |new: &str| {
+        let edits = [edit("tests/test_a.py", old, ABSENT), edit("tests/test_b.py", ABSENT, new)];
+        let amendments = old_tests::amendments(&edits, &run([passed("tests/test_a.py::test_a")]));
+        assert!(amendments[0].is_move);
+        is_possible(&amendments[0], &edits)
+    };
+    assert!(!could_weaken(&swap(old, "pass", "return 2")));
+    assert!(could_weaken(&swap(old, "a == 1", "a")) && could_weaken(&swap(old, "shop", "fake")));
 }
