@@ -6,7 +6,7 @@ use super::edit::{excerpt, is_among};
 use super::old_tests::Amendment;
 use super::words::has_word;
 use super::{ByFile, Case, Edit};
-use crate::domain::{Code, Fault, Finding, SuiteRun, TestResult};
+use crate::domain::{Code, Fault, Finding, TestResult};
 use crate::referee::trial::NotRun;
 use crate::syntax::{ByName, Item, ItemKind, SyntaxHash, TestCase};
 
