@@ -82,7 +82,6 @@ def javascript(bench: Bench, runner: str, command: str) -> Result:
     manifest = {
         "scripts": {"test": command},
         "mocha": {"spec": "spec/*.spec.js"},
-        "jest": {"testMatch": ["**/spec/*.spec.js"]},
     }
     stryker = {
         "testRunner": runner,
@@ -129,5 +128,4 @@ def against_cargo_mutants(bench: Bench) -> Iterator[Result]:
 
 def against_stryker(bench: Bench) -> Iterator[Result]:
     yield javascript(bench, "vitest", "vitest run")
-    yield javascript(bench, "jest", "jest")
     yield javascript(bench, "mocha", "mocha")

@@ -78,7 +78,8 @@ impl Switchboard {
 }
 
 fn visitors(lines: impl Iterator<Item = String>) -> BTreeMap<usize, Visitors> {
-    let (mut sites, mut tests, mut id) = (BTreeMap::<_, Visitors>::new(), Vec::new(), None::<Rc<str>>);
+    let (mut sites, mut tests, mut id) =
+        (BTreeMap::<_, Visitors>::new(), Vec::new(), None::<Rc<str>>);
     for line in lines {
         if let Some(mark) = line.strip_prefix('>') {
             tests = mark.split(' ').filter_map(|it| it.parse::<usize>().ok()).collect();

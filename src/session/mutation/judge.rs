@@ -261,11 +261,71 @@ impl<'a> Judge<'a> {
         let mut outcome = run(is_on, &Batch { tests, is_survey: false, reloads: false, limit })?;
         let asked = BTreeSet::from_iter(tests);
         outcome.verdicts.retain(|verdict| asked.contains(&verdict.test));
+        // A runner may tell of a test twice.
+        let mut told = BTreeSet::new();
+        outcome.verdicts.retain(|verdict| told.insert((verdict.test, verdict.has_passed)));
         let passed = outcome.passed();
         passed.iter().for_each(|&test| self.records[test].passes += 1);
         if outcome.is_clean() && !self.clean.iter().any(|clean| clean.starts_with(&passed)) {
             self.clean.push(passed);
         }
         Ok(outcome)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Status, TestId};
+    use crate::harness::standby::Verdict;
+
+    /// The fate of a mutant that tests `a` and `b` reach. `passes` is given the mutant's state, the
+    /// test, and the number of the run.
+    fn fate(until: Until, mut passes: impl FnMut(bool, usize, usize) -> bool) -> Fate {
+        let tests = ["a", "b"].map(|name| TestResult {
+            id: TestId(name.into()),
+            family: name.into(),
+            file: None,
+            line: None,
+            names: Vec::new(),
+            status: Status::Passed,
+            ran_project_code: None,
+            read_project_source: false,
+        });
+        let (file, symbol, original, change) = Default::default();
+        let fault = &Fault { file, line: 1, symbol, original, change };
+        let mut runs = 0;
+        let run = &mut |is_on: bool, batch: &Batch| {
+            runs += 1;
+            let mut outcome = Outcome::default();
+            for &test in batch.tests {
+                let has_passed = passes(is_on, test, runs);
+                outcome.verdicts.push(Verdict { test, has_passed, took: Duration::ZERO });
+                if !has_passed {
+                    break;
+                }
+            }
+            Ok(outcome)
+        };
+        let case = Case { fault, reaching: vec![0, 1], so_far: Fate::Survived };
+        Judge::new(&tests, until).fate(case, run).unwrap()
+    }
+
+    fn noticed_by(families: &[&str]) -> Fate {
+        Fate::Noticed(families.iter().map(|it| (*it).to_owned()).collect())
+    }
+
+    #[test]
+    fn the_first_failure_ends_a_trial_unless_each_test_is_owed_a_turn() {
+        assert_eq!(fate(Until::FirstFailure, |is_on, _, _| !is_on), noticed_by(&["a"]));
+        assert_eq!(fate(Until::EachTestHasFailed, |is_on, _, _| !is_on), noticed_by(&["a", "b"]));
+    }
+
+    #[test]
+    fn a_failure_that_does_not_come_again_or_comes_anyway_is_none() {
+        assert_eq!(fate(Until::FirstFailure, |_, _, run| run != 1), Fate::Survived);
+        assert_eq!(fate(Until::FirstFailure, |_, test, _| test != 0), Fate::Survived);
+        let only_b = |is_on: bool, test, run| if test == 0 { run != 1 } else { !is_on };
+        assert_eq!(fate(Until::FirstFailure, only_b), noticed_by(&["b"]));
     }
 }

@@ -63,7 +63,8 @@ impl TestBed<'_> {
             open.iter().partition(|it| switched.positions.contains_key(it));
         hearing.behind_switch(switched, &behind_switch)?;
         // The lost tests have yet to meet the mutants that got through.
-        let mut owed = [Fate::Survived, Fate::Unreached].map(|fate| hearing.those(|it| *it == fate)).concat();
+        let mut owed =
+            [Fate::Survived, Fate::Unreached].map(|fate| hearing.those(|it| *it == fate)).concat();
         owed.retain(|_| !switched.lost.is_empty());
         hearing.progress.fates.extend(owed.iter().map(|&it| (it, Fate::NotTried)));
         if owed.iter().chain(&unswitched).any(|&it| hearing.progress.has_room_for(it)) {
@@ -95,12 +96,18 @@ impl Hearing<'_> {
     }
 
     /// The tests that may reach any of `mutants`, as far as the control run could tell them apart.
-    fn candidates(&self, switched: &SwitchedTree, mutants: &[usize]) -> BTreeMap<usize, TestResult> {
-        let sites = mutants.iter().filter_map(|it| switched.reach.get(&switched.positions[it].site));
+    fn candidates(
+        &self,
+        switched: &SwitchedTree,
+        mutants: &[usize],
+    ) -> BTreeMap<usize, TestResult> {
+        let sites =
+            mutants.iter().filter_map(|it| switched.reach.get(&switched.positions[it].site));
         let ids: BTreeSet<&str> = sites.clone().flat_map(|it| &it.ids).map(|it| &**it).collect();
         let known: BTreeSet<_> = self.control.run.tests.iter().map(|it| it.id.0.as_str()).collect();
         let is_told = sites.clone().all(|it| !it.while_loading) && ids.is_subset(&known);
-        let tests = self.tests.iter().enumerate().filter(|(_, it)| !is_told || ids.contains(&*it.id.0));
+        let tests =
+            self.tests.iter().enumerate().filter(|(_, it)| !is_told || ids.contains(&*it.id.0));
         tests.map(|(number, test)| (number, test.clone())).collect()
     }
 
@@ -205,7 +212,8 @@ impl Hearing<'_> {
                 let survey = || bed.run_batch(&switched.tree, tests, &batch);
                 let (outcome, reach) = bed.switchboard.record(Recording::Sites, survey)?;
                 // A test that fails apart from the rest has not shown all that it reaches.
-                reach_of_others = Some(if outcome.is_clean() { reach } else { switched.reach.clone() });
+                reach_of_others =
+                    Some(if outcome.is_clean() { reach } else { switched.reach.clone() });
             }
             if is_covered
                 && reach_of_others.as_ref().is_some_and(|it| !it.contains_key(&position.site))
@@ -231,7 +239,12 @@ impl Hearing<'_> {
     }
 
     /// Each in a tree of its own, on the tests of the plain tree's `control` that `is_due` picks.
-    fn alone(&mut self, mutants: &[usize], control: &Control, is_due: impl Fn(&TestResult) -> bool) -> Result<()> {
+    fn alone(
+        &mut self,
+        mutants: &[usize],
+        control: &Control,
+        is_due: impl Fn(&TestResult) -> bool,
+    ) -> Result<()> {
         let bed = self.bed;
         let (repo, plain) = (bed.session.repo(), bed.trial.tree);
         let tests: Vec<_> = control.run.passed().cloned().collect();

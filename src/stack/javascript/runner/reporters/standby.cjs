@@ -76,7 +76,7 @@ async function serve(run) {
 /**
  * Serves for a runner that loads each file anew. The likeliest runs first, and the others only if it passes.
  * @param {string[]} files All that the runner would run.
- * @param {(files: string[]) => Promise<{failed: number[], crashed: boolean}>} run
+ * @param {(files: string[], mayStop: boolean) => Promise<{failed: number[], crashed: boolean, hasStopped?: boolean}>} run
  * @param {boolean} isParallel Whether several files take less time together.
  */
 function serveFiles(files, run, isParallel) {
@@ -86,10 +86,13 @@ function serveFiles(files, run, isParallel) {
     const groups = survey || !isParallel ? due.map((file) => [file]) : [due.slice(0, 1), due.slice(1)];
     for (const group of groups.filter(({ length }) => length > 0)) {
       if (survey) mark(allIn(group[0]));
-      const { failed, crashed } = await run(group);
+      const counts = (/** @type {number} */ test) => tests.includes(test);
+      const first = await run(group, !survey);
+      // It may have stopped at a test that nobody asked about.
+      const { failed, crashed } = first.hasStopped && !first.failed.some(counts) ? await run(group, false) : first;
       if (survey && crashed) for (const test of allIn(group[0])) emit("ended", { test, passed: false, seconds: 0 });
       if (survey) continue;
-      if (failed.some((test) => tests.includes(test))) return false;
+      if (failed.some(counts)) return false;
       if (crashed) return true;
     }
     return false;

@@ -10,6 +10,7 @@ const { end, fault, text, write } = createRequire(import.meta.url)("./report.cjs
  * @typedef {import("vitest").RunnerTestFile} File
  */
 
+export const UNFINISHED = "the test did not run to its end";
 const OBSOLETE = /^Obsolete snapshots found/;
 
 /** @param {any} error @returns {Fault} */
@@ -53,7 +54,7 @@ export function testsIn(task, groups, inherited) {
   const state = task.result?.state;
   const isLeftOut = ["skip", "todo"].includes(task.mode) && !(inherited && state === "skip");
   const skipped = Boolean(task.fails) || isLeftOut || (state === "skip" && !inherited);
-  const unfinished = state === "pass" ? undefined : { message: "the test did not run to its end" };
+  const unfinished = state === "pass" ? undefined : { message: UNFINISHED };
   return [{ names, line: task.location?.line, skipped, fault: own ?? inherited ?? unfinished }];
 }
 

@@ -65,6 +65,9 @@ def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
 def pytest_runtestloop(session: pytest.Session) -> None:
     # Nobody reads why a test failed, and telling it takes longer than most tests.
     session.config.option.tbstyle = "native"
+    # Or each fork would write again what is waiting to be written.
+    with suppress(Exception):
+        session.config.get_terminal_writer().flush()
     _batches[:] = _batches or [forks.serve(may_run_code)]
     batch = _batches[0]
     lost = [forks.IDS[test] for test in batch.tests if test not in _items]
