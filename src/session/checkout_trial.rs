@@ -1,9 +1,11 @@
 //! Telling an old failure from a test that passes in the checkout and cannot in the copy.
 //!
-//! The failing tests are tried in the checkout, by a second provegreen that can change nothing
+//! The failing tests are tried in the checkout, by a second provegreen that cannot write
 //! there. It is a process of its own because runners write files too.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -16,8 +18,8 @@ use crate::harness::{Request, Selection, Site};
 use crate::process::{Access, Process, Sandbox};
 use crate::stack::{ecosystems, runner, source};
 use crate::workspace::Repo;
-use crate::workspace::mirror::Choice;
-use crate::{disk, text};
+use crate::workspace::mirror::{Amount, Choice};
+use crate::{disk, secrets, text};
 
 /// What the second provegreen is started with, before the folder that holds its trial.
 pub const TRIAL_COMMAND: &str = "--trial-in";
@@ -25,13 +27,15 @@ const TRIAL: &str = "trial.json";
 const PASSED: &str = "passed.json";
 /// A test that fails at random seldom gives the same two results this often.
 const ROUNDS: usize = 3;
+/// Untracked files reach the copy through the user's git objects, where they stay for weeks.
+const MOST_UNTRACKED: Amount = Amount { files: 1000, bytes: 20 << 20 };
+const LARGEST_UNTRACKED: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Trial {
     root: PathBuf,
     top: PathBuf,
     origin: Option<PathBuf>,
-    /// The copy's, since a cold one would cost more than the tests.
     cache: PathBuf,
     config: TestConfig,
     failures: Failures,
@@ -71,81 +75,127 @@ impl Session<'_> {
         run: &SuiteRun,
     ) -> Result<()> {
         let (checkout, failures) = (&self.workspace.checkout, Failures::of(run));
-        if failures.tests.is_empty() && failures.files.is_empty() {
+        let has_failures = !failures.tests.is_empty() || !failures.files.is_empty();
+        let Some(config) = confinable(&self.config.test).filter(|_| has_failures) else {
             return Ok(());
-        }
+        };
+        let passing_in = |place: &Repo| self.passing_in(place, &config, &failures);
         self.journal.watcher.activity("trying the failing tests in the checkout, read-only");
-        let mut passed = self.passing_in(checkout, &failures)?.unwrap_or_default();
+        let mut passed = passing_in(checkout)?.unwrap_or_default();
         passed.retain(|id| run.passed().all(|test| test.id.0 != *id));
         if passed.is_empty() {
             return Ok(());
         }
         // With the checkout's edits and builds, the place is all that differs.
-        let edited = checkout.survey()?;
-        self.put_back(commit, &edited)?;
-        self.restore_to(&edited, Choice::default())?;
-        let only_there = self.never_passing_in_copy(passed, &failures);
+        let taken = Cell::default();
+        let edited = checkout.survey_of(|path| may_store(&checkout.root, path, &taken))?;
+        let in_copy = || {
+            self.put_back(commit, &edited.tree)?;
+            self.restore_to(&edited.tree, Choice::default())?;
+            passing_in(self.repo())
+        };
+        let only_there = passing_only_in_checkout(passed, in_copy, || passing_in(checkout));
         self.put_back(commit, tree)?;
         self.restore_ignored_files(tree)?;
         let only_there = only_there?;
         if only_there.is_empty() {
             return Ok(());
         }
+        let untracked = match edited.passed_over.is_empty() {
+            true => String::new(),
+            false => format!(", such as the untracked {}", text::list(&edited.passed_over)),
+        };
         Err(Error::broken(
             format!(
                 "these tests pass in your checkout, and fail on the same code in provegreen's copy: {}",
                 text::list(only_there)
             ),
             format!(
-                "run them in {} to see what they lack; provide that with `worktree.copy`, \
-                 `worktree.share` or `worktree.setup`, or leave them out of `test.command`; then \
-                 `provegreen resume`",
+                "run them in {} to see what they lack{untracked}; provide that with a commit, \
+                 `worktree.copy`, `worktree.share` or `worktree.setup`, or leave them out of \
+                 `test.command`; then `provegreen resume`",
                 self.repo().root.display()
             ),
         ))
     }
 
-    /// Those of `tests`, which have passed in the checkout, that do so each time and only there.
-    fn never_passing_in_copy(
-        &self,
-        mut tests: BTreeSet<String>,
-        failures: &Failures,
-    ) -> Result<BTreeSet<String>> {
-        for _ in 0..ROUNDS {
-            let in_copy = self.passing_in(self.repo(), failures)?;
-            tests = in_copy.map(|passed| &tests - &passed).unwrap_or_default();
-            if tests.is_empty() {
-                break;
-            }
-            tests =
-                &tests & &self.passing_in(&self.workspace.checkout, failures)?.unwrap_or_default();
-        }
-        Ok(tests)
-    }
-
-    /// The ids of the `failures` that pass in `place`. `None` if they could not be tried.
-    fn passing_in(&self, place: &Repo, failures: &Failures) -> Result<Option<BTreeSet<String>>> {
+    fn passing_in(&self, place: &Repo, config: &TestConfig, failures: &Failures) -> Result<Passed> {
         let Some(mut sandbox) = Sandbox::preserving(&place.top, &ecosystems::sandbox_needs())?
         else {
             return Ok(None);
         };
         let (folder, checkout) = (disk::temporary_folder()?, &self.workspace.checkout.top);
+        let (is_copy, cache) = (place.top != *checkout, self.repo().cache());
         let trial = Trial {
             root: place.root.clone(),
             top: place.top.clone(),
-            origin: (place.top != *checkout).then(|| checkout.clone()),
-            cache: self.repo().cache(),
-            config: self.config.test.clone(),
+            origin: is_copy.then(|| checkout.clone()),
+            // A build of the checkout's code would look fresh to the copy.
+            cache: if is_copy { cache } else { cache.join("checkout") },
+            config: config.clone(),
             failures: failures.clone(),
         };
+        disk::make_folder(&trial.cache)?;
         disk::write_json(&folder.path().join(TRIAL), &trial)?;
         sandbox.set(Access::Write, [folder.path(), &trial.cache]);
+        sandbox.set(Access::Write, is_copy.then_some(&place.top));
         let _confinement = sandbox.enter();
         let program = std::env::current_exe().cannot("find", Path::new("provegreen"))?;
         let process = Process::new(program, &place.root).arg(TRIAL_COMMAND).arg(folder.path());
         process.run(&self.new_log("trial")?, self.config.test.timeout)?;
         disk::read_json(&folder.path().join(PASSED))
     }
+}
+
+/// The ids of the failures that pass in one place. `None` if they could not be tried.
+type Passed = Option<BTreeSet<String>>;
+
+/// Those of `tests`, which have passed in the checkout, that do so each time and only there.
+fn passing_only_in_checkout(
+    mut tests: BTreeSet<String>,
+    in_copy: impl Fn() -> Result<Passed>,
+    in_checkout: impl Fn() -> Result<Passed>,
+) -> Result<BTreeSet<String>> {
+    for _ in 0..ROUNDS {
+        tests = in_copy()?.map(|passed| &tests - &passed).unwrap_or_default();
+        if tests.is_empty() {
+            break;
+        }
+        tests = &tests & &in_checkout()?.unwrap_or_default();
+    }
+    Ok(tests)
+}
+
+/// The part of `config` that a sandbox can hold. Any other command may have a daemon, such as
+/// Docker's, write the checkout.
+fn confinable(config: &TestConfig) -> Option<TestConfig> {
+    let suites =
+        config.suites.iter().filter_map(|(name, it)| Some((name.clone(), confinable(it)?)));
+    let own = TestConfig { before: None, suites: suites.collect(), ..config.clone() };
+    let is_plain = config.command.as_deref().is_none_or(runner::starts_runner_itself);
+    (is_plain && own.suites.is_empty() == config.suites.is_empty()).then_some(own)
+}
+
+/// Whether the untracked file at `path` is small work on code or tests, and holds no secret.
+/// If so, it is added to `taken`.
+fn may_store(root: &Path, path: &str, taken: &Cell<Amount>) -> bool {
+    let is_work =
+        source::is_code(path) || source::is_test_path(path) || ecosystems::decides_installs(path);
+    let Ok(file) = root.join(path).symlink_metadata() else { return false };
+    let all = Amount { files: taken.get().files + 1, bytes: taken.get().bytes + file.len() };
+    let holds_secret = |bytes: Vec<u8>| {
+        String::from_utf8_lossy(&bytes).contains("PRIVATE KEY")
+            || !secrets::leaked_in(&bytes).is_empty()
+    };
+    let may = is_work
+        && !secrets::is_env_file(path)
+        && file.len() <= LARGEST_UNTRACKED
+        && !all.exceeds(MOST_UNTRACKED)
+        && (file.is_symlink() || fs::read(root.join(path)).is_ok_and(|it| !holds_secret(it)));
+    if may {
+        taken.set(all);
+    }
+    may
 }
 
 /// The second provegreen's work, on the trial that lies in `folder`.
@@ -169,4 +219,43 @@ pub fn run_trial(folder: &Path) -> Result<()> {
     let run = runner::open(&site)?.run(&request)?;
     let passed: Vec<_> = run.passed().filter(|it| failures.has(it)).map(|it| &it.id.0).collect();
     disk::write_json(&folder.join(PASSED), &passed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::folder_with;
+
+    #[test]
+    fn only_small_work_without_secrets_goes_into_the_users_objects() {
+        let large = "x".repeat(2 << 20);
+        let files = [
+            ("src/new.py", ""),
+            ("tests/words.json", "[]"),
+            ("tests/dump.json", &large),
+            ("tests/.env", "A=1"),
+            ("tests/key.pem", "-----BEGIN PRIVATE KEY-----"),
+            ("credentials.json", "{}"),
+        ];
+        let (folder, taken) = (folder_with(&files), Cell::default());
+        let stored = files.iter().map(|it| it.0).filter(|it| may_store(folder.path(), it, &taken));
+        assert_eq!(Vec::from_iter(stored), ["src/new.py", "tests/words.json"]);
+        assert!(!may_store(folder.path(), "src/new.py", &Cell::new(MOST_UNTRACKED)));
+    }
+
+    #[test]
+    fn a_suite_that_could_leave_the_sandbox_is_not_tried() {
+        let suite = |command: &str| TestConfig {
+            command: Some(command.into()),
+            before: Some("docker compose up".into()),
+            ..TestConfig::default()
+        };
+        let mut config = TestConfig::default();
+        config.suites.insert("api".into(), suite("docker compose run api pytest"));
+        assert!(confinable(&config).is_none());
+        config.suites.insert("tool".into(), suite("pytest -q"));
+        let suites = confinable(&config).unwrap().suites;
+        assert_eq!(Vec::from_iter(suites.keys()), ["tool"]);
+        assert_eq!(suites["tool"].before, None);
+    }
 }

@@ -8,6 +8,7 @@ use super::{list, other, source};
 use crate::domain::SuiteRun;
 use crate::error::{Error, Result};
 use crate::harness::{Registry, Runner, RunnerKind, Site, build_step, mixed};
+use crate::paths;
 
 pub(super) const REGISTRY: Registry = Registry {
     open,
@@ -33,6 +34,25 @@ fn starts_another_stack(command: &str, runner: &str) -> bool {
     let others = list::STACKS.iter().filter(|it| it.runners.iter().all(|kind| kind.name != runner));
     let mut programs = others.flat_map(Stack::programs);
     programs.any(|program| command.split_whitespace().any(|word| word == program))
+}
+
+/// Whether `command` is a single call of a runner, behind nothing but its stack's usual launchers.
+pub fn starts_runner_itself(command: &str) -> bool {
+    let is_one_call = !command.trim().contains([';', '&', '|', '`', '(', '\n']);
+    let words = shlex::split(command).filter(|_| is_one_call).unwrap_or_default();
+    // A program may have its version in its name.
+    fn name(word: &str) -> &str {
+        paths::file_name(word).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.')
+    }
+    list::STACKS.iter().any(|stack| {
+        let is_runner = |word: &str| stack.runners.iter().any(|kind| kind.name == name(word));
+        let usual = || stack.conventions.usual_commands.iter().flat_map(|it| it.split(' '));
+        let leads_on = |word: &str| {
+            word.starts_with('-') || word == "exec" || usual().any(|it| name(it) == name(word))
+        };
+        let mut words = words.iter().skip_while(|word| word.contains('='));
+        words.find(|word| is_runner(word) || !leads_on(word)).is_some_and(|word| is_runner(word))
+    })
 }
 
 pub fn open(site: &Site) -> Result<Box<dyn Runner>> {
@@ -67,6 +87,33 @@ mod tests {
     use super::*;
     use crate::domain::Cause;
     use crate::process::Exit;
+
+    #[test]
+    fn a_command_starts_the_runner_itself_only_if_nothing_else_comes_first() {
+        for command in [
+            "pytest -k 'not slow'",
+            "TZ=UTC .venv/bin/python3.12 -m pytest",
+            "poetry run pytest",
+            "npx vitest run",
+            "pnpm exec jest",
+            "node --test test/",
+            "cargo nextest run",
+            "go test ./...",
+        ] {
+            assert!(starts_runner_itself(command), "{command}");
+        }
+        for command in [
+            "docker compose run api pytest",
+            "poetry run docker exec api pytest",
+            "pytest && ssh build pytest",
+            "make test",
+            "npm run in-docker",
+            "./scripts/test.sh",
+            "",
+        ] {
+            assert!(!starts_runner_itself(command), "{command}");
+        }
+    }
 
     #[test]
     fn only_the_projects_own_missing_module_is_a_missing_name() {
