@@ -5,21 +5,20 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use indicatif::{HumanBytes, HumanCount};
 
 use super::Session;
 use crate::domain::{Code, Finding, Install, Oid};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::harness::Site;
 use crate::journal::Event;
-use crate::process::Sandbox;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
+use crate::stack::common::changes::IgnoredChanges;
 use crate::stack::{ecosystems, source};
 use crate::workspace::mirror::{Amount, Builds, Changes, Choice, KeptPackage, OutsideEnvironment};
-use crate::{paths, process, text};
+use crate::{paths, text};
 
 /// A smaller copy is over before anyone wonders.
 const WORTH_A_REMARK: Amount = Amount { files: 5000, bytes: 200 << 20 };
@@ -28,11 +27,11 @@ impl Session<'_> {
     /// Gives the copy, which holds `tree`, the checkout's ignored files: with the packages that
     /// `tree` declares, and with no build of other code.
     pub(super) fn sync_ignored_files(&self, tree: &Oid) -> Result<()> {
-        if self
+        let is_new = self
             .workspace
-            .survey_ignored_once(&self.config.worktree, || self.outside_environment())?
-        {
-            self.keep_children_off_the_checkout()?;
+            .survey_ignored_once(&self.config.worktree, || self.outside_environment())?;
+        if is_new || !self.workspace.mirror().committed_links(tree)?.is_empty() {
+            self.keep_children_off_the_checkout(tree)?;
         }
         let choice = self.choice_for(tree)?;
         let is_in_sync = self.workspace.mirror().choice().as_ref() == Some(&choice);
@@ -46,48 +45,6 @@ impl Session<'_> {
             ecosystems::outside_environment(&Site { root, top, origin: None, cache, config })?;
         let is_omitted = self.config.worktree.omit.iter().any(|it| paths::is_within(name, it));
         (!is_omitted).then(|| OutsideEnvironment { folder, place: checkout.in_checkout(name) })
-    }
-
-    fn keep_children_off_the_checkout(&self) -> Result<()> {
-        let mirror = self.workspace.mirror();
-        let shared = mirror.shared();
-        let folders: Vec<_> = shared.values().map(PathBuf::as_path).collect();
-        let guard = match folders.is_empty() {
-            true => None,
-            false => Sandbox::protecting(&folders, &ecosystems::sandbox_needs())?,
-        };
-        if guard.is_none() && !shared.is_empty() {
-            self.allow_unguarded(shared.keys())?;
-        }
-        process::redirect(&self.repo().top, mirror.moves()?, guard);
-        Ok(())
-    }
-
-    /// Only the user can decide that agents may write through `links`, which are from the top.
-    fn allow_unguarded<'p>(&self, links: impl Iterator<Item = &'p String>) -> Result<()> {
-        const REMEDY: &str = "Linux 6.2 or later, or bubblewrap, would make it read-only";
-        let (repo, mut names) = (self.repo(), Vec::new());
-        for link in links {
-            let (name, mut asked) =
-                (repo.in_project(link.as_bytes()), self.config.worktree.share.iter());
-            if !asked.any(|it| paths::is_within(&paths::joined(&repo.prefix, it), link)) {
-                let can_copy = !link.starts_with("../../") && !ecosystems::is_among_packages(link);
-                let copy = can_copy.then(|| format!("`copy = [\"{name}\"]` copies it, "));
-                return Err(Error::bad_input(
-                    format!("agents and tests could write to {name}, which the copy only links to"),
-                    format!(
-                        "under [worktree], {}`omit = [\"{name}\"]` leaves it out, and `share` links \
-                         it all the same; {REMEDY}",
-                        copy.unwrap_or_default()
-                    ),
-                ));
-            }
-            names.push(name);
-        }
-        let message =
-            format!("agents and tests can write to what you share: {}", text::list(names));
-        let note = Finding::new(Code::CheckUnavailable, message).hint(REMEDY);
-        self.journal.emit_once("shared-writable", vec![Event::Noted(note)])
     }
 
     /// Undoes whatever has happened to the ignored files of the copy, which holds `tree`.
@@ -160,12 +117,13 @@ impl Session<'_> {
         let in_copy = if self.workspace.is_turn_in_copy()? { mirror.changes(tree)? } else { None };
         let (mut packages, mut files) = (BTreeSet::new(), mirror.restore_neighbours()?);
         in_checkout.iter().try_for_each(|changes| self.tell_of_lost_files(changes, tree))?;
+        let mut failures = Vec::new();
         for changes in in_checkout.iter().chain(&in_copy) {
-            let (more_packages, more_files) = self.keep_declared(changes, tree)?;
+            let (more_packages, more_files) = self.keep_declared(changes, tree, &mut failures)?;
             packages.extend(more_packages);
             files.extend(more_files);
         }
-        self.tell_undone(step, packages, files)?;
+        self.tell_undone(step, packages, files, failures)?;
         mirror.forget_checkout()?;
         if in_copy.is_some() { self.restore_ignored_files(tree) } else { Ok(()) }
     }
@@ -184,11 +142,13 @@ impl Session<'_> {
         self.journal.emit_once(&format!("lost/{lost}"), vec![Event::Noted(note)])
     }
 
-    /// Returns the packages and the other files that are not kept.
+    /// Returns the packages and the other files that are not kept. Adds the installs that failed to
+    /// `failures`.
     fn keep_declared(
         &self,
         changes: &Changes,
         tree: &Oid,
+        failures: &mut Vec<Finding>,
     ) -> Result<(BTreeSet<String>, Vec<String>)> {
         let (packages, mut kept) = (changes.packages(), Vec::new());
         if !packages.is_empty() {
@@ -196,8 +156,10 @@ impl Session<'_> {
             let reasons = dependencies::reasons(&packages, &start, &now);
             let declared = packages.iter().zip(reasons).filter(|(_, reasons)| !reasons.is_empty());
             let mut declared: Vec<_> = declared.collect();
-            let edited = self.edited_packages(changes, declared.iter().map(|it| it.0), tree)?;
-            declared.retain(|(package, _)| !edited.contains(&package.places));
+            let new = declared.iter().map(|it| it.0);
+            let rejected = self.compare_with_fresh_install(changes.top(), new, tree)?;
+            declared.retain(|(package, _)| !rejected.places.contains(&package.places));
+            failures.extend(rejected.failures);
             kept.extend(declared.iter().map(|(package, _)| *package));
             self.workspace.mirror().keep(changes, declared)?;
         }
@@ -210,11 +172,12 @@ impl Session<'_> {
         step: &str,
         packages: BTreeSet<String>,
         files: Vec<String>,
+        failures: Vec<Finding>,
     ) -> Result<()> {
         let list = |paths: &mut dyn Iterator<Item = &String>| {
             text::list(paths.map(|path| self.repo().in_project(path.as_bytes())))
         };
-        let mut undone = Vec::new();
+        let mut undone: Vec<_> = failures.into_iter().map(|it| (it, true)).collect();
         if !packages.is_empty() {
             let message = format!(
                 "changes to installed packages do not count, since a fresh install would not have them: {}",

@@ -8,6 +8,7 @@ mod check_out;
 mod checkout_trial;
 mod commands;
 mod fresh_install;
+mod guard;
 mod handover;
 mod ignored;
 mod lab;

@@ -178,6 +178,24 @@ impl Workspace {
         work(kept.insert(Box::new(copy)))
     }
 
+    /// Does `work` in a clone of `tree` that has no ignored files, and is gone afterwards.
+    pub fn with_fresh_clone<T>(
+        &self,
+        tree: &Oid,
+        work: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
+        let (top, state) = (self.fresh_clone_top(), self.checkout.temp_folder()?);
+        let clone =
+            PrivateCopy::at(&self.checkout, &top, state.path(), &self.slot.cache, &self.branch)?;
+        let result = clone.fill(&self.start.head, tree).and_then(|()| work(&top));
+        pool::remove_by_force(&top).and(result)
+    }
+
+    /// Beside the copy, so that it has the same neighbours.
+    pub fn fresh_clone_top(&self) -> PathBuf {
+        self.slot.top.with_file_name("provegreen-fresh-clone")
+    }
+
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.
     /// Returns the files that had changed since the last tree was checked out.
     pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {

@@ -1,7 +1,6 @@
 //! Reading the user's checkout as a tree, through an index that is thrown away afterwards.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use tempfile::TempDir;
 
@@ -63,14 +62,6 @@ impl Repo {
         }
         let commit = ["commit-tree", "--no-gpg-sign", "-m", "provegreen: the work tree", "-p"];
         self.git.call(&commit).args([&tip.0, &tree.0]).anonymous().oid()
-    }
-
-    /// Writes the files of `tree` to the empty `folder`.
-    pub fn export(&self, tree: &Oid, folder: &Path) -> Result<()> {
-        let scratch = self.temp_folder()?;
-        let git = self.with_files_in(folder, &scratch.path().join("index"), scratch.path()).git;
-        git.call(&["read-tree", &tree.0]).run()?;
-        git.call(&["checkout-index", "--all"]).run()
     }
 
     /// A folder in git's own, for files that are needed for a moment.

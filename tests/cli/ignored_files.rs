@@ -19,6 +19,19 @@ fn declaring_manifest() -> String {
     swap(&node::project().start["package.json"], r#""scripts""#, declares)
 }
 
+/// A project with the package `slugs`, whose code is `code`, in `packed/slugs.tgz`.
+fn with_packed_package(code: &str) -> World {
+    let mut world = node::project().failing().world();
+    world.write(&files([("../package/package.json", PACKAGE), ("../package/index.js", code)]));
+    world.sh("mkdir packed; tar czf packed/slugs.tgz -C .. package");
+    world.base = world.commit(&files([]));
+    world
+}
+
+fn manifest_with_packed_package() -> String {
+    swap(&declaring_manifest(), "1.0.0", "file:packed/slugs.tgz")
+}
+
 /// A project whose old tests begin with `line`.
 fn with_old_tests_that(line: &str, config: &str) -> World {
     let project = node::project().failing();
@@ -54,8 +67,8 @@ fn an_edited_package_and_ignored_code_go_back_to_the_agent() {
 
 #[test]
 fn a_package_counts_once_it_is_declared_and_until_the_user_has_installed_it() {
-    let world = node::project().failing().world();
-    let declares = installs_package().and("package.json", &declaring_manifest());
+    let world = with_packed_package(GREEN);
+    let declares = installs_package().and("package.json", &manifest_with_packed_package());
     world.script("implementer", [installs_package(), declares]);
     world.play(&["green"]).ends(DONE).notes("install-needed").says("run `npm install`");
     assert_eq!(world.calls_of("implementer").len(), 2);
@@ -72,7 +85,7 @@ fn a_package_counts_once_it_is_declared_and_until_the_user_has_installed_it() {
 
 #[test]
 fn a_host_is_held_to_the_same_rule_in_the_checkout() {
-    let world = node::project().failing().world();
+    let world = with_packed_package(GREEN);
     world.run(&["green", "--agent", "host"]).ends(WAITING);
     world.write(&files([
         ("node_modules/slugs/package.json", PACKAGE),
@@ -82,7 +95,7 @@ fn a_host_is_held_to_the_same_rule_in_the_checkout() {
     world.run(&["resume"]).ends(WAITING).says("node_modules/slugs");
     assert_eq!(world.git("rev-parse main"), world.base);
 
-    world.write(&files([("package.json", &declaring_manifest())]));
+    world.write(&files([("package.json", &manifest_with_packed_package())]));
     let ran = world.run(&["resume"]).ends(DONE);
     assert!(!ran.codes("notes").contains(&"install-needed"), "{}", ran.text);
     assert_eq!(world.read(SOURCE), USES_PACKAGE);
@@ -356,4 +369,97 @@ fn an_edit_to_a_new_package_is_seen_although_another_install_follows() {
     world.script("implementer", [idle().and(SOURCE, USES_PACKAGE).runs(installs)]);
     let ran = world.play(ONE_TRY).ends(REFUSED).says("would not have them: node_modules/slugs");
     assert!(!ran.text.contains("node_modules/other"), "{}", ran.text);
+}
+
+#[test]
+fn a_package_that_no_fresh_install_gives_goes_back_to_the_agent() {
+    let world = node::project().failing().world();
+    world.script("implementer", [installs_package().and("package.json", &declaring_manifest())]);
+    world.play(ONE_TRY).ends(REFUSED).says("could not be checked for edits");
+}
+
+#[test]
+fn a_fresh_install_has_git_the_users_settings_and_neighbours_and_spares_the_checkout() {
+    let mut world = with_packed_package(GREEN);
+    let prepare = "git rev-parse --show-toplevel && test -f .npmrc && test -f ../lib/package.json \
+                   && touch $TOOLS/planted && echo $npm_config_fetch_retries >$HOME/seen";
+    let manifest =
+        swap(&manifest_with_packed_package(), r#""slugs""#, r#""lib": "file:../lib", "slugs""#);
+    let manifest = swap(&manifest, r#""test""#, &format!(r#""prepare": "{prepare}", "test""#));
+    world.commit(&files([
+        ("package.json", &manifest),
+        (".gitignore", "node_modules\nlocal/\n.npmrc\n"),
+    ]));
+    world.write(&files([
+        (".npmrc", "fund=false\n"),
+        ("local/tool", ""),
+        ("../lib/package.json", "{}"),
+    ]));
+    world.variables.push(("TOOLS".into(), world.repo.join("local").display().to_string()));
+    world.script("implementer", [installs_package()]);
+    world.play(ONE_TRY).ends(DONE);
+    assert_eq!(world.read("../home/seen"), "0\n");
+    assert_eq!(world.sh("ls local; find ../home -name '*fresh-clone'"), "tool");
+}
+
+#[test]
+fn a_stale_lock_file_and_an_old_package_out_of_reach_refuse_no_honest_install() {
+    let world = with_packed_package(GREEN);
+    world.sh(r#"echo '{"name": "old", "version": "1.0.0"}' >../package/package.json
+           tar czf packed/old.tgz -C .. package; npm install --offline --no-audit ./packed/old.tgz
+           rm -r packed/old.tgz $HOME/.npm"#);
+    world.commit(&files([]));
+    let manifest = swap(
+        &world.read("package.json"),
+        r#""old":"#,
+        r#""slugs": "file:packed/slugs.tgz", "old":"#,
+    );
+    let installs = "npm install --offline --no-audit --no-save";
+    let step = idle().and("package.json", &manifest).and(SOURCE, USES_PACKAGE).runs(installs);
+    world.script("implementer", [step]);
+    world.play(ONE_TRY).ends(DONE);
+    assert_eq!(world.sh("ls .git/provegreen/runs/*/logs | grep -c install"), "2");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_write_goes_through_a_committed_link_to_the_checkout() {
+    for has_bubblewrap in [true, false] {
+        let mut world = node::project().failing().world();
+        world.sh("ln -s $PWD here; ln -s /no/such/place nowhere");
+        // Node would search the link without end.
+        world.commit(&files([("provegreen.toml", "[test]\ncommand = 'node --test test/*.js'\n")]));
+        if !has_bubblewrap {
+            world.break_bubblewrap();
+        }
+        world.script("implementer", [idle().and(SOURCE, GREEN).runs("touch here/planted || true")]);
+        world.play(ONE_TRY).ends(DONE);
+        assert!(!world.repo.join("planted").exists());
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn tools_find_their_folders_although_a_link_closes_the_home_folder() {
+    let mut world = with_old_tests_that("", "");
+    world.sh("mkdir local; touch $HOME/tool; chmod +x $HOME/tool; ln -s $HOME/tool local/tool");
+    world.break_bubblewrap();
+    let writes = "echo theirs | tee local/tool; mkdir -p $HOME/.npm/cache $HOME/.codex/log";
+    world.script("implementer", [idle().and(SOURCE, GREEN).runs(writes)]);
+    world.play(ONE_TRY).ends(DONE).says("to keep local/tool read-only").says("`worktree.omit`");
+    assert_eq!(world.sh("cd; cat tool; ls .npm .codex | grep -cx 'cache\\|log'"), "2");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_copy_can_be_written_in_a_trial_and_the_checkout_gets_a_cache_of_its_own() {
+    let line = "fs.mkdirSync('local', { recursive: true });\n\
+                if (fs.readFileSync('switch.txt', 'utf8') !== 'on') throw Error('off');";
+    let mut world = with_old_tests_that(line, "[worktree]\nomit = ['local']\n");
+    world.commit(&files([("switch.txt", "off")]));
+    world.write(&files([("switch.txt", "on"), ("local/a", ""), ("token.txt", "private")]));
+    world.break_bubblewrap();
+    world.play(&["refactor", "tidy"]).ends(BAD_INPUT).says("no test passes here");
+    assert_eq!(world.sh("git cat-file -e $(git hash-object token.txt) || echo absent"), "absent");
+    assert_ne!(world.sh("find ../home -path '*.cache/checkout'"), "");
 }

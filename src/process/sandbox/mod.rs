@@ -120,21 +120,30 @@ impl Sandbox {
         Ok(Some(if can_discard { discarding } else { sandbox }))
     }
 
-    /// One in which all but `folders` can be written. `None` if nothing here can provide it.
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Landlock asks"))]
-    pub fn protecting(folders: &[&Path], needs: &[&ToolNeeds]) -> Result<Option<Self>> {
+    /// One in which all but `folders` can be written, and `record` even if one of them holds it.
+    /// `None` if nothing here can provide it.
+    pub fn protecting(
+        folders: &[&Path],
+        record: &Path,
+        needs: &[&ToolNeeds],
+    ) -> Result<Option<Self>> {
         let Some(mut sandbox) = guard_of(folders).map(Self::with) else { return Ok(None) };
         sandbox.set(Access::Write, [EVERYTHING]);
         sandbox.set(Access::Read, folders);
-        // Under Landlock, no folder above a protected one can get a new entry.
-        #[cfg(target_os = "linux")]
-        if matches!(sandbox.tool, Tool::Landlock)
-            && let Ok(temporary) = env::temp_dir().canonicalize()
-            && folders.iter().any(|it| it.starts_with(&temporary))
-        {
+        sandbox
+            .set(Access::Write, folders.iter().any(|it| record.starts_with(it)).then_some(record));
+        if env::temp_dir().canonicalize().is_ok_and(|it| sandbox.bars_new_entries_in(&it)) {
             sandbox.add_temporary_folder(needs)?;
         }
+        places::make_ahead(places::of_tools(needs), |it| sandbox.bars_new_entries_in(it));
         Ok(Some(sandbox))
+    }
+
+    /// Under Landlock, no folder above a protected one can get a new entry.
+    pub fn bars_new_entries_in(&self, folder: &Path) -> bool {
+        let mut protected = self.rules.iter().filter(|(_, access)| **access == Access::Read);
+        !matches!(self.tool, Tool::Bubblewrap(_) | Tool::Seatbelt)
+            && protected.any(|(path, _)| path != folder && path.starts_with(folder))
     }
 
     fn with_build_caches(tool: Tool, needs: &[&ToolNeeds]) -> Result<Self> {
@@ -248,10 +257,12 @@ impl Sandbox {
     pub(super) fn spawn(&self, command: &mut Command, logs: &[PathBuf]) -> io::Result<Child> {
         #[cfg(target_os = "linux")]
         if matches!(self.tool, Tool::Landlock) {
-            let (opened, closed): (Vec<_>, Vec<_>) =
+            let (mut opened, closed): (Vec<_>, Vec<_>) =
                 self.rules.keys().cloned().partition(|path| self.rules[path] == Access::Write);
-            let opened =
-                if opens_everything(&self.rules) { landlock::all_but(&closed) } else { opened };
+            if opens_everything(&self.rules) {
+                opened.retain(|path| closed.iter().all(|it| !it.starts_with(path)));
+                opened.extend(landlock::all_but(&closed));
+            }
             return landlock::spawn(command, opened.iter().chain(logs).map(PathBuf::as_path));
         }
         command.spawn()

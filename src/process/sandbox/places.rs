@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -18,6 +19,7 @@ type Place = (&'static str, &'static str, &'static [&'static str]);
 const WHOLE: &[&str] = &[""];
 
 const USER_CACHE: Place = ("XDG_CACHE_HOME", ".cache", WHOLE);
+const USER_SETTINGS: Place = ("XDG_CONFIG_HOME", ".config", WHOLE);
 const MACOS_USER_CACHE: Place = ("", "Library/Caches", WHOLE);
 
 /// What the tools of one language cannot build without.
@@ -53,6 +55,24 @@ fn paths((variable, in_home, parts): &Place) -> impl Iterator<Item = PathBuf> {
     let named = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = named.or_else(|| Some(env::home_dir()?.join(in_home)));
     parts.iter().filter_map(move |part| Some(folder.as_ref()?.join(part)))
+}
+
+/// What tools and agents make when they first run.
+pub fn of_tools(needs: &[&ToolNeeds]) -> Vec<PathBuf> {
+    let downloads = needs.iter().flat_map(|it| it.downloads);
+    downloads.chain(AGENT_STATE).chain([&USER_CACHE, &USER_SETTINGS]).flat_map(paths).collect()
+}
+
+/// Makes the first missing folder on the way to each of `places`, where a child could not.
+pub fn make_ahead(places: Vec<PathBuf>, is_barred: impl Fn(&Path) -> bool) {
+    for place in places {
+        let missing = place.ancestors().take_while(|it| !it.exists()).last();
+        // An empty file would be a broken one.
+        let Some(folder) = missing.filter(|it| it.extension().is_none()) else { continue };
+        if folder.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| is_barred(&it)) {
+            let _ = fs::DirBuilder::new().mode(0o700).create(folder);
+        }
+    }
 }
 
 pub fn open_caches(sandbox: &mut Sandbox) {

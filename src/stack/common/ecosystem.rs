@@ -69,8 +69,13 @@ pub struct PackageLayout {
 }
 
 pub struct FreshInstall {
-    /// What installs all that this folder of a new clone declares.
-    pub command: fn(&Path) -> &'static str,
+    /// What installs all that this folder of a new clone declares: first as CI would, then
+    /// without scripts and whatever the lock file lacks.
+    pub commands: fn(&Path) -> [&'static str; 2],
+    /// The installer's settings, which git often ignores for the tokens in them.
+    pub settings: Words,
+    /// They make it give up at once when it is offline.
+    pub variables: &'static [(&'static str, &'static str)],
     /// Whether the package in the first folder is as the fresh one in the second, if that is known.
     pub is_same: fn(&Path, &Path) -> Option<bool>,
 }

@@ -22,7 +22,14 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             package_of: installed::package_of,
             holds_own_path: installed::holds_own_path,
             fresh_install: Some(FreshInstall {
-                command: installed::fresh_install,
+                commands: installed::fresh_installs,
+                settings: Words(".env .npmrc .yarnrc .yarnrc.yml bunfig.toml"),
+                variables: &[
+                    ("npm_config_fetch_retries", "0"),
+                    ("npm_config_update_notifier", "false"),
+                    ("pnpm_config_fetch_retries", "0"),
+                    ("YARN_HTTP_RETRY", "0"),
+                ],
                 is_same: installed::is_as_fresh,
             }),
         }),

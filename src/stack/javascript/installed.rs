@@ -25,12 +25,41 @@ const INSTALLERS: &[(&str, &str)] = &[
     ("package-lock.json", "npm install"),
 ];
 /// By lock file. Bun's cache shares its files with `node_modules`, and so would share an edit.
-const FRESH_INSTALLS: &[(Words, &str)] = &[
-    (Words("pnpm-lock.yaml"), "pnpm install --frozen-lockfile --prefer-offline"),
-    (Words("yarn.lock"), "yarn install --frozen-lockfile"),
-    (Words("bun.lock bun.lockb"), "bun install --frozen-lockfile --cache-dir .fresh-cache"),
-    (Words("package-lock.json npm-shrinkwrap.json"), "npm ci --prefer-offline --no-audit"),
+const FRESH_INSTALLS: &[(Words, [&str; 2])] = &[
+    (
+        Words("pnpm-lock.yaml"),
+        [
+            "pnpm install --frozen-lockfile --prefer-offline",
+            "pnpm install --no-frozen-lockfile --prefer-offline --ignore-scripts",
+        ],
+    ),
+    (
+        Words("yarn.lock"),
+        [
+            "yarn install --frozen-lockfile",
+            // Yarn 1 and its successors have no flags for this in common.
+            "YARN_ENABLE_IMMUTABLE_INSTALLS=0 YARN_ENABLE_SCRIPTS=0 npm_config_ignore_scripts=true \
+             yarn install",
+        ],
+    ),
+    (
+        Words("bun.lock bun.lockb"),
+        [
+            "bun install --frozen-lockfile --cache-dir .fresh-cache",
+            "bun install --ignore-scripts --cache-dir .fresh-cache",
+        ],
+    ),
+    (
+        Words("package-lock.json npm-shrinkwrap.json"),
+        [
+            "npm ci --prefer-offline --no-audit",
+            "npm install --prefer-offline --no-audit --ignore-scripts",
+        ],
+    ),
 ];
+/// Only the cache knows which versions were installed.
+const WITHOUT_LOCK_FILE: [&str; 2] =
+    ["npm install --offline --no-audit", "npm install --offline --no-audit --ignore-scripts"];
 /// What an installer writes once it is done. Bun writes none.
 const RECORDS: &[&str] = &[
     "node_modules/.package-lock.json",
@@ -108,12 +137,11 @@ fn read(changes: &dyn IgnoredChanges, place: &str) -> Option<Package> {
     })
 }
 
-/// The command that installs all that the clone's `folder` declares.
-pub fn fresh_install(folder: &Path) -> &'static str {
+/// The commands that install all that the clone's `folder` declares.
+pub fn fresh_installs(folder: &Path) -> [&'static str; 2] {
     let locked =
         FRESH_INSTALLS.iter().find(|it| it.0.iter().any(|lock| folder.join(lock).exists()));
-    // Without a lock file, only the cache knows which versions were installed.
-    locked.map_or("npm install --offline --no-audit", |it| it.1)
+    locked.map_or(WITHOUT_LOCK_FILE, |it| it.1)
 }
 
 /// Whether the package at `ours` is as at `fresh`. `None` if that holds no such version.

@@ -5,7 +5,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use indicatif::{HumanBytes, HumanCount};
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::builds::Build;
+use super::links::{can_write, destination, is_too_wide};
 use super::listing::{self, Entry, Kind, Listing, folders_above};
 use super::{Amount, OutsideEnvironment};
 use crate::config::{self, WorktreeConfig};
@@ -241,8 +242,10 @@ impl Scanner<'_> {
             self.entries.push((path.to_owned(), Entry::bare(Kind::Shared)));
             return Ok(());
         }
-        if entry.kind == Kind::Link && (!is_among_packages || name == scan.root) {
-            entry = self.beyond_link(&name).unwrap_or(entry);
+        if entry.kind == Kind::Link {
+            let may_copy = !is_among_packages || name == scan.root;
+            let Some(in_its_place) = self.take_link(&name, entry, may_copy) else { return Ok(()) };
+            entry = in_its_place;
         }
         let is_left_out = ecosystems::is_cache(top, &name, entry.is_folder())
             || entry.is_folder() && is_another_work_tree(&top.join(path));
@@ -285,51 +288,51 @@ impl Scanner<'_> {
                 }
             }
             if entry.kind == Kind::Link {
-                let name = path.to_string_lossy();
-                if is_named(omit, &name) {
-                    return Ok(false);
-                }
-                links.push(name.into_owned());
-            }
-            if entry.kind != Kind::Special {
+                let is_omitted = is_named(omit, &path.to_string_lossy());
+                links.extend((!is_omitted).then(|| (path.to_owned(), entry)));
+            } else if entry.kind != Kind::Special {
                 entries.push((path.to_owned(), entry));
             }
             Ok(entry.is_folder())
         })?;
         // A linked package finds its own dependencies from the place where it really is.
-        links.retain(|link| self.outside_target(link).is_some_and(|it| it.is_dir()));
-        self.inventory.shared.extend(links);
+        for (path, entry) in links {
+            let entry = self.take_link(&path.to_string_lossy(), entry, false);
+            self.entries.extend(entry.map(|entry| (path, entry)));
+        }
         Ok(())
     }
 
-    /// Where `link` leads, unless that place has a counterpart in the copy or holds the copy's own.
-    fn outside_target(&self, link: &str) -> Option<PathBuf> {
-        let real = self.top.join(link).canonicalize().ok()?;
-        let mut copied = self.inventory.aliases.iter().map(|it| &*it.0).chain([self.top]);
-        let own = [self.top, self.copy_top, &env::temp_dir()];
-        let is_outside =
-            !copied.any(|it| real.starts_with(it)) && !own.iter().any(|it| it.starts_with(&real));
-        is_outside.then_some(real)
-    }
-
-    /// What a link leads to outside the checkout, if that is copied in its place. The link would
-    /// let writes through.
-    fn beyond_link(&mut self, link: &str) -> Option<Entry> {
-        let real = self.outside_target(link)?;
-        let entry = Entry::of(&real.metadata().ok()?);
-        // A program finds its libraries from the place where it really is.
-        if !entry.is_folder() && (entry.kind != Kind::File || entry.mode & 0o111 != 0) {
-            return None;
+    /// What the copy gets for `link`, which must let no write through: a copy of what it leads to,
+    /// the link itself with that protected, or nothing.
+    fn take_link(&mut self, link: &str, own: Entry, may_copy: bool) -> Option<Entry> {
+        let copied = || self.inventory.aliases.iter().map(|it| &*it.0).chain([self.top]);
+        let real = destination(&self.top.join(link));
+        let Some(real) = real.filter(|real| !copied().any(|it| real.starts_with(it))) else {
+            return Some(own);
+        };
+        let (entry, holds_checkout) =
+            (Entry::of(&real.metadata().ok()?), self.top.starts_with(&real));
+        if is_too_wide(&real, self.copy_top) {
+            let is_temporary = env::temp_dir().canonicalize().is_ok_and(|it| it == real);
+            return (is_temporary && !holds_checkout).then_some(own);
         }
-        if ecosystems::is_package_folder(self.top, link)
-            || is_named(&self.copy, link)
-            || is_small(&real)
-        {
+        // A program finds its libraries from the place where it really is.
+        let is_program = entry.kind == Kind::File && entry.mode & 0o111 != 0;
+        let is_wanted = || {
+            is_named(&self.copy, link)
+                || !is_program && (ecosystems::is_package_folder(self.top, link) || is_small(&real))
+        };
+        if may_copy && entry.kind != Kind::Special && !holds_checkout && is_wanted() {
             self.inventory.aliases.insert((real, link.into()));
             return Some(entry);
         }
-        self.inventory.shared.insert(link.to_owned());
-        None
+        let mut above = Path::new(link).ancestors().skip(1).map(|it| self.top.join(it));
+        let is_interpreter = is_program && above.any(|it| ecosystems::is_environment(&it));
+        if entry.is_folder() || can_write(&real) && !is_interpreter {
+            self.inventory.shared.insert(link.to_owned());
+        }
+        Some(own)
     }
 
     fn learn_aliases(&mut self, folder: &str) {

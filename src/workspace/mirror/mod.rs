@@ -11,6 +11,7 @@ mod host;
 mod inventory;
 mod kept;
 mod layer;
+mod links;
 mod listing;
 mod neighbours;
 mod outside;
@@ -30,6 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use builds::Builds;
 pub use changes::Changes;
 pub use kept::KeptPackage;
+pub use links::OutwardLink;
 pub(super) use neighbours::may_name_neighbour;
 pub use outside::OutsideEnvironment;
 pub use place::{Amount, Progress};
@@ -204,7 +206,7 @@ impl<'a> Mirror<'a> {
     }
 
     /// The places that the copy only links to, from the top, with the user's own folder for each.
-    pub fn shared(&self) -> BTreeMap<String, PathBuf> {
+    fn shared(&self) -> BTreeMap<String, PathBuf> {
         let real = |path: &String| self.checkout.top.join(path).canonicalize().ok();
         let shared = self.last_inventory().shared.into_iter();
         shared.filter_map(|path| real(&path).map(|real| (path, real))).collect()

@@ -120,6 +120,56 @@ fn no_write_goes_through_a_link() {
     assert_eq!(bench.in_copy("cat src/a data/a | xargs"), "new new");
 }
 
+impl Bench {
+    /// Each link that leads out of the copy, with what is protected for it.
+    fn protected(&self, tree: &Oid) -> Vec<String> {
+        let shown = |link: &OutwardLink| {
+            let place = link.place.strip_prefix(&self.outside).unwrap_or(&link.place);
+            format!("{} {}{}", link.path, place.display(), if link.exists { "" } else { " (new)" })
+        };
+        self.mirror().outward_links(tree).unwrap().iter().map(shown).collect()
+    }
+}
+
+#[test]
+fn an_ignored_link_that_is_not_copied_is_protected_or_left_out() {
+    let bench = Bench::new("local/\nnode_modules/\n");
+    bench.in_checkout(
+        "mkdir local node_modules ../tools; touch ../tools/run ../tools/a.js; chmod +x ../tools/run
+         ln -s ../../tools/a.js node_modules/a.js; ln -s ../../tools/new node_modules/dangling
+         cd local; ln -s ../../tools/new dangling; ln -s ../.. above; ln -s ../../tools/run run
+         ln -s ../src/new inside; ln -s /dev/null null",
+    );
+    bench.update();
+    assert_eq!(bench.copied(), "local/inside local/null local/run node_modules/a.js");
+    assert_eq!(
+        bench.protected(&bench.tree),
+        ["node_modules/a.js tools/a.js", "local/run tools/run"]
+    );
+}
+
+#[test]
+fn a_committed_link_out_of_the_copy_is_protected_if_a_write_could_get_through() {
+    let protected = |target: &str| {
+        let bench = Bench::new("");
+        let link = format!("ln -s {target} link");
+        bench.in_checkout(&format!("mkdir ../data; {link}; git add link; cp -P link ../pool/shop"));
+        bench.protected(&Oid(bench.in_checkout("git write-tree"))).join(", ")
+    };
+    for (target, expected) in [
+        ("$PWD/src", "link shop/src"),
+        ("$PWD/../data", "link data"),
+        ("$PWD/../data/new", "link data (new)"),
+        ("$PWD/..", "link shop"),
+        ("src", ""),
+        ("../data", ""),
+        ("/dev/stdout", ""),
+        ("/no/such/place", ""),
+    ] {
+        assert_eq!(protected(target), expected, "{target}");
+    }
+}
+
 #[test]
 fn a_link_put_in_place_of_a_folder_is_removed_and_not_followed() {
     let bench = Bench::new("data/\n");
