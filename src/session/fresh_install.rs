@@ -16,12 +16,12 @@ use crate::{disk, text};
 
 const QUOTED_OUTPUT: usize = 600;
 
-/// The packages that no fresh install gave as they are.
+/// The packages that a fresh install gave otherwise.
 #[derive(Default)]
 pub(super) struct Rejected<'p> {
     /// Of each package.
     pub places: BTreeSet<&'p Vec<String>>,
-    /// Why some could not even be compared.
+    /// Notes on those that it did not give at all. An agent may have a cache or a registry of its own.
     pub failures: Vec<Finding>,
 }
 
@@ -75,7 +75,7 @@ impl Session<'_> {
             let judged = || group.packages.iter().map(|it| it.0).zip(&answers);
             rejected
                 .places
-                .extend(judged().filter(|it| *it.1 != Some(true)).map(|it| &it.0.places));
+                .extend(judged().filter(|it| *it.1 == Some(false)).map(|it| &it.0.places));
             let unknown = judged().filter(|it| it.1.is_none()).map(|it| &it.0.name);
             rejected.failures.extend(exact.failure_to_give(unknown.collect()));
         }
@@ -158,12 +158,12 @@ impl Outcome {
         let (command, names) = (self.command, text::list(names));
         let message = format!(
             "`{command}` in a fresh clone did not give these packages, so they could not be \
-             checked for edits and were not kept: {names}"
+             checked for edits: {names}"
         );
         let hint = format!(
-            "make that command install them, then install them again; it ended with: {}",
+            "install them yourself, and run the tests; it ended with: {}",
             text::line(&text::tail_of_file(&self.log, QUOTED_OUTPUT))
         );
-        (!names.is_empty()).then(|| Finding::new(Code::IgnoredUndone, message).hint(hint))
+        (!names.is_empty()).then(|| Finding::new(Code::CheckUnavailable, message).hint(hint))
     }
 }

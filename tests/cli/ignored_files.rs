@@ -372,10 +372,10 @@ fn an_edit_to_a_new_package_is_seen_although_another_install_follows() {
 }
 
 #[test]
-fn a_package_that_no_fresh_install_gives_goes_back_to_the_agent() {
+fn a_package_that_no_fresh_install_gives_is_named_as_unchecked() {
     let world = node::project().failing().world();
     world.script("implementer", [installs_package().and("package.json", &declaring_manifest())]);
-    world.play(ONE_TRY).ends(REFUSED).says("could not be checked for edits");
+    world.play(ONE_TRY).ends(DONE).says("could not be checked for edits");
 }
 
 #[test]
