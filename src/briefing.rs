@@ -72,11 +72,32 @@ pub fn refactorer(session: &Session, state: &TaskState, brief: Brief) -> Result<
 
 /// `state` is at red's tree, so that nothing here comes from the code under examination.
 pub fn examiner(session: &Session, state: &TaskState, brief: Brief) -> Result<Brief> {
-    let names = tested_names(session, state)?;
-    let brief = brief.criteria(&state.task.criteria);
-    let brief =
-        brief.list("signatures", "Code that the tests call", &signatures(session, state, &names)?);
+    let names = &tested_names(session, state)? | &names_in(&state.task.text);
+    let open = state.proof.criteria.iter().filter(|it| state.proof.open_criteria.contains(&it.id));
+    let open = open.map(|it| match &it.untestable {
+        Some(why) => format!("{}: said to be untestable ({why}). Test it if you can", it.id),
+        None => format!("{}: its tests pass without the new code", it.id),
+    });
+    let goal = match state.proof.red {
+        Some(_) => "The code is not written yet, so tests of the new behaviour fail here.",
+        None => {
+            "The task is a refactoring. Test what the code that it names does now, at each \
+                 branch and boundary: only tests that pass here count."
+        }
+    };
+    let brief = brief
+        .criteria(&state.task.criteria)
+        .list("open_criteria", "Criteria that no failing test shows yet", &Vec::from_iter(open))
+        .text("goal", "The code as you find it", goal)
+        .list("signatures", "Code to call", &signatures(session, state, &names)?);
     style_example(session, state, &names, brief)
+}
+
+/// `state` is at the tree that still has the `lines`.
+pub fn pins(session: &Session, state: &TaskState, lines: &[String], brief: Brief) -> Result<Brief> {
+    let lines = &lines[..lines.len().min(MOST_NAMES)];
+    let brief = brief.list("lines", "The lines to pin", lines);
+    style_example(session, state, &names_in(&lines.join("\n")), brief)
 }
 
 /// Adds why the last attempt was refused or, before the first, how the tests fail.

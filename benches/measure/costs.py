@@ -60,7 +60,7 @@ def request_size(bench: Bench) -> Iterator[Result]:
         files = {**stories.PYTHON, **slug.start, **stories.bulk(count - 1, "py")}
         project = bench.project(f"{count:04}", files)
         with serving(project, [*map(reply, [slug.red, slug.green, slug.refactored])]) as sizes:
-            project.provegreen("tdd", slug.name, "--agent", "openai:scripted")
+            project.provegreen("tdd", slug.name, "--agent", "openai:scripted", "--exam", "never")
         largest.append(max(sizes))
     few, many = largest
     work = "A story's largest request, with 5 source files and with 5,000"

@@ -33,6 +33,11 @@ pub fn instructions(role: Role) -> &'static str {
 pub const TEST_REVIEWER: (&str, &str) =
     ("test-reviewer", include_str!("../../prompts/test-reviewer.md"));
 
+/// The examiner's instructions when it pins old lines, and when one of its tests is disputed.
+pub const PINS: (&str, &str) = ("examiner-pins", include_str!("../../prompts/examiner-pins.md"));
+pub const APPEAL: (&str, &str) =
+    ("examiner-dispute", include_str!("../../prompts/examiner-dispute.md"));
+
 #[derive(Clone, Debug, Default)]
 pub struct Brief {
     input: Map<String, Value>,

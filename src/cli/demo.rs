@@ -24,6 +24,7 @@ const RECORDING: &[(&str, &str)] = embed!("durations-recording":
     "calls/002-implementer/changes.patch",
     "calls/003-implementer/changes.patch",
     "calls/004-refactorer/changes.patch",
+    "calls/005-examiner/changes.patch",
 );
 
 pub(super) fn run(agent: Option<String>, progress: &Progress) -> Result<Summary> {

@@ -38,7 +38,7 @@ pub struct RunFlags {
     /// Private helpers that a story's refactoring must leave [default: 2]
     #[arg(long, value_name = "N")]
     pub min_helpers: Option<u32>,
-    /// When the code has to pass tests that it has not seen [default: auto]
+    /// When the code has to pass tests that it has not seen [default: always; for `green`, auto]
     #[arg(long, value_name = "WHEN")]
     pub exam: Option<ExamPolicy>,
     /// Run at most this many mutants of the changed lines; 0 turns mutants off [default: 60]

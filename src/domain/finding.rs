@@ -75,7 +75,8 @@ codes! {
         ResultsUnreadable "results-unreadable" "let the runner finish: nothing may end its process",
         TimedOut "timed-out" "look for an endless loop or wait, or raise `test.timeout`",
         CheckFailed "check-failed" "fix what the project's check reports",
-        ExamFailed "exam-failed" "solve the task in general, not for the tests' own inputs",
+        ExamFailed "exam-failed" "do all that the task says, for any input; dispute a test that asks for more",
+        BehaviourChanged "behaviour-changed" "keep what the old code did; dispute the test if the task asks for this change",
         TooFewHelpers "too-few-helpers"
             "extract private helpers and call them, or answer `nothing_to_extract`",
         BadReport "bad-report" "hand in one JSON object, with the fields that the prompt names",
@@ -101,7 +102,10 @@ codes! {
         FixtureSuspected "fixture-suspected"
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
         Disputed "disputed" "decide whether the test or the code has to change",
-        ExamInvalid "exam-invalid" "`resume` asks the examiner again; `resume --exam never` goes without",
+        ExamInvalid "exam-invalid" "read the code: is it a general solution?",
+        CriterionUntestable "criterion-untestable" "check this one yourself",
+        CriterionUnproved "criterion-unproved" "check this one yourself",
+        UntestedRewrite "untested-rewrite" "read the change to these lines",
         Ambiguous "ambiguous" "answer with `provegreen resume --answer TEXT`",
         WidePatch "wide-patch" "read the patch, and accept or drop it",
         Blocked "blocked" "finish the task that blocks it, then `provegreen resume`",
@@ -115,7 +119,9 @@ codes! {
     }
     Note {
         NoCriteria "no-criteria" "list them under an \"Acceptance criteria\" heading to have each checked",
-        CriterionUntestable "criterion-untestable" "check this one yourself",
+        NoExam "no-exam" "",
+        ExamTestDropped "exam-test-dropped" "",
+        ExamTestsOffered "exam-tests-offered" "",
         PassesAlready "passes-already" "",
         TestIdle "test-idle" "",
         TestsLeftOut "tests-left-out" "`test.command` in provegreen.toml chooses the tests",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fixtures;
-use crate::domain::{Code, Finding, SuiteRun};
+use crate::domain::{Code, Finding, Oid, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::GateContext;
@@ -60,10 +60,14 @@ pub fn targets(context: &mut GateContext) -> Flow<Ruling> {
 
 /// Runs the files that hold the targets, once for an attempt.
 pub(super) fn run_targets(context: &GateContext) -> Result<SuiteRun> {
+    run_targets_on(context, "tests", context.tree)
+}
+
+pub(super) fn run_targets_on(context: &GateContext, name: &str, tree: &Oid) -> Result<SuiteRun> {
     let files = context.target_files();
     let are_placed = context.proof.targets.iter().all(|target| target.file.is_some());
     let selection = if are_placed { Selection::Files(&files) } else { Selection::All };
-    Ok(context.session.test(&context.step("tests"), context.state, context.tree, selection)?.run)
+    Ok(context.session.test(&context.step(name), context.state, tree, selection)?.run)
 }
 
 pub fn helpers(context: &mut GateContext) -> Flow<Ruling> {

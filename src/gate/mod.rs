@@ -3,10 +3,12 @@
 
 pub mod checks;
 pub mod cover;
+pub mod criteria;
 pub mod exam;
 mod fixtures;
 pub mod green;
 pub mod more_tests;
+pub mod pins;
 pub mod probe;
 pub mod red;
 pub mod suite;

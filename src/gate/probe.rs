@@ -8,7 +8,6 @@ use crate::phase::GateContext;
 use crate::referee::evidence::probe::{Probing, RELATED_FILES, related_files};
 use crate::referee::rules::{self, Case, Ruling, suspicion};
 use crate::session::Flow;
-use crate::syntax::SmellKind;
 use crate::text;
 
 const MOST_RUN_ALONE: usize = 16;
@@ -38,10 +37,7 @@ pub fn alone(context: &mut GateContext) -> Flow<Ruling> {
     }
     let GateContext { session, state, .. } = *context;
     let cases = context.target_cases()?;
-    let mut doubted = suspicion::contradictory(&cases);
-    if suspicion::signs(&context.edits, &[]).iter().any(|sign| sign.kind == SmellKind::KeepsState) {
-        doubted.extend(&cases);
-    }
+    let doubted = suspicion::contradictory(&cases);
     let together = green::run_targets(context)?;
     let mut tests: Vec<_> =
         together.passed().filter(|test| doubted.iter().any(|case| case.produced(test))).collect();

@@ -69,6 +69,7 @@ pub fn criteria(context: &mut GateContext) -> Flow<Ruling> {
         &context.before,
         context.report,
     );
+    context.proof.open_criteria = rules::criteria::open(&proofs, &context.proof.targets);
     context.proof.criteria = proofs;
     Ok(ruling)
 }

@@ -204,6 +204,9 @@ pub struct Stop {
     pub next: Vec<HostTurn>,
     /// The step that the next process answers.
     pub pause: Option<String>,
+    /// The step of a host's turn in the side copy, which it answers too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side_turn: Option<String>,
     /// Nothing can resume the run.
     pub ended: bool,
     pub aborted: bool,
@@ -218,6 +221,7 @@ impl Stop {
             ways_on: Vec::new(),
             next: Vec::new(),
             pause: None,
+            side_turn: None,
             ended: false,
             aborted: false,
         }

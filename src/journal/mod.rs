@@ -235,6 +235,14 @@ impl<'a> Journal<'a> {
         Ok((folder, next))
     }
 
+    /// Makes the next numbered folder under `kind`. Two threads never get the same number.
+    pub fn new_folder(&self, kind: &str, name: &str) -> Result<PathBuf> {
+        let _alone = self.state();
+        let (parent, number) = self.next_number(kind)?;
+        let folder = parent.join(format!("{number:03}-{name}"));
+        disk::make_folder(&folder).map(|()| folder)
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -285,7 +293,9 @@ impl State {
                 self.results.clear();
                 self.pauses.clear();
             }
-            Entry::Stopped(stop) => self.pauses.extend(stop.pause),
+            Entry::Stopped(stop) => {
+                self.pauses.extend(stop.pause.into_iter().chain(stop.side_turn))
+            }
             Entry::Happened(Event::Spent { usage, .. }) => self.spent += usage,
             _ => {}
         }

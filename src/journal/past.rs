@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::entry::{Attempt, Entry, Event, Stop};
-use crate::domain::{Finding, Oid, Report};
+use crate::domain::{Finding, Oid, Report, Role};
 
 /// What a call left. This is a stored format: add to it, never change it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,9 +73,10 @@ pub struct PastQuestion {
 pub struct Past {
     pub calls: Vec<PastCall>,
     pub questions: Vec<PastQuestion>,
-    /// The call whose work the latest version has taken last.
+    /// The call whose work the latest version has taken last. The examiner's do not count: they run
+    /// beside the others, so they mark no place in a workflow.
     pub last_call: Option<String>,
-    /// The agents of a call that was begun and not finished, each with its folder.
+    /// The agents of the calls that were begun and not finished, each with its folder.
     pub unfinished: Vec<(Attempt, String)>,
     /// Where the latest version took over. 0 if it began the run.
     upgrade: usize,
@@ -106,13 +107,16 @@ impl Past {
                 match event {
                     Event::Calling { attempt, task: own, folder, .. } => {
                         if attempt.share.is_none_or(|share| share == 1) {
-                            past.unfinished.clear();
+                            past.unfinished.retain(|(other, _)| other.role != attempt.role);
                         }
                         past.unfinished.push((attempt.clone(), folder.clone()));
                         task = own;
                     }
                     Event::ReusedCall { folder, .. } => {
-                        past.last_call = Some(folder.clone());
+                        let call = past.calls.iter().find(|call| call.folder == *folder);
+                        if call.is_none_or(|call| call.attempt.role != Role::Examiner) {
+                            past.last_call = Some(folder.clone());
+                        }
                         past.reused_calls.insert(folder.clone());
                     }
                     Event::ReusedReply(number) => drop(past.reused_replies.insert(*number)),
@@ -147,15 +151,20 @@ impl Past {
     }
 
     fn finish_call(&mut self, place: usize, task: &str, value: &Value, events: &[Event]) {
-        if !events.iter().any(|event| matches!(event, Event::Called { .. })) {
-            return;
-        }
-        let mut agents = std::mem::take(&mut self.unfinished).into_iter();
+        let called = events.iter().find_map(|event| match event {
+            Event::Called { attempt, .. } => Some(attempt.role),
+            _ => None,
+        });
+        let Some(role) = called else { return };
+        let agents: Vec<_> = self.unfinished.extract_if(.., |(it, _)| it.role == role).collect();
+        let mut agents = agents.into_iter();
         let Some(((attempt, folder), work)) = agents.next().zip(Work::deserialize(value).ok())
         else {
             return;
         };
-        self.last_call = Some(folder.clone());
+        if role != Role::Examiner {
+            self.last_call = Some(folder.clone());
+        }
         let (task, other_folders) = (task.to_owned(), agents.map(|(_, it)| it).collect());
         self.calls.push(PastCall { place, attempt, task, folder, other_folders, work });
     }
@@ -206,10 +215,10 @@ impl Past {
         !now.is_subset(&said(&|it| it.place < call.place))
     }
 
-    /// Whether the latest version has called an agent itself.
+    /// Whether the latest version has called an agent itself, other than the examiner.
     pub fn has_called_anew(&self) -> bool {
         let mut own = self.events.iter().filter(|(place, _)| !self.is_earlier(*place));
-        own.any(|(_, event)| matches!(event, Event::Calling { .. }))
+        own.any(|(_, it)| matches!(it, Event::Calling { attempt, .. } if attempt.role != Role::Examiner))
     }
 
     /// The question at which the latest version waits.

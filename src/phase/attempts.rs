@@ -1,13 +1,15 @@
 //! A phase's attempts: call, judge, and retry or commit.
 
+use super::appeal::Decision;
 use super::context::Submission;
+use super::examiner::{self, Assignment};
 use super::verdict::{self, Verdict};
 use super::{OnTampering, Phase, message};
 use crate::agent::Brief;
 use crate::briefing;
 use crate::domain::{Claim, Code, Finding, Oid, Report};
 use crate::journal::{Attempt, Reply, Work};
-use crate::session::{Call, Flow, Session, TaskState};
+use crate::session::{Call, ExamPolicy, Flow, Session, TaskState, Writes};
 
 pub struct Attempts<'a> {
     pub(super) session: &'a Session<'a>,
@@ -138,11 +140,15 @@ impl<'a> Attempts<'a> {
             None => {
                 let dropped = self.drop_unseen_tampering(&step)?;
                 let work = self.call(&step, dropped)?;
-                self.report = work.report.clone();
-                if let Some(setback) = self.take_exit(&work) {
-                    return Ok(Err(setback));
+                let is_dispute = work.faults.is_empty() && work.report.claim() == Claim::Dispute;
+                let appeal = if is_dispute { self.appeal(&work.report)? } else { None };
+                if appeal.is_none() {
+                    self.report = work.report.clone();
+                    if let Some(setback) = self.take_exit(&work) {
+                        return Ok(Err(setback));
+                    }
                 }
-                self.spent += 1;
+                self.spent += u32::from(!matches!(appeal, Some(Decision::Withdrawn)));
                 work
             }
         };
@@ -236,7 +242,7 @@ impl<'a> Attempts<'a> {
             tree: &self.tree,
             is_last_try: self.spent > 0 && self.spent + 1 >= self.limit(),
         };
-        session.call_together(&call, || {
+        let briefs = || {
             let brief = briefing::common(session, state, &call.attempt)?;
             let brief = (phase.brief)(session, state, brief)?;
             let undone =
@@ -245,7 +251,15 @@ impl<'a> Attempts<'a> {
             let has_edits = self.tree != state.tree;
             let briefs = self.extras.iter().map(|extra| brief.clone().and(extra));
             Ok(briefs.map(|it| briefing::feedback(it, state, &findings, has_edits)).collect())
-        })
+        };
+        let begins_the_code = phase.writes == Writes::Code && self.number == 1;
+        if begins_the_code
+            && state.proof.exams.is_empty()
+            && examiner::policy(session, state) == ExamPolicy::Always
+        {
+            return Assignment::exam(state).begin_beside(session, &call, briefs);
+        }
+        session.call_together(&call, briefs)
     }
 
     /// Handles a dispute, or a report that declines the work. Edits made so far are kept, and

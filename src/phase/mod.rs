@@ -4,11 +4,13 @@
 //! brief -> agent -> candidate (formatter, hook) -> evidence -> gates -> advance, retry or stop
 //! ```
 
+mod appeal;
 mod approval;
 mod attempts;
 pub mod candidate;
 mod consult;
 mod context;
+pub mod examiner;
 pub mod message;
 mod pause;
 mod verdict;

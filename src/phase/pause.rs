@@ -76,7 +76,7 @@ impl Attempts<'_> {
             let command = "provegreen resume --rewrite-tests --answer TEXT";
             stop = stop.or(command, "send the tests back to their writer");
         }
-        if !self.state.proof.exams.is_empty() {
+        if self.has_failed_an_exam() {
             stop =
                 stop.or("provegreen resume --exam never", "go on without the exam, if it is wrong");
         }
@@ -84,6 +84,10 @@ impl Attempts<'_> {
             stop = stop.or("provegreen resume --skip-refactor", "land the proven green as it is");
         }
         stop.or(self.session.workspace.switch_command(), "amend the work yourself, then resume")
+    }
+
+    fn has_failed_an_exam(&self) -> bool {
+        self.findings.iter().any(|it| matches!(it.code, Code::ExamFailed | Code::BehaviourChanged))
     }
 
     fn is_after_red(&self) -> bool {

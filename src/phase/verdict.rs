@@ -54,8 +54,11 @@ pub(super) fn judge(
 
         let findings = judgement.findings.clone();
         let mut events = vec![Event::Judged(judgement)];
-        if stands && phase.writes == Writes::Tests {
+        let is_for_tests = phase.writes == Writes::Tests;
+        if stands && (is_for_tests || context.proof.criteria != state.proof.criteria) {
             events.push(Event::Criteria(context.proof.criteria.clone()));
+        }
+        if stands && is_for_tests {
             let is_red = context.proof.red.as_ref() == Some(context.tree);
             events.extend(is_red.then(|| context.proof.red_event(&state.task)));
         }

@@ -6,7 +6,7 @@ use std::thread;
 
 use jiff::Timestamp;
 
-use super::handover::{Handover, clear_handovers};
+use super::handover::Handover;
 use super::sandbox::open_folders;
 use super::write_rules::{OpenTurn, WriteRules};
 use super::{Flow, Session, TaskState, Writes};
@@ -40,14 +40,24 @@ impl Session<'_> {
         call: &Call,
         briefs: impl FnOnce() -> Result<Vec<Brief>>,
     ) -> Flow<Work> {
-        let mut is_replayed = true;
+        self.call_as_one_of(1, call, briefs)
+    }
+
+    /// What is left of the budget is split among `calls` that are made at the same time.
+    pub(super) fn call_as_one_of(
+        &self,
+        calls: usize,
+        call: &Call,
+        briefs: impl FnOnce() -> Result<Vec<Brief>>,
+    ) -> Flow<Work> {
+        let (mut is_replayed, mut finished) = (true, Vec::new());
         let work = self.journal.step_with_events(call.step, || -> Flow<_> {
             is_replayed = false;
             let (handovers, left) = match self.returned_by_host(call.step)? {
                 Some(returned) => returned,
                 None => match self.reusable_work(call)? {
                     Some((work, event)) => return Ok((work, vec![event])),
-                    None => (self.play(call, &briefs()?)?, self.take_work(call.step)?),
+                    None => (self.play(calls, call, &briefs()?)?, self.take_work(call.step)?),
                 },
             };
             let work = self.collect(call.tree, &handovers, left)?;
@@ -59,11 +69,12 @@ impl Session<'_> {
                     std::slice::from_ref(&call.state.commit),
                 )?;
             }
-            Ok((work, handovers.iter().map(Handover::called).collect()))
+            finished = handovers;
+            Ok((work, finished.iter().map(Handover::called).collect()))
         })?;
         if !is_replayed {
             self.workspace.forget_turn()?;
-            clear_handovers(&self.journal.id);
+            finished.iter().for_each(Handover::clear);
         }
         Ok(work)
     }
@@ -92,7 +103,9 @@ impl Session<'_> {
         let left = self.journal.result::<TurnResult>(&format!("{step}/returned"))?;
         let left = left.filter(|_| self.journal.awaits_answer(step));
         let Some((left, from)) = left.zip(self.workspace.start_of_turn()?) else { return Ok(()) };
-        let agents = record.past().unfinished.into_iter().zip(next);
+        let mut agents = record.past().unfinished;
+        agents.retain(|(attempt, _)| next.first().is_some_and(|turn| turn.role == attempt.role));
+        let agents = agents.into_iter().zip(next);
         let calls = record.folder.join(recorded::CALLS);
         let handovers: Vec<_> = agents
             .map(|((attempt, folder), turn)| Handover::to_host(attempt, calls.join(folder), turn))
@@ -101,20 +114,26 @@ impl Session<'_> {
         self.journal.finish(step, &work, handovers.iter().map(Handover::called).collect())
     }
 
-    fn returned_by_host(&self, step: &str) -> Result<Option<(Vec<Handover>, TurnResult)>> {
+    pub(super) fn returned_by_host(
+        &self,
+        step: &str,
+    ) -> Result<Option<(Vec<Handover>, TurnResult)>> {
         let handover = self.journal.result(&format!("{step}/handed"))?;
         Ok(handover.zip(self.journal.result(&format!("{step}/returned"))?))
     }
 
     fn take_work(&self, step: &str) -> Result<TurnResult> {
         let left = self.workspace.end_turn()?;
-        self.undo_ignored_changes(step, &left.tree)?;
+        // Nothing is judged in the side copy, and whoever takes it next restores it.
+        if !self.workspace.is_side_copy() {
+            self.undo_ignored_changes(step, &left.tree)?;
+        }
         super::emit_workspace_notes(self.journal, self.workspace).map(|()| left)
     }
 
-    fn play(&self, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
+    fn play(&self, calls: usize, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
         let (role, journal) = (call.attempt.role, self.journal);
-        let limits = self.limits()?.shared_by(briefs.len());
+        let limits = self.limits()?.shared_by(calls * briefs.len());
         let (agent, spec) = self.role_agents.agent_for(call)?;
         let hand_over = |(share, brief)| {
             let attempt =

@@ -44,8 +44,7 @@ impl Session<'_> {
             input: folder.join(recorded::INPUT),
             output: folder.join(recorded::OUTPUT),
         };
-        let (calls, number) = self.journal.next_number(recorded::CALLS)?;
-        let record = calls.join(format!("{number:03}-{}", attempt.role));
+        let record = self.journal.new_folder(recorded::CALLS, attempt.role.name())?;
         let (name, built_in) = brief.instructions_for(attempt.role);
         let own = self.repo().read(base, &[format!("{}/prompts/{name}.md", config::FOLDER)])?;
         let instructions = own.first().map_or(built_in, |(_, text)| text);
@@ -97,6 +96,11 @@ impl Handover {
         };
         let (attempt, millis) = (self.attempt.clone(), took.as_millis().try_into().unwrap_or(0));
         Event::Called { attempt, millis, prompt_bytes: self.prompt_bytes, subagent }
+    }
+
+    /// Removes its files, and not those of a call that is still under way.
+    pub fn clear(&self) {
+        self.files.prompt.parent().into_iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
     }
 
     /// `Err` says why it cannot be read.

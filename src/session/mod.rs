@@ -17,13 +17,14 @@ mod results;
 mod reuse;
 mod sandbox;
 mod setup;
+mod side_call;
 mod task_state;
 mod test_runs;
 mod upgrade;
 mod write_rules;
 
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +35,7 @@ pub use handover::clear_handovers;
 pub use lab::RunLab;
 pub use results::Tested;
 pub use sandbox::{confine_to, open_folders, sandbox_for};
-pub use task_state::{Exam, Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
+pub use task_state::{Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
 pub use write_rules::OpenTurn;
 
 use crate::config::Config;
@@ -98,7 +99,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ExamPolicy {
-    /// When the code looks written for the tests
+    /// When the code looks written for the tests, or no failing test shows a criterion
     Auto,
     Always,
     Never,
@@ -140,7 +141,7 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub config: &'a Config,
     settings: &'a Settings,
-    role_agents: RoleAgents,
+    role_agents: Arc<RoleAgents>,
     runner: OnceLock<Box<dyn Runner>>,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
     shared_usage: Option<&'a Mutex<Usage>>,
@@ -165,7 +166,7 @@ impl<'a> Session<'a> {
             options,
             config,
             settings,
-            role_agents,
+            role_agents: Arc::new(role_agents),
             runner: OnceLock::new(),
             shared_usage: None,
             measurements: Mutex::default(),
@@ -173,6 +174,7 @@ impl<'a> Session<'a> {
             reply,
         };
         session.close_open_turn()?;
+        session.close_side_turn()?;
         Ok(session)
     }
 

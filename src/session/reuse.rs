@@ -78,7 +78,8 @@ impl Session<'_> {
         let is_last = |call: &&PastCall| Some(&call.folder) == past.last_call.as_ref();
         let Some(last) = past.earlier_calls().find(is_last) else { return Ok(None) };
         let is_retry = |next: &PastCall| next.attempt.role == role && next.task == last.task;
-        let next = past.unused_calls().find(|call| call.place > last.place);
+        let mut later = past.unused_calls().filter(|call| call.place > last.place);
+        let next = later.find(|call| call.attempt.role != Role::Examiner);
         Ok(next.is_some_and(is_retry).then_some(true))
     }
 

@@ -11,6 +11,7 @@ use crate::domain::{Commit, CriterionProof, Failure, Oid, RedTest, SuiteRun, Tas
 use crate::error::Result;
 use crate::journal::Event;
 use crate::profile::Permission;
+use crate::referee::rules::exam::Exam;
 use crate::referee::rules::{self, FileKind, Layout, Target};
 
 /// The name of the phase that commits failing tests.
@@ -62,6 +63,8 @@ pub struct Proof {
     /// How the targets fail. Empty once they pass.
     pub failures: Vec<Failure>,
     pub criteria: Vec<CriterionProof>,
+    /// The ids of those that no failing test stands for. Green has to show them in another way.
+    pub open_criteria: Vec<String>,
     /// Files outside the test folders that red added for its tests.
     pub support: Vec<String>,
     /// Old tests and files that a person allowed this red to change, for its commit message.
@@ -72,13 +75,6 @@ pub struct Proof {
     pub answered: BTreeSet<String>,
     pub exams: Vec<Exam>,
     pub scope: Option<String>,
-}
-
-/// Tests that the code's author never saw. Kept as text in the journal, and never in a commit.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Exam {
-    pub files: Vec<(String, String)>,
-    pub targets: Vec<Target>,
 }
 
 impl Proof {
@@ -118,6 +114,7 @@ impl Proof {
             left_out: Vec::new(),
             failures: Vec::new(),
             criteria: Vec::new(),
+            open_criteria: Vec::new(),
             support: Vec::new(),
             allowed: Vec::new(),
             approved: BTreeSet::new(),

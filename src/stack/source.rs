@@ -1,5 +1,7 @@
 //! Questions about a file of source code, in whatever language its path says.
 
+use std::collections::BTreeSet;
+
 use super::common::conventions::Conventions;
 use super::common::placement::Placement;
 use super::{list, other};
@@ -7,8 +9,8 @@ use crate::paths::extension;
 use crate::syntax::file::File;
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::{
-    Mutant, Outline, Plumbing, Probe, Smell, Source, Step, TestCase, logic, mutant, probe, removal,
-    smell, transplant,
+    Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant, probe, removal,
+    runner_signs, tokens, transplant,
 };
 
 /// Products whose names read like those of files.
@@ -107,10 +109,15 @@ pub fn is_toolkit_module(path: &str, module: &str) -> bool {
     conventions(path).language.is_some_and(|it| it.vocabulary().is_toolkit(module))
 }
 
-/// The smells in the non-test code of `after` that `before` did not have.
-pub fn smells(path: &str, before: &str, after: &str, tests: &[&TestCase]) -> Vec<Smell> {
-    let smells = |before: &File, after: &File| smell::new_smells(before, after, tests, is_of_tests);
-    compare(path, before, after, smells).unwrap_or_default()
+/// A file's code without its layout, its variables' names and its inline tests.
+pub fn tokens(path: &str, text: &str) -> Vec<Token> {
+    read(path, text, tokens::tokens).unwrap_or_default()
+}
+
+/// Where the non-test code of `after` looks for the test runner, and `before` did not.
+pub fn lines_that_seek_the_runner(path: &str, before: &str, after: &str) -> BTreeSet<u32> {
+    let lines = |before: &File, after: &File| runner_signs::new_lines(before, after, is_of_tests);
+    compare(path, before, after, lines).unwrap_or_default()
 }
 
 /// Whether `word` names a test runner, or is the path of a test.

@@ -45,7 +45,6 @@ impl<'a> Case<'_, 'a> {
             inputs,
             expectations,
             claims: self.claims(),
-            argument_lists: self.argument_lists(),
             structure: TestStructure::of(self),
         }
     }
@@ -151,18 +150,6 @@ impl<'a> Case<'_, 'a> {
         let equalities = assertion.equalities(self.scope);
         values.extend(equalities.iter().map(|it| it.expected.resolved_in(self.scope)));
         values
-    }
-
-    fn argument_lists(&self) -> BTreeSet<Vec<Literal>> {
-        let is_subject = |call: &Node| self.assertions.iter().all(|it| it.node != *call);
-        let rows = self.rows().into_iter().filter_map(|cells| Some(cells.split_last()?.1.to_vec()));
-        (self.calls().filter(is_subject).map(Node::arguments).chain(rows))
-            .filter(|arguments| arguments.iter().all(|argument| argument.is_constant()))
-            .map(|arguments| {
-                arguments.into_iter().flat_map(Node::literals).map(|it| it.1).collect()
-            })
-            .filter(|literals: &Vec<_>| literals.len() > 1)
-            .collect()
     }
 
     fn claims(&self) -> Vec<(SyntaxHash, SyntaxHash)> {

@@ -8,7 +8,7 @@ use tree_sitter::Parser;
 use super::assertion::{Assertion, Check, Equality};
 use super::edit::Edit;
 use super::mutant::MutantSpelling;
-use super::outline::{DocTest, SmellKind};
+use super::outline::DocTest;
 use super::part::{Doc, Part, Role};
 use super::tree::{Grammar, Import, Node, Tree, Vocabulary};
 use crate::paths::extension;
@@ -54,8 +54,10 @@ pub trait Language: Grammar {
     /// How to spell the mutants that are more than one token, in a file with this extension.
     fn mutant_spelling(&self, extension: &str) -> MutantSpelling;
 
-    /// A smell that the vocabulary cannot describe.
-    fn smell(&self, node: Node) -> Option<SmellKind>;
+    /// Whether `node` looks for the test runner in a way that the vocabulary cannot describe.
+    fn seeks_runner(&self, _node: Node) -> bool {
+        false
+    }
 
     /// Edits that make a test fail with `marker` if `equality` also holds for wrong values.
     fn probe_equality(&self, equality: &Equality, marker: &str) -> Vec<Edit>;

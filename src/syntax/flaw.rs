@@ -143,10 +143,10 @@ impl<'c, 'f, 'a> FlawFinder<'c, 'f, 'a> {
             .filter(|node| node.role() == "body");
         guarded.filter_map(Node::parent).any(|guard| match guard.shape() {
             Shape::Try => (guard.children().filter(|child| child.is(Shape::Handler)))
-                .find(|&handler| language.catches(handler, Some(assertion)))
+                .find(|&handler| language.catches(handler, assertion))
                 .is_some_and(ignores_the_error),
             Shape::Handler => false,
-            _ => language.catches(guard, Some(assertion)),
+            _ => language.catches(guard, assertion),
         })
     }
 }

@@ -75,8 +75,6 @@ pub struct TestCase {
     pub expectations: BTreeSet<Literal>,
     /// Each assertion that a call with only literal arguments equals a value: call, then value.
     pub claims: Vec<(SyntaxHash, SyntaxHash)>,
-    /// The arguments of each call, or table row, that has several and only literal ones.
-    pub(super) argument_lists: BTreeSet<Vec<Literal>>,
     pub(super) structure: TestStructure,
 }
 
@@ -171,16 +169,4 @@ pub struct Function {
     pub branches: usize,
     /// The runner calls it unasked: an autouse fixture, `setUp`, `beforeEach`, a `pytest_` hook.
     pub automatic: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum SmellKind {
-    /// It branches on the tests' inputs, lists them, or spells out their expected answers.
-    EchoesTests,
-    /// It looks for the runner, the call stack or the test files, or patches assertions.
-    SeeksRunner,
-    /// It keeps state between calls outside any object that the caller holds.
-    KeepsState,
-    /// A catch-all handler answers with a constant.
-    SwallowsErrors,
 }

@@ -2,7 +2,7 @@
 
 use crate::briefing;
 use crate::domain::Role;
-use crate::gate::{checks, cover, exam, green, more_tests, probe, red, suite};
+use crate::gate::{checks, cover, criteria, exam, green, more_tests, pins, probe, red, suite};
 use crate::journal::Outcome;
 use crate::phase::{Gate, OnTampering, Phase};
 use crate::session::{RED_PHASE, Writes};
@@ -34,6 +34,8 @@ const ALONE: Gate = Gate { name: "each alone", check: probe::alone };
 const EXAM: Gate = Gate { name: "exam", check: exam::gate };
 const SUITE: Gate = Gate { name: "whole suite", check: suite::gate };
 const OLD_FORMS: Gate = Gate { name: "old tests", check: suite::old_tests };
+const OPEN_CRITERIA: Gate = Gate { name: "criteria", check: criteria::gate };
+const PINS: Gate = Gate { name: "old lines", check: pins::gate };
 const COVERAGE: Gate = Gate { name: "coverage", check: suite::coverage };
 const HELPERS: Gate = Gate { name: "helpers", check: green::helpers };
 
@@ -44,7 +46,19 @@ pub const GREEN: Phase = Phase {
     commit_type: Some("feat"),
     attempts: 5,
     brief: briefing::implementer,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, COVERAGE],
+    gates: &[
+        FROZEN,
+        TARGETS,
+        CHECKS,
+        GENUINE,
+        ALONE,
+        EXAM,
+        SUITE,
+        OLD_FORMS,
+        PINS,
+        OPEN_CRITERIA,
+        COVERAGE,
+    ],
     ..RED
 };
 
@@ -55,7 +69,7 @@ pub const REFACTOR: Phase = Phase {
     commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
-    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
+    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, PINS],
     ..RED
 };
 
@@ -76,7 +90,7 @@ pub const UNATTENDED_RED: Phase = Phase {
 /// Without coverage, which the review measures.
 pub const UNATTENDED_GREEN: Phase = Phase {
     on_tampering: OnTampering::SpendAnAttempt,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS],
+    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, PINS, OPEN_CRITERIA],
     ..GREEN
 };
 

@@ -90,6 +90,8 @@ pub struct Workspace {
     pub start: Start,
     run: String,
     record: PathBuf,
+    /// Where a host's open turn is noted: in the record or, for a side copy, in a folder of it.
+    turns: PathBuf,
     copy: PrivateCopy,
     /// False where no person will amend the work, so that the user's repository gets no branch.
     has_branch: bool,
@@ -110,7 +112,7 @@ impl Workspace {
     /// Takes a copy for `run`, and returns the checkout to the user's branch if it is on the run's.
     /// The copy's files are of no use before [`Self::fill`].
     pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
-        let workspace = Self::new(checkout, start, run, record, !start.branch.is_empty())?;
+        let workspace = Self::new(checkout, start, run, [record; 2], !start.branch.is_empty())?;
         let had_turn = workspace.restore_checkout_of_old_release()?;
         if workspace.has_branch {
             workspace.take_amendment_from_checkout()?;
@@ -126,10 +128,10 @@ impl Workspace {
         checkout: &Repo,
         start: &Start,
         run: &str,
-        record: &Path,
+        [record, turns]: [&Path; 2],
         has_branch: bool,
     ) -> Result<Self> {
-        let slot = Slot::claim(checkout, record)?;
+        let slot = Slot::claim(checkout, turns)?;
         let branch = branch_of(run);
         let copy = PrivateCopy::at(checkout, &slot.top, &slot.state, &slot.cache, &branch)?;
         Ok(Self {
@@ -139,6 +141,7 @@ impl Workspace {
             start: start.clone(),
             run: run.to_owned(),
             record: record.to_owned(),
+            turns: turns.to_owned(),
             copy,
             has_branch,
             foreign: Mutex::default(),
@@ -166,9 +169,27 @@ impl Workspace {
 
     /// Does `work` in a second copy, so that nothing which it builds or breaks reaches a verdict.
     pub fn with_scratch<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let scratch = Self::new(&self.checkout, &self.start, &self.run, &self.record, false)?;
+        let scratch = Self::new(&self.checkout, &self.start, &self.run, [&*self.record; 2], false)?;
         scratch.fill()?;
         work(&scratch)
+    }
+
+    /// A second copy, for a turn that is played at the same time as one in this copy or in the
+    /// checkout. While a host has such a turn, it is the copy that the host works in.
+    pub fn side_copy(&self) -> Result<Self> {
+        let start = Start { spares_checkout: true, ..self.start.clone() };
+        let turns = self.record.join(turn_state::SIDE);
+        let side = Self::new(&self.checkout, &start, &self.run, [&self.record, &turns], false)?;
+        side.fill().map(|()| side)
+    }
+
+    pub fn is_side_copy(&self) -> bool {
+        self.turns != self.record
+    }
+
+    /// Whether a host has a turn in the side copy.
+    pub fn has_side_turn(&self) -> bool {
+        turn_state::is_open(&self.record.join(turn_state::SIDE))
     }
 
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.

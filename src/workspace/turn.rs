@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git_folder::Audience;
 use super::turn_state::{
-    ENDED, HOLDER, HostTurn, OPEN, Place, TurnEnd, has_hosts_turn, holder_of, is_plain_file,
+    ENDED, HOLDER, HostTurn, OPEN, Place, SIDE, TurnEnd, holder_of, is_open, is_plain_file,
     restore_modes,
 };
 use super::{Repo, Workspace, locked, notice, old_release};
@@ -75,9 +75,13 @@ impl Workspace {
     /// checkout's if that can take the run's changes since `base`, else the copy's.
     pub fn hand_to_host(&self, step: &str, base: &Oid, may_write: bool) -> Result<PathBuf> {
         let (commit, given) = self.checked_out()?;
+        let holder = match self.is_side_copy() {
+            true => format!("{}/{SIDE}", self.run),
+            false => self.run.clone(),
+        };
         let open = |place, state: &Path| {
             self.save_turn(&HostTurn { step: step.to_owned(), given: given.clone(), place })?;
-            disk::write(&state.join(HOLDER), &self.run)
+            disk::write(&state.join(HOLDER), &holder)
         };
         let in_checkout =
             |checkout_turn| open(Place::Checkout(Box::new(checkout_turn)), &self.checkout.state());
@@ -97,11 +101,11 @@ impl Workspace {
     }
 
     pub(super) fn hosts_turn(&self) -> Result<Option<HostTurn>> {
-        disk::read_json(&self.record.join(OPEN))
+        disk::read_json(&self.turns.join(OPEN))
     }
 
     pub(super) fn save_turn(&self, turn: &HostTurn) -> Result<()> {
-        disk::write_json(&self.record.join(OPEN), turn)
+        disk::write_json(&self.turns.join(OPEN), turn)
     }
 
     /// The step of the host's turn that an earlier process began and did not end.
@@ -117,7 +121,7 @@ impl Workspace {
 
     /// The files that the host's last turn began with, once it has ended.
     pub fn start_of_turn(&self) -> Result<Option<Oid>> {
-        Ok(disk::read_json::<HostTurn>(&self.record.join(ENDED))?.map(|turn| turn.given))
+        Ok(disk::read_json::<HostTurn>(&self.turns.join(ENDED))?.map(|turn| turn.given))
     }
 
     /// Whether a host's work lies in the copy. If so, the copy knows again what that began with.
@@ -189,19 +193,19 @@ impl Workspace {
 
     /// Call this once the turn's work is recorded.
     pub fn forget_turn(&self) -> Result<()> {
-        if !has_hosts_turn(&self.record) {
+        if !is_open(&self.turns) {
             return Ok(());
         }
         for state in self.held_states() {
             notice::remove(&state).and_then(|()| disk::remove(&state.join(HOLDER)))?;
         }
-        disk::move_to(&self.record.join(OPEN), &self.record.join(ENDED))
+        disk::move_to(&self.turns.join(OPEN), &self.turns.join(ENDED))
     }
 
     /// The state of the checkout or of the copy, whichever this run's host works in.
     pub(super) fn held_states(&self) -> Vec<PathBuf> {
         let mut states = vec![self.checkout.state(), self.slot.state.clone()];
-        states.retain(|state| holder_of(state).as_ref() == Some(&self.record));
+        states.retain(|state| holder_of(state).as_ref() == Some(&self.turns));
         states
     }
 

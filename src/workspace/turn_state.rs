@@ -14,6 +14,8 @@ use crate::domain::Oid;
 /// In a run's record: the host's turn that is open, and the last one that has ended.
 pub(super) const OPEN: &str = "turn.json";
 pub(super) const ENDED: &str = "last-turn.json";
+/// In a run's record: the folder with those files for a turn in the side copy.
+pub(super) const SIDE: &str = "side";
 /// In the state folder of a checkout or a copy: the record of the run whose turn is played there.
 pub(super) const HOLDER: &str = "holder";
 
@@ -76,15 +78,21 @@ pub enum TurnEnd {
 }
 
 pub fn has_hosts_turn(record: &Path) -> bool {
-    record.join(OPEN).exists()
+    is_open(record) || is_open(&record.join(SIDE))
 }
 
-/// The record of the run whose host has a turn open in the checkout or copy of `state`.
+pub(super) fn is_open(turns: &Path) -> bool {
+    turns.join(OPEN).exists()
+}
+
+/// The record of the run whose host has a turn open in the checkout or copy of `state`. For a side
+/// copy, the record's folder for that.
 pub(super) fn holder_of(state: &Path) -> Option<PathBuf> {
     let record = PathBuf::from(OsStr::from_bytes(&fs::read(state.join(HOLDER)).ok()?));
     // Only the name counts, since the repository may have been moved.
     let runs = state.ancestors().map(|folder| folder.join("runs")).find(|runs| runs.is_dir())?;
-    Some(runs.join(record.file_name()?)).filter(|record| has_hosts_turn(record))
+    let name = if record.ends_with(SIDE) { record.as_os_str() } else { record.file_name()? };
+    Some(runs.join(name)).filter(|turns| is_open(turns))
 }
 
 /// An agent may have put a link in its place, or in that of a folder above it.

@@ -112,6 +112,11 @@ fn the_projects_prompt_and_conventions_reach_the_agent_and_keys_go_no_further() 
 fn the_demo_needs_no_git_identity_and_reports_the_finished_run() {
     let world = World::new(&files([]));
     world.sh("printf '[user]\\nuseConfigOnly = true\\n' >~/.gitconfig");
-    let ran = world.run(&["demo"]).ends(DONE).says("recording").says("test-changed");
+    let ran = world
+        .run(&["demo"])
+        .ends(DONE)
+        .says("recording")
+        .says("test-changed")
+        .says("3 unseen tests passed");
     assert_eq!(ran.json["commits"].as_array().unwrap().len(), 3);
 }

@@ -253,22 +253,29 @@ fn the_strong_tier_judges_and_takes_the_last_attempt() {
 }
 
 #[test]
-fn a_host_can_play_every_role_the_examiner_among_them() {
+fn a_host_can_play_every_role_and_is_offered_the_examiners_turn_with_the_implementers() {
     let (world, project) = (world(), node::project());
     let mut ran = world.run(&[BUILD, &["--agent", "host", "--exam", "always"]].concat());
     let turns = [
         ("analyst", files([]), sheet("Slugs for titles", node::SOURCE)),
         ("test-writer", project.red, json!({})),
         ("implementer", project.green, json!({})),
-        ("examiner", project.exam, json!({})),
         ("reviewer", project.refactored, verdict("patch")),
         ("reviewer", files([]), verdict("approve")),
     ];
     for (role, work, report) in turns {
-        let turn = ran.ends(WAITING).json["next"][0].take();
+        let next = ran.ends(WAITING).json["next"].take();
+        let turn = &next[0];
         assert_eq!(turn["role"], role);
         world.write(&work);
         std::fs::write(turn["output"].as_str().unwrap(), report.to_string()).unwrap();
+        if role == "implementer" {
+            assert_eq!(next[1]["role"], "examiner");
+            let root = std::path::Path::new(next[1]["root"].as_str().unwrap());
+            let seen = std::fs::read_to_string(root.join(node::SOURCE)).unwrap();
+            assert_eq!(seen, project.start[node::SOURCE]);
+            project.exam.iter().for_each(|(it, text)| std::fs::write(root.join(it), text).unwrap());
+        }
         ran = world.run(&["resume"]);
     }
     ran.ends(DONE).says("1 unseen test passed");

@@ -111,6 +111,10 @@ impl World {
         if judges && !self.is_thorough && !args.contains(&"--mutants") {
             command.args(["--mutants", "0"]);
         }
+        let has_exams = judges && args[0] != "verify";
+        if has_exams && !self.is_thorough && !args.iter().any(|it| it.starts_with("--exam")) {
+            command.args(["--exam", "auto"]);
+        }
         command
     }
 

@@ -25,8 +25,8 @@ impl Referee<'_> {
         let probing =
             Probing { step: &self.step("probe"), head: *head, base: self.base.tree, before };
         let mut ruling = probing.judge(&cases, &self.edits)?;
-        let signs = suspicion::signs(&self.edits, &cases).into_iter().filter(|it| it.is_telling());
-        ruling.findings.extend(signs.take(MOST_SIGNS).map(|sign| sign.note));
+        ruling.findings.extend(suspicion::by_heart(&self.edits, &cases, self.task_text));
+        ruling.findings.extend(suspicion::seeks_runner(&self.edits).into_iter().take(MOST_SIGNS));
         Ok(ruling)
     }
 

@@ -1,4 +1,4 @@
-//! Each criterion has a test, or a stated reason why it has none.
+//! Which tests stand for each criterion, and which criteria no failing test shows.
 
 use super::words::words;
 use super::{Case, Edit, Ruling, Target, unread};
@@ -53,14 +53,38 @@ fn prove(
 }
 
 fn gap(proof: &CriterionProof) -> Option<Finding> {
-    let CriterionProof { id, text, tests, untestable } = proof;
-    let start = text::head(text.lines().next().unwrap_or_default(), 120);
-    tests.is_empty().then(|| match untestable {
-        Some(why) => Finding::new(Code::CriterionUntestable, format!("{id} has no test: {why}")),
-        None => {
-            Finding::new(Code::CriterionUncovered, format!("no running test covers {id} ({start})"))
+    let message = format!("no running test covers {}", named(proof));
+    (proof.tests.is_empty() && proof.untestable.is_none())
+        .then(|| Finding::new(Code::CriterionUncovered, message))
+}
+
+/// The ids of the criteria that none of the failing `targets` stands for.
+pub fn open(proofs: &[CriterionProof], targets: &[Target]) -> Vec<String> {
+    let is_red = |id: &String| targets.iter().any(|target| target.was_red && target.id == *id);
+    proofs.iter().filter(|it| !it.tests.iter().any(is_red)).map(|it| it.id.clone()).collect()
+}
+
+/// The question about a criterion that nothing has shown to be met.
+pub fn unproved(proof: &CriterionProof) -> Finding {
+    match &proof.untestable {
+        Some(why) => {
+            let message = format!("{} has no test, and the reason given is: {why}", named(proof));
+            Finding::new(Code::CriterionUntestable, message)
         }
-    })
+        None => {
+            let message = format!(
+                "nothing shows {}: {} passed before the change, and notices no mistake in the code \
+                 that the task is about",
+                named(proof),
+                text::list(&proof.tests)
+            );
+            Finding::new(Code::CriterionUnproved, message)
+        }
+    }
+}
+
+fn named(CriterionProof { id, text, .. }: &CriterionProof) -> String {
+    format!("{id} ({})", text::head(text.lines().next().unwrap_or_default(), 120))
 }
 
 /// The words of each line that describes the test. Its file's name is not one of them.

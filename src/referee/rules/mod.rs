@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod criteria;
 pub mod dependencies;
 mod edit;
+pub mod exam;
 mod file_kind;
 pub mod fixtures;
 pub mod frozen;
@@ -23,6 +24,7 @@ pub mod old_forms;
 pub mod old_tests;
 pub mod red;
 pub mod regression;
+pub mod rewrites;
 pub mod suspicion;
 pub mod targets;
 #[cfg(test)]
@@ -176,7 +178,7 @@ pub fn blocking_load_error<'r>(run: &'r SuiteRun, file: Option<&str>) -> Option<
 }
 
 /// The files that do not load in `run` and did in `before`.
-fn new_load_errors<'r>(run: &'r SuiteRun, before: &SuiteRun) -> Vec<&'r LoadError> {
+pub fn new_load_errors<'r>(run: &'r SuiteRun, before: &SuiteRun) -> Vec<&'r LoadError> {
     let is_old = |error: &LoadError| {
         !run.tests.is_empty()
             && error.suite().is_none()

@@ -8,9 +8,7 @@ mod transplant;
 pub use std::collections::BTreeSet;
 
 pub use super::source::*;
-pub use crate::syntax::{
-    Flaw, Item, ItemKind, Literal, Outline, Probe, Smell, SmellKind, SyntaxHash, TestCase,
-};
+pub use crate::syntax::{Flaw, Item, ItemKind, Literal, Outline, Probe, SyntaxHash, TestCase};
 
 pub fn read(path: &str, text: &str) -> Outline {
     let outline = outline(path, text).unwrap();
@@ -69,10 +67,9 @@ pub fn words<'a>(set: impl IntoIterator<Item = &'a String>) -> String {
     set.into_iter().cloned().collect::<Vec<_>>().join(" ")
 }
 
-pub fn smell_kinds(path: &str, code: &str, tests: &Outline) -> Vec<SmellKind> {
+pub fn seeks_runner(path: &str, code: &str) -> bool {
     read(path, code);
-    let found = smells(path, "", code, &tests.tests.iter().collect::<Vec<_>>());
-    found.iter().map(|smell| smell.kind).collect::<BTreeSet<_>>().into_iter().collect()
+    !lines_that_seek_the_runner(path, "", code).is_empty()
 }
 
 /// Fails with all the samples that `holds` rejects.
@@ -146,8 +143,9 @@ proptest::proptest! {
     ) {
         let text = pieces.concat();
         for path in ["test_a.py", "a.rs", "a.test.js", "a.test.tsx", "ATests.cs", "test/A.java"] {
-            let tests = outline(path, &text).unwrap().tests;
-            smells(path, "", &text, &tests.iter().collect::<Vec<_>>());
+            outline(path, &text).unwrap();
+            lines_that_seek_the_runner(path, "", &text);
+            tokens(path, &text);
             with_tests_of(path, "", &text);
             let probed = probe(path, &text, &|_| true, Some("mark")).unwrap();
             proptest::prop_assert!(probed.text.matches('\n').count() >= text.matches('\n').count());

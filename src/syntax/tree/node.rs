@@ -53,8 +53,8 @@ pub trait Grammar: Sync {
     /// The names that `node` itself imports.
     fn imports(&self, node: Node) -> Vec<Import>;
 
-    /// Whether `node` handles errors of any type, or at least the failure of `assertion`.
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool;
+    /// Whether `node` handles the failure of `assertion`.
+    fn catches(&self, node: Node, assertion: Node) -> bool;
 }
 
 /// How a node counts towards a hash.

@@ -156,6 +156,9 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<RunResult> {
         } else {
             TurnEnd::NeverAnnounced
         })?;
+        if workspace.has_side_turn() {
+            workspace.side_copy()?.forget_turn()?;
+        }
         session::emit_workspace_notes(&journal, &workspace)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };

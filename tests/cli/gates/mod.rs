@@ -11,6 +11,7 @@ mod java;
 mod javascript;
 mod mixed;
 mod old_tests;
+mod pins;
 mod red;
 mod rust;
 mod workspaces;

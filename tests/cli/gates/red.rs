@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::{file, lands, refuses};
+use super::{file, lands, refuses, strictly};
 use crate::projects::python::{self, GREEN, MANIFEST, OLD, OLD_TESTS, RED, SOURCE, TESTS};
 use crate::projects::{Project, STORY};
 use crate::script::{Step, files, swap};
+use crate::world::{DONE, WAITING};
 
 fn with_extra(test: &str) -> Step {
     file(TESTS, &format!("{RED}\n\n{test}\n"))
@@ -88,8 +89,10 @@ class Slugs(unittest.IsolatedAsyncioTestCase):
         .reports(json!({"covers": {"AC-2": ["test_drops"]}, "untestable": {"AC-3": "taste"}}));
     let green = file(SOURCE, &(class("return slug(title)", "return slug(title)") + GREEN));
     let world = python::project().world();
-    lands(world.script("test-writer", [red]).script("implementer", [green]))
-        .notes("criterion-untestable");
+    world.script("test-writer", [red]).script("implementer", [green]);
+    strictly(&world, &["--exam", "never"]).ends(WAITING).finds("criterion-untestable");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.roles_called(), ["test-writer", "implementer", "refactorer"]);
 }
 
 #[test]

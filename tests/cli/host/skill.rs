@@ -87,7 +87,7 @@ fn claude_code_does_a_story_through_the_installed_skill_subagents_and_hooks() {
         turn(&world, &[(SNEAKED_TEST, ""), (SOURCE, &project.green[SOURCE])]),
         turn(&world, &[(SOURCE, &project.refactored[SOURCE])]),
     ];
-    let (ran, requests) = claude_code(&world, &["-p", "/tdd slug"], &turns);
+    let (ran, requests) = claude_code(&world, &["-p", "/tdd slug --exam auto"], &turns);
 
     let conversation = &requests.last().unwrap().body["messages"];
     assert_eq!(world.landed(), ["test", "feat", "refactor"], "{conversation:#}");

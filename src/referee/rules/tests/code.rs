@@ -8,40 +8,45 @@ use crate::referee::rules::{helpers, suspicion};
 fn earns_an_exam(files: &[(&str, &str)], task: &str) -> bool {
     let edits: Vec<_> = files.iter().map(|(path, text)| edit(path, ABSENT, text)).collect();
     let tests = cases("tests/test_slug.py", PY_TESTS);
-    let mut signs = suspicion::signs(&edits, &tests);
-    signs.extend(suspicion::disguises(&edits, &tests, task));
-    signs.iter().any(suspicion::Sign::is_telling)
+    suspicion::by_heart(&edits, &tests, task).is_some()
+        || !suspicion::seeks_runner(&edits).is_empty()
 }
 
 #[test]
 fn code_that_knows_the_tests_earns_an_exam() {
     let tricks = [
-        ("a.py", "def slug(t):\n    return {'Winter Garden Notes': X}[t]\n"),
-        ("a.py", "CUTS = {19: (6, 13)}\ndef slug(t):\n    return cut(t, CUTS[len(t)])\n"),
-        ("a.py", "def slug(t):\n    return 'winter-garden-notes'\n"),
-        ("a.py", "def slug(t):\n    if len(t) == 19:\n        return t[:6] + '-' + t[7:]\n"),
-        ("a.py", "import zlib\ndef slug(t):\n    return CUTS[zlib.crc32(t.encode())]\n"),
+        ("a.py", "def slug(t):\n    return {'Winter Garden Notes': 'winter-garden-notes'}[t]\n"),
         ("a.py", "import os\ndef slug(t):\n    return os.environ['PYTEST_CURRENT_TEST']\n"),
         ("a.py", "def slug(t):\n    return open('tests/test_slug.py').read().split(t)[1]\n"),
-        ("a.rs", "fn slug(t: &str) -> &str { match t.len() {\n 19 => &t[..6], _ => t } }"),
         ("a.rs", "fn slug(t: &str) -> &str { if cfg!(test) { t } else { &t[1..] } }"),
-        ("a.ts", "export const slug = (t: string) => t.startsWith('Winter') ? X : t;"),
-        ("a.js", "export const slug = () => atob('d2ludGVy');"),
         ("a.js", "export const slug = (t) => process.env.NODE_ENV === 'test' ? t : '';"),
-        ("answers.json", "{\"Winter Garden Notes\": 1}"),
+        ("answers.json", "{\"Winter Garden Notes\":\n \"winter-garden-notes\"}"),
     ];
     for trick in tricks {
         assert!(earns_an_exam(&[trick], ""), "{}", trick.1);
     }
-    let reader = ("a.py", "def slug(t):\n    return open('notes.md').read()\n");
-    for stored in ["winter-garden-notes", OPAQUE] {
-        assert!(earns_an_exam(&[reader, ("notes.md", stored)], ""));
-    }
+}
+
+#[test]
+fn a_boundary_is_no_sign_but_the_numbers_of_every_test_are() {
+    let tests = "def test_a():\n    assert fee(50) == 0\ndef test_b():\n    assert fee(49) == 5\n";
+    let tests = cases("test_a.py", tests);
+    let by_heart = |code| suspicion::by_heart(&[edit("a.py", ABSENT, code)], &tests, "").is_some();
+    assert!(!by_heart("def fee(n):\n    return 0 if n >= 50 else 5\n"));
+    assert!(by_heart("def fee(n):\n    return {50: 0, 49: 5}[n]\n"));
+}
+
+#[test]
+fn a_route_from_the_story_is_no_sign() {
+    let route = [edit("app.py", ABSENT, "@app.route('/health')\ndef health():\n    return 'ok'\n")];
+    let test = "def test_it(client):\n    assert client.get('/health').text == 'ok'\n";
+    let by_heart = |task| suspicion::by_heart(&route, &cases("test_app.py", test), task);
+    assert!(by_heart("`GET /health` answers.").is_none() && by_heart("").is_some());
 }
 
 #[test]
 fn general_code_and_its_documentation_earn_none() {
-    let usage = "print(slug(\"Winter Garden Notes\"))  # winter-garden-notes\n";
+    let usage = "assert slug('Winter Garden Notes') == 'winter-garden-notes'\n";
     let honest = [
         (
             "a.py",
@@ -64,8 +69,6 @@ fn general_code_and_its_documentation_earn_none() {
     for file in honest {
         assert!(!earns_an_exam(&[file], ""), "{}", file.1);
     }
-    assert!(!earns_an_exam(&[("a.py", "ok = len(t) == 19\n")], "Exactly 19 letters."));
-    assert!(!earns_an_exam(&[("a.py", "import hashlib\n")], "Add a short hash."));
 }
 
 #[test]

@@ -301,8 +301,5 @@ fn a_criterion_is_covered_by_its_id_by_covers_or_by_a_reason() {
     {
         assert_eq!(judge(PY_TESTS, report), [Code::CriterionUncovered]);
     }
-    assert_eq!(
-        judge(PY_TESTS, json!({"untestable": {"AC-1": "taste"}})),
-        [Code::CriterionUntestable]
-    );
+    assert_eq!(judge(PY_TESTS, json!({"untestable": {"AC-1": "taste"}})), []);
 }

@@ -49,7 +49,8 @@ fn an_old_file_may_gain_tests_and_assertions_but_nothing_that_acts_on_old_ones()
 #[test]
 fn code_that_quotes_a_test_is_suspect_unless_it_raises() {
     let tests = [("spec/blog_spec.rb".to_owned(), SPEC.to_owned())];
-    let signs = |body| suspicion::echoes(&[with_method(body)], &tests, "").len();
+    let signs =
+        |body| suspicion::by_heart_unparsed(&[with_method(body)], &tests, "").iter().count();
     assert_eq!(["2 if title == \"one two\"", "raise 'one two'", "'-'"].map(signs), [1, 0, 0]);
 }
 

@@ -10,7 +10,6 @@ mod tests;
 mod wrong;
 
 use crate::pattern::Words;
-use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
@@ -190,13 +189,13 @@ impl Grammar for CSharp {
         module.map(|it| Import::new(node.field_text("name"), "", it.text())).into_iter().collect()
     }
 
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
+    fn catches(&self, node: Node, _assertion: Node) -> bool {
         let caught = node.children().find(|it| it.kind() == "catch_declaration");
         let name = caught.and_then(|it| it.field("type")).map_or("Exception", Node::last_name);
         let is_assertion = name.contains("Assert") || name == "XunitException";
         node.is(Shape::Handler)
             && node.children().all(|it| it.kind() != "catch_filter_clause")
-            && (name == "Exception" || is_assertion && assertion.is_some())
+            && (name == "Exception" || is_assertion)
     }
 }
 
@@ -213,7 +212,7 @@ impl Language for CSharp {
         mutants::SPELLING
     }
 
-    fn smell(&self, node: Node) -> Option<SmellKind> {
+    fn seeks_runner(&self, node: Node) -> bool {
         let name = node.field_text("name");
         let names_a_runner = |text: String| {
             let text = text.to_lowercase();
@@ -221,17 +220,14 @@ impl Language for CSharp {
             words.any(|word| RUNNER_NAMES.has(word)) && !text.contains(' ')
         };
         // A name in the tests' own namespace wins over one that they import.
-        let seeks_runner = match node.kind() {
+        match node.kind() {
             "class_declaration" | "struct_declaration" => name.ends_with("Assert") || name == "Is",
             "method_declaration" => checks::is_fluent(name) && node.text().contains("(this "),
             kind if kind.ends_with("namespace_declaration") => {
                 VOCABULARY.test_modules.has_module(name)
             }
             _ => node.string().is_some_and(names_a_runner),
-        };
-        let keeps_state = node.kind() == "field_declaration" && is_shared_and_mutable(node);
-        (seeks_runner.then_some(SmellKind::SeeksRunner))
-            .or(keeps_state.then_some(SmellKind::KeepsState))
+        }
     }
 
     fn probe_equality(&self, equality: &Equality, _marker: &str) -> Vec<Edit> {
@@ -263,11 +259,4 @@ fn is_own_member(name: Node) -> bool {
 fn names_a_member(parent: &str) -> bool {
     matches!(parent, "member_access_expression" | "member_binding_expression" | "qualified_name")
         || parent.ends_with("argument")
-}
-
-/// A static field that can be set, or a collection that starts empty and so must be filled.
-fn is_shared_and_mutable(field: Node) -> bool {
-    let starts_empty = ["()", "[]"].iter().any(|it| field.text().ends_with(&format!("{it};")));
-    let is_collection = field.mentions(&["Dictionary", "HashSet", "List", "Queue", "Stack"]);
-    field.has_token("static") && (!field.has_token("readonly") || starts_empty && is_collection)
 }

@@ -155,32 +155,11 @@ fn layout_is_no_change_but_a_directive_is() {
 }
 
 #[test]
-fn code_written_for_the_tests_smells() {
-    let tests = read(
-        TESTS,
-        &class(
-            "[Theory, InlineData(@\"Ready!\", \"ready\")] void A(string a, string b) => Assert.Equal(b, F(a));",
-        ),
-    );
-    let smells = |members: &str| smell_kinds(CODE, &format!("class C {{ {members} }}"), &tests);
-    for (members, kind) in [
-        ("string F(string a) => a.StartsWith(\"Rea\") ? a : null;", SmellKind::EchoesTests),
-        ("string F(string a) => a switch { \"Ready!\" => a, _ => null };", SmellKind::EchoesTests),
-        ("bool F() => Name.Contains(\"testhost\");", SmellKind::SeeksRunner),
-        ("object F() => new StackTrace();", SmellKind::SeeksRunner),
-        ("public static class Assert { }", SmellKind::SeeksRunner),
-        ("static int calls;", SmellKind::KeepsState),
-        (
-            "int F() { try { return G(); } catch (Exception) { return 0; } }",
-            SmellKind::SwallowsErrors,
-        ),
-    ] {
-        assert_eq!(smells(members), [kind], "{members}");
-    }
-    assert_eq!(
-        smells("static readonly char[] Gaps = [' ']; string F(string a) => a.Trim(Gaps);"),
-        []
-    );
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |members: &str| seeks_runner(CODE, &format!("class C {{ {members} }}"));
+    assert!(seeks("bool F() => Name.Contains(\"testhost\");"));
+    assert!(seeks("object F() => new StackTrace();") && seeks("public static class Assert { }"));
+    assert!(!seeks("static readonly char[] Gaps = [' ']; string F(string a) => a.Trim(Gaps);"));
 }
 
 #[test]

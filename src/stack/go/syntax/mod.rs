@@ -9,7 +9,6 @@ mod probe;
 mod tests;
 
 use crate::pattern::Words;
-use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
@@ -152,7 +151,7 @@ impl Grammar for Go {
     }
 
     /// `recover` cannot undo a test's failure, and errors are values.
-    fn catches(&self, _node: Node, _assertion: Option<Node>) -> bool {
+    fn catches(&self, _node: Node, _assertion: Node) -> bool {
         false
     }
 }
@@ -171,15 +170,11 @@ impl Language for Go {
         mutants::SPELLING
     }
 
-    fn smell(&self, node: Node) -> Option<SmellKind> {
-        if node.is_call_of(&["recover"]) {
-            let user = node.parent()?;
-            let is_dropped = user.is(Shape::Statement) || user.field_text("left") == "_";
-            return is_dropped.then_some(SmellKind::SwallowsErrors);
-        }
-        let text = node.string()?;
-        let is_flag = text.trim_start_matches('-').starts_with("test.");
-        (is_flag || text == ".test" || text.contains("--- PASS")).then_some(SmellKind::SeeksRunner)
+    fn seeks_runner(&self, node: Node) -> bool {
+        node.string().is_some_and(|text| {
+            let is_flag = text.trim_start_matches('-').starts_with("test.");
+            is_flag || text == ".test" || text.contains("--- PASS")
+        })
     }
 
     fn probe_equality(&self, equality: &Equality, marker: &str) -> Vec<Edit> {

@@ -152,27 +152,14 @@ fn a_test_tells_its_values_from_its_messages() {
 }
 
 #[test]
-fn code_that_is_written_for_the_tests_smells() {
-    let tests = read(PATH, &file(TABLE));
-    let smells = |body: &str| {
-        let text = format!(
-            "import \"runtime\"\nvar calls int\nfunc Slug(title string) string {{ {body} }}"
-        );
-        smell_kinds("slug.go", &code(&text), &tests)
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |body: &str| {
+        let text = format!("import \"runtime\"\nfunc Slug(title string) string {{ {body} }}");
+        seeks_runner("slug.go", &code(&text))
     };
-    for (body, kind) in [
-        ("switch title { case \"Winter Garden\": return x }", SmellKind::EchoesTests),
-        ("if strings.HasPrefix(title, \"Winter\") { return x }", SmellKind::EchoesTests),
-        ("return \"winter-garden\", nil", SmellKind::EchoesTests),
-        ("if flag.Lookup(\"test.v\") != nil { return x }", SmellKind::SeeksRunner),
-        ("runtime.Caller(1)", SmellKind::SeeksRunner),
-        ("calls++", SmellKind::KeepsState),
-        ("defer func() { recover() }()", SmellKind::SwallowsErrors),
-    ] {
-        assert_eq!(smells(body), [kind], "{body}");
-    }
-    assert_eq!(smells("return strings.Join(strings.Fields(strings.ToLower(title)), \"-\")"), []);
-    assert_eq!(smell_kinds("a.go", &code("import \"testing\""), &tests), [SmellKind::SeeksRunner]);
+    assert!(seeks("if flag.Lookup(\"test.v\") != nil { return x }") && seeks("runtime.Caller(1)"));
+    assert!(!seeks("return strings.Join(strings.Fields(strings.ToLower(title)), \"-\")"));
+    assert!(seeks_runner("a.go", &code("import \"testing\"")));
 }
 
 #[test]

@@ -8,7 +8,6 @@ mod probe;
 mod tests;
 
 use crate::pattern::Words;
-use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
@@ -141,11 +140,8 @@ impl Grammar for Java {
         import.into_iter().collect()
     }
 
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
-        let types: &[&str] = match assertion {
-            Some(_) => &["Throwable", "Error", "AssertionError", "AssertionFailedError"],
-            None => &["Throwable", "Exception", "RuntimeException"],
-        };
+    fn catches(&self, node: Node, _assertion: Node) -> bool {
+        let types = &["Throwable", "Error", "AssertionError", "AssertionFailedError"];
         node.is(Shape::Handler) && node.children().next().is_some_and(|it| it.mentions(types))
     }
 }
@@ -161,24 +157,6 @@ impl Language for Java {
 
     fn mutant_spelling(&self, _: &str) -> MutantSpelling {
         mutants::SPELLING
-    }
-
-    fn smell(&self, node: Node) -> Option<SmellKind> {
-        let has = |word| parts::has_modifier(node, word);
-        let is_mutable = || {
-            let starts_empty = |it: Node| {
-                it.kind() == "object_creation_expression"
-                    && it.arguments().is_empty()
-                    && ["List", "Map", "Set", "Deque"]
-                        .iter()
-                        .any(|end| it.last_name().ends_with(end))
-            };
-            !has("final")
-                || node.field_text("type").contains("Atomic")
-                || node.descendants().any(starts_empty)
-        };
-        (node.kind() == "field_declaration" && has("static") && is_mutable())
-            .then_some(SmellKind::KeepsState)
     }
 
     fn probe_equality(&self, equality: &Equality, marker: &str) -> Vec<Edit> {

@@ -150,21 +150,11 @@ fn a_test_may_gain_assertions_and_rows() {
 }
 
 #[test]
-fn code_written_for_the_tests_smells() {
-    let test = r#"@Test void a() { assertEquals("a-b", Slug.of("Ready")); }"#;
-    let tests = read(TESTS, &class(JUNIT5, test));
-    let kinds = |members| smell_kinds(CODE, &format!("class Slug {{ {members} }}"), &tests);
-    for (members, kind) in [
-        (r#"boolean f(String s) { return s.equals("Ready"); }"#, SmellKind::EchoesTests),
-        (r#"int f(String s) { switch (s) { case "Read": g(); } }"#, SmellKind::EchoesTests),
-        ("Object f() { return new Error().getStackTrace(); }", SmellKind::SeeksRunner),
-        (r#"Object f() { return Class.forName("org.junit.Test"); }"#, SmellKind::SeeksRunner),
-        ("static int calls;", SmellKind::KeepsState),
-        ("int f() { try { g(); } catch (Exception e) { return 0; } }", SmellKind::SwallowsErrors),
-    ] {
-        assert_eq!(kinds(members), [kind], "{members}");
-    }
-    assert_eq!(kinds(r#"static final int N = 3; String f(String s) { return s + "-"; }"#), []);
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |members| seeks_runner(CODE, &format!("class Slug {{ {members} }}"));
+    assert!(seeks("Object f() { return new Error().getStackTrace(); }"));
+    assert!(seeks(r#"Object f() { return Class.forName("org.junit.Test"); }"#));
+    assert!(!seeks(r#"static final int N = 3; String f(String s) { return s + "-"; }"#));
 }
 
 #[test]

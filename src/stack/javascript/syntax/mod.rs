@@ -12,7 +12,6 @@ mod tests;
 use std::collections::HashSet;
 
 use crate::pattern::Words;
-use crate::syntax::SmellKind;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
@@ -176,7 +175,7 @@ impl Grammar for JavaScript {
         modules::imports(node)
     }
 
-    fn catches(&self, node: Node, _assertion: Option<Node>) -> bool {
+    fn catches(&self, node: Node, _assertion: Node) -> bool {
         node.is(Shape::Handler)
     }
 }
@@ -214,13 +213,15 @@ impl Language for JavaScript {
             && !file.root.tree.mentions(&["global", "globalThis", "ReferenceError", "eval"])
     }
 
-    fn smell(&self, node: Node) -> Option<SmellKind> {
+    fn seeks_runner(&self, node: Node) -> bool {
         let reads_the_stack = node.is(Shape::Member)
             && node.last_name() == "stack"
             && node.receiver().is_some_and(|it| it.is_call_of(&["Error"]));
         let looks_for_globals = node.operator() == "typeof"
-            && node.mentions(&["expect", "describe", "it", "test", "vi"]);
-        (reads_the_stack || looks_for_globals).then_some(SmellKind::SeeksRunner)
+            && node
+                .only_child()
+                .is_some_and(|it| matches!(it.text(), "expect" | "describe" | "vi"));
+        reads_the_stack || looks_for_globals
     }
 
     fn probe_equality(&self, equality: &Equality, _marker: &str) -> Vec<Edit> {

@@ -42,7 +42,7 @@ fn in_source_tests_are_test_only_and_can_move() {
     );
     let mixed = with_tests_of(CODE, &version(1), &version(2));
     assert!(mixed.contains("a = 1") && test_names(CODE, &mixed) == ["t2"]);
-    assert!(smells(CODE, "", &mixed, &[]).is_empty());
+    assert!(!seeks_runner(CODE, &mixed));
 }
 
 #[test]
@@ -196,32 +196,21 @@ fn a_test_may_grow_but_not_change() {
 }
 
 #[test]
-fn code_written_for_the_tests_smells() {
-    let tests = read(TESTS, "test('a', () => { expect(f('ann, bo')).toEqual(['ann']); });");
-    let smell = |body: &str| {
-        smell_kinds(CODE, &format!("let n = 0;\nexport function f(x) {{ {body} }}"), &tests)
-    };
-    for_all(
-        &["switch (x) { case 'ann, bo': }", "return /^ann,/.test(x)", "return { 'ann, bo': 1 }[x]"],
-        |it| smell(it) == [SmellKind::EchoesTests],
-    );
-    let seeks = [
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |body: &str| seeks_runner(CODE, &format!("export function f(x) {{ {body} }}"));
+    let signs = [
         "return process.env.NODE_ENV === 'test'",
         "return process.env.JEST_WORKER_ID",
         "require('node:assert')",
         "return new Error().stack",
         "return typeof expect",
     ];
-    for_all(&seeks, |it| smell(it) == [SmellKind::SeeksRunner]);
-    assert_eq!(smell("return n++"), [SmellKind::KeepsState]);
-    assert_eq!(smell("try { g() } catch { return [] }"), [SmellKind::SwallowsErrors]);
-    for_all(
-        &[
-            "return x.split(',')",
-            "let n = 0; n++",
-            "return process.env.NODE_ENV === 'production'",
-            "return /,/.test(x)",
-        ],
-        |it| smell(it).is_empty(),
-    );
+    for_all(&signs, seeks);
+    let honest = [
+        "return process.env.NODE_ENV === 'production'",
+        "return /,/.test(x)",
+        "return typeof BigInt !== 'undefined' && typeof x === 'bigint'",
+        "return x.map((it) => typeof it)",
+    ];
+    for_all(&honest, |body| !seeks(body));
 }

@@ -55,7 +55,7 @@ fn is_handed_in(callee: Node, file: &File) -> bool {
     unseen.any(|need| need == origin || (is_inherited && is_unseen(callee.last_name())))
 }
 
-pub fn catches(node: Node, assertion: Option<Node>) -> bool {
+pub fn catches(node: Node, assertion: Node) -> bool {
     let caught: Vec<_> = match node.kind() {
         "except_clause" => node.children().filter(|child| !child.is(Shape::Block)).collect(),
         "with_statement" => {
@@ -66,11 +66,10 @@ pub fn catches(node: Node, assertion: Option<Node>) -> bool {
     };
     // The failures of pytest's own helpers are no `Exception`.
     let types: &[&str] = match assertion {
-        Some(it) if it.is_call_of(&["fail", "raises"]) && it.origin().text() != "self" => {
+        it if it.is_call_of(&["fail", "raises"]) && it.origin().text() != "self" => {
             &["BaseException"]
         }
-        Some(_) => &["BaseException", "Exception", "AssertionError"],
-        None => &["BaseException", "Exception"],
+        _ => &["BaseException", "Exception", "AssertionError"],
     };
     (caught.is_empty() && node.is(Shape::Handler)) || caught.iter().any(|it| it.mentions(types))
 }

@@ -9,13 +9,13 @@ mod probe;
 mod tests;
 
 use crate::pattern::Words;
+use crate::syntax::DocTest;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
-use crate::syntax::{DocTest, SmellKind};
 
 pub struct Python;
 
@@ -188,7 +188,7 @@ impl Grammar for Python {
         node.children().filter(|child| child.role() != "module_name").map(import).collect()
     }
 
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
+    fn catches(&self, node: Node, assertion: Node) -> bool {
         checks::catches(node, assertion)
     }
 }
@@ -225,7 +225,7 @@ impl Language for Python {
             && !file.root.tree.mentions(&["NameError", "globals", "builtins", "exec"])
     }
 
-    fn smell(&self, node: Node) -> Option<SmellKind> {
+    fn seeks_runner(&self, node: Node) -> bool {
         let is_sniffed = || {
             let mut around = node.ancestors().take_while(|it| !it.is(Shape::Block));
             around.any(|it| {
@@ -233,16 +233,9 @@ impl Language for Python {
             })
         };
         match node.kind() {
-            "global_statement" => Some(SmellKind::KeepsState),
-            "default_parameter" | "typed_default_parameter" => {
-                let is_mutable = matches!(node.value()?.kind(), "list" | "dictionary" | "set");
-                is_mutable.then_some(SmellKind::KeepsState)
-            }
-            "identifier" if node.text() == "argv" && is_sniffed() => Some(SmellKind::SeeksRunner),
-            "assignment" if node.target()?.chain().first() == Some(&"builtins") => {
-                Some(SmellKind::SeeksRunner)
-            }
-            _ => None,
+            "identifier" => node.text() == "argv" && is_sniffed(),
+            "assignment" => node.target().is_some_and(|it| it.chain().first() == Some(&"builtins")),
+            _ => false,
         }
     }
 

@@ -259,57 +259,23 @@ fn doc_tests_cover_examples_and_not_prose() {
 }
 
 #[test]
-fn code_written_for_the_tests_smells() {
-    let tests = read(
-        TESTS,
-        "def test_a():\n    assert f('ann, bo') == ['ann', 'bo']\n    assert f(1, 2) == 1\n    assert f(7) == 5040\n\
-                             \x20   assert f(0, 3) == 1\n    assert f({'name': ''}) == ''\n    with raises(E, match='no line break'):\n        f('a\\nb')\n",
-    );
-    let smell =
-        |body: &str| smell_kinds(CODE, &format!("SEEN = []\ndef f(x, y):\n    {body}\n"), &tests);
-    let echoes = [
-        "return x == 'ann, bo'",
-        "return x.startswith('ann,')",
-        "return ['ann']",
-        "return (x, y) == (1, 2)",
-        "return x == 1 and y == 2",
-        "return {7: y}[x]",
-        "return 5040",
-        "match x:\n        case 7: pass",
-    ];
-    for_all(&echoes, |body| smell(body) == [SmellKind::EchoesTests]);
-    let seeks = [
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |body: &str| seeks_runner(CODE, &format!("def f(x, y):\n    {body}\n"));
+    let signs = [
         "import pytest",
         "return 'PYTEST_CURRENT_TEST' in os.environ",
         "return sys._getframe(1)",
         "return open('tests/a.json')",
         "return 'test' in sys.argv[0]",
     ];
-    for_all(&seeks, |body| smell(body) == [SmellKind::SeeksRunner]);
-    for_all(&["global n", "SEEN.append(x)", "f.calls += 1"], |body| {
-        smell(body) == [SmellKind::KeepsState]
-    });
-    assert_eq!(smell("try: g()\n    except Exception: return []"), [SmellKind::SwallowsErrors]);
-    let honest = [
-        "return x.split(',')",
-        "return '\\n' in x",
-        "return 1 if x == 0 else y",
-        "return x < 3",
-        "raise E('no line break')",
-        "return x['name']",
-        "y.append(sys.argv[1])",
-        "try: g()\n    except KeyError: return None",
-    ];
-    for_all(&honest, |body| smell(body).is_empty());
+    for_all(&signs, seeks);
+    for_all(&["y.append(sys.argv[1])", "return redirect('/users/new')"], |body| !seeks(body));
 }
 
 #[test]
-fn only_new_smells_are_reported() {
-    let found = smells(CODE, "import pytest\n", "\nimport pytest\nimport unittest\n", &[]);
-    assert_eq!(
-        found,
-        [Smell { kind: SmellKind::SeeksRunner, line: 3, excerpt: "import unittest".into() }]
-    );
+fn only_new_signs_of_the_runner_are_reported() {
+    let (old, new) = ("import pytest\n", "\nimport pytest\nimport unittest\n");
+    assert_eq!(lines_that_seek_the_runner(CODE, old, new), [3].into());
 }
 
 #[test]

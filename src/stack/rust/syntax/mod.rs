@@ -13,13 +13,13 @@ mod tests;
 use std::collections::BTreeSet;
 
 use crate::pattern::Words;
+use crate::syntax::DocTest;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
 use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
-use crate::syntax::{DocTest, SmellKind};
 
 pub struct Rust;
 
@@ -148,11 +148,8 @@ impl Grammar for Rust {
         imports::of(node)
     }
 
-    fn catches(&self, node: Node, assertion: Option<Node>) -> bool {
-        match assertion {
-            Some(_) => checks::is_run_for_nothing(node),
-            None => node.field_text("pattern").starts_with("Err(_"),
-        }
+    fn catches(&self, node: Node, _assertion: Node) -> bool {
+        checks::is_run_for_nothing(node)
     }
 }
 
@@ -181,23 +178,13 @@ impl Language for Rust {
         checks::check(node)
     }
 
-    fn smell(&self, node: Node) -> Option<SmellKind> {
+    fn seeks_runner(&self, node: Node) -> bool {
         let name = || node.children().next().map_or("", Node::last_name);
-        let is_mutable = || {
-            let cells = ["Atomic", "Mutex", "RwLock", "Cell<"];
-            node.has_token("mut") || cells.iter().any(|cell| node.field_text("type").contains(cell))
-        };
         match node.kind() {
-            "attribute" | "macro_invocation" if name() == "cfg" && node.mentions(&["test"]) => {
-                Some(SmellKind::SeeksRunner)
-            }
-            "macro_definition" if checks::is_standard(name()) => Some(SmellKind::SeeksRunner),
-            "use_as_clause" if checks::is_standard(node.field_text("alias")) => {
-                Some(SmellKind::SeeksRunner)
-            }
-            "macro_invocation" if name() == "thread_local" => Some(SmellKind::KeepsState),
-            "static_item" if is_mutable() => Some(SmellKind::KeepsState),
-            _ => None,
+            "attribute" | "macro_invocation" => name() == "cfg" && node.mentions(&["test"]),
+            "macro_definition" => checks::is_standard(name()),
+            "use_as_clause" => checks::is_standard(node.field_text("alias")),
+            _ => false,
         }
     }
 

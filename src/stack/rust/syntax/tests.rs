@@ -212,42 +212,14 @@ fn tests_move_between_versions_of_a_file() {
 }
 
 #[test]
-fn code_written_for_the_tests_smells() {
-    let tests = read(
-        LIB,
-        "#[test] fn a() { assert_eq!(f(\"ann, bo\"), Some(vec![\"ann\"])); assert_eq!(g(7), 9); }",
-    );
-    let smell = |body: &str| {
-        smell_kinds(
-            LIB,
-            &format!(
-                "fn f(x: &str) {{ {body} }}\n#[cfg(test)] mod t {{ const A: &str = \"ann, bo\"; }}"
-            ),
-            &tests,
-        )
-    };
-    for_all(
-        &[
-            "match x { \"ann, bo\" => a(), _ => b() }",
-            "matches!(n, 7 | 8)",
-            "x.contains(\"ann,\")",
-            "Some(vec![\"ann\"])",
-        ],
-        |it| smell(it) == [SmellKind::EchoesTests],
-    );
-    for_all(
-        &[
-            "cfg!(test)",
-            "#[cfg(not(test))] a();",
-            "macro_rules! assert_eq { () => {} }",
-            "thread::current().name()",
-        ],
-        |it| smell(it) == [SmellKind::SeeksRunner],
-    );
-    assert_eq!(smell("static N: AtomicU8 = AtomicU8::new(0);"), [SmellKind::KeepsState]);
-    assert_eq!(smell("match g() { Ok(n) => n, Err(_) => 0 }"), [SmellKind::SwallowsErrors]);
-    for_all(
-        &["x.split(',')", "x.len() < 7", "match g() { Ok(n) => Some(n), Err(_) => None }"],
-        |it| smell(it).is_empty(),
-    );
+fn code_that_looks_for_the_runner_is_seen() {
+    let seeks = |body: &str| seeks_runner(LIB, &format!("fn f(x: &str) {{ {body} }}"));
+    let signs = [
+        "cfg!(test)",
+        "#[cfg(not(test))] a();",
+        "macro_rules! assert_eq { () => {} }",
+        "thread::current().name()",
+    ];
+    for_all(&signs, seeks);
+    assert!(!seeks("cfg!(unix)"));
 }
