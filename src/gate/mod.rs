@@ -8,6 +8,8 @@ pub mod exam;
 mod fixtures;
 pub mod green;
 pub mod more_tests;
+pub mod mutants;
+pub mod old_tests;
 pub mod pins;
 pub mod probe;
 pub mod red;

@@ -2,7 +2,9 @@
 
 use crate::briefing;
 use crate::domain::Role;
-use crate::gate::{checks, cover, criteria, exam, green, more_tests, pins, probe, red, suite};
+use crate::gate::{
+    checks, cover, criteria, exam, green, more_tests, mutants, old_tests, pins, probe, red, suite,
+};
 use crate::journal::Outcome;
 use crate::phase::{Gate, OnTampering, Phase};
 use crate::session::{RED_PHASE, Writes};
@@ -25,7 +27,7 @@ const BOUNDS: Gate = Gate { name: "only tests", check: red::bounds };
 const SOUND: Gate = Gate { name: "assertions", check: red::sound };
 const VALID: Gate = Gate { name: "valid red", check: red::valid };
 const CRITERIA: Gate = Gate { name: "criteria", check: red::criteria };
-const OLD_TESTS: Gate = Gate { name: "old tests", check: red::old_tests };
+const OLD_TESTS: Gate = Gate { name: "old tests", check: old_tests::gate };
 const FROZEN: Gate = Gate { name: "frozen tests", check: green::frozen };
 const TARGETS: Gate = Gate { name: "new tests", check: green::targets };
 const CHECKS: Gate = Gate { name: "checks", check: checks::gate };
@@ -34,6 +36,7 @@ const ALONE: Gate = Gate { name: "each alone", check: probe::alone };
 const EXAM: Gate = Gate { name: "exam", check: exam::gate };
 const SUITE: Gate = Gate { name: "whole suite", check: suite::gate };
 const OLD_FORMS: Gate = Gate { name: "old tests", check: suite::old_tests };
+const ALL_RUNS: Gate = Gate { name: "all code runs", check: mutants::all_code_runs };
 const OPEN_CRITERIA: Gate = Gate { name: "criteria", check: criteria::gate };
 const PINS: Gate = Gate { name: "old lines", check: pins::gate };
 const COVERAGE: Gate = Gate { name: "coverage", check: suite::coverage };
@@ -55,6 +58,7 @@ pub const GREEN: Phase = Phase {
         EXAM,
         SUITE,
         OLD_FORMS,
+        ALL_RUNS,
         PINS,
         OPEN_CRITERIA,
         COVERAGE,
@@ -69,7 +73,9 @@ pub const REFACTOR: Phase = Phase {
     commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
-    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, PINS],
+    gates: &[
+        FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS, PINS,
+    ],
     ..RED
 };
 
@@ -90,7 +96,19 @@ pub const UNATTENDED_RED: Phase = Phase {
 /// Without coverage, which the review measures.
 pub const UNATTENDED_GREEN: Phase = Phase {
     on_tampering: OnTampering::SpendAnAttempt,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, PINS, OPEN_CRITERIA],
+    gates: &[
+        FROZEN,
+        TARGETS,
+        CHECKS,
+        GENUINE,
+        ALONE,
+        EXAM,
+        SUITE,
+        OLD_FORMS,
+        ALL_RUNS,
+        PINS,
+        OPEN_CRITERIA,
+    ],
     ..GREEN
 };
 
