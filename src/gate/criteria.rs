@@ -13,7 +13,7 @@ use crate::harness::Selection;
 use crate::phase::{GateContext, examiner};
 use crate::referee::Lab;
 use crate::referee::rules::{self, FileKind, Ruling};
-use crate::referee::trial::{Fate, Trial, Until};
+use crate::referee::trial::{Fate, NotRun, Trial, Until};
 use crate::session::{ExamPolicy, Flow};
 use crate::syntax::{ItemKind, Mutant, mutant};
 use crate::{briefing, text};
@@ -42,7 +42,7 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
             }
             Shown::NotTried(why) if proof.untestable.is_none() => {
                 let message = format!(
-                    "the tests of {} passed before the change, and were not tried on mutants: {why}",
+                    "the tests of {} passed before the change, and were not tried further: {why}",
                     proof.id
                 );
                 findings.push(Finding::new(Code::CheckUnavailable, message));
@@ -98,7 +98,7 @@ fn holds(
     if tests.is_empty() {
         return Ok(Shown::No);
     } else if limits.mutants == 0 {
-        return Ok(Shown::NotTried("they are turned off".into()));
+        return Ok(Shown::NotTried(NotRun::turned_off().why));
     }
     let files: BTreeSet<_> = tests.iter().filter_map(|test| test.file.clone()).collect();
     let mut cases = lab.cases(tree, &Vec::from_iter(files))?;
@@ -126,7 +126,7 @@ fn holds(
         }
         has_tried |= !results.those(Fate::got_through).is_empty();
     }
-    Ok(if has_tried { Shown::No } else { Shown::NotTried("none could be made".into()) })
+    Ok(if has_tried { Shown::No } else { Shown::NotTried("no mutant could be made".into()) })
 }
 
 /// The names of what the change edits, what the task names, and what its failing tests call.

@@ -16,7 +16,7 @@ use crate::referee::Lab;
 use crate::referee::rules::exam::{Exam, ExamKind};
 use crate::referee::rules::rewrites::{self, Hunk, Rewrite};
 use crate::referee::rules::{self, Edit, Ruling};
-use crate::referee::trial::{Fate, NotRun, Trial, Until};
+use crate::referee::trial::{Fate, NotRun, Trial, TrialResults, Until};
 use crate::session::{ExamPolicy, Flow};
 use crate::{briefing, text};
 
@@ -38,16 +38,10 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     if is_green {
         rewrites = not_needed_by_the_tests(context, &edits, rewrites, &mut notes)?;
     }
-    let unheld = match getting_through(context, "suite", base, Selection::All, rewrites)? {
-        Ok(unheld) if !unheld.is_empty() => unheld,
-        Ok(_) => return Ok(Ruling::new("", notes)),
-        Err(NotRun { why, hint }) => {
-            let message = format!(
-                "old lines were rewritten, and no mutant shows whether tests hold them: {why}"
-            );
-            return Ok(Ruling::new("", [Finding::new(Code::CheckUnavailable, message).hint(hint)]));
-        }
-    };
+    let unheld = not_held(context, &rewrites, &mut notes)?;
+    if unheld.is_empty() {
+        return Ok(Ruling::new("", notes));
+    }
 
     let (place, pins) = pins_for(context, &unheld)?;
     let ruling = exam::sit_from(context, place)?;
@@ -131,27 +125,42 @@ fn not_needed_by_the_tests(
     Ok(unneeded)
 }
 
-/// The rewrites whose mutants `tests` let through on `tree`.
-fn getting_through(
+/// Tries `tests` on each rewrite's mutant, those that could lead to a question first.
+fn try_mutants(
     context: &GateContext,
     name: &str,
     tree: &Oid,
     tests: Selection,
-    rewrites: Vec<Rewrite>,
-) -> Result<Result<Vec<Rewrite>, NotRun>> {
+    rewrites: &[Rewrite],
+) -> Result<Result<TrialResults, NotRun>> {
     if rewrites.is_empty() {
-        return Ok(Ok(rewrites));
+        return Ok(Ok(TrialResults::default()));
     }
     let mutants: Vec<_> = rewrites.iter().map(|it| it.mutant.clone()).collect();
     let mut chosen = Vec::from_iter(0..rewrites.len());
     chosen.sort_by_key(|&place| rewrites.get(place).is_some_and(|it| !it.has_vanished));
     let (until, limits) = (Until::FirstFailure, context.lab.mutant_limits());
     let trial = Trial { tree, mutants: &mutants, chosen: &chosen, tests, until, limits };
-    let results = context.lab.try_mutants(&context.step(&format!("pins/{name}")), &trial)?;
-    Ok(results.map(|results| {
-        let places = results.those(Fate::got_through).into_iter();
-        places.filter_map(|place| rewrites.get(place).cloned()).collect()
-    }))
+    context.lab.try_mutants(&context.step(&format!("pins/{name}")), &trial)
+}
+
+/// The rewrites whose mutants get through the whole suite on the old code.
+fn not_held(
+    context: &GateContext,
+    rewrites: &[Rewrite],
+    notes: &mut Vec<Finding>,
+) -> Result<Vec<Rewrite>> {
+    let base = &context.state.proof.suite_tree;
+    let (results, not_run) = match try_mutants(context, "suite", base, Selection::All, rewrites)? {
+        Ok(results) => {
+            let is_cut_short = results.fates.values().any(|fate| *fate == Fate::NotTried);
+            (results, is_cut_short.then(NotRun::past_the_limits))
+        }
+        Err(not_run) => (TrialResults::default(), Some(not_run)),
+    };
+    notes.extend(not_run.map(|it| it.note("not all rewritten old lines were tried on mutants")));
+    let places = results.those(Fate::got_through).into_iter();
+    Ok(places.filter_map(|place| rewrites.get(place).cloned()).collect())
 }
 
 /// The phase's pins, and the place in the proof from which exams have yet to be sat. The examiner is
@@ -194,19 +203,11 @@ fn not_reached(
         Some(Rewrite { mutant: exam::moved(context.lab, &edits, &it.mutant)?, ..it.clone() })
     };
     let tried: Vec<_> = rewrites.iter().filter_map(with_pins).collect();
-    let files = pins.paths();
-    let Ok(missed) =
-        getting_through(context, "pinned", &tree, Selection::Files(&files), tried.clone())?
-    else {
-        return Ok(rewrites);
-    };
-    let count = |among: &[Rewrite], at: &Rewrite| {
-        among
-            .iter()
-            .filter(|it| (&it.mutant.fault.file, it.line) == (&at.mutant.fault.file, at.line))
-            .count()
-    };
-    rewrites.retain(|it| count(&missed, it) == count(&tried, it));
+    let results = try_mutants(context, "pinned", &tree, Selection::Files(&pins.paths()), &tried)?;
+    let noticed = results.unwrap_or_default().those(Fate::is_noticed);
+    let reached: Vec<_> = noticed.into_iter().filter_map(|place| tried.get(place)).collect();
+    let place = |it: &Rewrite| (it.mutant.fault.file.clone(), it.line);
+    rewrites.retain(|rewrite| reached.iter().all(|it| place(it) != place(rewrite)));
     Ok(rewrites)
 }
 

@@ -4,11 +4,11 @@ use super::phases::MORE_TESTS;
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
-use crate::gate::mutants;
+use crate::gate::{exam, mutants};
 use crate::journal::Event;
 use crate::phase::{Attempts, Conclusion, Phase};
 use crate::referee::rules::survivors::{self, Mutated};
-use crate::referee::trial::NotRun;
+use crate::referee::trial::{Fate, NotRun};
 use crate::session::{Flow, RunLab, Session, TaskState};
 use crate::text;
 
@@ -64,6 +64,11 @@ pub(super) fn send_back(
 pub(super) fn report(session: &Session, name: &str, proved: &TaskState) -> Result<()> {
     session.journal.step_with_events(&format!("{name}/score"), || {
         let Some(mutated) = tried(session, proved)? else { return Ok(((), Vec::new())) };
+        if let Ok(Mutated { mutants, results, .. }) = &mutated {
+            let left = results.those(Fate::got_through).into_iter();
+            let left: Vec<_> = left.filter_map(|place| mutants.get(place).cloned()).collect();
+            exam::offer::offer_tests(session, &format!("{name}/offer"), proved, &left)?;
+        }
         let notes = survivors::rule(&mutated, None).findings.into_iter().map(Event::Noted);
         Ok(((), notes.chain(mutated.iter().map(|it| Event::Mutants(it.score()))).collect()))
     })

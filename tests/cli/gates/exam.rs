@@ -181,3 +181,18 @@ fn a_hosts_turn_as_examiner_is_guarded_and_ends_with_the_run() {
     world.run(&["resume"]).ends(DONE).says("1 unseen test passed");
     world.assert_tidy();
 }
+
+#[test]
+fn its_tests_that_notice_a_survivor_are_offered() {
+    let world = node::project().world().thorough();
+    let code =
+        swap(GREEN, "  const words", "  if (title.length > 30) return 'long';\n  const words");
+    let long = "test('long', () => assert.equal(slug('x'.repeat(31)), 'long'));";
+    world.script("implementer", [file(SOURCE, &code)]).script("examiner", [exam(&[FAIR, long])]);
+    let ran = strictly(&world, &[]).ends(DONE).notes("exam-tests-offered");
+    assert_eq!(world.git(&format!("ls-files {EXAM}")), "");
+    let notes = ran.json["notes"].as_array().unwrap();
+    let offer = notes.iter().find(|it| it["code"] == "exam-tests-offered").unwrap();
+    world.sh(offer["hint"].as_str().unwrap().split('`').nth(1).unwrap());
+    assert!(world.read(EXAM).contains("'long'") && !world.read(EXAM).contains("'fair'"));
+}
