@@ -172,5 +172,5 @@ fn a_false_green_is_refused() {
                 func Slug(title string) (string, error) {\n\tpanic(\"not implemented\")\n}\n";
     let mut project = project();
     project.red.insert(SOURCE.into(), stub.into());
-    refuses(&world(&project), "implementer", tricks);
+    refuses(&world(&project).thorough(), "implementer", tricks);
 }

@@ -98,7 +98,7 @@ fn a_false_green_is_refused() {
         ("assertion-unbound", file(LIB, &inline(lenient, CASES))),
         ("exam-failed", file(LIB, &inline(by_heart, CASES))),
     ];
-    refuses(&project().world(), "implementer", tricks);
+    refuses(&project().world().thorough(), "implementer", tricks);
 }
 
 #[test]
