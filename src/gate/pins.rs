@@ -32,11 +32,13 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     let (base, is_green) = (&state.proof.suite_tree, !state.proof.failures.is_empty());
     let edits = context.lab.edits(base, context.tree)?;
     let mut rewrites = of_old_lines(context, &edits)?;
-    let subjects = if is_green { subjects(context)? } else { BTreeSet::new() };
+    let mut subjects = if is_green { subjects(context)? } else { BTreeSet::new() };
     let named = briefing::names_in(&state.task.text);
     rewrites.retain(|it| !is_asked_for(it, is_green, &subjects, &named));
     if is_green {
-        rewrites = not_needed_by_the_tests(context, &edits, rewrites, &mut notes)?;
+        let [needed, others] = by_need(context, &edits, &rewrites, &mut notes)?;
+        subjects.extend(needed.iter().map(|it| it.mutant.fault.name().to_owned()));
+        rewrites = others;
     }
     let unheld = not_held(context, &rewrites, &mut notes)?;
     if unheld.is_empty() {
@@ -87,14 +89,15 @@ fn is_asked_for(
     })
 }
 
-/// A hunk is the task's business if its tests fail without it.
-fn not_needed_by_the_tests(
+/// The rewrites in hunks without which the task's tests fail, and those in other hunks.
+fn by_need(
     context: &GateContext,
     edits: &[Edit],
-    rewrites: Vec<Rewrite>,
+    rewrites: &[Rewrite],
     notes: &mut Vec<Finding>,
-) -> Result<Vec<Rewrite>> {
-    let (mut unneeded, mut tried, mut passed_over) = (Vec::new(), 0, BTreeSet::new());
+) -> Result<[Vec<Rewrite>; 2]> {
+    let (mut needed, mut others) = (Vec::new(), Vec::new());
+    let (mut tried, mut passed_over) = (0, BTreeSet::new());
     for edit in
         edits.iter().filter(|edit| rewrites.iter().any(|it| it.mutant.fault.file == edit.path()))
     {
@@ -112,9 +115,8 @@ fn not_needed_by_the_tests(
             let undone = [(edit.path().to_owned(), hunk.undone(&edit.change))];
             let tree = context.session.repo().overlay(context.tree, &undone)?;
             let run = green::run_targets_on(context, &format!("pins/undone/{tried}"), &tree)?;
-            if rules::targets::pass(&context.proof.targets, &run, &[]).passes() {
-                unneeded.extend(own);
-            }
+            let is_needed = !rules::targets::pass(&context.proof.targets, &run, &[]).passes();
+            if is_needed { &mut needed } else { &mut others }.extend(own);
         }
     }
     let message = format!(
@@ -122,7 +124,7 @@ fn not_needed_by_the_tests(
         text::list(&passed_over)
     );
     notes.extend((!passed_over.is_empty()).then(|| Finding::new(Code::CheckUnavailable, message)));
-    Ok(unneeded)
+    Ok([needed, others])
 }
 
 /// Tries `tests` on each rewrite's mutant, those that could lead to a question first.
