@@ -15,6 +15,8 @@ pub mod mixed;
 pub mod reported;
 pub mod shell;
 pub mod sources;
+pub mod standby;
+pub mod switchboard;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -26,6 +28,7 @@ use crate::disk;
 use crate::domain::{Coverage, Status, SuiteRun, TestResult};
 use crate::error::{Cannot, Result};
 use crate::syntax::Outline;
+use standby::{Duty, Standby};
 
 /// Where a project is, and how it is configured.
 #[derive(Clone, Copy)]
@@ -119,6 +122,16 @@ pub trait Runner: Send + Sync {
     /// tool itself is missing or that the run was interrupted.
     fn run(&self, request: &Request) -> Result<SuiteRun>;
 
+    /// Gets ready to run tests many times on the code as it is now, if that is quicker than `run`.
+    fn stand_by(&self, _duty: &Duty) -> Result<Option<Box<dyn Standby + '_>>> {
+        Ok(None)
+    }
+
+    /// Whether `path` holds code that runs in a build which is not repeated while its files stay the same.
+    fn runs_while_building(&self, _path: &str) -> bool {
+        false
+    }
+
     /// Whether the whole suite passes when it is run as the user would run it, without our
     /// reporters, flags and variables. `None` if that cannot be known, or if `run` is no different.
     /// Like the user's own run, it may write snapshots and reports, so the caller restores the tree.
@@ -137,7 +150,7 @@ pub struct RunnerKind {
     /// The value of `test.runner` that selects it.
     pub name: &'static str,
     /// Whether the project's files, or the configured command, point to this runner.
-    pub detect: fn(&Site) -> bool,
+    pub detect: fn(&Site, Registry) -> bool,
     /// Reads the project's settings once, before any agent can change them. Fails with the
     /// install command when the tool is missing.
     pub open: fn(&Site, Registry) -> Result<Box<dyn Runner>>,
@@ -148,6 +161,8 @@ pub struct RunnerKind {
 #[derive(Clone, Copy)]
 pub struct Registry {
     pub open: fn(&Site) -> Result<Box<dyn Runner>>,
+    /// Whether a command names a program of another stack than that of the runner with this name.
+    pub starts_another_stack: fn(command: &str, runner: &str) -> bool,
     pub is_code: fn(&str) -> bool,
     pub is_parsed: fn(&str) -> bool,
     pub is_test_path: fn(&str) -> bool,

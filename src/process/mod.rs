@@ -21,7 +21,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 pub use descendants::adopt_children_of;
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
-pub use redirect::redirect;
+pub use redirect::{end_redirections, redirect};
 pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
 
 use crate::error::{Cannot, Error, Result};
@@ -29,6 +29,7 @@ use descendants::ProcessTree;
 
 thread_local! {
     static STARTED: Cell<u64> = const { Cell::new(0) };
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 /// How many children this thread has run. While it stays the same, none has written anything.
@@ -132,7 +133,19 @@ impl Process {
 
     /// Runs to the end or to `timeout`, appending the output to `log`.
     /// When this returns, all that the child started has ended too.
-    pub fn run(mut self, log: &Path, timeout: Duration) -> Result<Exit> {
+    pub fn run(self, log: &Path, timeout: Duration) -> Result<Exit> {
+        let (keeps_terminal, mut running) = (self.keeps_terminal, self.start(log)?);
+        let left = DEADLINE.get().map(|end| end.saturating_duration_since(Instant::now()));
+        let exit = wait(&mut running.child, left.map_or(timeout, |left| left.min(timeout)));
+        if keeps_terminal && matches!(exit, Ok(Exit::Code(_))) {
+            running.tree = None;
+        }
+        drop(running);
+        check_interrupt().and(exit)
+    }
+
+    /// Starts it and does not wait. The output is appended to `log`.
+    pub fn start(mut self, log: &Path) -> Result<Running> {
         check_interrupt()?;
         let program = self.command.get_program().to_string_lossy().into_owned();
         let cannot_start = |cause| {
@@ -141,20 +154,16 @@ impl Process {
                 format!("check that `{program}` is installed and on PATH"),
             )
         };
+        let mut sandbox = None;
         if !self.keeps_rights {
             redirect::rewrite_variables(&mut self.command);
+            let own = Sandbox::for_child(self.keeps_keys).map_err(cannot_start)?;
+            sandbox = own.or_else(|| redirect::guard_for(&self.command));
         }
-        let sandbox =
-            if self.keeps_rights { Ok(None) } else { Sandbox::for_child(self.keeps_keys) };
-        let sandbox = sandbox.map_err(cannot_start)?;
         // A child may open its log anew, as `/dev/stderr`.
         let logs = [log, self.stderr.as_deref().unwrap_or(log)].map(Path::to_owned);
         if let Some(sandbox) = &sandbox {
             sandbox.wrap(&mut self.command).map_err(cannot_start)?;
-        } else if !self.keeps_rights
-            && let Some(outer) = redirect::protect_shared(&self.command)
-        {
-            self.command = outer;
         }
         self.connect(log)?;
         STARTED.set(STARTED.get() + 1);
@@ -169,15 +178,11 @@ impl Process {
             Some(sandbox) => sandbox.spawn(&mut self.command, &logs),
             None => self.command.spawn(),
         };
-        let mut child = child.map_err(cannot_start)?;
+        let child = child.map_err(cannot_start)?;
         if !self.keeps_terminal {
             tree.watch_group(&child);
         }
-        let exit = wait(&mut child, timeout);
-        if !(self.keeps_terminal && matches!(exit, Ok(Exit::Code(_)))) {
-            tree.end(&mut child);
-        }
-        check_interrupt().and(exit)
+        Ok(Running { child, tree: Some(tree) })
     }
 
     fn connect(&mut self, log: &Path) -> Result<()> {
@@ -191,6 +196,34 @@ impl Process {
         });
         Ok(())
     }
+}
+
+/// A child that ends, with all that it has started, when this is dropped.
+pub struct Running {
+    child: Child,
+    tree: Option<ProcessTree>,
+}
+
+impl Running {
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(tree) = self.tree.take() {
+            tree.end(&mut self.child);
+        }
+    }
+}
+
+/// The children that `work` runs are out of time after `limit`, whatever their own limits.
+pub fn within<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+    let outer = DEADLINE.replace(Instant::now().checked_add(limit));
+    let done = work();
+    DEADLINE.set(outer);
+    done
 }
 
 /// `work` for another thread, whose children then belong to this thread's run and sandbox.

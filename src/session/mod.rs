@@ -5,7 +5,9 @@ mod agents;
 mod baseline_cache;
 mod call;
 mod check_out;
+mod checkout_trial;
 mod commands;
+mod fresh_install;
 mod handover;
 mod ignored;
 mod lab;
@@ -31,6 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use agents::RoleAgents;
 pub use call::Call;
 pub use check_out::emit_workspace_notes;
+pub use checkout_trial::{TRIAL_COMMAND, run_trial};
 pub use handover::clear_handovers;
 pub use lab::RunLab;
 pub use results::Tested;
@@ -142,7 +145,8 @@ pub struct Session<'a> {
     pub config: &'a Config,
     settings: &'a Settings,
     role_agents: Arc<RoleAgents>,
-    runner: OnceLock<Box<dyn Runner>>,
+    runner: OnceLock<Arc<dyn Runner>>,
+    between_trials: mutation::BetweenTrials,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
     shared_usage: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
@@ -168,6 +172,7 @@ impl<'a> Session<'a> {
             settings,
             role_agents: Arc::new(role_agents),
             runner: OnceLock::new(),
+            between_trials: Default::default(),
             shared_usage: None,
             measurements: Mutex::default(),
             last_read: Mutex::default(),

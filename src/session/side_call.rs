@@ -80,6 +80,7 @@ impl Session<'_> {
             workspace,
             role_agents: Arc::clone(&self.role_agents),
             runner: OnceLock::new(),
+            between_trials: Default::default(),
             measurements: Mutex::default(),
             last_read: Mutex::default(),
             reply: Reply::default(),

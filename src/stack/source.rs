@@ -1,12 +1,15 @@
 //! Questions about a file of source code, in whatever language its path says.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::common::conventions::Conventions;
 use super::common::placement::Placement;
+use super::common::test_projects::TestProjects;
 use super::{list, other};
 use crate::paths::extension;
 use crate::syntax::file::File;
+use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::{
     Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant, probe, removal,
@@ -19,6 +22,11 @@ const PRODUCT_NAMES: &[&str] = &["Node.js", "Next.js", "Vue.js"];
 /// Those of the stack that `path` belongs to.
 pub fn conventions(path: &str) -> &'static Conventions {
     list::conventions().find(|it| it.parses(path)).unwrap_or(other::STACK.conventions)
+}
+
+/// Those below `root`, if the stack that `path` belongs to keeps its tests in such projects.
+pub fn test_projects(path: &str, root: &Path) -> Option<Box<dyn TestProjects>> {
+    list::all().find(|it| it.conventions.parses(path))?.test_projects.map(|read| read(root))
 }
 
 /// Whether the conventions of any stack pass `test`.
@@ -96,6 +104,16 @@ pub fn mutants(path: &str, text: &str) -> Vec<Mutant> {
 /// The same, followed by the mistakes that are too slight to demand a test for.
 pub fn mutants_with_details(path: &str, text: &str) -> Vec<Mutant> {
     read(path, text, mutant::mutants).unwrap_or_default()
+}
+
+/// The file with its `mutants` behind a switch. Each has a number that no other file's has.
+pub fn switched(
+    path: &str,
+    text: &str,
+    mutants: &[(usize, &Mutant)],
+    wiring: &Wiring,
+) -> Option<Switched> {
+    read(path, text, |file| switch::switched(file, mutants, wiring))
 }
 
 /// What a file computes, in order, without its plumbing.

@@ -5,6 +5,7 @@ mod doc_tests;
 mod mutants;
 mod parts;
 mod probe;
+mod switch;
 #[cfg(test)]
 mod tests;
 
@@ -15,11 +16,12 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct Python;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds { marks: Words("decorator"), callers: Words("decorator"), ..NodeKinds::NONE },
     binders: &[
         ("assignment", "left"),
         ("named_expression", "name"),

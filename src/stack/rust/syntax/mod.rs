@@ -7,6 +7,7 @@ mod imports;
 mod mutants;
 mod parts;
 mod probe;
+mod switch;
 #[cfg(test)]
 mod tests;
 
@@ -19,11 +20,19 @@ use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
 use crate::syntax::part::{Doc, Part};
-use crate::syntax::tree::{Grammar, Import, Node, Shape, Spelling, Vocabulary};
+use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct Rust;
 
 const VOCABULARY: Vocabulary = Vocabulary {
+    kinds: NodeKinds {
+        directives: Words("attribute_item inner_attribute_item"),
+        marks: Words("attribute_item"),
+        callers: Words("token_tree"),
+        macros: Words("macro_definition"),
+        characters: Words("char_literal"),
+        ..NodeKinds::NONE
+    },
     binders: &[
         ("let_declaration", "pattern"),
         ("let_condition", "pattern"),
