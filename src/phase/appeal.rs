@@ -63,8 +63,8 @@ impl Attempts<'_> {
         let has_failed = |exam: &Exam| exam.is_seen && first.code == exam.kind.failure_code();
         let is_its =
             |exam: &Exam| exam.targets.iter().any(|it| first.test.as_ref() == Some(&it.id));
-        let failed = self.state.proof.exams.iter().enumerate().filter(|(_, it)| has_failed(it));
-        let (place, exam) = failed.clone().find(|(_, it)| is_its(it)).or(failed.last())?;
+        let mut failed = self.state.proof.exams.iter().enumerate().filter(|(_, it)| has_failed(it));
+        let (place, exam) = failed.clone().find(|(_, it)| is_its(it)).or(failed.next_back())?;
         let mut failures = self.findings.clone();
         if failures.iter().any(|it| is_named(&exam::subject(it))) {
             failures.retain(|it| is_named(&exam::subject(it)));
