@@ -3,12 +3,14 @@
 
 pub mod checks;
 pub mod cover;
+pub mod criteria;
 pub mod exam;
 mod fixtures;
 pub mod green;
 pub mod more_tests;
 pub mod mutants;
 pub mod old_tests;
+pub mod pins;
 pub mod probe;
 pub mod red;
 pub mod suite;
