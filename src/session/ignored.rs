@@ -177,7 +177,7 @@ impl Session<'_> {
         let list = |paths: &mut dyn Iterator<Item = &String>| {
             text::list(paths.map(|path| self.repo().in_project(path.as_bytes())))
         };
-        let mut undone: Vec<_> = failures.into_iter().map(|it| (it, false)).collect();
+        let mut undone: Vec<_> = failures.into_iter().map(|it| (it, true)).collect();
         if !packages.is_empty() {
             let message = format!(
                 "changes to installed packages do not count, since a fresh install would not have them: {}",

@@ -45,8 +45,8 @@ impl Mutated {
         survivors
     }
 
-    /// Whether the tests' writer should hear of the survivors. A constant is seldom worth a test of
-    /// its own, and nor is one guard that no test trips.
+    /// Whether the tests' writer should hear of the survivors. A constant or a `strip` is seldom
+    /// worth a call of its own, and nor is one guard that no test trips.
     pub fn are_worth_a_call(&self) -> bool {
         let (run, unrun): (Vec<_>, Vec<_>) = self.survivors().into_iter().partition(|it| it.1);
         let unrun: BTreeSet<_> =
@@ -54,7 +54,7 @@ impl Mutated {
         let is_guard = |it: &Mutant| {
             (it.fault.line..=it.lines.end() + 1).any(|line| unrun.contains(&(&it.fault.file, line)))
         };
-        unrun.len() > 1 || run.iter().any(|(it, _)| it.mistake < Mistake::Constant && !is_guard(it))
+        unrun.len() > 1 || run.iter().any(|(it, _)| it.mistake < Mistake::Call && !is_guard(it))
     }
 
     /// A note for each line with a survivor. Of code that no test runs, one for each function.

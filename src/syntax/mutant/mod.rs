@@ -20,9 +20,9 @@ pub enum Mistake {
     Result,
     Operator,
     Condition,
-    Call,
     Removal,
     Error,
+    Call,
     Constant,
     Text,
     /// Too slight to demand a test for, or often no change at all: a message, a log line, an order.
