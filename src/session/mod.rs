@@ -8,6 +8,7 @@ mod check_out;
 mod checkout_trial;
 mod commands;
 mod fresh_install;
+mod guard;
 mod handover;
 mod ignored;
 mod lab;
@@ -19,6 +20,7 @@ mod results;
 mod reuse;
 mod sandbox;
 mod setup;
+mod side_call;
 mod task_state;
 mod test_runs;
 mod upgrade;
@@ -37,7 +39,7 @@ pub use handover::clear_handovers;
 pub use lab::RunLab;
 pub use results::Tested;
 pub use sandbox::{confine_to, open_folders, sandbox_for};
-pub use task_state::{Exam, Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
+pub use task_state::{Lines, Proof, RED_PHASE, TaskState, test_artifacts_among};
 pub use write_rules::OpenTurn;
 
 use crate::config::Config;
@@ -101,7 +103,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum ExamPolicy {
-    /// When the code looks written for the tests
+    /// When the code looks written for the tests, or no failing test shows a criterion
     Auto,
     Always,
     Never,
@@ -143,7 +145,7 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub config: &'a Config,
     settings: &'a Settings,
-    role_agents: RoleAgents,
+    role_agents: Arc<RoleAgents>,
     runner: OnceLock<Arc<dyn Runner>>,
     between_trials: mutation::BetweenTrials,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.
@@ -169,7 +171,7 @@ impl<'a> Session<'a> {
             options,
             config,
             settings,
-            role_agents,
+            role_agents: Arc::new(role_agents),
             runner: OnceLock::new(),
             between_trials: Default::default(),
             shared_usage: None,
@@ -178,6 +180,7 @@ impl<'a> Session<'a> {
             reply,
         };
         session.close_open_turn()?;
+        session.close_side_turn()?;
         Ok(session)
     }
 

@@ -2,7 +2,9 @@
 
 use crate::briefing;
 use crate::domain::Role;
-use crate::gate::{checks, cover, exam, green, more_tests, mutants, old_tests, probe, red, suite};
+use crate::gate::{
+    checks, cover, criteria, exam, green, more_tests, mutants, old_tests, pins, probe, red, suite,
+};
 use crate::journal::Outcome;
 use crate::phase::{Gate, OnTampering, Phase};
 use crate::session::{RED_PHASE, Writes};
@@ -35,6 +37,8 @@ const EXAM: Gate = Gate { name: "exam", check: exam::gate };
 const SUITE: Gate = Gate { name: "whole suite", check: suite::gate };
 const OLD_FORMS: Gate = Gate { name: "old tests", check: suite::old_tests };
 const ALL_RUNS: Gate = Gate { name: "all code runs", check: mutants::all_code_runs };
+const OPEN_CRITERIA: Gate = Gate { name: "criteria", check: criteria::gate };
+const PINS: Gate = Gate { name: "old lines", check: pins::gate };
 const COVERAGE: Gate = Gate { name: "coverage", check: suite::coverage };
 const HELPERS: Gate = Gate { name: "helpers", check: green::helpers };
 
@@ -45,7 +49,20 @@ pub const GREEN: Phase = Phase {
     commit_type: Some("feat"),
     attempts: 5,
     brief: briefing::implementer,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS, COVERAGE],
+    gates: &[
+        FROZEN,
+        TARGETS,
+        CHECKS,
+        GENUINE,
+        ALONE,
+        EXAM,
+        SUITE,
+        OLD_FORMS,
+        ALL_RUNS,
+        PINS,
+        OPEN_CRITERIA,
+        COVERAGE,
+    ],
     ..RED
 };
 
@@ -56,7 +73,9 @@ pub const REFACTOR: Phase = Phase {
     commit_type: Some("refactor"),
     attempts: 2,
     brief: briefing::refactorer,
-    gates: &[FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS],
+    gates: &[
+        FROZEN, TARGETS, HELPERS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS, PINS,
+    ],
     ..RED
 };
 
@@ -77,7 +96,19 @@ pub const UNATTENDED_RED: Phase = Phase {
 /// Without coverage, which the review measures.
 pub const UNATTENDED_GREEN: Phase = Phase {
     on_tampering: OnTampering::SpendAnAttempt,
-    gates: &[FROZEN, TARGETS, CHECKS, GENUINE, ALONE, EXAM, SUITE, OLD_FORMS, ALL_RUNS],
+    gates: &[
+        FROZEN,
+        TARGETS,
+        CHECKS,
+        GENUINE,
+        ALONE,
+        EXAM,
+        SUITE,
+        OLD_FORMS,
+        ALL_RUNS,
+        PINS,
+        OPEN_CRITERIA,
+    ],
     ..GREEN
 };
 
