@@ -40,7 +40,8 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
     let (mut ruling, targets) = red.judge(session, state, &context.before)?;
     if targets.iter().any(|target| target.was_red) {
         context.proof.failures = failures_of(&targets, &red.tested.run);
-        context.proof.red = Some(context.tree.clone());
+        let earlier = context.proof.red.replace(context.tree.clone());
+        context.proof.first_red = context.proof.first_red.take().or(earlier);
     } else if !targets.is_empty() {
         ruling.findings.retain(|finding| finding.code != Code::NoFailingTest);
         ruling.evidence = format!("{} passed", text::count(targets.len(), "test"));

@@ -10,6 +10,7 @@ use super::green;
 use crate::domain::{Code, Fault, Finding, Oid};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::journal::Event;
 use crate::phase::GateContext;
 use crate::phase::examiner::{self, Assignment};
 use crate::referee::Lab;
@@ -161,8 +162,11 @@ fn not_held(
         Err(not_run) => (TrialResults::default(), Some(not_run)),
     };
     notes.extend(not_run.map(|it| it.note("not all rewritten old lines were tried on mutants")));
-    let places = results.those(Fate::got_through).into_iter();
-    Ok(places.filter_map(|place| rewrites.get(place).cloned()).collect())
+    let unheld = results.fates.iter().filter(|(_, fate)| fate.got_through());
+    let rewrite = |(place, fate): (&usize, &Fate)| {
+        Some(Rewrite { is_run: *fate == Fate::Survived, ..rewrites.get(*place)?.clone() })
+    };
+    Ok(unheld.filter_map(rewrite).collect())
 }
 
 /// The phase's pins, and the place in the proof from which exams have yet to be sat. The examiner is
@@ -184,12 +188,19 @@ fn pins_for(context: &mut GateContext, unheld: &[Rewrite]) -> Flow<(usize, Exam)
         )
     };
     let assignment = Assignment::pins(state, unheld.iter().map(describe).collect());
-    let pins = Exam { pinned_tree: base, ..setting::set(context, &assignment)?.unwrap_or(none) };
+    let written = setting::set(context, &assignment)?;
+    let note = written.as_ref().err().map(|why| {
+        let message = format!("old lines that no test holds were rewritten without pins: {why}");
+        Event::Noted(Finding::new(Code::NoExam, message))
+    });
+    context.session.journal.emit_once(&assignment.step(0, "none"), Vec::from_iter(note))?;
+    let pins = Exam { pinned_tree: base, ..written.unwrap_or(none) };
     context.proof.exams.push(pins.clone());
     Ok((place, pins))
 }
 
-/// The rewrites on lines where the pins notice none of the mutants.
+/// The rewrites on lines that no test runs, and where the pins notice none of the mutants. If the
+/// new code is one of those very mutants, pins that pass have missed it.
 fn not_reached(
     context: &GateContext,
     pins: &Exam,
@@ -209,7 +220,10 @@ fn not_reached(
     let noticed = results.unwrap_or_default().those(Fate::is_noticed);
     let reached: Vec<_> = noticed.into_iter().filter_map(|place| tried.get(place)).collect();
     let place = |it: &Rewrite| (it.mutant.fault.file.clone(), it.line);
-    rewrites.retain(|rewrite| reached.iter().all(|it| place(it) != place(rewrite)));
+    rewrites.retain(|rewrite| {
+        rewrite.is_the_new_code
+            || !rewrite.is_run && reached.iter().all(|it| place(it) != place(rewrite))
+    });
     Ok(rewrites)
 }
 

@@ -39,7 +39,19 @@ impl Attempts<'_> {
                 exam.upheld.extend(subjects.into_iter().map(|it| (it, why.clone())));
             }
             Decision::Withdrawn => {
-                if !exam.drop_blamed(&self.session.layout(&self.state), &failures) {
+                // The other rows of a table may fail rightly.
+                let is_row = |id: &String| {
+                    let own = exam.targets.iter().find(|target| target.id == *id);
+                    own.is_some_and(|own| {
+                        exam.targets.iter().any(|it| it.id != *id && it.names == own.names)
+                    })
+                };
+                // What the role has seen of the exam is gone with it.
+                exam.is_seen = failures.len()
+                    < self.findings.iter().filter(|it| it.code == exam.kind.failure_code()).count();
+                if subjects.iter().all(is_row) {
+                    exam.targets.retain(|target| !subjects.contains(&target.id));
+                } else if !exam.drop_blamed(&self.session.layout(&self.state), &failures) {
                     exam.targets.clear();
                 }
                 let message = format!(
@@ -70,6 +82,8 @@ impl Attempts<'_> {
             failures.retain(|it| is_named(&exam::subject(it)));
         } else if self.state.proof.targets.iter().any(|target| is_named(&target.id)) {
             return None;
+        } else {
+            failures.truncate(1);
         }
         Some((place, exam.clone(), failures))
     }

@@ -32,7 +32,8 @@ pub struct Assignment {
 impl Assignment {
     /// The next exam of the task, on the tree from before its code was written.
     pub fn exam(state: &TaskState) -> Self {
-        let tree = state.proof.red.clone().unwrap_or_else(|| state.tree.clone());
+        let red = state.proof.first_red.as_ref().or(state.proof.red.as_ref());
+        let tree = red.unwrap_or(&state.tree).clone();
         let red = state.commits.iter().find(|commit| commit.phase == RED_PHASE);
         let commit = red.map_or(&state.base.0, |commit| &commit.sha);
         let earlier = state.proof.exams.iter().filter(|it| it.kind == ExamKind::Task).count();
@@ -109,14 +110,18 @@ pub(super) fn examiners_call<'a>(
     Call { step, attempt, writes: Writes::Tests, state, tree, is_last_try: false }
 }
 
-/// An examiner that breaks down stops no run. It has done nothing, and the faults say why.
+/// An examiner that breaks down has done nothing, and the faults say why. It stops a run only if
+/// the exam was asked for.
 pub(super) fn call_examiner(
     session: &Session,
     call: &Call,
     brief: impl FnOnce() -> Result<Brief>,
 ) -> Flow<Work> {
     match session.call(call, brief) {
-        Err(Halt(stop)) if stop.outcome == Outcome::Broken => {
+        Err(Halt(stop))
+            if stop.outcome == Outcome::Broken
+                && session.options.exam != Some(ExamPolicy::Always) =>
+        {
             let (tree, faults) = (call.tree.clone(), stop.findings);
             Ok(session
                 .journal

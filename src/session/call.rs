@@ -40,16 +40,6 @@ impl Session<'_> {
         call: &Call,
         briefs: impl FnOnce() -> Result<Vec<Brief>>,
     ) -> Flow<Work> {
-        self.call_as_one_of(1, call, briefs)
-    }
-
-    /// What is left of the budget is split among `calls` that are made at the same time.
-    pub(super) fn call_as_one_of(
-        &self,
-        calls: usize,
-        call: &Call,
-        briefs: impl FnOnce() -> Result<Vec<Brief>>,
-    ) -> Flow<Work> {
         let (mut is_replayed, mut finished) = (true, Vec::new());
         let work = self.journal.step_with_events(call.step, || -> Flow<_> {
             is_replayed = false;
@@ -57,7 +47,7 @@ impl Session<'_> {
                 Some(returned) => returned,
                 None => match self.reusable_work(call)? {
                     Some((work, event)) => return Ok((work, vec![event])),
-                    None => (self.play(calls, call, &briefs()?)?, self.take_work(call.step)?),
+                    None => (self.play(call, &briefs()?)?, self.take_work(call.step)?),
                 },
             };
             let work = self.collect(call.tree, &handovers, left)?;
@@ -131,9 +121,9 @@ impl Session<'_> {
         super::emit_workspace_notes(self.journal, self.workspace).map(|()| left)
     }
 
-    fn play(&self, calls: usize, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
+    fn play(&self, call: &Call, briefs: &[Brief]) -> Flow<Vec<Handover>> {
         let (role, journal) = (call.attempt.role, self.journal);
-        let limits = self.limits()?.shared_by(calls * briefs.len());
+        let limits = self.limits()?.shared_by(briefs.len());
         let (agent, spec) = self.role_agents.agent_for(call)?;
         let hand_over = |(share, brief)| {
             let attempt =

@@ -27,14 +27,17 @@ impl Session<'_> {
             self.call(side, side_brief)?;
             return self.call_together(call, briefs);
         }
-        if self.was_played(call)? || self.was_played(side)? {
+        // Split between two calls, a budget could stop work that it would have paid for.
+        let has_budget = self.settings.max_cost().is_some()
+            || self.options.max_tokens.or(self.config.budget.max_tokens).is_some();
+        if has_budget || self.was_played(call)? || self.was_played(side)? {
             return self.call_together(call, briefs);
         }
         // Writing a brief may check a tree out, so it cannot wait until an agent is at work.
         let side_brief = side_brief()?;
         let (work, side_work) = thread::scope(|scope| {
             let thread = scope.spawn(process::as_this_thread(|| self.call_aside(side, side_brief)));
-            (self.call_as_one_of(2, call, briefs), thread.join())
+            (self.call_together(call, briefs), thread.join())
         });
         let side_stop = side_work.ok().and_then(Result::err).map(|halt| *halt.0);
         let Some(side_stop) = side_stop.filter(|stop| !stop.next.is_empty()) else { return work };
@@ -60,7 +63,7 @@ impl Session<'_> {
         let session = self.in_copy(&copy);
         // This also runs `worktree.setup`, so that the agent can run the tests there.
         session.runner()?;
-        session.call_as_one_of(2, call, || Ok(vec![brief]))?;
+        session.call_together(call, || Ok(vec![brief]))?;
         // The work is on record, and must not lie where the other role could find it.
         Ok(copy.fill()?)
     }

@@ -57,6 +57,8 @@ pub struct Proof {
     pub test_artifacts: BTreeSet<String>,
     /// The tree in which the targets failed.
     pub red: Option<Oid>,
+    /// The one before any code was written, once later tests have failed on that code.
+    pub first_red: Option<Oid>,
     pub targets: Vec<Target>,
     /// Tests that failed or did not load at red, and that a person did not name as targets.
     pub left_out: Vec<Target>,
@@ -112,6 +114,7 @@ impl Proof {
             suite_time: Duration::ZERO,
             test_artifacts,
             red: None,
+            first_red: None,
             targets: Vec::new(),
             left_out: Vec::new(),
             failures: Vec::new(),

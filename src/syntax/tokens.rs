@@ -1,4 +1,4 @@
-//! A file's code as a row of tokens, without what a rename or a formatter changes.
+//! A file's code as a row of tokens, without what a formatter changes.
 
 use super::file::File;
 use super::tree::{Node, Shape};
@@ -11,6 +11,7 @@ pub struct Token {
     pub text: String,
     /// It is an operator, a constant or the start of a branch.
     pub decides: bool,
+    pub is_variable: bool,
 }
 
 pub fn tokens(file: &File) -> Vec<Token> {
@@ -32,12 +33,14 @@ fn token(node: Node) -> Option<Token> {
     let is_called = node.parent().and_then(Node::callee) == Some(node);
     let (text, decides) = match node.shape() {
         Shape::Branch => ("<branch>".to_owned(), true),
+        // In place of brackets, this shows what each operator applies to.
+        Shape::Operator => ("<operation>".to_owned(), false),
         _ if let Some(text) = plain_text(node) => (format!("{text:?}"), false),
         _ if node.tokens().next().is_some() || LAYOUT.contains(&node.text()) => return None,
-        Shape::Name if !node.is_capitalised() && !is_called => ("<name>".to_owned(), false),
         shape => {
             (node.text().to_owned(), is_operator || matches!(shape, Shape::Number | Shape::Atom))
         }
     };
-    Some(Token { line: node.line(), text, decides })
+    let is_variable = node.is(Shape::Name) && !node.is_capitalised() && !is_called;
+    Some(Token { line: node.line(), text, decides, is_variable })
 }

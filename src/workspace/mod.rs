@@ -81,6 +81,14 @@ impl Start {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// A person may amend the work, on a branch in their repository.
+    Amendable,
+    Unattended,
+    Mutants,
+}
+
 pub struct Workspace {
     /// The copy's files, with the objects and refs of the user's repository.
     pub repo: Repo,
@@ -113,7 +121,9 @@ impl Workspace {
     /// Takes a copy for `run`, and returns the checkout to the user's branch if it is on the run's.
     /// The copy's files are of no use before [`Self::fill`].
     pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
-        let workspace = Self::new(checkout, start, run, [record; 2], !start.branch.is_empty())?;
+        let purpose =
+            if start.branch.is_empty() { Purpose::Unattended } else { Purpose::Amendable };
+        let workspace = Self::new(checkout, start, run, [record; 2], purpose)?;
         let had_turn = workspace.restore_checkout_of_old_release()?;
         if workspace.has_branch {
             workspace.take_amendment_from_checkout()?;
@@ -130,9 +140,10 @@ impl Workspace {
         start: &Start,
         run: &str,
         [record, turns]: [&Path; 2],
-        has_branch: bool,
+        purpose: Purpose,
     ) -> Result<Self> {
-        let slot = Slot::claim(checkout, turns)?;
+        let has_branch = purpose == Purpose::Amendable;
+        let slot = Slot::claim(checkout, turns, purpose == Purpose::Mutants)?;
         let branch = branch_of(run);
         let copy = PrivateCopy::at(checkout, &slot.top, &slot.state, &slot.cache, &branch)?;
         Ok(Self {
@@ -176,7 +187,13 @@ impl Workspace {
         if let Some(copy) = &*kept {
             return work(copy);
         }
-        let copy = Self::new(&self.checkout, &self.start, &self.run, [&*self.record; 2], false)?;
+        let copy = Self::new(
+            &self.checkout,
+            &self.start,
+            &self.run,
+            [&*self.record; 2],
+            Purpose::Mutants,
+        )?;
         copy.fill()?;
         work(kept.insert(Box::new(copy)))
     }
@@ -186,7 +203,13 @@ impl Workspace {
     pub fn side_copy(&self) -> Result<Self> {
         let start = Start { spares_checkout: true, ..self.start.clone() };
         let turns = self.record.join(turn_state::SIDE);
-        let side = Self::new(&self.checkout, &start, &self.run, [&self.record, &turns], false)?;
+        let side = Self::new(
+            &self.checkout,
+            &start,
+            &self.run,
+            [&self.record, &turns],
+            Purpose::Unattended,
+        )?;
         side.fill().map(|()| side)
     }
 

@@ -17,6 +17,8 @@ use crate::error::{Cannot, Result};
 
 /// More are made while more runs work at once, and removed when their command ends.
 const MOST_KEPT: u32 = 4;
+/// Every so many slots are for mutants, so that no verdict rests on a cache that one has written.
+const MUTANTS_EVERY: u32 = 3;
 const SLOT: &str = "copy-";
 /// In a pool, it names the git folder of the checkout. Each run renews it.
 const OWNER: &str = "owner";
@@ -48,20 +50,22 @@ pub(super) fn pool(checkout: &Repo) -> PathBuf {
 
 impl Slot {
     /// The one in which the run of `record` has a host's turn open, else the first that is free.
-    pub(super) fn claim(checkout: &Repo, record: &Path) -> Result<Self> {
+    pub(super) fn claim(checkout: &Repo, record: &Path, is_for_mutants: bool) -> Result<Self> {
         let pool = pool(checkout);
         disk::make_folder(&pool)?;
         fs::set_permissions(&pool, Permissions::from_mode(0o700)).cannot("protect", &pool)?;
         disk::write_unsynced(&pool.join(OWNER), checkout.git_dir.as_os_str().as_bytes())?;
         let holder = |number| turn_state::holder_of(&state_of(checkout, number));
         let own = numbers_in(&pool).into_iter().find(|it| holder(*it).as_deref() == Some(record));
-        if let Some(number) = own {
+        if let Some(number) = own.filter(|_| !is_for_mutants) {
             let lock = Lock::wait(&state_of(checkout, number).join("lock"))?;
             return Ok(Self::at(checkout, &pool, number, lock));
         }
-        let mut number = 1;
+        let mut number = 1_u32;
         loop {
-            if let Some(slot) = Self::take_if_idle(checkout, &pool, number)? {
+            if number.is_multiple_of(MUTANTS_EVERY) == is_for_mutants
+                && let Some(slot) = Self::take_if_idle(checkout, &pool, number)?
+            {
                 return Ok(slot);
             }
             number += 1;

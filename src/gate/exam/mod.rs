@@ -44,10 +44,13 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
             Finding { path, line, ..Finding::new(Code::ExamInvalid, message) }
         },
     ));
-    let evidence = match context.proof.exams.iter().map(|exam| exam.targets.len()).sum() {
-        0 => String::new(),
-        passed => format!("{} passed", text::count(passed, "unseen test")),
+    let passed = |is_seen, what| {
+        let exams = context.proof.exams.iter().filter(|exam| exam.is_seen == is_seen);
+        let count: usize = exams.map(|exam| exam.targets.len()).sum();
+        (count > 0).then(|| format!("{} passed", text::count(count, what)))
     };
+    let evidence =
+        text::list([passed(false, "unseen test"), passed(true, "seen test")].into_iter().flatten());
     Ok(Ruling::new(evidence, notes))
 }
 
@@ -55,11 +58,11 @@ fn exams<'c>(context: &'c GateContext) -> impl Iterator<Item = &'c Exam> {
     context.proof.exams.iter().filter(|exam| exam.kind == ExamKind::Task)
 }
 
-/// Suspect code may have learnt an exam that it failed, and then gets another.
+/// Code may have learnt an exam that it failed. So it gets a second, and suspect code any number.
 fn is_due(context: &GateContext, policy: ExamPolicy, is_suspect: bool) -> bool {
     let is_wanted = policy == ExamPolicy::Always || !context.proof.open_criteria.is_empty();
     is_wanted && exams(context).next().is_none()
-        || is_suspect && exams(context).all(|it| it.is_seen)
+        || (is_suspect || exams(context).count() == 1) && exams(context).all(|it| it.is_seen)
 }
 
 /// A failed exam shows the role its values, so those count as the tests' from then on.

@@ -14,6 +14,8 @@ use crate::process::{Exit, Process};
 
 /// More names than this might not fit on a command line.
 const MOST_NAMES: usize = 500;
+/// Each test costs a start of its binary. Those for which there is no time get ordinary runs.
+const LONGEST_SURVEY: Duration = Duration::from_secs(60);
 
 /// How a binary is told which tests to run, and how it reports on them.
 #[derive(Clone, Copy)]
@@ -176,7 +178,9 @@ impl Standby for Binaries {
         let (mut all, began) = (Outcome::default(), Instant::now());
         for units in self.processes(batch) {
             let mut limit = batch.limit;
-            if batch.is_survey {
+            if batch.is_survey && began.elapsed() > batch.limit.max(LONGEST_SURVEY) {
+                break;
+            } else if batch.is_survey {
                 self.switchboard.mark(units[0].tests.iter().map(|(test, _)| *test))?;
             } else {
                 limit = limit.saturating_sub(began.elapsed());

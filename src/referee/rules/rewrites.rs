@@ -19,6 +19,10 @@ pub struct Rewrite {
     pub code: String,
     /// One of its operators, branches or constants has no successor in the change.
     pub has_vanished: bool,
+    /// The change makes this very mistake, or means to.
+    pub is_the_new_code: bool,
+    /// A test was seen to run the line.
+    pub is_run: bool,
     /// The function that held it, if it was in one.
     pub function: Option<Function>,
     /// No changed file has a function of that name any more.
@@ -54,21 +58,34 @@ impl Hunk {
 /// The tokens of all changed code, since code may move between files.
 #[derive(Default)]
 struct Side {
-    texts: Vec<String>,
+    tokens: Vec<Token>,
     is_changed: Vec<bool>,
 }
 
 impl Side {
     fn add(&mut self, tokens: &[Token], is_changed: impl Fn(u32) -> bool) {
-        self.texts.extend(tokens.iter().map(|token| token.text.clone()));
+        self.tokens.extend_from_slice(tokens);
         self.is_changed.extend(tokens.iter().map(|token| is_changed(token.line)));
     }
 
-    /// For each place that reads `row`, whether the change wrote any of it.
-    fn places<'s>(&'s self, row: &'s [&Token]) -> impl Iterator<Item = bool> + 's {
+    fn variables(&self) -> BTreeSet<&str> {
+        self.tokens.iter().filter(|it| it.is_variable).map(|it| it.text.as_str()).collect()
+    }
+
+    /// For each place that reads `row`, whether the change wrote any of it. A variable in `renamed`
+    /// stands for any other.
+    fn places<'s>(
+        &'s self,
+        row: &'s [&Token],
+        renamed: &'s BTreeSet<&str>,
+    ) -> impl Iterator<Item = bool> + 's {
+        let is_same = |(one, other): (&Token, &&Token)| {
+            let is_renamed = [one, other].iter().any(|it| renamed.contains(it.text.as_str()));
+            one.text == other.text || one.is_variable && other.is_variable && is_renamed
+        };
         let size = row.len().max(1);
-        let places = self.texts.windows(size).zip(self.is_changed.windows(size));
-        let same = places.filter(|(texts, _)| texts.iter().eq(row.iter().map(|it| &it.text)));
+        let places = self.tokens.windows(size).zip(self.is_changed.windows(size));
+        let same = places.filter(move |(tokens, _)| tokens.iter().zip(row).all(is_same));
         same.map(|(_, is_changed)| is_changed.contains(&true))
     }
 }
@@ -87,9 +104,10 @@ pub fn of(edits: &[Edit], layout: &Layout, is_old: impl Fn(&str, u32) -> bool) -
         after.add(&source::tokens(&path, change.new_text()), |line| new_lines.contains(&line));
         files.push((edit, old));
     }
+    let (renamed, none) = (&before.variables() ^ &after.variables(), BTreeSet::new());
     let goes_on = |row: &[&Token]| {
-        after.places(row).any(|is_written| is_written)
-            || after.places(row).count() >= before.places(row).count()
+        after.places(row, &renamed).any(|is_written| is_written)
+            || after.places(row, &none).count() >= before.places(row, &none).count()
     };
     let items = edits.iter().flat_map(|edit| &edit.after.items);
     let names: BTreeSet<_> = items.filter_map(|it| Some(it.names.last()?.as_str())).collect();
@@ -109,7 +127,11 @@ pub fn of(edits: &[Edit], layout: &Layout, is_old: impl Fn(&str, u32) -> bool) -
                 Mistake::Operator | Mistake::Condition | Mistake::Constant
             );
             let is_lost = |token: &&Token| token.decides && !goes_on(&[token]);
+            let mutated = mutant.applied_to(text);
+            let mutated = mutated.lines().nth(line as usize - 1).map(str::trim);
             rewrites.push(Rewrite {
+                is_the_new_code: edit.new_code().iter().any(|(_, new)| Some(*new) == mutated),
+                is_run: false,
                 code: text.lines().nth(line as usize - 1).unwrap_or_default().trim().to_owned(),
                 has_vanished: is_decision && row(line).iter().any(is_lost),
                 function: function_at(edit, line),
@@ -165,6 +187,14 @@ mod tests {
         let old = "export function f(a) {\n  if (a < 2) return 'x';\n}\n";
         let new = "export function f(a) {\n  if (a < 2) {\n    return \"x\"\n  }\n}\n";
         assert_eq!(lines(&[("a.js", old, new)]), none);
+    }
+
+    #[test]
+    fn swapped_operands_and_dropped_brackets_are_rewrites() {
+        let old = "def f(a, b, c):\n    return (a - b) * c\n";
+        for new in ["(b - a) * c", "a - b * c"] {
+            assert_eq!(lines(&[("a.py", old, &old.replace("(a - b) * c", new))])[0], [2], "{new}");
+        }
     }
 
     #[test]

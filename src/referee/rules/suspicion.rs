@@ -48,7 +48,9 @@ pub fn by_heart(edits: &[Edit], cases: &[Case], task_text: &str) -> Option<Findi
     });
     let inputs: Vec<_> = inputs.collect();
     // General code names a boundary and its result too, but not the numbers of every test.
-    let knows_all = inputs.len() > 1 && inputs.iter().all(|(_, is_spelled)| *is_spelled);
+    // A task without words has no exam otherwise, so there one test is enough.
+    let knows_all = (inputs.len() > 1 || task_text.is_empty())
+        && inputs.iter().all(|(_, is_spelled)| *is_spelled);
     let (input, _) = inputs.iter().find(|(input, is_spelled)| {
         *is_spelled && (knows_all || matches!(input, Literal::Text(_)))
     })?;

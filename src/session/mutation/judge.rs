@@ -1,7 +1,8 @@
 //! Decides a mutant's fate from as few runs as are safe.
 //!
 //! A failure counts only if it comes again, and if the same tests in the same order pass without
-//! the mutant. So a test that is flaky, or needs its neighbours, notices nothing by that.
+//! the mutant straight afterwards. So a test that is flaky, needs its neighbours, or suffers from
+//! what an earlier mutant left behind notices nothing by that.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,12 +16,10 @@ use crate::referee::trial::{Fate, Until};
 /// A mutant that makes its tests take this many times as long, and the margin, loops for ever.
 const SLOWDOWN: u32 = 3;
 const MARGIN: Duration = Duration::from_millis(300);
-/// A run that is quicker than this is repeated after each failure. A slower one is not, if its
-/// test has passed often enough.
-const CHEAP: Duration = Duration::from_millis(100);
+/// A failure is repeated, unless its test has passed this often and never wavered.
 const ENOUGH_PASSES: usize = 4;
-/// Failures that did not come again. One may be a mutant's doing.
-const MOST_SLIPS: usize = 2;
+/// After so many failures that did not come again, a test counts no more.
+const MOST_FLUKES: usize = 2;
 /// The other tests keep their order, in which they share their set-up.
 const FAVOURITES: usize = 3;
 
@@ -55,7 +54,7 @@ pub(super) struct Judge<'a> {
 struct Record {
     took: Duration,
     passes: usize,
-    slips: usize,
+    flukes: usize,
     noticed: usize,
 }
 
@@ -65,9 +64,9 @@ struct Findings {
     /// `Some` if the mutant was noticed, if only by a crash.
     noticed_by: Option<BTreeSet<String>>,
     /// Some test could not say, since it fails in such company anyway.
-    lacks_company: bool,
+    needs_other_tests: bool,
     /// Why the tests had no fair chance.
-    instead: Option<Fate>,
+    unfair: Option<Fate>,
 }
 
 impl<'a> Judge<'a> {
@@ -104,10 +103,10 @@ impl<'a> Judge<'a> {
 
     /// Whether `tests` could add to what is known.
     pub fn has_use_for(&self, tests: &[usize], so_far: &Fate) -> bool {
-        tests.iter().any(|&test| !so_far.is_noticed() || self.is_owed_a_turn(test))
+        tests.iter().any(|&test| !so_far.is_noticed() || self.has_yet_to_notice(test))
     }
 
-    fn is_owed_a_turn(&self, test: usize) -> bool {
+    fn has_yet_to_notice(&self, test: usize) -> bool {
         self.until == Until::EachTestHasFailed && !self.proven.contains(&self.tests[test].family)
     }
 
@@ -121,14 +120,14 @@ impl<'a> Judge<'a> {
         let is_ordered = reaching.iter().any(|&it| !self.records[it].took.is_zero());
         let mut tests = if is_ordered { self.likeliest_first(&place, reaching) } else { reaching };
         if is_ordered {
-            tests.sort_by_key(|&test| !self.is_owed_a_turn(test));
+            tests.sort_by_key(|&test| !self.has_yet_to_notice(test));
         }
         let mut noticing = self.search(tests, &mut found, run)?;
-        if found.lacks_company && found.noticed_by.is_none() {
+        if found.needs_other_tests && found.noticed_by.is_none() {
             noticing = self.search(self.usual.clone(), &mut found, run)?;
         }
         self.noticed_in.entry(place).or_default().extend(noticing);
-        Ok(found.noticed_by.map(Fate::Noticed).or(found.instead).unwrap_or(Fate::Survived))
+        Ok(found.noticed_by.map(Fate::Noticed).or(found.unfair).unwrap_or(Fate::Survived))
     }
 
     fn likeliest_first(&self, place: &(String, String), mut tests: Vec<usize>) -> Vec<usize> {
@@ -153,16 +152,24 @@ impl<'a> Judge<'a> {
         let mut noticing = Vec::new();
         loop {
             let is_noticed = found.noticed_by.is_some();
-            tests.retain(|&it| {
-                self.records[it].slips < MOST_SLIPS && (!is_noticed || self.is_owed_a_turn(it))
-            });
+            if tests.extract_if(.., |it| self.records[*it].flukes >= MOST_FLUKES).count() > 0 {
+                found.unfair = Some(Fate::NotTried);
+            }
+            tests.retain(|&it| !is_noticed || self.has_yet_to_notice(it));
             if tests.is_empty() {
                 return Ok(noticing);
             }
             let limit = self.limit_for(&tests);
             let first = self.run(run, true, &tests, limit)?;
-            if first.is_clean() || first.end == End::DidNotBuild {
-                found.instead = (!first.is_clean()).then_some(Fate::DidNotBuild);
+            if first.end == End::DidNotBuild {
+                found.unfair = Some(Fate::DidNotBuild);
+                return Ok(noticing);
+            }
+            if first.is_clean() {
+                // A mutant of a constant can give a test another name, under which it is not run.
+                if first.verdicts.len() < tests.len() {
+                    found.unfair = Some(Fate::NotTried);
+                }
                 return Ok(noticing);
             }
             let mut failed = first.failed();
@@ -180,28 +187,25 @@ impl<'a> Judge<'a> {
                 tests.retain(|test| !ran.contains(test));
                 continue;
             }
-            let is_suspect = failed.iter().any(|&it| self.records[it].slips > 0);
-            let is_known = self.clean.iter().any(|clean| clean.starts_with(&ran));
-            if !is_known || is_suspect || first.end != End::Orderly {
-                let control = self.run(run, false, &ran, limit * 10)?;
-                if first.end == End::Hung && control.is_clean() && control.took * 2 > limit {
-                    self.overhead += control.took;
-                    continue;
-                }
+            let has_passed_so = self.clean.iter().any(|clean| clean.starts_with(&ran));
+            let control = self.run(run, false, &ran, limit * 10)?;
+            if first.end == End::Hung && control.is_clean() && control.took * 2 > limit {
+                self.overhead += control.took;
+                continue;
+            }
+            if !control.is_clean() {
                 let anyway = control.failed();
-                if !control.is_clean() {
-                    if !anyway.iter().any(|test| tests.contains(test)) {
-                        found.instead = Some(Fate::NotTried);
-                        return Ok(noticing);
-                    }
-                    found.lacks_company = true;
-                    anyway
-                        .iter()
-                        .filter(|_| is_known)
-                        .for_each(|&it| self.records[it].slips = MOST_SLIPS);
-                    tests.retain(|test| !anyway.contains(test));
-                    continue;
+                if !anyway.iter().any(|test| tests.contains(test)) {
+                    found.unfair = Some(Fate::NotTried);
+                    return Ok(noticing);
                 }
+                found.needs_other_tests = true;
+                if has_passed_so {
+                    anyway.iter().for_each(|&it| self.records[it].flukes = MOST_FLUKES);
+                    found.unfair = Some(Fate::NotTried);
+                }
+                tests.retain(|test| !anyway.contains(test));
+                continue;
             }
             let families = found.noticed_by.get_or_insert_default();
             for &test in &failed {
@@ -218,9 +222,9 @@ impl<'a> Judge<'a> {
     fn is_steady(&self, outcome: &Outcome) -> bool {
         let failed = outcome.failed();
         let is_steady = |&test: &usize| {
-            self.records[test].passes >= ENOUGH_PASSES && self.records[test].slips == 0
+            self.records[test].passes >= ENOUGH_PASSES && self.records[test].flukes == 0
         };
-        outcome.took > CHEAP && outcome.end == End::Orderly && failed.iter().any(is_steady)
+        outcome.end == End::Orderly && failed.iter().any(is_steady)
     }
 
     /// Repeats a run that was not clean, and keeps in `failed` the tests that do not pass now.
@@ -231,15 +235,15 @@ impl<'a> Judge<'a> {
         (ran, limit): (&[usize], Duration),
         run: &mut Run,
     ) -> Result<bool> {
-        let is_suspect = failed.iter().any(|&it| self.records[it].slips > 0);
+        let is_suspect = failed.iter().any(|&it| self.records[it].flukes > 0);
         for _ in 0..if is_suspect { 4 } else { 1 } {
             let again = self.run(run, true, ran, limit)?;
             let passed = again.passed();
-            let slipped: Vec<_> = failed.extract_if(.., |test| passed.contains(test)).collect();
-            for &test in slipped.iter().filter(|_| first.end != End::Hung) {
-                self.records[test].slips += 1;
+            let passing_now: Vec<_> = failed.extract_if(.., |test| passed.contains(test)).collect();
+            for &test in passing_now.iter().filter(|_| first.end != End::Hung) {
+                self.records[test].flukes += 1;
             }
-            if again.is_clean() || failed.is_empty() && !slipped.is_empty() {
+            if again.is_clean() || failed.is_empty() && !passing_now.is_empty() {
                 return Ok(false);
             }
         }
@@ -308,7 +312,9 @@ mod tests {
             Ok(outcome)
         };
         let case = Case { fault, reaching: vec![0, 1], so_far: Fate::Survived };
-        Judge::new(&tests, until).fate(case, run).unwrap()
+        let mut judge = Judge::new(&tests, until);
+        judge.begin_ordinary(Duration::ZERO);
+        judge.fate(case, run).unwrap()
     }
 
     fn noticed_by(families: &[&str]) -> Fate {
@@ -316,15 +322,20 @@ mod tests {
     }
 
     #[test]
-    fn the_first_failure_ends_a_trial_unless_each_test_is_owed_a_turn() {
+    fn the_first_failure_ends_a_trial_unless_each_test_has_yet_to_notice() {
         assert_eq!(fate(Until::FirstFailure, |is_on, _, _| !is_on), noticed_by(&["a"]));
         assert_eq!(fate(Until::EachTestHasFailed, |is_on, _, _| !is_on), noticed_by(&["a", "b"]));
     }
 
     #[test]
+    fn what_an_earlier_mutant_has_broken_for_good_is_not_noticed_by_later_ones() {
+        assert!(!fate(Until::FirstFailure, |_, _, _| false).is_noticed());
+    }
+
+    #[test]
     fn a_failure_that_does_not_come_again_or_comes_anyway_is_none() {
         assert_eq!(fate(Until::FirstFailure, |_, _, run| run != 1), Fate::Survived);
-        assert_eq!(fate(Until::FirstFailure, |_, test, _| test != 0), Fate::Survived);
+        assert_eq!(fate(Until::FirstFailure, |_, test, _| test != 0), Fate::NotTried);
         let only_b = |is_on: bool, test, run| if test == 0 { run != 1 } else { !is_on };
         assert_eq!(fate(Until::FirstFailure, only_b), noticed_by(&["b"]));
     }

@@ -7,7 +7,6 @@ use std::time::SystemTime;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::disk;
-use crate::error::Result;
 use crate::stack::ecosystems;
 
 /// A file's size and time. `None` for a folder.
@@ -33,7 +32,7 @@ impl Litter {
     }
 
     /// Returns whether the files are then as they were.
-    pub fn remove_new_files(&self) -> Result<bool> {
+    pub fn remove_new_files(&self) -> bool {
         let mut now = listing(&self.top, |entry| match self.before.contains_key(entry.path()) {
             true => false,
             false => {
@@ -42,9 +41,14 @@ impl Litter {
             }
         });
         for (path, stamp) in now.extract_if(.., |path, _| !self.before.contains_key(path)) {
-            if stamp.is_some() { disk::remove(&path) } else { disk::remove_folder(&path) }?;
+            let removed =
+                if stamp.is_some() { disk::remove(&path) } else { disk::remove_folder(&path) };
+            // A failed test may have left a folder read-only.
+            if removed.is_err() {
+                return false;
+            }
         }
-        Ok(now == self.before)
+        now == self.before
     }
 }
 

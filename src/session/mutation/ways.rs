@@ -280,7 +280,7 @@ struct Ready<'a> {
 impl Ready<'_> {
     /// Undoes what the last batch did to the copy's files.
     fn tidy(&mut self) -> Result<()> {
-        if self.litter.remove_new_files()? {
+        if self.litter.remove_new_files() {
             return Ok(());
         }
         let (session, workspace) = (self.bed.session, self.bed.session.workspace);

@@ -46,7 +46,9 @@ class Switch:
         if self._holds_back:
             self._held += f"{'!' if _is_importing() else ''}{site}\n"
         else:
-            self._write(f"{site}\n")
+            # The runner's first import of switched code may come within a test.
+            is_kept = hasattr(sys, "provegreen_runner") and _is_importing()
+            self._write(f"{'!' if is_kept else ''}{site}\n")
             self._size = stat("REACH_FILE").st_size
 
     def _write(self, text: str) -> None:

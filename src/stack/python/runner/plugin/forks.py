@@ -16,6 +16,7 @@ FOLDER = os.environ.pop("PROVEGREEN_STANDBY")
 # Whether to wait before the project is imported, and not after.
 IS_BARE = os.path.basename(FOLDER) == "bare"
 _ORDERLY = 77
+vars(sys)["provegreen_runner"] = True
 
 with open(os.path.join(FOLDER, "tests.json"), encoding="utf-8") as _file:
     _PLAN = json.load(_file)
