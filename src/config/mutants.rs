@@ -18,6 +18,6 @@ pub struct MutantsConfig {
 
 impl Default for MutantsConfig {
     fn default() -> Self {
-        Self { limit: 60, time: Duration::from_secs(60) }
+        Self { limit: 60, time: Duration::from_secs(2 * 60) }
     }
 }

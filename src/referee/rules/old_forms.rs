@@ -166,17 +166,15 @@ impl<'a> OldForms<'a> {
         })
     }
 
-    /// Adds what mutants showed. A test that is gone keeps its one finding, which names the mutant.
+    /// Adds what mutants showed. A test that is gone keeps its one finding, which gains the reason.
     pub fn merge(&self, findings: &mut Vec<Finding>, mut by_mutants: Vec<Finding>) {
         for gone in findings.iter_mut().filter(|it| it.code == Code::OldTestLost) {
             let is_same = |it: &mut Finding| {
                 it.test.iter().zip(&gone.test).any(|(one, other)| self.are_related(one, other))
             };
             let same: Vec<_> = by_mutants.extract_if(.., is_same).collect();
-            let weakened = same.iter().filter(|it| it.code == Code::OldTestWeakened);
-            let lost = weakened.filter_map(|it| it.message.split_once(weakening::NOW_UNNOTICED));
-            gone.message
-                .extend(lost.map(|(_, mutant)| [weakening::NOW_UNNOTICED, mutant].concat()));
+            let reasons = same.iter().filter(|it| it.blocks()).filter_map(|it| it.message.split_once(weakening::AND_NO));
+            gone.message.extend(reasons.map(|(_, reason)| [weakening::AND_NO, reason].concat()));
         }
         findings.extend(by_mutants);
     }

@@ -10,7 +10,8 @@ use crate::domain::{Code, Fault, Finding, TestResult};
 use crate::referee::trial::NotRun;
 use crate::syntax::{ByName, Item, ItemKind, SyntaxHash, TestCase};
 
-pub(super) const NOW_UNNOTICED: &str = ", and no test notices any more if ";
+/// In each question, this stands between the edit and the reason to doubt it.
+pub(super) const AND_NO: &str = ", and no ";
 /// Where time runs out, so many mutants of the nearest code have to have been noticed.
 const LARGE_SAMPLE: usize = 200;
 /// The same for a test that keeps its assertions. Whatever disarms those lets most mutants through.
@@ -62,7 +63,7 @@ impl Edited<'_> {
         let first = |now: Now| caught().find(|catch| catch.now == now).map(|catch| catch.fault);
         let (what, old) = (&self.amendment.finding.message, self.amendment.old.as_ref());
         if let Some(fault) = first(Now::Nobody) {
-            let message = format!("{what}{NOW_UNNOTICED}{}", placed(fault));
+            let message = format!("{what}{AND_NO}test notices any more if {}", placed(fault));
             return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
         }
         if !evidence.catches.iter().any(|catch| is_own(&catch)) {
@@ -85,7 +86,7 @@ impl Edited<'_> {
             let is_emptied = namesakes(old, evidence.edits).iter().any(|it| it.flaw.is_some());
             let is_gone = namesakes(old, evidence.edits).is_empty() && left_to_others.is_some();
             if is_gone || is_emptied && old.test.flaw.is_none() {
-                let message = format!("{what}, and no test has taken over its assertions");
+                let message = format!("{what}{AND_NO}test has taken over its assertions");
                 return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
             }
         }
@@ -101,7 +102,7 @@ impl Edited<'_> {
             return Verdict::Tidied(None);
         }
         let what = &self.amendment.finding.message;
-        let message = format!("{what}, and no mutant shows that it catches as much: {why}");
+        let message = format!("{what}{AND_NO}mutant shows that it catches as much: {why}");
         let finding = self.finding(Code::OldTestChanged, message);
         let hint = [&finding.hint, hint].map(String::as_str).join("; or ");
         Verdict::InQuestion(finding.hint(hint.trim_end_matches("; or ")))

@@ -58,8 +58,8 @@ fn with_auto_it_is_set_for_answers_known_by_heart() {
     assert_eq!(world.git(&format!("log --all --format=%h -- {EXAM}")), "", "it is in a commit");
 
     world.script("implementer", [file(SOURCE, GREEN).runs("rm src/known.txt")]);
-    world.run(&["resume"]).ends(DONE);
-    assert_eq!(world.calls_of("examiner").len(), 1);
+    world.run(&["resume"]).ends(DONE).says("1 unseen test passed, 1 seen test passed");
+    assert_eq!(world.calls_of("examiner").len(), 2, "the first exam has been seen");
     assert_eq!(world.git(&format!("ls-files {EXAM}")), "");
 }
 
@@ -86,9 +86,9 @@ fn by_default_it_is_written_meanwhile_and_only_its_valid_tests_count() {
 
 #[test]
 fn without_a_valid_exam_only_suspect_code_waits() {
-    let world = node::project().world();
+    let world = node::project().world().thorough();
     world.script("examiner", [idle().runs("exit 9")]);
-    strictly(&world, ALWAYS).ends(DONE).notes("no-exam").says("exited with 9");
+    strictly(&world, &["--mutants", "0"]).ends(DONE).notes("no-exam").says("exited with 9");
 
     let world = node::project().world();
     world.script("examiner", [exam(&["test('x', () => assert.ok(true));"])]);
