@@ -32,7 +32,8 @@ const NO_MEMBER: &str = concat!(
     r"|^Property `.*` does not exist in the provided object|^The property .* is not defined on the",
     r"|^\S+ does not exist$|^The argument 'methodName' must be a method"
 );
-const NO_NAME: &str = r"\bTS(?:2304|2552|2582)\b|^Invalid Chai property";
+const NO_NAME: &str = r"\bTS(?:2304|2552|2582)\b|^Cannot find name '|^Invalid Chai property";
+const NO_SNAPSHOT: &str = r"(?s)^the snapshot `.*` does not exist|New snapshot was not written";
 const NOT_CALLABLE: &str = r"^(.+?) is not a (?:function|constructor)";
 const UNPARSED: &str = concat!(
     r"Parse failure|PARSE_ERROR|Transform failed|Failed to parse source",
@@ -48,6 +49,12 @@ pub fn of(fault: &Fault, moment: Moment, test_file: &str, sources: &Sources) -> 
         fault.name.contains("Syntax") && !message.contains("JSON") || matches(UNPARSED, message);
     if fault.timeout {
         Cause::Timeout
+    } else if matches(NO_SNAPSHOT, message) {
+        Cause::Setup
+    } else if fault.name == "TypeCheckError" {
+        // Types that do not fit yet are what a type test is for, and what a new parameter causes.
+        let unfit = if is_loading || fault.hook { Cause::MissingOwnName } else { Cause::Assertion };
+        missing(fault, test_file, sources).unwrap_or(unfit)
     } else if fault.assertion {
         Cause::Assertion
     } else if is_loading && matches(UNPARSED_BY_TSC, message) {

@@ -41,7 +41,7 @@ pub fn command(call: &Call, job: &Job) -> String {
     let fixed = "--run --no-cache --passWithNoTests";
     let mut flags: Vec<_> = fixed.split(' ').map(str::to_owned).collect();
     flags.extend((job.purpose != Purpose::Standby).then(|| "--reporter=default".to_owned()));
-    flags.push(format!("--reporter={}", job.reporter("vitest", "mjs")));
+    flags.push(format!("--reporter={}", loader_of(&job.reporter("vitest", "mjs"))));
     let pattern = job.wanted.name_pattern(r"\s+(>\s+)?");
     let pattern = pattern.filter(|_| !call.is_opaque && !call.has_flag("-t --testNamePattern"));
     flags.extend(pattern.map(|pattern| format!("--testNamePattern={pattern}")));
@@ -56,6 +56,20 @@ pub fn command(call: &Call, job: &Job) -> String {
         }
     }
     call.with_flags(&flags)
+}
+
+/// A module that has Node.js import `path`. Given the path itself, Vitest 3 asks Vite for the
+/// file, which serves none from outside the project.
+fn loader_of(path: &str) -> String {
+    let encoded = |text: &str| -> String {
+        let byte = |it: u8| match it.is_ascii_alphanumeric() || it == b'/' {
+            true => char::from(it).to_string(),
+            false => format!("%{it:02X}"),
+        };
+        text.bytes().map(byte).collect()
+    };
+    let code = format!("export {{ default }} from \"file://{}\"", encoded(path));
+    format!("data:text/javascript,{}", encoded(&code).replace('/', "%2F"))
 }
 
 /// Vitest runs a file that matches any filter, so the selected files replace the project's own

@@ -34,7 +34,12 @@ pub fn equality(equality: &Equality) -> Option<Vec<Edit>> {
 
 pub fn ending(function: Node, assertions: &[Assertion]) -> Option<Vec<Edit>> {
     let failure = ending_candidates(assertions).find_map(failing_form);
-    let failure = failure.as_deref().unwrap_or("provegreenFail()");
+    // A type test is never run. The needless argument makes the compiler fail it.
+    let checks_types = assertions.iter().all(|it| !it.is_explicit())
+        && (function.tree.mentions(&["expectTypeOf", "assertType"])
+            || function.text().contains("@ts-expect-error"));
+    let plain = if checks_types { "provegreenFail(0)" } else { "provegreenFail()" };
+    let failure = failure.as_deref().unwrap_or(plain);
     let body = function.field("body")?;
     // Such a test ends out of sight, and work that it began would outlive an early failure.
     let takes_done =

@@ -11,10 +11,18 @@ const { end, fault, text, write } = createRequire(import.meta.url)("./report.cjs
  */
 
 const OBSOLETE = /^Obsolete snapshots found/;
+const MISMATCH = /^Snapshot (`.*`) mismatched/s;
+// Up to version 3, Vitest reports a snapshot that does not exist as one that reads `undefined`.
+/** @type {unknown[]} */
+const noSnapshot = [undefined];
 
 /** @param {any} error @returns {Fault} */
 function describe(error) {
   const found = fault(error);
+  const snapshot = MISMATCH.exec(found.message)?.[1];
+  if (snapshot && noSnapshot.includes(error.expected)) {
+    return { ...found, message: `the snapshot ${snapshot} does not exist` };
+  }
   const mapped = error?.stacks?.map((/** @type {any} */ at) => `at ${at.file}:${at.line}:${at.column}`);
   const compared = error?.expected !== undefined && `${error.expected}${error.actual}` !== "undefinedundefined";
   const isMatcherMessage = /^(Snapshot .* mismatched|expect[.(]|promise (resolved|rejected))/.test(found.message);
@@ -57,12 +65,27 @@ export function testsIn(task, groups, inherited) {
   return [{ names, line: task.location?.line, skipped, fault: own ?? inherited ?? unfinished }];
 }
 
-/** @param {File} file */
-function reportFile(file) {
+/** @param {File} file @param {number} _place @param {File[]} all */
+function reportFile(file, _place, all) {
   const tests = testsIn(file, [], undefined);
-  for (const test of tests) write({ kind: "test", file: file.filepath, project: file.projectName, ...test });
+  // A file that is both run and type-checked has each test twice. Sound types are no second pass.
+  const isTwin = checksTypes(file) && all.some((it) => it.filepath === file.filepath && !checksTypes(it));
+  for (const test of tests.filter((it) => !isTwin || it.fault)) {
+    write({ kind: "test", file: file.filepath, project: file.projectName, ...test });
+  }
   const failure = faultOf(file);
   if (failure && tests.length === 0) write({ kind: "load", file: file.filepath, fault: failure });
+}
+
+/** @param {File} file */
+function checksTypes(file) {
+  return Boolean(file.meta?.typecheck);
+}
+
+/** A type error outside the type tests is a fault of its file, as a compiler's would be. @param {any} error */
+function reportStray(error) {
+  const mistyped = error?.name === "TypeCheckError" ? error.stacks?.[0]?.file : undefined;
+  write({ kind: mistyped ? "load" : "stray", file: mistyped ?? error?.VITEST_TEST_PATH, fault: describe(error) });
 }
 
 export default class {
@@ -73,6 +96,7 @@ export default class {
   /** Flags differ by version, and do not reach every project. @param {import("vitest/node").Vitest} vitest */
   onInit(vitest) {
     this.vitest = vitest;
+    if (!(parseInt(vitest.version) > 3)) noSnapshot.push("undefined");
     for (const { config } of [vitest, ...vitest.projects]) {
       Object.assign(config, { bail: 0, retry: 0, allowOnly: true, passWithNoTests: true, includeTaskLocation: true });
       config.snapshotOptions.updateSnapshot = "none";
@@ -92,7 +116,7 @@ export default class {
     const { root, dangerouslyIgnoreUnhandledErrors } = this.vitest.config;
     files.forEach(reportFile);
     const strays = dangerouslyIgnoreUnhandledErrors ? [] : errors;
-    for (const error of strays) write({ kind: "stray", file: error?.VITEST_TEST_PATH, fault: describe(error) });
+    strays.forEach(reportStray);
     end(strays.length > 0 || files.some((file) => file.result?.state === "fail"), root);
   }
 }

@@ -27,6 +27,7 @@ fn an_obsolete_snapshot_fails_nothing_and_a_missing_one_fails_its_test() {
         bench.write(&[("a.test.js", &(tests + &matches("new")))]);
         let run = run_all(&bench);
         assert_eq!(Vec::from_iter(run.failed().map(|it| &*it.id.0)), ["a.test.js > new"]);
+        assert_eq!(failure_of(&run, "new").0, &Cause::Setup);
     }
 }
 

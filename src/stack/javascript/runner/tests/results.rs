@@ -257,3 +257,26 @@ fn vitest_without_a_coverage_provider_names_the_install_command() {
     let Coverage::Unavailable { remedy, .. } = coverage else { panic!("{coverage:?}") };
     assert!(remedy.starts_with("npm install -D @vitest/coverage-v8@4."), "{remedy}");
 }
+
+#[test]
+fn type_errors_are_results_and_a_type_test_can_be_made_to_fail() {
+    let head = "import { expectTypeOf, test } from 'vitest';\nimport { f } from './f';\n";
+    let typed = format!("{head}test('fits', () => {{ expectTypeOf(f('a')).toBeString(); }});\n");
+    let probe = crate::stack::source::probe("p.test-d.ts", &typed, &|_| true, Some("mark"));
+    let options = r#"{"compilerOptions": {"module": "esnext", "moduleResolution": "bundler", "skipLibCheck": true, "strict": true, "types": []}}"#;
+    let files = [
+        ("tsconfig.json", options),
+        ("f.ts", "export const f = (a: string) => a;"),
+        ("a.test-d.ts", &typed),
+        ("p.test-d.ts", &probe.unwrap().text),
+        ("b.test.ts", &format!("{head}test('runs', () => {{ f('a', 2); }});\n")),
+    ];
+    let run = run_all(&with_script("vitest --typecheck", &files));
+    let expected = [
+        "a.test-d.ts > fits: Passed",
+        "b.test.ts > runs: Passed",
+        "b.test.ts: MissingOwnName",
+        "p.test-d.ts > fits: Assertion",
+    ];
+    assert_eq!(outcomes(&run), expected);
+}
