@@ -32,7 +32,3 @@ pub fn parts(text: &str, choose: impl FnOnce(&Table) -> Table) -> Option<String>
     json.sort_all_objects();
     Some(format!("{json:#}"))
 }
-
-pub fn whole(text: &str) -> String {
-    parts(text, Table::clone).unwrap_or_default()
-}

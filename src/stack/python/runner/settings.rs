@@ -26,6 +26,7 @@ const PYPROJECT_PARTS: &[&str] =
     &["tool.pytest", "project.entry-points.pytest11", "tool.poetry.plugins.pytest11"];
 /// Python or pytest loads these unasked, or would in place of the real ones.
 const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
+const MARKERS: &str = "markers";
 const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
 
 pub const NAME: &str = "pytest";
@@ -205,11 +206,25 @@ fn python(path: &str, text: &str) -> String {
 /// pytest's part of a configuration file. Its own files count even when empty, as they hide others.
 fn configuration(name: &str, text: &str) -> Option<String> {
     match name.trim_start_matches('.') {
-        "pyproject.toml" => manifest::parts(text, |table| manifest::pick(table, PYPROJECT_PARTS)),
-        "pytest.toml" => Some(manifest::whole(text)),
+        "pyproject.toml" => {
+            manifest::parts(text, |table| without_markers(manifest::pick(table, PYPROJECT_PARTS)))
+        }
+        "pytest.toml" => {
+            Some(manifest::parts(text, |table| without_markers(table.clone())).unwrap_or_default())
+        }
         "pytest.ini" => Some(ini(text).unwrap_or_default()),
         _ => ini(text),
     }
+}
+
+/// To register a marker changes no result, and one that is lacking can only make tests fail.
+fn without_markers(table: Table) -> Table {
+    let others = table.into_iter().filter(|(key, value)| key != MARKERS || !value.is_array());
+    let inner = |(key, value)| match value {
+        Value::Table(inner) => (key, Value::Table(without_markers(inner))),
+        value => (key, value),
+    };
+    others.map(inner).collect()
 }
 
 /// pytest's sections and entry points, with keys sorted and spaces folded.
@@ -230,6 +245,7 @@ fn ini(text: &str) -> Option<String> {
             entries.entry((section, key.trim())).or_default().extend(value.split_whitespace());
         }
     }
+    entries.retain(|(section, key), _| *key != MARKERS || *section == "pytest11");
     let lines = entries.iter().map(|((_, key), words)| format!("{key} = {}\n", words.join(" ")));
     (!entries.is_empty()).then(|| lines.collect())
 }

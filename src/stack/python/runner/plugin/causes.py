@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import doctest
+import inspect
 import os
 import re
 import sys
@@ -81,9 +82,28 @@ def _naming_fault(error: BaseException, last: FrameType | None, in_code: bool) -
         called = _LACKS_PARAMETER.search(str(error))
         if called and _defines(called[1]):
             return MISSING
+    if _refuses_a_new_field(error):
+        return MISSING
     if isinstance(error, NameError) and last and not in_code:
         return MISSING if _imports_all_of_ours(last) else "unknown_name"
     return None
+
+
+def _refuses_a_new_field(error: BaseException) -> bool:
+    """Whether one of the project's classes was handed a keyword that it lacks, and says so.
+
+    Models inherit their constructor, and each library words this in its own way.
+    """
+    words = set(re.findall(r"\w+", str(error)))
+    for frame, _ in frames(error):
+        arguments, _, keywords, values = inspect.getargvalues(frame)
+        owner, given = values.get(arguments[0]) if arguments else None, values.get(keywords or "")
+        if isinstance(given, dict) and project.is_own_object(owner):
+            kind: Any = owner if issubclass(type(owner), type) else type(owner)
+            fields = (getattr(base, "__annotations__", ()) for base in kind.__mro__)
+            if words.intersection(given).difference(dir(kind), *fields):
+                return True
+    return False
 
 
 def _import_fault(error: ImportError, name: str) -> Cause | None:

@@ -12,7 +12,7 @@ from typing import Any, Generator
 import pytest
 
 from . import hidden, options, project, verdicts, watch
-from .causes import MISSING
+from .causes import MISSING, unwrap
 from .failures import describe
 from .project import PLAN
 from .verdicts import Attempt
@@ -32,6 +32,7 @@ _files = None if PLAN["files"] is None else {os.path.join(project.ROOT, f) for f
 _attempts: dict[pytest.Item, Attempt] = {}
 _current: list[Attempt] = []
 _unloaded: list[str] = []
+_statuses: list[int] = []
 _exceptions = count()
 _fixtures_that_ran_code: set[str] = set()
 _files_that_read_source: set[Path] = set()
@@ -70,8 +71,16 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
     # `-o cache_dir` would be an unknown option where the project turns the cache off.
     config._inicache["cache_dir"] = PLAN["cache"]
     outcome = yield
-    if outcome.excinfo is None and not hasattr(config, "workerinput"):
+    if hasattr(config, "workerinput"):
+        return
+    if outcome.excinfo is None:
         _emit("closed", status=int(outcome.get_result()))
+    elif _statuses and isinstance(unwrap(outcome.excinfo[1]), Warning):
+        # Where warnings are errors, a leak raises after the last test. It voids only a clean run.
+        if _statuses[-1] == pytest.ExitCode.OK:
+            leak = f"{unwrap(outcome.excinfo[1])!r:.300}"
+            _emit("unsound", why=f"no test failed, but pytest raised after the last one: {leak}")
+        _emit("closed", status=_statuses[-1])
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -212,7 +221,8 @@ def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> N
     _emit("unsound", why=f"pytest was stopped early: {excinfo.exconly()[:200]}")
 
 
-def pytest_sessionfinish() -> None:
+def pytest_sessionfinish(exitstatus: int) -> None:
+    _statuses.append(int(exitstatus))
     why = project.foreign_copy()
     if why:
         _emit("unsound", why=why)

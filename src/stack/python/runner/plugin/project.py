@@ -8,6 +8,7 @@ import re
 import sys
 from fnmatch import fnmatch
 from functools import lru_cache
+from io import FileIO
 from os.path import dirname, realpath, relpath
 from typing import Any
 
@@ -21,7 +22,9 @@ ORIGIN: str | None = PLAN["origin"]
 HOME = dirname(dirname(realpath(__file__)))
 
 _TEST_FOLDERS = frozenset(PLAN["test_folders"])
-_TEST_PATH = re.compile(r"(^|/)(conftest\.py|tests?\.py|test_[^/]*)$|_tests?\.py$|Tests/")
+_TEST_PATH = re.compile(r"(^|/)conftest\.py$|Tests/")
+_TEST_NAME = re.compile(r"(^|/)(tests?\.py|test_[^/]*)$|_tests?\.py$")
+_TEST_WORD = re.compile(rb"assert|def test|pytest|unittest|Test")
 
 
 def within(path: str, folder: str) -> bool:
@@ -64,7 +67,19 @@ def is_test(path: str) -> bool:
         return False
     if _TEST_PATH.search(name) or _TEST_FOLDERS.intersection(name.lower().split("/")[:-1]):
         return True
-    return any(fnmatch(name, glob) for glob in PLAN["paths"])
+    if any(fnmatch(name, glob) for glob in PLAN["paths"]):
+        return True
+    return bool(_TEST_NAME.search(name)) and _serves_tests(os.path.join(ROOT, name))
+
+
+@lru_cache(maxsize=None)
+def _serves_tests(path: str) -> bool:
+    """Code may be named like a test too. This file is read past any patch of `open`."""
+    try:
+        with FileIO(path) as file:
+            return bool(_TEST_WORD.search(file.readall()))
+    except OSError:
+        return True
 
 
 def is_code(path: str) -> bool:

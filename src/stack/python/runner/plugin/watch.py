@@ -19,6 +19,12 @@ from .hidden import functions_at
 _STARTS_A_PROCESS = {"fork", "fork_exec", "forkpty", "posix_spawn", "posix_spawnp", "system"}
 # These open source files to run them or to quote them in a message.
 _READS_FOR_ITSELF = ("importlib", "runpy", "pkgutil", "traceback", "warnings", "logging")
+# What Python puts into every module, and what leads to its source text.
+_MACHINERY = {*vars(ModuleType("")), "__builtins__", "__cached__", "__file__", "__path__"}
+# A test that expects one of these is about a name that still works, with no call to see.
+_EXPECTS_NO_CALL = {"AttributeError", "ImportError", "ModuleNotFoundError"}
+_EXPECTS_NO_CALL |= {"catch_warnings", "deprecated_call", "warns"}
+_LOOKUPS = {"dir", "find_spec", "getattr", "hasattr", "vars"}
 
 
 class Watch:
@@ -103,7 +109,7 @@ def on_audit(event: str, details: tuple[Any, ...]) -> None:
     while frame and not project.is_test(frame.f_code.co_filename):
         file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
         by_a_tool = "-packages/" in file or module.lstrip("_").startswith(_READS_FOR_ITSELF)
-        if by_a_tool or "importlib" in file or _holds_code(file):
+        if by_a_tool or file == project.__file__ or "importlib" in file or _holds_code(file):
             return
         frame = frame.f_back
     for watch in _watches if frame else []:
@@ -132,10 +138,20 @@ def may_use_project_data(test: pytest.Function) -> bool:
     names = _names_in(function.__code__, scope)
     values = [scope[name] for name in names & set(scope)]
     if any(issubclass(type(v), ModuleType) and project.is_own_object(v) for v in values):
-        values += [vars(m)[n] for m in modules for n in names & set(vars(m)) if n[:2] != "__"]
+        values += [vars(m)[n] for m in modules for n in (names - _MACHINERY) & set(vars(m))]
     if test.cls:
         values += [inspect.getattr_static(test.cls, name) for name in names & set(dir(test.cls))]
+    if names & _EXPECTS_NO_CALL or _looks_up_a_name(function.__code__, modules):
+        return True
     return _has_computed_table(test) or any(map(_is_data, values))
+
+
+def _looks_up_a_name(code: CodeType, modules: list[Any]) -> bool:
+    """Whether it asks for something by a string, and the project has that: it may have to go."""
+    nodes = (n for f in functions_at(code.co_filename, code.co_firstlineno) for n in ast.walk(f))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant)} - _MACHINERY
+    is_there = any(texts & {*vars(module), module.__name__} for module in modules)
+    return is_there and bool(_LOOKUPS.intersection(code.co_names))
 
 
 def _has_computed_table(test: pytest.Function) -> bool:

@@ -8,9 +8,11 @@ fn library(name: &str) -> Cause {
 
 #[test]
 fn a_failing_test_says_whether_the_code_or_the_test_is_at_fault() {
-    let head = "import os, pytest\nfrom unittest import mock\nfrom shop import calc\n\
+    let head = "import os, pytest\nfrom unittest import mock\nfrom shop import calc, models\n\
                 @pytest.fixture\ndef stubbed(): calc.later()\n\
                 @pytest.fixture\ndef lacking(): calc.Basket()\n\
+                @pytest.fixture\ndef paged(): models.Book(pages=3)\n\
+                @pytest.fixture\ndef mistitled(): models.Book(title=3)\n\
                 @pytest.fixture\ndef broken(): 1 / 0\n";
     let cases = [
         ("(): calc.later()", Stub),
@@ -35,9 +37,14 @@ fn a_failing_test_says_whether_the_code_or_the_test_is_at_fault() {
         ("(stubbed): pass", Stub),
         ("(lacking): pass", MissingOwnName),
         ("(broken): pass", Setup),
+        ("(paged): pass", MissingOwnName),
+        ("(mistitled): pass", Setup),
     ];
     let tests = cases.iter().enumerate().map(|(n, (rest, _))| format!("def test_{n}{rest}\n"));
     let bench = project(&[("tests/test_a.py", &(head.to_owned() + &tests.collect::<String>()))]);
+    let models = "class Model:\n    def __init__(self, **given): raise TypeError(f'bad: {given}')\n\
+                  class Book(Model): title: str\n";
+    bench.write(&[("src/shop/models.py", models)]);
     let run = bench.inspect(&open(&bench));
     for (n, (rest, cause)) in cases.iter().enumerate() {
         assert_eq!(failure(&run, &format!("test_{n}")).0, cause, "{rest}");
@@ -123,6 +130,10 @@ def test_false(): assert not callable(calc.add)
 def test_text(): assert 'div' in pathlib.Path('src/shop/calc.py').read_text()
 def test_source(): assert 'div' in inspect.getsource(calc.add)
 def test_imports(): import shop.other
+def test_gone(): assert not hasattr(calc, 'add')
+def test_there(): assert hasattr(calc, 'div')
+def test_warns():
+    with pytest.warns(DeprecationWarning): calc.add
 ";
     let bench = project(&[("tests/test_a.py", tests), ("src/shop/other.py", "")]);
     let run = bench.inspect(&open(&bench));
@@ -130,7 +141,15 @@ def test_imports(): import shop.other
     for name in ["calls", "first_user", "second_user", "child", "thread", "imports"] {
         assert_eq!(seen(name), (Some(true), false), "{name}");
     }
-    assert_eq!(["constant", "computed[3]", "held"].map(seen), [(None, false); 3]);
-    assert_eq!(["copy", "false", "literal[1]"].map(seen), [(Some(false), false); 3]);
+    assert_eq!(["constant", "computed[3]", "held", "gone", "warns"].map(seen), [(None, false); 5]);
+    assert_eq!(["copy", "false", "literal[1]", "there"].map(seen), [(Some(false), false); 4]);
     assert_eq!([seen("text"), seen("source")], [(Some(false), true); 2]);
+}
+
+#[test]
+fn a_leak_after_the_last_test_hides_no_failure_and_is_no_pass() {
+    let leak = "def pytest_unconfigure(): raise ResourceWarning('unclosed file')";
+    let with = |test| run_all(&project(&[("conftest.py", leak), ("tests/test_a.py", test)]));
+    assert_eq!(ids(&with("def test_it(): assert 0")), ["tests/test_a.py::test_it"]);
+    crate::harness::bench::assert_unsound(&with("def test_it(): pass"), "unclosed file");
 }

@@ -88,3 +88,16 @@ fn only_what_steers_pytest_is_a_setting() {
         assert_eq!(settings.of(path, "a = 1"), None, "{path}");
     }
 }
+
+#[test]
+fn to_register_a_marker_changes_no_setting() {
+    let settings = Settings::read(&project(&[]).site());
+    let files = [
+        ("pyproject.toml", "[tool.pytest.ini_options]\n", "markers = ['a']\n", "addopts = '-x'\n"),
+        ("pytest.ini", "[pytest]\n", "markers =\n    a: b\n", "addopts = -x\n"),
+    ];
+    for (path, head, markers, options) in files {
+        let of = |rest| settings.of(path, &format!("{head}{rest}"));
+        assert!(of(markers) == of("") && of(options) != of(""), "{path}");
+    }
+}
