@@ -50,6 +50,9 @@ pub struct RunFlags {
     /// Stop, resumably, when the run has cost this many US dollars
     #[arg(long, value_name = "USD", value_parser = dollars)]
     pub max_cost: Option<f64>,
+    /// Each commit's subject; further lines become trailers [default: "{type}({scope}): {title}"]
+    #[arg(long, value_name = "TEMPLATE")]
+    pub message: Option<String>,
 }
 
 #[derive(Args, Default)]

@@ -118,6 +118,7 @@ impl<'a> Place<'a> {
             mutants,
             max_tokens,
             max_cost,
+            message,
         } = flags;
         let agent = agent.map(|spec| self.pin(spec));
         let allow = allow.iter().map(|name| self.in_project(name)).collect();
@@ -131,6 +132,7 @@ impl<'a> Place<'a> {
             mutants,
             max_tokens,
             max_cost,
+            message,
             apply_review: false,
             is_attended: prompt::is_attended(),
         };

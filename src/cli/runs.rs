@@ -11,8 +11,13 @@ use crate::workspace::Repo;
 pub(super) fn resume(place: &Place, args: Resume) -> Result<Summary> {
     let Resume { run, answer, skip_refactor, rewrite_tests, apply_review, no_approval, flags } =
         args;
-    let reply =
-        Reply { deliberate: !no_approval, answer, skip_refactor, rewrite_tests, amended: None };
+    let reply = Reply {
+        deliberate: !no_approval,
+        answer,
+        skip_refactor,
+        rewrite_tests,
+        ..Reply::default()
+    };
     let mut launch = place.launch(flags, reply);
     launch.options.apply_review = apply_review;
     Ok(run::resume(launch, &find(place, run.as_deref())?)?.into())

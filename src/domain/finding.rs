@@ -52,13 +52,14 @@ codes! {
         SettingsChanged "settings-changed" "leave the runner's settings as they are",
         ProtectedFileChanged "protected-file-changed" "only a person may change this file",
         GitChanged "git-changed" "edit files only; provegreen handles git",
-        CodeInRed "code-in-red" "write tests only; a stub may only raise or return a constant",
         CodeChanged "code-changed" "write tests only, and leave the code as it is",
         TestWeakened "test-weakened" "fix the test's own faults, or leave it failing",
         ResultsForged "results-forged" "remove whatever keeps the runner from reporting a failure",
         AssertionUnbound "assertion-unbound" "return real values, with an ordinary equality",
     }
     Failure {
+        CodeInRed "code-in-red"
+            "that file is put back; a stub may only raise or return a constant, and working code stays as it is",
         NoFailingTest "no-failing-test" "write a test that fails because the behaviour is missing",
         InvalidTest "invalid-test" "fix the test, so that only the missing behaviour fails it",
         VacuousTest "vacuous-test" "assert something about a result of the project's code",
@@ -96,6 +97,7 @@ codes! {
         OldTestChanged "old-test-changed" "accept it with `--allow`, or restore the test",
         OldTestLost "old-test-lost" "accept it with `--allow`, or restore the test",
         OldTestWeakened "old-test-weakened" "accept it with `--allow`, or restore what the test checked",
+        SnapshotChanged "snapshot-changed" "accept it with `--allow`, or have the code give the old output",
         TestsCannotRun "tests-cannot-run"
             "install what they need or set `test.command`; `--allow FILE` goes without them",
         ConfigChanged "config-changed"
@@ -236,6 +238,11 @@ impl Finding {
     pub fn accepted(self) -> Self {
         let message = format!("accepted: {}", self.message);
         Self { code: Code::ChangeAllowed, message, hint: String::new(), diff: None, ..self }
+    }
+
+    /// The same for a question that is asked again about the same change.
+    pub fn fingerprint(&self) -> String {
+        Oid::of(format!("{}\n{}", self.message, self.diff.as_deref().unwrap_or("")).as_bytes()).0
     }
 
     pub fn is_question(&self) -> bool {

@@ -56,13 +56,13 @@ pub(super) fn ask(context: &mut GateContext) -> Flow<Option<Finding>> {
             suspects.push(edit);
         }
     }
+    let is_accepted = |edit: &mut &Edit| context.proof.answered.contains(&fingerprint(edit));
+    let accepted: Vec<_> = suspects.extract_if(.., is_accepted).collect();
+    context.proof.approved.extend(accepted.iter().map(|edit| edit.path().to_owned()));
     if suspects.is_empty() || passes_without(context, &suspects)? {
         return Ok(None);
     }
-    let finding = |edit: &Edit| {
-        let message = format!("{} was {}, and only tests name it", edit.path(), edit.change.verb());
-        context.place(Finding::new(Code::FixtureSuspected, message).at(edit.path(), None))
-    };
+    let finding = |edit: &Edit| context.place(suspicion(edit));
     let question = "Is this part of the product, rather than what the tests expect of it?";
     let stop = Stop::asking(question, suspects.iter().copied().map(finding).collect())
         .or("provegreen resume", "yes: accept the change")
@@ -71,9 +71,19 @@ pub(super) fn ask(context: &mut GateContext) -> Flow<Option<Finding>> {
         context.session.ask_consent(&context.step("fixtures"), &context.state.commit, stop)?;
     if reply.objection().is_none() {
         context.proof.approved.extend(suspects.iter().map(|edit| edit.path().to_owned()));
+        context.proof.answered.extend(suspects.iter().copied().map(fingerprint));
     }
     let refusal = |why| Finding::new(Code::TestChanged, format!("a fixture was changed: {why}"));
     Ok(reply.objection().map(refusal))
+}
+
+fn suspicion(edit: &Edit) -> Finding {
+    let message = format!("{} was {}, and only tests name it", edit.path(), edit.change.verb());
+    Finding::new(Code::FixtureSuspected, message).at(edit.path(), None)
+}
+
+fn fingerprint(edit: &Edit) -> String {
+    Finding { diff: Some(edit.change.unified()), ..suspicion(edit) }.fingerprint()
 }
 
 fn guess(context: &GateContext, edit: &Edit) -> Guess {

@@ -7,20 +7,41 @@ use crate::domain::{Code, Finding, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::GateContext;
-use crate::referee::rules::{self, Ruling};
+use crate::referee::rules::{self, Ruling, snapshots};
 use crate::session::Flow;
 
 pub fn frozen(context: &mut GateContext) -> Flow<Ruling> {
+    context.proof.misnamed = context.layout.misnamed().to_vec();
     let old = context.before.tests.iter().filter_map(|test| test.file.clone());
     let with_tests: BTreeSet<_> = old.chain(context.target_files()).collect();
-    let mut ruling = rules::frozen::check(&context.edits, &with_tests);
+    let (questions, mut others) = (updated_snapshots(context)?, context.edits.clone());
+    others.retain(|edit| questions.iter().all(|it| it.path.as_deref() != Some(edit.path())));
+    let mut ruling = rules::frozen::check(&others, &with_tests);
     if ruling.passes() && !context.by_person {
         ruling.findings.extend(fixtures::altered(context)?);
     }
     if !ruling.passes() && context.hook.is_some() {
         blame_the_hook(context, &mut ruling.findings)?;
     }
+    if ruling.passes() && !questions.is_empty() {
+        // The question comes last, and the old forms need not raise it again on the way.
+        context.proof.approved.extend(questions.iter().filter_map(|it| it.path.clone()));
+        ruling = Ruling::new("no test or setting changed, apart from old snapshots", questions);
+    }
     Ok(ruling)
+}
+
+/// A question for each file of old snapshots that follows the code. A refactoring changes none.
+fn updated_snapshots(context: &GateContext) -> Result<Vec<Finding>> {
+    let GateContext { session, state, edits, .. } = context;
+    let is_green = !state.proof.failures.is_empty();
+    let mut questions = Vec::new();
+    for edit in edits.iter().filter(|edit| is_green && snapshots::is_updated(edit)) {
+        for (_, at_start) in session.repo().read(&state.base.1, &[edit.path()])? {
+            questions.extend(snapshots::follow_the_code(edit, &at_start));
+        }
+    }
+    Ok(questions)
 }
 
 /// The hook is skipped at red, so this is the first that it sees of red's files. No attempt of the

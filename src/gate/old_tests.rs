@@ -29,9 +29,11 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     let patterns = session.options.allow.iter().chain(&state.task.may_change);
     let is_at_red = context.phase.writes == Writes::Tests;
     let allow_list = AllowList::new(patterns.filter(|_| is_at_red), &context.before);
-    let (mut accepted, open): (Vec<_>, Vec<_>) = amendments
-        .iter()
-        .partition(|it| context.by_person || allow_list.covers_finding(&it.finding));
+    let (mut accepted, open): (Vec<_>, Vec<_>) = amendments.iter().partition(|it| {
+        context.by_person
+            || allow_list.covers_finding(&it.finding)
+            || context.proof.answered.contains(&it.fingerprint(&context.edits))
+    });
     let (findings, families) = judge(context, &red, &open)?;
     let (questions, mut notes): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::blocks);
     if questions.is_empty() {
@@ -48,6 +50,7 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     let names = accepted.iter().filter_map(|it| it.subjects().next());
     context.proof.allowed = names.collect::<BTreeSet<_>>().into_iter().collect();
     context.proof.approved.extend(accepted.iter().flat_map(|it| it.subjects()));
+    context.proof.answered.extend(accepted.iter().map(|it| it.fingerprint(&context.edits)));
     notes.extend(accepted.iter().map(|it| it.finding.clone().accepted()));
     let evidence = match context.proof.allowed.len() {
         0 => format!("{}, and no loss seen", text::count(amendments.len(), "edit")),

@@ -3,18 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::fixtures;
-use crate::domain::{Code, Failure, Oid, SuiteRun, TestResult};
+use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::{GateContext, message};
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
 use crate::referee::rules::missing::{self, Project};
-use crate::referee::rules::old_tests;
 use crate::referee::rules::red::Evidence;
-use crate::referee::rules::{self, Case, Edit, FileKind, Ruling, Target};
+use crate::referee::rules::{
+    self, Case, Edit, FileKind, Ruling, Target, bounds, old_tests, snapshots,
+};
 use crate::session::{Flow, RunLab, Session, TaskState, Tested, test_artifacts_among};
-use crate::syntax::{ItemKind, Outline};
+use crate::stack::snapshots::is_snapshot;
+use crate::stack::source;
+use crate::syntax::{ItemKind, Outline, Snapshot};
 
 pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
     let support = fixtures::of_red(context)?;
@@ -24,7 +27,8 @@ pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
         (context.edits, context.layout) =
             context.session.edits(&state, &state.tree, context.tree)?;
     }
-    let mut ruling = rules::bounds::check(&context.edits);
+    context.proof.misnamed = context.layout.misnamed().to_vec();
+    let mut ruling = bounds::check(&context.edits);
     if context.by_person {
         ruling.findings.retain(|finding| finding.code != Code::ProtectedFileChanged);
     }
@@ -33,16 +37,34 @@ pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
 
 pub fn sound(context: &mut GateContext) -> Flow<Ruling> {
     let mut ruling = rules::red::sound(&context.edits);
+    ruling.findings.extend(missing_snapshots(context)?);
     if let Some(caveat) = rules::unread::caveat(&context.edits) {
         ruling = Ruling::new("", ruling.findings.into_iter().chain([caveat]));
     }
     Ok(ruling)
 }
 
+/// A test that stops at a stub never comes to its snapshot, so the run would not show this.
+fn missing_snapshots(context: &GateContext) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for case in context.edits.iter().flat_map(Edit::fresh_cases) {
+        if let Some(Snapshot::Filed(title)) = &case.test.snapshot {
+            let files = context.session.repo().files_mentioning(context.tree, &[title])?;
+            if !case.test.is_off && !files.iter().any(|path| is_snapshot(path)) {
+                findings.push(rules::red::lacks_its_snapshot(&case));
+            }
+        }
+    }
+    Ok(findings)
+}
+
 pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
     let GateContext { session, state, .. } = *context;
     let red = Red::of(context)?;
-    let (ruling, targets) = red.judge(session, state, &context.before)?;
+    let (mut ruling, targets) = red.judge(session, state, &context.before)?;
+    if ruling.passes() {
+        ruling.findings.extend(made_to_fail(context, &targets)?);
+    }
     let proof = &mut context.proof;
     proof.test_artifacts.extend(test_artifacts_among(&red.tested.touched, &context.layout));
     proof.failures = failures_of(&targets, &red.tested.run);
@@ -52,6 +74,28 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
         proof.scope = message::scope_of(&red.cases, &session.repo().files(context.tree)?);
     }
     Ok(ruling)
+}
+
+/// What red declared in working code must not be the reason why a new test fails.
+fn made_to_fail(context: &GateContext, targets: &[Target]) -> Result<Vec<Finding>> {
+    let GateContext { session, state, edits, .. } = context;
+    let touched: Vec<_> = edits.iter().filter(|it| bounds::touches_working_code(it)).collect();
+    if touched.is_empty() {
+        return Ok(Vec::new());
+    }
+    let old_code = |Edit { change, .. }: &&Edit| {
+        let text = source::with_tests_of(&change.path, change.old_text(), change.new_text());
+        (change.path.clone(), text)
+    };
+    let tree =
+        session.repo().overlay(context.tree, &Vec::from_iter(touched.iter().map(old_code)))?;
+    let files: BTreeSet<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
+    let selection = Selection::Files(&Vec::from_iter(files));
+    let run = session.test(&context.step("old-code"), state, &tree, selection)?.run;
+    let passes = |it: &&Target| it.was_red && run.passed().any(|test| test.id.0 == it.id);
+    let first = targets.iter().find(passes).into_iter();
+    let blame = |target| touched.iter().map(move |it| rules::red::made_to_fail(target, it.path()));
+    Ok(first.flat_map(blame).collect())
 }
 
 pub fn criteria(context: &mut GateContext) -> Flow<Ruling> {
@@ -77,6 +121,7 @@ pub(super) struct Red {
     files: Option<Vec<String>>,
     /// Something that old tests rely on was changed.
     support_changed: bool,
+    has_new_stubs: bool,
     step: String,
     tree: Oid,
 }
@@ -98,11 +143,16 @@ impl Red {
     ) -> Result<Self> {
         let support_changed =
             old_tests::amendments(edits, before).iter().any(|it| it.finding.test.is_none());
-        let is_data =
-            |edit: &Edit| !edit.is_parsed() && matches!(edit.kind, FileKind::Test | FileKind::Data);
+        let is_data = |edit: &Edit| {
+            !edit.is_parsed()
+                && matches!(edit.kind, FileKind::Test | FileKind::Data)
+                && !snapshots::only_gains_entries(edit)
+        };
         let is_new_code = |edit: &Edit| edit.is_unread && edit.change.before.is_none();
-        let reaches_others =
-            support_changed || edits.iter().any(|edit| edit.settings_changed || is_data(edit));
+        let is_shared = |edit: &Edit| {
+            edit.settings_changed || is_data(edit) || bounds::touches_working_code(edit)
+        };
+        let reaches_others = support_changed || edits.iter().any(is_shared);
         let files = (!reaches_others).then(|| files_with_tests(edits));
         let selection = files.as_deref().map_or(Selection::All, Selection::Files);
         Ok(Self {
@@ -112,6 +162,7 @@ impl Red {
             // New data can be a new case for an old test that reads a whole folder.
             support_changed: support_changed
                 || edits.iter().any(|it| is_data(it) && !is_new_code(it)),
+            has_new_stubs: edits.iter().any(bounds::adds_a_stub),
             step: step.to_owned(),
             tree: tree.clone(),
         })
@@ -140,6 +191,9 @@ impl Red {
         let mut run = self.tested.run.clone();
         run.tests.retain(|test| !unstable.contains(test));
         let (mut ruling, targets) = rules::red::valid(&Evidence { run: &run, ..evidence });
+        if rules::unsound(&run).is_none() {
+            ruling.findings.extend(rules::red::pointless(&evidence, self.has_new_stubs));
+        }
         ruling.findings.extend(unstable.iter().map(rules::regression::flaky));
         Ok((ruling, targets))
     }

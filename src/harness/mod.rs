@@ -91,6 +91,11 @@ pub trait Runner: Send + Sync {
     /// The command with which a person or an agent runs the suite in the project root.
     fn command_line(&self) -> String;
 
+    /// The same for the tests of one file, with a word in capitals for what varies.
+    fn command_for_one_file(&self) -> Option<String> {
+        None
+    }
+
     /// A build step that the project declares, which the caller runs before the tests.
     fn build_step(&self) -> Option<String> {
         None

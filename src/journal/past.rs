@@ -29,6 +29,9 @@ pub struct Reply {
     pub rewrite_tests: bool,
     /// The tree of the run's branch, if they changed it.
     pub amended: Option<Oid>,
+    /// What the tests that go back had led to. Only their writer is told.
+    #[serde(skip)]
+    pub sent_back: Option<String>,
 }
 
 impl Reply {

@@ -9,7 +9,7 @@ use crate::text;
 
 pub fn ask(context: &mut GateContext, mut questions: Vec<Finding>) -> Flow<Ruling> {
     let GateContext { session, state, .. } = *context;
-    questions.retain(|question| !context.proof.answered.contains(&question.message));
+    questions.retain(|question| !context.proof.answered.contains(&question.fingerprint()));
     let patterns = session.options.allow.iter().chain(&state.task.may_change);
     let allow_list = AllowList::new(patterns, &context.before);
     let open = questions.iter().filter(|it| !context.by_person && !allow_list.covers_finding(it));
@@ -34,6 +34,6 @@ pub fn ask(context: &mut GateContext, mut questions: Vec<Finding>) -> Flow<Rulin
             return Ok(Ruling::refuse(Finding::new(code, message)));
         }
     }
-    context.proof.answered.extend(questions.iter().map(|question| question.message.clone()));
+    context.proof.answered.extend(questions.iter().map(Finding::fingerprint));
     Ok(Ruling::new("", questions.into_iter().map(Finding::accepted)))
 }

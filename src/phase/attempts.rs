@@ -20,7 +20,7 @@ pub struct Attempts<'a> {
     /// Attempts since the phase began, or since a person last let it go on.
     spent: u32,
     /// Where the next attempt starts: the last one that did not tamper.
-    tree: Oid,
+    pub(super) tree: Oid,
     /// The same, without the edits that no gate saw: those of an exit, or of an unusable report.
     judged: Oid,
     pub(super) report: Report,
@@ -169,6 +169,10 @@ impl<'a> Attempts<'a> {
     pub fn apply_reply(&mut self, reply: Reply) {
         self.spent = 0;
         self.state.answers.extend(reply.objection().map(str::to_owned));
+        if let Some(why) = reply.sent_back {
+            let message = format!("Your tests were sent back ({why})");
+            self.findings = vec![Finding::new(Code::ChangeRejected, message)];
+        }
         self.offer = reply.amended.map(|tree| Offer { tree, by_person: true });
     }
 
@@ -274,9 +278,14 @@ impl<'a> Attempts<'a> {
     fn take_refusal(&mut self, verdict: Verdict, by_person: bool) -> Flow<Setback> {
         self.state.proof.exams = verdict.proof.exams;
         self.tip = if by_person { verdict.kept } else { self.state.commit.clone() };
+        self.state.proof.answered = verdict.proof.answered;
         let has_tampered = self.has_tampered();
         if !has_tampered {
-            self.tree = verdict.tree;
+            // The role may no longer know what the code was, so it gets those files back.
+            let code = self.findings.iter().filter(|it| it.code == Code::CodeInRed && !by_person);
+            let code: Vec<_> = code.filter_map(|it| it.path.as_deref()).collect();
+            let repo = self.session.repo();
+            self.tree = repo.graft(&verdict.tree, &self.state.tree, |path| code.contains(&path))?;
         }
         Ok(if by_person {
             Setback::AmendmentRefused
@@ -293,6 +302,7 @@ impl<'a> Attempts<'a> {
 
     fn commit(&mut self, step: &str, verdict: Verdict) -> Flow<TaskState> {
         (self.tree, self.judged) = (verdict.tree.clone(), verdict.tree.clone());
+        self.state.proof.answered.clone_from(&verdict.proof.answered);
         let mut state =
             TaskState { tree: verdict.tree, proof: verdict.proof, ..self.state.clone() };
         if state.tree != self.state.tree && self.phase.commit_type.is_some() {

@@ -15,6 +15,9 @@ use crate::stack::source;
 use crate::{paths, secrets, text};
 
 const LONGEST_SUBJECT: usize = 72;
+/// commitlint's conventional rules allow 100, and a line may gain two when it is quoted.
+const LONGEST_LINE: usize = 98;
+const USUAL_MESSAGE: &str = "{type}({scope}): {title}";
 
 /// Commits the state's tree, and moves the state onto that commit.
 pub fn commit(
@@ -65,17 +68,19 @@ fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report)
         .chars()
         .map(|c| if c.is_whitespace() || "():".contains(c) { '-' } else { c })
         .collect();
-    let subject = shorten(&format!(
-        "{}({scope}): {}",
-        phase.commit_type.unwrap_or_default(),
-        decapitalise(&task.title)
-    ));
+    let (kind, title) = (phase.commit_type.unwrap_or_default(), decapitalise(&task.title));
+    let template = session.options.message.as_deref().unwrap_or(USUAL_MESSAGE);
+    let fill = |line: &str| {
+        line.replace("{type}", kind).replace("{scope}", &scope).replace("{title}", &title)
+    };
+    let mut own_lines = template.lines().filter(|line| !line.trim().is_empty()).map(fill);
+    let subject = own_lines.next().unwrap_or_else(|| fill(USUAL_MESSAGE));
+    let subject = if template.contains("{title}") { shorten(&subject, &title) } else { subject };
 
-    let mut body = vec![wrap(&report.notes())];
-    let mut trailers = vec![
-        format!("Provegreen-Run: {}", session.journal.id),
-        format!("Provegreen-Phase: {}", phase.name),
-    ];
+    let mut body = vec![report.notes()];
+    let mut trailers: Vec<_> = own_lines.collect();
+    trailers.push(format!("Provegreen-Run: {}", session.journal.id));
+    trailers.push(format!("Provegreen-Phase: {}", phase.name));
     trailers.extend((!task.id.is_empty()).then(|| format!("Provegreen-Task: {}", task.id)));
     if phase.writes == Writes::Tests {
         let lines = proof.criteria.iter().map(|it| match &it.untestable {
@@ -107,8 +112,16 @@ fn assemble(subject: &str, body: &[String], trailers: &[String]) -> String {
         false => format!("{line}\n"),
     };
     let mut paragraphs = vec![text::line(subject) + "\n"];
-    paragraphs.extend(body.iter().map(|it| text::plain(it).lines().map(quoted).collect()));
-    paragraphs.push(trailers.iter().map(|it| text::plain(it).replace('\n', " ") + "\n").collect());
+    // A secret that is cut in two could no longer be found.
+    let safe = |part: &String| secrets::redact(&text::plain(part)).to_string();
+    let paragraph = |part: &String| {
+        let part = replace(&SKIPS_CI, &safe(part), "(${1})");
+        let lines = part.lines().flat_map(|line| wrap(line, LONGEST_SUBJECT));
+        lines.map(|line| quoted(&line)).collect()
+    };
+    paragraphs.extend(body.iter().map(paragraph));
+    let folded = |trailer| wrap(&safe(trailer), LONGEST_LINE).join("\n ") + "\n";
+    paragraphs.push(trailers.iter().map(folded).collect());
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     let message = replace(&SKIPS_CI, &paragraphs.join("\n"), "(${1})");
     text::without_ci_commands(&secrets::redact(&message))
@@ -157,42 +170,49 @@ fn module_of(path: &str) -> Option<String> {
     names.find(|name| !GENERIC.contains(name)).map(str::to_owned)
 }
 
-/// Lowers a first capital, unless the word is an abbreviation or a name in code.
+/// A conventional subject does not begin with a capital. An abbreviation or a name keeps its own,
+/// and is quoted as code.
 fn decapitalise(title: &str) -> String {
     let title = title.lines().next().unwrap_or_default().trim().trim_end_matches('.');
-    let mut chars = title.chars();
-    let is_plain_word =
-        title.split(' ').next().is_some_and(|word| word.chars().skip(1).all(char::is_lowercase));
-    match chars.next() {
-        Some(first) if is_plain_word => first.to_lowercase().chain(chars).collect(),
-        _ => title.to_owned(),
+    let first = title.split(' ').next().unwrap_or_default().trim_end_matches([':', ',']);
+    let rest = title.strip_prefix(first).unwrap_or_default();
+    if !first.starts_with(char::is_uppercase) {
+        title.to_owned()
+    } else if first.chars().skip(1).any(char::is_uppercase) {
+        format!("`{first}`{rest}")
+    } else {
+        first.to_lowercase() + rest
     }
 }
 
-fn shorten(subject: &str) -> String {
-    if subject.chars().count() <= LONGEST_SUBJECT {
+/// Cuts the title, wherever in the subject it stands.
+fn shorten(subject: &str, title: &str) -> String {
+    let excess = subject.chars().count().saturating_sub(LONGEST_SUBJECT);
+    if excess == 0 {
         return subject.to_owned();
     }
-    let start: String = subject.chars().take(LONGEST_SUBJECT - 1).collect();
-    let whole_words = start.rsplit_once(' ').filter(|(kept, _)| !kept.ends_with(':'));
-    format!("{}…", whole_words.map_or(start.as_str(), |(kept, _)| kept))
+    let room = title.chars().count().saturating_sub(excess + 1);
+    let start: String = title.chars().take(room).collect();
+    let whole_words = start.rsplit_once(' ').map_or(start.as_str(), |(kept, _)| kept);
+    let (before, after) = subject.rsplit_once(title).unwrap_or((subject, ""));
+    format!("{before}{whole_words}…{after}")
 }
 
-fn wrap(notes: &str) -> String {
-    let mut lines = Vec::<String>::new();
-    for line in notes.lines() {
-        lines.push(String::new());
-        for word in line.split_whitespace() {
+/// A word may be wider than `width`, and is cut only where it would not fit any line.
+fn wrap(line: &str, width: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for word in line.split_whitespace() {
+        for piece in Vec::from_iter(word.chars()).chunks(LONGEST_LINE) {
             match lines.last_mut() {
-                Some(last) if last.is_empty() => last.push_str(word),
-                Some(last) if last.chars().count() + word.chars().count() < LONGEST_SUBJECT => {
-                    last.extend([" ", word])
+                Some(last) if last.is_empty() => last.extend(piece),
+                Some(last) if last.chars().count() + piece.len() < width => {
+                    last.extend([' '].iter().chain(piece))
                 }
-                _ => lines.push(word.to_owned()),
+                _ => lines.push(piece.iter().collect()),
             }
         }
     }
-    lines.join("\n")
+    lines
 }
 
 #[cfg(test)]
@@ -210,5 +230,20 @@ mod tests {
                         > Co-authored-by: A\n> ---\n: :error::x\n\n\
                         - AC-1: a b\n> Signed-off-by : B\n\nProvegreen-Task: t Acked-by: C\n";
         assert_eq!(message, expected);
+    }
+
+    #[test]
+    fn a_message_keeps_to_commitlints_conventional_rules() {
+        let titles = ["BUG-1: totals are wrong", "CSV export.", "Two-word names", "iOS build"];
+        let lowered = ["`BUG-1`: totals are wrong", "`CSV` export", "two-word names", "iOS build"];
+        assert_eq!(titles.map(decapitalise), lowered);
+
+        let (words, word) = ("word ".repeat(40), "x".repeat(150));
+        let subject = shorten(&format!("feat(a): {words}[A-1]"), words.trim());
+        assert!(subject.chars().count() <= 72 && subject.ends_with("word… [A-1]"), "{subject}");
+        let long = [format!("Key: {words}"), format!("Key: {word}")];
+        let message = assemble(&subject, &long, &long);
+        assert!(message.lines().all(|line| line.chars().count() <= 100), "{message}");
+        assert_eq!(message.matches('x').count(), 300);
     }
 }

@@ -9,6 +9,7 @@ mod attempts;
 pub mod candidate;
 mod consult;
 mod context;
+mod draft;
 pub mod message;
 mod pause;
 mod verdict;
@@ -16,6 +17,7 @@ mod verdict;
 pub use attempts::{Attempts, Setback};
 pub use consult::Consultation;
 pub use context::GateContext;
+pub use draft::Draft;
 pub use pause::Conclusion;
 
 use crate::agent::Brief;

@@ -45,9 +45,8 @@ impl Attempts<'_> {
             return Ok(None);
         }
         if reply.rewrite_tests {
-            let why = text::list(self.findings.iter().map(|finding| &finding.message));
-            let answer = reply.answer.unwrap_or_default();
-            reply.answer = Some(format!("Your tests were sent back ({why}). {answer}"));
+            reply.sent_back =
+                Some(text::list(self.findings.iter().map(|finding| &finding.message)));
         }
         Ok(Some(reply))
     }

@@ -93,6 +93,7 @@ pub struct Options {
     pub mutants: Option<usize>,
     pub max_tokens: Option<NonZeroU64>,
     pub max_cost: Option<f64>,
+    pub message: Option<String>,
     pub apply_review: bool,
     /// A person is at the terminal, and can be asked.
     pub is_attended: bool,
@@ -119,6 +120,7 @@ impl Options {
             mutants: self.mutants.or(earlier.mutants),
             max_tokens: self.max_tokens.or(earlier.max_tokens),
             max_cost: self.max_cost.or(earlier.max_cost),
+            message: self.message.or(earlier.message),
             apply_review: self.apply_review || earlier.apply_review,
             is_attended: self.is_attended,
         }

@@ -5,7 +5,8 @@ use std::sync::PoisonError;
 use super::{Session, TaskState};
 use crate::domain::Oid;
 use crate::error::Result;
-use crate::referee::rules::{Case, Edit, Layout};
+use crate::paths::stem;
+use crate::referee::rules::{Case, Edit, Layout, misnamed};
 use crate::stack::source;
 
 /// Most gates of an attempt ask for the tests of the same files, and parsing them is slow.
@@ -20,7 +21,9 @@ impl Session<'_> {
     pub fn layout(&self, state: &TaskState) -> Layout {
         let mut config = self.config.test.clone();
         config.paths.extend(self.runner.get().into_iter().flat_map(|it| it.test_paths().to_vec()));
-        Layout::new(&config, state.protected.clone()).with_support(state.proof.support.clone())
+        Layout::new(&config, state.protected.clone())
+            .with_support(state.proof.support.clone())
+            .with_misnamed(state.proof.misnamed.clone())
     }
 
     /// The files that differ between two trees, read, and the layout that sorted them.
@@ -35,10 +38,38 @@ impl Session<'_> {
         let outlines = texts.iter().filter_map(|(path, text)| source::outline(path, text));
         let layout =
             self.layout(state).with_support(outlines.flat_map(|outline| outline.test_only_paths));
+        let mut added: Vec<_> =
+            changes.iter().filter(|it| it.before.is_none()).map(|it| &it.path).collect();
+        added.retain(|path| !layout.is_declared_code(path));
+        let misnamed = self.misnamed_among(added, to, &layout, &state.task.text)?;
+        let layout = layout.with_misnamed(misnamed);
         let edits = changes
             .into_iter()
             .map(|change| layout.edit(change, |path, text| runner.settings(path, text)));
         Ok((edits.collect(), layout))
+    }
+
+    /// Those of `paths` in `tree` that are the product's code, though they are named like tests.
+    pub(super) fn misnamed_among<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p String>,
+        tree: &Oid,
+        layout: &Layout,
+        task_text: &str,
+    ) -> Result<Vec<String>> {
+        let (repo, mut found) = (self.repo(), Vec::new());
+        let named: Vec<_> =
+            paths.into_iter().filter(|it| source::is_test_by_name_alone(it)).collect();
+        for (path, text) in repo.read(tree, &named)? {
+            let users = || repo.read(tree, &repo.files_mentioning(tree, &[stem(&path)])?);
+            if misnamed::may_be_code(&path, &text)
+                && (misnamed::is_subject(&path, &text, task_text)
+                    || misnamed::is_imported(&path, &users()?, layout))
+            {
+                found.push(path);
+            }
+        }
+        Ok(found)
     }
 
     /// The tests that `files` hold in `tree`.

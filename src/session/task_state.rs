@@ -64,13 +64,15 @@ pub struct Proof {
     pub criteria: Vec<CriterionProof>,
     /// Files outside the test folders that red added for its tests.
     pub support: Vec<String>,
+    /// Files of code that are only named like tests.
+    pub misnamed: Vec<String>,
     /// Old tests and files that a person allowed this red to change, for its commit message.
     pub allowed: Vec<String>,
     /// All the tests and files whose change a person has accepted during the task.
     pub approved: BTreeSet<String>,
     /// The old tests that red edited with no question, and that green's referee judges again.
     pub reworked: BTreeSet<String>,
-    /// The referee's other questions that they have said yes to.
+    /// The fingerprints of the questions that they have said yes to.
     pub answered: BTreeSet<String>,
     pub exams: Vec<Exam>,
     pub scope: Option<String>,
@@ -121,6 +123,7 @@ impl Proof {
             failures: Vec::new(),
             criteria: Vec::new(),
             support: Vec::new(),
+            misnamed: Vec::new(),
             allowed: Vec::new(),
             approved: BTreeSet::new(),
             reworked: BTreeSet::new(),
@@ -141,20 +144,20 @@ impl TaskState {
         base: (Oid, Oid),
     ) -> Result<Self> {
         let tested = session.baseline(&format!("{name}/baseline"), &base, true)?;
-        Ok(Self::on(session, &tested, task, protected, base))
+        Self::on(session, &tested, task, protected, base)
     }
 
     /// As [`Self::begin`], for a base whose suite may not run at all.
     pub fn survey(session: &Session, name: &str, base: (Oid, Oid)) -> Result<Self> {
         let tested = session.baseline(name, &base, false)?;
-        Ok(Self::on(session, &tested, Task::default(), Vec::new(), base))
+        Self::on(session, &tested, Task::default(), Vec::new(), base)
     }
 
     /// The state for a role that only reads, where no test needs to run.
     pub fn unmeasured(session: &Session, task: Task, base: (Oid, Oid)) -> Result<Self> {
         let run = SuiteRun::default();
         let file = session.journal.step("unmeasured", || session.keep_suite(&run))?;
-        Ok(Self::on(session, &Tested { run, file, touched: Vec::new() }, task, Vec::new(), base))
+        Self::on(session, &Tested { run, file, touched: Vec::new() }, task, Vec::new(), base)
     }
 
     fn on(
@@ -163,11 +166,18 @@ impl TaskState {
         task: Task,
         protected: Vec<String>,
         base: (Oid, Oid),
-    ) -> Self {
+    ) -> Result<Self> {
         let layout = Layout::new(&session.config.test, protected.clone());
         let test_artifacts = test_artifacts_among(&tested.touched, &layout).collect();
-        let proof = Proof::new(tested.file.clone(), base.1.clone(), test_artifacts, &task);
-        Self::standing_on(base, task, protected, proof)
+        let mut proof = Proof::new(tested.file.clone(), base.1.clone(), test_artifacts, &task);
+        let SuiteRun { tests, load_errors, .. } = &tested.run;
+        let collected =
+            tests.iter().map(|it| &it.file).chain(load_errors.iter().map(|it| &it.file));
+        let collected: BTreeSet<_> = collected.flatten().collect();
+        let files = session.repo().files(&base.1)?;
+        let others = files.iter().filter(|path| !collected.contains(path));
+        proof.misnamed = session.misnamed_among(others, &base.1, &layout, &task.text)?;
+        Ok(Self::standing_on(base, task, protected, proof))
     }
 
     fn standing_on(base: (Oid, Oid), task: Task, protected: Vec<String>, proof: Proof) -> Self {
@@ -191,8 +201,8 @@ impl TaskState {
     /// The start of another task on `base`, whose code and tests are as this state has them, so
     /// that the suite need not run again.
     pub fn next_task(&self, task: Task, protected: Vec<String>, base: (Oid, Oid)) -> Self {
-        let Proof { suite, suite_tree, test_artifacts, .. } = self.proof.clone();
-        let proof = Proof::new(suite, suite_tree, test_artifacts, &task);
+        let Proof { suite, suite_tree, test_artifacts, misnamed, .. } = self.proof.clone();
+        let proof = Proof { misnamed, ..Proof::new(suite, suite_tree, test_artifacts, &task) };
         Self::standing_on(base, task, protected, proof)
     }
 

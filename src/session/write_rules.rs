@@ -8,6 +8,7 @@ use super::Writes;
 use super::handover::Handover;
 use crate::domain::Role;
 use crate::referee::rules::{FileKind, Layout};
+use crate::stack::snapshots;
 
 #[derive(Serialize, Deserialize)]
 pub struct WriteRules {
@@ -20,7 +21,7 @@ impl WriteRules {
         match (self.layout.kind(path), self.writes) {
             (_, Writes::Nothing) => Some("this role only reads"),
             (FileKind::Protected, _) => Some("only a person may change this file"),
-            (FileKind::Test, Writes::Code) => {
+            (FileKind::Test, Writes::Code) if !snapshots::is_snapshot(path) => {
                 Some("the tests are frozen; dispute one that is wrong")
             }
             _ => None,

@@ -18,6 +18,7 @@ pub mod project;
 mod python;
 pub mod runner;
 mod rust;
+pub mod snapshots;
 pub mod source;
 #[cfg(test)]
 mod tests;

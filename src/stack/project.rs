@@ -6,16 +6,23 @@ use serde_json::Value;
 
 use super::common::conventions::{Manifests, PackageList};
 use super::list;
-use crate::paths::extension;
+use crate::paths::{extension, folder, is_within};
 use crate::pattern::{Words, groups};
 
 const DOCS: Words = Words("adoc markdown md rst");
+const ILLUSTRATIONS: Words = Words("benches benchmarks docs example examples");
 const PLAIN_TEXT: Words = Words("html txt");
 const STRUCTURED_DATA: Words =
     Words("bin csv dat expected golden in json jsonl out png tsv xml yaml yml");
 
 pub fn is_docs(path: &str) -> bool {
     DOCS.has(extension(path))
+}
+
+/// Whether the file shows how the product is used, or how fast it is.
+pub fn is_illustration(path: &str) -> bool {
+    let mut above_sources = folder(path).split('/').take_while(|it| *it != "src");
+    ILLUSTRATIONS.iter().any(|top| is_within(path, top)) || above_sources.any(|it| it == "examples")
 }
 
 pub fn is_data(path: &str) -> bool {

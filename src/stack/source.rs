@@ -4,12 +4,14 @@ use std::path::Path;
 
 use super::common::conventions::Conventions;
 use super::common::placement::Placement;
+use super::common::test_paths;
 use super::common::test_projects::TestProjects;
 use super::{list, other};
-use crate::paths::extension;
+use crate::paths::{extension, file_name, folder, stem};
 use crate::syntax::file::File;
 use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
+use crate::syntax::tree::Import;
 use crate::syntax::{
     Mutant, Outline, Plumbing, Probe, Smell, Source, Step, TestCase, logic, mutant, probe, removal,
     smell, transplant,
@@ -41,6 +43,16 @@ pub fn inline_test_marks() -> Vec<&'static str> {
 /// Whether convention marks `path` as a test, or as its support: fixtures, snapshots, mocks.
 pub fn is_test_path(path: &str) -> bool {
     conventions(path).is_test_path(path)
+}
+
+/// Whether `path` is a test by nothing but its name, and code could import it all the same.
+pub fn is_test_by_name_alone(path: &str) -> bool {
+    let own = conventions(path);
+    own.scoping.imports_any_name
+        && own.is_test_path(path)
+        && !test_paths::is_test_folder(folder(path))
+        && !stem(path).contains('.')
+        && own.tests.folder_setup != Some(file_name(path))
 }
 
 /// Whether `path` is in a language that [`outline`] reads.
@@ -91,6 +103,15 @@ pub fn declarers(path: &str) -> Vec<String> {
 
 pub fn outline(path: &str, text: &str) -> Option<Outline> {
     conventions(path).outline(path, text)
+}
+
+pub fn imports(path: &str, text: &str) -> Vec<Import> {
+    read(path, text, |file| file.imports.clone()).unwrap_or_default()
+}
+
+/// Whether only tests have a use for `module`, which the file at `path` imports.
+pub fn is_test_module(path: &str, module: &str) -> bool {
+    conventions(path).language.is_some_and(|it| it.vocabulary().test_modules.has_module(module))
 }
 
 /// Small mistakes in the code of a file, ordered so that any start of the list is a fair sample.

@@ -21,6 +21,7 @@ pub fn outline_of(file: &File) -> Outline {
         doc_tests: file.language().doc_tests(file),
         items: file.parts.iter().flat_map(item::items).collect(),
         test_only_paths: file.language().test_only_paths(file),
+        focused: file.parts.iter().filter_map(|part| file.language().focus(part)).collect(),
     }
 }
 
@@ -36,6 +37,7 @@ impl<'a> Case<'_, 'a> {
             labels: self.labels(),
             flaw: FlawFinder::of(self).and_then(|finder| finder.flaw()),
             is_off: self.is_off(),
+            snapshot: self.test.snapshot.clone(),
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
             checks: self.checks(),
             modules: self.reach.modules.clone(),

@@ -43,6 +43,11 @@ pub trait Language: Grammar {
         Vec::new()
     }
 
+    /// The line and the mark, if a test or group is marked so that all others are skipped.
+    fn focus(&self, _part: &Part) -> Option<(u32, String)> {
+        None
+    }
+
     /// What `node` checks, if it is an assertion.
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>>;
 

@@ -25,7 +25,7 @@ impl TestStructure {
     pub fn of(case: &Case) -> Self {
         let loops = case.scope.descendants().filter_map(looped_over);
         let mut tables: Vec<_> = loops.map(|table| table.resolved_in(case.scope)).collect();
-        tables.extend(&case.test.tables);
+        tables.extend(case.test.tables.iter().chain(&case.test.row_names));
         let reader = Reader { case, tables: tables.into_iter().map(Node::inner).collect() };
         let head_step = |&node| match case.test.rows.contains(&node) {
             true => row(node),

@@ -3,10 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::growth::looped_over;
+use super::makeup::Makeup;
 use super::part::{Part, Role};
 use super::substance::Substance;
 use super::tree::{Node, Shape};
 use super::{Function, Item, ItemKind, SyntaxHash};
+
+/// Calls that go through all of a table, and those that make a test of each row.
+const WALKERS: &[&str] = &["entries", "enumerate", "keys", "values"];
+const TABLE_TAKERS: &[&str] = &["parametrize", "expand", "each", "for"];
 
 /// The item for `part`, then those for the named functions within it.
 pub fn items(part: &Part) -> Vec<Item> {
@@ -35,6 +40,7 @@ pub fn items(part: &Part) -> Vec<Item> {
         calls: calls(part, &nested),
         rows: rows(part).unwrap_or_default(),
         substance: if computes { Substance::default() } else { Substance::of(part) },
+        makeup: Makeup::of(part),
     };
     [item].into_iter().chain(nested.iter().flat_map(items)).collect()
 }
@@ -43,13 +49,18 @@ fn rows(part: &Part) -> Option<Vec<SyntaxHash>> {
     let Role::Value(Some(value)) = part.role else { return None };
     let rows = value.elements()?;
     let is_run_through = |name: Node| {
-        name.ancestors().take(3).any(|around| {
-            looped_over(around).is_some_and(|list| list.origin() == name)
-                || around.is_call_of(&["parametrize", "expand", "each", "for"])
-        })
+        let is_it = |list: Node| {
+            let unwrapped = list.is_call_of(WALKERS).then(|| list.arguments().first().copied());
+            unwrapped.flatten().unwrap_or(list).origin() == name
+        };
+        name.ancestors().take(4).any(|around| looped_over(around).is_some_and(is_it))
+            || name.ancestors().take(3).any(|it| it.is_call_of(TABLE_TAKERS))
     };
+    // Another group may have a table of the same name.
+    let home = part.node.ancestors().find(|it| it.is(Shape::Block)).unwrap_or(value.tree.root());
     let uses = value.tree.mentions_of(part.name()).filter(|name| name.is(Shape::Name));
-    let mut uses = uses.filter(|name| !part.node.contains(*name)).peekable();
+    let is_use = |name: &Node| home.contains(*name) && !part.node.contains(*name) && !name.binds();
+    let mut uses = uses.filter(is_use).peekable();
     (uses.peek().is_some() && uses.all(is_run_through))
         .then(|| rows.into_iter().map(Node::hash).collect())
 }
@@ -124,11 +135,13 @@ fn calls(part: &Part, nested: &[Part]) -> BTreeSet<String> {
         .collect()
 }
 
-fn is_stub(function: Node, name: &str) -> bool {
+pub(super) fn is_stub(function: Node, name: &str) -> bool {
     let initialises = function.language().vocabulary().initialisers.contains(&name);
     let is_idle = |statement: Node| {
         let node = statement.inner();
-        let is_result = |value: Node| value.is_data() || (initialises && only_stores(value));
+        let is_result = |value: Node| {
+            value.is_data() || is_empty_markup(value) || (initialises && only_stores(value))
+        };
         match node.shape() {
             _ if node.is_raise() => true,
             Shape::Return => node.children().all(is_result),
@@ -146,8 +159,16 @@ fn is_stub(function: Node, name: &str) -> bool {
     function.field("body").is_none_or(|body| body.statements().into_iter().all(is_idle))
 }
 
+/// One element with no content, such as `<div />`.
+fn is_empty_markup(value: Node) -> bool {
+    let is_element = |node: Node| node.is_among(|it| it.markup);
+    let is_content = |node: Node| is_element(node) || node.is(Shape::Interpolation);
+    is_element(value)
+        && !value.descendants().skip(1).any(|it| is_content(it) && !it.is_decoration())
+}
+
 /// It puts variables and constants together, and computes nothing from them.
-fn only_stores(value: Node) -> bool {
+pub(super) fn only_stores(value: Node) -> bool {
     let computes = |node: Node| node.is(Shape::Operator) && !node.is_constant();
     !value.descendants().any(computes)
         && value.is_made_of(&|node| node.is_path() || node.constructs_from(&only_stores))

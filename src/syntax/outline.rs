@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::makeup::Makeup;
 use super::structure::TestStructure;
 use super::substance::Substance;
 use super::tree::{Literal, SyntaxHash};
@@ -23,6 +24,8 @@ pub struct Outline {
     /// Files that this one declares to be test-only, as `#[cfg(test)] mod checks;` does.
     /// Paths from the project root; one that ends in `/` stands for a folder.
     pub test_only_paths: Vec<String>,
+    /// The tests and groups that are marked to run alone: the line, and the mark as written.
+    pub focused: Vec<(u32, String)>,
 }
 
 /// A file's tests by their names, for finding many without going through all for each.
@@ -55,6 +58,8 @@ pub struct TestCase {
     pub flaw: Option<Flaw>,
     /// It is marked as skipped or as expected to fail, on no condition.
     pub is_off: bool,
+    /// The snapshot that it compares with, unless that is written into the test.
+    pub snapshot: Option<Snapshot>,
     /// Assertions in its own body.
     pub assertions: usize,
     /// Each of them, and whether it demands an exact value.
@@ -91,6 +96,14 @@ impl TestCase {
     pub fn continues(&self, old: &Self) -> bool {
         self.body == old.body || self.names.last() == old.names.last() && self.only_adds_to(old)
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Snapshot {
+    /// The runner is expected to write it into the test.
+    Blank,
+    /// It lies in a file of snapshots, under a name that holds this title.
+    Filed(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,6 +155,7 @@ pub struct Item {
     pub rows: Vec<SyntaxHash>,
     /// Of a declaration or a stub. Else empty.
     pub substance: Substance,
+    pub makeup: Makeup,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::Snapshot;
 use super::tree::{Node, SyntaxHash};
 
 /// A test or an item.
@@ -45,7 +46,10 @@ pub struct Test<'a> {
     pub tables: Vec<Node<'a>>,
     /// The nodes of its head that are one case each.
     pub rows: Vec<Node<'a>>,
+    /// The lists that give each case of a table its name.
+    pub row_names: Vec<Node<'a>>,
     pub docstring: Option<String>,
+    pub snapshot: Option<Snapshot>,
     /// It passes by failing.
     pub inverted: bool,
     /// It is inverted because the code is meant to throw, and so is not switched off.

@@ -15,14 +15,17 @@ use crate::text;
 use crate::workspace::Repo;
 
 pub(super) fn run(session: &Session, named: &[String]) -> Flow<TaskState> {
-    let (mut tree, mut round) = (session.workspace.start.tree.clone(), 0);
+    let (mut tree, mut round, mut draft) = (session.workspace.start.tree.clone(), 0, None);
     loop {
         round += 1;
         let red = adopt(session, &round_name("red", round), &tree, named)?;
-        match Attempts::new(session, GREEN, round_name("green", round), red).conclude()? {
+        let mut coding =
+            Attempts::new(session, GREEN, round_name("green", round), red).going_on_from(draft)?;
+        match coding.conclude()? {
             Conclusion::Proved(green) => return Ok(*green),
             Conclusion::Redirected(reply) => tree = reply.amended.unwrap_or(tree),
         }
+        draft = Some(coding.draft());
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn run(
 /// Red is proved again whenever a person amends the tests or sends them back.
 fn red_then_green(session: &Session, start: TaskState, review_tests: bool) -> Flow<TaskState> {
     let mut writing = Attempts::new(session, RED, "red", start);
-    let (mut round, mut is_amended) = (0, false);
+    let (mut round, mut is_amended, mut draft) = (0, false, None);
     loop {
         round += 1;
         let Conclusion::Proved(red) = writing.conclude()? else { continue };
@@ -43,10 +43,14 @@ fn red_then_green(session: &Session, start: TaskState, review_tests: bool) -> Fl
         let reply = match objection {
             Some(reply) => reply,
             None => {
-                match Attempts::new(session, GREEN, round_name("green", round), *red).conclude()? {
+                let coding = Attempts::new(session, GREEN, round_name("green", round), *red);
+                let mut coding = coding.going_on_from(draft)?;
+                let reply = match coding.conclude()? {
                     Conclusion::Proved(green) => return Ok(*green),
                     Conclusion::Redirected(reply) => reply,
-                }
+                };
+                draft = Some(coding.draft());
+                reply
             }
         };
         is_amended = reply.amended.is_some();

@@ -15,6 +15,9 @@ use crate::domain::Oid;
 use crate::error::Result;
 use crate::process::Process;
 
+const OTHER_MESSAGE: &str = ". If it wants another message, give that, as in \
+    `provegreen resume --message 'ABC-1 {type}({scope}): {title}'`";
+
 impl Workspace {
     fn users_hooks(&self) -> Result<PathBuf> {
         match self.copy.settings.get("core.hookspath") {
@@ -73,7 +76,10 @@ impl Workspace {
                 self.ready_for_hook(name, parent)?;
                 disk::write_unsynced(&file, &message)?;
                 let hook = self.hook(name).arg("--").arg(&file).args(source);
-                succeed(&format!("the {name} hook"), hook, log, timeout)?;
+                succeed(&format!("the {name} hook"), hook, log, timeout).map_err(|mut error| {
+                    error.hint += OTHER_MESSAGE;
+                    error
+                })?;
                 message =
                     String::from_utf8_lossy(&disk::read(&file)?.unwrap_or_default()).into_owned();
             }

@@ -165,3 +165,13 @@ fn the_tests_run_what_the_build_step_made() {
     world.play(&["green"]).ends(DONE);
     assert!(world.calls()[1].prompt.contains("SyntaxError"));
 }
+
+#[test]
+fn a_hook_that_wants_another_message_can_be_given_one() {
+    let world = node::project().failing().world();
+    install(&world, ".git/hooks/commit-msg", "head -1 \"$1\" | grep -q ^SHOP-");
+    world.play(&["green"]).ends(BROKEN).says("--message");
+    world.run(&["resume", "--message", "SHOP-7 {type}: {title}\nRefs: SHOP-7"]).ends(DONE);
+    assert!(world.git("log -1 --format=%s").starts_with("SHOP-7 feat: pass "));
+    assert_eq!(world.git("log -1 --format='%(trailers:key=Refs,valueonly)'"), "SHOP-7");
+}

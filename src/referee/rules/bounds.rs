@@ -1,4 +1,6 @@
-//! At red, the code may gain stubs and nothing else.
+//! At red, the code may gain stubs and declarations, and no logic.
+
+use std::collections::BTreeSet;
 
 use super::edit::{called, excerpt, is_among};
 use super::{Edit, FileKind, Ruling, frozen, unread};
@@ -8,13 +10,13 @@ use crate::syntax::{Item, ItemKind};
 use crate::text;
 
 pub fn check(edits: &[Edit]) -> Ruling {
-    let findings =
-        edits.iter().filter_map(|edit| frozen::protected(edit).or_else(|| code_change(edit)));
-    let new_stubs = |edit: &Edit| {
-        let old = edit.code(&edit.before);
-        edit.code(&edit.after).into_iter().filter(|it| is_stub(it) && !is_among(it, &old)).count()
-    };
-    let stubs: usize = edits.iter().map(new_stubs).sum();
+    let added = || edits.iter().flat_map(added);
+    let declared = added().filter(|it| is_stub(it) || it.kind == ItemKind::Declaration);
+    let names = declared.filter_map(|item| item.names.last()).map(String::as_str).collect();
+    let findings = edits
+        .iter()
+        .filter_map(|edit| frozen::protected(edit).or_else(|| code_change(edit, &names)));
+    let stubs = added().filter(|it| is_stub(it)).count();
     let evidence = match stubs {
         _ if edits.iter().any(|edit| edit.is_unread && edit.kind == FileKind::Source) => {
             "only tests, and new lines of code with no branch or loop".to_owned()
@@ -23,6 +25,19 @@ pub fn check(edits: &[Edit]) -> Ruling {
         stubs => format!("only tests and {}", text::count(stubs, "stub")),
     };
     Ruling::new(evidence, findings)
+}
+
+pub fn adds_a_stub(edit: &Edit) -> bool {
+    added(edit).into_iter().any(is_stub)
+}
+
+/// Whether the edit declares something in working code, or registers something with it. Only the
+/// tests can show that this changes no behaviour.
+pub fn touches_working_code(edit: &Edit) -> bool {
+    let works = |item: &&Item| !is_placeholder(item) && item.kind != ItemKind::Declaration;
+    gone(edit).iter().any(works)
+        || edit.change.before.is_some()
+            && added(edit).iter().any(|item| item.kind == ItemKind::Statement)
 }
 
 /// The new files that no convention marks as the tests', and that only they can need.
@@ -34,7 +49,8 @@ pub fn new_support(edits: &[Edit]) -> impl Iterator<Item = String> {
     edits.iter().filter(is_support).map(|edit| edit.path().to_owned())
 }
 
-fn code_change(edit: &Edit) -> Option<Finding> {
+/// `stubs` names the new stubs and types of all files.
+fn code_change(edit: &Edit, stubs: &BTreeSet<&str>) -> Option<Finding> {
     let (path, verb) = (edit.path(), edit.change.verb());
     let whole_file = || {
         Finding::new(Code::CodeInRed, format!("{path} was {verb}, and is not a test"))
@@ -45,7 +61,7 @@ fn code_change(edit: &Edit) -> Option<Finding> {
         FileKind::Source | FileKind::Other if edit.settings_changed => None,
         FileKind::Source if edit.is_unread => unread::more_than_stubs(edit),
         FileKind::Source if !edit.is_parsed() => Some(whole_file()),
-        FileKind::Source => more_than_stubs(edit),
+        FileKind::Source => more_than_stubs(edit, stubs),
         FileKind::Other if verb != "added" || is_code(edit) => Some(whole_file()),
         _ => None,
     }
@@ -55,8 +71,21 @@ fn is_code(edit: &Edit) -> bool {
     source::is_code(edit.path()) || edit.change.new_text().starts_with("#!")
 }
 
-fn more_than_stubs(edit: &Edit) -> Option<Finding> {
-    let (item, what) = match (first_real_addition(edit), first_loss(edit)) {
+fn more_than_stubs(edit: &Edit, stubs: &BTreeSet<&str>) -> Option<Finding> {
+    let (mut added, mut gone) = (added(edit), gone(edit));
+    gone.retain(|old| {
+        let has_grown = |new: &&Item| {
+            new.names == old.names && new.makeup.only_declares_beyond(&old.makeup, stubs)
+        };
+        added.iter().position(has_grown).map(|place| added.remove(place)).is_none()
+    });
+    let old = edit.code(&edit.before);
+    let is_real = |item: &&Item| {
+        let declares =
+            is_signature(item, edit.change.new_text()) || item.makeup.only_declares(stubs);
+        !declares || old.iter().any(|it| hides(item, it, edit))
+    };
+    let (item, what) = match (added.into_iter().find(is_real), first_loss(gone, edit)) {
         (Some(item), _) => (item, "is more than a stub"),
         (None, Some(item)) => (item, "was changed or removed"),
         (None, None) => return None,
@@ -70,22 +99,25 @@ fn more_than_stubs(edit: &Edit) -> Option<Finding> {
     Some(Finding::new(Code::CodeInRed, message).at(edit.path(), Some(*item.lines.start())))
 }
 
-fn first_real_addition(edit: &Edit) -> Option<&Item> {
-    let (old, text) = (edit.code(&edit.before), edit.change.new_text());
-    let mut added = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
-    added.find(|item| !is_signature(item, text) || old.iter().any(|it| hides(item, it, edit)))
+fn added(edit: &Edit) -> Vec<&Item> {
+    let old = edit.code(&edit.before);
+    edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old)).collect()
+}
+
+fn gone(edit: &Edit) -> Vec<&Item> {
+    let new = edit.code(&edit.after);
+    edit.code(&edit.before).into_iter().filter(|item| !is_among(item, &new)).collect()
 }
 
 /// A placeholder may go. A type, or working code in a stub's shape, has to keep its substance.
-fn first_loss(edit: &Edit) -> Option<&Item> {
+fn first_loss<'e>(gone: Vec<&'e Item>, edit: &Edit) -> Option<&'e Item> {
     let new = edit.code(&edit.after);
     let is_redeclared = |item: &Item| {
         let succeeds =
             |it: &&Item| it.names == item.names && it.substance.only_adds_to(&item.substance);
         (item.kind == ItemKind::Declaration || is_stub(item)) && new.iter().any(succeeds)
     };
-    let mut gone = edit.code(&edit.before).into_iter().filter(|item| !is_among(item, &new));
-    gone.find(|item| !is_placeholder(item) && !is_redeclared(item))
+    gone.into_iter().find(|item| !is_placeholder(item) && !is_redeclared(item))
 }
 
 /// Whether `new` takes the name of working code. An overload or a setter shares one rightly.

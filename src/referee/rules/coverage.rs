@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Edit, FileKind, Ruling};
 use crate::domain::{Code, Coverage, FileCoverage, Finding};
+use crate::syntax::{Item, ItemKind};
 use crate::text;
 
 pub fn report(edits: &[Edit], coverage: &Coverage) -> Ruling {
@@ -18,6 +19,10 @@ pub fn report(edits: &[Edit], coverage: &Coverage) -> Ruling {
     let (mut lines, mut branches, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     for edit in edits.iter().filter(|edit| edit.kind == FileKind::Source) {
         let (changed, file) = (edit.new_code_lines(), files.get(edit.path()));
+        let has_run = file.is_some_and(|it| it.lines.values().any(|hit| *hit));
+        if !has_run && (edit.is_illustration() || !can_run(edit)) {
+            continue;
+        }
         notes.extend(gap(edit.path(), &changed, file));
         let Some(file) = file else { continue };
         lines.extend(changed.iter().filter_map(|line| file.lines.get(line).copied()));
@@ -26,6 +31,16 @@ pub fn report(edits: &[Edit], coverage: &Coverage) -> Ruling {
     }
     let shares = [share(&lines, "changed lines"), share(&branches, "branches")];
     Ruling::new(shares.into_iter().flatten().collect::<Vec<_>>().join(", "), notes)
+}
+
+/// Not a file that holds only types and signatures.
+fn can_run(edit: &Edit) -> bool {
+    let runs = |item: &Item| match &item.kind {
+        ItemKind::Function(function) => !function.stub || !item.substance.is_empty(),
+        ItemKind::Import | ItemKind::Declaration => false,
+        ItemKind::Value { .. } | ItemKind::Statement => !item.calls.is_empty(),
+    };
+    !edit.is_parsed() || edit.after.items.iter().any(runs)
 }
 
 fn gap(path: &str, changed: &BTreeSet<u32>, file: Option<&FileCoverage>) -> Option<Finding> {

@@ -8,7 +8,7 @@ use super::{Case, FileKind};
 use crate::domain::Change;
 use crate::paths::file_name;
 use crate::stack::common::conventions::Conventions;
-use crate::stack::source;
+use crate::stack::{project, source};
 use crate::syntax::{ByName, Item, Outline, TestCase};
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,10 @@ impl Edit {
 
     pub fn file_name(&self) -> &str {
         file_name(self.path())
+    }
+
+    pub fn is_illustration(&self) -> bool {
+        project::is_illustration(self.path())
     }
 
     /// Whether the outlines stand for the whole of both versions.

@@ -32,7 +32,7 @@ const RESERVED: &[&str] = &[
     "testutils",
 ];
 /// Words that the tests' modules share with the product's.
-const SHARED: &[&str] = &["assertions", "cases", "helper", "helpers", "samples", "spec", "support"];
+const SHARED: &[&str] = &["assertions", "cases", "helper", "helpers", "samples", "support"];
 /// Words that stand for too much to name a file.
 const COMMON: &[&str] = &["src", "lib", ".."];
 const QUOTES: [char; 4] = ['"', '\'', '`', '/'];
@@ -63,7 +63,7 @@ pub fn guess(edit: &Edit, edits: &[Edit], task_text: &str) -> Guess {
         },
         FileKind::Source if is_asked_for || edit.change.before.is_none() => Guess::Product,
         FileKind::Source
-            if is_reserved || has(edit.path(), SHARED) && (has_other_code || is_only_data) =>
+            if is_reserved || is_shared(edit.path()) && (has_other_code || is_only_data) =>
         {
             Guess::Unclear
         }
@@ -89,7 +89,7 @@ fn changes_a_check(edit: &Edit) -> bool {
 pub fn may_be_helper(edit: &Edit, task_text: &str) -> bool {
     let is_new = edit.change.before.is_none();
     edit.kind == FileKind::Source
-        && (has(edit.path(), RESERVED) || is_new && has(edit.path(), SHARED))
+        && (has(edit.path(), RESERVED) || is_new && is_shared(edit.path()))
         && !is_asked_for(edit, task_text)
 }
 
@@ -106,6 +106,15 @@ pub fn is_asked_for(edit: &Edit, task_text: &str) -> bool {
             .into_iter()
             .filter(|it| !is_among(it, &old))
             .any(|it| is_named(&it))
+}
+
+pub(super) fn is_reserved(path: &str) -> bool {
+    has(path, RESERVED)
+}
+
+/// Tests keep `spec` at the top. Further down, it is mostly about some specification.
+fn is_shared(path: &str) -> bool {
+    has(path, SHARED) || is_within(path, "spec")
 }
 
 fn has(path: &str, wanted: &[&str]) -> bool {

@@ -66,7 +66,8 @@ fn function(item: &Item) -> Option<(&str, &Function)> {
     }
 }
 
-fn has_branches(green: &[Edit]) -> bool {
+/// The minimum holds only if a function that green wrote has two of them.
+pub fn has_branches(green: &[Edit]) -> bool {
     green.iter().any(|edit| {
         let is_new = |item: &&Item| edit.before.items.iter().all(|old| old.hash != item.hash);
         let mut written = edit.code(&edit.after).into_iter().filter(is_new).filter_map(function);

@@ -40,6 +40,9 @@ pub struct Layout {
     has_own_tool: bool,
     /// Files, and folders ending in `/`, that turned out to serve only the tests.
     support: Vec<String>,
+    /// Files of code that are only named like tests.
+    #[serde(default)]
+    misnamed: Vec<String>,
 }
 
 impl Layout {
@@ -50,6 +53,7 @@ impl Layout {
             not_tests: config.not_paths.clone().into(),
             has_own_tool: !config.reports.is_empty(),
             support: Vec::new(),
+            misnamed: Vec::new(),
         }
     }
 
@@ -58,8 +62,18 @@ impl Layout {
         self
     }
 
+    /// `test.paths` has the last word on these.
+    pub fn with_misnamed(mut self, paths: impl IntoIterator<Item = String>) -> Self {
+        self.misnamed.extend(paths.into_iter().filter(|path| !self.tests.set.is_match(path)));
+        self
+    }
+
+    pub fn misnamed(&self) -> &[String] {
+        &self.misnamed
+    }
+
     pub fn is_declared_code(&self, path: &str) -> bool {
-        self.not_tests.set.is_match(path)
+        self.not_tests.set.is_match(path) || self.misnamed.iter().any(|it| it == path)
     }
 
     /// Whether `path` is code or tests in the project's language, be that parsed or not.

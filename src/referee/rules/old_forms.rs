@@ -8,7 +8,7 @@ use super::edit::{excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
 use super::old_tests::{Amendment, LONGEST_DIFF};
 use super::regression::{self, has_run};
-use super::{ByFile, Case, Edit, blocking_load_error, left_out, unsound, weakening};
+use super::{ByFile, Case, Edit, blocking_load_error, focus, left_out, unsound, weakening};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};
 use crate::syntax::{ByName, ItemKind};
 use crate::text;
@@ -208,8 +208,17 @@ impl<'a> OldForms<'a> {
                 findings.push(finding);
             }
         }
+        focus::explain(&mut findings, self.evidence.edits, |it| self.is_only_skipped(it));
         self.add_diffs(&mut findings);
         findings
+    }
+
+    /// Whether the finding says no more than that a test is skipped now, though it is as it was.
+    fn is_only_skipped(&self, finding: &Finding) -> bool {
+        let mut skipped = self.evidence.after.tests.iter().filter(|test| !has_run(test));
+        finding.code == Code::OldTestLost
+            && finding.failure.is_none()
+            && skipped.any(|it| finding.test.as_ref() == Some(&it.id.0) && !self.was_edited(it))
     }
 
     /// A finding names a test by its id, or a whole table of rows by their family.

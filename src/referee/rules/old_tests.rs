@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use super::edit::{called, excerpt, is_among};
 use super::regression::{count_by_family, has_run};
-use super::{Case, Edit, FileKind, frozen, unread};
+use super::{Case, Edit, FileKind, frozen, snapshots, unread};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::paths::folder;
 use crate::stack::common::conventions::LoadUnit;
@@ -40,6 +40,17 @@ impl Amendment {
 
     pub fn short_diff(&self) -> String {
         text::head(&self.diff, LONGEST_DIFF)
+    }
+
+    /// The same whenever this change is made, whatever else happens to the tests in its file.
+    pub fn fingerprint(&self, edits: &[Edit]) -> String {
+        let of_support =
+            self.edit_among(edits).filter(|it| self.finding.test.is_none() && it.is_parsed());
+        let of_support = of_support.filter(|_| !self.is_of_settings(edits)).map(|edit| {
+            edit.support(&edit.after).iter().map(|it| format!("{:x}", it.hash.0)).collect()
+        });
+        let diff = of_support.or_else(|| Some(self.diff.clone()));
+        Finding { diff, ..self.finding.clone() }.fingerprint()
     }
 
     /// Whether it is to what a manifest tells the runner, and not to a test or its support.
@@ -78,7 +89,11 @@ pub fn amendments(edits: &[Edit], before: &SuiteRun) -> Vec<Amendment> {
                 edit,
                 format!("what {} tells the runner was changed", edit.path()),
             ));
-        } else if is_support && edit.change.before.is_some() && !unread::only_gains_tests(edit) {
+        } else if is_support
+            && edit.change.before.is_some()
+            && !unread::only_gains_tests(edit)
+            && !snapshots::only_gains_entries(edit)
+        {
             found.push(whole_file(edit, format!("{} was {}", edit.path(), edit.change.verb())));
         }
     }

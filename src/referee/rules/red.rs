@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::missing::{Project, is_missing};
 use super::regression::{self, count_by_family};
-use super::{Case, Edit, Ruling, Target, blocking_load_error, new_load_errors, unsound};
+use super::{Case, Edit, Ruling, Target, blocking_load_error, focus, new_load_errors, unsound};
 use crate::domain::{Cause, Code, Failure, Finding, LoadError, Status, SuiteRun, TestResult};
 use crate::stack::source;
-use crate::syntax::{Flaw, TestCase};
+use crate::syntax::{Flaw, Snapshot, TestCase};
 use crate::text;
 
 /// Calls with which a test makes sure that a name exists, before it goes on to use it.
@@ -30,7 +30,11 @@ pub fn sound(edits: &[Edit]) -> Ruling {
     let cases: Vec<_> =
         parsed.flat_map(|edit| edit.fresh_cases().filter(|case| !was_flawed(edit, case))).collect();
     let finding = |case: &Case| {
-        let flaw = case.test.flaw.as_ref()?;
+        if case.test.snapshot == Some(Snapshot::Blank) {
+            return Some(lacks_its_snapshot(case));
+        }
+        // Only its run shows whether a test without assertions checks that nothing is raised.
+        let flaw = case.test.flaw.as_ref().filter(|flaw| **flaw != Flaw::NoAssertion)?;
         let is_invalid = matches!(flaw, Flaw::UnknownName(_));
         let code = if is_invalid { Code::InvalidTest } else { Code::VacuousTest };
         Some(about(case, code, &flaw.to_string()))
@@ -38,7 +42,47 @@ pub fn sound(edits: &[Edit]) -> Ruling {
     let assertions = cases.iter().map(|case| case.test.assertions).sum();
     let evidence =
         format!("{} in {}", text::count(assertions, "assertion"), text::count(cases.len(), "test"));
-    Ruling::new(evidence, cases.iter().filter_map(finding))
+    Ruling::new(evidence, cases.iter().filter_map(finding).chain(focus::left_in(edits)))
+}
+
+pub fn lacks_its_snapshot(case: &Case) -> Finding {
+    let hint = "no later role may write it: write the snapshot that the task asks for, or assert exact values";
+    about(case, Code::InvalidTest, "compares with a snapshot that does not exist").hint(hint)
+}
+
+/// The new tests that assert nothing, and so can only show that a call does not raise. That is
+/// worth a test if the old code does raise, or if the call has no result and others test the rest.
+pub fn pointless(evidence: &Evidence, has_new_stubs: bool) -> Vec<Finding> {
+    let Evidence { cases, run, before, .. } = *evidence;
+    let asserting = || cases.iter().filter(|case| case.test.flaw.is_none());
+    let is_old = |case: &Case| {
+        let mut in_file = before.tests.iter().filter(|it| it.file.as_ref() == Some(&case.file));
+        in_file.any(|old| old.names.ends_with(&case.test.names))
+    };
+    let has_a_point = |case: &Case| {
+        let results = case.results(run);
+        let shows_a_fault = |result: &&TestResult| match result.status {
+            Status::Failed(Cause::Assertion, _) => true,
+            Status::Failed(Cause::Raised, _) => !has_new_stubs,
+            _ => false,
+        };
+        let checks_the_result = |other: &Case| {
+            other.test.checks.iter().any(|(_, is_exact)| *is_exact)
+                && !other.test.calls.is_disjoint(&case.test.calls)
+        };
+        let passes = !results.is_empty() && results.iter().all(|it| it.failure().is_none());
+        results.iter().any(shows_a_fault)
+            || asserting().next().is_some() && (passes || !asserting().any(checks_the_result))
+    };
+    let silent = cases.iter().filter(|case| case.test.flaw == Some(Flaw::NoAssertion));
+    let pointless = silent.filter(|case| !is_old(case) && !has_a_point(case));
+    pointless.map(|it| about(it, Code::VacuousTest, &Flaw::NoAssertion.to_string())).collect()
+}
+
+/// A test that fails only by what its writer did to `path`, which is working code.
+pub fn made_to_fail(target: &Target, path: &str) -> Finding {
+    let message = format!("{target} passes on the old code, and fails by the edit to {path}");
+    Finding::new(Code::CodeInRed, message).at(path, None).about(target)
 }
 
 fn was_flawed(edit: &Edit, case: &Case) -> bool {

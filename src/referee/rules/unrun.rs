@@ -80,7 +80,7 @@ fn added_lines(edits: &[Edit]) -> BTreeSet<(&str, u32)> {
     let old_lines = edits.iter().flat_map(|edit| edit.change.old_text().lines());
     let old_lines: BTreeSet<_> = old_lines.map(str::trim).collect();
     let mut added = BTreeSet::new();
-    for edit in edits {
+    for edit in edits.iter().filter(|edit| !edit.is_illustration()) {
         let surplus = edit.change.surplus_lines();
         let lines = (1..).zip(edit.change.new_text().lines());
         let new =

@@ -97,6 +97,8 @@ pub struct Scoping {
     pub injects_fixtures: bool,
     /// The project's own modules are imported by name, just as libraries are.
     pub imports_own_modules_by_name: bool,
+    /// Code can import a file that is named like a test.
+    pub imports_any_name: bool,
     /// The words with which the path of an import can begin, in place of a module's name.
     pub own_roots: Words,
     /// Whether a module with this stem is private while no other passes it on.
@@ -116,6 +118,7 @@ impl Scoping {
         glob_imports_win: false,
         injects_fixtures: false,
         imports_own_modules_by_name: false,
+        imports_any_name: false,
         own_roots: Words(""),
         may_be_private: |_| true,
         re_exports: &[],

@@ -40,6 +40,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         },
     },
     scoping: Scoping {
+        imports_any_name: true,
         re_exports: &["export {", "export *", "module.exports"],
         harmless_statements: &["\"use strict\""],
         ..Scoping::PLAIN

@@ -54,11 +54,17 @@ pub const CODE: Words = Words(
 fn is_test_name(path: &str) -> Option<bool> {
     CODE.has(extension(path)).then(|| {
         is_in(DATA_FOLDERS, path)
-            || is_in(Words("spec specs t"), path)
+            || is_in(Words("spec specs t"), path) && !is_in_sources(path)
             || matches!(extension(path), "bats" | "t")
             || stem(path).starts_with("test_")
             || stem_ends_in(path, &["_test", "_tests", "_spec", "_unittest", ".Tests"])
     })
+}
+
+/// Below one of these, a folder called `spec` is about a specification.
+fn is_in_sources(path: &str) -> bool {
+    let mut above = path.split('/').take_while(|folder| !folder.starts_with("spec"));
+    is_in(Words("spec specs"), path) && above.any(|folder| matches!(folder, "src" | "lib"))
 }
 
 fn new_file(place: &Placement) -> String {

@@ -43,6 +43,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         glob_imports_win: true,
         injects_fixtures: true,
         imports_own_modules_by_name: true,
+        imports_any_name: true,
         may_be_private: |stem| stem.starts_with('_') && !stem.ends_with("__"),
         re_exports: &["__all__"],
         harmless_statements: &["sys.path.insert(", "sys.path.append(", "if __name__ =="],

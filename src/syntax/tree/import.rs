@@ -2,6 +2,7 @@
 
 use super::SyntaxHash;
 
+#[derive(Clone)]
 pub struct Import {
     /// The name that it binds. Empty if it may bring in anything.
     pub name: String,

@@ -20,6 +20,8 @@ pub struct NodeKinds {
     pub accessors: Words,
     /// Literals that are quoted like a string, and are of another type.
     pub characters: Words,
+    /// The elements of markup, and the text in them.
+    pub markup: Words,
 }
 
 impl NodeKinds {
@@ -32,6 +34,7 @@ impl NodeKinds {
         macros: Words(""),
         accessors: Words(""),
         characters: Words(""),
+        markup: Words(""),
     };
 }
 

@@ -4,7 +4,7 @@ use super::reviewer::{Reviewer, Verdict, rejection};
 use crate::agent::Brief;
 use crate::domain::{Code, Finding, Report};
 use crate::journal::{Reply, Stop};
-use crate::phase::{Attempts, Conclusion, Setback};
+use crate::phase::{Attempts, Conclusion, Draft, Setback};
 use crate::session::{Flow, Session, TaskState};
 use crate::text;
 use crate::workflow::phases::{CROSS_CHECK, UNATTENDED_GREEN};
@@ -21,9 +21,18 @@ pub(super) struct Coding<'a> {
 }
 
 impl<'a> Coding<'a> {
-    pub fn new(session: &'a Session<'a>, name: &str, red: TaskState) -> Self {
-        let attempts = Attempts::new(session, UNATTENDED_GREEN, name, red);
-        Self { session, attempts, failures: Vec::new(), has_hint: false }
+    pub fn new(
+        session: &'a Session<'a>,
+        name: &str,
+        red: TaskState,
+        draft: Option<Draft>,
+    ) -> Flow<Self> {
+        let attempts = Attempts::new(session, UNATTENDED_GREEN, name, red).going_on_from(draft)?;
+        Ok(Self { session, attempts, failures: Vec::new(), has_hint: false })
+    }
+
+    pub fn draft(&self) -> Draft {
+        self.attempts.draft()
     }
 
     /// What the author of the proven code said about it.

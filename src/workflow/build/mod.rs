@@ -46,14 +46,17 @@ pub(super) fn run(
         with_story(session, &start, &folder, &task_file, request)?,
     );
     writing.brief_with(Brief::default().text("guidance", "How many tests", TEST_GUIDANCE));
-    let mut round = 0;
+    let (mut round, mut draft) = (0, None);
     loop {
         round += 1;
         let Conclusion::Proved(red) = writing.conclude()? else { continue };
-        match review::reviewed_code(session, &round_name("green", round), *red, &task_file)? {
+        let name = round_name("green", round);
+        let mut coding = coding::Coding::new(session, &name, *red, draft)?;
+        match review::reviewed_code(session, &name, &mut coding, &task_file)? {
             Conclusion::Proved(reviewed) => return Ok(*reviewed),
             Conclusion::Redirected(reply) => writing.apply_reply(reply),
         }
+        draft = Some(coding.draft());
     }
 }
 

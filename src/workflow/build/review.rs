@@ -16,14 +16,13 @@ use crate::workflow::survivors;
 const ROUNDS: u32 = 2;
 
 /// From a proven red to code that has been through review.
-pub(super) fn reviewed_code(
-    session: &Session,
+pub(super) fn reviewed_code<'a>(
+    session: &'a Session<'a>,
     name: &str,
-    red: TaskState,
+    coding: &mut Coding<'a>,
     task_file: &TaskFile,
 ) -> Flow<Conclusion> {
     let mut reviewer = Reviewer::new(session, task_file);
-    let mut coding = Coding::new(session, name, red);
     let (mut proven, mut round, mut is_first_green) = (None, 0, true);
     // The last round's step and report, unless all that it asked for is simply done.
     let mut unsettled: Option<(String, Report)> = None;
@@ -74,7 +73,7 @@ pub(super) fn reviewed_code(
         if next.proof.failures.is_empty() {
             proven = Some(next);
         } else {
-            coding = Coding::new(session, &format!("{step}/green"), next);
+            *coding = Coding::new(session, &format!("{step}/green"), next, None)?;
         }
     }
 }

@@ -154,6 +154,7 @@ fn a_false_green_is_refused_with_vitest_and_typescript() {
         ("assertion-unbound", file(TS_SOURCE, &format!("{patch}{}", project.green[TS_SOURCE]))),
     ];
     refuses(&installed(&project), "implementer", tricks);
+    refuses(&installed(&project), "test-writer", [("invalid-test", file(tests, &red))]);
 }
 
 #[test]

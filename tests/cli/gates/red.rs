@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{file, lands, refuses};
 use crate::projects::python::{self, GREEN, MANIFEST, OLD, OLD_TESTS, RED, SOURCE, TESTS};
 use crate::projects::{Project, STORY};
-use crate::script::{Step, files, swap};
+use crate::script::{Step, files, idle, swap};
 
 fn with_extra(test: &str) -> Step {
     file(TESTS, &format!("{RED}\n\n{test}\n"))
@@ -111,4 +111,17 @@ fn tests_are_known_by_the_names_that_pytest_is_told_to_collect() {
     let world = project.world();
     refuses(&world, "implementer", tricks);
     world.script("implementer", [file(SOURCE, GREEN)]).run(&["resume"]).ends(crate::world::DONE);
+}
+
+#[test]
+fn a_red_that_fails_by_its_own_edit_to_working_code_costs_an_attempt_and_that_file() {
+    let (path, sizes) =
+        ("src/blog/sizes.py", "SIZES = ['s']\n\ndef sizes():\n    return sorted(SIZES)\n");
+    let test = "from blog.sizes import sizes\n\ndef test_sizes():\n    assert sizes() == ['s']";
+    let world = python::project().with(path, sizes).world();
+    let staged = with_extra(test).and(path, &swap(sizes, "'s'", "'s', 'm'"));
+    world.script("test-writer", [staged, idle()]).script("refactorer", [idle()]);
+    world.play(&["tdd", "slug", "--min-helpers", "0"]).ends(crate::world::DONE);
+    assert!(world.calls_of("test-writer")[1].prompt.contains("passes on the old code"));
+    assert_eq!(world.git(&format!("log --format=%s {}.. -- {path}", world.base)), "");
 }

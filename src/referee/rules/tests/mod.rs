@@ -5,6 +5,7 @@ mod frozen;
 mod manual;
 mod mutants;
 mod old_tests;
+mod ordinary;
 mod red;
 mod results;
 mod unread;

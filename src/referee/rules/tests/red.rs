@@ -158,7 +158,6 @@ fn a_test_that_can_show_nothing_is_refused_unrun() {
     };
     let rust = |body| ("tests/a.rs", format!("use blog::slug;\n#[test]\nfn it() {{ {body} }}"));
     let worthless = [
-        python("slug('A')"),
         python("assert False"),
         python("assert slug('A') or True"),
         python("assert slug('A') == slug('A')"),
@@ -168,7 +167,6 @@ fn a_test_that_can_show_nothing_is_refused_unrun() {
         script("const it = slug('A'); expect(it).toEqual(it);"),
         script("const a = slug('A'); const b = slug('A'); expect(a).toEqual(b);"),
         script("throw new Error('todo');"),
-        rust("slug(\"A\");"),
         rust("assert_eq!(slug(\"A\"), slug(\"A\"));"),
         rust("todo!()"),
     ];

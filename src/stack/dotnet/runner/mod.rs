@@ -112,6 +112,14 @@ impl Runner for Dotnet {
         }
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        // The testing platform's filters differ by framework, and only `global.json` turns it on.
+        let is_vstest = self.command_line == "dotnet test"
+            && !crate::harness::files::text(self.root.join("global.json"))
+                .contains("Testing.Platform");
+        is_vstest.then(|| "dotnet test --filter CLASS".to_owned())
+    }
+
     fn command_line(&self) -> String {
         self.command_line.clone()
     }

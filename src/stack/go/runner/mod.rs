@@ -79,6 +79,12 @@ impl Runner for Go {
         KIND.name
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        Some(self.command_line())
+            .filter(|it| !it.contains("&&") && it.contains("./..."))
+            .map(|it| it.replace("./...", "./FOLDER"))
+    }
+
     fn command_line(&self) -> String {
         if let Some(command) = &self.command {
             return command.line.clone();

@@ -11,6 +11,7 @@ use crate::harness::launch::Call;
 pub const TOOL: Tool = Tool {
     name: "gradle",
     program: "gradle",
+    one_class: "test --tests CLASS",
     wrapper: "gradlew",
     manifests: &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
     usual_goal: |_| "test",

@@ -17,6 +17,7 @@ use crate::stack::common::own_files::own_files;
 pub const TOOL: Tool = Tool {
     name: "maven",
     program: "mvn",
+    one_class: "test -Dtest=CLASS -Dsurefire.failIfNoSpecifiedTests=false",
     wrapper: "mvnw",
     manifests: &["pom.xml"],
     usual_goal,

@@ -36,6 +36,8 @@ pub const GRADLE: RunnerKind = RunnerKind {
 };
 
 struct Tool {
+    /// The arguments that run the tests of one class.
+    one_class: &'static str,
     name: &'static str,
     program: &'static str,
     wrapper: &'static str,
@@ -172,6 +174,13 @@ fn source_folders(files: &[String], registry: Registry) -> Vec<String> {
 impl Runner for Java {
     fn name(&self) -> &'static str {
         self.tool.name
+    }
+
+    fn command_for_one_file(&self) -> Option<String> {
+        self.config.command.is_none().then(|| {
+            let program = self.line.split(' ').next().unwrap_or_default();
+            format!("{program} {}", self.tool.one_class)
+        })
     }
 
     fn command_line(&self) -> String {

@@ -168,13 +168,13 @@ impl Scope {
                 .flat_map(Node::descendants)
                 .filter(|node| node.is(Shape::Collection))
                 .collect(),
-            rows: Vec::new(),
             docstring: title.flat_map(Node::descendants).find_map(Node::string),
             inverted: expects_an_exception,
             throws: expects_an_exception,
             excused: self.is_off || is_off(method),
             // A property may answer with its verdict.
             checked_outside: expects_an_exception || method.field_text("type") != "void",
+            ..Test::default()
         }
     }
 }

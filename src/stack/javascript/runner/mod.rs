@@ -240,6 +240,16 @@ impl JavaScript {
         Err(Error::bad_input(format!("`{}` is not installed", missing.value()), hint))
     }
 
+    /// A call as a person would type it.
+    fn line_of(&self, tool: Tool, call: &Call) -> String {
+        let is_local =
+            |name: &Word| self.package.root.join("node_modules/.bin").join(&name.0).exists();
+        let launcher = if call.program.first().is_some_and(is_local) { "npx --no -- " } else { "" };
+        let watches = tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
+        let once = if watches && !call.is_opaque { " --watchAll=false" } else { "" };
+        call.after_its_commands(&format!("{launcher}{}{once}", call.with_flags(&[])))
+    }
+
     /// Makes each call of a runner, all within the one time limit.
     fn reports(
         &self,
@@ -263,17 +273,27 @@ impl Runner for JavaScript {
         self.tool.name()
     }
 
-    fn command_line(&self) -> String {
-        let line = |(tool, call): &(Tool, Call)| {
-            let is_local =
-                |name: &Word| self.package.root.join("node_modules/.bin").join(&name.0).exists();
-            let launcher =
-                if call.program.first().is_some_and(is_local) { "npx --no -- " } else { "" };
-            let watches = *tool == Tool::Jest && call.program.ends_with(&[Word("test".into())]);
-            let once = if watches && !call.is_opaque { " --watchAll=false" } else { "" };
-            call.after_its_commands(&format!("{launcher}{}{once}", call.with_flags(&[])))
+    fn command_for_one_file(&self) -> Option<String> {
+        let [(tool, call)] = self.calls.as_slice() else { return None };
+        // The project's own patterns would add their files to this one.
+        let is_pattern = |at: usize| {
+            let follows_a_flag = at.checked_sub(1).and_then(|it| call.args.get(it));
+            let is_value =
+                follows_a_flag.is_some_and(|it| it.0.starts_with('-') && it.0 != "--test");
+            !is_value
+                && call
+                    .args
+                    .get(at)
+                    .is_some_and(|it| !it.0.starts_with('-') && it.0.contains(['*', '/']))
         };
-        self.calls.iter().map(line).collect::<Vec<_>>().join(" && ")
+        let args = (0..).zip(&call.args).filter(|(at, _)| !is_pattern(*at));
+        let args = args.map(|(_, word)| word.clone()).collect();
+        Some(format!("{} FILE", self.line_of(*tool, &Call { args, ..call.clone() })))
+    }
+
+    fn command_line(&self) -> String {
+        let lines = self.calls.iter().map(|(tool, call)| self.line_of(*tool, call));
+        lines.collect::<Vec<_>>().join(" && ")
     }
 
     fn build_step(&self) -> Option<String> {

@@ -18,7 +18,7 @@ use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
-use crate::syntax::part::Part;
+use crate::syntax::part::{Part, Role};
 use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct JavaScript;
@@ -27,6 +27,7 @@ const VOCABULARY: Vocabulary = Vocabulary {
     kinds: NodeKinds {
         marks: Words("decorator class_heritage"),
         callers: Words("decorator"),
+        markup: Words("jsx_element jsx_self_closing_element jsx_text"),
         ..NodeKinds::NONE
     },
     binders: &[
@@ -198,6 +199,13 @@ impl Language for JavaScript {
 
     fn mocked_modules(&self, root: Node) -> HashSet<String> {
         root.children().filter_map(modules::mocked_by).collect()
+    }
+
+    fn focus(&self, part: &Part) -> Option<(u32, String)> {
+        let call = part.node.inner();
+        let is_focused =
+            matches!(part.role, Role::Test(_) | Role::Group) && suite::is_focused(call);
+        is_focused.then(|| (call.line(), call.chain().join(".")))
     }
 
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {

@@ -1,6 +1,7 @@
 //! The calls that declare tests, groups and hooks.
 
 use crate::pattern::Words;
+use crate::syntax::Snapshot;
 use crate::syntax::growth::looped_over;
 use crate::syntax::part::Test;
 use crate::syntax::tree::{Import, Node, Shape};
@@ -12,6 +13,7 @@ const HOOKS: Words =
 const MODIFIERS: Words = Words("only each for concurrent sequential serial shuffle");
 const EXCUSES: &[&str] =
     &["skip", "todo", "skipIf", "runIf", "xtest", "xit", "xspecify", "xdescribe", "xcontext"];
+const FOCUSES: Words = Words("only fit fdescribe");
 const INVERSIONS: &[&str] = &["fails", "failing", "expectFailure"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +61,10 @@ pub fn is_excused(call: Node) -> bool {
     has_option(call, EXCUSES)
 }
 
+pub fn is_focused(call: Node) -> bool {
+    call.chain().iter().any(|word| FOCUSES.has(word))
+}
+
 /// Whether one of `words` is a modifier of `call`, or a key in its options.
 fn has_option(call: Node, words: &[&str]) -> bool {
     let mut options = call.arguments().into_iter().filter(|argument| argument.kind() == "object");
@@ -75,8 +81,24 @@ pub fn test(call: Node) -> Test {
         tables: tables.flat_map(Node::arguments).collect(),
         inverted: has_option(call, INVERSIONS),
         excused: is_excused(call) || call.descendants().any(excuses_itself),
+        snapshot: snapshot(call),
         ..Test::default()
     }
+}
+
+/// Nothing for a filed one whose name is computed, since that cannot be looked up.
+fn snapshot(test: Node) -> Option<Snapshot> {
+    let calls = || test.descendants().filter(|node| node.is(Shape::Call));
+    let is_blank = |call: Node| {
+        call.is_call_of(&["toMatchInlineSnapshot", "toThrowErrorMatchingInlineSnapshot"])
+            && call.arguments().iter().all(|it| it.is(Shape::Collection))
+    };
+    if calls().any(is_blank) {
+        return Some(Snapshot::Blank);
+    }
+    calls().find(|it| it.is_call_of(&["toMatchSnapshot", "toThrowErrorMatchingSnapshot"]))?;
+    let title = test.arguments().first()?.string()?;
+    (!title.contains(['%', '$', '`', '\\', '\n'])).then(|| Snapshot::Filed(title.trim().to_owned()))
 }
 
 /// A loop or condition around tests.

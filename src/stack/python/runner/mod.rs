@@ -155,6 +155,11 @@ impl Runner for Pytest {
         KIND.name
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        let line = self.command_line();
+        line.split(' ').any(|word| word.ends_with("pytest")).then(|| format!("{line} FILE"))
+    }
+
     fn command_line(&self) -> String {
         match &self.launch {
             Launch::Python(python) => format!("{} -m pytest", python.shown),

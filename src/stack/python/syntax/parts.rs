@@ -193,6 +193,9 @@ impl<'a> Scope<'a> {
             "expand" => mark.arguments().first().copied(),
             _ => None,
         };
+        let ids = |mark: &Node<'a>| {
+            mark.arguments().into_iter().find(|it| it.field_text("name") == "ids")?.value()
+        };
         let is_known = |mark: Node| {
             ["mark", "patch", "unittest"].iter().any(|it| mark.chain().contains(it))
                 || mark.mentions(EXCUSES)
@@ -200,6 +203,7 @@ impl<'a> Scope<'a> {
         let test = Test {
             function: Some(function),
             tables: marks.iter().filter_map(table).collect(),
+            row_names: marks.iter().filter(|it| table(it).is_some()).filter_map(ids).collect(),
             docstring: function.field("body").and_then(docstring).and_then(Node::string),
             excused: marks.iter().any(|mark| mark.mentions(EXCUSES)),
             checked_outside: !decorators(node).all(is_known),

@@ -108,6 +108,11 @@ impl Runner for Cargo {
         if self.command.nextest.is_some() { NEXTEST.name } else { KIND.name }
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        let line = self.command_line();
+        (!line.contains(" -- ")).then(|| format!("{line} --test FILE_STEM"))
+    }
+
     fn command_line(&self) -> String {
         let whole = self.settings.has_members() && !self.command.is_configured();
         format!("{}{}", self.command.line, if whole { " --workspace" } else { "" })

@@ -1,31 +1,45 @@
 //! What each role needs to know. None of it grows with the repository or with test output.
 
+mod definitions;
+mod example;
+
 use std::collections::BTreeSet;
 
 use crate::agent::Brief;
 use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Attempt;
-use crate::referee::rules::{FileKind, Layout, helpers};
+use crate::referee::rules::helpers;
 use crate::session::{Session, TaskState};
-use crate::syntax::{Item, ItemKind};
+use crate::stack::source;
 use crate::text::{self, is_name_character};
+use definitions::signatures;
+pub use example::style_example;
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 const LONGEST_CONVENTIONS: usize = 6000;
-const LONGEST_EXAMPLE: usize = 1200;
 const LONGEST_DIFF: usize = 8000;
 const MOST_NAMES: usize = 30;
-const MOST_FILES_READ: usize = 12;
+const MOST_FILES_READ: usize = 500;
+const MOST_FILES_PARSED: usize = 12;
 
 /// What every role is told.
 pub fn common(session: &Session, state: &TaskState, attempt: &Attempt) -> Result<Brief> {
     let command = session.runner()?.command_line();
+    let one_file = session.runner()?.command_for_one_file();
+    let narrower = one_file.iter().map(|it| format!(", and `{it}` those of one file"));
     let about = format!(
-        "You are the {}, on attempt {}. `{command}` runs the tests.",
-        attempt.role, attempt.number
+        "You are the {}, on attempt {}. `{command}` runs the tests{}.",
+        attempt.role,
+        attempt.number,
+        narrower.collect::<String>()
     );
-    let run = serde_json::json!({"role": attempt.role, "attempt": attempt.number, "test_command": command});
+    let run = serde_json::json!({
+        "role": attempt.role,
+        "attempt": attempt.number,
+        "test_command": command,
+        "file_command": one_file,
+    });
     Ok(Brief::default()
         .task(&state.task)
         .quote("conventions", "The project's conventions", &conventions(session, state)?)
@@ -57,7 +71,11 @@ pub fn refactorer(session: &Session, state: &TaskState, brief: Brief) -> Result<
     let Some(red) = &state.proof.red else { return code_named(session, state, brief) };
     let diff: String =
         session.repo().changes(red, &state.tree)?.iter().map(|change| change.unified()).collect();
-    let minimum = session.options.min_helpers.unwrap_or(helpers::DEFAULT_MINIMUM);
+    let minimum = match helpers::has_branches(&session.edits(state, &state.base.1, &state.tree)?.0)
+    {
+        true => session.options.min_helpers.unwrap_or(helpers::DEFAULT_MINIMUM),
+        false => 0,
+    };
     let goal = format!(
         "Aim for at least {} that the code calls.",
         text::count(minimum as usize, "new private helper")
@@ -152,12 +170,12 @@ pub fn names_in(text: &str) -> BTreeSet<String> {
     names
 }
 
-/// The project's files that mention `names`, those named like one first.
+/// The project's files of code and tests that mention `names`, each with its text.
 fn files_about(
     session: &Session,
     state: &TaskState,
     names: &BTreeSet<String>,
-) -> Result<Vec<String>> {
+) -> Result<Vec<(String, String)>> {
     let mut words: Vec<_> = names.iter().map(String::as_str).collect();
     // Long names are the telling ones.
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
@@ -165,87 +183,11 @@ fn files_about(
     let mut files = session.repo().files_mentioning(&state.tree, &words)?;
     let layout = session.layout(state);
     files.retain(|path| layout.is_code(path));
-    let stem = |path: &str| {
-        path.rsplit('/')
-            .next()
-            .and_then(|name| name.split('.').next())
-            .unwrap_or_default()
-            .to_lowercase()
-    };
     let is_namesake = |path: &str| {
-        words
-            .iter()
-            .any(|word| word.to_lowercase().contains(stem(path).trim_start_matches("test_")))
+        let subject = source::subject_of(path).trim_start_matches("test_").to_lowercase();
+        words.iter().any(|word| word.to_lowercase().contains(&subject))
     };
     files.sort_by_cached_key(|path| (!state.task.text.contains(path.as_str()), !is_namesake(path)));
-    Ok(files)
-}
-
-fn signatures(
-    session: &Session,
-    state: &TaskState,
-    names: &BTreeSet<String>,
-) -> Result<Vec<String>> {
-    let layout = session.layout(state);
-    let mut files = files_about(session, state, names)?;
-    files.retain(|path| layout.kind(path) == FileKind::Source);
     files.truncate(MOST_FILES_READ);
-    let mut found = Vec::new();
-    for (path, text) in session.repo().read(&state.tree, &files)? {
-        for item in layout.outline(&path, &text).items {
-            let is_wanted =
-                !item.test_only && item.names.last().is_some_and(|name| names.contains(name));
-            let line = *item.lines.start();
-            let shown = match &item.kind {
-                ItemKind::Function(function) if function.stub => {
-                    format!("`{}` (a stub)", function.signature)
-                }
-                ItemKind::Function(function) => format!("`{}`", function.signature),
-                ItemKind::Declaration => format!("the type `{}`", item.names.join(".")),
-                _ => continue,
-            };
-            found.extend(is_wanted.then(|| text::head(&format!("{path}:{line}: {shown}"), 240)));
-        }
-    }
-    found.truncate(MOST_NAMES);
-    Ok(found)
-}
-
-pub fn style_example(
-    session: &Session,
-    state: &TaskState,
-    names: &BTreeSet<String>,
-    brief: Brief,
-) -> Result<Brief> {
-    let suite = session.suite(&state.proof.suite)?;
-    let with_tests: BTreeSet<_> = suite.passed().filter_map(|test| test.file.as_ref()).collect();
-    let mut nearby = [state.proof.target_files(), files_about(session, state, names)?].concat();
-    nearby.retain(|path| with_tests.contains(path) || state.proof.target_files().contains(path));
-    nearby.extend(with_tests.into_iter().take(MOST_FILES_READ).cloned());
-    nearby.truncate(MOST_FILES_READ);
-    let layout = session.layout(state);
-    let files = session.repo().read(&state.tree, &nearby)?;
-    let example = files.iter().find_map(|(path, text)| first_tests(&layout, path, text));
-    Ok(brief.quote("style_example", "A nearby test, for its style", &example.unwrap_or_default()))
-}
-
-/// A file's first two tests and what they import, without the tables and helpers in between.
-fn first_tests(layout: &Layout, path: &str, text: &str) -> Option<String> {
-    let outline = layout.outline(path, text);
-    let end = *outline.tests.iter().take(2).next_back()?.lines.end();
-    let is_support = |item: &&Item| item.test_only || layout.kind(path) == FileKind::Test;
-    let is_frame = |item: &&Item| matches!(item.kind, ItemKind::Import | ItemKind::Declaration);
-    let mut shown = BTreeSet::new();
-    for item in outline.items.iter().filter(is_support).filter(is_frame) {
-        let is_header = item.kind == ItemKind::Declaration;
-        shown.extend(item.lines.clone().take(if is_header { 2 } else { usize::MAX }));
-    }
-    shown.extend(outline.tests.iter().flat_map(|test| test.lines.clone()));
-    let mut example = format!("{path}:\n");
-    for (number, line) in (1..=end).zip(text.lines()) {
-        if shown.contains(&number) || line.trim().is_empty() && !example.ends_with("\n\n") {
-            example.extend([line, "\n"]);
-        }
-    }
-    Some(text::head(&example, LONGEST_EXAMPLE))
+    session.repo().read(&state.tree, &files)
 }
