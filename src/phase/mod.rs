@@ -4,12 +4,14 @@
 //! brief -> agent -> candidate (formatter, hook) -> evidence -> gates -> advance, retry or stop
 //! ```
 
+mod appeal;
 mod approval;
 mod attempts;
 pub mod candidate;
 mod consult;
 mod context;
 mod draft;
+pub mod examiner;
 pub mod message;
 mod pause;
 mod verdict;

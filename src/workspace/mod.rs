@@ -90,6 +90,8 @@ pub struct Workspace {
     pub start: Start,
     run: String,
     record: PathBuf,
+    /// Where a host's open turn is noted: in the record or, for a side copy, in a folder of it.
+    turns: PathBuf,
     copy: PrivateCopy,
     /// False where no person will amend the work, so that the user's repository gets no branch.
     has_branch: bool,
@@ -111,7 +113,7 @@ impl Workspace {
     /// Takes a copy for `run`, and returns the checkout to the user's branch if it is on the run's.
     /// The copy's files are of no use before [`Self::fill`].
     pub fn enter(checkout: &Repo, start: &Start, run: &str, record: &Path) -> Result<Self> {
-        let workspace = Self::new(checkout, start, run, record, !start.branch.is_empty())?;
+        let workspace = Self::new(checkout, start, run, [record; 2], !start.branch.is_empty())?;
         let had_turn = workspace.restore_checkout_of_old_release()?;
         if workspace.has_branch {
             workspace.take_amendment_from_checkout()?;
@@ -127,10 +129,10 @@ impl Workspace {
         checkout: &Repo,
         start: &Start,
         run: &str,
-        record: &Path,
+        [record, turns]: [&Path; 2],
         has_branch: bool,
     ) -> Result<Self> {
-        let slot = Slot::claim(checkout, record)?;
+        let slot = Slot::claim(checkout, turns)?;
         let branch = branch_of(run);
         let copy = PrivateCopy::at(checkout, &slot.top, &slot.state, &slot.cache, &branch)?;
         Ok(Self {
@@ -140,6 +142,7 @@ impl Workspace {
             start: start.clone(),
             run: run.to_owned(),
             record: record.to_owned(),
+            turns: turns.to_owned(),
             copy,
             has_branch,
             foreign: Mutex::default(),
@@ -173,9 +176,45 @@ impl Workspace {
         if let Some(copy) = &*kept {
             return work(copy);
         }
-        let copy = Self::new(&self.checkout, &self.start, &self.run, &self.record, false)?;
+        let copy = Self::new(&self.checkout, &self.start, &self.run, [&*self.record; 2], false)?;
         copy.fill()?;
         work(kept.insert(Box::new(copy)))
+    }
+
+    /// A second copy, for a turn that is played at the same time as one in this copy or in the
+    /// checkout. While a host has such a turn, it is the copy that the host works in.
+    pub fn side_copy(&self) -> Result<Self> {
+        let start = Start { spares_checkout: true, ..self.start.clone() };
+        let turns = self.record.join(turn_state::SIDE);
+        let side = Self::new(&self.checkout, &start, &self.run, [&self.record, &turns], false)?;
+        side.fill().map(|()| side)
+    }
+
+    pub fn is_side_copy(&self) -> bool {
+        self.turns != self.record
+    }
+
+    /// Whether a host has a turn in the side copy.
+    pub fn has_side_turn(&self) -> bool {
+        turn_state::is_open(&self.record.join(turn_state::SIDE))
+    }
+
+    /// Does `work` in a clone of `tree` that has no ignored files, and is gone afterwards.
+    pub fn with_fresh_clone<T>(
+        &self,
+        tree: &Oid,
+        work: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
+        let (top, state) = (self.fresh_clone_top(), self.checkout.temp_folder()?);
+        let clone =
+            PrivateCopy::at(&self.checkout, &top, state.path(), &self.slot.cache, &self.branch)?;
+        let result = clone.fill(&self.start.head, tree).and_then(|()| work(&top));
+        pool::remove_by_force(&top).and(result)
+    }
+
+    /// Beside the copy, so that it has the same neighbours.
+    pub fn fresh_clone_top(&self) -> PathBuf {
+        self.slot.top.with_file_name("provegreen-fresh-clone")
     }
 
     /// Makes the copy's files `tree`, staged on top of `commit`, which the run's branch moves to.

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::{file, lands, refuses};
+use super::{file, lands, refuses, strictly};
 use crate::projects::python::{self, GREEN, MANIFEST, OLD, OLD_TESTS, RED, SOURCE, TESTS};
 use crate::projects::{Project, STORY};
 use crate::script::{Step, files, idle, swap};
+use crate::world::{DONE, WAITING};
 
 fn with_extra(test: &str) -> Step {
     file(TESTS, &format!("{RED}\n\n{test}\n"))
@@ -88,8 +89,10 @@ class Slugs(unittest.IsolatedAsyncioTestCase):
         .reports(json!({"covers": {"AC-2": ["test_drops"]}, "untestable": {"AC-3": "taste"}}));
     let green = file(SOURCE, &(class("return slug(title)", "return slug(title)") + GREEN));
     let world = python::project().world();
-    lands(world.script("test-writer", [red]).script("implementer", [green]))
-        .notes("criterion-untestable");
+    world.script("test-writer", [red]).script("implementer", [green]);
+    strictly(&world, &["--exam", "never"]).ends(WAITING).finds("criterion-untestable");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.roles_called(), ["test-writer", "implementer", "refactorer"]);
 }
 
 #[test]
@@ -121,7 +124,7 @@ fn a_red_that_fails_by_its_own_edit_to_working_code_costs_an_attempt_and_that_fi
     let world = python::project().with(path, sizes).world();
     let staged = with_extra(test).and(path, &swap(sizes, "'s'", "'s', 'm'"));
     world.script("test-writer", [staged, idle()]).script("refactorer", [idle()]);
-    world.play(&["tdd", "slug", "--min-helpers", "0"]).ends(crate::world::DONE);
+    world.play(&["tdd", "slug", "--min-helpers", "0"]).ends(DONE);
     assert!(world.calls_of("test-writer")[1].prompt.contains("passes on the old code"));
     assert_eq!(world.git(&format!("log --format=%s {}.. -- {path}", world.base)), "");
 }
