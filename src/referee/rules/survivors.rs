@@ -50,16 +50,22 @@ impl Mutated {
     /// worth a call of its own, and nor is one guard that no test trips.
     pub fn are_worth_a_call(&self) -> bool {
         let (run, unrun): (Vec<_>, Vec<_>) = self.survivors().into_iter().partition(|it| it.1);
-        let unrun: BTreeSet<_> =
-            unrun.iter().map(|(it, _)| (&it.fault.file, it.fault.line)).collect();
+        let place = |it: &Mutant| (it.fault.file.clone(), it.fault.line);
+        let places_of = |mistake| -> BTreeSet<_> {
+            run.iter().filter(|(it, _)| it.mistake == mistake).map(|(it, _)| place(it)).collect()
+        };
+        // The runner or an import may trip a guard too, and no test is any the wiser.
+        let mut guards = &places_of(Mistake::Removal) & &places_of(Mistake::Error);
+        guards.extend(unrun.iter().map(|(it, _)| place(it)));
         let is_guard = |it: &Mutant| {
-            (it.fault.line..=it.lines.end() + 1).any(|line| unrun.contains(&(&it.fault.file, line)))
+            let mut lines = it.fault.line..=it.lines.end() + 1;
+            lines.any(|line| guards.contains(&(it.fault.file.clone(), line)))
         };
         let is_slight = |it: &Mutant| {
             let is_fixed_text = matches(r#"^("[^"]*"|'[^']*')$"#, &it.fault.original);
             it.mistake >= Mistake::Call || it.mistake == Mistake::Result && is_fixed_text
         };
-        unrun.len() > 1 || run.iter().any(|(it, _)| !is_slight(it) && !is_guard(it))
+        guards.len() > 1 || run.iter().any(|(it, _)| !is_slight(it) && !is_guard(it))
     }
 
     /// A note for each line with a survivor. Of code that no test runs, one for each function.
