@@ -10,6 +10,7 @@ const { end, fault, text, write } = createRequire(import.meta.url)("./report.cjs
  * @typedef {import("vitest").RunnerTestFile} File
  */
 
+export const UNFINISHED = "the test did not run to its end";
 const OBSOLETE = /^Obsolete snapshots found/;
 const MISMATCH = /^Snapshot (`.*`) mismatched/s;
 // Up to version 3, Vitest reports a snapshot that does not exist as one that reads `undefined`.
@@ -61,7 +62,7 @@ export function testsIn(task, groups, inherited) {
   const state = task.result?.state;
   const isLeftOut = ["skip", "todo"].includes(task.mode) && !(inherited && state === "skip");
   const skipped = Boolean(task.fails) || isLeftOut || (state === "skip" && !inherited);
-  const unfinished = state === "pass" ? undefined : { message: "the test did not run to its end" };
+  const unfinished = state === "pass" ? undefined : { message: UNFINISHED };
   return [{ names, line: task.location?.line, skipped, fault: own ?? inherited ?? unfinished }];
 }
 
