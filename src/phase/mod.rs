@@ -10,6 +10,7 @@ mod attempts;
 pub mod candidate;
 mod consult;
 mod context;
+mod draft;
 pub mod examiner;
 pub mod message;
 mod pause;
@@ -18,6 +19,7 @@ mod verdict;
 pub use attempts::{Attempts, Setback};
 pub use consult::Consultation;
 pub use context::GateContext;
+pub use draft::Draft;
 pub use pause::Conclusion;
 
 use crate::agent::Brief;

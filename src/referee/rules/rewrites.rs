@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 
-use super::{Edit, FileKind, Layout, suspicion};
+use super::{Edit, FileKind, Layout};
 use crate::domain::Change;
 use crate::stack::source;
 use crate::syntax::{Function, ItemKind, Mistake, Mutant, Token};
@@ -92,9 +92,8 @@ impl Side {
 
 /// `is_old` tells whether a line of a file's earlier version was there when the task began.
 pub fn of(edits: &[Edit], layout: &Layout, is_old: impl Fn(&str, u32) -> bool) -> Vec<Rewrite> {
-    let is_product = |edit: &&Edit| {
-        edit.kind == FileKind::Source && edit.is_parsed() && !suspicion::is_illustration(edit)
-    };
+    let is_product =
+        |edit: &&Edit| edit.kind == FileKind::Source && edit.is_parsed() && !edit.is_illustration();
     let edits: Vec<_> = edits.iter().filter(is_product).collect();
     let (mut before, mut after, mut files) = (Side::default(), Side::default(), Vec::new());
     for edit in &edits {

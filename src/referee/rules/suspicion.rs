@@ -4,17 +4,10 @@ use super::edit::is_among;
 use super::words::has_word;
 use super::{Case, Edit, FileKind, unread};
 use crate::domain::{Code, Finding};
-use crate::paths::{is_within, stem};
+use crate::paths::stem;
 use crate::stack::{project, source};
 use crate::syntax::{Literal, TestCase};
 use crate::text;
-
-const ILLUSTRATIONS: &[&str] = &["benches", "benchmarks", "docs", "example", "examples"];
-
-/// A usage example may well show what the tests show.
-pub fn is_illustration(edit: &Edit) -> bool {
-    ILLUSTRATIONS.iter().any(|folder| is_within(edit.path(), folder))
-}
 
 /// Code or a table of data. Any other file counts if new code names it, and so may read it.
 fn is_product(edit: &Edit, edits: &[Edit]) -> bool {
@@ -22,7 +15,7 @@ fn is_product(edit: &Edit, edits: &[Edit]) -> bool {
     let is_table = edit.kind == FileKind::Data && project::is_structured_data(edit.path());
     let name = if is_code { stem(edit.path()) } else { edit.file_name() };
     let code = edits.iter().filter(|it| it.kind == FileKind::Source && it.path() != edit.path());
-    (is_code || is_table) && !is_illustration(edit)
+    (is_code || is_table) && !edit.is_illustration()
         || edit.kind != FileKind::Test
             && code.flat_map(Edit::new_code).any(|(_, line)| line.contains(name))
 }
