@@ -115,7 +115,7 @@ impl World {
         let mut command = self.command(env!("CARGO_BIN_EXE_provegreen"));
         command.args(args);
         let judges = args.first().is_some_and(|it| JUDGING.contains(it));
-        if judges && !self.is_thorough && !args.contains(&"--mutants") {
+        if judges && !self.is_thorough && !args.iter().any(|it| it.starts_with("--mutants")) {
             command.args(["--mutants", "0"]);
         }
         let has_exams = judges && args[0] != "verify";
