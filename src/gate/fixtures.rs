@@ -56,7 +56,9 @@ pub(super) fn ask(context: &mut GateContext) -> Flow<Option<Finding>> {
             suspects.push(edit);
         }
     }
-    let is_accepted = |edit: &mut &Edit| context.proof.answered.contains(&fingerprint(edit));
+    let is_accepted = |edit: &mut &Edit| {
+        !edit.change.is_opaque() && context.proof.answered.contains(&fingerprint(edit))
+    };
     let accepted: Vec<_> = suspects.extract_if(.., is_accepted).collect();
     context.proof.approved.extend(accepted.iter().map(|edit| edit.path().to_owned()));
     if suspects.is_empty() || passes_without(context, &suspects)? {

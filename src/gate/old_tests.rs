@@ -32,7 +32,8 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     let (mut accepted, open): (Vec<_>, Vec<_>) = amendments.iter().partition(|it| {
         context.by_person
             || allow_list.covers_finding(&it.finding)
-            || context.proof.answered.contains(&it.fingerprint(&context.edits))
+            || it.is_text(&context.edits)
+                && context.proof.answered.contains(&it.fingerprint(&context.edits))
     });
     let (findings, families) = judge(context, &red, &open)?;
     let (questions, mut notes): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::blocks);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fixtures;
-use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
+use crate::domain::{Cause, Code, Failure, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::{GateContext, message};
@@ -14,7 +14,7 @@ use crate::referee::rules::red::Evidence;
 use crate::referee::rules::{
     self, Case, Edit, FileKind, Ruling, Target, bounds, old_tests, snapshots,
 };
-use crate::session::{Flow, RunLab, Session, TaskState, Tested, test_artifacts_among};
+use crate::session::{Flow, RunLab, Session, TaskState, Tested, Writes, test_artifacts_among};
 use crate::stack::snapshots::is_snapshot;
 use crate::stack::source;
 use crate::syntax::{ItemKind, Outline, Snapshot};
@@ -29,6 +29,14 @@ pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
     }
     context.proof.misnamed = context.layout.misnamed().to_vec();
     let mut ruling = bounds::check(&context.edits);
+    // Once the code is there, tests have nothing to declare in it.
+    let is_late = |it: &&Edit| {
+        context.phase.writes == Writes::PassingTests && bounds::touches_working_code(it)
+    };
+    ruling.findings.extend(context.edits.iter().filter(is_late).map(|edit| {
+        let message = format!("the code in {} was changed", edit.path());
+        Finding::new(Code::CodeInRed, message).at(edit.path(), None).hint("write tests only")
+    }));
     if context.by_person {
         ruling.findings.retain(|finding| finding.code != Code::ProtectedFileChanged);
     }
@@ -63,7 +71,7 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
     let red = Red::of(context)?;
     let (mut ruling, targets) = red.judge(session, state, &context.before)?;
     if ruling.passes() {
-        ruling.findings.extend(made_to_fail(context, &targets)?);
+        ruling.findings.extend(turned_by_the_edit(context, &targets)?);
     }
     let proof = &mut context.proof;
     proof.test_artifacts.extend(test_artifacts_among(&red.tested.touched, &context.layout));
@@ -76,8 +84,8 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-/// What red declared in working code must not be the reason why a new test fails.
-fn made_to_fail(context: &GateContext, targets: &[Target]) -> Result<Vec<Finding>> {
+/// What red declared in working code must not be the reason why a new test fails, or passes.
+fn turned_by_the_edit(context: &GateContext, targets: &[Target]) -> Result<Vec<Finding>> {
     let GateContext { session, state, edits, .. } = context;
     let touched: Vec<_> = edits.iter().filter(|it| bounds::touches_working_code(it)).collect();
     if touched.is_empty() {
@@ -92,9 +100,16 @@ fn made_to_fail(context: &GateContext, targets: &[Target]) -> Result<Vec<Finding
     let files: BTreeSet<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
     let selection = Selection::Files(&Vec::from_iter(files));
     let run = session.test(&context.step("old-code"), state, &tree, selection)?.run;
-    let passes = |it: &&Target| it.was_red && run.passed().any(|test| test.id.0 == it.id);
-    let first = targets.iter().find(passes).into_iter();
-    let blame = |target| touched.iter().map(move |it| rules::red::made_to_fail(target, it.path()));
+    let is_turned = |it: &&Target| {
+        let then = run.tests.iter().find(|test| test.id.0 == it.id);
+        then.is_some_and(|then| match it.was_red {
+            true => then.passed(),
+            false => matches!(then.status, Status::Failed(Cause::Assertion, _)),
+        })
+    };
+    let first = targets.iter().find(is_turned).into_iter();
+    let blame =
+        |target| touched.iter().map(move |it| rules::red::turned_by_the_edit(target, it.path()));
     Ok(first.flat_map(blame).collect())
 }
 

@@ -10,6 +10,7 @@ use crate::briefing;
 use crate::domain::{Claim, Code, Finding, Oid, Report};
 use crate::journal::{Attempt, Reply, Work};
 use crate::session::{Call, ExamPolicy, Flow, Session, TaskState, Writes};
+use crate::stack::source;
 
 pub struct Attempts<'a> {
     pub(super) session: &'a Session<'a>,
@@ -299,7 +300,13 @@ impl<'a> Attempts<'a> {
             let code = self.findings.iter().filter(|it| it.code == Code::CodeInRed && !by_person);
             let code: Vec<_> = code.filter_map(|it| it.path.as_deref()).collect();
             let repo = self.session.repo();
-            self.tree = repo.graft(&verdict.tree, &self.state.tree, |path| code.contains(&path))?;
+            let tree = repo.graft(&verdict.tree, &self.state.tree, |path| code.contains(&path))?;
+            let changes = repo.changes(&tree, &verdict.tree)?.into_iter();
+            let inline_tests = changes.filter(|it| it.before.is_some()).filter_map(|it| {
+                let text = source::with_tests_of(&it.path, it.old_text(), it.new_text());
+                (text != it.old_text()).then_some((it.path, text))
+            });
+            self.tree = repo.overlay(&tree, &Vec::from_iter(inline_tests))?;
         }
         Ok(if by_person {
             Setback::AmendmentRefused

@@ -120,7 +120,9 @@ fn assemble(subject: &str, body: &[String], trailers: &[String]) -> String {
         lines.map(|line| quoted(&line)).collect()
     };
     paragraphs.extend(body.iter().map(paragraph));
-    let folded = |trailer| wrap(&safe(trailer), LONGEST_LINE).join("\n ") + "\n";
+    let folded = |trailer| {
+        wrap(&safe(trailer), LONGEST_LINE).join("\n ").replace("\n BREAKING", " BREAKING") + "\n"
+    };
     paragraphs.push(trailers.iter().map(folded).collect());
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     let message = replace(&SKIPS_CI, &paragraphs.join("\n"), "(${1})");

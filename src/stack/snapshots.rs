@@ -21,8 +21,11 @@ pub fn is_snapshot(path: &str) -> bool {
 pub fn entries(text: &str) -> BTreeMap<&str, &str> {
     let read = |pattern| {
         let entry = compiled(pattern)?;
-        let is_remark =
-            |line: &str| line.is_empty() || line.starts_with("//") || line.starts_with('#');
+        let is_remark = |line: &str| {
+            // For JavaScript these end a line too.
+            let goes_on = line.contains(['\r', '\u{2028}', '\u{2029}']);
+            line.is_empty() || (line.starts_with("//") || line.starts_with('#')) && !goes_on
+        };
         let is_whole = entry.split(text).flat_map(str::lines).map(str::trim).all(is_remark);
         let all: Vec<_> = entry.captures_iter(text).map(|it| it.extract::<2>().1).collect();
         let named: BTreeMap<_, _> = all.iter().map(|[name, value]| (*name, *value)).collect();

@@ -90,6 +90,8 @@ impl Effect {
             || describes_a_field
         {
             Self::Declares
+        } else if node.literals().count() > MOST_LITERALS {
+            Self::Computes
         } else {
             let words = node.descendants().filter(|it| it.is_word() && !it.is_key());
             Self::Passes(words.map(|word| word.text().to_owned()).collect())

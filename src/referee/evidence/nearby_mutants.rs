@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::error::Result;
 use crate::referee::End;
 use crate::referee::rules::FileKind;
-use crate::syntax::Mutant;
 use crate::syntax::mutant::in_fair_order;
+use crate::syntax::{ItemKind, Mistake, Mutant};
 use crate::{paths, text};
 
 const MOST_FILES: usize = 200;
 const MOST_MUTANTS: usize = 3000;
 const MOST_NAMES_SEARCHED: usize = 200;
+/// A constant's mutant may take a build of its own, with no telling whether a test reaches it. So
+/// only a few are made, of the constants that the tests name, or that the code names which they name.
+const MOST_OF_A_CONSTANT: usize = 4;
+const RINGS_WITH_CONSTANTS: usize = 2;
 
 /// First those of the code that `names` stand for, then of the code that this names, and so on.
 /// Names only give the order: a test can reach code through a route or a command line.
@@ -41,7 +45,13 @@ pub(super) fn around(End { lab, tree }: End, names: BTreeSet<String>) -> Result<
                 item.lines.clone().filter_map(|line| lines.get(line.checked_sub(1)? as usize));
             let uses = own.flat_map(|line| text::identifiers(line)).map(str::to_owned).collect();
             let mutants = mutants.remove(&item.names.join(".")).unwrap_or_default();
-            symbols.push(Symbol { names: item.names, uses, mutants });
+            // A value may hold functions, as a table of handlers does.
+            let is_logic = |it: &Mutant| {
+                matches!(it.mistake, Mistake::Result | Mistake::Condition | Mistake::Removal)
+            };
+            let is_constant =
+                matches!(item.kind, ItemKind::Value { .. }) && !mutants.iter().any(is_logic);
+            symbols.push(Symbol { names: item.names, is_constant, uses, mutants });
         }
     }
     let mut mutants = nearest_first(symbols, names);
@@ -52,12 +62,13 @@ pub(super) fn around(End { lab, tree }: End, names: BTreeSet<String>) -> Result<
 struct Symbol {
     /// The enclosing names, then its own.
     names: Vec<String>,
+    is_constant: bool,
     uses: BTreeSet<String>,
     mutants: Vec<Mutant>,
 }
 
 fn nearest_first(mut symbols: Vec<Symbol>, mut names: BTreeSet<String>) -> Vec<Mutant> {
-    let mut mutants = Vec::new();
+    let (mut mutants, mut rings) = (Vec::new(), 0);
     while !symbols.is_empty() {
         let is_named = |it: &mut Symbol| it.names.last().is_some_and(|name| names.contains(name));
         let mut ring: Vec<_> = symbols.extract_if(.., is_named).collect();
@@ -69,6 +80,9 @@ fn nearest_first(mut symbols: Vec<Symbol>, mut names: BTreeSet<String>) -> Vec<M
             ring.append(&mut symbols);
         }
         names.extend(ring.iter_mut().flat_map(|symbol| std::mem::take(&mut symbol.uses)));
+        rings += 1;
+        let most = if rings <= RINGS_WITH_CONSTANTS { MOST_OF_A_CONSTANT } else { 0 };
+        ring.iter_mut().filter(|it| it.is_constant).for_each(|it| it.mutants.truncate(most));
         mutants.extend(in_fair_order(ring.into_iter().flat_map(|symbol| symbol.mutants)));
     }
     mutants

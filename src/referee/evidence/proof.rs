@@ -28,6 +28,7 @@ impl Referee<'_> {
         is_required: bool,
     ) -> Result<Proof> {
         let flaws = rules::red::sound(&self.edits).findings.into_iter();
+        let flaws = flaws.chain(rules::red::asserting_nothing(&self.fresh));
         let mut notes: Vec<_> = flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
         notes.extend(rules::unread::caveat(&self.edits));
         let mut on_the_base = SuiteRun::default();

@@ -1,10 +1,11 @@
 //! Code that is only named like a test, such as a module for A/B tests or a template engine's.
 
 use super::fixtures::is_reserved;
-use super::words::has_word;
+use super::words::{has_word, words};
 use super::{FileKind, Layout};
 use crate::paths::{file_name, folder, stem};
 use crate::stack::source;
+use crate::syntax::{Item, ItemKind};
 
 /// Whether only its name marks the file as the tests', and it neither holds nor makes a test.
 pub fn may_be_code(path: &str, text: &str) -> bool {
@@ -15,17 +16,29 @@ pub fn may_be_code(path: &str, text: &str) -> bool {
         })
 }
 
-/// Whether the task is about the file. One that checks things is the tests' helper even so.
+/// Whether the task is about the file. One that checks things, or only holds data, is the tests'
+/// helper even so.
 pub fn is_subject(path: &str, text: &str, task_text: &str) -> bool {
+    let is_code = |it: &Item| matches!(it.kind, ItemKind::Function(_) | ItemKind::Declaration);
     has_word(task_text, file_name(path))
-        && !["assert", "expect"].iter().any(|word| has_word(text, word))
-        && source::outline(path, text).is_some_and(|outline| outline.tests.is_empty())
+        && !checks_things(text)
+        && source::outline(path, text).is_some_and(|outline| {
+            outline.tests.is_empty()
+                && (outline.items.is_empty() || outline.items.iter().any(is_code))
+        })
+}
+
+fn checks_things(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.contains("assert") || text.contains("expect")
 }
 
 /// Whether the product's code among `files` imports it: from beside it, or by its folder's name.
 pub fn is_imported(path: &str, files: &[(String, String)], layout: &Layout) -> bool {
-    let is_product =
-        |user: &str| layout.kind(user) == FileKind::Source && !is_reserved(file_name(user));
+    let is_product = |user: &str| {
+        let sets_up = words(file_name(user)).iter().any(|it| matches!(&**it, "setup" | "config"));
+        layout.kind(user) == FileKind::Source && !is_reserved(user) && !sets_up
+    };
     files.iter().filter(|(user, _)| is_product(user)).any(|(user, text)| {
         source::imports(user, text).iter().any(|import| {
             let mut steps = import.module.split(['.', '/']).chain([import.original.as_str()]);

@@ -173,7 +173,10 @@ impl<'a> OldForms<'a> {
                 it.test.iter().zip(&gone.test).any(|(one, other)| self.are_related(one, other))
             };
             let same: Vec<_> = by_mutants.extract_if(.., is_same).collect();
-            let reasons = same.iter().filter(|it| it.blocks()).filter_map(|it| it.message.split_once(weakening::AND_NO));
+            let reasons = same
+                .iter()
+                .filter(|it| it.blocks())
+                .filter_map(|it| it.message.split_once(weakening::AND_NO));
             gone.message.extend(reasons.map(|(_, reason)| [weakening::AND_NO, reason].concat()));
         }
         findings.extend(by_mutants);

@@ -65,6 +65,11 @@ impl Amendment {
         self.edit_among(edits).is_some_and(Edit::is_parsed)
     }
 
+    /// Otherwise its diff is the same for every version of the file.
+    pub fn is_text(&self, edits: &[Edit]) -> bool {
+        self.edit_among(edits).is_none_or(|edit| !edit.change.is_opaque())
+    }
+
     fn edit_among<'e>(&self, edits: &'e [Edit]) -> Option<&'e Edit> {
         edits.iter().find(|edit| Some(edit.path()) == self.finding.path.as_deref())
     }

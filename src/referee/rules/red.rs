@@ -45,6 +45,12 @@ pub fn sound(edits: &[Edit]) -> Ruling {
     Ruling::new(evidence, cases.iter().filter_map(finding).chain(focus::left_in(edits)))
 }
 
+/// For work that no red has been through, in which they may have a point or not.
+pub fn asserting_nothing(cases: &[Case]) -> impl Iterator<Item = Finding> {
+    let silent = cases.iter().filter(|case| case.test.flaw == Some(Flaw::NoAssertion));
+    silent.map(|case| about(case, Code::VacuousTest, &Flaw::NoAssertion.to_string()))
+}
+
 pub fn lacks_its_snapshot(case: &Case) -> Finding {
     let hint = "no later role may write it: write the snapshot that the task asks for, or assert exact values";
     about(case, Code::InvalidTest, "compares with a snapshot that does not exist").hint(hint)
@@ -66,22 +72,23 @@ pub fn pointless(evidence: &Evidence, has_new_stubs: bool) -> Vec<Finding> {
             Status::Failed(Cause::Raised, _) => !has_new_stubs,
             _ => false,
         };
-        let checks_the_result = |other: &Case| {
-            other.test.checks.iter().any(|(_, is_exact)| *is_exact)
-                && !other.test.calls.is_disjoint(&case.test.calls)
-        };
+        let beside = || asserting().filter(|it| !it.test.calls.is_disjoint(&case.test.calls));
+        let checks_the_result =
+            |other: &Case| other.test.checks.iter().any(|(_, is_exact)| *is_exact);
         let passes = !results.is_empty() && results.iter().all(|it| it.failure().is_none());
         results.iter().any(shows_a_fault)
-            || asserting().next().is_some() && (passes || !asserting().any(checks_the_result))
+            || passes && asserting().next().is_some()
+            || beside().next().is_some() && !beside().any(checks_the_result)
     };
     let silent = cases.iter().filter(|case| case.test.flaw == Some(Flaw::NoAssertion));
     let pointless = silent.filter(|case| !is_old(case) && !has_a_point(case));
     pointless.map(|it| about(it, Code::VacuousTest, &Flaw::NoAssertion.to_string())).collect()
 }
 
-/// A test that fails only by what its writer did to `path`, which is working code.
-pub fn made_to_fail(target: &Target, path: &str) -> Finding {
-    let message = format!("{target} passes on the old code, and fails by the edit to {path}");
+/// A test that fails or passes only by what its writer did to `path`, which is working code.
+pub fn turned_by_the_edit(target: &Target, path: &str) -> Finding {
+    let (then, now) = if target.was_red { ("passes", "fails") } else { ("fails", "passes") };
+    let message = format!("{target} {then} on the old code, and {now} by the edit to {path}");
     Finding::new(Code::CodeInRed, message).at(path, None).about(target)
 }
 

@@ -25,7 +25,9 @@ fn wrong_results(value: &str, declared: Option<&str>) -> Vec<WrongResult> {
     let blanks = |item| format!("new {item}[System.Linq.Enumerable.Count(({declared})({value}))]");
     vec![WrongResult::other(match (declared, list, declared.strip_suffix("[]")) {
         ("bool", ..) => format!("!({value})"),
-        ("string", ..) => format!("({value}) + \"X\""),
+        ("string", ..) => format!(
+            r#"System.Text.RegularExpressions.Regex.Replace(({value}) ?? "", "(?s)^.?", "\u0001")"#
+        ),
         _ if NUMBERS.has(declared) => format!("({value}) + 1"),
         _ if value == "[]" || value.starts_with("new(") => "default!".to_owned(),
         (_, Some((list, item)), _) if LISTS.has(list) => {

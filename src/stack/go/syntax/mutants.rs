@@ -12,11 +12,14 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
 const NUMBERS: Words =
     Words("int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 byte rune float32 float64");
 
+/// Of the same length, unless that is 0.
+const OTHER_TEXT: &str = r#"func(it string) string { if it == "" { return "X" }; return string(rune(it[0]&127^1)) + it[1:] }"#;
+
 fn wrong_results(value: &str, declared: Option<&str>) -> Vec<WrongResult> {
     let Some(declared) = declared.filter(|_| value != "nil") else { return Vec::new() };
     let other = match declared {
         "bool" => format!("!({value})"),
-        "string" => format!("({value}) + \"X\""),
+        "string" => format!("{OTHER_TEXT}({value})"),
         _ if NUMBERS.has(declared) => format!("({value}) + 1"),
         _ if declared.starts_with("[]") => format!("make({declared}, len({value}))"),
         // The zero value, in a way that still uses what the right one does.

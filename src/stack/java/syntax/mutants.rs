@@ -25,7 +25,7 @@ fn wrong_results(value: &str, declared: Option<&str>) -> Vec<WrongResult> {
     let is_filled = !value.ends_with("of()") && !value.ends_with("emptyList()");
     vec![WrongResult::other(match declared {
         "boolean" | "Boolean" => format!("!({value})"),
-        "String" => format!("({value}) + \"X\""),
+        "String" => format!(r#"("" + ({value})).replaceFirst("(?s)^.?", "\1")"#),
         _ if NUMBERS.has(declared) => format!("({value}) + 1"),
         _ if declared.starts_with("List<") && is_filled => {
             format!("java.util.Collections.nCopies(({value}).size(), null)")
