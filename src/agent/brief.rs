@@ -38,6 +38,9 @@ pub const PINS: (&str, &str) = ("examiner-pins", include_str!("../../prompts/exa
 pub const APPEAL: (&str, &str) =
     ("examiner-dispute", include_str!("../../prompts/examiner-dispute.md"));
 
+/// For the tests' writer, once there is code whose mutants have survived.
+pub const SURVIVORS: (&str, &str) = ("survivors", include_str!("../../prompts/survivors.md"));
+
 #[derive(Clone, Debug, Default)]
 pub struct Brief {
     input: Map<String, Value>,
@@ -109,6 +112,7 @@ impl Brief {
     pub fn and(mut self, more: &Self) -> Self {
         self.input.extend(more.input.clone());
         self.sections += &more.sections;
+        self.instructions = more.instructions.or(self.instructions);
         self
     }
 

@@ -17,7 +17,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use brief::{APPEAL, Brief, PINS, TEST_REVIEWER, instructions};
+pub use brief::{APPEAL, Brief, PINS, SURVIVORS, TEST_REVIEWER, instructions};
 pub use spec::check_form;
 
 use crate::config::Price;

@@ -69,6 +69,9 @@ fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report)
         .map(|c| if c.is_whitespace() || "():".contains(c) { '-' } else { c })
         .collect();
     let (kind, title) = (phase.commit_type.unwrap_or_default(), decapitalise(&task.title));
+    let follows_green =
+        phase.writes == Writes::PassingTests && !proof.targets.is_empty() && proof.red.is_some();
+    let title = if follows_green { format!("{title}, further cases") } else { title };
     let template = session.options.message.as_deref().unwrap_or(USUAL_MESSAGE);
     let fill = |line: &str| {
         line.replace("{type}", kind).replace("{scope}", &scope).replace("{title}", &title)

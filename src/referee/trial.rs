@@ -74,8 +74,8 @@ impl NotRun {
 
     pub fn past_the_limits() -> Self {
         Self::new(
-            "the limits let too few of them run",
-            "raise them under [mutants] in provegreen.toml",
+            "too few of them ran within the limits",
+            "raise `time` or `limit` under [mutants] in provegreen.toml",
         )
     }
 

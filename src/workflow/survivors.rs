@@ -2,7 +2,7 @@
 
 use super::phases::MORE_TESTS;
 use super::tdd::round_name;
-use crate::agent::Brief;
+use crate::agent::{Brief, SURVIVORS};
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
 use crate::gate::{exam, mutants};
@@ -14,10 +14,6 @@ use crate::session::{Flow, RunLab, Session, TaskState};
 use crate::text;
 
 const MOST_SENT_BACK: usize = 15;
-const WISH: &str = "The code is written now, and passes your tests. But it would pass them with \
-    each of these mistakes too. Add tests or assertions that fail on them, with values that the \
-    task bears out: do not copy what the code does. Unlike at first, these may pass at once. Pass \
-    over a mistake that changes nothing which the task asks for.";
 
 /// Gives the test-writer one turn to add tests. If one of those fails, `coding` has to pass it.
 pub(super) fn send_back(
@@ -69,13 +65,17 @@ pub(super) fn more_tests(
     let missed = session.journal.step(&writing.step("survivors"), || -> Result<Vec<String>> {
         let mutated =
             tried(session, &green)?.and_then(Result::ok).filter(Mutated::are_worth_a_call);
+        let score = mutated
+            .iter()
+            .map(|it| format!("mutants: {}, so more tests are asked for", it.score()));
+        score.for_each(|remark| session.journal.watcher.remark(&remark));
         let notes = mutated.iter().flat_map(Mutated::notes).take(MOST_SENT_BACK);
         Ok(notes.map(|note| note.message).collect())
     })?;
     if missed.is_empty() {
         return Ok(green);
     }
-    let brief = brief.text("wish", "What is asked of you now", WISH);
+    let brief = brief.instructed_as(SURVIVORS);
     writing.brief_with(brief.list("survivors", "Mistakes that no test notices", &missed));
     if let Ok(tested) = writing.attempt()? {
         return Ok(tested);

@@ -84,9 +84,9 @@ fn ambiguities_and_criteria_wait_and_the_answers_reach_the_analyst() {
 }
 
 #[test]
-fn three_bad_reds_wait_and_tampering_only_costs_one_of_them() {
+fn three_bad_reds_wait_and_code_in_red_only_costs_one_of_them() {
     let (world, project) = (world(), node::project());
-    world.script("test-writer", [writes(&project.red).and(node::SOURCE, node::GREEN), idle()]);
+    world.script("test-writer", [writes(&project.green), idle()]);
     world.play(BUILD).ends(WAITING).finds("no-failing-test");
     assert_eq!(world.calls_of("test-writer").len(), 3);
 }
