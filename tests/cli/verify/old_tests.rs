@@ -36,7 +36,7 @@ fn a_test_script_that_drops_tests_waits() {
     edit(&world, "package.json", "node --test test/slug.test.js", "echo ok");
     commit(&world);
     let ran = verify(&world, &[]).ends(WAITING).finds("old-test-lost");
-    assert!(ran.way_on("--allow").ends_with(" --allow package.json"));
+    assert!(ran.way_on("--allow").contains(" --allow package.json"));
     verify(&world, &["--allow", "package.json"]).ends(DONE).notes("change-allowed");
 }
 
@@ -65,12 +65,12 @@ fn a_moved_test_is_followed_and_a_rewritten_one_is_gone() {
 }
 
 #[test]
-fn an_edited_test_waits_only_if_its_old_form_fails() {
+fn an_edited_test_waits_if_its_old_form_fails_or_no_mutant_clears_it() {
     let world = finished(&Files::new());
     edit(&world, node::OLD_TESTS, "2);", "2);\n  assert.equal(count(\"a\"), 1);");
     edit(&world, node::TESTS, ", RangeError", "");
     commit(&world);
-    verify(&world, &[]).ends(DONE);
+    assert_eq!(named(&verify(&world, &[]).ends(WAITING).says("mutants are turned off")), [AC3]);
     edit(&world, node::TESTS, "\"ready-steady\"", "\"ready_steady\"");
     edit(&world, node::TESTS, "winter-garden-notes", "winter_garden_notes");
     edit(&world, node::SOURCE, "\"-\"", "\"_\"");

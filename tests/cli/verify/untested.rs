@@ -146,7 +146,7 @@ fn only_a_class_that_inherits_a_test_stands_for_it() {
         ("tests/live/test_bills.py", &class("TestBills")),
     ]));
     edit(&world, "tests/unit/test_cart.py", "TestCart", "TestBasket");
-    world.run(&["verify"]).ends(DONE).notes("test-moved");
+    world.run(&["verify", "--mutants", "60"]).ends(DONE).notes("test-moved");
     edit(&world, "tests/live/test_bills.py", "== 0", "== 1");
     world.run(&["verify"]).ends(WAITING).says("test_bills.py");
 }
