@@ -7,6 +7,9 @@ from os import open as open_file
 
 
 class Switch:
+    _held: str
+    _holds_back: bool
+
     def __init__(self) -> None:
         self.read()
         os.register_at_fork(after_in_child=self._stop_holding_back)
@@ -65,4 +68,5 @@ def _is_importing() -> bool:
     return frame.f_back is not None
 
 
-SHARED = vars(sys).get("provegreen_switch") or vars(sys).setdefault("provegreen_switch", Switch())
+_NAME = "provegreen_switch"
+SHARED = vars(sys).get(_NAME) or vars(sys).setdefault(_NAME, Switch())
