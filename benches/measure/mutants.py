@@ -95,6 +95,8 @@ def javascript(bench: Bench, runner: str, command: str) -> Result:
         "stryker.conf.json": json.dumps(stryker),
         "vitest.config.mjs": "export default { test: { globals: true } };\n",
         ".gitignore": "node_modules\n",
+        # Its fixtures are no more to be mutated than they are by Stryker.
+        "provegreen.toml": SETTINGS.replace("[test]\n", '[test]\npaths = ["spec/**"]\n'),
     }
     added = read(packages / "json-schema-traverse", "index.js", "spec/**/*.js")
     project = adding(bench, runner, start, added)

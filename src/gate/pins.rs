@@ -162,11 +162,8 @@ fn not_held(
         Err(not_run) => (TrialResults::default(), Some(not_run)),
     };
     notes.extend(not_run.map(|it| it.note("not all rewritten old lines were tried on mutants")));
-    let unheld = results.fates.iter().filter(|(_, fate)| fate.got_through());
-    let rewrite = |(place, fate): (&usize, &Fate)| {
-        Some(Rewrite { is_run: *fate == Fate::Survived, ..rewrites.get(*place)?.clone() })
-    };
-    Ok(unheld.filter_map(rewrite).collect())
+    let places = results.those(Fate::got_through).into_iter();
+    Ok(places.filter_map(|place| rewrites.get(place).cloned()).collect())
 }
 
 /// The phase's pins, and the place in the proof from which exams have yet to be sat. The examiner is
@@ -199,7 +196,7 @@ fn pins_for(context: &mut GateContext, unheld: &[Rewrite]) -> Flow<(usize, Exam)
     Ok((place, pins))
 }
 
-/// The rewrites on lines that no test runs, and where the pins notice none of the mutants. If the
+/// The rewrites on lines where the pins notice none of the mutants. If the
 /// new code is one of those very mutants, pins that pass have missed it.
 fn not_reached(
     context: &GateContext,
@@ -221,8 +218,7 @@ fn not_reached(
     let reached: Vec<_> = noticed.into_iter().filter_map(|place| tried.get(place)).collect();
     let place = |it: &Rewrite| (it.mutant.fault.file.clone(), it.line);
     rewrites.retain(|rewrite| {
-        rewrite.is_the_new_code
-            || !rewrite.is_run && reached.iter().all(|it| place(it) != place(rewrite))
+        rewrite.is_the_new_code || reached.iter().all(|it| place(it) != place(rewrite))
     });
     Ok(rewrites)
 }

@@ -21,8 +21,6 @@ pub struct Rewrite {
     pub has_vanished: bool,
     /// The change makes this very mistake, or means to.
     pub is_the_new_code: bool,
-    /// A test was seen to run the line.
-    pub is_run: bool,
     /// The function that held it, if it was in one.
     pub function: Option<Function>,
     /// No changed file has a function of that name any more.
@@ -130,7 +128,6 @@ pub fn of(edits: &[Edit], layout: &Layout, is_old: impl Fn(&str, u32) -> bool) -
             let mutated = mutated.lines().nth(line as usize - 1).map(str::trim);
             rewrites.push(Rewrite {
                 is_the_new_code: edit.new_code().iter().any(|(_, new)| Some(*new) == mutated),
-                is_run: false,
                 code: text.lines().nth(line as usize - 1).unwrap_or_default().trim().to_owned(),
                 has_vanished: is_decision && row(line).iter().any(is_lost),
                 function: function_at(edit, line),
