@@ -1,7 +1,7 @@
 //! A dispute about the examiner's tests. The examiner hears it first, and a person only if that
 //! does not settle it.
 
-use super::Attempts;
+use super::attempts::{Attempts, Decision};
 use super::examiner::{self, Assignment};
 use crate::agent::APPEAL;
 use crate::domain::{Code, Finding, Report};
@@ -11,12 +11,6 @@ use crate::session::{Call, Flow, Writes};
 use crate::{briefing, text};
 
 const LONGEST_TESTS: usize = 8000;
-
-pub(super) enum Decision {
-    Withdrawn,
-    /// With the reason.
-    Upheld(String),
-}
 
 impl Attempts<'_> {
     /// Settles the dispute in `report`. `None` if it is about something else than a failed exam.

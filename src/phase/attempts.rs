@@ -1,6 +1,5 @@
 //! A phase's attempts: call, judge, and retry or commit.
 
-use super::appeal::Decision;
 use super::context::Submission;
 use super::examiner::{self, Assignment};
 use super::verdict::{self, Verdict};
@@ -33,6 +32,13 @@ pub struct Attempts<'a> {
     offer: Option<Offer>,
     /// Where the run's branch stands during a pause.
     pub(super) tip: Oid,
+}
+
+/// What becomes of a disputed test of the exam.
+pub(super) enum Decision {
+    Withdrawn,
+    /// With the reason.
+    Upheld(String),
 }
 
 struct Offer {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::SyntaxHash;
-use super::item::{is_stub, only_stores};
 use super::part::{Part, Role};
+use super::stub::{is_stub, only_stores};
 use super::tree::{Node, Shape};
 
 /// An enum's member has a value and perhaps a label. More could be a table of answers.

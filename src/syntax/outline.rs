@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::makeup::Makeup;
+use super::part::Snapshot;
 use super::structure::TestStructure;
 use super::substance::Substance;
 use super::tree::{Literal, SyntaxHash};
@@ -94,14 +95,6 @@ impl TestCase {
     pub fn continues(&self, old: &Self) -> bool {
         self.body == old.body || self.names.last() == old.names.last() && self.only_adds_to(old)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Snapshot {
-    /// The runner is expected to write it into the test.
-    Blank,
-    /// It lies in a file of snapshots, under a name that holds this title.
-    Filed(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

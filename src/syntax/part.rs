@@ -2,7 +2,6 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::Snapshot;
 use super::tree::{Node, SyntaxHash};
 
 /// A test or an item.
@@ -111,4 +110,12 @@ impl<'a> Part<'a> {
 pub struct Doc {
     pub owner: Vec<String>,
     pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Snapshot {
+    /// The runner is expected to write it into the test.
+    Blank,
+    /// It lies in a file of snapshots, under a name that holds this title.
+    Filed(String),
 }

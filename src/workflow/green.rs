@@ -1,7 +1,7 @@
 //! Green for tests that a person wrote.
 
+use super::phases::round_name;
 use super::phases::{GREEN, RED};
-use super::tdd::round_name;
 use super::{Job, Plan};
 use crate::domain::{Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};

@@ -166,3 +166,7 @@ pub const KEEP: Phase = Phase {
     gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, FILTERED, ALL_PASS, CHECKS, SUITE, OLD_FORMS],
     ..MEND
 };
+
+pub(super) fn round_name(phase: &str, round: u32) -> String {
+    if round == 1 { phase.to_owned() } else { format!("{phase}{round}") }
+}

@@ -1,7 +1,7 @@
 //! The mutants that a task's tests let through go back to their writer once. The rest are shown.
 
 use super::phases::MORE_TESTS;
-use super::tdd::round_name;
+use super::phases::round_name;
 use crate::agent::{Brief, SURVIVORS};
 use crate::domain::{Code, Finding, Role};
 use crate::error::Result;

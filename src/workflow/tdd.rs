@@ -1,6 +1,6 @@
 //! A story through red, green and refactor.
 
-use super::phases::{GREEN, RED, REFACTOR};
+use super::phases::{GREEN, RED, REFACTOR, round_name};
 use super::survivors;
 use crate::domain::{Code, Finding, Task};
 use crate::journal::{Event, Reply, Stop};
@@ -56,10 +56,6 @@ fn red_then_green(session: &Session, start: TaskState, review_tests: bool) -> Fl
         is_amended = reply.amended.is_some();
         writing.apply_reply(reply);
     }
-}
-
-pub(super) fn round_name(phase: &str, round: u32) -> String {
-    if round == 1 { phase.to_owned() } else { format!("{phase}{round}") }
 }
 
 /// Lets a person read the tests. `Some` if they want others.

@@ -11,6 +11,9 @@ use crate::stack::common::conventions::Conventions;
 use crate::stack::{project, source};
 use crate::syntax::{ByName, Item, Outline, TestCase};
 
+/// Of the diff that a finding shows.
+pub(super) const LONGEST_DIFF: usize = 4000;
+
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub change: Change,

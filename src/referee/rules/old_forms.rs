@@ -4,9 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::edit::{excerpt, is_among};
+use super::edit::{LONGEST_DIFF, excerpt, is_among};
 use super::identity::{counterparts, follow_moves};
-use super::old_tests::{Amendment, LONGEST_DIFF};
+use super::old_tests::Amendment;
 use super::regression::{self, has_run};
 use super::{ByFile, Case, Edit, blocking_load_error, focus, left_out, unsound, weakening};
 use crate::domain::{Code, Failure, Finding, Status, SuiteRun, TestId, TestResult};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use similar::TextDiff;
 
-use super::edit::{called, excerpt, is_among};
+use super::edit::{LONGEST_DIFF, called, excerpt, is_among};
 use super::regression::{count_by_family, has_run};
 use super::{Case, Edit, FileKind, frozen, snapshots, unread};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
@@ -13,8 +13,6 @@ use crate::stack::common::conventions::LoadUnit;
 use crate::stack::source;
 use crate::syntax::{ByName, Item, ItemKind, TestCase};
 use crate::text;
-
-pub(super) const LONGEST_DIFF: usize = 4000;
 
 /// One thing that a person has to accept.
 pub struct Amendment {

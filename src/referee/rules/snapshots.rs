@@ -1,6 +1,6 @@
 //! Files of snapshots are judged entry by entry, since each belongs to another test.
 
-use super::old_tests::LONGEST_DIFF;
+use super::edit::LONGEST_DIFF;
 use super::{Edit, FileKind};
 use crate::domain::{Code, Finding};
 use crate::stack::snapshots::{entries, is_snapshot};

@@ -11,7 +11,7 @@ use std::path::Path;
 pub use analysis::analyse_alone;
 
 use super::phases::UNATTENDED_RED;
-use super::tdd::round_name;
+use super::phases::round_name;
 use crate::agent::Brief;
 use crate::document::TaskFile;
 use crate::domain::Task;
