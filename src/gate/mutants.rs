@@ -30,5 +30,5 @@ pub fn of_task(lab: &RunLab, tree: &Oid, proof: &Proof) -> Result<Option<Result<
     let step = &format!("mutants/{}/{tree}", state.base.1.short());
     let (edits, _) = &session.edits(state, &state.base.1, tree)?;
     let (suite, near) = (&session.suite(&proof.suite)?, &proof.target_files());
-    Mutation { step, head: End { lab, tree }, edits, suite, near }.run()
+    Mutation { step, head: End { lab, tree }, edits, suite, near, is_decisive: false }.run()
 }

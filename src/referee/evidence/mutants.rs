@@ -12,6 +12,9 @@ use crate::referee::{End, Lab, Referee};
 use crate::syntax::Mutant;
 use crate::syntax::mutant::in_fair_order;
 
+/// A score that only leads to notes gets this part of the time, so that slow tools hold nobody up.
+const SHARE_FOR_NOTES: u32 = 4;
+
 pub struct Mutation<'a> {
     pub step: &'a str,
     pub head: End<'a>,
@@ -20,6 +23,8 @@ pub struct Mutation<'a> {
     pub suite: &'a SuiteRun,
     /// The files with the tests that were written for the change.
     pub near: &'a [String],
+    /// The score decides the verdict.
+    pub is_decisive: bool,
 }
 
 impl Mutation<'_> {
@@ -37,6 +42,8 @@ impl Mutation<'_> {
         }
         let (chosen, until) = (Vec::from_iter(0..mutants.len()), Until::FirstFailure);
         let tests = Selection::Files(self.near);
+        let time = if self.is_decisive { limits.time } else { limits.time / SHARE_FOR_NOTES };
+        let limits = Limits { time, ..limits };
         let trial = Trial { tree, mutants: &mutants, chosen: &chosen, tests, until, limits };
         let results = near_then_all(lab, self.step, &trial, self.suite)?;
         Ok(Some(results.map(|(_, results)| Mutated { mutants, results, most: limits.mutants })))
@@ -44,12 +51,20 @@ impl Mutation<'_> {
 }
 
 impl Referee<'_> {
-    pub fn mutants(&self) -> Result<Option<Result<Mutated, NotRun>>> {
+    pub fn mutants(&self, is_decisive: bool) -> Result<Option<Result<Mutated, NotRun>>> {
         let mended = self.mended().into_iter().filter_map(|test| test.file.clone());
         let near: BTreeSet<_> =
             self.passing_fresh().map(|it| it.file.clone()).chain(mended).collect();
         let (step, near) = (&self.step("mutants"), &Vec::from_iter(near));
-        Mutation { step, head: self.head, edits: &self.edits, suite: &self.after, near }.run()
+        Mutation {
+            step,
+            head: self.head,
+            edits: &self.edits,
+            suite: &self.after,
+            near,
+            is_decisive,
+        }
+        .run()
     }
 
     /// How `tests` do on the mutants of the change. `None` if those are turned off, or it has none.

@@ -143,7 +143,7 @@ fn rule(
     judgement.enter("proof", proof.ruling);
     // Questions hold nothing up here: whoever answers them should see the survivors too.
     if judgement.findings.iter().all(Finding::is_question)
-        && let Some(mutated) = referee.mutants()?
+        && let Some(mutated) = referee.mutants(request.min_score.is_some())?
     {
         judgement.enter("mutants", survivors::rule(&mutated, request.min_score));
         events.extend(mutated.iter().map(|it| Event::Mutants(it.score())));
