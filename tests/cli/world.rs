@@ -230,6 +230,8 @@ fn sealed_variables(outside: &Path) -> Vec<(String, String)> {
         ("TMPDIR", own("tmp")),
         ("PATH", path),
         ("LANG", "C.UTF-8".to_owned()),
+        // Shared, so that pytest is compiled once.
+        ("PYTHONPYCACHEPREFIX", format!("{}/pycache", env!("CARGO_TARGET_TMPDIR"))),
         ("GIT_CONFIG_NOSYSTEM", "1".to_owned()),
         ("CARGO_HOME", rust_home("CARGO_HOME", ".cargo")),
         ("RUSTUP_HOME", rust_home("RUSTUP_HOME", ".rustup")),

@@ -21,6 +21,8 @@ pub struct Variables {
     pub path: OsString,
     pub virtual_env: Option<PathBuf>,
     pub uv_environment: Option<PathBuf>,
+    /// Where the user has Python keep its bytecode.
+    pub bytecode: Option<PathBuf>,
 }
 
 impl Variables {
@@ -30,6 +32,7 @@ impl Variables {
             path: env::var_os("PATH").unwrap_or_default(),
             virtual_env: folder("VIRTUAL_ENV"),
             uv_environment: folder("UV_PROJECT_ENVIRONMENT"),
+            bytecode: folder("PYTHONPYCACHEPREFIX").filter(|path| path.is_absolute()),
         }
     }
 

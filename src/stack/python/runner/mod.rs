@@ -91,7 +91,7 @@ impl Pytest {
             top: site.top.to_owned(),
             origin: site.origin.map(|path| path.canonicalize().unwrap_or(path.to_owned())),
             cache: site.cache.to_owned(),
-            bytecode: site.cache.join("pycache"),
+            bytecode: variables.bytecode.clone().unwrap_or_else(|| site.cache.join("pycache")),
             config,
             launch,
             path: env::join_paths(folders).unwrap_or_else(|_| variables.path.clone()),
