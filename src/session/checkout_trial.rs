@@ -49,14 +49,10 @@ struct Failures {
 }
 
 impl Failures {
-    /// Without those that a daemon might run, since it would be in no sandbox.
     fn of(run: &SuiteRun) -> Self {
-        let can_try = |file: &String| !source::conventions(file).tests.may_run_in_daemon;
-        let failed = run.tests.iter().filter(|test| test.failure().is_some());
-        let files = run.load_errors.iter().filter_map(|error| error.file.clone());
         Self {
-            tests: failed.filter(|it| it.file.as_ref().is_some_and(can_try)).cloned().collect(),
-            files: files.filter(can_try).collect(),
+            tests: run.failed().cloned().collect(),
+            files: run.load_errors.iter().filter_map(|error| error.file.clone()).collect(),
         }
     }
 
@@ -75,11 +71,10 @@ impl Session<'_> {
         run: &SuiteRun,
     ) -> Result<()> {
         let (checkout, failures) = (&self.workspace.checkout, Failures::of(run));
-        let has_failures = !failures.tests.is_empty() || !failures.files.is_empty();
-        let Some(config) = confinable(&self.config.test).filter(|_| has_failures) else {
+        if failures.tests.is_empty() && failures.files.is_empty() {
             return Ok(());
-        };
-        let passing_in = |place: &Repo| self.passing_in(place, &config, &failures);
+        }
+        let passing_in = |place: &Repo| self.passing_in(place, &failures);
         self.journal.watcher.activity("trying the failing tests in the checkout, read-only");
         let mut passed = passing_in(checkout)?.unwrap_or_default();
         passed.retain(|id| run.passed().all(|test| test.id.0 != *id));
@@ -119,8 +114,9 @@ impl Session<'_> {
         ))
     }
 
-    fn passing_in(&self, place: &Repo, config: &TestConfig, failures: &Failures) -> Result<Passed> {
-        let Some(mut sandbox) = Sandbox::preserving(&place.top, &ecosystems::sandbox_needs())?
+    fn passing_in(&self, place: &Repo, failures: &Failures) -> Result<Passed> {
+        let sandbox = Sandbox::preserving(&place.top, &ecosystems::sandbox_needs())?;
+        let Some((mut sandbox, config)) = sandbox.and_then(|it| contained(it, &self.config.test))
         else {
             return Ok(None);
         };
@@ -132,7 +128,7 @@ impl Session<'_> {
             origin: is_copy.then(|| checkout.clone()),
             // A build of the checkout's code would look fresh to the copy.
             cache: if is_copy { cache } else { cache.join("checkout") },
-            config: config.clone(),
+            config,
             failures: failures.clone(),
         };
         disk::make_folder(&trial.cache)?;
@@ -166,14 +162,23 @@ fn passing_only_in_checkout(
     Ok(tests)
 }
 
-/// The part of `config` that a sandbox can hold. Any other command may have a daemon, such as
-/// Docker's, write the checkout.
-fn confinable(config: &TestConfig) -> Option<TestConfig> {
-    let suites =
-        config.suites.iter().filter_map(|(name, it)| Some((name.clone(), confinable(it)?)));
+/// A sandbox, and as much of `config` as it can hold. A command that is more than a call of a
+/// runner may have a daemon, such as Docker's, write the checkout.
+fn contained(sandbox: Sandbox, config: &TestConfig) -> Option<(Sandbox, TestConfig)> {
+    let whole = part_of(config, &|_| true)?;
+    match part_of(config, &runner::starts_runner_itself) {
+        Some(plain) if plain.suites.len() == whole.suites.len() => Some((sandbox, plain)),
+        plain => sandbox.cut_off().zip(Some(whole)).or(Some(sandbox).zip(plain)),
+    }
+}
+
+/// The suites whose command `may_run`, without their build steps.
+fn part_of(config: &TestConfig, may_run: &dyn Fn(&str) -> bool) -> Option<TestConfig> {
+    let suites = config.suites.iter();
+    let suites = suites.filter_map(|(name, it)| Some((name.clone(), part_of(it, may_run)?)));
     let own = TestConfig { before: None, suites: suites.collect(), ..config.clone() };
-    let is_plain = config.command.as_deref().is_none_or(runner::starts_runner_itself);
-    (is_plain && own.suites.is_empty() == config.suites.is_empty()).then_some(own)
+    let has_tests = own.suites.is_empty() == config.suites.is_empty();
+    (has_tests && config.command.as_deref().is_none_or(may_run)).then_some(own)
 }
 
 /// Whether the untracked file at `path` is small work on code or tests, and holds no secret.
@@ -244,7 +249,8 @@ mod tests {
     }
 
     #[test]
-    fn a_suite_that_could_leave_the_sandbox_is_not_tried() {
+    fn a_suite_that_could_call_a_daemon_is_told_from_a_plain_one() {
+        let plain = |config: &TestConfig| part_of(config, &runner::starts_runner_itself);
         let suite = |command: &str| TestConfig {
             command: Some(command.into()),
             before: Some("docker compose up".into()),
@@ -252,9 +258,9 @@ mod tests {
         };
         let mut config = TestConfig::default();
         config.suites.insert("api".into(), suite("docker compose run api pytest"));
-        assert!(confinable(&config).is_none());
+        assert!(plain(&config).is_none());
         config.suites.insert("tool".into(), suite("pytest -q"));
-        let suites = confinable(&config).unwrap().suites;
+        let suites = plain(&config).unwrap().suites;
         assert_eq!(Vec::from_iter(suites.keys()), ["tool"]);
         assert_eq!(suites["tool"].before, None);
     }

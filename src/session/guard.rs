@@ -60,10 +60,13 @@ impl Session<'_> {
             }
             let ways = if link.is_committed {
                 // The gates judge a link that the work has added.
-                if repo.links(&self.workspace.start.tree)?.iter().all(|it| it.0 != name) {
+                let old = self.workspace.mirror().committed_links(&self.workspace.start.tree)?;
+                if old.iter().all(|it| it.path != *path) {
                     continue;
                 }
                 format!("`share = [\"{name}\"]` allows that")
+            } else if path.trim_start_matches("../").contains('/') && path.starts_with("../") {
+                format!("`omit = [\"{name}\"]` leaves its folder out, and `share` allows that")
             } else {
                 let can_copy = !path.starts_with("../../")
                     && !ecosystems::is_among_packages(path)

@@ -1,17 +1,22 @@
 //! bubblewrap: a child sees the machine read-only, and gets temporary folders of its own.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Access, EVERYTHING, Rules, opens_everything, places};
+use super::{Access, EVERYTHING, Rules, opens_everything, places, sockets};
 
 /// A user who is root would keep the right to mount. `/proc` would lead to our own view of the files.
 const ISOLATION: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc \
                          --new-session --die-with-parent --cap-drop ALL";
 
 /// All of `program`'s command line that comes before `command`.
-pub(super) fn launcher(program: &Path, rules: &Rules, command: &Command) -> Command {
+pub(super) fn launcher(
+    program: &Path,
+    rules: &Rules,
+    is_cut_off: bool,
+    command: &Command,
+) -> Command {
     let mut outer = Command::new(program);
     let mut all = BTreeMap::new();
     if !opens_everything(rules) {
@@ -31,6 +36,16 @@ pub(super) fn launcher(program: &Path, rules: &Rules, command: &Command) -> Comm
             Access::Discard => outer.arg("--overlay-src").arg(path).arg("--tmp-overlay"),
         };
         outer.arg(path);
+    }
+    if is_cut_off {
+        outer.arg("--unshare-net");
+        let is_in_sight = |socket: &PathBuf| {
+            all.keys().any(|it| socket.starts_with(it))
+                || !places::TEMPORARY.iter().chain(&["/dev"]).any(|it| socket.starts_with(it))
+        };
+        for socket in sockets::all().into_iter().filter(is_in_sight) {
+            outer.args(["--ro-bind", "/dev/null"]).arg(socket);
+        }
     }
     if let Some(folder) = command.get_current_dir() {
         outer.arg("--chdir").arg(folder);

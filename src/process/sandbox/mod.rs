@@ -8,6 +8,7 @@ mod bubblewrap;
 mod landlock;
 mod places;
 mod seatbelt;
+mod sockets;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -66,6 +67,8 @@ pub struct Sandbox {
     temporary_options: Vec<(&'static str, &'static str)>,
     /// It is for all of a run's children, and not only for mutants.
     is_required: bool,
+    /// Children reach no network and no socket.
+    is_cut_off: bool,
 }
 
 /// Brings the thread's earlier sandbox back when dropped.
@@ -139,6 +142,12 @@ impl Sandbox {
         Ok(Some(sandbox))
     }
 
+    /// The same one, in which no daemon can be asked to write. Only bubblewrap can provide that.
+    pub fn cut_off(&self) -> Option<Self> {
+        let sandbox = Self { is_cut_off: true, ..self.clone() };
+        (sandbox.has_own_tmp() && sandbox.try_out().is_ok()).then_some(sandbox)
+    }
+
     /// Under Landlock, no folder above a protected one can get a new entry.
     pub fn bars_new_entries_in(&self, folder: &Path) -> bool {
         let mut protected = self.rules.iter().filter(|(_, access)| **access == Access::Read);
@@ -171,6 +180,7 @@ impl Sandbox {
             temporary: None,
             temporary_options: Vec::new(),
             is_required: false,
+            is_cut_off: false,
         }
     }
 
@@ -233,7 +243,9 @@ impl Sandbox {
             places::redirect_temporary_files(command, folder.path(), &self.temporary_options);
         }
         let mut outer = match &self.tool {
-            Tool::Bubblewrap(program) => bubblewrap::launcher(program, &self.rules, command),
+            Tool::Bubblewrap(program) => {
+                bubblewrap::launcher(program, &self.rules, self.is_cut_off, command)
+            }
             Tool::Seatbelt => seatbelt::launcher(&self.rules, command.get_current_dir()),
             #[cfg(target_os = "linux")]
             Tool::Landlock => return Ok(()),

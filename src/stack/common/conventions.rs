@@ -66,8 +66,6 @@ pub struct Tests {
     pub load_unit: fn(&str) -> LoadUnit,
     /// The runner loads a file of this name for all tests in and below its folder.
     pub folder_setup: Option<&'static str>,
-    /// Whether its tools may hand a build or a test to a process that was running before.
-    pub may_run_in_daemon: bool,
     pub style: TestStyle,
 }
 

@@ -36,7 +36,6 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Project,
         folder_setup: None,
-        may_run_in_daemon: true,
         style: TestStyle {
             naming: "Method_Scenario_Outcome",
             fixtures: "fields set in the constructor",

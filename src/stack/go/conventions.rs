@@ -31,7 +31,6 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file: |place| format!("{}{}_test.go", folder_of(place.target), place.name("_")),
         load_unit,
         folder_setup: None,
-        may_run_in_daemon: false,
         style: TestStyle {
             naming: "TestMethod_Scenario",
             fixtures: "helper functions that tests call",

@@ -35,7 +35,6 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
-        may_run_in_daemon: true,
         style: TestStyle {
             naming: "methodScenarioOutcome",
             fixtures: "fields set before each test",

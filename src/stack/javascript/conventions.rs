@@ -32,7 +32,6 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
-        may_run_in_daemon: false,
         style: TestStyle {
             naming: "a sentence about the outcome",
             fixtures: "helper functions that tests call",

@@ -32,7 +32,6 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit,
         folder_setup: Some("conftest.py"),
-        may_run_in_daemon: false,
         style: TestStyle {
             naming: "test_method_scenario",
             fixtures: "fixtures that tests ask for by name",

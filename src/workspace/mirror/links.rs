@@ -6,6 +6,7 @@ use std::{env, fs};
 use rustix::fs::{Access, access};
 
 use super::Mirror;
+use super::listing::{self, Kind};
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::paths;
@@ -30,28 +31,49 @@ impl Mirror<'_> {
             let place = self.part_to_protect(real)?;
             Some(OutwardLink { path, place, exists: true, is_committed: false })
         });
-        let mut links: Vec<_> = shared.chain(self.committed_links(tree)?).collect();
+        let mut links: Vec<_> = shared.collect();
+        links.extend(self.committed_links(tree)?.into_iter().chain(self.neighbours_links()?));
         links.sort_by(|a, b| (!a.exists, &a.place).cmp(&(!b.exists, &b.place)));
         links.dedup_by(|later, first| later.place.starts_with(&first.place));
         Ok(links)
     }
 
-    /// They are followed from the copy, where a relative one may lead elsewhere.
+    /// Those of submodules too. They are followed from the copy, where a relative one may lead
+    /// elsewhere.
     pub fn committed_links(&self, tree: &Oid) -> Result<Vec<OutwardLink>> {
-        let own = self.copy.top.parent().unwrap_or(&self.copy.top);
-        let outward = |(name, _): (String, _)| {
-            let target = destination(&self.copy.root.join(&name))?;
-            let exists = target.exists();
-            let place = match exists {
-                _ if target.starts_with(own) => return None,
-                true => self.part_to_protect(target)?,
-                false => target.parent().filter(|it| !is_too_wide(it, &self.copy.top))?.to_owned(),
-            };
-            let path = paths::joined(&self.copy.prefix, &name);
-            can_write(&place).then_some(OutwardLink { path, place, exists, is_committed: true })
+        let own = self.copy.links(tree)?.into_iter().filter(|(_, inside)| inside.is_none());
+        let own = own.map(|(name, _)| paths::joined(&self.copy.prefix, &name));
+        let outward = |path: String| self.outward(&self.copy.top.join(&path), path, true);
+        Ok(own.chain(self.checkout.links_in_submodules(tree)?).filter_map(outward).collect())
+    }
+
+    /// The copy may not have its neighbours yet, so these are followed as it will get them.
+    fn neighbours_links(&self) -> Result<Vec<OutwardLink>> {
+        let mut links = listing::load(&self.neighbours_files())?;
+        links.retain(|_, entry| entry.kind == Kind::Link);
+        let Some(above) = self.checkout.top.parent().filter(|_| !links.is_empty()) else {
+            return Ok(Vec::new());
         };
-        let links = self.copy.links(tree)?.into_iter();
-        Ok(links.filter(|(_, inside)| inside.is_none()).filter_map(outward).collect())
+        let relocation = self.relocation(&self.last_inventory(), &[])?;
+        let outward = |link: &Path| {
+            let target = relocation.link(above, link, fs::read_link(above.join(link)).ok()?);
+            // A relative one has stayed among the copies.
+            let path = format!("../{}", link.display());
+            self.outward(&target.is_absolute().then_some(target)?, path, false)
+        };
+        Ok(links.keys().map(Path::new).filter_map(outward).collect())
+    }
+
+    /// If a write to `link` would leave the copy and its neighbours.
+    fn outward(&self, link: &Path, path: String, is_committed: bool) -> Option<OutwardLink> {
+        let own = self.copy.top.parent().unwrap_or(&self.copy.top);
+        let target = destination(link).filter(|it| !it.starts_with(own))?;
+        let exists = target.exists();
+        let place = match exists {
+            true => self.part_to_protect(target)?,
+            false => target.parent().filter(|it| !is_too_wide(it, &self.copy.top))?.to_owned(),
+        };
+        can_write(&place).then_some(OutwardLink { path, place, exists, is_committed })
     }
 
     fn part_to_protect(&self, place: PathBuf) -> Option<PathBuf> {

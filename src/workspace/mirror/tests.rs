@@ -171,6 +171,21 @@ fn a_committed_link_out_of_the_copy_is_protected_if_a_write_could_get_through() 
 }
 
 #[test]
+fn links_in_a_submodule_and_in_a_neighbour_are_protected_too() {
+    let bench = Bench::new("");
+    bench.in_checkout(
+        "mkdir ../data ../logs ../lib; ln -s ../logs ../lib/out; ln -s . ../lib/own
+         ln -s ../shop/src ../lib/back; echo '\"file:../lib\"' >package.json
+         git init -q vendor; ln -s $PWD/../data vendor/data; echo '[submodule]' >.gitmodules
+         git -C vendor add data; git -C vendor -c user.name=a -c user.email=a@b commit -qm a
+         git add -A 2>/dev/null; cp -a vendor ../pool/shop; cp .git/index ../index",
+    );
+    bench.mirror().survey(&bench.config, None).unwrap();
+    let protected = bench.protected(&Oid(bench.in_checkout("git write-tree")));
+    assert_eq!(protected, ["vendor/data data", "../lib/out logs"]);
+}
+
+#[test]
 fn a_link_put_in_place_of_a_folder_is_removed_and_not_followed() {
     let bench = Bench::new("data/\n");
     bench.in_checkout("mkdir data; echo mine >data/a");

@@ -3,7 +3,7 @@
 use super::{file, refuses};
 use crate::projects::{Project, STORY};
 use crate::script::{Files, files, idle, swap};
-use crate::world::{DONE, WAITING};
+use crate::world::{BROKEN, DONE, WAITING};
 
 const SOURCE: &str = "src/blog.php";
 const TESTS: &str = "tests/BlogTest.php";
@@ -111,4 +111,29 @@ fn red_holds_no_logic_and_asks_before_an_old_test_is_cut_short() {
     let cut_short = swap(tests, "two'));\n", "two'));\n        return;\n");
     world.script("test-writer", [file(TESTS, &cut_short)]);
     world.run(&["resume"]).ends(WAITING).finds("old-test-changed");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_test_that_passes_only_in_the_checkout_is_an_error_and_reaches_no_daemon_from_there() {
+    let world = project().world();
+    let socket = world.outside.join("daemon");
+    let daemon = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let needs = format!(
+        "public function testNeeds() {{
+            if (is_dir('local')) @stream_socket_client('unix://{}');
+            $this->assertTrue(is_dir('local'));
+        }}",
+        socket.display()
+    );
+    world.commit(&files([
+        ("provegreen.toml", &*format!("{CONFIG}[worktree]\nomit = ['local']\n")),
+        (".gitignore", "local/\n"),
+        ("local/a", ""),
+        ("tests/LocalTest.php", &class("LocalTest", &needs)),
+    ]));
+    world.play(&["tdd", "slug"]).ends(BROKEN).says("pass in your checkout").says("testNeeds");
+    daemon.set_nonblocking(true).unwrap();
+    assert!(daemon.accept().is_err(), "the trial reached the daemon");
+    assert_eq!(world.git("status --porcelain --ignored"), "!! local/");
 }
