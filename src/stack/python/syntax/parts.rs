@@ -66,7 +66,7 @@ impl<'a> Scope<'a> {
     fn add(&self, node: Node<'a>, parts: &mut Vec<Part<'a>>) {
         let definition = node.field("definition").unwrap_or(node);
         match definition.kind() {
-            "function_definition" => parts.push(self.function(node, definition)),
+            "function_definition" => self.add_function(node, definition, parts),
             "class_definition" => self.add_class(node, definition, parts),
             "import_statement" | "import_from_statement" | "future_import_statement" => {
                 self.add_imports(node, SyntaxHash::default(), parts);
@@ -164,6 +164,26 @@ impl<'a> Scope<'a> {
             .extend(bases.into_iter().filter(|base| !PLAIN_BASES.has(base)).map(str::to_owned));
         parts.push(header);
         class.field("body").into_iter().for_each(|body| scope.add_block(body, parts));
+    }
+
+    /// A test that slipped into another one, and that nothing calls, is a test that never runs.
+    fn add_function(&self, node: Node<'a>, function: Node<'a>, parts: &mut Vec<Part<'a>>) {
+        let mut part = self.function(node, function);
+        let has_slipped = |inner: &Node| {
+            let name = inner.field_text("name");
+            inner.kind() == "function_definition"
+                && name.starts_with("test_")
+                && function.names().filter(|it| it.text() == name).count() == 1
+        };
+        let statements = function.field("body").into_iter().flat_map(Node::statements);
+        let slipped: Vec<_> = statements.filter(has_slipped).collect();
+        if part.test().is_none() || function.mentions(&["locals", "vars"]) {
+            return parts.push(part);
+        }
+        let scope = Self { names: part.names.clone(), ..self.clone() };
+        part.holes.extend(&slipped);
+        parts.push(part);
+        parts.extend(slipped.into_iter().map(|inner| scope.test(inner, inner)));
     }
 
     fn function(&self, node: Node<'a>, function: Node<'a>) -> Part<'a> {

@@ -24,6 +24,13 @@ fn tests_are_found_by_the_runners_rules() {
 }
 
 #[test]
+fn a_test_that_slipped_into_another_is_a_test_of_its_own_unless_it_is_used() {
+    let text = "def test_a():\n    assert f()\n    def test_b():\n        assert g()\n";
+    assert_eq!(test_names(TESTS, text), ["test_a", "test_a/test_b"]);
+    assert_eq!(test_names(TESTS, &format!("{text}    run(test_b)\n")), ["test_a"]);
+}
+
+#[test]
 fn items_are_told_apart() {
     let text = "'doc'\nimport os.path\nfrom a import b as c, d\n__all__ = ['f']\nN = -1\nM = load()\nRow = list[str]\n\
                 pytestmark = 1\nos.x = 1\nclass E(ValueError):\n    pass\nclass P:\n    x: int\n    y: list = field(default_factory=list)\n\
