@@ -15,6 +15,7 @@ use serde_json::json;
 use super::{Batch, Duty, End, Outcome, Standby, Verdict};
 use crate::disk;
 use crate::error::{Cannot, Result};
+use crate::harness::switchboard::Switchboard;
 use crate::process::{self, Process, Running};
 
 const POLL: Duration = Duration::from_micros(500);
@@ -22,6 +23,7 @@ const POLL: Duration = Duration::from_micros(500);
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Event {
+    /// Within a batch, it begins a further try, which gets the whole limit again.
     Ready,
     Started {
         test: usize,
@@ -64,8 +66,9 @@ impl<'a> Server<'a> {
             let file = test.file.as_ref().map(|file| root.join(file).display().to_string());
             json!({ "number": number, "id": test.id, "file": file, "names": test.names })
         });
-        let reach = duty.switchboard.reach.to_string_lossy();
-        let plan = json!({ "reach": reach, "tests": tests.collect::<Vec<_>>() });
+        let Switchboard { position, reach } = duty.switchboard;
+        let [position, reach] = [position, reach].map(|it| it.to_string_lossy());
+        let plan = json!({ "position": position, "reach": reach, "tests": Vec::from_iter(tests) });
         disk::write_unsynced(&folder.join("tests.json"), plan.to_string())?;
         let (folder, log, command) =
             (folder.to_owned(), duty.request.log.to_owned(), Box::new(command));
@@ -105,10 +108,10 @@ impl Standby for Server<'_> {
             return Ok(Outcome { end: End::Crashed, ..Outcome::default() });
         };
         self.order(batch)?;
-        let (began, mut verdicts, mut running) = (Instant::now(), Vec::new(), None);
+        let (mut began, mut verdicts, mut running) = (Instant::now(), Vec::new(), None);
         let end = loop {
             match connection.next(began, batch.limit)? {
-                Ok(Event::Ready) => {}
+                Ok(Event::Ready) => began = Instant::now(),
                 Ok(Event::Started { test }) => running = Some(test),
                 Ok(Event::Ended { test, passed, seconds }) => {
                     let took = Duration::try_from_secs_f64(seconds).unwrap_or_default();

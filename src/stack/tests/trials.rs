@@ -247,7 +247,11 @@ function unused(list) {
   list?.trim().at(-1)
   throw new TypeError(`no ${list}`)
 }
-module.exports = { RATE, fee, names, unused }
+function count(step) {
+  globalThis.counted = (globalThis.counted ?? 0) + step
+}
+const once = () => (globalThis.kept ??= fee(7) * 2)
+module.exports = { RATE, fee, names, unused, count, once }
 ";
 
 fn script_trial(head: &str, command: &str) {
@@ -256,6 +260,8 @@ fn script_trial(head: &str, command: &str) {
          describe('shop', () => {{
            it('fee', () => assert.deepEqual([shop.fee(200), shop.fee(5)], [190, 5]))
            it('names', () => assert.equal(shop.names(2).length, 2))
+           it('count', () => {{ shop.count(2); shop.count(-2); assert.equal(globalThis.counted, 0) }})
+           it('once', () => assert.equal(shop.once(), 14))
            it('rate', () => assert.equal(shop.RATE, 3))
          }})"
     );
@@ -281,6 +287,8 @@ fn script_trial(head: &str, command: &str) {
     };
     let fates = trial(&files, command, is_chosen);
     fates.are_as_usual().are("RATE", "", "Noticed").are("names", "lacks its end", "Noticed");
+    // What one run leaves in a global variable decides no other.
+    fates.are("count", "`0` becomes", "Noticed").are("once", "`*` becomes", "Noticed");
     assert!(fates.log.len() < 2000, "each mutant had an ordinary run");
 }
 

@@ -12,7 +12,7 @@ use crate::error::{Cannot, Result};
 use crate::harness::launch::{Launcher, with_variables};
 use crate::process::Process;
 
-const REPORTERS: [(&str, &str); 15] = [
+const REPORTERS: [(&str, &str); 17] = [
     ("bun-preload.cjs", include_str!("reporters/bun-preload.cjs")),
     ("report.cjs", include_str!("reporters/report.cjs")),
     ("node.cjs", include_str!("reporters/node.cjs")),
@@ -27,6 +27,8 @@ const REPORTERS: [(&str, &str); 15] = [
     ("node-verdicts.cjs", include_str!("reporters/node-verdicts.cjs")),
     ("jest-standby.cjs", include_str!("reporters/jest-standby.cjs")),
     ("mocha-standby.cjs", include_str!("reporters/mocha-standby.cjs")),
+    ("warm.cjs", include_str!("reporters/warm.cjs")),
+    ("vitest-warm.mjs", include_str!("reporters/vitest-warm.mjs")),
     ("vitest-standby.mjs", include_str!("reporters/vitest-standby.mjs")),
 ];
 

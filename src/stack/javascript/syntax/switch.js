@@ -8,7 +8,10 @@ function provegreenVariant(site) {
     own.record = fs.writeSync.bind(fs, own.position[2] && fs.openSync("REACH_FILE", "a"));
     own.seen = [];
   }
-  if (site === own.position[0]) return own.position[1];
+  if (site === own.position[0]) {
+    if (globalThis.provegreenMeeting) globalThis.provegreenMeeting.hasHappened = true;
+    return own.position[1];
+  }
   if (own.position[2] && site && own.seen[site] !== (globalThis.provegreenMark || true)) {
     own.seen[site] = globalThis.provegreenMark || true;
     own.record(site + "\n");

@@ -2,7 +2,7 @@
 "use strict";
 const { realpathSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { conclude, serveFiles } = require("./standby.cjs");
+const { byFiles, conclude, serve } = require("./standby.cjs");
 
 /** @type {(files: string[]) => Promise<import("@jest/test-result").AggregatedResult>} */
 let runFiles;
@@ -32,6 +32,6 @@ module.exports = class {
     runFiles = async (files) => (await jest.runCLI({ ...own, ...fixed, _: files }, projects)).results;
     /** @type {{tests: {file: string}[]}} */
     const { tests } = require(`${__dirname}/tests.json`);
-    await serveFiles([...new Set(tests.map(({ file }) => file))], run, true);
+    await serve(byFiles([...new Set(tests.map(({ file }) => file))], run, true));
   }
 };

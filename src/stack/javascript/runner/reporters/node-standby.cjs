@@ -5,7 +5,7 @@ const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const { append } = require("./report.cjs");
-const { conclude, serveFiles } = require("./standby.cjs");
+const { byFiles, conclude, serve } = require("./standby.cjs");
 
 /** @typedef {{file: string, program: string, options: string[], env: NodeJS.ProcessEnv}} Start */
 
@@ -38,5 +38,5 @@ module.exports = async function* standBy(events) {
   for await (const { type, data } of events) if (type === "test:plan" && data.nesting === 0 && !data.file) break;
   /** @type {Map<string, Start>} */
   const starts = new Map(take("processes.jsonl").map((start) => [start.file, start]));
-  yield await serveFiles([...starts.keys()], async ([file]) => run(/** @type {Start} */ (starts.get(file))), false);
+  yield await serve(byFiles([...starts.keys()], async ([file]) => run(/** @type {Start} */ (starts.get(file))), false));
 };

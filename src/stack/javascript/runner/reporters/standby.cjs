@@ -3,13 +3,14 @@
 const { appendFileSync, existsSync, readFileSync, unlinkSync } = require("node:fs");
 const path = require("node:path");
 const { isNamesake } = require("./report.cjs");
+const { warmFirst } = require("./warm.cjs");
 
 /**
  * @typedef {{tests: number[], survey: boolean}} Order
  * @typedef {{names: string[], passed: boolean}} Verdict
  */
 
-/** @type {{reach: string, tests: {number: number, file: string, names: string[]}[]}} */
+/** @type {{position: string, reach: string, tests: {number: number, file: string, names: string[]}[]}} */
 const plan = JSON.parse(readFileSync(path.join(__dirname, "tests.json"), "utf8"));
 /** Namesakes share their verdicts. @type {Map<string, Map<string, number[]>>} */
 const numbers = new Map();
@@ -45,24 +46,40 @@ function named(file, names) {
   return testsOf(file).get(names.join("\n")) ?? [];
 }
 
-/**
- * Tells how the tests of a file did. Returns those that failed.
- * @param {string} file @param {Verdict[]} verdicts @param {number} milliseconds
- */
-function conclude(file, verdicts, milliseconds) {
+/** @param {string} file @param {Verdict[]} verdicts @param {number} milliseconds */
+function resultsOf(file, verdicts, milliseconds) {
   /** @type {Map<number, boolean>} */
   const passes = new Map();
   for (const { names, passed } of verdicts) {
     for (const test of named(file, names)) passes.set(test, passed && passes.get(test) !== false);
   }
   const seconds = milliseconds / 1000 / passes.size;
-  const ordered = [...passes].sort(([one], [other]) => one - other);
-  for (const [test, passed] of ordered) emit("ended", { test, passed, seconds });
-  return ordered.filter(([, passed]) => !passed).map(([test]) => test);
+  return [...passes].sort(([one], [other]) => one - other).map(([test, passed]) => ({ test, passed, seconds }));
 }
 
-/** Takes orders for ever. @param {(order: Order) => boolean | Promise<boolean>} run Says whether it crashed. */
-async function serve(run) {
+/**
+ * Tells how the tests of a file did. Returns those that failed.
+ * @param {string} file @param {Verdict[]} verdicts @param {number} milliseconds
+ */
+function conclude(file, verdicts, milliseconds) {
+  const results = resultsOf(file, verdicts, milliseconds);
+  for (const result of results) emit("ended", result);
+  return results.filter(({ passed }) => !passed).map(({ test }) => test);
+}
+
+/** Those of `files` that hold `tests`, in the tests' order. @param {string[]} files @param {number[]} tests */
+function filesOf(files, tests) {
+  const fileOf = new Map(files.flatMap((file) => allIn(file).map((test) => [test, file])));
+  return [...new Set(tests.flatMap((test) => fileOf.get(test) ?? []))];
+}
+
+/**
+ * Takes orders for ever.
+ * @param {(order: Order) => boolean | Promise<boolean>} cold Says whether it crashed.
+ * @param {import("./warm.cjs").Worker} [worker]
+ */
+async function serve(cold, worker) {
+  const run = worker ? warmFirst(worker, cold, { position: plan.position, emit }) : cold;
   const file = path.join(__dirname, "order.json");
   emit("ready");
   for (;;) {
@@ -74,15 +91,14 @@ async function serve(run) {
 }
 
 /**
- * Serves for a runner that loads each file anew. The likeliest runs first, and the others only if it passes.
+ * Carries out orders for a runner that loads each file anew. The likeliest runs first, and the others only if it passes.
  * @param {string[]} files All that the runner would run.
  * @param {(files: string[], mayStop: boolean) => Promise<{failed: number[], crashed: boolean, hasStopped?: boolean}>} run
  * @param {boolean} isParallel Whether several files take less time together.
  */
-function serveFiles(files, run, isParallel) {
-  const fileOf = new Map(files.flatMap((file) => allIn(file).map((test) => [test, file])));
-  return serve(async ({ tests, survey }) => {
-    const due = [...new Set(tests.flatMap((test) => fileOf.get(test) ?? []))];
+function byFiles(files, run, isParallel) {
+  return async (/** @type {Order} */ { tests, survey }) => {
+    const due = filesOf(files, tests);
     const groups = survey || !isParallel ? due.map((file) => [file]) : [due.slice(0, 1), due.slice(1)];
     for (const group of groups.filter(({ length }) => length > 0)) {
       if (survey) mark(allIn(group[0]));
@@ -96,7 +112,7 @@ function serveFiles(files, run, isParallel) {
       if (crashed) return true;
     }
     return false;
-  });
+  };
 }
 
-module.exports = { conclude, emit, mark, named, serve, serveFiles };
+module.exports = { byFiles, conclude, emit, filesOf, mark, named, resultsOf, serve };
