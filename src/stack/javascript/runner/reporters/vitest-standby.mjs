@@ -54,7 +54,8 @@ function warmWorker(vitest, all) {
         project.config.setupFiles.shift();
         started.hasEnded = true;
       });
-      const started = (worker = { kind, running, hasEnded: false });
+      const started = { kind, running, hasEnded: false };
+      worker = started;
     }
     return answer(() => worker?.hasEnded !== false);
   };
