@@ -18,7 +18,7 @@ inputs:
     description: Accept a label that the pull request's own author added
     default: "false"
   binary:
-    description: The path of a provegreen that is installed already. Otherwise it is built once, and cached
+    description: The path of a provegreen that is installed already. Otherwise that of this action's release is downloaded
     default: ""
   token:
     description: Reads who added a label. It is not passed to the tests
@@ -45,43 +45,19 @@ runs:
         TOKEN: ${{ inputs.token }}
         SELF_APPROVAL: ${{ inputs.self-approval }}
 
-    - id: source
+    - id: download
       if: inputs.binary == ''
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: |
-        digest=$(find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
-        echo "digest=$digest" >>"$GITHUB_OUTPUT"
-
-    - id: cache
-      if: inputs.binary == ''
-      uses: actions/cache/restore@v4
-      with:
-        path: ${{ runner.temp }}/provegreen
-        key: provegreen-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-
-    # In the action's own folder, where the pull request's Cargo settings have no say.
-    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
-      shell: bash
-      working-directory: ${{ github.action_path }}
-      run: |
-        version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-        rustup toolchain install "$version" --profile minimal --no-self-update
-        cargo "+$version" install --locked --path . --root "$RUNNER_TEMP/provegreen"
-
-    # Saved now, before any of the pull request's tests could touch it.
-    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
-      with:
-        path: ${{ runner.temp }}/provegreen
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+      run: node "$GITHUB_ACTION_PATH/action/download.mjs"
+      env:
+        REPOSITORY: ${{ github.action_repository }}
 
     - id: verify
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       run: node "$GITHUB_ACTION_PATH/action/verify.mjs"
       env:
-        BINARY: ${{ inputs.binary || format('{0}/provegreen/bin/provegreen', runner.temp) }}
+        BINARY: ${{ inputs.binary || steps.download.outputs.binary }}
         APPROVED: ${{ steps.approvals.outputs.fingerprints }}
         MIN_SCORE: ${{ inputs.min-score }}
         REQUIRE_RED: ${{ inputs.require-red }}

@@ -6,7 +6,7 @@ export const LABEL = "provegreen:";
 
 /**
  * @typedef {{login: string, type: string}} Account
- * @typedef {{number: number, user: Account, labels: {name: string}[], base: {sha: string}, head: {sha: string}}} PullRequest
+ * @typedef {{number: number, user: Account, labels: {name: string}[]}} PullRequest
  */
 
 /** @param {string} name */
@@ -14,11 +14,20 @@ export function variable(name) {
   return process.env[name] ?? "";
 }
 
-/** @returns {PullRequest} */
-export function pullRequest() {
-  const event = JSON.parse(readFileSync(variable("GITHUB_EVENT_PATH"), "utf8"));
-  if (variable("GITHUB_EVENT_NAME") === "pull_request") return event.pull_request;
-  return fail("provegreen runs the branch's code, so it works on `pull_request` events only.");
+/**
+ * The commits to judge, and their pull request. A merge queue gives only its number.
+ * @returns {{range: string, number: number, pull?: PullRequest}}
+ */
+export function change() {
+  const { pull_request: pull, merge_group: group } = JSON.parse(readFileSync(variable("GITHUB_EVENT_PATH"), "utf8"));
+  switch (variable("GITHUB_EVENT_NAME")) {
+    case "pull_request":
+      return { range: `${pull.base.sha}..${pull.head.sha}`, number: pull.number, pull };
+    case "merge_group":
+      return { range: `${group.base_sha}..${group.head_sha}`, number: Number(/\/pr-(\d+)-\w+$/.exec(group.head_ref)?.[1]) };
+    default:
+      return fail("provegreen runs the branch's code, so it works on `pull_request` and `merge_group` events only.");
+  }
 }
 
 /**

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdtempSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 
-import { LABEL, annotate, fail, pullRequest, setOutput, variable } from "./github.mjs";
+import { LABEL, annotate, change, fail, setOutput, variable } from "./github.mjs";
 
 /**
  * @typedef {{code: string, message: string, hint: string, path: string | null, line: number | null}} Finding
@@ -13,6 +13,8 @@ import { LABEL, annotate, fail, pullRequest, setOutput, variable } from "./githu
 
 /** Through these, a test could write to the job's summary, outputs and later steps. */
 const RUNNER_FILES = ["GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE"];
+/** GitHub drops a step's further annotations of one level without a word. */
+const MOST_ANNOTATIONS = 10;
 
 /**
  * Progress quotes the tests, so the runner is told to obey nothing in it.
@@ -26,23 +28,24 @@ function provegreen(args) {
   return ran;
 }
 
-/** @param {Verdict} verdict */
-function annotateAll({ findings, notes }) {
+/** @param {"error" | "notice"} level @param {Finding[]} findings @param {number} room */
+function annotateAll(level, findings, room) {
   const prefix = execFileSync("git", ["rev-parse", "--show-prefix"], { encoding: "utf8" }).trimEnd();
-  /** @type {(level: "error" | "notice", finding: Finding) => void} */
-  const tell = (level, { code, message, hint, path, line }) =>
+  const shown = findings.length > room ? room - 1 : room;
+  for (const { code, message, hint, path, line } of findings.slice(0, shown)) {
     annotate(level, `${message}\n${hint}`.trim(), { title: code, file: path && posix.join(prefix, path), line });
-  for (const finding of findings) tell("error", finding);
-  for (const note of notes) tell("notice", note);
+  }
+  const rest = findings.slice(shown).map(({ code, message }) => `${code}: ${message}`);
+  if (rest.length > 0) annotate(level, rest.join("\n"), { title: `${rest.length} more` });
 }
 
-const { base, head } = pullRequest();
+const { range } = change();
 const folder = mkdtempSync(join(variable("RUNNER_TEMP"), "provegreen-"));
 const [summary, report] = [join(folder, "summary.md"), join(folder, "report.html")];
 const approved = variable("APPROVED").split(" ").filter(Boolean);
 const ran = provegreen([
   "verify",
-  `${base.sha}..${head.sha}`,
+  range,
   "--json",
   `--markdown=${summary}`,
   ...approved.map((fingerprint) => `--approved=${fingerprint}`),
@@ -56,14 +59,16 @@ process.exitCode = ran.status;
 const verdict = JSON.parse(ran.stdout);
 const label = verdict.fingerprint ? LABEL + verdict.fingerprint : "";
 let markdown = readFileSync(summary, "utf8");
-if (label && verdict.status === "waiting") {
+const needsApproval = label !== "" && verdict.status === "waiting";
+if (needsApproval) {
   const earlier = approved.length > 0 ? "The tests have changed since they were approved. " : "";
   const request = `${earlier}A reviewer approves these changes by adding the label \`${label}\` to the pull request.`;
   markdown += `\n### Approval\n\n${request} It holds until a push changes the tests again.\n`;
   annotate("error", request, { title: "Changed tests need approval" });
 }
 appendFileSync(variable("GITHUB_STEP_SUMMARY"), markdown);
-annotateAll(verdict);
+annotateAll("error", verdict.findings, MOST_ANNOTATIONS - Number(needsApproval));
+annotateAll("notice", verdict.notes, MOST_ANNOTATIONS);
 setOutput("status", verdict.status);
 setOutput("label", label);
 if (verdict.run && provegreen(["report", verdict.run, `--output=${report}`]).status === 0) setOutput("report", report);

@@ -1,13 +1,16 @@
 //! The GitHub Action's steps, with a stand-in for the runner's files and for GitHub's API.
 
 use std::path::Path;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use serde_json::{Value, json};
+use tiny_http::{Request, Response};
 
 use crate::projects::node;
 use crate::script::{files, swap};
 use crate::world::{BAD_INPUT, DONE, Ran, WAITING, World};
+
+const IN_QUEUE: (&str, &str) = ("GITHUB_EVENT_NAME", "merge_group");
 
 /// Runs a step for a pull request from the first commit to HEAD.
 fn step(world: &World, name: &str, labels: &[&str], variables: &[(&str, &str)]) -> Ran {
@@ -16,7 +19,14 @@ fn step(world: &World, name: &str, labels: &[&str], variables: &[(&str, &str)]) 
         "labels": labels.iter().map(|name| json!({"name": name})).collect::<Vec<_>>(),
         "base": {"sha": world.base}, "head": {"sha": world.git("rev-parse HEAD")},
     });
-    let event = json!({"pull_request": pull}).to_string();
+    let group = json!({
+        "base_sha": pull["base"]["sha"], "head_sha": pull["head"]["sha"],
+        "head_ref": format!("refs/heads/gh-readonly-queue/release/pr-2-x/pr-7-{}", world.base),
+    });
+    let event = match variables.contains(&IN_QUEUE) {
+        true => json!({"merge_group": group}).to_string(),
+        false => json!({"pull_request": pull}).to_string(),
+    };
     world.write(&files([("../event", &event), ("../output", ""), ("../summary", "")]));
     let mut node = world.command("node");
     node.arg(format!("{}/action/{name}.mjs", env!("CARGO_MANIFEST_DIR")))
@@ -39,22 +49,34 @@ fn output(world: &World, name: &str) -> String {
     value.unwrap_or_default().to_owned()
 }
 
-/// Serves the pull request's events by the hundred, to the holder of the token.
-fn github(events: Vec<Value>) -> String {
+/// Serves what `answer` gives for a request, and 404 where that is nothing.
+fn serve(answer: impl Fn(&Request) -> Option<Vec<u8>> + Send + 'static) -> String {
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let address = format!("http://{}", server.server_addr());
     thread::spawn(move || {
         for request in server.incoming_requests() {
-            let page =
-                request.url().strip_prefix("/repos/owner/name/issues/7/events?per_page=100&page=");
-            let page =
-                page.and_then(|page| events.chunks(100).nth(page.parse::<usize>().ok()? - 1));
-            let has_token = request.headers().iter().any(|it| it.value == "Bearer made-up");
-            let answer = tiny_http::Response::from_string(json!(page).to_string());
-            request.respond(answer.with_status_code(if has_token { 200 } else { 403 })).unwrap();
+            let body = answer(&request);
+            let status = if body.is_some() { 200 } else { 404 };
+            let response = Response::from_data(body.unwrap_or_default());
+            request.respond(response.with_status_code(status)).unwrap();
         }
     });
     address
+}
+
+/// Serves the pull request, and its events by the hundred, to the holder of the token.
+fn github(pull: Value, events: Vec<Value>) -> String {
+    serve(move |request| {
+        request.headers().iter().find(|it| it.value == "Bearer made-up")?;
+        let body = match request.url().strip_prefix("/repos/owner/name/")? {
+            "pulls/7" => pull.clone(),
+            path => {
+                let page = path.strip_prefix("issues/7/events?per_page=100&page=")?;
+                json!(events.chunks(100).nth(page.parse::<usize>().ok()? - 1))
+            }
+        };
+        Some(body.to_string().into())
+    })
 }
 
 #[test]
@@ -70,7 +92,8 @@ fn only_a_label_that_another_person_added_and_left_is_an_approval() {
     events.resize(100, json!({"event": "subscribed", "actor": null}));
     events.push(event("unlabeled", labels[3], "reviewer", "User"));
     events.push(event("labeled", labels[0], "reviewer", "User"));
-    let (world, address) = (World::new(&files([])), github(events));
+    let queued = json!({"user": {"login": "reviewer"}, "labels": [{"name": labels[1]}]});
+    let (world, address) = (World::new(&files([])), github(queued, events));
     let approvals = |more: (&str, &str)| {
         step(
             &world,
@@ -84,6 +107,8 @@ fn only_a_label_that_another_person_added_and_left_is_an_approval() {
     assert_eq!(output(&world, "fingerprints"), "aa");
     approvals(("SELF_APPROVAL", "true")).ends(DONE);
     assert_eq!(output(&world, "fingerprints"), "aa bb");
+    approvals(IN_QUEUE).ends(DONE);
+    assert_eq!(output(&world, "fingerprints"), "bb");
     approvals(("TOKEN", "")).ends(BAD_INPUT).says("pull-requests: read");
     approvals(("GITHUB_EVENT_NAME", "pull_request_target")).ends(BAD_INPUT).says("events only");
 }
@@ -109,13 +134,55 @@ fn an_approval_outlasts_a_push_to_the_code_and_not_one_to_the_tests() {
 
     let fingerprint = label.strip_prefix("provegreen:").unwrap();
     push(node::OLD_SOURCE, ".length + 1", ".length + 1 // one more");
-    verify(fingerprint).ends(DONE);
+    step(&world, "verify", &[], &[("APPROVED", fingerprint), IN_QUEUE]).ends(DONE);
     assert!(world.read("../summary").contains("passed") && output(&world, "status") == "done");
 
     push(node::OLD_TESTS, "equal(count", "notEqual(-count");
     verify(fingerprint).ends(WAITING).says("changed since they were approved");
     assert_ne!(output(&world, "label"), label);
     step(&world, "verify", &[], &[("BINARY", "./missing")]).ends(BAD_INPUT).says("no verdict");
+}
+
+#[test]
+fn findings_that_github_would_drop_share_the_last_annotation() {
+    let finding = |number| json!({"code": "c", "message": format!("m{number}"), "hint": ""});
+    let (findings, notes): (Vec<_>, Vec<_>) = (0..10).map(|it| (finding(it), finding(it))).unzip();
+    let verdict =
+        json!({"status": "waiting", "fingerprint": "aa", "findings": findings, "notes": notes});
+    let script = format!("#!/bin/sh\n: >\"${{4#*=}}\"; echo '{verdict}'; exit 3");
+    let world = World::new(&files([("program", &script)]));
+    world.sh("chmod +x program");
+    let ran = step(&world, "verify", &[], &[("BINARY", "./program")]);
+    let ran = ran.ends(WAITING).says("::error title=2 more::c: m8%0Ac: m9\n");
+    assert_eq!(["::error ", "::notice title=c"].map(|it| ran.text.matches(it).count()), [10, 10]);
+}
+
+#[test]
+fn the_program_is_taken_from_the_release_if_its_checksum_fits() {
+    let world = World::new(&files([("provegreen", "#!/bin/sh\necho released")]));
+    let (top, tag) = (env!("CARGO_MANIFEST_DIR"), concat!("v", env!("CARGO_PKG_VERSION")));
+    let system = if env::consts::OS == "macos" { "apple-darwin" } else { "unknown-linux-gnu" };
+    let name = format!("provegreen-{tag}-{}-{system}", env::consts::ARCH);
+    world.sh(&format!(
+        "chmod +x provegreen; '{top}/scripts/archive' ./provegreen {name}
+         sha256sum {name}.tar.gz >SHA256SUMS"
+    ));
+    let (folder, release) = (world.repo.clone(), format!("/a/tool/releases/download/{tag}/"));
+    let address = serve(move |it| fs::read(folder.join(it.url().strip_prefix(&release)?)).ok());
+    let download = |repository| {
+        step(
+            &world,
+            "download",
+            &[],
+            &[("GITHUB_SERVER_URL", &address), ("REPOSITORY", repository)],
+        )
+    };
+
+    download("a/tool").ends(DONE);
+    assert_eq!(world.sh(&output(&world, "binary")), "released");
+    download("a/fork").ends(BAD_INPUT).says("answered 404").says("give its path as `binary`");
+    world.sh(&format!("echo >>{name}.tar.gz"));
+    download("a/tool").ends(BAD_INPUT).says("does not match");
 }
 
 /// The first block of this language under a heading of the manual's page.
