@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: scripts/lint
 : "${tools:?run scripts/install-tools}"
 
 command -v actionlint >/dev/null && return

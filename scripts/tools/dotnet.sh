@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: cover::dotnet gates::dotnet dotnet::runner::tests::sdk
 : "${tools:?run scripts/install-tools}"
 
 from_conda_forge dotnet "the .NET 10 SDK" dotnet-sdk=10 dotnet-aspnetcore=10

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: gates::go go::runner::tests trials::gos_
 : "${tools:?run scripts/install-tools}"
 
 from_conda_forge go "Go 1.24 or later" go-nocgo=1.26

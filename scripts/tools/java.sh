@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: gates::java java::runner::tests::gradle java::runner::tests::maven
 : "${tools:?run scripts/install-tools}"
 
 # These fill /usr/share/maven-repo, from which the tests' projects build offline.

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: rust::runner::tests::results::coverage_ gates::rust::an_honest
 : "${tools:?run scripts/install-tools}"
 
 # Coverage data can only be read by the LLVM that rustc was built with.

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: nextest::nextest_runs under_nextest
 : "${tools:?run scripts/install-tools}"
 
 from_conda_forge nextest cargo-nextest cargo-nextest=0.9

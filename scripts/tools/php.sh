@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Needed by: gates::command
 : "${tools:?run scripts/install-tools}"
 
 # A real test tool in a language that provegreen does not parse.
