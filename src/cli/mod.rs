@@ -38,6 +38,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().skip(1).eq(["hook"]) {
         return install::hook();
     }
+    process::leave_uvx();
     process::catch_interrupts();
     if let [_, command, folder] = &Vec::from_iter(std::env::args_os())[..]
         && command == session::TRIAL_COMMAND

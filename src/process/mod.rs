@@ -5,6 +5,7 @@ mod environment;
 mod interrupt;
 mod redirect;
 mod sandbox;
+mod uvx;
 
 use std::cell::Cell;
 use std::ffi::OsStr;
@@ -23,6 +24,7 @@ pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, sleep};
 pub use redirect::{end_redirections, redirect};
 pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
+pub use uvx::leave_uvx;
 
 use crate::error::{Cannot, Error, Result};
 use descendants::ProcessTree;

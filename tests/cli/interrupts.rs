@@ -8,7 +8,7 @@ use crate::projects::node::{self, OLD_SOURCE, SOURCE};
 use crate::script::{idle, writes};
 use crate::world::{BAD_INPUT, BROKEN, DONE, Ran, WAITING, World};
 
-fn wait_until(what: &str, is_so: impl Fn() -> bool) {
+pub fn wait_until(what: &str, is_so: impl Fn() -> bool) {
     let started = Instant::now();
     while !is_so() {
         assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");

@@ -27,6 +27,7 @@ mod interrupts;
 mod model_server;
 mod mutants;
 mod output;
+mod packages;
 mod pauses;
 mod projects;
 mod prune;
