@@ -71,7 +71,7 @@ pub fn files_named_by(command: &str, root: &Path) -> BTreeSet<String> {
             files.insert(path);
         }
         in_arguments = !STEP_ENDS.contains(&word)
-            && (in_arguments || word.ends_with("pytest") || word == "cargo");
+            && (in_arguments || word.ends_with("pytest") || matches!(word, "unittest" | "cargo"));
         previous = word;
     }
     files

@@ -54,10 +54,16 @@ pub const CONVENTIONS: Conventions = Conventions {
     ),
     usual_commands: &[
         ".venv/bin/python -m pytest",
+        ".venv/bin/python -m unittest",
+        ".venv/bin/python manage.py test",
         "poetry run pytest",
         "pytest",
         "python -m pytest",
+        "python -m unittest",
+        "python manage.py test",
         "python3 -m pytest",
+        "python3 -m unittest",
+        "python3 manage.py test",
         "uv run pytest",
     ],
     lacks_only_own_names: |_| false,
@@ -73,7 +79,7 @@ fn new_file(place: &Placement) -> String {
     format!("{}test_{}.py", place.usual_folder().unwrap_or("tests/"), place.name("_"))
 }
 
-/// pytest loads each test file on its own.
+/// Each test file is loaded on its own.
 fn load_unit(path: &str) -> LoadUnit {
     if path.ends_with("conftest.py") { LoadUnit::Unknown } else { LoadUnit::File }
 }

@@ -1,8 +1,10 @@
-//! Python, tested with pytest.
+//! Python, tested with pytest, unittest or Django.
 
 mod checks;
 mod conventions;
 mod declared;
+#[cfg(test)]
+pub(super) mod django_site;
 mod ecosystem;
 mod installed;
 mod requirement;
@@ -16,6 +18,6 @@ pub const STACK: Stack = Stack {
     conventions: &conventions::CONVENTIONS,
     checks: &checks::CHECKS,
     ecosystem: &ecosystem::ECOSYSTEM,
-    runners: &[runner::KIND],
+    runners: runner::KINDS,
     test_projects: None,
 };

@@ -9,6 +9,7 @@ use crate::harness::Selection;
 use crate::journal::{Event, Journal, Reply, Watcher};
 use crate::referee::trial::{Fate, Limits, Trial, Until};
 use crate::session::{RoleAgents, Session, Settings};
+use crate::stack::python::django_site::DJANGO_SITE;
 use crate::stack::source::mutants_with_details;
 use crate::syntax::Mutant;
 use crate::testing::{folder_with, tool};
@@ -224,6 +225,49 @@ fn pytest_judges_each_mutant_in_a_fork() {
         .are("remember", "the result", "Survived")
         .are("by_luck", "", "Survived");
     assert!(fates.log.matches("collected").count() < 15, "{}", fates.log);
+}
+
+const SHELF: &str = "from .models import Book
+
+SIZE = 3
+
+def stock():
+    Book.objects.create(title='Emma')
+
+def clear():
+    Book.objects.all().delete()
+";
+
+const SHELF_TESTS: &str = "from django.test import TestCase, TransactionTestCase
+from .shelf import *
+
+class Stocked(TestCase):
+    @classmethod
+    def setUpTestData(cls): stock()
+    def test_a_sets_up(self): pass
+    def test_stock(self): self.assertEqual(Book.objects.count(), 1)
+
+class Cleared(TransactionTestCase):
+    def test_size(self): self.assertEqual(SIZE, 3)
+    def test_clear(self):
+        Book.objects.create()
+        clear()
+";
+
+#[test]
+fn each_fork_of_django_has_a_database_of_its_own() {
+    let in_a_file = format!("{}DATABASES['default']['TEST'] = {{'NAME': 't'}}", DJANGO_SITE[1].1);
+    let command = format!("'{}' manage.py test", tool("django/bin/python").display());
+    for (settings, most_databases) in [(DJANGO_SITE[1].1, 10), (&in_a_file, 20)] {
+        let (shelf, tests) = (("books/shelf.py", SHELF), ("books/tests.py", SHELF_TESTS));
+        let files = [&[shelf, tests], DJANGO_SITE, &[("settings.py", settings)]].concat();
+        let fates = trial(&files, &command, no_detail);
+        fates
+            .are("SIZE", "", "Noticed({\"books/tests.py::Cleared::test_size\"})")
+            .are("stock", "left out", "Noticed({\"books/tests.py::Stocked::test_stock\"})")
+            .are("clear", "left out", "Survived");
+        assert!(fates.log.matches("Creating test").count() < most_databases, "{}", fates.log);
+    }
 }
 
 #[test]

@@ -5,15 +5,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::framework::Framework;
 use crate::error::{Error, Result};
 use crate::harness::{Site, files, launch, lines, shell};
 use crate::process::Process;
 
 const OLDEST_PYTEST: u32 = 7;
 const PATIENCE: Duration = Duration::from_secs(60);
-/// Prints pytest's version and the real interpreter, which may be behind a shim.
-const PROBE: &str = "import sys; sys.path = [p for p in sys.path if p]; import _pytest; \
-                     print(_pytest.__version__, sys.executable)";
 
 /// The variables that point to an environment.
 #[derive(Default)]
@@ -51,38 +49,44 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    pub fn find(site: &Site, variables: &Variables) -> Result<Self> {
+    pub fn find(site: &Site, variables: &Variables, framework: Framework) -> Result<Self> {
         let scripts = environment(site, variables).map(|folder| folder.join("bin"));
         let candidates = match &scripts {
             Some(folder) => vec![folder.join("python")],
-            None => on_path(site.root, variables),
+            None => on_path(site.root, variables, framework),
         };
         let describe = |program: &Path| Self::new(program, scripts.clone(), site);
         for candidate in &candidates {
-            let probe = Process::new(candidate, site.root).args(["-B", "-c", PROBE]);
+            let probe = Process::new(candidate, site.root).args(["-B", "-c", &probe(framework)]);
             let said = launch::ask(probe, PATIENCE)?.unwrap_or_default();
             let last = said.lines().last().unwrap_or_default();
             let Some((version, program)) = last.split_once(' ') else { continue };
             let python = describe(Path::new(program));
             let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-            if major.is_some_and(|major| major < OLDEST_PYTEST) {
+            if framework == Framework::Pytest && major.is_some_and(|major| major < OLDEST_PYTEST) {
                 let hint =
                     format!("run `{}`", python.install(&format!("'pytest>={OLDEST_PYTEST}'")));
                 return Err(Error::bad_input(format!("pytest {version} is too old"), hint));
             }
             return Ok(python);
         }
-        let Some(python) = candidates.first().map(|program| describe(program)) else {
-            let hint = "install Python 3.8 or later, then run `python3 -m pip install pytest`";
+        let (python, name) = (candidates.first().map(|it| describe(it)), framework.name());
+        let Some(python) = python.filter(|_| framework != Framework::Unittest) else {
+            let mut hint = "install Python 3.8 or later".to_owned();
+            if framework != Framework::Unittest {
+                hint += &format!(", then run `python3 -m pip install {name}`");
+            }
             return Err(Error::bad_input("found no Python for this project", hint));
         };
-        let message = format!("pytest is not installed for {}", python.shown);
-        Err(Error::bad_input(message, format!("run `{}`", python.install("pytest"))))
+        let message = format!("{name} is not installed for {}", python.shown);
+        Err(Error::bad_input(message, format!("run `{}`", python.install(name))))
     }
 
     fn new(program: &Path, scripts: Option<PathBuf>, site: &Site) -> Self {
-        let shown = program.strip_prefix(site.root).unwrap_or(program).to_string_lossy();
-        let shown = shell::quote(&shown);
+        let above = site.root.parent().filter(|it| it.starts_with(site.top));
+        let from_above = || Some(Path::new("..").join(program.strip_prefix(above?).ok()?));
+        let shown = program.strip_prefix(site.root).map(Path::to_owned).ok().or_else(from_above);
+        let shown = shell::quote(&shown.as_deref().unwrap_or(program).to_string_lossy());
         let made_by_uv = scripts
             .as_ref()
             .is_some_and(|bin| files::text(bin.with_file_name("pyvenv.cfg")).contains("\nuv ="));
@@ -101,6 +105,19 @@ impl Interpreter {
     pub fn install(&self, package: &str) -> String {
         format!("{} {package}", self.installer)
     }
+}
+
+/// A program that prints the framework's version and the real interpreter, which may be behind a shim.
+fn probe(framework: Framework) -> String {
+    let (module, version) = match framework {
+        Framework::Pytest => ("_pytest", "_pytest.__version__"),
+        Framework::Unittest => ("sys", "sys.version_info[0]"),
+        Framework::Django => ("django", "django.__version__"),
+    };
+    format!(
+        "import sys; sys.path = [p for p in sys.path if p]; import {module}; \
+         print({version}, sys.executable)"
+    )
 }
 
 /// The project's virtual environment. Looking for it creates and changes nothing.
@@ -140,8 +157,9 @@ fn poetry_environment(site: &Site, variables: &Variables) -> Option<PathBuf> {
 }
 
 /// The interpreter of the `pytest` script first: pipx and the like give it one of its own.
-fn on_path(root: &Path, variables: &Variables) -> Vec<PathBuf> {
-    let script = variables.which("pytest", root).and_then(|script| script.canonicalize().ok());
+fn on_path(root: &Path, variables: &Variables, framework: Framework) -> Vec<PathBuf> {
+    let script = variables.which("pytest", root).filter(|_| framework == Framework::Pytest);
+    let script = script.and_then(|script| script.canonicalize().ok());
     let shebang = script.as_deref().and_then(|script| lines::of(script).next());
     let named = shebang.and_then(|line| Some(line.strip_prefix("#!")?.split(' ').next()?.into()));
     let named = named.filter(|program: &PathBuf| {

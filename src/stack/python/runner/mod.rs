@@ -1,6 +1,8 @@
-//! pytest, which also runs unittest suites and doctests.
+//! pytest, unittest and Django. All three report through the Python package in `plugin/`.
 
 mod bytecode;
+mod detect;
+mod framework;
 mod interpreter;
 mod plugin;
 mod report;
@@ -9,7 +11,7 @@ mod standby;
 #[cfg(test)]
 mod tests;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -20,18 +22,39 @@ use crate::harness::command::require_own_status;
 use crate::harness::formats::lcov;
 use crate::harness::launch::{Call, Launcher, has_passed, with_variables};
 use crate::harness::standby::{Duty, Standby};
-use crate::harness::{Request, Runner, RunnerKind, Site};
+use crate::harness::{Registry, Request, Runner, RunnerKind, Site};
 use crate::process::{Exit, Process};
 use crate::text;
+use framework::{Framework, Start};
 use interpreter::{Interpreter, Variables};
 use plugin::{Plugin, Purpose};
 use settings::Settings;
 
-pub const KIND: RunnerKind = RunnerKind {
-    name: settings::NAME,
-    detect: settings::detect,
-    open: |site, _| Ok(Box::new(Pytest::open(site, &Variables::current())?)),
-};
+pub const KINDS: &[RunnerKind] = &[
+    RunnerKind {
+        name: Framework::Pytest.name(),
+        detect: |site, registry| is_detected(Framework::Pytest, site, registry),
+        open: |site, _| open(Framework::Pytest, site),
+    },
+    RunnerKind {
+        name: Framework::Django.name(),
+        detect: |site, registry| is_detected(Framework::Django, site, registry),
+        open: |site, _| open(Framework::Django, site),
+    },
+    RunnerKind {
+        name: Framework::Unittest.name(),
+        detect: |site, registry| is_detected(Framework::Unittest, site, registry),
+        open: |site, _| open(Framework::Unittest, site),
+    },
+];
+
+fn is_detected(framework: Framework, site: &Site, registry: Registry) -> bool {
+    detect::framework(site, registry, &Variables::current()) == Some(framework)
+}
+
+fn open(framework: Framework, site: &Site) -> Result<Box<dyn Runner>> {
+    Ok(Box::new(PythonRunner::open(framework, site, &Variables::current())?))
+}
 
 /// Each would add options, drop `assert` statements or slow every start.
 const UNSET: &[&str] =
@@ -49,7 +72,8 @@ pub fn outside_environment(site: &Site) -> Option<(PathBuf, &'static str)> {
         .then_some((folder, NAME))
 }
 
-struct Pytest {
+struct PythonRunner {
+    framework: Framework,
     root: PathBuf,
     top: PathBuf,
     origin: Option<PathBuf>,
@@ -63,13 +87,13 @@ struct Pytest {
 }
 
 enum Launch {
-    Python(Interpreter),
+    Python(Interpreter, Start),
     /// The plugin comes in through the environment, so this may be `make test` or a script.
     Shell(String),
 }
 
-impl Pytest {
-    fn open(site: &Site, variables: &Variables) -> Result<Self> {
+impl PythonRunner {
+    fn open(framework: Framework, site: &Site, variables: &Variables) -> Result<Self> {
         let mut folders: Vec<_> = env::split_paths(&variables.path).collect();
         let launch = match &site.config.command {
             Some(command) => {
@@ -79,14 +103,20 @@ impl Pytest {
                 Launch::Shell(command.clone())
             }
             None => {
-                let python = Interpreter::find(site, variables)?;
+                let start = framework.start(site)?;
+                let root = &site.root.join(&start.folder);
+                let python = Interpreter::find(&Site { root, ..*site }, variables, framework)?;
                 folders.splice(..0, python.scripts.clone());
-                Launch::Python(python)
+                Launch::Python(python, start)
             }
         };
         let mut config = site.config.clone();
-        config.paths.extend(settings::test_paths(site.root));
+        config.paths.extend(match framework {
+            Framework::Pytest => settings::test_paths(site.root),
+            Framework::Unittest | Framework::Django => detect::oddly_named_tests(site.root),
+        });
         Ok(Self {
+            framework,
             root: site.root.to_owned(),
             top: site.top.to_owned(),
             origin: site.origin.map(|path| path.canonicalize().unwrap_or(path.to_owned())),
@@ -95,19 +125,18 @@ impl Pytest {
             config,
             launch,
             path: env::join_paths(folders).unwrap_or_else(|_| variables.path.clone()),
-            settings: Settings::read(site),
+            settings: Settings::read(site, framework),
         })
     }
 
     fn execute(&self, request: &Request, purpose: Purpose) -> Result<SuiteRun> {
         let plugin = Plugin::write(self, request, purpose)?;
-        let process = self.process(&plugin, &[plugin.launcher.as_os_str()]);
-        let process = process.env("PYTEST_ADDOPTS", format!("-p {}.hooks", plugin.package));
+        let process = self.plugged_in(&plugin, "hooks");
         let Call { exit, out, .. } = self.start(process, &plugin, request)?;
         if !plugin.report.exists() && exit != Exit::TimedOut {
             self.explain_silence(&plugin, exit, &out)?;
         }
-        Ok(report::read(&plugin.report, exit, &out))
+        Ok(report::read(self.framework.name(), &plugin.report, exit, &out))
     }
 
     fn start(&self, process: Process, plugin: &Plugin, request: &Request) -> Result<Call> {
@@ -117,10 +146,28 @@ impl Pytest {
         call
     }
 
-    /// `arguments` are for Python, where no command is configured.
-    fn process(&self, plugin: &Plugin, arguments: &[&OsStr]) -> Process {
+    /// The test command with the plugin in it. `module` is the part of it that pytest is to load.
+    fn plugged_in(&self, plugin: &Plugin, module: &str) -> Process {
+        match self.framework {
+            Framework::Pytest => self
+                .process(plugin, Some(&plugin.launcher))
+                .env("PYTEST_ADDOPTS", format!("-p {}.{module}", plugin.package)),
+            Framework::Unittest | Framework::Django => {
+                self.process(plugin, None).env("PROVEGREEN_UNITTEST", "1")
+            }
+        }
+    }
+
+    /// `script` takes the place of Python's arguments, where no command is configured.
+    fn process(&self, plugin: &Plugin, script: Option<&Path>) -> Process {
         let process = match &self.launch {
-            Launch::Python(python) => Process::new(&python.program, &self.root).args(arguments),
+            Launch::Python(python, start) => {
+                let process = Process::new(&python.program, &self.root.join(&start.folder));
+                match script {
+                    Some(script) => process.args([script]),
+                    None => process.args(&start.arguments),
+                }
+            }
             Launch::Shell(command) => {
                 let command = command.replace("PYTHONPATH=", "PYTHONPATH=\"$PYTHONPATH\":");
                 Process::shell(&command, &self.root)
@@ -138,31 +185,36 @@ impl Pytest {
 
     /// Fails where the plugin was never loaded for a reason that no change to the code would mend.
     fn explain_silence(&self, plugin: &Plugin, exit: Exit, log: &Path) -> Result<()> {
-        let said = text::tail_of_file(log, 400);
+        let (said, name) = (text::tail_of_file(log, 400), self.framework.name());
+        let is_missing = said.replace('\'', "").contains(&format!("No module named {name}"))
+            || said.contains("Couldn't import Django");
         let hint = if said.contains(&format!("{}.hooks", plugin.package)) {
-            "let the test command add to PYTHONPATH instead of replacing it"
-        } else if exit == Exit::Code(127) || said.contains("No module named pytest") {
-            "install pytest with `python -m pip install pytest`, or fix `command` under [test]"
+            "let the test command add to PYTHONPATH instead of replacing it".to_owned()
+        } else if self.framework != Framework::Unittest && (is_missing || exit == Exit::Code(127)) {
+            format!(
+                "install {name} with `python -m pip install {name}`, or fix `command` under [test]"
+            )
+        } else if exit == Exit::Code(127) {
+            "fix `command` under [test]".to_owned()
         } else {
             return Ok(());
         };
-        Err(Error::broken(format!("`{}` cannot start pytest: {said}", self.command_line()), hint))
+        Err(Error::broken(format!("`{}` cannot start {name}: {said}", self.command_line()), hint))
     }
 }
 
-impl Runner for Pytest {
+impl Runner for PythonRunner {
     fn name(&self) -> &'static str {
-        KIND.name
+        self.framework.name()
     }
 
     fn command_for_one_file(&self) -> Option<String> {
-        let line = self.command_line();
-        line.split(' ').any(|word| word.ends_with("pytest")).then(|| format!("{line} FILE"))
+        self.framework.command_for_one_file(&self.command_line())
     }
 
     fn command_line(&self) -> String {
         match &self.launch {
-            Launch::Python(python) => format!("{} -m pytest", python.shown),
+            Launch::Python(python, start) => start.line(&python.shown),
             Launch::Shell(command) => command.clone(),
         }
     }
@@ -182,7 +234,7 @@ impl Runner for Pytest {
     fn passes_plainly(&self, log: &Path) -> Result<Option<bool>> {
         Request::for_all(&self.cache, log, |request| {
             let plugin = Plugin::write(self, request, Purpose::Plain)?;
-            let process = self.process(&plugin, &["-m", "pytest"].map(OsStr::new));
+            let process = self.process(&plugin, None);
             let exit = self.start(process, &plugin, request)?.exit;
             // A plain run writes there only if it has imported some other copy of the project.
             Ok(has_passed(exit).filter(|_| !plugin.report.exists()))
@@ -196,7 +248,7 @@ impl Runner for Pytest {
         let run = self.execute(request, Purpose::Coverage(&rc))?;
         let Some(python) = report::measuring_python(&Plugin::report_in(request.scratch)) else {
             let remedy = match &self.launch {
-                Launch::Python(python) => python.install("coverage"),
+                Launch::Python(python, _) => python.install("coverage"),
                 Launch::Shell(_) => "python -m pip install coverage".into(),
             };
             return Ok(Coverage::unavailable("coverage.py is not installed", remedy));

@@ -5,23 +5,32 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Pytest;
+use super::{Framework, PythonRunner};
 use crate::error::{Cannot, Result};
 use crate::harness::{Request, Selection};
 use crate::stack::common::test_paths::TEST_FOLDERS;
 
 const MODULES: &[(&str, &str)] = &[
     ("__init__.py", include_str!("plugin/__init__.py")),
+    ("cases.py", include_str!("plugin/cases.py")),
     ("causes.py", include_str!("plugin/causes.py")),
+    ("django_hooks.py", include_str!("plugin/django_hooks.py")),
     ("failures.py", include_str!("plugin/failures.py")),
     ("forks.py", include_str!("plugin/forks.py")),
     ("hidden.py", include_str!("plugin/hidden.py")),
     ("hooks.py", include_str!("plugin/hooks.py")),
+    ("items.py", include_str!("plugin/items.py")),
     ("launch.py", include_str!("plugin/launch.py")),
     ("options.py", include_str!("plugin/options.py")),
+    ("outcomes.py", include_str!("plugin/outcomes.py")),
+    ("patches.py", include_str!("plugin/patches.py")),
     ("project.py", include_str!("plugin/project.py")),
+    ("report.py", include_str!("plugin/report.py")),
     ("standby.py", include_str!("plugin/standby.py")),
     ("startup.py", include_str!("plugin/startup.py")),
+    ("unittest_hooks.py", include_str!("plugin/unittest_hooks.py")),
+    ("unittest_report.py", include_str!("plugin/unittest_report.py")),
+    ("unittest_standby.py", include_str!("plugin/unittest_standby.py")),
     ("verdicts.py", include_str!("plugin/verdicts.py")),
     ("watch.py", include_str!("plugin/watch.py")),
 ];
@@ -31,7 +40,7 @@ pub enum Purpose<'a> {
     Results,
     /// With the settings file for coverage.py.
     Coverage(&'a Path),
-    /// pytest loads no plugin. Python is only kept to the tree under test.
+    /// Nothing reports. Python is only kept to the tree under test.
     Plain,
 }
 
@@ -45,7 +54,7 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    pub fn write(pytest: &Pytest, request: &Request, purpose: Purpose) -> Result<Self> {
+    pub fn write(runner: &PythonRunner, request: &Request, purpose: Purpose) -> Result<Self> {
         let home = request.scratch.canonicalize().cannot("open", request.scratch)?.join("python");
         // A name that no file of the project can have.
         let package = format!("provegreen_{:016x}", fastrand::u64(..));
@@ -55,8 +64,11 @@ impl Plugin {
         for (name, text) in MODULES {
             write(folder.join(name), text)?;
         }
-        write(folder.join("plan.json"), &plan(pytest, request, purpose).to_string())?;
-        if purpose != Purpose::Results || pytest.origin.is_some() {
+        write(folder.join("plan.json"), &plan(runner, request, purpose).to_string())?;
+        if purpose != Purpose::Results
+            || runner.origin.is_some()
+            || runner.framework != Framework::Pytest
+        {
             write(home.join("sitecustomize.py"), &format!("import {package}.startup\n"))?;
         }
         Ok(Self {
@@ -72,7 +84,7 @@ impl Plugin {
     }
 }
 
-fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
+fn plan(runner: &PythonRunner, request: &Request, purpose: Purpose) -> Value {
     let (files, ids): (Option<Vec<_>>, Option<Vec<_>>) = match request.selection {
         Selection::All => (None, None),
         Selection::Files(files) => (Some(files.iter().collect()), None),
@@ -83,9 +95,10 @@ fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
     };
     let coverage = if let Purpose::Coverage(settings) = purpose { Some(settings) } else { None };
     json!({
-        "root": pytest.root.to_string_lossy(),
-        "top": pytest.top.to_string_lossy(),
-        "origin": pytest.origin.as_deref().map(Path::to_string_lossy),
+        "framework": runner.framework.name(),
+        "root": runner.root.to_string_lossy(),
+        "top": runner.top.to_string_lossy(),
+        "origin": runner.origin.as_deref().map(Path::to_string_lossy),
         "report": Plugin::report_in(request.scratch).to_string_lossy(),
         "cache": request.scratch.join("pytest-cache").to_string_lossy(),
         "coverage": coverage.map(Path::to_string_lossy),
@@ -94,9 +107,9 @@ fn plan(pytest: &Pytest, request: &Request, purpose: Purpose) -> Value {
         "files": files,
         "ids": ids,
         "test_folders": TEST_FOLDERS.iter().collect::<Vec<_>>(),
-        "paths": pytest.config.paths,
-        "not_paths": pytest.config.not_paths,
-        "own_names": pytest.settings.own_names,
+        "paths": runner.config.paths,
+        "not_paths": runner.config.not_paths,
+        "own_names": runner.settings.own_names,
     })
 }
 

@@ -40,7 +40,7 @@ struct Verdict {
     id: TestId,
     skipped: bool,
     fault: Option<Fault>,
-    /// pytest's own view, which differs for a strict `xfail` that passes.
+    /// The framework's own view, which differs for a strict `xfail` that passes.
     #[serde(default)]
     fails_the_run: bool,
     ran_project_code: Option<bool>,
@@ -54,9 +54,10 @@ struct Fault {
     failure: Failure,
 }
 
-/// A configured command may start pytest more than once, and xdist's workers repeat each other.
+/// A configured command may start the framework more than once, and xdist's workers repeat each other.
 #[derive(Default)]
 struct Report {
+    framework: &'static str,
     opened: usize,
     statuses: Vec<i32>,
     loading: Option<String>,
@@ -68,12 +69,12 @@ struct Report {
     doubt: Option<String>,
 }
 
-pub fn read(path: &Path, exit: Exit, log: &Path) -> SuiteRun {
-    let mut report = Report::default();
+pub fn read(framework: &'static str, path: &Path, exit: Exit, log: &Path) -> SuiteRun {
+    let mut report = Report { framework, ..Report::default() };
     for line in lines::of(path) {
         match serde_json::from_str(&line) {
             Ok(event) => report.take(event),
-            Err(cause) => report.doubt(format!("pytest's report cannot be read: {cause}")),
+            Err(cause) => report.doubt(format!("{framework}'s report cannot be read: {cause}")),
         }
     }
     let ending = if exit == Exit::TimedOut {
@@ -163,30 +164,31 @@ impl Report {
     }
 
     fn flaw(&self, exit: Exit, log: &Path) -> Option<String> {
+        let framework = self.framework;
         let with_log = |why: String| Some(format!("{why}: {}", text::tail_of_file(log, 400)));
         if let Some(why) = &self.doubt {
             return Some(why.clone());
         }
         if let Some(id) = self.running.first() {
-            return Some(format!("pytest {exit} in the middle of {id}"));
+            return Some(format!("{framework} {exit} in the middle of {id}"));
         }
         if let Some(file) = &self.loading {
-            return with_log(format!("pytest {exit} while it imported {file}"));
+            return with_log(format!("{framework} {exit} while it imported {file}"));
         }
         if self.opened == 0 || self.opened != self.statuses.len() {
-            return with_log(format!("pytest {exit} without finishing its report"));
+            return with_log(format!("{framework} {exit} without finishing its report"));
         }
         if let Some(test) = self.found.iter().find(|test| !self.verdicts.contains_key(&test.id)) {
-            return Some(format!("pytest collected {}, but never ran it", test.id));
+            return Some(format!("{framework} collected {}, but never ran it", test.id));
         }
         let complained = self.statuses.iter().any(|status| ![0, NO_TESTS].contains(status));
         let failed = !self.load_errors.is_empty()
             || self.verdicts.values().any(|test| test.fails_the_run || test.fault.is_some());
         let may_fail = self.statuses.contains(&NO_TESTS);
         if failed && (!complained || exit.success()) {
-            Some("pytest claims success, but not every test passed".into())
+            Some(format!("{framework} claims success, but not every test passed"))
         } else if !failed && (complained || !(exit.success() || may_fail)) {
-            with_log(format!("no test failed, but pytest {exit}"))
+            with_log(format!("no test failed, but {framework} {exit}"))
         } else {
             None
         }

@@ -1,4 +1,4 @@
-//! Which projects are pytest's, and which parts of which files steer it.
+//! Which parts of which files steer a run of Python's tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::framework::Framework;
 use crate::harness::files::{self, Entry};
-use crate::harness::{Registry, Site, manifest, shell};
+use crate::harness::{Site, manifest, shell};
 use crate::paths;
+use crate::pattern::groups;
 use crate::stack::common::command_files;
 use crate::stack::python::conventions::CONVENTIONS;
 use crate::syntax::Outline;
@@ -27,71 +29,48 @@ const PYPROJECT_PARTS: &[&str] =
 /// Python or pytest loads these unasked, or would in place of the real ones.
 const LOADED_UNASKED: &[&str] = &["conftest.py", "sitecustomize.py", "usercustomize.py"];
 const MARKERS: &str = "markers";
-const PYTEST_ITSELF: &[&str] = &["pytest", "_pytest", "pluggy"];
+const RUNNERS_THEMSELVES: &[&str] = &["pytest", "_pytest", "pluggy", "unittest"];
+/// Django's setting for the class that runs the tests.
+const TEST_RUNNER: &str = "TEST_RUNNER";
+/// An app's command of this name replaces Django's.
+const TEST_COMMAND: &str = "management/commands/test.py";
 
-pub const NAME: &str = "pytest";
-
-pub fn detect(site: &Site, registry: Registry) -> bool {
-    let command = site.config.command.as_deref().unwrap_or_default();
-    if command.contains("pytest") || command.contains("py.test") {
-        return true;
-    }
-    let has = |name: &str| site.root.join(name).exists();
-    let read = |name: &str| files::text(site.root.join(name));
-    if (registry.starts_another_stack)(command, NAME) {
-        return false;
-    }
-    let configured = CONFIGURATION.iter().any(|n| has(n) && configuration(n, &read(n)).is_some());
-    if configured || has("conftest.py") {
-        return true;
-    }
-    let pyproject: Table = read("pyproject.toml").parse().unwrap_or_default();
-    let packaged = has("setup.py") || project_name(&pyproject).is_some();
-    let has_tests = || python_files(site.root).any(|path| is_test_file(&path));
-    if has("Cargo.toml") || read("package.json").contains("\"test\"") {
-        return packaged && has_tests();
-    }
-    if has_go_or_dotnet(site.root) {
-        let has_test_folder = || python_files(&site.root.join("tests")).any(|it| is_test_file(&it));
-        return packaged && has_tests() || has_test_folder();
-    }
-    let loose = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "Pipfile"];
-    packaged || (!has("package.json") && loose.into_iter().any(has)) || has_tests()
+/// pytest's part of each configuration file that has one.
+pub fn pytest_configuration(root: &Path) -> impl Iterator<Item = String> {
+    let part = |name: &&str| configuration(name, &fs::read_to_string(root.join(name)).ok()?);
+    CONFIGURATION.iter().filter_map(part)
 }
 
-fn has_go_or_dotnet(root: &Path) -> bool {
-    files::names_in(root).any(|name| {
-        match paths::extension(&name) {
-            // Visual Studio keeps Python projects in solutions too.
-            "sln" | "slnx" => !files::text(root.join(&name)).contains(".pyproj"),
-            "csproj" | "fsproj" | "vbproj" => true,
-            _ => matches!(&*name, "go.mod" | "go.work"),
-        }
-    })
+pub fn is_pytest_configured(root: &Path) -> bool {
+    pytest_configuration(root).next().is_some() || root.join("conftest.py").exists()
 }
 
 pub struct Settings {
     /// Top-level modules that would be the project's, though they may not exist yet.
     pub own_names: BTreeSet<String>,
-    /// Plugin modules, as paths without their ending.
+    /// Plugins and other modules that steer the run, as paths without their ending.
     plugins: BTreeSet<String>,
     /// The product's packages, where no module can be imported by its name alone.
     packages: BTreeSet<String>,
     command_files: BTreeSet<String>,
+    is_django: bool,
 }
 
 impl Settings {
-    pub fn read(site: &Site) -> Self {
+    pub fn read(site: &Site, framework: Framework) -> Self {
         let read = |path: &Path| files::text(site.root.join(path));
         let command = site.config.command.as_deref().unwrap_or_default();
-        let options = CONFIGURATION.iter().filter_map(|n| configuration(n, &read(Path::new(n))));
-        let mut plugins: Vec<_> = options
+        let mut plugins: Vec<_> = pytest_configuration(site.root)
             .chain(pytest_options(command))
             .flat_map(|text| named_by_option(&text))
             .collect();
         let files: Vec<_> = python_files(site.root).collect();
         for path in files.iter().filter(|path| path.ends_with("conftest.py")) {
             plugins.extend(quoted_after("pytest_plugins", &read(path)));
+        }
+        let is_django = framework == Framework::Django;
+        if is_django {
+            plugins = django_modules(command, &files);
         }
         let files = files.iter().filter_map(|path| path.strip_prefix(site.root).ok()?.to_str());
         let packages = files
@@ -111,25 +90,31 @@ impl Settings {
             plugins: plugins.iter().map(|module| module.replace('.', "/")).collect(),
             packages: packages.map(str::to_owned).collect(),
             command_files: command_files::files_named_by(command, site.root),
+            is_django,
         }
     }
 
     pub fn of(&self, path: &str, text: &str) -> Option<String> {
         let name = paths::file_name(path);
         let has_dependencies = ["pyproject.toml", "setup.cfg"].contains(&name);
-        if name.ends_with(".pth") || (self.command_files.contains(path) && !has_dependencies) {
+        if self.is_django && (name == "manage.py" || path.ends_with(TEST_COMMAND)) {
+            Some(python(path, text))
+        } else if name.ends_with(".pth") || (self.command_files.contains(path) && !has_dependencies)
+        {
             Some(shell::without_layout(text))
         } else if CONFIGURATION.contains(&name) || name == "entry_points.txt" {
             configuration(name, text)
-        } else if LOADED_UNASKED.contains(&name) || self.is_part_of_pytest(path) {
+        } else if LOADED_UNASKED.contains(&name) || self.is_part_of_the_runner(path) {
             Some(python(path, text))
+        } else if self.is_django && name.ends_with(".py") {
+            chosen_runner(text)
         } else {
             let registers = name == "setup.py" && text.contains("pytest11");
             registers.then(|| quoted_after("pytest11", text).join("\n"))
         }
     }
 
-    fn is_part_of_pytest(&self, path: &str) -> bool {
+    fn is_part_of_the_runner(&self, path: &str) -> bool {
         let Some(module) = path.strip_suffix(".py") else { return false };
         let top = module.trim_start_matches("src/").split('/').next().unwrap_or_default();
         let module = module.trim_end_matches("/__init__");
@@ -137,10 +122,38 @@ impl Settings {
         let is_named = |plugin: &String| {
             Path::new(module).ends_with(plugin) && (plugin.contains('/') || !is_in_package)
         };
-        PYTEST_ITSELF.contains(&top)
+        RUNNERS_THEMSELVES.contains(&top)
             || LOADED_UNASKED.contains(&format!("{top}.py").as_str())
             || self.plugins.iter().any(is_named)
     }
+}
+
+/// The module of the project's own runner, and that of settings which serve only the tests.
+/// Other settings are part of the product.
+fn django_modules(command: &str, files: &[PathBuf]) -> Vec<String> {
+    let named = |options: &str, text: &str| {
+        let values = groups(&format!(r#"(?:{options})["',= ]+([\w.]+)"#), text);
+        values.into_iter().map(|[value]| value).collect::<Vec<_>>()
+    };
+    let texts = |part: &'static str| {
+        files.iter().filter(move |it| it.to_string_lossy().contains(part)).map(files::text)
+    };
+    let classes = texts("settings").flat_map(|text| quoted_after(TEST_RUNNER, &text));
+    let classes = classes.chain(named("--testrunner", command));
+    let runners = classes.filter_map(|class| Some(class.rsplit_once('.')?.0.to_owned()));
+    let starters = texts("manage.py").chain([command.to_owned()]);
+    let settings = starters.flat_map(|text| named("--settings|DJANGO_SETTINGS_MODULE", &text));
+    let is_for_tests = |module: &String| {
+        module.split(['.', '_']).any(|word| matches!(word, "test" | "tests" | "testing" | "ci"))
+    };
+    runners.chain(settings.filter(is_for_tests)).collect()
+}
+
+/// What a module of Django's settings says about the runner.
+fn chosen_runner(text: &str) -> Option<String> {
+    let lines = text.lines().filter(|line| line.trim_start().starts_with(TEST_RUNNER));
+    let said: String = lines.map(|line| line.replace([' ', '(', '"', '\''], "")).collect();
+    (!said.is_empty()).then(|| format!("{said} {:?}", quoted_after(TEST_RUNNER, text)))
 }
 
 /// Globs for what `python_files` and `testpaths` mark as tests, unless the code is there too.
@@ -250,7 +263,7 @@ fn ini(text: &str) -> Option<String> {
     (!entries.is_empty()).then(|| lines.collect())
 }
 
-fn project_name(pyproject: &Table) -> Option<&str> {
+pub fn project_name(pyproject: &Table) -> Option<&str> {
     let names = ["project.name", "tool.poetry.name"];
     names.into_iter().find_map(|key| manifest::at(pyproject, key).and_then(Value::as_str))
 }
@@ -285,12 +298,7 @@ fn quoted_after(name: &str, source: &str) -> Vec<String> {
     values.flat_map(|value| value.split(['"', '\'']).skip(1).step_by(2)).map(Into::into).collect()
 }
 
-fn is_test_file(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    stem.starts_with("test_") || stem.ends_with("_test")
-}
-
-fn python_files(root: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn python_files(root: &Path) -> impl Iterator<Item = PathBuf> {
     let is_foreign = |it: &Entry| it.is_hidden_or("node_modules target build dist site-packages");
     files::below(root, 6, is_foreign)
         .filter(|it| it.path.ends_with(".py"))

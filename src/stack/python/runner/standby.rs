@@ -1,11 +1,11 @@
-//! pytest on standby: each batch runs in a fork of a process that waits.
+//! Python's tests on standby: each batch runs in a fork of a process that waits.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::plugin::{Plugin, Purpose};
-use super::{Pytest, bytecode};
+use super::{PythonRunner, bytecode};
 use crate::error::Result;
 use crate::harness::standby::{Batch, Duty, Outcome, Server, Standby};
 
@@ -19,7 +19,7 @@ struct Forks<'a> {
     plugin: PathBuf,
 }
 
-impl Pytest {
+impl PythonRunner {
     pub(super) fn forks(&self, duty: &Duty) -> Result<Box<dyn Standby + '_>> {
         bytecode::forget(&self.bytecode, &self.top)?;
         let plugin = Rc::new(Plugin::write(self, duty.request, Purpose::Results)?);
@@ -27,9 +27,7 @@ impl Pytest {
             let (folder, plugin) = (duty.request.scratch.join(stage), plugin.clone());
             let own = folder.clone();
             Server::new(duty, (&folder, &self.root), self.config.timeout, move || {
-                let process = self.process(&plugin, &[plugin.launcher.as_os_str()]);
-                let options = format!("-p {}.standby", plugin.package);
-                Ok(process.env("PYTEST_ADDOPTS", options).env("PROVEGREEN_STANDBY", &own))
+                Ok(self.plugged_in(&plugin, "standby").env("PROVEGREEN_STANDBY", &own))
             })
         };
         let (mut loaded, bare, began) = (server("loaded")?, server("bare")?, Instant::now());

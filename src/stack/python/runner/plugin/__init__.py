@@ -1,1 +1,1 @@
-"""The pytest plugin through which provegreen reads results. It needs Python 3.8 and pytest 7."""
+"""Tells provegreen what pytest 7 and later, unittest and Django do. It needs Python 3.8."""

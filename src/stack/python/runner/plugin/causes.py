@@ -11,13 +11,19 @@ from traceback import walk_tb
 from types import FrameType
 from typing import Any, Dict, Union
 
-import pytest
-
 from . import project
 
 # `Cause` of provegreen, as JSON.
 Cause = Union[str, Dict[str, str]]
 MISSING = "missing_own_name"
+
+# Only where pytest runs the tests.
+_pytest = sys.modules.get("pytest")
+_PYTEST_FAILURE = (_pytest.fail.Exception,) if _pytest else ()
+UNKNOWN_FIXTURE = (_pytest.FixtureLookupError,) if _pytest else ()
+FAILED_CHECK = (AssertionError, *_PYTEST_FAILURE)
+# Django's errors for a field, a route or a template that the project does not have.
+_LACKING_IN_DJANGO = {"FieldDoesNotExist", "FieldError", "NoReverseMatch", "TemplateDoesNotExist"}
 
 _UNFINISHED = re.compile(r"not (yet )?implemented|unimplemented|^todo\b", re.IGNORECASE)
 _LACKS_PARAMETER = re.compile(
@@ -57,15 +63,15 @@ def cause_of(error: BaseException, file: str, in_body: bool) -> Cause:
     in_code = project.is_code(place) and project.relative(place) != project.relative(file)
     if isinstance(error, NotImplementedError) or (in_code and _UNFINISHED.search(str(error))):
         return "stub"
-    if isinstance(error, pytest.fail.Exception) and str(error).startswith("Timeout "):
+    if isinstance(error, _PYTEST_FAILURE) and str(error).startswith("Timeout "):
         return "timeout"
-    if isinstance(error, (AssertionError, pytest.fail.Exception, doctest.DocTestFailure)):
+    if isinstance(error, (*FAILED_CHECK, doctest.DocTestFailure)):
         return "assertion" if in_body else "setup"
     return _naming_fault(error, last, in_code) or ("raised" if in_body else "setup")
 
 
 def _naming_fault(error: BaseException, last: FrameType | None, in_code: bool) -> Cause | None:
-    if isinstance(error, pytest.FixtureLookupError):
+    if isinstance(error, UNKNOWN_FIXTURE):
         return "unknown_name"
     if isinstance(error, SyntaxError) and project.relative(error.filename or ""):
         return "syntax"
@@ -82,11 +88,16 @@ def _naming_fault(error: BaseException, last: FrameType | None, in_code: bool) -
         called = _LACKS_PARAMETER.search(str(error))
         if called and _defines(called[1]):
             return MISSING
-    if _refuses_a_new_field(error):
+    if _refuses_a_new_field(error) or _is_lacking_in_django(error):
         return MISSING
     if isinstance(error, NameError) and last and not in_code:
         return MISSING if _imports_all_of_ours(last) else "unknown_name"
     return None
+
+
+def _is_lacking_in_django(error: BaseException) -> bool:
+    kind = type(error)
+    return kind.__module__.startswith("django.") and kind.__name__ in _LACKING_IN_DJANGO
 
 
 def _refuses_a_new_field(error: BaseException) -> bool:

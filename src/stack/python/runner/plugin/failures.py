@@ -10,10 +10,8 @@ from functools import lru_cache
 from importlib.util import decode_source
 from typing import Any, Tuple
 
-import pytest
-
 from . import project
-from .causes import cause_of, frames, unwrap
+from .causes import FAILED_CHECK, UNKNOWN_FIXTURE, cause_of, frames, unwrap
 
 # The operator and operands of the comparison that an `assert` last found false.
 Comparison = Tuple[str, object, object]
@@ -64,10 +62,10 @@ def parse(file: str) -> tuple[list[str], ast.Module]:
 
 
 def _message(error: BaseException) -> str:
-    if isinstance(error, pytest.FixtureLookupError):
-        return f"fixture {error.argname!r} not found"
+    if isinstance(error, UNKNOWN_FIXTURE):
+        return f"fixture {vars(error)['argname']!r} not found"
     text = str(error)[:_LIMIT]
-    if isinstance(error, (AssertionError, pytest.fail.Exception)):
+    if isinstance(error, FAILED_CHECK):
         # unittest puts the test's own message last, after a diff of any length.
         given = _unittest_locals(error).get("msg")
         if isinstance(given, str) and given and str(error).endswith(f" : {given}"):

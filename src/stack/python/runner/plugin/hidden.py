@@ -1,17 +1,18 @@
-"""Faults of a test that an earlier, fair failure keeps pytest from reaching."""
+"""Faults of a test that an earlier, fair failure keeps a run from reaching."""
 
 from __future__ import annotations
 
 import ast
 import inspect
 import re
-from typing import Any, Iterator
-
-import pytest
+from typing import TYPE_CHECKING, Any, Iterator
 
 from . import project
 from .causes import MISSING
 from .failures import describe, parse
+
+if TYPE_CHECKING:
+    import pytest
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 

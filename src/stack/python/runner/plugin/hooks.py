@@ -1,36 +1,32 @@
-"""Selects tests, and streams what becomes of each as JSON lines. PYTEST_DONT_REWRITE"""
+"""The plugin that selects pytest's tests, and reports on them. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
 import os
 import sys
 from itertools import count
-from json import JSONEncoder
 from pathlib import Path
 from typing import Any, Generator
 
 import pytest
 
-from . import hidden, options, project, verdicts, watch
+from . import hidden, options, project, report, watch
 from .causes import MISSING, unwrap
 from .failures import describe
+from .items import ItemAttempt, has_foreign_caller
 from .project import PLAN
-from .verdicts import Attempt
 from .watch import Watch
 
 Wrapper = Generator[None, Any, None]
 outermost = pytest.hookimpl(hookwrapper=True, tryfirst=True)
 _RICH_TRACEBACKS = 30
 
-# Unbuffered and appending: xdist's workers share it, and any process may die at any time.
-_report = open(PLAN["report"], "ab", buffering=0)  # noqa: SIM115
-_encode = JSONEncoder(ensure_ascii=False).encode
 # A pytest that a test starts must not report here.
 _addopts = os.environ.pop("PYTEST_ADDOPTS", "")
 
 _files = None if PLAN["files"] is None else {os.path.join(project.ROOT, f) for f in PLAN["files"]}
-_attempts: dict[pytest.Item, Attempt] = {}
-_current: list[Attempt] = []
+_attempts: dict[pytest.Item, ItemAttempt] = {}
+_current: list[ItemAttempt] = []
 _unloaded: list[str] = []
 _statuses: list[int] = []
 _exceptions = count()
@@ -42,39 +38,23 @@ if PLAN["inspect"]:
     sys.addaudithook(watch.on_audit)
 
 
-def _emit(event: str, **fields: object) -> None:
-    _report.write(_encode({"event": event, **fields}).encode(errors="replace") + b"\n")
-
-
-def _mark(line: str) -> None:
-    """Where mutants are behind a switch, tells it whom the code that runs next is owed to."""
-    switch = vars(sys).get("provegreen_switch")
-    if switch and switch.records and "PYTEST_XDIST_WORKER" not in os.environ:
-        switch.mark(line)
-
-
 def _mark_current_test() -> None:
     for attempt in _current:
-        _mark(f"= {attempt.id}" if "\n" not in attempt.id else ">")
-
-
-def _unloadable(file: str, fault: dict[str, Any]) -> None:
-    _emit("unloadable", file=project.relative(file), **fault)
+        report.mark(attempt.id)
 
 
 @outermost
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
-    measures = PLAN["coverage"] and "coverage" in sys.modules
     if "PYTEST_XDIST_WORKER" not in os.environ:
-        _emit("opened", measuring_python=sys.executable if measures else None)
-    if PLAN["coverage"] and not measures:
+        report.opened()
+    if report.lacks_coverage():
         raise pytest.UsageError("coverage.py is not installed")
     options.neutralise(early_config.known_args_namespace)
     outcome = yield
     error = outcome.excinfo and outcome.excinfo[1]
     if type(error).__name__ == "ConftestImportFailure":
-        _unloadable(str(error.path), describe(error, str(error.path)))
-        _emit("closed", status=int(pytest.ExitCode.USAGE_ERROR))
+        report.unloadable(str(error.path), describe(error, str(error.path)))
+        report.emit("closed", status=int(pytest.ExitCode.USAGE_ERROR))
 
 
 @outermost
@@ -86,13 +66,15 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
     if hasattr(config, "workerinput"):
         return
     if outcome.excinfo is None:
-        _emit("closed", status=int(outcome.get_result()))
+        report.emit("closed", status=int(outcome.get_result()))
     elif _statuses and isinstance(unwrap(outcome.excinfo[1]), Warning):
         # Where warnings are errors, a leak raises after the last test. It voids only a clean run.
         if _statuses[-1] == pytest.ExitCode.OK:
             leak = f"{unwrap(outcome.excinfo[1])!r:.300}"
-            _emit("unsound", why=f"no test failed, but pytest raised after the last one: {leak}")
-        _emit("closed", status=_statuses[-1])
+            report.emit(
+                "unsound", why=f"no test failed, but pytest raised after the last one: {leak}"
+            )
+        report.emit("closed", status=_statuses[-1])
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -127,17 +109,17 @@ def pytest_collect_file(file_path: Path) -> Wrapper:
 def pytest_make_collect_report(collector: pytest.Collector) -> Wrapper:
     file = project.relative(str(collector.path))
     if isinstance(collector, pytest.File):
-        _emit("loading", file=file)
+        report.emit("loading", file=file)
     seen = Watch(inspecting=False)
     with seen.running():
         outcome = yield
     if seen.read_source:
         _files_that_read_source.add(collector.path)
     if outcome.excinfo:
-        _emit("unsound", why=f"importing {file} stopped pytest: {outcome.excinfo[1]!r:.200}")
+        report.emit("unsound", why=f"importing {file} stopped pytest: {outcome.excinfo[1]!r:.200}")
     elif outcome.get_result().skipped:
-        _emit("found", id=collector.nodeid, family=collector.nodeid, file=file, names=[])
-        _emit("finished", id=collector.nodeid, skipped=True)
+        report.emit("found", id=collector.nodeid, family=collector.nodeid, file=file, names=[])
+        report.emit("finished", id=collector.nodeid, skipped=True)
 
 
 def pytest_exception_interact(node: pytest.Item | pytest.Collector, call: Any) -> None:
@@ -145,14 +127,14 @@ def pytest_exception_interact(node: pytest.Item | pytest.Collector, call: Any) -
         error = call.excinfo.value
         file = str(error.path if type(error).__name__ == "ConftestImportFailure" else node.path)
         fault = describe(error, file)
-        _unloadable(file, fault)
+        report.unloadable(file, fault)
         if PLAN["inspect"] and fault["cause"] in (MISSING, "stub"):
             _unloaded.append(file)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     # xdist or a conftest may change the node id later.
-    _attempts[item] = Attempt(item)
+    _attempts[item] = ItemAttempt(item)
 
 
 @pytest.hookimpl(trylast=True)
@@ -165,22 +147,22 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
     for item in session.items:
-        _emit("found", **_attempt(item).identity())
+        report.emit("found", **_attempt(item).found())
     for file in _unloaded:
         for fault in (*hidden.bad_imports(file), *hidden.unknown_fixtures(file, session)):
-            _unloadable(file, fault)
-    _emit("collected")
+            report.unloadable(file, fault)
+    report.emit("collected")
 
 
-def _attempt(item: pytest.Item) -> Attempt:
-    return _attempts.get(item) or _attempts.setdefault(item, Attempt(item))
+def _attempt(item: pytest.Item) -> ItemAttempt:
+    return _attempts.get(item) or _attempts.setdefault(item, ItemAttempt(item))
 
 
 @outermost
 def pytest_runtest_setup(item: pytest.Item) -> Wrapper:
     attempt = _attempt(item)
     _current[:] = [attempt]
-    _emit("started", id=attempt.id)
+    report.emit("started", id=attempt.id)
     _mark_current_test()
     with attempt.watch.running():
         yield
@@ -192,7 +174,7 @@ def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
     is_shared = fixturedef.scope != "function"
     seen = Watch(PLAN["inspect"] and is_shared)
     if is_shared:
-        _mark(">")
+        report.mark(None)
     with seen.running():
         yield
     if is_shared:
@@ -211,7 +193,7 @@ def pytest_runtest_call(item: pytest.Item) -> Wrapper:
 
 @outermost
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Wrapper:
-    _attempt(pyfuncitem).handed_over = verdicts.has_foreign_caller(pyfuncitem)
+    _attempt(pyfuncitem).handed_over = has_foreign_caller(pyfuncitem)
     yield
 
 
@@ -232,16 +214,14 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
         shared = _fixtures_that_ran_code.intersection(getattr(item, "fixturenames", ()))
         attempt.watch.ran_code |= bool(shared)
         attempt.watch.read_source |= item.path in _files_that_read_source
-        _emit("finished", **attempt.verdict())
+        report.emit("finished", **attempt.verdict())
 
 
 def pytest_keyboard_interrupt(excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-    _emit("unsound", why=f"pytest was stopped early: {excinfo.exconly()[:200]}")
+    report.emit("unsound", why=f"pytest was stopped early: {excinfo.exconly()[:200]}")
 
 
 def pytest_sessionfinish(exitstatus: int) -> None:
     _statuses.append(int(exitstatus))
-    _mark(">")
-    why = project.foreign_copy()
-    if why:
-        _emit("unsound", why=why)
+    report.mark(None)
+    report.doubt_a_foreign_copy()

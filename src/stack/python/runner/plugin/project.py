@@ -18,6 +18,8 @@ with open(os.path.join(dirname(__file__), "plan.json"), encoding="utf-8") as _fi
 ROOT: str = PLAN["root"]
 TOP: str = PLAN["top"]
 ORIGIN: str | None = PLAN["origin"]
+# Set until a process takes the run of unittest for itself.
+UNITTEST_VARIABLE = "PROVEGREEN_UNITTEST"
 # The folder on PYTHONPATH that holds this package.
 HOME = dirname(dirname(realpath(__file__)))
 

@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
-from .project import HOME, ORIGIN, PLAN, counterpart, foreign_copy
+from .project import HOME, ORIGIN, PLAN, UNITTEST_VARIABLE, counterpart, foreign_copy
 
 
 class WorktreeFinder:
@@ -91,4 +91,6 @@ if PLAN["coverage"]:
     _measure_coverage()
 if PLAN["plain"]:
     _keep_a_plain_run_to_the_tree()
+if UNITTEST_VARIABLE in os.environ:
+    from . import unittest_hooks  # noqa: F401
 _run_the_hidden_sitecustomize()

@@ -11,8 +11,6 @@ from contextlib import contextmanager, suppress
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Iterator
 
-import pytest
-
 from . import project
 from .hidden import functions_at
 
@@ -125,7 +123,7 @@ def bodies(function: object) -> set[CodeType]:
     return {code for code in codes if isinstance(code, CodeType)}
 
 
-def may_use_project_data(test: pytest.Function) -> bool:
+def may_use_project_data(test: Any, cls: type | None, has_table: bool = False) -> bool:
     """Whether a test may rest on a constant, a class or a result made at import time.
 
     None of those needs a call that a profiler would see.
@@ -133,17 +131,17 @@ def may_use_project_data(test: pytest.Function) -> bool:
     modules = project.own_modules()
     if not modules:
         return False
-    function = inspect.unwrap(test.function)
+    function = inspect.unwrap(test)
     scope = function.__globals__
     names = _names_in(function.__code__, scope)
     values = [scope[name] for name in names & set(scope)]
     if any(issubclass(type(v), ModuleType) and project.is_own_object(v) for v in values):
         values += [vars(m)[n] for m in modules for n in (names - _MACHINERY) & set(vars(m))]
-    if test.cls:
-        values += [inspect.getattr_static(test.cls, name) for name in names & set(dir(test.cls))]
+    if cls:
+        values += [inspect.getattr_static(cls, name) for name in names & set(dir(cls))]
     if names & _EXPECTS_NO_CALL or _looks_up_a_name(function.__code__, modules):
         return True
-    return _has_computed_table(test) or any(map(_is_data, values))
+    return (has_table and _has_computed_table(function.__code__)) or any(map(_is_data, values))
 
 
 def _looks_up_a_name(code: CodeType, modules: list[Any]) -> bool:
@@ -154,11 +152,8 @@ def _looks_up_a_name(code: CodeType, modules: list[Any]) -> bool:
     return is_there and bool(_LOOKUPS.intersection(code.co_names))
 
 
-def _has_computed_table(test: pytest.Function) -> bool:
+def _has_computed_table(code: CodeType) -> bool:
     """Whether its parameters may be anything but literals written above it."""
-    if not hasattr(test, "callspec"):
-        return False
-    code = inspect.unwrap(test.function).__code__
     functions = functions_at(code.co_filename, code.co_firstlineno)
     nodes = (node for f in functions for mark in f.decorator_list for node in ast.walk(mark))
     return {node.id for node in nodes if isinstance(node, ast.Name)} != {"pytest"}

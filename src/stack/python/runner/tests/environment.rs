@@ -38,7 +38,7 @@ fn the_projects_environment_comes_first_and_what_it_lacks_is_named() {
     let bench = project(&[]);
     let active = Variables { virtual_env: Some(tool("python")), ..surroundings() };
     bare_environment(&bench.root.join("venv"));
-    let error = Pytest::open(&bench.site(), &active).err().unwrap();
+    let error = PythonRunner::open(Framework::Pytest, &bench.site(), &active).err().unwrap();
     assert_eq!(error.hint, "run `venv/bin/python -m pip install pytest`");
 
     bench.write(&[("uv.lock", "")]);
@@ -54,7 +54,7 @@ fn an_environment_is_found_through_uvs_variable() {
     let bench = project(&[]);
     environment_with_pytest(&bench.root.join("envs/dev"));
     let variables = Variables { uv_environment: Some("envs/dev".into()), ..surroundings() };
-    let pytest = Pytest::open(&bench.site(), &variables).unwrap();
+    let pytest = PythonRunner::open(Framework::Pytest, &bench.site(), &variables).unwrap();
     assert_eq!(pytest.command_line(), "envs/dev/bin/python -m pytest");
 }
 

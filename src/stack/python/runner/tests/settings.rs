@@ -1,5 +1,6 @@
 use super::*;
-use crate::stack::python::runner::settings::{Settings, detect};
+use crate::stack::python::runner::detect;
+use crate::stack::python::runner::settings::Settings;
 use crate::stack::runner::REGISTRY;
 
 #[test]
@@ -23,12 +24,20 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
         (&[("README.md", "")], false),
     ];
     for (files, expected) in cases {
-        assert_eq!(detect(&Bench::with(files).site(), REGISTRY), expected, "{files:?}");
+        assert_eq!(
+            detect::framework(&Bench::with(files).site(), REGISTRY, &surroundings()).is_some(),
+            expected,
+            "{files:?}"
+        );
     }
     let mut bench = Bench::with(&[tests]);
     for (command, expected) in [("go test ./...", false), ("mocha", false), ("uv run tox", true)] {
         bench.config.command = Some(command.into());
-        assert_eq!(detect(&bench.site(), REGISTRY), expected, "{command}");
+        assert_eq!(
+            detect::framework(&bench.site(), REGISTRY, &surroundings()).is_some(),
+            expected,
+            "{command}"
+        );
     }
 }
 
@@ -36,7 +45,7 @@ fn a_folder_is_pythons_only_where_its_files_say_so() {
 fn a_module_that_is_only_named_like_a_plugin_is_not_a_setting() {
     let mut bench = project(&[]);
     bench.config.command = Some("mkdir -p reports && pytest -p celery".into());
-    let settings = Settings::read(&bench.site());
+    let settings = Settings::read(&bench.site(), Framework::Pytest);
     let steers = |path| settings.of(path, "a = 1").is_some();
     assert_eq!(
         ["reports.py", "src/shop/celery.py", "lib/celery.py"].map(steers),
@@ -52,7 +61,7 @@ fn a_plugin_is_a_setting_however_pytest_comes_by_it() {
         ("conftest.py", "pytest_plugins = ['plugin']"),
     ]);
     bench.config.command = Some("PYTEST_ADDOPTS='-p early' pytest -p late".into());
-    let settings = Settings::read(&bench.site());
+    let settings = Settings::read(&bench.site(), Framework::Pytest);
     for path in ["app/plugin.py", "early.py", "late.py"] {
         assert!(settings.of(path, "a = 1").is_some(), "{path}");
     }
@@ -65,7 +74,7 @@ fn only_what_steers_pytest_is_a_setting() {
         ("conftest.py", "pytest_plugins: list[str] = [\n  'shop.fixtures',\n]\nx = 'shop.calc'"),
     ]);
     bench.config.command = Some("make test".into());
-    let settings = Settings::read(&bench.site());
+    let settings = Settings::read(&bench.site(), Framework::Pytest);
     let same = |path, a: &str, b: &str| settings.of(path, a) == settings.of(path, b);
     let with = |more: &str| format!("{PYPROJECT}{more}");
     let relaid = "[tool.pytest.ini_options]\ntestpaths=[\"tests\"] # here\npythonpath=['src',]";
@@ -91,7 +100,7 @@ fn only_what_steers_pytest_is_a_setting() {
 
 #[test]
 fn to_register_a_marker_changes_no_setting() {
-    let settings = Settings::read(&project(&[]).site());
+    let settings = Settings::read(&project(&[]).site(), Framework::Pytest);
     let files = [
         ("pyproject.toml", "[tool.pytest.ini_options]\n", "markers = ['a']\n", "addopts = '-x'\n"),
         ("pytest.ini", "[pytest]\n", "markers =\n    a: b\n", "addopts = -x\n"),
