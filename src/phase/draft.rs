@@ -16,6 +16,13 @@ pub struct Draft {
     code: Oid,
 }
 
+impl Draft {
+    /// Takes in the code of earlier turns, back to the first `red`.
+    pub fn since(self, red: Oid) -> Self {
+        Self { red, ..self }
+    }
+}
+
 impl Attempts<'_> {
     pub fn draft(&self) -> Draft {
         Draft { red: self.state.tree.clone(), code: self.tree.clone() }
@@ -37,15 +44,15 @@ impl Attempts<'_> {
         let (repo, (mut edits, _)) = (session.repo(), session.edits(state, red, code)?);
         edits.retain(|it| !matches!(it.kind, FileKind::Test | FileKind::Protected));
         let rewritten = repo.changed_paths(red, &state.tree)?;
-        let (shared, own): (Vec<Edit>, _) =
-            edits.into_iter().partition(|it| rewritten.contains(&it.change.path));
+        let is_shared =
+            |it: &Edit| rewritten.contains(&it.change.path) || !it.after.tests.is_empty();
+        let (shared, own): (Vec<Edit>, _) = edits.into_iter().partition(is_shared);
         let tree = repo.graft(&state.tree, code, |path| own.iter().any(|it| it.path() == path))?;
         let mut merged = Vec::new();
         for edit in shared.iter().filter(|it| it.is_parsed() && it.change.after.is_some()) {
-            for (path, tests) in repo.read(&state.tree, &[edit.path()])? {
-                let text = source::with_tests_of(&path, edit.change.new_text(), &tests);
-                merged.push((path, text));
-            }
+            let (_, tests) = repo.read(&state.tree, &[edit.path()])?.pop().unwrap_or_default();
+            let text = source::with_tests_of(edit.path(), edit.change.new_text(), &tests);
+            merged.push((edit.path().to_owned(), text));
         }
         repo.overlay(&tree, &merged)
     }

@@ -24,13 +24,16 @@ pub(super) fn send_back(
 ) -> Flow<TaskState> {
     let mut writing = writer(session, name, &green, MORE_TESTS.role);
     let mut tested = more_tests(session, &mut writing, Brief::default())?;
-    let mut round = 0;
+    let (mut round, mut draft) = (0, None);
     while !tested.proof.failures.is_empty() {
         round += 1;
         let name = round_name(&format!("{name}/mend"), round);
-        match Attempts::new(session, coding, name, tested.clone()).conclude()? {
+        let mending = Attempts::new(session, coding, name, tested.clone());
+        let mut mending = mending.going_on_from(draft.take())?;
+        match mending.conclude()? {
             Conclusion::Proved(mended) => tested = *mended,
             Conclusion::Redirected(reply) => {
+                draft = Some(mending.draft());
                 writing.apply_reply(reply);
                 if let Conclusion::Proved(rewritten) = writing.conclude()? {
                     tested = *rewritten;

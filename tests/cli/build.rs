@@ -237,6 +237,26 @@ fn added_tests_have_to_reach_the_uncovered_lines() {
 }
 
 #[test]
+fn code_outlives_added_tests_that_are_sent_back() {
+    let (world, red) = (world(), &node::project().red[node::TESTS]);
+    let more = |slug: &str| {
+        let test = format!("test('more', () => assert.equal(slug('a_b'), '{slug}'));\n");
+        idle().and(node::TESTS, &format!("{red}{test}"))
+    };
+    let dispute = || idle().reports(json!({"outcome": "dispute", "test": "more"}));
+    let splits = "sed -i 's/split(\" \")/split(\\/[ _]\\/)/' src/slug.js";
+    world.script("test-writer", [idle().and(node::TESTS, red), more("no"), more("a-b")]);
+    let mends = dispute().runs(splits);
+    world.script("implementer", [idle().and(node::SOURCE, node::GREEN), mends, idle()]);
+    world.script("cross-checker", [dispute()]);
+    world.script("reviewer", [idle().reports(verdict("add_tests")), approves()]);
+    world.play(BUILD).ends(WAITING).finds("disputed");
+    world.run(&["resume", "--rewrite-tests", "--answer", "it is a-b"]).ends(DONE);
+    assert_eq!(world.read(node::SOURCE), swap(node::GREEN, "split(\" \")", "split(/[ _]/)"));
+    assert_eq!(world.landed(), ["test", "feat", "test", "feat"]);
+}
+
+#[test]
 fn the_strong_tier_judges_and_takes_the_last_attempt() {
     let (world, project) = (world(), node::project());
     let strong = format!(

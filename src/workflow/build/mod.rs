@@ -50,13 +50,13 @@ pub(super) fn run(
     loop {
         round += 1;
         let Conclusion::Proved(red) = writing.conclude()? else { continue };
-        let name = round_name("green", round);
+        let (name, red_tree) = (round_name("green", round), red.tree.clone());
         let mut coding = coding::Coding::new(session, &name, *red, draft)?;
         match review::reviewed_code(session, &name, &mut coding, &task_file)? {
             Conclusion::Proved(reviewed) => return Ok(*reviewed),
             Conclusion::Redirected(reply) => writing.apply_reply(reply),
         }
-        draft = Some(coding.draft());
+        draft = Some(coding.draft().since(red_tree));
     }
 }
 

@@ -10,7 +10,7 @@ use crate::journal::{Event, Stop};
 use crate::phase::{Attempts, Conclusion};
 use crate::session::{Flow, Session, TaskState};
 use crate::text;
-use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH, UNATTENDED_GREEN};
+use crate::workflow::phases::{MORE_TESTS, REVIEW_PATCH, UNATTENDED_GREEN, round_name};
 use crate::workflow::survivors;
 
 const ROUNDS: u32 = 2;
@@ -52,13 +52,13 @@ pub(super) fn reviewed_code<'a>(
         let step = format!("{name}/review{}", reviewer.calls + 1);
         let review = reviewer.review(&step, &state, coding.report(), &[])?;
         let reviewed = state.tree.clone();
-        let next = match &review.verdict {
+        let (next, new_coding) = match &review.verdict {
             Verdict::Approve | Verdict::PatchDeclined => {
                 tell(session, &format!("{step}/coverage-notes"), review.inspection.notes)?;
                 return Ok(Conclusion::Proved(Box::new(state)));
             }
-            Verdict::Patch(tree) => patched(session, &step, state, tree, &review.report)?,
-            Verdict::AddTests => with_more_tests(session, &step, state, &review)?,
+            Verdict::Patch(tree) => (patched(session, &step, state, tree, &review.report)?, None),
+            Verdict::AddTests => with_more_tests(session, &step, state, &review, &mut reviewer)?,
             Verdict::Rollback => {
                 // Code that a reviewer has rejected is not replaced by code that none has seen.
                 if let Some(reply) = coding.roll_back(rejection(&review.report), round == ROUNDS)? {
@@ -68,12 +68,11 @@ pub(super) fn reviewed_code<'a>(
                 continue;
             }
         };
-        let is_settled = next.tree != reviewed && next.proof.failures.is_empty();
+        let is_settled = next.tree != reviewed && new_coding.is_none();
         unsettled = (!is_settled).then(|| (step.clone(), review.report));
-        if next.proof.failures.is_empty() {
-            proven = Some(next);
-        } else {
-            *coding = Coding::new(session, &format!("{step}/green"), next, None)?;
+        proven = Some(next);
+        if let Some(new_coding) = new_coding {
+            *coding = new_coding;
         }
     }
 }
@@ -115,12 +114,15 @@ fn patched(
     patching.attempt()?.or_else(|_| Ok(dropped(session, &patching, "the reviewer's patch")?))
 }
 
-fn with_more_tests(
-    session: &Session,
+/// The state with the tests that the reviewer asks for, and the work on the code if one failed.
+/// Tests that are sent back go to their own writer, so the code that was reviewed stays.
+fn with_more_tests<'a>(
+    session: &'a Session<'a>,
     step: &str,
     mut state: TaskState,
     review: &Review,
-) -> Flow<TaskState> {
+    reviewer: &mut Reviewer,
+) -> Flow<(TaskState, Option<Coding<'a>>)> {
     state.wanted = (review.inspection.uncovered.clone(), review.inspection.untaken.clone());
     let wish = format!(
         "The code is written now. Add tests that make the lines below run, and leave the others as they are. \
@@ -132,9 +134,30 @@ fn with_more_tests(
         Brief::default().text("review", "What the reviewer asks for", &wish),
         &review.inspection,
     ));
-    writing
-        .advance()?
-        .or_else(|_| Ok(dropped(session, &writing, "the tests that the reviewer asked for")?))
+    let (mut round, mut draft, mut is_amended) = (0, None, false);
+    loop {
+        round += 1;
+        let tested = if is_amended {
+            // A person's work is never dropped unasked.
+            let Conclusion::Proved(tested) = writing.conclude()? else { continue };
+            *tested
+        } else {
+            let what = "the tests that the reviewer asked for";
+            writing.advance()?.or_else(|_| dropped(session, &writing, what))?
+        };
+        if tested.proof.failures.is_empty() {
+            return Ok((tested, None));
+        }
+        let name = round_name(&format!("{step}/green"), round);
+        let mut coding = Coding::new(session, &name, tested, draft)?;
+        match coding.conclude(reviewer)? {
+            Conclusion::Proved(green) => return Ok((*green, Some(coding))),
+            Conclusion::Redirected(reply) => {
+                (draft, is_amended) = (Some(coding.draft()), reply.amended.is_some());
+                writing.apply_reply(reply);
+            }
+        }
+    }
 }
 
 /// Says that optional work was left out, and returns the state from before it.
