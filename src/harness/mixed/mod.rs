@@ -172,6 +172,12 @@ impl Runner for Mixed {
         self.suites.iter().map(line).collect::<Vec<_>>().join("; ")
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        let line = |suite: &Suite| Some(suite.in_its_folder(suite.runner.command_for_one_file()?));
+        let lines: Vec<_> = self.suites.iter().filter_map(line).collect();
+        (!lines.is_empty()).then(|| lines.join(" or "))
+    }
+
     fn other_tests(&self) -> Vec<String> {
         let suites = self.suites.iter();
         suites

@@ -140,6 +140,10 @@ impl Runner for Workspace {
         self.suites.command_line()
     }
 
+    fn command_for_one_file(&self) -> Option<String> {
+        self.suites.command_for_one_file()
+    }
+
     fn build_step(&self) -> Option<String> {
         self.build.clone()
     }

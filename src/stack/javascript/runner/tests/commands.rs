@@ -87,6 +87,7 @@ fn a_workspace_reaches_every_real_test_script_and_tells_of_its_builds() {
     project.config.suites = [("web".to_owned(), web)].into();
     let runner = opened(&project);
     assert_eq!(runner.command_line(), "(cd web && (cd a && node --test))");
+    assert_eq!(runner.command_for_one_file().unwrap(), "(cd web && (cd a && node --test FILE))");
     assert!(runner.builds_as_it_runs());
 }
 
