@@ -47,7 +47,7 @@ pub struct Phase {
     pub exits: &'static [&'static str],
     /// Adds what this role needs to know to what every role is told.
     pub brief: fn(&Session, &TaskState, Brief) -> Result<Brief>,
-    /// In order. The first that refuses ends the attempt. The very first guards the files that the
+    /// In order. The first that refuses ends the attempt. The very first protects the files that the
     /// role may not change, and runs nothing.
     pub gates: &'static [Gate],
 }

@@ -160,7 +160,7 @@ impl Process {
         if !self.keeps_rights {
             redirect::rewrite_variables(&mut self.command);
             let own = Sandbox::for_child(self.keeps_keys).map_err(cannot_start)?;
-            sandbox = own.or_else(|| redirect::guard_for(&self.command));
+            sandbox = own.or_else(|| redirect::protection_for(&self.command));
         }
         // A child may open its log anew, as `/dev/stderr`.
         let logs = [log, self.stderr.as_deref().unwrap_or(log)].map(Path::to_owned);

@@ -16,20 +16,20 @@ use super::Sandbox;
 #[derive(Clone)]
 struct Redirection {
     moves: Vec<(PathBuf, PathBuf)>,
-    guard: Option<Sandbox>,
+    protection: Option<Sandbox>,
 }
 
 /// By the top of the copy.
 static COPIES: Mutex<BTreeMap<PathBuf, Redirection>> = Mutex::new(BTreeMap::new());
 
 /// For children that start in `copy`: variables name the counterpart of each place in `moves`,
-/// and those that have no other sandbox get `guard`.
-pub fn redirect(copy: &Path, moves: Vec<(PathBuf, PathBuf)>, guard: Option<Sandbox>) {
+/// and those that have no other sandbox get `protection`.
+pub fn redirect(copy: &Path, moves: Vec<(PathBuf, PathBuf)>, protection: Option<Sandbox>) {
     let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
-    copies.insert(copy.to_owned(), Redirection { moves, guard });
+    copies.insert(copy.to_owned(), Redirection { moves, protection });
 }
 
-/// Removes the guards' temporary folders. No child may start afterwards.
+/// Removes the sandboxes' temporary folders. No child may start afterwards.
 pub fn end_redirections() {
     COPIES.lock().unwrap_or_else(PoisonError::into_inner).clear();
 }
@@ -68,6 +68,6 @@ pub(super) fn rewrite_variables(command: &mut Command) {
     }
 }
 
-pub(super) fn guard_for(command: &Command) -> Option<Sandbox> {
-    find(command)?.1.guard
+pub(super) fn protection_for(command: &Command) -> Option<Sandbox> {
+    find(command)?.1.protection
 }

@@ -76,7 +76,7 @@ fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<
 
     if edits.iter().any(|edit| edit.kind != FileKind::Protected) {
         if !run.load_errors.is_empty() {
-            guard_hidden_tests(session, name, &mut state, &edits)?;
+            judge_hidden_tests(session, name, &mut state, &edits)?;
         }
         let mut tests = state.clone();
         tests.task.title =
@@ -101,7 +101,7 @@ fn task_of(targets: &[Target], files: &[String]) -> Task {
 }
 
 /// A build that the new tests break hides the old ones, so those are taken from the last commit.
-fn guard_hidden_tests(
+fn judge_hidden_tests(
     session: &Session,
     name: &str,
     state: &mut TaskState,

@@ -38,7 +38,7 @@ pub(super) fn forbids_truncating() -> bool {
     ruleset(ABI::V3).is_ok()
 }
 
-pub(super) fn can_guard(folder: &Path) -> bool {
+pub(super) fn can_protect(folder: &Path) -> bool {
     is_available() && forbids_truncating() && !DEVICES.iter().any(|it| folder.starts_with(it))
 }
 

@@ -114,7 +114,7 @@ impl Sandbox {
     /// As [`Self::for_mutants`], for tests in `folder` that must leave it as it is. Where the
     /// machine allows, they can write to it all the same.
     pub fn preserving(folder: &Path, needs: &[&ToolNeeds]) -> Result<Option<Self>> {
-        let Some(tool) = guard_of(&[folder]) else { return Ok(None) };
+        let Some(tool) = tool_to_protect(&[folder]) else { return Ok(None) };
         let mut sandbox = Self::with_build_caches(tool, needs)?;
         sandbox.protect(folder);
         let mut discarding = sandbox.clone();
@@ -130,7 +130,7 @@ impl Sandbox {
         record: &Path,
         needs: &[&ToolNeeds],
     ) -> Result<Option<Self>> {
-        let Some(mut sandbox) = guard_of(folders).map(Self::with) else { return Ok(None) };
+        let Some(mut sandbox) = tool_to_protect(folders).map(Self::with) else { return Ok(None) };
         sandbox.set(Access::Write, [EVERYTHING]);
         sandbox.set(Access::Read, folders);
         sandbox
@@ -293,10 +293,10 @@ fn best_tool() -> Option<Tool> {
 
 /// The one that best keeps the user's `folders` as they are, if any can.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Landlock asks"))]
-fn guard_of(folders: &[&Path]) -> Option<Tool> {
+fn tool_to_protect(folders: &[&Path]) -> Option<Tool> {
     let launcher = launcher();
     #[cfg(target_os = "linux")]
-    if launcher.is_none() && folders.iter().all(|it| landlock::can_guard(it)) {
+    if launcher.is_none() && folders.iter().all(|it| landlock::can_protect(it)) {
         return Some(Tool::Landlock);
     }
     launcher

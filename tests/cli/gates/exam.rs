@@ -159,7 +159,7 @@ fn a_kill_while_both_roles_work_loses_neither() {
 }
 
 #[test]
-fn a_hosts_turn_as_examiner_is_guarded_and_ends_with_the_run() {
+fn a_hosts_turn_as_examiner_is_restricted_and_ends_with_the_run() {
     let project = node::project().failing();
     let world = project.world();
     let offered = |world: &World| {

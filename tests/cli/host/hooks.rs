@@ -56,7 +56,7 @@ fn edits_are_refused_only_while_a_turn_forbids_them() {
 }
 
 #[test]
-fn a_turn_in_a_worktree_is_guarded_and_credited_to_the_subagent_that_opened_its_prompt() {
+fn a_turn_in_a_worktree_is_restricted_and_credited_to_the_subagent_that_opened_its_prompt() {
     let project = node::project().failing();
     let world = project.world();
     let ran = world.run(&["green", "--worktree", "--agent", "host"]).ends(WAITING);

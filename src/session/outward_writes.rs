@@ -19,23 +19,25 @@ impl Session<'_> {
         let links = mirror.outward_links(tree)?;
         let places: Vec<_> = links.iter().map(|link| link.place.as_path()).collect();
         let (record, needs) = (workspace.checkout.state(), ecosystems::sandbox_needs());
-        let guard = match places.is_empty() {
+        let protection = match places.is_empty() {
             true => None,
             false => Sandbox::protecting(&places, &record, &needs)?,
         };
-        match &guard {
-            Some(guard) => self.tell_of_closed_home(guard, &links)?,
-            None => self.allow_unguarded(&links)?,
+        match &protection {
+            Some(protection) => self.tell_of_closed_home(protection, &links)?,
+            None => self.allow_unprotected(&links)?,
         }
         for top in [self.repo().top.clone(), workspace.fresh_clone_top()] {
-            process::redirect(&top, mirror.moves()?, guard.clone());
+            process::redirect(&top, mirror.moves()?, protection.clone());
         }
         Ok(())
     }
 
-    fn tell_of_closed_home(&self, guard: &Sandbox, links: &[OutwardLink]) -> Result<()> {
+    fn tell_of_closed_home(&self, protection: &Sandbox, links: &[OutwardLink]) -> Result<()> {
         let home = env::home_dir().and_then(|it| it.canonicalize().ok());
-        let Some(home) = home.filter(|it| guard.bars_new_entries_in(it)) else { return Ok(()) };
+        let Some(home) = home.filter(|it| protection.bars_new_entries_in(it)) else {
+            return Ok(());
+        };
         let causes = links.iter().filter(|link| link.place.starts_with(&home));
         let names = text::list(causes.map(|link| self.repo().in_project(link.path.as_bytes())));
         let message = format!(
@@ -49,7 +51,7 @@ impl Session<'_> {
     }
 
     /// Only the user can decide that agents may write through `links`.
-    fn allow_unguarded(&self, links: &[OutwardLink]) -> Result<()> {
+    fn allow_unprotected(&self, links: &[OutwardLink]) -> Result<()> {
         let (repo, mut names) = (self.repo(), Vec::new());
         for link in links.iter().filter(|link| link.exists) {
             let (path, mut asked) = (&link.path, self.config.worktree.share.iter());
