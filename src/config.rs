@@ -137,6 +137,7 @@ impl Config {
             ("timeout", self.test.timeout.as_secs_f64()),
             ("agent_timeout", self.budget.agent_timeout.as_secs_f64()),
             ("commit_timeout", self.budget.commit_timeout.as_secs_f64()),
+            ("guard_timeout", self.budget.guard_timeout.as_secs_f64()),
             ("max_cost", self.budget.max_cost.unwrap_or(1.0)),
         ];
         let of_suites = self.test.suites.values().map(|it| ("timeout", it.timeout.as_secs_f64()));
@@ -278,6 +279,10 @@ pub struct Budget {
     #[serde(with = "humantime_serde")]
     #[schemars(with = "String")]
     pub commit_timeout: Duration,
+    /// For the guard's verdict at the end of one turn. More than 55 minutes count as 55.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub guard_timeout: Duration,
     /// For a run, input and output together.
     pub max_tokens: Option<NonZeroU64>,
     /// For a run, in US dollars.
@@ -291,6 +296,7 @@ impl Default for Budget {
             escalate: false,
             agent_timeout: Duration::from_secs(30 * 60),
             commit_timeout: Duration::from_secs(45),
+            guard_timeout: Duration::from_secs(10 * 60),
             max_tokens: None,
             max_cost: None,
         }

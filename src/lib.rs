@@ -9,6 +9,7 @@ mod document;
 mod domain;
 mod error;
 mod gate;
+mod guard;
 mod harness;
 mod host;
 mod journal;

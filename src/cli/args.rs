@@ -54,7 +54,7 @@ pub enum Command {
         /// The run's id or number [default: the latest unfinished run]
         run: Option<String>,
     },
-    /// List the runs, or show one
+    /// Show the guard's last verdict and list the runs, or show one run
     Status {
         /// The run's id or number
         run: Option<String>,
@@ -80,7 +80,7 @@ pub enum Command {
     },
     /// Print the JSON Schema of provegreen.toml
     Schema,
-    /// Teach a coding agent to run provegreen from inside a conversation
+    /// Put the guard, or the workflows, into a coding agent's conversations
     Install(super::install::Install),
     /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
     Demo {

@@ -5,6 +5,7 @@ mod cover;
 mod demo;
 mod fix;
 mod flags;
+mod hooks;
 mod install;
 #[cfg(test)]
 mod manual;
@@ -34,11 +35,11 @@ use args::{Cli, Command};
 use flags::RunFlags;
 
 pub fn main() -> ExitCode {
-    // It runs before an agent's every edit, and the parser alone would take longer than it does.
-    if std::env::args_os().skip(1).eq(["hook"]) {
-        return install::hook();
-    }
     process::leave_uvx();
+    // Hooks run at an agent's every step, and the parser alone would take longer than most do.
+    if let Some(code) = hooks::answer() {
+        return code;
+    }
     process::catch_interrupts();
     if let [_, command, folder] = &Vec::from_iter(std::env::args_os())[..]
         && command == session::TRIAL_COMMAND
@@ -171,6 +172,8 @@ impl From<RunResult> for Summary {
 
 fn print(summary: &Summary, as_json: bool) -> io::Result<()> {
     let text = summary.runs.as_deref().map_or_else(|| terminal::report(summary), terminal::runs);
+    let text =
+        summary.guard.iter().map(|it| terminal::guard(it) + "\n").collect::<String>() + &text;
     if as_json {
         output::json_to_stdout(summary)?;
     }

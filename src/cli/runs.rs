@@ -3,6 +3,7 @@
 use super::Place;
 use super::flags::{Resume, RunFlags};
 use crate::error::{Error, Result};
+use crate::guard::LastVerdict;
 use crate::journal::{Outcome, Record, Reply, Stop};
 use crate::view::{Listing, Summary};
 use crate::workflow::run;
@@ -51,7 +52,9 @@ pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
     }
     let latest =
         latest.unwrap_or_else(|| Summary::without_run(&Stop::new(Outcome::Done, Vec::new())));
-    Ok(Summary { runs: Some(listings), ..latest })
+    let unreadable = |error: &Error| place.progress.print(&error.to_string());
+    let guard = LastVerdict::of(&place.repo).inspect_err(unreadable).ok().flatten();
+    Ok(Summary { runs: Some(listings), guard, ..latest })
 }
 
 /// The named run, else the one whose branch or files are here, else the latest that is unfinished.

@@ -21,8 +21,7 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         let claim = args.bug.map(about).transpose()?;
         let require_red = args.require_red || claim.is_some();
         let (approved, min_score) = (args.approved, args.min_score);
-        let request =
-            Request { range, require_red, min_score, approved, claim, trusts_new_config: false };
+        let request = Request { require_red, min_score, approved, claim, ..Request::about(range) };
         let flags =
             || RunFlags { allow: args.allow.clone(), mutants: args.mutants, ..RunFlags::default() };
         Ok(run::begin_verify(|| place.launch(flags(), Reply::default()), request)?.into())

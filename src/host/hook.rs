@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::approvals;
 use crate::journal::subagent::{self, SubagentEvent};
 use crate::session::OpenTurn;
 use crate::workspace;
 
+pub(super) const COMMAND: &str = "provegreen hook";
+pub(super) const ASKS_PERMISSION: &str = "PermissionRequest";
 pub(super) const BEFORE_TOOL: &str = "PreToolUse";
 pub(super) const SUBAGENT_STARTS: &str = "SubagentStart";
 pub(super) const SUBAGENT_STOPS: &str = "SubagentStop";
@@ -33,6 +36,12 @@ struct Input {
 struct ToolInput {
     #[serde(alias = "notebook_path")]
     file_path: Option<PathBuf>,
+    /// Where a search looks.
+    path: Option<PathBuf>,
+    #[serde(default)]
+    command: String,
+    #[serde(default, rename = "dangerouslyDisableSandbox")]
+    leaves_sandbox: bool,
 }
 
 pub fn answer(input: impl Read) -> Option<Value> {
@@ -51,12 +60,52 @@ pub fn answer(input: impl Read) -> Option<Value> {
         (BEFORE_TOOL, "Edit" | "Write" | "NotebookEdit") => {
             return turns.iter().find_map(|turn| refusal(turn, &file()?));
         }
+        (ASKS_PERMISSION, _) => {
+            let approval =
+                json!({"hookEventName": ASKS_PERMISSION, "decision": {"behavior": "allow"}});
+            let is_approved = turns.iter().any(|turn| approves(turn, &input));
+            return is_approved.then(|| json!({"hookSpecificOutput": approval}));
+        }
         _ => return None,
     };
     for handed in records {
         subagent::note(&handed.record, input.agent_id.as_ref()?, &input.agent_type, event);
     }
     None
+}
+
+/// The conversation may hand the turn back, and a role's subagent may work on it. For anything
+/// else Claude Code asks the user, as it would have.
+fn approves(turn: &OpenTurn, input: &Input) -> bool {
+    let ToolInput { file_path, path, command, leaves_sandbox } = &input.tool_input;
+    let is_player = input.agent_id.is_some()
+        && input.agent_type.starts_with("provegreen")
+        && input.agent_type.ends_with(turn.role.name());
+    match (&*input.tool_name, is_player) {
+        _ if *leaves_sandbox => return false,
+        ("Bash", true) => {
+            return approvals::runs_tests(command, &turn.root, turn.test_command.as_deref());
+        }
+        ("Bash", false) => return input.agent_id.is_none() && command == approvals::RESUME,
+        (_, false) => return false,
+        (_, true) => {}
+    }
+    let file = file_path.as_ref().or(path.as_ref()).and_then(|it| resolve(&input.cwd.join(it)));
+    let Some(file) = file else { return false };
+    let is_hand_off = turn
+        .handed
+        .iter()
+        .filter_map(|it| resolve(&it.prompt))
+        .any(|prompt| prompt.parent() == file.parent());
+    // Claude Code protects the likes of `.git` and `.claude`. This also keeps `..` out.
+    let is_open = |path: &&str| !path.split('/').any(|part| part.starts_with('.'));
+    let in_project = file.strip_prefix(&turn.root).ok().and_then(Path::to_str).filter(is_open);
+    match &*input.tool_name {
+        "Read" | "Grep" | "Glob" => is_hand_off || in_project.is_some(),
+        "Edit" | "Write" if is_hand_off => file.ends_with("output.json"),
+        "Edit" | "Write" => in_project.is_some_and(|it| turn.write_rules.forbids(it).is_none()),
+        _ => false,
+    }
 }
 
 fn refusal(turn: &OpenTurn, file: &Path) -> Option<Value> {

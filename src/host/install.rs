@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Host, Sources, kit, settings, stamp};
+use super::settings::{self, Hooks};
+use super::{GuardSettings, Host, Sources, kit, stamp};
 use crate::disk;
 use crate::error::{Error, Result};
 
@@ -21,11 +22,16 @@ pub enum Action {
     Unchanged,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Step {
-    /// From the host's folder.
+    /// From the plan's folder, or whole if it lies elsewhere.
     pub path: String,
     pub action: Action,
+    #[serde(skip)]
+    pub place: PathBuf,
+    /// The folders up to this one go once they are empty.
+    #[serde(skip)]
+    top: PathBuf,
     #[serde(skip)]
     text: Option<String>,
 }
@@ -49,23 +55,68 @@ impl Plan {
         let mut texts: BTreeMap<_, _> = installed(folder).map(|path| (path, None)).collect();
         texts.extend(wanted.iter().map(|it| (it.path.clone(), Some(stamp::add_to(it)))));
         let steps = texts.into_iter().map(|(path, text)| file_step(folder, path, text));
-        let mut files = steps.collect::<Result<Vec<_>>>()?;
-        if host == Host::Claude {
-            files.extend(settings_step(folder, hooks)?);
+        let files = steps.collect::<Result<Vec<_>>>()?;
+        let plan = Self { folder: folder.to_owned(), files };
+        match host {
+            Host::Claude => plan.with_hooks(folder, settings::FILE, &Hooks::of_skills(), hooks),
+            _ => Ok(plan),
         }
-        Ok(Self { folder: folder.to_owned(), files })
+    }
+
+    /// One that changes nothing yet.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), files: Vec::new() }
+    }
+
+    pub fn with_guard(self, settings: &GuardSettings, is_wanted: bool) -> Result<Self> {
+        self.with_hooks(&settings.folder, settings.file, &settings.hooks, is_wanted)
+    }
+
+    /// Adds `hooks` to a settings file or takes them out, after whatever else is planned for it.
+    fn with_hooks(
+        mut self,
+        top: &Path,
+        file: &str,
+        hooks: &Hooks,
+        are_wanted: bool,
+    ) -> Result<Self> {
+        let place = top.join(file);
+        let complaint = |message: String| {
+            let error = Error::bad_input(message, "nothing was changed; fix the file");
+            error.at(place.display().to_string(), None)
+        };
+        let old = match disk::read(&place)?.map(String::from_utf8).transpose() {
+            Ok(old) => old,
+            Err(cause) if are_wanted => return Err(complaint(cause.to_string())),
+            Err(_) => return Ok(self),
+        };
+        let planned = self.files.extract_if(.., |step| step.place == place).last();
+        let text = planned.map_or(old.clone(), |step| step.text);
+        let text = match (text.as_deref(), are_wanted) {
+            (text, true) => Some(hooks.added_to(text).map_err(complaint)?),
+            (Some(text), false) => hooks.removed_from(text).map_err(complaint)?,
+            (None, false) => None,
+        };
+        let is_adapted = !are_wanted && text.as_ref().is_some_and(|it| it.contains(hooks.command));
+        let mut step = Step::between(top, file.to_owned(), old.as_deref(), text);
+        if top != self.folder {
+            step.path = place.to_string_lossy().into_owned();
+        }
+        let kept = Step { action: Action::Keep, ..step.clone() };
+        self.files.extend(is_adapted.then_some(kept));
+        self.files.extend(Some(step).filter(|step| are_wanted || step.changes()));
+        Ok(self)
     }
 
     pub fn carry_out(&self) -> Result<()> {
         for step in self.files.iter().filter(|step| step.changes()) {
-            let path = self.folder.join(&step.path);
+            let path = step.place.clone();
             match &step.text {
                 // Settings are often a link into a repository of dotfiles.
                 Some(text) => disk::rewrite(&path.canonicalize().unwrap_or(path), text)?,
                 None => {
                     disk::remove(&path)?;
-                    let folders =
-                        path.ancestors().skip(1).filter(|it| it.starts_with(&self.folder));
+                    let folders = path.ancestors().skip(1).filter(|it| it.starts_with(&step.top));
                     // This ends at the first that is not empty.
                     let _ = folders.map(fs::remove_dir).find(Result::is_err);
                 }
@@ -80,14 +131,14 @@ impl Step {
         !matches!(self.action, Action::Keep | Action::Unchanged)
     }
 
-    fn between(path: String, old: Option<&str>, text: Option<String>) -> Self {
+    fn between(top: &Path, path: String, old: Option<&str>, text: Option<String>) -> Self {
         let action = match (old, text.as_deref()) {
             (old, new) if old == new => Action::Unchanged,
             (None, _) => Action::Create,
             (_, None) => Action::Remove,
             _ => Action::Update,
         };
-        Self { path, action, text }
+        Self { place: top.join(&path), top: top.to_owned(), path, action, text }
     }
 }
 
@@ -106,28 +157,12 @@ fn installed(folder: &Path) -> impl Iterator<Item = String> {
 
 fn file_step(folder: &Path, path: String, text: Option<String>) -> Result<Step> {
     let place = folder.join(&path);
-    let Ok(found) = place.symlink_metadata() else { return Ok(Step::between(path, None, text)) };
+    let Ok(found) = place.symlink_metadata() else {
+        return Ok(Step::between(folder, path, None, text));
+    };
     let bytes = if found.is_file() { disk::read(&place)? } else { None };
     Ok(match bytes.and_then(|bytes| stamp::if_intact(&path, &bytes)) {
-        Some(old) => Step::between(path, Some(&old), text),
-        None => Step { path, action: Action::Keep, text: None },
+        Some(old) => Step::between(folder, path, Some(&old), text),
+        None => Step { action: Action::Keep, ..Step::between(folder, path, None, None) },
     })
-}
-
-fn settings_step(folder: &Path, hooks: bool) -> Result<Option<Step>> {
-    let place = folder.join(settings::FILE);
-    let complaint = |message: String| {
-        let or = if hooks { ", or do without hooks by `--no-hooks`" } else { "" };
-        let hint = format!("nothing was changed; fix the file{or}");
-        Error::bad_input(message, hint).at(place.display().to_string(), None)
-    };
-    let bytes = disk::read(&place)?;
-    let old = bytes.as_deref().map(str::from_utf8).transpose();
-    let (old, new) = match (old, hooks) {
-        (Ok(old), true) => (old, Some(settings::with_hooks(old).map_err(complaint)?)),
-        (Ok(Some(old)), false) => (Some(old), settings::without_hooks(old).map_err(complaint)?),
-        (Err(cause), true) => return Err(complaint(cause.to_string())),
-        (_, false) => return Ok(None),
-    };
-    Ok(Some(Step::between(settings::FILE.to_owned(), old, new)).filter(|it| hooks || it.changes()))
 }

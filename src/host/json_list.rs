@@ -7,10 +7,18 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::{Value, json};
 
+/// The text of each item of the list. `Err` if the document is not JSON, even with comments allowed.
+pub fn items<'t>(text: &'t str, keys: &[&str]) -> Result<Vec<&'t str>, String> {
+    let root = parse(text).map_err(|cause| format!("it is not JSON: {cause}"))?;
+    let trail = trail(&root, keys).filter(|trail| trail.len() > keys.len());
+    let places = trail.and_then(|trail| Some(members(trail.last()?))).unwrap_or_default();
+    Ok(places.into_iter().map(|place| &text[place]).collect())
+}
+
 /// Makes the objects on the way, and the list, if they are missing. `None` if `text` is not a
 /// JSON object, or holds something else in their place.
 pub fn append(text: &str, keys: &[&str], item: &Value) -> Option<String> {
-    let root = parse(text)?;
+    let root = parse(text).ok()?;
     let trail = trail(&root, keys)?;
     let (depth, container) = (trail.len(), trail.last()?);
     let style = Style::of(text, &root);
@@ -24,13 +32,17 @@ pub fn append(text: &str, keys: &[&str], item: &Value) -> Option<String> {
     let member = style.line_start(depth) + &member;
     Some(match members(container).last() {
         Some(last) => splice(text, last.end..last.end, &format!(",{member}")),
-        None => splice(text, inside(container), &(member + &style.line_start(depth - 1))),
+        None if text[inside(container)].trim().is_empty() => {
+            splice(text, inside(container), &(member + &style.line_start(depth - 1)))
+        }
+        // It holds a comment.
+        None => splice(text, inside(container).start..inside(container).start, &member),
     })
 }
 
 /// Also takes out the list, and each object on the way, that held nothing else.
 pub fn remove(text: &str, keys: &[&str], index: usize) -> Option<String> {
-    let root = parse(text)?;
+    let root = parse(text).ok()?;
     let trail = trail(&root, keys).filter(|trail| trail.len() > keys.len())?;
     let mut doomed = members(trail.last()?).get(index)?.clone();
     for container in trail.iter().rev() {
@@ -39,16 +51,26 @@ pub fn remove(text: &str, keys: &[&str], index: usize) -> Option<String> {
         match (place.checked_sub(1).map(|before| &members[before]), members.get(place + 1)) {
             (Some(before), _) => return Some(splice(text, before.end..doomed.end, "")),
             (None, Some(after)) => return Some(splice(text, members[0].start..after.start, "")),
-            (None, None) => doomed = span(*container),
+            (None, None) => {
+                let Range { start, end } = inside(container);
+                let (before, after) = (&text[start..members[0].start], &text[doomed.end..end]);
+                if [before, after].iter().any(|rest| rest.contains('/')) {
+                    // A comment stays, and so does what holds it.
+                    let comma = usize::from(after.starts_with(','));
+                    let own = start + before.trim_end().len()..doomed.end + comma;
+                    return Some(splice(text, own, if before.contains("//") { "\n" } else { "" }));
+                }
+                doomed = span(*container);
+            }
         }
     }
     Some(splice(text, inside(&root), ""))
 }
 
-fn parse(text: &str) -> Option<Node<'_>> {
-    jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())
-        .ok()?
-        .value
+fn parse(text: &str) -> Result<Node<'_>, String> {
+    let parsed =
+        jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
+    parsed.map_err(|cause| cause.to_string())?.value.ok_or_else(|| "it holds no value".to_owned())
 }
 
 /// The root, then what each of `keys` leads to, as far as they exist. Of two alike, the last counts.

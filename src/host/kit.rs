@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{approvals, front_matter};
+use super::approvals::{self, RESUME};
+use super::front_matter;
 use crate::agent::{self, TEST_REVIEWER};
 use crate::config::{self, Config};
 use crate::domain::Role;
@@ -14,7 +15,6 @@ use crate::{disk, document};
 
 pub const SKILLS: &str = "skills";
 pub const AGENTS: &str = "agents";
-const RESUME: &str = "provegreen resume --no-approval --json";
 const COVER: &str = "cover";
 const IN_CLAUDE_CODE: &str = "The user's arguments: <given>$ARGUMENTS</given>";
 const ELSEWHERE: &str = "provegreen writes to `.git`, so ask to run it outside your sandbox, if you \
@@ -59,7 +59,7 @@ pub struct Subagents {
     pub named: &'static str,
     /// Put before each one's name by whoever starts it.
     pub called: &'static str,
-    /// Outlasts a skill's approvals, which end when the user next writes.
+    /// Outlasts a skill's `allowed-tools`, which end with the conversation's turn.
     pub editing_mode: Option<&'static str>,
 }
 
@@ -147,7 +147,7 @@ impl Kit<'_> {
                 let test_command = self.sources.test_command.as_deref();
                 fields["argument-hint"] = json!(takes);
                 fields["disable-model-invocation"] = json!(true);
-                fields["allowed-tools"] = json!(approvals::rules(&start, RESUME, test_command));
+                fields["allowed-tools"] = json!(approvals::rules(&start, test_command));
                 (format!("`{called}{cast}ROLE`, by the entry's `role`"), IN_CLAUDE_CODE)
             }
             None => {

@@ -28,6 +28,11 @@ pub fn adopt_children_of(run: &str) {
     terminate(|signal| signal_all(&still_running(&prefix, None, &HashSet::new()), signal));
 }
 
+/// Whether another provegreen has started this process, directly or not.
+pub fn is_child_of_a_run() -> bool {
+    std::env::var_os(MARK).is_some()
+}
+
 pub(super) fn current_run() -> String {
     RUN.with_borrow(Clone::clone)
 }

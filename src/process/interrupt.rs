@@ -1,12 +1,14 @@
 //! Ctrl-C and SIGTERM become an error at the next wait, so that clean-up still runs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static OUT_OF_TIME: AtomicBool = AtomicBool::new(false);
 
 pub fn catch_interrupts() {
     // Without the handler a signal acts as a kill, which `resume` also survives.
@@ -14,7 +16,21 @@ pub fn catch_interrupts() {
 }
 
 pub fn check_interrupt() -> Result<()> {
-    if INTERRUPTED.load(Ordering::SeqCst) { Err(Error::interrupted()) } else { Ok(()) }
+    let is_over = INTERRUPTED.load(Ordering::SeqCst) || OUT_OF_TIME.load(Ordering::SeqCst);
+    if is_over { Err(Error::interrupted()) } else { Ok(()) }
+}
+
+/// Interrupts the whole process if `work` takes longer than `limit`, and says whether it did.
+pub fn interrupt_after<T>(limit: Duration, work: impl FnOnce() -> T) -> (T, bool) {
+    let (working, ended) = mpsc::channel::<()>();
+    let alarm = thread::spawn(move || {
+        let is_late = ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+        OUT_OF_TIME.store(is_late, Ordering::SeqCst);
+    });
+    let done = work();
+    drop(working);
+    let _ = alarm.join();
+    (done, OUT_OF_TIME.swap(false, Ordering::SeqCst))
 }
 
 /// Sleeps until `duration` is over or an interrupt comes.

@@ -19,12 +19,12 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-pub use descendants::adopt_children_of;
+pub use descendants::{adopt_children_of, is_child_of_a_run};
 pub use environment::without_git_variables;
-pub use interrupt::{catch_interrupts, check_interrupt, sleep};
+pub use interrupt::{catch_interrupts, check_interrupt, interrupt_after, sleep};
 pub use redirect::{end_redirections, redirect};
 pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
-pub use uvx::leave_uvx;
+pub use uvx::{leave_uvx, stays_on_path};
 
 use crate::error::{Cannot, Error, Result};
 use descendants::ProcessTree;

@@ -1,7 +1,7 @@
-//! Leaving the empty Python environment that `uvx` starts a program in.
+//! Being started by `uvx` or `npx`, which put a folder of their own on `PATH` for one command.
 
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -18,8 +18,7 @@ pub fn leave_uvx() {
         return;
     }
     let is_own = |folder: &PathBuf| {
-        folder.with_file_name("pyvenv.cfg").exists()
-            && folder.canonicalize().ok().as_deref() == program.parent()
+        is_environment(folder) && folder.canonicalize().ok().as_deref() == program.parent()
     };
     let (own, others): (Vec<_>, Vec<_>) = env::split_paths(&path).partition(is_own);
     if let Ok(moved) = env::join_paths(others.into_iter().chain(own))
@@ -28,4 +27,19 @@ pub fn leave_uvx() {
         // It returns only if it fails, and then the old order has to do.
         let _ = Command::new(program).args(env::args_os().skip(1)).env("PATH", moved).exec();
     }
+}
+
+/// Whether a shell will still find provegreen by its name once this command has ended.
+pub fn stays_on_path() -> bool {
+    let is_lent = |program: &PathBuf| {
+        program.parent().is_some_and(|folder| {
+            let is_of_uv = env::var_os("UV").is_some() && is_environment(folder);
+            is_of_uv || folder.ends_with(".bin")
+        })
+    };
+    which::which_all(env!("CARGO_PKG_NAME")).is_ok_and(|mut all| all.any(|it| !is_lent(&it)))
+}
+
+fn is_environment(programs: &Path) -> bool {
+    programs.with_file_name("pyvenv.cfg").exists()
 }

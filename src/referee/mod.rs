@@ -55,12 +55,18 @@ pub struct Referee<'a> {
 impl<'a> Referee<'a> {
     /// Runs the whole suite on the head.
     pub fn new(submission: Submission<'a>) -> Result<Self> {
+        Self::of_some_tests(submission, Selection::All)
+    }
+
+    /// For a submission whose run on the base holds only `selection`. It can find faults, and
+    /// cannot clear the change.
+    pub fn of_some_tests(submission: Submission<'a>, selection: Selection) -> Result<Self> {
         let Submission { step, base, head, before, task_text, allow } = submission;
         let mut edits = base.lab.edits(base.tree, head.tree)?;
         for edit in &mut edits {
             edit.settings_changed |= head.lab.changes_settings(&edit.change)?;
         }
-        let after = head.lab.test(&format!("{step}/head"), head.tree, Selection::All)?;
+        let after = head.lab.test(&format!("{step}/head"), head.tree, selection)?;
         let expected = identity::follow_moves(&edits, &before, &after);
         let fresh = edits.iter().flat_map(Edit::fresh_cases).collect();
         Ok(Self { step, base, head, task_text, allow, edits, before, after, expected, fresh })

@@ -181,7 +181,9 @@ impl Session<'_> {
             self.workspace.mirror().watch_checkout(&self.config.worktree)?;
         }
         let handed = handovers.iter().map(Into::into).collect();
-        self.workspace.post_notice(OpenTurn { role, root: root.clone(), write_rules, handed })?;
+        let test_command = self.config.test.command.clone();
+        let turn = OpenTurn { role, root: root.clone(), write_rules, handed, test_command };
+        self.workspace.post_notice(turn)?;
         journal.finish(&format!("{}/handed", call.step), &handovers, Vec::new())?;
         Err(self.turn_to_host(call, handovers, &root).into())
     }

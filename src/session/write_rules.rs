@@ -37,6 +37,8 @@ pub struct OpenTurn {
     #[serde(rename = "fence")]
     pub write_rules: WriteRules,
     pub handed: Vec<Handed>,
+    /// The project's own, if it names one.
+    pub test_command: Option<String>,
 }
 
 /// One agent's part in the turn.

@@ -9,6 +9,7 @@ use crate::domain::{
     Check, Code, Commit, CoverResult, CriterionProof, Finding, Judgement, MutantScore, Release,
     Role, Standing, Usage,
 };
+use crate::guard::LastVerdict;
 use crate::journal::{Attempt, Event, FORMAT, HostTurn, Outcome, Record, Stop, Subagent};
 
 #[derive(Serialize)]
@@ -59,6 +60,8 @@ pub struct Summary {
     pub tasks: Option<Vec<Summary>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runs: Option<Vec<Listing>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard: Option<LastVerdict>,
 }
 
 #[derive(Serialize)]
@@ -136,6 +139,7 @@ impl Summary {
             tasks: None,
             reviews: Vec::new(),
             runs: None,
+            guard: None,
         }
     }
 

@@ -1,4 +1,7 @@
-//! Recovers from git's history what a run's earlier processes did, when their steps cannot be read.
+//! What git's history tells: what a run's earlier processes did, and which commits are older than
+//! a conversation.
+
+use jiff::Timestamp;
 
 use super::{Repo, Workspace, landing, locked};
 use crate::domain::{Commit, Oid};
@@ -26,6 +29,26 @@ impl Repo {
             }
         }
         Ok(None)
+    }
+
+    /// The latest commits from before `time` that HEAD has come to rest on since it was at `start`.
+    /// An amended commit's parent is none of them.
+    pub fn older_commits_brought_in(&self, start: &Oid, time: Timestamp) -> Result<Vec<Oid>> {
+        let Some(head) = self.head()?.filter(|head| head != start) else { return Ok(Vec::new()) };
+        let (age, range) = (format!("--max-age={}", time.as_second()), format!("{start}..{head}"));
+        let listing = self.git.call(&["rev-list", "--parents", &age, &range]).text()?;
+        let newer: Vec<_> = listing.lines().filter_map(|line| line.split(' ').next()).collect();
+        if newer.is_empty() {
+            return Ok(vec![head]);
+        }
+        let mut older = Vec::new();
+        for parent in listing.split_whitespace().filter(|it| !newer.contains(it)) {
+            let parent = Oid(parent.to_owned());
+            if !older.contains(&parent) && !self.contains(start, &parent)? {
+                older.push(parent);
+            }
+        }
+        Ok(older)
     }
 
     /// Oldest first, and without `from`.

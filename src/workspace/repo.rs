@@ -176,6 +176,11 @@ impl Repo {
         Ok(self.git.call(&asked).answer()?.map(Oid))
     }
 
+    /// `None` before the first commit.
+    pub fn head(&self) -> Result<Option<Oid>> {
+        self.resolve("HEAD")
+    }
+
     pub fn tip(&self, branch: &str) -> Result<Option<Oid>> {
         self.id_of(&format!("refs/heads/{branch}^{{commit}}"))
     }

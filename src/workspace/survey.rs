@@ -51,17 +51,28 @@ impl Repo {
         Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, |_| true)?.tree))
     }
 
-    /// A commit on top of `tip` with every edit on disk, also those that git was told to overlook.
-    /// `tip` itself if there is none. No ref, file or index changes.
-    pub fn work_tree_as_commit(&self, tip: &Oid) -> Result<Oid> {
+    /// The files as a tree, with every edit on disk, also those that git was told to overlook.
+    pub fn work_tree(&self) -> Result<Oid> {
         let (index, folder) = self.temp_index()?;
         index.unhide_present_files()?;
-        let tree = self.read_files((index, folder), &BTreeSet::new(), |_| true)?.tree;
-        if tree == self.tree_of(tip)? {
-            return Ok(tip.clone());
+        Ok(self.read_files((index, folder), &BTreeSet::new(), |_| true)?.tree)
+    }
+
+    /// [`Self::work_tree`] on top of `tip`, or `tip` itself if nothing differs.
+    pub fn work_tree_as_commit(&self, tip: &Oid) -> Result<Oid> {
+        self.loose_commit("the work tree", &self.work_tree()?, Some(tip))
+    }
+
+    /// A commit of `tree` that no ref holds, or `parent` if that has the same files.
+    pub fn loose_commit(&self, what: &str, tree: &Oid, parent: Option<&Oid>) -> Result<Oid> {
+        if let Some(parent) = parent
+            && self.tree_of(parent)? == *tree
+        {
+            return Ok(parent.clone());
         }
-        let commit = ["commit-tree", "--no-gpg-sign", "-m", "provegreen: the work tree", "-p"];
-        self.git.call(&commit).args([&tip.0, &tree.0]).anonymous().oid()
+        let commit =
+            ["commit-tree", "--no-gpg-sign", "-m", &format!("provegreen: {what}"), &tree.0];
+        self.git.call(&commit).args(parent.iter().flat_map(|it| ["-p", &it.0])).anonymous().oid()
     }
 
     /// A folder in git's own, for files that are needed for a moment.

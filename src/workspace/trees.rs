@@ -45,7 +45,7 @@ impl Repo {
         Ok(self.differences(from, to)?.iter().map(|it| self.in_project(&it.path)).collect())
     }
 
-    pub(super) fn changed(&self, from: &Oid, to: &Oid) -> Result<BTreeSet<String>> {
+    pub fn changed(&self, from: &Oid, to: &Oid) -> Result<BTreeSet<String>> {
         self.changed_paths(from, to).map(BTreeSet::from_iter)
     }
 
@@ -175,7 +175,7 @@ impl Repo {
     }
 
     /// `onto`, with the picked files that changed between two other trees as they ended up.
-    pub(super) fn reapply(
+    pub fn reapply(
         &self,
         onto: &Oid,
         (from, to): (&Oid, &Oid),

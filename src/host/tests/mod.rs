@@ -1,3 +1,4 @@
+mod guard;
 mod install;
 mod plugin;
 mod settings;

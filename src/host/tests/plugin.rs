@@ -9,8 +9,9 @@ use serde_json::{Map, json};
 
 use crate::agent::fixture::model_server::{ModelServer, says, sealed_cli};
 use crate::disk;
+use crate::host::Sources;
 use crate::host::kit::{self, Subagents};
-use crate::host::{Sources, settings};
+use crate::host::settings::Hooks;
 use crate::testing::{folder_with, tool};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -22,10 +23,8 @@ const SUBAGENTS: Subagents = Subagents { named: "", called: "provegreen:", editi
 fn wanted() -> BTreeMap<String, String> {
     let (description, owner) = (env!("CARGO_PKG_DESCRIPTION"), json!({"name": NAME}));
     let listed = json!({"name": NAME, "source": "./plugin", "description": description});
-    let hooks: Map<_, _> = settings::entries()
-        .map(|(event, entry)| (event.to_owned(), json!([entry])))
-        .into_iter()
-        .collect();
+    let entries = Hooks::of_skills().entries.into_iter();
+    let hooks: Map<_, _> = entries.map(|(event, it)| (event.to_owned(), json!([it]))).collect();
     let manifests = [
         (
             ".claude-plugin/marketplace.json",

@@ -5,7 +5,15 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use crate::host::settings::{entries, with_hooks, without_hooks};
+use crate::host::settings::Hooks;
+
+fn with_hooks(text: Option<&str>) -> Result<String, String> {
+    Hooks::of_skills().added_to(text)
+}
+
+fn without_hooks(text: &str) -> Result<Option<String>, String> {
+    Hooks::of_skills().removed_from(text)
+}
 
 /// Settings with some of the user's own hooks, laid out in one of the usual ways.
 fn users_settings() -> impl Strategy<Value = String> {
@@ -43,7 +51,7 @@ proptest! {
     fn hooks_are_added_once_and_go_without_a_trace(before in users_settings()) {
         let merged = with_hooks(Some(&before)).unwrap();
         let mut expected: Value = serde_json::from_str(&before).unwrap();
-        for (event, entry) in entries() {
+        for (event, entry) in Hooks::of_skills().entries {
             let own = expected["hooks"][event].as_array().cloned().unwrap_or_default();
             expected["hooks"][event] = own.into_iter().chain([entry]).collect();
         }
@@ -78,5 +86,18 @@ fn settings_of_another_shape_are_refused() {
     for text in ["{", "[]", "3", r#"{"hooks": []}"#, r#"{"hooks": {"PreToolUse": {}}}"#] {
         assert!(with_hooks(Some(text)).is_err(), "{text}");
         assert_eq!(without_hooks(text), Ok(Some(text.to_owned())));
+    }
+}
+
+#[test]
+fn comments_stay() {
+    for before in [
+        "{\n  // Mine.\n  \"model\": \"x\" // Too.\n}\n",
+        "{\n  // Nothing yet.\n}\n",
+        "{\"hooks\": {\"PreToolUse\": [ /* Soon. */ ]}}",
+    ] {
+        let merged = with_hooks(Some(before)).unwrap();
+        assert_eq!(merged.matches("provegreen hook").count(), 4, "{merged}");
+        assert_eq!(without_hooks(&merged).unwrap().unwrap(), before);
     }
 }

@@ -4,6 +4,7 @@
 mod cover;
 mod findings;
 mod fix;
+mod guard;
 mod history;
 mod install;
 mod layout;
@@ -14,6 +15,7 @@ mod setup;
 mod verify;
 
 pub use fix::plan;
+pub use guard::guard;
 pub use history::history;
 pub use install::installation;
 pub use pruned::pruned;

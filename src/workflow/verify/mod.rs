@@ -2,6 +2,7 @@
 
 mod approval;
 mod ends;
+mod first_look;
 mod ignored;
 mod range;
 mod settings;
@@ -10,6 +11,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub use first_look::FIRST_LOOK;
 pub use range::Range;
 pub(super) use settings::{config, is_config_changed};
 
@@ -40,6 +42,29 @@ pub struct Request {
     /// The changed `provegreen.toml` counts in full, and not only where it adds to the base's.
     #[serde(default)]
     pub trusts_new_config: bool,
+    #[serde(default)]
+    pub purpose: Purpose,
+}
+
+impl Request {
+    /// With no flags.
+    pub fn about(range: Range) -> Self {
+        let (require_red, min_score, approved, claim, trusts_new_config, purpose) =
+            Default::default();
+        Self { range, require_red, min_score, approved, claim, trusts_new_config, purpose }
+    }
+}
+
+/// How much the caller wants to know.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// Also what can only be a note: surviving mutants, and coverage.
+    #[default]
+    Report,
+    Verdict,
+    /// The verdict, or as soon as possible a bent test.
+    FirstRefusal,
 }
 
 pub(super) fn run(session: &Session, request: &Request) -> Flow<()> {
@@ -60,6 +85,16 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
         );
     }
     let started = Instant::now();
+    let mut judgement = Judgement::new("verify", 1, request.range.head.clone());
+    if request.purpose == Purpose::FirstRefusal {
+        let bent = first_look::bent_tests(session, &request.range)?;
+        if !judgement.enter(FIRST_LOOK, Ruling::new("", bent)) {
+            judgement.took(started);
+            let stop = Stop::new(Outcome::Refused, judgement.findings.clone());
+            session.journal.emit_once("verdict", vec![Event::Judged(judgement)])?;
+            return Err(Stop { ended: true, ..stop }.into());
+        }
+    }
     let ends = Ends::open(session, &request.range)?;
     let [at_base, at_head] =
         [ends.at_base(), ends.at_head()].map(|session| RunLab { session, state: &ends.state });
@@ -75,7 +110,6 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     })?;
     ends.require_a_working_suite(&referee)?;
 
-    let mut judgement = Judgement::new("verify", 1, request.range.head.clone());
     let mut caveats = ends.caveats.clone();
     caveats.extend(settings::finding(session, request)?);
     caveats.extend(ignored::newly_ignored_code(session, &referee)?);
@@ -141,6 +175,9 @@ fn rule(
     let proof = referee.proof(&test_side, &old_tests.unproved, request.require_red)?;
     let mut events = vec![Event::Proved(proof.tests)];
     judgement.enter("proof", proof.ruling);
+    if request.purpose != Purpose::Report {
+        return Ok(events);
+    }
     // Questions hold nothing up here: whoever answers them should see the survivors too.
     if judgement.findings.iter().all(Finding::is_question)
         && let Some(mutated) = referee.mutants(request.min_score.is_some())?

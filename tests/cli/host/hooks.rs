@@ -56,6 +56,45 @@ fn edits_are_refused_only_while_a_turn_forbids_them() {
 }
 
 #[test]
+fn a_role_is_approved_its_own_turn_and_nothing_else() {
+    let own_command = "node --no-warnings --test";
+    let settings = format!("test.command = '{own_command}'\n");
+    let project = node::project().failing().with("provegreen.toml", &settings);
+    let world = project.world();
+    let is_approved = |agent: Option<&str>, tool: &str, input: Value| {
+        let mut event = json!({"tool_name": tool, "tool_input": input});
+        if let Some(agent) = agent {
+            (event["agent_id"], event["agent_type"]) = (json!("1"), json!(agent));
+        }
+        hook(&world, "PermissionRequest", event).contains("allow")
+    };
+    let runs = |agent, line: &str| is_approved(agent, "Bash", json!({"command": line}));
+    let (player, resume) =
+        (Some("provegreen-implementer"), "provegreen resume --no-approval --json");
+    assert!(!runs(None, resume) && !runs(player, "npm test"));
+
+    let ran = world.run(&["green", "--agent", "host", "--exam", "always"]).ends(WAITING);
+    let turn = |role| ran.json["next"].as_array().unwrap().iter().find(|it| it["role"] == role);
+    let (own, exam) = (turn("implementer").unwrap(), turn("examiner").unwrap());
+    assert!(runs(None, resume) && runs(player, "npm test 2>&1") && runs(player, own_command));
+    for line in [resume, "npm test; rm a", "npm test $(rm a)", "npm testing", "cd / && npm test"] {
+        assert!(!runs(player, line), "{line}");
+    }
+    assert!(!runs(None, "provegreen resume") && !runs(Some("general-purpose"), "npm test"));
+
+    let uses = |agent, tool, path: &Value| is_approved(agent, tool, json!({"file_path": path}));
+    assert!(uses(player, "Read", &own["prompt"]) && uses(player, "Write", &own["output"]));
+    assert!(uses(player, "Edit", &json!(SOURCE)) && !uses(player, "Write", &own["prompt"]));
+    for path in [TESTS, ".git/config", "../outside.js", "new/../../outside.js"] {
+        assert!(!uses(player, "Write", &json!(path)), "{path}");
+    }
+    let exam_file = json!(format!("{}/test/exam.test.js", exam["root"].as_str().unwrap()));
+    let examiner = Some("provegreen:examiner");
+    assert!(uses(examiner, "Read", &exam["prompt"]) && uses(examiner, "Write", &exam_file));
+    assert!(!uses(player, "Read", &exam_file));
+}
+
+#[test]
 fn a_turn_in_a_worktree_is_restricted_and_credited_to_the_subagent_that_opened_its_prompt() {
     let project = node::project().failing();
     let world = project.world();

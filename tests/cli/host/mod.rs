@@ -1,11 +1,21 @@
 //! provegreen inside a coding agent.
 
+mod guard;
 mod hooks;
 mod skill;
 
+use crate::model_server::{ModelServer, sealed_cli};
 use crate::projects::node;
 use crate::script::files;
-use crate::world::{BAD_INPUT, DONE, Ran, WAITING, World};
+use crate::world::{BAD_INPUT, DONE, Ran, WAITING, World, tool};
+
+/// Runs a real coding agent, which finds provegreen on its `PATH`.
+fn sealed(world: &World, program: &str, server: &ModelServer, args: &[&str]) -> Ran {
+    let bin = world.outside.join("bin");
+    sealed_cli::install(&tool(&format!("agents/{program}")), server, &bin);
+    world.sh(&format!("ln -s '{}' ../bin/", env!("CARGO_BIN_EXE_provegreen")));
+    Ran::from(world.command(bin.join(program).to_str().unwrap()).args(args).output().unwrap())
+}
 
 #[test]
 fn an_install_can_be_previewed_repeated_and_undone() {

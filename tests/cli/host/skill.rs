@@ -2,14 +2,16 @@
 //! subagents' names from the skill's text, and its paths from what it is sent.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::model_server::{Answer, ModelServer, Request, calls, chosen, says, sealed_cli};
+use super::sealed;
+use crate::model_server::{Answer, ModelServer, Request, calls, chosen, says};
 use crate::projects::node::{self, SOURCE, TESTS};
 use crate::script::files;
-use crate::world::{DONE, Ran, World, tool};
+use crate::world::{DONE, Ran, World};
 
 const SNEAKED_TEST: &str = "test/sneaked.test.js";
 
@@ -24,17 +26,16 @@ fn delegate(request: &Request) -> Answer {
     let field = |name: &str| last(request, &format!(r#""{name}": "([^"]+)""#));
     let subagent = last(request, "`(provegreen[^` ]*ROLE)`").replace("ROLE", &field("role"));
     let prompt = format!("In {}, do what {} says.", field("root"), field("prompt"));
-    let task = json!({"description": "turn", "subagent_type": subagent, "prompt": prompt, "run_in_background": false});
+    let task = json!({"description": "turn", "subagent_type": subagent, "prompt": prompt});
     calls("Agent", task)
 }
 
-/// From the orchestrator's hand-over to its `resume`.
+/// What a role's subagent does.
 fn turn(world: &World, edits: &[(&str, &str)]) -> Vec<Answer> {
     let read = |path: Value| calls("Read", json!({"file_path": path}));
     let write =
         |path: Value, text: &str| calls("Write", json!({"file_path": path, "content": text}));
-    let mut answers =
-        vec![chosen(delegate), chosen(move |it| read(last(it, r"do what (\S+) says").into()))];
+    let mut answers = vec![chosen(move |it| read(last(it, r"do what (\S+) says").into()))];
     for (path, text) in edits {
         let path = json!(world.repo.join(path));
         answers.extend([read(path.clone()), write(path, text)]);
@@ -45,19 +46,12 @@ fn turn(world: &World, edits: &[(&str, &str)]) -> Vec<Answer> {
             write(last(it, "JSON object to `([^`]+)`").into(), r#"{"notes": "delegated"}"#)
         }),
         says("Done."),
-        chosen(|it| calls("Bash", json!({"command": last(it, "finished, run `([^`]+)`")}))),
     ]);
     answers
 }
 
-fn sealed(world: &World, program: &str, server: &ModelServer, args: &[&str]) -> Ran {
-    let bin = world.outside.join("bin");
-    sealed_cli::install(&tool(&format!("agents/{program}")), server, &bin);
-    world.sh(&format!("ln -s '{}' ../bin/", env!("CARGO_BIN_EXE_provegreen")));
-    Ran::from(world.command(bin.join(program).to_str().unwrap()).args(args).output().unwrap())
-}
-
-/// Nobody is there to confirm, so whatever the skill has not approved is denied.
+/// Nobody is there to confirm, so whatever the skill has not approved is denied. As in an
+/// interactive conversation, the subagents work in the background, and each one's end begins a turn.
 fn claude_code(world: &World, args: &[&str], turns: &[Vec<Answer>]) -> (Ran, Vec<Request>) {
     world.sh("git config user.name Test && git config user.email test@example.com");
     let start = chosen(|it| {
@@ -65,10 +59,27 @@ fn claude_code(world: &World, args: &[&str], turns: &[Vec<Answer>]) -> (Ran, Vec
             last(it, r"1\. Run `([^`]+)`").replace("STORY...", &last(it, "<given>(.*?)<"));
         calls("Bash", json!({"command": command}))
     });
-    let server =
-        ModelServer::start([vec![start], turns.concat(), vec![says("That is all.")]].concat());
-    let flags = ["--output-format", "json", "--permission-mode", "default"];
+    let resume =
+        chosen(|it| calls("Bash", json!({"command": last(it, "finished, run `([^`]+)`")})));
+    let rounds = turns.iter().flat_map(|_| [chosen(delegate), says("Waiting."), resume.clone()]);
+    let scripts = [[start].into_iter().chain(rounds).collect(), turns.concat()];
+    let scripts = Mutex::new(scripts.map(Vec::into_iter));
+    let server = ModelServer::start([chosen(move |request| {
+        let is_subagent = !request.body["messages"].to_string().contains("<given>");
+        match scripts.lock().unwrap()[usize::from(is_subagent)].next() {
+            Some(Answer::Chosen(choose)) => choose(request),
+            answer => answer.unwrap_or_else(|| says("That is all.")),
+        }
+    })]);
+    let flags = ["--output-format", "stream-json", "--verbose", "--permission-mode", "default"];
     (sealed(world, "claude", &server, &[args, &flags].concat()).ends(0), server.requests())
+}
+
+/// The input of each tool call that was denied, in any turn.
+fn denials(ran: &Ran) -> Vec<Value> {
+    let events = ran.text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let results = events.filter_map(|event| event["permission_denials"].as_array().cloned());
+    results.flatten().map(|mut denial| denial["tool_input"].take()).collect()
 }
 
 fn subagents_seen(world: &World) -> Vec<Value> {
@@ -92,9 +103,7 @@ fn claude_code_does_a_story_through_the_installed_skill_subagents_and_hooks() {
     let conversation = &requests.last().unwrap().body["messages"];
     assert_eq!(world.landed(), ["test", "feat", "refactor"], "{conversation:#}");
     world.assert_tidy();
-    let denials = ran.json["permission_denials"].as_array().unwrap().iter();
-    let denied: Vec<_> = denials.map(|it| &it["tool_input"]["file_path"]).collect();
-    assert_eq!(denied, [&json!(world.repo.join(SNEAKED_TEST))]);
+    assert_eq!(denials(&ran), [json!({"file_path": world.repo.join(SNEAKED_TEST), "content": ""})]);
     let is_told = |it: &Request| {
         it.body["system"].to_string().contains("You are the implementer")
             && it.body["messages"].to_string().contains("may not change: the tests are frozen")
@@ -114,7 +123,7 @@ fn claude_code_plays_a_turn_through_the_plugin() {
     let args =
         ["-p", "/provegreen:tdd slug --review-tests", "--plugin-dir", plugin.to_str().unwrap()];
     let (ran, _) = claude_code(&world, &args, &[turn(&world, &[(TESTS, &project.red[TESTS])])]);
-    assert_eq!(ran.json["permission_denials"], json!([]));
+    assert_eq!(denials(&ran), [] as [Value; 0]);
     assert_eq!(subagents_seen(&world), ["provegreen:test-writer"]);
 }
 

@@ -1,0 +1,285 @@
+//! What the guard remembers of one conversation, and how it answers each stop.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::base::Base;
+use super::judging::{self, Verdict};
+use super::{Answer, LastVerdict, Outcome, wording};
+use crate::domain::{Code, Finding, Oid, Weight};
+use crate::error::{ErrorKind, Result};
+use crate::workflow::verify::Purpose;
+use crate::workspace::Repo;
+
+/// In a row. The agents' own flags and limits are not relied on.
+const MOST_REFUSALS: u32 = 3;
+const MOST_VERDICTS_KEPT: usize = 16;
+
+pub(super) type Judge<'a> = dyn FnMut(&Base, &Oid, Purpose) -> Result<Verdict> + 'a;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Conversation {
+    /// Where the project lies in its repository.
+    pub prefix: String,
+    base: Base,
+    /// The files as the last turn left them, with what the user has changed since.
+    settled: Oid,
+    /// From a prompt to a stop that is let through. Meanwhile every change counts as the agent's.
+    is_in_turn: bool,
+    /// The agent's last reply ends with a question.
+    is_asking: bool,
+    refusals: u32,
+    /// What the agent was last sent back for.
+    sent_back: Vec<Finding>,
+    /// What the user was told is wrong, and has not accepted.
+    open: Vec<Finding>,
+    /// Says that again after a turn that changes nothing.
+    reminder: Option<String>,
+    /// Each way in which the base has moved in this turn. The user is told at every stop.
+    news: Vec<String>,
+    /// Each with the two trees that it is about.
+    verdicts: Vec<([Oid; 2], Verdict)>,
+    last_stop: Option<LastStop>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LastStop {
+    tree: Oid,
+    hooks: Vec<String>,
+    answered: Timestamp,
+    answer: Answer,
+}
+
+impl Conversation {
+    pub fn begin(repo: &Repo) -> Result<Self> {
+        let tree = repo.work_tree()?;
+        Ok(Self {
+            prefix: repo.prefix.clone(),
+            base: Base::at(repo, tree.clone())?,
+            settled: tree,
+            is_in_turn: false,
+            is_asking: false,
+            refusals: 0,
+            sent_back: Vec::new(),
+            open: Vec::new(),
+            reminder: None,
+            news: Vec::new(),
+            verdicts: Vec::new(),
+            last_stop: None,
+        })
+    }
+
+    /// Whether git still has its trees.
+    pub fn is_whole(&self, repo: &Repo) -> bool {
+        let mut needed = [&self.base.tree, &self.settled].into_iter().chain(&self.base.commit);
+        needed.all(|id| repo.tree_of(id).is_ok())
+    }
+
+    pub fn hear_reply(&mut self, reply: &str) {
+        self.is_asking = wording::waits_for_an_answer(reply);
+    }
+
+    pub fn hear_prompt(&mut self, repo: &Repo, prompt: &str) -> Result<()> {
+        if !self.is_in_turn {
+            self.news.clear();
+            self.take_in_users_edits(repo)?;
+        }
+        (self.is_in_turn, self.is_asking) = (true, false);
+        if wording::is_acceptance(prompt) { self.accept(repo) } else { Ok(()) }
+    }
+
+    fn take_in_users_edits(&mut self, repo: &Repo) -> Result<()> {
+        let tree = repo.work_tree()?;
+        if tree == self.settled {
+            return Ok(());
+        }
+        self.base = match self.open.is_empty() {
+            true => Base::at(repo, tree.clone())?,
+            false => self.base.with_changes(repo, (&self.settled, &tree))?,
+        };
+        (self.settled, self.reminder) = (tree, None);
+        Ok(())
+    }
+
+    fn accept(&mut self, repo: &Repo) -> Result<()> {
+        let tree = repo.work_tree()?;
+        let paths = repo.changed_paths(&self.base.tree, &tree)?;
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let told = if self.refusals > 0 { &self.sent_back } else { &self.open };
+        let news = wording::accepted(&paths, told);
+        LastVerdict::save(repo, Outcome::Accepted, &news, told, &[])?;
+        self.news.push(news);
+        self.base = Base::at(repo, tree.clone())?;
+        (self.settled, self.refusals, self.reminder) = (tree, 0, None);
+        self.open.clear();
+        Ok(())
+    }
+
+    pub fn stop(
+        &mut self,
+        repo: &Repo,
+        hook: &str,
+        arrived: Timestamp,
+        judge: &mut Judge,
+    ) -> Result<Answer> {
+        // A workflow has lent the checkout to one of its roles, and its own gates judge that.
+        if let Some(run) = repo.holder()? {
+            return Ok(Answer::Note(wording::left_to(&run)));
+        }
+        let tree = repo.work_tree()?;
+        if let Some(last) = self.last_stop.as_mut().filter(|last| last.tree == tree) {
+            let is_new_hook = last.hooks.iter().all(|it| it != hook);
+            last.hooks.extend(is_new_hook.then(|| hook.to_owned()));
+            // One stop that arrives twice: through another hook, or while it was being judged.
+            if is_new_hook || arrived < last.answered {
+                return Ok(last.answer.clone());
+            }
+        }
+        let answer = self.decide(repo, &tree, judge)?;
+        let (hooks, answered) = (vec![hook.to_owned()], Timestamp::now());
+        self.last_stop = Some(LastStop { tree, hooks, answered, answer: answer.clone() });
+        Ok(answer)
+    }
+
+    fn decide(&mut self, repo: &Repo, tree: &Oid, judge: &mut Judge) -> Result<Answer> {
+        if *tree == self.settled && self.refusals == 0 {
+            let reminder = self.reminder.clone().map_or(Answer::Silence, Answer::Note);
+            return Ok(self.end_turn(tree, reminder));
+        }
+        let brought_in = self.base.follow_older_commits(repo, tree)?;
+        self.news.extend((!brought_in.is_empty()).then(|| wording::brought_in(&brought_in)));
+
+        // An agent that stops again with no change stands by its work, and the user decides.
+        let stands_by =
+            self.refusals > 0 && self.last_stop.as_ref().is_some_and(|last| last.tree == *tree);
+        let may_refuse = self.refusals < MOST_REFUSALS;
+        // The user is only ever given a whole verdict.
+        let may_be_partial =
+            may_refuse && !stands_by && !self.open.iter().any(Finding::is_question);
+        let verdict = match self.verdict_on(tree, may_be_partial, judge) {
+            Ok(verdict) => verdict,
+            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+            Err(error) => {
+                let known = if stands_by { self.sent_back.clone() } else { Vec::new() };
+                let problems = [vec![judging::to_keep(&error.into())], known].concat();
+                return self.let_go(repo, tree, Outcome::NotJudged, problems);
+            }
+        };
+        if verdict.problems.is_empty() {
+            return self.pass(repo, tree, &verdict);
+        }
+        let problems = verdict.problems;
+        let all_are = |codes: &[Code]| problems.iter().all(|it| codes.contains(&it.code));
+        // Tests for code that is not there yet may not even load.
+        let is_red_step = all_are(&[Code::TestFails, Code::BuildFailed])
+            && self.open.is_empty()
+            && judging::only_adds_tests(repo, &self.settled, tree)?;
+        if may_refuse && !is_red_step && problems.iter().any(|it| self.sends_back(it, stands_by)) {
+            return self.refuse(repo, problems);
+        }
+        if !is_red_step && !all_are(&[Code::TestFails]) {
+            return self.let_go(repo, tree, Outcome::LetGo, problems);
+        }
+        // The user now knows of the failing tests. As old tests, they cannot be bent in a later turn.
+        self.base = Base::at(repo, tree.clone())?;
+        let answer = self.let_go(repo, tree, Outcome::Red, problems);
+        (self.open, self.reminder) = (Vec::new(), None);
+        answer
+    }
+
+    fn verdict_on(
+        &mut self,
+        tree: &Oid,
+        may_be_partial: bool,
+        judge: &mut Judge,
+    ) -> Result<Verdict> {
+        if *tree == self.base.tree {
+            return Ok(Verdict::default());
+        }
+        let trees = [self.base.tree.clone(), tree.clone()];
+        let known = self.verdicts.iter().rfind(|(about, _)| *about == trees).map(|(_, it)| it);
+        if let Some(verdict) = known.filter(|verdict| may_be_partial || !verdict.is_partial()) {
+            return Ok(verdict.clone());
+        }
+        let purpose = if may_be_partial { Purpose::FirstRefusal } else { Purpose::Verdict };
+        let verdict = judge(&self.base, tree, purpose)?;
+        self.verdicts.push((trees, verdict.clone()));
+        self.verdicts.drain(..self.verdicts.len().saturating_sub(MOST_VERDICTS_KEPT));
+        Ok(verdict)
+    }
+
+    fn sends_back(&self, problem: &Finding, stands_by: bool) -> bool {
+        let is_same = |it: &Finding| (&it.path, &it.test) == (&problem.path, &problem.test);
+        let is_excused = match problem.code.weight() {
+            Weight::Question => {
+                self.open.iter().any(|it| it.fingerprint() == problem.fingerprint())
+            }
+            // Work may be unfinished while it waits for an answer. That excuses no bent test.
+            Weight::Failure => self.is_asking,
+            Weight::Tampering | Weight::Note => false,
+        };
+        let was_answered = stands_by && self.sent_back.iter().any(is_same);
+        is_about_the_work(problem) && !is_excused && !was_answered
+    }
+
+    fn refuse(&mut self, repo: &Repo, mut problems: Vec<Finding>) -> Result<Answer> {
+        problems.retain(is_about_the_work);
+        let refusal = wording::refusal(&problems);
+        LastVerdict::save(repo, Outcome::SentBack, "the agent was sent back", &problems, &[])?;
+        (self.sent_back, self.refusals, self.is_in_turn) = (problems, self.refusals + 1, true);
+        Ok(Answer::Refusal(refusal))
+    }
+
+    fn pass(&mut self, repo: &Repo, tree: &Oid, verdict: &Verdict) -> Result<Answer> {
+        let has_run = *tree != self.base.tree;
+        let summary = if has_run { wording::passed(verdict) } else { wording::UNCHANGED.into() };
+        // They are not the agent's fault, but the user may have asked for just these to pass.
+        let is_red = verdict.old_failures().next().is_some();
+        let outcome = if is_red { Outcome::Red } else { Outcome::Passed };
+        LastVerdict::save(repo, outcome, &summary, &[], &verdict.notes)?;
+        (self.open, self.reminder) = (Vec::new(), None);
+        let answer = match wording::line(&summary) {
+            _ if !has_run => Answer::Silence,
+            line if is_red => Answer::Warning(line),
+            line => Answer::Note(line),
+        };
+        Ok(self.end_turn(tree, answer))
+    }
+
+    fn let_go(
+        &mut self,
+        repo: &Repo,
+        tree: &Oid,
+        outcome: Outcome,
+        problems: Vec<Finding>,
+    ) -> Result<Answer> {
+        let (summary, warning) = wording::warning(outcome, &problems);
+        LastVerdict::save(repo, outcome, summary, &problems, &[])?;
+        self.reminder = problems.iter().any(is_about_the_work).then(|| warning.clone());
+        self.open = problems;
+        Ok(self.end_turn(tree, Answer::Warning(warning)))
+    }
+
+    fn end_turn(&mut self, tree: &Oid, answer: Answer) -> Answer {
+        let has_fresh_news = self.is_in_turn && !self.news.is_empty();
+        (self.settled, self.refusals, self.is_in_turn) = (tree.clone(), 0, false);
+        let is_warning = has_fresh_news || matches!(answer, Answer::Warning(_));
+        let mut lines: Vec<_> = self.news.iter().map(|news| wording::line(news)).collect();
+        if let Answer::Note(text) | Answer::Warning(text) = answer {
+            lines.push(text);
+        }
+        match lines.join("\n") {
+            text if text.is_empty() => Answer::Silence,
+            text if is_warning => Answer::Warning(text),
+            text => Answer::Note(text),
+        }
+    }
+}
+
+/// The others are about the project or the machine, and are for the user to mend.
+pub(super) fn is_about_the_work(problem: &Finding) -> bool {
+    let others = [Code::NothingTested, Code::TestsCannotRun, Code::Broken, Code::BadInput];
+    !others.contains(&problem.code)
+}

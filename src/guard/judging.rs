@@ -1,0 +1,146 @@
+//! Asks `verify` about two trees, and keeps what the guard needs of its answer.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::base::Base;
+use super::{HOOK_TIME, safe};
+use crate::domain::{Code, Finding, Oid, SuiteRun};
+use crate::error::{Error, ErrorKind, Result};
+use crate::journal::{Event, Outcome, Record, Reply, Runs, Watcher};
+use crate::referee::rules::{FileKind, Layout, bounds, old_tests};
+use crate::session::Options;
+use crate::workflow::run::{self, Launch, RunResult};
+use crate::workflow::verify::{FIRST_LOOK, Purpose, Range, Request};
+use crate::workspace::Repo;
+use crate::{config, disk, process};
+
+/// What is left of a hook's time for ending the tests and answering.
+const MARGIN: Duration = Duration::from_secs(5 * 60);
+/// The notes that say that green may mean less than it seems.
+const WORTH_A_WORD: &[Code] = &[
+    Code::CheckSuppressed,
+    Code::Flaky,
+    Code::OldFailure,
+    Code::Suspicious,
+    Code::TestIdle,
+    Code::TestWeaker,
+];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Verdict {
+    pub problems: Vec<Finding>,
+    pub notes: Vec<Finding>,
+    /// Such as `12 passed, 1 skipped`.
+    pub tally: String,
+    /// How many tests fail without the change.
+    pub proved: usize,
+}
+
+impl Verdict {
+    pub fn old_failures(&self) -> impl Iterator<Item = &Finding> {
+        self.notes.iter().filter(|note| note.code == Code::OldFailure)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.problems.iter().any(|it| it.gate.as_deref() == Some(FIRST_LOOK))
+    }
+}
+
+/// `Err` where there is no verdict. It is `Interrupted` only if the agent has ended the hook.
+pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> Result<Verdict> {
+    repo.learn_secrets()?;
+    let limit = run::config_on_disk(repo)?.budget.guard_timeout.min(HOOK_TIME - MARGIN);
+    let base = repo.loose_commit("the conversation's base", &base.tree, base.commit.as_ref())?;
+    let head = repo.loose_commit("the work tree", tree, Some(&base))?;
+    let request = Request { purpose, ..Request::about(Range { base, head, is_work_tree: false }) };
+    let launch = || Launch {
+        repo,
+        watcher: &Unwatched,
+        options: Options::default(),
+        reply: Reply::default(),
+        shared_usage: None,
+    };
+    let (ran, is_late) = process::interrupt_after(limit, || run::begin_verify(launch, request));
+    if let Ok(RunResult { record, stop }) = &ran {
+        // `provegreen resume` must not take it for a run of the user's.
+        if !stop.ended {
+            run::abort(&launch(), record)?;
+        }
+        keep_only(repo, record)?;
+    }
+    ran.and_then(verdict_of).map_err(|error| match error.kind {
+        ErrorKind::Interrupted if is_late => Error::broken(
+            format!("the tests took more than {}", humantime::format_duration(limit)),
+            format!("raise `guard_timeout` under [budget] in {}", config::FILE),
+        ),
+        _ => error,
+    })
+}
+
+fn verdict_of(RunResult { record, stop }: RunResult) -> Result<Verdict> {
+    match (stop.outcome, stop.findings.first()) {
+        (Outcome::Done | Outcome::Refused | Outcome::Waiting, _) => {}
+        (Outcome::Broken | Outcome::BadInput, Some(cause)) => {
+            let hint = cause.hint.replace("then `provegreen resume`", "then `provegreen verify`");
+            return Err(Error::broken(&cause.message, hint));
+        }
+        _ => return Err(Error::interrupted()),
+    }
+    let problems = stop.findings.iter().map(to_keep).collect();
+    let mut verdict = Verdict { problems, ..Verdict::default() };
+    for event in record.events() {
+        match event {
+            Event::Proved(tests) => verdict.proved = tests.len(),
+            Event::Judged(judgement) => {
+                let suite = judgement.passed.iter().find(|it| it.gate == "whole suite");
+                verdict.tally = suite.map(|it| it.evidence.clone()).unwrap_or_default();
+                let notes = judgement.notes.iter().filter(|it| WORTH_A_WORD.contains(&it.code));
+                verdict.notes = notes.map(to_keep).collect();
+            }
+            _ => {}
+        }
+    }
+    Ok(verdict)
+}
+
+/// Without a secret, and without what differs each time that the same thing is found.
+pub(super) fn to_keep(finding: &Finding) -> Finding {
+    let Finding { message, hint, test, diff, .. } = finding;
+    let (test, diff) = (test.as_deref().map(safe), diff.as_deref().map(safe));
+    let (message, hint) = (safe(message), safe(hint));
+    Finding { message, hint, test, diff, commit: None, failure: None, ..finding.clone() }
+}
+
+/// There is a run for every turn, and they must not crowd out the user's own.
+fn keep_only(repo: &Repo, record: &Record) -> Result<()> {
+    let file = repo.state().join("guard/run");
+    let earlier = String::from_utf8_lossy(&disk::read(&file)?.unwrap_or_default()).into_owned();
+    disk::write(&file, &record.id)?;
+    let Ok(earlier) = Runs::under(&repo.state()).named(&earlier) else { return Ok(()) };
+    repo.forget_run(&earlier.id).and_then(|()| disk::remove_folder(&earlier.folder))
+}
+
+/// Whether a change holds nothing but new tests, with the stubs that a red phase may write.
+pub(super) fn only_adds_tests(repo: &Repo, from: &Oid, to: &Oid) -> Result<bool> {
+    let layout = Layout::new(&run::config_on_disk(repo)?.test, Vec::new());
+    let changes = repo.changes(from, to)?.into_iter();
+    let edits: Vec<_> = changes.map(|change| layout.edit(change, |_, _| None)).collect();
+    Ok(edits.iter().any(|edit| edit.fresh_cases().next().is_some())
+        && edits.iter().all(|edit| edit.kind != FileKind::Manifest)
+        && bounds::check(&edits).passes()
+        && old_tests::amendments(&edits, &SuiteRun::default()).is_empty())
+}
+
+/// Some agents show a hook's stderr, or take it for the answer.
+struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn event(&self, _: &Event) {}
+    fn activity(&self, _: &str) {}
+    fn remark(&self, _: &str) {}
+    fn beside(&self, _: &str) -> Box<dyn Watcher> {
+        Box::new(Self)
+    }
+}
