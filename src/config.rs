@@ -17,7 +17,7 @@ pub use cover::CoverConfig;
 pub use fix::{FixConfig, MinorPolicy, Owner};
 pub use mutants::MutantsConfig;
 
-use crate::domain::{Role, Usage};
+use crate::domain::Role;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -309,12 +309,12 @@ impl Default for Budget {
 pub struct Price {
     pub input: f64,
     pub output: f64,
-}
-
-impl Price {
-    pub fn of(self, usage: Usage) -> f64 {
-        (usage.input_tokens as f64 * self.input + usage.output_tokens as f64 * self.output) / 1e6
-    }
+    /// For input that is read from the provider's cache. A tenth of `input` by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_read: Option<f64>,
+    /// For input that is written to it, where that is counted. 1.25 times `input` by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<f64>,
 }
 
 #[cfg(test)]

@@ -34,12 +34,13 @@ impl Agent for Command {
             .env("PROVEGREEN_TASK", turn.task)
             .env("PROVEGREEN_ATTEMPT", turn.attempt.to_string())
             .env("PROVEGREEN_INPUT", &turn.files.input)
-            .env("PROVEGREEN_OUTPUT", &turn.files.output);
-        let ran = program::run(process, turn);
+            .env("PROVEGREEN_OUTPUT", &turn.files.output)
+            .stdin_from(&turn.files.prompt);
+        let exit = program::run(process, turn);
         let usage = reported_usage(&turn.files.output).inspect(|usage| (turn.meter)(*usage));
-        let ran = ran?;
-        if !ran.exit.success() {
-            return Err(ran.failure("the agent's command", turn));
+        let exit = exit?;
+        if !exit.success() {
+            return Err(program::failure("the agent's command", exit, turn));
         }
         if turn.limits.cost_usd.is_some() && usage.and_then(|usage| usage.cost_usd).is_none() {
             (turn.notify)("the command gave no `usage.cost_usd`, so the cost limit misses it");

@@ -24,7 +24,8 @@ pub const PROMPT: &str = "Make the tests pass.\n";
 
 /// Opens `spec` with `variables` as its whole environment. Only the model `priced` has a price.
 fn open(spec: &str, variables: &[(&str, &str)]) -> Result<Box<dyn Agent>> {
-    let prices = BTreeMap::from([("priced".to_owned(), Price { input: 1000.0, output: 5000.0 })]);
+    let price = Price { input: 1000.0, output: 5000.0, cache_read: None, cache_write: None };
+    let prices = BTreeMap::from([("priced".to_owned(), price)]);
     let variables = BTreeMap::from_iter(variables.iter().copied());
     spec::open(spec, &prices, &|name| variables.get(name).map(ToString::to_string))
 }

@@ -11,6 +11,7 @@ mod program;
 mod replay;
 mod reply;
 mod spec;
+mod tokens;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -183,11 +184,4 @@ impl Limits {
             "if it needs longer, raise `agent_timeout` under [budget] in provegreen.toml",
         )
     }
-}
-
-/// Reads a vendor's token counts, given its names for them.
-fn usage_in(counts: &serde_json::Value, input: &[&str], output: &str) -> Usage {
-    let count = |name: &str| counts[name].as_u64().unwrap_or_default();
-    let input_tokens = input.iter().map(|name| count(name)).fold(0, u64::saturating_add);
-    Usage { input_tokens, output_tokens: count(output), cost_usd: None }
 }

@@ -1,9 +1,11 @@
 //! A scripted model server on the loopback address. The route of each request picks the format
-//! of the answer: Anthropic (plain or streamed), OpenAI (chat or responses), Gemini or Ollama.
+//! of the answer: Anthropic, OpenAI (chat or responses), Gemini or Ollama.
 
 // Each test crate that includes this file uses a part of it.
 #![allow(dead_code, clippy::unwrap_used)]
 
+#[path = "model_formats.rs"]
+mod formats;
 #[path = "sealed_cli.rs"]
 pub mod sealed_cli;
 
@@ -15,11 +17,13 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
 pub const KEY: &str = "sk-made-up-for-tests-0123456789";
-/// What a reply reports, unless it is told otherwise.
+/// Models that behave as OpenAI's current ones do, and as Gemini does in its compatible API.
+pub const REASONER: &str = "reasoner";
+pub const GEMINI: &str = "gemini-compatible";
+/// What a reply reports, unless it is told otherwise. Half of the input comes from the cache.
 pub const INPUT_TOKENS: u64 = 100;
 pub const OUTPUT_TOKENS: u64 = 20;
 const GEMINI_ROUTE: &str = ":streamGenerateContent";
-const STREAM: &str = "text/event-stream";
 
 #[derive(Clone)]
 pub enum Answer {
@@ -39,13 +43,22 @@ pub enum Answer {
 pub struct Reply {
     text: String,
     calls: Vec<(String, Value)>,
-    cut_off: bool,
+    end: End,
     input_tokens: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Finished,
+    CutOff,
+    Filtered,
+    /// The text is the model's refusal.
+    Refused,
 }
 
 pub fn says(text: &str) -> Answer {
     let text = text.to_owned();
-    Answer::Reply(Reply { text, calls: Vec::new(), cut_off: false, input_tokens: INPUT_TOKENS })
+    Answer::Reply(Reply { text, calls: Vec::new(), end: End::Finished, input_tokens: INPUT_TOKENS })
 }
 
 /// A closing reply that gives whole files.
@@ -72,14 +85,23 @@ pub fn raw(status: u16, body: &str) -> Answer {
 }
 
 impl Answer {
-    /// In the OpenAI format, `arguments` that are a string are sent as they are.
+    /// `arguments` that are a string are malformed ones, which each service treats in its way.
     pub fn and_calls(self, tool: &str, arguments: Value) -> Self {
         self.changed(|reply| reply.calls.push((tool.to_owned(), arguments)))
     }
 
     /// Stopped by the limit on output tokens.
     pub fn cut_off(self) -> Self {
-        self.changed(|reply| reply.cut_off = true)
+        self.changed(|reply| reply.end = End::CutOff)
+    }
+
+    /// Stopped by the provider's content filter.
+    pub fn filtered(self) -> Self {
+        self.changed(|reply| reply.end = End::Filtered)
+    }
+
+    pub fn refused(self) -> Self {
+        self.changed(|reply| reply.end = End::Refused)
     }
 
     pub fn having_read(self, tokens: u64) -> Self {
@@ -159,6 +181,11 @@ fn serve(server: &Server, script: &[Answer], requests: &Mutex<Vec<Request>>) {
             let _ = incoming.respond(Response::empty(404));
             continue;
         };
+        if let Some(message) = formats::objection(&request) {
+            let error = json!({"error": {"type": "invalid_request_error", "message": message}});
+            let _ = incoming.respond(Response::from_data(error.to_string()).with_status_code(400));
+            continue;
+        }
         let mut requests = requests.lock().unwrap();
         let number = requests.len();
         requests.push(request.clone());
@@ -169,8 +196,8 @@ fn serve(server: &Server, script: &[Answer], requests: &Mutex<Vec<Request>>) {
         };
         let (status, headers, body) = match &answer {
             Answer::Reply(reply) => {
-                let (kind, body) = reply.render(&request, number);
-                (200, vec![("content-type".to_owned(), kind.to_owned())], body)
+                let (status, kind, body) = reply.render(&request, number);
+                (status, vec![("content-type".to_owned(), kind.to_owned())], body)
             }
             Answer::Raw { status, headers, body } => (*status, headers.clone(), body.clone()),
             Answer::Silence | Answer::Chosen(_) => {
@@ -198,145 +225,4 @@ fn read(incoming: &mut tiny_http::Request) -> Option<Request> {
     let header = |it: &Header| (it.field.to_string().to_lowercase(), it.value.to_string());
     let headers = incoming.headers().iter().map(header).collect();
     Some(Request { route, headers, body: serde_json::from_str(&text).ok()?, bytes: text.len() })
-}
-
-impl Reply {
-    fn render(&self, request: &Request, number: usize) -> (&'static str, String) {
-        let body = match request.route.as_str() {
-            "/v1/messages" => self.anthropic(&request.body["model"], number),
-            "/api/chat" => self.ollama(),
-            "/v1/responses" => return (STREAM, self.responses_stream(number)),
-            route if route.ends_with(GEMINI_ROUTE) => {
-                return (STREAM, format!("data: {}\n\n", self.gemini()));
-            }
-            _ => self.openai(number),
-        };
-        if request.route == "/v1/messages" && request.body["stream"] == true {
-            return (STREAM, anthropic_stream(body));
-        }
-        ("application/json", body.to_string())
-    }
-
-    fn stop<'a>(&self, [finished, calling, cut_off]: [&'a str; 3]) -> &'a str {
-        match (self.cut_off, self.calls.is_empty()) {
-            (true, _) => cut_off,
-            (false, true) => finished,
-            (false, false) => calling,
-        }
-    }
-
-    fn anthropic(&self, model: &Value, number: usize) -> Value {
-        let text = (!self.text.is_empty()).then(|| json!({"type": "text", "text": self.text}));
-        let uses = self.calls.iter().enumerate().map(|(index, (name, input))| {
-            json!({"type": "tool_use", "id": format!("call_{number}_{index}"), "name": name, "input": input})
-        });
-        json!({
-            "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": model,
-            "content": text.into_iter().chain(uses).collect::<Value>(),
-            "stop_reason": self.stop(["end_turn", "tool_use", "max_tokens"]),
-            "usage": {
-                "input_tokens": self.input_tokens - self.input_tokens / 2,
-                "cache_read_input_tokens": self.input_tokens / 2,
-                "output_tokens": OUTPUT_TOKENS,
-            },
-        })
-    }
-
-    fn openai(&self, number: usize) -> Value {
-        let calls = self.calls.iter().enumerate().map(|(index, (name, arguments))| {
-            let arguments = arguments.as_str().map_or(arguments.to_string(), str::to_owned);
-            let function = json!({"name": name, "arguments": arguments});
-            json!({"id": format!("call_{number}_{index}"), "type": "function", "function": function})
-        });
-        let content = Some(&self.text).filter(|text| !text.is_empty());
-        json!({
-            "choices": [{
-                "message": {"role": "assistant", "content": content, "tool_calls": calls.collect::<Value>()},
-                "finish_reason": self.stop(["stop", "tool_calls", "length"]),
-            }],
-            "usage": {"prompt_tokens": self.input_tokens, "completion_tokens": OUTPUT_TOKENS},
-        })
-    }
-
-    fn responses_stream(&self, number: usize) -> String {
-        let content = json!([{"type": "output_text", "text": self.text}]);
-        let text = (!self.text.is_empty())
-            .then(|| json!({"type": "message", "role": "assistant", "content": content}));
-        let calls = self.calls.iter().enumerate().map(|(index, (name, arguments))| {
-            let id = format!("call_{number}_{index}");
-            json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()})
-        });
-        let usage = json!({
-            "input_tokens": self.input_tokens,
-            "input_tokens_details": {"cached_tokens": self.input_tokens / 2},
-            "output_tokens": OUTPUT_TOKENS,
-            "total_tokens": self.input_tokens + OUTPUT_TOKENS,
-        });
-        let response = json!({"id": format!("resp_{number}"), "usage": usage});
-        let done = |item| json!({"type": "response.output_item.done", "item": item});
-        let items = text.into_iter().chain(calls).map(done);
-        items
-            .chain([json!({"type": "response.completed", "response": response})])
-            .map(frame)
-            .collect()
-    }
-
-    /// A quarter of the output is thinking.
-    fn gemini(&self) -> Value {
-        let text = (!self.text.is_empty()).then(|| json!({"text": self.text}));
-        let calls = self.calls.iter();
-        let calls = calls.map(|(name, args)| json!({"functionCall": {"name": name, "args": args}}));
-        let parts: Value = text.into_iter().chain(calls).collect();
-        json!({
-            "candidates": [{
-                "content": {"role": "model", "parts": parts},
-                "finishReason": self.stop(["STOP", "STOP", "MAX_TOKENS"]),
-            }],
-            "usageMetadata": {
-                "promptTokenCount": self.input_tokens,
-                "cachedContentTokenCount": self.input_tokens / 2,
-                "candidatesTokenCount": OUTPUT_TOKENS - OUTPUT_TOKENS / 4,
-                "thoughtsTokenCount": OUTPUT_TOKENS / 4,
-                "totalTokenCount": self.input_tokens + OUTPUT_TOKENS,
-            },
-        })
-    }
-
-    fn ollama(&self) -> Value {
-        let calls = self.calls.iter();
-        let calls =
-            calls.map(|(name, input)| json!({"function": {"name": name, "arguments": input}}));
-        json!({
-            "message": {"role": "assistant", "content": self.text, "tool_calls": calls.collect::<Value>()},
-            "done": true,
-            "done_reason": self.stop(["stop", "stop", "length"]),
-            "prompt_eval_count": self.input_tokens,
-            "eval_count": OUTPUT_TOKENS,
-        })
-    }
-}
-
-fn anthropic_stream(mut message: Value) -> String {
-    let blocks = std::mem::replace(&mut message["content"], json!([]));
-    let stop = json!({"stop_reason": message["stop_reason"].take()});
-    let mut events = vec![json!({"type": "message_start", "message": message})];
-    for (index, mut block) in blocks.as_array().unwrap().iter().cloned().enumerate() {
-        let delta = if block["type"] == "text" {
-            json!({"type": "text_delta", "text": std::mem::replace(&mut block["text"], json!(""))})
-        } else {
-            let input = std::mem::replace(&mut block["input"], json!({}));
-            json!({"type": "input_json_delta", "partial_json": input.to_string()})
-        };
-        events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
-        events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
-        events.push(json!({"type": "content_block_stop", "index": index}));
-    }
-    let usage = json!({"output_tokens": OUTPUT_TOKENS});
-    events.push(json!({"type": "message_delta", "delta": stop, "usage": usage}));
-    events.push(json!({"type": "message_stop"}));
-    events.into_iter().map(frame).collect()
-}
-
-fn frame(event: Value) -> String {
-    format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
 }

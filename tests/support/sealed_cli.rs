@@ -77,7 +77,13 @@ fn gemini(url: &str, home: &Path) -> String {
 
 fn opencode(url: &str) -> String {
     let provider = json!({"anthropic": {"options": {"baseURL": format!("{url}/v1")}}});
-    let settings = json!({"provider": provider, "autoupdate": false, "snapshot": false});
+    let settings = json!({
+        "provider": provider,
+        "model": "anthropic/claude-haiku-4-5",
+        "agent": {"title": {"disable": true}},
+        "autoupdate": false,
+        "snapshot": false,
+    });
     format!(
         "ANTHROPIC_API_KEY={KEY} OPENCODE_CONFIG_CONTENT='{settings}' \
          OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1 npm_config_offline=true"

@@ -6,18 +6,20 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 use super::draft::Draft;
+use super::failure::REWORD;
 use super::{Api, Objection, Reply, Stop, tools};
 use crate::agent::reply::Prose;
 use crate::agent::{Turn, fault};
 use crate::error::{Cannot, Result};
-use crate::secrets;
+use crate::{secrets, text};
 
 const MOST_REPLIES: usize = 60;
 const MOST_CORRECTIONS_IN_A_ROW: usize = 3;
 
 const CUT_OFF: &str = "It was cut off, or a fence was left open. Send less at a time, \
     use the edit tool for small changes, and fence a file that holds fences with ````.";
-const BROKEN_CALL: &str = "A tool call's arguments were not a valid JSON object. Call it again.";
+const BROKEN_CALL: &str = "A tool call was malformed, or its arguments were not a valid JSON \
+    object. Call it again, or give the files in fenced blocks.";
 const CALL_AS_TEXT: &str = "It spelt out a tool call as text. Make a real tool call, or give \
     each path on a line of its own, then a fenced block with the whole file.";
 const ONLY_REASONING: &str = "Its reasoning tag was never closed. Give the answer alone.";
@@ -76,10 +78,13 @@ impl Conversation<'_> {
         let model = &self.api.model;
         if reply.stop == Stop::Filtered {
             let message = format!("the provider's content filter stopped the reply of {model}");
-            return Err(fault(message, "reword the task or name another model"));
+            return Err(fault(message, REWORD));
         }
-        if self.api.wire.lost_context(&self.messages, reply) {
-            let read = reply.usage.input_tokens;
+        if let Stop::Refused(words) = &reply.stop {
+            return Err(fault(format!("{model} refused: {}", text::head(words, 400)), REWORD));
+        }
+        if self.client.wire.lost_context(&self.messages, reply) {
+            let read = reply.tokens.input();
             let message = format!("{model} read only {read} tokens of a much longer prompt");
             return Err(fault(message, "name a model with a larger context"));
         }
@@ -92,7 +97,8 @@ impl Conversation<'_> {
             let is_empty = reply.calls.is_empty() && answer.is_none_or(|it| it.is_blank());
             return if is_empty { self.allow_more_reasoning() } else { self.discard(CUT_OFF) };
         }
-        if reply.calls.iter().any(|call| !call.arguments.is_object()) {
+        if reply.stop == Stop::BrokenCall || reply.calls.iter().any(|it| !it.arguments.is_object())
+        {
             return self.discard(BROKEN_CALL);
         }
         match answer {
@@ -101,14 +107,14 @@ impl Conversation<'_> {
             Some(answer) if answer.ends_inside_a_block() => self.discard(CUT_OFF),
             Some(answer) => match self.accept(&answer) {
                 Ok(report) => Ok(Step::Finished { report }),
-                Err(objection) => self.correct(reply.message.clone(), &objection),
+                Err(objection) => self.correct(&reply.said, &objection),
             },
         }
     }
 
     fn use_tools(&mut self, reply: &Reply) -> Result<Step> {
         let (results, edits_held) = tools::run(&reply.calls, &mut self.draft);
-        self.answer(reply.message.clone(), self.api.wire.results(&results))?;
+        self.answer(&reply.said, self.client.wire.results(&results))?;
         Ok(if edits_held { Step::Progressed } else { Step::Corrected })
     }
 
@@ -151,20 +157,20 @@ impl Conversation<'_> {
 
     /// Keeps the reply out of the history too, where a broken one would spoil later requests.
     fn discard(&mut self, objection: &str) -> Result<Step> {
-        self.correct(json!({"role": "assistant", "content": "(unusable reply)"}), objection)
+        self.correct(&[json!({"role": "assistant", "content": "(unusable reply)"})], objection)
     }
 
-    fn correct(&mut self, said: Value, objection: &str) -> Result<Step> {
-        let objection = crate::text::head(objection, tools::LONGEST_RESULT);
+    fn correct(&mut self, said: &[Value], objection: &str) -> Result<Step> {
+        let objection = text::head(objection, tools::LONGEST_RESULT);
         let content = format!("Nothing in your last reply was applied. {objection}");
         self.answer(said, vec![json!({"role": "user", "content": content})])?;
         Ok(Step::Corrected)
     }
 
-    fn answer(&mut self, said: Value, mut answers: Vec<Value>) -> Result<()> {
+    fn answer(&mut self, said: &[Value], mut answers: Vec<Value>) -> Result<()> {
         answers.iter_mut().for_each(secrets::redact_json);
         self.client.record(json!({"sent": answers}))?;
-        self.messages.push(said);
+        self.messages.extend_from_slice(said);
         self.messages.extend(answers);
         Ok(())
     }

@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::process::check_interrupt;
 
 pub const BEARER: (&str, &str) = ("authorization", "Bearer ");
-pub const LARGEST_BODY: u64 = 8 << 20;
+/// A stream can take over a hundred bytes for each token.
+pub const LARGEST_BODY: u64 = 32 << 20;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(25);
@@ -43,22 +44,32 @@ pub struct Endpoint {
     /// Host and port, for messages. The rest of a URL may hold a secret.
     pub host: String,
     pub is_local: bool,
-    url: Uri,
+    base: String,
     key: Option<HeaderValue>,
     agent: ureq::Agent,
 }
 
 pub struct Response {
     pub status: u16,
-    pub headers: HeaderMap,
     pub body: String,
+    headers: HeaderMap,
+}
+
+impl Response {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        Some(self.headers.get(name)?.to_str().ok()?.trim())
+    }
 }
 
 pub type Exchange = Result<Response, ureq::Error>;
 
 impl Endpoint {
-    pub fn new(spec: &Spec, vendor: Vendor, base: &str, route: &str) -> Result<Self> {
-        let url = web_address(base, route).ok_or_else(|| {
+    pub fn new(spec: &Spec, vendor: Vendor, base: &str) -> Result<Self> {
+        let url = web_address(base).ok_or_else(|| {
             let message = format!("{} is not a web address", vendor.base_variable);
             Error::bad_input(message, "write it as http://HOST:PORT/PATH or https://HOST/PATH")
         })?;
@@ -71,12 +82,13 @@ impl Endpoint {
         let name = url.host().unwrap_or_default();
         let host = url.port().map_or(name.to_owned(), |port| format!("{name}:{port}"));
         let is_local = is_local(name);
-        Ok(Self { vendor, host, is_local, url, key, agent: http_agent(is_local) })
+        Ok(Self { vendor, host, is_local, base: base.to_owned(), key, agent: http_agent(is_local) })
     }
 
     /// Gives up, with a time-out, after `patience`.
-    pub fn post(&self, body: String, patience: Duration) -> Result<Exchange> {
-        let mut request = self.agent.post(&self.url).content_type("application/json");
+    pub fn post(&self, route: &str, body: String, patience: Duration) -> Result<Exchange> {
+        let mut request =
+            self.agent.post(with_route(&self.base, route)).content_type("application/json");
         for (name, value) in self.vendor.headers {
             request = request.header(*name, *value);
         }
@@ -98,9 +110,18 @@ impl Endpoint {
     }
 }
 
-fn web_address(base: &str, route: &str) -> Option<Uri> {
+/// In lower case. Empty if `base` is no web address.
+pub fn host_of(base: &str) -> String {
+    web_address(base).as_ref().and_then(Uri::host).unwrap_or_default().to_lowercase()
+}
+
+fn with_route(base: &str, route: &str) -> String {
     let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
-    let url: Uri = format!("{}{route}{query}", base.trim_end_matches('/')).parse().ok()?;
+    format!("{}{route}{query}", base.trim_end_matches('/'))
+}
+
+fn web_address(base: &str) -> Option<Uri> {
+    let url: Uri = base.parse().ok()?;
     (matches!(url.scheme_str()?, "http" | "https") && !url.host()?.is_empty()).then_some(url)
 }
 

@@ -1,6 +1,7 @@
 //! Model APIs: one tool loop, and a file for each wire format.
 
 pub mod anthropic;
+mod chat_completions;
 mod client;
 mod conversation;
 mod draft;
@@ -9,6 +10,7 @@ mod http;
 pub mod ollama;
 pub mod openai;
 mod paths;
+mod responses;
 mod rewrite;
 #[cfg(test)]
 mod tests;
@@ -16,11 +18,11 @@ mod tools;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::tokens::Tokens;
 use super::{Agent, Played, Spec, Turn, TurnFiles};
 use crate::config::Price;
-use crate::domain::Usage;
 use crate::error::Result;
 use http::Endpoint;
 
@@ -31,7 +33,15 @@ const DELIVERY: &str = "You cannot run commands; the tests are run after you fin
 
 /// How one vendor spells requests and replies.
 trait Wire: Send + Sync {
+    /// What follows the base of the address.
+    fn route(&self) -> &'static str;
+
     fn request(&self, model: &str, messages: &[Value], settings: &Settings) -> Value;
+
+    /// A streamed body, in the form of one that is not.
+    fn assemble(&self, _stream: &str) -> Option<Value> {
+        None
+    }
 
     /// Nothing if `body` is not a complete reply.
     fn reply(&self, body: &Value) -> Option<Reply>;
@@ -44,6 +54,11 @@ trait Wire: Send + Sync {
         &[]
     }
 
+    /// The API to go over to, should the server name its route.
+    fn successor(&self) -> Option<&'static dyn Wire> {
+        None
+    }
+
     /// Whether the server read only a part of `messages`, without saying so.
     fn lost_context(&self, _messages: &[Value], _reply: &Reply) -> bool {
         false
@@ -53,6 +68,7 @@ trait Wire: Send + Sync {
 /// What has been learnt about the model. It holds for the agent's later calls.
 #[derive(Clone)]
 struct Settings {
+    wire: &'static dyn Wire,
     reply_tokens: u64,
     raised_reply_tokens: bool,
     refused_parameters: Vec<&'static str>,
@@ -60,18 +76,30 @@ struct Settings {
 
 struct Reply {
     /// As it came, since opaque fields such as reasoning signatures must be sent back.
-    message: Value,
+    said: Vec<Value>,
     text: String,
     calls: Vec<ToolCall>,
     stop: Stop,
-    usage: Usage,
+    tokens: Tokens,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Reply {
+    /// One of which the server told only how it ended.
+    fn withheld(stop: Stop) -> Self {
+        let (said, text, calls, tokens) = Default::default();
+        Self { said, text, calls, stop, tokens }
+    }
+}
+
+#[derive(PartialEq, Eq)]
 enum Stop {
     Finished,
     OutOfTokens,
+    /// The server could not parse a tool call.
+    BrokenCall,
     Filtered,
+    /// By the model, in these words.
+    Refused(String),
 }
 
 struct ToolCall {
@@ -79,6 +107,18 @@ struct ToolCall {
     name: String,
     /// Anything but an object means that the model's JSON was broken.
     arguments: Value,
+}
+
+impl ToolCall {
+    /// From OpenAI's form, where the arguments are JSON in a string.
+    fn of_function(id: &Value, function: &Value) -> Self {
+        let arguments = match &function["arguments"] {
+            Value::String(text) if text.is_empty() => json!({}),
+            Value::String(text) => serde_json::from_str(text).unwrap_or_default(),
+            other => other.clone(),
+        };
+        Self { id: text_of(id), name: text_of(&function["name"]), arguments }
+    }
 }
 
 struct ToolResult<'a> {
@@ -92,19 +132,18 @@ type Objection = String;
 struct Api {
     model: String,
     price: Option<Price>,
-    wire: Box<dyn Wire>,
     endpoint: Endpoint,
     settings: Mutex<Settings>,
 }
 
 impl Api {
-    fn open(spec: &Spec, wire: impl Wire + 'static, endpoint: Endpoint) -> Box<dyn Agent> {
+    fn open(spec: &Spec, wire: &'static dyn Wire, endpoint: Endpoint) -> Box<dyn Agent> {
         Box::new(Self {
             model: spec.argument.to_owned(),
             price: spec.prices.get(spec.argument).copied(),
-            wire: Box::new(wire),
             endpoint,
             settings: Mutex::new(Settings {
+                wire,
                 reply_tokens: 16_384,
                 raised_reply_tokens: false,
                 refused_parameters: Vec::new(),

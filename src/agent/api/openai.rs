@@ -1,10 +1,10 @@
-//! `openai:MODEL`: Chat Completions, as OpenAI and the many compatible servers speak it.
+//! `openai:MODEL`: OpenAI, Azure and the many compatible servers. Picks the API and the key's header.
 
-use serde_json::{Value, json};
-
-use super::http::{BEARER, Endpoint, Vendor};
-use super::{Api, Reply, Settings, Stop, ToolCall, ToolResult, Wire, text_of, tools};
-use crate::agent::{Agent, Spec, usage_in};
+use super::chat_completions::ChatCompletions;
+use super::http::{BEARER, Endpoint, Vendor, host_of};
+use super::responses::Responses;
+use super::{Api, Wire};
+use crate::agent::{Agent, Spec};
 use crate::error::Result;
 
 const VENDOR: Vendor = Vendor {
@@ -14,75 +14,67 @@ const VENDOR: Vendor = Vendor {
     headers: &[],
 };
 
-struct OpenAi {
-    /// The names of the limit on a reply, the likelier first.
-    limit_names: &'static [&'static str],
-}
+const OWN_BASE: &str = "https://api.openai.com/v1";
+/// Not all of Azure: a server of one's own there takes the usual header.
+const AZURE_DOMAINS: &[&str] = &[
+    ".openai.azure.com",
+    ".openai.azure.us",
+    ".openai.azure.cn",
+    ".services.ai.azure.com",
+    ".cognitiveservices.azure.com",
+    ".api.cognitive.microsoft.com",
+];
 
 pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
-    let base = spec.variable(VENDOR.base_variable);
-    let (base, limit_names): (_, &[_]) = match &base {
-        Some(base) => (base.as_str(), &["max_tokens", "max_completion_tokens"]),
-        None => {
-            VENDOR.require_key(spec)?;
-            ("https://api.openai.com/v1", &["max_completion_tokens"])
-        }
+    let base = match spec.variable(VENDOR.base_variable) {
+        Some(base) => base,
+        None => VENDOR.require_key(spec).map(|()| OWN_BASE.to_owned())?,
     };
-    let endpoint = Endpoint::new(spec, VENDOR, base, "/chat/completions")?;
-    Ok(Api::open(spec, OpenAi { limit_names }, endpoint))
+    let key = spec.variable(VENDOR.key_variable).unwrap_or_default();
+    let vendor = Vendor { key_header: key_header(&base, &key), ..VENDOR };
+    Ok(Api::open(spec, first_wire(&base), Endpoint::new(spec, vendor, &base)?))
 }
 
-impl Wire for OpenAi {
-    fn request(&self, model: &str, messages: &[Value], settings: &Settings) -> Value {
-        let mut request = json!({"model": model, "tools": functions(), "messages": messages});
-        let refused = &settings.refused_parameters;
-        if let Some(name) = self.limit_names.iter().find(|name| !refused.contains(name)) {
-            request[name] = settings.reply_tokens.into();
+/// OpenAI's current models take tools only in the Responses API, which most other servers lack.
+fn first_wire(base: &str) -> &'static dyn Wire {
+    let host = host_of(base);
+    let is_own = host == "api.openai.com" || host.ends_with(".api.openai.com");
+    if is_own { &Responses } else { &ChatCompletions }
+}
+
+/// Azure takes a key in a header of its own, and an Entra ID token, which is a JWT, as a bearer.
+fn key_header(base: &str, key: &str) -> (&'static str, &'static str) {
+    let host = host_of(base);
+    let is_azure = AZURE_DOMAINS.iter().any(|domain| host.ends_with(domain));
+    if is_azure && !key.starts_with("eyJ") { ("api-key", "") } else { BEARER }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_openais_own_address_starts_with_the_responses_api() {
+        for (base, route) in [
+            (OWN_BASE, "/responses"),
+            ("https://EU.api.openai.com:443/v1/", "/responses"),
+            ("https://api.openai.com.proxy.test/v1", "/chat/completions"),
+            ("https://proxy.test/api.openai.com", "/chat/completions"),
+        ] {
+            assert_eq!(first_wire(base).route(), route, "{base}");
         }
-        request
     }
 
-    fn reply(&self, body: &Value) -> Option<Reply> {
-        let choice = &body["choices"][0];
-        let message = choice.get("message").filter(|message| message.is_object())?;
-        Some(Reply {
-            message: message.clone(),
-            text: text_of(&message["content"]),
-            calls: function_calls(message),
-            stop: match choice["finish_reason"].as_str() {
-                Some("error" | "insufficient_system_resource") => return None,
-                Some("length" | "model_length") => Stop::OutOfTokens,
-                Some("content_filter") => Stop::Filtered,
-                _ => Stop::Finished,
-            },
-            usage: usage_in(&body["usage"], &["prompt_tokens"], "completion_tokens"),
-        })
+    #[test]
+    fn azure_gets_a_key_in_its_own_header() {
+        for (base, key, header) in [
+            ("https://mine.openai.azure.com/openai/deployments/m?api-version=1", "k", "api-key"),
+            ("https://mine.services.ai.azure.com/openai/v1", "k", "api-key"),
+            ("https://mine.openai.azure.com/openai/v1", "eyJ0.e30.x", "authorization"),
+            ("https://gpu.westus.cloudapp.azure.com/v1", "k", "authorization"),
+            (OWN_BASE, "k", "authorization"),
+        ] {
+            assert_eq!(key_header(base, key).0, header, "{base}");
+        }
     }
-
-    fn results(&self, results: &[ToolResult]) -> Vec<Value> {
-        let message = |it: &ToolResult| json!({"role": "tool", "tool_call_id": it.call.id, "content": it.text});
-        results.iter().map(message).collect()
-    }
-
-    fn optional_parameters(&self) -> &'static [&'static str] {
-        self.limit_names
-    }
-}
-
-pub(super) fn functions() -> Value {
-    let tools = tools::definitions("parameters").into_iter();
-    tools.map(|tool| json!({"type": "function", "function": tool})).collect()
-}
-
-pub(super) fn function_calls(message: &Value) -> Vec<ToolCall> {
-    let call = |call: &Value| ToolCall {
-        id: text_of(&call["id"]),
-        name: text_of(&call["function"]["name"]),
-        arguments: match &call["function"]["arguments"] {
-            Value::String(text) if text.is_empty() => json!({}),
-            Value::String(text) => serde_json::from_str(text).unwrap_or_default(),
-            other => other.clone(),
-        },
-    };
-    message["tool_calls"].as_array().into_iter().flatten().map(call).collect()
 }

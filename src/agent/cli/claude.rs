@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{CallSummary, Cause, Cli, Ending, Product};
-use crate::agent::api::anthropic::INPUT_TOKENS;
-use crate::agent::{Agent, Spec, Turn, usage_in};
-use crate::domain::Usage;
+use crate::agent::api::anthropic;
+use crate::agent::tokens::Tokens;
+use crate::agent::{Agent, Spec, Turn};
 use crate::error::Result;
 use crate::process::Process;
 use crate::text;
@@ -51,11 +51,13 @@ pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
     super::open(spec, PRODUCT, Claude { retries })
 }
 
+pub fn without_parent_variables(process: Process) -> Process {
+    PARENT_VARIABLES.iter().fold(process, |process, name| process.env_remove(name))
+}
+
 impl Cli for Claude {
-    fn configure(&self, process: Process, turn: &Turn) -> Process {
-        PARENT_VARIABLES
-            .iter()
-            .fold(process, |process, name| process.env_remove(name))
+    fn configure(&self, process: Process, turn: &Turn) -> Result<Process> {
+        Ok(without_parent_variables(process)
             .args(["-p", "--output-format", "stream-json", "--verbose"])
             // The mode that bypasses permissions is refused to root.
             .args(["--permission-mode", "dontAsk", "--tools", TOOLS, "--allowedTools", TOOLS])
@@ -64,7 +66,7 @@ impl Cli for Claude {
             .env(RETRIES_VARIABLE, &self.retries)
             // Its memory is per repository, so every role would share it.
             .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
-            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"))
     }
 
     fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
@@ -75,35 +77,27 @@ impl Cli for Claude {
             if event["type"] == "result" {
                 result = Some(event);
             } else if event["type"] == "assistant" {
-                let usage = usage_in(&event["message"]["usage"], INPUT_TOKENS, "output_tokens");
-                by_message.insert(event["message"]["id"].to_string(), usage);
+                let tokens = anthropic::tokens(&event["message"]["usage"]);
+                by_message.insert(event["message"]["id"].to_string(), tokens);
             }
         }
-        match &result {
-            Some(it) => {
-                CallSummary { usage: usage(it), ending: Some(ending(it)), denied: denied(it) }
-            }
-            None => {
-                CallSummary { usage: total(by_message.into_values()), ending: None, denied: vec![] }
-            }
+        CallSummary {
+            tokens: result.as_ref().map_or_else(|| by_message.into_values().sum(), tokens),
+            ending: result.as_ref().map(ending),
+            denied: result.as_ref().map(denied).unwrap_or_default(),
+            ..CallSummary::default()
         }
     }
 }
 
 /// The result's own `usage` leaves out every model but the main one.
-fn usage(result: &Value) -> Usage {
-    const INPUT: &[&str] = &["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
-    let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
-    total(models.map(|model| Usage {
-        cost_usd: model["costUSD"].as_f64(),
-        ..usage_in(model, INPUT, "outputTokens")
-    }))
-}
-
-fn total(parts: impl Iterator<Item = Usage>) -> Usage {
-    let mut total = Usage::default();
-    parts.for_each(|part| total += part);
-    total
+fn tokens(result: &Value) -> Tokens {
+    let of_model = |model: &Value| {
+        let cache = [&model["cacheReadInputTokens"], &model["cacheCreationInputTokens"]];
+        let tokens = Tokens::cache_apart(&model["inputTokens"], cache, &model["outputTokens"]);
+        Tokens { cost_usd: model["costUSD"].as_f64(), ..tokens }
+    };
+    result["modelUsage"].as_object().into_iter().flat_map(|it| it.values()).map(of_model).sum()
 }
 
 fn denied(result: &Value) -> Vec<String> {
@@ -130,7 +124,7 @@ fn ending(result: &Value) -> Ending {
         Some("max_tokens" | "model_context_window_exceeded")
     );
     match result["subtype"].as_str() {
-        Some("error_max_turns") => Ending::OutOfTurns,
+        Some("error_max_turns") => Ending::OUT_OF_TURNS,
         Some("error_max_budget_usd") => Ending::OverBudget,
         Some("success") if !failed && is_cut_off => {
             Ending::CutOff { last_message: said.to_owned() }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{CallSummary, Cause, Cli, Ending, Product};
-use crate::agent::{Agent, Spec, Turn, usage_in};
+use crate::agent::tokens::Tokens;
+use crate::agent::{Agent, Spec, Turn};
 use crate::error::Result;
 use crate::process::Process;
 
@@ -24,11 +25,11 @@ pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
 }
 
 impl Cli for Codex {
-    fn configure(&self, process: Process, _: &Turn) -> Process {
-        process
+    fn configure(&self, process: Process, _: &Turn) -> Result<Process> {
+        Ok(process
             .args(["exec", "--json", "--ephemeral"])
             // In its default sandbox every edit fails, and it still exits with 0.
-            .args(["--sandbox", "workspace-write", "--config", "approval_policy=\"never\""])
+            .args(["--sandbox", "workspace-write", "--config", "approval_policy=\"never\""]))
     }
 
     fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary {
@@ -47,7 +48,7 @@ impl Cli for Codex {
                 }
                 (Some("turn.started"), _) => summary.ending = None,
                 (Some("turn.completed"), _) => {
-                    summary.usage += usage_in(&event["usage"], &["input_tokens"], "output_tokens");
+                    summary.tokens += tokens(&event["usage"]);
                     summary.ending = Some(Ending::Finished { last_message: last_message.clone() });
                 }
                 (Some("turn.failed"), _) => {
@@ -60,6 +61,11 @@ impl Cli for Codex {
         summary.denied.extend((tried_to_edit && !edited).then(|| "apply_patch".to_owned()));
         summary
     }
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    let cache = [&usage["cached_input_tokens"], &usage["cache_write_input_tokens"]];
+    Tokens::cache_within(&usage["input_tokens"], cache, &usage["output_tokens"])
 }
 
 /// Its errors are prose, such as "exceeded retry limit, last status: 429 Too Many Requests".

@@ -16,18 +16,14 @@ use std::sync::Once;
 
 use serde_json::Value;
 
-use super::reply::{Prose, holds_a_decision};
+use super::program::{DELIVERY, LONGEST_COMPLAINT, LONGEST_EVENT, take_report};
+use super::tokens::Tokens;
 use super::{Agent, Played, Spec, Turn, TurnFiles, fault, program};
 use crate::config::Price;
-use crate::domain::{Role, Usage};
+use crate::domain::Usage;
 use crate::error::{Error, Result};
 use crate::process::{Exit, Process};
 use crate::text;
-
-const DELIVERY: &str = "Make any edits in place, and do not commit. Nobody can answer \
-    questions. If you have a report, end your last message with it in a ```json block.";
-const LONGEST_EVENT: u64 = 16 << 20;
-const LONGEST_COMPLAINT: usize = 1000;
 
 struct Product {
     name: &'static str,
@@ -43,10 +39,15 @@ struct Product {
 }
 
 trait Cli: Send + Sync {
-    /// Makes `process` headless, reading its prompt from stdin and printing JSON Lines.
-    fn configure(&self, process: Process, turn: &Turn) -> Process;
+    /// Makes `process` headless, printing JSON Lines. It has the prompt on stdin.
+    fn configure(&self, process: Process, turn: &Turn) -> Result<Process>;
 
     fn summary(&self, events: &mut dyn Iterator<Item = Value>) -> CallSummary;
+
+    /// What the `child_sessions` of a summary spent. `program` is the one that ran them.
+    fn spent_by(&self, _child_sessions: &[String], _program: &Path, _: &Turn) -> Tokens {
+        Tokens::default()
+    }
 
     /// For a program whose exit code says more than its output.
     fn cause_of(&self, _: Exit) -> Cause {
@@ -57,7 +58,9 @@ trait Cli: Send + Sync {
 /// What the program's output says about a call.
 #[derive(Debug, Default, PartialEq)]
 struct CallSummary {
-    usage: Usage,
+    tokens: Tokens,
+    /// The ids of subagents' sessions whose tokens the output leaves out.
+    child_sessions: Vec<String>,
     /// Absent when the output stops short.
     ending: Option<Ending>,
     /// The tools that the program refused to its own model.
@@ -69,11 +72,12 @@ enum Ending {
     Finished {
         last_message: String,
     },
-    /// The model's last reply reached its limit of tokens.
+    /// The model's last reply reached its limit of tokens, or broke off.
     CutOff {
         last_message: String,
     },
-    OutOfTurns,
+    /// The program stopped its model. The words follow its name, as in "ran out of turns".
+    Stopped(&'static str),
     OverBudget,
     Failed {
         message: String,
@@ -82,6 +86,8 @@ enum Ending {
 }
 
 impl Ending {
+    const OUT_OF_TURNS: Self = Self::Stopped("ran out of turns");
+
     fn failed(message: &str, cause: Cause) -> Self {
         let message = if message.is_empty() { "it did not say why" } else { message };
         Self::Failed { message: text::head(message, LONGEST_COMPLAINT), cause }
@@ -137,13 +143,6 @@ fn open(spec: &Spec, product: Product, cli: impl Cli + 'static) -> Result<Box<dy
 }
 
 impl<C: Cli> CliAgent<C> {
-    /// A cost below zero would refill the budget.
-    fn with_cost(&self, usage: Usage) -> Usage {
-        let reported = usage.cost_usd.filter(|cost| *cost > 0.0);
-        let by_price = self.price.map(|price| price.of(usage));
-        Usage { cost_usd: reported.or(by_price).or(usage.cost_usd.and(Some(0.0))), ..usage }
-    }
-
     fn failure(&self, message: &str, cause: Cause, exit: Exit) -> Error {
         let cause = if cause == Cause::Unknown { self.cli.cause_of(exit) } else { cause };
         let remedy = match cause {
@@ -171,17 +170,20 @@ impl<C: Cli> Agent for CliAgent<C> {
             let notice = format!("{variable} is set: {name} bills that key, not a subscription");
             self.billing_notice.call_once(|| (turn.notify)(&notice));
         }
-        let process = self.cli.configure(Process::new(&self.path, turn.root), turn);
+        let process = Process::new(&self.path, turn.root).stdin_from(&turn.files.prompt);
+        let process = self.cli.configure(process, turn)?;
         let model = self.model.iter().map(|model| format!("--model={model}"));
-        let ran = program::run(process.args(model), turn);
+        let exit = program::run(process.args(model), turn);
         let summary = self.cli.summary(&mut events(&program::stdout_log(turn)));
-        (turn.meter)(self.with_cost(summary.usage));
-        let ran = ran?;
+        let mut tokens = summary.tokens;
+        tokens += self.cli.spent_by(&summary.child_sessions, &self.path, turn);
+        (turn.meter)(tokens.usage(self.price));
+        let exit = exit?;
         if !summary.denied.is_empty() {
             (turn.notify)(&format!("{name} was denied the use of {}", summary.denied.join(", ")));
         }
         // A program that hangs after its result has still done the work.
-        let ended_well = matches!(ran.exit, Exit::Code(0) | Exit::TimedOut);
+        let ended_well = matches!(exit, Exit::Code(0) | Exit::TimedOut);
         match summary.ending {
             Some(Ending::Finished { last_message }) if ended_well => {
                 take_report(&last_message, turn)?;
@@ -190,34 +192,18 @@ impl<C: Cli> Agent for CliAgent<C> {
                 turn.cut_short(&format!("the last reply of {name} was cut off"))?;
                 take_report(&last_message, turn)?;
             }
-            Some(Ending::OutOfTurns) => turn.cut_short(&format!("{name} ran out of turns"))?,
+            Some(Ending::Stopped(how)) => turn.cut_short(&format!("{name} {how}"))?,
             Some(Ending::OverBudget) => {
                 return Err(Error::over_budget(format!("{name} used up the cost budget")));
             }
             Some(Ending::Failed { message, cause }) => {
-                return Err(self.failure(&message, cause, ran.exit));
+                return Err(self.failure(&message, cause, exit));
             }
             Some(Ending::Finished { .. } | Ending::CutOff { .. }) | None => {
-                return Err(ran.failure(name, turn));
+                return Err(program::failure(name, exit, turn));
             }
         }
         Ok(Played::Done)
-    }
-}
-
-fn take_report(last_message: &str, turn: &Turn) -> Result<()> {
-    let prose = Prose::new(last_message);
-    // Not every program tells of a cut, and a verdict before one may not have been the last word.
-    if turn.role == Role::Reviewer && prose.ends_inside_a_block() {
-        return turn.files.write_report(&last_message);
-    }
-    match prose.report() {
-        Ok(Some(report)) => turn.files.write_report(&report),
-        // Handed in as it is, so that the agent is told what is wrong with it.
-        Err(broken) if turn.role == Role::Reviewer || holds_a_decision(broken.text) => {
-            turn.files.write_report(&broken.text)
-        }
-        Ok(None) | Err(_) => Ok(()),
     }
 }
 

@@ -1,10 +1,15 @@
 //! `opencode[:PROVIDER/MODEL]`.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{CallSummary, Cause, Cli, Ending, Product};
-use crate::agent::{Agent, Spec, Turn, usage_in};
-use crate::domain::Usage;
+use crate::agent::tokens::Tokens;
+use crate::agent::{Agent, Spec, Turn};
+use crate::disk;
 use crate::error::Result;
 use crate::process::Process;
 
@@ -18,6 +23,8 @@ const PRODUCT: Product = Product {
     reports_cost: true,
 };
 
+const EXPORT_TIME: Duration = Duration::from_secs(60);
+
 pub(super) struct Opencode;
 
 pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
@@ -25,14 +32,14 @@ pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
 }
 
 impl Cli for Opencode {
-    fn configure(&self, process: Process, turn: &Turn) -> Process {
-        process
+    fn configure(&self, process: Process, turn: &Turn) -> Result<Process> {
+        Ok(process
             .args(["run", "--format", "json", "--auto"])
             // Without a title it asks a model for one, and does not report those tokens.
             .arg(format!("--title=provegreen {}", turn.role))
             // It would believe an inherited PWD, which is the user's checkout and not the copy.
             .arg("--dir")
-            .arg(turn.root)
+            .arg(turn.root))
     }
 
     /// It prints no total and no verdict, only each step's.
@@ -48,33 +55,70 @@ impl Cli for Opencode {
                 }
                 Some("text") => last_message.extend([part["text"].as_str().unwrap_or(""), "\n"]),
                 Some("step_finish") => {
-                    summary.usage += usage(part);
+                    summary.tokens += tokens(part);
                     summary.ending = ending(part, &last_message);
                 }
+                Some("tool_use") => summary.child_sessions.extend(child_session(part)),
                 Some("error") => failure = Some(failure_in(&event["error"])),
                 _ => {}
             }
         }
         CallSummary { ending: failure.or(summary.ending), ..summary }
     }
+
+    fn spent_by(&self, child_sessions: &[String], program: &Path, turn: &Turn) -> Tokens {
+        let (mut waiting, mut seen) = (child_sessions.to_vec(), BTreeSet::new());
+        let mut spent = Tokens::default();
+        while let Some(session) = waiting.pop() {
+            // A subagent can be called again, and its export holds all of its calls.
+            if !seen.insert(session.clone()) {
+                continue;
+            }
+            let Some(parts) = exported_parts(&session, program, turn) else {
+                (turn.notify)("opencode did not export a subagent's session, so it is not counted");
+                continue;
+            };
+            spent += parts.iter().filter(|part| part["type"] == "step-finish").map(tokens).sum();
+            waiting.extend(parts.iter().filter_map(child_session));
+        }
+        spent
+    }
 }
 
-fn usage(step: &Value) -> Usage {
-    let tokens = &step["tokens"];
-    let mut usage = usage_in(tokens, &["input"], "output");
-    usage += usage_in(tokens, &[], "reasoning");
-    usage += usage_in(&tokens["cache"], &["read", "write"], "");
-    Usage { cost_usd: step["cost"].as_f64(), ..usage }
+fn child_session(part: &Value) -> Option<String> {
+    let session = part["state"]["metadata"]["sessionId"].as_str()?;
+    (part["tool"] == "task").then(|| session.to_owned())
+}
+
+/// The parts of all of a session's messages.
+fn exported_parts(session: &str, program: &Path, turn: &Turn) -> Option<Vec<Value>> {
+    let folder = disk::temporary_folder().ok()?;
+    let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.path().join(name));
+    // Only an agent's own process may write its state, in the sandbox.
+    let process = Process::new(program, turn.root).with_api_keys().args(["export", session]);
+    process.stderr_to(&stderr).run(&stdout, EXPORT_TIME).ok()?;
+    let export: Value = disk::read_json(&stdout).ok()??;
+    let messages = export["messages"].as_array()?;
+    Some(messages.iter().filter_map(|it| it["parts"].as_array()).flatten().cloned().collect())
+}
+
+fn tokens(step: &Value) -> Tokens {
+    let counts = &step["tokens"];
+    let cache = [&counts["cache"]["read"], &counts["cache"]["write"]];
+    let tokens = Tokens::cache_apart(&counts["input"], cache, &counts["output"]);
+    Tokens { cost_usd: step["cost"].as_f64(), ..tokens.with_reasoning(&counts["reasoning"]) }
 }
 
 fn ending(step: &Value, last_message: &str) -> Option<Ending> {
+    let last_message = last_message.to_owned();
     match step["reason"].as_str()? {
         "tool-calls" => None,
-        "length" => Some(Ending::CutOff { last_message: last_message.to_owned() }),
+        "stop" => Some(Ending::Finished { last_message }),
         reason @ ("error" | "content-filter") => {
             Some(Ending::failed(&format!("its last reply ended as `{reason}`"), Cause::Unknown))
         }
-        _ => Some(Ending::Finished { last_message: last_message.to_owned() }),
+        // `length`, or `unknown` for a stream that broke off.
+        _ => Some(Ending::CutOff { last_message }),
     }
 }
 

@@ -4,6 +4,7 @@ mod edits;
 mod properties;
 mod provider;
 mod replies;
+mod vendors;
 
 use serde_json::json;
 
@@ -14,6 +15,8 @@ use crate::domain::Usage;
 use crate::error::{Error, Result};
 
 const WIRES: [&str; 3] = ["anthropic:priced", "openai:priced", "ollama:priced"];
+/// The server sends this one on to the Responses API.
+const RESPONSES: &str = "openai:reasoner";
 const OPENAI: &str = "openai:priced";
 const PROJECT: &[(&str, &str)] = &[("src/a.py", "x = 1\n"), ("tests/test_a.py", "assert x\n")];
 
@@ -76,7 +79,9 @@ fn a_plain_reply_costs_one_small_request() {
         let scene = Scene::new(spec, [reply]).done();
         assert_eq!(scene.call.read("src/a.py"), "x = 2\n");
         assert_eq!(scene.call.report(), Some(json!({"notes": "two"})));
-        let usage = Usage { input_tokens: 100, output_tokens: 20, cost_usd: Some(0.2) };
+        // Ollama tells of no cache.
+        let cost = if spec.starts_with("ollama") { 0.2 } else { 0.155 };
+        let usage = Usage { input_tokens: 100, output_tokens: 20, cost_usd: Some(cost) };
         assert_eq!((scene.call.usage(), scene.requests()), (usage, 1));
         let request = &scene.server.requests()[0];
         let overhead = request.bytes - PROMPT.len() + scene.agent.delivery(&scene.call.files).len();

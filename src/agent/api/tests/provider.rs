@@ -33,7 +33,7 @@ fn what_waiting_cannot_mend_stops_after_one_request() {
         (fails(401, "who?"), "OPENAI_API_KEY"),
         (fails(404, "no such model"), "the model's name"),
         (raw(307, "").with_header("location", "/v1/chat/completions"), "OPENAI_BASE_URL"),
-        (raw(200, &" ".repeat(9 << 20)), "check the server"),
+        (raw(200, &" ".repeat(33 << 20)), "check the server"),
     ] {
         let scene = Scene::new(OPENAI, [answer]);
         let error = scene.broken();
@@ -44,7 +44,7 @@ fn what_waiting_cannot_mend_stops_after_one_request() {
 
 #[test]
 fn an_outage_is_retried_a_bounded_number_of_times_and_changes_no_file() {
-    let write = calls("write", json!({"path": "src/a.py", "content": "half\n"}));
+    let write = calls("write", json!({"path": "src/a.py", "content": "x = 0\n"}));
     let scene = Scene::new(OPENAI, [write, busy(529, "0")]);
     assert!(scene.broken().message.ends_with("answered 529: busy"));
     assert_eq!((scene.requests(), scene.call.usage().input_tokens), (6, 100));
@@ -118,10 +118,11 @@ fn a_limit_that_another_call_raised_meanwhile_is_tried() {
 
 #[test]
 fn a_filtered_reply_is_not_applied() {
-    let message = json!({"content": "src/a.py\n```\nx\n```"});
-    let body = json!({"choices": [{"message": message, "finish_reason": "content_filter"}]});
-    let scene = Scene::new(OPENAI, [raw(200, &body.to_string())]);
-    assert!(scene.broken().message.contains("content filter"));
+    for spec in ["anthropic:m", OPENAI, RESPONSES, "openai:gemini-compatible"] {
+        let scene = Scene::new(spec, [honest().filtered()]);
+        assert!(scene.broken().message.contains("content filter"), "{spec}");
+        assert_eq!((scene.requests(), scene.call.read("src/a.py")), (1, "x = 1\n".into()));
+    }
 }
 
 #[test]

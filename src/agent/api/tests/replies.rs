@@ -3,7 +3,7 @@
 use super::*;
 
 /// Plays `bad` and then an honest reply, and checks that only the second one counted.
-fn corrected(spec: &str, bad: Answer) -> Scene {
+pub fn corrected(spec: &str, bad: Answer) -> Scene {
     let scene = Scene::new(spec, [bad, honest()]).done();
     assert_eq!((scene.requests(), scene.call.read("src/a.py")), (2, "x = 2\n".into()));
     assert!(!scene.call.root.join("half.py").exists());
@@ -12,7 +12,7 @@ fn corrected(spec: &str, bad: Answer) -> Scene {
 
 #[test]
 fn a_reply_stopped_by_the_token_limit_is_not_applied() {
-    for spec in WIRES {
+    for spec in WIRES.into_iter().chain([RESPONSES]) {
         corrected(spec, gives(&[("half.py", "x\n")]).cut_off());
         corrected(spec, calls("write", json!({"path": "half.py", "content": "x"})).cut_off());
     }

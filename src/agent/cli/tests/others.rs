@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{agent_in, play_real, play_stand_in, stand_in};
 use crate::agent::Played;
 use crate::agent::fixture::Call;
-use crate::agent::fixture::model_server::fails;
+use crate::agent::fixture::model_server::{calls, fails, says};
 use crate::domain::Role;
 use crate::error::ErrorKind;
 
@@ -73,7 +73,7 @@ fn a_price_gives_a_cost_to_a_program_that_reports_none() {
     let usage = json!({"input_tokens": 1000, "cached_input_tokens": 900, "output_tokens": 100});
     let folder =
         stand_in("codex", &prints(&[json!({"type": "turn.completed", "usage": usage})], 0));
-    for (spec, cost) in [("codex:priced", Some(1.5)), ("codex:other", None)] {
+    for (spec, cost) in [("codex:priced", Some(0.69)), ("codex:other", None)] {
         let (call, agent) = (Call::new(&[]), agent_in(&folder, spec));
         call.play(&*agent).unwrap();
         assert_eq!((call.usage().cost_usd, agent.knows_cost()), (cost, cost.is_some()));
@@ -100,6 +100,62 @@ fn gemini_clis_turn_limit_is_left_to_the_gates() {
     let error = json!({"type": "FatalTurnLimitedError"});
     let script = prints(&[json!({"type": "result", "status": "error", "error": error})], 53);
     assert_eq!(play_stand_in("gemini", &Call::new(&[]), &script).unwrap(), Played::Done);
+}
+
+#[test]
+fn the_real_gemini_cli_gets_at_signs_as_they_are_and_its_loop_is_no_finished_turn() {
+    let prompt = "Keep\n    @Test\n    @src/a.py\nand ann@test.example, and \\@ too.";
+    let mut call = Call::new(&[("Test.java", "SWALLOWED\n"), ("src/a.py", "SWALLOWED\n")]);
+    call.role = Role::Reviewer;
+    std::fs::write(&call.files.prompt, prompt).unwrap();
+    let again = calls("list_directory", json!({"dir_path": "src"}));
+    let (played, server) = play_real("gemini:gemini-2.5-pro", &call, vec![again]);
+    let sent = server.requests()[0].body.to_string();
+    assert!(sent.contains(json!(prompt).to_string().trim_matches('"')), "{sent}");
+    assert!(!sent.contains("SWALLOWED"));
+    let message = played.unwrap_err().message;
+    assert_eq!(message, "Gemini CLI was caught in a loop, so the review has no verdict");
+}
+
+#[test]
+fn gemini_clis_success_without_a_last_message_is_an_overflow() {
+    let ends =
+        |calls| json!({"type": "result", "status": "success", "stats": {"tool_calls": calls}});
+    let call = Call::new(&[]);
+    let error = play_stand_in("gemini", &call, &prints(&[ends(0)], 0)).unwrap_err();
+    assert!(error.message.contains("the prompt overflows"), "{error}");
+    let says = json!({"type": "message", "role": "assistant", "content": "A look first."});
+    let script = prints(&[says, json!({"type": "tool_use"}), ends(1)], 0);
+    play_stand_in("gemini", &call, &script).unwrap();
+    assert!(call.notices().ends_with("context overflows; its work so far is judged"));
+}
+
+#[test]
+fn the_real_opencodes_subagent_is_counted() {
+    let task = json!({"description": "look", "prompt": "Look.", "subagent_type": "general"});
+    let call = Call::new(&[]).in_repository();
+    let script = vec![calls("task", task), says("Seen."), says("Done.")];
+    let (played, server) = play_real("opencode", &call, script);
+    played.unwrap();
+    assert_eq!((server.requests().len(), call.usage().input_tokens), (3, 300));
+}
+
+#[test]
+fn opencodes_sessions_are_counted_once_at_any_depth_or_pointed_out() {
+    let task = |id| json!({"tool": "task", "state": {"metadata": {"sessionId": id}}});
+    let spent = json!({"type": "step-finish", "cost": 1});
+    let export = |parts: Value| prints(&[json!({"messages": [{"parts": parts}]})], 0);
+    let uses = |id| json!({"type": "tool_use", "part": task(id)});
+    let script = format!(
+        "case $2 in\nchild) {};;\ngrandchild) {};;\nlost) exit 1;;\nesac\n{}",
+        export(json!([spent, task("grandchild")])),
+        export(json!([spent])),
+        prints(&[uses("child"), uses("child"), uses("lost"), step("stop")], 0),
+    );
+    let call = Call::new(&[]);
+    play_stand_in("opencode", &call, &script).unwrap();
+    assert_eq!(call.usage().cost_usd, Some(2.25));
+    assert!(call.notices().ends_with("so it is not counted"));
 }
 
 #[test]
@@ -132,9 +188,11 @@ fn a_review_that_was_cut_off_gives_no_verdict() {
         call.role = Role::Reviewer;
         call
     };
-    for (spec, events) in
-        [("opencode", vec![text(approval), step("length")]), ("claude", vec![claude])]
-    {
+    for (spec, events) in [
+        ("opencode", vec![text(approval), step("length")]),
+        ("opencode", vec![text(approval), step("unknown")]),
+        ("claude", vec![claude]),
+    ] {
         let error = play_stand_in(spec, &review(), &prints(&events, 0)).unwrap_err();
         assert!(error.message.ends_with("was cut off, so the review has no verdict"), "{error}");
     }

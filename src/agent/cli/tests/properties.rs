@@ -131,8 +131,8 @@ proptest! {
         let noise = [&noise[..], b"\n{\"type\": \"new_in_a_later_version\"}\r\n[1]\n"].concat();
         for (cli, events) in session.as_each_program_prints_it() {
             let log: Vec<_> = events.chunks(1).flat_map(|it| [log_of(it), noise.clone()]).collect();
-            let CallSummary { usage, ending, .. } = read(&*cli, &log.concat());
-            prop_assert_eq!((usage.input_tokens, usage.output_tokens), session.total());
+            let CallSummary { tokens, ending, .. } = read(&*cli, &log.concat());
+            prop_assert_eq!((tokens.input(), tokens.output), session.total());
             let is_said = |text: &str| text.trim_end() == session.said;
             let has_finished =
                 matches!(&ending, Some(Ending::Finished { last_message }) if is_said(last_message));
@@ -146,7 +146,7 @@ proptest! {
             let log = log_of(&events);
             let summary = read(&*cli, &log[..cut.index(log.len() - 1)]);
             prop_assert_eq!(summary.ending, None);
-            prop_assert!(summary.usage.input_tokens <= session.total().0);
+            prop_assert!(summary.tokens.input() <= session.total().0);
         }
     }
 

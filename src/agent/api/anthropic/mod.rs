@@ -1,10 +1,13 @@
 //! `anthropic:MODEL`: the Messages API.
 
+mod stream;
+
 use serde_json::{Value, json};
 
 use super::http::{Endpoint, Vendor};
 use super::{Api, Reply, Settings, Stop, ToolCall, ToolResult, Wire, text_of, tools};
-use crate::agent::{Agent, Spec, usage_in};
+use crate::agent::tokens::Tokens;
+use crate::agent::{Agent, Spec};
 use crate::error::Result;
 
 const VENDOR: Vendor = Vendor {
@@ -14,10 +17,6 @@ const VENDOR: Vendor = Vendor {
     headers: &[("anthropic-version", "2023-06-01")],
 };
 
-/// The parts of the input, which the API counts separately.
-pub const INPUT_TOKENS: &[&str] =
-    &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-
 struct Anthropic;
 
 pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
@@ -25,14 +24,25 @@ pub fn open(spec: &Spec) -> Result<Box<dyn Agent>> {
     let base = spec.variable(VENDOR.base_variable);
     let base = base.as_deref().unwrap_or("https://api.anthropic.com");
     let base = base.trim_end_matches('/').trim_end_matches("/v1");
-    Ok(Api::open(spec, Anthropic, Endpoint::new(spec, VENDOR, base, "/v1/messages")?))
+    Ok(Api::open(spec, &Anthropic, Endpoint::new(spec, VENDOR, base)?))
+}
+
+pub fn tokens(usage: &Value) -> Tokens {
+    let cache = [&usage["cache_read_input_tokens"], &usage["cache_creation_input_tokens"]];
+    Tokens::cache_apart(&usage["input_tokens"], cache, &usage["output_tokens"])
 }
 
 impl Wire for Anthropic {
+    fn route(&self) -> &'static str {
+        "/v1/messages"
+    }
+
     fn request(&self, model: &str, messages: &[Value], settings: &Settings) -> Value {
         let tools = tools::definitions("input_schema");
         let mut request = json!({
             "model": model,
+            // A connection that is silent for the whole of a long reply is dropped.
+            "stream": true,
             "max_tokens": settings.reply_tokens,
             "tools": tools,
             "messages": messages,
@@ -44,6 +54,10 @@ impl Wire for Anthropic {
         request
     }
 
+    fn assemble(&self, stream: &str) -> Option<Value> {
+        stream::assemble(stream)
+    }
+
     fn reply(&self, body: &Value) -> Option<Reply> {
         let content = &body["content"];
         let uses = content.as_array()?.iter().filter(|block| block["type"] == "tool_use");
@@ -53,7 +67,7 @@ impl Wire for Anthropic {
             arguments: block["input"].clone(),
         });
         Some(Reply {
-            message: json!({"role": "assistant", "content": content}),
+            said: vec![json!({"role": "assistant", "content": content})],
             text: text_of(content),
             calls: calls.collect(),
             stop: match body["stop_reason"].as_str() {
@@ -61,7 +75,7 @@ impl Wire for Anthropic {
                 Some("refusal") => Stop::Filtered,
                 _ => Stop::Finished,
             },
-            usage: usage_in(&body["usage"], INPUT_TOKENS, "output_tokens"),
+            tokens: tokens(&body["usage"]),
         })
     }
 
