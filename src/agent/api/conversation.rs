@@ -102,7 +102,9 @@ impl Conversation<'_> {
             return self.discard(BROKEN_CALL);
         }
         match answer {
-            _ if !reply.calls.is_empty() => self.use_tools(reply),
+            _ if !reply.calls.is_empty() => {
+                self.use_tools(reply, &answer.map(|it| it.remarks()).unwrap_or_default())
+            }
             None => self.discard(ONLY_REASONING),
             Some(answer) if answer.ends_inside_a_block() => self.discard(CUT_OFF),
             Some(answer) => match self.accept(&answer) {
@@ -112,23 +114,27 @@ impl Conversation<'_> {
         }
     }
 
-    fn use_tools(&mut self, reply: &Reply) -> Result<Step> {
-        let (results, edits_held) = tools::run(&reply.calls, &mut self.draft);
+    fn use_tools(&mut self, reply: &Reply, remarks: &str) -> Result<Step> {
+        let (results, edits_held) = tools::run(&reply.calls, remarks, &mut self.draft);
         self.answer(&reply.said, self.client.wire.results(&results))?;
         Ok(if edits_held { Step::Progressed } else { Step::Corrected })
     }
 
     /// Stages all the files of a closing reply, or none, and returns its report.
     fn accept(&mut self, answer: &Prose) -> Result<Option<Value>, Objection> {
-        if tools::is_spelt_out_in(&answer.remarks()) {
+        let remarks = answer.remarks();
+        if tools::is_spelt_out_in(&remarks) {
             return Err(CALL_AS_TEXT.to_owned());
         }
         let report =
             answer.report().map_err(|it| format!("Its report is not JSON: {}.", it.cause))?;
         let mut draft = self.draft.clone();
         let files = answer.files(|name| self.draft.has(name));
-        let objections: Vec<_> =
-            files.iter().filter_map(|(path, text)| draft.write_block(path, text).err()).collect();
+        let written: Vec<_> =
+            files.iter().map(|(path, text)| draft.write_block(path, text).map(|()| path)).collect();
+        let checked =
+            written.into_iter().map(|path| draft.check_omissions(path?, &self.draft, &remarks));
+        let objections: Vec<_> = checked.filter_map(Result::err).collect();
         if !objections.is_empty() {
             return Err(format!(
                 "Mend this, then send all of it again:\n{}",

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use tempfile::NamedTempFile;
 
+use super::omissions::{self, Versions};
 use super::{Objection, paths, rewrite};
 use crate::agent::Turn;
 use crate::error::{Cannot, Result};
@@ -78,6 +79,23 @@ impl<'a> Draft<'a> {
         self.write(name, text)
     }
 
+    /// Objects if the file has lost something since `before`, of which `remarks` do not tell.
+    pub fn check_omissions(
+        &self,
+        name: &str,
+        before: &Self,
+        remarks: &str,
+    ) -> Result<(), Objection> {
+        let path = about(name, || paths::confine(&self.root, name))?;
+        let (Ok(old), Ok(new)) = (before.read(name), self.read(name)) else { return Ok(()) };
+        let on_disk = |path| fs::read_to_string(self.root.join(path)).unwrap_or_default();
+        let others = self.staged.iter().filter(|(other, _)| **other != path);
+        let others: Vec<_> = others.map(|(path, new)| (path, on_disk(path), new)).collect();
+        let others: Vec<_> =
+            others.iter().map(|(path, old, new)| Versions { path, old, new }).collect();
+        omissions::check(&Versions { path: &path, old: &old, new: &new }, &others, remarks)
+    }
+
     /// Writes every file beside its place before it moves any, so a full disk changes nothing.
     pub fn apply(&self) -> Result<()> {
         let mut written = Vec::new();
@@ -110,7 +128,7 @@ impl<'a> Draft<'a> {
         if let Some(reason) = (self.turn.forbids)(&path) {
             return Err(reason);
         }
-        rewrite::check_whole(&path, old.as_deref().unwrap_or_default(), &new)?;
+        rewrite::refuse_patch(&path, old.as_deref().unwrap_or_default(), &new)?;
         Ok((path, Some(new)))
     }
 

@@ -8,6 +8,7 @@ mod draft;
 mod failure;
 mod http;
 pub mod ollama;
+mod omissions;
 pub mod openai;
 mod paths;
 mod responses;
@@ -28,8 +29,9 @@ use http::Endpoint;
 
 const DELIVERY: &str = "You cannot run commands; the tests are run after you finish. Change \
     files with the tools, or in your last reply: a path on a line of its own, then a fenced block \
-    with the whole new file (use a longer fence than any inside it). A reply without a tool call \
-    is your last. If you have a report, end that reply with it in a ```json block.";
+    with the whole new file (use a longer fence than any inside it). Name what a new text drops \
+    on a line `Removed: a, b`. A reply without a tool call is your last. \
+    If you have a report, end that reply with it in a ```json block.";
 
 /// How one vendor spells requests and replies.
 trait Wire: Send + Sync {

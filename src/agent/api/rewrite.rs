@@ -1,31 +1,10 @@
-//! A file's new text: is it really the whole file, and how is it written in the old one's style?
+//! A file's new text: is it a patch in disguise, and how is it written in the old one's style?
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 
 use super::Objection;
 
 const BOM: char = '\u{feff}';
-
-static ELISION: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"(?ix) ^ (\#|//|/\*|\{/\*|<!--|--) \W* (
-            (\.\.\.|…) .* \b(rest|existing|remaining|other|previous|unchanged|same)\b
-          | .* \b(rest|remainder)\ of\ (the\ )?(file|code|class|module|\w+s\b.*(same|unchanged))
-          | (keep\ )?(existing|previous|original|remaining|other)\ (code|functions|methods|tests)
-            (\ here)? \W* $
-          | .* \b(code|functions?|methods?|tests|imports|else|rest)\ ((is|are|remains?|stays?)\ )?
-            (unchanged|the\ same|as\ before|omitted) \W* $
-          | (unchanged|same\ as\ before|\.\.\.|…) \W* $
-          | .* omitted\ for\ brevity
-          | .* (其余|其他|其它).*(不变|省略)
-        )",
-    )
-    .ok()
-});
 
 /// The text as a model sees and writes it.
 pub fn normalised(text: &str) -> String {
@@ -33,22 +12,11 @@ pub fn normalised(text: &str) -> String {
 }
 
 /// Objects to a `new` text that stands for a change to `old` and not for the result.
-pub fn check_whole(path: &str, old: &str, new: &str) -> Result<(), Objection> {
-    let lines = |text| str::lines(text).map(str::trim).collect::<HashSet<_>>();
+pub fn refuse_patch(path: &str, old: &str, new: &str) -> Result<(), Objection> {
     if is_patch(new) && !is_patch(old) && !path.ends_with(".patch") && !path.ends_with(".diff") {
         return Err("this is a patch. Send the whole file, or use the edit tool".into());
     }
-    let (before, after) = (lines(old), lines(new));
-    let loses_code = before.difference(&after).any(|line| !line.is_empty());
-    let is_elision = |line: &str| ELISION.as_ref().is_some_and(|it| it.is_match(line));
-    let mut added = new.lines().map(str::trim).filter(|line| !before.contains(line));
-    match added.find(|line| loses_code && is_elision(line)) {
-        Some(comment) => Err(format!(
-            "`{comment}` stands in for code that would be lost. \
-             Send the whole file, or use the edit tool"
-        )),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 fn is_patch(text: &str) -> bool {
@@ -84,41 +52,13 @@ mod tests {
     const OLD: &str = "def a():\n    return 1\ndef b():\n    return 2\n";
 
     #[test]
-    fn a_comment_in_place_of_lost_code_is_refused() {
-        for comment in [
-            "# ... rest of the file unchanged ...",
-            "// ... existing code ...",
-            "/* other methods remain the same */",
-            "# (keep existing functions)",
-            "# ...",
-            "# 其余代码保持不变",
-        ] {
-            assert!(check_whole("a", OLD, &format!("def a():\n{comment}\n")).is_err(), "{comment}");
-            assert_eq!(check_whole("a", OLD, &format!("{OLD}{comment}\n")), Ok(()));
-        }
-    }
-
-    #[test]
-    fn ordinary_comments_may_come_with_a_rewrite() {
-        for comment in [
-            "# Split the rest of the line.",
-            "# Other fields are returned unchanged.",
-            "// Existing code relies on this order.",
-            "# ---------",
-            "...",
-        ] {
-            assert_eq!(check_whole("a", OLD, &format!("def c():\n{comment}\n")), Ok(()));
-        }
-    }
-
-    #[test]
     fn a_patch_is_not_taken_for_the_file() {
         let diff = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n";
-        assert!(check_whole("a.py", OLD, diff).is_err());
+        assert!(refuse_patch("a.py", OLD, diff).is_err());
         assert!(
-            check_whole("a.py", OLD, "<<<<<<< SEARCH\nx\n=======\ny\n>>>>>>> REPLACE").is_err()
+            refuse_patch("a.py", OLD, "<<<<<<< SEARCH\nx\n=======\ny\n>>>>>>> REPLACE").is_err()
         );
-        assert_eq!(check_whole("fix.patch", "", diff), Ok(()));
+        assert_eq!(refuse_patch("fix.patch", "", diff), Ok(()));
     }
 
     #[test]

@@ -17,6 +17,7 @@ const MOST_CALLS_IN_A_REPLY: usize = 32;
 const MOST_MATCHES: usize = 50;
 const MOST_ENTRIES: usize = 200;
 const LONGEST_MATCH: usize = 200;
+const WRITE: &str = "write";
 
 type Outcome = Result<String, Objection>;
 
@@ -64,7 +65,7 @@ const TOOLS: &[Tool] = &[
         action: Action::Change(edit),
     },
     Tool {
-        name: "write",
+        name: WRITE,
         description: "Create or replace a whole file",
         required: &["path", "content"],
         optional: &[],
@@ -99,13 +100,25 @@ pub fn is_spelt_out_in(remarks: &str) -> bool {
 }
 
 /// Runs one reply's calls. Its changes hold together or not at all; the flag says which.
-pub fn run<'a>(calls: &'a [ToolCall], draft: &mut Draft) -> (Vec<ToolResult<'a>>, bool) {
+pub fn run<'a>(
+    calls: &'a [ToolCall],
+    remarks: &str,
+    draft: &mut Draft,
+) -> (Vec<ToolResult<'a>>, bool) {
     let mut trial = draft.clone();
     let attempt = |(index, call)| match index {
         ..MOST_CALLS_IN_A_REPLY => run_one(call, &mut trial),
         _ => Err(format!("a reply may make at most {MOST_CALLS_IN_A_REPLY} calls")),
     };
     let outcomes: Vec<Outcome> = calls.iter().enumerate().map(attempt).collect();
+    // Only now is it known what has moved between files. An edit quotes what it removes.
+    let check = |(call, outcome): (&ToolCall, Outcome)| {
+        if call.name == WRITE && outcome.is_ok() {
+            trial.check_omissions(string(&call.arguments, "path")?, draft, remarks)?;
+        }
+        outcome
+    };
+    let outcomes: Vec<Outcome> = calls.iter().zip(outcomes).map(check).collect();
     let held = calls.iter().zip(&outcomes).all(|(call, it)| it.is_ok() || !is_change(call));
     if held {
         *draft = trial;

@@ -81,12 +81,16 @@ fn ignored_and_outside_files_cannot_be_read_or_searched() {
 fn paths_may_be_absolute_or_new_and_a_frozen_file_may_be_repeated() {
     let call = Call::new(PROJECT);
     let absolute = call.root.join("src/a.py");
-    let files =
-        [(absolute.to_str().unwrap(), "1\n"), ("./a.py", "2\n"), ("b/c/d.py", "3\n"), PROJECT[1]];
+    let files = [
+        (absolute.to_str().unwrap(), "x = 0\n"),
+        ("./a.py", "2\n"),
+        ("b/c/d.py", "3\n"),
+        PROJECT[1],
+    ];
     let scene = Scene::new(OPENAI, [gives(&files)]).on(call).done();
     assert_eq!(
         ["src/a.py", "a.py", "b/c/d.py"].map(|it| scene.call.read(it)),
-        ["1\n", "2\n", "3\n"]
+        ["x = 0\n", "2\n", "3\n"]
     );
     let mode = |path| fs::metadata(scene.call.root.join(path)).unwrap().permissions().mode();
     assert_eq!(mode("a.py"), mode("tests/test_a.py"));

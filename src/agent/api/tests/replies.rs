@@ -59,9 +59,30 @@ fn a_broken_report_is_asked_for_again() {
 }
 
 #[test]
-fn an_elided_file_is_asked_for_again() {
-    let lazy = gives(&[("half.py", "x\n"), ("src/a.py", "# ... existing code ...\ny = 1\n")]);
-    assert!(corrected(OPENAI, lazy).told(1)[0].contains("code that would be lost"));
+fn a_file_that_drops_a_definition_is_asked_for_again() {
+    let lazy = "# [x goes here]\ny = 1\n";
+    let write = |path, text| json!({"path": path, "content": text});
+    for reply in [
+        gives(&[("half.py", "z\n"), ("src/a.py", lazy)]),
+        calls("write", write("src/a.py", lazy)).and_calls("write", write("half.py", "z\n")),
+    ] {
+        assert!(corrected(OPENAI, reply).told(1)[0].contains("drops or empties x."));
+    }
+}
+
+#[test]
+fn a_definition_may_be_moved_edited_away_or_declared_as_removed() {
+    let write = |path, text| json!({"path": path, "content": text});
+    for reply in [
+        gives(&[("src/a.py", "y = 1\n"), ("src/b.py", "x = 1\n")]),
+        calls("write", write("src/a.py", "y = 1\n")).and_calls("write", write("b.py", "x = 1\n")),
+        calls("edit", json!({"path": "src/a.py", "old": "x", "new": "y"})),
+        says("src/a.py\n```\ny = 1\n```\nRemoved: x"),
+        says("Removed: x").and_calls("write", write("src/a.py", "y = 1\n")),
+    ] {
+        let scene = Scene::new(OPENAI, [reply, says("Done.")]).done();
+        assert_eq!(scene.call.read("src/a.py"), "y = 1\n");
+    }
 }
 
 #[test]
