@@ -1,5 +1,6 @@
 //! Agents: whatever can play a role for one call, in a fresh context.
 
+mod acp;
 mod api;
 mod brief;
 mod cli;
@@ -131,6 +132,7 @@ const KINDS: &[Kind] = &[
     Kind::new("codex[:MODEL]", cli::codex::open),
     Kind::new("gemini[:MODEL]", cli::gemini::open),
     Kind::new("opencode[:PROVIDER/MODEL]", cli::opencode::open),
+    Kind::new("acp:COMMAND", acp::open),
     Kind::new("anthropic:MODEL", api::anthropic::open),
     Kind::new("openai:MODEL", api::openai::open),
     Kind::new("ollama:MODEL", api::ollama::open),

@@ -23,7 +23,7 @@ impl StartFlags {
 
 #[derive(Args, Default)]
 pub struct RunFlags {
-    /// claude, codex, gemini or opencode (each with an optional :MODEL), anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
+    /// claude, codex, gemini or opencode (each with an optional :MODEL), acp:COMMAND, anthropic:MODEL, openai:MODEL, ollama:MODEL, cmd:COMMAND, replay:RUN or host
     #[arg(long, value_name = "SPEC")]
     pub agent: Option<String>,
     /// Attempts for every phase [default: red 3, green 5, refactor 2]

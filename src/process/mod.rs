@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -71,14 +71,23 @@ pub struct Process {
     keeps_keys: bool,
     keeps_terminal: bool,
     keeps_rights: bool,
+    is_piped: bool,
 }
 
 impl Process {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path) -> Self {
         let mut command = Command::new(program);
         without_git_variables(&mut command).current_dir(folder).env("PWD", folder);
-        let (keeps_keys, keeps_terminal, keeps_rights) = Default::default();
-        Self { command, stdin: None, stderr: None, keeps_keys, keeps_terminal, keeps_rights }
+        let (keeps_keys, keeps_terminal, keeps_rights, is_piped) = Default::default();
+        Self {
+            command,
+            stdin: None,
+            stderr: None,
+            keeps_keys,
+            keeps_terminal,
+            keeps_rights,
+            is_piped,
+        }
     }
 
     pub fn shell(line: &str, folder: &Path) -> Self {
@@ -187,6 +196,16 @@ impl Process {
         Ok(Running { child, tree: Some(tree) })
     }
 
+    /// Starts it with pipes for its input and output. Its stderr is appended to `log`.
+    pub fn start_piped(mut self, log: &Path) -> Result<(Running, ChildStdin, ChildStdout)> {
+        self.is_piped = true;
+        let mut running = self.start(log)?;
+        let pipes = running.child.stdin.take().zip(running.child.stdout.take());
+        let (input, output) =
+            pipes.ok_or_else(|| Error::broken("a child process has no pipes", "try again"))?;
+        Ok((running, input, output))
+    }
+
     fn connect(&mut self, log: &Path) -> Result<()> {
         let append = |path: &Path| {
             File::options().create(true).append(true).open(path).cannot("write", path)
@@ -196,6 +215,9 @@ impl Process {
             Some(path) => File::open(path).cannot("read", path)?.into(),
             None => Stdio::null(),
         });
+        if self.is_piped {
+            self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        }
         Ok(())
     }
 }
@@ -209,6 +231,11 @@ pub struct Running {
 impl Running {
     pub fn has_ended(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Waits for its end, or for `timeout`.
+    pub fn wait(&mut self, timeout: Duration) -> Result<Exit> {
+        wait(&mut self.child, timeout)
     }
 }
 

@@ -83,6 +83,7 @@ fn no_agent(role: Role) -> Error {
     Error::bad_input(
         format!("no agent is named for the {role}"),
         "pass `--agent claude` (or `codex`, `gemini`, `opencode`, `host`, `anthropic:MODEL`, \
-         `openai:MODEL`, `ollama:MODEL`, `cmd:COMMAND`), or set `agent` in provegreen.toml",
+         `openai:MODEL`, `ollama:MODEL`, `acp:COMMAND`, `cmd:COMMAND`), or set `agent` in \
+         provegreen.toml",
     )
 }
