@@ -1,6 +1,7 @@
 //! Bytes to text and back, with no byte lost on the way.
 
-use encoding_rs::{EncoderResult, Encoding, GB18030, GBK, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{EncoderResult, Encoding, GB18030, GBK, UTF_16BE, UTF_16LE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Charset {
@@ -23,22 +24,21 @@ impl Charset {
 
     fn candidates(bytes: &[u8]) -> Vec<Self> {
         let zeros_from = |start| bytes.iter().skip(start).step_by(2).filter(|it| **it == 0).count();
-        // Accented Latin letters stand alone among ASCII; a Chinese character is two high bytes.
-        let has_high_pair = || bytes.windows(2).any(|pair| pair.iter().all(|it| !it.is_ascii()));
         match bytes {
             [0xff, 0xfe, ..] => vec![Self::Utf16Le],
             [0xfe, 0xff, ..] => vec![Self::Utf16Be],
             _ if zeros_from(1) > zeros_from(0) => vec![Self::Utf16Le],
             _ if zeros_from(0) > 0 => vec![Self::Utf16Be],
-            _ if has_high_pair() => {
-                vec![
-                    Self::Utf8,
-                    Self::Legacy(GBK),
-                    Self::Legacy(GB18030),
-                    Self::Legacy(WINDOWS_1252),
-                ]
+            _ if str::from_utf8(bytes).is_ok() => vec![Self::Utf8],
+            _ => {
+                let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+                detector.feed(bytes, true);
+                match detector.guess(None, Utf8Detection::Deny) {
+                    // The detector has one name for GBK and for its superset.
+                    guess if guess == GBK => vec![Self::Legacy(GBK), Self::Legacy(GB18030)],
+                    guess => vec![Self::Legacy(guess)],
+                }
             }
-            _ => vec![Self::Utf8, Self::Legacy(WINDOWS_1252)],
         }
     }
 
