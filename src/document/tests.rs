@@ -108,6 +108,34 @@ fn steps_without_a_title_make_one_criterion_for_each_given() {
 }
 
 #[test]
+fn a_review_and_what_was_withdrawn_hold_no_criteria() {
+    let parts = [
+        "## Senior Developer Review (AI)\n### Acceptance Criteria\n1. a passes",
+        "## Check\n| # | Criterion | Evidence |\n|-|-|-|\n| 1 | a | a.py:1 |",
+        "## REMOVED Requirements\n### Requirement: Fax\n#### Scenario: Old\n- **THEN** it is faxed",
+    ];
+    for part in parts {
+        let story = format!("# T\n## Criteria\n1. a\n{part}\n## More\n#### Scenario: New\n");
+        assert_eq!(criteria(&story), ["AC-1 a", "AC-2 Scenario: New"], "{part}");
+    }
+}
+
+#[test]
+fn a_step_keeps_the_list_that_it_announces() {
+    let story = "## AC\n**Given**:\n- a\n\n**When** b\n**Then**:\n\n- c\n- d\n\n- e\n";
+    assert_eq!(criteria(story), ["AC-1 Given: / a / When b / Then: / c / d", "AC-2 e"]);
+}
+
+#[test]
+fn scenarios_that_share_a_tag_are_numbered_under_it() {
+    let feature = "@T1 @FR-4\nScenario: a\n@FR-4 @FR-6\nScenario: b\n@FR-5\nScenario: c\n";
+    assert_eq!(
+        listed(parsed("s.feature", feature).unwrap()),
+        ["FR-4.1 Scenario: a", "FR-4.2 Scenario: b", "FR-5 Scenario: c"]
+    );
+}
+
+#[test]
 fn each_row_of_a_criteria_table_is_one() {
     let story = "## Criteria\nAll of these.\n\n| ID | Given | Then |\n|--|--|--|\n| T-1 | a \\| b | c |\n| 4 | d | |\n";
     assert_eq!(criteria(story), ["T-1 Given: a | b / Then: c", "AC-4 d"]);

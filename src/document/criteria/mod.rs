@@ -30,6 +30,8 @@ enum Standing {
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub id: Option<String>,
+    /// Its id is that of a requirement, which other scenarios may test too.
+    pub may_share_id: bool,
     /// What goes before its number if it has no id.
     pub prefix: String,
     /// Its number in the author's list.
@@ -77,7 +79,23 @@ pub fn find(lines: &[Line]) -> Result<Vec<Criterion>> {
         }),
         Standing::Listed => true,
     };
-    numbered(found.iter().filter(counts).map(|candidate| candidate.draft.clone()).collect())
+    let mut drafts: Vec<_> = found.iter().filter(counts).map(|it| it.draft.clone()).collect();
+    split_shared_ids(&mut drafts);
+    numbered(drafts)
+}
+
+/// Two scenarios with the tag `@FR-4` become `FR-4.1` and `FR-4.2`.
+fn split_shared_ids(drafts: &mut [Draft]) {
+    let mut texts = BTreeMap::<_, BTreeSet<_>>::new();
+    for draft in drafts.iter() {
+        texts.entry(draft.id.as_deref().map(id::key)).or_default().insert(draft.text.clone());
+    }
+    for draft in drafts.iter_mut().filter(|draft| draft.may_share_id) {
+        let is_shared = |id: &mut String| texts[&Some(id::key(id))].len() > 1;
+        if let Some(id) = draft.id.take_if(is_shared) {
+            (draft.prefix, draft.number) = (format!("{id}."), None);
+        }
+    }
 }
 
 /// Gives each draft without an id its author's number, or else the next that is free.
@@ -89,7 +107,7 @@ pub fn numbered(mut drafts: Vec<Draft>) -> Result<Vec<Criterion>> {
     let mut last_numbers = BTreeMap::<String, u64>::new();
     let mut texts = BTreeMap::new();
     let mut criteria = Vec::new();
-    for Draft { id, prefix, number, text, line } in drafts {
+    for Draft { id, prefix, number, text, line, .. } in drafts {
         let id = id.unwrap_or_else(|| {
             let last = last_numbers.entry(prefix.clone()).or_default();
             *last = (*last + 1).max(number.unwrap_or_default().into());

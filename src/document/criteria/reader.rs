@@ -24,6 +24,26 @@ struct Open {
     /// It is named by an id or as a scenario, and its body follows.
     is_titled: bool,
     last_step: Option<Step>,
+    list: StepList,
+}
+
+/// The list that a step such as `Then:` announces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StepList {
+    None,
+    Announced,
+    Begun,
+}
+
+impl StepList {
+    fn after(self, line: &Line) -> Self {
+        match line.shape {
+            _ if words::announces_list(&line.text) => Self::Announced,
+            Shape::Item { .. } if self != Self::None => Self::Begun,
+            _ if line.indent > 0 => self,
+            _ => Self::None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -50,6 +70,7 @@ impl Reader {
         match line.shape {
             Shape::Blank => {}
             Shape::Heading(level) => self.read_heading(line, level),
+            _ if self.topic() == Topic::Past => {}
             Shape::Code => self.append(line),
             Shape::Inset if self.topic() != Topic::Criteria && !words::is_scenario(&line.text) => {
                 self.append(line)
@@ -72,7 +93,9 @@ impl Reader {
         let is_inside =
             matches!(self.open, Some(Open { shape: Shape::Heading(own), .. }) if own < level);
         self.in_preamble = false;
-        if is_title || !self.start_titled(line) {
+        if self.topic() == Topic::Past {
+            self.open = None;
+        } else if is_title || !self.start_titled(line) {
             if is_inside && words::topic(&line.text) == Topic::Other {
                 return self.append(line);
             }
@@ -141,7 +164,8 @@ impl Reader {
             return None;
         }
         let own = id::opening(name.trim()).filter(|own| own.is_known).map(|own| own.id);
-        Some(Draft { id: self.tag.take().or(own), ..Draft::from_text(&line.text) })
+        let id = self.tag.take().or(own);
+        Some(Draft { id, may_share_id: true, ..Draft::from_text(&line.text) })
     }
 
     fn numbered(&self, line: &Line) -> Option<Draft> {
@@ -157,13 +181,15 @@ impl Reader {
         let Some(open) = &self.open else { return false };
         let is_item = matches!(line.shape, Shape::Item { .. });
         let under_title = open.is_titled && !matches!(open.shape, Shape::Item { .. });
+        let is_in_list =
+            open.list == StepList::Announced || open.list == StepList::Begun && !self.after_blank;
         match (words::step(&line.text), open.last_step) {
             _ if line.indent > open.indent || matches!(open.shape, Shape::Heading(_)) => true,
             (Some(_), _) if under_title => true,
             (Some(Step::Then | Step::And), Some(_)) | (Some(Step::When), Some(Step::Given)) => true,
             (Some(Step::Given), None) if open.is_titled => true,
             (Some(Step::Given), Some(_)) => false,
-            _ if is_item => under_title,
+            _ if is_item => under_title || is_in_list,
             _ if line.text.starts_with("Examples:") => true,
             _ if is_caption(line) => false,
             _ if self.after_blank => under_title && self.found.last().is_some_and(has_title_alone),
@@ -182,7 +208,9 @@ impl Reader {
             .contains(&line.text.trim_matches(['*', '_', '.']).to_lowercase().as_str());
         let standing = match (self.topic(), line.shape) {
             _ if is_placeholder => return,
-            _ if is_caption(line) => return self.caption = Some(without_emphasis(&line.text)),
+            _ if is_caption(line) && !is_given => {
+                return self.caption = Some(without_emphasis(&line.text));
+            }
             (Topic::Criteria, Shape::Item { .. }) => Standing::Listed,
             (Topic::Criteria, _) if is_given => Standing::Listed,
             (Topic::Criteria, _) if !line.text.starts_with('<') => Standing::Sentence,
@@ -209,14 +237,14 @@ impl Reader {
         }
         let header = self.header.get_or_insert_default();
         let is_wanted = is_listed || has_id || header.names_criteria();
+        let standing = match () {
+            () if is_listed => Standing::Listed,
+            () if !has_id && header.names_verdict() => Standing::Fallback,
+            () => Standing::Elsewhere,
+        };
         let draft = row.draft(header);
         if is_wanted && !row.is_rule() && self.topic() != Topic::Aside {
-            self.start(
-                line,
-                draft,
-                if is_listed { Standing::Listed } else { Standing::Elsewhere },
-                false,
-            );
+            self.start(line, draft, standing, false);
             self.open = None;
         }
     }
@@ -229,7 +257,9 @@ impl Reader {
             draft.number = number;
         }
         let last_step = last_step(draft.text.lines().last().unwrap_or_default());
-        self.open = Some(Open { shape: line.shape, indent: line.indent, is_titled, last_step });
+        let list = StepList::None.after(line);
+        self.open =
+            Some(Open { shape: line.shape, indent: line.indent, is_titled, last_step, list });
         self.caption = None;
         self.found.push(Candidate { draft, standing, section: section.start });
     }
@@ -246,6 +276,7 @@ impl Reader {
             return draft.text.push_str(&line.text);
         }
         draft.text.push_str(&without_emphasis(&line.text));
+        open.list = open.list.after(line);
         open.last_step = last_step(&line.text).filter(|step| *step != Step::And).or(open.last_step);
     }
 }

@@ -48,7 +48,8 @@ impl Sections {
         let topic = words::topic(&line.text);
         let group = words::group_number(&line.text).filter(|_| !is_title).or(outer.group.clone());
         let section = match (topic, outer.topic) {
-            (Topic::Aside, _) if is_title => outer,
+            (Topic::Aside | Topic::Past, _) if is_title => outer,
+            (_, Topic::Past) => outer,
             (Topic::Other | Topic::Requirements, Topic::Criteria | Topic::Aside)
             | (Topic::Other, Topic::Requirements) => Section { group, ..outer },
             _ => Section { topic, start: line.number, group },
@@ -66,6 +67,8 @@ impl Sections {
         let is_item = matches!(line.shape, Shape::Item { .. });
         let is_among_criteria = self.current().topic == Topic::Criteria;
         let topic = match words::topic(name) {
+            Topic::Past if rest.is_empty() && !is_item => Topic::Aside,
+            Topic::Past => Topic::Other,
             _ if is_item && is_among_criteria => Topic::Other,
             Topic::Criteria if rest.is_empty() || name.len() > "**AC".len() => Topic::Criteria,
             topic if rest.is_empty() && line.indent == 0 => topic,

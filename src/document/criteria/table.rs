@@ -1,7 +1,7 @@
 //! Criteria as the rows of a table.
 
 use super::id::{self, OwnId};
-use super::{Draft, is_section_name, without_emphasis};
+use super::{Draft, is_section_name, without_emphasis, words};
 
 #[derive(Default)]
 pub struct Row {
@@ -29,6 +29,10 @@ impl Row {
 
     pub fn names_criteria(&self) -> bool {
         self.cells.iter().any(|name| is_section_name(name) && !name.eq_ignore_ascii_case("AC"))
+    }
+
+    pub fn names_verdict(&self) -> bool {
+        self.cells.iter().any(|name| words::names_verdict(name))
     }
 
     /// Its text is a lone cell as it is, or several, each after the name of its column.

@@ -8,6 +8,8 @@ pub enum Topic {
     Requirements,
     /// Never criteria, whatever ids they mention.
     Aside,
+    /// What was withdrawn, or a review of the work. Not even a heading under it opens criteria.
+    Past,
     Other,
 }
 
@@ -26,11 +28,16 @@ const REQUIREMENTS: &str = "requirements|functional requirements|expected behavi
 const ASIDES: &str = "definition of done|dod|definition of ready|tasks|subtasks|task list|todo|\
     to do|steps|plan|notes|note|out of scope|non-goals|metrics|success criteria|\
     measurable outcomes|questions|references|links|dependencies|assumptions|risks|change log|\
-    changelog|qa results|dev agent record|traceability|requirements traceability|open questions|\
+    changelog|qa results|dev agent record|traceability|requirements traceability|traceability matrix|\
+    acceptance criteria coverage|ac coverage|requirements coverage|open questions|\
     outstanding questions|known risks|external dependencies|задачі|завдання|примітки|нотатки|\
     визначення готовності|задачи|примечания|заметки|определение готовности|任务|备注|完成定义|完成的定义|\
     タスク|備考|完了の定義|aufgaben|hinweise|notizen|tâches|remarques|définition de terminé|tareas|notas|\
     definición de hecho|definición de terminado";
+const PAST: &str = "removed requirements|renamed requirements|deprecated requirements|\
+    withdrawn requirements|removed scenarios|removed acceptance criteria|senior developer review";
+/// A table with such a column reports on criteria, and does not set them.
+const VERDICTS: &str = "status|result|verdict|evidence|verified|covered|coverage|met";
 /// What may come before an aside's name. After another word, as in "Free plan", it names a feature.
 const QUALIFIERS: &str = "technical|tech|implementation|dev|developer|development|engineering|\
     design|architecture|ux|security|test|testing|qa|verification|validation|review|release|rollout|\
@@ -91,11 +98,17 @@ pub fn topic(title: &str) -> Topic {
         QUALIFIERS.split('|').any(|it| it == first) && ASIDES.split('|').any(|it| it == rest)
     });
     match () {
+        () if is(PAST) => Topic::Past,
         () if is(CRITERIA) => Topic::Criteria,
         () if is(REQUIREMENTS) => Topic::Requirements,
         () if is(ASIDES) || is_qualified_aside => Topic::Aside,
         () => Topic::Other,
     }
+}
+
+pub fn names_verdict(column: &str) -> bool {
+    let column = bare(column);
+    VERDICTS.split('|').any(|it| it == column.trim_end_matches('?'))
 }
 
 /// The 2 of `Requirement 2` or `US-002`.
@@ -129,6 +142,13 @@ pub fn step(text: &str) -> Option<Step> {
         .iter()
         .find(|(_, words)| !is_quoted && after(words, &text).is_some())
         .map(|(step, _)| *step)
+}
+
+/// Whether a step leaves what it has to say to a list, as `**Then**:` does.
+pub fn announces_list(text: &str) -> bool {
+    let text = bare(text);
+    let rest = STEPS.iter().find_map(|(_, words)| after(words, &text));
+    rest.is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '：']))
 }
 
 /// Whether a line goes on to its own outcome, as in `Given a, when b, then c`.
