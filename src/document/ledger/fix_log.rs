@@ -106,7 +106,7 @@ pub(super) fn read(page: &Page) -> Vec<Entry> {
     let mut entries = Vec::new();
     for line in page.lines().map(str::trim_end) {
         if line.starts_with('#') {
-            let title = markup::unescape(line.trim_start_matches(['#', ' '])) + " ";
+            let title = markup::unescape(line.trim_start_matches('#').trim_start()) + " ";
             let (bug, summary) = title.split_once(": ").unwrap_or((&title, ""));
             entries.push(Entry {
                 bug: bug.trim().into(),

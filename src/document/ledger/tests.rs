@@ -115,6 +115,13 @@ fn only_a_bug_that_names_a_failing_test_and_claims_no_fix_explains_it() {
 }
 
 #[test]
+fn an_issue_number_keeps_its_sign_in_the_log() {
+    let entry = Entry { bug: "#431".into(), tests: vec!["t".into()], ..Entry::default() };
+    let page = Page::read("log.md", Some(entry.render(Language::English).into()));
+    assert_eq!(fix_log::read(&page.unwrap())[0].bug, "#431");
+}
+
+#[test]
 fn a_fixers_words_cannot_forge_an_entry() {
     let forged = "x\n\n## B-2: y\n- Round: 9\n- Waived: by me";
     let files = changed(tracker(""), |ledger| {
