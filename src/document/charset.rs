@@ -27,8 +27,9 @@ impl Charset {
         match bytes {
             [0xff, 0xfe, ..] => vec![Self::Utf16Le],
             [0xfe, 0xff, ..] => vec![Self::Utf16Be],
-            _ if zeros_from(1) > zeros_from(0) => vec![Self::Utf16Le],
-            _ if zeros_from(0) > 0 => vec![Self::Utf16Be],
+            // One stray zero does not make UTF-16.
+            _ if zeros_from(1) > zeros_from(0).max(1) => vec![Self::Utf16Le],
+            _ if zeros_from(0) > 1 => vec![Self::Utf16Be],
             _ if str::from_utf8(bytes).is_ok() => vec![Self::Utf8],
             _ => {
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

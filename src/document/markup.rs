@@ -70,6 +70,10 @@ pub(super) fn is_blank(value: &str) -> bool {
         || ["n/a", "tbd", "none", "无", "待定"].iter().any(|it| value.eq_ignore_ascii_case(it))
 }
 
+pub(super) fn is_icon(c: char) -> bool {
+    matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
+}
+
 pub(super) fn one_line(value: &str) -> String {
     secrets::redact(&text::plain(value)).split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -100,6 +100,7 @@ pub enum Field {
     Actual,
     Date,
     Notes,
+    Type,
 }
 
 /// What a run of `fix` came to.

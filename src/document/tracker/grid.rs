@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::id::is_id;
+use super::id::{self, is_id};
 use super::record::{Cell, Form, InsertionPoint, Outline, Record, Section};
 use super::vocabulary::{Vocabulary, is_vague_summary};
 use crate::document::markup::{Span, pattern};
@@ -35,7 +35,7 @@ impl<'a> Grid<'a> {
         let labels: Vec<_> = row.cells.iter().map(|span| form.read(&text[span.clone()])).collect();
         let cells = vocabulary.fields(&labels).into_iter().zip(labels).zip(row.cells.clone());
         let cells = cells.map(|((field, label), span)| Cell { field, label, span }).collect();
-        let header = Record { form, line: row.line, span: row.span.clone(), cells, section };
+        let header = Record::new(form, row.line, row.span.clone(), cells, section);
         let has_summary =
             header.cell(Field::Summary).is_some_and(|it| !is_vague_summary(&it.label));
         let lists_bugs = match (header.has(Field::Id), header.has(Field::Status)) {
@@ -98,8 +98,27 @@ impl<'a> Grid<'a> {
                 insertion_point.model = record.clone();
             }
         }
-        outline.records.push(record);
+        outline.records.push(self.with_summary(record));
         Ok(())
+    }
+
+    /// Without a column of its own, the summary may follow the id: `BUG-4 slow start`.
+    fn with_summary(&self, mut record: Record) -> Record {
+        let is_alone = !record.has(Field::Summary) && record.form == Form::Table;
+        let cell = record.cells.iter_mut().find(|cell| is_alone && cell.field == Some(Field::Id));
+        if let Some(cell) = cell.filter(|cell| !is_id(&self.text[cell.span.clone()]))
+            && let Some(id) = id::opening(self.text, cell.span.clone())
+        {
+            let rest =
+                self.text[id.end..cell.span.end].trim_start_matches(['*', '`', ':', '：', ' ']);
+            let span = cell.span.end - rest.len()..cell.span.end;
+            cell.span = id;
+            record.cells.push(Cell { field: Some(Field::Summary), label: "Summary".into(), span });
+        }
+        if let Some(summary) = record.cell(Field::Summary) {
+            record.title = summary.span.clone();
+        }
+        record
     }
 
     /// Cells that the header does not name are placed where the status and priority make sense.
@@ -166,7 +185,7 @@ impl<'a> Grid<'a> {
         let cells = cells
             .filter_map(|(_, cell)| Some(Cell { span: spans.next()?, ..cell.clone() }))
             .collect();
-        Record { line: row.line, span: row.span.clone(), cells, ..self.header }
+        Record::new(self.header.form, row.line, row.span.clone(), cells, self.header.section)
     }
 
     /// Whether the status, the priority and the id read as such.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::id::{NAMED, is_id};
+use super::id::{NAMED, NUMBER, is_id};
 use super::record::{Cell, Form, InsertionPoint, Line, Outline, Record, Section};
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
@@ -30,21 +30,20 @@ type Labelled = (String, Span, usize);
 
 impl Entry {
     pub fn at(text: &str, line: &Line, level: usize, section: Section) -> Self {
-        static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-            let lead = r"[^\p{L}\p{N}#]*";
-            pattern(&format!(
-                r"^ *#+{lead}(?:(?:(?:[0-9]+[.)] |\[[^\]]*\]){lead})??(?:(?i:bug|issue):? )??(?<id>{NAMED})|(?<number>[0-9]+))(?-u:\b)(?:\]\([^)]*\))?[\s\]*`~:：.、—–-]*(?<summary>.*)"
-            ))
-        });
-        let cells = cells_of(&TITLE, text, line);
-        let record = Record {
-            form: Form::Heading(level),
-            line: line.number,
-            span: line.span.clone(),
-            cells,
-            section,
-        };
-        Self { record, level, labelled: Vec::new() }
+        let start = line.span.end - text[line.span.clone()].trim_start_matches(' ').len() + level;
+        let title = markup::trimmed(text, start..line.span.end);
+        let cells = title_cells(text, title.clone());
+        let record =
+            Record::new(Form::Heading(level), line.number, line.span.clone(), cells, section);
+        Self { record: Record { title, ..record }, level, labelled: Vec::new() }
+    }
+
+    pub fn title(&self) -> Span {
+        self.record.title.clone()
+    }
+
+    pub fn mark_as_document_title(&mut self) {
+        self.record.is_document_title = true;
     }
 
     /// A bare number does not count, as sections are numbered too.
@@ -82,14 +81,13 @@ impl Entry {
     }
 
     pub fn close(mut self, text: &str, vocabulary: &Vocabulary, outline: &mut Outline) {
-        let has_id = self.has_id();
         self.labelled = self
             .labelled
             .into_iter()
             .flat_map(|it| split_at_commas(it, text, vocabulary))
             .collect();
         self.take_labels(text, vocabulary);
-        let Self { record, level, labelled } = self;
+        let Self { record, labelled, .. } = self;
         let is_open = |status: &Span| {
             vocabulary.state(&text[status.clone()]).is_some_and(|it| !it.is_settled())
         };
@@ -100,8 +98,11 @@ impl Entry {
                     && vocabulary.field(label) == Some(Field::Status)
                     && is_open(value)
             });
-            let nameless =
-                |span| Record { cells: vec![Cell { span, ..status.clone() }], ..record.clone() };
+            let nameless = |span| Record {
+                cells: vec![Cell { span, ..status.clone() }],
+                is_document_title: false,
+                ..record.clone()
+            };
             outline.records.extend(others.map(|(_, value, _)| nameless(value.clone())));
             outline.insertion_points.extend(
                 record
@@ -109,12 +110,7 @@ impl Entry {
                     .then(|| InsertionPoint { end: record.span.end, model: record.clone() }),
             );
         }
-        let signs = [record.has(Field::Id), record.has(Field::Status), record.has_priority()];
-        let says_open =
-            level > 1 && record.cell(Field::Status).is_some_and(|cell| is_open(&cell.span));
-        if has_id || says_open || signs.into_iter().filter(|sign| *sign).count() > 1 {
-            outline.records.push(record);
-        }
+        outline.records.push(record);
     }
 
     fn take_labels(&mut self, text: &str, vocabulary: &Vocabulary) {
@@ -138,21 +134,30 @@ impl Entry {
     }
 }
 
-/// A list item such as `- [ ] BUG-7 ...`, which says that a bug is open and has no status to update.
-pub(super) fn unticked(text: &str, line: &Line, section: Section) -> Option<Record> {
-    static ITEM: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(&format!(r"^\s*[-*+] \[ \] [^\p{{L}}\p{{N}}#]*(?<id>{NAMED})(?<summary>.*)"))
+/// The id and the summary in a heading. A date or a year before them is neither.
+fn title_cells(text: &str, title: Span) -> Vec<Cell> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        let (day, year) = ("[0-9]{1,2}", "(?:19|20)[0-9]{2}");
+        let month = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+        pattern(&format!(
+            r"^[^\p{{L}}\p{{N}}#]*(?:{year}[-/.年 ]+{day}(?:[-/.月 ]+{day}日?|月)?|{day}[-/.]{day}[-/.]{year}|{day}\.? {month},? {year}|{year}[ /-]+(?:{month}|Q[1-4]|W{day})|{year}(?:年|\s*$))"
+        ))
     });
-    let cells = Some(cells_of(&ITEM, text, line)).filter(|cells| !cells.is_empty())?;
-    Some(Record { form: Form::Table, line: line.number, span: line.span.clone(), cells, section })
-}
-
-fn cells_of(pattern: &Regex, text: &str, line: &Line) -> Vec<Cell> {
-    let Some(found) = pattern.captures(&text[line.span.clone()]) else { return Vec::new() };
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        let lead = r"[^\p{L}\p{N}#]*";
+        pattern(&format!(
+            r"^{lead}(?:(?:(?:[0-9]+[.)] |\[[^\]]*\]){lead})??(?:(?i:bug|issue):? )??(?<id>{NAMED})|(?<number>{NUMBER}))(?-u:\b)(?:\]\([^)]*\))?[\s\]*`~:：.、—–-]*(?<summary>.*)"
+        ))
+    });
+    let start = title.start + DATE.find(&text[title.clone()]).map_or(0, |date| date.end());
+    let found = TITLE.captures(&text[start..title.end]);
+    // A number after a date is the time of day, or a count.
+    let Some(found) = found.filter(|it| start == title.start || it.name("id").is_some()) else {
+        return Vec::new();
+    };
     let cell = |(name, field): (&str, Field)| {
         let part = found.name(name)?;
-        let span =
-            markup::trimmed(text, line.span.start + part.start()..line.span.start + part.end());
+        let span = markup::trimmed(text, start + part.start()..start + part.end());
         Some(Cell { field: Some(field), label: name.to_owned(), span })
     };
     [("id", Field::Id), ("number", Field::Id), ("summary", Field::Summary)]

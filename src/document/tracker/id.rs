@@ -1,13 +1,15 @@
-//! Bug ids: `BUG-12`, `P1-4`, `Bug 7`, `#3` or a bare number.
+//! Bug ids: `BUG-12`, `BUG-R07`, `P1-4`, `Bug 7`, `#3`, or a bare number such as `7` or `1.2`.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::document::markup::{pattern, visible};
+use crate::document::markup::{Span, pattern, visible};
 
 /// With a series before the number, so that it can be told from ordinary words.
-pub(in crate::document) const NAMED: &str = r"(?:[A-Za-z][A-Za-z0-9]*[-_])+[0-9]+[a-z]?|(?i:bug|issue|defect|缺陷|问题) ?#?[0-9]+|#[0-9]+|[A-Z]+[0-9]{2,}";
+pub(in crate::document) const NAMED: &str = r"(?:(?:[A-Za-z][A-Za-z0-9]*[-_])+(?:[0-9]+[A-Z]-)?|(?:[A-Za-z]+[-_])+[A-Z]{1,4}|(?i:bug|issue|defect|缺陷|问题) ?#?)[0-9]+(?:[-.][0-9]+)*[a-z]?|#[0-9]+|[A-Z]+[0-9]{2,}";
+/// Sections and steps are numbered like this too. `P1` is a priority.
+pub(super) const NUMBER: &str = r"[A-OQ-Z]?[0-9]+(?:\.[0-9]+)*";
 
 /// The id in a cell. One that is struck out is still that id.
 pub(super) fn clean(cell: &str) -> String {
@@ -15,8 +17,27 @@ pub(super) fn clean(cell: &str) -> String {
 }
 
 pub(super) fn is_id(cell: &str) -> bool {
-    static ID: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAMED}|[0-9]+)$")));
+    static ID: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAMED}|{NUMBER})$")));
     ID.is_match(&clean(cell))
+}
+
+pub(super) fn is_named(id: &str) -> bool {
+    static ID: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAMED})$")));
+    ID.is_match(id)
+}
+
+/// Whether the series itself says that this is a bug, as `UTF-8` and `Sprint-3` do not.
+pub(super) fn says_bug(id: &str) -> bool {
+    let id = id.to_lowercase();
+    ["bug", "issue", "defect", "缺陷", "问题"].iter().any(|word| id.contains(word))
+}
+
+/// The named id that `span` begins with, after any marks and tags.
+pub(super) fn opening(text: &str, span: Span) -> Option<Span> {
+    static ID: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"^(?:<[^>]*>|[^\p{{L}}\p{{N}}#])*({NAMED})(?-u:\b)")));
+    let id = ID.captures(&text[span.clone()])?.get(1)?;
+    Some(span.start + id.start()..span.start + id.end())
 }
 
 /// `BUG-` and `012`.
@@ -24,8 +45,9 @@ pub(super) fn split(id: &str) -> (&str, &str) {
     id.split_at(id.trim_end_matches(|c: char| c.is_ascii_digit()).len())
 }
 
-/// The id after the highest of the most used series. `ids` holds those of bugs long gone too.
-pub(super) fn next<'a>(ids: impl Iterator<Item = &'a str>) -> String {
+/// The id after the highest of the most used series. `ids` holds those of bugs long gone too,
+/// and `others` those of stories and the like, which count once a series is chosen.
+pub(super) fn next<'a>(ids: impl Iterator<Item = &'a str>, others: &[String]) -> String {
     // In `P1-4` the series is a priority, which a new bug need not share.
     let is_priority = |series: &str| matches!(series.as_bytes(), [b'P', b'0'..=b'9', b'-']);
     let mut all = std::collections::BTreeMap::<String, (usize, &str, u64, usize)>::new();
@@ -37,5 +59,7 @@ pub(super) fn next<'a>(ids: impl Iterator<Item = &'a str>) -> String {
         }
     }
     let (_, series, highest, width) = all.into_values().max().unwrap_or((0, "BUG-", 0, 3));
+    let others = others.iter().map(|id| split(id)).filter(|it| it.0.eq_ignore_ascii_case(series));
+    let highest = others.filter_map(|(_, digits)| digits.parse().ok()).fold(highest, u64::max);
     format!("{series}{:0width$}", highest.saturating_add(1))
 }

@@ -6,10 +6,13 @@ use regex::Regex;
 
 use super::grid::{Grid, Row};
 use super::heading::{self, Entry};
-use super::record::{Form, Line, Outline, Section};
+use super::item;
+use super::record::{Form, Line, Mark, Outline, Section, Topic};
+use super::title::Title;
 use super::vocabulary::Vocabulary;
 use crate::document::limits;
 use crate::document::markup::{self, pattern};
+use crate::domain::Field;
 use crate::error::{Error, Result};
 
 pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
@@ -18,6 +21,8 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         vocabulary,
         outline: Outline::default(),
         titles: Vec::new(),
+        section: Section::default(),
+        is_after_bugs: false,
         grid: None,
         entry: None,
     };
@@ -25,9 +30,11 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
     let mut lines = lines.iter().peekable();
     while let Some(line) = lines.next() {
         let rule = lines.next_if(|next| !line.is_hidden && is_rule(&text[next.span.clone()]));
-        reader.read(line, rule)?;
+        let is_underlined = lines.peek().is_some_and(|next| is_underline(&text[next.span.clone()]));
+        reader.read(line, rule, is_underlined)?;
     }
     reader.close_entry();
+    reader.outline.records.sort_by_key(|record| record.line);
     Ok(reader.outline)
 }
 
@@ -37,6 +44,10 @@ struct Reader<'a> {
     outline: Outline,
     /// The headings above, with their levels.
     titles: Vec<(usize, Section)>,
+    /// That of the last heading, or of a caption under it.
+    section: Section,
+    /// Rows of bugs have come since the last heading.
+    is_after_bugs: bool,
     /// The last table. Rows go on after a blank line, as their authors meant them to.
     grid: Option<Grid<'a>>,
     entry: Option<Entry>,
@@ -44,19 +55,27 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// `rule` is the next line, if that makes this one a table's header.
-    fn read(&mut self, line: &Line, rule: Option<&Line>) -> Result<()> {
+    fn read(&mut self, line: &Line, rule: Option<&Line>, is_underlined: bool) -> Result<()> {
         let content = &self.text[line.span.clone()];
         if !line.is_hidden {
             if let Some(level) = heading::level(content) {
                 self.begin_section(line, level);
                 return Ok(());
             }
-            if let Some(row) = row(self.text, line).filter(|_| !is_rule(content))
-                && self.take_row(&row, rule)?
+            let row = row(self.text, line).filter(|_| !is_rule(content));
+            if let Some(row) = &row
+                && self.take_row(row, rule)?
             {
+                self.is_after_bugs = true;
                 return Ok(());
             }
-            self.outline.records.extend(heading::unticked(self.text, line, self.section()));
+            match row.filter(|_| content.trim_start_matches([' ', '\t', '>']).starts_with('|')) {
+                _ if rule.is_some() => {}
+                Some(row) => {
+                    self.outline.records.extend(item::stray_row(self.text, &row, self.section))
+                }
+                None => self.take_line(line, is_underlined),
+            }
         }
         // Outside a bug, `| Status | Meaning |` heads a legend.
         if let Some(entry) = self.entry.as_mut().filter(|entry| rule.is_none() || entry.has_id()) {
@@ -65,13 +84,38 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// A list item becomes a record. A caption such as `**Still open:**` names what follows it.
+    fn take_line(&mut self, line: &Line, is_underlined: bool) {
+        let content = &self.text[line.span.clone()];
+        let is_in_bug = self.entry.as_ref().is_some_and(Entry::has_id);
+        let mut section = self.section;
+        if self.is_after_bugs && section.topic == Topic::Unknown {
+            section.topic = Topic::Bugs;
+        }
+        if let Some(item) = item::at(self.text, line, section) {
+            let is_nested = content.starts_with("  ") && item.form != Form::Item(Mark::Unticked);
+            let follows_item = || {
+                self.outline.records.last().is_some_and(|it| {
+                    matches!(it.form, Form::Item(_)) && it.section.heading == section.heading
+                })
+            };
+            if item.has(Field::Id) || !(is_in_bug || is_nested && follows_item()) {
+                self.outline.records.push(item);
+            }
+        } else if !is_in_bug && is_caption(content.trim(), is_underlined) {
+            let above = self.under_heading();
+            let own = Title::read(content, self.vocabulary).under(above);
+            self.enter(Section { priority: above.priority, ..own });
+        }
+    }
+
     /// Whether the row belongs to a table of bugs.
     fn take_row(&mut self, row: &Row, rule: Option<&Line>) -> Result<bool> {
         limits::check_row(row.cells.len(), row.line)?;
         let is_header =
             rule.is_some() || self.grid.as_ref().is_none_or(|grid| grid.is_ended_by(row));
         if is_header {
-            let grid = Grid::under(row, Form::Table, self.section(), self.text, self.vocabulary);
+            let grid = Grid::under(row, Form::Table, self.section, self.text, self.vocabulary);
             if let Some(grid) = grid.filter(|grid| rule.is_some() || grid.is_complete()) {
                 grid.open(rule.map_or(row.span.end, |rule| rule.span.end), &mut self.outline);
                 self.grid = Some(grid);
@@ -98,25 +142,33 @@ impl Reader<'_> {
     }
 
     fn begin_section(&mut self, line: &Line, level: usize) {
+        let is_first = self.entry.is_none();
         self.titles.retain(|(above, _)| *above < level);
-        let entry = Entry::at(self.text, line, level, self.section());
+        let above = self.under_heading();
+        let mut entry = Entry::at(self.text, line, level, above);
         if let Some(outer) = self.entry.as_mut().filter(|outer| outer.takes_in(&entry)) {
             outer.extend(self.text, line);
             return;
         }
         self.close_entry();
-        let title = self.text[line.span.clone()].trim_start_matches(['#', ' ']);
-        let above = self.section();
-        // The document's own title, "Open and fixed bugs", says nothing about any one of them.
-        let state = self.vocabulary.state_in_title(title).filter(|_| level > 1 && !entry.has_id());
-        let priority = self.vocabulary.priority(title).filter(|_| !entry.has_id());
-        self.titles.push((
-            level,
-            Section { priority: priority.or(above.priority), state: state.or(above.state) },
-        ));
-        let section = self.section();
+        let mut section = above;
+        if !entry.has_id() {
+            section = Title::read(&self.text[entry.title()], self.vocabulary).under(above);
+            // The document's own title, "Open and fixed bugs", says nothing about any one of them.
+            if is_first && level == 1 {
+                section = Section { priority: section.priority, ..above };
+                entry.mark_as_document_title();
+            }
+        }
+        section.heading = line.number;
+        self.titles.push((level, section));
+        self.enter(section);
+        (self.entry, self.is_after_bugs) = (Some(entry), false);
+    }
+
+    fn enter(&mut self, section: Section) {
+        self.section = section;
         self.grid.iter_mut().for_each(|grid| grid.move_to(section));
-        self.entry = Some(entry);
     }
 
     fn close_entry(&mut self) {
@@ -125,7 +177,7 @@ impl Reader<'_> {
         }
     }
 
-    fn section(&self) -> Section {
+    fn under_heading(&self) -> Section {
         self.titles.last().map(|(_, section)| *section).unwrap_or_default()
     }
 }
@@ -168,6 +220,20 @@ fn is_rule(line: &str) -> bool {
     static RULE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^[\s>]*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$"));
     RULE.is_match(line)
+}
+
+fn is_underline(line: &str) -> bool {
+    line.starts_with(['=', '-'])
+        && line.len() >= 3
+        && line.trim_end().trim_matches(['=', '-']).is_empty()
+}
+
+fn is_caption(line: &str, is_underlined: bool) -> bool {
+    let is_bold = line.starts_with("**") && line.ends_with("**");
+    let is_marked = is_bold
+        || line.starts_with("<summary")
+        || line.trim_end_matches('*').ends_with([':', '：']);
+    !line.is_empty() && (is_underlined || is_marked)
 }
 
 fn row(text: &str, line: &Line) -> Option<Row> {

@@ -1,17 +1,23 @@
 //! Bug trackers as people keep them. An update changes its own cell or line, and no other byte.
 
+mod account;
 mod bugs;
 mod grid;
 mod heading;
 pub(super) mod id;
+mod item;
 mod markdown;
 mod record;
+mod refusal;
 mod sheet;
+mod status;
 #[cfg(test)]
 mod tests;
+mod title;
 mod vocabulary;
 mod write;
 
+pub use account::{Reading, Stretch};
 pub use vocabulary::priority;
 pub use write::{NewBug, Stamp};
 
@@ -21,6 +27,7 @@ use crate::config::FixConfig;
 use crate::domain::{Bug, Field};
 use crate::error::{Error, Result};
 use record::{InsertionPoint, Outline, Record};
+use status::Place;
 use vocabulary::Vocabulary;
 
 #[derive(Clone)]
@@ -30,6 +37,11 @@ pub struct Tracker {
     bugs: Vec<Bug>,
     /// Where each of `bugs` lies.
     records: Vec<Record>,
+    /// Where the state of each of `bugs` is written.
+    places: Vec<Vec<Place>>,
+    /// The ids of all rows and headings, be they bugs or not.
+    taken_ids: Vec<String>,
+    account: Vec<Stretch>,
     insertion_points: Vec<InsertionPoint>,
     text: String,
     charset: Charset,
@@ -38,7 +50,14 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn read(path: &str, bytes: &[u8], config: &FixConfig) -> Result<Self> {
-        Self::parse(path, bytes, config).map_err(|error| {
+        let read = || {
+            super::limits::check_tracker(bytes)?;
+            let (charset, text) = Charset::decode(bytes).ok_or_else(|| {
+                Error::bad_input("the tracker is not text", "save it as Markdown, CSV or TSV")
+            })?;
+            Self::parse(path, text, charset, config).map_err(|it| refusal::with_import(it, path))
+        };
+        read().map_err(|error| {
             let line = error.line;
             error.at(path, line)
         })
@@ -46,50 +65,58 @@ impl Tracker {
 
     /// A tracker with no bug in it, in the form and language that its name suggests.
     pub fn empty(path: &str, config: &FixConfig) -> Result<Self> {
-        let header = if Language::is_chinese(path) {
-            ["ID", "问题描述", "涉及模块", "优先级", "架构层", "状态", "处理记录"]
-        } else {
-            ["ID", "Summary", "Module", "Priority", "Layer", "Status", "Notes"]
-        };
+        let is_chinese = Language::is_chinese(path);
+        let language = if is_chinese { Language::Chinese } else { Language::English };
         let text = match separator_of(path) {
-            Some(separator) => format!("\u{feff}{}\n", header.join(separator)),
-            None => {
-                format!("# Bugs\n\n| {} |\n{}|\n", header.join(" | "), "|---".repeat(header.len()))
-            }
+            Some(separator) => format!("\u{feff}{}\n", header(language).join(separator)),
+            None => format!("# Bugs\n\n{}", empty_table(language)),
         };
         Self::read(path, text.as_bytes(), config)
     }
 
-    fn parse(path: &str, bytes: &[u8], config: &FixConfig) -> Result<Self> {
-        super::limits::check_tracker(bytes)?;
-        let (charset, text) = Charset::decode(bytes).ok_or_else(|| {
-            Error::bad_input("the tracker is not text", "save it as Markdown, CSV or TSV")
-        })?;
+    fn parse(path: &str, text: String, charset: Charset, config: &FixConfig) -> Result<Self> {
         let vocabulary = Vocabulary::of(config);
         // Old Windows programs end a file with this character.
-        let Outline { records, insertion_points } =
+        let Outline { records, mut insertion_points } =
             outline(path, text.trim_end_matches('\x1a'), &vocabulary)?;
-        let (bugs, records) = bugs::read(records, &text, &vocabulary)?;
-        let Some(first) = insertion_points.first() else {
-            let hint = "it needs a table with ID and Status columns, or a heading for each bug with a \
-                        `Status:` line; map other column names under [fix.columns] in provegreen.toml";
-            return Err(Error::bad_input("no list of bugs was found in the tracker", hint));
-        };
-        let label = first.model.cell(Field::Status).map_or("", |cell| &cell.label);
-        let in_chinese =
-            records.iter().filter(|it| Language::is_chinese(&it.value(&text, Field::Status)));
-        let is_chinese = Language::is_chinese(label) || 2 * in_chinese.count() > records.len();
-        let language = if is_chinese { Language::Chinese } else { Language::English };
+        let reader = bugs::Reader { text: &text, vocabulary: &vocabulary };
+        let mut bugs = reader.bugs(&records);
+        let account = account::of(reader, &records, &mut bugs);
+        let bugs::Bugs { found, errors, .. } = bugs;
+        if let Some(error) = refusal::first_of(errors) {
+            return Err(error);
+        }
+        if found.is_empty() && insertion_points.is_empty() {
+            return Err(refusal::no_list());
+        }
+        let own_records: Vec<_> = found.iter().map(|it| it.records[0].clone()).collect();
+        if insertion_points.is_empty() {
+            let models =
+                own_records.iter().filter(|it| it.is_heading() && !it.section.is_settled());
+            insertion_points
+                .extend(models.map(|it| InsertionPoint { end: it.span.end, model: it.clone() }));
+        }
+        let ids = records.iter().filter(|it| it.form.can_hold_bug()).map(|it| (it, reader.id(it)));
+        let ids = ids.filter(|(it, id)| it.has(Field::Status) || id::says_bug(id));
+        let (bugs, places) = found.into_iter().map(|it| (it.bug, it.places)).unzip();
         Ok(Self {
             path: path.into(),
-            language,
+            language: language_of(&text, &own_records, insertion_points.first()),
             bugs,
-            records,
+            records: own_records,
+            places,
+            taken_ids: ids.map(|(_, id)| id).collect(),
+            account,
             insertion_points,
             text,
             charset,
             config: config.clone(),
         })
+    }
+
+    /// What each heading, row and list item was taken for, in the order of the text.
+    pub fn account(&self) -> &[Stretch] {
+        &self.account
     }
 
     pub fn bugs(&self) -> &[Bug] {
@@ -103,6 +130,27 @@ impl Tracker {
     pub fn bytes(&self) -> Vec<u8> {
         self.charset.encode(&self.text)
     }
+}
+
+fn header(language: Language) -> [&'static str; 7] {
+    language.pick(
+        ["ID", "Summary", "Module", "Priority", "Layer", "Status", "Notes"],
+        ["ID", "问题描述", "涉及模块", "优先级", "架构层", "状态", "处理记录"],
+    )
+}
+
+fn empty_table(language: Language) -> String {
+    let header = header(language);
+    format!("| {} |\n{}|\n", header.join(" | "), "|---".repeat(header.len()))
+}
+
+/// That of the status column's name, or of most statuses. A title stands in for a missing status.
+fn language_of(text: &str, bugs: &[Record], first: Option<&InsertionPoint>) -> Language {
+    let label = first.and_then(|it| it.model.cell(Field::Status)).map_or("", |cell| &cell.label);
+    let status = |it: &Record| it.cell(Field::Status).map_or(&it.title, |cell| &cell.span).clone();
+    let in_chinese = bugs.iter().filter(|it| Language::is_chinese(&text[status(it)])).count();
+    let is_chinese = Language::is_chinese(label) || 2 * in_chinese > bugs.len();
+    if is_chinese { Language::Chinese } else { Language::English }
 }
 
 fn separator_of(path: &str) -> Option<&'static str> {
@@ -120,9 +168,11 @@ fn outline(path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         forms.reverse();
     }
     let first = forms[0](text, vocabulary)?;
-    if first.insertion_points.is_empty() && first.records.is_empty() {
-        forms[1](text, vocabulary)
-    } else {
-        Ok(first)
+    let is_bug_like =
+        |it: &Record| it.form.can_hold_bug() && (it.has(Field::Id) || it.has(Field::Status));
+    if !first.insertion_points.is_empty() || first.records.iter().any(is_bug_like) {
+        return Ok(first);
     }
+    let second = forms[1](text, vocabulary)?;
+    Ok(if second.records.is_empty() { first } else { second })
 }

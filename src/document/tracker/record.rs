@@ -9,9 +9,26 @@ pub(super) enum Form {
     Sheet,
     /// A heading of this level, with labelled lines under it.
     Heading(usize),
+    Item(Mark),
+    /// A row of a table whose header names no list of bugs.
+    StrayRow,
+}
+
+/// What a list item begins with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    Bullet,
+    Ticked,
+    Unticked,
+    /// Nothing but an id, as in `**BUG-3: title**`.
+    Paragraph,
 }
 
 impl Form {
+    pub fn can_hold_bug(self) -> bool {
+        matches!(self, Self::Table | Self::Sheet | Self::Heading(_))
+    }
+
     pub fn read(self, raw: &str) -> String {
         if self == Self::Sheet { markup::unquote(raw) } else { markup::unescape(raw) }
     }
@@ -33,6 +50,19 @@ pub(super) struct Cell {
 pub(super) struct Section {
     pub priority: Option<Priority>,
     pub state: Option<State>,
+    pub topic: Topic,
+    /// The line of the nearest heading, or 0.
+    pub heading: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Topic {
+    /// Such as "Open", "High priority" or "Other issues".
+    Bugs,
+    /// Such as "Legend" or "Next steps".
+    Aside,
+    #[default]
+    Unknown,
 }
 
 impl Section {
@@ -49,9 +79,39 @@ pub(super) struct Record {
     pub span: Span,
     pub cells: Vec<Cell>,
     pub section: Section,
+    /// The words that name it, among which its state may stand.
+    pub title: Span,
+    pub is_document_title: bool,
 }
 
 impl Record {
+    pub fn new(form: Form, line: u32, span: Span, cells: Vec<Cell>, section: Section) -> Self {
+        let cell = |field| cells.iter().find(|cell| cell.field == Some(field));
+        let title = cell(Field::Summary).or(cell(Field::Id)).map_or(&span, |it| &it.span).clone();
+        Self { form, line, span, cells, section, title, is_document_title: false }
+    }
+
+    /// Tells it from every other record. A heading gives one for each status under it.
+    pub fn key(&self) -> (u32, Option<usize>) {
+        (self.line, self.cell(Field::Status).map(|cell| cell.span.start))
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.form, Form::Heading(_))
+    }
+
+    /// What follows its title.
+    pub fn body<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.title.end..self.span.end]
+    }
+
+    pub fn line_of(&self, offset: usize, text: &str) -> u32 {
+        (self.line..)
+            .zip(markup::lines(&text[self.span.start..offset]))
+            .last()
+            .map_or(self.line, |it| it.0)
+    }
+
     pub fn cell(&self, field: Field) -> Option<&Cell> {
         self.cells.iter().find(|cell| cell.field == Some(field))
     }
@@ -71,7 +131,7 @@ impl Record {
 
     /// The whole record, as a role is given it.
     pub fn describe(&self, text: &str) -> String {
-        if let Form::Heading(_) = self.form {
+        if self.is_heading() {
             return self.form.read(&text[self.span.clone()]).replace("\r\n", "\n");
         }
         let filled = self.cells.iter().filter(|cell| !cell.span.is_empty());
@@ -90,7 +150,7 @@ pub(super) struct InsertionPoint {
     pub model: Record,
 }
 
-/// All that looks like a bug in a document. A record may lack an id or a status.
+/// The headings, rows and list items of a document, whether or not they are bugs.
 #[derive(Default)]
 pub(super) struct Outline {
     pub records: Vec<Record>,

@@ -50,7 +50,16 @@ const FIELDS: &[(Field, &str)] = &[
         "date,found,found on,date found,reported,reported on,created,发现日期,日期,创建时间",
     ),
     (Field::Notes, "notes,note,comments,comment,remarks,处理记录,备注"),
+    (
+        Field::Type,
+        "issue type,issuetype,work item type,work type,type,kind,tracker,问题类型,事务类型,类型",
+    ),
 ];
+
+/// Any other type, such as "Crash" or "UI", is a kind of bug.
+const OTHER_TYPES: &str = "story,user story,epic,initiative,task,sub task,subtask,feature,new feature,\
+    feature request,enhancement,improvement,suggestion,product backlog item,chore,spike,question,test,\
+    test case,需求,任务,子任务,故事,用户故事,史诗,新功能,改进";
 
 /// Legends have these columns too.
 const VAGUE_SUMMARIES: &[&str] = &["name", "description", "描述"];
@@ -93,7 +102,7 @@ const STATES: &[(State, &str)] = &[
     (State::Verified, "verified,回归通过,已验证,验证通过"),
     (
         State::Dismissed,
-        "wont fix,wontfix,will not fix,not a bug,closed not a bug,closed wont fix,closed duplicate,\
+        "wont fix,wontfix,will not fix,not a bug,not bugs,closed not a bug,closed wont fix,closed duplicate,\
         duplicate,invalid,rejected,by design,works as intended,obsolete,cancelled,canceled,不修复,不予修复,\
         不是问题,非缺陷,重复,已拒绝,设计如此",
     ),
@@ -112,16 +121,21 @@ pub(super) struct Vocabulary {
     states: BTreeMap<String, State>,
     priorities: BTreeMap<String, Priority>,
     /// As the project wrote them. These are never doubted.
-    own_states: Vec<String>,
+    own_states: BTreeMap<String, State>,
 }
 
 impl Vocabulary {
     pub fn of(config: &FixConfig) -> Self {
+        // A mapping for "Fixed?" must not change what "Fixed" means.
+        let built_in: BTreeMap<_, _> = entries(&BTreeMap::new(), STATES).collect();
+        let mut by_start = config.states.clone();
+        by_start
+            .retain(|name, _| key(name) == spelling(name) || !built_in.contains_key(&key(name)));
         Self {
             fields: entries(&config.columns, FIELDS).collect(),
-            states: entries(&config.states, STATES).rev().collect(),
+            states: entries(&by_start, STATES).rev().collect(),
             priorities: entries(&config.priorities, PRIORITIES).rev().collect(),
-            own_states: config.states.keys().map(|name| name.to_lowercase()).collect(),
+            own_states: config.states.iter().map(|(name, it)| (spelling(name), *it)).collect(),
         }
     }
 
@@ -151,20 +165,47 @@ impl Vocabulary {
 
     /// A state may have a remark after it, unless that casts doubt on a bug being settled.
     pub fn state(&self, value: &str) -> Option<State> {
-        static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"\b(not|no|but|except|only|still|re ?open\w*|open|partial\w*|partly|fail\w*|regress(ed|es)|revert\w*|pending|needs?|await\w*|un(verified|tested|confirmed|merged|resolved)|maybe|broken?|cannot|cant|doesnt|didnt|isnt|todo|wip)\b|[未待但仍]|失败|部分|不通过|重新|无法|回退",
-            )
-        });
         let shown = visible(value);
-        let (state, remark) = longest_start(&self.states, &key(&shown))?;
-        let goes_on = || self.state_in_title(&remark).is_some_and(|later| !later.is_settled());
-        let is_doubted = || {
-            let is_marked = shown.contains(['?', '？', '%', '❌', '🔴']);
-            state != State::Dismissed && (is_marked || DOUBT.is_match(&remark)) || goes_on()
+        let checkbox = match shown.as_str() {
+            "[ ]" => Some(State::Open),
+            "[x]" | "[X]" => Some(State::Fixed),
+            _ => None,
         };
-        (!state.is_settled() || self.own_states.contains(&shown.to_lowercase()) || !is_doubted())
-            .then_some(state)
+        if let Some(state) = self.own_states.get(&spelling(&shown)).copied().or(checkbox) {
+            return Some(state);
+        }
+        let (state, remark) = self.leading_state(&key(&shown))?;
+        let is_doubted = || {
+            state != State::Dismissed && casts_doubt(&shown, &remark)
+                || self.goes_on_to_open(&remark)
+        };
+        (!state.is_settled() || !is_doubted()).then_some(state)
+    }
+
+    /// The state that `words` begin with, and the words after its name.
+    pub fn leading_state(&self, words: &str) -> Option<(State, String)> {
+        longest_start(&self.states, words)
+    }
+
+    /// The state that `value` names, with no other word.
+    pub fn sole_state(&self, value: &str) -> Option<State> {
+        self.states.get(&words(&visible(value))).copied()
+    }
+
+    /// As in "Fixed -> in progress", and not as in "Fixed in the new parser".
+    fn goes_on_to_open(&self, remark: &str) -> bool {
+        const ADJECTIVES: [&str; 4] = ["new ", "active ", "reported ", "confirmed "];
+        let tails = remark.match_indices(' ').map(|(at, _)| &remark[at + 1..]);
+        let mut tails = [remark].into_iter().chain(tails);
+        let is_open = |(name, state): (&String, &State)| {
+            !state.is_settled()
+                && !name.is_ascii()
+                && remark.split(' ').any(|it| it.starts_with(name))
+        };
+        tails.any(|tail| {
+            !ADJECTIVES.iter().any(|it| tail.starts_with(it))
+                && self.leading_state(tail).is_some_and(|(state, _)| !state.is_settled())
+        }) || self.states.iter().any(is_open)
     }
 
     /// `P1 (High)` is P1, and `P0/P1` is nothing.
@@ -177,27 +218,29 @@ impl Vocabulary {
             .all(|word| self.priorities.get(word).is_none_or(|it| *it == priority))
             .then_some(priority)
     }
+}
 
-    /// The state that a title such as "Recently fixed" gives the bugs under it.
-    pub fn state_in_title(&self, title: &str) -> Option<State> {
-        let title = Some(words(&visible(title))).filter(|title| !title.is_empty())?;
-        let tails = title.match_indices(' ').map(|(at, _)| &title[at + 1..]);
-        let starts_with = |tail: &str| {
-            let in_chinese =
-                || self.states.iter().find(|(it, _)| !it.is_ascii() && tail.starts_with(*it));
-            longest_start(&self.states, tail)
-                .map(|(state, _)| state)
-                .or_else(|| in_chinese().map(|it| *it.1))
-        };
-        let states: Vec<_> =
-            [title.as_str()].into_iter().chain(tails).filter_map(starts_with).collect();
-        let is_negated = title.split(' ').any(|word| ["not", "to", "be"].contains(&word));
-        states
-            .iter()
-            .find(|state| !state.is_settled())
-            .or(states.first().filter(|_| !is_negated))
-            .copied()
-    }
+/// Whether a mark in `shown`, or one of the words of `remark`, takes back that a bug is fixed.
+pub(super) fn casts_doubt(shown: &str, remark: &str) -> bool {
+    static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(not|no|but|except|only|still|re ?open\w*|open|partial\w*|partly|fail\w*|regress(ed|es)|revert\w*|pending|needs?|await\w*|un(verified|tested|confirmed|merged|resolved)|maybe|broken?|cannot|cant|doesnt|didnt|isnt|todo|wip)\b|[未待但仍]|失败|部分|不通过|重新|无法|回退",
+        )
+    });
+    // What no longer happens is the fault, unless it is the fix that no longer holds.
+    static GONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bno longer (\w+)"));
+    let without_fault = |found: &regex::Captures| {
+        let is_fix =
+            ["work", "fixed", "hold", "pass", "true"].iter().any(|it| found[1].starts_with(it));
+        if is_fix { "no" } else { "" }
+    };
+    shown.contains(['?', '？', '%', '❌', '🔴'])
+        || DOUBT.is_match(&GONE.replace_all(remark, without_fault))
+}
+
+pub(super) fn is_other_type(value: &str) -> bool {
+    let value = words(&visible(value));
+    OTHER_TYPES.split(',').any(|it| it == value)
 }
 
 /// Reads a priority as a model gives it.
@@ -223,6 +266,10 @@ fn entries<'a, T: Copy>(
 fn key(value: &str) -> String {
     let words = words(value);
     if words.is_empty() { value.trim().replace('\u{fe0f}', "") } else { words }
+}
+
+fn spelling(value: &str) -> String {
+    value.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn label_key(label: &str) -> String {

@@ -1,7 +1,8 @@
 //! Changing a tracker: single values, and new bugs in the layout of the old ones.
 
 use super::record::{Cell, Form, InsertionPoint, Record};
-use super::{Tracker, id};
+use super::status::Place;
+use super::{Tracker, empty_table, id};
 use crate::document::Language;
 use crate::document::markup::{self, Span};
 use crate::domain::{Bug, Field, Priority, State};
@@ -30,15 +31,12 @@ impl Tracker {
         let ids: std::collections::HashSet<_> = ids.iter().collect();
         let mut expected = self.bugs.clone();
         let mut edits = Vec::new();
-        for (bug, record) in expected.iter_mut().zip(&self.records) {
-            if let Some(cell) =
-                record.cell(Field::Status).filter(|_| ids.contains(&bug.id.as_str()))
-            {
-                bug.state = state;
-                edits.push((
-                    cell.span.clone(),
-                    record.form.write(&self.status(record, state, stamp)),
-                ));
+        let bugs = expected.iter_mut().zip(&self.places);
+        for (bug, places) in bugs.filter(|(bug, _)| ids.contains(&bug.id.as_str())) {
+            bug.state = state;
+            for Place { span, form, around: [before, after] } in places {
+                let status = form.write(&self.status(&self.text[span.clone()], state, stamp));
+                edits.push((span.clone(), format!("{before}{status}{after}")));
             }
         }
         self.edited(edits, expected.iter().map(essence).collect())
@@ -70,11 +68,14 @@ impl Tracker {
 
     /// The next free id. `retired` are ids that other documents still know.
     pub fn next_id<'a>(&'a self, retired: impl Iterator<Item = &'a str>) -> String {
-        id::next(self.bugs.iter().map(|bug| bug.id.as_str()).chain(retired))
+        let bugs = self.bugs.iter().map(|bug| bug.id.as_str());
+        id::next(bugs.chain(retired), &self.taken_ids)
     }
 
     pub fn with_bug(&self, bug: &NewBug, stamp: &Stamp) -> Result<Self> {
-        let insertion_point = self.insertion_point().ok_or_else(|| self.would_spoil())?;
+        let Some(insertion_point) = self.insertion_point() else {
+            return self.with_open_table()?.with_bug(bug, stamp);
+        };
         let ending = markup::line_ending(&self.text);
         let lines = match insertion_point.model.form {
             Form::Heading(level) => self.new_entry(level, &insertion_point.model, bug, stamp),
@@ -91,6 +92,17 @@ impl Tracker {
         }
         expected.push((bug.id.clone(), State::Open, priority));
         self.edited(vec![(insertion_point.end..insertion_point.end, addition)], expected)
+    }
+
+    /// For a tracker that lists only closed bugs, or none with a status.
+    fn with_open_table(&self) -> Result<Self> {
+        let title = self.language.state(State::Open);
+        let table = format!("\n\n## {title}\n\n{}", empty_table(self.language).trim_end());
+        let end = self.text.trim_end_matches(['\r', '\n', '\x1a']).len();
+        let addition = table.replace('\n', markup::line_ending(&self.text));
+        let tracker =
+            self.edited(vec![(end..end, addition)], self.bugs.iter().map(essence).collect())?;
+        if tracker.insertion_points.is_empty() { Err(self.would_spoil()) } else { Ok(tracker) }
     }
 
     /// The last place that is not for settled bugs, and whose title names no priority.
@@ -135,7 +147,7 @@ impl Tracker {
             )),
             line(rank, say("Priority", "优先级"), &self.priority_word(bug.priority)),
             line(Field::Layer, say("Layer", "架构层"), &bug.layer),
-            line(Field::Status, say("Status", "状态"), &self.status(model, State::Open, stamp)),
+            line(Field::Status, say("Status", "状态"), &self.open_status(model, stamp)),
             line(Field::Module, say("Module", "涉及模块"), &bug.module),
             line(Field::Actual, say("Actual", "现象"), &bug.failure),
             line(Field::Notes, say("Notes", "备注"), &self.origin(stamp)),
@@ -167,7 +179,7 @@ impl Tracker {
         }
         vec![
             (Field::Id, bug.id.clone()),
-            (Field::Status, self.status(model, State::Open, stamp)),
+            (Field::Status, self.open_status(model, stamp)),
             (Field::Priority, self.priority_word(bug.priority)),
             (Field::Severity, self.priority_word(bug.priority)),
             (Field::Summary, summary),
@@ -175,6 +187,7 @@ impl Tracker {
             (Field::Module, bug.module.clone()),
             (Field::Steps, bug.test.clone()),
             (Field::Actual, bug.failure.clone()),
+            (Field::Type, self.language.pick("Bug", "缺陷").to_owned()),
             (Field::Date, stamp.date.clone()),
             (Field::Notes, notes),
         ]
@@ -191,11 +204,10 @@ impl Tracker {
         }
     }
 
-    /// With an icon, if the record's status has one.
-    fn status(&self, record: &Record, state: State, stamp: &Stamp) -> String {
-        let is_icon = |c: char| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..);
+    /// With an icon, if the `old` status has one.
+    fn status(&self, old: &str, state: State, stamp: &Stamp) -> String {
         let icon = match state {
-            _ if !record.value(&self.text, Field::Status).contains(is_icon) => "",
+            _ if !old.contains(markup::is_icon) => "",
             State::Fixed | State::Verified => "✅ ",
             State::Fixing | State::VerificationFailed => "🔄 ",
             State::KnownDebt | State::ProductIssue | State::Dismissed => "⚪ ",
@@ -209,6 +221,10 @@ impl Tracker {
             (State::Verified, Language::Chinese) => format!("{icon}{name}（Round {round}）"),
             _ => format!("{icon}{name}"),
         }
+    }
+
+    fn open_status(&self, model: &Record, stamp: &Stamp) -> String {
+        self.status(&model.value(&self.text, Field::Status), State::Open, stamp)
     }
 
     /// As the tracker's other bugs of that priority have it.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::layout::{capped, columns, section};
 use super::phases::commit_row;
 use crate::document::Language;
-use crate::document::tracker::Tracker;
+use crate::document::tracker::{Reading, Stretch, Tracker};
 use crate::domain::Bug;
 use crate::text::{self, plain};
 use crate::view::{Summary, joined, paint};
@@ -38,5 +38,32 @@ pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
         section("Open", tally.lines().map(plain)),
         section("Queue", columns(queue.iter().map(|bug| row(bug)).collect())),
         section("Blocking the release, and not queued", columns(held.map(row).collect())),
+        section("Headings, rows and list items", columns(account(tracker.account()))),
     ])
+}
+
+/// How many of the tracker's entries were taken for what, and on which lines.
+fn account(stretches: &[Stretch]) -> Vec<(String, String)> {
+    const READINGS: [(Reading, &str); 7] = [
+        (Reading::Bug, "read as bugs"),
+        (Reading::Recap, "mention a bug again"),
+        (Reading::Closed, "closed, without an id"),
+        (Reading::OtherType, "of another type than bug"),
+        (Reading::Tally, "counts, legends and blanks"),
+        (Reading::Title, "titles"),
+        (Reading::Text, "text outside the lists of bugs"),
+    ];
+    let lines = |it: &Stretch| match (it.lines.start(), it.lines.end()) {
+        (start, end) if start == end => start.to_string(),
+        (start, end) => format!("{start}-{end}"),
+    };
+    let row = |(reading, words): (Reading, &str)| {
+        let alike = stretches.iter().filter(|it| it.reading == reading);
+        let count: usize = alike.clone().map(|it| it.count).sum();
+        let lines = alike.map(lines).collect::<Vec<_>>().join(", ");
+        let noun = if count == 1 { "line" } else { "lines" };
+        (count > 0)
+            .then(|| (format!("{words}: {count}"), format!("{noun} {}", text::head(&lines, 300))))
+    };
+    READINGS.into_iter().filter_map(row).collect()
 }

@@ -1,3 +1,4 @@
+mod accounting;
 mod properties;
 mod reading;
 mod writing;

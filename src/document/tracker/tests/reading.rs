@@ -99,6 +99,8 @@ fn a_remark_may_follow_a_state_unless_it_casts_doubt_on_a_fix() {
     for (status, state) in [
         ("✅ **FIXED** (2030-01-01)", State::Fixed),
         ("Fixed in v1.2", State::Fixed),
+        ("FIXED (the word is no longer printed)", State::Fixed),
+        ("Fixed in the new parser", State::Fixed),
         ("Closed — not a bug", State::Dismissed),
         ("⚪ WON’T FIX", State::Dismissed),
         ("~~Fixed~~ Reopened", State::Open),
@@ -111,6 +113,7 @@ fn a_remark_may_follow_a_state_unless_it_casts_doubt_on_a_fix() {
     }
     for status in [
         "Fixed?",
+        "Fixed (no longer works)",
         "Fixed, but reopened",
         "Fixed (not verified)",
         "已修复（待验证）",
@@ -154,6 +157,7 @@ fn whatever_could_hide_an_open_bug_is_refused_with_its_line() {
         .1
         .contains("no status")
     );
+    assert!(complaint("ID,Status\nB-1,Op\0en\n\n").1.contains("not text"));
     assert!(complaint("# Bugs\n\nThe login is broken.\n").1.contains("no list"));
 }
 

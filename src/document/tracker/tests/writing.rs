@@ -33,6 +33,24 @@ fn a_gbk_sheet_is_updated_in_chinese_and_in_gbk() {
 }
 
 #[test]
+fn a_legacy_encoding_is_read_and_kept() {
+    use encoding_rs::{BIG5, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    let cases = [
+        (WINDOWS_1252, "Größe falsch"),
+        (WINDOWS_1251, "Неверная сумма"),
+        (BIG5, "減半計算錯誤"),
+        (SHIFT_JIS, "合計が正しくない"),
+    ];
+    for (encoding, summary) in cases {
+        let sheet = format!("ID,Summary,Status\r\nB-1,{summary},Open\r\n");
+        let tracker = read("b.csv", encoding.encode(&sheet).0);
+        assert_eq!(tracker.bugs()[0].summary, summary);
+        let filed = tracker.with_bug(&new_bug(&tracker, summary), &stamp()).unwrap().bytes();
+        assert_eq!(encoding.decode(&filed).0.matches(summary).count(), 2);
+    }
+}
+
+#[test]
 fn a_status_with_an_icon_keeps_one() {
     let tracker = read("BUGS.md", "## B-1: a\n- **Status:** 🔴 **OPEN**  \n- **Fix:** none\n");
     let verified = tracker.with_state(&["B-1"], State::Verified, &stamp()).unwrap();
