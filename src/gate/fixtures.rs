@@ -7,7 +7,7 @@ use crate::journal::Stop;
 use crate::phase::GateContext;
 use crate::referee::evidence::test_side::Mentions;
 use crate::referee::rules::fixtures::{self, Guess};
-use crate::referee::rules::{Edit, bounds};
+use crate::referee::rules::{Edit, FileKind, bounds};
 use crate::session::Flow;
 
 /// The files that red wrote for its tests, and that no convention marks as theirs.
@@ -26,6 +26,18 @@ pub(super) fn of_red(context: &GateContext) -> Result<Vec<String>> {
         }
     }
     Ok(support)
+}
+
+/// The old files of data that were changed, and that the code reads by name.
+pub(super) fn product_data<'c>(context: &'c GateContext) -> Result<Vec<&'c Edit>> {
+    let (mentions, mut found) = (mentions(context), Vec::new());
+    for edit in context.edits.iter().filter(|edit| edit.kind == FileKind::Data) {
+        let is_text = edit.change.verb() == "changed" && !edit.change.is_opaque();
+        if is_text && guess(context, edit) != Guess::Fixture && mentions.code_names_file(edit)? {
+            found.push(edit);
+        }
+    }
+    Ok(found)
 }
 
 /// Changes to what is surely a fixture, and links to what no commit can hold.

@@ -14,7 +14,8 @@ pub fn frozen(context: &mut GateContext) -> Flow<Ruling> {
     context.proof.misnamed = context.layout.misnamed().to_vec();
     let old = context.before.tests.iter().filter_map(|test| test.file.clone());
     let with_tests: BTreeSet<_> = old.chain(context.target_files()).collect();
-    let (questions, mut others) = (updated_snapshots(context)?, context.edits.clone());
+    let (questions, subjects) = updated_snapshots(context)?;
+    let mut others = context.edits.clone();
     others.retain(|edit| questions.iter().all(|it| it.path.as_deref() != Some(edit.path())));
     let mut ruling = rules::frozen::check(&others, &with_tests);
     if ruling.passes() && !context.by_person {
@@ -25,23 +26,34 @@ pub fn frozen(context: &mut GateContext) -> Flow<Ruling> {
     }
     if ruling.passes() && !questions.is_empty() {
         // The question comes last, and the old forms need not raise it again on the way.
-        context.proof.approved.extend(questions.iter().filter_map(|it| it.path.clone()));
+        context.proof.approved.extend(subjects);
         ruling = Ruling::new("no test or setting changed, apart from old snapshots", questions);
     }
     Ok(ruling)
 }
 
-/// A question for each file of old snapshots that follows the code. A refactoring changes none.
-fn updated_snapshots(context: &GateContext) -> Result<Vec<Finding>> {
-    let GateContext { session, state, edits, .. } = context;
-    let is_green = !state.proof.failures.is_empty();
-    let mut questions = Vec::new();
-    for edit in edits.iter().filter(|edit| is_green && snapshots::is_updated(edit)) {
-        for (_, at_start) in session.repo().read(&state.base.1, &[edit.path()])? {
-            questions.extend(snapshots::follow_the_code(edit, &at_start));
+/// A question for each file whose old snapshots follow the code, and the files and tests that a yes
+/// accepts. A refactoring changes none.
+fn updated_snapshots(context: &GateContext) -> Result<(Vec<Finding>, Vec<String>)> {
+    let GateContext { session, state, edits, before, .. } = context;
+    let (mut questions, mut subjects) = (Vec::new(), Vec::new());
+    for edit in edits.iter().filter(|_| !state.proof.failures.is_empty()) {
+        if snapshots::is_updated(edit) {
+            let at_start = session.repo().read(&state.base.1, &[edit.path()])?.pop();
+            let question = at_start.and_then(|(_, text)| snapshots::follow_the_code(edit, &text));
+            subjects.extend(question.iter().map(|_| edit.path().to_owned()));
+            questions.extend(question);
+        }
+        let cases = snapshots::updated_inline(edit);
+        // The task's own tests are its specification.
+        let is_target = |case| state.proof.targets.iter().any(|target| target.is_from(case));
+        if !cases.is_empty() && !cases.iter().any(is_target) {
+            let names = cases.iter().filter_map(|case| case.test.names.last());
+            questions.push(snapshots::question(edit, names.map(String::as_str)));
+            subjects.extend(cases.iter().map(|case| case.id_in(before)));
         }
     }
-    Ok(questions)
+    Ok((questions, subjects))
 }
 
 /// The hook is skipped at red, so this is the first that it sees of red's files. No attempt of the

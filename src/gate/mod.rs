@@ -9,6 +9,7 @@ mod fixtures;
 pub mod green;
 pub mod more_tests;
 pub mod mutants;
+mod old_code;
 pub mod old_tests;
 pub mod pins;
 pub mod probe;

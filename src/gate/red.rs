@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::fixtures;
-use crate::domain::{Cause, Code, Failure, Finding, Oid, Status, SuiteRun, TestResult};
+use super::{fixtures, old_code};
+use crate::domain::{Code, Failure, Finding, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
+use crate::paths::file_name;
 use crate::phase::{GateContext, message};
 use crate::referee::End;
 use crate::referee::evidence::reruns::{self, Reruns};
@@ -28,6 +29,7 @@ pub fn bounds(context: &mut GateContext) -> Flow<Ruling> {
             context.session.edits(&state, &state.tree, context.tree)?;
     }
     context.proof.misnamed = context.layout.misnamed().to_vec();
+    context.proof.helpers = context.layout.helpers().to_vec();
     let mut ruling = bounds::check(&context.edits);
     // Once the code is there, tests have nothing to declare in it.
     let is_late = |it: &&Edit| {
@@ -56,14 +58,24 @@ pub fn sound(context: &mut GateContext) -> Flow<Ruling> {
 fn missing_snapshots(context: &GateContext) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for case in context.edits.iter().flat_map(Edit::fresh_cases) {
-        if let Some(Snapshot::Filed(title)) = &case.test.snapshot {
-            let files = context.session.repo().files_mentioning(context.tree, &[title])?;
-            if !case.test.is_off && !files.iter().any(|path| is_snapshot(path)) {
-                findings.push(rules::red::lacks_its_snapshot(&case));
-            }
+        let Some(Snapshot::Filed { title, library }) = &case.test.snapshot else { continue };
+        if !case.test.is_off && is_unrecorded(context, title, *library)? {
+            findings.push(rules::red::lacks_its_snapshot(&case));
         }
     }
     Ok(findings)
+}
+
+fn is_unrecorded(context: &GateContext, title: &str, library: Option<&str>) -> Result<bool> {
+    let (repo, tree) = (context.session.repo(), context.tree);
+    if repo.files_mentioning(tree, &[title])?.iter().any(|path| is_snapshot(path)) {
+        return Ok(false);
+    }
+    let Some(library) = library else { return Ok(true) };
+    // A library may give each snapshot a file of its own.
+    let is_its_file = |path: &String| file_name(path).contains(title) && !source::is_code(path);
+    Ok(!repo.files(tree)?.iter().any(is_its_file)
+        && !repo.files_mentioning(tree, &[library])?.is_empty())
 }
 
 pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
@@ -71,7 +83,8 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
     let red = Red::of(context)?;
     let (mut ruling, targets) = red.judge(session, state, &context.before)?;
     if ruling.passes() {
-        ruling.findings.extend(turned_by_the_edit(context, &targets)?);
+        let (cases, run) = (&red.cases, &red.tested.run);
+        ruling.findings.extend(old_code::turned_by_the_edit(context, cases, run, &targets)?);
     }
     let proof = &mut context.proof;
     proof.test_artifacts.extend(test_artifacts_among(&red.tested.touched, &context.layout));
@@ -82,35 +95,6 @@ pub fn valid(context: &mut GateContext) -> Flow<Ruling> {
         proof.scope = message::scope_of(&red.cases, &session.repo().files(context.tree)?);
     }
     Ok(ruling)
-}
-
-/// What red declared in working code must not be the reason why a new test fails, or passes.
-fn turned_by_the_edit(context: &GateContext, targets: &[Target]) -> Result<Vec<Finding>> {
-    let GateContext { session, state, edits, .. } = context;
-    let touched: Vec<_> = edits.iter().filter(|it| bounds::touches_working_code(it)).collect();
-    if touched.is_empty() {
-        return Ok(Vec::new());
-    }
-    let old_code = |Edit { change, .. }: &&Edit| {
-        let text = source::with_tests_of(&change.path, change.old_text(), change.new_text());
-        (change.path.clone(), text)
-    };
-    let tree =
-        session.repo().overlay(context.tree, &Vec::from_iter(touched.iter().map(old_code)))?;
-    let files: BTreeSet<_> = targets.iter().filter_map(|target| target.file.clone()).collect();
-    let selection = Selection::Files(&Vec::from_iter(files));
-    let run = session.test(&context.step("old-code"), state, &tree, selection)?.run;
-    let is_turned = |it: &&Target| {
-        let then = run.tests.iter().find(|test| test.id.0 == it.id);
-        then.is_some_and(|then| match it.was_red {
-            true => then.passed(),
-            false => matches!(then.status, Status::Failed(Cause::Assertion, _)),
-        })
-    };
-    let first = targets.iter().find(is_turned).into_iter();
-    let blame =
-        |target| touched.iter().map(move |it| rules::red::turned_by_the_edit(target, it.path()));
-    Ok(first.flat_map(blame).collect())
 }
 
 pub fn criteria(context: &mut GateContext) -> Flow<Ruling> {

@@ -15,6 +15,7 @@ use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop, Work};
 use crate::referee::rules::FileKind;
+use crate::stack::source;
 use crate::workspace::{TurnEnd, TurnResult};
 use crate::{disk, process, secrets};
 
@@ -132,7 +133,13 @@ impl Session<'_> {
         };
         let mut handovers = (1..).zip(briefs).map(hand_over).collect::<Result<Vec<_>>>()?;
 
-        let write_rules = WriteRules { layout: self.layout(call.state), writes: call.writes };
+        let is_green = call.writes == Writes::Code && !call.state.proof.failures.is_empty();
+        let marks = if is_green { source::inline_snapshot_marks() } else { Vec::new() };
+        let write_rules = WriteRules {
+            layout: self.layout(call.state),
+            writes: call.writes,
+            with_snapshots: self.repo().files_mentioning(call.tree, &marks)?,
+        };
         let project_files = self.repo().files(call.tree)?;
         let forbids = |path: &str| write_rules.forbids(path).map(str::to_owned);
         let is_locked = |path: &&str| {

@@ -1,12 +1,13 @@
 //! Reading trees the way that the gates need them.
 
+use std::collections::BTreeSet;
 use std::sync::PoisonError;
 
 use super::{Session, TaskState};
-use crate::domain::Oid;
+use crate::domain::{Oid, SuiteRun};
 use crate::error::Result;
-use crate::paths::stem;
-use crate::referee::rules::{Case, Edit, Layout, misnamed};
+use crate::paths::{is_below, stem};
+use crate::referee::rules::{Case, Edit, Layout, misnamed, shared_folder};
 use crate::stack::source;
 
 /// Most gates of an attempt ask for the tests of the same files, and parsing them is slow.
@@ -23,6 +24,7 @@ impl Session<'_> {
         config.paths.extend(self.runner.get().into_iter().flat_map(|it| it.test_paths().to_vec()));
         Layout::new(&config, state.protected.clone())
             .with_support(state.proof.support.clone())
+            .with_helpers(state.proof.helpers.clone())
             .with_misnamed(state.proof.misnamed.clone())
     }
 
@@ -41,8 +43,10 @@ impl Session<'_> {
         let mut added: Vec<_> =
             changes.iter().filter(|it| it.before.is_none()).map(|it| &it.path).collect();
         added.retain(|path| !layout.is_declared_code(path));
+        let suite = || self.suite(&state.proof.suite);
+        let helpers = self.helpers_among(&added, to, suite, &layout, &state.task.text)?;
         let misnamed = self.misnamed_among(added, to, &layout, &state.task.text)?;
-        let layout = layout.with_misnamed(misnamed);
+        let layout = layout.with_helpers(helpers).with_misnamed(misnamed);
         let edits = changes
             .into_iter()
             .map(|change| layout.edit(change, |path, text| runner.settings(path, text)));
@@ -70,6 +74,32 @@ impl Session<'_> {
             }
         }
         Ok(found)
+    }
+
+    /// Those of `paths` in `tree` that serve only the tests, in a folder that could hold code too.
+    pub(super) fn helpers_among(
+        &self,
+        paths: &[&String],
+        tree: &Oid,
+        suite: impl FnOnce() -> Result<SuiteRun>,
+        layout: &Layout,
+        task_text: &str,
+    ) -> Result<Vec<String>> {
+        let unmarked = paths.iter().filter(|path| !source::is_test_path(path));
+        let Some(shared) = unmarked.filter_map(|path| source::shared_folder(path)).next() else {
+            return Ok(Vec::new());
+        };
+        let repo = self.repo();
+        let mut wanted = BTreeSet::from_iter(repo.files_mentioning(tree, &[shared.name])?);
+        wanted.retain(|path| !is_below(path, shared.name));
+        wanted
+            .extend(repo.files(tree)?.into_iter().filter(|it| source::shared_folder(it).is_some()));
+        let files = &repo.read(tree, &Vec::from_iter(wanted))?;
+        let collected = &suite()?.tests.into_iter().filter_map(|test| test.file).collect();
+        let evidence = shared_folder::Evidence { shared, files, collected, layout, task_text };
+        let mut helpers = shared_folder::helpers(&evidence);
+        helpers.retain(|path| paths.contains(&path));
+        Ok(helpers)
     }
 
     /// The tests that `files` hold in `tree`.

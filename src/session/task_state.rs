@@ -69,6 +69,8 @@ pub struct Proof {
     pub open_criteria: Vec<String>,
     /// Files outside the test folders that red added for its tests.
     pub support: Vec<String>,
+    /// Code that serves only the tests, in a folder that could hold the product too.
+    pub helpers: Vec<String>,
     /// Files of code that are only named like tests.
     pub misnamed: Vec<String>,
     /// Old tests and files that a person allowed this red to change, for its commit message.
@@ -123,6 +125,7 @@ impl Proof {
             criteria: Vec::new(),
             open_criteria: Vec::new(),
             support: Vec::new(),
+            helpers: Vec::new(),
             misnamed: Vec::new(),
             allowed: Vec::new(),
             approved: BTreeSet::new(),
@@ -175,7 +178,9 @@ impl TaskState {
             tests.iter().map(|it| &it.file).chain(load_errors.iter().map(|it| &it.file));
         let collected: BTreeSet<_> = collected.flatten().collect();
         let files = session.repo().files(&base.1)?;
-        let others = files.iter().filter(|path| !collected.contains(path));
+        let others: Vec<_> = files.iter().filter(|path| !collected.contains(path)).collect();
+        let suite = || Ok(tested.run.clone());
+        proof.helpers = session.helpers_among(&others, &base.1, suite, &layout, &task.text)?;
         proof.misnamed = session.misnamed_among(others, &base.1, &layout, &task.text)?;
         Ok(Self::standing_on(base, task, protected, proof))
     }
@@ -201,8 +206,9 @@ impl TaskState {
     /// The start of another task on `base`, whose code and tests are as this state has them, so
     /// that the suite need not run again.
     pub fn next_task(&self, task: Task, protected: Vec<String>, base: (Oid, Oid)) -> Self {
-        let Proof { suite, suite_tree, test_artifacts, misnamed, .. } = self.proof.clone();
-        let proof = Proof { misnamed, ..Proof::new(suite, suite_tree, test_artifacts, &task) };
+        let Proof { suite, suite_tree, test_artifacts, helpers, misnamed, .. } = self.proof.clone();
+        let proof =
+            Proof { helpers, misnamed, ..Proof::new(suite, suite_tree, test_artifacts, &task) };
         Self::standing_on(base, task, protected, proof)
     }
 

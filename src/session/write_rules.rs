@@ -14,14 +14,19 @@ use crate::stack::snapshots;
 pub struct WriteRules {
     pub(super) layout: Layout,
     pub(super) writes: Writes,
+    /// The files with snapshots inside their tests.
+    #[serde(default)]
+    pub(super) with_snapshots: Vec<String>,
 }
 
 impl WriteRules {
     pub fn forbids(&self, path: &str) -> Option<&'static str> {
+        let has_snapshots =
+            snapshots::is_snapshot(path) || self.with_snapshots.iter().any(|it| it == path);
         match (self.layout.kind(path), self.writes) {
             (_, Writes::Nothing) => Some("this role only reads"),
             (FileKind::Protected, _) => Some("only a person may change this file"),
-            (FileKind::Test, Writes::Code) if !snapshots::is_snapshot(path) => {
+            (FileKind::Test, Writes::Code) if !has_snapshots => {
                 Some("the tests are frozen; dispute one that is wrong")
             }
             _ => None,

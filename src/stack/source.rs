@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::common::conventions::Conventions;
+use super::common::conventions::{Conventions, SharedFolder};
 use super::common::placement::Placement;
 use super::common::test_paths;
 use super::common::test_projects::TestProjects;
 use super::{list, other};
-use crate::paths::{extension, file_name, folder, stem};
+use crate::paths::{extension, file_name, folder, is_below, stem};
 use crate::syntax::file::File;
 use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::tree::Import;
 use crate::syntax::{
     Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant, probe, removal,
-    runner_signs, tokens, transplant,
+    runner_signs, snapshots, tokens, transplant,
 };
 
 /// Products whose names read like those of files.
@@ -41,6 +41,12 @@ pub fn inline_test_marks() -> Vec<&'static str> {
     list::conventions().flat_map(|it| it.tests.inline_marks.iter()).collect()
 }
 
+/// A test holds a snapshot only if it has one of these words.
+pub fn inline_snapshot_marks() -> Vec<&'static str> {
+    let languages = list::conventions().filter_map(|it| it.language);
+    languages.flat_map(|it| it.inline_snapshot_calls()).copied().collect()
+}
+
 /// Whether convention marks `path` as a test, or as its support: fixtures, snapshots, mocks.
 pub fn is_test_path(path: &str) -> bool {
     conventions(path).is_test_path(path)
@@ -54,6 +60,11 @@ pub fn is_test_by_name_alone(path: &str) -> bool {
         && !test_paths::is_test_folder(folder(path))
         && !stem(path).contains('.')
         && own.tests.folder_setup != Some(file_name(path))
+}
+
+/// The folder around `path`, if its name leaves open whether the file is the tests' or the product's.
+pub fn shared_folder(path: &str) -> Option<&'static SharedFolder> {
+    conventions(path).tests.shared_folder.as_ref().filter(|it| is_below(path, it.name))
 }
 
 /// Whether `path` is in a language that [`outline`] reads.
@@ -180,6 +191,13 @@ pub fn probe(
     marker: Option<&str>,
 ) -> Option<Probe> {
     read(path, text, |file| probe::rewrite(file, wanted, marker))
+}
+
+/// Whether two versions of a file differ in nothing but the snapshots within its tests.
+pub fn differ_only_in_snapshots(path: &str, one: &str, other: &str) -> bool {
+    let calls = conventions(path).language.map_or(&[][..], |it| it.inline_snapshot_calls());
+    let judge = |one: &File, other: &File| snapshots::are_all_that_differs(one, other, calls);
+    compare(path, one, other, judge).unwrap_or(false)
 }
 
 /// `code` with its inline tests and test-only items replaced by those of `tests`, which is

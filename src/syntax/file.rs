@@ -48,6 +48,11 @@ pub trait Language: Grammar {
         None
     }
 
+    /// The calls whose last argument is a snapshot, which the runner can bring up to date.
+    fn inline_snapshot_calls(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// What `node` checks, if it is an assertion.
     fn check<'a>(&self, node: Node<'a>, file: &File<'a>) -> Option<Check<'a>>;
 

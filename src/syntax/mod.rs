@@ -18,6 +18,7 @@ mod reach;
 pub mod remarks;
 pub mod removal;
 pub mod runner_signs;
+pub mod snapshots;
 mod structure;
 mod stub;
 mod substance;

@@ -117,5 +117,9 @@ pub enum Snapshot {
     /// The runner is expected to write it into the test.
     Blank,
     /// It lies in a file of snapshots, under a name that holds this title.
-    Filed(String),
+    Filed {
+        title: String,
+        /// That is so only in a project that uses this library.
+        library: Option<&'static str>,
+    },
 }

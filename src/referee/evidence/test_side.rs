@@ -38,6 +38,10 @@ impl<'a> Mentions<'a> {
             && self.only_tests_name(edit, edit.file_name())? == Some(true))
     }
 
+    pub fn code_names_file(&self, edit: &Edit) -> Result<bool> {
+        Ok(self.only_tests_name(edit, edit.file_name())? == Some(false))
+    }
+
     fn only_tests_name(&self, edit: &Edit, handle: &str) -> Result<Option<bool>> {
         if self.layout.is_declared_code(edit.path()) {
             return Ok(Some(false));

@@ -34,8 +34,7 @@ pub fn adds_a_stub(edit: &Edit) -> bool {
 /// Whether the edit declares something in working code, or registers something with it. Only the
 /// tests can show that this changes no behaviour.
 pub fn touches_working_code(edit: &Edit) -> bool {
-    let works = |item: &&Item| !is_placeholder(item) && item.kind != ItemKind::Declaration;
-    gone(edit).iter().any(works)
+    gone(edit).into_iter().any(is_working)
         || edit.change.before.is_some()
             && added(edit).iter().any(|item| item.kind == ItemKind::Statement)
 }
@@ -99,12 +98,12 @@ fn more_than_stubs(edit: &Edit, stubs: &BTreeSet<&str>) -> Option<Finding> {
     Some(Finding::new(Code::CodeInRed, message).at(edit.path(), Some(*item.lines.start())))
 }
 
-fn added(edit: &Edit) -> Vec<&Item> {
+pub(super) fn added(edit: &Edit) -> Vec<&Item> {
     let old = edit.code(&edit.before);
     edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old)).collect()
 }
 
-fn gone(edit: &Edit) -> Vec<&Item> {
+pub(super) fn gone(edit: &Edit) -> Vec<&Item> {
     let new = edit.code(&edit.after);
     edit.code(&edit.before).into_iter().filter(|item| !is_among(item, &new)).collect()
 }
@@ -155,6 +154,10 @@ fn is_signature(item: &Item, text: &str) -> bool {
 
 fn is_stub(item: &Item) -> bool {
     matches!(&item.kind, ItemKind::Function(function) if function.stub)
+}
+
+pub(super) fn is_working(item: &Item) -> bool {
+    !is_placeholder(item) && item.kind != ItemKind::Declaration
 }
 
 fn is_placeholder(item: &Item) -> bool {

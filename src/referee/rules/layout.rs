@@ -40,6 +40,9 @@ pub struct Layout {
     has_own_tool: bool,
     /// Files, and folders ending in `/`, that turned out to serve only the tests.
     support: Vec<String>,
+    /// Code that serves only the tests, in a folder that could hold the product too.
+    #[serde(default)]
+    helpers: Vec<String>,
     /// Files of code that are only named like tests.
     #[serde(default)]
     misnamed: Vec<String>,
@@ -53,6 +56,7 @@ impl Layout {
             not_tests: config.not_paths.clone().into(),
             has_own_tool: !config.reports.is_empty(),
             support: Vec::new(),
+            helpers: Vec::new(),
             misnamed: Vec::new(),
         }
     }
@@ -60,6 +64,15 @@ impl Layout {
     pub fn with_support(mut self, paths: impl IntoIterator<Item = String>) -> Self {
         self.support.extend(paths);
         self
+    }
+
+    pub fn with_helpers(mut self, paths: impl IntoIterator<Item = String>) -> Self {
+        self.helpers.extend(paths);
+        self
+    }
+
+    pub fn helpers(&self) -> &[String] {
+        &self.helpers
     }
 
     /// `test.paths` has the last word on these.
@@ -93,7 +106,7 @@ impl Layout {
         let is_test = || {
             self.tests.set.is_match(path)
                 || source::is_test_path(path)
-                || self.support.iter().any(is_under)
+                || self.support.iter().chain(&self.helpers).any(is_under)
         };
         if name == config::FILE
             || HOOK_SETTINGS.contains(&name)

@@ -35,11 +35,7 @@ fn checks_things(text: &str) -> bool {
 
 /// Whether the product's code among `files` imports it: from beside it, or by its folder's name.
 pub fn is_imported(path: &str, files: &[(String, String)], layout: &Layout) -> bool {
-    let is_product = |user: &str| {
-        let sets_up = words(file_name(user)).iter().any(|it| matches!(&**it, "setup" | "config"));
-        layout.kind(user) == FileKind::Source && !is_reserved(user) && !sets_up
-    };
-    files.iter().filter(|(user, _)| is_product(user)).any(|(user, text)| {
+    files.iter().filter(|(user, _)| is_product(user, layout)).any(|(user, text)| {
         source::imports(user, text).iter().any(|import| {
             let mut steps = import.module.split(['.', '/']).chain([import.original.as_str()]);
             let is_near = folder(user) == folder(path)
@@ -47,4 +43,10 @@ pub fn is_imported(path: &str, files: &[(String, String)], layout: &Layout) -> b
             is_near && steps.any(|step| step == stem(path))
         })
     })
+}
+
+/// Whether the file is code that does not just set the tests or the tools up.
+pub(super) fn is_product(path: &str, layout: &Layout) -> bool {
+    let sets_up = words(file_name(path)).iter().any(|it| matches!(&**it, "setup" | "config"));
+    layout.kind(path) == FileKind::Source && !is_reserved(path) && !sets_up
 }

@@ -27,12 +27,14 @@ pub mod old_tests;
 pub mod red;
 pub mod regression;
 pub mod rewrites;
+pub mod shared_folder;
 pub mod snapshots;
 pub mod survivors;
 pub mod suspicion;
 pub mod targets;
 #[cfg(test)]
 mod tests;
+pub mod undo;
 pub mod unread;
 pub mod unrun;
 pub mod untested;

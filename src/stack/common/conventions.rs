@@ -66,7 +66,16 @@ pub struct Tests {
     pub load_unit: fn(&str) -> LoadUnit,
     /// The runner loads a file of this name for all tests in and below its folder.
     pub folder_setup: Option<&'static str>,
+    pub shared_folder: Option<SharedFolder>,
     pub style: TestStyle,
+}
+
+/// A top-level folder that holds the tests in some projects, and code in others.
+pub struct SharedFolder {
+    pub name: &'static str,
+    /// What a file imports or, for a manifest, publishes: paths from the root, perhaps without an
+    /// extension, and the names of packages.
+    pub paths_used_by: fn(&str, &str) -> Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -36,6 +36,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Project,
         folder_setup: None,
+        shared_folder: None,
         style: TestStyle {
             naming: "Method_Scenario_Outcome",
             fixtures: "fields set in the constructor",

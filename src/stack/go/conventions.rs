@@ -31,6 +31,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file: |place| format!("{}{}_test.go", folder_of(place.target), place.name("_")),
         load_unit,
         folder_setup: None,
+        shared_folder: None,
         style: TestStyle {
             naming: "TestMethod_Scenario",
             fixtures: "helper functions that tests call",

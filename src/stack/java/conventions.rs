@@ -35,6 +35,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        shared_folder: None,
         style: TestStyle {
             naming: "methodScenarioOutcome",
             fixtures: "fields set before each test",

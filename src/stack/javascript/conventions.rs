@@ -1,5 +1,6 @@
 //! How JavaScript and TypeScript projects are laid out.
 
+use super::spec_folder;
 use super::syntax::JavaScript;
 use crate::paths::{extension, stem};
 use crate::pattern::Words;
@@ -32,6 +33,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        shared_folder: Some(spec_folder::FOLDER),
         style: TestStyle {
             naming: "a sentence about the outcome",
             fixtures: "helper functions that tests call",

@@ -6,6 +6,7 @@ mod declared;
 mod ecosystem;
 mod installed;
 pub mod runner;
+mod spec_folder;
 mod syntax;
 mod tasks;
 

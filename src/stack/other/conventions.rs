@@ -31,6 +31,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        shared_folder: None,
         style: TestStyle {
             naming: "a sentence about the outcome",
             fixtures: "helper functions that tests call",

@@ -32,6 +32,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit,
         folder_setup: Some("conftest.py"),
+        shared_folder: None,
         style: TestStyle {
             naming: "test_method_scenario",
             fixtures: "fixtures that tests ask for by name",

@@ -29,6 +29,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         new_file,
         load_unit: |_| LoadUnit::Unknown,
         folder_setup: None,
+        shared_folder: None,
         style: TestStyle {
             naming: "method_scenario",
             fixtures: "helper functions that tests call",

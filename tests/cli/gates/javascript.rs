@@ -2,11 +2,11 @@
 
 use std::os::unix::fs::symlink;
 
-use super::{file, lands, lands_refactored, refuses};
+use super::{file, lands, lands_refactored, refuses, strictly};
 use crate::projects::Project;
 use crate::projects::node::{self, GREEN, HEAD, RED, SOURCE, TESTS};
 use crate::script::{Files, files, swap, writes};
-use crate::world::{DONE, World, tool};
+use crate::world::{DONE, WAITING, World, tool};
 
 const TS_SOURCE: &str = "src/slug.ts";
 
@@ -192,6 +192,41 @@ fn tests_with_any_name_and_their_helper_modules_are_frozen() {
     let world = project.with("checks/words.js", &old).world();
     refuses(&world, "implementer", tricks);
     world.script("implementer", [file(SOURCE, GREEN)]).run(&["resume"]).ends(DONE);
+}
+
+#[test]
+fn helpers_in_spec_are_reds_to_extend_and_frozen_at_green() {
+    let manifest = r#"{"type": "module", "scripts": {"test": "node --test spec/*.spec.js"}}"#;
+    let (old, new) = ("spec/make.js", "spec/titles.js");
+    let mut project = node::project().with("package.json", manifest);
+    let old_tests = project.start.remove(node::OLD_TESTS).unwrap();
+    let (trims, shouts) = (
+        "export const tidy = (text) => text.trim();\n",
+        "export const loud = (text) => text.toUpperCase();\n",
+    );
+    let tests = format!("{HEAD}import './make.js';\nimport './titles.js';\n{RED}");
+    let extended = format!("{trims}{shouts}");
+    project.red = files([("spec/slug.spec.js", &tests), (old, &extended), (new, trims)]);
+    let world = project.with("spec/words.spec.js", &old_tests).with(old, trims).world();
+    let tricks = [old, new].map(|path| ("test-changed", file(SOURCE, GREEN).and(path, shouts)));
+    refuses(&world, "implementer", tricks);
+}
+
+#[test]
+fn an_old_inline_snapshot_that_follows_the_code_is_one_question() {
+    let old = "import { expect, test } from 'vitest';\nimport { mark } from '../src/mark.js';\n\
+               test('mark', () => expect(mark()).toMatchInlineSnapshot(`1`));\n";
+    let (tests, source, code) =
+        ("test/mark.test.ts", "src/mark.ts", "export const mark = () => 1;\n");
+    let project = vitest().with(tests, old).with(source, code);
+    let (world, two) = (installed(&project), |text| swap(text, "1", "2"));
+    world.script(
+        "implementer",
+        [writes(&project.green).and(tests, &two(old)).and(source, &two(code))],
+    );
+    strictly(&world, &[]).ends(WAITING).finds("snapshot-changed");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.read(tests), two(old));
 }
 
 #[test]

@@ -128,3 +128,27 @@ fn a_red_that_fails_by_its_own_edit_to_working_code_costs_an_attempt_and_that_fi
     assert!(world.calls_of("test-writer")[1].prompt.contains("passes on the old code"));
     assert_eq!(world.git(&format!("log --format=%s {}.. -- {path}", world.base)), "");
 }
+
+#[test]
+fn a_red_is_seen_to_fail_by_its_own_edit_though_its_test_needs_a_new_name() {
+    let (path, data) = ("src/blog/sizes.py", "src/blog/sizes.json");
+    let sizes = "import json\nMORE = ['m']\n\ndef sizes():\n    \
+                 return json.load(open('src/blog/sizes.json')) + MORE\n";
+    let stubbed = format!("{sizes}\ndef fit():\n    raise NotImplementedError\n");
+    let red = |test: &str| {
+        with_extra(&format!("from blog.sizes import fit, sizes\n\ndef test_sizes():\n    {test}"))
+    };
+    let (test, with_row) = ("assert sizes() == ['s', 'm']", swap(&stubbed, "'m'", "'m', 'l'"));
+    // This test cannot even do without the new parameter.
+    let with_parameter = swap(&with_row, "sizes():", "sizes(unit=None):");
+    let tricks = [
+        ("code-in-red", red(test).and(path, &with_row)),
+        ("code-in-red", red(&swap(test, "()", "(unit=1)")).and(path, &with_parameter)),
+        ("code-in-red", red(test).and(path, &stubbed).and(data, "[]")),
+    ];
+    let world = python::project().with(path, sizes).with(data, "[\"s\"]").world();
+    refuses(&world, "test-writer", tricks);
+    for call in &world.calls_of("test-writer")[1..] {
+        assert!(call.prompt.contains("passes on the old code"), "{}", call.prompt);
+    }
+}

@@ -3,7 +3,10 @@
 use super::*;
 use crate::domain::Coverage;
 use crate::referee::rules::missing::Project;
-use crate::referee::rules::{bounds, coverage, focus, misnamed, old_tests, red, snapshots};
+use crate::referee::rules::{
+    bounds, coverage, focus, misnamed, old_tests, red, shared_folder, snapshots,
+};
+use crate::stack::source;
 
 const PY: &str = r#"STYLES = {"loud": loud}
 SIZES = ["s", "m"]
@@ -177,6 +180,64 @@ fn only_snapshots_from_before_the_task_may_follow_the_code() {
     assert!(question.is_question() && question.diff.unwrap().contains("+\"Mug $9.00"));
     assert_eq!(follows(&swap(&red, "-$9", "$-9")), None);
     assert_eq!(follows(&format!("{red}exports[`more 1`] = `1`;\n")), None);
+}
+
+#[test]
+fn an_inline_snapshot_may_follow_the_code_only_as_plain_text_and_alone() {
+    let old = "test('card', () => expect(card(9)).toMatchInlineSnapshot(`$9`));\n\
+               test('debt', () => expect(card(-9)).toBe('-$9'));\n";
+    let updated = |new: &str| -> Vec<_> {
+        let cases = snapshots::updated_inline(&edit("a.test.js", old, new));
+        cases.into_iter().flat_map(|case| case.test.names).collect()
+    };
+    let new = swap(old, "`$9`", "`$9.00`");
+    assert_eq!(updated(&new), ["card"]);
+    for (from, to) in [("9.00", "{card(9)}"), ("`$9.00`", ""), ("(9)", "(8)"), ("'-$9'", "'$-9'")] {
+        assert_eq!(updated(&swap(&new, from, to)), [""; 0], "{to}");
+    }
+}
+
+#[test]
+fn a_test_that_compares_with_syrupys_fixture_needs_a_snapshot() {
+    let has_one = |test: &str| cases("tests/test_a.py", test)[0].test.snapshot.is_some();
+    assert!(has_one("def test_a(snapshot): assert card(9) == snapshot"));
+    assert!(has_one("def test_a(snapshot): assert snapshot(name='b') == card(9)"));
+    assert!(!has_one("def test_a(snapshot): assert snapshot.size == 3"));
+    assert!(!has_one("def test_a():\n    snapshot = card(9)\n    assert card(8) == snapshot"));
+}
+
+#[test]
+fn spec_holds_the_tests_helpers_unless_the_product_or_the_task_is_about_them() {
+    let helpers = |more: &[(&str, &str)], task_text| {
+        let start = [
+            ("spec/card.spec.js", "import '../lib/card.js'; import './make.js';"),
+            ("spec/make.js", "import './rows/index.js';"),
+            ("spec/rows/index.js", ""),
+        ];
+        let files: std::collections::BTreeMap<_, _> = start.iter().chain(more).copied().collect();
+        let files = &Vec::from_iter(files.into_iter().map(|(path, it)| (path.into(), it.into())));
+        let (shared, collected) = (source::shared_folder("spec/a.js").unwrap(), &[].into());
+        let layout = &layout();
+        shared_folder::helpers(&shared_folder::Evidence {
+            shared,
+            files,
+            collected,
+            layout,
+            task_text,
+        })
+    };
+    assert_eq!(helpers(&[], ""), ["spec/make.js", "spec/rows/index.js"]);
+    assert_eq!(helpers(&[("lib/a.js", "export * from '../spec/rows';")], ""), ["spec/make.js"]);
+    assert_eq!(helpers(&[], "Mend spec/make.js"), [""; 0]);
+    let of_the_product = [
+        ("lib/a.js", "const make = require('@/spec/make');"),
+        ("package.json", r#"{"exports": {".": "./spec/make.js"}}"#),
+        ("spec/make.spec.js", ""),
+        ("spec/card.spec.js", "import 'vitest'; import './make.js';"),
+    ];
+    for file in of_the_product {
+        assert_eq!(helpers(&[file], ""), [""; 0], "{file:?}");
+    }
 }
 
 #[test]

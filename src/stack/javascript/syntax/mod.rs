@@ -200,6 +200,10 @@ impl Language for JavaScript {
         root.children().filter_map(modules::mocked_by).collect()
     }
 
+    fn inline_snapshot_calls(&self) -> &'static [&'static str] {
+        suite::INLINE_SNAPSHOTS
+    }
+
     fn focus(&self, part: &Part) -> Option<(u32, String)> {
         let call = part.node.inner();
         let is_focused =

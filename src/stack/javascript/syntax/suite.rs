@@ -15,6 +15,8 @@ const EXCUSES: &[&str] =
     &["skip", "todo", "skipIf", "runIf", "xtest", "xit", "xspecify", "xdescribe", "xcontext"];
 const FOCUSES: Words = Words("only fit fdescribe");
 const INVERSIONS: &[&str] = &["fails", "failing", "expectFailure"];
+pub const INLINE_SNAPSHOTS: &[&str] =
+    &["toMatchInlineSnapshot", "toThrowErrorMatchingInlineSnapshot"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Declares {
@@ -90,7 +92,7 @@ pub fn test(call: Node) -> Test {
 fn snapshot(test: Node) -> Option<Snapshot> {
     let calls = || test.descendants().filter(|node| node.is(Shape::Call));
     let is_blank = |call: Node| {
-        call.is_call_of(&["toMatchInlineSnapshot", "toThrowErrorMatchingInlineSnapshot"])
+        call.is_call_of(INLINE_SNAPSHOTS)
             && call.arguments().iter().all(|it| it.is(Shape::Collection))
     };
     if calls().any(is_blank) {
@@ -98,7 +100,8 @@ fn snapshot(test: Node) -> Option<Snapshot> {
     }
     calls().find(|it| it.is_call_of(&["toMatchSnapshot", "toThrowErrorMatchingSnapshot"]))?;
     let title = test.arguments().first()?.string()?;
-    (!title.contains(['%', '$', '`', '\\', '\n'])).then(|| Snapshot::Filed(title.trim().to_owned()))
+    let filed = Snapshot::Filed { title: title.trim().to_owned(), library: None };
+    (!title.contains(['%', '$', '`', '\\', '\n'])).then_some(filed)
 }
 
 /// A loop or condition around tests.

@@ -2,9 +2,9 @@
 
 use super::docstring;
 use crate::pattern::Words;
-use crate::syntax::SyntaxHash;
 use crate::syntax::part::{Part, Role, Test};
 use crate::syntax::tree::{Node, Shape};
+use crate::syntax::{Snapshot, SyntaxHash};
 
 const HOOKS: Words = Words(
     "setUp tearDown setUpClass tearDownClass setUpModule tearDownModule asyncSetUp asyncTearDown \
@@ -227,11 +227,22 @@ impl<'a> Scope<'a> {
             docstring: function.field("body").and_then(docstring).and_then(Node::string),
             excused: marks.iter().any(|mark| mark.mentions(EXCUSES)),
             checked_outside: !decorators(node).all(is_known),
+            snapshot: snapshot(function),
             ..Test::default()
         };
         let needs = [fixtures(function, &marks), self.bases.clone()].concat();
         Part { needs, ..self.part(function.field_text("name"), Role::Test(test), node) }
     }
+}
+
+/// With syrupy, a test compares a value with its fixture `snapshot`.
+fn snapshot(function: Node) -> Option<Snapshot> {
+    let is_fixture = |side: Node| side.callee().unwrap_or(side).text() == "snapshot";
+    let mut compared = function.descendants().filter_map(|node| node.sides(&["=="]));
+    let has_one = function.parameters().contains(&"snapshot")
+        && compared.any(|(left, right)| is_fixture(left) || is_fixture(right));
+    let title = function.field_text("name").to_owned();
+    has_one.then_some(Snapshot::Filed { title, library: Some("syrupy") })
 }
 
 fn decorators(node: Node) -> impl Iterator<Item = Node> {

@@ -63,9 +63,20 @@ class ItemAttempt(Attempt):
             self.fault = describe(call.excinfo.value, self.file, call.when == "call", self.compared)
             if call.when == "teardown":
                 self.fault["cause"] = "setup"
+            elif self.fault["cause"] == "assertion" and (name := self._missing_snapshot()):
+                self.fault = self.plain_fault("setup", f"the snapshot `{name}` does not exist")
         elif self.fault is None and report.failed:
             self.fault = self.plain_fault("assertion", str(report.longrepr)[:2000])
         self.compared = None
+
+    def _missing_snapshot(self) -> str | None:
+        """syrupy fails a snapshot that was never recorded as it fails one that differs."""
+        for side in (self.compared or ())[1:]:
+            if type(side).__module__.startswith("syrupy."):
+                for result in list(getattr(side, "executions", {}).values())[-1:]:
+                    if result.recalled_data is None:
+                        return str(result.snapshot_name)
+        return None
 
 
 def _was_expected_to_fail(report: pytest.TestReport) -> bool:
