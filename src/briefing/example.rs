@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use super::{MOST_FILES_PARSED, files_about};
 use crate::agent::Brief;
@@ -9,7 +10,7 @@ use crate::error::Result;
 use crate::referee::rules::{FileKind, Layout, is_test_line};
 use crate::session::{Session, TaskState};
 use crate::stack::source;
-use crate::syntax::TestCase;
+use crate::syntax::{Outline, TestCase};
 use crate::text::identifiers;
 
 /// An example is left out rather than cut. Below the first size, it may hold two tests.
@@ -55,12 +56,20 @@ fn mentions(text: &str, names: &BTreeSet<String>) -> usize {
 
 /// The file with only its nearest tests, and all the set-up that they need.
 fn example(layout: &Layout, path: &str, text: &str, names: &BTreeSet<String>) -> Option<String> {
-    let (mut tests, lines) = (layout.outline(path, text).tests, Vec::from_iter(text.lines()));
+    let Outline { mut tests, items, .. } = layout.outline(path, text);
+    let lines = Vec::from_iter(text.lines());
+    let named_in = |part: &RangeInclusive<u32>| {
+        let own = lines.get(*part.start() as usize - 1..*part.end() as usize).unwrap_or_default();
+        mentions(&own.join("\n"), names)
+    };
+    // Often only a group's set-up names the code.
+    let set_ups: Vec<_> = items.iter().filter(|it| named_in(&it.lines) > 0).collect();
+    let has_near_set_up = |test: &TestCase| {
+        let groups = set_ups.iter().filter_map(|it| Some(it.names.split_last()?.1));
+        groups.filter(|group| !group.is_empty()).any(|group| test.names.starts_with(group))
+    };
     tests.retain(|test| !test.is_off && test.flaw.is_none());
-    tests.sort_by_cached_key(|TestCase { lines: own, .. }| {
-        let own = lines.get(*own.start() as usize - 1..*own.end() as usize).unwrap_or_default();
-        Reverse(mentions(&own.join("\n"), names))
-    });
+    tests.sort_by_cached_key(|test| Reverse((named_in(&test.lines), has_near_set_up(test))));
     let with = |count: usize, longest: usize| {
         let kept = tests.get(..count)?;
         let is_unwanted = |names: &[String]| kept.iter().all(|test| test.names != names);
@@ -97,5 +106,18 @@ mod tests {
         let text = [head, &group("first"), &group("second"), &group("third")].concat();
         let shown = example(&Layout::default(), "a.test.js", &text, &["third".to_owned()].into());
         assert_eq!(shown.unwrap(), format!("a.test.js:\n{head}{}", group("third")));
+    }
+
+    #[test]
+    fn a_test_is_near_if_its_set_up_names_the_code() {
+        let class = |name: &str| {
+            format!(
+                "class {name}s(TestCase):\n    def setUp(self): self.it = {name}()\n    \
+                 def test_a(self): assert self.it.a\n    def test_b(self): assert self.it.b\n"
+            )
+        };
+        let text = class("Author") + &class("Book");
+        let shown = example(&Layout::default(), "test_a.py", &text, &["Book".to_owned()].into());
+        assert_eq!(shown.unwrap(), format!("test_a.py:\n{}", class("Book")));
     }
 }

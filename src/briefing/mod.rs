@@ -9,9 +9,10 @@ use crate::agent::Brief;
 use crate::domain::{Code, Finding};
 use crate::error::Result;
 use crate::journal::Attempt;
-use crate::referee::rules::helpers;
+use crate::referee::rules::{FileKind, helpers};
 use crate::session::{Session, TaskState};
 use crate::stack::source;
+use crate::syntax::ItemKind;
 use crate::text::{self, is_name_character};
 use definitions::signatures;
 pub use example::style_example;
@@ -171,7 +172,17 @@ fn conventions(session: &Session, state: &TaskState) -> Result<String> {
 fn tested_names(session: &Session, state: &TaskState) -> Result<BTreeSet<String>> {
     let cases = session.cases(state, &state.tree, &state.proof.target_files())?.into_iter();
     let wanted = cases.filter(|case| state.proof.targets.iter().any(|target| target.is_from(case)));
-    Ok(wanted.flat_map(|case| case.test.calls).collect())
+    let mut names: BTreeSet<_> = wanted.flat_map(|case| case.test.calls).collect();
+    // A helper beside the tests is not the product's namesake.
+    let layout = session.layout(state);
+    for (path, text) in session.repo().read(&state.tree, &state.proof.target_files())? {
+        let items = layout.outline(&path, &text).items.into_iter();
+        let is_test_file = layout.kind(&path) == FileKind::Test;
+        for helper in items.filter(|it| is_test_file && matches!(it.kind, ItemKind::Function(_))) {
+            names.retain(|name| helper.names != [name.as_str()]);
+        }
+    }
+    Ok(names)
 }
 
 /// The words of a text that look like names in code: quoted, called, or in snake or camel case.
