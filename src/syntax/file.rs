@@ -64,6 +64,16 @@ pub trait Language: Grammar {
     /// How to spell the mutants that are more than one token, in a file with this extension.
     fn mutant_spelling(&self, extension: &str) -> MutantSpelling;
 
+    /// Whether a tool derives `part` from other code. Mutants of that code say all there is to say.
+    fn is_derived(&self, _part: &Part, _file: &File) -> bool {
+        false
+    }
+
+    /// Whether `node` lies in what only says how something looks.
+    fn is_styling(&self, _node: Node) -> bool {
+        false
+    }
+
     /// Whether `node` looks for the test runner in a way that the vocabulary cannot describe.
     fn seeks_runner(&self, _node: Node) -> bool {
         false

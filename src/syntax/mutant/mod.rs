@@ -54,7 +54,8 @@ impl Mutant {
 }
 
 pub fn mutants(file: &File) -> Vec<Mutant> {
-    let parts = file.parts.iter().filter(|part| !part.test_only);
+    let parts =
+        file.parts.iter().filter(|it| !it.test_only && !file.language().is_derived(it, file));
     in_fair_order(parts.flat_map(|part| Mutator::new(file, part).mutants()))
 }
 

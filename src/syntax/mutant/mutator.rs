@@ -66,8 +66,13 @@ impl<'f, 'a> Mutator<'f, 'a> {
                 Self::named_constant,
             ];
             mutants.extend(ways.iter().filter_map(|mutate| mutate(self, node)));
-            if node.ancestors().any(Node::is_raise) && !node.is(Shape::Call) || is_logged(node) {
-                mutants[first..].iter_mut().for_each(|it| it.mistake = Mistake::Detail);
+            let is_message = node.ancestors().any(Node::is_raise) && !node.is(Shape::Call);
+            for mutant in &mut mutants[first..] {
+                let is_looks =
+                    mutant.mistake >= Mistake::Constant && self.file.language().is_styling(node);
+                if is_message || is_looks || is_logged(node) {
+                    mutant.mistake = Mistake::Detail;
+                }
             }
         }
         mutants

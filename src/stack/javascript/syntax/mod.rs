@@ -200,6 +200,12 @@ impl Language for JavaScript {
         root.children().filter_map(modules::mocked_by).collect()
     }
 
+    fn is_styling(&self, node: Node) -> bool {
+        let attribute = node.ancestors().find(|it| it.kind() == "jsx_attribute");
+        let name = attribute.and_then(|it| it.children().next());
+        name.is_some_and(|it| matches!(it.text(), "class" | "className" | "style"))
+    }
+
     fn inline_snapshot_calls(&self) -> &'static [&'static str] {
         suite::INLINE_SNAPSHOTS
     }

@@ -214,3 +214,12 @@ fn code_that_looks_for_the_runner_is_seen() {
     ];
     for_all(&honest, |body| !seeks(body));
 }
+
+#[test]
+fn no_test_has_to_notice_a_class_or_a_style() {
+    let code = "const Row = (n) => <a href='to' className={n > big ? 'wide' : 'slim'} style={{ top: 8 }} />;";
+    let mutants = crate::stack::source::mutants("Row.jsx", code);
+    let changes: String = mutants.iter().map(|it| it.fault.change.as_str()).collect();
+    assert!(changes.contains("'toX'") && changes.contains(">="), "{changes}");
+    assert!(!changes.contains("wide") && !changes.contains('9'), "{changes}");
+}

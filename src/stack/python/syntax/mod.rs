@@ -15,7 +15,7 @@ use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::file::{File, Language};
 use crate::syntax::mutant::MutantSpelling;
-use crate::syntax::part::{Doc, Part};
+use crate::syntax::part::{Doc, Part, Role};
 use crate::syntax::tree::{Grammar, Import, Node, NodeKinds, Shape, Spelling, Vocabulary};
 
 pub struct Python;
@@ -198,6 +198,13 @@ impl Grammar for Python {
 impl Language for Python {
     fn mutant_spelling(&self, _: &str) -> MutantSpelling {
         mutants::SPELLING
+    }
+
+    /// The lists of a Django migration repeat the models. Its functions are somebody's own.
+    fn is_derived(&self, part: &Part, file: &File) -> bool {
+        matches!(part.role, Role::Value(_))
+            && part.scope() == ["Migration"]
+            && file.import("migrations").is_some_and(|it| it.module.starts_with("django."))
     }
 
     fn parts<'a>(&self, root: Node<'a>, is_test_file: bool) -> Vec<Part<'a>> {

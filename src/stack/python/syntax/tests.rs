@@ -292,3 +292,16 @@ fn reading_goes_on_past_an_error() {
     assert_eq!(outline.syntax_error, Some(2));
     assert_eq!(outline.tests.last().unwrap().names, ["test_b"]);
 }
+
+#[test]
+fn of_a_django_migration_only_the_functions_are_mutated() {
+    let migration = "from django.db import migrations\n\ndef fill(book):\n    book.pages = 1\n\n\
+                     class Migration(migrations.Migration):\n    \
+                     operations = [migrations.AddField(field=Integer(default=0))]\n";
+    let mutates = |text: &str, symbol: &str| {
+        let mutants = crate::stack::source::mutants("books/migrations/0002_pages.py", text);
+        mutants.iter().any(|it| it.fault.symbol.ends_with(symbol))
+    };
+    assert!(mutates(migration, "fill") && !mutates(migration, "operations"));
+    assert!(mutates(&migration.replace("django.db", "shop"), "operations"));
+}
