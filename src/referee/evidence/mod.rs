@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod coverage;
 mod cross_run;
+mod edited_tests;
 mod left_out;
 pub mod mutants;
 mod nearby_mutants;

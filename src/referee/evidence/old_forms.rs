@@ -6,7 +6,7 @@ use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use super::weakening::Weakening;
-use crate::domain::{Code, Finding, Ruling, Status, TestId, TestResult};
+use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::Referee;
@@ -84,26 +84,6 @@ impl Referee<'_> {
             count => format!("{} accepted", text::count(count, "change")),
         };
         Ok(OldTests { ruling: Ruling::new(evidence, findings), unproved })
-    }
-
-    /// The edited tests of `files` that are skipped now, or whose old form fails. Only those files run.
-    pub fn plainly_bent_tests(&self, files: &[String]) -> Result<Vec<Finding>> {
-        if !regression::compare(&self.expected, &self.after).broken.is_empty() {
-            return Ok(Vec::new());
-        }
-        let amendments = old_tests::amendments(&self.edits, &self.before);
-        let undone = self.test_side()?.certain;
-        let mut findings = self.run_old_forms(&undone, &amendments, Some(files.to_vec()))?.findings;
-        findings.retain(|finding| {
-            let is_it = |test: &&TestResult| finding.test.as_ref() == Some(&test.id.0);
-            let is_edited =
-                |test: &TestResult| amendments.iter().any(|it| it.families.contains(&test.family));
-            let now = self.after.tests.iter().find(is_it);
-            finding.is_question()
-                && self.before.tests.iter().find(is_it).is_some_and(is_edited)
-                && (finding.failure.is_some() || now.is_some_and(|it| it.status == Status::Skipped))
-        });
-        Ok(findings)
     }
 
     /// Runs as few old tests as will do. Whatever a short run finds, the whole suite has to confirm.

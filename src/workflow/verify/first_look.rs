@@ -1,5 +1,7 @@
 //! A look at the edited test files alone, which can refuse a bent test before any whole suite has run.
 
+use std::collections::BTreeSet;
+
 use super::Range;
 use crate::domain::{Finding, SuiteRun, Task};
 use crate::error::{ErrorKind, Result};
@@ -32,16 +34,26 @@ fn look(session: &Session, range: &Range) -> Result<Vec<Finding>> {
     let session = &session.with_runner_of(&base)?;
     let start = (range.base.clone(), base.clone());
     let state = &TaskState::unmeasured(session, Task::default(), start)?;
-    let (lab, selection) = (&RunLab { session, state }, Selection::Files(&files));
+    let lab = &RunLab { session, state };
+    // A runner picks single tests only by the results of an earlier run.
+    let mut before = lab.test("first-look/base", &base, Selection::Files(&files))?;
+    let amendments = old_tests::amendments(&edits, &before).into_iter();
+    let families: BTreeSet<_> =
+        amendments.filter(|it| it.old.is_some()).flat_map(|it| it.families).collect();
+    before.tests.retain(|test| families.contains(&test.family));
+    let edited = before.tests.clone();
+    if edited.is_empty() {
+        return Ok(Vec::new());
+    }
     let submission = Submission {
         step: "first-look".into(),
         base: End { lab, tree: &base },
         head: End { lab, tree: &head },
-        before: lab.test("first-look/base", &base, selection)?,
+        before,
         task_text: "",
         allow: Vec::new(),
     };
-    Referee::of_some_tests(submission, selection)?.plainly_bent_tests(&files)
+    Referee::of_some_tests(submission, Selection::Tests(&edited))?.plainly_bent_tests(&files)
 }
 
 fn files_with_edited_tests(edits: &[Edit]) -> Vec<String> {

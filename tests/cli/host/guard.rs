@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::sealed;
 use crate::model_server::{Answer, ModelServer, Request, calls, says};
 use crate::projects::node::{self, HEAD, OLD_TESTS, SOURCE, TESTS};
+use crate::projects::python;
 use crate::script::{files, swap};
 use crate::world::{DONE, Ran, World};
 
@@ -58,6 +59,21 @@ fn a_bent_test_is_refused_before_any_other_test_file_runs() {
     assert_eq!(status["runs"].as_array().unwrap().len(), 1);
     assert_eq!(world.git("status --porcelain"), format!(" M {SOURCE}"));
     assert_eq!(world.git("for-each-ref --format='%(objectname)' refs/heads"), world.base);
+}
+
+#[test]
+fn the_first_refusal_runs_the_tests_beside_a_bent_or_skipped_one_only_once() {
+    let counts = "\n\ndef test_counts():\n    assert open(__import__('os').environ['OUTSIDE'] + '/runs', 'a').write('x')\n";
+    let old = format!("import pytest\n{}{counts}", python::OLD);
+    let world = python::project().with(python::OLD_TESTS, &old).world();
+    hook(&world, "SessionStart");
+    let skipped = swap(&old, "def test_blank", "@pytest.mark.skip\ndef test_blank");
+    let (bent, wrong) = (swap(&skipped, "== 2", "== 7"), "count = len\n");
+    world.write(&files([(python::OLD_TESTS, &*bent), (python::OLD_SOURCE, wrong)]));
+    let reason = &hook(&world, "Stop")["reason"];
+    assert_has(reason, "test_counts_words");
+    assert_has(reason, "test_blank_text_has_none");
+    assert_eq!(world.read("../runs"), "x");
 }
 
 #[test]
