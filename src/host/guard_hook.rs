@@ -53,6 +53,10 @@ fn sender(input: &Value, installed_for: Host) -> Host {
 
 pub(super) fn event(input: &Value, hook: String) -> Option<Event> {
     let text = |keys: &[&str]| keys.iter().find_map(|key| Some(input[key].as_str()?.to_owned()));
+    // Copilot reports a subagent's prompt and stop too. Its work is judged at the conversation's.
+    if text(&["parentAgentId", "parent_agent_id", "agent_id"]).is_some() {
+        return None;
+    }
     // Copilot's own form does not name the event.
     let unnamed = match (input.get("stopReason"), input.get("prompt")) {
         (Some(_), _) => "Stop",

@@ -38,6 +38,7 @@ fn a_stop_counts_only_at_the_end_of_the_work() {
     assert_eq!(moment(&waiting("subagent")), None);
     assert_eq!(moment(&waiting("shell")), Some(Moment::Stop { reply: None }));
     assert_eq!(moment(&json!({"hook_event_name": "stop", "status": "aborted"})), None);
+    assert_eq!(moment(&json!({"stopReason": "end_turn", "parentAgentId": "1"})), None);
 }
 
 #[test]
