@@ -3,7 +3,7 @@
 use super::Place;
 use super::flags::{Resume, RunFlags};
 use crate::error::{Error, Result};
-use crate::guard::LastVerdict;
+use crate::guard::{LastVerdict, is_guards};
 use crate::journal::{Outcome, Record, Reply, Stop};
 use crate::view::{Listing, Summary};
 use crate::workflow::run;
@@ -42,7 +42,7 @@ pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
     for record in place.runs().all() {
         match record {
             Ok(record) => {
-                if record.heading.parent.is_none() {
+                if is_users(&record) {
                     latest.get_or_insert_with(|| Summary::as_it_stands(&record));
                 }
                 listings.push(Listing::of(&record));
@@ -85,6 +85,11 @@ pub(super) fn named_or_latest(place: &Place, name: Option<&str>) -> Result<Recor
 }
 
 /// A batch's tasks are found through their batch.
+fn is_users(record: &Record) -> bool {
+    record.heading.parent.is_none() && !is_guards(record)
+}
+
+/// A record that cannot be read may be the one that is meant.
 fn is_own(record: &Result<Record>) -> bool {
-    !record.as_ref().is_ok_and(|it| it.heading.parent.is_some())
+    record.as_ref().map_or(true, is_users)
 }

@@ -13,6 +13,7 @@ use crate::referee::rules::{FileKind, Layout, bounds, old_tests};
 use crate::session::Options;
 use crate::workflow::run::{self, Launch, RunResult};
 use crate::workflow::verify::{FIRST_LOOK, Purpose, Range, Request};
+use crate::workflow::{Job, Plan};
 use crate::workspace::Repo;
 use crate::{config, disk, process};
 
@@ -63,12 +64,9 @@ pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> R
         shared_usage: None,
     };
     let (ran, is_late) = process::interrupt_after(limit, || run::begin_verify(launch, request));
-    if let Ok(RunResult { record, stop }) = &ran {
-        // `provegreen resume` must not take it for a run of the user's.
-        if !stop.ended {
-            run::abort(&launch(), record)?;
-        }
-        keep_only(repo, record)?;
+    if let Ok(RunResult { record, .. }) = &ran {
+        // Another conversation may be tidying too, and that must not cost the verdict.
+        let _ = keep_only(&launch(), record);
     }
     ran.and_then(verdict_of).map_err(|error| match error.kind {
         ErrorKind::Interrupted if is_late => Error::broken(
@@ -113,13 +111,25 @@ pub(super) fn to_keep(finding: &Finding) -> Finding {
     Finding { message, hint, test, diff, commit: None, failure: None, ..finding.clone() }
 }
 
-/// There is a run for every turn, and they must not crowd out the user's own.
-fn keep_only(repo: &Repo, record: &Record) -> Result<()> {
-    let file = repo.state().join("guard/run");
-    let earlier = String::from_utf8_lossy(&disk::read(&file)?.unwrap_or_default()).into_owned();
-    disk::write(&file, &record.id)?;
-    let Ok(earlier) = Runs::under(&repo.state()).named(&earlier) else { return Ok(()) };
-    repo.forget_run(&earlier.id).and_then(|()| disk::remove_folder(&earlier.folder))
+/// Nobody began such a run, so no command means it unless it is named.
+pub fn is_guards(run: &Record) -> bool {
+    let plan = run.stored::<Plan>(&run.heading.plan);
+    plan.is_ok_and(|it| matches!(it.job, Job::Verify(it) if it.purpose != Purpose::Report))
+}
+
+/// There is a run for every turn, and they must not pile up. That includes those of killed hooks.
+fn keep_only(launch: &Launch, latest: &Record) -> Result<()> {
+    let runs = Runs::under(&launch.repo.state());
+    for record in runs.all().flatten().filter(|it| is_guards(it) && !it.is_at_work()) {
+        if !record.has_ended() {
+            run::abort(launch, &record)?;
+        }
+        if record.id != latest.id {
+            launch.repo.forget_run(&record.id)?;
+            disk::remove_folder(&record.folder)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether a change holds nothing but new tests, with the stubs that a red phase may write.

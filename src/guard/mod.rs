@@ -17,6 +17,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use judging::is_guards;
 pub use status::{LastVerdict, Outcome};
 
 use crate::disk::{self, Lock};

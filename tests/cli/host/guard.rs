@@ -9,7 +9,7 @@ use crate::model_server::{Answer, ModelServer, Request, calls, says};
 use crate::projects::node::{self, HEAD, OLD_TESTS, SOURCE, TESTS};
 use crate::projects::python;
 use crate::script::{files, swap};
-use crate::world::{DONE, Ran, World};
+use crate::world::{BAD_INPUT, DONE, Ran, World};
 
 /// What the guard answers to an event of Claude Code's.
 fn hook(world: &World, name: &str) -> Value {
@@ -57,6 +57,7 @@ fn a_bent_test_is_refused_before_any_other_test_file_runs() {
     let status = world.run(&["status"]).ends(DONE).json;
     assert_eq!(status["guard"]["outcome"], "passed");
     assert_eq!(status["runs"].as_array().unwrap().len(), 1);
+    world.run(&["report"]).ends(BAD_INPUT).says("no run");
     assert_eq!(world.git("status --porcelain"), format!(" M {SOURCE}"));
     assert_eq!(world.git("for-each-ref --format='%(objectname)' refs/heads"), world.base);
 }
