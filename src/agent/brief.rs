@@ -22,6 +22,8 @@ pub fn instructions(role: Role) -> &'static str {
         Role::Triager => include_str!("../../prompts/triager.md"),
         Role::Reproducer => include_str!("../../prompts/reproducer.md"),
         Role::Fixer => include_str!("../../prompts/fixer.md"),
+        Role::TestEngineer => include_str!("../../prompts/test-engineer.md"),
+        Role::Importer => include_str!("../../prompts/importer.md"),
         Role::Examiner => include_str!("../../prompts/examiner.md"),
         Role::Analyzer => include_str!("../../prompts/analyzer.md"),
         Role::Writer => include_str!("../../prompts/writer.md"),

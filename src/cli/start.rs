@@ -63,7 +63,7 @@ fn filled(request: &str, example: &str) -> Result<String> {
     }
 }
 
-fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
+pub(super) fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
     let spares_checkout = flags.spares_checkout();
     Ok(run::begin(place.launch(flags.run, Reply::default()), job, spares_checkout)?.into())
 }

@@ -157,6 +157,7 @@ codes! {
         BranchMoved "branch-moved" "",
         NoProductDefinition "no-product-definition" "write down its promises, flows and rules in PRODUCT.md",
         BugFiled "bug-filed" "",
+        BugNotFiled "bug-not-filed" "`provegreen fix --plan` says how to mend the tracker",
         KnownDebt "known-debt" "",
         ProductIssue "product-issue" "",
         SpecUncovered "spec-uncovered" "",

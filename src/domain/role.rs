@@ -34,6 +34,8 @@ roles! {
     Triager "triager",
     Reproducer "reproducer",
     Fixer "fixer",
+    TestEngineer "test-engineer",
+    Importer "importer",
     Analyzer "analyzer",
     Writer "writer",
     Executor "executor",
@@ -42,7 +44,10 @@ roles! {
 impl Role {
     /// Whether the role belongs to the strong tier.
     pub fn judges(self) -> bool {
-        matches!(self, Self::Analyst | Self::Analyzer | Self::Reviewer | Self::Triager)
+        matches!(
+            self,
+            Self::Analyst | Self::Analyzer | Self::Reviewer | Self::Triager | Self::Importer
+        )
     }
 }
 

@@ -14,4 +14,5 @@ pub mod old_tests;
 pub mod pins;
 pub mod probe;
 pub mod red;
+pub mod specified;
 pub mod suite;

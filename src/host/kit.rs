@@ -25,7 +25,11 @@ const ELSEWHERE: &str = "provegreen writes to `.git`, so ask to run it outside y
 const COMMANDS: [(&str, &str, &str); 3] = [
     ("tdd", "STORY...", "Take a story through red, green and refactor"),
     ("build", "\"REQUEST\"", "Turn one sentence into criteria, tests, code and a review"),
-    ("fix", "[BUG...]", "Work the bug tracker down to a release verdict"),
+    (
+        "fix",
+        "[BUG... | --describe \"TEXT\" | --import FILE]",
+        "Fix one described bug, or work the bug tracker down to a release verdict",
+    ),
 ];
 
 pub struct Sources {
@@ -83,7 +87,7 @@ pub fn files(sources: &Sources, subagents: Option<Subagents>) -> Result<Vec<File
     let is_only_covers = |role: &Role| profile::ROLES.contains(role) && *role != Role::Reviewer;
     for role in Role::ALL.iter().copied().filter(|role| !is_only_covers(role)) {
         let instructions = sources.instructions((role.name(), agent::instructions(role)))?;
-        let edits = !matches!(role, Role::Analyst | Role::Triager);
+        let edits = !matches!(role, Role::Analyst | Role::Triager | Role::Importer);
         files.extend(kit.subagent(role.name(), &instructions, edits));
     }
     for profile in &sources.profiles {

@@ -80,7 +80,7 @@ fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report)
     let subject = own_lines.next().unwrap_or_else(|| fill(USUAL_MESSAGE));
     let subject = if template.contains("{title}") { shorten(&subject, &title) } else { subject };
 
-    let mut body = vec![report.notes()];
+    let mut body = vec![report.text("root_cause"), report.notes()];
     let mut trailers: Vec<_> = own_lines.collect();
     trailers.push(format!("Provegreen-Run: {}", session.journal.id));
     trailers.push(format!("Provegreen-Phase: {}", phase.name));

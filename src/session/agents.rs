@@ -75,6 +75,8 @@ fn spec_for(role: Role, Settings { options, config }: &Settings) -> Option<&str>
         // The model that wrote the tests shows whether they can be passed.
         Role::CrossChecker => own.or(test_writers).or(default),
         Role::Examiner => own.or(default).or(test_writers),
+        Role::TestEngineer => own.or(default).or(config.agent_for(Role::Reproducer)),
+        Role::Importer => own.or(default).or(config.agent_for(Role::Triager)),
         _ => own.or(default),
     }
 }

@@ -68,6 +68,7 @@ pub enum Job {
         request: String,
     },
     Fix(fix::Request),
+    FixOne(fix::SingleBug),
     Cover(cover::Request),
     Verify(verify::Request),
 }
@@ -84,7 +85,7 @@ impl Job {
             },
             Self::Green { .. } => "green",
             Self::Refactor { .. } => "refactor",
-            Self::Fix(_) => "fix",
+            Self::Fix(_) | Self::FixOne(_) => "fix",
             Self::Cover(_) => "cover",
             Self::Verify(_) => "verify",
         }
@@ -99,7 +100,8 @@ impl Job {
         match self {
             Self::Tdd { task, .. } => task.id.clone(),
             Self::Green { tests } => tests.join(" "),
-            Self::Fix(request) => request.bugs.join(" "),
+            Self::Fix(request) => request.title(),
+            Self::FixOne(bug) => bug.description.summary(),
             Self::Cover(request) => request.names.join(" "),
             Self::Verify(request) => request.range.to_string(),
             Self::Refactor { request }
@@ -128,6 +130,7 @@ impl Job {
             Self::Green { .. } => &[Role::Implementer, Role::Examiner],
             Self::Refactor { .. } => &[Role::Refactorer, Role::Examiner],
             Self::Fix(request) => request.roles(),
+            Self::FixOne(_) => &[Role::Reproducer, Role::Fixer, Role::Examiner],
             Self::Cover(_) => crate::profile::ROLES,
             Self::Verify(_) => &[],
         }
@@ -183,6 +186,7 @@ impl Job {
             Self::Green { tests } => green::run(session, tests)?,
             Self::Refactor { request } => refactor::run(session, request)?,
             Self::Cover(request) => cover::run(session, request)?,
+            Self::FixOne(bug) => fix::fix_single_bug(session, bug)?,
             Self::Fix(request) => return fix::run(session, request),
             Self::Verify(request) => return verify::run(session, request),
         };

@@ -3,7 +3,8 @@
 use crate::briefing;
 use crate::domain::Role;
 use crate::gate::{
-    checks, cover, criteria, exam, green, more_tests, mutants, old_tests, pins, probe, red, suite,
+    checks, cover, criteria, exam, green, more_tests, mutants, old_tests, pins, probe, red,
+    specified, suite,
 };
 use crate::journal::Outcome;
 use crate::phase::{Gate, OnTampering, Phase};
@@ -165,6 +166,16 @@ pub const KEEP: Phase = Phase {
     writes: Writes::PassingTests,
     gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, FILTERED, ALL_PASS, CHECKS, SUITE, OLD_FORMS],
     ..MEND
+};
+
+/// `fix`'s test-engineer. Its criteria are cases of the test specification.
+pub const TEST_CASES: Phase = Phase {
+    name: "cases",
+    role: Role::TestEngineer,
+    hears_disputes: false,
+    brief: briefing::test_writer,
+    gates: &[ONLY_NEW_TESTS, Gate { name: "cases", check: specified::gate }],
+    ..WRITE
 };
 
 pub(super) fn round_name(phase: &str, round: u32) -> String {

@@ -36,7 +36,7 @@ impl Workspace {
     }
 
     /// Whether the checkout is on the user's branch, and holds no run's files.
-    pub(super) fn is_on_user_branch(&self) -> Result<bool> {
+    pub fn is_on_user_branch(&self) -> Result<bool> {
         Ok(self.checkout.is_on(&self.start.branch)? && self.checkout.holder()?.is_none())
     }
 

@@ -1,6 +1,7 @@
 //! The files of the bug loop as one value. They are its only state, so any machine can go on.
 
 mod fix_log;
+pub mod import;
 mod page;
 mod paths;
 mod queue;
@@ -18,11 +19,11 @@ pub use paths::Paths;
 pub use queue::{Layers, Triage};
 pub use report::Findings;
 pub use rounds::{Conclusion, Counts, Round};
-pub use spec::SpecCase;
+pub use spec::{Excuse, NotRun, SpecCase};
 pub use verdict::{Blocker, passes};
 
 use super::markup::{self, mentions};
-use super::tracker::{Stamp, Tracker};
+use super::tracker::{NewBug, Stamp, Tracker};
 use crate::config::FixConfig;
 use crate::domain::{Bug, Failure, State, SuiteRun};
 use crate::error::{Error, Result};
@@ -138,13 +139,28 @@ impl Ledger {
         rounds::write(&mut self.rounds, round, self.tracker.language);
     }
 
-    /// An id that no bug has, or had when a log was written.
-    pub fn next_id(&self) -> String {
+    /// An id that is not `taken`, and that no bug has, or had when a log was written. Nor does a case
+    /// of the specification have it, which the bug's fix would seem to prove.
+    pub fn next_id(&self, taken: &[String]) -> String {
         let in_rounds =
             self.rounds().into_iter().flat_map(|round| [round.serious, round.new_bugs].concat());
         let known: Vec<_> =
             in_rounds.chain(self.entries.iter().map(|entry| entry.bug.clone())).collect();
-        self.tracker.next_id(known.iter().map(String::as_str))
+        let known = known.iter().chain(taken).map(String::as_str);
+        let free = self.tracker.next_id(known.clone());
+        let series = |id: &str| id.trim_end_matches(|c: char| c.is_ascii_digit()).to_uppercase();
+        let cases = self.spec.iter().map(|case| case.id.as_str());
+        self.tracker.next_id(known.chain(cases.filter(|id| series(id) == series(&free))))
+    }
+
+    pub fn file(&mut self, bug: &NewBug, stamp: &Stamp) -> Result<()> {
+        if let Some(other) = self.tracker.bug(&bug.id) {
+            let message = format!("the run has given the id {} to another bug", bug.id);
+            let hint = "give this one a new id, then `provegreen resume`";
+            return Err(Error::bad_input(message, hint).at(&self.paths.tracker, Some(other.line)));
+        }
+        self.tracker = self.tracker.with_bug(bug, stamp)?;
+        Ok(())
     }
 
     pub fn move_to_product(&mut self, bug: &Bug, why: &str, stamp: &Stamp) -> Result<()> {

@@ -27,6 +27,12 @@ impl Page {
         markup::lines(&self.text).map(|line| &self.text[line])
     }
 
+    pub fn line_that_starts_with(&self, start: &str) -> Option<Span> {
+        let at = self.text.find(start)?;
+        let length = self.text[at..].find(['\r', '\n']).unwrap_or(self.text.len() - at);
+        Some(at..at + length)
+    }
+
     /// Each line that is a table's row, and its cells as text.
     pub fn rows(&self) -> impl Iterator<Item = (Span, Vec<String>)> {
         markup::lines(&self.text).filter_map(|line| {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::import::Source;
 use crate::document::Language;
 use crate::error::{Error, Result};
 use crate::paths::file_name;
@@ -26,13 +27,38 @@ pub struct Paths {
 impl Paths {
     pub const DEFAULT_TRACKER: &str = TRACKERS[0];
 
-    /// The one tracker among the project's files.
-    pub fn find_tracker(files: &[String]) -> Result<Option<String>> {
-        the_one(
-            files,
-            &TRACKERS,
-            "name one with `--tracker PATH`, or set `fix.tracker` in provegreen.toml",
-        )
+    /// The one tracker among the project's files. One that was imported into another is none, for
+    /// as long as nobody adds to it.
+    pub fn find_tracker(
+        files: &[String],
+        read: impl Fn(&str) -> Option<Source>,
+    ) -> Result<Option<String>> {
+        let mut found = named(files, &TRACKERS);
+        let rivals = found.iter().filter(|_| found.len() > 1);
+        let rivals: Vec<_> = rivals.filter_map(|path| read(path)).collect();
+        for source in &rivals {
+            match rivals.iter().find_map(|it| Some((source.has_changed_since_import(it)?, it))) {
+                Some((true, tracker)) => return Err(changed_since_import(source, tracker)),
+                Some((false, _)) => found.retain(|path| *path != source.name),
+                None => {}
+            }
+        }
+        let hint = "name one with `--tracker PATH`, or set `fix.tracker` in provegreen.toml";
+        the_one(&found, &TRACKERS, hint)
+    }
+
+    pub(super) fn has_trackers_name(path: &str) -> bool {
+        !named(&[path.to_owned()], &TRACKERS).is_empty()
+    }
+
+    /// A tracker's usual name that no file has yet.
+    pub fn free_tracker_name(files: &[String]) -> &'static str {
+        let is_free = |name: &&str| !files.iter().any(|path| path.eq_ignore_ascii_case(name));
+        TRACKERS.into_iter().find(is_free).unwrap_or(Self::DEFAULT_TRACKER)
+    }
+
+    pub fn find_product(files: &[String]) -> Result<Option<String>> {
+        the_one(files, &PRODUCTS, "rename all but the product's own")
     }
 
     pub fn around(tracker: &str, language: Language, files: &[String]) -> Result<Self> {
@@ -46,7 +72,7 @@ impl Paths {
                 .map_or_else(elsewhere, |near| Ok(Some(near)))?
                 .unwrap_or_else(|| beside(names[0])))
         };
-        let product = the_one(files, &PRODUCTS, "rename all but the product's own")?;
+        let product = Self::find_product(files)?;
         let is_spec = |path: &&String| {
             let name = file_name(path).to_lowercase();
             name.starts_with("test-spec") && name.ends_with(".md")
@@ -75,12 +101,25 @@ impl Paths {
     }
 }
 
-fn the_one(files: &[String], names: &[&str], hint: &str) -> Result<Option<String>> {
+fn changed_since_import(source: &Source, tracker: &Source) -> Error {
+    let path = shlex::try_quote(&source.name).unwrap_or_default();
+    Error::bad_input(
+        format!("this file has changed since it was imported into {}", tracker.name),
+        format!("`provegreen fix --import {path}` takes in what is new; or delete the file"),
+    )
+    .at(&source.name, None)
+}
+
+fn named(files: &[String], names: &[&str]) -> Vec<String> {
     let is_named =
         |path: &&String| names.iter().any(|name| file_name(path).eq_ignore_ascii_case(name));
-    match files.iter().filter(is_named).collect::<Vec<_>>().as_slice() {
+    files.iter().filter(is_named).cloned().collect()
+}
+
+fn the_one(files: &[String], names: &[&str], hint: &str) -> Result<Option<String>> {
+    match named(files, names).as_slice() {
         [] => Ok(None),
-        [one] => Ok(Some((*one).clone())),
+        [one] => Ok(Some(one.clone())),
         several => Err(Error::bad_input(
             format!("it is not clear which file is meant: {}", text::list(several)),
             hint,

@@ -2,7 +2,7 @@
 
 use super::page::{facts, header, row};
 use super::rounds::{self, Conclusion};
-use super::{Blocker, Entry, Ledger};
+use super::{Blocker, Entry, Ledger, NotRun};
 use crate::document::Language;
 use crate::document::markup::escape;
 use crate::domain::{Bug, Priority, State};
@@ -14,8 +14,7 @@ pub struct Findings<'a> {
     /// The tally of the last full regression.
     pub regression: &'a str,
     pub blockers: &'a [Blocker],
-    /// Cases of the test specification that no test covers.
-    pub uncovered: &'a [String],
+    pub not_run: &'a [NotRun],
 }
 
 impl Ledger {
@@ -80,8 +79,8 @@ impl Ledger {
             ),
             (say("Product issues", "产品问题"), in_state(|bug| bug.state == State::ProductIssue)),
             (
-                say("Specified cases that no test covers", "没有测试覆盖的用例"),
-                list(findings.uncovered.iter().cloned()),
+                say("Specified cases that were not run", "未执行的用例"),
+                list(findings.not_run.iter().map(|it| it.describe(language))),
             ),
             (
                 say("Post-mortem", "复盘"),
@@ -151,6 +150,10 @@ impl Blocker {
             Self::Failing(test) => (
                 format!("{test} fails, and no bug explains it"),
                 format!("{test} 未通过，且没有对应的问题"),
+            ),
+            Self::Uncovered(case) => (
+                format!("{case} is in the test specification, and no test covers it"),
+                format!("测试规格中的 {case} 没有对应的测试"),
             ),
             Self::Untested => (
                 "the code changed after the last full regression".into(),

@@ -176,7 +176,9 @@ fn a_log_is_used_where_it_is_and_else_goes_beside_the_tracker() {
     assert_eq!([found.fix_log, found.report], ["qa/fix-log.md", "docs/最终测试报告.md"]);
     assert_eq!(found.product, ["x/产品定义.md"]);
     assert!(paths("b.md", Language::English, &["a/fix-log.md", "b/fix-log.md"]).is_err());
-    assert!(Paths::find_tracker(&["BUGS.md".into(), "docs/BUG_TRACKER.md".into()]).is_err());
+    assert!(
+        Paths::find_tracker(&["BUGS.md".into(), "docs/BUG_TRACKER.md".into()], |_| None).is_err()
+    );
 }
 
 #[test]
@@ -198,4 +200,13 @@ fn a_word_or_a_path_that_a_bug_happens_to_use_names_no_test() {
     let ledger = read(&tracker("B-1,cannot add in src/lib.rs,P2,,Open\nB-2,`sum` fails,P2,,Open"));
     assert!(!ledger.explains("add") && !ledger.explains(&loading("src/lib.rs")));
     assert!(ledger.explains("sum"));
+}
+
+#[test]
+fn a_case_that_is_listed_twice_is_one_and_its_id_goes_to_no_bug() {
+    let mut files = tracker("B-1,a,P1,,Fixed");
+    files.insert("test-spec.md".into(), "- B-2 short\n- S-8 a\n- S-9 b\n## B-2\nin full\n".into());
+    let ledger = read(&files);
+    assert_eq!((ledger.spec.len(), ledger.next_id(&[]).as_str()), (3, "B-3"));
+    assert!(ledger.spec[0].text.starts_with("- B-2 short\n## B-2\nin full"));
 }

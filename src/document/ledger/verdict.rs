@@ -14,6 +14,8 @@ pub enum Blocker {
     Unproved(String),
     /// The full regression found this, and no bug accounts for it.
     Failing(String),
+    /// A case of the test specification that has neither a test nor an excuse.
+    Uncovered(String),
     /// The code has changed since the last full regression.
     Untested,
 }

@@ -15,9 +15,12 @@ pub struct Stamp {
     pub date: String,
 }
 
-/// A failing test, to be filed as a bug.
+/// A bug to be filed. Any text but the id and the summary may be empty.
+#[derive(Clone)]
 pub struct NewBug {
     pub id: String,
+    pub summary: String,
+    pub notes: String,
     pub test: String,
     pub failure: String,
     pub module: String,
@@ -139,18 +142,13 @@ impl Tracker {
         let rank = if model.has(Field::Severity) { Field::Severity } else { Field::Priority };
         let lines = [
             Some(String::new()),
-            Some(format!(
-                "{} {}: {}",
-                "#".repeat(level),
-                bug.id,
-                markup::escape(&self.summary(bug))
-            )),
+            Some(format!("{} {}: {}", "#".repeat(level), bug.id, markup::escape(&bug.summary))),
             line(rank, say("Priority", "优先级"), &self.priority_word(bug.priority)),
             line(Field::Layer, say("Layer", "架构层"), &bug.layer),
             line(Field::Status, say("Status", "状态"), &self.open_status(model, stamp)),
             line(Field::Module, say("Module", "涉及模块"), &bug.module),
             line(Field::Actual, say("Actual", "现象"), &bug.failure),
-            line(Field::Notes, say("Notes", "备注"), &self.origin(stamp)),
+            line(Field::Notes, say("Notes", "备注"), &bug.notes),
         ];
         lines.into_iter().flatten().collect()
     }
@@ -167,11 +165,11 @@ impl Tracker {
 
     /// What has no column of its own goes with the summary, or else in any free column.
     fn values(&self, model: &Record, bug: &NewBug, stamp: &Stamp) -> Vec<(Field, String)> {
-        let mut summary = self.summary(bug);
-        if !model.has(Field::Actual) {
+        let mut summary = bug.summary.clone();
+        if !model.has(Field::Actual) && !bug.failure.is_empty() {
             summary = format!("{summary}: {}", bug.failure);
         }
-        let mut notes = self.origin(stamp);
+        let mut notes = bug.notes.clone();
         match (model.has(Field::Summary), model.has(Field::Notes)) {
             (true, true) => {}
             (true, false) => summary = format!("{summary} ({notes})"),
@@ -191,17 +189,6 @@ impl Tracker {
             (Field::Date, stamp.date.clone()),
             (Field::Notes, notes),
         ]
-    }
-
-    fn summary(&self, bug: &NewBug) -> String {
-        format!("{} {}", bug.test, self.language.pick("fails", "未通过"))
-    }
-
-    fn origin(&self, stamp: &Stamp) -> String {
-        match self.language {
-            Language::English => format!("found in round {}", stamp.round),
-            Language::Chinese => format!("Round {} 发现", stamp.round),
-        }
     }
 
     /// With an icon, if the `old` status has one.

@@ -162,3 +162,14 @@ impl Draft {
         Ok(tree)
     }
 }
+
+/// `tree` with the `rejects` taken out of the tests that it adds to the state's base.
+pub fn without_tests(
+    session: &Session,
+    state: &TaskState,
+    tree: &Oid,
+    rejects: Vec<Reject>,
+) -> Result<Oid> {
+    let mut draft = Draft::empty(tree);
+    draft.take_out(session, state, rejects).map(|()| draft.tree)
+}

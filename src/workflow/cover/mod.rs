@@ -14,6 +14,7 @@ mod writing;
 
 use std::time::Duration;
 
+pub(super) use draft::without_tests;
 pub use request::Request;
 
 use crate::domain::{Code, CoverResult, Finding, Task};

@@ -1,39 +1,16 @@
 //! One bug: reproduced and fixed, or handed to a person.
 
-use super::roles::{self, CANNOT_REPRODUCE, FIX, REPRODUCE};
 use super::round::{FixLoop, OpenTurn};
 use super::store::LedgerStore;
-use super::takeover;
-use super::{answers, delivery};
-use crate::agent::Brief;
+use super::turn::{Obstacle, Outcome, Paused, Turn};
+use super::{answers, delivery, roles, takeover};
 use crate::document::ledger::{self, Triage};
 use crate::domain::{Bug, Code, Finding, Oid, State};
 use crate::error::Result;
 use crate::gate::red;
 use crate::journal::{PastQuestion, Reply, Stop};
-use crate::phase::{Attempts, Setback};
 use crate::session::{Flow, TaskState};
-use crate::workflow::{green, survivors};
-
-enum Outcome {
-    Fixed(Box<delivery::Fix>),
-    ProductIssue(String),
-    Stuck(Obstacle),
-}
-
-struct Obstacle {
-    state: State,
-    /// The first is the main reason.
-    findings: Vec<Finding>,
-    /// Set if the loop stops here, unless it is to keep going.
-    question: Option<String>,
-}
-
-/// A fixer that has used up its attempts. It goes on if the bug and the code stay as they are.
-struct Paused<'a> {
-    fixer: Attempts<'a>,
-    red: TaskState,
-}
+use crate::workflow::green;
 
 impl<'a> FixLoop<'a> {
     /// `turn` is given if an earlier version left the bug's turn open.
@@ -53,7 +30,7 @@ impl<'a> FixLoop<'a> {
                         self.request.pull_requests,
                     );
                 }
-                Outcome::ProductIssue(why) => return move_to_product(&mut self.store, &bug, &why),
+                Outcome::ProductIssue(why) => return move_to_product(&mut self.store, bug, why),
                 Outcome::Stuck(obstacle) => obstacle,
             };
             let earlier = self.earlier_pause(&obstacle, since)?;
@@ -88,61 +65,33 @@ impl<'a> FixLoop<'a> {
         if let Some(obstacle) = self.decision_needed(bug, &triage) {
             return Ok(Outcome::Stuck(obstacle));
         }
-        let (name, brief) = (self.store.step("bug"), roles::brief(&self.store, bug, &triage)?);
-        let Paused { mut fixer, red } = match paused.take() {
-            Some(paused) => paused,
-            None => match self.reproduce(&name, bug, &triage)? {
-                Ok(red) => Paused {
-                    fixer: Attempts::new(
-                        self.store.session,
-                        FIX,
-                        format!("{name}/green"),
-                        red.clone(),
-                    ),
-                    red,
-                },
-                Err(outcome) => return Ok(outcome),
-            },
-        };
-        fixer.brief_with(brief.clone());
-        let setback = match fixer.advance()? {
-            Ok(proved) => {
-                let fix = delivery::Fix { name, red, proved, report: fixer.report().clone() };
-                return self.with_more_tests(bug, fix, brief);
-            }
-            Err(setback) => setback,
-        };
-        let outcome = after_setback(bug, &fixer, setback, "fixer");
-        *paused = (setback == Setback::Exhausted).then_some(Paused { fixer, red });
-        Ok(outcome)
-    }
-
-    /// The reproducer hears of surviving mutants. A test of its that fails shows the fix unfinished.
-    fn with_more_tests(&self, bug: &Bug, mut fix: delivery::Fix, brief: Brief) -> Flow<Outcome> {
-        let (session, name) = (self.store.session, &fix.name);
-        let mut reproducer = survivors::writer(session, name, &fix.proved, REPRODUCE.role);
-        fix.proved = survivors::more_tests(session, &mut reproducer, brief.clone())?;
-        if !fix.proved.proof.failures.is_empty() {
-            let mut fixer = Attempts::new(session, FIX, format!("{name}/mend"), fix.proved);
-            fixer.brief_with(brief);
-            fix.proved = match fixer.advance()? {
-                Ok(proved) => proved,
-                Err(setback) => return Ok(after_setback(bug, &fixer, setback, "fixer")),
-            };
+        let session = self.store.session;
+        if let Some(turn) = self.set_aside.remove(&bug.id) {
+            return turn.play(session, bug, paused);
         }
-        survivors::report(session, name, &fix.proved)?;
-        Ok(Outcome::Fixed(Box::new(fix)))
+        let (name, brief) = (self.store.step("bug"), roles::brief(&self.store, bug, &triage)?);
+        let start = match paused {
+            Some(paused) => paused.red.clone(),
+            None => self.starting_point(&name, bug, &triage)?,
+        };
+        let turn = Turn { name, start, brief };
+        if !self.request.keep_going {
+            return turn.play(session, bug, paused);
+        }
+        Ok(turn.play_unattended(session, bug)?.unwrap_or_else(|questions| {
+            self.set_aside.insert(bug.id.clone(), turn);
+            Outcome::Stuck(Obstacle::awaiting_approval(bug, questions))
+        }))
     }
 
-    /// A failing test that the bug names is its reproduction. Else the reproducer writes one.
-    fn reproduce(
-        &mut self,
-        name: &str,
-        bug: &Bug,
-        triage: &Triage,
-    ) -> Flow<Result<TaskState, Outcome>> {
+    /// A failing test that the bug names is its reproduction, so the state is red already.
+    fn starting_point(&mut self, name: &str, bug: &Bug, triage: &Triage) -> Flow<TaskState> {
         let (run, session) = (self.store.suite()?, self.store.session);
         let mut state = roles::task_state(&self.store, bug, triage);
+        if let Some(described) = &self.request.described {
+            state.task.title = format!("{} {}", bug.id, described.summary());
+            state.task.text = format!("{}\n\n{}", bug.id, described.text());
+        }
         state.answers = self.answers.get(&bug.id).cloned().unwrap_or_default();
         let mut failing = green::failing(session, &state, &run, &[])?;
         let shows_it = |id: &str| self.store.ledger.is_shown_by(bug, id);
@@ -156,13 +105,8 @@ impl<'a> FixLoop<'a> {
             (state.proof.targets, state.proof.red) = (failing, Some(state.tree.clone()));
             let red = state.proof.red_event(&state.task);
             session.journal.emit_once(&format!("{name}/adopted"), vec![red])?;
-            return Ok(Ok(state));
         }
-        let mut reproducer = Attempts::new(session, REPRODUCE, format!("{name}/red"), state);
-        reproducer.brief_with(roles::brief(&self.store, bug, triage)?);
-        Ok(reproducer
-            .advance()?
-            .map_err(|setback| after_setback(bug, &reproducer, setback, "reproducer")))
+        Ok(state)
     }
 
     /// A bug that was parked in this run comes back only if a person asks for it, and that counts
@@ -201,7 +145,7 @@ impl<'a> FixLoop<'a> {
         let asked = asked.find(|it| it.place > since && it.stop.question == obstacle.question);
         let pause = asked.and_then(|asked| {
             let mut later = past.earlier_calls().filter(|call| call.place > asked.place);
-            let went_on = later.any(|call| call.attempt.role == FIX.role);
+            let went_on = later.any(|call| call.attempt.role == roles::FIX.role);
             Some((takeover::tip_at(&past, asked.place)?, went_on))
         });
         journal.remember(&step, pause)
@@ -213,14 +157,11 @@ impl<'a> FixLoop<'a> {
         } else {
             "cannot be reproduced"
         };
-        self.store.update(&format!("{} {what}", bug.id), |ledger, stamp| {
+        let (id, found, parked) = (bug.id.clone(), bug.state, obstacle.state);
+        self.store.update(&format!("{} {what}", bug.id), move |ledger, stamp| {
             // A person who has moved the bug meanwhile has the last word.
-            let is_as_found = ledger.tracker.bug(&bug.id).is_some_and(|now| now.state == bug.state);
-            ledger.set_state(
-                is_as_found.then_some(bug.id.as_str()).as_slice(),
-                obstacle.state,
-                stamp,
-            )
+            let is_as_found = ledger.tracker.bug(&id).is_some_and(|now| now.state == found);
+            ledger.set_state(is_as_found.then_some(id.as_str()).as_slice(), parked, stamp)
         })
     }
 
@@ -263,39 +204,10 @@ fn is_unchanged(store: &LedgerStore, now: &Bug, parked: Option<&Bug>, tree: &Oid
     Ok(parked.is_some_and(|parked| parked.entry == now.entry) && store.has_code_of(tree)?)
 }
 
-fn after_setback(bug: &Bug, attempts: &Attempts, setback: Setback, role: &str) -> Outcome {
-    let (id, report, details) = (&bug.id, attempts.report(), attempts.findings());
-    let cannot_reproduce = |why: &str| {
-        let message = format!("no test could show {id}: {why}");
-        let findings =
-            vec![Finding::new(Code::CannotReproduce, message.trim_end_matches([':', ' ']))];
-        Outcome::Stuck(Obstacle { state: State::CannotReproduce, findings, question: None })
-    };
-    let needs_human = |what: &str| {
-        let headline = Finding::new(Code::NeedsHuman, format!("the {role} {what} {id}"));
-        let question = Some(format!("{id} needs a person. How should it go on?"));
-        Outcome::Stuck(Obstacle {
-            state: State::NeedsHuman,
-            findings: [&[headline], details].concat(),
-            question,
-        })
-    };
-    match (setback, details) {
-        (Setback::Declined, _) if report.outcome() == CANNOT_REPRODUCE => {
-            cannot_reproduce(&report.notes())
-        }
-        (Setback::Declined, _) => Outcome::ProductIssue(report.notes()),
-        (Setback::Disputed, _) => needs_human("will not go on with"),
-        (Setback::TestsRejected, _) => needs_human("needs other tests for"),
-        (_, [only]) if only.code == Code::NoFailingTest => cannot_reproduce(&only.message),
-        _ => needs_human("has used up its attempts at"),
-    }
-}
-
-fn move_to_product(store: &mut LedgerStore, bug: &Bug, why: &str) -> Flow<()> {
+fn move_to_product(store: &mut LedgerStore, bug: Bug, why: String) -> Flow<()> {
     let title = format!("move {} to the product tracker", bug.id);
-    store.update(&title, |ledger, stamp| match ledger.tracker.bug(&bug.id) {
-        Some(now) if now.state == bug.state => ledger.move_to_product(bug, why, stamp),
+    store.update(&title, move |ledger, stamp| match ledger.tracker.bug(&bug.id) {
+        Some(now) if now.state == bug.state => ledger.move_to_product(&bug, &why, stamp),
         _ => Ok(()),
     })
 }

@@ -47,9 +47,10 @@ pub(super) fn deliver(
         entry.pull_request = session
             .journal
             .step(&format!("{name}/pull-request"), || open_pull_request(store, &commits, &entry))?;
-        return store.update(&format!("{} waits in a pull request", bug.id), |ledger, stamp| {
-            record(ledger, &entry, State::Fixing, stamp)
-        });
+        return store
+            .update(&format!("{} waits in a pull request", bug.id), move |ledger, stamp| {
+                record(ledger, &entry, State::Fixing, stamp)
+            });
     }
     let landed = match earlier {
         Some(earlier) => [earlier.commits.clone(), land_the_rest(store, fix, earlier)?].concat(),
@@ -58,7 +59,7 @@ pub(super) fn deliver(
     store.build_on(proved);
     entry.commits = list(&landed);
     own_branch(store, fix, &landed, &mut entry)?;
-    store.update(&format!("{} is fixed", bug.id), |ledger, stamp| {
+    store.update(&format!("{} is fixed", bug.id), move |ledger, stamp| {
         record(ledger, &entry, State::Fixed, stamp)?;
         let others = fixed_on_the_way(ledger, &entry, &before, &after);
         others.iter().try_for_each(|other| record(ledger, other, State::Fixed, stamp))
@@ -85,8 +86,8 @@ pub(super) fn take_in_merged(store: &mut LedgerStore) -> Flow<()> {
         return Ok(());
     }
     let run = store.suite()?;
-    store.update("record merged pull requests", |ledger, Stamp { round, date }| {
-        waiting.into_iter().filter(|entry| ledger::passes(entry, &run)).try_for_each(|entry| {
+    store.update("record merged pull requests", move |ledger, Stamp { round, date }| {
+        waiting.iter().filter(|entry| ledger::passes(entry, &run)).try_for_each(|entry| {
             let (change, date) =
                 (format!("{}, merged from {}", entry.change, entry.pull_request), date.clone());
             let merged = Entry {
@@ -94,7 +95,7 @@ pub(super) fn take_in_merged(store: &mut LedgerStore) -> Flow<()> {
                 date: date.clone(),
                 change,
                 pull_request: String::new(),
-                ..entry
+                ..entry.clone()
             };
             record(ledger, &merged, State::Fixed, &Stamp { round: *round, date })
         })

@@ -21,6 +21,7 @@ pub fn commit(
     session: &Session,
     step: &str,
     state: &mut TaskState,
+    report: &Report,
     edits: HookEdits,
 ) -> Result<()> {
     state.tree =
@@ -28,7 +29,7 @@ pub fn commit(
     if state.tree == session.repo().tree_of(&state.commit)? {
         return Ok(());
     }
-    message::commit(session, step, &DOCS, state, &Report::default())
+    message::commit(session, step, &DOCS, state, report)
 }
 
 /// A hook that fails without the documents too, as one that runs the tests may, is not about them.

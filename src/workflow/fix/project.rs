@@ -1,13 +1,15 @@
 //! The checkout before a run: where its tracker is, and whether the loop can work there.
 
+use std::fs::File;
 use std::path::Path;
 
 use super::Request;
 use crate::config::FixConfig;
 use crate::document::LARGEST_TRACKER;
 use crate::document::ledger::Paths;
+use crate::document::ledger::import::Source;
 use crate::document::tracker::Tracker;
-use crate::domain::Bug;
+use crate::domain::{Bug, Role};
 use crate::error::{Error, Result};
 use crate::workflow::run;
 use crate::workspace::Repo;
@@ -17,16 +19,24 @@ pub struct Project<'a> {
     repo: &'a Repo,
     pub config: FixConfig,
     pub files: Vec<String>,
+    /// Whether the configuration names an agent that can be the test-engineer.
+    pub has_agent: bool,
 }
 
 impl<'a> Project<'a> {
     pub fn of(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { repo, config: run::config_on_disk(repo)?.fix, files: repo.files_on_disk()? })
+        let config = run::config_on_disk(repo)?;
+        let has_agent = config.agent.is_some()
+            || [Role::TestEngineer, Role::Reproducer]
+                .iter()
+                .any(|it| config.agent_for(*it).is_some());
+        Ok(Self { repo, config: config.fix, files: repo.files_on_disk()?, has_agent })
     }
 
     /// The tracker at the absolute path `given`, else the configured one, else the project's one.
     pub fn tracker(&self, given: Option<&Path>) -> Result<Tracker> {
-        let hint = "`provegreen fix --init` writes one from the tests that fail now; `--tracker PATH` names another";
+        let hint = "`provegreen fix --describe TEXT` needs none; `--init` writes one from the tests that \
+                    fail now, and `--import FILE` from any list of bugs; `--tracker PATH` names another";
         let path = self.tracker_path(given)?;
         let path = path.ok_or_else(|| Error::bad_input("the project has no bug tracker", hint))?;
         let unreadable = |cause| {
@@ -45,17 +55,53 @@ impl<'a> Project<'a> {
         Tracker::empty(&path, &self.config)
     }
 
-    fn tracker_path(&self, given: Option<&Path>) -> Result<Option<String>> {
-        let configured = self.config.tracker.as_ref().map(|path| self.repo.root.join(path));
-        let Some(path) = given.or(configured.as_deref()) else {
-            return Paths::find_tracker(&self.files);
+    /// As [`Self::tracker`], in a project that need not have one.
+    pub fn tracker_if_any(&self, given: Option<&Path>) -> Result<Option<Tracker>> {
+        self.tracker_path(given)?.map(|_| self.tracker(given)).transpose()
+    }
+
+    /// The tracker that gets the bugs of `source`, which is never that file itself.
+    pub fn tracker_to_fill(&self, given: Option<&Path>, source: &str) -> Result<Tracker> {
+        let path = match self.named_tracker(given) {
+            Some(path) if path != source => path,
+            Some(path) if given.is_some() => {
+                let hint = "leave out `--tracker`, or name another file";
+                return Err(
+                    Error::bad_input("the file to import stays as it is", hint).at(path, None)
+                );
+            }
+            _ => {
+                let others: Vec<_> =
+                    self.files.iter().filter(|it| *it != source).cloned().collect();
+                let free = || Paths::free_tracker_name(&self.files).to_owned();
+                self.tracker_among(&others)?.unwrap_or_else(free)
+            }
         };
+        match self.repo.root.join(&path) {
+            file if file.exists() => self.tracker(Some(&file)),
+            _ => Tracker::empty(&path, &self.config),
+        }
+    }
+
+    fn tracker_path(&self, given: Option<&Path>) -> Result<Option<String>> {
+        self.named_tracker(given).map_or_else(|| self.tracker_among(&self.files), |it| Ok(Some(it)))
+    }
+
+    fn tracker_among(&self, files: &[String]) -> Result<Option<String>> {
+        Paths::find_tracker(files, |path| {
+            Source::read(path, File::open(self.repo.root.join(path))).ok()
+        })
+    }
+
+    fn named_tracker(&self, given: Option<&Path>) -> Option<String> {
+        let configured = self.config.tracker.as_ref().map(|path| self.repo.root.join(path));
+        let path = given.or(configured.as_deref())?;
         let in_folder = || {
             let folder = self.repo.locate(path.parent()?)?;
             Some(Path::new(&folder).join(path.file_name()?).to_str()?.to_owned())
         };
         let located = self.repo.locate(path).or_else(in_folder);
-        Ok(Some(located.unwrap_or_else(|| path.display().to_string())))
+        Some(located.unwrap_or_else(|| path.display().to_string()))
     }
 
     pub fn check_fit_for(&self, request: &Request) -> Result<()> {

@@ -4,16 +4,14 @@ use super::answers::{is_refusal, names, waived};
 use super::on_ready::READY;
 use super::regression::Regression;
 use super::round::FixLoop;
-use super::store::LedgerStore;
+use super::specification::note_not_run;
 use crate::document::Language;
-use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings};
+use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings, NotRun};
 use crate::document::tracker::Stamp;
-use crate::domain::{
-    Bug, Code, Criterion, Finding, Release, Report, State, Status, SuiteRun, Task,
-};
+use crate::domain::{Bug, Code, Finding, Release, State};
 use crate::error::Result;
 use crate::journal::{Reply, Stop};
-use crate::referee::rules::{self, Target};
+use crate::referee::rules;
 use crate::session::Flow;
 use crate::text;
 
@@ -37,27 +35,35 @@ impl FixLoop<'_> {
         let (session, step) = (self.store.session, self.store.step("version"));
         let version: String =
             session.journal.step(&step, || session.repo().describe(self.store.tip()))?;
-        let (mut blockers, uncovered) =
-            (blockers(&self.store, regression)?, uncovered(&self.store, &regression.run)?);
+        let (mut blockers, mut not_run) = self.judge(regression)?;
         let (date, tally) = (self.store.stamp().date, rules::regression::tally(&regression.run));
         let findings = Findings {
             version: &version,
             date: &date,
             regression: &tally,
             blockers: &blockers,
-            uncovered: &uncovered,
+            not_run: &not_run,
         };
         let conclusion = if blockers.is_empty() { Conclusion::Ready } else { Conclusion::Blocked };
         self.end_round(regression, conclusion, Some(&findings))?;
         // The run may have been stopped while it wrote that, and the project edited meanwhile.
         self.store.reread()?;
         if blockers.is_empty() {
-            blockers = self::blockers(&self.store, regression)?;
+            (blockers, not_run) = self.judge(regression)?;
         }
-        self.list_what_is_left(&uncovered)?;
+        self.list_what_is_left(&not_run)?;
         self.standing.release = if blockers.is_empty() { Release::Ready } else { Release::Blocked };
         self.publish()?;
         Ok(blockers)
+    }
+
+    fn judge(&self, regression: &Regression) -> Result<(Vec<Blocker>, Vec<NotRun>)> {
+        let not_run = self.specification.not_run(&self.store, &regression.run)?;
+        let unexcused = not_run.iter().filter(|it| it.excuse.is_none());
+        let mut blockers = self.store.ledger.blockers(&regression.run);
+        blockers.extend(unexcused.map(|it| Blocker::Uncovered(it.case.clone())));
+        blockers.extend((!self.store.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
+        Ok((blockers, not_run))
     }
 
     fn end_round(
@@ -69,20 +75,20 @@ impl FixLoop<'_> {
         let Some(mut round) = self.store.round.take() else { return Ok(()) };
         let is_current = self.store.has_code_of(&regression.tree)?;
         let title = format!("close round {}: {}", round.number, conclusion.name(Language::English));
-        self.store.write(&title, |ledger, stamp| {
-            if is_current {
-                ledger.mark_verified(&regression.run, stamp)?;
-            }
-            round.note_serious(ledger.tracker.bugs().iter());
-            round.at_end = Counts::of(ledger.tracker.bugs()).to_string();
-            round.conclusion = conclusion.name(ledger.tracker.language).into();
-            ledger.write_round(&round);
-            findings.into_iter().for_each(|findings| ledger.conclude(findings));
-            Ok(())
-        })
+        let (stamp, ledger) =
+            (Stamp { round: round.number, ..self.store.stamp() }, &mut self.store.ledger);
+        if is_current {
+            ledger.mark_verified(&regression.run, &stamp)?;
+        }
+        round.note_serious(ledger.tracker.bugs().iter());
+        round.at_end = Counts::of(ledger.tracker.bugs()).to_string();
+        round.conclusion = conclusion.name(ledger.tracker.language).into();
+        ledger.write_round(&round);
+        findings.into_iter().for_each(|findings| ledger.conclude(findings));
+        self.store.save(&title)
     }
 
-    fn list_what_is_left(&mut self, uncovered: &[String]) -> Result<()> {
+    fn list_what_is_left(&mut self, not_run: &[NotRun]) -> Result<()> {
         let in_state = |state| -> Vec<_> {
             let bugs = self.store.ledger.tracker.bugs().iter().filter(|bug| bug.state == state);
             bugs.map(|bug| bug.id.clone()).collect()
@@ -90,12 +96,12 @@ impl FixLoop<'_> {
         let lists = [
             (Code::KnownDebt, "left as known debt", in_state(State::KnownDebt)),
             (Code::ProductIssue, "moved to the product tracker", in_state(State::ProductIssue)),
-            (Code::SpecUncovered, "specified, and covered by no test", uncovered.to_vec()),
         ];
         let mut filled = lists.into_iter().filter(|(.., ids)| !ids.is_empty());
         filled.try_for_each(|(code, what, ids)| {
             self.store.note(Finding::new(code, format!("{what}: {}", text::list(ids))))
-        })
+        })?;
+        note_not_run(&mut self.store, not_run)
     }
 
     /// What the run has to ask before it can end. With named bugs, the others are not its business.
@@ -104,6 +110,7 @@ impl FixLoop<'_> {
             Blocker::Open(id, _) | Blocker::Unproved(id) => {
                 self.request.bugs.is_empty() || self.request.bugs.contains(id)
             }
+            Blocker::Uncovered(_) => self.request.bugs.is_empty(),
             Blocker::Failing(_) | Blocker::Untested => true,
         };
         let mut findings: Vec<_> =
@@ -111,12 +118,14 @@ impl FixLoop<'_> {
         let minor = self.stuck_bugs().filter(|bug| !bug.is_serious());
         findings.extend(minor.filter_map(|bug| self.parked.get(&bug.id)).flatten().cloned());
         let question = if blockers.is_empty() { ONLY_MINOR_BUGS } else { BLOCKED };
-        let stop = Stop::asking(question, findings)
-            .or("provegreen resume", "reread the tracker after your edits, and run another round")
-            .or(
-                "provegreen resume --answer \"BUG: TEXT\"",
-                "tell the agents this, and try that bug again",
-            );
+        let going_on = match self.stuck_bugs().any(|bug| self.set_aside.contains_key(&bug.id)) {
+            true => "be asked about the work that was set aside, in another round",
+            false => "reread the tracker after your edits, and run another round",
+        };
+        let stop = Stop::asking(question, findings).or("provegreen resume", going_on).or(
+            "provegreen resume --answer \"BUG: TEXT\"",
+            "tell the agents this, and try that bug again",
+        );
         (!stop.findings.is_empty()).then_some(stop)
     }
 
@@ -142,6 +151,10 @@ impl FixLoop<'_> {
                 "prove its fix with `provegreen verify BASE..HEAD --bug {id}`, or waive that with \
                  `provegreen resume --answer \"waive {id}: WHY\"`"
             )),
+            Blocker::Uncovered(id) => Finding::new(Code::ReleaseBlocked, message).hint(format!(
+                "{} has a test written; or release without: `provegreen resume --answer \"waive {id}: WHY\"`",
+                if self.request.pull_requests { "`fix` without `--pr`" } else { "`provegreen resume`" }
+            )),
             Blocker::Failing(_) | Blocker::Untested => Finding::new(Code::ReleaseBlocked, message)
                 .hint("`provegreen resume` runs another round"),
         };
@@ -165,19 +178,30 @@ impl FixLoop<'_> {
         self.publish()?;
         let answer = reply.answer.unwrap_or_default();
         let blocking = blockers.iter().filter_map(|blocker| match blocker {
-            Blocker::Unproved(id) | Blocker::Open(id, _) => Some(id.clone()),
+            Blocker::Unproved(id) | Blocker::Open(id, _) | Blocker::Uncovered(id) => {
+                Some(id.clone())
+            }
             _ => None,
         });
         if let Some(ids) = waived(&answer, blocking) {
             self.waive(ids, &answer)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
-            let names_any =
-                self.store.ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
+            let ledger = &self.store.ledger;
+            let names_a_bug = ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
+            let names_a_case = ledger.spec.iter().any(|case| names(&answer, &case.id));
+            let names_any = names_a_bug || names_a_case;
+            if names_a_case || !names_any {
+                self.specification.try_again(Some(&answer));
+            }
             for bug in stuck.iter().filter(|bug| !names_any || names(&answer, &bug.id)) {
                 self.answers.entry(bug.id.clone()).or_default().push(answer.clone());
                 self.parked.entry(bug.id.clone()).or_default();
                 self.wanted.insert(bug.id.clone());
+                self.set_aside.remove(&bug.id);
             }
+        } else if reply.deliberate && answer.trim().is_empty() {
+            self.wanted.extend(self.set_aside.keys().cloned());
+            self.specification.try_again(None);
         }
         // A minor bug is asked about once.
         for bug in stuck.iter().filter(|bug| !bug.is_serious() && !self.wanted.contains(&bug.id)) {
@@ -190,18 +214,19 @@ impl FixLoop<'_> {
     fn waive(&mut self, mut ids: Vec<String>, answer: &str) -> Flow<()> {
         ids.retain(|id| !self.store.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
         if ids.is_empty() {
-            let why = "nothing was waived: write `waive BUG: WHY`, for a bug that is closed";
+            let why = "nothing was waived: write `waive BUG: WHY`, for a closed bug or a case without a test";
             self.store.remark(why)?;
         }
-        self.store.write("waive evidence", |ledger, Stamp { round, date }| {
-            for id in ids {
+        let answer = answer.to_owned();
+        self.store.write("waive evidence", move |ledger, Stamp { round, date }| {
+            for id in ids.clone() {
                 let entry = match ledger.tracker.bug(&id) {
                     Some(bug) => Entry::about(bug, *round, date),
                     None => {
                         Entry { bug: id, round: *round, date: date.clone(), ..Entry::default() }
                     }
                 };
-                ledger.log(&Entry { waiver: answer.to_owned(), ..entry });
+                ledger.log(&Entry { waiver: answer.clone(), ..entry });
             }
             Ok(())
         })
@@ -213,37 +238,4 @@ impl FixLoop<'_> {
         }
         Ok(())
     }
-}
-
-fn blockers(store: &LedgerStore, regression: &Regression) -> Result<Vec<Blocker>> {
-    let mut blockers = store.ledger.blockers(&regression.run);
-    blockers.extend((!store.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
-    Ok(blockers)
-}
-
-/// The specification's cases that no test names, as it would name a criterion, and no fix has proved.
-fn uncovered(store: &LedgerStore, run: &SuiteRun) -> Result<Vec<String>> {
-    let proved = store.ledger.entries();
-    let open = store
-        .ledger
-        .spec
-        .iter()
-        .filter(|case| !proved.iter().any(|it| it.bug == case.id && it.shows_red_and_green()));
-    let criteria: Vec<_> =
-        open.map(|case| Criterion { id: case.id.clone(), text: case.text.clone() }).collect();
-    if criteria.is_empty() {
-        return Ok(Vec::new());
-    }
-    let tests: Vec<_> =
-        run.tests.iter().filter(|test| test.status != Status::Skipped).map(Target::of).collect();
-    let files: std::collections::BTreeSet<_> =
-        tests.iter().filter_map(|test| test.file.clone()).collect();
-    let cases = store.session.cases(
-        &store.state_for(Task::default()),
-        store.tree(),
-        &Vec::from_iter(files),
-    )?;
-    let (_, proofs) =
-        rules::criteria::covered(&criteria, &tests, &cases, &[], run, &Report::default());
-    Ok(proofs.into_iter().filter(|proof| proof.tests.is_empty()).map(|proof| proof.id).collect())
 }

@@ -5,10 +5,10 @@ use super::triage;
 use crate::agent::Brief;
 use crate::config::{self, Owner};
 use crate::document::ledger::Triage;
-use crate::domain::{Bug, Role, Task};
+use crate::domain::{Bug, Report, Role, Task};
 use crate::error::Result;
-use crate::phase::{OnTampering, Phase};
-use crate::session::TaskState;
+use crate::phase::{OnTampering, Phase, message};
+use crate::session::{Session, TaskState};
 use crate::text;
 use crate::workflow::phases::{GREEN, RED};
 
@@ -76,6 +76,21 @@ pub(super) fn brief(store: &LedgerStore, bug: &Bug, triage: &Triage) -> Result<B
         ))
 }
 
-fn bounded(part: &str) -> String {
+/// Folds the commits that surviving mutants have led to into the fix.
+pub(super) fn as_one_fix(
+    session: &Session,
+    step: &str,
+    red: &TaskState,
+    mut proved: TaskState,
+    report: &Report,
+) -> Result<TaskState> {
+    if proved.commits.len() > red.commits.len() + 1 {
+        (proved.commit, proved.commits) = (red.commit.clone(), red.commits.clone());
+        message::commit(session, step, &FIX, &mut proved, report)?;
+    }
+    Ok(proved)
+}
+
+pub(super) fn bounded(part: &str) -> String {
     text::head(&text::plain(part), LONGEST_PART)
 }

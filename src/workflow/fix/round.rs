@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::delivery::{self, Landed};
 use super::regression::Regression;
+use super::specification::Specification;
 use super::store::LedgerStore;
+use super::turn::Turn;
 use super::{Request, answers, triage};
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::{Blocker, Counts, Layers, Round, Triage};
@@ -22,6 +24,9 @@ pub(super) struct FixLoop<'a> {
     pub answers: BTreeMap<String, Vec<String>>,
     /// Why this run handed a bug to a person.
     pub parked: BTreeMap<String, Vec<Finding>>,
+    /// Turns that came to a question of the gates while the run was to keep going.
+    pub set_aside: BTreeMap<String, Turn>,
+    pub specification: Specification,
     /// Bugs that a person wants tried, whatever their state.
     pub wanted: BTreeSet<String>,
     /// Each bug gets one turn in a round.
@@ -65,6 +70,8 @@ impl<'a> FixLoop<'a> {
             triage: BTreeMap::new(),
             answers: BTreeMap::new(),
             parked: BTreeMap::new(),
+            set_aside: BTreeMap::new(),
+            specification: Specification::default(),
             wanted: request.bugs.iter().cloned().collect(),
             tried: BTreeSet::new(),
             standing: Standing::default(),
@@ -107,7 +114,7 @@ impl<'a> FixLoop<'a> {
         self.store.round = Some(round);
         self.store.remark(&format!("Round {}\n{tally}", self.standing.rounds))?;
         self.publish()?;
-        if self.store.ledger.product.is_empty() {
+        if self.store.ledger.product.is_empty() && self.request.bugs.is_empty() {
             let message = "there is no product definition, so bugs that change what users see are left to a person";
             self.store.note(Finding::new(Code::NoProductDefinition, message))?;
         }
@@ -123,15 +130,14 @@ impl<'a> FixLoop<'a> {
             return Ok(());
         }
         let verdicts = triage::consult(&mut self.store, &subjects)?;
-        self.store.update("enter the triage", |ledger, _| {
+        self.triage.extend(verdicts.clone());
+        self.store.update("enter the triage", move |ledger, _| {
             let words = |id: &str| {
                 verdicts.get(id).map(|it| (it.priority.unwrap_or(Priority::P1), it.layer.as_str()))
             };
             ledger.tracker = ledger.tracker.with_triage(words)?;
             Ok(())
-        })?;
-        self.triage.extend(verdicts);
-        Ok(())
+        })
     }
 
     /// Works on the due bugs for which `like` is true. The queue is drawn up anew after each.
@@ -159,7 +165,8 @@ impl<'a> FixLoop<'a> {
         }
     }
 
-    /// Goes back and forth while the regression finds only minor bugs. Says whether it found worse.
+    /// Goes back and forth while the regression finds only minor bugs, or the specification gets new
+    /// tests. Says whether the regression found worse.
     fn minor_bugs_and_regression(&mut self) -> Flow<(Regression, bool)> {
         let (mut last, mut left) = (None::<Regression>, self.store.config().rounds.get());
         loop {
@@ -168,14 +175,19 @@ impl<'a> FixLoop<'a> {
                 Some(regression) if self.store.has_code_of(&regression.tree)? => regression,
                 _ => Regression::run(&mut self.store)?,
             };
-            let found = regression.file(&mut self.store, &mut self.triage)?;
+            let found = regression.file(&mut self.store, &self.specification, &mut self.triage)?;
             self.store.round.iter_mut().for_each(|round| round.new_bugs.extend(found.clone()));
             let mut new = found.iter().filter_map(|id| self.store.ledger.tracker.bug(id));
             let has_new_work = new.any(|bug| bug.is_serious() && self.is_in_scope(bug));
-            if found.is_empty() || has_new_work || left == 0 {
+            let is_last = found.is_empty() || has_new_work || left == 0;
+            let adds_tests = is_last
+                && !has_new_work
+                && self.request.tests_the_specification()
+                && self.specification.add_tests(&mut self.store, &regression.run)?;
+            if is_last && !adds_tests {
                 return Ok((regression, has_new_work));
             }
-            (last, left) = (Some(regression), left - 1);
+            (last, left) = (Some(regression), left.saturating_sub(1));
         }
     }
 
@@ -205,7 +217,7 @@ impl<'a> FixLoop<'a> {
         if skipped.is_empty() {
             return Ok(());
         }
-        self.store.update("mark the skipped bugs as known debt", |ledger, stamp| {
+        self.store.update("mark the skipped bugs as known debt", move |ledger, stamp| {
             let is_skipped =
                 |bug: &&Bug| is_workable(bug) && !bug.is_serious() && skipped.contains(&bug.id);
             let ids: Vec<_> =

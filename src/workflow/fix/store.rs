@@ -1,13 +1,17 @@
-//! The tracker and its logs as they stand on the user's branch: reread before every change.
+//! The tracker and its logs: as they stand on the user's branch, with the round's changes on top.
+//!
+//! Those changes are committed together, when the round ends or a person is asked. Until then they
+//! are made again on whatever a person edits meanwhile.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Request, docs_commit};
+use super::docs_commit::{self, HookEdits};
+use super::{Request, unsaved};
 use crate::config::FixConfig;
 use crate::document::ledger::{Ledger, Round};
 use crate::document::tracker::{Stamp, Tracker};
-use crate::domain::{Commit, Finding, Oid, SuiteRun, Task};
+use crate::domain::{Commit, Finding, Oid, Report, SuiteRun, Task};
 use crate::error::{Error, Result};
 use crate::journal::{Event, PastQuestion, Reply, Stop};
 use crate::session::{Flow, Session, TaskState};
@@ -17,7 +21,11 @@ pub(super) struct LedgerStore<'a> {
     pub session: &'a Session<'a>,
     request: &'a Request,
     snapshot: Snapshot,
+    /// As the tip has it.
+    saved: Ledger,
+    /// With the pending changes.
     pub ledger: Ledger,
+    pending: Vec<Change>,
     /// Its commit is the tip of the user's branch.
     state: TaskState,
     /// The tree on which the state's suite ran.
@@ -26,6 +34,13 @@ pub(super) struct LedgerStore<'a> {
     pub round: Option<Round>,
     steps: u32,
 }
+
+struct Change {
+    title: String,
+    make: Box<Edit>,
+}
+
+type Edit = dyn Fn(&mut Ledger) -> Result<()>;
 
 /// Everything that was read from outside the journal, so that a replay sees the same.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -39,7 +54,7 @@ struct Snapshot {
 
 impl<'a> LedgerStore<'a> {
     pub fn open(session: &'a Session<'a>, request: &'a Request) -> Flow<Self> {
-        let (snapshot, ledger) = read(session, request, "read", None)?;
+        let (snapshot, ledger) = read(session, "read", |it| ledger_at(session, request, it))?;
         let state = TaskState::unmeasured(
             session,
             Task::default(),
@@ -49,7 +64,9 @@ impl<'a> LedgerStore<'a> {
             session,
             request,
             snapshot,
+            saved: ledger.clone(),
             ledger,
+            pending: Vec::new(),
             state,
             measured: None,
             round: None,
@@ -94,8 +111,22 @@ impl<'a> LedgerStore<'a> {
 
     pub fn reread(&mut self) -> Flow<()> {
         let step = self.step("read");
-        (self.snapshot, self.ledger) = read(self.session, self.request, &step, Some(self))?;
+        (self.snapshot, (self.saved, self.ledger)) = read(self.session, &step, |it| self.load(it))?;
         self.take_in_edits()
+    }
+
+    /// The ledger as `snapshot` has it, and the same with the pending changes.
+    fn load(&self, snapshot: &Snapshot) -> Result<(Ledger, Ledger)> {
+        let changed = self.session.repo().changed_paths(self.tree(), &snapshot.tree)?;
+        let is_edited = self.request.paths.all().iter().any(|path| changed.contains(path));
+        if !is_edited && snapshot.config == self.snapshot.config {
+            return Ok((self.saved.clone(), self.ledger.clone()));
+        }
+        let saved = ledger_at(self.session, self.request, snapshot)?;
+        let mut ledger = saved.clone();
+        self.pending.iter().try_for_each(|change| (change.make)(&mut ledger))?;
+        self.round.iter().for_each(|round| ledger.write_round(round));
+        Ok((saved, ledger))
     }
 
     /// A person's edits land exactly as they are, which is how the checkout knows them for landed.
@@ -104,47 +135,75 @@ impl<'a> LedgerStore<'a> {
         if self.session.repo().tree_of(self.tip())? == tree {
             return Ok(());
         }
-        self.commit("take in uncommitted edits", tree, docs_commit::HookEdits::Dropped)
+        self.commit("take in uncommitted edits", "", tree, HookEdits::Dropped)
     }
 
-    /// Rereads the files, changes them, and lands the change.
-    pub fn update<T>(
+    /// Rereads the files, and changes them.
+    pub fn update(
         &mut self,
         title: &str,
-        change: impl FnOnce(&mut Ledger, &Stamp) -> Result<T>,
-    ) -> Flow<T> {
+        change: impl Fn(&mut Ledger, &Stamp) -> Result<()> + 'static,
+    ) -> Flow<()> {
         self.reread()?;
         self.write(title, change)
     }
 
     /// As [`Self::update`], for files that have just been read.
-    pub fn write<T>(
+    pub fn write(
         &mut self,
         title: &str,
-        change: impl FnOnce(&mut Ledger, &Stamp) -> Result<T>,
-    ) -> Flow<T> {
-        let mut ledger = self.ledger.clone();
-        let result = change(&mut ledger, &self.stamp())?;
+        change: impl Fn(&mut Ledger, &Stamp) -> Result<()> + 'static,
+    ) -> Flow<()> {
+        let (before, stamp) = (self.ledger.clone(), self.stamp());
+        change(&mut self.ledger, &stamp)?;
+        if !self.ledger.changes_since(&before).is_empty() {
+            let make = Box::new(move |ledger: &mut Ledger| change(ledger, &stamp));
+            self.pending.push(Change { title: title.to_owned(), make });
+        }
         if let Some(round) = &mut self.round {
-            round.note_serious(self.ledger.tracker.bugs().iter().chain(ledger.tracker.bugs()));
-            ledger.write_round(round);
+            round.note_serious(before.tracker.bugs().iter().chain(self.ledger.tracker.bugs()));
+            self.ledger.write_round(round);
         }
-        let mut files = ledger.changes_since(&self.ledger);
-        if self.request.init {
-            files = vec![(ledger.paths.tracker.clone(), ledger.tracker.bytes())];
+        if !self.ledger.changes_since(&before).is_empty() {
+            self.keep_unsaved()?;
         }
-        if !files.is_empty() {
-            let tree = self.session.repo().overlay(self.tree(), &files)?;
-            self.commit(title, tree, docs_commit::HookEdits::Kept)?;
-        }
-        Ok(result)
+        Ok(())
     }
 
-    fn commit(&mut self, title: &str, tree: Oid, hook_edits: docs_commit::HookEdits) -> Flow<()> {
+    /// Lands the pending changes in one commit. The files have just been read.
+    pub fn save(&mut self, title: &str) -> Flow<()> {
+        let tree = self.tree_with_changes()?;
+        let body: Vec<_> = self.pending.drain(..).map(|it| format!("- {}", it.title)).collect();
+        self.ledger = self.saved.clone();
+        if tree != *self.tree() {
+            self.commit(title, &body.join("\n"), tree, HookEdits::Kept)?;
+        }
+        Ok(self.keep_unsaved()?)
+    }
+
+    fn tree_with_changes(&self) -> Result<Oid> {
+        let mut files = self.ledger.changes_since(&self.saved);
+        if self.request.only_files_bugs() {
+            files = vec![(self.ledger.paths.tracker.clone(), self.ledger.tracker.bytes())];
+        }
+        if files.is_empty() {
+            return Ok(self.tree().clone());
+        }
+        self.session.repo().overlay(self.tree(), &files)
+    }
+
+    fn keep_unsaved(&mut self) -> Result<()> {
+        let step = self.step("unsaved");
+        self.session.journal.step(&step, || {
+            unsaved::keep(self.session.workspace, self.tip(), &self.tree_with_changes()?)
+        })
+    }
+
+    fn commit(&mut self, title: &str, body: &str, tree: Oid, hook_edits: HookEdits) -> Flow<()> {
         let step = self.step("docs");
         let task = Task { title: title.to_owned(), scope: Some("bugs".into()), ..Task::default() };
         let mut state = TaskState { tree, ..self.state_for(task) };
-        docs_commit::commit(self.session, &step, &mut state, hook_edits)?;
+        docs_commit::commit(self.session, &step, &mut state, &Report::saying(body), hook_edits)?;
         self.land(&step, &state).map(drop)
     }
 
@@ -157,9 +216,10 @@ impl<'a> LedgerStore<'a> {
 
     /// Treats `commit` as the tip, until the branch is read again.
     pub fn set_tip(&mut self, commit: &Oid) -> Result<()> {
-        self.ledger = self.ledger_on(commit)?;
-        (self.snapshot.tip, self.snapshot.tree) =
-            (commit.clone(), self.session.repo().tree_of(commit)?);
+        let tree = self.session.repo().tree_of(commit)?;
+        let snapshot = Snapshot { tip: commit.clone(), tree, ..self.snapshot.clone() };
+        (self.saved, self.ledger) = self.load(&snapshot)?;
+        self.snapshot = snapshot;
         Ok(())
     }
 
@@ -200,8 +260,12 @@ impl<'a> LedgerStore<'a> {
             .all(|path| own.contains(path)))
     }
 
-    /// Waits for a person, and then rereads what they may have edited.
+    /// Brings the files up to date for a person, waits, and rereads what they may have edited.
     pub fn pause(&mut self, stop: Stop) -> Flow<Reply> {
+        if let Some(number) = self.round.as_ref().map(|round| round.number) {
+            self.reread()?;
+            self.save(&format!("record round {number} so far"))?;
+        }
         let step = self.step("pause");
         let reply = self.session.pause(&step, self.tip(), stop)?;
         self.reread()?;
@@ -235,32 +299,27 @@ impl<'a> LedgerStore<'a> {
 }
 
 /// Files that cannot be read are not recorded, so that they are read again once they are fixed.
-fn read(
+fn read<T>(
     session: &Session,
-    request: &Request,
     step: &str,
-    last: Option<&LedgerStore>,
-) -> Result<(Snapshot, Ledger)> {
-    let ledger_for = |snapshot: &Snapshot| match last {
-        Some(store) if store.snapshot == *snapshot => Ok(store.ledger.clone()),
-        _ => ledger_at(session, request, snapshot),
-    };
+    load: impl Fn(&Snapshot) -> Result<T>,
+) -> Result<(Snapshot, T)> {
     let mut fresh = None;
     let snapshot = session.journal.step::<_, Error>(step, || {
         let tip = session.workspace.user_branch_tip()?;
         let tree = session.workspace.with_pending_inputs(&tip)?;
         let snapshot = Snapshot { tip, tree, config: session.config.fix.clone(), date: today() };
-        fresh = Some(ledger_for(&snapshot)?);
+        fresh = Some(load(&snapshot)?);
         Ok(snapshot)
     })?;
-    let ledger = fresh.map_or_else(|| ledger_for(&snapshot), Ok)?;
+    let ledger = fresh.map_or_else(|| load(&snapshot), Ok)?;
     Ok((snapshot, ledger))
 }
 
 fn ledger_at(session: &Session, request: &Request, snapshot: &Snapshot) -> Result<Ledger> {
-    let Request { paths, init, .. } = request;
+    let paths = &request.paths;
     let mut files = session.repo().read_bytes(&snapshot.tree, &paths.all())?;
-    if *init && !files.contains_key(&paths.tracker) {
+    if request.only_files_bugs() && !files.contains_key(&paths.tracker) {
         files.insert(
             paths.tracker.clone(),
             Tracker::empty(&paths.tracker, &snapshot.config)?.bytes(),

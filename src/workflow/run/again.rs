@@ -59,7 +59,8 @@ fn is_superseded(launch: &Launch, record: &Record, job: &Job) -> Result<bool> {
         return Ok(true);
     }
     let plan: Plan = record.stored(&record.heading.plan)?;
-    let has_other_flags = matches!(job, Job::Fix(_)) && *job != plan.job && !record.is_at_work();
+    let is_fix = matches!(job, Job::Fix(_) | Job::FixOne(_));
+    let has_other_flags = is_fix && *job != plan.job && !record.is_at_work();
     Ok(has_other_flags || green::is_outdated(launch.repo, &plan)?)
 }
 

@@ -160,6 +160,7 @@ pub fn abort(launch: &Launch, record: &Record) -> Result<RunResult> {
             workspace.side_copy()?.forget_turn()?;
         }
         session::emit_workspace_notes(&journal, &workspace)?;
+        fix::hand_back(&journal, &workspace)?;
     }
     let mut stop = Stop { ended: true, aborted: true, ..Stop::new(Outcome::Done, Vec::new()) };
     if let Some(tip) = repo.tip(&workspace::branch_of(&record.id))?.filter(|tip| *tip != start.head)
@@ -198,6 +199,9 @@ fn work(
         })
         .map(|session| session.sharing(launch.shared_usage));
     let run = |session: Session| {
+        if journal.is_outdated() {
+            fix::hand_back(journal, &workspace)?;
+        }
         session.upgrade()?;
         tell_left_out(journal, &plan.start)?;
         let flow = plan.job.run(&session);

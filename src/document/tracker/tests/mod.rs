@@ -29,6 +29,8 @@ fn stamp() -> Stamp {
 fn new_bug(tracker: &Tracker, failure: &str) -> NewBug {
     NewBug {
         id: tracker.next_id([].into_iter()),
+        summary: format!("t.py::test_x {}", tracker.language.pick("fails", "未通过")),
+        notes: tracker.language.pick("found in round 2", "Round 2 发现").into(),
         test: "t.py::test_x".into(),
         failure: failure.into(),
         module: "t.py".into(),

@@ -1,5 +1,8 @@
 //! `fix`: the order of work, the evidence, and what keeps a release blocked.
 
+mod reported;
+mod specified;
+
 use serde_json::json;
 
 use crate::crash::Crashes;
@@ -86,7 +89,9 @@ fn bugs_are_fixed_by_layer_each_with_evidence_and_a_branch() {
         &[DOUBLE, HALF, TYPO],
         files([("test-spec.md", spec), ("provegreen.toml", config)]),
     );
-    let ran = is_ready(world.play(&["fix"])).notes("known-debt").says("covered by no test: S-7");
+    world.script("test-engineer", [idle().reports(json!({"untestable": {"S-7": "by eye"}}))]);
+    let ran = is_ready(world.play(&["fix"])).notes("known-debt").says("not run: S-7");
+    assert_eq!(world.landed(), ["test", "fix", "test", "fix", "docs"]);
     assert_eq!((&ran.json["queue"], &ran.json["rounds"]), (&json!(["B-2", "B-1"]), &json!(1)));
     assert_eq!(fixed(&world), ["B-2", "B-1"]);
     let prompt = &world.calls_of("reproducer")[0].prompt;
@@ -119,6 +124,23 @@ fn a_fixer_that_closes_its_own_bug_loses_the_attempt_and_a_person_can_grant_more
     is_ready(world.run(&["resume", "--answer", "only touch half.js"]));
     assert!(world.calls_of("fixer")[3].prompt.contains("only touch half.js"));
     assert_eq!(world.calls_of("reproducer").len(), 1);
+}
+
+#[test]
+fn a_run_that_is_given_up_keeps_the_evidence_of_the_fixes_that_landed() {
+    let world = world(&[DOUBLE, HALF]);
+    world.write(&files([("provegreen.toml", "fix.agents.frontend = 'host'")]));
+    world
+        .script("triager", [idle().reports(json!({"bugs": [{"id": "B-1", "owner": "frontend"}]}))]);
+    world.play(&["fix"]).ends(WAITING);
+    world.run(&["abort"]).ends(DONE).notes("uncommitted");
+    assert!(
+        status(&world, "B-2").starts_with("Fixed") && world.read("fix-log.md").contains("halfs")
+    );
+
+    is_ready(world.script("triager", [idle()]).play(&["fix"]));
+    assert_eq!(fixed(&world), ["B-2", "B-1"]);
+    world.assert_tidy();
 }
 
 #[test]
@@ -202,7 +224,7 @@ fn failures_in_the_regression_are_filed_and_one_fix_closes_both() {
 fn a_fixed_bug_whose_test_fails_once_in_the_regression_is_reopened() {
     let world = world_with(&[HALF], files([("provegreen.toml", "fix.rounds = 1")]));
     let fails_once = "import fs from 'node:fs';\n\
-        const isDue = fs.readFileSync('BUGS.md', 'utf8').includes('Fixed');\n\
+        const isDue = fs.readFileSync(process.env.OUTSIDE + '/repo/src/half.js').includes('/');\n\
         const fails = isDue && fs.mkdirSync(process.env.OUTSIDE + '/raced', { recursive: true });\n";
     let racy = swap(&test("half", 8, 4)["test/half.test.js"], ", 4)", ", fails ? 0 : 4)");
     let racy = idle().and("test/half.test.js", &(fails_once.to_owned() + &racy));

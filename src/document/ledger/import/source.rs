@@ -1,0 +1,172 @@
+//! A file from anywhere, cut into numbered items. Nothing here decides what is a bug.
+
+use std::io::{self, Read};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::document::ledger::page::Page;
+use crate::document::{LARGEST_TRACKER, markup};
+use crate::error::{Error, Result};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// Its path from the project's root, or what stands for one.
+    pub name: String,
+    pub text: String,
+}
+
+/// Of a record, an agent is shown this much. A longer line is cut into several items.
+pub const LONGEST_ITEM: usize = 6000;
+
+/// A line that has words in it, or a record of a JSON export.
+pub struct Item {
+    /// The line's number, or the record's place in the file.
+    pub number: usize,
+    pub text: String,
+    pub(super) shape: Shape,
+    /// The issue's number, in an export of GitHub's.
+    pub(super) id: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Heading { level: usize },
+    ListItem { indent: usize },
+    Row,
+    Record,
+    Prose,
+}
+
+impl Shape {
+    fn of(line: &str) -> Self {
+        let content = line.trim_start();
+        let (mark, _) = content.split_once([' ', '\t']).unwrap_or_default();
+        let is_number = |it: &str| it.parse::<u32>().is_ok();
+        if !mark.is_empty() && mark.chars().all(|c| c == '#') {
+            Self::Heading { level: mark.len() }
+        } else if ["-", "*", "+", "•"].contains(&mark)
+            || mark.strip_suffix(['.', ')']).is_some_and(is_number)
+        {
+            Self::ListItem { indent: line.len() - content.len() }
+        } else if content.starts_with('|') {
+            Self::Row
+        } else {
+            Self::Prose
+        }
+    }
+
+    /// Whether `later` stands beside or above this item, and so is no part of it.
+    pub fn is_ended_by(self, later: Self) -> bool {
+        match (self, later) {
+            (Self::Heading { level }, Self::Heading { level: other }) => other <= level,
+            (Self::ListItem { indent }, Self::ListItem { indent: other }) => other <= indent,
+            (_, Self::Heading { .. } | Self::Record) | (Self::Row, Self::Row) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Source {
+    pub fn read(name: &str, file: io::Result<impl Read>) -> Result<Self> {
+        let refuse = |message: String, hint| Error::bad_input(message, hint).at(name, None);
+        let mut bytes = Vec::new();
+        file.and_then(|file| file.take(LARGEST_TRACKER + 1).read_to_end(&mut bytes)).map_err(
+            |cause| refuse(format!("cannot read it: {cause}"), "check its path and permissions"),
+        )?;
+        if bytes.len() as u64 > LARGEST_TRACKER {
+            let message = format!("it is over the limit of {} MiB", LARGEST_TRACKER >> 20);
+            return Err(refuse(message, "give only the part that matters"));
+        }
+        let page = Page::read(name, Some(bytes))?;
+        let text = page.lines().map(text::plain).collect::<Vec<_>>().join("\n");
+        if !text.contains(char::is_alphanumeric) {
+            return Err(refuse("there is nothing in it".into(), "check the command that wrote it"));
+        }
+        Ok(Self { name: name.to_owned(), text })
+    }
+
+    pub fn items(&self) -> Vec<Item> {
+        let records = match serde_json::from_str(&self.text) {
+            Ok(Value::Array(records)) => records,
+            Ok(Value::Object(fields)) if fields.values().any(is_list_of_records) => {
+                let records = |(name, value)| match value {
+                    Value::Array(records) => records,
+                    other => vec![Value::from_iter([(name, other)])],
+                };
+                fields.into_iter().flat_map(records).collect()
+            }
+            _ => return self.lines(),
+        };
+        let item = |(number, record): (usize, Value)| Item {
+            number,
+            text: in_words(&record),
+            shape: Shape::Record,
+            id: record.get("number").and_then(Value::as_u64).map(|number| format!("#{number}")),
+        };
+        (1..).zip(records).map(item).collect()
+    }
+
+    fn lines(&self) -> Vec<Item> {
+        let is_sheet = [".csv", ".tsv"].iter().any(|it| self.name.to_lowercase().ends_with(it));
+        // Inside a block of code or a quoted cell, nothing begins.
+        let (mut is_inside, mut items) = (false, Vec::new());
+        for (number, mut line) in (1..).zip(self.text.lines()) {
+            let mut shape = match (is_inside, is_sheet) {
+                (true, _) => Shape::Prose,
+                (false, true) => Shape::Row,
+                (false, false) => Shape::of(line),
+            };
+            is_inside ^= match is_sheet {
+                true => line.matches('"').count() % 2 == 1,
+                false => line.trim_start().starts_with("```"),
+            };
+            while line.contains(char::is_alphanumeric) {
+                let text;
+                (text, line) = line.split_at(line.floor_char_boundary(LONGEST_ITEM));
+                items.push(Item { number, text: text.to_owned(), shape, id: None });
+                shape = Shape::Prose;
+            }
+        }
+        items
+    }
+}
+
+impl Item {
+    /// The start of its first line.
+    pub fn label(&self) -> String {
+        text::head(&markup::one_line(self.text.lines().next().unwrap_or_default()), 100)
+    }
+
+    /// Whether a new part of the file begins here.
+    pub fn is_a_start(&self) -> bool {
+        matches!(self.shape, Shape::Heading { .. } | Shape::Record)
+    }
+
+    pub(super) fn place(&self) -> String {
+        format!("{} {}", if self.shape == Shape::Record { "item" } else { "line" }, self.number)
+    }
+}
+
+fn is_list_of_records(value: &Value) -> bool {
+    value.as_array().is_some_and(|list| list.len() > 1 && list.iter().all(Value::is_object))
+}
+
+/// Without JSON's escapes, so that a quote can be found in it. The title comes first, and long
+/// fields last, where a cut costs least.
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(words) => text::plain(words),
+        Value::Array(values) => values.iter().map(in_words).collect::<Vec<_>>().join("\n"),
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(name, value)| (text::plain(name), in_words(value)));
+            let mut fields: Vec<_> = fields.filter(|(_, words)| !words.is_empty()).collect();
+            fields.sort_by_key(|(name, words)| (name != "title", words.len()));
+            let lines = fields.iter().map(|(name, words)| format!("{name}: {words}"));
+            lines.collect::<Vec<_>>().join("\n")
+        }
+        other => other.to_string(),
+    }
+}

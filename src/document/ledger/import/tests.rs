@@ -1,0 +1,98 @@
+use serde_json::json;
+
+use super::*;
+use crate::config::FixConfig;
+use crate::document::Language;
+use crate::document::ledger::Paths;
+use crate::document::tracker::{Stamp, Tracker};
+
+const NOTES: &str = "# Notes\r\n\r\n- [ ] the total is 0 | empty\r\n  - for two items\r\n\
+                     - [ ] OLD-7 login hangs\r\n---\r\n- [x] a typo\r\n";
+
+fn items(text: &str) -> Vec<Item> {
+    Source::read("notes.md", Ok(text.as_bytes())).unwrap().items()
+}
+
+fn report(value: &Value) -> Report {
+    Report(value.as_object().unwrap().clone())
+}
+
+fn honest() -> Value {
+    json!({
+        "bugs": [
+            {"items": "3-4", "quote": "total is 0 | empty", "summary": "No total", "id": "MADE-1"},
+            {"items": [5], "quote": "login  hangs", "summary": "Hang", "id": "OLD-7", "priority": "P0"},
+        ],
+        "left_out": [{"items": "1, 6-7", "why": "a title, and done"}],
+    })
+}
+
+fn filed(ledger: &mut Ledger, said: &Value, items: &[Item]) -> Vec<String> {
+    let mut reading = Reading::of(&report(said), items).unwrap();
+    reading.pass_over_known(ledger, "notes.md");
+    let (bugs, stamp) = (reading.new_bugs(ledger, "notes.md"), Stamp { round: 0, date: "".into() });
+    bugs.iter().for_each(|bug| ledger.file(bug, &stamp).unwrap());
+    bugs.iter().map(|bug| format!("{} {}", bug.id, bug.priority)).collect()
+}
+
+fn empty_ledger() -> Ledger {
+    let (config, paths) = (FixConfig::default(), Paths::around("BUGS.md", Language::English, &[]));
+    let tracker = Tracker::empty("BUGS.md", &config).unwrap().bytes();
+    let file = |path: &str| Ok((path == "BUGS.md").then(|| tracker.clone()));
+    Ledger::read(&paths.unwrap(), &config, file).unwrap()
+}
+
+#[test]
+fn a_reading_that_drops_swallows_or_invents_is_refused() {
+    let faults = [
+        ("/left_out/0/items", json!("1"), "account for these items: 7"),
+        ("/left_out/0/why", json!(""), "no `why`"),
+        ("/bugs/0/items", json!("3-5"), "run on into 5"),
+        ("/bugs/0/items", json!("4-3"), "names no item"),
+        ("/bugs/0/items", json!("3-4, 99"), "names no item"),
+        ("/bugs/0/quote", json!("login hangs"), "needs a `quote`"),
+        ("/bugs/0/quote", json!("the"), "needs a `quote`"),
+        ("/bugs/0/quote", json!(null), "needs a `quote`"),
+        ("/bugs/0/summary", json!(" "), "no `summary`"),
+        ("/bugs", json!("two"), "list of objects"),
+    ];
+    for (place, value, words) in faults {
+        let mut said = honest();
+        *said.pointer_mut(place).unwrap() = value;
+        let fault = Reading::of(&report(&said), &items(NOTES)).err().unwrap_or_default();
+        assert!(fault.contains(words), "{place}: {fault}");
+    }
+}
+
+#[test]
+fn a_bug_keeps_an_id_that_the_source_gives_and_is_filed_once() {
+    let (mut ledger, items) = (empty_ledger(), items(NOTES));
+    assert_eq!(filed(&mut ledger, &honest(), &items), ["OLD-8 P1", "OLD-7 P0"]);
+    assert!(ledger.tracker.bugs()[0].entry.contains("notes.md, line 3: \"total is 0 | empty\""));
+    assert!(filed(&mut ledger, &honest(), &items).is_empty());
+}
+
+#[test]
+fn each_issue_of_an_export_is_an_item_under_its_number() {
+    let items = items(
+        r#"[{"body":"says \"no\"\r\nand stops","number":431,"title":"Crash"},{"number":9,"title":"Wish"}]"#,
+    );
+    let bug = |items| json!({"items": items, "quote": "\"no\" and stops", "summary": "Crash"});
+    let swallowed = Reading::of(&report(&json!({"bugs": [bug("1-2")]})), &items);
+    assert!(swallowed.is_err_and(|fault| fault.contains("run on into 2")));
+    let said = json!({"bugs": [bug("1")], "left_out": [{"items": 2, "why": "a wish"}]});
+    assert_eq!(filed(&mut empty_ledger(), &said, &items), ["#431 P1"]);
+}
+
+#[test]
+fn no_row_of_a_sheet_and_no_end_of_a_long_line_can_be_lost() {
+    let sheet = Source::read("a.CSV", Ok(&b"crash on save,\"first\nsecond\"\nslow start,x\n"[..]));
+    let bug = |items| json!({"bugs": [{"items": items, "quote": "crash on save", "summary": "A"}]});
+    let fault = |said| Reading::of(&report(&said), &sheet.as_ref().unwrap().items()).err().unwrap();
+    assert!(fault(bug("1-3")).contains("run on into 3"));
+    assert_eq!(fault(bug("1-2")), "does not account for these items: 3");
+
+    let line = "é".repeat(LONGEST_ITEM) + "end";
+    let parts: Vec<_> = items(&line).into_iter().map(|item| item.text).collect();
+    assert!(parts.concat() == line && parts.iter().all(|part| part.len() <= LONGEST_ITEM));
+}

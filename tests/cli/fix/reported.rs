@@ -1,0 +1,79 @@
+//! Bugs as people report them: `--describe` and `--import`.
+
+use std::fs::File;
+
+use serde_json::json;
+
+use super::{DOUBLE, code, fixed, status, test, world, world_with};
+use crate::script::{files, idle, writes};
+use crate::world::{BAD_INPUT, DONE, Ran, WAITING};
+
+const NOTES: &str = "Things that I saw\n\nhalf(8) gives 6 | always\nwe could add a logo\n";
+
+#[test]
+fn a_described_bug_leaves_two_commits_and_nothing_else() {
+    let world = world_with(&[], files([("BUGS.md", NOTES)])).thorough();
+    let gives_up = idle().reports(json!({"outcome": "cannot_reproduce"}));
+    // The first fix lets mutants through, and the test that they lead to has it mended.
+    let large = idle().and("test/large.test.js", &test("half", 200, 100)["test/half.test.js"]);
+    world.script("reproducer", [gives_up, writes(&test("half", 8, 4)), large]);
+    let cause = json!({"root_cause": "a minus for a slash"});
+    let hasty = writes(&code("half", "n - 4 + (n % 8)")).reports(cause);
+    world.script("fixer", [hasty, writes(&code("half", "n / 2"))]);
+    world.write(&files([("../trace", "RangeError: ODD\r\n    at half.js:1\r\n")]));
+    let args = ["fix", "--describe", "-8 is halved wrongly", "--trace", "-", "--json"];
+    let mut command = world.provegreen(&args);
+    command
+        .args(["--agent", &world.agent()])
+        .stdin(File::open(world.outside.join("trace")).unwrap());
+    Ran::from(command.output().unwrap()).ends(WAITING).finds("cannot-reproduce");
+
+    let ran = world.run(&["resume", "--answer", "take EIGHT"]).ends(DONE).notes("bug-not-filed");
+    assert_eq!(ran.json["release"], json!(null));
+    let prompt = &world.calls_of("fixer")[0].prompt;
+    assert!(["RangeError: ODD", "EXACT", "EIGHT"].iter().all(|it| prompt.contains(it)), "{prompt}");
+    assert_eq!(world.landed(), ["test", "fix"]);
+    let changed = world.git(&format!("diff --name-only {}", world.base));
+    assert_eq!(changed, "src/half.js\ntest/half.test.js\ntest/large.test.js");
+    assert!(world.read("src/half.js").ends_with("=> n / 2;\n"));
+    assert!(world.calls_of("examiner")[0].prompt.contains("RangeError: ODD"));
+    assert!(world.git("log -1 --format=%b").starts_with("a minus for a slash"));
+    assert_eq!(world.git("branch"), "* main");
+    world.assert_tidy();
+}
+
+#[test]
+fn a_described_bug_is_filed_in_the_tracker_and_is_the_only_one_worked_on() {
+    let world = world(&[DOUBLE]);
+    let ran =
+        world.play(&["fix", "--describe", "half(8) gives 6\nIt should give FOUR."]).ends(DONE);
+    assert_eq!((&ran.json["release"], fixed(&world)), (&json!("blocked"), vec!["B-2".into()]));
+    assert!(world.calls_of("reproducer")[0].prompt.contains("FOUR"));
+    assert_eq!([status(&world, "B-1"), status(&world, "B-2")], ["Open", "Verified (round 1)"]);
+    assert_eq!(world.landed(), ["test", "fix", "docs"]);
+    assert!(world.git("log -1 --format=%s HEAD~").ends_with("2 half(8) gives 6"));
+}
+
+#[test]
+fn an_import_counts_once_it_is_whole_and_approved_and_until_its_source_changes() {
+    let world = world_with(&[], files([("BUGS.md", NOTES)]));
+    let bugs = json!([{"items": "3", "quote": "gives 6 | always", "summary": "Halving is wrong"}]);
+    let whole = json!({"bugs": bugs, "left_out": [{"items": "1, 4", "why": "no fault"}]});
+    world.script("importer", [idle().reports(json!({"bugs": bugs})), idle().reports(whole)]);
+    let import = ["fix", "--import", "BUGS.md"];
+    world.play(&import).ends(WAITING).says("Halving is wrong").says("add a logo (no fault)");
+    assert!(world.calls()[1].prompt.contains("these items: 1, 4"));
+    world.play(&import).ends(WAITING);
+    world.assert_untouched();
+
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!((world.read("BUGS.md").as_str(), world.landed()), (NOTES, vec!["docs".into()]));
+    let queue = || world.run(&["fix", "--plan"]).ends(DONE).json["queue"].take();
+    assert_eq!(queue(), json!(["BUG-001"]));
+
+    world.commit(&files([("BUGS.md", &NOTES.replace("a logo", "a mascot"))]));
+    world.play(&["fix"]).ends(BAD_INPUT).says("provegreen fix --import BUGS.md");
+    world.play(&import).ends(WAITING).says("filed before as BUG-001");
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(queue(), json!(["BUG-001"]));
+}
