@@ -9,7 +9,7 @@ function provegreenVariant(site) {
     own.seen = [];
   }
   if (site === own.position[0]) {
-    if (globalThis.provegreenMeeting) globalThis.provegreenMeeting.hasHappened = true;
+    if (globalThis.provegreenMeeting) globalThis.provegreenMeeting.add(site + " " + own.position[1]);
     return own.position[1];
   }
   if (own.position[2] && site && own.seen[site] !== (globalThis.provegreenMark || true)) {

@@ -61,7 +61,8 @@ function warmWorker(vitest, all) {
   };
   /** @param {number[]} tests */
   const run = async (tests) => {
-    const whole = { results: /** @type {import("./warm.cjs").Result[]} */ ([]), metMutant: false };
+    /** @type {import("./warm.cjs").Run} */
+    const whole = { results: [], met: [] };
     for (const file of filesOf(all.map((it) => it.moduleId), tests)) {
       const [specifications, began] = [all.filter((it) => it.moduleId === file), Date.now()];
       const errors = vitest.state.getUnhandledErrors().length;
@@ -69,7 +70,7 @@ function warmWorker(vitest, all) {
       if (!answered || vitest.state.getUnhandledErrors().length > errors) return undefined;
       const results = resultsOf(file, lastRunOf(vitest, file).verdicts, Date.now() - began);
       whole.results.push(...results);
-      whole.metMutant ||= answered.metMutant;
+      whole.met.push(...answered.met);
       if (results.some((it) => !it.passed)) break;
     }
     return whole;

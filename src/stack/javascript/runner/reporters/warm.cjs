@@ -6,7 +6,7 @@ const path = require("node:path");
 
 /**
  * @typedef {{test: number, passed: boolean, seconds: number}} Result
- * @typedef {{results: Result[], metMutant: boolean}} Run
+ * @typedef {{results: Result[], met: string[]}} Run
  * @typedef {{run: (tests: number[]) => Promise<Run | undefined>, stop: () => Promise<void>}} Worker
  * @typedef {import("./standby.cjs").Order} Order
  */
@@ -14,7 +14,8 @@ const path = require("node:path");
 /** It earns one for each answer that counts, and loses one for each other. With none it retires. */
 const MOST_CREDIT = 6;
 const NO_MUTANT = "0 0 0";
-const meeting = { hasHappened: false };
+/** The mutants that have run. A module that is not loaded anew keeps an earlier one. @type {Set<string>} */
+const meeting = new Set();
 
 /** @param {string} name @param {unknown} value */
 function send(name, value) {
@@ -43,12 +44,12 @@ async function answer(hasEnded) {
 
 /** In the worker: answers, waits for the next job, and forgets the project's code. @param {object} fields */
 function nextJob(fields) {
-  send("answer.json", { ...fields, metMutant: meeting.hasHappened });
+  send("answer.json", { ...fields, met: [...meeting] });
   let job;
   while (!(job = take("job.json"))) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
   const isKept = (/** @type {string} */ file) => /\/node_modules\/|\.node$/.test(file) || file.startsWith(__dirname);
   for (const file of Object.keys(require.cache)) if (!isKept(file)) delete require.cache[file];
-  meeting.hasHappened = false;
+  meeting.clear();
   return job;
 }
 
@@ -66,6 +67,8 @@ function warmFirst(worker, cold, { position, emit }) {
   let credit = MOST_CREDIT / 2;
   /** The run without the mutant that followed the last failure. @type {Result[]} */
   let control = [];
+  /** The tests that have passed since a mutant got through, and may have left something behind. */
+  const undisturbed = new Set();
   const allPass = (/** @type {Result[]} */ results, /** @type {number[]} */ tests) => {
     const passed = new Set(results.filter((it) => it.passed).map((it) => it.test));
     return tests.every((test) => passed.has(test));
@@ -78,7 +81,10 @@ function warmFirst(worker, cold, { position, emit }) {
     if (mutant === NO_MUTANT && allPass(known, tests)) return known;
     const run = await worker.run(tests);
     if (!run) return undefined;
-    if (allPass(run.results, tests)) return run.metMutant ? run.results : undefined;
+    if (allPass(run.results, tests)) {
+      undisturbed.clear();
+      return run.met.includes(mutant.split(" ", 2).join(" ")) ? run.results : undefined;
+    }
     const asked = new Set(tests);
     const results = run.results.filter((it) => asked.has(it.test));
     if (mutant === NO_MUTANT || results.every((it) => it.passed)) return undefined;
@@ -88,6 +94,14 @@ function warmFirst(worker, cold, { position, emit }) {
     const without = (await worker.run(ran))?.results ?? [];
     writeFileSync(position, mutant);
     if (!allPass(without, ran)) return undefined;
+    const failed = results.filter((it) => !it.passed).map((it) => it.test);
+    if (failed.some((test) => !undisturbed.has(test))) {
+      // The failure may have come from a leftover, which the run itself has cleared away.
+      emit("ready");
+      const again = (await worker.run(ran))?.results ?? [];
+      if (!failed.every((test) => again.some((it) => it.test === test && !it.passed))) return undefined;
+    }
+    for (const test of ran) undisturbed.add(test);
     control = without;
     return results;
   };

@@ -7,6 +7,7 @@ mod mocha;
 mod plain;
 mod results;
 mod settings;
+mod warm;
 
 use std::fs;
 use std::os::unix::fs::symlink;
