@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::config::TestConfig;
-use crate::domain::{Oid, SuiteRun, TestResult};
+use crate::domain::{Code, Finding, Oid, SuiteRun, TestResult};
 use crate::error::{Cannot, Error, Result};
 use crate::harness::{Request, Selection, Site};
+use crate::journal::Event;
 use crate::process::{Access, Process, Sandbox};
 use crate::stack::{ecosystems, runner, source};
 use crate::workspace::Repo;
@@ -24,7 +25,7 @@ use crate::{disk, secrets, text};
 /// What the second provegreen is started with, before the folder that holds its trial.
 pub const TRIAL_COMMAND: &str = "--trial-in";
 const TRIAL: &str = "trial.json";
-const PASSED: &str = "passed.json";
+const FOUND: &str = "found.json";
 /// A test that fails at random seldom gives the same two results this often.
 const ROUNDS: usize = 3;
 /// Untracked files reach the copy through the user's git objects, where they stay for weeks.
@@ -39,6 +40,13 @@ struct Trial {
     cache: PathBuf,
     config: TestConfig,
     failures: Failures,
+}
+
+/// By id.
+#[derive(Serialize, Deserialize)]
+struct Found {
+    ran: BTreeSet<String>,
+    passed: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -76,7 +84,9 @@ impl Session<'_> {
         }
         let passing_in = |place: &Repo| self.passing_in(place, &failures);
         self.journal.watcher.activity("trying the failing tests in the checkout, read-only");
-        let mut passed = passing_in(checkout)?.unwrap_or_default();
+        let Some(mut passed) = passing_in(checkout)? else {
+            return self.journal.emit(Event::Noted(not_tried()));
+        };
         passed.retain(|id| run.passed().all(|test| test.id.0 != *id));
         if passed.is_empty() {
             return Ok(());
@@ -116,10 +126,24 @@ impl Session<'_> {
 
     fn passing_in(&self, place: &Repo, failures: &Failures) -> Result<Passed> {
         let sandbox = Sandbox::preserving(&place.top, &ecosystems::sandbox_needs())?;
-        let Some((mut sandbox, config)) = sandbox.and_then(|it| contained(it, &self.config.test))
-        else {
-            return Ok(None);
-        };
+        let parts = sandbox.map(|it| contained(it, &self.config.test)).unwrap_or_default();
+        let mut found = Vec::new();
+        for (sandbox, config) in parts {
+            found.extend(self.try_in(place, sandbox, config, failures)?);
+        }
+        let passed: BTreeSet<_> = found.iter().flat_map(|it| it.passed.clone()).collect();
+        let was_tried = |test: &TestResult| found.iter().any(|it| it.ran.contains(&test.id.0));
+        let is_known = !found.is_empty() && failures.tests.iter().all(was_tried);
+        Ok((is_known || !passed.is_empty()).then_some(passed))
+    }
+
+    fn try_in(
+        &self,
+        place: &Repo,
+        mut sandbox: Sandbox,
+        config: TestConfig,
+        failures: &Failures,
+    ) -> Result<Option<Found>> {
         let (folder, checkout) = (disk::temporary_folder()?, &self.workspace.checkout.top);
         let (is_copy, cache) = (place.top != *checkout, self.repo().cache());
         let trial = Trial {
@@ -139,7 +163,7 @@ impl Session<'_> {
         let program = std::env::current_exe().cannot("find", Path::new("provegreen"))?;
         let process = Process::new(program, &place.root).arg(TRIAL_COMMAND).arg(folder.path());
         process.run(&self.new_log("trial")?, self.config.test.timeout)?;
-        disk::read_json(&folder.path().join(PASSED))
+        disk::read_json(&folder.path().join(FOUND))
     }
 }
 
@@ -162,14 +186,20 @@ fn passing_only_in_checkout(
     Ok(tests)
 }
 
-/// A sandbox, and as much of `config` as it can hold. A command that is more than a call of a
-/// runner may have a daemon, such as Docker's, write the checkout.
-fn contained(sandbox: Sandbox, config: &TestConfig) -> Option<(Sandbox, TestConfig)> {
-    let whole = part_of(config, &|_| true)?;
-    match part_of(config, &runner::starts_runner_itself) {
-        Some(plain) if plain.suites.len() == whole.suites.len() => Some((sandbox, plain)),
-        plain => sandbox.cut_off().zip(Some(whole)).or(Some(sandbox).zip(plain)),
-    }
+fn not_tried() -> Finding {
+    let message = "tests that fail before any work could not be tried in your checkout";
+    Finding::new(Code::CheckUnavailable, message)
+        .hint("if they pass there, the copy lacks something, and they hold nothing; bubblewrap 0.11 lets more be tried")
+}
+
+/// Each part of `config` that a sandbox can hold. A command that is more than a call of a runner
+/// may have a daemon, such as Docker's, write the checkout, and so is cut off from all of them.
+fn contained(sandbox: Sandbox, config: &TestConfig) -> Vec<(Sandbox, TestConfig)> {
+    let plain = part_of(config, &runner::starts_runner_itself);
+    let is_all = plain.as_ref().is_some_and(|it| it.suites.len() == config.suites.len());
+    let whole = part_of(config, &|_| true).filter(|_| !is_all);
+    let cut_off = whole.and_then(|whole| Some((sandbox.cut_off()?, whole)));
+    Some(sandbox).zip(plain).into_iter().chain(cut_off).collect()
 }
 
 /// The suites whose command `may_run`, without their build steps.
@@ -222,8 +252,9 @@ pub fn run_trial(folder: &Path) -> Result<()> {
     let log = folder.join("log");
     let request = Request { selection, scratch: scratch.path(), log: &log, inspect: false };
     let run = runner::open(&site)?.run(&request)?;
-    let passed: Vec<_> = run.passed().filter(|it| failures.has(it)).map(|it| &it.id.0).collect();
-    disk::write_json(&folder.join(PASSED), &passed)
+    let passed = run.passed().filter(|it| failures.has(it)).map(|it| it.id.0.clone()).collect();
+    let ran = run.tests.into_iter().map(|it| it.id.0).collect();
+    disk::write_json(&folder.join(FOUND), &Found { ran, passed })
 }
 
 #[cfg(test)]

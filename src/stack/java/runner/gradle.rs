@@ -19,10 +19,10 @@ pub const TOOL: Tool = Tool {
     build_plainly,
 };
 
-/// Caches could replay a pass, and would drop the script's listeners.
+/// Caches could replay a pass, and would drop the script's listeners. A daemon would not be confined.
 const OPTIONS: &str = "--no-daemon --continue --no-build-cache --console=plain \
     -Dorg.gradle.configuration-cache=false -Dorg.gradle.unsafe.configuration-cache=false \
-    -Dorg.gradle.vfs.watch=false";
+    -Dorg.gradle.vfs.watch=false -Pkotlin.compiler.execution.strategy=in-process";
 
 /// With a history of its own, which is empty, no task is up to date.
 fn build_plainly(build: &Build) -> Result<Call> {
