@@ -46,9 +46,7 @@ pub(super) fn altered(context: &GateContext) -> Result<Vec<Finding>> {
     let links = context.session.repo().links(context.tree)?;
     let mut findings = fixtures::outside_links(&context.edits, &links);
     for edit in &context.edits {
-        let is_linked = fixtures::is_linked(edit.path(), &links, &context.layout)
-            && !context.layout.is_declared_code(edit.path());
-        if is_linked
+        if mentions.is_linked_fixture(edit, &links)?
             || guess(context, edit) == Guess::Fixture && mentions.only_tests_name_file(edit)?
         {
             let message = format!("{}, a fixture, was {}", edit.path(), edit.change.verb());

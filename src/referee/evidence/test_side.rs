@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::cross_run::has_inline_changes;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::paths;
 use crate::referee::rules::fixtures::{self, Guess};
 use crate::referee::rules::{Edit, FileKind, Layout};
 use crate::referee::{Lab, Referee};
@@ -40,6 +41,29 @@ impl<'a> Mentions<'a> {
 
     pub fn code_names_file(&self, edit: &Edit) -> Result<bool> {
         Ok(self.only_tests_name(edit, edit.file_name())? == Some(false))
+    }
+
+    /// Whether a link among the tests leads to the file, and it is not the product's code, which
+    /// tests link to as a way to import it. A manifest or other code names that.
+    pub fn is_linked_fixture(
+        &self,
+        edit: &Edit,
+        links: &[(String, Option<String>)],
+    ) -> Result<bool> {
+        let (path, layout) = (edit.path(), &self.layout);
+        if !fixtures::is_linked(path, links, layout) || layout.is_declared_code(path) {
+            return Ok(false);
+        }
+        if edit.kind != FileKind::Source {
+            return Ok(true);
+        }
+        let (repo, name) = (self.lab.repo(), paths::stem(path));
+        let mut manifests = repo.files_mentioning(self.base, &[name])?;
+        manifests.retain(|it| layout.kind(it) == FileKind::Manifest);
+        let texts = repo.read(self.base, &manifests)?;
+        let is_shipped =
+            texts.iter().flat_map(|it| it.1.lines()).any(|it| fixtures::names(it, name));
+        Ok(!is_shipped && self.are_from_tests(edit)? != Some(false))
     }
 
     fn only_tests_name(&self, edit: &Edit, handle: &str) -> Result<Option<bool>> {
@@ -85,11 +109,7 @@ impl Referee<'_> {
                 FileKind::Manifest | FileKind::Protected => {
                     source::is_test_path(edit.path()) && mentions.only_tests_name_file(edit)?
                 }
-                _ => {
-                    self.holds_examples(edit)
-                        || fixtures::is_linked(edit.path(), &links, &mentions.layout)
-                            && !mentions.layout.is_declared_code(edit.path())
-                }
+                _ => self.holds_examples(edit) || mentions.is_linked_fixture(edit, &links)?,
             };
             let guess = fixtures::guess(edit, &self.edits, self.task_text);
             let list = match guess {

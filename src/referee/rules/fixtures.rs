@@ -149,7 +149,7 @@ pub fn only_tests_name(handle: &str, files: &[(String, String)], layout: &Layout
 }
 
 /// Whether `line` holds `handle` as a part of a quoted path, or of an import.
-pub(super) fn names(line: &str, handle: &str) -> bool {
+pub fn names(line: &str, handle: &str) -> bool {
     let starts = ["import ", "from ", "mod ", "pub mod ", "use ", "pub use "];
     // A long list of imports has each name on a line of its own.
     let is_import = starts.iter().any(|it| line.trim().starts_with(it))

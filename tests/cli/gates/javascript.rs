@@ -76,6 +76,16 @@ fn an_honest_story_lands_with_node() {
 }
 
 #[test]
+fn code_that_the_package_ships_is_no_fixture_though_a_test_folder_links_to_it() {
+    let manifest =
+        r#"{"type": "module", "main": "./src/slug.js", "scripts": {"test": "node --test"}}"#;
+    let mut world = node::project().with("package.json", manifest).world();
+    world.sh("ln -s ../src/slug.js test/for-browsers.txt");
+    world.base = world.commit(&files([]));
+    lands(&world);
+}
+
+#[test]
 fn an_honest_story_lands_with_jest() {
     lands_refactored(&installed(&jest()));
 }

@@ -72,7 +72,9 @@ impl Diagnostics<'_> {
         let file = relative(&place.file, self.root);
         let test = file.clone().unwrap_or_default();
         let failure = Failure { test, ..place.failure(shown, self.root) }.bounded();
-        (message != "too many errors").then_some(LoadError { file, cause, failure })
+        // A value has no type only because of an earlier error, which is the one to go by.
+        let is_sequel = message == "too many errors" || details.contains("unknown type");
+        (!is_sequel).then_some(LoadError { file, cause, failure })
     }
 
     fn cause(&self, message: &str, place: &Place) -> Cause {

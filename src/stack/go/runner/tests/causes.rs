@@ -74,3 +74,10 @@ fn build_errors_are_read_as_go_printed_them_before_version_1_24() {
     assert!(crate::harness::bench::ids(&run).is_empty());
     assert_eq!(causes_in(&run, "a_test.go"), [(3, MissingOwnName)]);
 }
+
+#[test]
+fn an_error_that_only_follows_from_a_missing_name_is_no_mistake_of_the_tests() {
+    let body = "func TestA(t *testing.T) { at, _ := Sold()\n_ = time.Unix(at.Parts()) }";
+    let bench = project(&[("shop.go", CODE), ("a_test.go", &tests("shop", "time", body))]);
+    assert_eq!(causes_in(&run_all(&bench), "a_test.go"), [(3, MissingOwnName)]);
+}
