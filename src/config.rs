@@ -133,6 +133,10 @@ impl Config {
             let hint = "give a path from the project root".into();
             return Some((path.clone(), format!("`{path}` lies outside the project"), hint));
         }
+        if let Some((model, _)) = self.prices.iter().find(|(_, price)| !price.is_valid()) {
+            let hint = "give dollars per million tokens, from 0 up".into();
+            return Some((model.clone(), format!("a price of `{model}` is no amount"), hint));
+        }
         let limits = [
             ("timeout", self.test.timeout.as_secs_f64()),
             ("agent_timeout", self.budget.agent_timeout.as_secs_f64()),
@@ -317,6 +321,14 @@ pub struct Price {
     pub cache_write: Option<f64>,
 }
 
+impl Price {
+    /// Any other would keep a budget from ever running out.
+    fn is_valid(&self) -> bool {
+        let rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write];
+        rates.into_iter().flatten().all(|rate| rate.is_finite() && rate >= 0.0)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -343,6 +355,16 @@ mod tests {
         for text in ["[budget]\nattempts = 0", "[budget]\nmax_cost = 0.0", "[test]\ntimeout = '0s'"]
         {
             assert_eq!(complaint(text).0, Some(2), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_price_is_an_amount() {
+        for rate in ["-1.0", "nan"] {
+            assert_eq!(
+                complaint(&format!("[prices.big]\ninput = 1.0\noutput = {rate}")).0,
+                Some(1)
+            );
         }
     }
 
