@@ -17,14 +17,20 @@ macro_rules! embed {
     };
 }
 
-/// The manifest has a suffix, because `cargo package` leaves out any folder with a Cargo.toml.
-const PROJECT: &[(&str, &str)] = embed!("durations": ".gitignore", "Cargo.toml.in", "src/lib.rs", "tasks/parse.md", "tests/format.rs");
+const PROJECT: &[(&str, &str)] = embed!("durations":
+    ".gitignore",
+    "durations.py",
+    "tasks/read.md",
+    "tests/__init__.py",
+    "tests/test_write.py",
+);
 const RECORDING: &[(&str, &str)] = embed!("durations-recording":
     "calls/001-test-writer/changes.patch",
-    "calls/002-implementer/changes.patch",
+    "calls/002-examiner/changes.patch",
     "calls/003-implementer/changes.patch",
-    "calls/004-refactorer/changes.patch",
-    "calls/005-examiner/changes.patch",
+    "calls/004-implementer/changes.patch",
+    "calls/005-test-writer/changes.patch",
+    "calls/006-refactorer/changes.patch",
 );
 
 pub(super) fn run(agent: Option<String>, progress: &Progress) -> Result<Summary> {
@@ -32,24 +38,24 @@ pub(super) fn run(agent: Option<String>, progress: &Progress) -> Result<Summary>
     let folder = folder.cannot("create a folder in", &env::temp_dir())?.keep();
     let (project, recording) = (folder.join("durations"), folder.join("recording"));
     for (path, text) in PROJECT {
-        disk::write(&project.join(path.trim_end_matches(".in")), text)?;
+        disk::write(&project.join(path), text)?;
     }
     Repo::create(&project)?;
     progress.print(&format!(
-        "The demo project is in {}; its story is tasks/parse.md.",
+        "The demo project is in {}; its story is tasks/read.md.",
         project.display()
     ));
 
     let is_recorded = agent.is_none();
     if is_recorded {
         RECORDING.iter().try_for_each(|(path, text)| disk::write(&recording.join(path), text))?;
-        progress.print("The agent is a built-in, model-written recording. Git, `cargo test` and the gates are real.\n");
+        progress.print("The agent is a built-in, model-written recording. Git, the tests and the gates are real.\n");
     }
     let agent = agent.or_else(|| Some(format!("replay:{}", recording.display())));
     let place = Place::at(&project, progress)?;
     let flags = StartFlags { worktree: false, run: RunFlags { agent, ..RunFlags::default() } };
     let first =
-        start::tdd(&place, Tdd { stories: vec!["parse".into()], start: flags, ..Tdd::default() })?;
+        start::tdd(&place, Tdd { stories: vec!["read".into()], start: flags, ..Tdd::default() })?;
     if !is_recorded || first.status != Outcome::Refused {
         return Ok(first);
     }

@@ -68,12 +68,15 @@ pub(super) fn more_tests(
     let missed = session.journal.step(&writing.step("survivors"), || -> Result<Vec<String>> {
         let mutated =
             tried(session, &green)?.and_then(Result::ok).filter(Mutated::are_worth_a_call);
-        let score = mutated
-            .iter()
-            .map(|it| format!("mutants: {}, so more tests are asked for", it.score()));
-        score.for_each(|remark| session.journal.watcher.remark(&remark));
-        let notes = mutated.iter().flat_map(Mutated::notes).take(MOST_SENT_BACK);
-        Ok(notes.map(|note| note.message).collect())
+        let Some(mutated) = mutated else { return Ok(Vec::new()) };
+        let notes = mutated.notes().into_iter().take(MOST_SENT_BACK);
+        let missed: Vec<_> = notes.map(|note| note.message).collect();
+        let (score, list) = (mutated.score(), missed.join("\n  "));
+        session
+            .journal
+            .watcher
+            .remark(&format!("mutants: {score}, so more tests are asked for\n  {list}"));
+        Ok(missed)
     })?;
     if missed.is_empty() {
         return Ok(green);

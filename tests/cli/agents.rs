@@ -117,6 +117,7 @@ fn the_demo_needs_no_git_identity_and_reports_the_finished_run() {
         .ends(DONE)
         .says("recording")
         .says("test-changed")
+        .says("no test notices if `>` becomes `>=`")
         .says("3 unseen tests passed");
-    assert_eq!(ran.json["commits"].as_array().unwrap().len(), 3);
+    assert_eq!(ran.json["commits"].as_array().unwrap().len(), 4);
 }

@@ -14,7 +14,7 @@ use crate::syntax::file::File;
 
 /// Each place that may name a language's files or tools, and why.
 const EXEMPT: &[(&str, &str)] =
-    &[("cli/demo.rs", "it writes the demo's project, which is in Rust")];
+    &[("cli/demo.rs", "it writes the demo's project, which is in Python")];
 /// How the paths begin of the files that still name some grammars' own kinds of node.
 const KNOW_GRAMMARS: Words = Words("syntax/echo syntax/mutant");
 /// Names of tools and files that are also ordinary words, or belong to git or provegreen.
