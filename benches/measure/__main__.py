@@ -8,10 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import costs, mutants, peers, scale
+from . import costs, mutants, peers, scale, verdicts
 from .bench import Bench
 
 ROWS = {
+    "verify": verdicts.verify,
     "story": costs.story,
     "peers": peers.green,
     "own": scale.own_time_at_a_thousand,

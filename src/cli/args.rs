@@ -82,7 +82,7 @@ pub enum Command {
     Schema,
     /// Put the guard, or the workflows, into a coding agent's conversations
     Install(super::install::Install),
-    /// Watch a whole run, refusal included, on a small Rust project in a temporary folder
+    /// Watch a whole run, refusal included, on a small Python project in a temporary folder
     Demo {
         /// Use a live agent, not the built-in recording
         #[arg(long, value_name = "SPEC")]
@@ -143,6 +143,9 @@ pub struct Verify {
     /// Refuse a change whose tests notice less than this percentage of its mutants
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub min_score: Option<f64>,
+    /// Run the tests even if the same work has just been judged
+    #[arg(long)]
+    pub again: bool,
     /// Enter the proof in the fix log, as the evidence for this bug
     #[arg(long, value_name = "BUG")]
     pub bug: Option<String>,

@@ -24,7 +24,8 @@ pub(super) fn run(place: Result<Place>, args: Verify) -> Result<Summary> {
         let request = Request { require_red, min_score, approved, claim, ..Request::about(range) };
         let flags =
             || RunFlags { allow: args.allow.clone(), mutants: args.mutants, ..RunFlags::default() };
-        Ok(run::begin_verify(|| place.launch(flags(), Reply::default()), request)?.into())
+        let launch = || place.launch(flags(), Reply::default());
+        Ok(run::verify_once(launch, request, args.again)?.into())
     });
     let mut summary = judged.unwrap_or_else(|error| Summary::without_run(&error.into()));
     summary.proved.get_or_insert_default();

@@ -5,6 +5,7 @@ mod environment;
 mod interrupt;
 mod redirect;
 mod sandbox;
+mod surroundings;
 mod uvx;
 
 use std::cell::Cell;
@@ -24,6 +25,7 @@ pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, interrupt_after, sleep};
 pub use redirect::{end_redirections, redirect};
 pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
+pub use surroundings::surroundings;
 pub use uvx::{leave_uvx, stays_on_path};
 
 use crate::error::{Cannot, Error, Result};

@@ -1,12 +1,12 @@
-//! One task's last run of the whole suite, as the next one's baseline.
+//! A run's results for the whole suite, as the next one's baseline.
 //!
 //! A test that failed then and passes now would excuse an agent that breaks it. So only passes are
 //! taken on trust: the other tests run again, and have to come out as before.
 
+use std::fs;
 use std::mem::discriminant;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
-use std::{env, fs};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -17,12 +17,17 @@ use super::test_runs::Recorded;
 use crate::domain::{Ending, Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::{disk, secrets};
+use crate::{disk, process, secrets};
 
 const MAX_AGE: SignedDuration = SignedDuration::from_hours(1);
 const MOST_RUN_AGAIN: usize = 200;
-/// A shell changes these between any two commands.
-const VOLATILE_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL"];
+
+/// Each is written by one kind of run, and read by the next of that kind.
+#[derive(Clone, Copy)]
+pub enum BaselineCache {
+    OfTasks,
+    OfVerdicts,
+}
 
 /// Under which circumstances the whole suite ran.
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,39 +51,48 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Saves this process's results for the tip of the user's branch, if it has any. The old cache
-    /// is always replaced, since an agent could have written it.
+    /// Saves this process's results for the tip of the user's branch, if it has any.
     pub fn save_baseline_cache(&self) {
-        let results = || {
-            let tree = self.repo().tree_of(&self.workspace.user_branch_tip().ok()?).ok()?;
-            let (measured, file) =
-                self.measurements().iter().rfind(|it| it.0.tree == tree)?.clone();
-            secrets::to_sealed(&(measured, self.suite(&file).ok()?)).ok()
-        };
-        // A failure here costs the next run some time, and this one nothing.
-        if results().is_none_or(|results| disk::write(&self.results_file(), results).is_err()) {
-            self.clear_baseline_cache();
-        }
+        let tip = self.workspace.user_branch_tip().and_then(|tip| self.repo().tree_of(&tip));
+        self.save_results(BaselineCache::OfTasks, Vec::from_iter(tip).as_slice());
     }
 
     /// After a run that stopped short, which stale results may have caused.
     pub fn clear_baseline_cache(&self) {
-        let _ = fs::remove_file(self.results_file());
+        self.save_results(BaselineCache::OfTasks, &[]);
+    }
+
+    /// The old cache is always replaced, since an agent could have written it.
+    pub fn save_results(&self, cache: BaselineCache, trees: &[Oid]) {
+        let results_on = |tree: &Oid| {
+            let (measured, file) =
+                self.measurements().iter().rfind(|it| it.0.tree == *tree)?.clone();
+            Some((measured, self.suite(&file).ok()?))
+        };
+        let (results, file) =
+            (Vec::from_iter(trees.iter().filter_map(results_on)), self.results_file(cache));
+        let text = secrets::to_sealed(&results).ok().filter(|_| !results.is_empty());
+        // A failure here costs the next run some time, and this one nothing.
+        if text.is_none_or(|text| disk::write(&file, text).is_err()) {
+            let _ = fs::remove_file(file);
+        }
     }
 
     /// The cached results, if they hold for `tree`. It may differ in its `stories`.
     pub(super) fn cached_baseline(
         &self,
+        cache: BaselineCache,
         (commit, tree): &(Oid, Oid),
         stories: &[String],
     ) -> Result<Option<Recorded>> {
-        let stored = fs::read(self.results_file()).unwrap_or_default();
-        let Ok((measured, run)) = secrets::from_sealed::<(Measurement, SuiteRun)>(&stored) else {
-            return Ok(None);
+        let stored = fs::read(self.results_file(cache)).unwrap_or_default();
+        let is_of_tree = |(measured, _): &(Measurement, SuiteRun)| {
+            let changed = self.repo().changed_paths(&measured.tree, tree);
+            changed.is_ok_and(|paths| paths.iter().all(|path| stories.contains(path)))
         };
-        let changed = self.repo().changed_paths(&measured.tree, tree);
-        let holds = changed.is_ok_and(|paths| paths.iter().all(|path| stories.contains(path)))
-            && Timestamp::now().duration_since(measured.at).abs() < MAX_AGE
+        let results: Vec<_> = secrets::from_sealed(&stored).unwrap_or_default();
+        let Some((measured, run)) = results.into_iter().find(is_of_tree) else { return Ok(None) };
+        let holds = Timestamp::now().duration_since(measured.at).abs() < MAX_AGE
             && run.ending == Ending::Finished
             && run.load_errors.is_empty()
             && measured.environment == self.environment()?
@@ -89,7 +103,12 @@ impl Session<'_> {
         self.journal
             .watcher
             .remark("the whole suite ran on this code before, and is not run again");
-        Ok(Some((self.keep_suite(&run)?, measured.touched)))
+        let file = self.keep_suite(&run)?;
+        // A conversation is judged against one base, turn after turn.
+        if matches!(cache, BaselineCache::OfVerdicts) {
+            self.measurements().push((measured.clone(), file.clone()));
+        }
+        Ok(Some((file, measured.touched)))
     }
 
     /// Whether the tests that failed or were skipped in `run` still do so.
@@ -108,27 +127,20 @@ impl Session<'_> {
 
     /// A digest of what steers the tests besides their tree.
     fn environment(&self) -> Result<Oid> {
-        let mut variables: Vec<_> = env::vars_os().collect();
-        variables.retain(|(name, _)| !VOLATILE_VARIABLES.iter().any(|it| name == it));
-        variables.sort();
-        let programs = env::var_os("PATH").unwrap_or_default();
-        let places = env::split_paths(&programs).chain(self.workspace.untracked_inputs()?);
-        let versions = places.filter_map(|place| {
-            let found = place.metadata().ok()?;
-            Some((place, found.len(), found.modified().ok()))
-        });
         let (config, workspace) = (self.config, self.workspace);
         let facts = (
-            (env!("CARGO_PKG_VERSION"), crate::journal::VERSION),
             (&config.test, &config.worktree, config.sandbox, &config.sandbox_writable),
             (self.runner()?.command_line(), &workspace.repo.prefix),
-            (variables, versions.collect::<Vec<_>>()),
+            process::surroundings(workspace.untracked_inputs()?),
         );
         Ok(Oid::of(format!("{facts:?}").as_bytes()))
     }
 
-    fn results_file(&self) -> PathBuf {
-        self.workspace.checkout.state().join("last-results.json")
+    fn results_file(&self, cache: BaselineCache) -> PathBuf {
+        self.workspace.checkout.state().join(match cache {
+            BaselineCache::OfTasks => "last-results.json",
+            BaselineCache::OfVerdicts => "verified-results.json",
+        })
     }
 
     fn measurements(&self) -> MutexGuard<'_, Vec<(Measurement, SuiteFile)>> {

@@ -11,7 +11,6 @@ use indicatif::{HumanBytes, HumanCount};
 use super::Session;
 use crate::domain::{Code, Finding, Install, Oid};
 use crate::error::Result;
-use crate::harness::Site;
 use crate::journal::Event;
 use crate::referee::rules::dependencies::{self, Manifests};
 use crate::referee::rules::{FileKind, Layout};
@@ -27,24 +26,15 @@ impl Session<'_> {
     /// Gives the copy, which holds `tree`, the checkout's ignored files: with the packages that
     /// `tree` declares, and with no build of other code.
     pub(super) fn sync_ignored_files(&self, tree: &Oid) -> Result<()> {
-        let is_new = self
-            .workspace
-            .survey_ignored_once(&self.config.worktree, || self.outside_environment())?;
+        let is_new = self.workspace.survey_ignored_once(&self.config.worktree, || {
+            OutsideEnvironment::of(&self.workspace.checkout, self.config)
+        })?;
         if is_new || !self.workspace.mirror().committed_links(tree)?.is_empty() {
             self.keep_children_off_the_checkout(tree)?;
         }
         let choice = self.choice_for(tree)?;
         let is_in_sync = self.workspace.mirror().choice().as_ref() == Some(&choice);
         if is_in_sync { Ok(()) } else { self.restore_to(tree, choice) }
-    }
-
-    fn outside_environment(&self) -> Option<OutsideEnvironment> {
-        let (checkout, config) = (&self.workspace.checkout, &self.config.test);
-        let (root, top, cache) = (&checkout.root, &checkout.top, &checkout.cache());
-        let (folder, name) =
-            ecosystems::outside_environment(&Site { root, top, origin: None, cache, config })?;
-        let is_omitted = self.config.worktree.omit.iter().any(|it| paths::is_within(name, it));
-        (!is_omitted).then(|| OutsideEnvironment { folder, place: checkout.in_checkout(name) })
     }
 
     /// Undoes whatever has happened to the ignored files of the copy, which holds `tree`.

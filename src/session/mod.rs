@@ -49,6 +49,7 @@ use crate::harness::Runner;
 use crate::journal::{Journal, Reply, Stop};
 use crate::referee::rules::{FileKind, Layout};
 use crate::workspace::{Repo, Workspace};
+pub use baseline_cache::BaselineCache;
 use baseline_cache::Measurement;
 use results::SuiteFile;
 use reuse::{amendment_step, is_same_question};

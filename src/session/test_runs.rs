@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::results::{SuiteFile, Tested};
 use super::sandbox::open_folders;
-use super::{Session, TaskState};
+use super::{BaselineCache, Session, TaskState};
 use crate::disk;
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Error, Result};
@@ -45,12 +45,13 @@ impl Session<'_> {
     /// Lets `step` take an earlier run's results for the whole suite on `base`, if they still hold.
     pub fn use_cached_baseline(
         &self,
+        cache: BaselineCache,
         step: &str,
         base: &(Oid, Oid),
         stories: &[String],
     ) -> Result<()> {
         if self.journal.result::<Recorded>(step)?.is_none()
-            && let Some(recalled) = self.cached_baseline(base, stories)?
+            && let Some(recalled) = self.cached_baseline(cache, base, stories)?
         {
             self.journal.finish(step, &recalled, Vec::new())?;
         }

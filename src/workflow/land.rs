@@ -10,7 +10,7 @@ use crate::harness::Selection;
 use crate::journal::{Event, Outcome, Stop, Watcher};
 use crate::process;
 use crate::referee::rules;
-use crate::session::{Flow, RunLab, Session, TaskState};
+use crate::session::{BaselineCache, Flow, RunLab, Session, TaskState};
 use crate::workspace::Repo;
 
 /// Returns the commits as they landed. `name` is unique in the run.
@@ -90,7 +90,12 @@ fn move_onto(
     let mut moved = TaskState { commit: last, tree: combined.clone(), ..state.clone() };
     moved.proof.suite_tree = theirs.clone();
     let their_step = format!("{step}/theirs");
-    session.use_cached_baseline(&their_step, &(moved.commit.clone(), theirs.clone()), &[])?;
+    session.use_cached_baseline(
+        BaselineCache::OfTasks,
+        &their_step,
+        &(moved.commit.clone(), theirs.clone()),
+        &[],
+    )?;
     let before = session.test(&their_step, &moved, &theirs, Selection::All)?.run;
     let (lab, step_of_both) = (RunLab { session, state: &moved }, format!("{step}/combined"));
     let referee = suite::ask(&lab, step_of_both, &combined, before, &moved.proof.approved)?;

@@ -22,7 +22,7 @@ use crate::document::{self, TaskFile};
 use crate::domain::{Role, Task};
 use crate::error::Result;
 use crate::journal::Event;
-use crate::session::{Flow, Session, TaskState};
+use crate::session::{BaselineCache, Flow, Session, TaskState};
 use crate::workspace::Start;
 
 /// The command in the record of a run that only analyses.
@@ -206,6 +206,6 @@ fn has_landed_earlier(session: &Session) -> Flow<bool> {
 fn begin(session: &Session, task: Task, protected: Vec<String>) -> Flow<TaskState> {
     let start = &session.workspace.start;
     let base = (start.head.clone(), start.tree.clone());
-    session.use_cached_baseline("start/baseline", &base, &protected)?;
+    session.use_cached_baseline(BaselineCache::OfTasks, "start/baseline", &base, &protected)?;
     Ok(TaskState::begin(session, "start", task, protected, base)?)
 }

@@ -88,7 +88,10 @@ impl Referee<'_> {
         if tree == self.head.tree {
             return Ok(self.after.clone());
         }
-        let extent = if matches!(cross_run.selection, Selection::All) { "all" } else { "some" };
+        let extent = match cross_run.selection {
+            Selection::All => "all".to_owned(),
+            some => Oid::of(format!("{some:?}").as_bytes()).short().to_string(),
+        };
         let step = self.step(&format!("crossed/{tree}/{extent}"));
         self.end_for(cross_run.tests, tree).lab.test(&step, tree, cross_run.selection)
     }

@@ -99,17 +99,7 @@ impl Referee<'_> {
 
     /// The changed files with old tests. `None` if the change may act on tests in other files.
     fn files_concerned(&self, undone: &[&Edit], amendments: &[Amendment]) -> Option<Vec<String>> {
-        let keeps_to_itself = |edit: &&Edit| {
-            let is_new = edit.change.before.is_none();
-            let mut support = edit.support(&edit.after).into_iter();
-            let has_tests = [&edit.before, &edit.after]
-                .iter()
-                .any(|it| !it.tests.is_empty() || !it.doc_tests.is_empty());
-            has_tests
-                && !edit.settings_changed
-                && !(is_new && support.any(|item| old_tests::acts_on_loading(item, edit)))
-        };
-        let is_local = undone.iter().all(keeps_to_itself)
+        let is_local = undone.iter().all(|edit| keeps_to_itself(edit))
             && amendments.iter().all(|it| it.finding.test.is_some())
             && self.before.tests.iter().all(|test| test.file.is_some())
             && self.before.load_errors.is_empty()
@@ -177,6 +167,18 @@ impl Referee<'_> {
         old_forms.merge(findings, judged.findings);
         Ok(judged.caught)
     }
+}
+
+/// Whether a change to a file with tests leaves the tests of other files as they were.
+pub(super) fn keeps_to_itself(edit: &Edit) -> bool {
+    let is_new = edit.change.before.is_none();
+    let mut support = edit.support(&edit.after).into_iter();
+    let has_tests = [&edit.before, &edit.after]
+        .iter()
+        .any(|it| !it.tests.is_empty() || !it.doc_tests.is_empty());
+    has_tests
+        && !edit.settings_changed
+        && !(is_new && support.any(|item| old_tests::acts_on_loading(item, edit)))
 }
 
 /// The same finding, where it shows only once files that may be the product's are undone too.

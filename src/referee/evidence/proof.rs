@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
+use super::old_forms::keeps_to_itself;
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Cause, Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::referee::Referee;
 use crate::referee::rules::{self, Case, FileKind, identity};
 use crate::referee::trial::{NotRun, TrialResults};
+use crate::referee::{End, Referee};
 use crate::text;
 
 pub struct Proof {
@@ -35,12 +36,14 @@ impl Referee<'_> {
         let mut proved: Vec<_> = if self.begins_the_project()? {
             self.after.passed().filter(|it| !self.is_hollow(it)).collect()
         } else {
+            let files = self.files_to_prove(side)?;
+            let selection = files.as_deref().map_or(Selection::All, Selection::Files);
             let data = side.possible.iter().filter(|edit| edit.kind != FileKind::Source);
-            let edits: Vec<_> = side.certain.iter().chain(data).copied().collect();
-            let (tests, selection) = (Tests::New, Selection::All);
-            let cross_run = CrossRun { tests, edits: &edits, selection, needs_settings: false };
-            let crossed = self.cross(&cross_run)?;
-            let failing = self.failing_on_the_base(&crossed, &mut notes)?;
+            let (tests, edits) =
+                (Tests::New, &Vec::from_iter(side.certain.iter().chain(data).copied()));
+            let crossed =
+                self.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
+            let failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
             on_the_base = crossed.run;
             failing
         };
@@ -74,6 +77,31 @@ impl Referee<'_> {
         }
         let tests = proved.iter().map(|test| test.id.to_string()).collect();
         Ok(Proof { ruling: Ruling::new(evidence, notes), tests })
+    }
+
+    /// The files with tests that may be proved. `None` where it takes the whole suite to tell.
+    fn files_to_prove(&self, side: &TestSide) -> Result<Option<Vec<String>>> {
+        let is_local = side.possible.is_empty()
+            && side.certain.iter().all(|edit| keeps_to_itself(edit))
+            && self.after.tests.iter().all(|test| test.file.is_some());
+        let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.id).collect();
+        let new = self.after.passed().filter(|test| !known.contains(&test.id));
+        let files = new.chain(self.mended()).filter_map(|test| test.file.as_deref());
+        let edited = side.certain.iter().filter(|edit| edit.change.after.is_some());
+        let files: BTreeSet<_> = files.chain(edited.map(|edit| edit.path())).collect();
+        let is_chosen = |test: &&TestResult| test.file.iter().any(|it| files.contains(&**it));
+        // Two runs of some files have to be cheaper than one of all.
+        let is_few = 2 * self.after.tests.iter().filter(is_chosen).count() < self.after.tests.len();
+        if !is_local || !is_few || side.certain.is_empty() {
+            return Ok(None);
+        }
+        // A test that fails for want of the other files would seem to fail for want of the change.
+        let chosen: Vec<_> = files.iter().map(|it| (*it).to_owned()).collect();
+        let (End { lab, tree }, step) = (self.head, self.step("proof/files"));
+        let control = lab.test(&step, tree, Selection::Files(&chosen))?;
+        let passing: BTreeSet<_> = control.passed().map(|test| &test.id).collect();
+        let stand_alone = self.after.passed().filter(is_chosen).all(|it| passing.contains(&it.id));
+        Ok((stand_alone && rules::unsound(&control).is_none()).then_some(chosen))
     }
 
     /// Takes out the tests that fail on the base only for want of a name, and notice no mutant.
@@ -126,6 +154,7 @@ impl Referee<'_> {
     fn failing_on_the_base(
         &self,
         CrossRunResult { tree, run }: &CrossRunResult,
+        selection: Selection,
         notes: &mut Vec<Finding>,
     ) -> Result<Vec<&TestResult>> {
         if let Some(unsound) = rules::unsound(run) {
@@ -149,7 +178,7 @@ impl Referee<'_> {
         }
         // An old test may have failed there by chance.
         let (step, failed_on) = (self.step("proof"), self.end_for(Tests::New, tree));
-        let reruns = Reruns { step: &step, failed_on, selection: Selection::All };
+        let reruns = Reruns { step: &step, failed_on, selection };
         let flaky = reruns.flaky(&old, self.head)?;
         notes.extend(flaky.iter().map(rules::regression::flaky));
         failing.retain(|test| !there.get(&test.id).is_some_and(|it| flaky.contains(it)));

@@ -3,6 +3,7 @@
 mod again;
 mod batch;
 mod damaged;
+mod last_verdict;
 mod preflight;
 mod prune;
 mod verify;
@@ -11,6 +12,7 @@ use std::sync::Mutex;
 
 pub use batch::{Batch, Shard};
 pub use damaged::abort_damaged;
+pub use last_verdict::verify_once;
 pub use preflight::config_on_disk;
 pub use prune::{Leftover, Pruning};
 pub use verify::begin_verify;

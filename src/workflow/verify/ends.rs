@@ -5,7 +5,7 @@ use crate::domain::{Code, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::referee::Referee;
 use crate::referee::rules::{self, FileKind, Layout};
-use crate::session::{Session, TaskState};
+use crate::session::{BaselineCache, Session, TaskState};
 use crate::{config, text};
 
 pub(super) struct Ends<'a> {
@@ -33,7 +33,12 @@ impl<'a> Ends<'a> {
         let at_base = own_runner.map_or_else(|| session.with_runner_of(&head), Ok)?;
         let start = (range.base.clone(), base);
         let state = match has_code {
-            true => TaskState::survey(&at_base, "base", start)?,
+            true => {
+                at_base.use_cached_baseline(BaselineCache::OfVerdicts, "base", &start, &[])?;
+                // Until there is a verdict, these results may be what stands in its way.
+                at_base.save_results(BaselineCache::OfVerdicts, &[]);
+                TaskState::survey(&at_base, "base", start)?
+            }
             false => TaskState::unmeasured(&at_base, Task::default(), start)?,
         };
         let caveats = unjudged_work(session, range)?.into_iter().collect();
@@ -60,6 +65,12 @@ impl<'a> Ends<'a> {
             own => self.at_head = Some(own?),
         }
         Ok(())
+    }
+
+    /// The next change has the same base, or this head for its base.
+    pub fn save_results(&self) {
+        let trees = [self.state.tree.clone(), self.head.clone()];
+        self.at_base.save_results(BaselineCache::OfVerdicts, &trees);
     }
 
     pub fn at_base(&self) -> &Session<'a> {

@@ -134,6 +134,9 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let mut events = [vec![Event::Judged(judgement)], shown].concat();
     events.extend(fingerprint.clone().map(Event::Fingerprint));
     session.journal.emit_once("verdict", events)?;
+    if findings.iter().all(Finding::is_question) {
+        ends.save_results();
+    }
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
         Some(Weight::Question) => {

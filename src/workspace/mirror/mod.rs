@@ -17,6 +17,7 @@ mod neighbours;
 mod outside;
 mod place;
 mod relocate;
+mod stamp;
 #[cfg(test)]
 mod tests;
 mod tracked;
@@ -35,6 +36,7 @@ pub use links::OutwardLink;
 pub(super) use neighbours::may_name_neighbour;
 pub use outside::OutsideEnvironment;
 pub use place::{Amount, Progress};
+pub use stamp::stamp;
 
 use super::Repo;
 use crate::config::WorktreeConfig;

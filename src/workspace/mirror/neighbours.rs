@@ -80,7 +80,7 @@ impl Mirror<'_> {
     }
 
     /// Paths from the top.
-    fn named_by_manifests(&self) -> Result<BTreeSet<String>> {
+    pub(super) fn named_by_manifests(&self) -> Result<BTreeSet<String>> {
         let search = ["--no-literal-pathspecs", "grep", "--cached", "-z", "-o", "-I", "-E"];
         let plainly = ["--no-color", "--no-line-number", "--no-column", UPWARD_PATH, "--"];
         let manifests = ecosystems::files_with_paths();

@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::drift::Source;
 use super::layer::Layer;
 use super::listing::{self, Entry, Kind, Listing};
-use crate::disk;
+use crate::config::Config;
 use crate::error::{Cannot, Result};
+use crate::harness::Site;
 use crate::stack::common::ecosystem::Alias;
 use crate::stack::ecosystems;
+use crate::workspace::Repo;
+use crate::{disk, paths};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OutsideEnvironment {
@@ -21,6 +24,14 @@ pub struct OutsideEnvironment {
 }
 
 impl OutsideEnvironment {
+    pub fn of(checkout: &Repo, Config { test: config, worktree, .. }: &Config) -> Option<Self> {
+        let (root, top, cache) = (&checkout.root, &checkout.top, &checkout.cache());
+        let (folder, name) =
+            ecosystems::outside_environment(&Site { root, top, origin: None, cache, config })?;
+        let is_omitted = worktree.omit.iter().any(|it| paths::is_within(name, it));
+        (!is_omitted).then(|| Self { folder, place: checkout.in_checkout(name) })
+    }
+
     pub(super) fn aliases(&self) -> impl Iterator<Item = Alias> {
         let names = self.folder.canonicalize().into_iter().chain([self.folder.clone()]);
         names.map(|name| (name, PathBuf::from(&self.place)))

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod checkouts;
+mod cost;
 mod failing_tests;
 mod old_tests;
 mod proof;
