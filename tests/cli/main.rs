@@ -41,6 +41,7 @@ mod single_phases;
 #[path = "../support/solutions.rs"]
 mod solutions;
 mod tdd;
+mod tutorial;
 mod upgrade;
 mod verify;
 mod worktrees;
