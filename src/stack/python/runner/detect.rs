@@ -139,8 +139,21 @@ pub fn oddly_named_tests(root: &Path) -> Vec<String> {
 }
 
 impl TestFile {
-    pub fn name(&self) -> &str {
-        paths::file_name(&self.path)
+    /// Whether unittest's default pattern matches it.
+    pub fn has_usual_name(&self) -> bool {
+        paths::file_name(&self.path).starts_with("test")
+    }
+
+    pub fn has_relative_imports(&self) -> bool {
+        says(&self.text, r"(?m)^\s*from \.")
+    }
+
+    /// Whether its package or one of `others` takes its tests in, as from a base class.
+    pub fn is_imported(&self, root: &Path, others: &[Self]) -> bool {
+        let package = files::text(root.join(&self.path).with_file_name("__init__.py"));
+        let import =
+            format!(r"(?m)^from [\w.]*\b{} import", regex::escape(paths::stem(&self.path)));
+        others.iter().map(|it| &it.text).chain([&package]).any(|text| says(text, &import))
     }
 
     pub fn is_in(&self, folder: &str) -> bool {
@@ -157,6 +170,23 @@ impl TestFile {
         let has_other_tests = || says(&self.text, r"(?m)^(async )?def test|^class Test\w*:");
         says(&self.text, r"(?m)^(import|from) pytest\b")
             || is_named_for_pytest(&self.path) && has_other_tests() && !self.has_cases()
+    }
+
+    /// Whether it has tests outside unittest's classes. A script may only name its steps so.
+    pub fn has_tests_for_pytest_alone(&self, is_pytest_configured: bool) -> bool {
+        let has = |pattern: &str| says(&self.text, pattern);
+        // Beside cases, a plain class is their mixin.
+        let start = match self.has_cases() {
+            true => r"(?m)^(async )?def test_",
+            false => r"(?m)^((async )?def test|class Test\w*:)",
+        };
+        let asserts = || has(&format!(r"{start}(.|\n+[ \t\r)#])*\bassert[ (_]"));
+        let is_script = || has("__main__") && !self.has_cases();
+        is_named_for_pytest(&self.path)
+            && has(start)
+            && (is_pytest_configured
+                || has(r"(?m)^(import|from) pytest\b")
+                || asserts() && !is_script())
     }
 
     /// The nearest folder above it that is no package.

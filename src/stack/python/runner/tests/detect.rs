@@ -67,8 +67,45 @@ fn the_default_command_reaches_every_test_or_is_refused() {
     assert!(apart.message.contains("-s tests/slow"), "{}", apart.message);
 
     let manage = ("site/manage.py", MANAGE);
-    assert_eq!(line(Framework::Django, &[manage, test]).unwrap(), "py site/manage.py test");
     let bench = Bench::with(&[manage, ("site/tests.py", SITE_CASES)]);
     let one_file = open_as(Framework::Django, &bench).command_for_one_file().unwrap();
     assert!(one_file.starts_with("cd site && ") && one_file.ends_with("test DOTTED.MODULE"));
+}
+
+#[test]
+fn django_is_told_every_place_with_tests_or_is_refused() {
+    let line = |more: &[_]| {
+        let app = [("src/books/__init__.py", ""), ("src/books/tests.py", SITE_CASES)];
+        let bench = Bench::with(&[&[("src/manage.py", MANAGE)], &app[..], more].concat());
+        Framework::Django.start(&bench.site()).map(|start| start.line("py"))
+    };
+    let (plain, asserts) = ("cd src && py manage.py test", "def test_a():\n\n    assert 1\n");
+    let (script, mixed) =
+        (format!("{asserts}if __name__ == '__main__': test_a()"), [CASES, asserts].concat());
+    let (base, heir) = (("src/books/base_test.py", CASES), "from .base_test import A");
+    let reached: [(&[_], _); 7] = [
+        (&[("src/books/more/__init__.py", ""), ("src/books/more/test_a.py", CASES)], plain),
+        (&[("test_mail.py", &script), ("src/test_db.py", FUNCTIONS)], plain),
+        (&[base, ("src/books/test_a.py", heir)], plain),
+        (&[base, ("src/books/tests.py", "")], "cd src && py manage.py test --pattern '*_test.py'"),
+        (&[("src/books/more/test_a.py", CASES)], "cd src && py manage.py test ./ ./books/more"),
+        (&[("tests/test_a.py", CASES)], "py src/manage.py test ./src ./tests"),
+        (&[("e2e/__init__.py", ""), ("e2e/test_a.py", CASES)], "py src/manage.py test ./ ./src"),
+    ];
+    for (files, expected) in reached {
+        assert_eq!(line(files).unwrap(), expected, "{files:?}");
+    }
+    let relative = format!("from ..models import Book\n{CASES}");
+    let refused: [(&[_], _); 6] = [
+        (&[("src/books/test_a.py", asserts)], "test_a.py has tests that only pytest runs"),
+        (&[("src/books/test_a.py", &mixed)], "only pytest"),
+        (&[("src/books/test_a.py", FUNCTIONS), ("pytest.ini", "")], "only pytest"),
+        (&[base], "base_test.py does not start with `test`"),
+        (&[("src/books/more/test_a.py", &relative)], "src/books/more/ is no package"),
+        (&[("a/test_a.py", CASES), ("b/test_a.py", CASES)], "each have a module `test_a`"),
+    ];
+    for (files, why) in refused {
+        let error = line(files).unwrap_err();
+        assert!(error.message.contains(why), "{}", error.message);
+    }
 }
