@@ -88,3 +88,34 @@ fn of_a_sites_settings_only_what_chooses_the_runner_or_serves_the_tests_is_prote
         assert!(runner.settings(path, "a = 1").is_some(), "{path}");
     }
 }
+
+const PLAIN: &str = "import unittest\nfrom books.models import Book\n\
+                     class Plain(unittest.TestCase):\n    \
+                     def test_it(self): self.assertEqual(Book.objects.count(), 0)\n";
+
+#[test]
+fn a_file_that_does_not_load_leaves_no_test_with_the_real_database() {
+    let bench = site();
+    // The second is in no package, so it takes a label to find it.
+    bench.write(&[("books/tests.py", "from .models import Shelf"), ("more/test_a.py", PLAIN)]);
+    let run = bench.run(&open_as(Framework::Django, &bench), Selection::All);
+    assert_eq!(outcomes(&run), ["Plain::test_it Passed"]);
+    assert!(!bench.root.join("db").exists());
+}
+
+#[test]
+fn a_test_database_is_kept_only_if_it_is_the_real_one() {
+    for (name, is_kept) in [("other", false), ("db", true)] {
+        let mut bench = site();
+        let settings = format!(
+            "from settings import *\nDATABASES['default']['TEST'] = {{'NAME': '{name}'}}\n"
+        );
+        bench.write(&[("kept.py", &settings), (name, "")]);
+        bench.config.command = Some("python manage.py test --keepdb --settings=kept".into());
+        let mut runner = open_as(Framework::Django, &bench);
+        runner.path = env::join_paths([tool("django/bin"), "/bin".into()]).unwrap();
+        let run = bench.run(&runner, Selection::All);
+        assert!(test(&run, "test_waits").passed());
+        assert_eq!(bench.root.join(name).exists(), is_kept, "{name}");
+    }
+}
