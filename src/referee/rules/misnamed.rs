@@ -46,7 +46,7 @@ pub fn is_imported(path: &str, files: &[(String, String)], layout: &Layout) -> b
 }
 
 /// Whether the file is code that does not just set the tests or the tools up.
-pub(super) fn is_product(path: &str, layout: &Layout) -> bool {
+fn is_product(path: &str, layout: &Layout) -> bool {
     let sets_up = words(file_name(path)).iter().any(|it| matches!(&**it, "setup" | "config"));
     layout.kind(path) == FileKind::Source && !is_reserved(path) && !sets_up
 }

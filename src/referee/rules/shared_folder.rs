@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::misnamed::is_product;
+use super::fixtures::is_reserved;
 use super::words::has_word;
 use super::{FileKind, Layout};
 use crate::paths::{file_name, folder, is_below, is_within, stem};
@@ -37,8 +37,9 @@ pub fn helpers(evidence: &Evidence) -> Vec<String> {
     let is_subject = |(path, _): &mut &(String, String)| {
         has_word(task_text, path) || tests.iter().any(|(test, _)| is_own_test(test, path))
     };
-    let is_of_product = |(path, _): &&(String, String)| {
-        is_product(path, layout) || layout.kind(path) == FileKind::Manifest
+    let is_of_product = |(path, _): &&(String, String)| match layout.kind(path) {
+        FileKind::Source => !is_reserved(path) && !(shared.is_for_a_tool)(path),
+        kind => kind == FileKind::Manifest,
     };
     let mut product: Vec<_> = helpers.extract_if(.., is_subject).collect();
     product.extend(outside.into_iter().filter(is_of_product));

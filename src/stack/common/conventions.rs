@@ -76,6 +76,8 @@ pub struct SharedFolder {
     /// What a file imports or, for a manifest, publishes: paths from the root, perhaps without an
     /// extension, and the names of packages.
     pub paths_used_by: fn(&str, &str) -> Vec<String>,
+    /// Whether a file surely only sets a tool up, so that what it imports need not be the product.
+    pub is_for_a_tool: fn(&str) -> bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::conventions::CONVENTIONS;
-use crate::paths::{folder, joined};
+use crate::paths::{folder, joined, stem};
 use crate::stack::common::conventions::SharedFolder;
 use crate::syntax::file::File;
 use crate::syntax::tree::Node;
 
-pub const FOLDER: SharedFolder = SharedFolder { name: "spec", paths_used_by };
+pub const FOLDER: SharedFolder = SharedFolder { name: "spec", paths_used_by, is_for_a_tool };
 
 const ENTRY_POINTS: [&str; 7] = ["main", "module", "browser", "types", "bin", "exports", "imports"];
 
@@ -20,6 +20,12 @@ fn paths_used_by(path: &str, text: &str) -> Vec<String> {
     }
     let modules = CONVENTIONS.source(path, text).and_then(|it| it.read(modules));
     modules.iter().flatten().map(|module| resolved(path, module)).collect()
+}
+
+/// Further down, such a name may be the product's, as `src/app/app.config.ts` is.
+fn is_for_a_tool(path: &str) -> bool {
+    let is_marked = [".config.", ".setup."].iter().any(|mark| path.contains(mark));
+    is_marked && !path.contains('/') || stem(path) == "setupTests"
 }
 
 fn strings(value: &Value) -> Vec<&str> {

@@ -229,7 +229,13 @@ fn spec_holds_the_tests_helpers_unless_the_product_or_the_task_is_about_them() {
     assert_eq!(helpers(&[], ""), ["spec/make.js", "spec/rows/index.js"]);
     assert_eq!(helpers(&[("lib/a.js", "export * from '../spec/rows';")], ""), ["spec/make.js"]);
     assert_eq!(helpers(&[], "Mend spec/make.js"), [""; 0]);
+    for tool in ["vitest.config.ts", "jest.setup.js", "src/setupTests.js"] {
+        assert_eq!(helpers(&[(tool, "import '@/spec/make';")], "").len(), 2, "{tool}");
+    }
     let of_the_product = [
+        ("src/config.js", "require('../spec/make.js');"),
+        ("src/app.config.ts", "import '../spec/make';"),
+        ("setup.js", "import './spec/make.js';"),
         ("lib/a.js", "const make = require('@/spec/make');"),
         ("package.json", r#"{"exports": {".": "./spec/make.js"}}"#),
         ("spec/make.spec.js", ""),
