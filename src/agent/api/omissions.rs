@@ -50,13 +50,15 @@ pub fn check(file: &Versions, others: &[Versions], remarks: &str) -> Result<(), 
     let declared = Declared::in_remarks(remarks);
     let (lost, gained) = file.lost_and_gained();
     let mut vanished = file.vanished(lost.clone(), gained, others);
-    vanished.retain(|it| !it.names.iter().any(|name| declared.has(name)));
+    // "`old` from `Parser`" also names a class, which covers its members only if it is gone too.
+    let is_gone = |name: &str| lost.iter().any(|it| it.name() == name);
+    vanished.retain(|it| !it.names.iter().any(|name| is_gone(name) && declared.has(name)));
     let (what, example) = match vanished.first() {
         Some(first) => {
             let names: Vec<_> = vanished.iter().map(|it| it.names.join(".")).collect();
             (format!("drops or empties {}", names.join(", ")), first.name())
         }
-        None => match file.first_gap(&lost, others).filter(|_| !declared.has(file.path)) {
+        None => match file.first_gap(&lost, others).filter(|_| !declared.has_file(file.path)) {
             Some(gap) => (gap, file.path),
             None => return Ok(()),
         },
@@ -193,6 +195,13 @@ impl<'a> Declared<'a> {
         Self(remarks.lines().filter_map(|line| Some(line.split_once(DECLARATION)?.1)).collect())
     }
 
+    /// Only as an item of its own: "`x` from calc.py" says where `x` was.
+    fn has_file(&self, path: &str) -> bool {
+        let is_mark = |it: char| it.is_whitespace() || "`*\"'".contains(it);
+        let mut items = self.0.iter().flat_map(|line| line.split([',', ';']));
+        items.any(|item| item.trim_end().trim_end_matches('.').trim_matches(is_mark) == path)
+    }
+
     /// `Class.method` names the method, and not its whole class.
     fn has(&self, name: &str) -> bool {
         let stands_alone = |line: &str, at: usize| {
@@ -249,6 +258,19 @@ mod tests {
         for (remarks, rest) in [("Removed: C, b2", "b"), ("Removed: b, C.m\nC", "C, C.n")] {
             assert_eq!(loss("a.py", &old, A, remarks), Some(format!("drops or empties {rest}")));
         }
+    }
+
+    #[test]
+    fn the_place_of_a_removal_is_not_removed_with_it() {
+        let (old, new) =
+            (format!("{CLASS}  def o(s): return 1\n"), "class C:\n  def o(s): return 1\n");
+        assert_eq!(
+            loss("a.py", &old, new, "Removed: `m` from `C`").unwrap(),
+            "drops or empties C.n"
+        );
+        let (old, new) = (format!("{A}{B}"), "def b(x):\n    # as it was\n    return y\n");
+        assert!(loss("a.py", &old, new, "Removed: `a` from a.py").is_some());
+        assert_eq!(loss("a.py", &old, new, "**Removed:** `a`, `a.py`."), None);
     }
 
     #[test]
