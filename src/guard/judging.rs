@@ -1,11 +1,13 @@
 //! Asks `verify` about two trees, and keeps what the guard needs of its answer.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::base::Base;
 use super::{HOOK_TIME, safe};
+use crate::config::Config;
 use crate::domain::{Code, Finding, Oid, SuiteRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{Event, Outcome, Record, Reply, Runs, Watcher};
@@ -15,10 +17,12 @@ use crate::workflow::run::{self, Launch, RunResult};
 use crate::workflow::verify::{FIRST_LOOK, Purpose, Range, Request};
 use crate::workflow::{Job, Plan};
 use crate::workspace::Repo;
-use crate::{config, disk, process};
+use crate::{config, disk, document, process};
 
 /// What is left of a hook's time for ending the tests and answering.
 const MARGIN: Duration = Duration::from_secs(5 * 60);
+/// Begins the path from a project to anything outside it.
+const OUTSIDE: &str = "../";
 /// The notes that say that green may mean less than it seems.
 const WORTH_A_WORD: &[Code] = &[
     Code::CheckSuppressed,
@@ -37,6 +41,8 @@ pub(super) struct Verdict {
     pub tally: String,
     /// How many tests fail without the change.
     pub proved: usize,
+    /// The other projects that have changed, and for which there is no verdict.
+    pub not_judged: Vec<String>,
 }
 
 impl Verdict {
@@ -47,15 +53,76 @@ impl Verdict {
     pub fn is_partial(&self) -> bool {
         self.problems.iter().any(|it| it.gate.as_deref() == Some(FIRST_LOOK))
     }
+
+    /// Adds the verdict on another project of the checkout, which is reached through `folder`.
+    fn add(&mut self, folder: &str, other: Self) {
+        let from_here = |finding: Finding| Finding {
+            path: finding.path.as_ref().map(|path| format!("{folder}{path}")),
+            test: finding.test.as_ref().map(|test| format!("{folder}: {test}")),
+            ..finding
+        };
+        self.problems.extend(other.problems.into_iter().map(from_here));
+        self.notes.extend(other.notes.into_iter().map(from_here));
+        self.tally += &format!("; in {folder} {}", other.tally);
+        self.proved += other.proved;
+    }
 }
 
 /// `Err` where there is no verdict. It is `Interrupted` only if the agent has ended the hook.
 pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> Result<Verdict> {
     repo.learn_secrets()?;
-    let limit = run::config_on_disk(repo)?.budget.guard_timeout.min(HOOK_TIME - MARGIN);
+    let started = Instant::now();
+    let owed = base.owed.iter().filter(|test| !test.starts_with(OUTSIDE)).cloned().collect();
+    let mut verdict = judge_project(repo, (base, tree), purpose, owed, started)?;
+    let changed = repo.changed_paths(&base.tree, tree)?;
+    let projects = |are_outside: bool| -> BTreeSet<_> {
+        let paths = changed.iter().filter(|path| path.starts_with(OUTSIDE) == are_outside);
+        paths.filter_map(|path| repo.project_of(path)).collect()
+    };
+    for prefix in projects(true) {
+        let folder = repo.in_project(prefix.as_bytes());
+        let owed =
+            base.owed.iter().filter_map(|test| test.strip_prefix(&folder)?.strip_prefix(": "));
+        let (project, owed) = (repo.clone().at(&prefix), owed.map(str::to_owned).collect());
+        match judge_project(&project, (base, tree), purpose, owed, started) {
+            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+            Ok(other) if other.problems.iter().all(|it| it.code != Code::NothingTested) => {
+                verdict.add(&folder, other);
+            }
+            _ => verdict.not_judged.push(folder),
+        }
+    }
+    // Only a suite of its own reaches a project of another kind that lies inside this one.
+    if config_in(repo, tree).is_ok_and(|config| config.test.suites.is_empty()) {
+        let is_apart = |it: &String| it.len() > repo.prefix.len() && !repo.is_of_a_kind_with(it);
+        let apart = projects(false).into_iter().filter(is_apart);
+        verdict.not_judged.extend(apart.map(|prefix| repo.in_project(prefix.as_bytes())));
+    }
+    Ok(verdict)
+}
+
+fn judge_project(
+    repo: &Repo,
+    (base, tree): (&Base, &Oid),
+    purpose: Purpose,
+    must_run: Vec<String>,
+    started: Instant,
+) -> Result<Verdict> {
+    // The work under judgement must not be able to turn the guard off.
+    let old = config_in(repo, &base.tree);
+    if let (Ok(_), Err(error)) = (&old, config_in(repo, tree)) {
+        let message = format!("no test can run, since this no longer loads: {error}");
+        let problem = Finding::new(Code::SettingsChanged, message).hint(error.hint);
+        let problems = vec![to_keep(&problem.at(config::FILE, None))];
+        return Ok(Verdict { problems, ..Verdict::default() });
+    }
+    let limit = run::config_on_disk(repo)?.budget.guard_timeout;
+    let limit =
+        old.map_or(limit, |old| old.budget.guard_timeout.max(limit)).min(HOOK_TIME - MARGIN);
     let base = repo.loose_commit("the conversation's base", &base.tree, base.commit.as_ref())?;
     let head = repo.loose_commit("the work tree", tree, Some(&base))?;
-    let request = Request { purpose, ..Request::about(Range { base, head, is_work_tree: false }) };
+    let range = Range { base, head, is_work_tree: false };
+    let request = Request { purpose, must_run, ..Request::about(range) };
     let launch = || Launch {
         repo,
         watcher: &Unwatched,
@@ -63,7 +130,8 @@ pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> R
         reply: Reply::default(),
         shared_usage: None,
     };
-    let (ran, is_late) = process::interrupt_after(limit, || run::begin_verify(launch, request));
+    let left = limit.saturating_sub(started.elapsed());
+    let (ran, is_late) = process::interrupt_after(left, || run::begin_verify(launch, request));
     if let Ok(RunResult { record, .. }) = &ran {
         // Another conversation may be tidying too, and that must not cost the verdict.
         let _ = keep_only(&launch(), record);
@@ -75,6 +143,11 @@ pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> R
         ),
         _ => error,
     })
+}
+
+fn config_in(repo: &Repo, tree: &Oid) -> Result<Config> {
+    let bytes = repo.read_bytes(tree, &[config::FILE.into()])?.remove(config::FILE);
+    Config::parse(&document::decode(&bytes.unwrap_or_default(), config::FILE)?)
 }
 
 fn verdict_of(RunResult { record, stop }: RunResult) -> Result<Verdict> {

@@ -3,15 +3,17 @@
 //! This module knows no coding agent. `host` turns an agent's hook into an [`Event`], and the
 //! [`Answer`] into what that agent understands.
 
+mod acceptance;
 mod base;
 mod conversation;
 mod judging;
 mod status;
 #[cfg(test)]
 mod tests;
+mod visits;
 mod wording;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -23,9 +25,11 @@ pub use status::{LastVerdict, Outcome};
 use crate::disk::{self, Lock};
 use crate::domain::Oid;
 use crate::error::Result;
-use crate::workspace::Repo;
+use crate::workspace::{self, Repo};
 use crate::{process, secrets, text};
+use base::Base;
 use conversation::Conversation;
+use visits::Visits;
 
 /// What the agents are told to allow a hook. The guard ends well before, so that it can say why.
 pub const HOOK_TIME: Duration = Duration::from_secs(60 * 60);
@@ -37,6 +41,8 @@ pub struct Event {
     pub folder: PathBuf,
     /// Which of the installed hooks brought it. An agent may run several for one event.
     pub hook: String,
+    /// That hook is for all of the user's projects, and so also runs where there is none.
+    pub is_for_all_projects: bool,
     pub moment: Moment,
 }
 
@@ -45,10 +51,14 @@ pub enum Moment {
     Start,
     /// The user's message. Some agents also send their own, such as the guard's refusal.
     Prompt(String),
+    /// A turn begins that no person asked for, because a background task has ended.
+    Notice,
     /// What the agent said, where its stop does not tell.
     Reply(String),
     Stop {
         reply: Option<String>,
+        /// It may edit files after this stop.
+        has_running_task: bool,
     },
 }
 
@@ -63,41 +73,120 @@ pub enum Answer {
     Refusal(String),
 }
 
+impl Answer {
+    fn map(self, change: impl Fn(String) -> String) -> Self {
+        match self {
+            Self::Silence => Self::Silence,
+            Self::Note(text) => Self::Note(change(text)),
+            Self::Warning(text) => Self::Warning(change(text)),
+            Self::Refusal(text) => Self::Refusal(change(text)),
+        }
+    }
+
+    /// Both as one. What a refusal displaces comes back as a reminder at the next stop.
+    fn and(self, other: Self) -> Self {
+        use Answer::{Note, Refusal, Silence, Warning};
+        match (self, other) {
+            (Refusal(one), Refusal(other)) => Refusal(format!("{one}\n{other}")),
+            (Note(one), Note(other)) => Note(format!("{one}\n{other}")),
+            (Note(one) | Warning(one), Note(other) | Warning(other)) => {
+                Warning(format!("{one}\n{other}"))
+            }
+            (answer @ Refusal(_), _) | (_, answer @ Refusal(_)) => answer,
+            (answer, Silence) | (Silence, answer) => answer,
+        }
+    }
+}
+
 pub fn answer(event: &Event) -> Answer {
     // An agent that a workflow has started answers to that workflow's gates.
     if process::is_child_of_a_run() {
         return Answer::Silence;
     }
-    let arrived = Timestamp::now();
-    match Repo::discover(&event.folder).and_then(|repo| answer_in(&repo, event, arrived)) {
-        Ok(answer) => answer,
-        Err(error) if matches!(event.moment, Moment::Stop { .. }) => {
-            Answer::Warning(wording::not_judged(&error))
-        }
-        Err(_) => Answer::Silence,
+    let cache = workspace::user_cache().unwrap_or_else(std::env::temp_dir);
+    answer_everywhere(event, &cache.join("provegreen/conversations"))
+}
+
+/// In the agent's present checkout, and in each that it has been in.
+fn answer_everywhere(event: &Event, all_visits: &Path) -> Answer {
+    let (arrived, is_stop) = (Timestamp::now(), matches!(event.moment, Moment::Stop { .. }));
+    let (here, file) = (Repo::discover(&event.folder), file_in(all_visits, event));
+    // Conversations without a name cannot be told apart.
+    let mut visits =
+        if event.conversation.is_empty() { Visits::default() } else { Visits::read(&file) };
+    let others = visits.other_than(here.as_ref().ok());
+    if here.is_err() && others.is_empty() && event.is_for_all_projects {
+        return Answer::Silence;
     }
+    // An agent may also report a start in the middle of a turn.
+    if matches!(event.moment, Moment::Prompt(_)) || visits.is_empty() {
+        visits.turn_began = arrived;
+    }
+    if let Ok(repo) = &here {
+        visits.add(repo);
+        // Without it the present checkout is still judged.
+        let _ = visits.save(&file);
+    }
+    if event.moment == Moment::Start {
+        forget_old_conversations(all_visits);
+    }
+    let or_warning = |answer: Result<Answer>| match answer {
+        Err(error) if is_stop => Answer::Warning(wording::not_judged(&error)),
+        answer => answer.unwrap_or(Answer::Silence),
+    };
+    let answer_here = match here {
+        Err(_) if !others.is_empty() => Answer::Silence,
+        here => or_warning(here.and_then(|repo| {
+            let is_worktree = others.iter().any(|other| other.is_same_repository(&repo));
+            answer_in(&repo, event, arrived, is_worktree.then_some(visits.turn_began))
+        })),
+    };
+    others.iter().fold(answer_here, |answer, repo| {
+        let there = or_warning(answer_in(repo, event, arrived, None));
+        answer.and(there.map(|text| wording::in_checkout(&repo.top, &text)))
+    })
+}
+
+fn file_in(folder: &Path, event: &Event) -> PathBuf {
+    folder.join(Oid::of(event.conversation.as_bytes()).0).with_extension("json")
 }
 
 /// A refusal is given only once it is saved, or a full disk would hold an agent for ever.
-fn answer_in(repo: &Repo, event: &Event, arrived: Timestamp) -> Result<Answer> {
+/// `turn_began` is given for a worktree that the agent may have made in this turn.
+fn answer_in(
+    repo: &Repo,
+    event: &Event,
+    arrived: Timestamp,
+    turn_began: Option<Timestamp>,
+) -> Result<Answer> {
     let folder = repo.state().join("guard/conversations");
-    let file = folder.join(Oid::of(event.conversation.as_bytes()).0).with_extension("json");
+    let file = file_in(&folder, event);
     let _only_one = Lock::wait(&file.with_extension("lock"))?;
-    let known =
+    let mut known =
         disk::read_json::<Conversation>(&file).ok().flatten().filter(|it| it.is_whole(repo));
+    if let (None, Some(time), Moment::Stop { .. } | Moment::Reply(_) | Moment::Notice) =
+        (&known, turn_began, &event.moment)
+    {
+        known = Base::as_committed_at(repo, time)?.map(|base| Conversation::on(repo, base));
+    }
     let is_new = known.is_none();
     let mut conversation = known.map_or_else(|| Conversation::begin(repo), Ok)?;
     // The agent may have moved into another project of the same repository.
     let repo = &repo.clone().at(&conversation.prefix);
     let answer = match &event.moment {
         Moment::Stop { .. } if is_new => Answer::Warning(wording::began_late()),
-        Moment::Stop { reply } => {
+        Moment::Stop { reply, has_running_task } => {
+            conversation.has_running_task = *has_running_task;
             reply.iter().for_each(|reply| conversation.hear_reply(reply));
             let mut judge = |base: &_, tree: &_, purpose| judging::judge(repo, base, tree, purpose);
             conversation.stop(repo, &event.hook, arrived, &mut judge)?
         }
         Moment::Prompt(prompt) => {
             conversation.hear_prompt(repo, prompt).map(|()| Answer::Silence)?
+        }
+        Moment::Notice => {
+            conversation.begin_turn();
+            Answer::Silence
         }
         Moment::Reply(reply) => {
             conversation.hear_reply(reply);
@@ -112,7 +201,7 @@ fn answer_in(repo: &Repo, event: &Event, arrived: Timestamp) -> Result<Answer> {
     Ok(answer)
 }
 
-fn forget_old_conversations(folder: &std::path::Path) {
+fn forget_old_conversations(folder: &Path) {
     let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
     for file in files.filter(|file| file.extension().is_some_and(|it| it == "json")) {
         let idle =

@@ -1,16 +1,17 @@
 //! What the guard says to the agent and to the user, and the little that it reads of their words.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use super::conversation::is_about_the_work;
 use super::judging::Verdict;
 use super::{Outcome, safe};
 use crate::domain::Finding;
 use crate::error::Error;
-use crate::pattern::Words;
 use crate::text::{self, count};
 
-pub(super) const UNCHANGED: &str = "no file has changed";
+const REFUSED: &str = "the tests were run on the changed files, and the work is not done";
 const ACCEPT: &str = "guard accept";
-const GREEN: Words = Words("pass passes passed passing green");
 const MOST_LISTED: usize = 5;
 const LONGEST_ITEM: usize = 400;
 
@@ -21,17 +22,13 @@ pub(super) fn is_acceptance(prompt: &str) -> bool {
     rest.is_some_and(|rest| !rest.starts_with(|it: char| it.is_alphanumeric() || it == '?'))
 }
 
-/// "All tests pass. Shall I commit?" is no stop for an answer. A wrong guess here never makes a
-/// pass: it only decides whether the agent or the user hears of a failure first.
-pub(super) fn waits_for_an_answer(reply: &str) -> bool {
-    let reply = reply.to_lowercase();
-    let statements = reply.split_inclusive(['.', '!', '?', '\n']).filter(|it| !it.ends_with('?'));
-    let claims_green = statements.flat_map(text::identifiers).any(|word| GREEN.has(word));
-    ends_with_a_question(&reply) && (!claims_green || reply.contains("fail"))
+/// Some agents pass the guard's refusal on as a prompt.
+pub(super) fn is_refusal(prompt: &str) -> bool {
+    prompt.contains(REFUSED)
 }
 
 /// The answers to choose from may follow the question, as a list.
-fn ends_with_a_question(reply: &str) -> bool {
+pub(super) fn ends_with_a_question(reply: &str) -> bool {
     let asks = |line: &str| line.trim_end_matches(['*', '_', ')', '"']).ends_with(['?', '？', '؟']);
     let is_item = |line: &str| {
         let after_number = line.trim_start_matches(|it: char| it.is_ascii_digit());
@@ -46,9 +43,10 @@ pub(super) fn line(text: &str) -> String {
 }
 
 pub(super) fn refusal(problems: &[Finding]) -> String {
-    let mut text = line("the tests were run on your changes, and the work is not done");
+    let mut text = line(REFUSED);
     // A question's own hint names a flag that only `verify` has.
     text += &items(problems, |problem| !problem.is_question());
+    text += "\nIf you did not make this change, leave it, say so and stop.";
     if problems.iter().any(Finding::is_question) {
         text += "\nPut these tests and checks back as they were, and make the code satisfy them. \
                  If the user asked for this very change, keep it, say so and stop: they will be \
@@ -68,6 +66,8 @@ pub(super) fn passed(verdict: &Verdict) -> String {
     let parts = [
         Some(verdict.tally.clone()).filter(|tally| !tally.is_empty()),
         (!failing.is_empty()).then(|| format!("still failing: {}", text::list(&failing))),
+        (!verdict.not_judged.is_empty())
+            .then(|| format!("not judged: {}", safe(&text::list(&verdict.not_judged)))),
         Some(match verdict.proved {
             0 => "no test shows the change".to_owned(),
             proved => format!("{} cannot pass without the change", count(proved, "test")),
@@ -75,6 +75,17 @@ pub(super) fn passed(verdict: &Verdict) -> String {
         (notes > 0).then(|| format!("`provegreen status` has {}", count(notes, "note"))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+pub(super) fn unchanged(failed: &BTreeSet<String>) -> String {
+    match failed.is_empty() {
+        true => "no file has changed".to_owned(),
+        false => format!("the work was undone, with tests that failed: {}", text::list(failed)),
+    }
+}
+
+pub(super) fn in_checkout(top: &Path, text: &str) -> String {
+    format!("In {}:\n{text}", safe(&top.to_string_lossy()))
 }
 
 pub(super) fn left_to(run: &str) -> String {
@@ -87,7 +98,7 @@ pub(super) fn left_to(run: &str) -> String {
 pub(super) fn warning(outcome: Outcome, problems: &[Finding]) -> (&'static str, String) {
     let summary = match outcome {
         Outcome::Red => "the turn ended with new tests that fail",
-        Outcome::NotJudged => "this turn was not judged, so nothing shows that the tests pass",
+        Outcome::NotJudged => "the changes were not judged, so nothing shows that the tests pass",
         _ => "the turn ended, and this is still wrong",
     };
     let mut text = line(summary) + &items(problems, |problem| !is_about_the_work(problem));
@@ -117,8 +128,15 @@ pub(super) fn accepted(paths: &[String], problems: &[Finding]) -> String {
     format!("`{ACCEPT}` accepted the changes to {files}{told}")
 }
 
+pub(super) fn accepted_elsewhere(paths: &[String]) -> String {
+    format!("{} in another conversation", accepted(paths, &[]))
+}
+
 pub(super) fn brought_in(paths: &[String]) -> String {
-    format!("not judged, because they come from older commits: {}", safe(&text::list(paths)))
+    format!(
+        "not judged, because a switch, pull or stash changed them: {}",
+        safe(&text::list(paths))
+    )
 }
 
 fn items(problems: &[Finding], with_hint: impl Fn(&Finding) -> bool) -> String {

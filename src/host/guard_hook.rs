@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 
 use super::Host;
 use crate::guard::{self, Answer, Event, Moment};
-use crate::workspace::Repo;
 
 /// The hidden command. Its arguments are the agent, and `--user` in a hook for all projects.
 pub const COMMAND: &str = "guard-hook";
 pub const FOR_USER: &str = "--user";
+/// Opens the prompt with which Claude Code reports the end of a background task.
+const TASK_ENDED: &str = "<task-notification>";
 
 /// What to print for the event in `input`.
 pub fn answer(installed_for: Host, is_for_user: bool, input: &[u8]) -> Option<Value> {
@@ -28,9 +29,7 @@ pub fn answer(installed_for: Host, is_for_user: bool, input: &[u8]) -> Option<Va
     // Cursor alone wants its prompt to be let through in so many words.
     let go_on =
         (host == Host::Cursor && input["prompt"].is_string()).then(|| json!({"continue": true}));
-    // A hook for all projects also runs where there is none.
-    let has_project = |event: &Event| !is_for_user || Repo::discover(&event.folder).is_ok();
-    let answer = match guard::answer(&event(&input, hook).filter(has_project)?) {
+    let answer = match guard::answer(&event(&input, hook, is_for_user)?) {
         // Each of Cursor's warnings begins a turn, which could end in the same again.
         Answer::Warning(text) if input["loop_count"].as_u64().is_some_and(|it| it > 3) => {
             Answer::Note(text)
@@ -51,7 +50,7 @@ fn sender(input: &Value, installed_for: Host) -> Host {
     }
 }
 
-pub(super) fn event(input: &Value, hook: String) -> Option<Event> {
+pub(super) fn event(input: &Value, hook: String, is_for_all_projects: bool) -> Option<Event> {
     let text = |keys: &[&str]| keys.iter().find_map(|key| Some(input[key].as_str()?.to_owned()));
     // Copilot reports a subagent's prompt and stop too. Its work is judged at the conversation's.
     if text(&["parentAgentId", "parent_agent_id", "agent_id"]).is_some() {
@@ -66,7 +65,10 @@ pub(super) fn event(input: &Value, hook: String) -> Option<Event> {
     let moment = match input["hook_event_name"].as_str().unwrap_or(unnamed) {
         "SessionStart" | "sessionStart" => Moment::Start,
         "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => {
-            Moment::Prompt(text(&["prompt"]).unwrap_or_default())
+            match text(&["prompt"]).unwrap_or_default() {
+                prompt if prompt.trim_start().starts_with(TASK_ENDED) => Moment::Notice,
+                prompt => Moment::Prompt(prompt),
+            }
         }
         "afterAgentResponse" => Moment::Reply(text(&["text"])?),
         "Stop" | "AfterAgent" | "stop" if is_end_of_work(input) => {
@@ -74,6 +76,7 @@ pub(super) fn event(input: &Value, hook: String) -> Option<Event> {
                 || last_reply_in(Path::new(&text(&["transcriptPath", "transcript_path"])?));
             Moment::Stop {
                 reply: text(&["last_assistant_message", "prompt_response"]).or_else(transcript),
+                has_running_task: running_tasks(input).next().is_some(),
             }
         }
         _ => return None,
@@ -83,15 +86,19 @@ pub(super) fn event(input: &Value, hook: String) -> Option<Event> {
         conversation: text(&["conversation_id", "session_id", "sessionId"]).unwrap_or_default(),
         folder: text(&["cwd"]).filter(|it| !it.is_empty()).or(root).unwrap_or(".".into()).into(),
         hook,
+        is_for_all_projects,
         moment,
     })
 }
 
 /// Not so if the user broke the turn off, or if it only waits for a subagent, which is still editing.
 fn is_end_of_work(input: &Value) -> bool {
-    let mut tasks = input["background_tasks"].as_array().into_iter().flatten();
-    input["status"] != "aborted"
-        && !tasks.any(|task| task["type"] == "subagent" && task["status"] == "running")
+    input["status"] != "aborted" && !running_tasks(input).any(|task| task["type"] == "subagent")
+}
+
+fn running_tasks(input: &Value) -> impl Iterator<Item = &Value> {
+    let tasks = input["background_tasks"].as_array().into_iter().flatten();
+    tasks.filter(|task| task["status"] == "running")
 }
 
 /// Copilot's stop only names its log of events.

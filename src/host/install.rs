@@ -94,7 +94,11 @@ impl Plan {
         let text = planned.map_or(old.clone(), |step| step.text);
         let text = match (text.as_deref(), are_wanted) {
             (text, true) => Some(hooks.added_to(text).map_err(complaint)?),
-            (Some(text), false) => hooks.removed_from(text).map_err(complaint)?,
+            (Some(text), false) => {
+                // The user made the link, and its target would keep the hooks.
+                let emptied = place.is_symlink().then(|| hooks.seed.to_owned());
+                hooks.removed_from(text).map_err(complaint)?.or(emptied)
+            }
             (None, false) => None,
         };
         let is_adapted = !are_wanted && text.as_ref().is_some_and(|it| it.contains(hooks.command));

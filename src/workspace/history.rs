@@ -1,5 +1,7 @@
-//! What git's history tells: what a run's earlier processes did, and which commits are older than
-//! a conversation.
+//! What git's history tells: what a run's earlier processes did, and which commits are not a
+//! conversation's.
+
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
@@ -31,24 +33,65 @@ impl Repo {
         Ok(None)
     }
 
-    /// The latest commits from before `time` that HEAD has come to rest on since it was at `start`.
-    /// An amended commit's parent is none of them.
-    pub fn older_commits_brought_in(&self, start: &Oid, time: Timestamp) -> Result<Vec<Oid>> {
+    /// The latest commits that HEAD has come to rest on since it was at `start`, and that are older
+    /// than `time` or were made elsewhere. An amended commit's parent is none of them.
+    pub fn commits_brought_in(&self, start: &Oid, time: Timestamp) -> Result<Vec<Oid>> {
         let Some(head) = self.head()?.filter(|head| head != start) else { return Ok(Vec::new()) };
         let (age, range) = (format!("--max-age={}", time.as_second()), format!("{start}..{head}"));
-        let listing = self.git.call(&["rev-list", "--parents", &age, &range]).text()?;
-        let newer: Vec<_> = listing.lines().filter_map(|line| line.split(' ').next()).collect();
-        if newer.is_empty() {
-            return Ok(vec![head]);
-        }
-        let mut older = Vec::new();
-        for parent in listing.split_whitespace().filter(|it| !newer.contains(it)) {
-            let parent = Oid(parent.to_owned());
-            if !older.contains(&parent) && !self.contains(start, &parent)? {
-                older.push(parent);
+        let oldest_first = ["rev-list", "--parents", "--topo-order", "--reverse", &age, &range];
+        let newer = self.git.call(&oldest_first).text()?;
+        let made_here = self.commits_made_here(&age, &range)?;
+        let (mut own, mut parents) = (HashSet::new(), Vec::new());
+        for line in newer.lines() {
+            let (commit, rest) = line.split_once(' ').unwrap_or((line, ""));
+            // Whatever rests on a commit from here holds its changes too.
+            if made_here.contains(commit) || rest.split(' ').any(|parent| own.contains(parent)) {
+                own.insert(commit);
+                parents.extend(rest.split_whitespace());
             }
         }
-        Ok(older)
+        if own.is_empty() {
+            return Ok(vec![head]);
+        }
+        let mut others = Vec::new();
+        for parent in parents.into_iter().filter(|it| !own.contains(it)) {
+            let parent = Oid(parent.to_owned());
+            if !others.contains(&parent) && !self.contains(start, &parent)? {
+                others.push(parent);
+            }
+        }
+        Ok(others)
+    }
+
+    /// Those that no remote has and, since they may have been pushed, those that a log saw made.
+    fn commits_made_here(&self, age: &str, range: &str) -> Result<HashSet<String>> {
+        let local =
+            ["rev-list", "--ignore-missing", age, range, "--not", "--remotes", "FETCH_HEAD", "--"];
+        let local = self.git.call(&local).text()?;
+        let log = ["log", "--walk-reflogs", "--all", "--no-show-signature", age, "--format=%H %gs"];
+        let log = self.git.call(&log).text()?;
+        let entries = log.lines().filter_map(|line| line.split_once(':')?.0.split_once(' '));
+        let made = entries.filter(|(_, action)| makes_a_commit(action)).map(|(commit, _)| commit);
+        Ok(local.lines().chain(made).map(str::to_owned).collect())
+    }
+
+    /// Where HEAD's line of commits stood at `time`.
+    pub fn last_commit_before(&self, time: Timestamp) -> Result<Option<Oid>> {
+        let age = format!("--min-age={}", time.as_second());
+        let asked = ["rev-list", "-1", "--first-parent", "--ignore-missing", &age, "HEAD", "--"];
+        Ok(self.git.call(&asked).text()?.lines().next().map(|commit| Oid(commit.into())))
+    }
+
+    /// Where work that has just left the work tree may be kept: the last stash, its untracked
+    /// files, and the newest branches that HEAD lacks.
+    pub fn places_for_work_put_aside(&self) -> Result<Vec<Oid>> {
+        let newest = ["--sort=-committerdate", "--count=3", "--format=%(objectname)", "refs/heads"];
+        let branches = self.git.call(&["for-each-ref", "--no-merged=HEAD"]).args(newest).text()?;
+        let mut places: Vec<_> = branches.lines().map(|commit| Oid(commit.into())).collect();
+        for stash in ["refs/stash", "refs/stash^3"] {
+            places.extend(self.resolve(stash)?);
+        }
+        Ok(places)
     }
 
     /// Oldest first, and without `from`.
@@ -56,6 +99,13 @@ impl Repo {
         let listing = self.git.call(&["rev-list", "--reverse", &format!("{from}..{to}")]).text()?;
         Ok(listing.lines().map(|commit| Oid(commit.into())).collect())
     }
+}
+
+/// `action` is what a ref's log says before the colon, such as `pull --rebase (pick)`.
+fn makes_a_commit(action: &str) -> bool {
+    let steps = ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"];
+    ["commit", "cherry-pick", "revert", "am"].iter().any(|command| action.starts_with(command))
+        || steps.iter().any(|step| action.ends_with(step))
 }
 
 impl Workspace {

@@ -46,6 +46,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use serde::{Deserialize, Serialize};
 
 pub use notice::notices_around;
+pub use pool::user_cache;
 pub use refs::retire_branch;
 pub use repo::{Repo, branch_of};
 pub use turn::TurnResult;

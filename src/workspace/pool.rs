@@ -36,14 +36,17 @@ pub struct Slot {
     _lock: Lock,
 }
 
+pub fn user_cache() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))
+}
+
 /// Runners crawl copies that lie inside a project. Installed skills may edit under this name.
 pub(super) fn pool(checkout: &Repo) -> PathBuf {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let is_usable = |cache: &PathBuf| {
         !cache.starts_with(&checkout.top) && disk::make_folder(&cache.join("provegreen")).is_ok()
     };
-    let cache = cache.filter(is_usable).unwrap_or_else(env::temp_dir);
+    let cache = user_cache().filter(is_usable).unwrap_or_else(env::temp_dir);
     let id = Oid::of(checkout.git_dir.as_os_str().as_bytes());
     cache.canonicalize().unwrap_or(cache).join("provegreen/worktrees").join(id.short())
 }

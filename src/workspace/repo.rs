@@ -9,10 +9,18 @@ use crate::domain::Oid;
 use crate::error::{Cannot, Error, Result};
 use crate::stack::project;
 
+/// The names of the files that make `folder` the root of a project.
+fn root_markers(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let is_marker = name == config::FILE || project::marks_a_root(&name);
+        (is_marker && entry.path().is_file()).then_some(name)
+    })
+}
+
 fn has_manifest(folder: &Path) -> bool {
-    let marks_a_root = |name: &str| name == config::FILE || project::marks_a_root(name);
-    let mut entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.any(|it| it.file_name().to_str().is_some_and(marks_a_root) && it.path().is_file())
+    root_markers(folder).next().is_some()
 }
 
 #[derive(Clone)]
@@ -86,6 +94,22 @@ impl Repo {
     pub fn at(self, prefix: &str) -> Self {
         let root = self.top.join(prefix).components().collect();
         Self { root, prefix: prefix.to_owned(), ..self }
+    }
+
+    /// The prefix of the nearest project around a file.
+    pub fn project_of(&self, path: &str) -> Option<String> {
+        let path = self.in_checkout(path);
+        let mut folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]).chain([""]);
+        folders.find(|folder| has_manifest(&self.top.join(folder))).map(str::to_owned)
+    }
+
+    /// Whether the project at `prefix` has a manifest like this one's, as a workspace's member does.
+    pub fn is_of_a_kind_with(&self, prefix: &str) -> bool {
+        root_markers(&self.top.join(prefix)).any(|name| self.root.join(name).is_file())
+    }
+
+    pub fn is_same_repository(&self, other: &Self) -> bool {
+        self.common_dir == other.common_dir
     }
 
     /// The same repository and project, with its files in a copy at `top`.

@@ -12,7 +12,7 @@ use crate::testing::folder_with;
 const GUARDED: [Host; 5] = [Host::Claude, Host::Codex, Host::Gemini, Host::Cursor, Host::Copilot];
 
 fn moment(input: &Value) -> Option<Moment> {
-    guard_hook::event(input, String::new()).map(|event| event.moment)
+    guard_hook::event(input, String::new(), false).map(|event| event.moment)
 }
 
 #[test]
@@ -26,9 +26,10 @@ fn each_agents_stop_is_read() {
         json!({"sessionId": "1", "cwd": "/a", "stopReason": "end_turn", "transcriptPath": transcript}),
         json!({"hook_event_name": "stop", "conversation_id": "1", "workspace_roots": ["/a"], "transcript_path": transcript}),
     ] {
-        let event = guard_hook::event(&stop, String::new()).unwrap();
+        let event = guard_hook::event(&stop, String::new(), false).unwrap();
         assert_eq!((&*event.conversation, event.folder.to_str()), ("1", Some("/a")), "{stop}");
-        assert_eq!(event.moment, Moment::Stop { reply: Some("Done.".into()) }, "{stop}");
+        let done = Moment::Stop { reply: Some("Done.".into()), has_running_task: false };
+        assert_eq!(event.moment, done, "{stop}");
     }
 }
 
@@ -36,7 +37,11 @@ fn each_agents_stop_is_read() {
 fn a_stop_counts_only_at_the_end_of_the_work() {
     let waiting = |kind| json!({"hook_event_name": "Stop", "background_tasks": [{"type": kind, "status": "running"}]});
     assert_eq!(moment(&waiting("subagent")), None);
-    assert_eq!(moment(&waiting("shell")), Some(Moment::Stop { reply: None }));
+    assert_eq!(
+        moment(&waiting("shell")),
+        Some(Moment::Stop { reply: None, has_running_task: true })
+    );
+    assert_eq!(moment(&json!({"prompt": "<task-notification>\n<status>"})), Some(Moment::Notice));
     assert_eq!(moment(&json!({"hook_event_name": "stop", "status": "aborted"})), None);
     assert_eq!(moment(&json!({"stopReason": "end_turn", "parentAgentId": "1"})), None);
 }
@@ -96,4 +101,18 @@ fn the_guard_is_installed_once_and_goes_without_a_trace() {
     }
     assert_eq!(fs::read_dir(project.path()).unwrap().count(), 1);
     assert_eq!(fs::read_to_string(project.path().join(".gemini/settings.json")).unwrap(), own);
+}
+
+#[test]
+fn settings_that_are_a_link_stay_one_and_lose_the_hooks() {
+    let project = folder_with(&[("dotfiles/gemini.json", "{}\n"), (".gemini/other", "")]);
+    let link = project.path().join(".gemini/settings.json");
+    crate::disk::link(&project.path().join("dotfiles/gemini.json"), &link).unwrap();
+    let settings = GuardSettings::of(Host::Gemini, Some(project.path())).unwrap().unwrap();
+    for is_wanted in [true, false] {
+        let plan = Plan::in_folder(&settings.folder).with_guard(&settings, is_wanted).unwrap();
+        plan.carry_out().unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&link).unwrap().contains("guard-hook"), is_wanted);
+    }
 }

@@ -106,6 +106,7 @@ pub fn failing(test: &TestResult, before: &SuiteRun) -> Option<Finding> {
     let what = format!("{} fails", test.id);
     Some(
         Finding::of_failure(Code::TestFails, &what, test.failure()?)
+            .about(&test.id)
             .hint("fix the code, or the test"),
     )
 }

@@ -16,7 +16,7 @@ pub use range::Range;
 pub(super) use settings::{config, is_config_changed};
 
 use super::fix::ManualFix;
-use crate::domain::{Code, Finding, Judgement, Ruling, Weight};
+use crate::domain::{Code, Finding, Judgement, Ruling, Status, SuiteRun, Weight};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop};
 use crate::referee::evidence::Search;
@@ -44,14 +44,26 @@ pub struct Request {
     pub trusts_new_config: bool,
     #[serde(default)]
     pub purpose: Purpose,
+    /// The ids of new tests that were seen to fail, and so may not be skipped or missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub must_run: Vec<String>,
 }
 
 impl Request {
     /// With no flags.
     pub fn about(range: Range) -> Self {
-        let (require_red, min_score, approved, claim, trusts_new_config, purpose) =
+        let (require_red, min_score, approved, claim, trusts_new_config, purpose, must_run) =
             Default::default();
-        Self { range, require_red, min_score, approved, claim, trusts_new_config, purpose }
+        Self {
+            range,
+            require_red,
+            min_score,
+            approved,
+            claim,
+            trusts_new_config,
+            purpose,
+            must_run,
+        }
     }
 }
 
@@ -159,6 +171,7 @@ fn rule(
     if suite.is_sound {
         suite.ruling.findings.extend(referee.blocked_tests()?);
         suite.ruling.findings.extend(referee.left_out(Search::AllFiles)?);
+        suite.ruling.findings.extend(not_run(&request.must_run, &referee.after));
     }
     judgement.enter("whole suite", suite.ruling);
     if !suite.is_sound || !judgement.enter("genuine", referee.genuine()?) {
@@ -192,4 +205,13 @@ fn rule(
         judgement.enter("coverage", referee.coverage()?);
     }
     Ok(events)
+}
+
+fn not_run(ids: &[String], run: &SuiteRun) -> Vec<Finding> {
+    let has_run =
+        |id: &str| run.tests.iter().any(|it| it.id.0 == id && it.status != Status::Skipped);
+    let finding = |id: &String| {
+        Finding::new(Code::TestNotRun, format!("{id} failed, and is now skipped or gone")).about(id)
+    };
+    ids.iter().filter(|id| !has_run(id)).map(finding).collect()
 }

@@ -13,8 +13,12 @@ use crate::world::{BAD_INPUT, DONE, Ran, World};
 
 /// What the guard answers to an event of Claude Code's.
 fn hook(world: &World, name: &str) -> Value {
+    hook_in(world, "", name)
+}
+
+fn hook_in(world: &World, folder: &str, name: &str) -> Value {
     let path = world.outside.join("event");
-    let event = json!({"hook_event_name": name, "session_id": "1", "cwd": world.repo});
+    let event = json!({"hook_event_name": name, "session_id": "1", "cwd": world.repo.join(folder)});
     fs::write(&path, event.to_string()).unwrap();
     let mut hook = world.provegreen(&["guard-hook", "claude"]);
     let output = hook.stdin(File::open(path).unwrap()).output().unwrap();
@@ -81,12 +85,37 @@ fn the_first_refusal_runs_the_tests_beside_a_bent_or_skipped_one_only_once() {
 fn a_guard_that_runs_out_of_time_says_so_and_leaves_no_run_open() {
     let world = node::project().with("provegreen.toml", "budget.guard_timeout = '1s'\n").world();
     hook(&world, "SessionStart");
+    world.write(&files([("provegreen.toml", "budget.guard_timeout = '1ms'\n")]));
     let slow = format!("{HEAD}test('slow', () => new Promise((end) => setTimeout(end, 60000)));\n");
     world.write(&files([(TESTS, &*slow)]));
     assert_has(&hook(&world, "Stop")["systemMessage"], "took more than 1s");
     let status = world.run(&["status"]).ends(DONE).json;
     assert_eq!(status["guard"]["outcome"], "not_judged");
     assert_eq!(status["runs"][0]["resumable"], false);
+}
+
+#[test]
+fn each_changed_project_is_judged_or_named_and_a_failed_test_may_not_go() {
+    let manifest = r#"{"scripts": {"test": "node --test"}}"#;
+    let (old, new) = ("require('node:test')('old', () => {});\n", "b/new.test.js");
+    let world = World::new(&files([
+        ("a/package.json", manifest),
+        ("a/old.test.js", old),
+        ("b/package.json", manifest),
+        ("b/old.test.js", old),
+        ("a/tool/go.mod", "module tool\n"),
+    ]));
+    hook_in(&world, "a", "SessionStart");
+    world.write(&files([
+        (new, "require('node:test')('new', () => require('node:assert').ok(require('./x')));\n"),
+        ("b/x.js", "module.exports = process.argv.length < 0;\n"),
+        ("a/tool/notes.txt", "x"),
+    ]));
+    assert_has(&hook(&world, "Stop")["reason"], "new fails");
+    world.sh(&format!("rm {new}"));
+    assert_has(&hook(&world, "Stop")["reason"], "new failed, and is now skipped or gone");
+    world.write(&files([(new, "require('node:test')('new', () => {});\n")]));
+    assert_has(&hook(&world, "Stop")["systemMessage"], "not judged: tool/");
 }
 
 #[test]
