@@ -42,6 +42,8 @@ def _neutralise(method: Callable[..., Any], runner: Any, *arguments: Any, **name
     # A kept database has the schema of another tree. But what is not kept is dropped.
     if not any(map(_is_its_own_test_database, _connections())):
         runner.keepdb = False
+    elif not runner.keepdb:
+        sys.exit("Django would drop the real database: give TEST.NAME in DATABASES another name")
     return method(runner, *arguments, **named)
 
 

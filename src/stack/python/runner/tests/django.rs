@@ -105,17 +105,21 @@ fn a_file_that_does_not_load_leaves_no_test_with_the_real_database() {
 
 #[test]
 fn a_test_database_is_kept_only_if_it_is_the_real_one() {
-    for (name, is_kept) in [("other", false), ("db", true)] {
+    let cases = [("other", "--keepdb", false), ("db", "--keepdb", true), ("db", "", true)];
+    for (name, flag, is_kept) in cases {
         let mut bench = site();
         let settings = format!(
             "from settings import *\nDATABASES['default']['TEST'] = {{'NAME': '{name}'}}\n"
         );
         bench.write(&[("kept.py", &settings), (name, "")]);
-        bench.config.command = Some("python manage.py test --keepdb --settings=kept".into());
+        bench.config.command = Some(format!("python manage.py test {flag} --settings=kept"));
         let mut runner = open_as(Framework::Django, &bench);
         runner.path = env::join_paths([tool("django/bin"), "/bin".into()]).unwrap();
         let run = bench.run(&runner, Selection::All);
-        assert!(test(&run, "test_waits").passed());
+        match flag {
+            "" => crate::harness::bench::assert_unsound(&run, "would drop the real database"),
+            _ => assert!(test(&run, "test_waits").passed()),
+        }
         assert_eq!(bench.root.join(name).exists(), is_kept, "{name}");
     }
 }
