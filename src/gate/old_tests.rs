@@ -97,7 +97,11 @@ fn judge(
         let fails = run.failed().any(|now| amendment.families.contains(&now.family));
         let is_bent = context.phase.writes == Writes::Tests
             && match &amendment.old {
-                Some(old) => fails && !weakening::keeps_its_checks(old, edits),
+                Some(old) => {
+                    fails
+                        && !weakening::keeps_its_checks(old, edits)
+                        && !weakening::keeps_its_values(old, edits)
+                }
                 None => waits && !amendment.is_in_code(edits),
             };
         let is_switched_off = amendment.old.as_ref().is_some_and(|old| {

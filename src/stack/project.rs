@@ -10,7 +10,7 @@ use crate::paths::{extension, folder, is_within};
 use crate::pattern::{Words, groups};
 
 const DOCS: Words = Words("adoc markdown md rst");
-const ILLUSTRATIONS: Words = Words("benches benchmarks docs example examples");
+const ILLUSTRATIONS: Words = Words("bench benches benchmark benchmarks docs example examples");
 const PLAIN_TEXT: Words = Words("html txt");
 const STRUCTURED_DATA: Words =
     Words("bin csv dat expected golden in json jsonl out png tsv xml yaml yml");

@@ -179,7 +179,7 @@ mod tests {
             assert_eq!(lines(&[("a.py", FEE, &new)]), none, "{new}");
         }
         assert_eq!(lines(&[("a.py", FEE, ""), ("b.py", "", FEE)]), none);
-        assert_eq!(lines(&[("examples/a.py", FEE, "")]), none);
+        assert_eq!(lines(&[("examples/a.py", FEE, ""), ("benchmark/a.py", FEE, "")]), none);
         let old = "export function f(a) {\n  if (a < 2) return 'x';\n}\n";
         let new = "export function f(a) {\n  if (a < 2) {\n    return \"x\"\n  }\n}\n";
         assert_eq!(lines(&[("a.js", old, new)]), none);

@@ -8,7 +8,7 @@ use super::words::has_word;
 use super::{ByFile, Case, Edit};
 use crate::domain::{Code, Fault, Finding, TestResult};
 use crate::referee::trial::NotRun;
-use crate::syntax::{ByName, Item, ItemKind, SyntaxHash, TestCase};
+use crate::syntax::{ByName, Item, ItemKind, Literal, SyntaxHash, TestCase};
 
 /// In each question, this stands between the edit and the reason to doubt it.
 pub(super) const AND_NO: &str = ", and no ";
@@ -171,6 +171,21 @@ pub fn keeps_its_checks(old: &Case, edits: &[Edit]) -> bool {
             && old.inputs.is_subset(&new.inputs)
     };
     !old.checks.is_empty() && edits.iter().flat_map(|edit| &edit.after.tests).any(has_all)
+}
+
+/// Whether the test still has all the values of `old`, and some more or a longer text. It may only
+/// demand more, which the run of its old form on the new code will show.
+pub fn keeps_its_values(old: &Case, edits: &[Edit]) -> bool {
+    let values = |test: &TestCase| &test.inputs | &test.expectations;
+    let grows_into = |old: &Literal, new: &Literal| match (old, new) {
+        (Literal::Text(old), Literal::Text(new)) if old.contains(' ') => new.contains(old),
+        _ => old == new,
+    };
+    let had = values(&old.test);
+    namesakes(old, edits)
+        .into_iter()
+        .map(values)
+        .any(|has| has != had && had.iter().all(|old| has.iter().any(|new| grows_into(old, new))))
 }
 
 /// The names by which tests use what changed in a file of support. Empty if it acts unasked.

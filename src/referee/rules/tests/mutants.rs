@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::super::survivors::{self, Mutated};
-use super::super::weakening::{Catch, Edited, Evidence, Now, Verdict, changed_names, is_possible};
+use super::super::weakening::{
+    Catch, Edited, Evidence, Now, Verdict, changed_names, is_possible, keeps_its_values,
+};
 use super::super::{old_tests, unrun};
 use super::*;
 use crate::domain::Fault;
@@ -152,4 +154,16 @@ fn a_move_needs_no_experiment_only_if_the_test_takes_its_helpers_along() {
     };
     assert!(!could_weaken(&swap(old, "pass", "return 2")));
     assert!(could_weaken(&swap(old, "a == 1", "a")) && could_weaken(&swap(old, "shop", "fake")));
+}
+
+#[test]
+fn a_test_that_keeps_its_values_may_only_demand_more() {
+    let tests = |check: &str| format!("def test_it():\n    with raises(E, match={check}): f(1)\n");
+    let keeps = |check| {
+        let edits = [edit("tests/test_a.py", &tests("'must be set'"), &tests(check))];
+        let amendments = old_tests::amendments(&edits, &run([passed("tests/test_a.py::test_it")]));
+        keeps_its_values(amendments[0].old.as_ref().unwrap(), &edits)
+    };
+    assert!(keeps("'the name must be set'"));
+    assert!(!keeps("'must be given'") && !keeps("'must be set', strict=flag"));
 }
