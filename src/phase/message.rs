@@ -175,15 +175,15 @@ fn module_of(path: &str) -> Option<String> {
     names.find(|name| !GENERIC.contains(name)).map(str::to_owned)
 }
 
-/// A conventional subject does not begin with a capital. An abbreviation or a name keeps its own,
-/// and is quoted as code.
+/// A conventional subject does not begin with a capital. An abbreviation, a name or an id keeps its
+/// own, and is quoted as code.
 fn decapitalise(title: &str) -> String {
     let title = title.lines().next().unwrap_or_default().trim().trim_end_matches('.');
     let first = title.split(' ').next().unwrap_or_default().trim_end_matches([':', ',']);
     let rest = title.strip_prefix(first).unwrap_or_default();
     if !first.starts_with(char::is_uppercase) {
         title.to_owned()
-    } else if first.chars().skip(1).any(char::is_uppercase) {
+    } else if first.chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit()) {
         format!("`{first}`{rest}")
     } else {
         first.to_lowercase() + rest
@@ -242,6 +242,7 @@ mod tests {
         let titles = ["BUG-1: totals are wrong", "CSV export.", "Two-word names", "iOS build"];
         let lowered = ["`BUG-1`: totals are wrong", "`CSV` export", "two-word names", "iOS build"];
         assert_eq!(titles.map(decapitalise), lowered);
+        assert_eq!(decapitalise("B-2 half is wrong"), "`B-2` half is wrong");
 
         let (words, word) = ("word ".repeat(40), "x".repeat(150));
         let subject = shorten(&format!("feat(a): {words}[A-1]"), words.trim());
