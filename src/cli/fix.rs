@@ -15,7 +15,6 @@ use crate::document::ledger::{Layers, Paths};
 use crate::document::tracker::Tracker;
 use crate::domain::Standing;
 use crate::error::{Error, Result};
-use crate::journal::{Outcome, Stop};
 use crate::view::{Summary, terminal};
 use crate::workflow::Job;
 use crate::workflow::fix::{self, Description, Project, Request, SingleBug};
@@ -144,12 +143,12 @@ fn read_source(place: &Place, path: &Path) -> Result<Source> {
 fn plan(tracker: &Tracker, request: &Request, config: &FixConfig) -> Summary {
     let queue = fix::planned(tracker.bugs(), request, config);
     let tally = Layers::of(&config.layers).tally(tracker.bugs(), &Default::default());
+    let account = serde_json::json!({"account": tracker.account()});
     Summary {
         standing: Some(Standing {
             queue: queue.iter().map(|bug| bug.id.clone()).collect(),
             ..Standing::default()
         }),
-        answer: Some(terminal::plan(tracker, &tally, &queue)),
-        ..Summary::without_run(&Stop::new(Outcome::Done, Vec::new()))
+        ..Summary::answering(terminal::plan(tracker, &tally, &queue), account)
     }
 }

@@ -7,6 +7,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::Serialize;
 
 use super::bugs::{Bugs, Found, Reader};
 use super::record::{Form, Mark, Record, Topic};
@@ -19,7 +20,8 @@ use crate::domain::{Bug, Field, State};
 use crate::error::{Error, Result};
 
 /// What a heading, a row or a list item was taken for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Reading {
     Bug,
     /// A step, a label or a subheading inside a bug.
@@ -38,7 +40,7 @@ pub enum Reading {
 }
 
 /// Neighbours that were read alike.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Stretch {
     pub reading: Reading,
     pub lines: RangeInclusive<u32>,
@@ -154,7 +156,32 @@ impl<'a> Auditor<'a> {
             (Form::Heading(_), _) => self.heading(&item),
             (Form::Table | Form::Sheet, _) => self.row(&item),
         };
-        reading.ok_or_else(|| self.refusal(&item))
+        match (reading, self.loose_paragraph(record)) {
+            (Some(Reading::Title), Some(paragraph)) => {
+                Err(refusal::could_be_a_bug(&paragraph, text))
+            }
+            _ => reading.ok_or_else(|| self.refusal(&item)),
+        }
+    }
+
+    /// The text under a title such as "Open", if that is all there is and could be a bug.
+    fn loose_paragraph(&self, heading: &Record) -> Option<Record> {
+        let Reader { text, vocabulary } = self.reader;
+        let lead = heading.lead.clone().filter(|_| !self.parents.contains(&heading.line))?;
+        let section = self.reader.title(heading).under(heading.section);
+        let is_for_bugs = match section.topic {
+            Topic::Bugs => !section.is_settled(),
+            Topic::Unknown => heading.line > self.lines.start,
+            Topic::Aside => false,
+        };
+        let content = &text[lead.clone()];
+        let is_harmless = heading.is_document_title
+            || says_nothing(content)
+            || is_about_the_list(content)
+            || Title::read(content, vocabulary).is_label;
+        let line = heading.line_of(lead.end, text);
+        (is_for_bugs && !is_harmless)
+            .then(|| Record::new(Form::Item(Mark::Paragraph), line, lead, Vec::new(), section))
     }
 
     fn refusal(&self, item: &Item) -> Error {
@@ -205,7 +232,7 @@ impl<'a> Auditor<'a> {
             .get(&above)
             .is_some_and(|first| *first < record.line || above != self.document_title);
         let is_suspect =
-            is_described || is_among_bugs || own.topic == Topic::Bugs || item.says_open();
+            is_described || is_among_bugs || own.topic != Topic::Aside || item.says_open();
         let is_section = title.is_label || title.names_bugs && self.parents.contains(&record.line);
         match () {
             () if item.has_bug_id => None,
@@ -293,7 +320,11 @@ impl<'a> Auditor<'a> {
             .is_some_and(|(label, _)| self.reader.vocabulary.field(label) == Some(Field::Status));
         let is_between_bugs =
             self.lines.contains(&record.line) && !self.holders.contains(&record.section.heading);
+        let is_preface =
+            is_about_the_list(content) || record.line < self.lines.start && self.is_fact(content);
+        let is_link = content.starts_with('[') && content.contains("](#") && content.ends_with(')');
         let is_suspect = mark == Mark::Unticked
+            || !is_preface
             || item.has_bug_id
             || item.says_open()
             || record.section.topic == Topic::Bugs
@@ -306,12 +337,22 @@ impl<'a> Auditor<'a> {
             _ if says_nothing(content) || !item.has_bug_id && self.is_tally(content) => {
                 Some(Reading::Tally)
             }
-            _ if record.section.topic == Topic::Aside || content.contains("](#") => {
-                Some(Reading::Text)
-            }
+            _ if record.section.topic == Topic::Aside || is_link => Some(Reading::Text),
             _ if is_ticked || item.is_closed() => Some(Reading::Closed),
             _ => (!is_suspect).then_some(Reading::Text),
         }
+    }
+
+    /// `Owner: Ann`, or a legend's `P0 — blocks the release`.
+    fn is_fact(&self, content: &str) -> bool {
+        const LABELS: &str = "owner maintainer maintained author tester tested reporter date created \
+            repository repo branch commit platform source 负责人 维护者 日期 版本 项目 更新时间 最后更新";
+        let content = content.replace(" - ", "—");
+        content.split_once([':', '：', '—', '–', '=']).is_some_and(|(label, _)| {
+            let words = markup::words(label);
+            Title::read(label, self.reader.vocabulary).is_label
+                || LABELS.split_whitespace().any(|it| words.split(' ').next() == Some(it))
+        })
     }
 
     /// `Open`, `Total: 3` or `High: 2 (50%)`.
@@ -354,6 +395,16 @@ fn is_number(cell: &str) -> bool {
 
 fn names_count(label: &str) -> bool {
     ["count", "total", "数量", "总数", "个数"].contains(&markup::words(label).as_str())
+}
+
+/// "Keep one row per bug", or "Bugs that block the release go here".
+fn is_about_the_list(content: &str) -> bool {
+    static LIST: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(?:bugs|issues|defects|tracker|(?:per|each|every|new) (?:bug|issue|defect|entry)|this (?:file|document|list)|newest first)\b|本文[件档]|每个 ?(?:bug|问题|缺陷)",
+        )
+    });
+    LIST.is_match(&markup::words(&crate::text::head(content, 200)))
 }
 
 /// "None", or "No open bugs at this time".

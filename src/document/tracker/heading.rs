@@ -66,6 +66,9 @@ impl Entry {
             return;
         }
         self.record.span.end = line.span.end;
+        if !line.is_hidden && !content.starts_with(['|', '<']) {
+            self.record.lead.get_or_insert_with(|| line.span.clone());
+        }
         let found = if line.is_hidden { Vec::new() } else { labelled(text, line) };
         match self.labelled.last_mut() {
             Some((_, value, end)) if found.is_empty() => {

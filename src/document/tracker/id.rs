@@ -50,8 +50,10 @@ pub(super) fn split(id: &str) -> (&str, &str) {
 pub(super) fn next<'a>(ids: impl Iterator<Item = &'a str>, others: &[String]) -> String {
     // In `P1-4` the series is a priority, which a new bug need not share.
     let is_priority = |series: &str| matches!(series.as_bytes(), [b'P', b'0'..=b'9', b'-']);
+    // A forge gives out `#432` itself.
+    let is_foreign = |series: &str| series == "#" || series.eq_ignore_ascii_case("issue #");
     let mut all = std::collections::BTreeMap::<String, (usize, &str, u64, usize)>::new();
-    for (series, digits) in ids.map(split).filter(|(series, _)| !is_priority(series)) {
+    for (series, digits) in ids.map(split).filter(|it| !is_priority(it.0) && !is_foreign(it.0)) {
         if let Ok(number) = digits.parse::<u64>() {
             let (uses, _, highest, width) =
                 all.entry(series.to_uppercase()).or_insert((0, series, 0, digits.len()));

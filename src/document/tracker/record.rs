@@ -82,13 +82,15 @@ pub(super) struct Record {
     /// The words that name it, among which its state may stand.
     pub title: Span,
     pub is_document_title: bool,
+    /// The first line of text under a heading.
+    pub lead: Option<Span>,
 }
 
 impl Record {
     pub fn new(form: Form, line: u32, span: Span, cells: Vec<Cell>, section: Section) -> Self {
         let cell = |field| cells.iter().find(|cell| cell.field == Some(field));
         let title = cell(Field::Summary).or(cell(Field::Id)).map_or(&span, |it| &it.span).clone();
-        Self { form, line, span, cells, section, title, is_document_title: false }
+        Self { form, line, span, cells, section, title, is_document_title: false, lead: None }
     }
 
     /// Tells it from every other record. A heading gives one for each status under it.

@@ -104,7 +104,7 @@ const STATES: &[(State, &str)] = &[
         State::Dismissed,
         "wont fix,wontfix,will not fix,not a bug,not bugs,closed not a bug,closed wont fix,closed duplicate,\
         duplicate,invalid,rejected,by design,works as intended,obsolete,cancelled,canceled,不修复,不予修复,\
-        不是问题,非缺陷,重复,已拒绝,设计如此",
+        不是问题,非缺陷,非 bug,重复,已拒绝,设计如此",
     ),
 ];
 

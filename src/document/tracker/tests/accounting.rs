@@ -49,11 +49,23 @@ fn what_could_be_a_bug_is_refused_with_its_line() {
         (FIXED, "## 9 Feb 2031: Seats\nStatus: Open"),
         (&table, "\n- Seats are sold twice"),
         (&table, "| | Seats are sold twice | | |"),
-        (&table, "## Hall\n- [ ] Seats are sold twice"),
-        (&table, "## Hall\n| What | How far |\n|-|-|\n| Seats | Open |"),
-        (&table, "## Hall\n| # | Problem |\n|-|-|\n| 1 | Seats |"),
-        (&table, "## Hall\n- Seats are sold twice\n## Bar\n| B-2 | b | P1 | Fixed |"),
+        (&table, "## Misc\n- [ ] Seats are sold twice"),
+        (&table, "## Misc\n| What | How far |\n|-|-|\n| Seats | Open |"),
+        (&table, "## Misc\n| # | Problem |\n|-|-|\n| 1 | Seats |"),
+        (&table, "## Misc\n- Seats are sold twice\n## Bar\n| B-2 | b | P1 | Fixed |"),
         (&table, "## Recap\n- B-1 Seats (reopened)"),
+        (&table, "## Seats are sold twice\nIt happens daily."),
+        (&table, "## Seats are sold twice\n### Steps\n1. book"),
+        (&table, "## Seats have the wrong format"),
+        (&table, "## Broken Seats links"),
+        (&table, "## Seats\n- they are sold twice"),
+        (&table, "## Seats feature\n- they are sold twice"),
+        (&table, "## Bug log\n- Seats are sold twice"),
+        (&table, "## Sprint 3\n- Seats: sold twice"),
+        (&table, "## Open\n- Seats are sold twice, see [the map](#map)"),
+        (&table, "## Open\n<!-- add\nhere -->\n\nSeats are sold twice."),
+        (&table, "## Misc\nSeats are sold twice."),
+        ("# Bugs\n- Seats are sold twice\n\n", HEADER),
     ];
     for (start, more) in cases {
         let text = format!("{start}{more}\n");
@@ -61,6 +73,26 @@ fn what_could_be_a_bug_is_refused_with_its_line() {
         assert_eq!(error.line, line_of(&text, "Seats"), "{text}{error}");
         assert!(error.hint.contains("`provegreen fix --import 'my bugs.md'`"), "{}", error.hint);
     }
+}
+
+#[test]
+fn a_preface_a_legend_and_a_how_to_stop_nothing() {
+    let text = format!(
+        "# Bugs\nWhat we know.\n- **Last updated**: in May\n- Owner: Ann\n- Keep one row per bug\n\
+         - P0 - stops the show\n- [The list](#fixed)\n## Project information\n- A box office\n\
+         ## Open\nThere are no open bugs in this release.\n## High priority\n_None_\n\
+         ## Fixed\n{HEADER}| B-1 | a | P1 | Fixed |\n## Severity levels\n- Data is lost\n\
+         ## 7. Reporting a bug\n1. Say what went wrong\n## Technical notes\n### Caching\n- It is off\n\
+         ## Change log\n- Began in May\n## Seat map feature (2031-02-09)\n- It zooms\n"
+    );
+    assert_eq!(digest(&read("BUGS.md", text)), ["B-1 P1 Fixed"]);
+}
+
+#[test]
+fn a_new_bug_takes_no_number_that_a_forge_gives_out() {
+    let tracker = read("BUGS.md", format!("{HEADER}|#431|a|P1|Open|\n|#9|b|P1|Open|\n"));
+    assert_eq!(tracker.next_id([].into_iter()), "BUG-001");
+    assert_eq!(tracker.next_id(["BUG-001"].into_iter()), "BUG-002");
 }
 
 #[test]
