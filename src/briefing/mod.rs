@@ -6,7 +6,7 @@ mod example;
 use std::collections::BTreeSet;
 
 use crate::agent::Brief;
-use crate::domain::{Code, Finding};
+use crate::domain::{Code, Finding, Role};
 use crate::error::Result;
 use crate::journal::Attempt;
 use crate::referee::rules::{FileKind, helpers};
@@ -26,6 +26,11 @@ const MOST_FILES_PARSED: usize = 12;
 
 /// What every role is told.
 pub fn common(session: &Session, state: &TaskState, attempt: &Attempt) -> Result<Brief> {
+    // Reading a list takes no test tool, so the lack of one does not stop it.
+    if attempt.role == Role::Importer {
+        let turn = serde_json::json!({"role": attempt.role, "attempt": attempt.number});
+        return Ok(Brief::default().task(&state.task).part("turn", turn, "", ""));
+    }
     let command = session.runner()?.command_line();
     let one_file = session.runner()?.command_for_one_file();
     let narrower = one_file.iter().map(|it| format!(", and `{it}` those of one file"));

@@ -124,7 +124,8 @@ fn question(store: &LedgerStore, source: &Source, reading: &Reading) -> Result<S
     let mut whole = String::new();
     for (bug, found) in reading.new_bugs(&store.ledger, &source.name).iter().zip(&reading.bugs) {
         let NewBug { id, priority, summary, notes, .. } = bug;
-        let items: Vec<_> = [&found.item].into_iter().chain(&found.others).collect();
+        let mut items: Vec<_> = found.items().collect();
+        items.sort_by_key(|item| item.number);
         let numbers = text::list(items.iter().map(|item| item.number));
         bugs.push(format!(
             "  {id} ({priority}) {summary}\n      from {numbers}: \"{}\"\n",

@@ -51,7 +51,7 @@ fn a_described_bug_is_filed_in_the_tracker_and_is_the_only_one_worked_on() {
     assert!(world.calls_of("reproducer")[0].prompt.contains("FOUR"));
     assert_eq!([status(&world, "B-1"), status(&world, "B-2")], ["Open", "Verified (round 1)"]);
     assert_eq!(world.landed(), ["test", "fix", "docs"]);
-    assert!(world.git("log -1 --format=%s HEAD~").ends_with("2 half(8) gives 6"));
+    assert!(world.git("log -1 --format=%s HEAD~").ends_with("`B-2` half(8) gives 6"));
 }
 
 #[test]
@@ -70,10 +70,23 @@ fn an_import_counts_once_it_is_whole_and_approved_and_until_its_source_changes()
     assert_eq!((world.read("BUGS.md").as_str(), world.landed()), (NOTES, vec!["docs".into()]));
     let queue = || world.run(&["fix", "--plan"]).ends(DONE).json["queue"].take();
     assert_eq!(queue(), json!(["BUG-001"]));
+    let row = json!({"reading": "bug", "lines": {"start": 7, "end": 7}, "count": 1});
+    assert_eq!(world.run(&["fix", "--plan"]).json["account"][1], row);
 
     world.commit(&files([("BUGS.md", &NOTES.replace("a logo", "a mascot"))]));
     world.play(&["fix"]).ends(BAD_INPUT).says("provegreen fix --import BUGS.md");
     world.play(&import).ends(WAITING).says("filed before as BUG-001");
     world.run(&["resume"]).ends(DONE);
     assert_eq!(queue(), json!(["BUG-001"]));
+}
+
+#[test]
+fn an_import_needs_no_test_tool() {
+    let config = "[test]\nrunner = 'pytest'\ncommand = 'no-such-python -m pytest'\n";
+    let world = world_with(&[], files([("BUGS.md", NOTES), ("provegreen.toml", config)]));
+    let none = json!({"left_out": [{"items": "1-4", "why": "no fault"}]});
+    world.script("importer", [idle().reports(none)]);
+    world.play(&["fix", "--import", "BUGS.md"]).ends(WAITING);
+    world.run(&["resume"]).ends(DONE);
+    assert_eq!(world.landed(), ["docs"]);
 }

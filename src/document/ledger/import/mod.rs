@@ -15,6 +15,7 @@ use serde_json::Value;
 pub use source::{Item, LONGEST_ITEM, Source};
 
 use super::Ledger;
+use crate::document::Language;
 use crate::document::markup::{self, mentions, one_line};
 use crate::document::tracker::id::NAMED;
 use crate::document::tracker::{self, NewBug};
@@ -36,7 +37,7 @@ pub struct Reading<'a> {
 pub struct Found<'a> {
     /// The one that is quoted.
     pub item: &'a Item,
-    pub others: Vec<&'a Item>,
+    others: Vec<&'a Item>,
     pub quote: String,
     /// The source's own.
     id: Option<String>,
@@ -80,16 +81,29 @@ impl<'a> Reading<'a> {
 
     /// Leaves out the bugs that an earlier import of `source` has filed.
     pub fn pass_over_known(&mut self, ledger: &Ledger, source: &str) {
+        let of_bugs = self.bugs.iter().flat_map(Found::items);
+        let all = of_bugs.chain(self.left_out.iter().map(|(item, _)| *item));
+        let all: Vec<_> = all.map(|item| (item.number, one_line(&item.text))).collect();
         let known = |found: &Found| {
-            ledger.imported_from(source).find(|bug| match &found.id {
-                Some(id) => bug.is_called(id),
-                None => bug.entry.contains(&format!("\"{}\"", found.quote)),
-            })
+            let is_own = |number: &usize| found.items().any(|it| it.number == *number);
+            let is_it = |bug: &&Bug| {
+                let has_its_id = found.id.as_ref().is_some_and(|id| bug.is_called(id));
+                let quote = quote_in(bug, source).unwrap_or_default();
+                let mut places = all.iter().filter(|it| it.1.contains(quote.trim_end_matches('…')));
+                // An id may have been made up here, and "does not work" fits many a bug.
+                match found.item.id {
+                    Some(_) => has_its_id,
+                    None if has_its_id => places.any(|it| is_own(&it.0)),
+                    None => quote == found.quote && places.all(|it| is_own(&it.0)),
+                }
+            };
+            ledger.imported_from(source).find(is_it)
         };
         for found in std::mem::take(&mut self.bugs) {
             match known(&found) {
                 Some(bug) => {
-                    self.left_out.push((found.item, format!("filed before as {}", bug.id)))
+                    let state = Language::English.state(bug.state);
+                    self.left_out.push((found.item, format!("filed before as {}: {state}", bug.id)))
                 }
                 None => self.bugs.push(found),
             }
@@ -124,6 +138,11 @@ impl<'a> Reading<'a> {
 }
 
 impl<'a> Found<'a> {
+    /// The quoted one first.
+    pub fn items(&self) -> impl Iterator<Item = &'a Item> {
+        [self.item].into_iter().chain(self.others.iter().copied())
+    }
+
     fn of(said: Report, ranges: &[&'a [Item]]) -> Result<Self, String> {
         static ID: LazyLock<Regex> = LazyLock::new(|| markup::pattern(&format!("^(?:{NAMED})$")));
         let bug = format!("the bug in {}", said.list("items").join(", "));
@@ -166,6 +185,12 @@ impl Ledger {
 
 fn origin(source: &str) -> String {
     format!("imported from {source},")
+}
+
+/// The words of `source` that `bug` was filed with.
+fn quote_in<'a>(bug: &'a Bug, source: &str) -> Option<&'a str> {
+    let (_, rest) = bug.entry.split_once(&origin(source))?.1.split_once(": \"")?;
+    Some(rest.lines().next()?.rsplit_once("\")")?.0)
 }
 
 fn objects(report: &Report, field: &str) -> Result<Vec<Report>, String> {

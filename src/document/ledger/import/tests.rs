@@ -73,6 +73,21 @@ fn a_bug_keeps_an_id_that_the_source_gives_and_is_filed_once() {
 }
 
 #[test]
+fn a_later_bug_is_not_taken_for_a_filed_one_with_its_words_or_its_id() {
+    let mut ledger = empty_ledger();
+    let bug = |item, quote| json!({"items": item, "quote": quote, "summary": "A", "id": "BUG-001"});
+    let first = json!({"bugs": [bug(1, "does not work")]});
+    assert_eq!(filed(&mut ledger, &first, &items("- crop does not work")), ["BUG-001 P1"]);
+
+    let grown = items("- crop does not work\n- zoom does not work\n- BUG-001 login hangs");
+    let second = json!({
+        "bugs": [bug(2, "does not work"), bug(3, "login hangs")],
+        "left_out": [{"items": 1, "why": "filed"}],
+    });
+    assert_eq!(filed(&mut ledger, &second, &grown), ["BUG-002 P1", "BUG-003 P1"]);
+}
+
+#[test]
 fn each_issue_of_an_export_is_an_item_under_its_number() {
     let items = items(
         r#"[{"body":"says \"no\"\r\nand stops","number":431,"title":"Crash"},{"number":9,"title":"Wish"}]"#,
