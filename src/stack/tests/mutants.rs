@@ -82,3 +82,11 @@ fn the_start_of_the_list_touches_every_function() {
     let symbols: Vec<_> = mutants("a.py", text).into_iter().map(|it| it.fault.symbol).collect();
     assert_eq!(symbols[..4], ["a", "b", "a", "b"]);
 }
+
+#[test]
+fn an_option_can_give_way_to_its_default() {
+    let ignored = |path, text| details(path, text).iter().any(|it| it.ends_with("` is ignored"));
+    assert!(ignored("a.js", "function f(o) { const gap = o.gap ?? ''; g(gap); }"));
+    assert!(ignored("a.py", "def f(gap):\n    g(gap or '')\n"));
+    assert!(!ignored("a.py", "def f(a, b):\n    if a or b:\n        g()\n"));
+}

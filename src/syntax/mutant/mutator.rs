@@ -58,6 +58,7 @@ impl<'f, 'a> Mutator<'f, 'a> {
             mutants.extend(self.texts(node));
             let ways = [
                 Self::operator,
+                Self::fallback,
                 Self::negation,
                 Self::call,
                 Self::removal,
@@ -159,6 +160,13 @@ impl<'f, 'a> Mutator<'f, 'a> {
         let other = opposite(OPPOSITES, &own).or(one_way)?;
         let builds_text = own.starts_with(['+', '*', '%']) && holds_text(node);
         (!builds_text).then(|| self.swapped(Mistake::Operator, node, token, other))
+    }
+
+    /// Any other mutant of `option || default` spoils the default too, which most tests notice.
+    fn fallback(&self, node: Node<'a>) -> Option<Mutant> {
+        let (_, default) = node.sides(&["||", "??", "or"]).filter(|_| !is_condition(node))?;
+        let change = format!("what stands before `{}` is ignored", node.operator());
+        Some(self.mutant(Mistake::Detail, node, format!("({})", default.text()), change))
     }
 
     /// A whole condition has mutants of its own.
