@@ -441,6 +441,8 @@ fn gos_binary_is_built_once() {
         func TestFee(t *testing.T) { t.Run(\"both\", func(t *testing.T) { if fee(200) != 190 || fee(5) != 5 || RATE != 3 { t.Fail() } }) }\n\
         func TestNames(t *testing.T) { if len(names(2)) != 2 { t.Fail() } }\n";
     let files = [("shop.go", GO), ("shop_test.go", tests), ("go.mod", "module shop\n\ngo 1.21\n")];
+    // An ordinary run, which comes before any trial, makes go's cache folder.
+    std::process::Command::new(tool("bin/go")).args(["list", "errors"]).output().unwrap();
     trial(&files, &format!("{} test ./...", tool("bin/go").display()), |_| true)
         .are_as_usual()
         .are("names", "`1` becomes", "Noticed")
