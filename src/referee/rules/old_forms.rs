@@ -163,7 +163,33 @@ impl<'a> OldForms<'a> {
                 && (left_the_source || now.peek().is_some())
                 && now.all(has_run)
                 && self.known.failed().all(|test| test.family != family)
+                || self.follows_a_new_name(family, tidied)
         })
+    }
+
+    /// Whether a class in an unchanged file inherits the test, and now runs it under the name that
+    /// it was given where it is written.
+    fn follows_a_new_name(&self, family: &str, tidied: &BTreeSet<String>) -> bool {
+        let Evidence { amendments, edits, before, after, .. } = self.evidence;
+        let heir = before.passed().find(|test| test.family == family);
+        let Some(TestResult { file, names, .. }) = heir else { return false };
+        let Some((name, class)) = names.split_last() else { return false };
+        let is_renamed = |it: &Amendment| {
+            let is_gone = |old: &Case| {
+                old.test.names.last() == Some(name) && weakening::namesakes(old, edits).is_empty()
+            };
+            it.old.iter().any(is_gone)
+                && (it.is_move || it.families.iter().any(|family| tidied.contains(family)))
+        };
+        let has_arrived = |now: &TestResult| {
+            now.file == *file
+                && now.names.split_last().is_some_and(|(_, own)| own == class)
+                && before.tests.iter().all(|then| then.family != now.family)
+        };
+        edits.iter().all(|edit| Some(edit.path()) != file.as_deref())
+            && after.tests.iter().all(|now| now.family != family)
+            && amendments.iter().any(is_renamed)
+            && after.passed().any(has_arrived)
     }
 
     /// Adds what mutants showed. A test that is gone keeps its one finding, which gains the reason.

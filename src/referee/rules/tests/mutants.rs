@@ -167,3 +167,24 @@ fn a_test_that_keeps_its_values_may_only_demand_more() {
     assert!(keeps("'the name must be set'"));
     assert!(!keeps("'must be given'") && !keeps("'must be set', strict=flag"));
 }
+
+#[test]
+fn a_tidied_test_takes_its_new_name_along_to_those_who_inherit_it() {
+    use super::super::old_forms::{Evidence, OldForms};
+    let class =
+        |name, n| format!("class TestA:\n    def test_{name}(self):\n        assert f({n}) == 1\n");
+    let edits = &[edit("tests/test_a.py", &class("old", 1), &class("new", 2))];
+    let ids =
+        |name| ["a.py::TestA", "b.py::TestB"].map(|it| format!("tests/test_{it}::test_{name}"));
+    let before = &run(ids("old").map(|id| passed(&id)));
+    let is_cleared = |after: &SuiteRun, tidied: &[String]| {
+        let (amendments, inherited) = (&old_tests::amendments(edits, before), &BTreeSet::new());
+        let (undone, run, files) = (&[&edits[0]], before, None);
+        let evidence = Evidence { edits, undone, amendments, before, after, run, files, inherited };
+        let lost = super::super::regression::lost(before, after).remove(1);
+        OldForms::new(evidence).is_cleared(&lost, &tidied.iter().cloned().collect())
+    };
+    let (after, tidied) = (run(ids("new").map(|id| passed(&id))), &ids("old")[..1]);
+    assert!(is_cleared(&after, tidied) && !is_cleared(&after, &[]));
+    assert!(!is_cleared(&run([passed(&ids("new")[0])]), tidied));
+}
