@@ -4,7 +4,9 @@
   description: Stops a push that breaks, bends or weakens a test. Builds provegreen once.
   # A Python or Node.js hook would put an interpreter of its own before the project's.
   language: rust
-  entry: &verify sh -c 'exec provegreen verify ${PRE_COMMIT_TO_REF:+"$PRE_COMMIT_FROM_REF..$PRE_COMMIT_TO_REF"} "$@"' --
+  entry: &verify >-
+    sh -c 'provegreen verify ${PRE_COMMIT_TO_REF:+"$PRE_COMMIT_FROM_REF..$PRE_COMMIT_TO_REF"} "$@"; status=$?;
+    [ $status != 3 ] || echo "If you meant these changes, push with --no-verify."; exit $status' --
   stages: [pre-push, manual]
   always_run: true
   pass_filenames: false

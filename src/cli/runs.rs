@@ -41,6 +41,8 @@ pub(super) fn status(place: &Place, name: Option<&str>) -> Result<Summary> {
     let (mut latest, mut listings) = (None, Vec::new());
     for record in place.runs().all() {
         match record {
+            // Its verdict is shown by itself.
+            Ok(record) if is_guards(&record) => {}
             Ok(record) => {
                 if is_users(&record) {
                     latest.get_or_insert_with(|| Summary::as_it_stands(&record));

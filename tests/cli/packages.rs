@@ -51,7 +51,7 @@ fn the_environment_that_uvx_made_comes_last_for_the_tests() {
 #[test]
 fn the_pre_commit_hook_judges_the_push_or_else_the_work_tree() {
     let hooks = yaml_rust2::YamlLoader::load_from_str(include_str!("../../.pre-commit-hooks.yaml"));
-    let world = World::new(&files([("provegreen", "#!/bin/sh\nprintf '[%s]' \"$@\"")]));
+    let world = World::new(&files([("provegreen", "#!/bin/sh\nprintf '[%s]' \"$@\"; exit ${CODE:-0}")]));
     world.sh("chmod +x provegreen");
     for hook in hooks.unwrap()[0].as_vec().unwrap() {
         let entry = hook["entry"].as_str().unwrap();
@@ -59,5 +59,7 @@ fn the_pre_commit_hook_judges_the_push_or_else_the_work_tree() {
         assert_eq!(run(""), "[verify][--require-red]");
         let push = "PRE_COMMIT_FROM_REF=a PRE_COMMIT_TO_REF=b";
         assert_eq!(run(push), "[verify][a..b][--require-red]");
+        let asked = world.sh(&format!("PATH=.:$PATH CODE=3 {entry}; echo $?"));
+        assert!(asked.ends_with("push with --no-verify.\n3"), "{asked}");
     }
 }

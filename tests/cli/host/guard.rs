@@ -60,7 +60,8 @@ fn a_bent_test_is_refused_before_any_other_test_file_runs() {
     assert!(world.outside.join("runs").exists());
     let status = world.run(&["status"]).ends(DONE).json;
     assert_eq!(status["guard"]["outcome"], "passed");
-    assert_eq!(status["runs"].as_array().unwrap().len(), 1);
+    assert_eq!(status["runs"], json!([]));
+    assert_eq!(world.sh("ls .git/provegreen/runs").lines().count(), 1);
     world.run(&["report"]).ends(BAD_INPUT).says("no run");
     assert_eq!(world.git("status --porcelain"), format!(" M {SOURCE}"));
     assert_eq!(world.git("for-each-ref --format='%(objectname)' refs/heads"), world.base);
@@ -91,7 +92,7 @@ fn a_guard_that_runs_out_of_time_says_so_and_leaves_no_run_open() {
     assert_has(&hook(&world, "Stop")["systemMessage"], "took more than 1s");
     let status = world.run(&["status"]).ends(DONE).json;
     assert_eq!(status["guard"]["outcome"], "not_judged");
-    assert_eq!(status["runs"][0]["resumable"], false);
+    world.run(&["resume"]).ends(BAD_INPUT);
 }
 
 #[test]
