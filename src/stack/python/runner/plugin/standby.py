@@ -65,6 +65,8 @@ def pytest_fixture_setup(fixturedef: Any) -> Wrapper:
 def pytest_runtestloop(session: pytest.Session) -> None:
     # Nobody reads why a test failed, and telling it takes longer than most tests.
     session.config.option.tbstyle = "native"
+    for item in _items.values():
+        vars(item)["repr_failure"] = lambda *_, **__: "failed"
     # Or each fork would write again what is waiting to be written.
     with suppress(Exception):
         session.config.get_terminal_writer().flush()
