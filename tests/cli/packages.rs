@@ -51,7 +51,8 @@ fn the_environment_that_uvx_made_comes_last_for_the_tests() {
 #[test]
 fn the_pre_commit_hook_judges_the_push_or_else_the_work_tree() {
     let hooks = yaml_rust2::YamlLoader::load_from_str(include_str!("../../.pre-commit-hooks.yaml"));
-    let world = World::new(&files([("provegreen", "#!/bin/sh\nprintf '[%s]' \"$@\"; exit ${CODE:-0}")]));
+    let world =
+        World::new(&files([("provegreen", "#!/bin/sh\nprintf '[%s]' \"$@\"; exit ${CODE:-0}")]));
     world.sh("chmod +x provegreen");
     for hook in hooks.unwrap()[0].as_vec().unwrap() {
         let entry = hook["entry"].as_str().unwrap();

@@ -45,6 +45,8 @@ pub struct Server<'a> {
     command: Box<dyn Fn() -> Result<Process> + 'a>,
     /// How long it may take to get ready.
     patience: Duration,
+    /// It has been launched, and has yet to say that it is ready.
+    starting: Option<Connection>,
     connection: Option<Connection>,
 }
 
@@ -72,22 +74,32 @@ impl<'a> Server<'a> {
         disk::write_unsynced(&folder.join("tests.json"), plan.to_string())?;
         let (folder, log, command) =
             (folder.to_owned(), duty.request.log.to_owned(), Box::new(command));
-        Ok(Self { folder, log, command, patience, connection: None })
+        Ok(Self { folder, log, command, patience, starting: None, connection: None })
+    }
+
+    /// Lets it get ready while something else is done.
+    pub fn start_ahead(&mut self) -> Result<()> {
+        self.starting = Some(self.launch()?);
+        Ok(())
     }
 
     /// Starts it, unless it runs. `false` if it does not get ready.
     pub fn start(&mut self) -> Result<bool> {
         if self.connection.is_none() {
-            let path = self.folder.join("events.jsonl");
-            disk::remove(&self.folder.join("order.json"))?;
-            disk::write_unsynced(&path, "")?;
-            let events = BufReader::new(File::open(&path).cannot("read", &path)?);
-            let process = (self.command)()?.start(&self.log)?;
-            let mut connection = Connection { process, events, line: Vec::new() };
+            let mut connection = self.starting.take().map_or_else(|| self.launch(), Ok)?;
             let first = connection.next(Instant::now(), self.patience)?;
             self.connection = matches!(first, Ok(Event::Ready)).then_some(connection);
         }
         Ok(self.connection.is_some())
+    }
+
+    fn launch(&self) -> Result<Connection> {
+        let path = self.folder.join("events.jsonl");
+        disk::remove(&self.folder.join("order.json"))?;
+        disk::write_unsynced(&path, "")?;
+        let events = BufReader::new(File::open(&path).cannot("read", &path)?);
+        let process = (self.command)()?.start(&self.log)?;
+        Ok(Connection { process, events, line: Vec::new() })
     }
 
     pub fn stop(&mut self) {

@@ -30,7 +30,11 @@ impl PythonRunner {
                 Ok(self.plugged_in(&plugin, "standby").env("PROVEGREEN_STANDBY", &own))
             })
         };
-        let (mut loaded, bare, began) = (server("loaded")?, server("bare")?, Instant::now());
+        let (mut loaded, mut bare, began) = (server("loaded")?, server("bare")?, Instant::now());
+        // Nearly every file has a constant or a default. A configured command may do more than wait.
+        if self.config.command.is_none() {
+            bare.start_ahead()?;
+        }
         let loaded = loaded.start()?.then_some(loaded);
         let (time_to_load, plugin) = (began.elapsed(), plugin.home.clone());
         Ok(Box::new(Forks { loaded, bare, time_to_load, bytecode: &self.bytecode, plugin }))
