@@ -43,6 +43,9 @@ pub(super) struct Verdict {
     pub proved: usize,
     /// The other projects that have changed, and for which there is no verdict.
     pub not_judged: Vec<String>,
+    /// The project holds tests that its test command does not run.
+    #[serde(default)]
+    pub leaves_tests_out: bool,
 }
 
 impl Verdict {
@@ -92,11 +95,15 @@ pub(super) fn judge(repo: &Repo, base: &Base, tree: &Oid, purpose: Purpose) -> R
             _ => verdict.not_judged.push(folder),
         }
     }
-    // Only a suite of its own reaches a project of another kind that lies inside this one.
+    // Only a suite of its own reaches a project of another kind that lies inside this one. One of
+    // the same kind is reached for sure only if the run has left no test out.
     if config_in(repo, tree).is_ok_and(|config| config.test.suites.is_empty()) {
-        let is_apart = |it: &String| it.len() > repo.prefix.len() && !repo.is_of_a_kind_with(it);
-        let apart = projects(false).into_iter().filter(is_apart);
-        verdict.not_judged.extend(apart.map(|prefix| repo.in_project(prefix.as_bytes())));
+        let is_apart = |it: &String| {
+            it.len() > repo.prefix.len()
+                && (verdict.leaves_tests_out || !repo.is_of_a_kind_with(it))
+        };
+        let apart: Vec<_> = projects(false).into_iter().filter(is_apart).collect();
+        verdict.not_judged.extend(apart.iter().map(|prefix| repo.in_project(prefix.as_bytes())));
     }
     Ok(verdict)
 }
@@ -167,6 +174,8 @@ fn verdict_of(RunResult { record, stop }: RunResult) -> Result<Verdict> {
             Event::Judged(judgement) => {
                 let suite = judgement.passed.iter().find(|it| it.gate == "whole suite");
                 verdict.tally = suite.map(|it| it.evidence.clone()).unwrap_or_default();
+                verdict.leaves_tests_out =
+                    judgement.notes.iter().any(|it| it.code == Code::TestsLeftOut);
                 let notes = judgement.notes.iter().filter(|it| WORTH_A_WORD.contains(&it.code));
                 verdict.notes = notes.map(to_keep).collect();
             }

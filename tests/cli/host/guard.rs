@@ -120,6 +120,18 @@ fn each_changed_project_is_judged_or_named_and_a_failed_test_may_not_go() {
 }
 
 #[test]
+fn a_changed_inner_project_whose_tests_did_not_run_is_named() {
+    let manifest = r#"{"scripts": {"test": "node --test old.test.js"}}"#;
+    let test = "const test = require('node:test');\ntest('old', () => require('./x.js'));\n";
+    let outer = [("package.json", manifest), ("old.test.js", test), ("x.js", "")];
+    let inner = outer.map(|(path, text)| (format!("tool/{path}"), text.to_owned()));
+    let world = World::new(&files(outer).into_iter().chain(inner).collect());
+    hook(&world, "SessionStart");
+    world.write(&files([("tool/x.js", "throw new Error();\n")]));
+    assert_has(&hook(&world, "Stop")["systemMessage"], "not judged: tool/");
+}
+
+#[test]
 fn an_install_through_uvx_or_npx_says_how_to_keep_the_program() {
     let world = World::new(&files([]));
     world.sh("mkdir -p ../node_modules/.bin ../env/bin ../bin; touch ../env/pyvenv.cfg");
