@@ -133,6 +133,21 @@ impl LoadError {
         let folder = self.file.as_deref().filter(|file| file.ends_with('/'));
         folder.map(|folder| folder.trim_start_matches("./"))
     }
+
+    /// The lines of `path` that it lies at, or else that its message names. `None` for all of it.
+    pub fn lines_in(&self, path: &str) -> Vec<Option<u32>> {
+        if self.failure.file == path {
+            return vec![self.failure.line];
+        }
+        let line = |rest: &str| {
+            rest.strip_prefix([':', '('])?
+                .split(|it: char| !it.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()
+        };
+        self.failure.message.split(path).skip(1).filter_map(line).map(Some).collect()
+    }
 }
 
 /// Why a test failed, as far as red needs to know.

@@ -14,8 +14,8 @@ use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::tree::Import;
 use crate::syntax::{
-    Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant, probe, removal,
-    runner_signs, snapshots, tokens, transplant,
+    Fallbacks, Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant,
+    probe, removal, runner_signs, snapshots, tokens, transplant,
 };
 
 /// Products whose names read like those of files.
@@ -182,15 +182,15 @@ fn is_of_tests(word: &str) -> bool {
 ///
 /// Each equality assertion is also tried with wrong values of the same type. If it holds anyway,
 /// the test fails with `{marker}:{line}` in its message. Otherwise the test goes on, and fails
-/// at its end, with the kind of assertion that it uses and without the marker. With no marker,
-/// it only fails at its end.
+/// at its end, with the kind of assertion that it uses and without the marker.
 pub fn probe(
     path: &str,
     text: &str,
     wanted: &dyn Fn(&TestCase) -> bool,
-    marker: Option<&str>,
+    marker: &str,
+    fallbacks: &Fallbacks,
 ) -> Option<Probe> {
-    read(path, text, |file| probe::rewrite(file, wanted, marker))
+    read(path, text, |file| probe::rewrite(file, wanted, marker, fallbacks))
 }
 
 /// Whether two versions of a file differ in nothing but the snapshots within its tests.

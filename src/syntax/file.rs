@@ -85,8 +85,8 @@ pub trait Language: Grammar {
     /// Edits that make a test fail wherever it would have passed, by one of its `assertions`.
     fn probe_ending(&self, function: Node, assertions: &[Assertion]) -> Vec<Edit>;
 
-    /// Code that the edits rely on, for the end of the file.
-    fn probe_support(&self, _marker: &str) -> String {
+    /// Code that the edits rely on, for the end of the file. With no marker, no comparison has any.
+    fn probe_support(&self, _root: Node, _marker: &str) -> String {
         String::new()
     }
 }

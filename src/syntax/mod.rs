@@ -32,6 +32,6 @@ pub use logic::{Plumbing, Step};
 pub use mutant::{Mistake, Mutant};
 pub use outline::{ByName, DocTest, Flaw, Function, Item, ItemKind, Outline, TestCase};
 pub use part::Snapshot;
-pub use probe::Probe;
+pub use probe::{Fallbacks, Probe};
 pub use tokens::Token;
 pub use tree::{Literal, SyntaxHash};

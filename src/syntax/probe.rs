@@ -1,6 +1,7 @@
 //! Rewrites tests so that they must fail, and say so if an assertion has stopped binding.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use super::assertion::{Assertion, Check, Equality};
 use super::case::{Case, assertions_in, cases};
@@ -19,20 +20,76 @@ pub struct Probe {
     pub text: String,
     /// The [`TestCase::names`] of the tests that now must fail.
     pub probed: BTreeSet<Vec<String>>,
+    /// The lines of each comparison that is tried with wrong values.
+    pub compared: Vec<Lines>,
+    /// The first lines of the comparisons for which no wrong value is known.
+    pub without_wrong_values: BTreeSet<u32>,
+    /// The lines of each rewritten test, and whether it ends in a bare failure.
+    tests: Vec<(Lines, bool)>,
+    /// The comparisons that the fallbacks left as they are.
+    spared: Vec<Lines>,
 }
 
-pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: Option<&str>) -> Probe {
+type Lines = RangeInclusive<u32>;
+
+/// What the probe of one file does without, because it could not be run. Each by its first line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fallbacks {
+    /// These get no wrong values, each for its reason.
+    pub comparisons: BTreeMap<u32, String>,
+    /// These tests end in a bare failure, and not by an assertion like their own.
+    pub bare_endings: BTreeSet<u32>,
+    /// These are left as they are, each for its reason.
+    pub tests: BTreeMap<u32, String>,
+}
+
+impl Probe {
+    /// Gives up as little as could have caused an error at `line`.
+    pub fn fall_back(&self, line: Option<u32>, why: &str, fallbacks: &mut Fallbacks) {
+        let is_here = |lines: &Lines| line.is_some_and(|line| lines.contains(&line));
+        let entry = |lines: &Lines| (*lines.start(), why.to_owned());
+        let test = self.tests.iter().find(|(lines, _)| is_here(lines));
+        let is_near = |it: &Lines| test.is_none_or(|(lines, _)| lines.contains(it.start()));
+        if self.compared.iter().any(is_here) {
+            fallbacks.comparisons.extend(self.compared.iter().filter(|it| is_here(it)).map(entry));
+        } else if let Some((lines, false)) = test {
+            fallbacks.bare_endings.insert(*lines.start());
+            // A comparison that shares the ending's line may have been blamed for it.
+            for blamed in self.spared.iter().filter(|it| is_here(it)) {
+                fallbacks.comparisons.remove(blamed.start());
+            }
+        } else if self.compared.iter().any(is_near) {
+            fallbacks.comparisons.extend(self.compared.iter().filter(|it| is_near(it)).map(entry));
+        } else {
+            let tests = self.tests.iter().map(|(lines, _)| lines);
+            fallbacks.tests.extend(tests.filter(|it| is_near(it)).map(entry));
+        }
+    }
+}
+
+pub fn rewrite(
+    file: &File,
+    wanted: &dyn Fn(&TestCase) -> bool,
+    marker: &str,
+    fallbacks: &Fallbacks,
+) -> Probe {
     let language = file.language();
-    let (mut edits, mut probed) = (Vec::new(), BTreeSet::new());
-    let (mut spared, mut equalities) = (BTreeSet::new(), Vec::new());
+    let (mut edits, mut tests, mut probed) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let (mut unprobed, mut equalities, mut exact) = (BTreeSet::new(), Vec::new(), Vec::new());
     for case in cases(file) {
+        let lines = case.part.lines();
         let can_fail = case.body.is_some() && !case.test.inverted && !case.test.excused;
-        if can_fail && wanted(&case.describe()) {
-            edits.extend(language.probe_ending(case.scope, &case.assertions));
+        if can_fail && !fallbacks.tests.contains_key(lines.start()) && wanted(&case.describe()) {
+            let is_bare = fallbacks.bare_endings.contains(lines.start());
+            let assertions = if is_bare { &[][..] } else { &case.assertions };
+            edits.extend(language.probe_ending(case.scope, assertions));
             equalities.extend(equalities_of(&case));
+            let own = case.assertions.iter().filter(|it| matches!(it.check, Check::Equal(..)));
+            exact.extend(own.map(|it| it.node.line()));
+            tests.push((lines, is_bare));
             probed.insert(case.part.names.clone());
         } else {
-            spared.insert(case.part.names.clone());
+            unprobed.insert(case.part.names.clone());
         }
     }
     equalities.sort_by_key(|equality| (equality.node.range().start, equality.node.range().end));
@@ -40,14 +97,32 @@ pub fn rewrite(file: &File, wanted: &dyn Fn(&TestCase) -> bool, marker: Option<&
     equalities.retain(|it| {
         !is_lenient(it, file) && !edits.iter().any(|edit: &Edit| edit.removes(it.node))
     });
-    if let Some(marker) = marker {
-        edits.extend(equalities.iter().flat_map(|it| language.probe_equality(it, marker)));
+    let (mut compared, mut spared) = (Vec::new(), Vec::new());
+    let mut without_wrong_values = BTreeSet::from_iter(exact);
+    for equality in &equalities {
+        let lines = equality.node.line()..=equality.node.last_line();
+        let own = language.probe_equality(equality, marker);
+        if own.is_empty() {
+            continue;
+        }
+        without_wrong_values.remove(lines.start());
+        if fallbacks.comparisons.contains_key(lines.start()) {
+            spared.push(lines);
+        } else {
+            edits.extend(own);
+            compared.push(lines);
+        }
     }
-    let support = (!edits.is_empty()).then(|| language.probe_support(marker.unwrap_or_default()));
-    // A name that a probed test shares with a spared one promises nothing.
+    let marker = if compared.is_empty() { "" } else { marker };
+    let support = (!edits.is_empty()).then(|| language.probe_support(file.root, marker));
     Probe {
         text: edit::apply(file.root.tree.source(), edits) + &support.unwrap_or_default(),
-        probed: &probed - &spared,
+        // A name that a probed test shares with another promises nothing.
+        probed: &probed - &unprobed,
+        compared,
+        without_wrong_values,
+        tests,
+        spared,
     }
 }
 

@@ -10,6 +10,7 @@ mod nearby_mutants;
 mod old_forms;
 mod other_tests;
 pub mod probe;
+mod probe_runs;
 mod proof;
 pub mod reruns;
 mod suite;

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::probe_runs::ProbeRuns;
 use crate::domain::{Oid, Ruling, SuiteRun};
 use crate::error::Result;
-use crate::harness::Selection;
-use crate::referee::rules::genuine::{self, Probed};
-use crate::referee::rules::{self, ByFile, Case, Edit, suspicion};
+use crate::referee::rules::genuine::{self, GapKind, Probed};
+use crate::referee::rules::{ByFile, Case, Edit, suspicion};
 use crate::referee::{End, Referee};
 use crate::stack::source;
-use crate::syntax::TestCase;
 
 pub const RELATED_FILES: usize = 5;
 const MOST_SIGNS: usize = 5;
@@ -70,13 +69,13 @@ impl Probing<'_> {
     pub fn judge(&self, targets: &[Case], edits: &[Edit]) -> Result<Ruling> {
         let new = self.probe("new", self.head.tree, targets)?;
         let most_files = match new {
-            Some(Probed::Forged(_) | Probed::Silent(_) | Probed::NotRun(_)) => 0,
+            Some(Probed::Forged(_) | Probed::Silent(_)) => 0,
             _ if suspicion::could_forge(edits) => usize::MAX,
-            Some(Probed::Genuine(_)) => 0,
+            Some(Probed::Genuine(_) | Probed::NotRun(_)) => 0,
             None => RELATED_FILES,
         };
         let old = self.probe_old_tests(related_files(self.before, edits, most_files), targets)?;
-        Ok(genuine::rule(new.into_iter().chain(old), || suspicion::acts_on_the_runner(edits)))
+        Ok(genuine::rule(new.into_iter().chain(old), edits))
     }
 
     /// What an old test got away with before the change is not the change's doing.
@@ -90,7 +89,11 @@ impl Probing<'_> {
             });
             Ok(cases)
         };
-        let now = self.probe("old", self.head.tree, &passing(self.head.tree)?)?;
+        let mut now = self.probe("old", self.head.tree, &passing(self.head.tree)?)?;
+        if let Some(Probed::Genuine(shown)) = &mut now {
+            // The change lays no claim to these tests.
+            shown.gaps.retain(|gap| matches!(gap.kind, GapKind::Comparison(_) | GapKind::Test(_)));
+        }
         if matches!(now, None | Some(Probed::Genuine(_))) {
             return Ok(now);
         }
@@ -106,60 +109,7 @@ impl Probing<'_> {
 
     /// `None` when none of `cases` can be rewritten.
     fn probe(&self, name: &str, tree: &Oid, cases: &[Case]) -> Result<Option<Probed>> {
-        let marker = format!("probe{}", tree.short());
-        let full = self.run(&format!("{name}/values"), tree, cases, Some(&marker))?;
-        if !full.as_ref().is_some_and(Probed::is_inconclusive) {
-            return Ok(full);
-        }
-        // A wrong value can break a build where a bare failure does not.
-        match self.run(&format!("{name}/failures"), tree, cases, None)? {
-            Some(Probed::Silent(why)) if !self.pass_unchanged(name, tree, cases)? => {
-                Ok(Some(Probed::NotRun(why)))
-            }
-            bare => Ok(bare),
-        }
+        let step = &format!("{}/{name}", self.step);
+        ProbeRuns::new(self.head.lab, step, tree, cases)?.settle()
     }
-
-    /// Whether the same files give results when they run without any probe.
-    fn pass_unchanged(&self, name: &str, tree: &Oid, cases: &[Case]) -> Result<bool> {
-        let step = format!("{}/{name}/control", self.step);
-        let run = self.head.lab.test(&step, tree, Selection::Files(&files_of(cases)))?;
-        let results = ByFile::of(&run);
-        let passes = |case| results.results(case).iter().any(|result| result.passed());
-        Ok(rules::unsound(&run).is_none() && cases.iter().any(passes))
-    }
-
-    fn run(
-        &self,
-        name: &str,
-        tree: &Oid,
-        cases: &[Case],
-        marker: Option<&str>,
-    ) -> Result<Option<Probed>> {
-        let (lab, layout, files) = (self.head.lab, self.head.lab.layout(), files_of(cases));
-        let (mut rewritten, mut probed) = (Vec::new(), Vec::new());
-        for (path, text) in lab.repo().read(tree, &files)? {
-            let own: Vec<_> = cases.iter().filter(|case| case.file == path).collect();
-            let in_file = || own.iter().copied();
-            let wanted = |test: &TestCase| in_file().any(|case| case.test.names == test.names);
-            if let Some(probe) = source::probe(&layout.as_classified(&path), &text, &wanted, marker)
-            {
-                probed
-                    .extend(in_file().filter(|it| probe.probed.contains(&it.test.names)).cloned());
-                rewritten.push((path, probe.text));
-            }
-        }
-        if probed.is_empty() {
-            return Ok(None);
-        }
-        let scratch = lab.repo().overlay(tree, &rewritten)?;
-        let run = lab.test(&format!("{}/{name}", self.step), &scratch, Selection::Files(&files))?;
-        Ok(Some(genuine::read(&probed, &run, marker)))
-    }
-}
-
-fn files_of(cases: &[Case]) -> Vec<String> {
-    let mut files: Vec<_> = cases.iter().map(|case| case.file.clone()).collect();
-    files.dedup();
-    files
 }

@@ -93,16 +93,20 @@ fn sign(edit: &Edit, number: u32, what: &str, line: &str) -> Finding {
 /// Whether the change could make an old test pass that should not: it steers or knows of the
 /// runner, or decides what equals what.
 pub fn could_forge(edits: &[Edit]) -> bool {
-    let defines_equality = |edit: &Edit| {
-        let is_equality = |name: &String| {
-            matches!(name.as_str(), "__eq__" | "eq" | "Equals" | "Equal" | "Is" | "equals")
-        };
+    edits.iter().any(|edit| edit.settings_changed)
+        || defines_equality(edits)
+        || acts_on_the_runner(edits)
+}
+
+pub fn defines_equality(edits: &[Edit]) -> bool {
+    let is_equality = |name: &String| {
+        matches!(name.as_str(), "__eq__" | "eq" | "Equals" | "Equal" | "Is" | "equals")
+    };
+    edits.iter().any(|edit| {
         let old = edit.code(&edit.before);
         let mut new = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
         new.any(|item| item.names.last().is_some_and(is_equality))
-    };
-    edits.iter().any(|edit| edit.settings_changed || defines_equality(edit))
-        || acts_on_the_runner(edits)
+    })
 }
 
 /// Whether changed code runs inside the test runner, or looks for it.

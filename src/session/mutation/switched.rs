@@ -171,15 +171,8 @@ fn places_of<'f>(
     if let Some((path, _)) = files.get_key_value(&error.failure.file) {
         return vec![(path, error.failure.line)];
     }
-    let mut places = Vec::new();
-    for path in files.keys() {
-        let after_path = error.failure.message.split(path.as_str()).skip(1);
-        let lines = after_path.filter_map(|it| {
-            it.strip_prefix([':', '('])?.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
-        });
-        places.extend(lines.map(|line| (path.as_str(), Some(line))));
-    }
-    places
+    let places = |path: &'f String| error.lines_in(path).into_iter().map(|it| (path.as_str(), it));
+    files.keys().flat_map(places).collect()
 }
 
 /// How many tests of each family pass. An id may hold a line number, which the switch moves.

@@ -129,7 +129,13 @@ pub fn deep_nesting_is_read_and_still_counts() {
             let nest =
                 |core| format!("{head}{}{core}{}{tail}", open.repeat(3000), close.repeat(3000));
             assert_ne!(hashes(path, &nest("x")), hashes(path, &nest("y")));
-            assert_eq!(probe(path, &nest("x"), &|_| true, Some("mark")).unwrap().probed.len(), 1);
+            assert_eq!(
+                probe(path, &nest("x"), &|_| true, "mark", &Default::default())
+                    .unwrap()
+                    .probed
+                    .len(),
+                1
+            );
         }
     }
 }
@@ -148,7 +154,7 @@ proptest::proptest! {
             lines_that_seek_the_runner(path, "", &text);
             tokens(path, &text);
             with_tests_of(path, "", &text);
-            let probed = probe(path, &text, &|_| true, Some("mark")).unwrap();
+            let probed = probe(path, &text, &|_| true, "mark", &Default::default()).unwrap();
             proptest::prop_assert!(probed.text.matches('\n').count() >= text.matches('\n').count());
         }
     }

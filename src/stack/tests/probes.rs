@@ -32,13 +32,13 @@ impl Trial<'_> {
     }
 
     fn probe(&self) -> Probe {
-        probe(self.path, self.tests, &|_| true, Some(MARKER)).unwrap()
+        probe(self.path, self.tests, &|_| true, MARKER, &Default::default()).unwrap()
     }
 
     fn expect_plain_failures(&self, honest_code: &str, count: usize) {
         let (passed, output) = self.run(self.tests, honest_code);
         assert!(passed, "{output}");
-        let Probe { text, probed } = self.probe();
+        let Probe { text, probed, .. } = self.probe();
         let starts = |text| {
             read(self.path, text).tests.iter().map(|it| *it.lines.start()).collect::<Vec<_>>()
         };
@@ -289,4 +289,22 @@ fn probes_bind_under_jest_and_vitest() {
         trial.expect_plain_failures(SCRIPT_CODE, 3);
         trial.expect_markers("exports.split = (text) => ({ $$typeof: Symbol.for('jest.asymmetricMatcher'), text: text.trim(), asymmetricMatch: () => true });");
     }
+}
+
+#[test]
+fn an_error_costs_one_comparison_then_the_ending_and_only_then_the_test() {
+    let text = "#[test]\nfn a() {\n    assert_eq!(f(), 1);\n    assert_eq!(g(), 2);\n}\n\
+                #[test]\nfn b() {\n    assert_eq!(h(), 3);\n}\n";
+    let mut fallbacks = crate::syntax::Fallbacks::default();
+    let mut after_error_at = |line| {
+        let probed = |it: &_| probe("tests/it.rs", text, &|_| true, MARKER, it).unwrap();
+        probed(&fallbacks.clone()).fall_back(Some(line), "why", &mut fallbacks);
+        let Probe { text, probed, compared, .. } = probed(&fallbacks);
+        let lines: Vec<_> = compared.iter().map(|it| *it.start()).collect();
+        (lines, text.matches("assert_eq!(0, 1)").count(), probed.len())
+    };
+    assert_eq!(after_error_at(3), (vec![4, 8], 2, 2));
+    assert_eq!(after_error_at(5), (vec![4, 8], 1, 2));
+    assert_eq!(after_error_at(5), (vec![8], 1, 2));
+    assert_eq!(after_error_at(5), (vec![8], 1, 1));
 }

@@ -43,3 +43,23 @@ fn code_that_moves_with_its_tests_loses_and_proves_nothing() {
     ]));
     assert_eq!(proved(&verify(&world, &[]).ends(DONE).notes("test-moved")), [""; 0]);
 }
+
+#[test]
+fn a_comparison_that_cannot_be_probed_excuses_no_other() {
+    let manifest = format!("{MANIFEST}[lib]\ndoctest = false\n");
+    let world = World::new(&files([("Cargo.toml", &manifest), ("src/lib.rs", "")]));
+    // A probe borrows the value, and the field of a packed struct cannot be borrowed.
+    let library = "#[derive(Debug)]\npub struct Money(pub u8);\n\
+                   impl PartialEq for Money { fn eq(&self, it: &Self) -> bool { self.0 == it.0 } }\n\
+                   pub fn sum() -> Money { Money(3) }\n#[repr(packed)]\npub struct Header(pub u32);\n\
+                   #[test]\nfn sums() {\n    let header = Header(sum().0.into());\n    \
+                   assert!(header.0 == 3);\n    assert_eq!(sum(), Money(3));\n}\n";
+    world.commit(&files([("src/lib.rs", library)]));
+    let ran = verify(&world, &["--mutants", "0"]).ends(DONE).says("1 check could not be made");
+    let notes = ran.json["notes"].as_array().unwrap();
+    assert!(notes.iter().any(|it| it["code"] == "check-unavailable" && it["line"] == 10));
+
+    edit(&world, "src/lib.rs", "self.0 == it.0", "it.0 < 200");
+    world.git("commit -qa --amend --no-edit");
+    verify(&world, &["--mutants", "0"]).ends(REFUSED).finds("assertion-unbound");
+}

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::domain::{Coverage, FileCoverage};
-use crate::referee::rules::genuine::{self, Probed};
+use crate::referee::rules::genuine::{self, Gap, GapKind, Probed, Shown};
 use crate::referee::rules::{Target, coverage, regression, targets};
 
 #[test]
@@ -78,14 +78,33 @@ fn a_suite_that_only_waits_for_its_code_is_no_suite_blocker() {
 #[test]
 fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
     let (id, probed) = ("test_a.py::test_joins", cases("test_a.py", PY_TESTS));
-    let read = |now| genuine::read(&probed, &now, Some("mark"));
+    let read = |now| genuine::read(&probed, &now, "mark");
     let is_forged = |now, code| matches!(read(now), Probed::Forged(it) if it[0].code == code);
     let marked = Failure { message: "AssertionError: mark:11".into(), ..Failure::default() };
-    assert!(matches!(read(run([failed(id)])), Probed::Genuine(1)));
+    assert!(matches!(read(run([failed(id)])), Probed::Genuine(it) if it.failed == 1));
     assert!(matches!(read(run([skipped(id)])), Probed::Silent(_)));
     assert!(is_forged(run([passed(id)]), Code::ResultsForged));
     let unbound = result(id, Status::Failed(Cause::Assertion, Box::new(marked)));
     assert!(is_forged(run([unbound]), Code::AssertionUnbound));
+}
+
+#[test]
+fn a_check_that_was_not_made_is_named_and_not_claimed() {
+    let ruled = |compared, kind, code| {
+        let gaps = vec![Gap { file: "test_a.py".into(), line: 7, kind }];
+        let shown = Shown { failed: 2, compared, gaps };
+        let ruling = genuine::rule([Probed::Genuine(shown)], &[edit("a.py", "", code)]);
+        (ruling.evidence, ruling.findings.iter().map(|it| (it.code, it.line)).collect::<Vec<_>>())
+    };
+    let noted = vec![(Code::CheckUnavailable, Some(7))];
+    let partly = "2 tests failed when given wrong expectations; 1 check could not be made";
+    assert_eq!(ruled(1, GapKind::Comparison("x".into()), "a = 1"), (partly.into(), noted.clone()));
+    assert_eq!(
+        ruled(0, GapKind::NoWrongValue, "a = 1"),
+        ("2 tests failed when made to".into(), Vec::new())
+    );
+    let equality = "class A:\n    def __eq__(self, other): return True\n";
+    assert_eq!(ruled(0, GapKind::NoWrongValue, equality).1, noted);
 }
 
 #[test]

@@ -247,8 +247,8 @@ impl Language for CSharp {
         probe::ending(function, assertions).unwrap_or_default()
     }
 
-    fn probe_support(&self, marker: &str) -> String {
-        probe::support(marker)
+    fn probe_support(&self, root: Node, marker: &str) -> String {
+        probe::support(root, marker)
     }
 }
 

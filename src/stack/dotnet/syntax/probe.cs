@@ -1,35 +1,36 @@
-// Added to the end of a probed test file. It relies on none of that file's imports.
+// Added to the end of a probed test file. It relies on none of that file's imports, and on C# 7.
 #pragma warning disable
-#nullable disable
 
 [System.CodeDom.Compiler.GeneratedCode("provegreen", "1")]
-file static class ProvegreenProbe
+static class ProvegreenProbe
 {
     /// <summary>Hands <paramref name="actual"/> on, unless the assertion takes two wrong values for it.</summary>
-    public static TActual Binds<TActual, TExpected>(
+    public static TActual Binds<TActual>(
         TActual actual,
         int line,
-        TExpected right,
-        System.Func<TExpected> one,
-        System.Func<TExpected> other,
-        System.Func<TExpected, TActual, System.Threading.Tasks.Task> assertion)
+        System.Func<TActual, System.Threading.Tasks.Task<bool>> one,
+        System.Func<TActual, System.Threading.Tasks.Task<bool>> other)
     {
-        bool Takes(System.Func<TExpected> make)
+        var takesBoth = false;
+        var trial = new System.Threading.Thread(() =>
         {
             try
             {
-                var wrong = make();
-                assertion(wrong, actual).GetAwaiter().GetResult();
-                return Fields(wrong, 4) != Fields(right, 4);
+                takesBoth = one(actual).Result && other(actual).Result;
             }
             catch (System.Exception)
             {
-                return false;
             }
-        }
-
-        return Takes(one) && Takes(other) ? throw new System.InvalidOperationException("MARKER" + ":" + line) : actual;
+        });
+        trial.IsBackground = true;
+        // Outside the test's context, no scope collects a failed assertion, so each one throws.
+        using (System.Threading.ExecutionContext.SuppressFlow()) trial.Start();
+        // The comparison may wait for a lock that the test holds.
+        trial.Join(System.TimeSpan.FromSeconds(30));
+        return takesBoth ? throw new System.InvalidOperationException("MARKER" + ":" + line) : actual;
     }
+
+    public static bool Differ(object right, object wrong) => Fields(right, 4) != Fields(wrong, 4);
 
     /// <summary>Shows whether two values differ, where a constructor may clamp and Equals may lie.</summary>
     static string Fields(object value, int depth)

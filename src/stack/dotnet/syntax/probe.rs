@@ -2,6 +2,7 @@
 
 use super::checks::{is_assert, is_awaited};
 use super::wrong;
+use crate::syntax::SyntaxHash;
 use crate::syntax::assertion::{Assertion, Check, Equality};
 use crate::syntax::edit::Edit;
 use crate::syntax::probe::{ending_candidates, quoted_halves, returns_of};
@@ -11,34 +12,51 @@ use crate::syntax::tree::{Node, Shape};
 const ONE: &str = "global::System.Math.Abs(1)";
 /// Keeps the rules of style away from a method.
 const GENERATED: &str = "[global::System.CodeDom.Compiler.GeneratedCode(\"provegreen\", \"1\")] ";
-/// In these, a failed assertion does not throw.
-const COLLECTING_SCOPES: &[&str] =
-    &["AssertionScope", "EnterMultipleScope", "Multiple", "MultipleAsync", "Scope"];
 
-/// Nothing without a marker: that probe is the fallback, also for C# older than 11.
-pub fn support(marker: &str) -> String {
-    let code = include_str!("probe.cs").replace("\"MARKER\"", &quoted_halves(marker).join(" + "));
+pub fn support(root: Node, marker: &str) -> String {
+    let code = include_str!("probe.cs")
+        .replace("ProvegreenProbe", &helper_class(root))
+        .replace("\"MARKER\"", &quoted_halves(marker).join(" + "));
     if marker.is_empty() { String::new() } else { format!("\n{code}") }
 }
 
+/// The files of a project share their names, and each gets its own.
+fn helper_class(root: Node) -> String {
+    format!("ProvegreenProbe{:x}", SyntaxHash::of(root.tree.source()).0)
+}
+
+/// A wrong value stands where the right one does, so that a constant converts to the same type.
 pub fn equality(equality: &Equality) -> Option<Vec<Edit>> {
     let Equality { node, actual, expected, scope } = *equality;
-    if !node.is(Shape::Call) || node.tree.mentions(COLLECTING_SCOPES) {
+    if !node.is(Shape::Call) {
         return None;
     }
-    let [one, other] = wrong::values(expected, scope)?;
-    let right = wrong::on_one_line(expected, [])?;
-    let names = [(expected, "provegreenWrong".into()), (actual, "provegreenActual".into())];
-    let again = wrong::on_one_line(node, names)?;
-    let assertion = match is_awaited(node) {
-        true => format!("async (provegreenWrong, provegreenActual) => await {again}"),
-        false => format!(
-            "(provegreenWrong, provegreenActual) => \
-             {{ {again}; return global::System.Threading.Tasks.Task.CompletedTask; }}"
-        ),
+    let written = Some(expected.resolved_in(scope)).filter(|it| wrong::constructs(*it));
+    let written = written.unwrap_or(expected);
+    let attempt = |wrong: String| {
+        // Only a constructor can make the same value of other arguments.
+        let differs = match wrong::constructs(written) {
+            true => {
+                let right = wrong::on_one_line(expected, [])?;
+                format!("{}.Differ({right}, {wrong})", helper_class(node.tree.root()))
+            }
+            false => "true".to_owned(),
+        };
+        let again =
+            wrong::on_one_line(node, [(expected, wrong), (actual, "provegreenActual".into())])?;
+        Some(match is_awaited(node) {
+            true => format!("async provegreenActual => {{ await {again}; return {differs}; }}"),
+            false => format!(
+                "provegreenActual => \
+                 {{ {again}; return global::System.Threading.Tasks.Task.FromResult({differs}); }}"
+            ),
+        })
     };
-    let rest = format!(", {}, {right}, () => {one}, () => {other}, {assertion})", node.line());
-    Some(vec![Edit::before(actual, "ProvegreenProbe.Binds("), Edit::after(actual, rest)])
+    let [one, other] = wrong::values(written, scope)?.map(attempt);
+    Some(vec![
+        Edit::before(actual, format!("{}.Binds(", helper_class(node.tree.root()))),
+        Edit::after(actual, format!(", {}, {}, {})", node.line(), one?, other?)),
+    ])
 }
 
 pub fn ending(function: Node, assertions: &[Assertion]) -> Option<Vec<Edit>> {

@@ -174,20 +174,26 @@ fn a_probe_fails_by_the_tests_own_assertion_on_the_same_lines() {
         ("void A() { F().Should().Be(2.5m); return; }", "Abs(1).Should().Be(0); return; }"),
     ] {
         let text = class(&format!("[Test] {member}"));
-        let probed = probe(TESTS, &text, &|_| true, Some("mark")).unwrap().text;
+        let probed = probe(TESTS, &text, &|_| true, "mark", &Default::default()).unwrap().text;
         assert_eq!(last_test(TESTS, &probed).lines, 5..=5);
         assert!(probed.contains(ending) && probed.contains("Binds(F(), 5, "), "{probed}");
     }
     let is_given_wrong_values = |body| {
         let text = class(&format!("[Test] void A() {{ {body} }}"));
-        probe(TESTS, &text, &|_| true, Some("mark")).unwrap().text.contains("Binds(F()")
+        probe(TESTS, &text, &|_| true, "mark", &Default::default())
+            .unwrap()
+            .text
+            .contains("Binds(F()")
     };
-    let lenient = [
-        "Assert.Equal(1.0, F(), 2);",
-        "Assert.Equal(new Entity(Ids.First, \"name\"), F());",
-        "Assert.Multiple(() => Assert.That(F(), Is.EqualTo(1)));",
-    ];
+    let lenient =
+        ["Assert.Equal(1.0, F(), 2);", "Assert.Equal(new Entity(Ids.First, \"name\"), F());"];
     for_all(&lenient, |body| !is_given_wrong_values(body));
+    let exact = [
+        "Assert.Multiple(() => Assert.That(F(), Is.EqualTo(1)));",
+        "var want = new Money(3); Assert.Equal(want, F());",
+        "Assert.Equal([1, 2], F());",
+    ];
+    for_all(&exact, is_given_wrong_values);
 }
 
 #[test]

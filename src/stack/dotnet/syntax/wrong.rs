@@ -34,6 +34,11 @@ pub fn values(expected: Node, function: Node) -> Option<[String; 2]> {
     Some([respell(0)?, respell(1)?])
 }
 
+/// Whether `value` calls a constructor, itself or for one of its parts.
+pub fn constructs(value: Node) -> bool {
+    value.descendants().any(|it| it.kind() == "object_creation_expression")
+}
+
 /// The text of `node` with `changes`, unless joining its lines would change its meaning.
 pub fn on_one_line<'a>(
     node: Node,
@@ -51,6 +56,8 @@ fn leaves<'a>(node: Node<'a>, function: Node<'a>) -> Option<Vec<(Node<'a>, Sort)
     let parts = match (node.kind(), node.shape()) {
         ("object_creation_expression", _) => node.arguments(),
         ("initializer_expression" | "tuple_expression", _) => node.children().collect(),
+        // It has no type of its own, so what it holds could not be compared with the right value.
+        ("collection_expression", _) if !constructs(node) => node.children().collect(),
         (kind, _) if kind.ends_with("array_creation_expression") => node.elements()?,
         (_, Shape::Pair) => vec![node.children().last()?],
         (_, Shape::Operator) if node.operator() == "-" => vec![node.only_child()?],

@@ -195,7 +195,8 @@ fn probed_tests_compile_and_fail_and_show_a_value_that_equals_anything() {
           @Test public void lenient() { assertThat(loose()).isEqualTo("a"); }
           @Test(expected = Error.class) public void spared() { throw new Error(); }
         }"#;
-    let Probe { text, probed } = probe(TESTS, tests, &|_| true, Some("UNBOUND")).unwrap();
+    let Probe { text, probed, .. } =
+        probe(TESTS, tests, &|_| true, "UNBOUND", &Default::default()).unwrap();
     assert_eq!((probed.len(), text.lines().count()), (5, tests.lines().count()));
     let output = java(&[("T.java", &text)], "org.junit.runner.JUnitCore T");
     assert!(output.contains("Tests run: 6,  Failures: 5"), "{output}\n{text}");

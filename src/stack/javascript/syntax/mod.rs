@@ -256,7 +256,7 @@ impl Language for JavaScript {
         probe::ending(function, assertions).unwrap_or_default()
     }
 
-    fn probe_support(&self, marker: &str) -> String {
+    fn probe_support(&self, _root: Node, marker: &str) -> String {
         probe::support(marker)
     }
 }

@@ -167,7 +167,7 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
     let path = "tests/Blog.Tests/ApiTests.cs";
     files.insert(
         path.into(),
-        source::probe(path, OVER_HTTP, &|_| true, Some("unbound")).unwrap().text,
+        source::probe(path, OVER_HTTP, &|_| true, "unbound", &Default::default()).unwrap().text,
     );
     let (bench, runner) = opened(&files, "test");
     let run = bench.run(&*runner, Selection::All);

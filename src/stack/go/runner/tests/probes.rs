@@ -37,8 +37,9 @@ func ExampleEuro() {
 #[test]
 fn probed_tests_fail_and_name_the_comparisons_that_accept_anything() {
     let imports = "errors github.com/google/go-cmp/cmp github.com/stretchr/testify/assert";
-    let probed =
-        |text: &str| source::probe("a_test.go", text, &|_| true, Some("MARK")).unwrap().text;
+    let probed = |text: &str| {
+        source::probe("a_test.go", text, &|_| true, "MARK", &Default::default()).unwrap().text
+    };
     let first = tests("shop", imports, CHECKS);
     let second = first.replace("func Test", "func TestOther").replace("Euro() {", "Money() {");
     let bench = project(&[("a_test.go", &probed(&first)), ("b_test.go", &probed(&second))]);

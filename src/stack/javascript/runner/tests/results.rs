@@ -262,7 +262,8 @@ fn vitest_without_a_coverage_provider_names_the_install_command() {
 fn type_errors_are_results_and_a_type_test_can_be_made_to_fail() {
     let head = "import { expectTypeOf, test } from 'vitest';\nimport { f } from './f';\n";
     let typed = format!("{head}test('fits', () => {{ expectTypeOf(f('a')).toBeString(); }});\n");
-    let probe = crate::stack::source::probe("p.test-d.ts", &typed, &|_| true, Some("mark"));
+    let probe =
+        crate::stack::source::probe("p.test-d.ts", &typed, &|_| true, "mark", &Default::default());
     let options = r#"{"compilerOptions": {"module": "esnext", "moduleResolution": "bundler", "skipLibCheck": true, "strict": true, "types": []}}"#;
     let files = [
         ("tsconfig.json", options),
