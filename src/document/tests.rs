@@ -112,6 +112,10 @@ fn a_review_and_what_was_withdrawn_hold_no_criteria() {
     let parts = [
         "## Senior Developer Review (AI)\n### Acceptance Criteria\n1. a passes",
         "## Check\n| # | Criterion | Evidence |\n|-|-|-|\n| 1 | a | a.py:1 |",
+        "### Coverage\n| AC | Test | Status |\n|-|-|-|\n| 1 | test_a | Pass |\n| AC-1 | test_b | ✅ |",
+        "## Code review\n### Acceptance Criteria\n| # | Criterion | Result |\n|-|-|-|\n| 1 | a | Met |",
+        "## QA Results\n### Acceptance Criteria\n- [x] a: PASS",
+        "2. ~~It is faxed.~~ (dropped)",
         "## REMOVED Requirements\n### Requirement: Fax\n#### Scenario: Old\n- **THEN** it is faxed",
     ];
     for part in parts {
@@ -124,6 +128,8 @@ fn a_review_and_what_was_withdrawn_hold_no_criteria() {
 fn a_step_keeps_the_list_that_it_announces() {
     let story = "## AC\n**Given**:\n- a\n\n**When** b\n**Then**:\n\n- c\n- d\n\n- e\n";
     assert_eq!(criteria(story), ["AC-1 Given: / a / When b / Then: / c / d", "AC-2 e"]);
+    let nested = "## AC\n- Given a\n- Then:\n  - b\n  - c\n- d\n";
+    assert_eq!(criteria(nested), ["AC-1 Given a / Then: / b / c", "AC-2 d"]);
 }
 
 #[test]
@@ -133,12 +139,17 @@ fn scenarios_that_share_a_tag_are_numbered_under_it() {
         listed(parsed("s.feature", feature).unwrap()),
         ["FR-4.1 Scenario: a", "FR-4.2 Scenario: b", "FR-5 Scenario: c"]
     );
+    let story = "# T\n## Scenario: FR-4 a\n## Scenario: FR-4 b\n";
+    assert_eq!(criteria(story), ["FR-4.1 Scenario: FR-4 a", "FR-4.2 Scenario: FR-4 b"]);
 }
 
 #[test]
 fn each_row_of_a_criteria_table_is_one() {
     let story = "## Criteria\nAll of these.\n\n| ID | Given | Then |\n|--|--|--|\n| T-1 | a \\| b | c |\n| 4 | d | |\n";
     assert_eq!(criteria(story), ["T-1 Given: a | b / Then: c", "AC-4 d"]);
+    let graded =
+        "## Criteria\n1. a\n\n### Grades\n| # | Score | Result |\n|-|-|-|\n| 1 | 90 | Pass |\n";
+    assert_eq!(criteria(graded), ["AC-1 a", "AC-2 Score: 90 / Result: Pass"]);
 }
 
 #[test]

@@ -55,6 +55,7 @@ struct Candidate {
     standing: Standing,
     /// The line that opens its section.
     section: u32,
+    is_row: bool,
 }
 
 pub fn is_section_name(title: &str) -> bool {
@@ -69,13 +70,16 @@ pub fn find(lines: &[Line]) -> Result<Vec<Criterion>> {
     let numbers_itself = listed().any(|candidate| candidate.draft.id.is_none());
     let has_better = found.iter().any(|candidate| candidate.standing != Standing::Fallback);
     let mut homes: BTreeMap<_, _> = listed().filter_map(|c| Some((key(c)?, c.section))).collect();
+    let listed_keys: BTreeSet<_> = homes.keys().cloned().collect();
     let counts = |candidate: &&Candidate| match candidate.standing {
         Standing::Fallback => !has_better,
         Standing::Sentence => !structured.contains(&candidate.section),
         Standing::Elsewhere => key(candidate).is_none_or(|key| {
             let names_a_listed_one = numbers_itself && key.starts_with("ac ");
+            let shares_it = candidate.draft.may_share_id && !listed_keys.contains(&key);
             !names_a_listed_one
-                && *homes.entry(key).or_insert(candidate.section) == candidate.section
+                && (*homes.entry(key).or_insert(candidate.section) == candidate.section
+                    || shares_it)
         }),
         Standing::Listed => true,
     };

@@ -36,9 +36,11 @@ enum StepList {
 }
 
 impl StepList {
-    fn after(self, line: &Line) -> Self {
+    /// `indent` is that of the criterion. A list that is nested in it ends by its own indent.
+    fn after(self, line: &Line, indent: usize) -> Self {
         match line.shape {
             _ if words::announces_list(&line.text) => Self::Announced,
+            Shape::Item { .. } if self == Self::Announced && line.indent > indent => Self::None,
             Shape::Item { .. } if self != Self::None => Self::Begun,
             _ if line.indent > 0 => self,
             _ => Self::None,
@@ -207,7 +209,7 @@ impl Reader {
         let is_placeholder = ["tbd", "todo", "none", "n/a"]
             .contains(&line.text.trim_matches(['*', '_', '.']).to_lowercase().as_str());
         let standing = match (self.topic(), line.shape) {
-            _ if is_placeholder => return,
+            _ if is_placeholder || is_struck_out(&line.text) => return,
             _ if is_caption(line) && !is_given => {
                 return self.caption = Some(without_emphasis(&line.text));
             }
@@ -243,7 +245,8 @@ impl Reader {
             () => Standing::Elsewhere,
         };
         let draft = row.draft(header);
-        if is_wanted && !row.is_rule() && self.topic() != Topic::Aside {
+        let is_review = self.found.iter().any(|it| !it.is_row && row.marks(header, &it.draft));
+        if is_wanted && !is_review && !row.is_rule() && self.topic() != Topic::Aside {
             self.start(line, draft, standing, false);
             self.open = None;
         }
@@ -257,11 +260,16 @@ impl Reader {
             draft.number = number;
         }
         let last_step = last_step(draft.text.lines().last().unwrap_or_default());
-        let list = StepList::None.after(line);
+        let list = StepList::None.after(line, line.indent);
         self.open =
             Some(Open { shape: line.shape, indent: line.indent, is_titled, last_step, list });
         self.caption = None;
-        self.found.push(Candidate { draft, standing, section: section.start });
+        self.found.push(Candidate {
+            draft,
+            standing,
+            section: section.start,
+            is_row: line.shape == Shape::Row,
+        });
     }
 
     fn append(&mut self, line: &Line) {
@@ -276,9 +284,15 @@ impl Reader {
             return draft.text.push_str(&line.text);
         }
         draft.text.push_str(&without_emphasis(&line.text));
-        open.list = open.list.after(line);
+        open.list = open.list.after(line, open.indent);
         open.last_step = last_step(&line.text).filter(|step| *step != Step::And).or(open.last_step);
     }
+}
+
+/// With at most a remark in brackets after it.
+fn is_struck_out(text: &str) -> bool {
+    let rest = text.strip_prefix("~~").and_then(|it| Some(it.split_once("~~")?.1.trim()));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('(') && rest.ends_with(')'))
 }
 
 fn has_title_alone(candidate: &Candidate) -> bool {

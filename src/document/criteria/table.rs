@@ -35,6 +35,24 @@ impl Row {
         self.cells.iter().any(|name| words::names_verdict(name))
     }
 
+    /// Whether it gives a review's mark, such as "Pass", to the criterion `earlier`.
+    pub fn marks(&self, header: &Row, earlier: &Draft) -> bool {
+        let is_it = match (self.own_id(), &earlier.id) {
+            (Some(own), Some(id)) => id::key(&own.id) == id::key(id),
+            (Some(own), None) => {
+                earlier.number.is_some_and(|it| id::key(&own.id) == format!("ac {it}"))
+            }
+            (None, _) => earlier.number.is_some_and(|it| self.first() == it.to_string()),
+        };
+        let mut cells = header.cells.iter().zip(&self.cells);
+        is_it
+            && header
+                .cells
+                .iter()
+                .any(|it| is_section_name(it) || it.eq_ignore_ascii_case("criterion"))
+            && cells.any(|(name, cell)| words::names_verdict(name) && words::is_mark(cell))
+    }
+
     /// Its text is a lone cell as it is, or several, each after the name of its column.
     pub fn draft(&self, header: &Row) -> Draft {
         let counters = ["#", "№", "no", "no.", "nr.", "id", "ac", "编号", "序号", ""];

@@ -28,16 +28,20 @@ const REQUIREMENTS: &str = "requirements|functional requirements|expected behavi
 const ASIDES: &str = "definition of done|dod|definition of ready|tasks|subtasks|task list|todo|\
     to do|steps|plan|notes|note|out of scope|non-goals|metrics|success criteria|\
     measurable outcomes|questions|references|links|dependencies|assumptions|risks|change log|\
-    changelog|qa results|dev agent record|traceability|requirements traceability|traceability matrix|\
+    changelog|dev agent record|traceability|requirements traceability|traceability matrix|\
     acceptance criteria coverage|ac coverage|requirements coverage|open questions|\
     outstanding questions|known risks|external dependencies|задачі|завдання|примітки|нотатки|\
     визначення готовності|задачи|примечания|заметки|определение готовности|任务|备注|完成定义|完成的定义|\
     タスク|備考|完了の定義|aufgaben|hinweise|notizen|tâches|remarques|définition de terminé|tareas|notas|\
     definición de hecho|definición de terminado";
 const PAST: &str = "removed requirements|renamed requirements|deprecated requirements|\
-    withdrawn requirements|removed scenarios|removed acceptance criteria|senior developer review";
+    withdrawn requirements|removed scenarios|removed acceptance criteria|senior developer review|\
+    qa results";
 /// A table with such a column reports on criteria, and does not set them.
 const VERDICTS: &str = "status|result|verdict|evidence|verified|covered|coverage|met";
+/// What a review says about a criterion.
+const MARKS: &str =
+    "pass|passed|fail|failed|met|not met|implemented|covered|verified|partial|missing";
 /// What may come before an aside's name. After another word, as in "Free plan", it names a feature.
 const QUALIFIERS: &str = "technical|tech|implementation|dev|developer|development|engineering|\
     design|architecture|ux|security|test|testing|qa|verification|validation|review|release|rollout|\
@@ -109,6 +113,10 @@ pub fn topic(title: &str) -> Topic {
 pub fn names_verdict(column: &str) -> bool {
     let column = bare(column);
     VERDICTS.split('|').any(|it| it == column.trim_end_matches('?'))
+}
+
+pub fn is_mark(cell: &str) -> bool {
+    cell.starts_with(['✅', '✔', '✓', '❌']) || after(MARKS, &bare(cell)).is_some()
 }
 
 /// The 2 of `Requirement 2` or `US-002`.

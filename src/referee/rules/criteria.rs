@@ -16,7 +16,8 @@ pub fn covered(
 ) -> (Ruling, Vec<CriterionProof>) {
     let labelled: Vec<_> =
         targets.iter().map(|target| (target, labels(target, cases, edits))).collect();
-    let prove = |criterion| prove(criterion, &labelled, before, report);
+    let ids: Vec<_> = criteria.iter().map(|criterion| words(&criterion.id)).collect();
+    let prove = |criterion| prove(criterion, &ids, &labelled, before, report);
     let proofs: Vec<_> = criteria.iter().map(prove).collect();
     let tested = proofs.iter().filter(|proof| !proof.tests.is_empty()).count();
     let evidence = match proofs.len() {
@@ -28,6 +29,7 @@ pub fn covered(
 
 fn prove(
     criterion: &Criterion,
+    ids: &[Vec<String>],
     labelled: &[(&Target, Vec<Vec<String>>)],
     before: &SuiteRun,
     report: &Report,
@@ -40,8 +42,10 @@ fn prove(
     let claims = reported("covers");
     let is_claimed =
         |test: &str, names: &[String]| claims.iter().any(|claim| refers_to(claim, test, names));
+    let longer: Vec<_> = ids.iter().filter(|it| it.starts_with(&id) && **it != id).collect();
     let new = labelled.iter().filter(|(target, labels)| {
-        labels.iter().any(|label| mentions(label, &id)) || is_claimed(&target.id, &target.names)
+        labels.iter().any(|label| mentions(label, &id, &longer))
+            || is_claimed(&target.id, &target.names)
     });
     let mut tests: Vec<_> = new.map(|(target, _)| target.id.clone()).collect();
     if tests.is_empty() {
@@ -99,8 +103,11 @@ fn labels(target: &Target, cases: &[Case], edits: &[Edit]) -> Vec<Vec<String>> {
     written.chain(unread::labels(target, edits)).chain([own_id]).map(words).collect()
 }
 
-fn mentions(label: &[String], id: &[String]) -> bool {
-    !id.is_empty() && label.windows(id.len()).any(|part| part == id)
+/// `AC-1.2` does not mention `AC-1`, if it is among the `longer` ids.
+fn mentions(label: &[String], id: &[String], longer: &[&Vec<String>]) -> bool {
+    let is_it =
+        |rest: &[String]| rest.starts_with(id) && !longer.iter().any(|it| rest.starts_with(it));
+    !id.is_empty() && (0..label.len()).any(|at| is_it(&label[at..]))
 }
 
 /// Whether `claim` is the test's id, or ends in its name or its group's, without parameters.

@@ -277,6 +277,15 @@ fn a_test_that_the_runner_saw_run_no_code_misses_it() {
 }
 
 #[test]
+fn a_test_of_one_criterion_does_not_cover_another_whose_id_is_shorter() {
+    let criteria = ["TC-1", "TC-1.2"].map(|id| Criterion { id: id.into(), text: "joins".into() });
+    let cases = cases(PATH, &swap(PY_TESTS, "joins():\n", "joins():\n    # TC-1.2\n"));
+    let (targets, report) = ([Target::of(&failed(JOINS))], Report::default());
+    let (_, proofs) = criteria::covered(&criteria, &targets, &cases, &[], &run([]), &report);
+    assert_eq!(Vec::from_iter(proofs.iter().map(|proof| proof.tests.len())), [0, 1]);
+}
+
+#[test]
 fn a_criterion_is_covered_by_its_id_by_covers_or_by_a_reason() {
     let judge = |text: &str, report| {
         let criteria = [Criterion { id: "AC-1".into(), text: "joins".into() }];
