@@ -137,7 +137,8 @@ fn read_source(place: &Place, path: &Path) -> Result<Source> {
     let source = Source::read(&path.display().to_string(), File::open(&file))?;
     // The name is committed, and the folders of this machine are no business of the project.
     let outside = || format!("…/{}", file.file_name().unwrap_or_default().display());
-    Ok(Source { name: place.repo.locate(&file).unwrap_or_else(outside), ..source })
+    let name = place.repo.locate(&file).unwrap_or_else(outside);
+    Ok(Source { name, file: file.canonicalize().ok(), ..source })
 }
 
 fn plan(tracker: &Tracker, request: &Request, config: &FixConfig) -> Summary {

@@ -158,6 +158,7 @@ codes! {
         NoProductDefinition "no-product-definition" "write down its promises, flows and rules in PRODUCT.md",
         BugFiled "bug-filed" "",
         BugNotFiled "bug-not-filed" "`provegreen fix --plan` says how to mend the tracker",
+        TextNotRead "text-not-read" "see that it names no bug, or give the `importer` a model under `[roles]`",
         KnownDebt "known-debt" "",
         ProductIssue "product-issue" "",
         SpecUncovered "spec-uncovered" "",

@@ -17,7 +17,7 @@ mod pause;
 mod verdict;
 
 pub use attempts::{Attempts, Setback};
-pub use consult::Consultation;
+pub use consult::{Advice, Consultation};
 pub use context::GateContext;
 pub use draft::Draft;
 pub use pause::Conclusion;

@@ -51,6 +51,11 @@ impl RoleAgents {
         Ok(role_agents)
     }
 
+    /// Whether a program of the user's plays `role`, with or without a model behind it.
+    pub fn is_script(&self, role: Role) -> bool {
+        self.specs.get(&role).is_some_and(|spec| spec.starts_with("cmd:"))
+    }
+
     /// The call's agent, and its spec.
     pub(super) fn agent_for(&self, call: &Call) -> Result<(&dyn Agent, &str)> {
         let role = call.attempt.role;

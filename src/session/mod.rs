@@ -148,7 +148,7 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub config: &'a Config,
     settings: &'a Settings,
-    role_agents: Arc<RoleAgents>,
+    pub role_agents: Arc<RoleAgents>,
     runner: OnceLock<Arc<dyn Runner>>,
     between_trials: mutation::BetweenTrials,
     /// What a whole batch has spent, when this run is one of its tasks and shares its budget.

@@ -2,6 +2,7 @@
 
 mod fix_log;
 pub mod import;
+mod other_text;
 mod page;
 mod paths;
 mod queue;
@@ -15,6 +16,7 @@ mod verdict;
 use std::collections::BTreeSet;
 
 pub use fix_log::Entry;
+pub use other_text::Judgement;
 pub use paths::Paths;
 pub use queue::{Layers, Triage};
 pub use report::Findings;
@@ -146,11 +148,8 @@ impl Ledger {
             self.rounds().into_iter().flat_map(|round| [round.serious, round.new_bugs].concat());
         let known: Vec<_> =
             in_rounds.chain(self.entries.iter().map(|entry| entry.bug.clone())).collect();
-        let known = known.iter().chain(taken).map(String::as_str);
-        let free = self.tracker.next_id(known.clone());
-        let series = |id: &str| id.trim_end_matches(|c: char| c.is_ascii_digit()).to_uppercase();
-        let cases = self.spec.iter().map(|case| case.id.as_str());
-        self.tracker.next_id(known.chain(cases.filter(|id| series(id) == series(&free))))
+        let cases = self.spec.iter().map(|case| &case.id);
+        self.tracker.next_id(known.iter().chain(taken).chain(cases).map(String::as_str))
     }
 
     pub fn file(&mut self, bug: &NewBug, stamp: &Stamp) -> Result<()> {

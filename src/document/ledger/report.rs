@@ -2,9 +2,10 @@
 
 use super::page::{facts, header, row};
 use super::rounds::{self, Conclusion};
-use super::{Blocker, Entry, Ledger, NotRun};
+use super::{Blocker, Entry, Judgement, Ledger, NotRun};
 use crate::document::Language;
 use crate::document::markup::escape;
+use crate::document::tracker::Passage;
 use crate::domain::{Bug, Priority, State};
 
 /// What the files alone do not say.
@@ -15,6 +16,7 @@ pub struct Findings<'a> {
     pub regression: &'a str,
     pub blockers: &'a [Blocker],
     pub not_run: &'a [NotRun],
+    pub other_text: &'a [(Passage, Judgement)],
 }
 
 impl Ledger {
@@ -81,6 +83,12 @@ impl Ledger {
             (
                 say("Specified cases that were not run", "未执行的用例"),
                 list(findings.not_run.iter().map(|it| it.describe(language))),
+            ),
+            (
+                say("Other text in the tracker", "追踪台中的其他文字"),
+                list(
+                    findings.other_text.iter().filter_map(|(text, it)| it.describe(text, language)),
+                ),
             ),
             (
                 say("Post-mortem", "复盘"),
@@ -155,6 +163,24 @@ impl Blocker {
                 format!("{case} is in the test specification, and no test covers it"),
                 format!("测试规格中的 {case} 没有对应的测试"),
             ),
+            Self::Unread(passage) => {
+                let (place, opening) = (passage.place(), &passage.opening);
+                (
+                    format!(
+                        "nobody has read {place} of the tracker, which could hold a bug: {opening}"
+                    ),
+                    format!("追踪台中有无人读过的文字（{place}）：{opening}"),
+                )
+            }
+            Self::Unlisted(_, bugs) => {
+                let bugs: Vec<_> =
+                    bugs.iter().map(|(line, it)| format!("{it} (line {line})")).collect();
+                let bugs = bugs.join("; ");
+                (
+                    format!("the tracker's text reports what its list of bugs lacks: {bugs}"),
+                    format!("追踪台的文字提到了未登记的问题：{bugs}"),
+                )
+            }
             Self::Untested => (
                 "the code changed after the last full regression".into(),
                 "最近一次全量回归之后代码又有改动".into(),

@@ -1,14 +1,14 @@
-//! A test specification: cases with ids, as table rows, headings or list items.
+//! A test specification: cases with ids, as table rows, headings, list items or bold titles.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::Ledger;
 use crate::document::Language;
 use crate::document::markup::{self, mentions};
-use crate::document::tracker::id::NAMED;
+use crate::document::tracker::id::{self, NAMED};
 use crate::domain::{Bug, State};
 
 const MANUAL: [&str; 2] = ["cannot be automated", "无法自动化"];
@@ -22,7 +22,9 @@ pub struct SpecCase {
 
 impl SpecCase {
     pub fn is_about(&self, bug: &Bug) -> bool {
-        bug.is_called(&self.id) || mentions(&bug.entry, &self.id) || mentions(&self.text, &bug.id)
+        // A bare number in a case is a value.
+        let names_it = id::is_named(&bug.id) && mentions(&self.text, &bug.id);
+        bug.is_called(&self.id) || mentions(&bug.entry, &self.id) || names_it
     }
 }
 
@@ -85,34 +87,58 @@ pub(super) fn cases(text: &str) -> Vec<SpecCase> {
     cases
 }
 
+/// How far a case's text goes.
+#[derive(Clone, Copy)]
+enum Extent {
+    /// To the next heading of this level or above.
+    Section(usize),
+    /// Over the lines that are indented further.
+    Item(usize),
+}
+
 fn parts(text: &str) -> Vec<SpecCase> {
+    const UNDER_ANY_HEADING: usize = 7;
     static START: LazyLock<Regex> = LazyLock::new(|| {
-        markup::pattern(&format!(
-            r"^\s*(?:#+|\||[-*+](?: \[.\])?|[0-9]+\.)\s*[*`\[]*({NAMED})(?-u:\b)"
-        ))
+        let mark = r"#+|\||[-*+](?: \[.\])?|[0-9]+[.)]|\*\*";
+        let lead = r"(?:[0-9][0-9.]*\s*\|?)?[^\p{L}\p{N}|#]*(?:(?i:test case|case|test|测试用例|用例)[\s:：]+)?";
+        markup::pattern(&format!(r"^\s*(?:{mark})\s*{lead}({NAMED})(?-u:\b)(.*)"))
     });
     let mut cases = Vec::<SpecCase>::new();
-    let (mut header, mut open_level) = ("", None);
+    // The cases that go on at this line, the outermost first.
+    let (mut header, mut open) = ("", Vec::<(usize, Extent)>::new());
     for line in markup::lines(text).map(|line| &text[line]) {
-        let level = line.len() - line.trim_start_matches('#').len();
-        let is_row = line.trim_start().starts_with('|');
-        header = if !is_row {
-            ""
-        } else if header.is_empty() {
-            line
-        } else {
-            header
+        let (content, start) = (line.trim_start(), START.captures(line));
+        let (indent, is_row) = (line.len() - content.len(), content.starts_with('|'));
+        let level = match line.len() - line.trim_start_matches('#').len() {
+            0 => (start.is_some() && line.starts_with("**")).then_some(UNDER_ANY_HEADING),
+            level => Some(level),
         };
-        open_level.take_if(|open| (1..=*open).contains(&level));
-        match (START.captures(line), cases.last_mut()) {
-            (Some(found), _) if level > 0 || open_level.is_none() => {
+        if !is_row || header.is_empty() {
+            header = if is_row { line } else { "" };
+        }
+        open.retain(|(_, extent)| match *extent {
+            Extent::Section(own) => level.is_none_or(|level| level > own),
+            Extent::Item(own) => indent > own || content.is_empty(),
+        });
+        let outer = open.last().and_then(|(at, _)| cases.get_mut(*at));
+        // Inside a case, an id may only point to a bug, a requirement or another case.
+        let is_case = |found: &Captures| {
+            let is_reference = |outer: &&mut SpecCase| {
+                id::series(&outer.id) == id::series(&found[1])
+                    || id::says_bug(&found[1])
+                    || !found[2].contains(char::is_alphanumeric)
+            };
+            level.is_some() || !outer.as_ref().is_some_and(is_reference)
+        };
+        match start.filter(is_case) {
+            Some(found) => {
                 let text = if is_row { format!("{header}\n{line}") } else { line.to_owned() };
+                open.push((cases.len(), level.map_or(Extent::Item(indent), Extent::Section)));
                 cases.push(SpecCase { id: found[1].to_owned(), text });
-                open_level = (level > 0).then_some(level);
             }
-            (_, Some(case)) if open_level.is_some() => case.text.extend(["\n", line]),
-            _ => {}
+            None => outer.into_iter().for_each(|case| case.text.extend(["\n", line])),
         }
     }
+    cases.iter_mut().for_each(|case| case.text.truncate(case.text.trim_end().len()));
     cases
 }

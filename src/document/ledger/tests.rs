@@ -210,3 +210,23 @@ fn a_case_that_is_listed_twice_is_one_and_its_id_goes_to_no_bug() {
     assert_eq!((ledger.spec.len(), ledger.next_id(&[]).as_str()), (3, "B-3"));
     assert!(ledger.spec[0].text.starts_with("- B-2 short\n## B-2\nin full"));
 }
+
+#[test]
+fn no_case_is_lost_to_its_layout() {
+    let text = "## FR-1 Login\n- TC-1 works\n  Expected: calm\n- BUG-4 broke it\n- FR-2\n\n| TC-2 | b |\n\
+                ## 2.1 Test case TC-3: c\n# More\n| 1 | TC-4 | d |\n\n**TC-5: e**\nExpected: FIVE\n\
+                ### 用例 TC-6\n## Saving as UTF-8\n";
+    let cases = spec::cases(text);
+    let ids: Vec<_> = cases.iter().map(|case| case.id.as_str()).collect();
+    assert_eq!(ids, ["FR-1", "TC-1", "TC-2", "TC-3", "TC-4", "TC-5", "TC-6"]);
+    assert!(cases[1].text.ends_with("calm") && cases[5].text.ends_with("FIVE"), "{cases:?}");
+}
+
+#[test]
+fn a_number_in_a_case_is_no_bug_that_it_waits_for() {
+    let mut files = tracker("3,a typo,P2,,Open\nB-4,a crash,P2,,Open");
+    files.insert("test-spec.md".into(), "- S-1 double(3) is 6\n- S-2 see B-4\n".into());
+    let ledger = read(&files);
+    let excused: Vec<_> = ledger.spec.iter().map(|it| ledger.excuse_for(it).is_some()).collect();
+    assert_eq!(excused, [false, true]);
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Entry, Ledger};
 use crate::document::markup::one_line;
+use crate::document::tracker::Passage;
 use crate::domain::{State, SuiteRun};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,10 @@ pub enum Blocker {
     Uncovered(String),
     /// The code has changed since the last full regression.
     Untested,
+    /// Text in the tracker that is no part of a bug, and that nobody has read.
+    Unread(Passage),
+    /// Such text, with the line and the summary of each bug that an agent found in it.
+    Unlisted(Passage, Vec<(u32, String)>),
 }
 
 impl Ledger {

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         let headings = records.iter().filter(|it| it.is_heading() && it.has(Field::Id));
         let holders: HashSet<_> = headings.map(|it| it.section.heading).collect();
         let (mut claims, mut inside) = (Vec::new(), HashSet::new());
-        for record in records.iter().filter(|it| it.form.can_hold_bug()) {
+        for record in records {
             let is_part = inside.contains(&record.section.heading);
             let id = self.id(record);
             let is_named = id::is_named(&id);

@@ -80,6 +80,7 @@ impl<'a> Grid<'a> {
 
     /// Makes the table a place for new bugs, which go after the line that ends at `end`.
     pub fn open(&self, end: usize, outline: &mut Outline) {
+        outline.headers.push(self.header.clone());
         if self.is_complete() {
             outline.insertion_points.push(InsertionPoint { end, model: self.header.clone() });
         }

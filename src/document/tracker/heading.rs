@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::id::{NAMED, NUMBER, is_id};
+use super::id::{self, NAMED, NUMBER, is_id};
 use super::record::{Cell, Form, InsertionPoint, Line, Outline, Record, Section};
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
@@ -23,6 +23,8 @@ pub(super) struct Entry {
     record: Record,
     level: usize,
     labelled: Vec<Labelled>,
+    /// Where its text may end: before a rule, an underlined title, or another bug.
+    breaks: Vec<usize>,
 }
 
 /// A label, its value, and where the text below that label ends.
@@ -35,7 +37,7 @@ impl Entry {
         let cells = title_cells(text, title.clone());
         let record =
             Record::new(Form::Heading(level), line.number, line.span.clone(), cells, section);
-        Self { record: Record { title, ..record }, level, labelled: Vec::new() }
+        Self { record: Record { title, ..record }, level, labelled: Vec::new(), breaks: Vec::new() }
     }
 
     pub fn title(&self) -> Span {
@@ -62,14 +64,19 @@ impl Entry {
 
     pub fn extend(&mut self, text: &str, line: &Line) {
         let content = text[line.span.clone()].trim();
-        if content.chars().all(|c| "-*_ ".contains(c)) {
+        let found = if line.is_hidden { Vec::new() } else { labelled(text, line) };
+        let is_blank = content.chars().all(|c| "-*_ ".contains(c));
+        let is_break = match is_blank {
+            true => content.len() >= 3,
+            false => line.is_underlined && found.is_empty() || self.names_another(text, line),
+        };
+        if is_break && !line.is_hidden {
+            self.add_break();
+        }
+        if is_blank {
             return;
         }
         self.record.span.end = line.span.end;
-        if !line.is_hidden && !content.starts_with(['|', '<']) {
-            self.record.lead.get_or_insert_with(|| line.span.clone());
-        }
-        let found = if line.is_hidden { Vec::new() } else { labelled(text, line) };
         match self.labelled.last_mut() {
             Some((_, value, end)) if found.is_empty() => {
                 *end = line.span.end;
@@ -83,6 +90,17 @@ impl Entry {
         }
     }
 
+    pub fn add_break(&mut self) {
+        self.breaks.push(self.record.span.end);
+    }
+
+    fn names_another(&self, text: &str, line: &Line) -> bool {
+        id::opening(text, line.span.clone()).is_some_and(|other| {
+            let (own, other) = (self.record.value(text, Field::Id), &text[other]);
+            other != own && (id::says_bug(other) || id::series(other) == id::series(&own))
+        })
+    }
+
     pub fn close(mut self, text: &str, vocabulary: &Vocabulary, outline: &mut Outline) {
         self.labelled = self
             .labelled
@@ -90,7 +108,9 @@ impl Entry {
             .flat_map(|it| split_at_commas(it, text, vocabulary))
             .collect();
         self.take_labels(text, vocabulary);
-        let Self { record, labelled, .. } = self;
+        let Self { mut record, labelled, breaks, .. } = self;
+        let stated = record.cell(Field::Status).map_or(0, |cell| cell.span.end);
+        record.own_end = breaks.into_iter().find(|at| *at >= stated).unwrap_or(record.span.end);
         let is_open = |status: &Span| {
             vocabulary.state(&text[status.clone()]).is_some_and(|it| !it.is_settled())
         };

@@ -21,21 +21,22 @@ pub(super) fn is_id(cell: &str) -> bool {
     ID.is_match(&clean(cell))
 }
 
-pub(super) fn is_named(id: &str) -> bool {
+pub(in crate::document) fn is_named(id: &str) -> bool {
     static ID: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAMED})$")));
     ID.is_match(id)
 }
 
 /// Whether the series itself says that this is a bug, as `UTF-8` and `Sprint-3` do not.
-pub(super) fn says_bug(id: &str) -> bool {
+pub(in crate::document) fn says_bug(id: &str) -> bool {
     let id = id.to_lowercase();
     ["bug", "issue", "defect", "缺陷", "问题"].iter().any(|word| id.contains(word))
 }
 
 /// The named id that `span` begins with, after any marks and tags.
 pub(super) fn opening(text: &str, span: Span) -> Option<Span> {
-    static ID: LazyLock<Regex> =
-        LazyLock::new(|| pattern(&format!(r"^(?:<[^>]*>|[^\p{{L}}\p{{N}}#])*({NAMED})(?-u:\b)")));
+    static ID: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(r"^(?:<[^>]*>|\s*[0-9]+[.)] |[^\p{{L}}\p{{N}}#])*({NAMED})(?-u:\b)"))
+    });
     let id = ID.captures(&text[span.clone()])?.get(1)?;
     Some(span.start + id.start()..span.start + id.end())
 }
@@ -45,23 +46,30 @@ pub(super) fn split(id: &str) -> (&str, &str) {
     id.split_at(id.trim_end_matches(|c: char| c.is_ascii_digit()).len())
 }
 
-/// The id after the highest of the most used series. `ids` holds those of bugs long gone too,
-/// and `others` those of stories and the like, which count once a series is chosen.
-pub(super) fn next<'a>(ids: impl Iterator<Item = &'a str>, others: &[String]) -> String {
+/// `BUG-`, for `bug-012`.
+pub(in crate::document) fn series(id: &str) -> String {
+    split(id).0.to_uppercase()
+}
+
+/// The next id in the series that `own` uses most, or else in `BUG-`. It is above all of `used`.
+pub(super) fn next<'a>(
+    own: impl Iterator<Item = &'a str>,
+    used: impl Iterator<Item = &'a str>,
+) -> String {
     // In `P1-4` the series is a priority, which a new bug need not share.
     let is_priority = |series: &str| matches!(series.as_bytes(), [b'P', b'0'..=b'9', b'-']);
     // A forge gives out `#432` itself.
     let is_foreign = |series: &str| series == "#" || series.eq_ignore_ascii_case("issue #");
-    let mut all = std::collections::BTreeMap::<String, (usize, &str, u64, usize)>::new();
-    for (series, digits) in ids.map(split).filter(|it| !is_priority(it.0) && !is_foreign(it.0)) {
-        if let Ok(number) = digits.parse::<u64>() {
-            let (uses, _, highest, width) =
-                all.entry(series.to_uppercase()).or_insert((0, series, 0, digits.len()));
-            (*uses, *highest, *width) = (*uses + 1, number.max(*highest), digits.len().min(*width));
+    let mut all = std::collections::BTreeMap::<String, (usize, &str, usize)>::new();
+    for (series, digits) in own.map(split).filter(|it| !is_priority(it.0) && !is_foreign(it.0)) {
+        if !digits.is_empty() {
+            let (uses, _, width) =
+                all.entry(series.to_uppercase()).or_insert((0, series, digits.len()));
+            (*uses, *width) = (*uses + 1, digits.len().min(*width));
         }
     }
-    let (_, series, highest, width) = all.into_values().max().unwrap_or((0, "BUG-", 0, 3));
-    let others = others.iter().map(|id| split(id)).filter(|it| it.0.eq_ignore_ascii_case(series));
-    let highest = others.filter_map(|(_, digits)| digits.parse().ok()).fold(highest, u64::max);
+    let (_, series, width) = all.into_values().max().unwrap_or((0, "BUG-", 3));
+    let alike = used.map(split).filter(|it| it.0.eq_ignore_ascii_case(series));
+    let highest: u64 = alike.filter_map(|(_, digits)| digits.parse().ok()).max().unwrap_or(0);
     format!("{series}{:0width$}", highest.saturating_add(1))
 }

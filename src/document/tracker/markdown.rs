@@ -6,13 +6,11 @@ use regex::Regex;
 
 use super::grid::{Grid, Row};
 use super::heading::{self, Entry};
-use super::item;
-use super::record::{Form, Line, Mark, Outline, Section, Topic};
+use super::record::{Form, Line, Outline, Section};
 use super::title::Title;
 use super::vocabulary::Vocabulary;
 use crate::document::limits;
 use crate::document::markup::{self, pattern};
-use crate::domain::Field;
 use crate::error::{Error, Result};
 
 pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
@@ -22,7 +20,6 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         outline: Outline::default(),
         titles: Vec::new(),
         section: Section::default(),
-        is_after_bugs: false,
         grid: None,
         entry: None,
     };
@@ -30,8 +27,7 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
     let mut lines = lines.iter().peekable();
     while let Some(line) = lines.next() {
         let rule = lines.next_if(|next| !line.is_hidden && is_rule(&text[next.span.clone()]));
-        let is_underlined = lines.peek().is_some_and(|next| is_underline(&text[next.span.clone()]));
-        reader.read(line, rule, is_underlined)?;
+        reader.read(line, rule)?;
     }
     reader.close_entry();
     reader.outline.records.sort_by_key(|record| record.line);
@@ -46,8 +42,6 @@ struct Reader<'a> {
     titles: Vec<(usize, Section)>,
     /// That of the last heading, or of a caption under it.
     section: Section,
-    /// Rows of bugs have come since the last heading.
-    is_after_bugs: bool,
     /// The last table. Rows go on after a blank line, as their authors meant them to.
     grid: Option<Grid<'a>>,
     entry: Option<Entry>,
@@ -55,26 +49,23 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// `rule` is the next line, if that makes this one a table's header.
-    fn read(&mut self, line: &Line, rule: Option<&Line>, is_underlined: bool) -> Result<()> {
+    fn read(&mut self, line: &Line, rule: Option<&Line>) -> Result<()> {
         let content = &self.text[line.span.clone()];
         if !line.is_hidden {
             if let Some(level) = heading::level(content) {
                 self.begin_section(line, level);
                 return Ok(());
             }
-            let row = row(self.text, line).filter(|_| !is_rule(content));
-            if let Some(row) = &row
-                && self.take_row(row, rule)?
+            if let Some(row) = row(self.text, line).filter(|_| !is_rule(content))
+                && self.take_row(&row, rule)?
             {
-                self.is_after_bugs = true;
+                self.entry.iter_mut().for_each(Entry::add_break);
                 return Ok(());
             }
-            match row.filter(|_| content.trim_start_matches([' ', '\t', '>']).starts_with('|')) {
-                _ if rule.is_some() => {}
-                Some(row) => {
-                    self.outline.records.extend(item::stray_row(self.text, &row, self.section))
-                }
-                None => self.take_line(line, is_underlined),
+            if is_caption(content.trim(), line) && !self.entry.as_ref().is_some_and(Entry::has_id) {
+                let above = self.under_heading();
+                let own = Title::read(content, self.vocabulary).under(above);
+                self.enter(Section { priority: above.priority, ..own });
             }
         }
         // Outside a bug, `| Status | Meaning |` heads a legend.
@@ -82,31 +73,6 @@ impl Reader<'_> {
             entry.extend(self.text, line);
         }
         Ok(())
-    }
-
-    /// A list item becomes a record. A caption such as `**Still open:**` names what follows it.
-    fn take_line(&mut self, line: &Line, is_underlined: bool) {
-        let content = &self.text[line.span.clone()];
-        let is_in_bug = self.entry.as_ref().is_some_and(Entry::has_id);
-        let mut section = self.section;
-        if self.is_after_bugs && section.topic == Topic::Unknown {
-            section.topic = Topic::Bugs;
-        }
-        if let Some(item) = item::at(self.text, line, section) {
-            let is_nested = content.starts_with("  ") && item.form != Form::Item(Mark::Unticked);
-            let follows_item = || {
-                self.outline.records.last().is_some_and(|it| {
-                    matches!(it.form, Form::Item(_)) && it.section.heading == section.heading
-                })
-            };
-            if item.has(Field::Id) || !(is_in_bug || is_nested && follows_item()) {
-                self.outline.records.push(item);
-            }
-        } else if !is_in_bug && is_caption(content.trim(), is_underlined) {
-            let above = self.under_heading();
-            let own = Title::read(content, self.vocabulary).under(above);
-            self.enter(Section { priority: above.priority, ..own });
-        }
     }
 
     /// Whether the row belongs to a table of bugs.
@@ -163,7 +129,7 @@ impl Reader<'_> {
         section.heading = line.number;
         self.titles.push((level, section));
         self.enter(section);
-        (self.entry, self.is_after_bugs) = (Some(entry), false);
+        self.entry = Some(entry);
     }
 
     fn enter(&mut self, section: Section) {
@@ -183,12 +149,16 @@ impl Reader<'_> {
 }
 
 fn lines(text: &str) -> Result<Vec<Line>> {
-    let mut lines = Vec::new();
+    let mut lines = Vec::<Line>::new();
     let mut open: Option<(u32, &str)> = None;
     for (span, number) in markup::lines(text).zip(1..) {
         let content = text[span.clone()].trim();
         let opened = open.is_none().then(|| closer_for(content)).flatten();
-        lines.push(Line { number, span, is_hidden: open.is_some() || opened.is_some() });
+        if let Some(last) = lines.last_mut() {
+            last.is_underlined = is_underline(&text[span.clone()]);
+        }
+        let is_hidden = open.is_some() || opened.is_some();
+        lines.push(Line { number, span, is_hidden, is_underlined: false });
         open = open.or(opened.map(|closer| (number, closer))).filter(
             |(since, closer)| match *closer {
                 "-->" => !content.contains(closer),
@@ -216,7 +186,7 @@ fn closer_for(line: &str) -> Option<&str> {
 }
 
 /// The line of dashes under a table's header.
-fn is_rule(line: &str) -> bool {
+pub(super) fn is_rule(line: &str) -> bool {
     static RULE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^[\s>]*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$"));
     RULE.is_match(line)
@@ -228,12 +198,14 @@ fn is_underline(line: &str) -> bool {
         && line.trim_end().trim_matches(['=', '-']).is_empty()
 }
 
-fn is_caption(line: &str, is_underlined: bool) -> bool {
-    let is_bold = line.starts_with("**") && line.ends_with("**");
+/// A line such as `**Still open:**`, which names what follows it.
+fn is_caption(content: &str, line: &Line) -> bool {
+    let is_bold = content.starts_with("**") && content.ends_with("**");
     let is_marked = is_bold
-        || line.starts_with("<summary")
-        || line.trim_end_matches('*').ends_with([':', '：']);
-    !line.is_empty() && (is_underlined || is_marked)
+        || content.starts_with("<summary")
+        || content.trim_end_matches('*').ends_with([':', '：']);
+    let is_entry = ["- ", "* ", "+ ", "|"].iter().any(|mark| content.starts_with(mark));
+    !content.is_empty() && !is_entry && (line.is_underlined || is_marked)
 }
 
 fn row(text: &str, line: &Line) -> Option<Row> {

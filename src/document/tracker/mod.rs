@@ -5,8 +5,8 @@ mod bugs;
 mod grid;
 mod heading;
 pub(super) mod id;
-mod item;
 mod markdown;
+mod passage;
 mod record;
 mod refusal;
 mod sheet;
@@ -18,6 +18,7 @@ mod vocabulary;
 mod write;
 
 pub use account::{Reading, Stretch};
+pub use passage::Passage;
 pub use vocabulary::priority;
 pub use write::{NewBug, Stamp};
 
@@ -26,9 +27,15 @@ use super::charset::Charset;
 use crate::config::FixConfig;
 use crate::domain::{Bug, Field};
 use crate::error::{Error, Result};
+use account::Account;
 use record::{InsertionPoint, Outline, Record};
 use status::Place;
 use vocabulary::Vocabulary;
+
+/// Begins the comment by which a tracker says that it stands in for an imported file.
+pub(super) const IMPORT_MARK: &str = "<!-- Imported from ";
+/// In an imported bug's notes, before the name of its source.
+pub(super) const IMPORTED_FROM: &str = "imported from ";
 
 #[derive(Clone)]
 pub struct Tracker {
@@ -41,7 +48,7 @@ pub struct Tracker {
     places: Vec<Vec<Place>>,
     /// The ids of all rows and headings, be they bugs or not.
     taken_ids: Vec<String>,
-    account: Vec<Stretch>,
+    account: Account,
     insertion_points: Vec<InsertionPoint>,
     text: String,
     charset: Charset,
@@ -55,7 +62,8 @@ impl Tracker {
             let (charset, text) = Charset::decode(bytes).ok_or_else(|| {
                 Error::bad_input("the tracker is not text", "save it as Markdown, CSV or TSV")
             })?;
-            Self::parse(path, text, charset, config).map_err(|it| refusal::with_import(it, path))
+            Self::parse(path, text, charset, config)
+                .map_err(|it| refusal::with_import(refusal::fitted_to(config, it), path))
         };
         read().map_err(|error| {
             let line = error.line;
@@ -77,11 +85,12 @@ impl Tracker {
     fn parse(path: &str, text: String, charset: Charset, config: &FixConfig) -> Result<Self> {
         let vocabulary = Vocabulary::of(config);
         // Old Windows programs end a file with this character.
-        let Outline { records, mut insertion_points } =
-            outline(path, text.trim_end_matches('\x1a'), &vocabulary)?;
-        let reader = bugs::Reader { text: &text, vocabulary: &vocabulary };
-        let mut bugs = reader.bugs(&records);
-        let account = account::of(reader, &records, &mut bugs);
+        let content = text.trim_end_matches('\x1a');
+        let outline = outline(path, content, &vocabulary)?;
+        let reader = bugs::Reader { text: content, vocabulary: &vocabulary };
+        let mut bugs = reader.bugs(&outline.records);
+        let account = account::of(reader, &outline, &mut bugs);
+        let mut insertion_points = outline.insertion_points.clone();
         let bugs::Bugs { found, errors, .. } = bugs;
         if let Some(error) = refusal::first_of(errors) {
             return Err(error);
@@ -96,8 +105,9 @@ impl Tracker {
             insertion_points
                 .extend(models.map(|it| InsertionPoint { end: it.span.end, model: it.clone() }));
         }
-        let ids = records.iter().filter(|it| it.form.can_hold_bug()).map(|it| (it, reader.id(it)));
-        let ids = ids.filter(|(it, id)| it.has(Field::Status) || id::says_bug(id));
+        let ids = outline.records.iter().map(|it| (it, reader.id(it)));
+        let ids = ids.filter(|(it, id)| it.has(Field::Status) || id::says_bug(id)).map(|it| it.1);
+        let taken_ids = ids.chain(found.iter().map(|it| it.bug.id.clone())).collect();
         let (bugs, places) = found.into_iter().map(|it| (it.bug, it.places)).unzip();
         Ok(Self {
             path: path.into(),
@@ -105,7 +115,7 @@ impl Tracker {
             bugs,
             records: own_records,
             places,
-            taken_ids: ids.map(|(_, id)| id).collect(),
+            taken_ids,
             account,
             insertion_points,
             text,
@@ -114,9 +124,14 @@ impl Tracker {
         })
     }
 
-    /// What each heading, row and list item was taken for, in the order of the text.
+    /// What each line was taken for, in the order of the text.
     pub fn account(&self) -> &[Stretch] {
-        &self.account
+        &self.account.stretches
+    }
+
+    /// The text that belongs to no bug, and so could hold one.
+    pub fn unread(&self) -> &[Passage] {
+        &self.account.unread
     }
 
     pub fn bugs(&self) -> &[Bug] {
@@ -168,11 +183,10 @@ fn outline(path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         forms.reverse();
     }
     let first = forms[0](text, vocabulary)?;
-    let is_bug_like =
-        |it: &Record| it.form.can_hold_bug() && (it.has(Field::Id) || it.has(Field::Status));
+    let is_bug_like = |it: &Record| it.has(Field::Id) || it.has(Field::Status);
     if !first.insertion_points.is_empty() || first.records.iter().any(is_bug_like) {
         return Ok(first);
     }
     let second = forms[1](text, vocabulary)?;
-    Ok(if second.records.is_empty() { first } else { second })
+    Ok(if second.records.is_empty() && second.headers.is_empty() { first } else { second })
 }

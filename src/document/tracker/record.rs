@@ -9,26 +9,9 @@ pub(super) enum Form {
     Sheet,
     /// A heading of this level, with labelled lines under it.
     Heading(usize),
-    Item(Mark),
-    /// A row of a table whose header names no list of bugs.
-    StrayRow,
-}
-
-/// What a list item begins with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
-    Bullet,
-    Ticked,
-    Unticked,
-    /// Nothing but an id, as in `**BUG-3: title**`.
-    Paragraph,
 }
 
 impl Form {
-    pub fn can_hold_bug(self) -> bool {
-        matches!(self, Self::Table | Self::Sheet | Self::Heading(_))
-    }
-
     pub fn read(self, raw: &str) -> String {
         if self == Self::Sheet { markup::unquote(raw) } else { markup::unescape(raw) }
     }
@@ -50,19 +33,8 @@ pub(super) struct Cell {
 pub(super) struct Section {
     pub priority: Option<Priority>,
     pub state: Option<State>,
-    pub topic: Topic,
     /// The line of the nearest heading, or 0.
     pub heading: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Topic {
-    /// Such as "Open", "High priority" or "Other issues".
-    Bugs,
-    /// Such as "Legend" or "Next steps".
-    Aside,
-    #[default]
-    Unknown,
 }
 
 impl Section {
@@ -82,15 +54,24 @@ pub(super) struct Record {
     /// The words that name it, among which its state may stand.
     pub title: Span,
     pub is_document_title: bool,
-    /// The first line of text under a heading.
-    pub lead: Option<Span>,
+    /// Text under a heading may go on past this, and is then about something else.
+    pub own_end: usize,
 }
 
 impl Record {
     pub fn new(form: Form, line: u32, span: Span, cells: Vec<Cell>, section: Section) -> Self {
         let cell = |field| cells.iter().find(|cell| cell.field == Some(field));
         let title = cell(Field::Summary).or(cell(Field::Id)).map_or(&span, |it| &it.span).clone();
-        Self { form, line, span, cells, section, title, is_document_title: false, lead: None }
+        Self {
+            form,
+            line,
+            own_end: span.end,
+            span,
+            cells,
+            section,
+            title,
+            is_document_title: false,
+        }
     }
 
     /// Tells it from every other record. A heading gives one for each status under it.
@@ -100,18 +81,6 @@ impl Record {
 
     pub fn is_heading(&self) -> bool {
         matches!(self.form, Form::Heading(_))
-    }
-
-    /// What follows its title.
-    pub fn body<'a>(&self, text: &'a str) -> &'a str {
-        &text[self.title.end..self.span.end]
-    }
-
-    pub fn line_of(&self, offset: usize, text: &str) -> u32 {
-        (self.line..)
-            .zip(markup::lines(&text[self.span.start..offset]))
-            .last()
-            .map_or(self.line, |it| it.0)
     }
 
     pub fn cell(&self, field: Field) -> Option<&Cell> {
@@ -152,10 +121,12 @@ pub(super) struct InsertionPoint {
     pub model: Record,
 }
 
-/// The headings, rows and list items of a document, whether or not they are bugs.
+/// The headings and the rows of a document, whether or not they are bugs.
 #[derive(Default)]
 pub(super) struct Outline {
     pub records: Vec<Record>,
+    /// Those of the tables of bugs.
+    pub headers: Vec<Record>,
     pub insertion_points: Vec<InsertionPoint>,
 }
 
@@ -165,4 +136,5 @@ pub(super) struct Line {
     pub span: Span,
     /// Inside a code block or a comment.
     pub is_hidden: bool,
+    pub is_underlined: bool,
 }

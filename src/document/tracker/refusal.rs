@@ -1,7 +1,8 @@
 //! Why a tracker cannot be read, and what to do about it.
 
 use super::id::is_id;
-use super::record::{Form, Record};
+use super::record::Record;
+use crate::config::FixConfig;
 use crate::document::markup;
 use crate::domain::Field;
 use crate::error::Error;
@@ -24,7 +25,23 @@ fn setting(table: &str, key: &str, value: &str) -> String {
         .get(LONGEST_KEY * 2..)
         .and_then(|_| key[..key.floor_char_boundary(LONGEST_KEY)].rfind(' '));
     let key = serde_json::Value::from(&key[..cut.unwrap_or(key.len())]);
-    format!("add this to provegreen.toml:\n[fix.{table}] \n{key} = \"{value}\"")
+    format!("{}{key} = \"{value}\"", new_table(table))
+}
+
+fn new_table(table: &str) -> String {
+    format!("add this to provegreen.toml:\n[fix.{table}] \n")
+}
+
+/// TOML takes a table's name only once, so the hint leaves out one that `config` has.
+pub(super) fn fitted_to(config: &FixConfig, mut error: Error) -> Error {
+    let FixConfig { states, priorities, columns, .. } = config;
+    let tables =
+        [("states", states.len()), ("priorities", priorities.len()), ("columns", columns.len())];
+    for (table, _) in tables.into_iter().filter(|(_, entries)| *entries > 0) {
+        let old_table = format!("add this to `[fix.{table}]` in provegreen.toml:\n");
+        error.hint = error.hint.replace(&new_table(table), &old_table);
+    }
+    error
 }
 
 /// The first of `errors`, with the lines of the others.
@@ -54,16 +71,6 @@ pub(super) fn no_list() -> Error {
     let hint = "give it a table with ID and Status columns, or a heading with an id and a \
                 `Status:` line for each bug";
     Error::bad_input("no list of bugs was found in the tracker", hint)
-}
-
-pub(super) fn could_be_a_bug(record: &Record, text: &str) -> Error {
-    let title = text::head(&markup::one_line(&markup::visible(&text[record.title.clone()])), 60);
-    let marked =
-        if let Form::Heading(_) = record.form { "its title" } else { "the title above it" };
-    let hint = format!(
-        "make it a row or a heading with an id and a status; if it is no bug, end {marked} with `(not bugs)`"
-    );
-    at(record, format!("`{title}` could be a bug, and has no status or no id"), hint)
 }
 
 /// A short value under an unknown name may be the missing one.

@@ -1,7 +1,6 @@
 //! CSV and TSV, as spreadsheets save them.
 
 use super::grid::{Grid, Row};
-use super::item;
 use super::record::{Form, Outline, Section};
 use super::vocabulary::Vocabulary;
 use crate::document::limits::{self, MOST_CELLS};
@@ -29,11 +28,7 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
         limits::check_row(row.cells.len(), row.line)?;
         match &grid {
             Some(grid) if !grid.is_ended_by(&row) => grid.add(&row, &mut outline)?,
-            _ => {
-                grid = header(&row).inspect(|grid| grid.open(row.span.end, &mut outline));
-                let stray = grid.is_none().then(|| item::stray_row(text, &row, Section::default()));
-                outline.records.extend(stray.flatten());
-            }
+            _ => grid = header(&row).inspect(|grid| grid.open(row.span.end, &mut outline)),
         }
     }
     Ok(outline)

@@ -99,9 +99,7 @@ pub(super) fn statements<'a>(
         shown.ends_with(ticks) || record.form != Form::Table && shown.starts_with(ticks);
     let ticked = is_ticked.then_some(State::Fixed);
     // An icon is too little to close a bug that is listed as open.
-    let listed = record.section.state;
-    let context = if record.form.can_hold_bug() { listed.or(ticked) } else { ticked.or(listed) };
-    if let Some(state) = context {
+    if let Some(state) = record.section.state.or(ticked) {
         let is_doubted = state.is_settled() && says_reopened(&text[record.span.clone()]);
         let state = Some(state).filter(|_| !is_doubted);
         found.push(statement(Source::Context, state, title.end..title.end, [" [", "]"]));

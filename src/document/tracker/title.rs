@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::record::{Section, Topic};
+use super::record::Section;
 use super::vocabulary::{Vocabulary, casts_doubt};
 use crate::document::markup::{self, Span, pattern, visible, words};
 use crate::domain::{Priority, State};
@@ -15,25 +15,6 @@ const FILLERS: &str = "bug issue defect problem item items ticket tickets entry 
     all the a an and or of by for other more misc recent recently previously current currently now \
     last latest older old past earlier archive archived priority severity level total known \
     sprint session week release version round phase fixes log";
-/// These name a part of a tracker that lists no bugs, whatever word comes before them.
-const ASIDES: &str = "legend legends definitions meanings glossary overview statistics introduction \
-    purpose note notes conventions guide guidelines instructions workflow checklist contributing \
-    changelog roadmap recommendations lesson lessons learned prevention conclusion ideas recap \
-    enhancements improvements appendix background information info intro lifecycle faq credits \
-    distribution breakdown classification \
-    说明 图例 定义 统计 概览 总览 总结 备注 规范 参考 附录 建议 约定";
-/// These may name a part of the product too, as in "Broken links" and "Wrong date format".
-const DOUBTFUL_ASIDES: &str = "key levels values labels statuses status states priorities severities \
-    categories summary dashboard stats metrics counts totals progress scope contents index template \
-    templates format rules usage process policy handling reporting references reference links \
-    resources documents documentation docs files locations environment history updated updates steps \
-    plan questions features requests suggestions testing verification contact license \
-    actions maintenance strategy scale codes \
-    总计 合计 目录 模板 规则 流程 环境 计划 更新";
-/// These go with an aside's name, as in "Next steps".
-const QUALIFIERS: &str = "table quick next change revision update related test report record fix \
-    triage new open general additional future feature executive file project useful helpful results \
-    action 维护 状态 变更 修复 测试";
 /// In a title, these say that bugs are open. As a status they would be unclear.
 const OPEN_IN_TITLES: &[&str] = &[
     "known bug",
@@ -52,11 +33,6 @@ const OPEN_IN_TITLES: &[&str] = &[
 const AMBIGUOUS: &str = "closed complete completed done merged released shipped verified duplicate \
     invalid rejected obsolete cancelled canceled new active pending assigned reported confirmed \
     blocked opened triage 完成 关闭 重复 已完成 已关闭 已发布 已验证 打开 新建 激活 阻塞";
-/// A title that begins like this explains something.
-const EXPLAINS: &str = "how to,how we,how this,how it works,why we,about this,when a new bug,\
-    when you find,found a bug,report a bug,reporting a,reporting bugs,reporting issues,reporting new,\
-    adding a bug,adding a new bug,adding bugs,filing a bug,fix order,fix priority,notes on,\
-    purpose of,definition of,using this,what goes here,see also,getting help,报告 bug,如何";
 const PREPOSITIONS: &str = "in on during this since by for as with after via";
 
 fn is_in(list: &str, word: &str) -> bool {
@@ -69,13 +45,10 @@ fn is_filler(word: &str) -> bool {
 
 /// A heading or a caption, as the name of a section.
 pub(super) struct Title {
-    /// It has only words that name a section, so it describes no bug.
+    /// It has only states, priorities and fillers.
     pub is_label: bool,
-    /// It ends in "bugs" or the like.
-    pub names_bugs: bool,
     states: Vec<State>,
     is_doubted: bool,
-    is_aside: bool,
     priority: Option<Priority>,
 }
 
@@ -83,51 +56,24 @@ impl Title {
     pub fn read(title: &str, vocabulary: &Vocabulary) -> Self {
         let shown = visible(&crate::text::head(title, 300));
         let parts = parts(&shown);
-        let first = parts.first().map_or(&[][..], Vec::as_slice);
-        let opening = first.join(" ");
-        let opening = opening.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
-        // "Force commit feature (2031-02-09)" is a release note.
-        let is_news = opening.ends_with(" feature")
-            && parts.get(1).is_some_and(|date| date.iter().all(|it| it.parse::<u32>().is_ok()));
-        let explains =
-            opening == "about" || is_news || EXPLAINS.split(',').any(|it| opening.starts_with(it));
-        // "Checklist for triage" is a checklist.
-        let head = first.split(|word| word == "for").next().unwrap_or_default();
-        let is_plain = is_label(head, vocabulary);
-        let is_label = explains || parts.iter().all(|part| is_label(part, vocabulary));
-        let states = parts.iter().flat_map(|part| states_in(part, is_label, vocabulary));
-        let states: Vec<_> = states.filter(|_| !explains).collect();
-        let ends_in = |list, part: &[String]| {
-            let last = part.iter().rfind(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
-            last.is_some_and(|word| is_in(list, word))
-        };
+        let is_label = parts.iter().all(|part| is_label(part, vocabulary));
+        let states: Vec<_> =
+            parts.iter().flat_map(|it| states_in(it, is_label, vocabulary)).collect();
         Self {
             is_label,
             is_doubted: states.contains(&State::Fixed) && casts_doubt(&shown, &words(&shown)),
             states,
-            is_aside: explains
-                || head.len() <= 4
-                    && (ends_in(ASIDES, head) || is_plain && ends_in(DOUBTFUL_ASIDES, head)),
-            names_bugs: parts.iter().any(|part| ends_in(BUGS, part)),
             priority: vocabulary.priority(title),
         }
     }
 
     /// The section that this title opens inside `above`.
     pub fn under(&self, above: Section) -> Section {
-        let above = Section { priority: self.priority.or(above.priority), ..above };
-        if let Some(state) = self.states.first() {
+        let state = self.states.first().map_or(above.state, |state| {
             let agree = self.states.iter().all(|it| it.is_settled() == state.is_settled());
-            let state = (agree && !self.is_doubted).then_some(*state);
-            return Section { state, topic: Topic::Bugs, ..above };
-        }
-        // Among bugs, "Empty release notes" is one more.
-        if self.is_aside && (self.is_label || above.topic != Topic::Bugs) {
-            let state = above.state.filter(|it| it.is_settled());
-            return Section { state, topic: Topic::Aside, ..above };
-        }
-        let lists_bugs = self.names_bugs || self.priority.is_some() && above.topic != Topic::Aside;
-        Section { topic: if lists_bugs { Topic::Bugs } else { above.topic }, ..above }
+            (agree && !self.is_doubted).then_some(*state)
+        });
+        Section { state, priority: self.priority.or(above.priority), ..above }
     }
 }
 
@@ -136,7 +82,7 @@ fn parts(title: &str) -> Vec<Vec<String>> {
     static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[()\[\]（）【】:：—–|,，/·、]| - "));
     static CHINESE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            "(?<word>不是问题|产品问题|非缺陷|说明|约定|定义|统计|模板|规范|规则|流程|环境|计划|建议)|(?<bugs>问题|缺陷)|(?<known>已知)\
+            "(?<word>不是问题|产品问题|非缺陷)|(?<bugs>问题|缺陷)|(?<known>已知)\
             |全部|所有|最近|历史|当前|其他|列表|清单|汇总|记录|日志|优先级|^[一二三四五六七八九十]+$|[的项个]",
         )
     });
@@ -147,7 +93,6 @@ fn parts(title: &str) -> Vec<Vec<String>> {
         _ => " ".to_owned(),
     };
     let title = title.to_lowercase().replace("fixed-", "fixed").replace("bug", " bug");
-    let title = title.replace("change log", "changelog");
     let split = |part| {
         words(&CHINESE.replace_all(part, spaced)).split_whitespace().map(str::to_owned).collect()
     };
@@ -168,19 +113,16 @@ fn leading_state<'a>(
     Some((state, &words[words.len() - rest.split_whitespace().count()..]))
 }
 
-/// "Open bugs" and "Bug report template" are labels. "Invalid file format" mixes both kinds.
+/// "Open bugs" is a label, and "Invalid file format" is none.
 fn is_label(words: &[String], vocabulary: &Vocabulary) -> bool {
     let is_neutral =
         |word: &str| is_filler(word) || word == "summary" || vocabulary.priority(word).is_some();
-    let is_aside = |word: &String| {
-        [ASIDES, DOUBTFUL_ASIDES, QUALIFIERS].iter().any(|it| is_in(it, word)) || is_neutral(word)
-    };
     let mut rest = words;
     while let [word, after @ ..] = rest {
         rest = match leading_state(rest, vocabulary) {
             Some((_, after)) => after,
             None if is_neutral(word) => after,
-            None => return words.iter().all(is_aside),
+            None => return false,
         };
     }
     true

@@ -187,9 +187,11 @@ impl Vocabulary {
         longest_start(&self.states, words)
     }
 
-    /// The state that `value` names, with no other word.
-    pub fn sole_state(&self, value: &str) -> Option<State> {
-        self.states.get(&words(&visible(value))).copied()
+    /// Whether `value` has no other word, as `Won't fix` and `P0 - Critical` have not.
+    pub fn is_state_or_priority(&self, value: &str) -> bool {
+        let words = words(&visible(value));
+        self.states.contains_key(&words)
+            || words.split(' ').all(|it| self.priorities.contains_key(it))
     }
 
     /// As in "Fixed -> in progress", and not as in "Fixed in the new parser".

@@ -2,7 +2,7 @@
 
 use super::record::{Cell, Form, InsertionPoint, Record};
 use super::status::Place;
-use super::{Tracker, empty_table, id};
+use super::{IMPORTED_FROM, Tracker, empty_table, id};
 use crate::document::Language;
 use crate::document::markup::{self, Span};
 use crate::domain::{Bug, Field, Priority, State};
@@ -69,10 +69,18 @@ impl Tracker {
         self.edited(edits, expected.iter().map(essence).collect())
     }
 
-    /// The next free id. `retired` are ids that other documents still know.
-    pub fn next_id<'a>(&'a self, retired: impl Iterator<Item = &'a str>) -> String {
-        let bugs = self.bugs.iter().map(|bug| bug.id.as_str());
-        id::next(bugs.chain(retired), &self.taken_ids)
+    /// The next free id, which is none of `taken` either. It continues no series that another system
+    /// gives out, as the keys in an export are, or the ids that an import has kept.
+    pub fn next_id<'a>(&'a self, taken: impl Iterator<Item = &'a str>) -> String {
+        let is_own = |(bug, record): &(&Bug, &Record)| {
+            let is_key = |cell: &Cell| markup::words(&cell.label).ends_with("key");
+            let is_exported = record.form == Form::Sheet && record.has(Field::Type)
+                || record.cell(Field::Id).is_some_and(is_key);
+            !is_exported && !bug.entry.contains(IMPORTED_FROM)
+        };
+        let own =
+            self.bugs.iter().zip(&self.records).filter(is_own).map(|(bug, _)| bug.id.as_str());
+        id::next(own, self.taken_ids.iter().map(String::as_str).chain(taken))
     }
 
     pub fn with_bug(&self, bug: &NewBug, stamp: &Stamp) -> Result<Self> {

@@ -32,13 +32,18 @@ pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
     let queued: HashSet<_> = queue.iter().map(|bug| &bug.id).collect();
     let held =
         tracker.bugs().iter().filter(|bug| bug.blocks_release() && !queued.contains(&bug.id));
+    let unread = tracker.unread().iter().map(|it| (it.place(), it.opening.clone()));
     let counts = (text::count(tracker.bugs().len(), "bug"), queue.len());
     joined(vec![
         format!("{}: {}, {} to work on\n", plain(&tracker.path), counts.0, counts.1),
         section("Open", tally.lines().map(plain)),
         section("Queue", columns(queue.iter().map(|bug| row(bug)).collect())),
         section("Blocking the release, and not queued", columns(held.map(row).collect())),
-        section("Headings, rows and list items", columns(account(tracker.account()))),
+        section("How the tracker was read", columns(account(tracker.account()))),
+        section(
+            "Other text, which an agent reads before a release",
+            capped(columns(unread.collect()).collect()),
+        ),
     ])
 }
 
@@ -49,9 +54,9 @@ fn account(stretches: &[Stretch]) -> Vec<(String, String)> {
         (Reading::Recap, "mention a bug again"),
         (Reading::Closed, "closed, without an id"),
         (Reading::OtherType, "of another type than bug"),
-        (Reading::Tally, "counts, legends and blanks"),
+        (Reading::Tally, "counts and spare ids"),
         (Reading::Title, "titles"),
-        (Reading::Text, "text outside the lists of bugs"),
+        (Reading::Unread, "not read as bugs"),
     ];
     let lines = |it: &Stretch| match (it.lines.start(), it.lines.end()) {
         (start, end) if start == end => start.to_string(),

@@ -8,6 +8,10 @@ pub(super) fn is_refusal(answer: &str) -> bool {
     is_one_of(answer, &["skip", "no", "n", "none", "later", "跳过", "不", "否"])
 }
 
+pub(super) fn is_order_to_file(answer: &str) -> bool {
+    is_one_of(answer, &["file"])
+}
+
 /// Those of `ids` that the answer names, or all if it says so.
 pub(super) fn picked(answer: &str, ids: impl Iterator<Item = String>) -> Vec<String> {
     let is_all = is_one_of(answer, ALL);

@@ -8,7 +8,7 @@ use crate::document::tracker::{NewBug, Stamp};
 use crate::domain::{Code, Finding, Report, Role, Task};
 use crate::error::Result;
 use crate::journal::Stop;
-use crate::phase::Consultation;
+use crate::phase::{Advice, Consultation};
 use crate::session::{Flow, Writes};
 use crate::{disk, secrets, text};
 
@@ -17,16 +17,26 @@ const BYTES_PER_CALL: usize = 30_000;
 const MOST_SHOWN: usize = 60;
 
 pub(super) fn run(mut store: LedgerStore, source: &Source) -> Flow<()> {
-    let (items, mut answers) = (source.items(), Vec::new());
-    let mut reading = loop {
-        let mut reading = read(&mut store, source, &items, &answers)?;
+    let (mut source, mut answers) = (source.clone(), Vec::new());
+    loop {
+        let items = source.items();
+        let mut reading = read(&mut store, &source, &items, &answers)?;
         reading.pass_over_known(&store.ledger, &source.name);
-        let (step, stop) = (store.step("approval"), question(&store, source, &reading)?);
-        match store.session.ask_approval(&step, store.tip(), stop)?.objection() {
-            Some(answer) => answers.push(answer.to_owned()),
-            None => break reading,
+        let (step, stop) = (store.step("approval"), question(&store, &source, &reading)?);
+        let reply = store.session.ask_approval(&step, store.tip(), stop)?;
+        answers.extend(reply.objection().map(str::to_owned));
+        if let Some(newer) =
+            store.session.journal.step(&format!("{step}/source"), || source.newer())?
+        {
+            source = newer;
+            store.remark(&format!("{} has changed, so it is read again", source.name))?;
+        } else if reply.objection().is_none() {
+            return enter(store, &source, reading);
         }
-    };
+    }
+}
+
+fn enter(mut store: LedgerStore, source: &Source, mut reading: Reading) -> Flow<()> {
     store.reread()?;
     reading.pass_over_known(&store.ledger, &source.name);
     let bugs = reading.new_bugs(&store.ledger, &source.name);
@@ -59,14 +69,44 @@ fn read<'a>(
     items: &'a [Item],
     answers: &[String],
 ) -> Flow<Reading<'a>> {
-    let (mut whole, mut rest) = (Reading::default(), items);
-    while !rest.is_empty() {
-        let earlier = items.get(..items.len() - rest.len()).unwrap_or_default();
-        let part;
-        (part, rest) = rest.split_at(items_for_one_call(rest));
-        let (name, text) = (store.step("import"), format!("Read the bugs in {}.", source.name));
-        let mut state = store.state_for(Task { title: text.clone(), text, ..Task::default() });
-        state.answers = answers.to_vec();
+    let (mut whole, mut done) = (Reading::default(), 0);
+    let task = format!("Read the bugs in {}. A person checks your result.", source.name);
+    for part in parts(items) {
+        let check = |store: &LedgerStore, report: &Report| {
+            let reading = Reading::of(report, part)?;
+            let bugs = reading.new_bugs(&store.ledger, &source.name);
+            file(&mut store.ledger.clone(), &bugs, &store.stamp())
+                .map_err(|error| format!("cannot be filed as it is worded: {}", error.message))?;
+            Ok(reading)
+        };
+        let filed = store.ledger.imported_from(&source.name);
+        let filed = filed.map(|bug| format!("{}: {}", bug.id, bug.summary)).collect();
+        let request = Request { task: &task, earlier: &items[..done], part, filed, answers };
+        whole.join(request.ask(store, check)?.value);
+        done += part.len();
+    }
+    Ok(whole)
+}
+
+/// One call of the importer.
+pub(super) struct Request<'a> {
+    pub task: &'a str,
+    pub earlier: &'a [Item],
+    pub part: &'a [Item],
+    /// The bugs that it need not report.
+    pub filed: Vec<String>,
+    pub answers: &'a [String],
+}
+
+impl Request<'_> {
+    pub fn ask<T>(
+        &self,
+        store: &mut LedgerStore,
+        check: impl Fn(&LedgerStore, &Report) -> Result<T, String>,
+    ) -> Flow<Advice<T>> {
+        let (name, title) = (store.step("import"), "Read a list of bugs".to_owned());
+        let mut state = store.state_for(Task { title, text: self.task.into(), ..Task::default() });
+        state.answers = self.answers.to_vec();
         let asked = Consultation {
             name: &name,
             phase: "import",
@@ -75,21 +115,18 @@ fn read<'a>(
             writes: Writes::Nothing,
             state: &state,
         };
-        let check = |report: &Report| {
-            let reading = Reading::of(report, part)?;
-            let bugs = reading.new_bugs(&store.ledger, &source.name);
-            file(&mut store.ledger.clone(), &bugs, &store.stamp())
-                .map_err(|error| format!("cannot be filed as it is worded: {}", error.message))?;
-            Ok(reading)
-        };
-        let filed = store.ledger.imported_from(&source.name);
-        let filed: Vec<_> = filed.map(|bug| format!("{}: {}", bug.id, bug.summary)).collect();
         let brief = |common| {
-            Ok(brief(common, earlier, part).list("filed", "Filed by an earlier import", &filed))
+            Ok(brief(common, self.earlier, self.part).list("filed", "Filed already", &self.filed))
         };
-        whole.join(store.session.consult(&asked, brief, check)?.value);
+        store.session.consult(&asked, brief, |report| check(store, report))
     }
-    Ok(whole)
+}
+
+/// The items of each call.
+pub(super) fn parts(mut items: &[Item]) -> impl Iterator<Item = &[Item]> {
+    std::iter::from_fn(move || {
+        items.split_off(..items_for_one_call(items)).filter(|it| !it.is_empty())
+    })
 }
 
 /// As many as fit, up to a heading if there is one, so that no bug is cut in two.
@@ -109,10 +146,15 @@ fn brief(common: Brief, earlier: &[Item], items: &[Item]) -> Brief {
     let headings: Vec<_> = earlier.iter().skip(3).filter(|it| it.is_a_start()).collect();
     let context = earlier.iter().take(3).chain(headings.into_iter().rev().take(5).rev());
     let context: Vec<_> = context.map(|item| text::head(&item.text, 300)).collect();
-    let texts = items.iter().map(|item| (item.number, text::head(&item.text, LONGEST_ITEM)));
-    let listed =
-        texts.clone().map(|(number, it)| format!("[{number}] {}\n", it.replace('\n', "\n    ")));
-    let values = texts.map(|(number, text)| serde_json::json!({"number": number, "text": text}));
+    let shown = |item: &Item| text::head(&item.text, LONGEST_ITEM);
+    let listed = items.iter().map(|item| {
+        let under =
+            if item.under.is_empty() { String::new() } else { format!("Under {}\n", item.under) };
+        format!("{under}[{}] {}\n", item.number, shown(item).replace('\n', "\n    "))
+    });
+    let values = items
+        .iter()
+        .map(|it| serde_json::json!({"number": it.number, "text": shown(it), "under": it.under}));
     common
         .quote("earlier", "From earlier in the file, which is read already", &context.join("\n"))
         .quote("source", "The items", &listed.collect::<String>())

@@ -8,6 +8,7 @@ mod described;
 mod docs_commit;
 mod import;
 mod on_ready;
+mod other_text;
 mod project;
 mod regression;
 mod release;
@@ -85,8 +86,8 @@ impl Request {
             _ if self.import.is_some() => &[Importer],
             (true, true) => &[TestEngineer],
             (true, false) => &[],
-            (false, true) => &[Triager, Reproducer, Fixer, Examiner, TestEngineer],
-            (false, false) => &[Triager, Reproducer, Fixer, Examiner],
+            (false, true) => &[Triager, Reproducer, Fixer, Examiner, Importer, TestEngineer],
+            (false, false) => &[Triager, Reproducer, Fixer, Examiner, Importer],
         }
     }
 

@@ -1,13 +1,14 @@
 //! The end of a round: the verdict, the report, and what a person is asked if it is not `ready`.
 
-use super::answers::{is_refusal, names, waived};
+use super::answers::{is_order_to_file, is_refusal, names, waived};
 use super::on_ready::READY;
+use super::other_text::note_no_report;
 use super::regression::Regression;
 use super::round::FixLoop;
 use super::specification::note_not_run;
 use crate::document::Language;
 use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings, NotRun};
-use crate::document::tracker::Stamp;
+use crate::document::tracker::{Passage, Stamp};
 use crate::domain::{Bug, Code, Finding, Release, State};
 use crate::error::Result;
 use crate::journal::{Reply, Stop};
@@ -22,6 +23,15 @@ pub(super) fn is_about_the_release(stop: &Stop) -> bool {
     matches!(stop.question.as_deref(), Some(BLOCKED | ONLY_MINOR_BUGS))
 }
 
+/// The tracker's text that blocks the release, and what a waiver calls it.
+fn passage_of(blocker: &Blocker) -> Option<(&Passage, String)> {
+    match blocker {
+        Blocker::Unread(passage) => Some((passage, "text".into())),
+        Blocker::Unlisted(passage, bugs) => Some((passage, format!("line {}", bugs.first()?.0))),
+        _ => None,
+    }
+}
+
 impl FixLoop<'_> {
     /// Ends a round after which another follows.
     pub(super) fn close_round(&mut self, regression: &Regression) -> Flow<()> {
@@ -32,17 +42,23 @@ impl FixLoop<'_> {
     /// Ends the last round, with the verdict and the final report.
     pub(super) fn conclude(&mut self, regression: &Regression) -> Flow<Vec<Blocker>> {
         self.store.reread()?;
+        if self.judge(regression)?.0.iter().all(|it| passage_of(it).is_some()) {
+            self.other_text.read(&mut self.store)?;
+            self.store.reread()?;
+        }
         let (session, step) = (self.store.session, self.store.step("version"));
         let version: String =
             session.journal.step(&step, || session.repo().describe(self.store.tip()))?;
         let (mut blockers, mut not_run) = self.judge(regression)?;
         let (date, tally) = (self.store.stamp().date, rules::regression::tally(&regression.run));
+        let other_text = self.other_text.judgements(&self.store.ledger);
         let findings = Findings {
             version: &version,
             date: &date,
             regression: &tally,
             blockers: &blockers,
             not_run: &not_run,
+            other_text: &other_text,
         };
         let conclusion = if blockers.is_empty() { Conclusion::Ready } else { Conclusion::Blocked };
         self.end_round(regression, conclusion, Some(&findings))?;
@@ -52,6 +68,7 @@ impl FixLoop<'_> {
             (blockers, not_run) = self.judge(regression)?;
         }
         self.list_what_is_left(&not_run)?;
+        note_no_report(&mut self.store, &other_text)?;
         self.standing.release = if blockers.is_empty() { Release::Ready } else { Release::Blocked };
         self.publish()?;
         Ok(blockers)
@@ -63,6 +80,11 @@ impl FixLoop<'_> {
         let mut blockers = self.store.ledger.blockers(&regression.run);
         blockers.extend(unexcused.map(|it| Blocker::Uncovered(it.case.clone())));
         blockers.extend((!self.store.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
+        // The other text is read last, so until then nobody need be asked about it.
+        let is_last = blockers.is_empty();
+        let judged = self.other_text.judgements(&self.store.ledger);
+        let texts = judged.iter().filter_map(|(passage, it)| it.blocker(passage));
+        blockers.extend(texts.filter(|it| is_last || !matches!(it, Blocker::Unread(_))));
         Ok((blockers, not_run))
     }
 
@@ -110,7 +132,9 @@ impl FixLoop<'_> {
             Blocker::Open(id, _) | Blocker::Unproved(id) => {
                 self.request.bugs.is_empty() || self.request.bugs.contains(id)
             }
-            Blocker::Uncovered(_) => self.request.bugs.is_empty(),
+            Blocker::Uncovered(_) | Blocker::Unread(_) | Blocker::Unlisted(..) => {
+                self.request.bugs.is_empty()
+            }
             Blocker::Failing(_) | Blocker::Untested => true,
         };
         let mut findings: Vec<_> =
@@ -155,6 +179,20 @@ impl FixLoop<'_> {
                 "{} has a test written; or release without: `provegreen resume --answer \"waive {id}: WHY\"`",
                 if self.request.pull_requests { "`fix` without `--pr`" } else { "`provegreen resume`" }
             )),
+            Blocker::Unread(passage) => Finding::new(Code::ReleaseBlocked, message)
+                .at(&self.store.ledger.paths.tracker, Some(passage.first_line()))
+                .hint(
+                    "`provegreen resume` asks the importer again; if you know that no such text is a bug: \
+                     `provegreen resume --answer \"waive text: no bug\"`",
+                ),
+            Blocker::Unlisted(_, bugs) => {
+                let line = bugs.first().map(|(line, _)| *line);
+                Finding::new(Code::ReleaseBlocked, message).at(&self.store.ledger.paths.tracker, line).hint(format!(
+                    "`provegreen resume --answer file` files what was found, and goes on; if this is no bug: \
+                     `provegreen resume --answer \"waive line {}: no bug\"`",
+                    line.unwrap_or_default()
+                ))
+            }
             Blocker::Failing(_) | Blocker::Untested => Finding::new(Code::ReleaseBlocked, message)
                 .hint("`provegreen resume` runs another round"),
         };
@@ -184,7 +222,13 @@ impl FixLoop<'_> {
             _ => None,
         });
         if let Some(ids) = waived(&answer, blocking) {
-            self.waive(ids, &answer)?;
+            let is_meant =
+                |name| waived(&answer, [name].into_iter()).is_some_and(|it| !it.is_empty());
+            let passages =
+                blockers.iter().filter_map(passage_of).filter(|(_, name)| is_meant(name.clone()));
+            self.waive(ids, passages.map(|(passage, _)| passage.clone()).collect(), &answer)?;
+        } else if is_order_to_file(&answer) {
+            self.other_text.file(&mut self.store)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let ledger = &self.store.ledger;
             let names_a_bug = ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
@@ -211,14 +255,16 @@ impl FixLoop<'_> {
     }
 
     /// A bug that is still open cannot be waived.
-    fn waive(&mut self, mut ids: Vec<String>, answer: &str) -> Flow<()> {
+    fn waive(&mut self, mut ids: Vec<String>, passages: Vec<Passage>, answer: &str) -> Flow<()> {
         ids.retain(|id| !self.store.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
-        if ids.is_empty() {
+        if ids.is_empty() && passages.is_empty() {
             let why = "nothing was waived: write `waive BUG: WHY`, for a closed bug or a case without a test";
             self.store.remark(why)?;
         }
         let answer = answer.to_owned();
-        self.store.write("waive evidence", move |ledger, Stamp { round, date }| {
+        self.store.write("waive evidence", move |ledger, stamp| {
+            passages.iter().for_each(|passage| ledger.waive_passage(passage, &answer, stamp));
+            let Stamp { round, date } = stamp;
             for id in ids.clone() {
                 let entry = match ledger.tracker.bug(&id) {
                     Some(bug) => Entry::about(bug, *round, date),

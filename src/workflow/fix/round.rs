@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::delivery::{self, Landed};
+use super::other_text::OtherText;
 use super::regression::Regression;
 use super::specification::Specification;
 use super::store::LedgerStore;
@@ -15,7 +16,7 @@ use crate::journal::{Event, PastQuestion, Stop};
 use crate::session::Flow;
 use crate::text;
 
-/// What a run knows beyond the files. None of it decides the verdict.
+/// What a run knows beyond the files.
 pub(super) struct FixLoop<'a> {
     pub store: LedgerStore<'a>,
     pub request: &'a Request,
@@ -27,6 +28,7 @@ pub(super) struct FixLoop<'a> {
     /// Turns that came to a question of the gates while the run was to keep going.
     pub set_aside: BTreeMap<String, Turn>,
     pub specification: Specification,
+    pub other_text: OtherText,
     /// Bugs that a person wants tried, whatever their state.
     pub wanted: BTreeSet<String>,
     /// Each bug gets one turn in a round.
@@ -72,6 +74,7 @@ impl<'a> FixLoop<'a> {
             parked: BTreeMap::new(),
             set_aside: BTreeMap::new(),
             specification: Specification::default(),
+            other_text: OtherText::default(),
             wanted: request.bugs.iter().cloned().collect(),
             tried: BTreeSet::new(),
             standing: Standing::default(),

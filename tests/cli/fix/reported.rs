@@ -1,10 +1,10 @@
-//! Bugs as people report them: `--describe` and `--import`.
+//! Bugs as people report them: `--describe`, `--import`, and prose in the tracker.
 
 use std::fs::File;
 
 use serde_json::json;
 
-use super::{DOUBLE, code, fixed, status, test, world, world_with};
+use super::{DOUBLE, HEADER, code, fixed, is_blocked, is_ready, status, test, world, world_with};
 use crate::script::{files, idle, writes};
 use crate::world::{BAD_INPUT, DONE, Ran, WAITING};
 
@@ -76,6 +76,8 @@ fn an_import_counts_once_it_is_whole_and_approved_and_until_its_source_changes()
     world.commit(&files([("BUGS.md", &NOTES.replace("a logo", "a mascot"))]));
     world.play(&["fix"]).ends(BAD_INPUT).says("provegreen fix --import BUGS.md");
     world.play(&import).ends(WAITING).says("filed before as BUG-001");
+    world.commit(&files([("BUGS.md", &NOTES.replace("a logo", "a motto"))]));
+    world.run(&["resume"]).ends(WAITING).says("add a motto");
     world.run(&["resume"]).ends(DONE);
     assert_eq!(queue(), json!(["BUG-001"]));
 }
@@ -89,4 +91,42 @@ fn an_import_needs_no_test_tool() {
     world.play(&["fix", "--import", "BUGS.md"]).ends(WAITING);
     world.run(&["resume"]).ends(DONE);
     assert_eq!(world.landed(), ["docs"]);
+}
+
+#[test]
+fn a_bug_in_the_tracker_s_prose_blocks_until_it_is_filed_or_waived_and_is_read_once() {
+    let prose =
+        "\nAlso, half(8) gives 6.\n\n## Notes\n\n- the logo is odd\n\n## Team\n\nAnn and Bo\n";
+    let world = world_with(&[], files([("BUGS.md", &format!("{HEADER}{DOUBLE}{prose}"))]));
+    let bugs = json!([
+        {"items": "7", "quote": "half(8) gives 6", "summary": "Halving is wrong"},
+        {"items": "9-11", "quote": "the logo is odd", "summary": "An odd logo"},
+    ]);
+    let whole = json!({"bugs": bugs, "left_out": [{"items": "13-15", "why": "names"}]});
+    world.script("importer", [idle().reports(json!({"bugs": bugs})), idle().reports(whole)]);
+    is_blocked(world.play(&["fix"])).says("Halving is wrong (line 7)").says("waive line 11: ");
+    assert_eq!(status(&world, "B-1"), "Verified (round 1)");
+    assert!(world.calls_of("importer")[1].prompt.contains("these items: 13, 15"));
+
+    let ran = is_blocked(world.run(&["resume", "--answer", "waive line 11: by design"]));
+    assert_eq!(ran.codes("findings"), ["release-blocked"]);
+    is_ready(world.run(&["resume", "--answer", "file"]));
+    assert_eq!(status(&world, "B-2"), "Verified (round 3)");
+    world.sh("rm -r .git/provegreen");
+    is_ready(world.play(&["fix"]));
+    assert_eq!(world.calls_of("importer").len(), 2);
+    world.assert_tidy();
+}
+
+#[test]
+fn without_a_report_only_the_introduction_passes_and_that_is_said() {
+    let tracker = HEADER.replace("# Bugs\n", "# Bugs\nKept by Ann.\n");
+    let world = world_with(&[], files([("BUGS.md", &format!("{tracker}\nIt hangs.\n"))]));
+    let ran = is_blocked(world.play(&["fix"])).says("nobody has read line 7");
+    assert_eq!(ran.codes("findings"), ["release-blocked"]);
+    is_ready(world.run(&["resume", "--answer", "waive text: a joke"])).notes("text-not-read");
+
+    // A script that does report is held to it.
+    world.script("importer", [idle().reports(json!({"bugs": []}))]);
+    is_blocked(world.play(&["fix"])).says("nobody has read line 2");
 }

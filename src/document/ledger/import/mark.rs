@@ -4,7 +4,7 @@ use super::Source;
 use crate::config::FixConfig;
 use crate::document::ledger::page::Page;
 use crate::document::ledger::{Ledger, Paths};
-use crate::document::tracker::Tracker;
+use crate::document::tracker::{IMPORT_MARK, Tracker};
 use crate::error::Result;
 
 impl Source {
@@ -15,7 +15,7 @@ impl Source {
     }
 
     fn start_of_mark(&self) -> String {
-        format!("<!-- Imported from {}, version ", self.name)
+        format!("{IMPORT_MARK}{}, version ", self.name)
     }
 
     fn mark(&self) -> String {

@@ -6,7 +6,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,11 +14,11 @@ use serde_json::Value;
 
 pub use source::{Item, LONGEST_ITEM, Source};
 
-use super::Ledger;
+use super::{Judgement, Ledger};
 use crate::document::Language;
 use crate::document::markup::{self, mentions, one_line};
 use crate::document::tracker::id::NAMED;
-use crate::document::tracker::{self, NewBug};
+use crate::document::tracker::{self, IMPORTED_FROM, NewBug, Passage};
 use crate::domain::{Bug, Priority, Report};
 use crate::text;
 
@@ -77,6 +77,32 @@ impl<'a> Reading<'a> {
     pub fn join(&mut self, later: Self) {
         self.bugs.extend(later.bugs);
         self.left_out.extend(later.left_out);
+    }
+
+    /// What this reading of `items` says about each of the tracker's `passages`, whose lines they are.
+    pub fn judge(&self, passages: &[Passage], items: &[Item], ledger: &Ledger) -> Vec<Judgement> {
+        let new_bugs = self.new_bugs(ledger, &ledger.paths.tracker);
+        let mut reasons: HashMap<_, _> =
+            self.left_out.iter().map(|(item, why)| (item.number, why.as_str())).collect();
+        let of_bugs = self.bugs.iter().flat_map(Found::items);
+        reasons.extend(of_bugs.map(|item| (item.number, "part of a bug elsewhere")));
+        let dropped: BTreeSet<_> =
+            items.iter().map(|it| it.number).filter(|it| !reasons.contains_key(it)).collect();
+        let judge = |passage: &Passage| {
+            let lines = || passage.lines.iter().map(|line| *line as usize);
+            let own = |(found, bug): (&Found, &NewBug)| {
+                Some((lines().position(|line| line == found.item.number)?, bug.clone()))
+            };
+            let bugs: Vec<_> = self.bugs.iter().zip(&new_bugs).filter_map(own).collect();
+            let mut why: Vec<_> = lines().filter_map(|line| reasons.get(&line).copied()).collect();
+            why.dedup();
+            match bugs.is_empty() {
+                _ if lines().any(|line| dropped.contains(&line)) => Judgement::Unread,
+                true => Judgement::NoBug(text::head(&why.join("; "), LONGEST_SUMMARY)),
+                false => Judgement::Bugs(bugs),
+            }
+        };
+        passages.iter().map(judge).collect()
     }
 
     /// Leaves out the bugs that an earlier import of `source` has filed.
@@ -184,7 +210,7 @@ impl Ledger {
 }
 
 fn origin(source: &str) -> String {
-    format!("imported from {source},")
+    format!("{IMPORTED_FROM}{source},")
 }
 
 /// The words of `source` that `bug` was filed with.

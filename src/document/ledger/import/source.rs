@@ -1,11 +1,15 @@
 //! A file from anywhere, cut into numbered items. Nothing here decides what is a bug.
 
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::document::ledger::page::Page;
+use crate::document::tracker::{Passage, Tracker};
 use crate::document::{LARGEST_TRACKER, markup};
 use crate::error::{Error, Result};
 use crate::text;
@@ -15,6 +19,9 @@ pub struct Source {
     /// Its path from the project's root, or what stands for one.
     pub name: String,
     pub text: String,
+    /// Where it can be read again, if anywhere.
+    #[serde(default)]
+    pub file: Option<PathBuf>,
 }
 
 /// Of a record, an agent is shown this much. A longer line is cut into several items.
@@ -25,6 +32,8 @@ pub struct Item {
     /// The line's number, or the record's place in the file.
     pub number: usize,
     pub text: String,
+    /// The titles above it, where those are not among the items.
+    pub under: String,
     pub(super) shape: Shape,
     /// The number, in an export of GitHub's.
     pub(super) id: Option<String>,
@@ -84,7 +93,26 @@ impl Source {
         if !text.contains(char::is_alphanumeric) {
             return Err(refuse("there is nothing in it".into(), "check the command that wrote it"));
         }
-        Ok(Self { name: name.to_owned(), text })
+        Ok(Self { name: name.to_owned(), text, file: None })
+    }
+
+    /// The file as it is now, if that differs.
+    pub fn newer(&self) -> Result<Option<Self>> {
+        let Some(file) = self.file.as_ref().filter(|it| it.is_file()) else { return Ok(None) };
+        let now = Self { file: self.file.clone(), ..Self::read(&self.name, File::open(file))? };
+        Ok((now != *self).then_some(now))
+    }
+
+    /// The lines of these passages of `tracker`.
+    pub fn items_of(tracker: &Tracker, passages: &[Passage]) -> Result<Vec<Item>> {
+        let lines = passages.iter().flat_map(|it| &it.lines);
+        let lines: HashSet<_> = lines.map(|line| *line as usize).collect();
+        let mut titles: HashMap<_, _> =
+            passages.iter().map(|it| (it.first_line() as usize, it.under.clone())).collect();
+        let mut items = Self::read(&tracker.path, Ok(tracker.bytes().as_slice()))?.lines();
+        items.retain(|item| lines.contains(&item.number));
+        items.iter_mut().for_each(|it| it.under = titles.remove(&it.number).unwrap_or_default());
+        Ok(items)
     }
 
     pub fn items(&self) -> Vec<Item> {
@@ -102,6 +130,7 @@ impl Source {
         let item = |(number, record): (usize, Value)| Item {
             number,
             text: in_words(&record),
+            under: String::new(),
             shape: Shape::Record,
             id: record.get("number").and_then(Value::as_u64).map(|number| format!("#{number}")),
         };
@@ -125,7 +154,13 @@ impl Source {
             while line.contains(char::is_alphanumeric) {
                 let text;
                 (text, line) = line.split_at(line.floor_char_boundary(LONGEST_ITEM));
-                items.push(Item { number, text: text.to_owned(), shape, id: None });
+                items.push(Item {
+                    number,
+                    text: text.to_owned(),
+                    under: String::new(),
+                    shape,
+                    id: None,
+                });
                 shape = Shape::Prose;
             }
         }
@@ -141,7 +176,7 @@ impl Item {
 
     /// Whether a new part of the file begins here.
     pub fn is_a_start(&self) -> bool {
-        matches!(self.shape, Shape::Heading { .. } | Shape::Record)
+        matches!(self.shape, Shape::Heading { .. } | Shape::Record) || !self.under.is_empty()
     }
 
     pub(super) fn place(&self) -> String {

@@ -67,7 +67,8 @@ fn a_reading_that_drops_swallows_or_invents_is_refused() {
 #[test]
 fn a_bug_keeps_an_id_that_the_source_gives_and_is_filed_once() {
     let (mut ledger, items) = (empty_ledger(), items(NOTES));
-    assert_eq!(filed(&mut ledger, &honest(), &items), ["OLD-8 P1", "OLD-7 P0"]);
+    assert_eq!(filed(&mut ledger, &honest(), &items), ["BUG-001 P1", "OLD-7 P0"]);
+    assert_eq!(ledger.next_id(&[]), "BUG-002");
     assert!(ledger.tracker.bugs()[0].entry.contains("notes.md, line 3: \"total is 0 | empty\""));
     assert!(filed(&mut ledger, &honest(), &items).is_empty());
 }

@@ -1,4 +1,4 @@
-//! Each heading, row and list item is a bug, is known to be none, or is refused.
+//! Each line is part of a bug, is known to be none by its place, is left unread, or is refused.
 
 use super::*;
 use crate::config::Config;
@@ -24,68 +24,109 @@ fn fixed(text: &str, id: &str) -> String {
 }
 
 #[test]
-fn what_could_be_a_bug_is_refused_with_its_line() {
-    let table = format!("# Bugs\n\n{HEADER}| B-1 | a | P1 | Fixed |\n");
+fn a_bug_that_lacks_its_id_or_a_clear_state_is_refused_with_its_line() {
     let cases = [
-        (FIXED, "## Seats are sold twice\nIt happens daily."),
-        (FIXED, "## 2. Seats are sold twice"),
-        (FIXED, "## Why are Seats sold twice?"),
-        (FIXED, "## Invalid file format <a id=Seats>"),
-        (FIXED, "## BUG-2: Seats lack their ✅ icon"),
-        (FIXED, "## Seats: wrong date format"),
-        (FIXED, "## Notes\n### Seats\nSeverity: High"),
-        (FIXED, "## Open\n- Seats are sold twice"),
-        (FIXED, "## High priority\n1. Seats are sold twice"),
-        (FIXED, "## Other issues\n### Seats are fixed to the floor"),
-        (FIXED, "## Fixed\n- Seats are sold twice (REOPENED)"),
-        (FIXED, "## Fixed\n- the logo\n\n**Still open:**\n- Seats are sold twice"),
-        (FIXED, "## Fixed\n### BUG-2: Seats\nReopened on Monday."),
-        (FIXED, "## Partly fixed\n### BUG-2: Seats"),
-        (FIXED, "## Closed captions\n### BUG-2: Seats"),
-        (FIXED, "## BUG-2: Seats (completed)"),
-        (FIXED, "## BUG-2: Seats [OPEN]\nStatus: Fixed"),
-        (FIXED, "**BUG-2: Seats are sold twice**"),
-        (FIXED, "## [2031-02-09] Seats\nStatus: Open"),
-        (FIXED, "## 9 Feb 2031: Seats\nStatus: Open"),
-        (&table, "\n- Seats are sold twice"),
-        (&table, "| | Seats are sold twice | | |"),
-        (&table, "## Misc\n- [ ] Seats are sold twice"),
-        (&table, "## Misc\n| What | How far |\n|-|-|\n| Seats | Open |"),
-        (&table, "## Misc\n| # | Problem |\n|-|-|\n| 1 | Seats |"),
-        (&table, "## Misc\n- Seats are sold twice\n## Bar\n| B-2 | b | P1 | Fixed |"),
-        (&table, "## Recap\n- B-1 Seats (reopened)"),
-        (&table, "## Seats are sold twice\nIt happens daily."),
-        (&table, "## Seats are sold twice\n### Steps\n1. book"),
-        (&table, "## Seats have the wrong format"),
-        (&table, "## Broken Seats links"),
-        (&table, "## Seats\n- they are sold twice"),
-        (&table, "## Seats feature\n- they are sold twice"),
-        (&table, "## Bug log\n- Seats are sold twice"),
-        (&table, "## Sprint 3\n- Seats: sold twice"),
-        (&table, "## Open\n- Seats are sold twice, see [the map](#map)"),
-        (&table, "## Open\n<!-- add\nhere -->\n\nSeats are sold twice."),
-        (&table, "## Misc\nSeats are sold twice."),
-        ("# Bugs\n- Seats are sold twice\n\n", HEADER),
+        "## BUG-2: Seats lack their ✅ icon",
+        "## Fixed\n### BUG-2: Seats\nReopened on Monday.",
+        "## Partly fixed\n### BUG-2: Seats",
+        "## Closed captions\n### BUG-2: Seats",
+        "## BUG-2: Seats (completed)",
+        "## BUG-2: Seats [OPEN]\nStatus: Fixed",
+        "## [2031-02-09] Seats\nStatus: Open",
+        "## 9 Feb 2031: Seats\nStatus: Open",
     ];
-    for (start, more) in cases {
-        let text = format!("{start}{more}\n");
+    for more in cases {
+        let text = format!("{FIXED}{more}\n");
         let error = refusal(&text);
         assert_eq!(error.line, line_of(&text, "Seats"), "{text}{error}");
         assert!(error.hint.contains("`provegreen fix --import 'my bugs.md'`"), "{}", error.hint);
     }
 }
 
+fn unread_lines(name: &str, text: &str) -> Vec<u32> {
+    read(name, text).unread().iter().flat_map(|it| it.lines.clone()).collect()
+}
+
 #[test]
-fn a_preface_a_legend_and_a_how_to_stop_nothing() {
-    let text = format!(
-        "# Bugs\nWhat we know.\n- **Last updated**: in May\n- Owner: Ann\n- Keep one row per bug\n\
-         - P0 - stops the show\n- [The list](#fixed)\n## Project information\n- A box office\n\
-         ## Open\nThere are no open bugs in this release.\n## High priority\n_None_\n\
-         ## Fixed\n{HEADER}| B-1 | a | P1 | Fixed |\n## Severity levels\n- Data is lost\n\
-         ## 7. Reporting a bug\n1. Say what went wrong\n## Technical notes\n### Caching\n- It is off\n\
-         ## Change log\n- Began in May\n## Seat map feature (2031-02-09)\n- It zooms\n"
+fn no_word_or_title_excuses_text_outside_the_bugs() {
+    let table = format!("# Bugs\n\n{HEADER}| B-1 | a | P1 | Fixed |\n");
+    let cases = [
+        ("# Bugs\nSeats are sold twice.\n\n", HEADER),
+        ("# Bugs\n- Owner: Seats cause issues\n\n", HEADER),
+        (FIXED, "## Seats are sold twice"),
+        (FIXED, "## 2. Seats are sold twice"),
+        (FIXED, "## Notes\n- Seats are sold twice"),
+        (FIXED, "## Fixed\n- Seats are still sold twice"),
+        (FIXED, "## Open\n- [x] Seats are sold twice"),
+        (FIXED, "---\nSeats are sold twice."),
+        (FIXED, "Seats\n=====\n"),
+        (FIXED, "**BUG-2: Seats are sold twice**"),
+        (FIXED, "1. BUG-2 Seats are sold twice"),
+        (FIXED, &format!("{HEADER}| B-1 | a | P1 | Fixed |\n\nSeats are sold twice.")),
+        ("## 1. The logo [FIXED]\n", "### 1.2 Seats are sold twice"),
+        (&table, "\nSeats are sold twice."),
+        (&table, "| | Seats are sold twice | | |"),
+        (&table, "## Legend\n| What | How far |\n|-|-|\n| Seats | Open |"),
+        (&table, "## Counts\n| What | Reports |\n|-|-|\n| Seats are sold twice | 3 |"),
+        (&table, "## Recap\n- B-1 Seats (reopened)"),
+        (&table, "## Template\n```\nSeats are sold twice\n```"),
+        (&table, "<!-- Seats are sold twice -->"),
+    ];
+    for (start, more) in cases {
+        let text = format!("{start}{more}\n");
+        assert!(
+            unread_lines("BUGS.md", &text).contains(&line_of(&text, "Seats").unwrap()),
+            "{text}"
+        );
+    }
+    assert_eq!(
+        unread_lines("b.csv", "Seats are sold twice\nID,Status\nB-1,Fixed\n,,or thrice\n"),
+        [1, 4]
     );
-    assert_eq!(digest(&read("BUGS.md", text)), ["B-1 P1 Fixed"]);
+}
+
+#[test]
+fn what_the_structure_explains_needs_no_reader() {
+    let cases = [
+        ("## BUG-2: b\n---\nStatus: Open\n\nIt hangs.\n### Steps\n1. Seats", Reading::Bug),
+        ("## Old\n### Seats were sold twice\nStatus: Fixed", Reading::Closed),
+        (
+            "---\n| Seats | Count |\n|-|-|\n| P0 - Critical | 1 |\n| Total | 1 (9%) |",
+            Reading::Tally,
+        ),
+        ("## Recap\n| ID | Title |\n|-|-|\n| BUG-1 | Seats |", Reading::Recap),
+        ("## T-2: Seats\nType: Story\nStatus: Open", Reading::OtherType),
+        ("## Seats\n| ID | Status |\n|-|-|", Reading::Title),
+    ];
+    for (more, reading) in cases {
+        let text = format!("{FIXED}{more}\n");
+        let (tracker, line) = (read("BUGS.md", &text), line_of(&text, "Seats").unwrap());
+        assert_eq!(tracker.unread(), [], "{more}");
+        let stretch = tracker.account().iter().rfind(|it| *it.lines.start() <= line);
+        assert_eq!(stretch.map(|it| it.reading), Some(reading), "{more}");
+    }
+    for name in ["BUGS.md", "技术问题追踪台.md", "bugs.csv"] {
+        let empty = Tracker::empty(name, &FixConfig::default()).unwrap();
+        assert_eq!(empty.with_bug(&new_bug(&empty, "no"), &stamp()).unwrap().unread(), []);
+    }
+}
+
+#[test]
+fn a_passage_is_known_again_until_its_words_or_its_titles_change() {
+    let text = "# Bugs\nBy Ann.\n## Ours\n### B-1: a [OPEN]\n---\nSee the wiki.\n";
+    let digest = |text: &str| read("BUGS.md", text).unread()[1].digest.clone();
+    assert_eq!(digest(text), digest(&fixed(text, "B-1").replace('\n', "\r\n\r\n")));
+    assert_ne!(digest(text), digest(&text.replace("wiki", "crash")));
+    assert_ne!(digest(text), digest(&text.replace("Ours", "Theirs")));
+
+    let is_introduction =
+        |start| read("BUGS.md", format!("{start}{HEADER}")).unread()[0].is_introduction;
+    assert!(is_introduction("# Bugs\n\nBy Ann\nand Bo.\n\n"));
+    for start in
+        ["# Bugs\n- By Ann\n", "# Bugs\nBy Ann.\n\nIt hangs.\n", "# Bugs\n## Open\nIt hangs.\n"]
+    {
+        assert!(!is_introduction(start), "{start}");
+    }
 }
 
 #[test]
@@ -97,33 +138,8 @@ fn a_new_bug_takes_no_number_that_a_forge_gives_out() {
 
 #[test]
 fn a_refusal_names_the_other_lines_too() {
-    let error = refusal(&format!("{FIXED}## Open\n- one thing\n- another\n- a third\n"));
-    assert!(error.message.ends_with("lines 8, 9 are not clear either"), "{error}");
-}
-
-#[test]
-fn what_is_known_to_be_no_bug_is_shown_with_its_reason() {
-    let cases = [
-        ("## Next steps\n- [ ] Seats need a look", Reading::Text),
-        ("## Notes\n### Triage\nChecklist for triage:\n- [ ] Seats", Reading::Text),
-        ("## Wishes (not bugs)\n- Seats in red", Reading::Closed),
-        ("## Fixed\n- Seats were sold twice", Reading::Closed),
-        ("## Open\n- [x] Seats were sold twice", Reading::Closed),
-        ("## Open\n- No Seats bugs yet", Reading::Tally),
-        (
-            "## Summary\n| Severity | Count | Status |\n|-|-|-|\n| High | 1 | Seats next |",
-            Reading::Tally,
-        ),
-        ("## Best order for the bugs\n- BUG-1 Seats", Reading::Recap),
-        ("## T-2: Seats\nType: Story\nStatus: Open", Reading::OtherType),
-    ];
-    for (more, reading) in cases {
-        let text = format!("{FIXED}{more}\n");
-        let (tracker, line) = (read("BUGS.md", &text), line_of(&text, "Seats").unwrap());
-        assert_eq!(digest(&tracker), ["BUG-1 - Fixed"], "{more}");
-        let stretch = tracker.account().iter().find(|it| it.lines.contains(&line));
-        assert_eq!(stretch.map(|it| it.reading), Some(reading), "{more}");
-    }
+    let error = refusal(&format!("{FIXED}## BUG-2\n## BUG-3\n## BUG-4\n"));
+    assert!(error.message.ends_with("lines 7, 8 are not clear either"), "{error}");
 }
 
 #[test]
@@ -176,12 +192,13 @@ fn a_recap_row_is_the_same_bug_and_is_updated_with_it() {
 }
 
 #[test]
-fn only_bugs_are_bugs_and_a_new_one_takes_no_story_s_id() {
+fn only_bugs_are_bugs_and_a_new_one_takes_no_key_of_the_export() {
     let sheet = "Summary,Issue key,Issue Type,Status\na,H-1,Bug,Open\nb,H-2,Crash,Open\nc,H-3,Epic,Funnel\n";
     let tracker = read("jira.csv", sheet);
     assert_eq!(digest(&tracker), ["H-1 - Open", "H-2 - Open"]);
     let filed = tracker.with_bug(&new_bug(&tracker, "no"), &stamp()).unwrap();
-    assert!(filed.bytes().ends_with(b",H-4,Bug,Open\n"));
+    assert!(filed.bytes().ends_with(b",BUG-001,Bug,Open\n"));
+    assert_eq!(filed.next_id(["H-1"].into_iter()), "BUG-002");
 }
 
 #[test]
@@ -214,4 +231,16 @@ fn the_setting_in_a_hint_can_be_pasted_and_changes_nothing_else() {
         let states: Vec<_> = tracker.bugs().iter().map(|bug| bug.state).collect();
         assert_eq!(states, [State::Fixed, State::Open], "{hint}");
     }
+}
+
+#[test]
+fn a_second_hint_can_be_pasted_after_the_first() {
+    let text = format!("{HEADER}|B-1|a|P1|Lila|\n|B-2|b|P1|Rosa|\n");
+    let mut settings = String::new();
+    let read = |it: &str| Tracker::read("b.md", text.as_bytes(), &Config::parse(it).unwrap().fix);
+    for _ in 0..2 {
+        let hint = read(&settings).err().unwrap().hint;
+        settings += &hint[hint.find('\n').unwrap()..];
+    }
+    assert_eq!(digest(&read(&settings).unwrap()), ["B-1 P1 Open", "B-2 P1 Open"]);
 }

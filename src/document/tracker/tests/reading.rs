@@ -139,7 +139,6 @@ fn whatever_could_hide_an_open_bug_is_refused_with_its_line() {
         ("| - | a | P1 | Open |", "no id"),
         ("| B-2 | a | P1 |", "empty status"),
         ("### B-2: it crashes", "no status"),
-        ("- [ ] B-2 it crashes", "no status"),
         ("### It crashes\nStatus: Open", "no id"),
         ("### B-2\nStatus: Fixed\n\n**B-3**\nStatus: Open", "no id"),
         ("### B-2\n- Status: Fixed\n- Current status: Reopened", "no id"),
@@ -151,11 +150,9 @@ fn whatever_could_hide_an_open_bug_is_refused_with_its_line() {
         assert!(line == 4 && message.contains(words), "{more}: {line}: {message}");
     }
     assert!(
-        complaint(&format!(
-            "{fixed}\n| ID | Priority | Zustand |\n|-|-|-|\n| X-1 | P0 | offen |\n"
-        ))
-        .1
-        .contains("no status")
+        complaint("| ID | Priority | Zustand |\n|-|-|-|\n| X-1 | P0 | offen |\n")
+            .1
+            .contains("no status")
     );
     assert!(complaint("ID,Status\nB-1,Op\0en\n\n").1.contains("not text"));
     assert!(complaint("# Bugs\n\nThe login is broken.\n").1.contains("no list"));

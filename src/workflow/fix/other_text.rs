@@ -1,0 +1,122 @@
+//! The tracker's text outside its bugs. The importer reads it before a release is called ready.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use super::import;
+use super::store::LedgerStore;
+use crate::document::ledger::import::{Item, Reading, Source};
+use crate::document::ledger::{Judgement, Ledger};
+use crate::document::tracker::Passage;
+use crate::document::{Language, mentions};
+use crate::domain::{Bug, Code, Finding, Report, Role};
+use crate::error::Result;
+use crate::session::Flow;
+use crate::text;
+
+const TASK: &str = "These are the lines of a bug tracker that belong to none of its filed bugs. Find \
+    each open bug in them, before the project is released. Leave out what only repeats a filed bug. \
+    If a line says that a closed one is back, that is a bug.";
+const MOST_FILED_SHOWN: usize = 300;
+/// After these, a person is asked in the agent's place.
+const RETRIES: u32 = 2;
+
+/// What this run has been told, by each passage's digest.
+#[derive(Default)]
+pub(super) struct OtherText(BTreeMap<String, Judgement>);
+
+impl OtherText {
+    /// Each of the tracker's passages, with what is known about it.
+    pub fn judgements(&self, ledger: &Ledger) -> Vec<(Passage, Judgement)> {
+        let judged = |passage: &Passage| {
+            let on_file = ledger.why_no_bug(passage).map(Judgement::NoBug);
+            let known = on_file.or_else(|| self.0.get(&passage.digest).cloned());
+            (passage.clone(), known.unwrap_or(Judgement::Unread))
+        };
+        ledger.tracker.unread().iter().map(judged).collect()
+    }
+
+    /// Has the passages read that nobody has read yet.
+    pub fn read(&mut self, store: &mut LedgerStore) -> Flow<()> {
+        let judged = self.judgements(&store.ledger).into_iter();
+        let due: Vec<_> =
+            judged.filter(|it| matches!(it.1, Judgement::Unread)).map(|it| it.0).collect();
+        let items = Source::items_of(&store.ledger.tracker, &due)?;
+        let (mut whole, mut is_silent) = (Reading::default(), true);
+        for part in import::parts(&items) {
+            let (filed, retries) = (filed(store.ledger.tracker.bugs(), part), Cell::new(0));
+            let check = |_: &LedgerStore, report: &Report| match Reading::of(report, part) {
+                Err(why)
+                    if !report.0.is_empty() && retries.replace(retries.get() + 1) < RETRIES =>
+                {
+                    Err(why)
+                }
+                reading => Ok(reading.unwrap_or_default()),
+            };
+            let request = import::Request { task: TASK, earlier: &[], part, filed, answers: &[] };
+            let advice = request.ask(store, check)?;
+            is_silent &= advice.report.0.is_empty();
+            whole.join(advice.value);
+        }
+        let is_silent_script = !items.is_empty() && is_silent && is_script(store)?;
+        for (passage, judgement) in due.iter().zip(whole.judge(&due, &items, &store.ledger)) {
+            // A script need not know this role, and nearly every tracker has an introduction.
+            let is_let_through = is_silent_script && passage.is_introduction;
+            let judgement = if is_let_through { Judgement::NoReport } else { judgement };
+            self.0.insert(passage.digest.clone(), judgement);
+        }
+        Ok(())
+    }
+
+    /// Enters the bugs that were found in the tracker.
+    pub fn file(&mut self, store: &mut LedgerStore) -> Flow<()> {
+        for (passage, judgement) in self.judgements(&store.ledger) {
+            let Judgement::Bugs(bugs) = judgement else { continue };
+            let mut ids = Vec::new();
+            for (_, mut bug) in bugs {
+                if store.ledger.tracker.bug(&bug.id).is_some() {
+                    bug.id = store.ledger.next_id(&[]);
+                }
+                ids.push(bug.id.clone());
+                let title = format!("file {}", bug.id);
+                store.write(&title, move |ledger, stamp| ledger.file(&bug, stamp))?;
+            }
+            let filed = format!("filed as {}", text::list(ids));
+            store.note(Finding::new(Code::BugFiled, format!("{}: {filed}", passage.place())))?;
+            self.0.insert(passage.digest, Judgement::NoBug(filed));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn note_no_report(
+    store: &mut LedgerStore,
+    judgements: &[(Passage, Judgement)],
+) -> Result<()> {
+    let Some((passage, _)) = judgements.iter().find(|it| matches!(it.1, Judgement::NoReport))
+    else {
+        return Ok(());
+    };
+    let message =
+        format!("the importer gave no report on the tracker's introduction: {}", passage.opening);
+    let note = Finding::new(Code::TextNotRead, message)
+        .at(&store.ledger.paths.tracker, Some(passage.first_line()));
+    store.note(note)
+}
+
+fn is_script(store: &mut LedgerStore) -> Result<bool> {
+    let (session, step) = (store.session, store.step("script"));
+    session.journal.remember(&step, session.role_agents.is_script(Role::Importer))
+}
+
+/// Those that `items` mention come first.
+fn filed(bugs: &[Bug], items: &[Item]) -> Vec<String> {
+    let mut bugs: Vec<_> = bugs.iter().collect();
+    let all = items.iter().map(|it| format!("{}\n{}\n", it.under, it.text)).collect::<String>();
+    bugs.sort_by_cached_key(|bug| !mentions(&all, &bug.id));
+    let line = |bug: &Bug| {
+        let summary = text::head(&text::line(&bug.summary), 200);
+        format!("{} ({}): {summary}", bug.id, Language::English.state(bug.state))
+    };
+    bugs.into_iter().take(MOST_FILED_SHOWN).map(line).collect()
+}
