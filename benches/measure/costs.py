@@ -48,9 +48,9 @@ def story(bench: Bench) -> Iterator[Result]:
     )
     yield Result(
         "That story's time with a suite of 20 s, against a script that runs it after each call",
-        "at most 0.7",
+        "at most 0.55",
         f"{wall / baseline:.2f} ({wall:.0f} s against {baseline:.0f} s)",
-        wall <= 0.7 * baseline,
+        wall <= 0.55 * baseline,
     )
 
 

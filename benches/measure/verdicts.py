@@ -1,10 +1,11 @@
 """What `verify` costs, in runs of the project's own suite."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .bench import Bench, Files, Project, Result, write
+from .bench import AGENT, Bench, Files, Project, Result, Timing, write
 
 MODULES, TESTS = 20, 5
 
@@ -100,41 +101,109 @@ def project_in(bench: Bench, language: Language, pause: float) -> Project:
     return project
 
 
-def timed(project: Project, language: Language, pause: float) -> tuple[float, float, float]:
-    """The suite, and `verify` without and with mutants, each after a function and its test."""
+class Changes:
+    """A project in which each module in turn gains functions and their tests."""
 
-    def after_change(number: int, command: list[str]) -> float:
-        project.run(["git", "commit", "-qam", "Go on", "--allow-empty"])
-        write(project.repo, language.module(number, TESTS + 1, pause))
-        return project.run(command).wall
+    def __init__(self, bench: Bench, language: Language, pause: float) -> None:
+        self.language, self.pause = language, pause
+        self.project, self.modules = project_in(bench, language, pause), iter(range(MODULES))
 
-    verify = [project.program, "verify"]
-    # These two fill the caches and make the copies.
-    project.run(language.command)
-    after_change(0, verify)
-    return (
-        after_change(1, language.command),
-        after_change(2, [*verify, "--mutants", "0"]),
-        after_change(3, verify),
-    )
+    def commit(self) -> None:
+        self.project.run(["sh", "-c", "git add -A && git commit -qm 'Go on' --allow-empty"])
+
+    def next_module(self, functions: int = 1) -> Files:
+        return self.language.module(next(self.modules), TESTS + functions, self.pause)
+
+    def make(self, modules: int = 1, functions: int = 1) -> None:
+        self.commit()
+        for _ in range(modules):
+            write(self.project.repo, self.next_module(functions))
+
+    def suite(self) -> float:
+        return self.project.run(self.language.command).wall
+
+    def verify(self, *flags: str, on_new_base: bool = False) -> float:
+        """Of a function and its test. A new base is a commit that has had no verdict."""
+        for _ in range(1 + on_new_base):
+            self.make()
+        return self.project.provegreen("verify", *flags).wall
+
+    def large(self) -> float:
+        self.make(modules=5, functions=2)
+        return self.project.provegreen("verify").wall
+
+    def gates_of_a_story(self) -> float:
+        self.commit()
+        (code_path, code), test = self.next_module().items()
+        criterion = "- AC-1: `fee5(n)` is `n + 5` below 10, and 0 from there on.\n"
+        story = f"# Add a fee\n\n## Acceptance criteria\n\n{criterion}"
+        write(self.project.repo, {"tasks/fee.md": story})
+        names = {
+            "test_fee5(": "test_ac1_fee5(",
+            '"fee5"': '"AC-1 fee5"',
+            "fn fee5(": "fn ac1_fee5(",
+        }
+        red = test[1]
+        for old, new in names.items():
+            red = red.replace(old, new)
+        self.project.script("fee", "test-writer", [{test[0]: red}])
+        self.project.script("fee", "implementer", [{code_path: code}])
+        self.project.script("fee", "refactorer", [{code_path: code.replace("n + 5", "5 + n")}])
+        said = self.project.provegreen("tdd", "fee", "--agent", AGENT, "--json").output
+        attempts = json.loads(said[said.index("{\n") :])["attempts"]
+        return float(sum(attempt["millis"] for attempt in attempts)) / 1000
+
+    def refusal_of_a_bent_test(self) -> float:
+        def hook(name: str) -> Timing:
+            event = {"hook_event_name": name, "session_id": "1", "cwd": str(self.project.repo)}
+            write(self.project.folder, {"event": json.dumps(event)})
+            return self.project.run(
+                ["sh", "-c", '"$0" guard-hook claude <../event', self.project.program]
+            )
+
+        self.commit()
+        hook("SessionStart")
+        files = self.next_module(functions=0).items()
+        bent = {
+            path: text.replace("n + 4", "n + 40").replace("9 + 4", "9 + 40") for path, text in files
+        }
+        write(self.project.repo, bent)
+        stop = hook("Stop")
+        if "old form" not in stop.output:
+            raise SystemExit(f"the guard let a bent test through:\n{stop.output}")
+        return stop.wall
+
+
+def in_runs_of_the_suite(changes: Changes) -> Iterator[Result]:
+    name = changes.language.name
+    # The first fills the tool's caches.
+    suite = min(changes.suite() for _ in range(2))
+
+    def ratio(work: str, wall: float, most: float) -> Result:
+        measured = f"{wall / suite:.2f} ({wall:.1f} s against {suite:.1f} s)"
+        return Result(f"{name}, {work}", f"at most {most}", measured, wall <= most * suite)
+
+    yield ratio("the first verdict in a checkout", changes.verify(), 1.6)
+    # This makes the other copies.
+    changes.verify("--mutants", "0", on_new_base=True)
+    plain = changes.verify("--mutants", "0", on_new_base=True)
+    yield ratio("`--mutants 0`, on a base that has not been run", plain, 1.3)
+    yield ratio("default settings, on such a base", changes.verify(on_new_base=True), 1.6)
+    yield ratio("default settings, after a verdict on the base", changes.verify(), 1.6)
+    again = changes.project.provegreen("verify").wall
+    yield Result(f"{name}, the same files again", "under 0.5 s", f"{again:.2f} s", again < 0.5)
+    yield ratio("a large change", changes.large(), 2.5)
+    suite = changes.suite()
+    yield ratio("all gates of a story", changes.gates_of_a_story(), 3)
+    yield ratio("the guard's first refusal of a bent test", changes.refusal_of_a_bent_test(), 1)
 
 
 def verify(bench: Bench) -> Iterator[Result]:
     for language in PYTHON, TYPESCRIPT, RUST:
-        project = project_in(bench, language, language.pause)
-        suite, plain, whole = timed(project, language, language.pause)
-        for work, wall, most in ("`--mutants 0`", plain, 1.3), ("default settings", whole, 1.6):
-            yield Result(
-                f"{language.name}, {work}: against one run of the suite",
-                f"at most {most}",
-                f"{wall / suite:.2f} ({wall:.1f} s against {suite:.1f} s)",
-                wall <= most * suite,
-            )
-        again = project.provegreen("verify").wall
-        yield Result(
-            f"{language.name}, the same files again", "under 0.5 s", f"{again:.2f} s", again < 0.5
-        )
-    suite, _, whole = timed(project_in(bench, PYTHON, 0.01), PYTHON, 0.01)
+        yield from in_runs_of_the_suite(Changes(bench, language, language.pause))
+    short = Changes(bench, PYTHON, 0.01)
+    suite = min(short.suite() for _ in range(2))
+    *_, whole = (short.verify() for _ in range(3))
     yield Result(
         "Python, default settings, with a short suite: the time beyond one run of it",
         "at most 3 s",

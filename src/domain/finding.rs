@@ -101,6 +101,8 @@ codes! {
         SnapshotChanged "snapshot-changed" "accept it with `--allow`, or have the code give the old output",
         TestsCannotRun "tests-cannot-run"
             "install what they need or set `test.command`; `--allow FILE` goes without them",
+        FailureInDoubt "failure-in-doubt"
+            "see that the change leaves databases, services and files outside the project as they were; then run it again",
         ConfigChanged "config-changed"
             "`--allow provegreen.toml` accepts that, and judges with the new settings",
         CodeIgnored "code-ignored" "let git track it; if it is generated, `--allow .gitignore` accepts that",

@@ -37,7 +37,9 @@ use entry::{Entry, Line};
 /// Follows a run as it happens. Replayed steps are silent.
 pub trait Watcher: Sync {
     fn event(&self, event: &Event);
-    /// What the run is busy with now.
+    /// Which part of the judgement the run has come to.
+    fn stage(&self, _text: &str) {}
+    /// What the calling thread is busy with now. Empty once work beside the run's has ended.
     fn activity(&self, text: &str);
     /// A line that is worth showing and not worth recording.
     fn remark(&self, text: &str);
@@ -241,6 +243,14 @@ impl<'a> Journal<'a> {
         let (parent, number) = self.next_number(kind)?;
         let folder = parent.join(format!("{number:03}-{name}"));
         disk::make_folder(&folder).map(|()| folder)
+    }
+
+    /// The same for an empty file.
+    pub fn new_file(&self, kind: &str, name: &str) -> Result<PathBuf> {
+        let _alone = self.state();
+        let (parent, number) = self.next_number(kind)?;
+        let file = parent.join(format!("{number:03}-{name}"));
+        File::create(&file).cannot("write", &file).map(|_| file)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -42,8 +42,10 @@ pub(super) fn judge(
         let mut stands =
             judgement.enter("hand-in", Ruling::new("", [notes, work.faults.clone()].concat()));
         let mut questions = Vec::new();
-        for gate in phase.gates {
+        for (number, gate) in (1..).zip(phase.gates) {
             if stands {
+                let stage = format!("gate {number} of {}, {}", phase.gates.len(), gate.name);
+                session.journal.watcher.stage(&stage);
                 let mut ruling = (gate.check)(&mut context)?;
                 questions.extend(ruling.findings.extract_if(.., |it| it.is_question()));
                 stands = judgement.enter(gate.name, ruling);

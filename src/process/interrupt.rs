@@ -17,7 +17,7 @@ pub fn catch_interrupts() {
 
 pub fn check_interrupt() -> Result<()> {
     let is_over = INTERRUPTED.load(Ordering::SeqCst) || OUT_OF_TIME.load(Ordering::SeqCst);
-    if is_over { Err(Error::interrupted()) } else { Ok(()) }
+    if is_over || super::aside::is_given_up() { Err(Error::interrupted()) } else { Ok(()) }
 }
 
 /// Interrupts the whole process if `work` takes longer than `limit`, and says whether it did.

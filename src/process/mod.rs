@@ -1,5 +1,6 @@
 //! Child processes that end when told to, leave nothing behind and write to files.
 
+mod aside;
 mod descendants;
 mod environment;
 mod interrupt;
@@ -20,6 +21,7 @@ use std::{fmt, thread};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+pub use aside::{Aside, aside_name};
 pub use descendants::{adopt_children_of, is_child_of_a_run};
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, interrupt_after, sleep};

@@ -61,12 +61,20 @@ impl<'a> Referee<'a> {
     /// For a submission whose run on the base holds only `selection`. It can find faults, and
     /// cannot clear the change.
     pub fn of_some_tests(submission: Submission<'a>, selection: Selection) -> Result<Self> {
+        let (End { lab, tree }, step) = (submission.head, format!("{}/head", submission.step));
+        Self::with_results(submission, || lab.test(&step, tree, selection))
+    }
+
+    fn with_results(
+        submission: Submission<'a>,
+        at_head: impl FnOnce() -> Result<SuiteRun>,
+    ) -> Result<Self> {
         let Submission { step, base, head, before, task_text, allow } = submission;
         let mut edits = base.lab.edits(base.tree, head.tree)?;
         for edit in &mut edits {
             edit.settings_changed |= head.lab.changes_settings(&edit.change)?;
         }
-        let after = head.lab.test(&format!("{step}/head"), head.tree, selection)?;
+        let after = at_head()?;
         let expected = identity::follow_moves(&edits, &before, &after);
         let fresh = edits.iter().flat_map(Edit::fresh_cases).collect();
         Ok(Self { step, base, head, task_text, allow, edits, before, after, expected, fresh })

@@ -9,7 +9,7 @@ use crate::domain::{Code, Finding, MutantScore, Oid};
 use crate::harness::Selection;
 use crate::syntax::Mutant;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Trial<'a> {
     pub tree: &'a Oid,
     /// Mutants of that tree's code. Trials of the same list can share one build.
@@ -23,7 +23,7 @@ pub struct Trial<'a> {
 }
 
 /// When a mutant's run may stop.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Until {
     FirstFailure,
     /// The same, but first come all the tests that have noticed no mutant so far.
@@ -31,7 +31,7 @@ pub enum Until {
 }
 
 /// Past either, no further mutant is begun. One that no test reaches costs neither.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub mutants: usize,
     pub time: Duration,

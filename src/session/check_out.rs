@@ -13,6 +13,12 @@ impl Session<'_> {
         self.sync_ignored_files(tree)
     }
 
+    /// The same, and without the caches that earlier runs of the tests have left.
+    pub fn renew_copy(&self, commit: &Oid, tree: &Oid) -> Result<()> {
+        self.check_out_tree(commit, tree)?;
+        self.restore_ignored_files(tree)
+    }
+
     /// Restores `tree` after a command ran, and names the files that the command had changed.
     pub(super) fn put_back(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         let touched = self.workspace.check_out_tree(commit, tree)?;

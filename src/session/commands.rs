@@ -49,7 +49,6 @@ impl Session<'_> {
     }
 
     pub fn new_log(&self, what: &str) -> Result<PathBuf> {
-        let (folder, number) = self.journal.next_number("logs")?;
-        Ok(folder.join(format!("{number:03}-{what}.log")))
+        self.journal.new_file("logs", &format!("{what}.log"))
     }
 }

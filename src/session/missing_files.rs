@@ -3,9 +3,9 @@
 //! As old failures they would hide their own regressions, so the run stops and says what they need.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Session;
+use super::{Session, TestRun};
 use crate::domain::{Ending, Oid, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::Selection;
@@ -46,13 +46,16 @@ impl Session<'_> {
 
     /// As [`Self::run_tests`]. If tests fail for want of a build of the checkout's, they get it
     /// while it is of the code under test, and otherwise that is an error.
-    pub(super) fn run_tests_with_builds(
+    pub fn run_tests_with_builds(
         &self,
         commit: &Oid,
         tree: &Oid,
         selection: Selection,
         inspect: bool,
-    ) -> Result<(SuiteRun, Vec<String>, PathBuf)> {
+    ) -> Result<TestRun> {
+        if !inspect && let Some(made) = self.ahead().take_run(tree, selection) {
+            return Ok(made);
+        }
         let first = self.run_tests(commit, tree, selection, inspect)?;
         let (builds, mirror) = (self.builds(tree)?, self.workspace.mirror());
         let withheld = mirror.choice().unwrap_or_default().withheld;

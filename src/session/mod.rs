@@ -2,6 +2,7 @@
 //! The files here add the methods that call an agent, run tests and ask a person.
 
 mod agents;
+mod ahead;
 mod baseline_cache;
 mod call;
 mod check_out;
@@ -28,10 +29,12 @@ mod write_rules;
 
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use agents::RoleAgents;
+pub use ahead::{AheadLab, TestRun};
 pub use call::Call;
 pub use check_out::emit_workspace_notes;
 pub use checkout_trial::{TRIAL_COMMAND, run_trial};
@@ -155,6 +158,9 @@ pub struct Session<'a> {
     shared_usage: Option<&'a Mutex<Usage>>,
     /// The runs of the whole suite that this process saw.
     measurements: Mutex<Vec<(Measurement, SuiteFile)>>,
+    /// How long the whole suite took when it last ran.
+    suite_time: Mutex<Option<Duration>>,
+    ahead: Mutex<ahead::Ahead>,
     last_read: Mutex<reading::Read>,
     reply: Reply,
 }
@@ -179,6 +185,8 @@ impl<'a> Session<'a> {
             between_trials: Default::default(),
             shared_usage: None,
             measurements: Mutex::default(),
+            suite_time: Mutex::default(),
+            ahead: Mutex::default(),
             last_read: Mutex::default(),
             reply,
         };

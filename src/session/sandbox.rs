@@ -65,6 +65,10 @@ impl Session<'_> {
     /// For mutants in `copy`, and for their control run. `None` if this machine has no sandbox. It
     /// costs a temporary folder, and at most one trial of a launcher.
     pub(super) fn sandbox_for_mutants(&self, copy: &Repo) -> Result<Option<Sandbox>> {
+        // Beside other tests, not even the places under `sandbox_writable` may be shared.
+        if let Some(mut apart) = Sandbox::current().filter(Sandbox::is_cut_off) {
+            return open_work_tree(&mut apart, copy).map(|()| Some(apart));
+        }
         let needs = ecosystems::sandbox_needs();
         let Some(mut sandbox) = Sandbox::for_mutants(&needs)? else { return Ok(None) };
         open_configured(&mut sandbox, self.config, &self.workspace.checkout)?;

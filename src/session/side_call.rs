@@ -78,13 +78,15 @@ impl Session<'_> {
         copy.fill()
     }
 
-    fn in_copy<'s>(&'s self, workspace: &'s Workspace) -> Session<'s> {
+    pub(super) fn in_copy<'s>(&'s self, workspace: &'s Workspace) -> Session<'s> {
         Session {
             workspace,
             role_agents: Arc::clone(&self.role_agents),
             runner: OnceLock::new(),
             between_trials: Default::default(),
             measurements: Mutex::default(),
+            suite_time: Mutex::default(),
+            ahead: Mutex::default(),
             last_read: Mutex::default(),
             reply: Reply::default(),
             ..*self

@@ -1,16 +1,18 @@
 //! Running the project's tests on a tree.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::PoisonError;
+use std::time::{Duration, Instant};
 
 use super::results::{SuiteFile, Tested};
 use super::sandbox::open_folders;
-use super::{BaselineCache, Session, TaskState};
-use crate::disk;
+use super::{BaselineCache, Session, TaskState, TestRun};
 use crate::domain::{Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::{Request, Selection};
 use crate::referee::rules::{self, FileKind};
 use crate::stack::runner;
+use crate::{disk, text};
 
 /// A test run as the journal holds it: its results, and the files that it wrote.
 pub(super) type Recorded = (SuiteFile, Vec<String>);
@@ -43,19 +45,20 @@ impl Session<'_> {
     }
 
     /// Lets `step` take an earlier run's results for the whole suite on `base`, if they still hold.
+    /// Returns whether the step has its results now.
     pub fn use_cached_baseline(
         &self,
         cache: BaselineCache,
         step: &str,
         base: &(Oid, Oid),
         stories: &[String],
-    ) -> Result<()> {
+    ) -> Result<bool> {
         if self.journal.result::<Recorded>(step)?.is_none()
             && let Some(recalled) = self.cached_baseline(cache, base, stories)?
         {
             self.journal.finish(step, &recalled, Vec::new())?;
         }
-        Ok(())
+        Ok(self.journal.result::<Recorded>(step)?.is_some())
     }
 
     pub fn test(
@@ -127,17 +130,29 @@ impl Session<'_> {
         tree: &Oid,
         selection: Selection,
         inspect: bool,
-    ) -> Result<(SuiteRun, Vec<String>, PathBuf)> {
-        self.journal.watcher.activity(match selection {
-            Selection::All => "running the whole suite",
-            _ => "running tests",
-        });
+    ) -> Result<TestRun> {
         // Opening the runner checks another tree out, so it has to come first.
         self.runner()?;
         let log = self.new_log("tests")?;
-        let work = || self.run_checked_out(selection, inspect, &log);
+        let work = || {
+            self.journal.watcher.activity(&describe(selection, self.suite_time()));
+            let began = Instant::now();
+            let run = self.run_checked_out(selection, inspect, &log)?;
+            if matches!(selection, Selection::All) && run.passed().next().is_some() {
+                self.expect_suite_time(Some(began.elapsed()));
+            }
+            Ok(run)
+        };
         let (run, touched) = self.on_tree(commit, tree, work)?;
         Ok((run, touched, log))
+    }
+
+    pub fn suite_time(&self) -> Option<Duration> {
+        *self.suite_time.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn expect_suite_time(&self, time: Option<Duration>) {
+        *self.suite_time.lock().unwrap_or_else(PoisonError::into_inner) = time;
     }
 
     /// Builds and runs whatever the copy holds, and records nothing.
@@ -182,13 +197,22 @@ impl Session<'_> {
         selection: Selection,
     ) -> Result<Coverage> {
         self.journal.step(step, || {
-            self.journal.watcher.activity("measuring coverage");
-            let (runner, log) = (self.runner()?, self.new_log("coverage")?);
-            let measure = || {
-                self.built(&log, |_| with_request(selection, &log, false, |it| runner.coverage(it)))
-            };
-            Ok(self.on_tree(&state.commit, tree, measure)?.0)
+            let made = self.ahead().take_coverage(tree, selection);
+            made.map_or_else(|| self.measure_coverage(&state.commit, tree, selection), Ok)
         })
+    }
+
+    pub(super) fn measure_coverage(
+        &self,
+        commit: &Oid,
+        tree: &Oid,
+        selection: Selection,
+    ) -> Result<Coverage> {
+        self.journal.watcher.activity("measuring coverage");
+        let (runner, log) = (self.runner()?, self.new_log("coverage")?);
+        let measure =
+            || self.built(&log, |_| with_request(selection, &log, false, |it| runner.coverage(it)));
+        Ok(self.on_tree(commit, tree, measure)?.0)
     }
 
     /// Does `work` after the build step, if there is one. A build that fails is handed over as the
@@ -205,6 +229,20 @@ impl Session<'_> {
         }
         let build = |command: String| runner::build(&command, root, log, config.timeout);
         self.workspace.leaving_no_build(|| work(command.map(build).transpose()?.flatten()))
+    }
+}
+
+fn describe(selection: Selection, suite_time: Option<Duration>) -> String {
+    match (selection, suite_time.map(|it| it.as_secs())) {
+        (Selection::All, None | Some(0)) => "running the whole suite".to_owned(),
+        (Selection::All, Some(seconds)) => {
+            let time = humantime::format_duration(Duration::from_secs(seconds));
+            format!("running the whole suite (about {time})")
+        }
+        (Selection::Files(files), _) => {
+            format!("running {}", text::count(files.len(), "test file"))
+        }
+        (Selection::Tests(tests), _) => format!("running {}", text::count(tests.len(), "test")),
     }
 }
 

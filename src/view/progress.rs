@@ -1,5 +1,6 @@
 //! A run as it happens, on stderr: a live line on a terminal, plain lines elsewhere.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use super::{BAD, FAINT, GOOD, STRONG, WARY, duration, output, paint, spending};
 use crate::domain::{Finding, Judgement, Usage};
 use crate::journal::{Event, Watcher};
-use crate::{secrets, text};
+use crate::{process, secrets, text};
 
 const FINDINGS_SHOWN: usize = 5;
 
@@ -24,8 +25,20 @@ pub struct Progress {
 #[derive(Default)]
 struct Now {
     attempt: String,
+    stage: String,
     activity: String,
+    /// The activities of other threads, by the name of their work.
+    aside: BTreeMap<&'static str, String>,
     spent: Usage,
+}
+
+impl Now {
+    fn line(&self) -> String {
+        let aside = self.aside.iter().map(|(name, activity)| format!("{name}: {activity}"));
+        let own = [&self.attempt, &self.stage, &self.activity].map(String::clone);
+        let parts = own.into_iter().chain(aside).chain([spending(&self.spent)]);
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    }
 }
 
 impl Progress {
@@ -63,13 +76,12 @@ impl Progress {
     fn update(&self, change: impl FnOnce(&mut Now)) {
         let mut now = self.now.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut now);
-        let parts = [now.attempt.clone(), now.activity.clone(), spending(&now.spent)];
-        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        let message = secrets::redact(&text::plain(&(self.label.clone() + &parts.join(" · "))));
+        let message = secrets::redact(&text::plain(&(self.label.clone() + &now.line())));
         self.live.iter().for_each(|(_, bar)| bar.set_message(message.clone()));
     }
 
     fn judged(&self, judgement: &Judgement) {
+        self.stage("");
         let Judgement { phase, attempt, findings, .. } = judgement;
         let verdict = match findings.first().and_then(|finding| finding.gate.as_ref()) {
             None => paint(GOOD, "passed"),
@@ -143,8 +155,16 @@ impl Watcher for Progress {
         }
     }
 
+    fn stage(&self, text: &str) {
+        self.update(|now| (now.stage, now.activity) = (text.to_owned(), String::new()));
+    }
+
     fn activity(&self, text: &str) {
-        self.update(|now| text.clone_into(&mut now.activity));
+        self.update(|now| match process::aside_name() {
+            None => text.clone_into(&mut now.activity),
+            Some(name) if text.is_empty() => drop(now.aside.remove(name)),
+            Some(name) => drop(now.aside.insert(name, text.to_owned())),
+        });
     }
 
     fn remark(&self, text: &str) {

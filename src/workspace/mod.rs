@@ -186,6 +186,8 @@ impl Workspace {
     pub fn in_copy_for_mutants<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let mut kept = locked(&self.copy_for_mutants);
         if let Some(copy) = &*kept {
+            // A scan lasts until its thread starts a child, and this may be another thread.
+            copy.copy.index.invalidate_scan();
             return work(copy);
         }
         let copy = Self::new(

@@ -67,6 +67,7 @@ fn ruleset(least: ABI) -> Result<RulesetCreated, RulesetError> {
 pub(super) fn spawn<'a>(
     command: &mut Command,
     writable: impl Iterator<Item = &'a Path> + Send,
+    is_cut_off: bool,
 ) -> io::Result<Child> {
     let restrict = || {
         let all = AccessFs::from_write(ABI::V3);
@@ -77,7 +78,13 @@ pub(super) fn spawn<'a>(
             .add_rules(path_beneath_rules(["/tmp"], AccessFs::MakeSock))?
             .restrict_self()
     };
-    let start = || restrict().map_err(io::Error::other).and_then(|_| command.spawn());
+    let start = || {
+        restrict().map_err(io::Error::other)?;
+        if is_cut_off {
+            super::seccomp::forbid_sockets()?;
+        }
+        command.spawn()
+    };
     let started = thread::scope(|scope| scope.spawn(start).join());
     started.unwrap_or_else(|_| Err(io::Error::other("its thread crashed")))
 }

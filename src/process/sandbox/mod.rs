@@ -8,6 +8,8 @@ mod bubblewrap;
 mod landlock;
 mod places;
 mod seatbelt;
+#[cfg(target_os = "linux")]
+mod seccomp;
 mod sockets;
 
 use std::cell::RefCell;
@@ -109,6 +111,17 @@ impl Sandbox {
     pub fn for_mutants(needs: &[&ToolNeeds]) -> Result<Option<Self>> {
         let tool = Self::current().map(|it| it.tool).or_else(best_tool);
         tool.map(|tool| Self::with_build_caches(tool, needs)).transpose()
+    }
+
+    /// As [`Self::for_mutants`], and with no way to a server: for tests that run beside others.
+    pub fn apart(needs: &[&ToolNeeds]) -> Result<Option<Self>> {
+        let tool = tool_to_protect(&[]).filter(|tool| !matches!(tool, Tool::Seatbelt));
+        let sandbox = tool.map(|tool| Self::with_build_caches(tool, needs)).transpose()?;
+        Ok(sandbox.map(|sandbox| Self { is_cut_off: true, ..sandbox }))
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.is_cut_off
     }
 
     /// As [`Self::for_mutants`], for tests in `folder` that must leave it as it is. Where the
@@ -275,7 +288,8 @@ impl Sandbox {
                 opened.retain(|path| closed.iter().all(|it| !it.starts_with(path)));
                 opened.extend(landlock::all_but(&closed));
             }
-            return landlock::spawn(command, opened.iter().chain(logs).map(PathBuf::as_path));
+            let writable = opened.iter().chain(logs).map(PathBuf::as_path);
+            return landlock::spawn(command, writable, self.is_cut_off);
         }
         command.spawn()
     }

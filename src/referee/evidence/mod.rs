@@ -12,6 +12,7 @@ mod other_tests;
 pub mod probe;
 mod probe_runs;
 mod proof;
+mod rehearsal;
 pub mod reruns;
 mod suite;
 pub mod test_side;
@@ -19,3 +20,4 @@ mod untested;
 pub mod weakening;
 
 pub use left_out::Search;
+pub use rehearsal::Rehearsal;

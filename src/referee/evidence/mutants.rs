@@ -31,8 +31,7 @@ impl Mutation<'_> {
     /// `None` if mutants are turned off, or the change has none.
     pub fn run(&self) -> Result<Option<Result<Mutated, NotRun>>> {
         let (End { lab, tree }, limits) = (self.head, self.head.lab.mutant_limits());
-        let mut mutants = of_new_lines(&lab.layout(), self.edits);
-        mutants.retain(|mutant| !mutant.is_detail());
+        let mutants = for_a_score(&lab.layout(), self.edits);
         if limits.mutants == 0 || self.suite.passed().next().is_none() {
             return Ok(None);
         }
@@ -40,13 +39,51 @@ impl Mutation<'_> {
             let is_unread = self.edits.iter().any(|it| it.is_unread && it.kind == FileKind::Source);
             return Ok(is_unread.then(|| Err(NotRun::new("the code's language is not parsed", ""))));
         }
-        let (chosen, until) = (Vec::from_iter(0..mutants.len()), Until::FirstFailure);
-        let tests = Selection::Files(self.near);
-        let time = if self.is_decisive { limits.time } else { limits.time / SHARE_FOR_NOTES };
-        let limits = Limits { time, ..limits };
+        let chosen = Vec::from_iter(0..mutants.len());
+        let limits = if self.is_decisive { limits } else { for_notes(limits) };
+        let (tests, until) = (Selection::Files(self.near), Until::FirstFailure);
         let trial = Trial { tree, mutants: &mutants, chosen: &chosen, tests, until, limits };
         let results = near_then_all(lab, self.step, &trial, self.suite)?;
         Ok(Some(results.map(|(_, results)| Mutated { mutants, results, most: limits.mutants })))
+    }
+}
+
+/// The trials for a score that only leads to notes, made before the head's whole suite has ended.
+#[derive(Default)]
+pub struct MutantsAhead {
+    /// For each trial, its files unless it had the whole suite, and the families that passed.
+    controls: Vec<(Option<Vec<String>>, BTreeSet<String>)>,
+}
+
+impl MutantsAhead {
+    pub fn try_out(End { lab, tree }: End, layout: &Layout, edits: &[Edit]) -> Result<Self> {
+        let (mutants, limits) = (&for_a_score(layout, edits), for_notes(lab.mutant_limits()));
+        let near: BTreeSet<_> =
+            edits.iter().flat_map(Edit::fresh_cases).map(|it| it.file).collect();
+        let (mut chosen, mut controls) = (Vec::from_iter(0..mutants.len()), Vec::new());
+        for files in [Some(Vec::from_iter(near)), None] {
+            if chosen.is_empty() || limits.mutants == 0 || files.as_ref().is_some_and(Vec::is_empty)
+            {
+                continue;
+            }
+            let tests = files.as_deref().map_or(Selection::All, Selection::Files);
+            let trial =
+                Trial { tree, mutants, chosen: &chosen, tests, until: Until::FirstFailure, limits };
+            let results = lab.try_mutants("", &trial)?.unwrap_or_default();
+            chosen = results.those(Fate::got_through);
+            controls.push((files, results.passing));
+        }
+        Ok(Self { controls })
+    }
+
+    /// Whether each test that passes in the head's whole `suite` had its chance at them.
+    pub fn agrees_with(&self, suite: &SuiteRun) -> bool {
+        self.controls.iter().all(|(files, passing)| {
+            let is_due = |test: &&TestResult| {
+                files.iter().all(|files| test.file.iter().any(|file| files.contains(file)))
+            };
+            suite.passed().filter(is_due).all(|test| passing.contains(&test.family))
+        })
     }
 }
 
@@ -82,6 +119,14 @@ impl Referee<'_> {
         let trial = Trial { tree, mutants, chosen, tests, until, limits };
         lab.try_mutants(&self.step("proof/mutants"), &trial).map(Some)
     }
+}
+
+fn for_notes(limits: Limits) -> Limits {
+    Limits { time: limits.time / SHARE_FOR_NOTES, ..limits }
+}
+
+fn for_a_score(layout: &Layout, edits: &[Edit]) -> Vec<Mutant> {
+    of_new_lines(layout, edits).into_iter().filter(|mutant| !mutant.is_detail()).collect()
 }
 
 fn of_new_lines(layout: &Layout, edits: &[Edit]) -> Vec<Mutant> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
-use super::old_forms::keeps_to_itself;
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Cause, Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
@@ -81,14 +80,11 @@ impl Referee<'_> {
 
     /// The files with tests that may be proved. `None` where it takes the whole suite to tell.
     fn files_to_prove(&self, side: &TestSide) -> Result<Option<Vec<String>>> {
-        let is_local = side.possible.is_empty()
-            && side.certain.iter().all(|edit| keeps_to_itself(edit))
-            && self.after.tests.iter().all(|test| test.file.is_some());
+        let is_local = side.is_local() && self.after.tests.iter().all(|test| test.file.is_some());
         let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.id).collect();
         let new = self.after.passed().filter(|test| !known.contains(&test.id));
         let files = new.chain(self.mended()).filter_map(|test| test.file.as_deref());
-        let edited = side.certain.iter().filter(|edit| edit.change.after.is_some());
-        let files: BTreeSet<_> = files.chain(edited.map(|edit| edit.path())).collect();
+        let files: BTreeSet<_> = files.chain(side.files()).collect();
         let is_chosen = |test: &&TestResult| test.file.iter().any(|it| files.contains(&**it));
         // Two runs of some files have to be cheaper than one of all.
         let is_few = 2 * self.after.tests.iter().filter(is_chosen).count() < self.after.tests.len();

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::cross_run::has_inline_changes;
+use super::old_forms::keeps_to_itself;
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::paths;
@@ -90,6 +91,18 @@ pub struct TestSide<'e> {
     pub certain: Vec<&'e Edit>,
     /// Those that only tests name, and that may be the product all the same.
     pub possible: Vec<&'e Edit>,
+}
+
+impl TestSide<'_> {
+    /// The files among the certain ones that the head has.
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        self.certain.iter().filter(|edit| edit.change.after.is_some()).map(|edit| edit.path())
+    }
+
+    /// Whether it leaves the tests of all other files as they were.
+    pub(super) fn is_local(&self) -> bool {
+        self.possible.is_empty() && self.certain.iter().all(|edit| keeps_to_itself(edit))
+    }
 }
 
 impl Referee<'_> {

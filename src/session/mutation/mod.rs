@@ -37,33 +37,42 @@ impl Session<'_> {
         trial: &Trial,
     ) -> Result<Result<TrialResults, NotRun>> {
         self.journal.step(step, || {
-            self.workspace.in_copy_for_mutants(|copy| {
-                let sandbox = self.sandbox_for_mutants(&copy.repo)?;
-                if sandbox.is_none()
-                    && let Some(not_run) = self.needs_sandbox(trial)?
-                {
-                    return Ok(Err(not_run));
-                }
-                let _opened = Sandbox::amend(|it| open_work_tree(it, &copy.repo))?;
-                let BetweenTrials { runner, misfits } = &self.between_trials;
-                let (agents, reply) = (RoleAgents::default(), Reply::default());
-                let session = Session::new(self.journal, copy, self.settings, agents, reply)?;
-                let session = Session { runner: runner.clone(), ..session };
-                self.journal.watcher.activity("running the tests in a copy for mutants");
-                session.runner()?;
-                if let Some(opened) = session.runner.get() {
-                    runner.get_or_init(|| opened.clone());
-                }
-                let bed = TestBed {
-                    session: &session,
-                    sandbox: sandbox.as_ref(),
-                    switchboard: Switchboard::in_folder(&copy.repo.cache().join("switch")),
-                    log: session.new_log("mutants")?,
-                    commit,
-                    trial,
-                };
-                bed.try_all(&mut misfits.lock().unwrap_or_else(PoisonError::into_inner))
-            })
+            let made = self.ahead().take_trial(trial);
+            made.map_or_else(|| self.make_trial(commit, trial), |results| Ok(Ok(results)))
+        })
+    }
+
+    pub(super) fn make_trial(
+        &self,
+        commit: &Oid,
+        trial: &Trial,
+    ) -> Result<Result<TrialResults, NotRun>> {
+        self.workspace.in_copy_for_mutants(|copy| {
+            let sandbox = self.sandbox_for_mutants(&copy.repo)?;
+            if sandbox.is_none()
+                && let Some(not_run) = self.needs_sandbox(trial)?
+            {
+                return Ok(Err(not_run));
+            }
+            let _opened = Sandbox::amend(|it| open_work_tree(it, &copy.repo))?;
+            let BetweenTrials { runner, misfits } = &self.between_trials;
+            let (agents, reply) = (RoleAgents::default(), Reply::default());
+            let session = Session::new(self.journal, copy, self.settings, agents, reply)?;
+            let session = Session { runner: runner.clone(), ..session };
+            self.journal.watcher.activity("running the tests in a copy for mutants");
+            session.runner()?;
+            if let Some(opened) = session.runner.get() {
+                runner.get_or_init(|| opened.clone());
+            }
+            let bed = TestBed {
+                session: &session,
+                sandbox: sandbox.as_ref(),
+                switchboard: Switchboard::in_folder(&copy.repo.cache().join("switch")),
+                log: session.new_log("mutants")?,
+                commit,
+                trial,
+            };
+            bed.try_all(&mut misfits.lock().unwrap_or_else(PoisonError::into_inner))
         })
     }
 

@@ -1,12 +1,16 @@
 //! The two ends of a range, each set up to run its tests as its own settings say.
 
-use super::Range;
+use super::last_suite::{LastSuite, Results};
+use super::meanwhile::Meanwhile;
+use super::{Range, Request};
 use crate::domain::{Code, Finding, Oid, SuiteRun, Task};
 use crate::error::{Error, ErrorKind, Result};
 use crate::referee::Referee;
 use crate::referee::rules::{self, FileKind, Layout};
 use crate::session::{BaselineCache, Session, TaskState};
 use crate::{config, text};
+
+const DOUBT: &str = "base/doubt";
 
 pub(super) struct Ends<'a> {
     /// At the base, whose whole suite has run.
@@ -17,10 +21,12 @@ pub(super) struct Ends<'a> {
     at_base: Session<'a>,
     /// Set where the head may run its tests in another way.
     at_head: Option<Session<'a>>,
+    last: LastSuite,
 }
 
 impl<'a> Ends<'a> {
-    pub fn open(session: &Session<'a>, range: &Range) -> Result<Self> {
+    pub fn open(session: &Session<'a>, request: &Request) -> Result<Self> {
+        let range = &request.range;
         let (repo, layout) = (session.repo(), Layout::new(&session.config.test, Vec::new()));
         let (base, head) = (repo.tree_of(&range.base)?, repo.tree_of(&range.head)?);
         let has_code = repo.files(&base)?.iter().any(|path| layout.is_code(path));
@@ -32,17 +38,14 @@ impl<'a> Ends<'a> {
         let is_borrowed = own_runner.is_none();
         let at_base = own_runner.map_or_else(|| session.with_runner_of(&head), Ok)?;
         let start = (range.base.clone(), base);
+        let mut last = LastSuite::load(session);
         let state = match has_code {
-            true => {
-                at_base.use_cached_baseline(BaselineCache::OfVerdicts, "base", &start, &[])?;
-                // Until there is a verdict, these results may be what stands in its way.
-                at_base.save_results(BaselineCache::OfVerdicts, &[]);
-                TaskState::survey(&at_base, "base", start)?
-            }
+            true => survey(&at_base, request, (start, &head), &mut last)?,
             false => TaskState::unmeasured(&at_base, Task::default(), start)?,
         };
-        let caveats = unjudged_work(session, range)?.into_iter().collect();
-        let mut ends = Self { state, head, caveats, at_base, at_head: None };
+        let doubt = session.journal.result::<Option<Finding>>(DOUBT)?.flatten();
+        let caveats = doubt.into_iter().chain(unjudged_work(session, range)?).collect();
+        let mut ends = Self { state, head, caveats, at_base, at_head: None, last };
         if !is_borrowed {
             ends.open_head()?;
         }
@@ -73,6 +76,15 @@ impl<'a> Ends<'a> {
         self.at_base.save_results(BaselineCache::OfVerdicts, &trees);
     }
 
+    /// Tells the next verdict what to expect. A head that `is_refused` will not be its base.
+    pub fn save_last_suite(&self, referee: &Referee, is_refused: bool) {
+        let results = match is_refused {
+            true => Results::of(&self.state.tree, &referee.before),
+            false => Results::of(&self.head, &referee.after),
+        };
+        self.last.followed_by(self.at_head().suite_time(), results).save(&self.at_base);
+    }
+
     pub fn at_base(&self) -> &Session<'a> {
         &self.at_base
     }
@@ -96,6 +108,33 @@ impl<'a> Ends<'a> {
         );
         Err(Error::broken(format!("the suite runs at neither end of the change: {why}"), hint))
     }
+}
+
+/// Gets the results of the base's whole suite and, where it saves time, runs the head's with them.
+fn survey(
+    session: &Session,
+    request: &Request,
+    (base, head): ((Oid, Oid), &Oid),
+    last: &mut LastSuite,
+) -> Result<TaskState> {
+    session.journal.watcher.stage("the base");
+    session.expect_suite_time(last.took);
+    let is_known = session.use_cached_baseline(BaselineCache::OfVerdicts, "base", &base, &[])?;
+    // Until there is a verdict, these results may be what stands in its way.
+    session.save_results(BaselineCache::OfVerdicts, &[]);
+    let plan = || Meanwhile::plan(session, request, &base, head);
+    if !is_known
+        && let Some(meanwhile) = plan()?
+        && let Some(foresight) = meanwhile.foresee(last)?
+    {
+        session.journal.remember(DOUBT, meanwhile.run(Some(&foresight), last)?)?;
+        return TaskState::survey(session, "base", base);
+    }
+    let state = TaskState::survey(session, "base", base.clone())?;
+    if let Some(meanwhile) = plan()? {
+        meanwhile.run(None, last)?;
+    }
+    Ok(state)
 }
 
 fn unjudged_work(session: &Session, range: &Range) -> Result<Option<Finding>> {

@@ -1,9 +1,12 @@
 //! `verify`: the referee's verdict on anyone's work.
 
 mod approval;
+mod base_apart;
 mod ends;
 mod first_look;
 mod ignored;
+mod last_suite;
+mod meanwhile;
 mod range;
 mod settings;
 
@@ -25,6 +28,9 @@ use crate::referee::rules::survivors;
 use crate::referee::{End, Referee, Submission};
 use crate::session::{Flow, RunLab, Session};
 use ends::Ends;
+
+const GATES: [&str; 7] =
+    ["whole suite", "genuine", "old tests", "checks", "proof", "mutants", "coverage"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -107,7 +113,8 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
             return Err(Stop { ended: true, ..stop }.into());
         }
     }
-    let ends = Ends::open(session, &request.range)?;
+    let ends = Ends::open(session, request)?;
+    session.journal.watcher.stage("the head");
     let [at_base, at_head] =
         [ends.at_base(), ends.at_head()].map(|session| RunLab { session, state: &ends.state });
     let (base, head) =
@@ -146,9 +153,11 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
     let mut events = [vec![Event::Judged(judgement)], shown].concat();
     events.extend(fingerprint.clone().map(Event::Fingerprint));
     session.journal.emit_once("verdict", events)?;
-    if findings.iter().all(Finding::is_question) {
+    let is_refused = !findings.iter().all(Finding::is_question);
+    if !is_refused {
         ends.save_results();
     }
+    ends.save_last_suite(&referee, is_refused);
     let stop = match findings.iter().map(|finding| finding.code.weight()).max() {
         None => return Ok(()),
         Some(Weight::Question) => {
@@ -167,6 +176,11 @@ fn rule(
     request: &Request,
     judgement: &mut Judgement,
 ) -> Result<Vec<Event>> {
+    let begin = |gate: &str| {
+        let number = GATES.iter().position(|it| *it == gate).unwrap_or_default() + 1;
+        session.journal.watcher.stage(&format!("gate {number} of {}, {gate}", GATES.len()));
+    };
+    begin("whole suite");
     let mut suite = referee.whole_suite(|_| false)?;
     if suite.is_sound {
         suite.ruling.findings.extend(referee.blocked_tests()?);
@@ -174,13 +188,16 @@ fn rule(
         suite.ruling.findings.extend(not_run(&request.must_run, &referee.after));
     }
     judgement.enter("whole suite", suite.ruling);
+    begin("genuine");
     if !suite.is_sound || !judgement.enter("genuine", referee.genuine()?) {
         return Ok(vec![Event::Proved(Vec::new())]);
     }
+    begin("old tests");
     let test_side = referee.test_side()?;
     let old_tests = referee.old_tests(&test_side)?;
     judgement.enter("old tests", old_tests.ruling);
 
+    begin("checks");
     let (Referee { base, head, .. }, commands) = (referee, &session.config.checks.lint);
     let allowed = &|path: &str| referee.allow_list().covers(Some(path), None);
     let checks = Checks { lab: head.lab, base: base.tree, head: head.tree, commands, allowed };
@@ -188,12 +205,14 @@ fn rule(
     referee.allow_list().accept(&mut checks.findings);
     judgement.enter("checks", checks);
 
+    begin("proof");
     let proof = referee.proof(&test_side, &old_tests.unproved, request.require_red)?;
     let mut events = vec![Event::Proved(proof.tests)];
     judgement.enter("proof", proof.ruling);
     if request.purpose != Purpose::Report {
         return Ok(events);
     }
+    begin("mutants");
     // Questions hold nothing up here: whoever answers them should see the survivors too.
     if judgement.findings.iter().all(Finding::is_question)
         && let Some(mutated) = referee.mutants(request.min_score.is_some())?
@@ -202,6 +221,7 @@ fn rule(
         events.extend(mutated.iter().map(|it| Event::Mutants(it.score())));
     }
     if judgement.findings.is_empty() {
+        begin("coverage");
         judgement.enter("coverage", referee.coverage()?);
     }
     Ok(events)

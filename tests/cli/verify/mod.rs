@@ -7,6 +7,8 @@ mod failing_tests;
 mod old_tests;
 mod proof;
 mod pytest;
+#[cfg(target_os = "linux")]
+mod side_by_side;
 mod untested;
 mod work_tree;
 
