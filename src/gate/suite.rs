@@ -2,6 +2,7 @@
 //! targets.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Instant;
 
 use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
@@ -80,7 +81,7 @@ pub fn ask<'a>(
     lab: &'a RunLab<'a>,
     step: String,
     tree: &'a Oid,
-    before: SuiteRun,
+    before: Arc<SuiteRun>,
     approved: &BTreeSet<String>,
 ) -> Result<Referee<'a>> {
     let TaskState { proof, task, .. } = lab.state;
@@ -90,7 +91,7 @@ pub fn ask<'a>(
 }
 
 /// The state's targets pass on `tree`, and nothing is worse than at the base. Gives the run too.
-pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, SuiteRun)> {
+pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, Arc<SuiteRun>)> {
     let (proof, mut run) = (&lab.state.proof, referee.after.clone());
     let cases = lab.cases(tree, &proof.target_files())?;
     let ruling = rules::targets::pass(&proof.targets, &run, &cases);
@@ -112,8 +113,10 @@ pub fn judge(lab: &RunLab, referee: &Referee, tree: &Oid) -> Result<(Ruling, Sui
         ..Finding::new(Code::TestNotRun, message)
     }));
     // Counted as passing, so that the next phase may not break them for good.
-    let flaky = run.tests.iter_mut().filter(|test| suite.flaky.contains(test));
-    flaky.for_each(|test| test.status = Status::Passed);
+    if !suite.flaky.is_empty() {
+        let flaky = Arc::make_mut(&mut run).tests.iter_mut().filter(|it| suite.flaky.contains(it));
+        flaky.for_each(|test| test.status = Status::Passed);
+    }
     Ok((ruling, run))
 }
 

@@ -7,12 +7,14 @@ use crate::domain::{Status, TestId, TestResult};
 /// Each result comes with where it ran, such as its project, or with an empty text. Namesakes
 /// from different places gain ` [PLACE]`, and those that are still alike are numbered.
 pub fn told_apart(results: Vec<(TestResult, String)>) -> Vec<TestResult> {
-    let mut places = BTreeMap::<_, BTreeSet<_>>::new();
+    let (mut first_places, mut spread) = (BTreeMap::new(), BTreeSet::new());
     for (test, place) in &results {
-        places.entry(test.id.clone()).or_default().insert(place.clone());
+        if *first_places.entry(&test.id).or_insert(place) != place {
+            spread.insert(test.id.clone());
+        }
     }
     let placed = results.into_iter().map(|(mut test, place)| {
-        if !place.is_empty() && places.get(&test.id).is_some_and(|all| all.len() > 1) {
+        if !place.is_empty() && spread.contains(&test.id) {
             let id = format!("{} [{place}]", test.id);
             rename(&mut test, id);
         }
@@ -24,6 +26,9 @@ pub fn told_apart(results: Vec<(TestResult, String)>) -> Vec<TestResult> {
 /// A name that repeats gets ` #2`, ` #3` and so on. Those that pass come first, so that whenever
 /// fewer pass than before, an id that passed is failed, skipped or gone.
 pub fn numbered(mut tests: Vec<TestResult>) -> Vec<TestResult> {
+    if tests.iter().map(|test| &test.id).collect::<BTreeSet<_>>().len() == tests.len() {
+        return tests;
+    }
     let mut taken: BTreeSet<_> = tests.iter().map(|test| test.id.0.clone()).collect();
     let mut namesakes = BTreeMap::<_, Vec<_>>::new();
     for test in &mut tests {

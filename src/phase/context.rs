@@ -1,5 +1,7 @@
 //! What the gates know about the attempt that they judge.
 
+use std::sync::Arc;
+
 use super::Phase;
 use crate::domain::{Finding, Oid, Report, SuiteRun};
 use crate::error::Result;
@@ -31,7 +33,7 @@ pub struct GateContext<'a> {
     pub layout: Layout,
     pub hook: Option<CheckRun>,
     /// The last accepted run of the whole suite.
-    pub before: SuiteRun,
+    pub before: Arc<SuiteRun>,
     pub proof: Proof,
     /// Set once the whole suite has run.
     pub referee: Option<Referee<'a>>,
@@ -70,7 +72,7 @@ impl<'a> GateContext<'a> {
             edits,
             layout,
             hook: None,
-            before: session.suite(&state.proof.suite)?,
+            before: session.suite(&state.proof.suite)?.into(),
             proof: state.proof.clone(),
             referee: None,
         })

@@ -8,6 +8,9 @@ mod lab;
 pub mod rules;
 pub mod trial;
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 pub use lab::Lab;
 
 use crate::domain::{Oid, SuiteRun, TestResult};
@@ -29,7 +32,7 @@ pub struct Submission<'a> {
     pub base: End<'a>,
     pub head: End<'a>,
     /// The whole suite on the base.
-    pub before: SuiteRun,
+    pub before: Arc<SuiteRun>,
     /// What the work was meant to do, if that is known. A file that it names is the product's.
     pub task_text: &'a str,
     /// The old tests and files whose change a person has accepted, as `--allow` takes them.
@@ -44,10 +47,10 @@ pub struct Referee<'a> {
     task_text: &'a str,
     allow: Vec<String>,
     pub edits: Vec<Edit>,
-    pub before: SuiteRun,
-    pub after: SuiteRun,
+    pub before: Arc<SuiteRun>,
+    pub after: Arc<SuiteRun>,
     /// `before`, with each test that was only renamed or moved under the id that it has now.
-    expected: SuiteRun,
+    expected: Arc<SuiteRun>,
     /// The new and changed tests.
     fresh: Vec<Case>,
 }
@@ -74,8 +77,11 @@ impl<'a> Referee<'a> {
         for edit in &mut edits {
             edit.settings_changed |= head.lab.changes_settings(&edit.change)?;
         }
-        let after = at_head()?;
-        let expected = identity::follow_moves(&edits, &before, &after);
+        let after = Arc::new(at_head()?);
+        let expected = match identity::follow_moves(&edits, &before, &after) {
+            Cow::Borrowed(_) => Arc::clone(&before),
+            Cow::Owned(moved) => Arc::new(moved),
+        };
         let fresh = edits.iter().flat_map(Edit::fresh_cases).collect();
         Ok(Self { step, base, head, task_text, allow, edits, before, after, expected, fresh })
     }

@@ -98,7 +98,7 @@ fn move_onto(
     )?;
     let before = session.test(&their_step, &moved, &theirs, Selection::All)?.run;
     let (lab, step_of_both) = (RunLab { session, state: &moved }, format!("{step}/combined"));
-    let referee = suite::ask(&lab, step_of_both, &combined, before, &moved.proof.approved)?;
+    let referee = suite::ask(&lab, step_of_both, &combined, before.into(), &moved.proof.approved)?;
     let (ruling, _) = suite::judge(&lab, &referee, &combined)?;
     let mut findings = ruling.findings;
     findings.extend(rules::unsound(&referee.before));

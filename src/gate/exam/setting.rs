@@ -124,7 +124,7 @@ fn try_out(
     edits: &[Edit],
 ) -> Result<(Vec<Finding>, Vec<Target>)> {
     // Red's own tests fail on its tree, whatever they have done since.
-    let mut before = context.before.clone();
+    let mut before = SuiteRun::clone(&context.before);
     let had_red = state.proof.red.is_some();
     before.tests.retain(|test| !had_red || state.proof.targets.iter().all(|it| it.id != test.id.0));
     let red = Red::run(context.session, state, step, tree, edits, &before)?;

@@ -1,6 +1,7 @@
 //! One end's tests on the other end's code.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::domain::{Cause, LoadError, Oid, SuiteRun};
 use crate::error::Result;
@@ -35,7 +36,7 @@ pub(super) struct CrossRun<'a> {
 
 pub(super) struct CrossRunResult {
     pub tree: Oid,
-    pub run: SuiteRun,
+    pub run: Arc<SuiteRun>,
 }
 
 impl Referee<'_> {
@@ -81,7 +82,7 @@ impl Referee<'_> {
     }
 
     /// A step is named for its tree, so that no tree runs twice.
-    fn run_crossed(&self, cross_run: &CrossRun, tree: &Oid) -> Result<SuiteRun> {
+    fn run_crossed(&self, cross_run: &CrossRun, tree: &Oid) -> Result<Arc<SuiteRun>> {
         if tree == self.base.tree {
             return Ok(self.before.clone());
         }
@@ -93,7 +94,7 @@ impl Referee<'_> {
             some => Oid::of(format!("{some:?}").as_bytes()).short().to_string(),
         };
         let step = self.step(&format!("crossed/{tree}/{extent}"));
-        self.end_for(cross_run.tests, tree).lab.test(&step, tree, cross_run.selection)
+        self.end_for(cross_run.tests, tree).lab.test(&step, tree, cross_run.selection).map(Arc::new)
     }
 
     pub(super) fn crossed_tree(

@@ -161,7 +161,7 @@ impl Referee<'_> {
         };
         let open: Vec<_> = amendments.iter().filter(is_open).collect();
         let step = &self.step(&format!("weakening/{}", crossed.tree));
-        let old = (self.end_for(Tests::Old, &crossed.tree), run);
+        let old = (self.end_for(Tests::Old, &crossed.tree), &**run);
         let judged = Weakening { step, old, new: (self.head, after), edits }.judge(&open)?;
         findings.retain(|finding| !old_forms.is_cleared(finding, &judged.tidied));
         old_forms.merge(findings, judged.findings);

@@ -1,6 +1,7 @@
 //! The tests that fail on the base's code and pass on the head's.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
@@ -31,7 +32,7 @@ impl Referee<'_> {
         let flaws = flaws.chain(rules::red::asserting_nothing(&self.fresh));
         let mut notes: Vec<_> = flaws.map(|it| Finding { code: Code::Suspicious, ..it }).collect();
         notes.extend(rules::unread::caveat(&self.edits));
-        let mut on_the_base = SuiteRun::default();
+        let mut on_the_base = Arc::<SuiteRun>::default();
         let mut proved: Vec<_> = if self.begins_the_project()? {
             self.after.passed().filter(|it| !self.is_hollow(it)).collect()
         } else {

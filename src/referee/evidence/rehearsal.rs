@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use crate::domain::{Cause, Ending, Oid, Status, SuiteRun, TestResult};
@@ -17,7 +18,7 @@ use crate::referee::{End, Referee, Submission};
 pub struct Rehearsal {
     files: Vec<String>,
     /// Those files on the head.
-    control: SuiteRun,
+    control: Arc<SuiteRun>,
     /// The trees whose tests may have failed only for being cut off.
     pub doubted: Vec<Oid>,
 }
@@ -33,7 +34,7 @@ impl Rehearsal {
         }
         let files = Vec::from_iter(files);
         let selection = Selection::Files(&files);
-        referee.after = head.lab.test("", head.tree, selection)?;
+        referee.after = head.lab.test("", head.tree, selection)?.into();
         referee.genuine()?;
         let (side, mut doubted) = (referee.test_side()?, Vec::new());
         if side.is_local() {
@@ -52,7 +53,7 @@ impl Rehearsal {
     /// `suite` is the whole one on the head, run in the ordinary way.
     pub fn agrees_with(&self, suite: &SuiteRun) -> bool {
         let is_chosen = |test: &&TestResult| test.file.iter().any(|it| self.files.contains(it));
-        let [apart, together] = [&self.control, suite].map(|run| {
+        let [apart, together] = [&*self.control, suite].map(|run| {
             let tests = run.tests.iter().filter(is_chosen);
             tests.map(|test| (&test.id, discriminant(&test.status))).collect::<BTreeMap<_, _>>()
         });

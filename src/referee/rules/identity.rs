@@ -1,5 +1,6 @@
 //! Which result in one run is which in another, where ids have changed.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Edit;
@@ -7,12 +8,19 @@ use crate::domain::{SuiteRun, TestId, TestResult};
 use crate::syntax::{Outline, SyntaxHash, TestCase};
 
 /// `before`, with each test that was only renamed or moved named as in `after`.
-pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> SuiteRun {
+pub fn follow_moves<'r>(
+    edits: &[Edit],
+    before: &'r SuiteRun,
+    after: &SuiteRun,
+) -> Cow<'r, SuiteRun> {
     let (old, new) = (families(before), families(after));
     let arrived = after.tests.iter().filter(|test| !old.contains_key(test.family.as_str()));
     let mut arrived: Vec<_> = arrived
         .filter_map(|test| Some((Definition::of(test, edits, |edit| &edit.after)?, test)))
         .collect();
+    if arrived.is_empty() || old.keys().all(|family| new.contains_key(family)) {
+        return Cow::Borrowed(before);
+    }
     let mut expected = before.clone();
     let mut gone: Vec<_> =
         expected.tests.iter_mut().filter(|test| !new.contains_key(test.family.as_str())).collect();
@@ -29,7 +37,7 @@ pub fn follow_moves(edits: &[Edit], before: &SuiteRun, after: &SuiteRun) -> Suit
             false
         });
     }
-    expected
+    Cow::Owned(expected)
 }
 
 /// The source behind a result.

@@ -2,6 +2,7 @@
 //!
 //! An old form passes, fails or does not run. Only a pass clears an edit to a test.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::edit::{LONGEST_DIFF, excerpt, is_among};
@@ -65,16 +66,16 @@ impl OldTest<'_> {
 pub struct OldForms<'a> {
     evidence: Evidence<'a>,
     /// The base's results, and the tests that only the run of the old forms has shown.
-    known: SuiteRun,
+    known: Cow<'a, SuiteRun>,
     /// The same, under the ids that they have at the head.
-    expected: SuiteRun,
+    expected: Cow<'a, SuiteRun>,
 }
 
 impl<'a> OldForms<'a> {
     pub fn new(evidence: Evidence<'a>) -> Self {
         let Evidence { edits, before, after, run, .. } = evidence;
         let families: BTreeSet<_> = before.tests.iter().map(|test| &test.family).collect();
-        let mut known = before.clone();
+        let mut known = Cow::Borrowed(before);
         // A new source file brings its inline tests into every run on the new code.
         let is_new = |test: &TestResult| {
             edits
@@ -88,9 +89,13 @@ impl<'a> OldForms<'a> {
                 Some(error) => Status::Failed(error.cause.clone(), error.failure.clone().into()),
                 None => test.status.clone(),
             };
-            known.tests.push(TestResult { status, ..test.clone() });
+            known.to_mut().tests.push(TestResult { status, ..test.clone() });
         }
-        Self { expected: follow_moves(edits, &known, after), known, evidence }
+        let expected = match &known {
+            Cow::Borrowed(known) => follow_moves(edits, known, after),
+            Cow::Owned(known) => Cow::Owned(follow_moves(edits, known, after).into_owned()),
+        };
+        Self { evidence, known, expected }
     }
 
     fn tests(&self) -> Vec<OldTest<'_>> {

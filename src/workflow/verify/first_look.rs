@@ -49,7 +49,7 @@ fn look(session: &Session, range: &Range) -> Result<Vec<Finding>> {
         step: "first-look".into(),
         base: End { lab, tree: &base },
         head: End { lab, tree: &head },
-        before,
+        before: before.into(),
         task_text: "",
         allow: Vec::new(),
     };

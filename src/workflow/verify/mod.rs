@@ -123,7 +123,7 @@ fn judge(session: &Session, request: &Request) -> Flow<()> {
         step: "verify".into(),
         base,
         head,
-        before: session.suite(&ends.state.proof.suite)?,
+        before: session.suite(&ends.state.proof.suite)?.into(),
         task_text: "",
         allow: session.options.allow.clone(),
     })?;

@@ -101,7 +101,14 @@ fn entry(case: Case, base: &Path) -> Entry {
         }
         fault => {
             let names = case.suites.into_iter().skip(1).chain([case.name]).collect();
-            Entry::Test(Test { file, project: None, names, line: case.line, skipped, fault })
+            Entry::Test(Test {
+                file,
+                project: None,
+                names,
+                line: case.line,
+                skipped,
+                fault: fault.map(Box::new),
+            })
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Test {
     pub names: Vec<String>,
     pub line: Option<u32>,
     pub skipped: bool,
-    pub fault: Option<Fault>,
+    pub fault: Option<Box<Fault>>,
 }
 
 #[derive(Deserialize)]

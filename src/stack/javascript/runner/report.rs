@@ -99,9 +99,8 @@ pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> Suit
         let builtins = report.end.as_ref().map_or(&[][..], |end| &end.builtins);
         let sources = Sources::new(modules, builtins, inspect);
         run.ending.absorb(report.ending(&sources));
-        let placed =
-            |test: &Test| (result(test, &sources), test.project.clone().unwrap_or_default());
-        tests.extend(report.tests.iter().map(placed));
+        let placed = |test: Test| (result(&test, &sources), test.project.unwrap_or_default());
+        tests.extend(report.tests.into_iter().map(placed));
         run.load_errors.extend(report.load_errors.iter().map(|FileFault { file, fault }| {
             let file = file.as_ref().map(|file| sources.name(file));
             let name = file.as_deref().unwrap_or_default();
