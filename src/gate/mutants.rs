@@ -1,14 +1,18 @@
 //! The mutants of a task's code, and the gate for new code that no test runs.
 
+use std::thread;
+use std::time::Duration;
+
 use crate::domain::{Oid, Ruling};
 use crate::error::Result;
 use crate::phase::GateContext;
-use crate::referee::End;
-use crate::referee::evidence::mutants::Mutation;
+use crate::referee::evidence::mutants::{MutantsAhead, Mutation};
+use crate::referee::rules::regression::{self, Comparison};
 use crate::referee::rules::survivors::Mutated;
 use crate::referee::rules::unrun;
 use crate::referee::trial::NotRun;
-use crate::session::{Flow, Proof, RunLab};
+use crate::referee::{End, Lab, Referee};
+use crate::session::{Flow, Proof, RunLab, Writes};
 
 /// Follows the whole suite. The mutants show which code the tests reach, in child processes too.
 pub fn all_code_runs(context: &mut GateContext) -> Flow<Ruling> {
@@ -20,6 +24,39 @@ pub fn all_code_runs(context: &mut GateContext) -> Flow<Ruling> {
             unrun::rule(&mutated, &context.edits, &context.report.text("untested"))
         }
         _ => Ruling::default(),
+    })
+}
+
+/// Gets the referee of the whole `suite`, and meanwhile tries the mutants that come next.
+pub(super) fn beside<'a>(
+    context: &GateContext<'a>,
+    suite: impl FnOnce() -> Result<Referee<'a>>,
+) -> Result<Referee<'a>> {
+    let GateContext { session, state, tree, .. } = *context;
+    let is_due = context.phase.writes == Writes::Code
+        && !context.by_person
+        && context.lab.mutant_limits().mutants > 0;
+    let sandbox = is_due.then(|| session.sandbox_beside_the_suite()).transpose()?;
+    let Some(sandbox) = sandbox.flatten() else { return suite() };
+    let (layout, edits) = (&session.layout(state), &context.edits_of_task(tree)?);
+    let near = context.target_files();
+    thread::scope(|scope| {
+        let aside = session.start_aside(scope, "mutants", &sandbox, || {
+            session.with_mutants_ahead(state, |lab| {
+                MutantsAhead::try_out(End { lab, tree }, layout, edits, near)
+            })
+        });
+        let referee = suite()?;
+        let Comparison { broken, suspects } = regression::compare(&referee.before, &referee.after);
+        if broken.is_empty()
+            && suspects.is_empty()
+            && let Some((tried, ahead)) = aside.finish(Duration::MAX).flatten()
+            && tried.agrees_with(&referee.after)
+            && !tried.has_unreached
+        {
+            session.ahead().absorb(ahead);
+        }
+        Ok(referee)
     })
 }
 

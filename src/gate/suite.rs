@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Instant;
 
 use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
@@ -17,14 +16,9 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
     if context.is_proven() {
         return Ok(Ruling::new("nothing changed since its last run", []));
     }
-    let began = Instant::now();
-    let referee = ask(
-        context.lab,
-        context.step("suite"),
-        context.tree,
-        context.before.clone(),
-        &context.proof.approved,
-    )?;
+    let GateContext { lab, tree, before, proof, .. } = &*context;
+    let run_it = || ask(lab, context.step("suite"), tree, before.clone(), &proof.approved);
+    let referee = super::mutants::beside(context, run_it)?;
     let (ruling, run) = judge(context.lab, &referee, context.tree)?;
     if ruling.passes() {
         // Tests that did not load at red have their runner's names by now.
@@ -36,7 +30,7 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
         context.proof.targets = targets;
         context.proof.failures.clear();
         context.proof.suite = context.session.keep_suite(&run)?;
-        context.proof.suite_time = began.elapsed();
+        context.proof.suite_time = context.session.suite_time().unwrap_or_default();
         context.proof.suite_tree = context.tree.clone();
     }
     context.referee = Some(referee);

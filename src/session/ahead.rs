@@ -5,19 +5,24 @@
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
+use std::thread::{self, Scope};
+use std::time::Duration;
 
 use super::sandbox::open_work_tree;
 use super::{RunLab, Session, TaskState};
 use crate::domain::{Change, Coverage, Ending, Oid, SuiteRun};
 use crate::error::{Error, Result};
 use crate::harness::Selection;
-use crate::process::Sandbox;
+use crate::process::{Aside, Sandbox};
 use crate::referee::Lab;
 use crate::referee::rules::lint::CheckRun;
 use crate::referee::rules::{Case, Edit, Layout};
 use crate::referee::trial::{Limits, NotRun, Trial, TrialResults};
 use crate::stack::ecosystems;
 use crate::workspace::Repo;
+
+/// Beside a shorter suite, a further copy costs what it saves.
+const SHORTEST_SUITE: Duration = Duration::from_secs(1);
 
 /// A run's results, the files that it wrote, and its log.
 pub type TestRun = (SuiteRun, Vec<String>, PathBuf);
@@ -83,15 +88,39 @@ impl Session<'_> {
         self.ahead.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A sandbox whose tests cannot meet those of any other copy, if this machine has one.
-    pub fn sandbox_apart(&self) -> Result<Option<Sandbox>> {
+    /// One whose tests cannot meet those of any other copy. `None` if this machine has none, or
+    /// if work beside the whole suite would gain nothing.
+    pub fn sandbox_beside_the_suite(&self) -> Result<Option<Sandbox>> {
+        // A set-up command would run in each copy, and needs the network as a rule.
+        if self.suite_time().is_none_or(|it| it < SHORTEST_SUITE)
+            || thread::available_parallelism().is_ok_and(|it| it.get() == 1)
+            || self.config.worktree.setup.is_some()
+        {
+            return Ok(None);
+        }
         let mut sandbox = Sandbox::apart(&ecosystems::sandbox_needs())?;
         sandbox.iter_mut().for_each(|it| it.protect(&self.workspace.checkout.top));
         Ok(sandbox)
     }
 
-    /// Does `work` in a further copy, with the runner of `state`'s tree. It is for a thread that
-    /// runs in [`Self::sandbox_apart`].
+    /// An error of `work` is met again, and explained, when the same is done in its usual turn.
+    pub fn start_aside<'s, T: Send + 's>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        name: &'static str,
+        sandbox: &Sandbox,
+        work: impl FnOnce() -> Result<T> + Send + 's,
+    ) -> Aside<Option<T>> {
+        let watcher = self.journal.watcher;
+        Aside::start(scope, name, sandbox.clone(), move || {
+            watcher.activity("getting a copy ready");
+            let done = work().ok();
+            watcher.activity("");
+            done
+        })
+    }
+
+    /// Does `work` in a further copy, with the runner of `state`'s tree. It is for [`Self::start_aside`].
     pub fn in_side_copy<T>(
         &self,
         state: &TaskState,

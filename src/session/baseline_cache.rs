@@ -7,6 +7,7 @@ use std::fs;
 use std::mem::discriminant;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,7 @@ pub(super) struct Measurement {
     environment: Oid,
     at: Timestamp,
     touched: Vec<String>,
+    took: Option<Duration>,
 }
 
 impl Session<'_> {
@@ -46,7 +48,8 @@ impl Session<'_> {
         touched: &[String],
     ) -> Result<()> {
         let (tree, touched, at) = (tree.clone(), touched.to_vec(), Timestamp::now());
-        let measurement = Measurement { tree, environment: self.environment()?, at, touched };
+        let (environment, took) = (self.environment()?, self.suite_time());
+        let measurement = Measurement { tree, environment, at, touched, took };
         self.measurements().push((measurement, file.clone()));
         Ok(())
     }
@@ -103,6 +106,7 @@ impl Session<'_> {
         self.journal
             .watcher
             .remark("the whole suite ran on this code before, and is not run again");
+        self.expect_suite_time(measured.took);
         let file = self.keep_suite(&run)?;
         // A conversation is judged against one base, turn after turn.
         if matches!(cache, BaselineCache::OfVerdicts) {

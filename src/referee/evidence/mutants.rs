@@ -49,19 +49,25 @@ impl Mutation<'_> {
 }
 
 /// The trials for a score that only leads to notes, made before the head's whole suite has ended.
-#[derive(Default)]
 pub struct MutantsAhead {
     /// For each trial, its files unless it had the whole suite, and the families that passed.
     controls: Vec<(Option<Vec<String>>, BTreeSet<String>)>,
+    /// No test ran the code of some mutant, which one might have done with a server to talk to.
+    pub has_unreached: bool,
 }
 
 impl MutantsAhead {
-    pub fn try_out(End { lab, tree }: End, layout: &Layout, edits: &[Edit]) -> Result<Self> {
+    /// `near` is as in [`Mutation`].
+    pub fn try_out(
+        End { lab, tree }: End,
+        layout: &Layout,
+        edits: &[Edit],
+        near: Vec<String>,
+    ) -> Result<Self> {
         let (mutants, limits) = (&for_a_score(layout, edits), for_notes(lab.mutant_limits()));
-        let near: BTreeSet<_> =
-            edits.iter().flat_map(Edit::fresh_cases).map(|it| it.file).collect();
         let (mut chosen, mut controls) = (Vec::from_iter(0..mutants.len()), Vec::new());
-        for files in [Some(Vec::from_iter(near)), None] {
+        let mut has_unreached = false;
+        for files in [Some(near), None] {
             if chosen.is_empty() || limits.mutants == 0 || files.as_ref().is_some_and(Vec::is_empty)
             {
                 continue;
@@ -71,9 +77,10 @@ impl MutantsAhead {
                 Trial { tree, mutants, chosen: &chosen, tests, until: Until::FirstFailure, limits };
             let results = lab.try_mutants("", &trial)?.unwrap_or_default();
             chosen = results.those(Fate::got_through);
+            has_unreached = results.fates.values().any(|fate| *fate == Fate::Unreached);
             controls.push((files, results.passing));
         }
-        Ok(Self { controls })
+        Ok(Self { controls, has_unreached })
     }
 
     /// Whether each test that passes in the head's whole `suite` had its chance at them.

@@ -4,6 +4,7 @@
 //! else and reaches no server, so no two tests meet. What cannot be trusted is dropped, and is then
 //! done in its usual turn.
 
+use std::collections::BTreeSet;
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -13,14 +14,12 @@ use super::{Purpose, Request};
 use crate::domain::{Ending, Finding, Oid, Task, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::process::{self, Aside, Sandbox};
+use crate::process::{self, Sandbox};
 use crate::referee::End;
 use crate::referee::evidence::{Rehearsal, mutants::MutantsAhead};
 use crate::referee::rules::{Edit, FileKind};
 use crate::session::{Session, TaskState, TestRun};
 
-/// Beside a shorter suite, a further copy costs what it saves.
-const SHORTEST_SUITE: Duration = Duration::from_secs(1);
 /// Work beside the suite may end as much later as the suite took, or this much.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -46,28 +45,13 @@ impl<'a> Meanwhile<'a> {
         base: &(Oid, Oid),
         head: &'a Oid,
     ) -> Result<Option<Self>> {
-        // A set-up command would run in each copy, and needs the network as a rule.
-        if session.suite_time().is_none_or(|it| it < SHORTEST_SUITE)
-            || thread::available_parallelism().is_ok_and(|it| it.get() == 1)
-            || session.config.worktree.setup.is_some()
-        {
-            return Ok(None);
-        }
+        let Some(sandbox) = session.sandbox_beside_the_suite()? else { return Ok(None) };
         let base = TaskState::unmeasured(session, Task::default(), base.clone())?;
         let (edits, _) = session.edits(&base, &base.tree, head)?;
         // The head may need a runner of its own.
         let steers = |edit: &Edit| edit.settings_changed || edit.kind == FileKind::Manifest;
-        if edits.is_empty() || edits.iter().any(steers) {
-            return Ok(None);
-        }
-        Ok(session.sandbox_apart()?.map(|sandbox| Self {
-            session,
-            request,
-            base,
-            head,
-            edits,
-            sandbox,
-        }))
+        let is_fit = !edits.is_empty() && !edits.iter().any(steers);
+        Ok(is_fit.then_some(Self { session, request, base, head, edits, sandbox }))
     }
 
     /// What has to be known before the base can run beside the head.
@@ -118,15 +102,15 @@ impl<'a> Meanwhile<'a> {
         foresight: Option<&'s Foresight>,
         last: &mut LastSuite,
     ) -> Result<(TestRun, Option<TestRun>)> {
-        let Self { session, request, base, head, edits, .. } = self;
+        let Self { session, request, base, head, edits, sandbox } = self;
         let is_report = request.purpose == Purpose::Report;
         let apart = foresight.map(|foresight| {
             let work = || session.in_side_copy(base, |lab| foresight.run_apart(lab, &base.tree));
-            self.start(scope, BASE, work)
+            session.start_aside(scope, BASE, sandbox, work)
         });
         // A checkout that is judged only once, as in CI, would fill a copy for these alone.
         let rehearsal = (last.took.is_some() && last.is_worth_trying(NEW_TESTS)).then(|| {
-            self.start(scope, NEW_TESTS, move || {
+            session.start_aside(scope, NEW_TESTS, sandbox, move || {
                 session.in_side_copy(base, |lab| {
                     Rehearsal::make(
                         End { lab, tree: &base.tree },
@@ -139,10 +123,11 @@ impl<'a> Meanwhile<'a> {
         // A score that decides the verdict is worth a quiet machine.
         let has_mutants = is_report && request.min_score.is_none() && last.is_worth_trying(MUTANTS);
         let mutants = has_mutants.then(|| {
-            let layout = session.layout(base);
-            self.start(scope, MUTANTS, move || {
+            let near = edits.iter().flat_map(Edit::fresh_cases).map(|case| case.file);
+            let (layout, near) = (session.layout(base), Vec::from_iter(BTreeSet::from_iter(near)));
+            session.start_aside(scope, MUTANTS, sandbox, move || {
                 session.with_mutants_ahead(base, |lab| {
-                    MutantsAhead::try_out(End { lab, tree: head }, &layout, edits)
+                    MutantsAhead::try_out(End { lab, tree: head }, &layout, edits, near)
                 })
             })
         });
@@ -181,21 +166,5 @@ impl<'a> Meanwhile<'a> {
         process::check_interrupt()?;
         in_vain.iter().filter(|it| it.1).for_each(|(work, _)| last.note_in_vain(work));
         Ok((at_head, apart.flatten()))
-    }
-
-    /// An error there is met again, and explained, when the same is done in its usual turn.
-    fn start<'s, T: Send + 's>(
-        &'s self,
-        scope: &'s Scope<'s, '_>,
-        name: &'static str,
-        work: impl FnOnce() -> Result<T> + Send + 's,
-    ) -> Aside<Option<T>> {
-        let watcher = self.session.journal.watcher;
-        Aside::start(scope, name, self.sandbox.clone(), move || {
-            watcher.activity("getting a copy ready");
-            let done = work().ok();
-            watcher.activity("");
-            done
-        })
     }
 }
