@@ -59,15 +59,21 @@ def cause_of(error: BaseException, file: str, in_body: bool) -> Cause:
     """`in_body` is false for fixtures and imports, where only missing code is a fair failure."""
     stack = [frame for frame, _ in frames(error)]
     last = stack[-1] if stack else None
-    place = last.f_code.co_filename if last else ""
-    in_code = project.is_code(place) and project.relative(place) != project.relative(file)
+    places = [frame.f_code.co_filename for frame in reversed(stack)]
+
+    def is_code(place: str) -> bool:
+        return project.is_code(place) and project.relative(place) != project.relative(file)
+
+    in_code = any(map(is_code, places[:1]))
+    # A name that generated code lacks, as in a template, is the fault of whoever ran that.
+    by_code = is_code(next(filter(project.relative, places), ""))
     if isinstance(error, NotImplementedError) or (in_code and _UNFINISHED.search(str(error))):
         return "stub"
     if isinstance(error, _PYTEST_FAILURE) and str(error).startswith("Timeout "):
         return "timeout"
     if isinstance(error, (*FAILED_CHECK, doctest.DocTestFailure)):
         return "assertion" if in_body else "setup"
-    return _naming_fault(error, last, in_code) or ("raised" if in_body else "setup")
+    return _naming_fault(error, last, by_code) or ("raised" if in_body else "setup")
 
 
 def _naming_fault(error: BaseException, last: FrameType | None, in_code: bool) -> Cause | None:
@@ -150,7 +156,7 @@ def _owner_is_ours(error: AttributeError) -> bool:
 def _defines(name: str) -> bool:
     """Whether the project has a function, class or method of this name."""
     for module in project.own_modules():
-        for key, value in list(vars(module).items()):
+        for key, value in vars(module).copy().items():
             is_class = issubclass(type(value), type)
             named = key == name or (is_class and name in vars(value))
             if named and project.is_own_module(getattr(value, "__module__", None)):

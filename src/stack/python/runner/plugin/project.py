@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 from functools import lru_cache
 from io import FileIO
 from os.path import dirname, realpath, relpath
-from typing import Any
+from typing import Any, ItemsView
 
 with open(os.path.join(dirname(__file__), "plan.json"), encoding="utf-8") as _file:
     PLAN: dict[str, Any] = json.load(_file)
@@ -102,8 +102,13 @@ def is_own_module(name: object) -> bool:
     return isinstance(name, str) and any(map(is_code, places(sys.modules.get(name))))
 
 
+def _loaded() -> ItemsView[str, Any]:
+    """A copy, made in one step: collecting garbage can take a module out at any time."""
+    return sys.modules.copy().items()
+
+
 def own_modules() -> list[Any]:
-    return [module for name, module in list(sys.modules.items()) if is_own_module(name)]
+    return [module for name, module in _loaded() if is_own_module(name)]
 
 
 def is_own_object(value: object) -> bool:
@@ -117,7 +122,7 @@ def is_own_object(value: object) -> bool:
 def foreign_copy() -> str | None:
     """Says so if a module was loaded from some other copy of the project."""
     names = os.listdir(f"{ROOT}/src") if os.path.isdir(f"{ROOT}/src") else []
-    for name, module in list(sys.modules.items()):
+    for name, module in _loaded():
         for path in places(module) if ORIGIN or name.partition(".")[0] in names else []:
             if os.path.isfile(path) and (counterpart(path) or _is_outdated(name, path)):
                 return f"`{name}` was imported from {path}, which is not the tree under test"

@@ -30,6 +30,8 @@ fn a_failing_test_says_whether_the_code_or_the_test_is_at_fault() {
         ("():\n    calc.later()\n    import nonesuch", library("nonesuch")),
         ("(): os.nope()", UnknownName),
         ("(): nope()", UnknownName),
+        ("(): models.render('nope')", Raised),
+        ("(): eval('nope')", UnknownName),
         ("(nope): pass", UnknownName),
         ("(stubbed, nope): pass", UnknownName),
         ("(): os.getcwd(deep=1)", Raised),
@@ -43,7 +45,8 @@ fn a_failing_test_says_whether_the_code_or_the_test_is_at_fault() {
     let tests = cases.iter().enumerate().map(|(n, (rest, _))| format!("def test_{n}{rest}\n"));
     let bench = project(&[("tests/test_a.py", &(head.to_owned() + &tests.collect::<String>()))]);
     let models = "class Model:\n    def __init__(self, **given): raise TypeError(f'bad: {given}')\n\
-                  class Book(Model): title: str\n";
+                  class Book(Model): title: str\n\
+                  def render(template): return eval(template)\n";
     bench.write(&[("src/shop/models.py", models)]);
     let run = bench.inspect(&open(&bench));
     for (n, (rest, cause)) in cases.iter().enumerate() {
