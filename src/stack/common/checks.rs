@@ -63,6 +63,8 @@ pub struct Marker {
     pub pattern: &'static str,
     /// What the text after it has to match.
     pub then: &'static str,
+    /// Behind code, it is narrow though it names no rule: its tool looks for one kind of fault.
+    pub needs_no_rule: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +84,7 @@ pub const fn tool(
 }
 
 pub const fn marker(tools: &'static str, scope: Scope, pattern: &'static str) -> Marker {
-    Marker { tools, scope, pattern, then: "" }
+    Marker { tools, scope, pattern, then: "", needs_no_rule: false }
 }
 
 pub struct Linter {

@@ -31,7 +31,7 @@ pub const CHECKS: Checks = Checks {
         marker("ruff flake8", Scope::Spot, r"(?i)#\s*noqa\b(?::\s*((?:[a-z]+\d+[, ]*)+))?"),
         Marker { then: r"#\s*ruff:\s*enable", ..marker("ruff", Scope::Spot, r"#\s*ruff:\s*disable\[(.*?)\]") },
         marker("ruff", Scope::File, r"#\s*ruff:\s*(?:disable|file-ignore)\[(.*?)\]"),
-        marker("mypy pyright ty", Scope::Spot, r"#\s*(?:type|pyright|ty):\s*ignore\b(?:\[(.*?)\])?"),
+        Marker { needs_no_rule: true, ..marker("mypy pyright ty", Scope::Spot, r"#\s*(?:type|pyright|ty):\s*ignore\b(?:\[(.*?)\])?") },
         marker("mypy", Scope::File, r"^#\s*mypy:\s*((?:ignore|disable|allow|no-).*|.*=\s*False.*)"),
         marker("pyright", Scope::File, r"^#\s*pyright:\s*(basic|standard|.*=\s*(?:false|none|warning).*)"),
         marker("pylint", Scope::File, r"#\s*pylint:\s*(?:skip-file|disable\s*=\s*all\b)"),

@@ -28,7 +28,8 @@ pub struct Suppression {
 
 impl Suppression {
     pub fn is_blanket(&self) -> bool {
-        self.marker.scope == Scope::File || self.rules.is_empty()
+        let is_behind_code = self.marker.needs_no_rule && !self.code.starts_with(&self.text);
+        self.marker.scope == Scope::File || self.rules.is_empty() && !is_behind_code
     }
 
     fn is_same_kind(&self, other: &Self) -> bool {

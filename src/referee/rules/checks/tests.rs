@@ -312,6 +312,8 @@ fn a_suppression_is_blanket_narrow_or_only_text() {
     let rows = [
         ("a.py", "# ruff: noqa: F821\n", (1, 0)),
         ("a.py", "a = b  # noqa\n", (1, 0)),
+        ("a.py", "a = b  # type: ignore\n", (0, 1)),
+        ("a.py", "# type: ignore\na = b\n", (1, 0)),
         ("a.py", "a = b  # type: ignore[name-defined]  # noqa: F821\n", (0, 2)),
         ("a.py", &"a = b  # noqa: F821\n".repeat(4), (1, 0)),
         ("a.py", "'''\n# noqa\n'''\n", (0, 0)),
