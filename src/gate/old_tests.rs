@@ -101,6 +101,7 @@ fn judge(
                     fails
                         && !weakening::keeps_its_checks(old, edits)
                         && !weakening::keeps_its_values(old, edits)
+                        && !weakening::checked_nothing(old, edits)
                 }
                 None => waits && !amendment.is_in_code(edits),
             };

@@ -192,7 +192,12 @@ impl Red {
         run.tests.retain(|test| !unstable.contains(test));
         let (mut ruling, targets) = rules::red::valid(&Evidence { run: &run, ..evidence });
         if rules::unsound(&run).is_none() {
-            ruling.findings.extend(rules::red::pointless(&evidence, self.has_new_stubs));
+            let has_criteria = !state.task.criteria.is_empty();
+            ruling.findings.extend(rules::red::pointless(
+                &evidence,
+                self.has_new_stubs,
+                has_criteria,
+            ));
         }
         ruling.findings.extend(unstable.iter().map(rules::regression::flaky));
         Ok((ruling, targets))

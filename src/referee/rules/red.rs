@@ -58,9 +58,16 @@ pub fn lacks_its_snapshot(case: &Case) -> Finding {
 
 /// The new tests that assert nothing, and so can only show that a call does not raise. That is
 /// worth a test if the old code does raise, or if the call has no result and others test the rest.
-pub fn pointless(evidence: &Evidence, has_new_stubs: bool) -> Vec<Finding> {
+/// Beside real tests it does harm only by standing for a criterion.
+pub fn pointless(evidence: &Evidence, has_new_stubs: bool, has_criteria: bool) -> Vec<Finding> {
     let Evidence { cases, run, before, .. } = *evidence;
     let asserting = || cases.iter().filter(|case| case.test.flaw.is_none());
+    let is_red = |case: &Case| {
+        is_waiting(case, run) || case.results(run).iter().any(|it| it.failure().is_some())
+    };
+    if !has_criteria && asserting().any(is_red) {
+        return Vec::new();
+    }
     let is_old = |case: &Case| {
         let mut in_file = before.tests.iter().filter(|it| it.file.as_ref() == Some(&case.file));
         in_file.any(|old| old.names.ends_with(&case.test.names))

@@ -8,7 +8,7 @@ use super::words::has_word;
 use super::{ByFile, Case, Edit};
 use crate::domain::{Code, Fault, Finding, TestResult};
 use crate::referee::trial::NotRun;
-use crate::syntax::{ByName, Item, ItemKind, Literal, SyntaxHash, TestCase};
+use crate::syntax::{ByName, Flaw, Item, ItemKind, Literal, SyntaxHash, TestCase};
 
 /// In each question, this stands between the edit and the reason to doubt it.
 pub(super) const AND_NO: &str = ", and no ";
@@ -67,16 +67,19 @@ impl Edited<'_> {
             return Verdict::InQuestion(self.finding(Code::OldTestWeakened, message));
         }
         if !evidence.catches.iter().any(|catch| is_own(&catch)) {
+            if old.is_some_and(|old| checked_nothing(old, evidence.edits)) {
+                return Verdict::Tidied(None);
+            }
             let why = "its old form notices none of those that could be made";
             return self.not_judged(&NotRun::new(why, ""));
         }
         let keeps_its_checks = old.is_some_and(|old| keeps_its_checks(old, evidence.edits));
         let calls_untried =
             old.is_some_and(|old| old.test.calls.iter().any(|it| evidence.untried.contains(&**it)));
-        let is_sampled_well = match keeps_its_checks {
-            true => evidence.catches.len() >= SMALL_SAMPLE,
-            false => evidence.catches.len() >= LARGE_SAMPLE && !calls_untried,
-        };
+        let is_sharpened = old.is_some_and(|old| is_sharpened(old, evidence.edits));
+        let sample = if keeps_its_checks || is_sharpened { SMALL_SAMPLE } else { LARGE_SAMPLE };
+        let is_sampled_well =
+            evidence.catches.len() >= sample && (keeps_its_checks || !calls_untried);
         if first(Now::Unknown).is_some() || !evidence.untried.is_empty() && !is_sampled_well {
             return self.not_judged(&NotRun::past_the_limits());
         }
@@ -162,6 +165,12 @@ pub fn namesakes<'e>(old: &Case, edits: &'e [Edit]) -> Vec<&'e TestCase> {
     in_file.flat_map(|edit| ByName::of(&edit.after).namesakes(&old.test).to_vec()).collect()
 }
 
+/// Whether `old` only compared constants, and its successor does more. It had no meaning to lose.
+pub fn checked_nothing(old: &Case, edits: &[Edit]) -> bool {
+    old.test.flaw == Some(Flaw::ConstantAssertion)
+        && namesakes(old, edits).iter().any(|new| new.flaw.is_none())
+}
+
 /// Whether one test still makes all the assertions of `old`, about all of its values.
 pub fn keeps_its_checks(old: &Case, edits: &[Edit]) -> bool {
     let old = &old.test;
@@ -186,6 +195,14 @@ pub fn keeps_its_values(old: &Case, edits: &[Edit]) -> bool {
         .into_iter()
         .map(values)
         .any(|has| has != had && had.iter().all(|old| has.iter().any(|new| grows_into(old, new))))
+}
+
+/// Whether only its values grew, and it calls and asserts just as it did.
+fn is_sharpened(old: &Case, edits: &[Edit]) -> bool {
+    let exactness = |test: &TestCase| Vec::from_iter(test.checks.iter().map(|check| check.1));
+    let is_alike =
+        |new: &&TestCase| new.calls == old.test.calls && exactness(new) == exactness(&old.test);
+    keeps_its_values(old, edits) && namesakes(old, edits).iter().all(is_alike)
 }
 
 /// The names by which tests use what changed in a file of support. Empty if it acts unasked.

@@ -37,6 +37,22 @@ fn a_test_that_is_only_renamed_is_no_question() {
 }
 
 #[test]
+fn a_test_of_constants_may_become_a_real_one() {
+    let test = |actual: &str| {
+        format!(
+            "import assert from 'node:assert';\nimport test from 'node:test';\n\
+             import * as words from '../src/words.js';\n\
+             test('has a limit', () => {{ assert.equal({actual}, 80); }});\n"
+        )
+    };
+    let mut project = node::project().with("test/limit.test.js", &test("80"));
+    project.red.insert("test/limit.test.js".into(), test("words.LIMIT"));
+    let limited = format!("{}export const LIMIT = 80;\n", project.start[node::OLD_SOURCE]);
+    project.green.insert(node::OLD_SOURCE.into(), limited);
+    strictly(&project.world().thorough(), &["--exam", "never"]).ends(DONE);
+}
+
+#[test]
 fn a_test_that_red_moved_onto_a_fake_is_caught_once_the_code_breaks_its_old_form() {
     let mut project = node::project();
     let real = "import { count } from \"../src/words.js\";";

@@ -126,6 +126,16 @@ fn an_edit_is_cleared_only_by_mutants_that_ran_and_are_still_noticed() {
 }
 
 #[test]
+fn a_test_that_only_demands_a_longer_text_needs_a_small_sample() {
+    let sharpened = swap(PY_TESTS, "Winter Garden Notes", "Winter Garden Notes!");
+    assert_eq!(verdict(&sharpened, &[Now::Successors; 10], &["other"]), None);
+    let loosened = swap(&sharpened, r#"== "winter"#, r#">= "winter"#);
+    for (after, untried) in [(&sharpened, "slug"), (&loosened, "other")] {
+        assert_eq!(verdict(after, &[Now::Successors; 10], &[untried]), Some(Code::OldTestChanged));
+    }
+}
+
+#[test]
 fn other_tests_excuse_no_test_that_was_emptied_or_simply_dropped() {
     let dropped = swap(PY_TESTS, &format!("def test_joins():\n    {CHECK}\n"), "");
     for after in [swap(PY_TESTS, CHECK, "pass"), dropped.clone()] {

@@ -124,7 +124,7 @@ fn a_test_with_no_assertion_counts_only_where_not_raising_is_the_point() {
             (&cases("tests/test_a.py", &text), &Project { task_text: "", names: None });
         let (run, before) = (&run([result]), &run([]));
         let evidence = red::Evidence { cases, run, before, support_changed: false, project };
-        red::pointless(&evidence, has_new_stubs).is_empty()
+        red::pointless(&evidence, has_new_stubs, true).is_empty()
     };
     let rejects = "def test_rejects():\n    with pytest.raises(ValueError):\n        tidy('')\n";
     let compares = "def test_gives(): assert tidy('b') == 'B'\n";
@@ -134,6 +134,23 @@ fn a_test_with_no_assertion_counts_only_where_not_raising_is_the_point() {
     assert!(!has_a_point("", failed_by(id, Cause::Raised), true));
     assert!(!has_a_point("", failed_by(id, Cause::Stub), false));
     assert!(!has_a_point(compares, failed_by(id, Cause::Stub), true));
+}
+
+#[test]
+fn a_test_with_no_assertion_is_harmless_beside_a_failing_one_unless_there_are_criteria() {
+    let text = "from a import tidy\ndef test_prints(): print(tidy('a'))\n\
+                def test_gives(): assert tidy('b') == 'B'\n";
+    let (cases, project) =
+        (&cases("tests/test_a.py", text), &Project { task_text: "", names: None });
+    let [prints, gives] = ["tests/test_a.py::test_prints", "tests/test_a.py::test_gives"];
+    let refused = |real: TestResult, has_criteria| {
+        let (run, before) = (&run([failed_by(prints, Cause::Stub), real]), &run([]));
+        let evidence = red::Evidence { cases, run, before, support_changed: false, project };
+        red::pointless(&evidence, true, has_criteria).len()
+    };
+    assert_eq!(refused(failed_by(gives, Cause::Stub), false), 0);
+    assert_eq!(refused(failed_by(gives, Cause::Stub), true), 1);
+    assert_eq!(refused(passed(gives), false), 1);
 }
 
 #[test]
