@@ -84,7 +84,7 @@ impl<'a> Case<'_, 'a> {
         let mentions = |words| self.part.nodes().any(|node| node.mentions(words));
         // A mark on its class, group or module is not among its own nodes.
         let is_plain = mentions(OFF_MARKS) || !self.file.root.tree.mentions(conditions);
-        (self.test.excused && is_plain && !mentions(conditions))
+        (self.test.excused && is_plain && !self.test.on_a_condition && !mentions(conditions))
             || self.test.inverted && !self.test.throws
     }
 

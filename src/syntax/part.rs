@@ -55,6 +55,8 @@ pub struct Test<'a> {
     pub throws: bool,
     /// It may be skipped, or allowed to fail.
     pub excused: bool,
+    /// Whether it is skipped is worked out as the tests run.
+    pub on_a_condition: bool,
     /// Something around it does the checking.
     pub checked_outside: bool,
 }

@@ -165,6 +165,9 @@ impl Grammar for JavaScript {
                 Spelling::Nothing
             }
             ("formal_parameters", "arrow_function") | ("union_type", _) => like_its_child(),
+            ("as_expression", _) if node.has_token("const") => {
+                node.children().next().map_or(Spelling::AsWritten, Spelling::Like)
+            }
             ("required_parameter", _) if node.tokens().count() == 1 => like_its_child(),
             ("string", _) if matches!(node.role(), "key" | "name") => {
                 Spelling::Word(node.string().unwrap_or_default())

@@ -45,6 +45,7 @@ struct Place<'a> {
     names: Vec<String>,
     test_only: bool,
     excused: bool,
+    on_a_condition: bool,
     /// The heads of the loops and conditions around it, and the tables among them.
     head: Vec<Node<'a>>,
     tables: Vec<Node<'a>>,
@@ -77,6 +78,7 @@ impl<'a> Scope<'_, 'a> {
             Some(Declares::Test) => {
                 let mut test = suite::test(call);
                 test.excused |= self.place.excused;
+                test.on_a_condition |= self.place.on_a_condition;
                 test.tables.extend(&self.place.tables);
                 let head = self.place.head.clone();
                 parts.push(Part { head, ..self.part(&suite::title(call), Role::Test(test), node) });
@@ -86,6 +88,7 @@ impl<'a> Scope<'_, 'a> {
                 let mut scope =
                     self.enter(self.part(&suite::title(call), Role::Group, node), body, parts);
                 scope.place.excused |= suite::is_excused(call);
+                scope.place.on_a_condition |= suite::is_excused_on_a_condition(call);
                 scope.add_all(body.statements(), parts);
             }
             Some(Declares::Hook) => {

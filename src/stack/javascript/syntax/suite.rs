@@ -63,6 +63,13 @@ pub fn is_excused(call: Node) -> bool {
     has_option(call, EXCUSES)
 }
 
+/// Whether an option such as `{ skip: !hasData }` decides that.
+pub fn is_excused_on_a_condition(call: Node) -> bool {
+    let options = call.arguments().into_iter().filter(|argument| argument.kind() == "object");
+    let mut excuses = options.flat_map(Node::children).filter(|it| it.mentions(EXCUSES));
+    excuses.any(|option| !option.field("value").is_some_and(Node::is_constant))
+}
+
 pub fn is_focused(call: Node) -> bool {
     call.chain().iter().any(|word| FOCUSES.has(word))
 }
@@ -77,12 +84,18 @@ pub fn test(call: Node) -> Test {
     let function = callback(call);
     let context = function.and_then(|it| it.parameters().first().copied()).unwrap_or("this");
     let excuses_itself = |node: Node| node.is_call_of(EXCUSES) && node.origin().text() == context;
+    let is_conditional = |skip: Node| {
+        skip.parent().and_then(Node::parent) != function.and_then(|it| it.field("body"))
+            || !skip.arguments().into_iter().all(Node::is_constant)
+    };
     let tables = call.links().skip(1).filter(|link| link.is_call_of(&["each", "for"]));
     Test {
         function,
         tables: tables.flat_map(Node::arguments).collect(),
         inverted: has_option(call, INVERSIONS),
         excused: is_excused(call) || call.descendants().any(excuses_itself),
+        on_a_condition: is_excused_on_a_condition(call)
+            || call.descendants().any(|it| excuses_itself(it) && is_conditional(it)),
         snapshot: snapshot(call),
         ..Test::default()
     }

@@ -92,6 +92,7 @@ fn prints_ignore_formatting_and_nothing_else() {
         hashes(CODE, "type A = 1 | 2; interface B { a: 1, b: 2 }"),
         hashes(CODE, "type A =\n | 1\n | 2;\ninterface B { a: 1; b: 2; }")
     );
+    assert_eq!(hashes(CODE, "const rows = [1] as const"), hashes(CODE, "const rows = [1]"));
     let different = [
         ("test('a', f)", "test.skip('a', f)"),
         ("describe('a', () => {})", "describe.only('a', () => {})"),
@@ -222,4 +223,16 @@ fn no_test_has_to_notice_a_class_or_a_style() {
     let changes: String = mutants.iter().map(|it| it.fault.change.as_str()).collect();
     assert!(changes.contains("'toX'") && changes.contains(">="), "{changes}");
     assert!(!changes.contains("wide") && !changes.contains('9'), "{changes}");
+}
+
+#[test]
+fn a_test_is_off_only_if_nothing_can_turn_it_on() {
+    let is_off = |text: &str| {
+        crate::stack::source::outline("a.test.js", text).is_some_and(|it| it.tests[0].is_off)
+    };
+    assert!(is_off("test('a', { skip: 'later' }, () => {})"));
+    assert!(is_off("test('a', (t) => { t.skip('later'); })"));
+    assert!(!is_off("test('a', { skip: !hasData }, () => {})"));
+    assert!(!is_off("test('a', (t) => { if (!hasData) t.skip(); })"));
+    assert!(!is_off("describe('g', { skip }, () => { test('a', () => {}) })"));
 }
