@@ -266,6 +266,8 @@ pub struct WorktreeConfig {
     pub omit: Vec<String>,
     /// Runs in the copy before its first test run.
     pub setup: Option<String>,
+    /// Tests, or their files, that do not pass in the checkout either, and so are not tried there.
+    pub known_failures: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

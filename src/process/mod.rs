@@ -26,7 +26,7 @@ pub use descendants::{adopt_children_of, is_child_of_a_run};
 pub use environment::without_git_variables;
 pub use interrupt::{catch_interrupts, check_interrupt, interrupt_after, sleep};
 pub use redirect::{end_redirections, redirect};
-pub use sandbox::{Access, Confinement, Sandbox, ToolNeeds};
+pub use sandbox::{Access, Confinement, Overlay, Sandbox, ToolNeeds};
 pub use surroundings::surroundings;
 pub use uvx::{leave_uvx, stays_on_path};
 
@@ -92,6 +92,14 @@ impl Process {
             keeps_rights,
             is_piped,
         }
+    }
+
+    /// A `program` that confines its own children.
+    pub fn under(overlay: &Overlay, program: impl AsRef<OsStr>, folder: &Path) -> Self {
+        let (launcher, args) = overlay.launcher();
+        let mut process = Self::new(launcher, folder).args(args).arg(program);
+        redirect::rewrite_variables(&mut process.command);
+        process.outside_the_sandbox()
     }
 
     pub fn shell(line: &str, folder: &Path) -> Self {

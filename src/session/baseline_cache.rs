@@ -130,7 +130,7 @@ impl Session<'_> {
     }
 
     /// A digest of what steers the tests besides their tree.
-    fn environment(&self) -> Result<Oid> {
+    pub(super) fn environment(&self) -> Result<Oid> {
         let (config, workspace) = (self.config, self.workspace);
         let facts = (
             (&config.test, &config.worktree, config.sandbox, &config.sandbox_writable),

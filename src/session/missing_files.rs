@@ -18,9 +18,7 @@ impl Session<'_> {
     pub(super) fn require_missing_files(&self, run: &SuiteRun) -> Result<()> {
         let mirror = self.workspace.mirror();
         for (test, word) in missing_files::named(run) {
-            // To `verify`, an uncommitted file is a part of the change, or of none of the commits.
-            if !self.workspace.start.branch.is_empty() && mirror.lacks_uncommitted(Path::new(word))
-            {
+            if !self.is_verdict() && mirror.lacks_uncommitted(Path::new(word)) {
                 let name = paths::file_name(word);
                 return Err(Error::broken(
                     format!("{test} cannot pass in provegreen's copy: {name} is not committed"),

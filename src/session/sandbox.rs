@@ -28,16 +28,20 @@ pub fn sandbox_for(config: &Config, checkout: &Repo) -> Result<Option<Sandbox>> 
 }
 
 fn open_configured(sandbox: &mut Sandbox, config: &Config, checkout: &Repo) -> Result<()> {
-    for named in &config.sandbox_writable {
+    writable_places(config, checkout).map(|places| sandbox.set(Access::Write, places))
+}
+
+pub(super) fn writable_places(config: &Config, checkout: &Repo) -> Result<Vec<PathBuf>> {
+    let place = |named: &String| {
         let in_home = named.strip_prefix("~/").zip(std::env::home_dir());
         let path = in_home.map_or_else(|| checkout.root.join(named), |(it, home)| home.join(it));
         if !path.exists() {
             let message = format!("`sandbox_writable` names {named}, which does not exist");
             return Err(config.blame(named, Error::bad_input(message, "create it, or take it out")));
         }
-        sandbox.set(Access::Write, [path]);
-    }
-    Ok(())
+        Ok(path)
+    };
+    config.sandbox_writable.iter().map(place).collect()
 }
 
 pub fn confine_to(mut sandbox: Sandbox, repo: &Repo) -> Result<Confinement> {

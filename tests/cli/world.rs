@@ -73,7 +73,19 @@ impl World {
 
     /// As in a container that allows no namespaces.
     pub fn break_bubblewrap(&mut self) {
-        self.sh("mkdir ../bin; printf '#!/bin/sh\\nexit 1' >../bin/bwrap; chmod +x ../bin/bwrap");
+        self.break_programs(&["bwrap"]);
+    }
+
+    /// As in a container that gives its users no namespaces.
+    pub fn forbid_namespaces(&mut self) {
+        self.break_programs(&["bwrap", "unshare"]);
+    }
+
+    fn break_programs(&mut self, names: &[&str]) {
+        self.sh("mkdir -p ../bin");
+        for name in names {
+            self.sh(&format!("printf '#!/bin/sh\\nexit 1' >../bin/{name}; chmod +x ../bin/{name}"));
+        }
         let path = format!("{}:{}", self.outside.join("bin").display(), self.sh("echo $PATH"));
         self.variables.push(("PATH".into(), path));
     }

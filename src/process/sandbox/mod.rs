@@ -6,6 +6,7 @@
 mod bubblewrap;
 #[cfg(target_os = "linux")]
 mod landlock;
+mod overlay;
 mod places;
 mod seatbelt;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ use std::{env, io};
 
 use tempfile::TempDir;
 
+pub use overlay::Overlay;
 pub use places::ToolNeeds;
 
 use crate::error::{Error, Result};
@@ -203,6 +205,10 @@ impl Sandbox {
         let trial = self.wrap(&mut trial).and_then(|()| trial.output());
         let trial = trial.map_err(|cause| cause.to_string())?;
         trial.status.success().then_some(()).ok_or(String::from_utf8_lossy(&trial.stderr).into())
+    }
+
+    pub fn discards_writes(&self) -> bool {
+        self.rules.values().any(|access| *access == Access::Discard)
     }
 
     /// Whether each child gets an empty `/tmp`.

@@ -116,7 +116,7 @@ fn is_at(test: &TestCase, line: Option<u32>, names: &[String]) -> bool {
 }
 
 /// The one of a file's `tests` that gave `result`. Of several that fit, the most exactly named.
-fn test_behind<'t>(result: &TestResult, tests: &'t [TestCase]) -> Option<&'t TestCase> {
+pub fn test_behind<'t>(result: &TestResult, tests: &'t [TestCase]) -> Option<&'t TestCase> {
     let fitting = tests.iter().filter(|test| is_at(test, result.line, &result.names));
     fitting.max_by_key(|test| (result.names.ends_with(&test.names), test.names.len()))
 }

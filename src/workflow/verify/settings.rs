@@ -70,6 +70,10 @@ fn risky_keys(old: &Config, new: &Config) -> Vec<&'static str> {
         ("worktree.share", lacks(&old.worktree.share, &new.worktree.share)),
         ("worktree.omit", lacks(&old.worktree.omit, &new.worktree.omit)),
         ("worktree.setup", old.worktree.setup != new.worktree.setup),
+        (
+            "worktree.known_failures",
+            lacks(&old.worktree.known_failures, &new.worktree.known_failures),
+        ),
     ];
     keys.into_iter().filter_map(|(key, differs)| differs.then_some(key)).collect()
 }
