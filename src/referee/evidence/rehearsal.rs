@@ -86,5 +86,5 @@ fn only_lacks_code(run: &SuiteRun) -> bool {
         Status::Passed | Status::Skipped => None,
     });
     let mut causes = failures.chain(run.load_errors.iter().map(|error| &error.cause));
-    causes.all(|cause| matches!(cause, Cause::MissingOwnName | Cause::Stub))
+    causes.all(|cause| matches!(cause, Cause::MissingOwnName | Cause::UnknownName | Cause::Stub))
 }

@@ -144,9 +144,6 @@ pub struct Sources<'a> {
     parsed: RefCell<BTreeMap<String, Option<Rc<Source>>>>,
 }
 
-/// Results come file by file, and the syntax trees of a large suite would fill the memory.
-const MOST_PARSED: usize = 8;
-
 impl<'a> Sources<'a> {
     pub fn new(modules: &'a Modules, builtins: &'a [String], inspect: bool) -> Self {
         Self { modules, builtins, inspect, parsed: RefCell::default() }
@@ -157,11 +154,12 @@ impl<'a> Sources<'a> {
             let text = std::fs::read_to_string(self.modules.root().join(file)).ok()?;
             Source::parse(file, text).map(Rc::new)
         };
-        let mut parsed = self.parsed.borrow_mut();
-        if parsed.len() >= MOST_PARSED && !parsed.contains_key(file) {
-            parsed.clear();
-        }
-        parsed.entry(file.to_owned()).or_insert_with(parse).clone()
+        self.parsed.borrow_mut().entry(file.to_owned()).or_insert_with(parse).clone()
+    }
+
+    /// Drops a file's syntax tree. Those of a whole large suite would fill the memory.
+    pub fn forget(&self, file: &str) {
+        self.parsed.borrow_mut().remove(file);
     }
 
     /// The project's name for a test file: that of its source, if it is a compiler's output.

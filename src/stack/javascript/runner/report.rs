@@ -99,8 +99,15 @@ pub fn suite_run(reports: Vec<Report>, modules: &Modules, inspect: bool) -> Suit
         let builtins = report.end.as_ref().map_or(&[][..], |end| &end.builtins);
         let sources = Sources::new(modules, builtins, inspect);
         run.ending.absorb(report.ending(&sources));
-        let placed = |test: Test| (result(&test, &sources), test.project.unwrap_or_default());
-        tests.extend(report.tests.into_iter().map(placed));
+        tests.reserve(report.tests.len());
+        let mut reported = report.tests.into_iter().peekable();
+        while let Some(test) = reported.next() {
+            let result = result(&test, &sources);
+            if reported.peek().is_none_or(|next| next.file != test.file) {
+                sources.forget(&sources.name(&test.file));
+            }
+            tests.push((result, test.project.unwrap_or_default()));
+        }
         run.load_errors.extend(report.load_errors.iter().map(|FileFault { file, fault }| {
             let file = file.as_ref().map(|file| sources.name(file));
             let name = file.as_deref().unwrap_or_default();
