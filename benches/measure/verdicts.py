@@ -18,6 +18,8 @@ class Language(NamedTuple):
     start: Files
     #: A module's code and tests, from its number, its number of functions and the pause.
     module: Callable[[int, int, float], Files]
+    #: What a story's tests need beside them, to be compiled before its code is written.
+    stub: str = ""
 
 
 def python(number: int, functions: int, pause: float) -> Files:
@@ -87,6 +89,7 @@ RUST = Language(
         ".gitignore": "/target\n/Cargo.lock\n",
     },
     rust,
+    "pub fn fee5(_n: u32) -> u32 {\n    todo!()\n}\n",
 )
 
 
@@ -134,7 +137,7 @@ class Changes:
 
     def gates_of_a_story(self) -> float:
         self.commit()
-        (code_path, code), test = self.next_module().items()
+        (code_path, code), (test_path, red) = self.next_module().items()
         criterion = "- AC-1: `fee5(n)` is `n + 5` below 10, and 0 from there on.\n"
         story = f"# Add a fee\n\n## Acceptance criteria\n\n{criterion}"
         write(self.project.repo, {"tasks/fee.md": story})
@@ -143,10 +146,10 @@ class Changes:
             '"fee5"': '"AC-1 fee5"',
             "fn fee5(": "fn ac1_fee5(",
         }
-        red = test[1]
         for old, new in names.items():
             red = red.replace(old, new)
-        self.project.script("fee", "test-writer", [{test[0]: red}])
+        stub = (self.project.repo / code_path).read_text() + self.language.stub
+        self.project.script("fee", "test-writer", [{test_path: red, code_path: stub}])
         self.project.script("fee", "implementer", [{code_path: code}])
         self.project.script("fee", "refactorer", [{code_path: code.replace("n + 5", "5 + n")}])
         said = self.project.provegreen("tdd", "fee", "--agent", AGENT, "--json").output
