@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use crate::domain::{Cause, Status, SuiteRun, TestId, TestResult};
+
 /// A path under the folder that `scripts/install-tools` fills. A missing tool fails the test.
 pub fn tool(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools").join(path);
@@ -25,4 +27,26 @@ pub fn write_files(root: &Path, files: &[(&str, &str)]) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
+}
+
+/// From words such as `FILE:NAME=pass`, with `skip` and `fail` for the other results.
+pub fn suite_run(results: &str) -> SuiteRun {
+    let result = |word: &str| {
+        let (id, status) = word.split_once('=').unwrap();
+        TestResult {
+            id: TestId(id.into()),
+            family: id.into(),
+            file: id.split(':').next().map(str::to_owned),
+            line: None,
+            names: Vec::new(),
+            status: match status {
+                "pass" => Status::Passed,
+                "skip" => Status::Skipped,
+                _ => Status::Failed(Cause::Assertion, Box::default()),
+            },
+            ran_project_code: None,
+            read_project_source: false,
+        }
+    };
+    SuiteRun { tests: results.split(' ').map(result).collect(), ..SuiteRun::default() }
 }

@@ -88,3 +88,28 @@ fn only_lacks_code(run: &SuiteRun) -> bool {
     let mut causes = failures.chain(run.load_errors.iter().map(|error| &error.cause));
     causes.all(|cause| matches!(cause, Cause::MissingOwnName | Cause::UnknownName | Cause::Stub))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::suite_run;
+
+    #[test]
+    fn it_counts_only_if_its_files_did_all_that_they_do_in_the_whole_suite() {
+        let agrees = |control: &str| {
+            let (files, control) = (vec!["a".to_owned()], suite_run(control).into());
+            Rehearsal { files, control, doubted: Vec::new() }
+                .agrees_with(&suite_run("a:1=pass a:2=skip b:1=pass"))
+        };
+        assert!(agrees("a:1=pass a:2=skip"));
+        for control in ["a:1=fail a:2=skip", "a:1=skip a:2=skip", "a:2=skip"] {
+            assert!(!agrees(control), "{control}");
+        }
+    }
+
+    #[test]
+    fn a_wrong_value_on_the_old_code_may_come_from_being_cut_off() {
+        assert!(only_lacks_code(&suite_run("a:1=pass")));
+        assert!(!only_lacks_code(&suite_run("a:1=pass a:2=fail")));
+    }
+}

@@ -172,3 +172,24 @@ impl Foresight {
 fn by_id(run: &SuiteRun) -> BTreeMap<&TestId, &TestResult> {
     run.tests.iter().map(|test| (&test.id, test)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::suite_run;
+
+    #[test]
+    fn a_run_apart_has_to_hold_every_test_and_pass_none_that_really_fails() {
+        let foresight = Foresight {
+            witness: Oid::of(b""),
+            first: suite_run("a:1=fail"),
+            touched: Vec::new(),
+            counts: [("a".to_owned(), 1), ("b".to_owned(), 2)].into(),
+        };
+        let rest = |apart| foresight.unexplained(&suite_run(apart)).map(|it| it.len());
+        assert_eq!(rest("a:1=fail b:1=pass b:2=pass"), Some(0));
+        assert_eq!(rest("a:1=fail b:1=pass b:2=skip"), Some(1));
+        assert_eq!(rest("a:1=fail b:1=pass"), None);
+        assert_eq!(rest("a:1=pass b:1=pass b:2=pass"), None);
+    }
+}
