@@ -85,7 +85,9 @@ def tests(bench: Bench) -> Iterator[Result]:
         return sum(timing.own_by_call()), timing.peak_mib
 
     work = "Own time and memory of `green`, from 5,000 tests to 50,000"
-    yield growth(work, green_among(5), green_among(50))
+    few, (time, peak) = green_among(5), green_among(50)
+    yield growth(work, few, (time, peak))
+    yield Result("Its peak memory at 50,000 tests", "under 100 MiB", f"{peak:.0f} MiB", peak < 100)
 
     def story_in_a_file_of(count: int) -> tuple[float, float]:
         [(path, new)], [old] = SLUG.red.items(), stories.old_tests(count).values()
