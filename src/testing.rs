@@ -1,5 +1,8 @@
 //! Shared by the unit tests.
 
+#[path = "../tests/support/solutions.rs"]
+pub mod solutions;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

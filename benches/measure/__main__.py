@@ -8,11 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import costs, mutants, peers, scale, verdicts
+from . import costs, dotnet, mutants, peers, scale, verdicts
 from .bench import Bench
 
 ROWS = {
     "verify": verdicts.verify,
+    "dotnet": dotnet.verify,
     "story": costs.story,
     "peers": peers.green,
     "own": scale.own_time_at_a_thousand,

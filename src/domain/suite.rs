@@ -21,6 +21,9 @@ pub struct SuiteRun {
     pub tests: Vec<TestResult>,
     pub load_errors: Vec<LoadError>,
     pub ending: Ending,
+    /// The parts of the suite that this machine cannot run, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 impl SuiteRun {
@@ -29,6 +32,7 @@ impl SuiteRun {
         self.tests.extend(other.tests);
         self.load_errors.extend(other.load_errors);
         self.ending.absorb(other.ending);
+        self.left_out.extend(other.left_out);
     }
 
     pub fn passed(&self) -> impl Iterator<Item = &TestResult> {

@@ -33,8 +33,8 @@ pub fn failed(command: &str, exit: Exit, output: &str, registry: Registry) -> Su
     };
     let cause = if only_missing { Cause::MissingOwnName } else { Cause::Setup };
     SuiteRun {
-        tests: Vec::new(),
         load_errors: vec![LoadError { file: None, cause, failure }],
         ending: if exit == Exit::TimedOut { Ending::TimedOut } else { Ending::Finished },
+        ..SuiteRun::default()
     }
 }

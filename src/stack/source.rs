@@ -1,13 +1,13 @@
 //! Questions about a file of source code, in whatever language its path says.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::common::conventions::{Conventions, SharedFolder};
 use super::common::placement::Placement;
 use super::common::test_paths;
 use super::common::test_projects::TestProjects;
 use super::{list, other};
+use crate::harness::Site;
 use crate::paths::{extension, file_name, folder, is_below, stem};
 use crate::syntax::file::File;
 use crate::syntax::mutant::switch::{self, Switched, Wiring};
@@ -26,9 +26,9 @@ pub fn conventions(path: &str) -> &'static Conventions {
     list::conventions().find(|it| it.parses(path)).unwrap_or(other::STACK.conventions)
 }
 
-/// Those below `root`, if the stack that `path` belongs to keeps its tests in such projects.
-pub fn test_projects(path: &str, root: &Path) -> Option<Box<dyn TestProjects>> {
-    list::all().find(|it| it.conventions.parses(path))?.test_projects.map(|read| read(root))
+/// Those at `site`, if the stack that `path` belongs to keeps its tests in such projects.
+pub fn test_projects(path: &str, site: &Site) -> Option<Box<dyn TestProjects>> {
+    list::all().find(|it| it.conventions.parses(path))?.test_projects.map(|read| read(site))
 }
 
 /// Whether the conventions of any stack pass `test`.

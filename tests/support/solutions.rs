@@ -1,4 +1,4 @@
-//! Small .NET solutions for the real SDK. Their packages are the stand-ins in `tests/support/dotnet`.
+//! Small .NET solutions for the real SDK. `scripts/tools/nuget.sh` installs their packages.
 
 use std::collections::BTreeMap;
 
@@ -42,12 +42,14 @@ const SHARED: &str = r#"<Project>
     <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
     <RunAnalyzers>false</RunAnalyzers>
     <NuGetAudit>false</NuGetAudit>
+    <NoWarn>NU1603</NoWarn>
+    <SatelliteResourceLanguages>en</SatelliteResourceLanguages>
   </PropertyGroup>
-  <ItemGroup>
-    <PackageReference Include="coverlet.collector" Version="0.0.1-standin" />
-  </ItemGroup>
 </Project>
 "#;
+
+pub const XUNIT: [&str; 4] =
+    ["Microsoft.NET.Test.Sdk", "xunit", "xunit.runner.visualstudio", "coverlet.collector"];
 
 /// The class library `Blog`, and one xUnit test of [`WORDS`].
 pub fn library() -> Files {
@@ -61,7 +63,7 @@ public class WordsTests
     public void CountsWords() => Assert.Equal(2, Words.Count("one two"));
 }
 "#;
-    solution("Microsoft.NET.Sdk", &test_project("", &["Microsoft.NET.Test.Sdk", "xunit"]), tests)
+    solution("Microsoft.NET.Sdk", &test_project("", &XUNIT), tests)
 }
 
 /// The same library, tested by a TUnit program.
@@ -74,7 +76,13 @@ public class WordsTests
     public async Task CountsWords() => await Assert.That(Words.Count("one two")).IsEqualTo(2);
 }
 "#;
-    solution("Microsoft.NET.Sdk", &test_project("<OutputType>Exe</OutputType>", &["TUnit"]), tests)
+    let packages = [
+        "TUnit.Engine",
+        "TUnit.Assertions",
+        "Microsoft.Testing.Extensions.TrxReport",
+        "coverlet.MTP",
+    ];
+    solution("Microsoft.NET.Sdk", &test_project("", &packages), tests)
 }
 
 /// `Blog` as an ASP.NET Core API with `src/Blog/Program.cs`, and a test of `/health` over HTTP.
@@ -90,7 +98,7 @@ public class WordsTests(WebApplicationFactory<Program> app) : IClassFixture<WebA
     public async Task IsHealthy() => Assert.Equal("ok", await app.CreateClient().GetStringAsync("/health"));
 }
 "#;
-    let packages = ["Microsoft.NET.Test.Sdk", "xunit", "Microsoft.AspNetCore.Mvc.Testing"];
+    let packages = [&XUNIT[..], &["Microsoft.AspNetCore.Mvc.Testing"]].concat();
     let mut files = solution("Microsoft.NET.Sdk.Web", &test_project("", &packages), tests);
     files.insert("src/Blog/Program.cs".into(), API_CODE.into());
     files
@@ -98,8 +106,11 @@ public class WordsTests(WebApplicationFactory<Program> app) : IClassFixture<WebA
 
 /// A project for a folder in `tests/` that references `Blog`.
 pub fn test_project(properties: &str, packages: &[&str]) -> String {
-    let reference =
-        |name| format!("    <PackageReference Include=\"{name}\" Version=\"0.0.1-standin\" />\n");
+    let installed = include_str!("dotnet/Directory.Packages.props");
+    let reference = |name: &&str| {
+        let line = installed.lines().find(|line| line.contains(&format!("\"{name}\"")));
+        line.unwrap_or(name).replace("PackageVersion", "PackageReference") + "\n"
+    };
     let packages: String = packages.iter().map(reference).collect();
     format!(
         r#"<Project Sdk="Microsoft.NET.Sdk">
@@ -113,10 +124,11 @@ pub fn test_project(properties: &str, packages: &[&str]) -> String {
 }
 
 fn solution(sdk: &str, test_project: &str, tests: &str) -> Files {
-    let feed = concat!(env!("CARGO_MANIFEST_DIR"), "/.tools/dotnet-feed");
-    let sources = format!(
-        r#"<packageSources><clear /><add key="stand-ins" value="{feed}" /></packageSources>"#
-    );
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/.tools/nuget/packages");
+    let installed = format!(r#"<clear /><add key="installed" value="{folder}" />"#);
+    // As a fallback folder, they are used where they lie.
+    let sources = ["packageSources", "fallbackPackageFolders"];
+    let sources = sources.map(|list| format!("<{list}>{installed}</{list}>")).concat();
     let projects =
         format!(r#"<Project Path="src/Blog/Blog.csproj" /><Project Path="{TEST_PROJECT}" />"#);
     let files = [

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::*;
 use crate::document::Language;
-use crate::domain::{Cause, Ending, Status, TestId, TestResult};
+use crate::domain::{Cause, Status, TestId, TestResult};
 
 const TEST: &str = "t.py::test_a[x|y]";
 
@@ -41,7 +41,7 @@ fn run_with(status: Status) -> SuiteRun {
         ran_project_code: None,
         read_project_source: false,
     };
-    SuiteRun { tests: vec![test], load_errors: Vec::new(), ending: Ending::Finished }
+    SuiteRun { tests: vec![test], ..SuiteRun::default() }
 }
 
 fn evidence(round: u32) -> Entry {

@@ -171,7 +171,7 @@ pub fn still_failing(before: &SuiteRun, now: &SuiteRun) -> Vec<Finding> {
     })
 }
 
-/// `12 passed, 1 failed, 2 skipped`.
+/// `12 passed, 1 failed, 2 skipped`, and what was left out.
 pub fn tally(run: &SuiteRun) -> String {
     let (passed, failed) = (run.passed().count(), run.failed().count());
     let others = [(failed, "failed"), (run.tests.len() - passed - failed, "skipped")];
@@ -179,5 +179,9 @@ pub fn tally(run: &SuiteRun) -> String {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!(", {count} {what}"));
-    format!("{passed} passed{}", others.collect::<String>())
+    let left_out = match run.left_out.is_empty() {
+        true => String::new(),
+        false => format!("; this machine cannot run {}", text::list(&run.left_out)),
+    };
+    format!("{passed} passed{}{left_out}", others.collect::<String>())
 }

@@ -1,8 +1,8 @@
 //! Projects that hold only tests. A solution often has several.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
+
+use crate::harness::Site;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestProject {
@@ -18,8 +18,8 @@ impl TestProject {
     }
 }
 
-/// Reads those below a root.
-pub type ReadTestProjects = fn(&Path) -> Box<dyn TestProjects>;
+/// Asks the build tool. If that fails there are none, and the runner says why when it is opened.
+pub type ReadTestProjects = fn(&Site) -> Box<dyn TestProjects>;
 
 pub trait TestProjects {
     /// Of those that can reach `target`: one that uses `package`, else the plainest.

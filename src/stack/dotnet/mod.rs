@@ -13,5 +13,5 @@ pub const STACK: Stack = Stack {
     checks: &checks::CHECKS,
     ecosystem: &ecosystem::ECOSYSTEM,
     runners: &[runner::TEST, runner::RUN],
-    test_projects: Some(|root| Box::new(runner::Solution::read(root))),
+    test_projects: Some(|site| Box::new(runner::evaluate(site).unwrap_or_default())),
 };

@@ -12,7 +12,7 @@ use crate::session::{RoleAgents, Session, Settings};
 use crate::stack::python::django_site::DJANGO_SITE;
 use crate::stack::source::mutants_with_details;
 use crate::syntax::Mutant;
-use crate::testing::{folder_with, tool};
+use crate::testing::{folder_with, solutions, tool};
 use crate::workspace::{Repo, Start, Workspace};
 
 struct Nobody;
@@ -448,4 +448,82 @@ fn gos_binary_is_built_once() {
         .are("names", "`1` becomes", "Noticed")
         .are("joined", "`+` becomes", "DidNotBuild")
         .are("RATE", "", "Noticed");
+}
+
+const C_SHARP: &str = r#"namespace Blog;
+
+public static class Words
+{
+    static readonly Dictionary<string, int> Known = new();
+    static int? rate;
+
+    public static int fee(int total) => total >= 100 ? total - 10 : total;
+
+    public static string names(int count) => "n" + count;
+
+    public static int unused(int count) => count + 1;
+
+    public static int Tax(int total) => total * Rate();
+
+    static int Rate() => rate ??= Lookup(1);
+
+    static int Lookup(int year) => year + 2;
+
+    public static void Register(string name)
+    {
+        Known.TryAdd(name, 1);
+    }
+
+    public static bool IsKnown(string name) => Known.ContainsKey(name);
+
+    public static int Idle(int count) => count + 1;
+}
+"#;
+
+/// Only a new process shows that `Lookup` and `Register` are tested, and `Idle` fails in an old one.
+const C_SHARP_TESTS: &str = r#"using Xunit;
+
+namespace Blog.Tests;
+
+public class WordsTests
+{
+    static int runs;
+
+    [Theory, InlineData(200, 190), InlineData(5, 5)]
+    public void Fees(int total, int fee) => Assert.Equal(fee, Words.fee(total));
+
+    [Fact] public void Names() => Words.names(2);
+
+    [Fact] public void TaxOnNothing() => Assert.Equal(0, Words.Tax(0));
+
+    [Fact] public void Taxes() => Assert.Equal(30, Words.Tax(10));
+
+    [Fact] public void TaxOnNothingAgain() => Assert.Equal(0, Words.Tax(0));
+
+    [Fact] public void Registers() { Words.Register("a"); Assert.True(Words.IsKnown("a")); }
+
+    [Fact] public void RunsOnce() { Words.Idle(1); Assert.Equal(1, ++runs); }
+}
+"#;
+
+#[test]
+fn dotnet_stands_by_and_no_static_field_misleads_it() {
+    let mut solution = solutions::library();
+    solution.remove(solutions::WORDS);
+    solution.insert(solutions::WORDS_TESTS.into(), C_SHARP_TESTS.into());
+    let others = solution.iter().map(|(path, text)| (path.as_str(), text.as_str()));
+    let files: Vec<_> = [(solutions::WORDS, C_SHARP)].into_iter().chain(others).collect();
+    let variables = solutions::QUICK_START.map(|(name, value)| format!("{name}={value}")).join(" ");
+    let (home, dotnet) = (folder_with(&[]), tool("bin/dotnet"));
+    let command =
+        format!("HOME='{}' {variables} '{}' test", home.path().display(), dotnet.display());
+    let is_chosen = |it: &Mutant| match it.fault.name() {
+        "Lookup" | "Idle" => it.fault.change.contains("`+` becomes"),
+        "Register" => it.fault.change.contains("left out"),
+        name => ["fee", "names", "unused"].contains(&name) && no_detail(it),
+    };
+    let fates = trial(&files, &command, is_chosen);
+    fates.are_as_usual().are("Lookup", "", "Noticed").are("Register", "left out", "Noticed");
+    fates.are("Idle", "", "Survived");
+    assert_eq!(fates.log.matches("Passed!").count(), 1, "VSTest is for the control run alone");
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
+use crate::harness::Site;
 use crate::profile::{self, Check, Profile, Project};
 use crate::referee::rules::{FileKind, Layout};
 use crate::stack::common::test_projects::TestProject;
@@ -81,14 +82,15 @@ impl Request {
         };
         let project = Project { files: &files, read: &read };
         let finder = Finder { project: &project, layout: Layout::new(&config.test, Vec::new()) };
+        let (root, top, cache) = (&repo.root, &repo.top, &repo.cache());
+        let site = Site { root, top, origin: None, cache, config: &config.test };
         let mut by_extension = BTreeMap::new();
         let (targets, profiles, checks) = Default::default();
         let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
         for name in &names {
             for (path, symbol) in finder.find(name)? {
                 let homes = by_extension.entry(paths::extension(&path).to_owned());
-                let homes =
-                    homes.or_insert_with(|| source::test_projects(&path, &repo.root)).as_ref();
+                let homes = homes.or_insert_with(|| source::test_projects(&path, &site)).as_ref();
                 let near = homes.map(|homes| homes.files_about(&path, &files));
                 let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
                 let profile = profile::choose(&known, profile, &path, &project)?;

@@ -1,4 +1,4 @@
-//! The .NET profiles, with the real SDK and stand-ins for the test frameworks.
+//! The .NET profiles, with the real SDK and test frameworks.
 
 use serde_json::json;
 

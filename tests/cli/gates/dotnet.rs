@@ -1,4 +1,4 @@
-//! The gates with the real .NET SDK, and a stand-in for xUnit.
+//! The gates with the real .NET SDK and xUnit.
 
 use super::{file, lands_refactored, refuses};
 use crate::projects::{Project, STORY};

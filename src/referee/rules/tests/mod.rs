@@ -125,7 +125,7 @@ fn failed_by(id: &str, cause: Cause) -> TestResult {
 }
 
 fn run<const N: usize>(tests: [TestResult; N]) -> SuiteRun {
-    SuiteRun { tests: tests.into(), load_errors: Vec::new(), ending: Ending::Finished }
+    SuiteRun { tests: tests.into(), ..SuiteRun::default() }
 }
 
 fn unloaded(file: &str, cause: Cause) -> SuiteRun {

@@ -1,15 +1,14 @@
 //! The test command, taken apart so that it can be run for one project at a time.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::env;
+use std::path::Path;
 
-use super::project::{Project, joined};
-use super::solution::{Solution, ends_in, is_project};
+use super::listing::{ends_in, is_project, joined};
 use crate::config;
 use crate::error::{Error, Result};
 use crate::harness::command::{TestCommand, require_own_status, split_at_dashes, unreadable};
 use crate::harness::files;
-use crate::harness::launch::{self, with_arguments, with_variables};
+use crate::harness::launch::{with_arguments, with_variables};
 use crate::harness::shell::Word;
 use crate::pattern::is_one_of;
 use crate::process::Process;
@@ -32,6 +31,9 @@ const REFUSED: &[&str] = &[
 ];
 /// provegreen restores and reports by itself.
 const DROPPED: &[&str] = &["--no-restore", "--report-trx", "--report-xunit-trx"];
+/// They take a value, and decide only what is printed or collected.
+const OF_OUTPUT: &str = "--collect --logger --verbosity -l -v";
+const OF_OUTPUT_ALONE: &str = "--disable-build-servers --nologo --tl -m -maxcpucount";
 const QUIET: &[(&str, &str)] = &[
     ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
     ("DOTNET_CLI_UI_LANGUAGE", "en"),
@@ -53,8 +55,9 @@ const UNSET: &[&str] = &[
     "VSTestTestCaseFilter",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verb {
+    #[default]
     Test,
     Run,
 }
@@ -76,14 +79,20 @@ fn split(line: &str) -> Option<(Verb, TestCommand)> {
     Some((verb(&found.arguments)?, found))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Command {
     /// Shell text that ends with `dotnet`.
     program: String,
     pub verb: Verb,
     /// The solution or project that it names, from the root.
-    target: Option<String>,
-    pub options: Vec<String>,
+    pub target: Option<String>,
+    /// What its options mean for the build, in the words of MSBuild.
+    pub properties: Vec<String>,
+    pub framework: Option<String>,
+    pub filter: Option<String>,
+    /// The `.runsettings` file.
+    pub settings: Option<String>,
+    pub other_options: Vec<String>,
     /// What follows `--`.
     pub passed_on: Vec<String>,
 }
@@ -106,7 +115,9 @@ impl Command {
             words.iter().map(Word::value).filter(|it| !DROPPED.contains(&&**it)).collect::<Vec<_>>()
         });
         let target = take_target(&mut words, root);
-        let command = Self { program: found.start(), verb, target, options: words, passed_on };
+        let mut command =
+            Self { program: found.start(), verb, target, passed_on, ..Self::default() };
+        command.take_options(words);
         let has_more_steps = is_one_of("cd", &found.lead) || found.has_later_steps();
         if has_more_steps || command.has(REFUSED) {
             return Err(refusal());
@@ -120,35 +131,59 @@ impl Command {
         Ok(command)
     }
 
-    pub fn has(&self, flags: &[&str]) -> bool {
-        let words = self.options.iter().chain(&self.passed_on);
-        words.filter_map(|word| word.split(['=', ':']).next()).any(|word| flags.contains(&word))
-    }
-
-    /// The projects that it runs.
-    pub fn projects<'s>(&self, solution: &'s Solution) -> Vec<&'s Project> {
-        match &self.target {
-            None => solution.test_projects().collect(),
-            Some(path) if is_project(path) => solution.project(path).into_iter().collect(),
-            Some(file) => solution.listed_in(file).into_iter().filter(|it| it.is_test()).collect(),
+    fn take_options(&mut self, words: Vec<String>) {
+        let (mut words, mut system, mut processor) = (words.into_iter(), None, None);
+        while let Some(word) = words.next() {
+            let (flag, attached) =
+                word.split_once(['=', ':']).map_or((&*word, None), |it| (it.0, Some(it.1)));
+            let mut value =
+                || attached.map(str::to_owned).or_else(|| words.next()).unwrap_or_default();
+            let mut set = |property: String| self.properties.push(format!("-property:{property}"));
+            match flag {
+                "-c" | "--configuration" => set(format!("Configuration={}", value())),
+                "-r" | "--runtime" => set(format!("RuntimeIdentifier={}", value())),
+                "-p" | "/p" | "-property" | "--property" | "/property" => set(value()),
+                "-a" | "--arch" => processor = Some(value()),
+                "--os" => system = Some(value()),
+                "-f" | "--framework" => self.framework = Some(value()),
+                "--filter" => self.filter = Some(value()),
+                "-s" | "--settings" => self.settings = Some(value()),
+                _ if is_one_of(flag, OF_OUTPUT) => drop(value()),
+                _ if is_one_of(flag, OF_OUTPUT_ALONE) => {}
+                _ => self.other_options.push(word),
+            }
+        }
+        if system.is_some() || processor.is_some() {
+            let system = system.unwrap_or_else(|| env::consts::OS.replace("macos", "osx"));
+            let own = if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" };
+            let processor = processor.as_deref().unwrap_or(own);
+            self.properties.push(format!("-property:RuntimeIdentifier={system}-{processor}"));
         }
     }
 
-    /// `dotnet`, to which the caller adds arguments.
-    pub fn dotnet(&self, root: &Path) -> Process {
-        quiet(with_arguments(&self.program, root))
+    pub fn has(&self, flags: &[&str]) -> bool {
+        let words = self.other_options.iter().chain(&self.passed_on);
+        let words = words.filter_map(|word| word.split(['=', ':']).next());
+        words.chain(self.filter.as_ref().map(|_| "--filter")).any(|word| flags.contains(&word))
     }
 
-    pub fn find_sdk(&self, root: &Path) -> Result<PathBuf> {
-        let ask = |flag| launch::ask(self.dotnet(root).arg(flag), Duration::from_secs(120));
-        let (version, all) = (ask("--version")?, ask("--list-sdks")?);
-        let folder = || {
-            let version = version.as_deref()?.lines().last()?.trim();
-            let mut homes = all.as_deref()?.lines().filter_map(|line| line.split_once(" ["));
-            let (_, home) = homes.find(|(installed, _)| *installed == version)?;
-            Some(Path::new(home.trim_end_matches(']')).join(version))
+    /// All of it that can change how a project is evaluated.
+    pub fn identity(&self) -> (&str, &[String], bool) {
+        (&self.program, &self.properties, self.verb == Verb::Test)
+    }
+
+    /// Whether what leads up to `dotnet` may work in the project root alone.
+    pub fn is_relative(&self) -> bool {
+        let is_relative = |word: &String| {
+            let path = word.rsplit('=').next().unwrap_or(word);
+            word == "&&" || path.contains('/') && !path.starts_with(['/', '$', '~'])
         };
-        folder().ok_or_else(|| Error::bad_input("`dotnet --version` finds no .NET SDK", INSTALL))
+        shlex::split(&self.program).is_none_or(|words| words.iter().any(is_relative))
+    }
+
+    /// `dotnet`, to which the caller adds arguments.
+    pub fn dotnet(&self, folder: &Path) -> Process {
+        quiet(with_arguments(&self.program, folder))
     }
 }
 

@@ -1,8 +1,8 @@
-//! A compiler server of provegreen's own. A warm one compiles a mutant many times as fast.
+//! A compiler server of provegreen's own. A warm one compiles many times as fast.
 
 use std::fs;
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -19,38 +19,49 @@ const KEEPER: &str =
 pub struct Compiler(Mutex<Option<Server>>);
 
 impl Compiler {
+    /// The one that all copies of the project use. It ends with the last of their runners.
+    pub fn shared() -> Arc<Self> {
+        static SHARED: Mutex<Weak<Compiler>> = Mutex::new(Weak::new());
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let compiler = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&compiler);
+        compiler
+    }
+
     /// The value of `SharedCompilationId` by which a build finds the server, if there can be one.
-    pub fn address(&self, sdk: &Path, root: &Path) -> Option<String> {
+    pub fn address(&self, sdk: &Path) -> Option<String> {
+        // There each build has a /tmp of its own, and would not find the socket.
+        if Sandbox::current().is_some_and(|it| it.has_own_tmp()) {
+            return None;
+        }
         let mut server = self.0.lock().ok()?;
         if server.as_ref().and_then(|it| it.keeper.as_ref()).is_none_or(JoinHandle::is_finished) {
-            *server = Server::start(sdk, root);
+            *server = Server::start(sdk);
         }
-        Some(server.as_ref()?.name.clone())
+        server.as_ref().filter(|it| it.sdk == sdk).map(|it| it.name.clone())
     }
 }
 
 struct Server {
     name: String,
+    sdk: PathBuf,
     lease: Option<TempDir>,
     keeper: Option<JoinHandle<()>>,
 }
 
 impl Server {
-    fn start(sdk: &Path, root: &Path) -> Option<Self> {
-        // There each build has a /tmp of its own, and would not find the socket.
-        if Sandbox::current().is_some_and(|it| it.has_own_tmp()) {
-            return None;
-        }
+    fn start(sdk: &Path) -> Option<Self> {
         let server = Some(sdk.join("Roslyn/bincore/VBCSCompiler.dll")).filter(|it| it.exists())?;
         let lease = tempfile::Builder::new().prefix("provegreen-").tempdir().ok()?;
         let name = format!("provegreen-compiler-{:x}", fastrand::u64(..));
-        let process = Process::shell(KEEPER, root)
+        let process = Process::shell(KEEPER, lease.path())
+            .env("DOTNET_TieredPGO", "0")
             .args(["sh".as_ref(), lease.path()])
             .args([sdk.parent()?.with_file_name("dotnet"), server])
             .arg(format!("-pipename:{name}"));
         let log = lease.path().join("log");
         let keeper = thread::spawn(move || drop(process.run(&log, Duration::MAX)));
-        Some(Self { name, lease: Some(lease), keeper: Some(keeper) })
+        Some(Self { name, sdk: sdk.to_owned(), lease: Some(lease), keeper: Some(keeper) })
     }
 }
 

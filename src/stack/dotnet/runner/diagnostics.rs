@@ -1,12 +1,12 @@
 //! Build errors, and which of them only mean that the project lacks something yet.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::listing::is_project;
 use super::locate::Sources;
 use super::solution::Solution;
 use crate::domain::{Cause, Failure, LoadError};
-use crate::harness::lines;
+use crate::harness::{files, lines};
 use crate::pattern::{groups, is_one_of};
 use crate::text::identifiers;
 
@@ -17,6 +17,9 @@ const ECHOES: &[&str] = &["MSB4181", "MSB6006"];
 const SYNTAX: &[u32] = &[106, 116, 201, 1513, 1514, 1519, 1520, 1525, 1526, 1529, 1585, 1733, 8803];
 /// The codes for a use that a type or member does not allow yet: more arguments, a setter.
 const MISFITS: &[u32] = &[19, 21, 122, 200, 272, 305, 308, 1501, 1729, 1739, 1929, 7036];
+/// The compiler's common warnings, besides those about null from 8600 to 8799.
+const WARNINGS: &[u32] =
+    &[108, 114, 162, 168, 169, 183, 184, 219, 414, 472, 612, 618, 649, 1998, 4014, 8073];
 /// Names from common libraries. A test that lacks one lacks a `using` or a package.
 const FOREIGN: &str = "A Arg Assert AssertionScope BigInteger ClassicAssert CollectionAssert CultureInfo \
      Does Encoding Faker FakeTimeProvider Fixture Has HttpStatusCode IClassFixture ICollectionFixture \
@@ -31,23 +34,53 @@ pub struct Diagnostic {
     line: Option<u32>,
     code: String,
     message: String,
+    /// The absolute path of the project that was being built.
+    project: String,
 }
 
 /// The errors in MSBuild's output, each once.
-pub fn read(output: &Path) -> BTreeSet<Diagnostic> {
-    let pattern = r"^\s*(.*?)(?:\((\d+)[,\d]*\))? ?: error (\w*): (.*?)(?: \[/.*\])?\s*$";
+pub fn read(output: &Path) -> Vec<Diagnostic> {
+    let pattern =
+        r"^\s*(.*?)(?:\((\d+)[,\d]*\))? ?: error (\w*): ?(.*?)(?: ?\[(/.*?proj)(?:::.*)?\])?\s*$";
     let parse = |printed: String| {
-        let [origin, line, code, message] = groups(pattern, &printed).pop()?;
-        Some(Diagnostic { origin, line: line.parse().ok(), code, message })
+        let [origin, line, code, message, project] = groups(pattern, &printed).pop()?;
+        Some(Diagnostic { origin, line: line.parse().ok(), code, message, project })
     };
-    let errors = lines::of(output).filter(|line| line.contains(": error ")).filter_map(parse);
-    errors.filter(|error| !ECHOES.contains(&error.code.as_str())).take(MOST_ERRORS).collect()
+    let all = lines::of(output).filter(|line| line.contains(": error ")).filter_map(parse);
+    let mut errors = Vec::<Diagnostic>::new();
+    for error in all.filter(|error| !ECHOES.contains(&error.code.as_str())).take(MOST_ERRORS) {
+        match errors.last_mut().filter(|last| error.continues(last)) {
+            Some(last) if last.message.contains(error.message.trim()) => {}
+            Some(last) => last.message.extend([" ", error.message.trim()]),
+            None => errors.push(error),
+        }
+    }
+    errors.sort();
+    errors.dedup();
+    errors
 }
 
 impl Diagnostic {
-    /// Whether the build got as far as the compiler, so that its packages are in place.
-    pub fn is_from_the_compiler(&self) -> bool {
-        self.number().is_some()
+    /// MSBuild prints each line of a message as an error. The compiler's have only one.
+    fn continues(&self, earlier: &Self) -> bool {
+        let place = |it: &Self| (it.origin.clone(), it.line, it.code.clone(), it.project.clone());
+        self.number().is_none() && place(self) == place(earlier) && self.missing_package().is_none()
+    }
+
+    /// The file that it lies in or, if that is the SDK's, its project. From the root.
+    pub fn file(&self, root: &Path) -> Option<String> {
+        let places = [&self.origin, &self.project].into_iter();
+        places.filter_map(|it| files::relative(Path::new(it), root)).next()
+    }
+
+    pub fn project(&self, root: &Path) -> Option<String> {
+        let places = [&self.origin, &self.project].into_iter().filter(|it| is_project(it));
+        places.filter_map(|it| files::relative(Path::new(it), root)).next()
+    }
+
+    /// An analyzer's findings are all warnings by nature.
+    pub fn may_be_a_warning(&self) -> bool {
+        self.number().is_none_or(|it| (8600..8800).contains(&it) || WARNINGS.contains(&it))
     }
 
     fn number(&self) -> Option<u32> {
@@ -55,8 +88,10 @@ impl Diagnostic {
     }
 
     pub fn load_error(&self, root: &Path, solution: &Solution, sources: &Sources) -> LoadError {
-        let file = Path::new(&self.origin).strip_prefix(root).ok().and_then(Path::to_str);
-        let place = file.zip(self.line);
+        let line = self.line.filter(|_| Path::new(&self.origin).starts_with(root));
+        let file = self.file(root);
+        let file = file.as_deref();
+        let place = file.zip(line);
         let code = place.and_then(|(file, line)| sources.lines_from(file, line).next());
         let code = code.unwrap_or_default().trim();
         let is_in_tests = file.is_some_and(|file| sources.serves_tests(file));
@@ -70,7 +105,7 @@ impl Diagnostic {
         let failure = Failure {
             test: file.unwrap_or("the build").to_owned(),
             file: file.unwrap_or_default().to_owned(),
-            line: self.line,
+            line,
             assertion: code.to_owned(),
             message: format!("{} {}", self.code, self.message).trim_start().to_owned(),
             ..Failure::default()

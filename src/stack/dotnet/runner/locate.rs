@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::listing::{ends_in, files_under, holds};
 use super::project::Project;
-use super::solution::{Solution, files_under};
-use crate::harness::formats;
+use super::solution::Solution;
+use crate::harness::{files, formats};
+use crate::paths;
 use crate::stack::dotnet::conventions::CONVENTIONS;
 use crate::syntax::{Item, Outline, TestCase};
 use crate::text::identifiers;
@@ -23,7 +25,8 @@ struct File {
     text: String,
     /// It is in a test project, or in a folder of tests.
     serves_tests: bool,
-    namespaces: Vec<String>,
+    /// Each with the line of its header.
+    namespaces: Vec<(String, u32)>,
     outline: OnceCell<Outline>,
 }
 
@@ -36,12 +39,11 @@ struct Class {
 impl Sources {
     pub fn of(project: &Project, solution: &Solution, root: &Path) -> Self {
         let projects = solution.closure(project).into_iter();
-        let paths: BTreeSet<_> =
-            projects.flat_map(|it| files_under(root, it.folder(), &[".cs"])).collect();
+        let paths: BTreeSet<_> = projects.flat_map(|it| files_of(it, root)).collect();
         let mut sources = Self::default();
         for path in paths {
             let serves_tests = CONVENTIONS.is_test_path(&path)
-                || solution.owner(&path).is_some_and(Project::is_test);
+                || solution.owner(&path).map_or_else(|| links(project, &path), Project::is_test);
             let text = formats::read(&root.join(&path)).unwrap_or_default();
             for header in headers(&text, "class ").filter(|_| serves_tests) {
                 let bases =
@@ -50,7 +52,7 @@ impl Sources {
                 let name = identifiers(header).next().unwrap_or_default();
                 sources.classes.entry(name.to_owned()).or_default().push(class);
             }
-            let namespaces = headers(&text, "namespace ").map(|it| it.trim().to_owned()).collect();
+            let namespaces = namespaces(&text);
             sources
                 .files
                 .insert(path, File { text, serves_tests, namespaces, outline: OnceCell::new() });
@@ -61,6 +63,10 @@ impl Sources {
     fn outline(&self, path: &str) -> Option<&Outline> {
         let file = self.files.get(path)?;
         Some(file.outline.get_or_init(|| CONVENTIONS.outline(path, &file.text).unwrap_or_default()))
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path)
     }
 
     pub fn serves_tests(&self, path: &str) -> bool {
@@ -81,28 +87,38 @@ impl Sources {
     }
 
     /// Where the test is that a report calls `name`: in its class, or else in a base class.
+    /// `classes` are the nested ones, outermost first.
     pub fn test(&self, namespace: &str, classes: &[&str], name: &str) -> Option<(&str, &TestCase)> {
         let (mut owners, mut seen) = (vec![*classes.last()?], BTreeSet::new());
+        let mut found = Vec::new();
         while let Some(owner) = owners.pop() {
-            let mut parts: Vec<_> = self.classes.get(owner).into_iter().flatten().collect();
-            let is_home = |file: &File| file.namespaces.iter().any(|it| it == namespace);
-            parts.sort_by_key(|class| !self.files.get(&class.path).is_some_and(is_home));
+            let parts = self.classes.get(owner).into_iter().flatten();
             for Class { path, bases } in
-                parts.into_iter().filter(|it| seen.insert((&it.path, owner)))
+                parts.filter(|it| seen.insert((&it.path, &it.bases, owner)))
             {
-                let mut own: Vec<_> = self.outline(path)?.tests.iter().collect();
-                own.retain(|test| class_of(test) == Some(owner));
-                own.sort_by_key(|test| !test.names.iter().zip(classes).all(|(a, b)| a == b));
-                let by_method = own.iter().find(|it| it.names.last().is_some_and(|it| it == name));
-                if let Some(test) =
-                    by_method.or_else(|| own.iter().find(|it| self.is_titled(path, it, name)))
-                {
-                    return Some((path, test));
-                }
+                let tests = self.outline(path).into_iter().flat_map(|it| &it.tests);
+                let own = tests.filter(|test| class_of(test) == Some(owner));
+                found.extend(own.map(|test| (path.as_str(), test)));
                 owners.extend(bases.iter().map(String::as_str));
             }
         }
-        None
+        let has_name = |test: &TestCase| test.names.last().is_some_and(|it| it == name);
+        found.retain(|(path, test)| has_name(test) || self.is_titled(path, test, name));
+        found.into_iter().min_by_key(|(path, test)| {
+            let is_at_home = self.lies_in(namespace, path, test);
+            let is_inherited = class_of(test) != classes.last().copied();
+            let is_own = is_at_home && test.names.split_last().is_some_and(|it| it.1 == classes);
+            (!has_name(test), !is_own, !is_inherited, !is_at_home)
+        })
+    }
+
+    /// Of nested namespaces, the innermost is compared.
+    fn lies_in(&self, namespace: &str, path: &str, test: &TestCase) -> bool {
+        let headers = self.files.get(path).into_iter().flat_map(|file| &file.namespaces);
+        match headers.take_while(|(_, line)| line <= test.lines.start()).last() {
+            Some((own, _)) => namespace == own || namespace.ends_with(&format!(".{own}")),
+            None => namespace.is_empty(),
+        }
     }
 
     /// Whether an attribute gives the test, or one of its rows, this name.
@@ -131,8 +147,31 @@ impl Sources {
     /// Whether a namespace of the code under test, or of the tests, starts with this name.
     pub fn has_namespace(&self, first: &str) -> bool {
         let mut namespaces = self.files.values().flat_map(|file| &file.namespaces);
-        namespaces.any(|namespace| identifiers(namespace).next() == Some(first))
+        namespaces.any(|(namespace, _)| identifiers(namespace).next() == Some(first))
     }
+}
+
+/// Those in the project's folder, and in the folders that it links files from.
+fn files_of(project: &Project, root: &Path) -> Vec<String> {
+    let folders = project.targets.iter().flat_map(|target| &target.source_folders);
+    let linked = folders.filter(|it| *it != project.folder() && !holds(project.folder(), it));
+    let linked = linked.flat_map(|folder| {
+        let names = files::names_in(&root.join(folder)).filter(|name| ends_in(name, &[".cs"]));
+        names.map(|name| paths::joined(folder, &name))
+    });
+    linked.chain(files_under(root, project.folder(), &[".cs"])).collect()
+}
+
+fn links(project: &Project, path: &str) -> bool {
+    project.targets.iter().flat_map(|it| &it.source_folders).any(|it| it == paths::folder(path))
+}
+
+fn namespaces(text: &str) -> Vec<(String, u32)> {
+    let header = |(line, number): (&str, u32)| {
+        let rest = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix("namespace ")?;
+        Some((rest.split(['{', ';', '/']).next()?.trim().to_owned(), number))
+    };
+    text.lines().zip(1..).filter_map(header).collect()
 }
 
 /// What stands between each `keyword` and the body that follows it.

@@ -1,15 +1,14 @@
-//! How each test platform and framework is asked for a report, for some tests, and for coverage.
+//! How each test platform and framework is started, and asked for a report, for some tests, and
+//! for coverage.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::command::Verb;
-use super::project::{Framework, Project};
+use super::project::{Framework, Project, Target};
 use super::scope::Scope;
 use super::solution::Solution;
 
-const RUNNER_SWITCHES: &[&str] =
-    &["EnableMSTestRunner", "EnableNUnitRunner", "UseMicrosoftTestingPlatformRunner"];
 pub const FILTERS: &[&str] = &[
     "--filter",
     "--filter-class",
@@ -20,6 +19,10 @@ pub const FILTERS: &[&str] = &[
     "-filter",
     "-method",
 ];
+pub const TRX_PACKAGE: &str = "Microsoft.Testing.Extensions.TrxReport";
+/// The folder among a run's reports into which NUnit writes its own.
+pub const NUNIT_REPORTS: &str = "nunit";
+const XUNIT_PROGRAM: &str = "xunit.v3.runner.inproc.console";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
@@ -33,67 +36,85 @@ pub enum Platform {
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
     pub project: &'a Project,
+    pub target: &'a Target,
     pub platform: Platform,
+    /// With which the SDK would run it.
     pub verb: Verb,
 }
 
 impl<'a> Launch<'a> {
     /// `dotnet test` serves one platform at a time, and ignores or refuses the other's projects.
     /// Those are programs, so they are run.
-    pub fn of(project: &'a Project, solution: &Solution, asked: Verb) -> Self {
-        let framework = project.framework();
-        let is_switched = RUNNER_SWITCHES.iter().any(|switch| project.is_on(switch));
-        let has_vstest =
-            project.uses("microsoft.net.test.sdk") || project.packages.contains("mstest");
-        let is_program = framework == Some(Framework::TUnit)
-            || project.has_sdk("MSTest.Sdk") && !project.is_on("UseVSTest")
-            || is_switched && (!has_vstest || project.is_on("TestingPlatformDotnetTestSupport"))
-            || project.uses("xunit.v3") && !has_vstest;
-        let (platform, verb) = match asked {
-            Verb::Test if solution.uses_testing_platform() => (Platform::Mtp, Verb::Test),
-            Verb::Test if !is_program => (Platform::VsTest, Verb::Test),
-            Verb::Run if has_vstest && !is_program && !is_switched && !project.uses("xunit.v3") => {
-                (Platform::VsTest, Verb::Test)
-            }
-            _ if framework == Some(Framework::Xunit) && !is_switched => {
-                (Platform::XunitConsole, Verb::Run)
-            }
-            _ => (Platform::Mtp, Verb::Run),
+    pub fn of(project: &'a Project, target: &'a Target, solution: &Solution, asked: Verb) -> Self {
+        let is_platforms = target.is_on("IsTestingPlatformApplication");
+        let is_tested =
+            asked == Verb::Test && solution.wants_platform && target.sdk_is_at_least(10);
+        let refuses_vstest = target.is_on("TestingPlatformDotnetTestSupport")
+            || target.sdk_is_at_least(10)
+                && target.has_at_least("microsoft.testing.platform.msbuild", 2);
+        let is_program = target.is_test_program()
+            && (asked == Verb::Run
+                || !target.suits_vstest()
+                || target.has(XUNIT_PROGRAM) && !target.has("xunit.runner.visualstudio")
+                || is_platforms && (is_tested || refuses_vstest));
+        let has_own_console = target.has(XUNIT_PROGRAM)
+            && !(is_platforms && target.is_on("UseMicrosoftTestingPlatformRunner"));
+        let (platform, verb) = match is_program {
+            false => (Platform::VsTest, Verb::Test),
+            true if has_own_console => (Platform::XunitConsole, Verb::Run),
+            true => (Platform::Mtp, if is_tested { Verb::Test } else { Verb::Run }),
         };
-        Self { project, platform, verb }
+        Self { project, target, platform, verb }
     }
 
-    /// The arguments of `dotnet`, up to the project's `path`.
-    pub fn start(&self, path: &str) -> Vec<String> {
-        match (self.verb, self.platform) {
+    /// The arguments with which `dotnet` would run the tests of the project at `path`.
+    pub fn through_the_sdk(&self, path: &str) -> Vec<String> {
+        let mut start = match (self.verb, self.platform) {
             (Verb::Run, _) => words(["run", "--project", path]),
             (Verb::Test, Platform::VsTest) => words(["test", path]),
             (Verb::Test, _) => words(["test", "--project", path]),
-        }
+        };
+        start.extend(
+            self.target.one_of_several().into_iter().flat_map(|it| words(["--framework", it])),
+        );
+        start
     }
 
-    /// `dotnet run` needs to be told one of several.
-    pub fn target_frameworks(&self) -> Vec<&'a str> {
-        let listed = self.project.property("TargetFrameworks").filter(|_| self.verb == Verb::Run);
-        let names = listed.unwrap_or_default().split(';').map(str::trim);
-        names.filter(|name| name.starts_with("net") && name.contains('.')).collect()
+    pub fn is(&self, framework: Framework) -> bool {
+        self.target.framework() == Some(framework)
     }
 
-    fn is(&self, framework: Framework) -> bool {
-        self.project.framework() == Some(framework)
+    /// Whether xUnit writes the report itself, in a dialect of its own.
+    pub fn has_xunit_report(&self) -> bool {
+        self.platform != Platform::VsTest && self.target.has(XUNIT_PROGRAM)
     }
 
-    /// Reports are left to name themselves, or those of two frameworks would overwrite each other.
+    /// Whether it cannot write a report, so that provegreen's host has to.
+    pub fn needs_host(&self) -> bool {
+        self.platform == Platform::Mtp && !self.has_xunit_report() && !self.target.has(TRX_PACKAGE)
+    }
+
     pub fn reporting(&self, folder: &Path) -> Vec<String> {
         let folder = folder.to_string_lossy();
         match self.platform {
             Platform::VsTest => words(["--logger", "trx", "--results-directory", &folder]),
-            Platform::XunitConsole => words(["-trx", &format!("{folder}/results.trx")]),
-            _ if self.is(Framework::Xunit) => {
+            Platform::XunitConsole => {
+                let is_renamed = self.target.has_at_least(XUNIT_PROGRAM, 4);
+                let flag = if is_renamed { "-result-trx" } else { "-trx" };
+                words([flag, &format!("{folder}/results.trx")])
+            }
+            _ if self.needs_host() => words(["--results-directory", &folder]),
+            _ if self.has_xunit_report() => {
                 words(["--report-xunit-trx", "--results-directory", &folder])
             }
             _ => words(["--report-trx", "--results-directory", &folder]),
         }
+    }
+
+    /// Settings for VSTest. Only NUnit's own report has the method of a row with a name.
+    pub fn settings(&self, folder: &Path) -> Option<String> {
+        let is_wanted = self.platform == Platform::VsTest && self.target.has("nunit3testadapter");
+        is_wanted.then(|| format!("NUnit.TestOutputXml={}", folder.join(NUNIT_REPORTS).display()))
     }
 
     pub fn filtering(&self, scope: &Scope) -> Vec<String> {
@@ -104,12 +125,15 @@ impl<'a> Launch<'a> {
         };
         let (kind, wildcard) = if is_class { ("class", "*") } else { ("method", "") };
         let patterns = names.iter().map(|name| format!("{wildcard}{name}"));
-        match self.platform {
-            Platform::XunitConsole => patterns.flat_map(|it| [format!("-{kind}"), it]).collect(),
-            Platform::Mtp if self.is(Framework::Xunit) => {
+        match (self.platform, self.target.framework()) {
+            (Platform::XunitConsole, _) => {
+                patterns.flat_map(|it| [format!("-{kind}"), it]).collect()
+            }
+            (Platform::Mtp, None) => Vec::new(),
+            (Platform::Mtp, Some(Framework::Xunit)) => {
                 [format!("--filter-{kind}")].into_iter().chain(patterns).collect()
             }
-            Platform::Mtp if !self.is(Framework::NUnit) && !self.is(Framework::MsTest) => {
+            (Platform::Mtp, Some(Framework::TUnit)) => {
                 let filter = match is_class {
                     true => format!("/*/*/{}/*", either(patterns)),
                     false => format!(
@@ -133,26 +157,20 @@ impl<'a> Launch<'a> {
 
     /// `None` if the project lacks what collects coverage.
     pub fn measuring(&self, folder: &Path) -> Option<Vec<String>> {
-        let has_extension = self.project.uses("microsoft.testing.extensions.codecoverage")
-            || self.project.has_sdk("MSTest.Sdk")
-            || ["tunit", "mstest"].iter().any(|name| self.project.packages.contains(*name));
         let report = folder.join("cobertura.xml").display().to_string();
         match self.platform {
-            Platform::VsTest if self.project.uses("coverlet.collector") => {
+            Platform::VsTest if self.target.has("coverlet.collector") => {
                 Some(words(["--collect", "XPlat Code Coverage"]))
             }
             // This collector comes with Microsoft.NET.Test.Sdk.
             Platform::VsTest => Some(words(["--collect", "Code Coverage;Format=cobertura"])),
-            Platform::Mtp if self.project.uses("coverlet.mtp") => {
+            Platform::Mtp if self.target.has("coverlet.mtp") => {
                 Some(words(["--coverlet", "--coverlet-output-format", "cobertura"]))
             }
-            Platform::Mtp if has_extension => Some(words([
-                "--coverage",
-                "--coverage-output-format",
-                "cobertura",
-                "--coverage-output",
-                &report,
-            ])),
+            Platform::Mtp if self.target.has("microsoft.testing.extensions.codecoverage") => {
+                let format = ["--coverage", "--coverage-output-format", "cobertura"];
+                Some([words(format), words(["--coverage-output", &report])].concat())
+            }
             _ => None,
         }
     }
@@ -169,7 +187,7 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+pub fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
     words.map(str::to_owned).into()
 }
 

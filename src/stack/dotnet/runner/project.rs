@@ -1,24 +1,11 @@
-//! What a project file says, as far as can be seen without evaluating it.
+//! A project as MSBuild has evaluated it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use roxmltree::{Document, Node};
+use serde::{Deserialize, Serialize};
 
 use crate::paths;
-use crate::stack::common::test_paths::is_test_folder;
-
-/// Any of these makes a project one that runs tests. The frameworks alone may serve a library of helpers.
-const TEST_HOSTS: &[&str] = &[
-    "microsoft.net.test.sdk",
-    "microsoft.testing.platform",
-    "microsoft.testing.platform.msbuild",
-    "mstest",
-    "mstest.testadapter",
-    "nunit3testadapter",
-    "tunit",
-    "tunit.engine",
-    "xunit.v3",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
@@ -28,57 +15,32 @@ pub enum Framework {
     TUnit,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Project {
     /// Of the project file, from the root.
     pub path: String,
-    /// Such as `Microsoft.NET.Sdk.Web`, without a version.
-    pub sdks: Vec<String>,
-    /// In lower case, as NuGet compares them.
-    pub packages: BTreeSet<String>,
-    /// The paths of the projects that it references itself.
-    pub references: BTreeSet<String>,
-    properties: BTreeMap<String, String>,
+    pub targets: Vec<Target>,
+}
+
+/// A project for one of its target frameworks. Paths are from the root.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Target {
+    pub project: String,
+    /// Those that `facts::PROPERTIES` asks for.
+    pub properties: BTreeMap<String, String>,
+    /// The packages that it references itself, as written.
+    pub packages: Vec<String>,
+    /// The version of each package that it gets, directly or not. Names are in lower case.
+    pub restored: BTreeMap<String, String>,
+    /// The projects that it references itself.
+    pub references: Vec<String>,
+    /// Those of them that run in the compiler.
+    pub analyzers: Vec<String>,
+    /// Where the files lie that it compiles.
+    pub source_folders: Vec<String>,
 }
 
 impl Project {
-    /// `shared` holds the `Directory.Build` files above it, outermost first.
-    pub fn parse(path: &str, text: &str, shared: &[&str]) -> Self {
-        let mut project = Self { path: path.to_owned(), ..Self::default() };
-        // What shared files set on a condition is most often meant for the test projects.
-        let takes_all = is_test_folder(&format!("{}/{}", project.folder(), project.name()));
-        shared.iter().for_each(|text| project.take_in(text, takes_all));
-        project.take_in(text, true);
-        project
-    }
-
-    fn take_in(&mut self, text: &str, with_conditions: bool) {
-        let Ok(document) = Document::parse(text) else { return };
-        let applies = |node: &Node| {
-            with_conditions || node.ancestors().all(|it| !it.has_attribute("Condition"))
-        };
-        for node in document.descendants().filter(Node::is_element).filter(applies) {
-            let list = |name| node.attribute(name).unwrap_or_default().split_terminator(';');
-            let sdks = |name| list(name).filter_map(|it| it.split('/').next()).map(str::to_owned);
-            let name = node.tag_name().name();
-            match name {
-                _ if node.parent().is_some_and(|it| it.has_tag_name("PropertyGroup")) => {
-                    let value = node.text().unwrap_or_default().trim();
-                    self.properties.insert(name.to_lowercase(), value.to_owned());
-                }
-                "Project" => self.sdks.extend(sdks("Sdk")),
-                "Sdk" => self.sdks.extend(sdks("Name")),
-                "PackageReference" => self.packages.extend(list("Include").map(str::to_lowercase)),
-                "ProjectReference" => {
-                    let paths: Vec<_> =
-                        list("Include").map(|it| joined(self.folder(), it)).collect();
-                    self.references.extend(paths);
-                }
-                _ => {}
-            }
-        }
-    }
-
     /// Without the last slash. Empty at the root.
     pub fn folder(&self) -> &str {
         paths::folder(&self.path)
@@ -88,57 +50,133 @@ impl Project {
         paths::stem(&self.path)
     }
 
-    /// As written, such as `Exe` for `OutputType`.
-    pub fn property(&self, name: &str) -> Option<&str> {
-        self.properties.get(&name.to_lowercase()).map(String::as_str)
+    /// The packages that it references itself, each with the version that was restored.
+    pub fn packages(&self) -> BTreeMap<&str, &str> {
+        let targets = self.targets.iter();
+        let own = targets.flat_map(|target| target.packages.iter().map(move |name| (name, target)));
+        own.map(|(name, target)| (&**name, target.version_of(name).unwrap_or_default())).collect()
     }
 
-    pub fn is_on(&self, property: &str) -> bool {
-        self.property(property).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    /// The paths of the projects that it references itself.
+    pub fn references(&self) -> BTreeSet<&str> {
+        self.targets.iter().flat_map(|it| &it.references).map(String::as_str).collect()
     }
 
-    pub fn has_sdk(&self, name: &str) -> bool {
-        self.sdks.iter().any(|sdk| sdk.eq_ignore_ascii_case(name))
-    }
-
-    /// Whether it references a package whose name starts so.
+    /// Whether it references a package whose name starts so, in lower case.
     pub fn uses(&self, start: &str) -> bool {
-        self.packages.iter().any(|package| package.starts_with(start))
-    }
-
-    pub fn framework(&self) -> Option<Framework> {
-        let by_package = [
-            ("tunit", Framework::TUnit),
-            ("xunit", Framework::Xunit),
-            ("nunit", Framework::NUnit),
-            ("mstest", Framework::MsTest),
-        ];
-        // TUnit's assertions also serve other frameworks.
-        let is_used = |start| {
-            self.packages.iter().any(|it| it.starts_with(start) && it != "tunit.assertions")
-        };
-        let found = by_package.into_iter().find(|(start, _)| is_used(*start));
-        found.map(|(_, it)| it).or(self.has_sdk("MSTest.Sdk").then_some(Framework::MsTest))
+        self.packages().keys().any(|package| package.to_lowercase().starts_with(start))
     }
 
     pub fn is_test(&self) -> bool {
-        let is_host =
-            |it: &String| TEST_HOSTS.contains(&it.as_str()) || it.starts_with("xunit.v3.mtp");
-        let is_set_up = self.packages.iter().any(is_host)
-            || self.has_sdk("MSTest.Sdk")
-            || self.framework().is_some() && self.property("OutputType") == Some("Exe");
-        // A value that is computed says nothing here.
-        let said = self.property("IsTestProject").and_then(|it| it.to_lowercase().parse().ok());
-        said.unwrap_or(is_set_up)
+        self.targets.iter().any(Target::is_test)
     }
 }
 
-/// Whether `path` lies in `folder`, which is empty for the root.
-pub(super) fn holds(folder: &str, path: &str) -> bool {
-    folder.is_empty() || paths::is_below(path, folder)
+impl Target {
+    /// Such as `net10.0`.
+    pub fn name(&self) -> &str {
+        self.property("TargetFramework")
+    }
+
+    /// Its name, if the project has a list of targets.
+    pub fn one_of_several(&self) -> Option<&str> {
+        self.properties.contains_key("TargetFrameworks").then(|| self.name())
+    }
+
+    /// Empty if it is not set.
+    pub fn property(&self, name: &str) -> &str {
+        self.properties.get(name).map_or("", String::as_str)
+    }
+
+    pub fn is_on(&self, property: &str) -> bool {
+        self.property(property).eq_ignore_ascii_case("true")
+    }
+
+    pub fn assembly(&self) -> &Path {
+        Path::new(self.property("TargetPath"))
+    }
+
+    /// The folder of the SDK that `global.json` chose.
+    pub fn sdk(&self) -> &Path {
+        Path::new(self.property("MSBuildToolsPath"))
+    }
+
+    pub fn sdk_is_at_least(&self, version: u32) -> bool {
+        major(self.property("NETCoreSdkVersion")) >= Some(version)
+    }
+
+    pub fn version_of(&self, package: &str) -> Option<&str> {
+        self.restored.get(&package.to_lowercase()).map(String::as_str)
+    }
+
+    pub fn has(&self, package: &str) -> bool {
+        self.version_of(package).is_some()
+    }
+
+    pub fn has_at_least(&self, package: &str, version: u32) -> bool {
+        self.version_of(package).and_then(major) >= Some(version)
+    }
+
+    /// By what runs the tests, since one framework's assertions may serve another.
+    pub fn framework(&self) -> Option<Framework> {
+        let engines = [
+            ("tunit.engine", Framework::TUnit),
+            ("xunit.v3.runner.inproc.console", Framework::Xunit),
+            ("xunit.runner.visualstudio", Framework::Xunit),
+            ("nunit3testadapter", Framework::NUnit),
+            ("mstest.testadapter", Framework::MsTest),
+        ];
+        let mut found = engines.into_iter().filter(|(package, _)| self.has(package)).map(|it| it.1);
+        found.next().filter(|first| found.all(|other| other == *first))
+    }
+
+    /// Whether VSTest can load it. A library of helpers has a framework and no host.
+    pub fn suits_vstest(&self) -> bool {
+        let has_host = self.has("microsoft.net.test.sdk")
+            || self.has("microsoft.testplatform.testhost")
+            || self.is_for_windows_runtime() && self.framework().is_some();
+        self.is_on("IsTestProject") && has_host
+    }
+
+    /// Whether it runs its tests when it is started.
+    pub fn is_test_program(&self) -> bool {
+        self.property("OutputType").eq_ignore_ascii_case("exe")
+            && (self.is_on("IsTestingPlatformApplication")
+                || self.has("xunit.v3.runner.inproc.console"))
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.suits_vstest() || self.is_test_program()
+    }
+
+    /// .NET Framework, which only Mono runs elsewhere.
+    pub fn is_for_windows_runtime(&self) -> bool {
+        self.property("TargetFrameworkIdentifier") == ".NETFramework"
+    }
+
+    /// Whether no runtime would let its tests run on this machine.
+    pub fn needs_another_system(&self) -> bool {
+        let platform = self.property("TargetPlatformIdentifier").to_lowercase();
+        match self.is_for_windows_runtime() {
+            true => which::which("mono").is_err(),
+            false => !platform.is_empty() && platform != std::env::consts::OS,
+        }
+    }
+
+    /// Whether the version of .NET that it asks for is not installed beside the SDK.
+    pub fn lacks_its_runtime(&self) -> bool {
+        let takes_any =
+            ["RollForward", "DOTNET_ROLL_FORWARD"].map(|it| self.property(it)) != ["", ""];
+        let wanted = major(self.property("TargetFrameworkVersion").trim_start_matches('v'));
+        let runtimes = self.sdk().join("../../shared/Microsoft.NETCore.App");
+        let installed: Vec<_> = crate::harness::files::names_in(&runtimes).collect();
+        self.property("TargetFrameworkIdentifier") == ".NETCoreApp"
+            && !takes_any
+            && !installed.is_empty()
+            && installed.iter().all(|version| major(version) != wanted)
+    }
 }
 
-/// The path from the root of what a file in `folder` calls `relative`.
-pub(super) fn joined(folder: &str, relative: &str) -> String {
-    paths::joined(folder, &relative.trim().replace('\\', "/"))
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
 }

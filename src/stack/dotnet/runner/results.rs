@@ -21,25 +21,46 @@ const BAD_SET_UPS: &[&str] = &[
     "TargetParameterCountException",
     "cannot be converted to type",
 ];
+/// How VSTest, xUnit and Microsoft.Testing.Platform say that the tests' process has died.
+const CRASHES: &[&str] = &["test run was aborted", "Catastrophic failure", "Test host process pid"];
 
-/// Why the run of one project proves nothing, if that is so.
-pub fn doubt(reports: &[Report], exit: Exit) -> Option<String> {
+/// Why the run of one project proves nothing, if that is so. `output` is the end of what it printed.
+pub fn doubt(reports: &[Report], exit: Exit, output: &str) -> Option<String> {
     let outcomes = || reports.iter().flat_map(|report| &report.cases).map(|case| &case.outcome);
     let has_failures = outcomes().any(|it| matches!(it, Outcome::Failed(_)));
-    let mut errors = reports.iter().flat_map(|report| &report.errors);
-    if let Some(abort) = errors.find(|error| error.contains("test run was aborted")) {
-        return Some(format!("its tests ended early: {}", text::head(abort, 300)));
+    let errors = || reports.iter().flat_map(|report| &report.errors);
+    let cause = || {
+        let told = Vec::from_iter(errors().map(String::as_str)).join("\n");
+        last_words(if told.trim().is_empty() { output } else { &told })
+    };
+    if errors().any(|error| CRASHES.iter().any(|sign| error.contains(sign))) {
+        return Some(format!("its tests ended early: {}", cause()));
     }
-    match (exit, has_failures) {
-        (Exit::Code(1 | 2), true) => None,
-        (NO_TESTS, false) if outcomes().all(|it| *it == Outcome::Skipped) => None,
-        (Exit::Code(0), false) if reports.iter().all(|report| !report.failed) => None,
-        (Exit::Code(0), false) => {
-            Some("its report says that the run failed, and no test did".into())
-        }
-        (_, true) => Some(format!("it {exit}, and its report has failures")),
-        (_, false) => Some(format!("it {exit}, and its report has no failure")),
-    }
+    let what = match (exit, has_failures) {
+        (Exit::Code(1 | 2), true) => return None,
+        (NO_TESTS, false) if outcomes().all(|it| *it == Outcome::Skipped) => return None,
+        (Exit::Code(0), false) if reports.iter().all(|report| !report.failed) => return None,
+        (Exit::Code(0), false) => "its report says that the run failed, and no test did".into(),
+        (_, true) => format!("it {exit}, and its report has failures"),
+        (_, false) => format!("it {exit}, and its report has no failure"),
+    };
+    Some(format!("{what}: {}", cause()))
+}
+
+/// What a tool said, on one line and without stack frames and links. A cause may stand at either end.
+pub fn last_words(output: &str) -> String {
+    let says_little = |line: &str| {
+        line.is_empty() || ["at ", "--- End of", "https://"].iter().any(|it| line.starts_with(it))
+    };
+    let lines = output.lines().map(str::trim).filter(|line| !says_little(line));
+    let said = Vec::from_iter(lines).join(" ");
+    if said.len() <= 900 { said } else { text::head(&said, 600) + " " + &text::tail(&said, 300) }
+}
+
+/// The name that a test or a row was given, in place of its method's.
+pub fn title(test: &TestResult) -> Option<&str> {
+    let row = test.id.0.strip_prefix(&test.family)?.strip_prefix(" [")?;
+    Some(row.rsplit_once(']')?.0)
 }
 
 /// Two projects may have a test of one name, so a name that does not show its project gets it in front.
@@ -66,9 +87,10 @@ impl Reader<'_> {
         let full_name = [case.class.as_str(), method].join(".");
         let family = qualified(self.project, full_name.trim_start_matches('.'));
         let id = TestId(format!("{family}{}", row_of(case, method)));
-        let class = case.class.split(['(', '<', '`']).next().unwrap_or_default();
+        let class = case.class.split(['(', '<', '[']).next().unwrap_or_default();
         let (namespace, classes) = class.rsplit_once('.').unwrap_or(("", class));
-        let classes: Vec<_> = classes.split_terminator('+').collect();
+        let classes: Vec<_> =
+            classes.split_terminator('+').filter_map(|it| it.split('`').next()).collect();
         let place = self.sources.test(namespace, &classes, method);
         let reported = || classes.iter().chain([&method]).map(|name| (*name).to_owned()).collect();
         let status = match &case.outcome {

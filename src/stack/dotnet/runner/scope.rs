@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::locate::Sources;
-use super::project::Project;
+use super::project::{Framework, Project};
 use super::results;
 use super::solution::Solution;
 use crate::domain::TestResult;
@@ -15,7 +15,7 @@ const MOST_NAMES: usize = 200;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// By their own names, without a namespace.
+    /// By the ends of their full names.
     Classes(BTreeSet<String>),
     /// As `Namespace.Class.Method`.
     Methods(BTreeSet<String>),
@@ -39,6 +39,17 @@ impl Scope {
                 };
                 let classes = files.iter().filter(is_built).map(|file| sources.test_classes(file));
                 Self::narrowed(classes.collect(), Self::Classes)
+            }
+            // NUnit finds a row that has a name by that name and its class, not by its method.
+            Selection::Tests(tests)
+                if project.targets.iter().any(|it| it.framework() == Some(Framework::NUnit))
+                    && tests.iter().any(|test| results::title(test).is_some()) =>
+            {
+                let class = |test: &TestResult| {
+                    let name = results::name_in(project, &test.family)?;
+                    Some(name.rsplit_once('.').map(|(class, _)| vec![class.to_owned()]))
+                };
+                Self::narrowed(tests.iter().filter_map(class).collect(), Self::Classes)
             }
             Selection::Tests(tests) => {
                 let method = |test: &TestResult| {

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use roxmltree::{Document, Node};
 
+use super::listing::{ends_in, is_project, joined};
 use super::project::Project;
-use super::solution::{Solution, ends_in, is_project};
-use crate::harness::{Site, shell};
+use super::solution::Solution;
+use crate::harness::{Site, formats, shell};
+use crate::paths;
 use crate::stack::common::command_files;
 
 const WHOLE_FILES: &[&str] = &[
@@ -35,6 +37,7 @@ const STEERING: &[&str] = &[
     "outputpath",
     "restoresources",
     "restoreadditional",
+    "provegreen",
     "runarguments",
     "runcommand",
     "runsettings",
@@ -45,15 +48,17 @@ const STEERING: &[&str] = &[
 ];
 
 pub struct Settings {
-    /// The test projects as they were at the start, each without what shared files add.
-    test_projects: BTreeMap<String, Project>,
+    /// What each test project's own file referenced at the start.
+    test_projects: BTreeMap<String, BTreeSet<String>>,
     command_files: BTreeSet<String>,
 }
 
 impl Settings {
     pub fn read(solution: &Solution, site: &Site) -> Self {
         let alone = |project: &Project| {
-            (project.path.clone(), Project::parse(&project.path, solution.text(&project.path), &[]))
+            let text = formats::read(&site.root.join(&project.path)).unwrap_or_default();
+            let own = Document::parse(&text).map(|it| references(&project.path, &it));
+            (project.path.clone(), own.unwrap_or_default())
         };
         let command = site.config.command.as_deref().unwrap_or_default();
         Self {
@@ -70,7 +75,7 @@ impl Settings {
                     text.is_empty() || text.contains('\0') || text.contains("<!DOCTYPE");
                 return is_unread.then(|| text.to_owned());
             };
-            let mut parts = self.lost_references(path, text);
+            let mut parts = self.lost_references(path, &document);
             parts.extend(document.descendants().filter(|it| steers(*it)).map(with_conditions));
             return (!parts.is_empty()).then(|| parts.join("\n"));
         }
@@ -89,14 +94,23 @@ impl Settings {
     }
 
     /// A test project may gain references. In place of a lost one, it could be testing a fake.
-    fn lost_references(&self, path: &str, text: &str) -> Vec<String> {
+    fn lost_references(&self, path: &str, document: &Document) -> Vec<String> {
         let Some(before) = self.test_projects.get(path) else { return Vec::new() };
-        let now = Project::parse(path, text, &[]);
-        let lost = before.references.difference(&now.references);
-        lost.chain(before.packages.difference(&now.packages))
-            .map(|it| format!("without {it}"))
-            .collect()
+        before.difference(&references(path, document)).map(|it| format!("without {it}")).collect()
     }
+}
+
+/// The projects and packages that the project file at `path` names, on whatever condition.
+fn references(path: &str, document: &Document) -> BTreeSet<String> {
+    let named = document.descendants().flat_map(|node| {
+        let names = node.attribute("Include").unwrap_or_default().split_terminator(';');
+        names.filter_map(move |name| match node.tag_name().name() {
+            "ProjectReference" => Some(joined(paths::folder(path), name)),
+            "PackageReference" => Some(name.to_lowercase()),
+            _ => None,
+        })
+    });
+    named.collect()
 }
 
 /// An element with the conditions around it.

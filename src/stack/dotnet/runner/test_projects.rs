@@ -10,13 +10,13 @@ impl TestProjects for Solution {
         let owner = format!("{}.", self.owner(target)?.name());
         let distance = |project: &&Project| {
             let lacks_package = package.as_deref().is_some_and(|it| !project.uses(it));
-            let size = self.closure(project).len() + project.packages.len();
+            let size = self.closure(project).len() + project.packages().len();
             (lacks_package, !project.name().starts_with(&owner), size)
         };
         let project = self.testers_of(target).into_iter().min_by_key(distance)?;
         Some(TestProject {
             project: project.path.clone(),
-            packages: Vec::from_iter(project.packages.clone()),
+            packages: project.packages().into_keys().map(str::to_lowercase).collect(),
         })
     }
 
@@ -32,28 +32,20 @@ impl TestProjects for Solution {
 
 #[cfg(test)]
 mod tests {
+    use super::super::tests::{project, solution_of};
     use super::*;
 
     #[test]
     fn each_profile_finds_its_own_test_project() {
-        let tests = |reaches: &str, packages: &[&str]| {
-            let packages = packages.iter().map(|it| format!("<PackageReference Include='{it}'/>"));
-            let packages: String = packages.collect();
-            format!(
-                "<Project>{packages}<ProjectReference Include='../{reaches}/{reaches}.csproj'/></Project>"
-            )
-        };
         let (host, web) = ("Microsoft.NET.Test.Sdk", "Microsoft.AspNetCore.Mvc.Testing");
-        let projects = [
-            ("Shop", "<Project/>".to_owned()),
-            ("Mail", "<Project/>".to_owned()),
-            ("Mail.Tests", tests("Mail", &["TUnit"])),
-            ("Shop.ApiTests", tests("Shop", &[host, web])),
-            ("Shop.Specs", tests("Shop", &[host])),
-        ];
-        let texts = projects.map(|(name, text)| (format!("{name}/{name}.csproj"), text));
-        let files = texts.clone().map(|(path, _)| path);
-        let (solution, target) = (Solution::of(texts.into()), "Shop/Cart.cs");
+        let solution = solution_of([
+            project("Shop", &[], &[]),
+            project("Mail", &[], &[]),
+            project("Mail.Tests", &["Mail"], &[host]),
+            project("Shop.ApiTests", &["Shop"], &[host, web]),
+            project("Shop.Specs", &["Shop"], &[host]),
+        ]);
+        let (files, target) = (solution.entries.clone(), "Shop/Cart.cs");
         let place = |name: &str| {
             let profile =
                 crate::profile::built_in().unwrap().into_iter().find(|it| it.name == name);

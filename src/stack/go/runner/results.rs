@@ -30,7 +30,7 @@ impl<'a> Results<'a> {
         let Self { tests, turns, load_errors, ending, .. } = self;
         let mut tests: Vec<_> = tests.into_values().collect();
         tests.sort_by_cached_key(|test| (turns.get(&test.family), turns.get(&test.id.0)));
-        SuiteRun { tests, load_errors, ending }
+        SuiteRun { tests, load_errors, ending, ..SuiteRun::default() }
     }
 
     pub fn doubt(&mut self, why: String) {

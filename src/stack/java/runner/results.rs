@@ -93,7 +93,7 @@ pub fn suite_run(build: &Build, call: &Call, reports: Result<Vec<Report>, String
         // Other modules may have run, but that would make the tests of this one look lost.
         let load_errors = compiler::errors(printed(), &java.root, build.files);
         if !load_errors.is_empty() {
-            return SuiteRun { tests: Vec::new(), load_errors, ending: Ending::Finished };
+            return SuiteRun { load_errors, ..SuiteRun::default() };
         }
     }
     let mut log = Log::default();

@@ -85,7 +85,7 @@ pub fn read(framework: &'static str, path: &Path, exit: Exit, log: &Path) -> Sui
     };
     let Report { found, mut verdicts, load_errors, .. } = report;
     let tests = found.into_iter().filter_map(|test| Some(result(verdicts.remove(&test.id)?, test)));
-    SuiteRun { tests: tests.collect(), load_errors, ending }
+    SuiteRun { tests: tests.collect(), load_errors, ending, ..SuiteRun::default() }
 }
 
 /// The interpreter that ran the tests, if it had coverage.py.

@@ -4,48 +4,57 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::super::command::{Command, Verb};
-use super::super::platform::Launch;
+use super::super::platform::{Launch, TRX_PACKAGE};
 use super::super::scope::Scope;
 use super::super::settings::Settings;
-use super::super::{Framework, Project, Solution, detect};
-use super::bench;
-use super::solutions::{self, TEST_PROJECT, WORDS, test_project};
+use super::super::solution::Solution;
+use super::super::{detect, listing};
+use super::solutions::{self, TEST_PROJECT};
+use super::{bench, blog, project, solution_of};
 
 #[test]
-fn a_solution_knows_its_projects_and_who_tests_a_file() {
-    let mut files = solutions::web_api();
-    files.remove("Blog.slnx");
+fn the_projects_are_those_that_the_command_or_the_solutions_name() {
     let entry =
         |path| format!("Project(\"{{9A19}}\") = \"x\", \"{path}\", \"{{1}}\"\nEndProject\n");
-    let listed = [r"tests\Blog.Tests\Blog.Tests.csproj", r"e2e\Flows.Tests\Flows.Tests.csproj"];
-    let shared = r#"<Project><ItemGroup Condition="$(MSBuildProjectName.EndsWith('Tests'))">
-        <PackageReference Include="NUnit;NUnit3TestAdapter" /></ItemGroup></Project>"#;
-    let indirect = r#"<Project><ItemGroup><ProjectReference Include="../Kit/Kit.csproj" /></ItemGroup></Project>"#;
-    let more = [
-        ("Blog.sln", listed.map(entry).concat()),
-        ("e2e/Directory.Build.props", shared.into()),
-        ("e2e/Flows.Tests/Flows.Tests.csproj", indirect.into()),
-        ("e2e/Kit/Kit.csproj", test_project("", &["xunit"])),
-        ("samples/Old/Old.csproj", test_project("", &["MSTest"])),
+    let filter = r#"{ "solution": { "path": "..\\A.sln", "projects": ["b\\B.csproj"] } }"#;
+    let files = [
+        ("A.sln", &*[r"a\A.csproj", r"gone\Gone.csproj"].map(entry).concat()),
+        ("B.slnx", r#"<Project Path="b/B.csproj" /><!-- <Project Path="c/C.csproj" /> -->"#),
+        ("ci/Some.slnf", filter),
+        ("a/A.csproj", ""),
+        ("b/B.csproj", ""),
+        ("c/C.csproj", ""),
     ];
-    files.extend(more.map(|(path, text)| (path.to_owned(), text)));
-    let solution = Solution::read(&bench(&files).root);
-
-    let tests: Vec<_> = solution.test_projects().map(|it| (it.name(), it.framework())).collect();
-    assert_eq!(
-        tests,
-        [("Flows.Tests", Some(Framework::NUnit)), ("Blog.Tests", Some(Framework::Xunit))]
-    );
-    assert!(solution.owner(WORDS).unwrap().has_sdk("Microsoft.NET.Sdk.Web"));
-    let testers: Vec<_> = solution.testers_of(WORDS).into_iter().map(Project::name).collect();
-    assert_eq!(testers, ["Flows.Tests", "Old", "Blog.Tests"]);
+    let folder = crate::testing::folder_with(&files);
+    let entries = |target| listing::entry_projects(folder.path(), target).join(" ");
+    assert_eq!(entries(None), "a/A.csproj b/B.csproj");
+    assert_eq!(entries(Some("ci/Some.slnf")), "b/B.csproj");
+    assert_eq!(entries(Some("c/C.csproj")), "c/C.csproj");
 }
 
 #[test]
-fn tunit_is_run_and_the_rest_is_tested() {
-    assert_eq!(detect(&bench(&solutions::library()).site()), Some(Verb::Test));
-    let mut project = bench(&solutions::executable_tests());
-    assert_eq!(detect(&project.site()), Some(Verb::Run));
+fn a_solution_knows_who_tests_a_file_and_whose_failure_matters() {
+    let host = ["Microsoft.NET.Test.Sdk"];
+    let mut linking = project("Linking", &[], &host);
+    linking.targets[0].source_folders.push("Shop/Cart".into());
+    let solution = solution_of([
+        project("Shop", &[], &[]),
+        project("Desktop", &["Shop"], &[]),
+        project("Kit", &["Shop"], &["xunit"]),
+        project("Flows", &["Kit"], &host),
+        linking,
+    ]);
+    let testers = |file| Vec::from_iter(solution.testers_of(file).iter().map(|it| it.name()));
+    assert_eq!(testers("Shop/Cart/Cart.cs"), ["Flows", "Linking"]);
+    assert_eq!(testers("Shop/Tax.cs"), ["Flows"]);
+    let matters = |name| solution.may_serve_tests(&format!("{name}/{name}.csproj"));
+    assert_eq!(["Shop", "Desktop", "Unread"].map(matters), [true, false, true]);
+}
+
+#[test]
+fn a_solution_is_detected_unless_the_command_is_another() {
+    let mut project = bench(&solutions::library());
+    assert_eq!(detect(&project.site()), Some(Verb::Test));
     project.config.command = Some("make check".into());
     assert_eq!(detect(&project.site()), None);
     assert_eq!(detect(&bench(&Default::default()).site()), None);
@@ -59,28 +68,17 @@ fn a_project_among_the_files_of_a_go_module_does_not_own_the_root() {
 }
 
 #[test]
-fn a_computed_is_test_project_leaves_it_to_the_packages() {
-    let is_test = |value: &str, packages: &[&str]| {
-        let text = test_project(&format!("<IsTestProject>{value}</IsTestProject>"), packages);
-        Project::parse("A.csproj", &text, &[]).is_test()
-    };
-    let computed = "$(MSBuildProjectName.EndsWith('Tests'))";
-    assert!(is_test(computed, &["MSTest"]) && !is_test(computed, &[]));
-    assert!(is_test("True", &[]) && !is_test("false", &["MSTest"]));
-}
-
-#[test]
 fn a_command_keeps_its_options_and_may_not_skip_the_build() {
     let project = bench(&solutions::library());
     let parse = |line| Command::parse(Some(line), Verb::Test, &project.root);
-    let line =
-        "A=1 dotnet test tests/Blog.Tests -c Release --no-restore --filter 'A&B' -- x=1 2>&1";
-    let (command, solution) = (parse(line).unwrap(), Solution::read(&project.root));
-    assert_eq!(command.projects(&solution)[0].path, TEST_PROJECT);
-    assert_eq!(
-        (command.options.join(" "), command.passed_on),
-        ("-c Release --filter A&B".into(), vec!["x=1".into()])
-    );
+    let line = "A=1 dotnet test tests/Blog.Tests -c Release --no-restore --filter 'A&B=1' -p:C=2 \
+                --logger:html --blame-hang-timeout 5m -- x=1 2>&1";
+    let command = parse(line).unwrap();
+    assert_eq!(command.target.as_deref(), Some(TEST_PROJECT));
+    assert_eq!(command.properties, ["-property:Configuration=Release", "-property:C=2"]);
+    assert_eq!(command.filter.as_deref(), Some("A&B=1"));
+    assert_eq!(command.other_options, ["--blame-hang-timeout", "5m"]);
+    assert_eq!(command.passed_on, ["x=1"]);
     for line in [
         "dotnet test --no-build",
         "dotnet run -- --ignore-exit-code 2",
@@ -96,41 +94,52 @@ fn a_command_keeps_its_options_and_may_not_skip_the_build() {
 #[test]
 fn each_framework_gets_its_documented_options() {
     let methods = Scope::Methods(BTreeSet::from(["N.C.A".into(), "N.C.B".into()]));
-    let line = |properties: &str, packages: &[&str]| {
-        let project = Project::parse("T.csproj", &test_project(properties, packages), &[]);
-        let launch = Launch::of(&project, &Solution::default(), Verb::Test);
-        [launch.start("T"), launch.reporting(Path::new("R")), launch.filtering(&methods)]
+    let line = |switches: &str, sdk: &str, packages: &[&str]| {
+        let mut project = project("T", &[], packages);
+        let switches = switches.split_whitespace().map(|it| (it, "true"));
+        let properties = switches.chain([("OutputType", "Exe"), ("NETCoreSdkVersion", sdk)]);
+        project.targets[0]
+            .properties
+            .extend(properties.map(|(it, value)| (it.into(), value.into())));
+        let solution = Solution { wants_platform: sdk.ends_with("+global"), ..Solution::default() };
+        let launch = Launch::of(&project, &project.targets[0], &solution, Verb::Test);
+        [launch.through_the_sdk("T"), launch.reporting(Path::new("R")), launch.filtering(&methods)]
             .concat()
             .join(" ")
     };
-    let switch = |name| format!("<{name}>true</{name}>");
+    let (program, host) = ("IsTestingPlatformApplication", "Microsoft.NET.Test.Sdk");
+    let xunit = "xunit.v3.runner.inproc.console";
     assert_eq!(
-        line("", &["NUnit", "Microsoft.NET.Test.Sdk"]),
+        line("", "10.0", &["NUnit3TestAdapter", host]),
         "test T --logger trx --results-directory R --filter FullyQualifiedName~N.C.A|FullyQualifiedName~N.C.B"
     );
     assert_eq!(
-        line("", &["xunit.v3"]),
-        "run --project T -trx R/results.trx -method N.C.A -method N.C.B"
+        line(program, "10.0", &[xunit, host]),
+        "run --project T -result-trx R/results.trx -method N.C.A -method N.C.B"
     );
     assert_eq!(
-        line(&switch("UseMicrosoftTestingPlatformRunner"), &["xunit.v3"]),
-        "run --project T --report-xunit-trx --results-directory R --filter-method N.C.A N.C.B"
+        line(&format!("{program} UseMicrosoftTestingPlatformRunner"), "10.0+global", &[xunit]),
+        "test --project T --report-xunit-trx --results-directory R --filter-method N.C.A N.C.B"
     );
     assert_eq!(
-        line(&switch("EnableMSTestRunner"), &["MSTest.TestAdapter"]),
-        "run --project T --report-trx --results-directory R --filter FullyQualifiedName=N.C.A|FullyQualifiedName=N.C.B"
-    );
-    assert_eq!(
-        line("", &["TUnit"]),
+        line(program, "10.0", &["TUnit.Engine", TRX_PACKAGE]),
         "run --project T --report-trx --results-directory R --treenode-filter /*/*/*C/(A)|(B)"
     );
+    let both = ["MSTest.TestAdapter", host, TRX_PACKAGE, "Microsoft.Testing.Platform.MSBuild"];
+    for (sdk, start) in [
+        ("9.0+global", "test T --logger"),
+        ("10.0", "run --project T"),
+        ("10.0+global", "test --project"),
+    ] {
+        assert!(line(program, sdk, &both).starts_with(start), "{sdk}");
+    }
 }
 
 #[test]
 fn references_may_be_added_and_what_steers_a_run_may_not_change() {
     let files = solutions::library();
     let project = bench(&files);
-    let settings = Settings::read(&Solution::read(&project.root), &project.site());
+    let settings = Settings::read(&blog(), &project.site());
     let old = &files[TEST_PROJECT];
     let with = |xml: &str| {
         settings.of(TEST_PROJECT, &old.replace("</Project>", &format!("{xml}</Project>")))

@@ -1,9 +1,9 @@
 //! Reports and build errors in the forms that the real frameworks and the compiler give them.
 
 use super::super::locate::Sources;
-use super::super::{Solution, diagnostics, results};
-use super::bench;
+use super::super::{diagnostics, reports, results};
 use super::solutions::{self, TEST_PROJECT, WORDS, WORDS_TESTS};
+use super::{bench, blog};
 use crate::domain::Cause;
 use crate::harness::formats::{Case, Fault, Outcome, Report};
 use crate::process::Exit;
@@ -15,8 +15,16 @@ fn every_frameworks_way_of_naming_a_test_leads_to_its_source() {
     project.write(&[
         (WORDS_TESTS, tests),
         ("tests/Blog.Tests/A.cs", &tests.replace("Blog.Tests", "Other")),
+        (
+            "tests/Blog.Tests/D.cs",
+            "namespace Blog.Tests;\nclass D { class In { [Test] void A() {} } }",
+        ),
+        (
+            "tests/Blog.Tests/E.cs",
+            "namespace Blog.Tests;\nclass E<T> { class In { [Test] void A() {} } }",
+        ),
     ]);
-    let solution = Solution::read(&project.root);
+    let solution = blog();
     let tests = solution.project(TEST_PROJECT).unwrap();
     let sources = Sources::of(tests, &solution, &project.root);
     let reader = results::Reader { project: tests, sources: &sources, root: &project.root };
@@ -32,6 +40,7 @@ fn every_frameworks_way_of_naming_a_test_leads_to_its_source() {
             3,
         ),
         ("Blog.Tests.C", "Adds up", "Adds up", "Blog.Tests.C.Adds up", WORDS_TESTS, 4),
+        ("Blog.Tests.E`1+In", "A", "A", "Blog.Tests.E`1+In.A", "tests/Blog.Tests/E.cs", 2),
         ("Other.C", "B", "Adds up", "Blog.Tests::Other.C.B [Adds up]", "tests/Blog.Tests/A.cs", 4),
     ] {
         let (class, method, name) = (class.into(), Some(method.into()), name.into());
@@ -54,10 +63,13 @@ fn the_exit_status_must_agree_with_the_report() {
         (failed(), "", 0, false),
         (failed(), "", 13, false),
         (failed(), "The active test run was aborted. Reason: crashed", 1, false),
+        (failed(), "[xUnit.net 00:01:00.83] Catastrophic failure: Test process crashed", 1, false),
+        (failed(), "Test host process pid: 4208 crashed.", 2, false),
         (Outcome::Passed, "", 1, false),
         (Outcome::Passed, "An adapter threw", 0, false),
     ] {
-        let doubt = results::doubt(&report(outcome, error), Exit::Code(code));
+        let doubt = results::doubt(&report(outcome, error), Exit::Code(code), "");
+        assert!(doubt.iter().all(|it| it.contains(error)), "{doubt:?}");
         assert_eq!(doubt.is_none(), is_sound, "{error} {code}: {doubt:?}");
     }
 }
@@ -65,7 +77,7 @@ fn the_exit_status_must_agree_with_the_report() {
 #[test]
 fn only_a_name_that_the_code_could_gain_is_missing() {
     let project = bench(&solutions::library());
-    let solution = Solution::read(&project.root);
+    let solution = blog();
     let cause = |file: &str, code: &str, error: &str| {
         let output =
             format!("{}(1,2): error {error} [/a/b.csproj]", project.root.join(file).display());
@@ -110,4 +122,33 @@ fn only_a_name_that_the_code_could_gain_is_missing() {
         assert_eq!(cause(WORDS_TESTS, code, &error), expected, "{code}");
     }
     assert_eq!(cause(WORDS, "new Slug();", &no_type("Slug")), Cause::Setup);
+}
+
+#[test]
+fn an_error_of_several_lines_is_one_and_belongs_to_its_project() {
+    let project = bench(&solutions::library());
+    let own = project.root.join(TEST_PROJECT);
+    let line =
+        |text| format!("/sdk/A.targets(7,5): error NETSDK1: {text} [{}::A=b]\n", own.display());
+    let output = ["Version conflict.", " A -> B 1", " C -> B 2"].map(line).concat();
+    project.write(&[("output", &output.repeat(2))]);
+    let errors = diagnostics::read(&project.root.join("output"));
+    let [error] = &errors[..] else { panic!("{errors:?}") };
+    let error = error.load_error(&project.root, &blog(), &Sources::default());
+    assert_eq!(error.failure.summary(), "NETSDK1 Version conflict. A -> B 1 C -> B 2");
+    assert_eq!((error.file.as_deref(), error.failure.line), (Some(TEST_PROJECT), None));
+}
+
+#[test]
+fn two_rows_with_one_name_get_a_method_each() {
+    let row = |method, result| {
+        format!(r#"<test-case fullname="N.C.a.b" methodname="{method}" result="{result}" />"#)
+    };
+    let rows = row("Fails", "Failed") + &row("Passes", "Passed");
+    let report = format!(r#"<test-suite type="TestFixture" fullname="N.C">{rows}</test-suite>"#);
+    let case =
+        |outcome| Case { class: "N.C.a".into(), name: "b".into(), outcome, ..Case::default() };
+    let mut cases = [Outcome::Failed(Fault::default()), Outcome::Passed].map(case);
+    reports::name_methods(&mut cases, &report);
+    assert_eq!(cases.map(|it| it.class + "." + &it.method.unwrap()), ["N.C.Fails", "N.C.Passes"]);
 }

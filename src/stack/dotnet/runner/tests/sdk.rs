@@ -3,18 +3,27 @@
 use std::fs::{self, File};
 use std::time::SystemTime;
 
-use super::solutions::{self, Files, QUICK_START, TEST_PROJECT, WORDS, WORDS_TESTS};
+use super::solutions::{
+    self, Files, QUICK_START, TEST_PROJECT, WORDS, WORDS_TESTS, XUNIT, test_project,
+};
 use crate::domain::{Cause, Coverage, Status};
 use crate::harness::bench::{Bench, assert_unsound, failure, ids, test};
 use crate::harness::{Runner, Selection};
 use crate::stack::{runner, source};
 use crate::testing::tool;
 
-fn opened(files: &Files, verb: &str) -> (Bench, Box<dyn Runner>) {
+fn bench_for(files: &Files, verb: &str) -> Bench {
     let mut bench = super::bench(files);
     let variables = QUICK_START.map(|(name, value)| format!("{name}={value}")).join(" ");
     let (home, dotnet) = (bench.cache.display(), tool("bin/dotnet"));
     bench.config.command = Some(format!("HOME='{home}' {variables} '{}' {verb}", dotnet.display()));
+    bench
+}
+
+/// As in a private copy.
+fn opened(files: &Files, verb: &str) -> (Bench, Box<dyn Runner>) {
+    let mut bench = bench_for(files, verb);
+    bench.origin = Some(bench.cache.join("checkout"));
     let runner = runner::open(&bench.site()).unwrap();
     (bench, runner)
 }
@@ -113,7 +122,7 @@ fn a_test_program_is_run_measured_and_also_started_by_dotnet_test() {
     let own = [WORDS_TESTS.to_owned()];
     let coverage = bench.ask(Selection::Files(&own), false, |it| runner.coverage(it)).unwrap();
     let Coverage::Measured(measured) = coverage else { panic!("{coverage:?}") };
-    assert_eq!(measured[WORDS].lines, [(7, true), (9, false), (11, true)].into());
+    assert_eq!([7, 9, 11].map(|line| measured[WORDS].lines[&line]), [true, false, true]);
 
     let run = bench.run(&*runner, Selection::All);
     let (cause, failed) = failure(&run, "OtherTests.CountsWords");
@@ -175,22 +184,117 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
     for name in ["Polls", "HandsOn", "Clamps"] {
         assert_eq!(failure(&run, name).1.summary(), "expected 0, got 1", "{name}");
     }
-    assert_eq!(failure(&run, "Throws").1.actual, "null");
+    assert!(failure(&run, "Throws").1.message.contains("No exception was thrown"));
 }
 
 #[test]
-fn rows_that_read_alike_are_two_tests_and_a_plain_run_leaves_no_build() {
+fn rows_that_read_alike_run_despite_a_warning_and_a_plain_run_leaves_no_build() {
     let rows = "public class T {
         [Xunit.Theory, Xunit.InlineData(1), Xunit.InlineData(1L)]
         public void A(object row) => Xunit.Assert.True(row is long);
     }";
     let mut files = solutions::library();
-    files.insert(WORDS_TESTS.into(), rows.into());
-    let (bench, runner) = opened(&files, "test");
+    files.insert(
+        WORDS_TESTS.into(),
+        rows.replace("{\n", "{ string s = null;\n").replace("(row is", "(s == null && row is"),
+    );
+    let (bench, runner) = opened(&files, "test --blame");
     let before = bench.files();
     let run = bench.run(&*runner, Selection::All);
+    assert!(run.load_errors[0].failure.message.starts_with("CS8625"), "{run:#?}");
     assert!(run.tests.len() == 2 && !test(&run, " #2").passed(), "{run:#?}");
     bench.write(&[(WORDS_TESTS, &rows.replace("(1)", "(2L)"))]);
     assert_eq!(bench.passes_plainly(&*runner), Some(true));
     assert_eq!(bench.files(), before);
+}
+
+const NUNIT_ROWS: &str = r#"using NUnit.Framework;
+
+namespace Rows;
+
+public class T
+{
+    static IEnumerable<TestCaseData> Texts() => new[] { new TestCaseData("a").SetName("one. word") };
+
+    [TestCaseSource(nameof(Texts))] public void Counts(string text) => Assert.That(Blog.Words.Count(text), Is.EqualTo(2));
+
+    [TestCase(1, TestName = "{m} of {a}")] public void Passes(int number) => Assert.That(number, Is.Positive);
+}
+"#;
+
+const XUNIT_3: &str = r#"using Xunit;
+
+public class T
+{
+    [Fact(Explicit = true)] public void OnlyWhenAsked() => Assert.Fail();
+
+    [Theory, InlineData("a\\b")] public void Quotes(string text) => Assert.Equal("x", text);
+}
+"#;
+
+#[test]
+fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
+    let mut files = solutions::library();
+    let host = "Microsoft.NET.Test.Sdk";
+    let imported = test_project("", &XUNIT[..3]).replace(r#" Sdk="Microsoft.NET.Sdk""#, "");
+    let importing = r#"<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework />
+        <TargetFrameworks>net48;net10.0</TargetFrameworks><LangVersion>latest</LangVersion>
+        </PropertyGroup><Import Project="../../eng/tests.xml" /></Project>"#;
+    let reads = r#"public class T { [Xunit.Fact] public void Reads() =>
+        Xunit.Assert.Equal("a", File.ReadAllText("../../../../want.txt")); }"#;
+    let shared =
+        "<Platform>x64</Platform><BaseIntermediateOutputPath>tmp/</BaseIntermediateOutputPath>";
+    let shared =
+        files["Directory.Build.props"].replace("<Nullable>", &format!("{shared}<Nullable>"));
+    let without_report = "<EnableNUnitRunner>true</EnableNUnitRunner><OutputType>Exe</OutputType>";
+    let more = [
+        ("Directory.Build.props", shared),
+        ("eng/tests.xml", imported.replace("<ProjectReference", "<None")),
+        (TEST_PROJECT, importing.into()),
+        (WORDS_TESTS, reads.into()),
+        ("tests/Blog.Tests/want.txt", "a".into()),
+        ("tests/Blog.Tests/tmp/Old.cs", "not C#".into()),
+        ("tests/Blog.Tests/bin/x64/Debug/net10.0/Blog.Tests.dll", "the user's".into()),
+        ("tests/Rows/Rows.csproj", test_project("", &[host, "NUnit", "NUnit3TestAdapter"])),
+        ("tests/Rows/T.cs", NUNIT_ROWS.into()),
+        ("tests/Bare/Bare.csproj", test_project(without_report, &["NUnit", "NUnit3TestAdapter"])),
+        ("tests/Bare/T.cs", NUNIT_ROWS.replace("Rows;", "Bare;")),
+        (
+            "tests/Three/Three.csproj",
+            test_project("<OutputType>Exe</OutputType>", &[host, "xunit.v3"]),
+        ),
+        ("tests/Three/T.cs", XUNIT_3.into()),
+        (
+            "apps/Broken/Broken.csproj",
+            test_project("<TargetFramework>net99.0</TargetFramework>", &[]),
+        ),
+    ];
+    files.remove("Blog.slnx");
+    files.extend(more.map(|(path, text)| (path.to_owned(), text)));
+    let bench = bench_for(&files, "test");
+    let (runner, before) = (runner::open(&bench.site()).unwrap(), bench.files());
+
+    let run = bench.run(&*runner, Selection::All);
+    let expected = [
+        "Bare.T.Counts [one. word]",
+        "Bare.T.Passes [Passes of (1)]",
+        "Blog.Tests::T.Reads",
+        "Rows.T.Counts [one. word]",
+        "Rows.T.Passes [Passes of (1)]",
+        "Three::T.OnlyWhenAsked",
+        r#"Three::T.Quotes(text: "a\\b")"#,
+    ];
+    assert_eq!((ids(&run), &run.load_errors), (expected.into(), &Vec::new()));
+    assert_eq!(run.left_out, ["Blog.Tests for net48"]);
+    assert!(test(&run, "Reads").passed());
+    assert_eq!(test(&run, "OnlyWhenAsked").status, Status::Skipped);
+    assert_eq!(failure(&run, expected[6]).1.expected, r#""x""#);
+    for row in [expected[0], expected[3]] {
+        assert_eq!((test(&run, row).line, &*failure(&run, row).1.actual), (Some(9), "1"));
+    }
+    let again = bench.run(&*runner, Selection::Tests(&[test(&run, expected[3]).clone()]));
+    assert!(ids(&again).contains(&expected[3]), "{again:#?}");
+    assert_eq!(bench.files(), before);
+    let users = bench.root.join("tests/Blog.Tests/bin/x64/Debug/net10.0/Blog.Tests.dll");
+    assert_eq!(fs::read_to_string(users).unwrap(), "the user's");
 }

@@ -1,1 +1,0 @@
-return StandIn.Platform.Run(args);
