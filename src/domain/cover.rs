@@ -16,7 +16,9 @@ pub struct CoverResult {
     pub mutants: MutantScore,
     /// Tests that fail on the code as it is. They were left out.
     pub suspected_bugs: Vec<Failure>,
-    pub dropped: Vec<DroppedTest>,
+    pub dropped: Vec<TestRemark>,
+    /// Tests that catch no mutant, and were kept because none tried what they check.
+    pub unproven: Vec<TestRemark>,
     /// Dependencies that the tests brought in.
     pub packages: Vec<String>,
     /// Files of the product that the executor changed, as its profile lets it.
@@ -50,7 +52,7 @@ impl fmt::Display for Gain {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DroppedTest {
+pub struct TestRemark {
     pub test: String,
     pub why: String,
 }

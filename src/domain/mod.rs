@@ -18,7 +18,7 @@ mod usage;
 pub use bug::{Bug, Field, Priority, Release, RoundTally, Standing, State};
 pub use change::{Change, Commit, Content, Oid};
 pub use check::Check;
-pub use cover::{CoverResult, CoverageGain, DroppedTest, Gain};
+pub use cover::{CoverResult, CoverageGain, Gain, TestRemark};
 pub use coverage::{Coverage, FileCoverage};
 pub use finding::{Code, Finding, Weight};
 pub use judgement::{Judgement, Ruling};

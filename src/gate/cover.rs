@@ -1,14 +1,14 @@
 //! The evidence for `cover`'s gates. The state's base is its tree before the target got any test.
 
 use super::red::files_with_tests;
-use crate::domain::{Code, Finding, Oid, Role, TestResult};
+use crate::domain::{Code, Finding, Oid, Role, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::GateContext;
 use crate::referee::End;
 use crate::referee::evidence::reruns;
-use crate::referee::rules::cover::{NewTestResults, bounds, weakening};
-use crate::referee::rules::{Edit, Ruling, Target};
+use crate::referee::rules::cover::{NewTestResults, bounds, passes_again, weakening};
+use crate::referee::rules::{Edit, Ruling, Target, unsound};
 use crate::session::{Flow, RunLab, Session, TaskState};
 use crate::text;
 
@@ -29,7 +29,9 @@ pub fn run_new_tests(session: &Session, state: &TaskState, tree: &Oid) -> Result
     let cases = edits.iter().flat_map(Edit::fresh_cases).collect();
     let mut new_tests = NewTestResults::of(files, cases, &run, &session.suite(&state.proof.suite)?);
     let (end, step) = (End { lab: &RunLab { session, state }, tree }, format!("{step}/again"));
-    let unstable = reruns::take_alone(end, &step, RERUNS, &mut new_tests.failed(), reruns::passes)?;
+    let passes =
+        |run: &SuiteRun, test: &TestResult| unsound(run).is_none() && passes_again(run, test);
+    let unstable = reruns::take_alone(end, &step, RERUNS, &mut new_tests.failed(), passes)?;
     new_tests.unstable = unstable.into_iter().map(|test| test.family).collect();
     Ok(new_tests)
 }
@@ -42,24 +44,36 @@ pub fn unstable_tests(
     new_tests: &NewTestResults,
 ) -> Result<Vec<(TestResult, &'static str)>> {
     let (step, mut stable) = (step_for(state, tree), new_tests.passed());
-    let mut found = Vec::new();
-    let mut run =
-        |name: String, tests: &mut Vec<TestResult>, selection: Selection, why| -> Result<()> {
-            let run = session.test(&format!("{step}/{name}"), state, tree, selection)?.run;
-            let is_lost = |test: &mut TestResult| run.passed().all(|it| it.id != test.id);
-            found.extend(tests.extract_if(.., is_lost).map(|test| (test, why)));
-            Ok(())
-        };
+    let run = |name: String, selection: Selection| {
+        session.test(&format!("{step}/{name}"), state, tree, selection).map(|tested| tested.run)
+    };
+    let (mut found, mut renamed) = (Vec::new(), Vec::new());
     for time in 1..=RERUNS {
         let why = "is flaky: it did not pass in all of three runs";
-        run(format!("steady/{time}"), &mut stable, Selection::Files(&new_tests.files), why)?;
+        let run = run(format!("steady/{time}"), Selection::Files(&new_tests.files))?;
+        found.extend(stable.extract_if(.., |it| !passes_again(&run, it)).map(|test| (test, why)));
+        let is_renamed = |test: &&TestResult| run.tests.iter().all(|it| it.id != test.id);
+        renamed.extend(stable.iter().filter(is_renamed).map(|test| test.id.clone()));
     }
-    let families: Vec<_> = stable.chunk_by(|one, other| one.family == other.family).collect();
+    // A runner may report the rows of one test apart.
+    let mut families = Vec::<Vec<TestResult>>::new();
+    for test in stable {
+        match families.iter_mut().find(|own| own.iter().any(|it| it.family == test.family)) {
+            Some(own) => own.push(test),
+            None => families.push(vec![test]),
+        }
+    }
     let most = if families.len() > 1 { MOST_RUN_ALONE } else { 0 };
     // Later tests are likelier to depend on earlier ones.
     for (number, family) in families.into_iter().enumerate().rev().take(most) {
         let why = "passes only together with other tests";
-        run(format!("alone/{number}"), &mut family.to_vec(), Selection::Tests(family), why)?;
+        let run = run(format!("alone/{number}"), Selection::Tests(&family))?;
+        // A runner that selects by id finds no row whose id has changed.
+        let is_lost = |test: &TestResult| match renamed.contains(&test.id) {
+            true => run.failed().any(|it| it.family == test.family),
+            false => !passes_again(&run, test),
+        };
+        found.extend(family.iter().filter(|it| is_lost(it)).map(|test| (test.clone(), why)));
     }
     Ok(found)
 }

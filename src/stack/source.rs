@@ -14,8 +14,8 @@ use crate::syntax::mutant::switch::{self, Switched, Wiring};
 use crate::syntax::remarks::{self, Remark};
 use crate::syntax::tree::Import;
 use crate::syntax::{
-    Fallbacks, Mutant, Outline, Plumbing, Probe, Source, Step, TestCase, Token, logic, mutant,
-    probe, removal, runner_signs, snapshots, tokens, transplant,
+    Fallbacks, Mutant, Outline, Plumbing, Probe, Row, Source, Step, TestCase, Token, logic, mutant,
+    probe, removal, rows, runner_signs, snapshots, tokens, transplant,
 };
 
 /// Products whose names read like those of files.
@@ -159,6 +159,11 @@ pub fn is_toolkit_module(path: &str, module: &str) -> bool {
     conventions(path).language.is_some_and(|it| it.vocabulary().is_toolkit(module))
 }
 
+/// Whether a function of this name in `path` sets up a new object.
+pub fn is_constructor(path: &str, name: &str) -> bool {
+    conventions(path).language.is_some_and(|it| it.vocabulary().initialisers.contains(&name))
+}
+
 /// A file's code without its layout, its variables' names and its inline tests.
 pub fn tokens(path: &str, text: &str) -> Vec<Token> {
     read(path, text, tokens::tokens).unwrap_or_default()
@@ -214,6 +219,11 @@ pub fn with_docs_of(path: &str, code: &str, docs: &str) -> String {
 /// `text` without the tests whose names `is_unwanted` picks, and without what only they needed.
 pub fn without_tests(path: &str, text: &str, is_unwanted: &dyn Fn(&[String]) -> bool) -> String {
     source(path, text).map_or_else(|| text.to_owned(), |it| removal::without_tests(it, is_unwanted))
+}
+
+/// The rows of the test with these names, as far as its file spells them out.
+pub fn rows(path: &str, text: &str, names: &[String]) -> Vec<Row> {
+    read(path, text, |file| rows::rows(file, names)).unwrap_or_default()
 }
 
 /// `text` without some rows of a test's table. `None` unless that has one row for each of `keep`.

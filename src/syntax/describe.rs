@@ -14,6 +14,10 @@ use super::{Literal, Outline, SyntaxHash, TestCase, item};
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
 
+/// Pieces of the names of the calls that expect an error, in lower case.
+const ERROR_CHECKS: &[&str] =
+    &["throw", "raises", "rejects", "panics", "is_err", "unwrap_err", "expect_err"];
+
 pub fn outline_of(file: &File) -> Outline {
     Outline {
         syntax_error: file.root.tree.syntax_error(),
@@ -40,6 +44,9 @@ impl<'a> Case<'_, 'a> {
             snapshot: self.test.snapshot.clone(),
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
             checks: self.checks(),
+            unawaited_checks: self.unawaited_checks(),
+            has_slip: self.assertions.iter().any(|it| matches!(it.check, Check::Nothing)),
+            expects_error: self.test.throws || self.calls().any(expects_error),
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
             calls: names.map(str::to_owned).collect(),
@@ -77,6 +84,13 @@ impl<'a> Case<'_, 'a> {
         };
         let explicit = self.assertions.iter().filter(|it| it.is_explicit());
         explicit.map(|it| (it.node.hash(), is_exact(it))).collect()
+    }
+
+    fn unawaited_checks(&self) -> Vec<(SyntaxHash, usize)> {
+        let is_await = |it: Node| !it.is_named() && it.text() == "await";
+        let awaits = |node: Node| node.descendants().filter(|it| is_await(*it)).count();
+        let explicit = self.assertions.iter().filter(|it| it.is_explicit());
+        explicit.map(|it| (it.node.hash_ignoring(is_await), awaits(it.node))).collect()
     }
 
     fn is_off(&self) -> bool {
@@ -168,4 +182,11 @@ impl<'a> Case<'_, 'a> {
             .map(|it| (it.actual.inner().hash(), it.expected.hash()))
             .collect()
     }
+}
+
+fn expects_error(call: Node) -> bool {
+    let name = call.last_name().to_lowercase();
+    ERROR_CHECKS.iter().any(|piece| name.contains(piece))
+        && !name.contains("not")
+        && !call.chain().contains(&"not")
 }

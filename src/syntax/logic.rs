@@ -7,6 +7,8 @@ use super::file::File;
 use super::tree::{Node, Shape};
 
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "<<", ">>", "^", "&", "|"];
+/// A value is followed back through this many.
+const MOST_VARIABLES: usize = 4;
 
 /// One computation, call, number or change of state.
 #[derive(Clone, Debug)]
@@ -26,12 +28,14 @@ pub struct Plumbing<'a> {
 }
 
 pub fn steps(file: &File, reader: &Plumbing) -> Vec<Step> {
-    let nodes = file.root.descendants().filter(|node| node.is_named());
+    // In the order in which they are computed, which a variable for one of them does not change.
+    let mut nodes: Vec<_> = file.root.descendants().filter(|node| node.is_named()).collect();
+    nodes.sort_by_key(|node| (node.range().end, node.range().len()));
     let step = |node: Node| {
         let call = node.is(Shape::Call).then(|| node.last_name().to_owned());
         Some(Step { hash: reader.logic_of(node)?, line: node.line(), call })
     };
-    nodes.filter_map(step).collect()
+    nodes.into_iter().filter_map(step).collect()
 }
 
 impl Plumbing<'_> {
@@ -60,17 +64,24 @@ impl Plumbing<'_> {
         node.is(Shape::Branch) && outcomes.any(only_answers)
     }
 
+    /// A call is a step of its own, also where a guard chooses between two.
+    fn answers_by_call(&self, value: Node) -> bool {
+        let mut outcomes = ["consequence", "alternative"].iter().filter_map(|it| value.field(it));
+        value.inner().is(Shape::Call)
+            || self.is_guard(value) && outcomes.all(|it| self.answers_by_call(it))
+    }
+
     /// Whether the nearest thing that uses the value is plumbing: an attribute, a guard or a call.
     fn only_feeds_plumbing(&self, node: Node) -> bool {
         let mut way_up = [node].into_iter().chain(node.ancestors());
         let user = way_up.find(|it| {
             it.kind().starts_with("attribute")
-                || it.role() == "condition"
+                || is_condition(*it)
                 || *it != node && matches!(it.shape(), Shape::Call | Shape::Function)
         });
-        user.is_some_and(|user| match user.role() {
-            "condition" => user.parent().is_some_and(|branch| self.is_guard(branch)),
-            _ => {
+        user.is_some_and(|user| match is_condition(user) {
+            true => user.parent().is_some_and(|branch| self.is_guard(branch)),
+            false => {
                 user.kind().starts_with("attribute")
                     || self.is_plumbing(user)
                     || self.labels_result(user, node)
@@ -81,7 +92,7 @@ impl Plumbing<'_> {
     fn logic_of(&self, node: Node) -> Option<SyntaxHash> {
         let is_logic = match node.shape() {
             Shape::Call if self.is_plumbing(node) => false,
-            Shape::Call if self.is_result(node) => return variables_in(*node.arguments().last()?),
+            Shape::Call if self.is_result(node) => return origin_of(*node.arguments().last()?),
             Shape::Call => {
                 // Its receiver and its callbacks are steps of their own.
                 let arguments = node.arguments().into_iter();
@@ -89,28 +100,56 @@ impl Plumbing<'_> {
                     arguments.filter(|it| !it.descendants().any(|it| it.is(Shape::Function)));
                 return Some(SyntaxHash::of((
                     node.last_name(),
-                    values.map(Node::hash).collect::<Vec<_>>(),
+                    values.map(hash).collect::<Vec<_>>(),
                 )));
             }
             Shape::Operator if ARITHMETIC.contains(&node.operator()) => !node.is_constant(),
             Shape::Number | Shape::Text | Shape::Atom => !self.only_feeds_plumbing(node),
             Shape::Update | Shape::Jump | Shape::Raise => true,
             Shape::Binding => node.value().is_some_and(|value| value.is_path()),
-            Shape::Return => node.only_child().is_none_or(|value| !value.inner().is(Shape::Call)),
-            _ => node.role() == "condition" && !self.only_feeds_plumbing(node),
+            Shape::Return => node.only_child().is_none_or(|value| !self.answers_by_call(value)),
+            _ => false,
         };
-        let decides = node.role() == "condition" && !self.only_feeds_plumbing(node);
-        (is_logic || decides).then(|| node.hash())
+        let decides = is_condition(node) && !self.only_feeds_plumbing(node);
+        (is_logic || decides).then(|| hash(node))
     }
 }
 
-/// Without the names of members and fields, which are only the data's shape.
-fn variables_in(data: Node) -> Option<SyntaxHash> {
+/// A grammar may also call the `a` of `a?.b` so.
+fn is_condition(node: Node) -> bool {
+    node.role() == "condition" && node.parent().is_some_and(|it| !it.is(Shape::Member))
+}
+
+/// After a guard, `a?.b` and `a!.b` are written `a.b`.
+fn hash(node: Node) -> SyntaxHash {
+    node.hash_ignoring(|token| {
+        let is_in = |shape| token.parent().is_some_and(|it| it.is(shape));
+        token.text() == "?" && is_in(Shape::Member) || token.text() == "!" && is_in(Shape::Wrapper)
+    })
+}
+
+/// What `data` is made from: without the names of members and fields, which are only its shape, and
+/// without the variables that hold a part of it.
+fn origin_of(data: Node) -> Option<SyntaxHash> {
+    let mut sources = BTreeSet::new();
+    add_sources(data, MOST_VARIABLES, &mut sources);
+    (!sources.is_empty()).then(|| SyntaxHash::of(sources))
+}
+
+fn add_sources(data: Node, depth: usize, sources: &mut BTreeSet<SyntaxHash>) {
     let is_variable = |name: &Node| {
         let is_member =
             name.parent().is_some_and(|it| it.is(Shape::Member) && it.origin() != *name);
         !is_member && name.next_token().is_none_or(|next| !matches!(next.text(), "=" | ":"))
     };
-    let names: BTreeSet<_> = data.names().filter(is_variable).map(Node::text).collect();
-    (!names.is_empty()).then(|| SyntaxHash::of(names))
+    let computed = data.descendants().filter(|it| it.is(Shape::Call) || it.is(Shape::Operator));
+    sources.extend(computed.map(hash));
+    let function = data.ancestors().find(|it| it.is(Shape::Function));
+    for name in data.names().filter(is_variable) {
+        let value = function.and_then(|function| name.definition_in(function)?.value());
+        match value.filter(|it| depth > 0 && it.names().next().is_some()) {
+            Some(value) => add_sources(value, depth - 1, sources),
+            None => drop(sources.insert(name.hash())),
+        }
+    }
 }

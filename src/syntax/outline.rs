@@ -65,6 +65,12 @@ pub struct TestCase {
     pub assertions: usize,
     /// Each of them, and whether it demands an exact value.
     pub checks: Vec<(SyntaxHash, bool)>,
+    /// The same, each without its `await`s, and with their number.
+    pub unawaited_checks: Vec<(SyntaxHash, usize)>,
+    /// Something in it looks like an assertion, and lacks the word or call that makes it one.
+    pub has_slip: bool,
+    /// It expects the code to raise an error.
+    pub expects_error: bool,
     /// The modules that the names it uses were imported from, also through this file's helpers,
     /// fixtures and hooks: `fields.split`, `./split.js`, `super`.
     pub modules: BTreeSet<String>,

@@ -45,6 +45,8 @@ pub struct Test<'a> {
     pub tables: Vec<Node<'a>>,
     /// The nodes of its head that are one case each.
     pub rows: Vec<Node<'a>>,
+    /// The names of the members that supply further cases.
+    pub row_sources: Vec<String>,
     /// The lists that give each case of a table its name.
     pub row_names: Vec<Node<'a>>,
     pub docstring: Option<String>,

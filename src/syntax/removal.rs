@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::file::{File, Source};
 use super::part::{Part, Role};
+use super::rows;
 use super::tree::{Node, Shape};
 
 /// Removing a helper can leave another unused, and a list of imports loses one name at a time.
@@ -30,15 +31,14 @@ pub fn without_tests(source: Source, is_unwanted: &dyn Fn(&[String]) -> bool) ->
 
 /// The text without some rows of a test's table. `None` unless that has one row for each of `keep`.
 pub fn without_rows(source: Source, names: &[String], keep: &[bool]) -> Option<String> {
-    cut(source, |file| {
-        let test = file.parts.iter().find(|part| part.names == names).and_then(Part::test);
-        let rows = match test.map(|test| (test.tables.as_slice(), &test.rows)) {
-            Some(([table], rows)) if rows.is_empty() => table.elements().unwrap_or_default(),
-            Some(([], rows)) => rows.clone(),
-            _ => Vec::new(),
-        };
-        let unwanted = rows.iter().zip(keep).filter(|(_, keep)| !**keep);
-        unwanted.filter(|_| rows.len() == keep.len()).map(|(row, _)| with_comma(*row)).collect()
+    if source.read(|file| rows::nodes(file, names).len())? != keep.len() || !keep.contains(&false) {
+        return None;
+    }
+    // One at a time, since neighbours would both take the comma between them.
+    let mut unwanted = (0..keep.len()).rev().filter(|place| !keep[*place]);
+    unwanted.try_fold(source.text.to_owned(), |text, place| {
+        let row = |file: &File| rows::nodes(file, names).get(place).copied().map(with_comma);
+        cut(Source { text: &text, ..source }, |file| Vec::from_iter(row(file)))
     })
 }
 

@@ -1,6 +1,6 @@
 //! Ordinary runs of the tests in the mutants' copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -59,9 +59,24 @@ impl TestBed<'_> {
         let some: Vec<_> = batch.tests.iter().map(|&it| tests[it].clone()).collect();
         let is_all = some.len() == tests.len();
         let selection = if is_all { self.trial.tests } else { Selection::Tests(&some) };
-        let (run, took) = self.run(tree, selection, batch.limit)?;
-        let verdicts = run.passed().chain(run.failed()).filter_map(|it| {
-            Some(Verdict { test: *own.get(&it.id)?, has_passed: it.passed(), took: Duration::ZERO })
+        let (mut run, mut took) = self.run(tree, selection, batch.limit)?;
+        // A row of random values has another id each time, so a selection by id may miss it.
+        let is_missed = |test: &TestResult| run.tests.iter().all(|it| it.family != test.family);
+        let is_whole = run.ending == Ending::Finished && run.load_errors.is_empty();
+        if !is_all && is_whole && some.iter().any(is_missed) {
+            (run, took) = self.run(tree, self.trial.tests, batch.limit)?;
+        }
+        // Such a row stands for one of its family that is missing.
+        let (known, ran): (BTreeSet<_>, BTreeSet<_>) =
+            (tests.iter().map(|it| &it.id).collect(), run.tests.iter().map(|it| &it.id).collect());
+        let mut missing = batch.tests.to_vec();
+        missing.retain(|&it| !ran.contains(&tests[it].id));
+        let verdicts = run.failed().chain(run.passed()).filter_map(|it| {
+            let test = own.get(&it.id).copied().or_else(|| {
+                let place = missing.iter().position(|&test| tests[test].family == it.family)?;
+                (!known.contains(&it.id)).then(|| missing.remove(place))
+            })?;
+            Some(Verdict { test, has_passed: it.passed(), took: Duration::ZERO })
         });
         let mut verdicts: Vec<_> = verdicts.collect();
         verdicts.sort_by_key(|it| it.test);

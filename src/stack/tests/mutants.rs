@@ -90,3 +90,41 @@ fn an_option_can_give_way_to_its_default() {
     assert!(ignored("a.py", "def f(gap):\n    g(gap or '')\n"));
     assert!(!ignored("a.py", "def f(a, b):\n    if a or b:\n        g()\n"));
 }
+
+#[test]
+fn null_checks_throws_patterns_queries_and_constraints_can_be_wrong() {
+    let class = |member: &str| format!("import jakarta.validation.*; class C {{ {member} }}");
+    let csharp = |member: &str| ("A.cs", format!("class C {{ {member} }}"));
+    let body = |code: &str| csharp(&format!("void F() {{ var x = {code}; }}"));
+    let host = "var b = DistributedApplication.CreateBuilder();\n";
+    let wired = |code: &str| ("Program.cs", format!("{host}{code}"));
+    let rule = "C() { RuleFor(it => it.A).NotEmpty().WithMessage(M); }";
+    for ((path, text), mutated) in [
+        (body("a ?? throw new E(b, c)"), "a ?? default!;"),
+        (body("a switch { 1 => b, _ => throw new E() }"), "_ => default! }"),
+        (body("a switch { Kind.A => b, _ => c }"), "Kind.A when false => b"),
+        (body("a ?? b"), "a ?? default!;"),
+        (body("a?.B"), "(a ?? throw new System.NullReferenceException())?.B"),
+        (body("a is > Least and < Most"), "is >= Least and < Most"),
+        (body("a is > Least and < Most"), "is > Least or < Most"),
+        (body("a is Kind.A or Kind.B"), "is Kind.A;"),
+        (body("a is not null"), "is null"),
+        (body("a.OrderBy(F).First()"), "a.OrderByDescending(F).First()"),
+        (body("a.Any(F)"), "a.All(F)"),
+        (body("from a in b where a.C select a"), "where (a.C) || true select"),
+        (csharp("async Task<bool> F() { return await G(); }"), "!(await G())"),
+        (csharp("[Required, MaxLength(9)] public string A { get; set; }"), "[Required] public"),
+        (csharp("record R([property: MaxLength(9)] string A);"), "[property: MaxLength(10)]"),
+        (csharp(rule), "A).Must(provegreenValue => false).WithMessage"),
+        (wired("b.Add().WithReference(db).WaitFor(db);"), "b.Add().WaitFor(db);"),
+        (wired("b.Add().WithReference(db).WaitFor(db);"), "b.Add().WithReference(db);"),
+        (wired("api.WithEnvironment(A, B);"), ";\n{}"),
+        (("A.java", class("@Size(max = 9) String a;")), "{  String a;"),
+        (("a.js", "function f(a) { g(a?.b); }".into()), "g(a.b)"),
+        (("a.ts", "function f(a) { g(a ?? 'b'); }".into()), "g((a))"),
+    ] {
+        changes(path, &text);
+        let made: Vec<_> = mutants(path, &text).iter().map(|it| it.applied_to(&text)).collect();
+        assert!(made.iter().any(|it| it.contains(mutated)), "{mutated} in {made:#?}");
+    }
+}

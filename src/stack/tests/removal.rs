@@ -43,6 +43,45 @@ fn a_row_goes_only_if_the_table_has_one_for_each_result() {
 }
 
 #[test]
+fn a_row_goes_from_a_table_that_a_member_supplies() {
+    let csharp = |mark: &str, member: &str| {
+        ("ATests.cs", format!("class T {{ {member} [Theory, {mark}] void A(int x) {{ }} }}"))
+    };
+    let java = "class T { @ParameterizedTest @MethodSource void A(int x) { } \
+                static Stream<Arguments> A() { return Stream.of(of(1)«, of(2), of(3)»); } }";
+    let python = "ROWS = [1«, 2, 3»]\nclass TestA:\n    @pytest.mark.parametrize('x', ROWS)\n    \
+                  def test_a(self, x): assert x\n";
+    // What goes stands between `«` and `»`.
+    for (path, text) in [
+        csharp(
+            "MemberData(nameof(R))",
+            "TheoryData<int, int> R => new() { { 1, 1 }«, { 2, 2 }, { 3, 3 }» };",
+        ),
+        csharp("DynamicData(\"R\")", "static object[][] R { get; } = [[1]«, [2], [3]»];"),
+        csharp(
+            "TestCaseSource(nameof(R))",
+            "IEnumerable<int> R() { yield return 1; «yield return 2; yield return 3; »}",
+        ),
+        csharp(
+            "ClassData(typeof(R))",
+            "class R : TheoryData<int> { R() { Add(1); «Add(2); Add(3); »} }",
+        ),
+        csharp("InlineData(1), MemberData(nameof(R))", "static int[] R = new[] {«2, 3»};"),
+        ("src/test/java/ATest.java", java.into()),
+        ("test_a.py", python.into()),
+    ] {
+        let (before, rest) = text.split_once('«').unwrap();
+        let (gone, after) = rest.split_once('»').unwrap();
+        let text = [before, gone, after].concat();
+        let rest = without_rows(path, &text, &last_test(path, &text).names, &[true, false, false]);
+        assert_eq!(
+            rest.unwrap_or_default().replace(' ', ""),
+            [before, after].concat().replace(' ', "")
+        );
+    }
+}
+
+#[test]
 fn new_tests_go_where_the_project_keeps_its_own() {
     let place = |target, files: &[&str], number| {
         test_file(target, &files.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>(), number)

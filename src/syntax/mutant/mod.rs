@@ -2,12 +2,14 @@
 
 mod mutator;
 mod results;
+mod rewrite;
 mod spelling;
 pub mod switch;
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
+pub use rewrite::Rewrite;
 pub use spelling::{MutantSpelling, WrongResult};
 
 use super::file::File;
@@ -23,6 +25,8 @@ pub enum Mistake {
     Removal,
     Error,
     Call,
+    /// Of what a framework acts on, and no statement: a constraint on a field, or wiring.
+    Declaration,
     Constant,
     Text,
     /// Too slight to demand a test for, or often no change at all: a message, a log line, an order.

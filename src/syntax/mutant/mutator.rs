@@ -1,12 +1,13 @@
 //! Makes the mutants of one function or constant.
 
 use super::results::{self, TYPE_FIELDS};
-use super::{Mistake, Mutant, MutantSpelling};
+use super::rewrite::{on_one_line, successor};
+use super::{Mistake, Mutant, MutantSpelling, Rewrite};
 use crate::domain::Fault;
 use crate::pattern::Words;
 use crate::syntax::file::File;
 use crate::syntax::part::{Part, Role};
-use crate::syntax::tree::{Node, Shape, split_number};
+use crate::syntax::tree::{Node, Shape};
 use crate::{paths, text};
 
 const OPPOSITES: &[(&str, &str)] = &[
@@ -33,7 +34,10 @@ const LOGGERS: Words = Words(
      trace",
 );
 /// A function that is handed to one of these is a condition.
-const FILTERS: Words = Words("filter retain removeIf Where");
+const FILTERS: Words = Words(
+    "filter retain removeIf Where Any All Count First FirstOrDefault Single SingleOrDefault When \
+     Unless",
+);
 /// Errors that say nothing by their type.
 const PLAIN_ERRORS: Words = Words("Error Exception");
 const ANNOTATIONS: Words = Words("decorator annotation attribute_list attribute_item");
@@ -67,6 +71,8 @@ impl<'f, 'a> Mutator<'f, 'a> {
                 Self::named_constant,
             ];
             mutants.extend(ways.iter().filter_map(|mutate| mutate(self, node)));
+            let own = (self.spelling.rewrites)(node).into_iter();
+            mutants.extend(own.map(|rewrite| self.rewritten(node, rewrite)));
             let is_message = node.ancestors().any(Node::is_raise) && !node.is(Shape::Call);
             for mutant in &mut mutants[first..] {
                 let is_looks =
@@ -75,6 +81,11 @@ impl<'f, 'a> Mutator<'f, 'a> {
                     mutant.mistake = Mistake::Detail;
                 }
             }
+        }
+        let is_elsewhere = |node| self.part.holes.contains(&node);
+        for node in self.part.node.descendants_except(is_elsewhere).filter(|it| it.is_named()) {
+            let own = (self.spelling.declarations)(node).into_iter();
+            mutants.extend(own.map(|rewrite| self.rewritten(node, rewrite)));
         }
         mutants
     }
@@ -114,10 +125,12 @@ impl<'f, 'a> Mutator<'f, 'a> {
 
     /// A mutant of `node` in which only `token` differs.
     fn swapped(&self, mistake: Mistake, node: Node, token: Node, other: &str) -> Mutant {
-        let (whole, part, tree) = (node.range(), token.range(), node.tree);
-        let code = [tree.text(whole.start..part.start), other, tree.text(part.end..whole.end)];
-        let mut mutant = self.mutant(mistake, node, code.concat(), becomes(token.text(), other));
-        (mutant.fault.line, mutant.lines) = (token.line(), token.line()..=token.last_line());
+        self.rewritten(node, Rewrite::swapped(mistake, node, token, other))
+    }
+
+    fn rewritten(&self, node: Node, Rewrite { mistake, part, code, change }: Rewrite) -> Mutant {
+        let mut mutant = self.mutant(mistake, node, code, change);
+        (mutant.fault.line, mutant.lines) = (part.line(), part.line()..=part.last_line());
         mutant
     }
 
@@ -127,6 +140,7 @@ impl<'f, 'a> Mutator<'f, 'a> {
         }
         let function = function_around(node).unwrap_or(self.part.node);
         let declared = results::declared_type(node, function);
+        let declared = declared.map(|it| results::awaited(it, function, &self.spelling));
         let wrong = (self.spelling.wrong_results)(node.text(), declared).into_iter();
         let mutants = wrong.map(|wrong| {
             let mistake = wrong.detail.map_or(Mistake::Result, |_| Mistake::Detail);
@@ -165,6 +179,9 @@ impl<'f, 'a> Mutator<'f, 'a> {
     /// Any other mutant of `option || default` spoils the default too, which most tests notice.
     fn fallback(&self, node: Node<'a>) -> Option<Mutant> {
         let (_, default) = node.sides(&["||", "??", "or"]).filter(|_| !is_condition(node))?;
+        if default.is_raise() {
+            return None;
+        }
         let change = format!("what stands before `{}` is ignored", node.operator());
         Some(self.mutant(Mistake::Detail, node, format!("({})", default.text()), change))
     }
@@ -262,15 +279,6 @@ impl<'f, 'a> Mutator<'f, 'a> {
     }
 }
 
-fn becomes(code: &str, other: &str) -> String {
-    let short = |code| text::head(&on_one_line(code), 40);
-    format!("`{}` becomes `{}`", short(code), short(other))
-}
-
-fn on_one_line(code: &str) -> String {
-    code.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 fn opposite(pairs: &[(&'static str, &'static str)], word: &str) -> Option<&'static str> {
     let mut both_ways = pairs.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
     both_ways.find(|(from, _)| *from == word).map(|(_, to)| to)
@@ -302,16 +310,6 @@ fn is_member_constant(node: Node) -> bool {
         && node.receiver().is_some_and(|it| it.is(Shape::Name) && it.is_capitalised())
         && !is_applied
         && !node.kind().contains("type")
-}
-
-/// The number plus one, in the same type.
-fn successor(token: &str) -> Option<String> {
-    let (value, suffix) = split_number(token);
-    let next = match value.parse::<u128>() {
-        Ok(whole) if !token.contains('.') => whole.checked_add(1)?.to_string(),
-        _ => format!("{:?}", value.parse::<f64>().ok()? + 1.0),
-    };
-    Some(next + token.get(token.len().checked_sub(suffix.len())?..)?)
 }
 
 fn function_around(node: Node) -> Option<Node> {

@@ -51,3 +51,13 @@ pub fn declared_type<'a>(result: Node, function: Node<'a>) -> Option<&'a str> {
     let counts = values.len() == types.len() && (!is_error || place + 1 == types.len());
     types.get(place).copied().filter(|_| counts)
 }
+
+/// The type of the values that `function` returns, where it declares a future of them.
+pub fn awaited<'t>(declared: &'t str, function: Node, spelling: &MutantSpelling) -> &'t str {
+    match declared.strip_suffix('>').and_then(|it| it.split_once('<')) {
+        Some((future, value)) if spelling.futures.has(future) && function.has_token("async") => {
+            value
+        }
+        _ => declared,
+    }
+}

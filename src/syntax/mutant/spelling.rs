@@ -1,7 +1,9 @@
 //! How a language spells its mutants.
 
+use super::Rewrite;
 use super::switch::SwitchSpelling;
 use crate::pattern::Words;
+use crate::syntax::tree::Node;
 
 /// How a language spells the mistakes that are more than one token.
 #[derive(Clone, Copy)]
@@ -22,6 +24,12 @@ pub struct MutantSpelling {
     pub opposites: &'static [(&'static str, &'static str)],
     /// Wrong values for a result, from its text and the type that its function declares.
     pub wrong_results: fn(&str, Option<&str>) -> Vec<WrongResult>,
+    /// The types that an `async` function declares around that of its result.
+    pub futures: Words,
+    /// The language's own mistakes in a node of code.
+    pub rewrites: for<'a> fn(Node<'a>) -> Vec<Rewrite<'a>>,
+    /// The same for any node, also in annotations and in set-up at the top level.
+    pub declarations: for<'a> fn(Node<'a>) -> Vec<Rewrite<'a>>,
     pub switch: SwitchSpelling,
 }
 
@@ -40,6 +48,9 @@ impl MutantSpelling {
             adjusters: Words(""),
             opposites: &[],
             wrong_results,
+            futures: Words(""),
+            rewrites: |_| Vec::new(),
+            declarations: |_| Vec::new(),
             switch,
         }
     }

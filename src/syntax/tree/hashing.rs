@@ -35,6 +35,19 @@ impl Node<'_> {
         SyntaxHash::of((kind, counted.map(|token| token.hash_without(holes)).collect::<Vec<_>>()))
     }
 
+    /// The hash of its words and their order, without the tokens that `is_ignored` picks. It is the
+    /// same for code that only such a token wraps, as `await` does.
+    pub fn hash_ignoring(self, is_ignored: impl Fn(Self) -> bool) -> SyntaxHash {
+        let nodes = self.descendants_except(|it| it.parent().is_some_and(|it| it.is(Shape::Text)));
+        let piece = |node: Self| match node.tokens().next() {
+            _ if node.is(Shape::Text) => Some(node.hash()),
+            Some(_) => (!node.is(Shape::Wrapper)).then(|| SyntaxHash::of(node.shape() as u8)),
+            None if node.is_grouping() || is_ignored(node) => None,
+            None => Some(SyntaxHash::of(node.text())),
+        };
+        SyntaxHash::of(nodes.filter_map(piece).collect::<Vec<_>>())
+    }
+
     pub fn is_decoration(self) -> bool {
         matches!(self.language().spelling(self), Spelling::Nothing)
     }

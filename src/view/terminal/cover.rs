@@ -1,21 +1,23 @@
 //! What `cover` measured, and what it left out.
 
 use super::layout::{capped, columns, section};
-use crate::domain::{CoverResult, Failure};
+use crate::domain::{CoverResult, Failure, TestRemark};
 use crate::text::plain;
 use crate::view::history::measures;
 use crate::view::joined;
 
 pub(super) fn covered(result: &CoverResult) -> String {
     let list = |title, rows: Vec<String>| section(title, capped(rows).map(|row| plain(&row)));
-    let dropped = result.dropped.iter().map(|it| format!("{} {}", it.test, it.why));
+    let remarks =
+        |all: &[TestRemark]| all.iter().map(|it| format!("{} {}", it.test, it.why)).collect();
     joined(vec![
         section("Measured", columns(measures(result).map(|[name, value]| (name, value)).collect())),
         list(
             "Suspected bugs: these tests fail, and were left out",
             result.suspected_bugs.iter().map(bug).collect(),
         ),
-        list("Dropped", dropped.collect()),
+        list("Dropped", remarks(&result.dropped)),
+        list("Kept, though they catch no mutant", remarks(&result.unproven)),
         list(
             "Mutants that survive",
             result.mutants.survivors.iter().map(ToString::to_string).collect(),

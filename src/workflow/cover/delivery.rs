@@ -50,6 +50,7 @@ pub(super) fn keep(
         }
     }
     if kept.is_none() {
+        draft.explanations.clear();
         draft = draft.rewritten(subject.state.tree.clone()).refused(attempts.findings());
         let why = text::list(draft.refusals.iter().map(|finding| &finding.message));
         let message = format!("the tests of {} were left out: {why}", subject.target.path);
@@ -81,9 +82,9 @@ pub(super) fn code_changed(
 pub(super) fn commit(
     session: &Session,
     request: &Request,
-    start: TaskState,
-    end: TaskState,
+    (start, end): (TaskState, TaskState),
     result: &CoverResult,
+    explanations: &[String],
 ) -> Result<TaskState> {
     let (tree, repo) = (end.tree.clone(), session.repo());
     let mut state = TaskState { base: start.base, ..end };
@@ -101,7 +102,8 @@ pub(super) fn commit(
         state.task = titled("mend what the new tests showed".into());
         let files = text::list(&result.code_changed);
         let note = format!("the executor changed the code of {files}, in a commit of its own");
-        message::commit(session, "fix", &CODE_FIX, &mut state, &Report::saying(&note))?;
+        let body = if explanations.is_empty() { note.clone() } else { explanations.join("\n\n") };
+        message::commit(session, "fix", &CODE_FIX, &mut state, &Report::saying(&body))?;
         let note = Event::Noted(Finding::new(Code::CodeMended, note));
         session.journal.emit_once("fix/told", vec![note])?;
     }
@@ -114,8 +116,18 @@ pub(super) fn commit(
     Ok(state)
 }
 
-fn measures(CoverResult { coverage, mutants, .. }: &CoverResult) -> String {
-    let lines = coverage.lines.after.map(|_| format!("Lines covered: {}.\n", coverage.lines));
-    let killed = format!("Mutants killed: {} of {}.", mutants.killed, mutants.total);
-    lines.into_iter().chain((mutants.total > 0).then_some(killed)).collect()
+fn measures(result: &CoverResult) -> String {
+    let CoverResult { coverage, mutants, .. } = result;
+    let lines = coverage.lines.after.map(|_| format!("Lines covered: {}.", coverage.lines));
+    let has_score = mutants.total + mutants.not_tried + mutants.did_not_build > 0;
+    let score = has_score.then(|| format!("Mutation score: {mutants}."));
+    let named = |what: &str, tests: Vec<&String>| {
+        (!tests.is_empty()).then(|| format!("{what}: {}.", text::list(tests)))
+    };
+    let lists = [
+        named("Left out as they fail", result.suspected_bugs.iter().map(|it| &it.test).collect()),
+        named("Tests dropped", result.dropped.iter().map(|it| &it.test).collect()),
+        named("Kept unproven", result.unproven.iter().map(|it| &it.test).collect()),
+    ];
+    [lines, score].into_iter().chain(lists).flatten().collect::<Vec<_>>().join("\n")
 }

@@ -5,12 +5,13 @@ use std::slice;
 
 use super::request::Request;
 use crate::domain::{
-    CoverResult, DroppedTest, Failure, Fault, Finding, MutantScore, Oid, TestResult,
+    CoverResult, Failure, Fault, Finding, MutantScore, Oid, TestRemark, TestResult,
 };
 use crate::error::Result;
 use crate::referee::rules::cover::{Extent, Reject};
 use crate::session::{Session, TaskState};
 use crate::stack::source;
+use crate::text;
 
 #[derive(Clone)]
 pub(super) struct Draft {
@@ -18,15 +19,18 @@ pub(super) struct Draft {
     /// The new tests in `tree`, once they are known to pass.
     pub tests: Vec<TestResult>,
     pub suspected: Vec<Failure>,
-    pub dropped: Vec<DroppedTest>,
+    pub dropped: Vec<TestRemark>,
+    /// Those of the tests that catch no mutant, and why they stay.
+    pub unproven: Vec<TestRemark>,
     /// `None` where no mutant could be tried.
     pub score: Option<MutantScore>,
     pub review: String,
+    /// What the executor said when it changed the code.
+    pub explanations: Vec<String>,
     /// Why a gate refused it as a whole.
     pub refusals: Vec<Finding>,
     /// The tests that were taken out whole for failing, by their labels.
     pub refuted: BTreeSet<String>,
-    trimmed: BTreeSet<String>,
 }
 
 impl Draft {
@@ -40,7 +44,8 @@ impl Draft {
             review: String::new(),
             refusals: Vec::new(),
             refuted: BTreeSet::new(),
-            trimmed: BTreeSet::new(),
+            unproven: Vec::new(),
+            explanations: Vec::new(),
         }
     }
 
@@ -51,7 +56,7 @@ impl Draft {
 
     /// The same history, with another writer's turn to be judged.
     pub fn rewritten(&self, tree: Oid) -> Self {
-        Self { tree, tests: Vec::new(), score: None, trimmed: BTreeSet::new(), ..self.clone() }
+        Self { tree, tests: Vec::new(), score: None, unproven: Vec::new(), ..self.clone() }
     }
 
     pub fn refused(self, why: &[Finding]) -> Self {
@@ -78,6 +83,8 @@ impl Draft {
         self.suspected.extend(other.suspected);
         self.refuted.extend(other.refuted);
         self.dropped.extend(other.dropped);
+        self.unproven.extend(other.unproven);
+        self.explanations.extend(other.explanations);
         self.refusals.extend(other.refusals);
         self.score.get_or_insert_default().add(other.score.unwrap_or_default());
         self.review = format!("{}\n{}", self.review, other.review).trim().to_owned();
@@ -91,15 +98,35 @@ impl Draft {
     }
 
     pub fn result(&self, request: &Request) -> CoverResult {
-        let is_back = |it: &DroppedTest| self.tests.iter().any(|test| test.family == it.test);
+        let is_kept = |it: &TestRemark| self.tests.iter().any(|test| test.family == it.test);
         CoverResult {
             profiles: request.profiles.iter().map(|profile| profile.name.clone()).collect(),
             tests: self.tests.iter().map(|test| test.id.to_string()).collect(),
             mutants: self.score.clone().unwrap_or_default(),
             suspected_bugs: self.suspected.clone(),
-            dropped: self.dropped.iter().filter(|it| !is_back(it)).cloned().collect(),
+            dropped: self.dropped.iter().filter(|it| !is_kept(it)).cloned().collect(),
+            unproven: self.unproven.iter().filter(|it| is_kept(it)).cloned().collect(),
             review: self.review.clone(),
             ..CoverResult::default()
+        }
+    }
+
+    /// Lists the tests and rows that `passed` once, and have gone with others since.
+    pub fn note_losses(&mut self, passed: &[TestResult]) {
+        let count = |tests: &[TestResult], family: &str| {
+            tests.iter().filter(|it| it.family == family).count()
+        };
+        for TestResult { family, file, names, .. } in passed {
+            let label = format!("{}::{}", file.as_deref().unwrap_or_default(), names.join("::"));
+            let (before, now) = (count(passed, family), count(&self.tests, family));
+            let test = match now {
+                0 => family.clone(),
+                _ => format!("{} of {family}", text::count(before.saturating_sub(now), "row")),
+            };
+            if now < before && self.dropped.iter().all(|it| it.test != test && it.test != label) {
+                let why = "passed, and could not be parted from what had to go".to_owned();
+                self.dropped.push(TestRemark { test, why });
+            }
         }
     }
 
@@ -112,7 +139,7 @@ impl Draft {
         for Reject { extent, name, why, suspicions } in rejects {
             self.tree = self.without(session, state, &extent, !suspicions.is_empty())?;
             if suspicions.is_empty() && self.dropped.iter().all(|it| it.test != name) {
-                self.dropped.push(DroppedTest { test: name, why });
+                self.dropped.push(TestRemark { test: name, why });
             }
             for failure in suspicions {
                 self.suspected
@@ -143,13 +170,12 @@ impl Draft {
         let Ok(text) = String::from_utf8(bytes) else {
             self.refuted.extend((failed && rows.len() == 1).then(|| case.label()));
             let why = format!("is not UTF-8, so {} could not be taken out alone", case.label());
-            self.dropped.push(DroppedTest { test: path.clone(), why });
+            self.dropped.push(TestRemark { test: path.clone(), why });
             return repo.graft(&self.tree, base, |it| it == path);
         };
         let (classified, names) = (layout.as_classified(&path), &case.test.names);
-        // Rows are matched to results by their order. If it fails again, that order was another.
-        let may_trim = rows.contains(&true) && self.trimmed.insert(case.label());
-        let trimmed = may_trim.then(|| source::without_rows(&classified, &text, names, rows));
+        let trimmed =
+            rows.contains(&true).then(|| source::without_rows(&classified, &text, names, rows));
         let rest = trimmed.flatten().unwrap_or_else(|| {
             self.refuted.extend((failed && rows.len() == 1).then(|| case.label()));
             source::without_tests(&classified, &text, &|own| own == names)

@@ -1,10 +1,11 @@
 //! From what the writers left to tests that pass, are stable, and catch something.
 
 use super::draft::Draft;
+use super::rows;
 use super::scoring::score;
 use super::subject::Subject;
 use crate::agent::Brief;
-use crate::domain::{Code, Finding, Role};
+use crate::domain::{Code, Finding, Oid, Role};
 use crate::error::Result;
 use crate::gate::cover;
 use crate::journal::Event;
@@ -12,6 +13,7 @@ use crate::phase::{Attempts, Setback};
 use crate::referee::rules::Edit;
 use crate::referee::rules::cover::{Extent, NewTestResults, Reject, bounds};
 use crate::session::{Flow, Session, TaskState};
+use crate::stack::source;
 use crate::workflow::phases::MEND;
 
 /// Taking one test out can bring another's fault to light, but not without end.
@@ -52,7 +54,8 @@ fn drop_unfixable(session: &Session, state: &TaskState, draft: &mut Draft) -> Re
     draft.take_out(session, state, again.iter().map(|case| Reject::of(case, "")).collect())?;
     // They are reported already.
     draft.dropped.truncate(dropped);
-    draft.take_out(session, state, others.iter().filter_map(Reject::if_vacuous).collect())
+    let hopeless = others.iter().filter(|case| !case.test.has_slip).filter_map(Reject::if_vacuous);
+    draft.take_out(session, state, hopeless.collect())
 }
 
 fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> Flow<()> {
@@ -64,23 +67,60 @@ fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> 
     let mut state = TaskState { tree: draft.tree.clone(), ..subject.state.clone() };
     state.proof.failures = faults.iter().map(Finding::to_failure).collect();
     let mut attempts = Attempts::new(session, MEND, format!("{name}/mend"), state);
-    attempts.brief_with(executor_brief(subject, &new_tests));
+    let brief = executor_brief(subject, &new_tests);
+    attempts.brief_with(brief.clone());
+    let mut refusals = Vec::new();
     loop {
-        let outcome = attempts.attempt()?;
+        let earlier = attempts.tree().clone();
+        let mut outcome = attempts.attempt()?;
         let report = attempts.report().clone();
         let blames_code = matches!(report.outcome().as_str(), "suspected_bug" | "dispute");
         let note =
             Finding::new(Code::SuspectedBug, format!("the executor says: {}", report.notes()));
         let note = (blames_code && !report.notes().is_empty()).then_some(Event::Noted(note));
         session.journal.emit_once(&attempts.step("says"), note.into_iter().collect())?;
+        refusals.clear();
+        refusals.extend(attempts.findings().iter().filter(|it| it.is_tampering()).cloned());
+        if let Some(repair) = without_refused_code(session, &earlier, &refusals)? {
+            let told: Vec<_> = refusals.iter().map(|it| it.to_failure().message).collect();
+            let title = "Your change to the code was refused, and is undone";
+            attempts.brief_with(brief.clone().list("refused", title, &told));
+            attempts.offer(repair, report.clone());
+            outcome = attempts.attempt()?;
+        }
+        let (edits, _) = session.edits(&subject.state, &earlier, attempts.tree())?;
+        if edits.iter().any(bounds::is_code_change) && !report.notes().is_empty() {
+            draft.explanations.push(report.notes());
+        }
         let has_tampered = attempts.findings().iter().any(Finding::is_tampering);
         if !matches!(outcome, Err(Setback::Failed)) || blames_code && !has_tampered {
             break;
         }
     }
     draft.tree = attempts.tree().clone();
-    draft.refusals = attempts.findings().iter().filter(|it| it.is_tampering()).cloned().collect();
+    draft.refusals = refusals;
     Ok(())
+}
+
+/// What is left of an attempt that was refused only for its changes to the code, if anything is.
+fn without_refused_code(
+    session: &Session,
+    earlier: &Oid,
+    refusals: &[Finding],
+) -> Result<Option<Oid>> {
+    let is_about_code = refusals.iter().all(|it| it.code == Code::CodeChanged);
+    let attempt = refusals.first().and_then(|it| it.commit.as_ref()).filter(|_| is_about_code);
+    let (Some(attempt), repo) = (attempt, session.repo()) else { return Ok(None) };
+    let attempt = repo.tree_of(attempt)?;
+    let is_refused = |path: &str| refusals.iter().any(|it| it.path.as_deref() == Some(path));
+    let tree = repo.graft(&attempt, earlier, is_refused)?;
+    let changes = repo.changes(&tree, &attempt)?.into_iter().filter(|it| it.before.is_some());
+    let inline_tests = changes.filter_map(|it| {
+        let text = source::with_tests_of(&it.path, it.old_text(), it.new_text());
+        (text != it.old_text()).then_some((it.path, text))
+    });
+    let tree = repo.overlay(&tree, &Vec::from_iter(inline_tests))?;
+    Ok((tree != *earlier).then_some(tree))
 }
 
 pub(super) fn executor_brief(subject: &Subject, new: &NewTestResults) -> Brief {
@@ -107,11 +147,16 @@ fn until_all_pass(
     state: &TaskState,
     draft: &mut Draft,
 ) -> Result<NewTestResults> {
+    let mut passed = draft.tests.clone();
     for _ in 0..MOST_PASSES {
         let new_tests = cover::run_new_tests(session, state, &draft.tree)?;
-        let rejects = new_tests.rejects();
+        if passed.is_empty() {
+            passed = new_tests.passed();
+        }
+        let rejects = rows::rejects(session, state, &draft.tree, &new_tests)?;
         if rejects.is_empty() {
             draft.tests = new_tests.passed();
+            draft.note_losses(&passed);
             if draft.tests.is_empty() {
                 draft.tree = state.base.1.clone();
             }
@@ -138,6 +183,7 @@ pub(super) fn without_needless_fix(
     if unfixed != draft.tree && cover::run_new_tests(session, state, &unfixed)?.rejects().is_empty()
     {
         draft.tree = unfixed;
+        draft.explanations.clear();
     }
     Ok(())
 }

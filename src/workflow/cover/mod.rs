@@ -5,8 +5,10 @@ mod delivery;
 mod draft;
 mod filtering;
 mod gain;
+mod idle;
 mod request;
 mod review;
+mod rows;
 mod scoring;
 mod style;
 mod subject;
@@ -54,7 +56,13 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
             .journal
             .emit_once(&format!("{step}/result"), vec![Event::Covered(result.clone())])?;
         if !result.tests.is_empty() {
-            return Ok(delivery::commit(session, request, start, state, &result)?);
+            return Ok(delivery::commit(
+                session,
+                request,
+                (start, state),
+                &result,
+                &all.explanations,
+            )?);
         }
         let stop = nothing_kept(&result, all.refusals.clone());
         start.answers.extend(session.pause(&format!("{step}/pause"), &start.commit, stop)?.answer);

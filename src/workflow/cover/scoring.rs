@@ -1,17 +1,17 @@
 //! Tries a draft's tests on the mutants of their target.
 
 use super::draft::Draft;
+use super::idle::IdleTests;
 use super::subject::Subject;
-use crate::domain::TestResult;
+use crate::domain::{MutantScore, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::journal::Event;
 use crate::referee::Lab;
 use crate::referee::rules::Case;
 use crate::referee::rules::cover::{NewTestResults, Reject};
-use crate::referee::trial::{Fate, Limits, NotRun, Trial, TrialResults, Until};
+use crate::referee::trial::{Limits, NotRun, Trial, TrialResults, Until};
 use crate::session::{RunLab, Session};
-use crate::syntax::Mutant;
 
 /// Gives the draft its score. Returns the tests that catch no mutant.
 pub(super) fn score(
@@ -24,7 +24,9 @@ pub(super) fn score(
     let (state, target, layout) = (&subject.state, subject.target, session.layout(&subject.state));
     let (path, text) = (&target.path, target.text(session.repo(), &draft.tree)?);
     let (mut mutants, outline) = (layout.mutants(path, &text), layout.outline(path, &text));
-    mutants.retain(|it| !it.is_detail() && target.has_line(&outline, it.fault.line));
+    mutants.retain(|it| target.has_line(&outline, it.fault.line));
+    // The details are in no score. They are in the list so that an idle test can meet them too.
+    let scored: Vec<_> = (0..mutants.len()).filter(|&it| !mutants[it].is_detail()).collect();
     let mut test_files = [new.files.clone(), subject.related.clone()].concat();
     test_files.sort();
     test_files.dedup();
@@ -36,14 +38,14 @@ pub(super) fn score(
     let trial = Trial {
         tree: &tree,
         mutants: &mutants,
-        chosen: &Vec::from_iter(0..mutants.len()),
+        chosen: &scored,
         tests: Selection::Files(&test_files),
         until: Until::EachTestHasFailed,
         limits: Limits { mutants: most, time: config.mutation_time },
     };
     let all_pass =
         |it: &TrialResults| draft.tests.iter().all(|test| it.passing.contains(&test.family));
-    let results = match (most, mutants.len()) {
+    let results = match (most, scored.len()) {
         (0, _) => Err(NotRun::turned_off()),
         (_, 0) => Err(NotRun::new("provegreen finds nothing in it to mutate", "")),
         _ => lab
@@ -53,6 +55,7 @@ pub(super) fn score(
     let results = match results {
         Ok(results) => results,
         Err(not_run) => {
+            draft.score = Some(MutantScore { not_tried: scored.len(), ..MutantScore::default() });
             let note = not_run.note(&format!("the tests of {path} were not tried on mutants"));
             let note = Event::Noted(note);
             return session
@@ -64,41 +67,13 @@ pub(super) fn score(
     let score = results.score(&mutants);
     session.journal.watcher.remark(&format!("mutants: {score}"));
     let mut idle = new.passed();
-    idle.retain(|test| score.total > 0 && !results.has_noticed(&test.family));
+    idle.retain(|test| !results.has_noticed(&test.family));
     draft.score = Some(score);
-    let untried = results.those(|fate| *fate == Fate::NotTried);
-    let idle =
-        still_idle(&lab, &format!("{step}/rest"), Trial { chosen: &untried, ..trial }, new, idle)?;
-    Ok(rejects(&idle, &draft.tests, new))
-}
-
-/// A test is not dropped for the luck of the sample: it first gets the mutants that were left out
-/// of the functions that it calls. They do not count in the score.
-fn still_idle(
-    lab: &RunLab,
-    step: &str,
-    rest: Trial,
-    new: &NewTestResults,
-    mut idle: Vec<TestResult>,
-) -> Result<Vec<TestResult>> {
-    // A test that names none of the mutated functions could reach any of them.
-    let concerns = |place: usize, test: &TestResult| {
-        let Some(case) = new.case_of(test) else { return true };
-        let is_called = |mutant: &Mutant| case.test.calls.contains(mutant.fault.name());
-        rest.mutants.get(place).is_some_and(is_called) || !rest.mutants.iter().any(is_called)
-    };
-    let mut owed = rest.chosen.to_vec();
-    owed.retain(|&place| idle.iter().any(|test| concerns(place, test)));
-    if owed.is_empty() {
-        return Ok(idle);
-    }
-    let trial = Trial { chosen: &owed, tests: Selection::Tests(&idle), ..rest };
-    let Ok(results) = lab.try_mutants(step, &trial)? else { return Ok(Vec::new()) };
-    let untried = results.those(|fate| *fate == Fate::NotTried);
-    idle.retain(|test| {
-        !results.has_noticed(&test.family) && !untried.iter().any(|&place| concerns(place, test))
-    });
-    Ok(idle)
+    let items = &target.items(&outline);
+    let (useless, unproven) =
+        IdleTests { lab: &lab, step, trial, new, items, path }.sort(idle, &results)?;
+    draft.unproven = unproven;
+    Ok(rejects(&useless, &draft.tests, new))
 }
 
 fn rejects(idle: &[TestResult], all: &[TestResult], new: &NewTestResults) -> Vec<Reject> {

@@ -2,6 +2,7 @@
 
 mod confinement;
 mod dotnet;
+mod keeping;
 
 use serde_json::{Value, json};
 

@@ -81,7 +81,14 @@ impl NewTestResults {
                 .at(&case.file, Some(*case.test.lines.start()))
                 .hint("put it where the runner looks, and mark it as its framework requires")
         });
-        self.failed().iter().filter_map(fails).chain(unseen).collect()
+        let slips = self.cases.iter().filter(|case| case.test.has_slip).filter_map(|case| {
+            let message = format!("{} {}", case.label(), Reject::if_vacuous(case)?.why);
+            let finding = Finding::new(Code::VacuousTest, message)
+                .at(&case.file, Some(*case.test.lines.start()))
+                .hint("an assertion checks nothing until it is awaited, called or finished");
+            Some(finding)
+        });
+        self.failed().iter().filter_map(fails).chain(unseen).chain(slips).collect()
     }
 
     /// Whatever keeps the others from running comes first, and alone.
@@ -117,8 +124,21 @@ impl NewTestResults {
     }
 
     fn results_of(&self, case: &Case) -> Vec<&TestResult> {
-        let is_own = |it: &&TestResult| self.case_of(it).is_some_and(|it| std::ptr::eq(it, case));
+        let is_it = |it: &Case| it.file == case.file && it.test.hash == case.test.hash;
+        let is_own = |it: &&TestResult| {
+            self.case_of(it).is_some_and(|it| is_it(it) && it.test.lines == case.test.lines)
+        };
         self.results.iter().filter(|it| case.produced(it)).filter(is_own).collect()
+    }
+
+    /// A test fails with its subtests, and is no row of its own table.
+    pub fn rows_of(&self, case: &Case) -> Vec<&TestResult> {
+        let results = self.results_of(case);
+        let is_outer = |outer: &TestResult| {
+            let mut failed = results.iter().filter(|it| it.failure().is_some());
+            failed.any(|it| it.names != outer.names && it.names.starts_with(&outer.names))
+        };
+        results.iter().copied().filter(|it| !is_outer(it)).collect()
     }
 
     fn is_unseen(&self, case: &Case) -> bool {
@@ -138,12 +158,7 @@ impl NewTestResults {
         let Some(failure) = results.iter().find_map(|result| result.failure()) else {
             return Reject::if_vacuous(case);
         };
-        // A test fails with its subtests, and is no row of its own table.
-        let failed = || results.iter().filter(|it| it.failure().is_some());
-        let is_outer = |outer: &TestResult| {
-            failed().any(|it| it.names != outer.names && it.names.starts_with(&outer.names))
-        };
-        let results: Vec<_> = results.iter().copied().filter(|it| !is_outer(it)).collect();
+        let results = self.rows_of(case);
         let rows = results.iter().map(|result| result.failure().is_none()).collect();
         Some(Reject {
             extent: Extent::Test(Box::new(case.clone()), rows),
@@ -173,6 +188,18 @@ impl NewTestResults {
             (Some(result), _) => self.reject(result, &finding.message),
             (None, Some(case)) => Reject::of(case, &finding.message),
             (None, None) => Reject::new(Extent::All, "every new test", &finding.message),
+        }
+    }
+}
+
+/// Whether `test` passes in another `run`. A row of random values has another id each time, and then
+/// all rows of its family have to pass.
+pub fn passes_again(run: &SuiteRun, test: &TestResult) -> bool {
+    let family: Vec<_> = run.tests.iter().filter(|it| it.family == test.family).collect();
+    match family.iter().find(|it| it.id == test.id) {
+        Some(same) => same.passed(),
+        None => {
+            family.iter().any(|it| it.passed()) && family.iter().all(|it| it.failure().is_none())
         }
     }
 }

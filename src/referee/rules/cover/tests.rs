@@ -11,19 +11,23 @@ fn edit(path: &str, before: &str, after: &str) -> Edit {
 const TEST: &str =
     "import pytest\nfrom m import f\n\n\ndef test_a():\n    x = 5\n    assert f(x) == 0\n";
 
-/// What is said about `TEST` with `old` replaced, after it failed for `cause`.
-fn verdict(cause: Cause, old: &str, new: &str) -> Option<String> {
-    assert!(TEST.contains(old));
-    let result = TestResult {
-        id: TestId("test_a".into()),
+fn result(row: &str, status: Status) -> TestResult {
+    TestResult {
+        id: TestId(format!("test_a{row}")),
         family: "test_a".into(),
         file: None,
         line: None,
         names: vec!["test_a".into()],
-        status: Status::Failed(cause, Box::default()),
+        status,
         ran_project_code: None,
         read_project_source: false,
-    };
+    }
+}
+
+/// What is said about `TEST` with `old` replaced, after it failed for `cause`.
+fn verdict(cause: Cause, old: &str, new: &str) -> Option<String> {
+    assert!(TEST.contains(old));
+    let result = result("", Status::Failed(cause, Box::default()));
     let edits = [edit("test_m.py", TEST, &TEST.replace(old, new))];
     weakening::weakened(&edits, &[result]).pop().map(|finding| finding.message)
 }
@@ -54,6 +58,7 @@ fn each_way_to_weaken_a_test_is_named() {
 fn a_tests_own_faults_may_be_mended() {
     assert_eq!(verdict(Cause::Assertion, "x = 5", "x = 5\n    f.reset()"), None);
     assert_eq!(verdict(Cause::MissingOwnName, "f(x)", "f.call(x)"), None);
+    assert_eq!(verdict(Cause::Assertion, "f(x)", "(await f(x))"), None);
     assert_eq!(verdict(Cause::Raised, "x = 5", "x = [5]"), None);
 }
 
@@ -121,6 +126,9 @@ public class OrdersController(IOrders orders) : ControllerBase
         if (total > 100) orders.Flag(order);
         return Ok(total);
     }
+
+    public IActionResult Get(int id) { var order = orders.Find(id); return Ok(Show(order?.Name)); }
+    public IActionResult Last(int id) { return Ok(orders.Last(id)?.Name); }
 }
 "#;
 
@@ -141,6 +149,13 @@ fn the_integration_executor_may_change_routing_validation_and_responses() {
             "if (string.IsNullOrEmpty(order.Name)) return BadRequest(\"no name\");\nvar total",
         ),
         ("Ok(total)", "Created(\"/orders\", new { total })"),
+        ("Ok(total)", "CreatedAtAction(nameof(Get), new { id = order.Id }, total)"),
+        ("Ok(Show(order?.Name))", "order is null ? NotFound() : Ok(Show(order.Name))"),
+        ("return Ok(Show(order?", "if (order == null) { return NotFound(); } return Ok(Show(order"),
+        (
+            "return Ok(orders.Last(id)?.Name);",
+            "var it = orders.Last(id); if (it is null) return NotFound(); return Ok(it.Name);",
+        ),
     ] {
         assert!(integration_allows("Api/OrdersController.cs", old, new), "{new}");
         assert!(!integration_allows("Api/OrderService.cs", old, new), "{new}");
@@ -157,6 +172,9 @@ fn the_integration_executor_may_not_change_logic_or_add_a_feature() {
         ("orders.Flag(order)", "{ }"),
         ("Ok(total)", "Ok(total + 1)"),
         ("Ok(total)", "Ok(42)"),
+        ("Ok(total)", "Ok(order)"),
+        ("Ok(total)", "order is null ? NotFound() : 42"),
+        ("Show(order?.Name)", "Show(order.Id)"),
         ("var total", "if (order.Id == 7) return Ok(42);\nvar total"),
         ("[HttpPost]", "[HttpGet] public IActionResult Get() => Ok();\n[HttpPost]"),
     ] {
@@ -174,4 +192,22 @@ fn a_minimal_apis_route_may_change_and_its_handler_may_not() {
     assert!(allows(old.replace("wrods", "words").replace("MapGet", "MapPost")));
     assert!(!allows(old.replace("Words.Count(text)", "2")));
     assert!(!allows(format!("{old}app.MapGet(\"/new\", () => Results.Ok());\n")));
+}
+
+#[test]
+fn a_failing_row_is_known_by_its_values_in_whatever_order_the_results_come() {
+    let text = "class T { [Theory, InlineData(1, 10), InlineData(12, 108.0), InlineData(2, 1)] void A() {} }";
+    let table = crate::stack::source::rows("ATests.cs", text, &["T".into(), "A".into()]);
+    let kept = |shown: [&str; 3]| {
+        let status =
+            [Status::Failed(Cause::Assertion, Box::default()), Status::Passed, Status::Passed];
+        let results =
+            Vec::from_iter(shown.into_iter().zip(status).map(|(row, it)| result(row, it)));
+        rows::by_values(&table, &Vec::from_iter(&results))
+    };
+    assert_eq!(
+        kept(["(a: 12, b: 108)", "(a: 2, b: 1)", "(a: 1, b: 10)"]),
+        Some(vec![true, false, true])
+    );
+    assert_eq!(kept(["(a: Order)", "(a: Order) #2", "(a: Order) #3"]), None);
 }

@@ -2,7 +2,7 @@
 
 use super::super::{Case, Edit};
 use crate::domain::{Cause, Code, Finding, Status, TestResult};
-use crate::syntax::TestCase;
+use crate::syntax::{SyntaxHash, TestCase};
 
 /// `results` are how the tests came out before the edits.
 pub fn weakened(edits: &[Edit], results: &[TestResult]) -> Vec<Finding> {
@@ -39,6 +39,10 @@ fn loss(old: &TestCase, new: &TestCase, causes: &[&Cause]) -> Option<&'static st
     let exact = |test: &TestCase| test.checks.iter().filter(|(_, is_exact)| *is_exact).count();
     let was_refuted = causes.contains(&&Cause::Assertion);
     let has_run = was_refuted || causes.contains(&&Cause::Raised);
+    // An `await` may come, and none may go.
+    let is_kept = |(check, awaits): &(SyntaxHash, usize)| {
+        new.unawaited_checks.iter().any(|it| it.0 == *check && it.1 >= *awaits)
+    };
     if new.is_off && !old.is_off {
         Some("is skipped or excused now")
     } else if new.assertions < old.assertions || new.flaw.is_some() && old.flaw.is_none() {
@@ -47,7 +51,7 @@ fn loss(old: &TestCase, new: &TestCase, causes: &[&Cause]) -> Option<&'static st
         Some("no longer demands an exact value")
     } else if !old.expectations.is_subset(&new.expectations) {
         Some("expects something else now")
-    } else if was_refuted && !old.checks.iter().all(|check| new.checks.contains(check)) {
+    } else if was_refuted && !old.unawaited_checks.iter().all(is_kept) {
         Some("failed on an assertion, and an assertion was changed")
     } else if was_refuted && !old.inputs.is_subset(&new.inputs)
         || has_run && !old.claims.iter().all(|claim| new.claims.contains(claim))

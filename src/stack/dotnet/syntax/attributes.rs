@@ -7,6 +7,8 @@ const TEST_MARKS: Words = Words("Test TestCase TestCaseSource");
 /// Projects derive their own marks from these, and name them after them.
 const TEST_MARK_ENDINGS: Words = Words("Fact Theory TestMethod");
 const ROWS: Words = Words("InlineData InlineAutoData TestCase DataRow Arguments");
+const ROW_SOURCES: Words =
+    Words("MemberData ClassData DynamicData TestCaseSource MethodDataSource");
 const HOOKS: Words = Words(
     "SetUp TearDown OneTimeSetUp OneTimeTearDown TestInitialize TestCleanup ClassInitialize \
      ClassCleanup AssemblyInitialize AssemblyCleanup Before After BeforeEvery AfterEvery \
@@ -33,6 +35,19 @@ pub fn is_test(method: Node) -> bool {
 
 pub fn is_row(attribute: Node) -> bool {
     ROWS.has(name(attribute))
+}
+
+/// The member or class that supplies a test's rows: `Rows` for `[MemberData(nameof(Rows))]`.
+pub fn row_source(attribute: Node) -> Option<String> {
+    let member = |it: Node| match it.is_call_of(&["nameof"]) {
+        true => Some(it.arguments().first()?.last_name().to_owned()),
+        false => it.string(),
+    };
+    let class = |it: Node| {
+        (it.kind() == "typeof_expression").then(|| Some(it.only_child()?.last_name().to_owned()))?
+    };
+    let parts = || attribute.descendants().filter(|_| ROW_SOURCES.has(name(attribute)));
+    parts().find_map(member).or_else(|| parts().find_map(class))
 }
 
 pub fn is_hook(method: Node) -> bool {

@@ -5,6 +5,7 @@ mod checks;
 mod mutants;
 mod parts;
 mod probe;
+mod rewrites;
 mod switch;
 #[cfg(test)]
 mod tests;

@@ -7,9 +7,23 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
     other_error: Some("System.ApplicationException"),
     adjusters: Words(
         "Trim TrimStart TrimEnd ToLower ToUpper ToLowerInvariant ToUpperInvariant Replace \
-         Distinct Abs Round",
+         Distinct DistinctBy Except Concat Reverse Order OrderDescending Abs Round",
     ),
-    opposites: &[("Min", "Max"), ("StartsWith", "EndsWith"), ("Floor", "Ceiling")],
+    opposites: &[
+        ("Min", "Max"),
+        ("MinBy", "MaxBy"),
+        ("StartsWith", "EndsWith"),
+        ("Floor", "Ceiling"),
+        ("First", "Last"),
+        ("FirstOrDefault", "LastOrDefault"),
+        ("OrderBy", "OrderByDescending"),
+        ("ThenBy", "ThenByDescending"),
+        ("Skip", "Take"),
+        ("Union", "Intersect"),
+    ],
+    futures: Words("Task ValueTask"),
+    rewrites: super::rewrites::in_code,
+    declarations: super::rewrites::in_declarations,
     ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 

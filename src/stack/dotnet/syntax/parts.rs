@@ -75,6 +75,7 @@ impl Scope {
         let test = Test {
             function: Some(method),
             rows: head.iter().copied().filter(|it| attributes::is_row(*it)).collect(),
+            row_sources: head.iter().filter_map(|it| attributes::row_source(*it)).collect(),
             docstring: display_name(&head),
             inverted: throws,
             throws,

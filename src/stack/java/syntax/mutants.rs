@@ -1,7 +1,8 @@
 //! How Java spells its mutants.
 
 use crate::pattern::Words;
-use crate::syntax::mutant::{MutantSpelling, WrongResult};
+use crate::syntax::mutant::{MutantSpelling, Rewrite, WrongResult};
+use crate::syntax::tree::Node;
 
 pub const SPELLING: MutantSpelling = MutantSpelling {
     other_error: Some("SecurityException"),
@@ -12,11 +13,25 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
         ("startsWith", "endsWith"),
         ("floor", "ceil"),
     ],
+    declarations: constraints,
     ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
 };
 
 const NUMBERS: Words = Words("int long double float Integer Long Double Float");
 const WITHOUT_NULL: Words = Words("void char byte short");
+
+/// Bean Validation's. Other libraries have a `@NotNull` too, which only tools read.
+const CONSTRAINTS: Words = Words(
+    "NotNull NotBlank NotEmpty Size Min Max DecimalMin DecimalMax Digits Pattern Email Positive \
+     PositiveOrZero Negative NegativeOrZero Past PastOrPresent Future FutureOrPresent Valid",
+);
+
+fn constraints(node: Node) -> Vec<Rewrite> {
+    let is_constraint = matches!(node.kind(), "annotation" | "marker_annotation")
+        && CONSTRAINTS.has(node.field_text("name"))
+        && node.tree.source().contains(".validation.");
+    if is_constraint { Rewrite::of_constraint(node, node, String::new()) } else { Vec::new() }
+}
 
 fn wrong_results(value: &str, declared: Option<&str>) -> Vec<WrongResult> {
     let Some(declared) = declared.filter(|it| value != "null" && !WITHOUT_NULL.has(it)) else {

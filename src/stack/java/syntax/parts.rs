@@ -168,6 +168,7 @@ impl Scope {
                 .flat_map(Node::descendants)
                 .filter(|node| node.is(Shape::Collection))
                 .collect(),
+            row_sources: row_sources(method),
             docstring: title.flat_map(Node::descendants).find_map(Node::string),
             inverted: expects_an_exception,
             throws: expects_an_exception,
@@ -191,4 +192,13 @@ fn field_role(field: Node) -> Role {
         [value] => Role::Value(Some(*value)),
         _ => Role::Value(Some(field)),
     }
+}
+
+/// A `@MethodSource` that names no method means the test's namesake.
+fn row_sources(method: Node) -> Vec<String> {
+    let Some(source) = annotations(method).find(|it| name_of(*it) == "MethodSource") else {
+        return Vec::from_iter(setting(method, "dataProvider").and_then(Node::string));
+    };
+    let named: Vec<_> = source.descendants().filter_map(Node::string).collect();
+    if named.is_empty() { vec![method.field_text("name").to_owned()] } else { named }
 }

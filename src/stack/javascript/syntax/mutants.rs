@@ -1,7 +1,8 @@
 //! How JavaScript and TypeScript spell their mutants.
 
 use crate::pattern::Words;
-use crate::syntax::mutant::{MutantSpelling, WrongResult};
+use crate::syntax::mutant::{Mistake, MutantSpelling, Rewrite, WrongResult};
+use crate::syntax::tree::{Node, Shape};
 
 pub fn spelling(is_typed: bool) -> MutantSpelling {
     let wrong_results: fn(&str, Option<&str>) -> _ = match is_typed {
@@ -21,8 +22,25 @@ pub fn spelling(is_typed: bool) -> MutantSpelling {
             ("startsWith", "endsWith"),
             ("floor", "ceil"),
         ],
+        rewrites: without_null_check,
         ..MutantSpelling::with_braces(wrong_results, super::switch::SPELLING)
     }
+}
+
+fn without_null_check(node: Node) -> Vec<Rewrite> {
+    let defaulted =
+        node.sides(&["??"]).filter(|(_, it)| !matches!(it.text(), "null" | "undefined"));
+    let undefaulted = defaulted.map(|(value, default)| {
+        let code = format!("({})", value.text());
+        Rewrite::new(Mistake::Call, default, code, "what stands after `??` is ignored")
+    });
+    let unchecked = node.tokens().find(|token| token.text() == "?.").map(|token| {
+        let plain = if node.is(Shape::Member) { "." } else { "" };
+        let rewrite = Rewrite::swapped(Mistake::Call, node, token, plain);
+        Rewrite { change: "`?.` becomes `.`".into(), ..rewrite }
+    });
+    let is_access = matches!(node.shape(), Shape::Member | Shape::Index | Shape::Call);
+    undefaulted.into_iter().chain(unchecked.filter(|_| is_access)).collect()
 }
 
 const OTHER: &str = "typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 \

@@ -12,6 +12,9 @@ pub const SPELLING: MutantSpelling = MutantSpelling {
     adjusters: Words("strip lstrip rstrip lower upper casefold title replace sorted abs round"),
     opposites: &[("min", "max"), ("any", "all"), ("startswith", "endswith"), ("floor", "ceil")],
     wrong_results,
+    futures: Words(""),
+    rewrites: |_| Vec::new(),
+    declarations: |_| Vec::new(),
     switch: super::switch::SPELLING,
 };
 
