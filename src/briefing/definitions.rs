@@ -54,7 +54,7 @@ fn definitions(
     found.into_iter().chain(members).take(MOST_NAMES).collect()
 }
 
-fn seem_defined(text: &str, names: &BTreeSet<String>) -> usize {
+pub(super) fn seem_defined(text: &str, names: &BTreeSet<String>) -> usize {
     let follows = |name: &&String| {
         let mut earlier = text
             .match_indices(name.as_str())
@@ -68,7 +68,7 @@ fn seem_defined(text: &str, names: &BTreeSet<String>) -> usize {
 }
 
 /// A public method of the type, also in a block of its own that ends in the type's name.
-fn is_member(item: &Item, owner: &Item) -> bool {
+pub(super) fn is_member(item: &Item, owner: &Item) -> bool {
     let ([.., scope, _], Some(name)) = (item.names.as_slice(), owner.names.last()) else {
         return false;
     };

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod example;
+mod types;
 
 use std::collections::BTreeSet;
 
@@ -16,6 +17,7 @@ use crate::syntax::ItemKind;
 use crate::text::{self, is_name_character};
 use definitions::signatures;
 pub use example::style_example;
+pub use types::types_used;
 
 const CONVENTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md"];
 const LONGEST_CONVENTIONS: usize = 6000;

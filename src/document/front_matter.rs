@@ -13,6 +13,8 @@ pub struct FrontMatter {
     pub scope: Option<String>,
     pub may_change: Vec<String>,
     pub id: Option<String>,
+    /// Of a skill.
+    pub description: Option<String>,
     pub blocked_by: Vec<String>,
 }
 
@@ -73,6 +75,7 @@ impl FrontMatter {
         let values = || scalars(value).or_else(|| unquoted(value));
         match key {
             "title" => self.title = values().and_then(|values| values.into_iter().next()),
+            "description" => self.description = values().map(|values| values.join(" ")),
             "id" => self.id = values().and_then(|values| values.into_iter().next()),
             "blockedby" | "dependson" | "dependencies" => {
                 let listed = values().or_else(|| (key != "blockedby").then(Vec::new));

@@ -119,3 +119,8 @@ fn as_title(text: &str) -> Option<String> {
     let line = text::plain(text.trim().lines().next()?).replace("**", "");
     Some(text::head(&line, LONGEST_TITLE))
 }
+
+/// What a skill's front matter says that it is for.
+pub fn description(text: &str) -> Option<String> {
+    front_matter::split(text.trim_start_matches('\u{feff}')).ok()?.0.description
+}

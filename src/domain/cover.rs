@@ -10,6 +10,8 @@ use super::{Failure, MutantScore};
 #[serde(default)]
 pub struct CoverResult {
     pub profiles: Vec<String>,
+    /// The installed skills that the roles were given.
+    pub skills: Vec<String>,
     /// The ids of the new tests that were kept.
     pub tests: Vec<String>,
     pub coverage: CoverageGain,

@@ -1,7 +1,9 @@
 //! Profiles: what `cover` knows about one kind of test. They are data, and a project may add its own.
 
+pub mod libraries;
 mod permission;
 mod sign;
+pub mod skills;
 #[cfg(test)]
 mod tests;
 
@@ -39,6 +41,9 @@ pub struct Profile {
     pub entry: String,
     /// What the tests stand on.
     pub scaffolding: String,
+    /// A regular expression for a file with the fixture that all tests share. While there is none,
+    /// one writer goes first and adds it.
+    pub fixture: Option<String>,
     /// In .NET, the tests go into a test project that references this, if there is one.
     pub test_package: Option<String>,
     /// Stand in for `test.runner` and `test.timeout`, where the project leaves those out.
@@ -165,6 +170,9 @@ impl Profile {
         }
         if self.timeout.is_some_and(|timeout| timeout.is_zero()) {
             return Some("`timeout` must be above zero".into());
+        }
+        if let Some(fault) = self.fixture.as_deref().and_then(|it| regex::Regex::new(it).err()) {
+            return Some(fault.to_string());
         }
         let conditions = self.checks.iter().flat_map(|it| it.when.iter().chain(&it.unless));
         let mut signs = self.detect.iter().chain(conditions);

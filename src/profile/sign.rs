@@ -14,11 +14,21 @@ pub struct Sign {
     pub files: Option<String>,
     /// A regular expression.
     pub says: Option<String>,
+    /// A glob for a package that the target or its tests depend on, in any case.
+    pub package: Option<String>,
 }
 
 pub struct Project<'a> {
     pub files: &'a [String],
     pub read: &'a dyn Fn(&str) -> String,
+    pub packages: &'a [String],
+}
+
+impl Project<'_> {
+    fn has_package(&self, pattern: &str) -> bool {
+        let Ok(pattern) = glob(&pattern.to_lowercase()) else { return false };
+        self.packages.iter().any(|package| pattern.is_match(package.to_lowercase()))
+    }
 }
 
 impl Sign {
@@ -27,6 +37,7 @@ impl Sign {
         let says =
             |path: &str| pattern.as_ref().is_none_or(|it| it.is_match(&(project.read)(path)));
         self.target.as_deref().is_none_or(|pattern| matches(pattern, target))
+            && self.package.as_deref().is_none_or(|pattern| project.has_package(pattern))
             && match self.files.as_deref().map(glob) {
                 None => says(target),
                 Some(files) => files.is_ok_and(|files| {
@@ -37,7 +48,8 @@ impl Sign {
 
     pub(super) fn fault(&self) -> Option<String> {
         let bad_pattern = self.says.as_deref().and_then(|says| Regex::new(says).err());
-        let bad_glob = || self.target.iter().chain(&self.files).find_map(|it| glob(it).err());
+        let mut globs = self.target.iter().chain(&self.files).chain(&self.package);
+        let bad_glob = || globs.find_map(|it| glob(it).err());
         bad_pattern.map(|fault| fault.to_string()).or_else(bad_glob)
     }
 }

@@ -1,10 +1,12 @@
 use super::*;
+use crate::stack::project;
 use crate::testing::folder_with;
 
 fn with_project<T>(files: &[(&str, &str)], look: impl FnOnce(&Project) -> T) -> T {
     let paths: Vec<_> = files.iter().map(|(path, _)| (*path).to_owned()).collect();
     let read = |path: &str| files.iter().find(|it| it.0 == path).unwrap().1.to_owned();
-    look(&Project { files: &paths, read: &read })
+    let packages = files.iter().flat_map(|(path, text)| project::packages_in(path, text));
+    look(&Project { files: &paths, read: &read, packages: &Vec::from_iter(packages) })
 }
 
 /// The first file is the target.
@@ -43,8 +45,11 @@ fn docker_and_the_workload_are_asked_for_only_where_they_are_needed() {
     assert_eq!(needs("integration", &[target]), [sdk]);
     assert_eq!(needs("integration", &[target, containers]), [sdk, "docker info"]);
     let host = ("H/H.csproj", r#"<Sdk Name="Aspire.AppHost.Sdk" Version="9.0.0" />"#);
-    assert_eq!(needs("aspire", &[target, host]), [sdk, "docker info"]);
-    assert!(needs("aspire", &[target])[2].contains("workload"));
+    let (plain, stores) = ("b.AddProject<Api>(\"api\");", "b.AddRedis(\"cache\");");
+    assert_eq!(needs("aspire", &[("Program.cs", plain), host]), [sdk]);
+    assert_eq!(needs("aspire", &[("Program.cs", stores), host]), [sdk, "docker info"]);
+    assert_eq!(needs("aspire", &[target, host, ("A.AppHost/Stores.cs", stores)])[1], "docker info");
+    assert!(needs("aspire", &[target])[1].contains("workload"));
 }
 
 #[test]
@@ -79,4 +84,66 @@ fn a_faulty_profile_is_refused_with_its_file() {
             (".provegreen/profiles/own.toml", line)
         );
     }
+}
+
+#[test]
+fn know_how_is_given_only_for_packages_that_are_there() {
+    let told = |code: &str, package: &str| {
+        let project = format!("<PackageReference Include=\"{package}\" />");
+        let files = [("A.cs", code), ("T.csproj", &project)];
+        with_project(&files, |it| libraries::know_how("A.cs", it, Role::Writer).unwrap().concat())
+    };
+    let (clock, fakes) =
+        ("class A(TimeProvider clock);", "Microsoft.Extensions.TimeProvider.Testing");
+    assert!(told(clock, fakes).contains("Microsoft.Extensions.Time.Testing"));
+    assert!(
+        told(clock, "xunit").contains("GetUtcNow") && !told(clock, "xunit").contains("FakeTime")
+    );
+    assert!(told("", "awesomeassertions").contains("using AwesomeAssertions;"));
+    assert_eq!(told("public class A;", "Polly"), "");
+}
+
+#[test]
+fn skills_are_chosen_by_the_packages_the_target_and_the_analysis() {
+    let skill = |folder: &str, name: &str, about: &str| {
+        let text = format!("\u{feff}---\r\nname: {name}\r\ndescription: |\r\n  {about}\r\n---\r\n");
+        (format!("{folder}/skills/{name}/SKILL.md"), text)
+    };
+    let files = [
+        skill(".claude", "testing-nsubstitute-mocking", "Fakes."),
+        skill(".agents", "testing-nsubstitute-mocking", "A second copy."),
+        skill(".github", "awesome-assertions-guide", "Assertions for tests."),
+        skill(".agents", "unit-test-fundamentals", "The basics."),
+        skill(".agents", "test-naming", "Names."),
+        skill(".agents", "fluentvalidation-testing", "Validators."),
+        skill(".agents", "tunit-testing", "Another framework."),
+        skill(".agents", "autodata-xunit-testing", "AutoFixture with xUnit."),
+        skill(".agents", "xunit-upgrade-guide", "From one version of the tests to the next."),
+        skill(".agents", "python-unit-testing", "Another language."),
+        skill(".agents", "deploy-xunit", "Ships it."),
+        skill(".claude", "cover-unit", "Has provegreen write tests."),
+    ];
+    let root = folder_with(&files.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
+    let installed = skills::installed(root.path(), 0);
+    let test_packages = ["xunit", "NSubstitute", "AwesomeAssertions"].map(String::from);
+    let choice = |text| {
+        let (code_packages, path, profile) = (&["FluentValidation".into()], "A.cs", "unit");
+        let target =
+            skills::Target { path, text, profile, test_packages: &test_packages, code_packages };
+        skills::Choice::new(&installed, &target).unwrap()
+    };
+    let names = |choice: &skills::Choice, role| {
+        Vec::from_iter(choice.for_role(role).map(|it| it.name.clone())).join(" ")
+    };
+    let (mut service, libraries) =
+        (choice(""), "testing-nsubstitute-mocking awesome-assertions-guide");
+    assert_eq!(names(&service, Role::Writer), format!("unit-test-fundamentals {libraries}"));
+    assert_eq!(names(&service, Role::Executor), libraries);
+    service.add(&["test-naming", "tunit-testing", "python-unit-testing"].map(String::from));
+    assert_eq!(names(&service, Role::Reviewer), "unit-test-fundamentals test-naming");
+    let validator = choice("using FluentValidation;");
+    assert_eq!(
+        names(&validator, Role::Analyzer),
+        "fluentvalidation-testing unit-test-fundamentals"
+    );
 }

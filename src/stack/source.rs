@@ -95,12 +95,13 @@ pub fn subject_of(path: &str) -> &str {
 }
 
 /// The `number`th name, from 1, for a file of tests about `target` in a project with `files`.
-pub fn test_file(target: &str, files: &[String], number: usize) -> String {
+/// `topic` has words for the part of it that they test, if that is not all.
+pub fn test_file(target: &str, files: &[String], topic: &[String], number: usize) -> String {
     let own = conventions(target);
     let is_alike = |path: &&str| own.parses(path) || extension(path) == extension(target);
     let tests = files.iter().map(String::as_str).filter(is_alike).filter(|it| is_test_path(it));
     let (subject, tests) = (subject_of(target), tests.collect());
-    (own.tests.new_file)(&Placement { target, subject, files, tests, number })
+    (own.tests.new_file)(&Placement { target, subject, files, tests, topic, number })
 }
 
 /// Whether only tests within `target` itself can reach it. `declarers` come with their text.

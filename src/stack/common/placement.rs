@@ -11,15 +11,23 @@ pub struct Placement<'a> {
     pub files: &'a [String],
     /// Those of them that are tests in the target's language.
     pub tests: Vec<&'a str>,
+    /// Words in lower case for the part of the subject that the file is about. Empty for all of it.
+    pub topic: &'a [String],
     /// From 1. Each gives another name.
     pub number: usize,
 }
 
 impl Placement<'_> {
-    /// The subject, followed by `gap` and the number unless that is 1.
+    /// The subject, the topic, and the number unless that is 1. With no `gap`, words get capitals.
     pub fn name(&self, gap: &str) -> String {
-        let Self { subject, number, .. } = *self;
-        if number == 1 { subject.to_owned() } else { format!("{subject}{gap}{number}") }
+        let spelled = |word: &String| {
+            let mut letters = word.chars();
+            let first = letters.next().into_iter().flat_map(char::to_uppercase);
+            if gap.is_empty() { first.chain(letters).collect() } else { word.clone() }
+        };
+        let number = (self.number > 1).then(|| self.number.to_string());
+        let words = self.topic.iter().map(spelled).chain(number);
+        words.fold(self.subject.to_owned(), |name, word| format!("{name}{gap}{word}"))
     }
 
     /// The folder of tests that shares most names with the target, and among those the fullest.

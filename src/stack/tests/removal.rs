@@ -84,7 +84,7 @@ fn a_row_goes_from_a_table_that_a_member_supplies() {
 #[test]
 fn new_tests_go_where_the_project_keeps_its_own() {
     let place = |target, files: &[&str], number| {
-        test_file(target, &files.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>(), number)
+        test_file(target, &files.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>(), &[], number)
     };
     assert_eq!(place("src/a/b.py", &[], 1), "tests/test_b.py");
     assert_eq!(
@@ -96,4 +96,7 @@ fn new_tests_go_where_the_project_keeps_its_own() {
     assert_eq!(place("x/src/b.rs", &["Cargo.toml", "x/Cargo.toml"], 1), "x/tests/b.rs");
     assert_eq!(place("src/main/java/B.java", &[], 2), "src/test/java/B2Test.java");
     assert_eq!(place("src/S/B.cs", &["src/S/S.csproj"], 1), "tests/S.Tests/BTests.cs");
+    let about = |target| test_file(target, &[], &["add".into(), "item".into()], 1);
+    assert_eq!(about("src/cart.py"), "tests/test_cart_add_item.py");
+    assert_eq!(about("src/main/java/Cart.java"), "src/test/java/CartAddItemTest.java");
 }

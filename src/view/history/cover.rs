@@ -37,6 +37,7 @@ pub fn measures(result: &CoverResult) -> impl Iterator<Item = [String; 2]> {
         ),
         ("Mutants", Some(mutants.to_string())),
         ("Profile", listed(&result.profiles)),
+        ("Skills", listed(&result.skills)),
         ("Packages added", listed(&result.packages)),
         ("Code changed", listed(&result.code_changed)),
     ];

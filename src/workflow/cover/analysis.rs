@@ -7,17 +7,25 @@ use super::style::Style;
 use super::subject::Subject;
 use crate::agent::Brief;
 use crate::domain::{Report, Role};
+use crate::pattern::groups;
 use crate::phase::Consultation;
 use crate::session::{Flow, Session, Writes};
 
 /// One writer takes up to this many of each.
 const MOST_METHODS: usize = 5;
 const MOST_SCENARIOS: usize = 20;
+/// A file is named after this many methods, in this many words.
+const MOST_NAMED: usize = 3;
+const MOST_WORDS: usize = 6;
+/// The analyzer is offered this many.
+const MOST_SKILLS: usize = 40;
 
 pub(super) struct Analysis {
     pub methods: Vec<Method>,
     pub style: Style,
     pub notes: String,
+    /// The names of those that the analyzer finds to fit.
+    pub skills: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -39,7 +47,11 @@ pub(super) fn analyse(session: &Session, name: &str, subject: &Subject) -> Flow<
     let brief = |brief: Brief| {
         let brief = brief.and(&subject.brief(Role::Analyzer));
         let brief = brief.text("entry", "Start at", &subject.profile.entry);
-        Ok(style.add_to(subject.infrastructure(session, subject.symbols(session, brief)?)?))
+        let open = subject.skills.open().take(MOST_SKILLS);
+        let open: Vec<_> = open.map(|it| format!("{}: {}", it.name, it.description)).collect();
+        let title = "Other skills, of which you may name up to three for the writers in `skills`";
+        let brief = subject.symbols(session, brief.list("other_skills", title, &open))?;
+        Ok(style.add_to(subject.infrastructure(session, &subject.state.tree, brief)?))
     };
     let advice = session.consult(&asked, brief, methods_in)?;
     let methods = Some(advice.value).filter(|methods| !methods.is_empty());
@@ -47,6 +59,7 @@ pub(super) fn analyse(session: &Session, name: &str, subject: &Subject) -> Flow<
         methods: methods.unwrap_or_else(|| public_methods(subject)),
         style: style.fitted_to(&advice.report),
         notes: advice.report.notes(),
+        skills: advice.report.list("skills"),
     })
 }
 
@@ -81,6 +94,24 @@ pub(super) fn shares(mut methods: Vec<Method>, may_split: bool) -> Vec<Vec<Metho
     [first, second].into_iter().filter(|share| !share.is_empty()).collect()
 }
 
+/// Words for the name of a file that tests `methods`: those of the first, and of the next few that fit.
+pub(super) fn topic(methods: &[Method]) -> Vec<String> {
+    let mut topic = Vec::<String>::new();
+    for method in methods.iter().take(MOST_NAMED) {
+        let name =
+            method.name.rsplit("::").flat_map(|it| it.rsplit('.')).next().unwrap_or_default();
+        let words = groups(r"(\p{Lu}?[\p{Ll}\p{Lo}\d]+|\p{Lu}+)", name).into_iter();
+        let words = words.map(|[word]| word.to_lowercase()).filter(|word| word != "async");
+        let joint = (!topic.is_empty()).then(|| "and".to_owned());
+        let longer: Vec<_> =
+            topic.iter().cloned().chain(joint).chain(words.take(MOST_WORDS)).collect();
+        if topic.is_empty() || longer.len() <= MOST_WORDS {
+            topic = longer;
+        }
+    }
+    topic
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,6 +131,16 @@ mod tests {
         assert_eq!(split(&[1, 2, 3, 4, 7, 9]), ["520", "431"]);
         assert_eq!(split(&[1; 6]), ["024", "135"]);
         assert_eq!(split(&[11, 10]), ["0", "1"]);
+    }
+
+    #[test]
+    fn a_file_is_named_for_its_methods() {
+        let named = |names: &[&str]| {
+            let method = |name: &&str| Method { name: (*name).into(), scenarios: Vec::new() };
+            topic(&Vec::from_iter(names.iter().map(method))).join(" ")
+        };
+        assert_eq!(named(&["Cart.AddItemAsync", "clear"]), "add item and clear");
+        assert_eq!(named(&["GET /orders/{id}", "DELETE /orders/{id}"]), "get orders id");
     }
 
     #[test]

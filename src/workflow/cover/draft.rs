@@ -25,6 +25,8 @@ pub(super) struct Draft {
     /// `None` where no mutant could be tried.
     pub score: Option<MutantScore>,
     pub review: String,
+    /// The names of those that the roles were given.
+    pub skills: BTreeSet<String>,
     /// What the executor said when it changed the code.
     pub explanations: Vec<String>,
     /// Why a gate refused it as a whole.
@@ -42,6 +44,7 @@ impl Draft {
             dropped: Vec::new(),
             score: None,
             review: String::new(),
+            skills: BTreeSet::new(),
             refusals: Vec::new(),
             refuted: BTreeSet::new(),
             unproven: Vec::new(),
@@ -85,6 +88,7 @@ impl Draft {
         self.dropped.extend(other.dropped);
         self.unproven.extend(other.unproven);
         self.explanations.extend(other.explanations);
+        self.skills.extend(other.skills);
         self.refusals.extend(other.refusals);
         self.score.get_or_insert_default().add(other.score.unwrap_or_default());
         self.review = format!("{}\n{}", self.review, other.review).trim().to_owned();
@@ -101,6 +105,7 @@ impl Draft {
         let is_kept = |it: &TestRemark| self.tests.iter().any(|test| test.family == it.test);
         CoverResult {
             profiles: request.profiles.iter().map(|profile| profile.name.clone()).collect(),
+            skills: self.skills.iter().cloned().collect(),
             tests: self.tests.iter().map(|test| test.id.to_string()).collect(),
             mutants: self.score.clone().unwrap_or_default(),
             suspected_bugs: self.suspected.clone(),

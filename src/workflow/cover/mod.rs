@@ -3,6 +3,7 @@
 mod analysis;
 mod delivery;
 mod draft;
+mod facts;
 mod filtering;
 mod gain;
 mod idle;
@@ -23,6 +24,7 @@ use crate::domain::{Code, CoverResult, Finding, Task};
 use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop};
 use crate::process::Process;
+use crate::profile::ROLES;
 use crate::session::{Flow, Session, TaskState};
 use crate::text;
 use draft::Draft;
@@ -42,7 +44,7 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
         for (number, target) in (1..).zip(&request.targets) {
             let subject = Subject::read(session, request, target, &state)?;
             let names = (format!("target{number}"), format!("target{number}/round{round}"));
-            let (draft, kept) = cover(session, &subject, names, &earlier)?;
+            let (draft, kept) = cover(session, subject, names, &earlier)?;
             all.join(draft);
             state = kept.unwrap_or(state);
         }
@@ -74,11 +76,13 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
 /// One target. Returns the new state if its tests were kept. `earlier` is the run's last try.
 fn cover(
     session: &Session,
-    subject: &Subject,
+    mut subject: Subject,
     (name, round): (String, String),
     earlier: &Draft,
 ) -> Flow<(Draft, Option<TaskState>)> {
-    let analysis = analysis::analyse(session, &name, subject)?;
+    let analysis = analysis::analyse(session, &name, &subject)?;
+    subject.skills.add(&analysis.skills);
+    let subject = &subject;
     let mut writers = Writers::new(session, &round, subject, analysis)?;
     let mut draft =
         writers.write(Draft::after(earlier, &subject.state.tree), WriteGoal::Scenarios(earlier))?;
@@ -94,6 +98,8 @@ fn cover(
         let notes = writers.drift(&draft)?.into_iter().map(Event::Noted).collect();
         session.journal.emit_once(&format!("{round}/style"), notes)?;
     }
+    let skills = ROLES.iter().flat_map(|role| subject.skills_for(*role));
+    draft.skills = skills.map(|(name, _)| name).collect();
     delivery::keep(session, &round, subject, draft)
 }
 

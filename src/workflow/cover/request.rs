@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::facts;
 use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::harness::Site;
+use crate::profile::skills::{self, Skill};
 use crate::profile::{self, Check, Profile, Project};
 use crate::referee::rules::{FileKind, Layout};
-use crate::stack::common::test_projects::TestProject;
+use crate::stack::common::test_projects::{Facts, TestProject};
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind, Outline};
 use crate::workspace::Repo;
@@ -25,6 +27,8 @@ pub struct Request {
     pub(super) profiles: Vec<Profile>,
     pub(super) checks: Vec<Check>,
     pub(super) may_split: bool,
+    #[serde(default)]
+    pub(super) skills: Vec<Skill>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +38,8 @@ pub(super) struct Target {
     pub symbol: Option<String>,
     pub profile: String,
     pub home: Option<TestProject>,
+    #[serde(default)]
+    pub facts: Facts,
 }
 
 impl Target {
@@ -75,34 +81,43 @@ impl Request {
         profile: Option<&str>,
         may_split: bool,
     ) -> Result<Self> {
-        let (files, known) = (repo.files_on_disk()?, profile::of_project(&repo.root)?);
+        let (mut files, known) = (repo.files_on_disk()?, profile::of_project(&repo.root)?);
+        files.retain(|path| !skills::holds(path));
         let read = |path: &str| {
             let bytes = disk::read(&repo.root.join(path)).ok().flatten().unwrap_or_default();
             String::from_utf8_lossy(&bytes).into_owned()
         };
-        let project = Project { files: &files, read: &read };
+        let project = Project { files: &files, read: &read, packages: &[] };
         let finder = Finder { project: &project, layout: Layout::new(&config.test, Vec::new()) };
         let (root, top, cache) = (&repo.root, &repo.top, &repo.cache());
         let site = Site { root, top, origin: None, cache, config: &config.test };
         let mut by_extension = BTreeMap::new();
         let (targets, profiles, checks) = Default::default();
-        let mut request = Self { names: names.clone(), targets, profiles, checks, may_split };
+        let skills = skills::installed(&repo.root, repo.prefix.matches('/').count());
+        let mut request =
+            Self { names: names.clone(), targets, profiles, checks, may_split, skills };
         for name in &names {
             for (path, symbol) in finder.find(name)? {
                 let homes = by_extension.entry(paths::extension(&path).to_owned());
                 let homes = homes.or_insert_with(|| source::test_projects(&path, &site)).as_ref();
                 let near = homes.map(|homes| homes.files_about(&path, &files));
-                let project = Project { files: near.as_ref().unwrap_or(&files), read: &read };
-                let profile = profile::choose(&known, profile, &path, &project)?;
-                for check in profile.checks.iter().filter(|it| it.applies(&path, &project)) {
-                    add(&mut request.checks, check.clone());
-                }
+                let near = near.as_ref().unwrap_or(&files);
+                let facts_with = |home: Option<&TestProject>| match homes {
+                    Some(homes) => Ok(homes.facts(&path, home)),
+                    None => facts::from_manifests(&path, &project),
+                };
+                let packages = &facts_with(None)?.packages();
+                let around = Project { files: near, packages, ..project };
+                let profile = profile::choose(&known, profile, &path, &around)?;
                 let home =
                     homes.and_then(|homes| homes.home_for(&path, profile.test_package.as_deref()));
-                add(
-                    &mut request.targets,
-                    Target { path, symbol, profile: profile.name.clone(), home },
-                );
+                let facts = facts_with(home.as_ref())?;
+                let around = Project { packages: &facts.packages(), ..around };
+                for check in profile.checks.iter().filter(|it| it.applies(&path, &around)) {
+                    add(&mut request.checks, check.clone());
+                }
+                let target = Target { path, symbol, profile: profile.name.clone(), home, facts };
+                add(&mut request.targets, target);
                 add(&mut request.profiles, profile.clone());
             }
         }

@@ -1,20 +1,19 @@
 //! One target as the parser sees it, and what every role is told about it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::request::{Request, Target};
 use crate::agent::Brief;
-use crate::domain::{Role, Task};
+use crate::domain::{Oid, Role, Task};
 use crate::error::Result;
-use crate::profile::Profile;
+use crate::profile::{Profile, Project, libraries, skills};
 use crate::referee::rules::FileKind;
 use crate::session::{Session, TaskState};
-use crate::stack::common::test_projects::TestProject;
 use crate::stack::source;
 use crate::syntax::{Item, ItemKind, Outline};
-use crate::text;
+use crate::{briefing, paths, pattern, text};
 
 const LONGEST_SOURCE: usize = 12_000;
 const MOST_SYMBOLS: usize = 80;
@@ -33,6 +32,11 @@ pub(super) struct Subject<'a> {
     /// Files with old tests that name the target.
     pub related: Vec<String>,
     pub may_split: bool,
+    pub skills: skills::Choice,
+    /// About the libraries that are there.
+    know_how: BTreeMap<Role, Vec<String>>,
+    /// The definitions of the types that it uses.
+    types: String,
 }
 
 #[derive(Serialize)]
@@ -60,9 +64,14 @@ impl<'a> Subject<'a> {
         state.answers.clone_from(&after.answers);
         state.permission.clone_from(&profile.executor_may_change);
         let text = target.text(session.repo(), &state.tree)?;
+        let mut files = session.repo().files(&state.tree)?;
+        files.retain(|path| !skills::holds(path));
         let mut subject = Self {
             outline: session.layout(&state).outline(&target.path, &text),
-            files: session.repo().files(&state.tree)?,
+            skills: choose_skills(session, request, target, &text)?,
+            know_how: know_how(target, &text)?,
+            types: String::new(),
+            files,
             related: Vec::new(),
             may_split: request.may_split,
             target,
@@ -71,6 +80,8 @@ impl<'a> Subject<'a> {
             text,
         };
         subject.related = subject.related_files(session)?;
+        subject.types =
+            briefing::types_used(session, &subject.state, &target.path, &subject.source())?;
         Ok(subject)
     }
 
@@ -106,27 +117,40 @@ impl<'a> Subject<'a> {
         self.target.items(&self.outline).into_iter().filter_map(symbol).take(MOST_SYMBOLS).collect()
     }
 
-    /// The target's code and what the profile has to say to `role`.
+    /// The target's code, its project, and what `role` should know about such tests.
     pub fn brief(&self, role: Role) -> Brief {
-        let know_how = self.profile.roles.get(&role).cloned().unwrap_or_default();
-        let skills =
-            know_how.skills.iter().map(|it| format!("{}/SKILL.md", it.trim_end_matches('/')));
-        let Target { path, home, .. } = self.target;
-        let about_home = |it: &TestProject| {
-            format!("{}, which references {}", it.project, it.packages.join(", "))
-        };
+        let prompt = self.profile.roles.get(&role).map_or("", |it| &it.prompt);
+        let Target { path, home, facts, .. } = self.target;
+        let libraries = self.know_how.get(&role).map_or(&[][..], Vec::as_slice);
+        let skills: Vec<_> = self.skills_for(role).into_iter().map(|(_, path)| path).collect();
         Brief::default()
             .part("target", path, "", "")
             .part("profile", &self.profile.name, "", "")
-            .part(
-                "test_project",
-                home,
-                "The test project",
-                &home.as_ref().map(about_home).unwrap_or_default(),
+            .part("test_project", home, "", "")
+            .list("facts", "The project", &facts.told)
+            .text("know_how", &self.profile.summary, prompt)
+            .list("libraries", "About what it uses", libraries)
+            .list(
+                "skills",
+                "Read these skills first; where they differ, this prompt holds",
+                &skills,
             )
-            .text("know_how", &self.profile.summary, &know_how.prompt)
-            .list("skills", "Read these skills first", &skills.collect::<Vec<_>>())
             .quote("source", &format!("From {path}"), &text::head(&self.source(), LONGEST_SOURCE))
+            .quote("types_used", "The types that it uses", &self.types)
+    }
+
+    /// Each with its name and its file. Those that the profile names come first.
+    pub fn skills_for(&self, role: Role) -> Vec<(String, String)> {
+        let named = self.profile.roles.get(&role).into_iter().flat_map(|it| &it.skills);
+        let named = named.map(|folder| folder.trim_end_matches('/'));
+        let mut all: Vec<_> =
+            named.map(|it| (paths::file_name(it).to_owned(), format!("{it}/SKILL.md"))).collect();
+        for skill in self.skills.for_role(role) {
+            if all.iter().all(|(name, _)| *name != skill.name) {
+                all.push((skill.name.clone(), skill.path.clone()));
+            }
+        }
+        all
     }
 
     /// The target without what comes before it, such as a licence, and without other symbols.
@@ -171,19 +195,63 @@ impl<'a> Subject<'a> {
         heads
     }
 
-    /// Code among the tests that holds no test: fixtures, factories, base classes.
-    pub fn infrastructure(&self, session: &Session, brief: Brief) -> Result<Brief> {
+    /// Adds the code among the tests of `tree` that holds no test: fixtures, factories, base classes.
+    pub fn infrastructure(&self, session: &Session, tree: &Oid, brief: Brief) -> Result<Brief> {
+        let mut found = self.support_files(session, tree)?;
+        found.truncate(MOST_NAMED);
+        Ok(brief.list("infrastructure", "What the project's tests can build on", &found))
+    }
+
+    /// Whether the profile's tests share a fixture, and the project has none yet.
+    pub fn lacks_fixture(&self, session: &Session) -> Result<bool> {
+        let Some(fixture) = &self.profile.fixture else { return Ok(false) };
+        let files = self.support_files(session, &self.state.tree)?;
+        let texts = session.repo().read(&self.state.tree, &files)?;
+        Ok(!texts.iter().any(|(_, text)| pattern::matches(fixture, text)))
+    }
+
+    /// Those that this run has added come first, and then those in the tests' own project.
+    fn support_files(&self, session: &Session, tree: &Oid) -> Result<Vec<String>> {
         let (layout, suite) =
             (session.layout(&self.state), session.suite(&self.state.proof.suite)?);
         let with_tests: BTreeSet<_> = suite.tests.iter().flat_map(|it| &it.file).collect();
-        let is_support = |file: &&String| {
+        let mut files = session.repo().files(tree)?;
+        files.retain(|file| {
             layout.kind(file) == FileKind::Test
                 && source::is_source_path(file)
                 && !with_tests.contains(file)
+                && !skills::holds(file)
                 && !source::conventions(file).package_markers.has_file(file)
-        };
-        let found: Vec<_> =
-            self.files.iter().filter(is_support).take(MOST_NAMED).cloned().collect();
-        Ok(brief.list("infrastructure", "What the project's tests can build on", &found))
+        });
+        let known: BTreeSet<_> = self.files.iter().collect();
+        let added: Vec<_> = files.iter().filter(|file| !known.contains(file)).cloned().collect();
+        let new_tests = session.cases(&self.state, tree, &added)?;
+        files.retain(|file| new_tests.iter().all(|case| case.file != *file));
+        let home = self.target.home.as_ref().map_or(String::new(), |home| home.take_in(""));
+        files.sort_by_key(|file| (known.contains(file), !file.starts_with(&home)));
+        Ok(files)
     }
+}
+
+fn choose_skills(
+    session: &Session,
+    request: &Request,
+    target: &Target,
+    text: &str,
+) -> Result<skills::Choice> {
+    let Target { path, profile, facts, .. } = target;
+    // A project need not declare the tool that runs its tests.
+    let runner = target.home.is_none().then(|| session.runner()).transpose()?;
+    let runner = runner.map(|it| it.name().to_owned());
+    let test_packages = &Vec::from_iter(facts.test_packages.iter().cloned().chain(runner));
+    let code_packages = &facts.code_packages;
+    let target = skills::Target { path, text, profile, test_packages, code_packages };
+    skills::Choice::new(&request.skills, &target)
+}
+
+fn know_how(target: &Target, text: &str) -> Result<BTreeMap<Role, Vec<String>>> {
+    let (read, packages) = (&|_: &str| text.to_owned(), &target.facts.packages());
+    let project = Project { files: &[], read, packages };
+    let of_role = |role: &Role| Ok((*role, libraries::know_how(&target.path, &project, *role)?));
+    crate::profile::ROLES.iter().map(of_role).collect()
 }

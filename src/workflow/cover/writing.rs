@@ -1,11 +1,13 @@
 //! The writers' turns: for the scenarios, for the mutants that survived, and for a review.
 
+use std::ops::Range;
+
 use super::analysis::{self, Analysis, Method};
 use super::draft::Draft;
 use super::filtering;
 use super::subject::Subject;
 use crate::agent::Brief;
-use crate::domain::{Code, Fault, Finding, Role};
+use crate::domain::{Code, Fault, Finding, Oid, Role};
 use crate::error::Result;
 use crate::journal::Event;
 use crate::phase::{Attempts, Setback};
@@ -16,6 +18,8 @@ use crate::workflow::phases::WRITE;
 use crate::{briefing, text};
 
 const MOST_LISTED: usize = 30;
+const ADD_THE_FIXTURE: &str = "The project has none yet, so add it, in a file of its own beside your \
+    test file. Another writer comes after you, and builds on it for the target's other methods.";
 
 #[derive(Clone, Copy)]
 pub(super) enum WriteGoal<'a> {
@@ -52,40 +56,76 @@ impl<'a> Writers<'a> {
             !subject.outline.tests.is_empty() || source::is_hidden(path, files, &declarers);
         // A validator's rules depend on each other.
         let is_whole = is_inline || subject.text.contains("AbstractValidator<");
-        let names = (1..).map(|number| source::test_file(path, files, number));
-        let home = &subject.target.home;
-        let names =
-            names.map(|file| home.as_ref().map_or(file.clone(), |home| home.take_in(&file)));
-        let free = names.filter(|file| !files.contains(file));
-        let shares = analysis::shares(analysis.methods.clone(), subject.may_split && !is_whole);
-        let share =
-            |(methods, file)| Share { methods, file: if is_inline { path.clone() } else { file } };
-        let shares = shares.into_iter().zip(free).map(share).collect();
+        let parts = analysis::shares(analysis.methods.clone(), subject.may_split && !is_whole);
+        let (is_split, mut shares) = (parts.len() > 1, Vec::<Share>::new());
+        for methods in parts {
+            let named = |topic: &[String], number| {
+                let file = source::test_file(path, files, topic, number);
+                subject.target.home.as_ref().map_or(file.clone(), |home| home.take_in(&file))
+            };
+            let topic = analysis::topic(&methods);
+            let plain = (!is_split).then(|| named(&[], 1));
+            let mut names = plain.into_iter().chain((1..).map(|number| named(&topic, number)));
+            let is_free =
+                |file: &String| !files.contains(file) && shares.iter().all(|it| it.file != *file);
+            let file = names.find(is_free).filter(|_| !is_inline).unwrap_or_else(|| path.clone());
+            shares.push(Share { methods, file });
+        }
         Ok(Self { session, name, subject, analysis, shares, calls: 0 })
     }
 
     /// Returns `draft` itself unless what the writers make of it is at least as good.
     pub fn write(&mut self, draft: Draft, goal: WriteGoal) -> Flow<Draft> {
-        let (session, name) = (self.session, format!("{}/write{}", self.name, self.calls + 1));
-        let state = TaskState { tree: draft.tree.clone(), ..self.subject.state.clone() };
-        let mut attempts = Attempts::new(session, WRITE, &name, state).after(self.calls);
-        attempts.share_among(self.briefs(&draft, goal)?);
-        let written = match goal {
-            WriteGoal::Scenarios(_) => first_turn(&mut attempts)?,
-            WriteGoal::Survivors | WriteGoal::Suggestions(_) => attempts.attempt()?.ok(),
-        };
-        self.calls = attempts.number();
-        let Some(written) = written.filter(|state| state.tree != draft.tree) else {
-            return Ok(draft.refused(attempts.findings()));
+        let session = self.session;
+        let (mut start, mut places) = (draft.tree.clone(), 0..self.shares.len());
+        let is_first = matches!(goal, WriteGoal::Scenarios(_));
+        if is_first && places.len() > 1 && self.subject.lacks_fixture(session)? {
+            let briefs = self.briefs(&draft, &start, goal, 0..1)?.into_iter();
+            let briefs = briefs.map(|it| it.text("fixture", "The shared fixture", ADD_THE_FIXTURE));
+            if let Ok(tree) = self.turn(&start, briefs.collect(), goal)? {
+                start = tree;
+            }
+            places.start = 1;
+        }
+        let name = self.next_name();
+        let briefs = self.briefs(&draft, &start, goal, places)?;
+        let written = match self.turn(&start, briefs, goal)? {
+            Ok(tree) => tree,
+            Err(_) if start != draft.tree => start,
+            Err(findings) => return Ok(draft.refused(&findings)),
         };
         let newer =
-            filtering::filter_tests(session, &name, self.subject, draft.rewritten(written.tree))?;
+            filtering::filter_tests(session, &name, self.subject, draft.rewritten(written))?;
         let tree = newer.tree.clone();
         let best = draft.or_better(newer);
         let message = "the writer's next version caught fewer mutants, so the earlier one stays";
         let note = (best.tree != tree).then(|| Event::Noted(Finding::new(Code::SetAside, message)));
         session.journal.emit_once(&format!("{name}/worse"), note.into_iter().collect())?;
         Ok(best)
+    }
+
+    fn next_name(&self) -> String {
+        format!("{}/write{}", self.name, self.calls + 1)
+    }
+
+    /// Calls a writer for each of `briefs` at once. Gives what they made of `tree`, or why nothing.
+    fn turn(
+        &mut self,
+        tree: &Oid,
+        briefs: Vec<Brief>,
+        goal: WriteGoal,
+    ) -> Flow<Result<Oid, Vec<Finding>>> {
+        let state = TaskState { tree: tree.clone(), ..self.subject.state.clone() };
+        let mut attempts =
+            Attempts::new(self.session, WRITE, self.next_name(), state).after(self.calls);
+        attempts.share_among(briefs);
+        let written = match goal {
+            WriteGoal::Scenarios(_) => first_turn(&mut attempts)?,
+            WriteGoal::Survivors | WriteGoal::Suggestions(_) => attempts.attempt()?.ok(),
+        };
+        self.calls = attempts.number();
+        let written = written.map(|state| state.tree).filter(|written| written != tree);
+        Ok(written.ok_or_else(|| attempts.findings().to_vec()))
     }
 
     /// How the writers' files differ in style.
@@ -99,16 +139,23 @@ impl<'a> Writers<'a> {
         })
     }
 
-    fn briefs(&self, draft: &Draft, goal: WriteGoal) -> Result<Vec<Brief>> {
+    /// For the shares at `places`, whose writers start from `tree`.
+    fn briefs(
+        &self,
+        draft: &Draft,
+        tree: &Oid,
+        goal: WriteGoal,
+        places: Range<usize>,
+    ) -> Result<Vec<Brief>> {
         let Self { session, subject, analysis, .. } = self;
-        let common = subject.infrastructure(session, subject.brief(Role::Writer))?;
+        let common = subject.infrastructure(session, tree, subject.brief(Role::Writer))?;
         let names = subject.methods().into_iter().map(|method| method.name).collect();
         let common = briefing::style_example(session, &subject.state, &names, common)?;
         let common = (analysis.style.add_to(common))
             .text("scaffolding", "What the tests stand on", &subject.profile.scaffolding)
             .text("notes", "The analyzer's notes", &analysis.notes);
         let mut briefs = Vec::new();
-        for (place, share) in self.shares.iter().enumerate() {
+        for (place, share) in self.shares.iter().enumerate().filter(|it| places.contains(&it.0)) {
             let survivors = draft.survivors().iter().filter(|it| self.owner_of(it) == place);
             let survivors: Vec<_> = survivors.take(MOST_LISTED).collect();
             let brief = with_share(common.clone(), share);

@@ -14,10 +14,10 @@ fn world_of(mut files: Files, settings: &str) -> World {
 }
 
 /// The file for the new tests of [`WORDS`], whose first is taken.
-const MORE_TESTS: &str = "tests/Blog.Tests/Words2Tests.cs";
+const MORE_TESTS: &str = "tests/Blog.Tests/WordsCountTests.cs";
 
 fn class(head: &str, members: &str) -> String {
-    format!("{head}namespace Blog.Tests;\n\npublic class Words2Tests\n{{\n{members}}}\n")
+    format!("{head}namespace Blog.Tests;\n\npublic class WordsCountTests\n{{\n{members}}}\n")
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn unit_takes_a_class_through_its_mutants() {
     let ran = world.play(&["cover", "Words"]).ends(DONE);
     assert_eq!(world.calls_of("writer")[0].input["test_file"], MORE_TESTS);
     assert_eq!(ran.json["profiles"], json!(["unit"]));
-    assert_eq!(ran.json["tests"], json!(["Blog.Tests.Words2Tests.空文本没有词"]));
+    assert_eq!(ran.json["tests"], json!(["Blog.Tests.WordsCountTests.空文本没有词"]));
     assert_eq!(
         (&ran.json["mutants"]["killed"], &ran.json["mutants"]["total"]),
         (&json!(3), &json!(3))
@@ -86,8 +86,7 @@ fn integration_may_mend_a_route_but_not_the_logic_behind_it() {
 #[test]
 fn aspire_asks_for_docker_before_any_agent_is_called() {
     let mut files = solutions::library();
-    let host =
-        "var builder = DistributedApplication.CreateBuilder(args);\nbuilder.Build().Run();\n";
+    let host = "var builder = DistributedApplication.CreateBuilder(args);\nbuilder.AddRedis(\"cache\");\nbuilder.Build().Run();\n";
     files.insert("src/Host/Program.cs".into(), host.into());
     let mut world = world_of(files, "");
     world.sh("mkdir ../bin; printf '#!/bin/sh\\necho no engine; exit 1' >../bin/docker; chmod +x ../bin/docker");

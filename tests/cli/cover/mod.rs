@@ -3,6 +3,7 @@
 mod confinement;
 mod dotnet;
 mod keeping;
+mod knowing;
 
 use serde_json::{Value, json};
 
@@ -178,11 +179,11 @@ fn a_host_gets_both_writers_at_once_and_no_hand_off_is_left() {
     let inputs =
         texts(&ran.json["next"], "input").into_iter().map(|path| std::fs::read(path).unwrap());
     let inputs: Vec<Value> = inputs.map(|bytes| serde_json::from_slice(&bytes).unwrap()).collect();
-    let other = "test/price-2.test.js";
-    assert_eq!([&inputs[0]["test_file"], &inputs[1]["test_file"]], [TESTS, other]);
+    let (one, other) = ("test/price-fee.test.js", "test/price-x.test.js");
+    assert_eq!([&inputs[0]["test_file"], &inputs[1]["test_file"]], [one, other]);
     assert_eq!(inputs[0]["style"], inputs[1]["style"]);
     let drifting = [HEAD, &swap(GOOD, "three for each", "three_each")].concat();
-    world.write(&files([(TESTS, &[HEAD, GOOD].concat()), (other, &drifting)]));
+    world.write(&files([(one, &[HEAD, GOOD].concat()), (other, &drifting)]));
     assert_eq!(world.run(&["resume"]).ends(WAITING).json["next"][0]["role"], "reviewer");
     let ran = world.run(&["resume"]).ends(DONE).notes("style-drift");
     assert_eq!(world.sh("ls ../tmp | grep -c turn || true"), "0");

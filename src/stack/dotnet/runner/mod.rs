@@ -12,6 +12,7 @@ mod project;
 mod reports;
 mod results;
 mod scope;
+mod server_log;
 mod session;
 mod settings;
 mod solution;

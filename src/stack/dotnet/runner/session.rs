@@ -11,7 +11,7 @@ use super::outputs::Outputs;
 use super::platform::{self, Launch};
 use super::scope::Scope;
 use super::start::Start;
-use super::{Dotnet, command, reports, results};
+use super::{Dotnet, command, reports, results, server_log};
 use crate::domain::{Cause, Coverage, Ending, LoadError, SuiteRun};
 use crate::error::{Cannot, Result};
 use crate::harness::formats::{self, Covered, cobertura};
@@ -231,6 +231,7 @@ impl<'a> Session<'a> {
             Ok(reports) => {
                 let reader = results::Reader { project, sources, root };
                 run.tests.extend(reports.iter().flat_map(|it| &it.cases).map(|it| reader.test(it)));
+                server_log::explain(&mut run.tests, &folder, &call.out);
                 results::doubt(&reports, call.exit, &call.error_tail(8000))
             }
         };
