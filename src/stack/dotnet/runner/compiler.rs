@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::process::{Process, Sandbox};
+use crate::process::Process;
 
 /// Lasts as long as the folder in `$1` and the server. The server is in its group, and ends with it.
 const KEEPER: &str =
@@ -30,10 +30,6 @@ impl Compiler {
 
     /// The value of `SharedCompilationId` by which a build finds the server, if there can be one.
     pub fn address(&self, sdk: &Path) -> Option<String> {
-        // There each build has a /tmp of its own, and would not find the socket.
-        if Sandbox::current().is_some_and(|it| it.has_own_tmp()) {
-            return None;
-        }
         let mut server = self.0.lock().ok()?;
         if server.as_ref().and_then(|it| it.keeper.as_ref()).is_none_or(JoinHandle::is_finished) {
             *server = Server::start(sdk);

@@ -159,17 +159,26 @@ impl MsBuild {
         let process = process
             .env("ProvegreenAllowsWarnings", options.allows_warnings.to_string())
             .env("ProvegreenHostsTests", options.with_host.to_string());
-        // The server would run the solution's own generators outside the sandbox.
-        let may_share = Sandbox::current().is_none() || !evaluation.solution.has_analyzers();
-        let sdk = targets.first().map(|it| it.sdk()).filter(|_| may_share);
-        let process = match sdk.and_then(|sdk| self.compiler.address(sdk)) {
-            Some(address) => process.env("SharedCompilationId", address),
-            None => process.env("UseSharedCompilation", "false"),
-        };
+        let process = self.with_compiler(process, &evaluation.solution);
         let call = launcher.run(process)?.require_started("dotnet", command::INSTALL)?;
         let notes = files::paths_in(&answers.path().join("built"));
         let built = notes.iter().flat_map(|note| lines::of(note)).map(PathBuf::from).collect();
         Ok(Build { built, errors: diagnostics::read(&call.out), call })
+    }
+
+    fn with_compiler(&self, process: Process, solution: &Solution) -> Process {
+        let may_share = match Sandbox::current() {
+            // It cannot reach our server. One that it starts itself serves all of this build.
+            Some(sandbox) if sandbox.has_own_tmp() => return process,
+            // Our server would run the solution's own generators outside the sandbox.
+            Some(sandbox) => !sandbox.is_cut_off() && !solution.has_analyzers(),
+            None => true,
+        };
+        let sdk = solution.targets().next().map(Target::sdk).filter(|_| may_share);
+        match sdk.and_then(|sdk| self.compiler.address(sdk)) {
+            Some(address) => process.env("SharedCompilationId", address),
+            None => process.env("UseSharedCompilation", "false"),
+        }
     }
 
     /// With these variables, `dotnet` sees the projects as provegreen builds them.
