@@ -55,6 +55,12 @@ pub fn reread_story(earlier: &Task, file: &str, root: &Path) -> Result<Task> {
     Ok(Task { id: earlier.id.clone(), ..task })
 }
 
+/// The lines that stand among a story's criteria, look like one, and were taken for none.
+pub fn lines_passed_over(story: &str) -> Vec<u32> {
+    let of_body = |(_, body): (_, String)| criteria::passed_over(&lines::markdown(&body));
+    front_matter::split(story).map(of_body).unwrap_or_default()
+}
+
 fn read_at(path: PathBuf, pick: Option<&str>, root: &Path) -> Result<Story> {
     let shown = path.strip_prefix(root).unwrap_or(&path).display().to_string();
     let text = decode(&read_bounded(&path, &shown)?, &shown)?;

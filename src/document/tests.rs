@@ -125,6 +125,32 @@ fn a_review_and_what_was_withdrawn_hold_no_criteria() {
 }
 
 #[test]
+fn a_marked_row_with_other_words_is_a_criterion_whatever_its_number() {
+    for (column, id) in
+        [("# | Criterion", "1"), ("AC | Description", "1"), ("ID | Criterion", "AC-1")]
+    {
+        let table = format!("| {column} | Status |\n|-|-|-|\n| {id} | It is printed | Pass |");
+        let found = criteria(&format!("## Criteria\n1. It is parsed\n### Formatting\n{table}\n"));
+        assert!(found.len() == 2 && found[1].contains("It is printed"), "{found:?}");
+    }
+}
+
+#[test]
+fn what_is_struck_out_goes_with_its_nested_lines_and_what_replaces_it_stays() {
+    let story = "## Criteria\n- ~~10 MB~~ (now: 20 MB)\n- ~~It is faxed~~\n  - twice\n\
+        - AC-3: ~~It is mailed~~\n- It is saved\n";
+    assert_eq!(criteria(story), ["AC-1 ~~10 MB~~ (now: 20 MB)", "AC-2 It is saved"]);
+    assert_eq!(lines_passed_over(story), [4]);
+}
+
+#[test]
+fn items_under_an_aside_among_the_criteria_are_named() {
+    let story =
+        "---\nid: 1\n---\n## Criteria\n- a\n### Links\n- b\n### Errors\n- c\n## Notes\n- d\n";
+    assert_eq!(lines_passed_over(story), [7]);
+}
+
+#[test]
 fn a_step_keeps_the_list_that_it_announces() {
     let story = "## AC\n**Given**:\n- a\n\n**When** b\n**Then**:\n\n- c\n- d\n\n- e\n";
     assert_eq!(criteria(story), ["AC-1 Given: / a / When b / Then: / c / d", "AC-2 e"]);

@@ -127,6 +127,7 @@ codes! {
     }
     Note {
         NoCriteria "no-criteria" "list them under an \"Acceptance criteria\" heading to have each checked",
+        NotCriteria "not-criteria" "if one is a criterion, move it up among the others",
         NoExam "no-exam" "",
         ExamTestDropped "exam-test-dropped" "",
         ExamTestsOffered "exam-tests-offered" "",

@@ -6,7 +6,7 @@ use crate::domain::{Code, Finding, Task};
 use crate::journal::{Event, Reply, Stop};
 use crate::phase::{Attempts, Conclusion};
 use crate::session::{Flow, Session, TaskState};
-use crate::text;
+use crate::{document, text};
 
 pub(super) fn run(
     session: &Session,
@@ -20,6 +20,13 @@ pub(super) fn run(
             "the story has no acceptance criteria, so it is used whole",
         );
         session.journal.emit_once("story", vec![Event::Noted(note)])?;
+    }
+    let passed_over = document::lines_passed_over(&task.text);
+    if !passed_over.is_empty() {
+        let lines = text::list(passed_over);
+        let message = format!("these lines of the story were not taken as criteria: {lines}");
+        let note = Finding::new(Code::NotCriteria, message);
+        session.journal.emit_once("passed-over", vec![Event::Noted(note)])?;
     }
     let start = super::begin(session, task.clone(), story.cloned().into_iter().collect())?;
     start.note_old_failures(session, "start")?;

@@ -56,14 +56,19 @@ struct Candidate {
     /// The line that opens its section.
     section: u32,
     is_row: bool,
+    is_struck_out: bool,
 }
 
 pub fn is_section_name(title: &str) -> bool {
     words::topic(title) == words::Topic::Criteria
 }
 
+pub fn passed_over(lines: &[Line]) -> Vec<u32> {
+    reader::read(lines).1
+}
+
 pub fn find(lines: &[Line]) -> Result<Vec<Criterion>> {
-    let found = reader::read(lines);
+    let (found, _) = reader::read(lines);
     let listed = || found.iter().filter(|candidate| candidate.standing == Standing::Listed);
     let key = |candidate: &Candidate| candidate.draft.id.as_deref().map(id::key);
     let structured: BTreeSet<_> = listed().map(|candidate| candidate.section).collect();

@@ -8,13 +8,18 @@ use super::words::{self, Step, Topic};
 use super::{Candidate, Draft, Standing, id, without_emphasis};
 use crate::document::lines::{Line, Shape, ordinal};
 
-pub fn read(lines: &[Line]) -> Vec<Candidate> {
+/// The candidates, and the lines among the criteria that look like one and were passed over.
+pub fn read(lines: &[Line]) -> (Vec<Candidate>, Vec<u32>) {
     let mut reader = Reader::default();
     for line in lines {
         reader.read(line);
+        if matches!(line.shape, Shape::Item { .. }) && reader.sections.is_aside_among_criteria() {
+            reader.passed_over.push(line.number);
+        }
         reader.after_blank = line.shape == Shape::Blank;
     }
-    reader.found
+    reader.found.retain(|it| !it.is_struck_out);
+    (reader.found, reader.passed_over)
 }
 
 /// The criterion that further lines may still belong to.
@@ -52,6 +57,7 @@ impl StepList {
 struct Reader {
     sections: Sections,
     found: Vec<Candidate>,
+    passed_over: Vec<u32>,
     ids: BTreeSet<String>,
     open: Option<Open>,
     after_blank: bool,
@@ -68,6 +74,10 @@ impl Reader {
     fn read(&mut self, line: &Line) {
         if line.shape != Shape::Row {
             self.header = None;
+        }
+        // What is struck out takes only its nested lines with it.
+        if line.shape != Shape::Blank && self.found.last().is_some_and(|it| it.is_struck_out) {
+            self.open.take_if(|open| line.indent <= open.indent);
         }
         match line.shape {
             Shape::Blank => {}
@@ -209,7 +219,7 @@ impl Reader {
         let is_placeholder = ["tbd", "todo", "none", "n/a"]
             .contains(&line.text.trim_matches(['*', '_', '.']).to_lowercase().as_str());
         let standing = match (self.topic(), line.shape) {
-            _ if is_placeholder || is_struck_out(&line.text) => return,
+            _ if is_placeholder => return,
             _ if is_caption(line) && !is_given => {
                 return self.caption = Some(without_emphasis(&line.text));
             }
@@ -265,6 +275,7 @@ impl Reader {
             Some(Open { shape: line.shape, indent: line.indent, is_titled, last_step, list });
         self.caption = None;
         self.found.push(Candidate {
+            is_struck_out: is_struck_out(&draft.text) && !matches!(line.shape, Shape::Heading(_)),
             draft,
             standing,
             section: section.start,
@@ -273,10 +284,12 @@ impl Reader {
     }
 
     fn append(&mut self, line: &Line) {
-        let (Some(open), Some(Candidate { draft, .. })) = (&mut self.open, self.found.last_mut())
+        let (Some(open), Some(Candidate { draft, is_struck_out, .. })) =
+            (&mut self.open, self.found.last_mut())
         else {
             return;
         };
+        self.passed_over.extend(is_struck_out.then_some(line.number));
         if !draft.text.is_empty() {
             draft.text.push('\n');
         }
@@ -289,10 +302,14 @@ impl Reader {
     }
 }
 
-/// With at most a remark in brackets after it.
+/// With at most one word in brackets after it. More could be what is required in its place.
 fn is_struck_out(text: &str) -> bool {
-    let rest = text.strip_prefix("~~").and_then(|it| Some(it.split_once("~~")?.1.trim()));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('(') && rest.ends_with(')'))
+    let Some((_, rest)) = text.strip_prefix("~~").and_then(|it| it.split_once("~~")) else {
+        return false;
+    };
+    let rest = rest.trim_matches([' ', '.']);
+    let remark = rest.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+    rest.is_empty() || remark.is_some_and(|it| it.chars().all(|c| c.is_ascii_alphabetic()))
 }
 
 fn has_title_alone(candidate: &Candidate) -> bool {

@@ -34,6 +34,12 @@ impl Sections {
         self.label.as_ref().map_or_else(|| self.under_heading(), |label| label.section.clone())
     }
 
+    /// As under `### Notes`, inside "Acceptance criteria".
+    pub fn is_aside_among_criteria(&self) -> bool {
+        matches!(self.current().topic, Topic::Aside | Topic::Past)
+            && self.headings.iter().any(|(_, section)| section.topic == Topic::Criteria)
+    }
+
     fn under_heading(&self) -> Section {
         let top = Section { topic: Topic::Other, start: 0, group: None };
         self.headings.last().map_or(top, |(_, section)| section.clone())

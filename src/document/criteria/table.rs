@@ -2,6 +2,7 @@
 
 use super::id::{self, OwnId};
 use super::{Draft, is_section_name, without_emphasis, words};
+use crate::document::markup;
 
 #[derive(Default)]
 pub struct Row {
@@ -37,20 +38,31 @@ impl Row {
 
     /// Whether it gives a review's mark, such as "Pass", to the criterion `earlier`.
     pub fn marks(&self, header: &Row, earlier: &Draft) -> bool {
+        let has_its_number = earlier.number.is_some_and(|it| match self.own_id() {
+            Some(own) => id::key(&own.id) == format!("ac {it}"),
+            None => self.first() == it.to_string(),
+        });
         let is_it = match (self.own_id(), &earlier.id) {
             (Some(own), Some(id)) => id::key(&own.id) == id::key(id),
-            (Some(own), None) => {
-                earlier.number.is_some_and(|it| id::key(&own.id) == format!("ac {it}"))
-            }
-            (None, _) => earlier.number.is_some_and(|it| self.first() == it.to_string()),
+            // Each list counts from 1, so a number alone names nothing.
+            _ => has_its_number && self.repeats(header, earlier),
         };
         let mut cells = header.cells.iter().zip(&self.cells);
         is_it
-            && header
-                .cells
-                .iter()
-                .any(|it| is_section_name(it) || it.eq_ignore_ascii_case("criterion"))
+            && header.cells.iter().any(|it| names_criterion(it))
             && cells.any(|(name, cell)| words::names_verdict(name) && words::is_mark(cell))
+    }
+
+    /// Whether its wording of the criterion, if it has one, has no word that `earlier` lacks.
+    fn repeats(&self, header: &Row, earlier: &Draft) -> bool {
+        let mut columns = header.cells.iter().zip(&self.cells).skip(1);
+        let second = columns.clone().next().filter(|(name, _)| {
+            !words::names_verdict(name) && !name.to_lowercase().starts_with("test")
+        });
+        let wording = columns.find(|(name, _)| names_criterion(name)).or(second);
+        let own = [self.own_id().map_or("", |it| it.rest), wording.map_or("", |it| it.1)];
+        let earlier = markup::words(&earlier.text);
+        markup::words(&own.join(" ")).split(' ').all(|word| earlier.contains(word))
     }
 
     /// Its text is a lone cell as it is, or several, each after the name of its column.
@@ -67,4 +79,8 @@ impl Row {
         });
         Draft { number, text: named.collect::<Vec<_>>().join("\n"), ..first }
     }
+}
+
+fn names_criterion(column: &str) -> bool {
+    is_section_name(column) || column.eq_ignore_ascii_case("criterion")
 }
