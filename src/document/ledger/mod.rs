@@ -16,7 +16,7 @@ mod verdict;
 use std::collections::BTreeSet;
 
 pub use fix_log::Entry;
-pub use other_text::Judgement;
+pub use other_text::{Judgement, Unlisted};
 pub use paths::Paths;
 pub use queue::{Layers, Triage};
 pub use report::Findings;

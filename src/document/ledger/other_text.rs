@@ -1,71 +1,164 @@
-//! What a reader made of the tracker's text outside its bugs, and how the ledger remembers that.
+//! What a reader made of the tracker's text outside its bugs. The final report remembers that.
 
-use super::{Blocker, Entry, Ledger};
-use crate::document::Language;
-use crate::document::markup;
+use std::collections::HashMap;
+
+use super::page::{header, row};
+use super::{Entry, Ledger};
 use crate::document::tracker::{NewBug, Passage, Stamp};
+use crate::document::{Language, markup};
+use crate::domain::Priority;
 
 #[derive(Clone)]
 pub enum Judgement {
-    /// With the reason.
-    NoBug(String),
-    /// Each with its line's position in the passage.
-    Bugs(Vec<(usize, NewBug)>),
+    /// With what it was taken for. Each bug in it is an [`Unlisted`].
+    Read(String),
     /// A script was shown the tracker's introduction, and had nothing to say.
     NoReport,
     Unread,
 }
 
 impl Judgement {
-    pub fn blocker(&self, passage: &Passage) -> Option<Blocker> {
-        let placed = |(at, bug): &(usize, NewBug)| {
-            (passage.lines.get(*at).copied().unwrap_or_default(), bug.summary.clone())
-        };
-        match self {
-            Self::NoBug(_) | Self::NoReport => None,
-            Self::Bugs(bugs) => {
-                Some(Blocker::Unlisted(passage.clone(), bugs.iter().map(placed).collect()))
-            }
-            Self::Unread => Some(Blocker::Unread(passage.clone())),
-        }
-    }
-
     /// Its line in the final report, unless it is among the blockers there.
     pub(super) fn describe(&self, passage: &Passage, language: Language) -> Option<String> {
         let not_read =
             language.pick("not read, as the agent gave no report", "智能体没有报告，未读");
         match self {
-            Self::NoBug(why) => Some(format!("{}, {}: {why}", passage.digest, passage.place())),
+            Self::Read(what) => Some(format!("{}, {}: {what}", passage.digest, passage.place())),
             Self::NoReport => Some(format!("{}: {not_read}", passage.place())),
-            Self::Bugs(_) | Self::Unread => None,
+            Self::Unread => None,
         }
     }
 }
 
+/// A bug that was found in that text. It is known by its line's words, whatever changes around them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unlisted {
+    pub(super) line_digest: String,
+    pub line: u32,
+    /// Tells it from the other bugs on its line, if there are any.
+    pub(super) letter: String,
+    pub bug: NewBug,
+    /// That it was filed or waived. It blocks the release while this is empty.
+    pub outcome: String,
+}
+
+impl Unlisted {
+    /// What a waiver calls it.
+    pub fn name(&self) -> String {
+        format!("line {}{}", self.line, self.letter)
+    }
+
+    fn row(&self) -> String {
+        let NewBug { id, priority, summary, module, notes, .. } = &self.bug;
+        let (line, priority) = (self.line.to_string(), priority.to_string());
+        row(&[&self.line_digest, &line, id, &priority, summary, module, notes, &self.outcome])
+    }
+
+    fn from_row(cells: Vec<String>) -> Option<Self> {
+        let cells = <[String; 8]>::try_from(cells).ok()?;
+        let [line_digest, line, id, priority, summary, module, notes, outcome] =
+            cells.map(|it| if it == "-" { String::new() } else { it });
+        let priority = Priority::ALL.into_iter().find(|it| it.to_string() == priority)?;
+        let [test, failure, layer, letter] = <[String; 4]>::default();
+        let bug = NewBug { id, summary, notes, test, failure, module, priority, layer };
+        Some(Self { line_digest, line: line.parse().ok()?, letter, bug, outcome })
+    }
+}
+
 impl Ledger {
-    /// Why `passage` holds no bug, if a person's waiver or the last final report says so.
-    pub fn why_no_bug(&self, passage: &Passage) -> Option<String> {
-        let (name, start) = (name_in_log(passage), format!("- {}, ", passage.digest));
+    /// What `passage` was taken for, if a person's waiver or the final report says so.
+    pub fn reading_of(&self, passage: &Passage) -> Option<String> {
+        let (name, start) = (name_in_log(&passage.digest), format!("- {}, ", passage.digest));
         if self.entries.iter().any(|entry| entry.bug == name) {
-            return Some(self.tracker.language.pick("waived", "人工豁免").to_owned());
+            return Some(self.waived());
         }
-        let (_, why) =
+        let (_, what) =
             self.report.lines().find_map(|it| it.strip_prefix(&start)?.split_once(": "))?;
-        Some(markup::unescape(why))
+        Some(markup::unescape(what))
+    }
+
+    pub fn note_reading(&mut self, passage: &Passage, judgement: &Judgement) {
+        if let Some(line) = judgement.describe(passage, self.tracker.language) {
+            self.add_to_report(&format!("- {}", markup::escape(&line)));
+        }
+    }
+
+    /// Those whose lines the other text still has.
+    pub fn unlisted(&self) -> Vec<Unlisted> {
+        let mut lines = HashMap::<_, Vec<u32>>::new();
+        for passage in self.tracker.unread() {
+            for (digest, line) in passage.line_digests.iter().zip(&passage.lines) {
+                lines.entry(digest).or_default().push(*line);
+            }
+        }
+        let placed = |(_, cells)| {
+            let found = Unlisted::from_row(cells)?;
+            let alike = lines.get(&found.line_digest)?.iter();
+            Some(Unlisted { line: *alike.min_by_key(|it| it.abs_diff(found.line))?, ..found })
+        };
+        let mut all: Vec<_> = self.report.rows().filter_map(placed).collect();
+        all.sort_by_key(|it| it.line);
+        for on_a_line in all.chunk_by_mut(|a, b| a.line == b.line).filter(|it| it.len() > 1) {
+            on_a_line.iter_mut().zip('a'..='z').for_each(|(it, letter)| it.letter = letter.into());
+        }
+        all
+    }
+
+    /// Enters it, in place of what was known about it.
+    pub fn note_unlisted(&mut self, found: &Unlisted) {
+        let is_it = |it: Unlisted| {
+            it.line_digest == found.line_digest && it.bug.summary == found.bug.summary
+        };
+        let old = self
+            .report
+            .rows()
+            .find_map(|(span, cells)| is_it(Unlisted::from_row(cells)?).then_some(span));
+        match old {
+            Some(span) => self.report.replace(span, &found.row()),
+            None => self.add_to_report(&found.row()),
+        }
+    }
+
+    /// Empty if there are none.
+    pub(super) fn unlisted_table(&self) -> String {
+        let labels = self.tracker.language.pick(
+            ["Text", "Line", "ID", "Priority", "Summary", "Module", "Notes", "Outcome"],
+            ["文字", "行", "ID", "优先级", "问题描述", "涉及模块", "备注", "处理结果"],
+        );
+        let rows: String = self.unlisted().iter().map(|it| it.row() + "\n").collect();
+        if rows.is_empty() { rows } else { format!("{}\n{rows}", header(&labels)) }
     }
 
     pub fn waive_passage(&mut self, passage: &Passage, why: &str, stamp: &Stamp) {
+        self.log_waiver(&passage.digest, &passage.opening, why, stamp);
+    }
+
+    pub fn waive_unlisted(&mut self, found: &Unlisted, why: &str, stamp: &Stamp) {
+        self.log_waiver(&found.line_digest, &found.bug.summary, why, stamp);
+        self.note_unlisted(&Unlisted { outcome: self.waived(), ..found.clone() });
+    }
+
+    fn log_waiver(&mut self, digest: &str, summary: &str, why: &str, stamp: &Stamp) {
         self.log(&Entry {
-            bug: name_in_log(passage),
-            summary: passage.opening.clone(),
+            bug: name_in_log(digest),
+            summary: summary.to_owned(),
             round: stamp.round,
             date: stamp.date.clone(),
             waiver: why.to_owned(),
             ..Entry::default()
         });
     }
+
+    fn waived(&self) -> String {
+        self.tracker.language.pick("waived", "人工豁免").to_owned()
+    }
+
+    /// The verdict puts the line in its section.
+    fn add_to_report(&mut self, line: &str) {
+        self.report.append(self.report_title(), line);
+    }
 }
 
-fn name_in_log(passage: &Passage) -> String {
-    format!("Text {}", passage.digest)
+fn name_in_log(digest: &str) -> String {
+    format!("Text {digest}")
 }

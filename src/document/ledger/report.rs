@@ -90,6 +90,7 @@ impl Ledger {
                     findings.other_text.iter().filter_map(|(text, it)| it.describe(text, language)),
                 ),
             ),
+            (say("Bugs found in that text", "其他文字中发现的问题"), self.unlisted_table()),
             (
                 say("Post-mortem", "复盘"),
                 list(has_p0.then(|| self.paths.post_mortem.clone()).into_iter()),
@@ -98,7 +99,11 @@ impl Ledger {
         let sections = sections.iter().filter(|(_, body)| !body.is_empty());
         let sections: String =
             sections.map(|(title, body)| format!("\n## {title}\n\n{body}")).collect();
-        format!("# {}\n\n{head}{sections}", say("Final test report", "最终测试报告"))
+        format!("# {}\n\n{head}{sections}", self.report_title())
+    }
+
+    pub(super) fn report_title(&self) -> &'static str {
+        self.tracker.language.pick("Final test report", "最终测试报告")
     }
 
     /// Each bug's last entry, unless that still waits in a pull request.
@@ -172,13 +177,11 @@ impl Blocker {
                     format!("追踪台中有无人读过的文字（{place}）：{opening}"),
                 )
             }
-            Self::Unlisted(_, bugs) => {
-                let bugs: Vec<_> =
-                    bugs.iter().map(|(line, it)| format!("{it} (line {line})")).collect();
-                let bugs = bugs.join("; ");
+            Self::Unlisted(found) => {
+                let bug = format!("{} ({})", found.bug.summary, found.name());
                 (
-                    format!("the tracker's text reports what its list of bugs lacks: {bugs}"),
-                    format!("追踪台的文字提到了未登记的问题：{bugs}"),
+                    format!("the tracker's text reports what its list of bugs lacks: {bug}"),
+                    format!("追踪台的文字提到了未登记的问题：{bug}"),
                 )
             }
             Self::Untested => (

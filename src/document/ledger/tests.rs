@@ -230,3 +230,28 @@ fn a_number_in_a_case_is_no_bug_that_it_waits_for() {
     let excused: Vec<_> = ledger.spec.iter().map(|it| ledger.excuse_for(it).is_some()).collect();
     assert_eq!(excused, [false, true]);
 }
+
+#[test]
+fn a_found_bug_is_waived_alone_and_is_remembered_until_its_line_is_gone() {
+    let mut files = changed(tracker(",,,it hangs | it leaks,"), |ledger| {
+        let items = import::Source::items_of(&ledger.tracker, ledger.tracker.unread()).unwrap();
+        let bug =
+            |it| serde_json::json!({"items": "2", "quote": it, "summary": it, "priority": "P0"});
+        let report = serde_json::json!({"bugs": [bug("it hangs |"), bug("it leaks")]});
+        let report = crate::domain::Report(report.as_object().unwrap().clone());
+        let found = import::Reading::of(&report, &items).unwrap().unlisted(ledger);
+        found.iter().for_each(|it| ledger.note_unlisted(it));
+        let stamp = Stamp { round: 1, date: "2030-01-02".into() };
+        ledger.waive_unlisted(&ledger.unlisted()[0], "by design", &stamp);
+    });
+    let mut with_rows = |rows| -> Vec<_> {
+        files.extend(tracker(rows));
+        let found = read(&files).unlisted().into_iter();
+        found.map(|it| format!("{} {} {}", it.name(), it.bug.priority, it.outcome)).collect()
+    };
+    assert_eq!(
+        with_rows(",,,more,\n,,,it hangs | it leaks,"),
+        ["line 3a P0 waived", "line 3b P0 "]
+    );
+    assert!(with_rows(",,,more,").is_empty());
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Ledger};
+use super::{Entry, Ledger, Unlisted};
 use crate::document::markup::one_line;
 use crate::document::tracker::Passage;
 use crate::domain::{State, SuiteRun};
@@ -21,8 +21,8 @@ pub enum Blocker {
     Untested,
     /// Text in the tracker that is no part of a bug, and that nobody has read.
     Unread(Passage),
-    /// Such text, with the line and the summary of each bug that an agent found in it.
-    Unlisted(Passage, Vec<(u32, String)>),
+    /// A bug that an agent found in such text, and that is neither filed nor waived.
+    Unlisted(Box<Unlisted>),
 }
 
 impl Ledger {

@@ -9,8 +9,10 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::bugs::{Bugs, Reader};
+use super::heading::is_short;
 use super::passage::{self, Passage};
-use super::record::{Outline, Record};
+use super::record::{Cell, Outline, Record};
+use super::status::Source;
 use super::{IMPORT_MARK, id, markdown, refusal, status};
 use crate::document::markup::{self, Span};
 use crate::domain::Field;
@@ -29,7 +31,7 @@ pub enum Reading {
     OtherType,
     /// A row of numbers, or a spare id.
     Tally,
-    /// The document's title, a title above bugs, or the header of their table.
+    /// The document's title, a label above bugs, or the header of their table.
     Title,
     Unread,
 }
@@ -53,20 +55,35 @@ pub(super) fn of(reader: Reader, outline: &Outline, bugs: &mut Bugs) -> Account 
     let lines: Vec<_> = markup::lines(reader.text).collect();
     // `None` for a line without words, and for the later lines of a record.
     let mut readings: Vec<_> = (0..lines.len()).map(|at| by_itself(reader, &lines, at)).collect();
-    let mut set = |start: usize, end: usize, reading| {
-        let at = |offset| lines.partition_point(|line| line.start <= offset).saturating_sub(1);
-        let own = readings.iter_mut().take(at(end) + 1).skip(at(start));
-        own.enumerate().for_each(|(number, it)| *it = (number == 0).then_some(reading));
+    let at = |offset| lines.partition_point(|line| line.start <= offset).saturating_sub(1);
+    let mut set = |start: usize, end: usize, mut reading: Option<Reading>| {
+        readings.iter_mut().take(at(end) + 1).skip(at(start)).for_each(|it| *it = reading.take());
     };
     for header in &outline.headers {
-        set(header.span.start, header.span.end, Reading::Title);
+        set(header.span.start, header.span.end, Some(Reading::Title));
     }
     let auditor = Auditor::new(reader, outline, bugs);
     for record in outline.records.iter().filter(|it| !bugs.unclear.contains(&it.line)) {
+        let start = record.span.start;
         match auditor.reading(record) {
             Ok(Reading::Unread) => {}
-            Ok(Reading::Title) => set(record.span.start, record.span.start, Reading::Title),
-            Ok(reading) => set(record.span.start, record.own_end, reading),
+            Ok(Reading::Title) => set(start, start, Some(Reading::Title)),
+            Ok(reading) if !record.is_heading() || auditor.read_whole.contains(&record.key()) => {
+                set(start, record.own_end, Some(reading))
+            }
+            // People append to a file, and so to whatever heading is its last.
+            Ok(reading) => {
+                for cell in record.cells.iter().filter(|it| is_field(it, reading)) {
+                    let value = cell.span.start;
+                    let before =
+                        lines.get(at(value)).and_then(|it| reader.text.get(it.start..value));
+                    if value <= record.own_end && before.is_some_and(|it| it.contains(&cell.label))
+                    {
+                        set(value, value, None);
+                    }
+                }
+                set(start, start, Some(reading));
+            }
             Err(error) => bugs.errors.push(error),
         }
     }
@@ -74,29 +91,51 @@ pub(super) fn of(reader: Reader, outline: &Outline, bugs: &mut Bugs) -> Account 
     Account { stretches: stretches(&readings), unread }
 }
 
+/// Free text, such as notes, is a field only in a bug.
+fn is_field(cell: &Cell, reading: Reading) -> bool {
+    cell.field.is_some_and(|it| {
+        is_short(it) || it == Field::Type || matches!(reading, Reading::Bug | Reading::Recap)
+    })
+}
+
 /// What a line is if it belongs to no record.
 fn by_itself(reader: Reader, lines: &[Span], at: usize) -> Option<Reading> {
     let content = |at: usize| lines.get(at).map_or("", |line| &reader.text[line.clone()]);
-    let counts = |at: usize| lines.get(at).is_some_and(|line| is_count(reader, line));
+    let cells = |at: usize| {
+        let cells = lines.get(at).and_then(|line| markup::cells(reader.text, line.clone()));
+        Vec::from_iter(cells.into_iter().flatten().map(|cell| &reader.text[cell]))
+    };
+    let counts = |at: usize| match cells(at).as_slice() {
+        [name, numbers @ ..] if !numbers.is_empty() => {
+            numbers.iter().all(|it| is_count(it)) && is_name(reader, name)
+        }
+        _ => false,
+    };
+    let heads_counts = || {
+        markdown::is_rule(content(at + 1))
+            && counts(at + 2)
+            && cells(at).iter().all(|it| is_name(reader, it))
+    };
     let reading = match content(at).trim() {
         line if !line.contains(char::is_alphanumeric) => return None,
         line if line.starts_with(IMPORT_MARK) && line.ends_with("-->") => Reading::Title,
         "sep=," | "sep=;" => return None,
         _ if at == 0 && content(1).starts_with("===") => Reading::Title,
-        _ if counts(at) || markdown::is_rule(content(at + 1)) && counts(at + 2) => Reading::Tally,
+        _ if counts(at) || heads_counts() => Reading::Tally,
         _ => Reading::Unread,
     };
     Some(reading)
 }
 
-/// A row of numbers after one word or a state, which is too little to describe a bug.
-fn is_count(reader: Reader, line: &Span) -> bool {
-    let cells = markup::cells(reader.text, line.clone()).unwrap_or_default();
-    let mut cells = cells.into_iter().map(|cell| &reader.text[cell]);
-    let (Some(name), 1..) = (cells.next(), cells.len()) else { return false };
-    let is_one_word = markup::words(name).chars().all(|c| c.is_ascii_alphabetic());
-    cells.all(|it| it.contains(char::is_numeric) && !it.contains(char::is_alphabetic))
-        && (is_one_word || reader.vocabulary.is_state_or_priority(name))
+/// `#431` is an id.
+fn is_count(cell: &str) -> bool {
+    cell.contains(char::is_numeric) && !cell.contains(|c: char| c.is_alphabetic() || c == '#')
+}
+
+/// One word or a state, which is too little to describe a bug.
+fn is_name(reader: Reader, cell: &str) -> bool {
+    markup::words(cell).chars().all(|c| c.is_ascii_alphabetic())
+        || reader.vocabulary.is_state_or_priority(cell)
 }
 
 fn stretches(readings: &[Option<Reading>]) -> Vec<Stretch> {
@@ -114,6 +153,8 @@ fn stretches(readings: &[Option<Reading>]) -> Vec<Stretch> {
 struct Auditor<'a> {
     reader: Reader<'a>,
     known: HashMap<(u32, Option<usize>), Reading>,
+    /// The records of the bugs that are open, or that the loop closed. Its agents get all of those.
+    read_whole: HashSet<(u32, Option<usize>)>,
     series: HashSet<String>,
     /// The lines of the headings that have a list of bugs somewhere under them.
     titles: HashSet<u32>,
@@ -122,16 +163,27 @@ struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     fn new(reader: Reader<'a>, outline: &Outline, Bugs { found, .. }: &Bugs) -> Self {
-        let mut known = HashMap::new();
+        let says_closed = |record: &Record| {
+            let own = status::statements(record, reader.text, reader.vocabulary);
+            own.first().is_some_and(|it| it.source != Source::Context && it.is_settled())
+        };
+        let (mut known, mut read_whole) = (HashMap::new(), HashSet::new());
         for found in found {
-            known.extend(found.records.iter().map(|it| (it.key(), Reading::Recap)));
+            // A closed bug may be named again because it is back.
+            let recap = |it: &Record| match found.bug.state.is_settled() && !says_closed(it) {
+                true => Reading::Unread,
+                false => Reading::Recap,
+            };
+            known.extend(found.records.iter().map(|it| (it.key(), recap(it))));
             known.insert(found.records[0].key(), Reading::Bug);
+            if !found.is_closed_by_hand {
+                read_whole.extend(found.records.iter().map(|it| it.key()));
+            }
         }
         let Outline { records, insertion_points, .. } = outline;
         let headings = records.iter().filter(|it| it.is_heading());
         let outer: HashMap<_, _> = headings.map(|it| (it.line, it.section.heading)).collect();
-        let listed =
-            records.iter().filter(|it| known.contains_key(&it.key()) || it.has(Field::Status));
+        let listed = records.iter().filter(|it| known.contains_key(&it.key()));
         let listed = listed.chain(insertion_points.iter().map(|it| &it.model));
         let above = |it: &Record| {
             std::iter::successors(Some(it.section.heading), |line| outer.get(line).copied())
@@ -140,6 +192,7 @@ impl<'a> Auditor<'a> {
             reader,
             titles: listed.flat_map(above).collect(),
             known,
+            read_whole,
             series: found.iter().map(|it| id::series(&it.bug.id)).collect(),
             has_list: !found.is_empty() || !insertion_points.is_empty(),
         }
@@ -158,7 +211,10 @@ impl<'a> Auditor<'a> {
         let state = status::resolve(&id, &statements).ok().flatten().map(|(state, _)| state);
         let is_described = record.is_heading() || !reader.value(record, Field::Summary).is_empty();
         Ok(match state.filter(|_| record.has(Field::Status)) {
-            _ if is_title && !has_bug_id => Reading::Title,
+            _ if is_title && !has_bug_id => {
+                let is_label = record.is_document_title || reader.title(record).is_label;
+                if is_label { Reading::Title } else { Reading::Unread }
+            }
             _ if reader.is_other_type(record) => Reading::OtherType,
             _ if reader.is_filler(record) && id::is_id(&id) => Reading::Tally,
             _ if has_bug_id => {

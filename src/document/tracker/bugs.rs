@@ -16,6 +16,8 @@ pub(super) struct Found<'a> {
     /// Its own record, then the rows and headings that repeat it.
     pub records: Vec<&'a Record>,
     pub places: Vec<Place>,
+    /// A person closed it, so no agent has read what stands under it.
+    pub is_closed_by_hand: bool,
 }
 
 #[derive(Default)]
@@ -174,7 +176,8 @@ impl<'a> Reader<'a> {
             line: records[0].line,
             id,
         };
-        Ok(Some(Found { bug, records, places }))
+        let is_closed_by_hand = state.is_settled() && !statements.iter().any(Statement::is_stamped);
+        Ok(Some(Found { bug, records, places, is_closed_by_hand }))
     }
 
     /// Its own, else the one in an id such as `P1-4`, else its section's, else its heading's.

@@ -225,16 +225,18 @@ fn labelled(text: &str, line: &Line) -> Vec<(String, Span)> {
     labels.iter().zip(ends).map(value).collect()
 }
 
+/// Whether its value is a word or two, and no free text.
+pub(super) fn is_short(field: Field) -> bool {
+    use Field::{Date, Id, Layer, Priority, Severity, Status};
+    matches!(field, Id | Status | Priority | Severity | Layer | Date)
+}
+
 /// `Status: Open, Priority: P0` is two values. Free text, as in `Actual: it fails, status: 500`, is
 /// one, and so is a status with a remark that matters, as in `Status: Fixed, reopened: in May`.
 fn split_at_commas(whole: Labelled, text: &str, vocabulary: &Vocabulary) -> Vec<Labelled> {
     static LABEL: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"[(（][^()（）]*[)）]|[,;，；]\s*(?<label>\p{L}[\p{L} /]{0,30}?)\s*[:：]")
     });
-    let is_short = |field| {
-        use Field::{Date, Id, Layer, Priority, Severity, Status};
-        matches!(field, Id | Status | Priority | Severity | Layer | Date)
-    };
     let (mut label, Span { mut start, end }, below) = whole.clone();
     let origin = start;
     let found: Vec<_> = LABEL

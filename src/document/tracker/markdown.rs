@@ -7,7 +7,7 @@ use regex::Regex;
 use super::grid::{Grid, Row};
 use super::heading::{self, Entry};
 use super::record::{Form, Line, Outline, Section};
-use super::title::Title;
+use super::title::{self, Title};
 use super::vocabulary::Vocabulary;
 use crate::document::limits;
 use crate::document::markup::{self, pattern};
@@ -113,6 +113,12 @@ impl Reader<'_> {
         let above = self.under_heading();
         let mut entry = Entry::at(self.text, line, level, above);
         if let Some(outer) = self.entry.as_mut().filter(|outer| outer.takes_in(&entry)) {
+            // A part of a bug has no state or priority of its own.
+            if !title::tags(self.text, entry.title(), self.vocabulary).is_empty()
+                || title::priority_in(&self.text[entry.title()], self.vocabulary).is_some()
+            {
+                outer.add_break();
+            }
             outer.extend(self.text, line);
             return;
         }

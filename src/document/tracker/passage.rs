@@ -19,6 +19,8 @@ pub struct Passage {
     pub opening: String,
     /// Changes with its words and its titles, and not with its place.
     pub digest: String,
+    /// One for each of `lines`, which changes with that line's words alone.
+    pub line_digests: Vec<String>,
     /// It is one paragraph, and only the document's title comes before it.
     pub is_introduction: bool,
 }
@@ -66,7 +68,6 @@ pub(super) fn all(
             unread.map(|((number, line), _)| (*number, text[(*line).clone()].trim())).unzip();
         let (Some(first), Some(opening)) = (numbers.first(), words.first()) else { continue };
         let under = above.iter().map(|(_, title)| title.as_str()).collect::<Vec<_>>().join(" > ");
-        let digest = sha1_smol::Sha1::from(format!("{under}\n{}", words.join("\n"))).digest();
         let mut before = readings.iter().take(*first as usize - 1).flatten();
         let is_introduction = passages.is_empty()
             && before.next() == Some(&Reading::Title)
@@ -77,11 +78,16 @@ pub(super) fn all(
                 .all(|it| it.trim_start_matches(['>', ' ']).starts_with(char::is_alphabetic));
         passages.push(Passage {
             lines: numbers,
+            digest: digest(&format!("{under}\n{}", words.join("\n"))),
+            line_digests: words.iter().copied().map(digest).collect(),
             under,
             opening: text::head(&markup::one_line(opening), 80),
-            digest: format!("{:.12}", digest.to_string()),
             is_introduction,
         });
     }
     passages
+}
+
+fn digest(words: &str) -> String {
+    format!("{:.12}", sha1_smol::Sha1::from(words).digest().to_string())
 }

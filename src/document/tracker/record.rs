@@ -41,6 +41,10 @@ impl Section {
     pub fn is_settled(self) -> bool {
         self.state.is_some_and(State::is_settled)
     }
+
+    pub fn is_open(self) -> bool {
+        self.state.is_some_and(|state| !state.is_settled())
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -55,7 +55,7 @@ impl Statement<'_> {
     }
 
     /// Whether the bug loop wrote it, which then is the latest word.
-    fn is_stamped(&self) -> bool {
+    pub fn is_stamped(&self) -> bool {
         static STAMP: LazyLock<Regex> = LazyLock::new(|| pattern("[(（][Rr]ound [0-9]"));
         self.state == Some(State::ProductIssue) || STAMP.is_match(&self.words)
     }
@@ -123,8 +123,12 @@ pub(super) fn resolve(id: &str, statements: &[Statement]) -> Result<Option<(Stat
     for other in statements {
         let is_peer = other.source == first.source;
         let is_open_tag = other.source == Source::Tag && other.is_plainly_open();
+        // A title such as "Known issues" that is above both places sets neither apart.
+        let is_listed_as_open = other.record.section.is_open()
+            && !first.record.section.is_open()
+            && !statements.iter().any(|it| it.record.line == other.record.line && it.is_settled());
         let differs = is_peer && state_of(other)?.is_settled() != first.is_settled()
-            || is_open_tag && first.is_settled() && !first.is_stamped();
+            || (is_open_tag || is_listed_as_open) && first.is_settled() && !first.is_stamped();
         if differs && !is_reopened {
             return Err(refusal::two_states(other.record, id, first.record));
         }

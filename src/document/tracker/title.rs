@@ -82,7 +82,7 @@ fn parts(title: &str) -> Vec<Vec<String>> {
     static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[()\[\]（）【】:：—–|,，/·、]| - "));
     static CHINESE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            "(?<word>不是问题|产品问题|非缺陷)|(?<bugs>问题|缺陷)|(?<known>已知)\
+            "(?<word>不是问题|产品问题|非缺陷)|(?<bugs>技术问题追踪台|问题|缺陷)|(?<known>已知)\
             |全部|所有|最近|历史|当前|其他|列表|清单|汇总|记录|日志|优先级|^[一二三四五六七八九十]+$|[的项个]",
         )
     });

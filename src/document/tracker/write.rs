@@ -16,7 +16,7 @@ pub struct Stamp {
 }
 
 /// A bug to be filed. Any text but the id and the summary may be empty.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NewBug {
     pub id: String,
     pub summary: String,

@@ -1,12 +1,12 @@
 //! The tracker's text outside its bugs. The importer reads it before a release is called ready.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::import;
 use super::store::LedgerStore;
 use crate::document::ledger::import::{Item, Reading, Source};
-use crate::document::ledger::{Judgement, Ledger};
+use crate::document::ledger::{Judgement, Ledger, Unlisted};
 use crate::document::tracker::Passage;
 use crate::document::{Language, mentions};
 use crate::domain::{Bug, Code, Finding, Report, Role};
@@ -21,16 +21,16 @@ const MOST_FILED_SHOWN: usize = 300;
 /// After these, a person is asked in the agent's place.
 const RETRIES: u32 = 2;
 
-/// What this run has been told, by each passage's digest.
+/// The digests of the passages that this run lets through without a report.
 #[derive(Default)]
-pub(super) struct OtherText(BTreeMap<String, Judgement>);
+pub(super) struct OtherText(BTreeSet<String>);
 
 impl OtherText {
     /// Each of the tracker's passages, with what is known about it.
     pub fn judgements(&self, ledger: &Ledger) -> Vec<(Passage, Judgement)> {
         let judged = |passage: &Passage| {
-            let on_file = ledger.why_no_bug(passage).map(Judgement::NoBug);
-            let known = on_file.or_else(|| self.0.get(&passage.digest).cloned());
+            let on_file = ledger.reading_of(passage).map(Judgement::Read);
+            let known = on_file.or(self.0.contains(&passage.digest).then_some(Judgement::NoReport));
             (passage.clone(), known.unwrap_or(Judgement::Unread))
         };
         ledger.tracker.unread().iter().map(judged).collect()
@@ -44,7 +44,7 @@ impl OtherText {
         let items = Source::items_of(&store.ledger.tracker, &due)?;
         let (mut whole, mut is_silent) = (Reading::default(), true);
         for part in import::parts(&items) {
-            let (filed, retries) = (filed(store.ledger.tracker.bugs(), part), Cell::new(0));
+            let (filed, retries) = (filed(&store.ledger, part), Cell::new(0));
             let check = |_: &LedgerStore, report: &Report| match Reading::of(report, part) {
                 Err(why)
                     if !report.0.is_empty() && retries.replace(retries.get() + 1) < RETRIES =>
@@ -59,34 +59,33 @@ impl OtherText {
             whole.join(advice.value);
         }
         let is_silent_script = !items.is_empty() && is_silent && is_script(store)?;
-        for (passage, judgement) in due.iter().zip(whole.judge(&due, &items, &store.ledger)) {
-            // A script need not know this role, and nearly every tracker has an introduction.
-            let is_let_through = is_silent_script && passage.is_introduction;
-            let judgement = if is_let_through { Judgement::NoReport } else { judgement };
-            self.0.insert(passage.digest.clone(), judgement);
-        }
-        Ok(())
+        // A script need not know this role, and nearly every tracker has an introduction.
+        let let_through = due.iter().filter(|it| is_silent_script && it.is_introduction);
+        self.0.extend(let_through.map(|it| it.digest.clone()));
+        let (judgements, found) = (whole.judge(&due, &items), whole.unlisted(&store.ledger));
+        store.write("read the tracker's other text", move |ledger, _| {
+            due.iter().zip(&judgements).for_each(|(passage, it)| ledger.note_reading(passage, it));
+            found.iter().for_each(|it| ledger.note_unlisted(it));
+            Ok(())
+        })
     }
+}
 
-    /// Enters the bugs that were found in the tracker.
-    pub fn file(&mut self, store: &mut LedgerStore) -> Flow<()> {
-        for (passage, judgement) in self.judgements(&store.ledger) {
-            let Judgement::Bugs(bugs) = judgement else { continue };
-            let mut ids = Vec::new();
-            for (_, mut bug) in bugs {
-                if store.ledger.tracker.bug(&bug.id).is_some() {
-                    bug.id = store.ledger.next_id(&[]);
-                }
-                ids.push(bug.id.clone());
-                let title = format!("file {}", bug.id);
-                store.write(&title, move |ledger, stamp| ledger.file(&bug, stamp))?;
-            }
-            let filed = format!("filed as {}", text::list(ids));
-            store.note(Finding::new(Code::BugFiled, format!("{}: {filed}", passage.place())))?;
-            self.0.insert(passage.digest, Judgement::NoBug(filed));
+/// Enters the bugs that were found in the tracker.
+pub(super) fn file_found(store: &mut LedgerStore) -> Flow<()> {
+    for mut found in store.ledger.unlisted().into_iter().filter(|it| it.outcome.is_empty()) {
+        if store.ledger.tracker.bug(&found.bug.id).is_some() {
+            found.bug.id = store.ledger.next_id(&[]);
         }
-        Ok(())
+        found.outcome = format!("filed as {}", found.bug.id);
+        let message = format!("{}: {}", found.name(), found.outcome);
+        store.write(&format!("file {}", found.bug.id), move |ledger, stamp| {
+            ledger.note_unlisted(&found);
+            ledger.file(&found.bug, stamp)
+        })?;
+        store.note(Finding::new(Code::BugFiled, message))?;
     }
+    Ok(())
 }
 
 pub(super) fn note_no_report(
@@ -109,14 +108,16 @@ fn is_script(store: &mut LedgerStore) -> Result<bool> {
     session.journal.remember(&step, session.role_agents.is_script(Role::Importer))
 }
 
-/// Those that `items` mention come first.
-fn filed(bugs: &[Bug], items: &[Item]) -> Vec<String> {
-    let mut bugs: Vec<_> = bugs.iter().collect();
+/// The bugs that `items` mention come first, and those that were found before come last.
+fn filed(ledger: &Ledger, items: &[Item]) -> Vec<String> {
+    let mut bugs: Vec<_> = ledger.tracker.bugs().iter().collect();
     let all = items.iter().map(|it| format!("{}\n{}\n", it.under, it.text)).collect::<String>();
     bugs.sort_by_cached_key(|bug| !mentions(&all, &bug.id));
     let line = |bug: &Bug| {
         let summary = text::head(&text::line(&bug.summary), 200);
         format!("{} ({}): {summary}", bug.id, Language::English.state(bug.state))
     };
-    bugs.into_iter().take(MOST_FILED_SHOWN).map(line).collect()
+    let found = |it: Unlisted| format!("From line {}: {}", it.line, it.bug.summary);
+    let found = ledger.unlisted().into_iter().map(found);
+    bugs.into_iter().take(MOST_FILED_SHOWN).map(line).chain(found).collect()
 }

@@ -2,13 +2,13 @@
 
 use super::answers::{is_order_to_file, is_refusal, names, waived};
 use super::on_ready::READY;
-use super::other_text::note_no_report;
+use super::other_text::{file_found, note_no_report};
 use super::regression::Regression;
 use super::round::FixLoop;
 use super::specification::note_not_run;
 use crate::document::Language;
-use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings, NotRun};
-use crate::document::tracker::{Passage, Stamp};
+use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings, Judgement, NotRun};
+use crate::document::tracker::Stamp;
 use crate::domain::{Bug, Code, Finding, Release, State};
 use crate::error::Result;
 use crate::journal::{Reply, Stop};
@@ -23,11 +23,11 @@ pub(super) fn is_about_the_release(stop: &Stop) -> bool {
     matches!(stop.question.as_deref(), Some(BLOCKED | ONLY_MINOR_BUGS))
 }
 
-/// The tracker's text that blocks the release, and what a waiver calls it.
-fn passage_of(blocker: &Blocker) -> Option<(&Passage, String)> {
+/// What a waiver calls a blocker that comes from the tracker's other text.
+fn name_of_text(blocker: &Blocker) -> Option<String> {
     match blocker {
-        Blocker::Unread(passage) => Some((passage, "text".into())),
-        Blocker::Unlisted(passage, bugs) => Some((passage, format!("line {}", bugs.first()?.0))),
+        Blocker::Unread(_) => Some("text".into()),
+        Blocker::Unlisted(found) => Some(found.name()),
         _ => None,
     }
 }
@@ -42,7 +42,7 @@ impl FixLoop<'_> {
     /// Ends the last round, with the verdict and the final report.
     pub(super) fn conclude(&mut self, regression: &Regression) -> Flow<Vec<Blocker>> {
         self.store.reread()?;
-        if self.judge(regression)?.0.iter().all(|it| passage_of(it).is_some()) {
+        if self.judge(regression)?.0.iter().all(|it| name_of_text(it).is_some()) {
             self.other_text.read(&mut self.store)?;
             self.store.reread()?;
         }
@@ -81,10 +81,13 @@ impl FixLoop<'_> {
         blockers.extend(unexcused.map(|it| Blocker::Uncovered(it.case.clone())));
         blockers.extend((!self.store.has_code_of(&regression.tree)?).then_some(Blocker::Untested));
         // The other text is read last, so until then nobody need be asked about it.
-        let is_last = blockers.is_empty();
-        let judged = self.other_text.judgements(&self.store.ledger);
-        let texts = judged.iter().filter_map(|(passage, it)| it.blocker(passage));
-        blockers.extend(texts.filter(|it| is_last || !matches!(it, Blocker::Unread(_))));
+        if blockers.is_empty() {
+            let judged = self.other_text.judgements(&self.store.ledger).into_iter();
+            let unread = judged.filter(|(_, it)| matches!(it, Judgement::Unread));
+            blockers.extend(unread.map(|(passage, _)| Blocker::Unread(passage)));
+        }
+        let found = self.store.ledger.unlisted().into_iter().filter(|it| it.outcome.is_empty());
+        blockers.extend(found.map(|it| Blocker::Unlisted(it.into())));
         Ok((blockers, not_run))
     }
 
@@ -185,14 +188,13 @@ impl FixLoop<'_> {
                     "`provegreen resume` asks the importer again; if you know that no such text is a bug: \
                      `provegreen resume --answer \"waive text: no bug\"`",
                 ),
-            Blocker::Unlisted(_, bugs) => {
-                let line = bugs.first().map(|(line, _)| *line);
-                Finding::new(Code::ReleaseBlocked, message).at(&self.store.ledger.paths.tracker, line).hint(format!(
+            Blocker::Unlisted(found) => Finding::new(Code::ReleaseBlocked, message)
+                .at(&self.store.ledger.paths.tracker, Some(found.line))
+                .hint(format!(
                     "`provegreen resume --answer file` files what was found, and goes on; if this is no bug: \
-                     `provegreen resume --answer \"waive line {}: no bug\"`",
-                    line.unwrap_or_default()
-                ))
-            }
+                     `provegreen resume --answer \"waive {}: no bug\"`",
+                    found.name()
+                )),
             Blocker::Failing(_) | Blocker::Untested => Finding::new(Code::ReleaseBlocked, message)
                 .hint("`provegreen resume` runs another round"),
         };
@@ -224,11 +226,10 @@ impl FixLoop<'_> {
         if let Some(ids) = waived(&answer, blocking) {
             let is_meant =
                 |name| waived(&answer, [name].into_iter()).is_some_and(|it| !it.is_empty());
-            let passages =
-                blockers.iter().filter_map(passage_of).filter(|(_, name)| is_meant(name.clone()));
-            self.waive(ids, passages.map(|(passage, _)| passage.clone()).collect(), &answer)?;
+            let texts = blockers.iter().filter(|it| name_of_text(it).is_some_and(is_meant));
+            self.waive(ids, texts.cloned().collect(), &answer)?;
         } else if is_order_to_file(&answer) {
-            self.other_text.file(&mut self.store)?;
+            file_found(&mut self.store)?;
         } else if !answer.trim().is_empty() && !is_refusal(&answer) {
             let ledger = &self.store.ledger;
             let names_a_bug = ledger.tracker.bugs().iter().any(|bug| names(&answer, &bug.id));
@@ -255,15 +256,21 @@ impl FixLoop<'_> {
     }
 
     /// A bug that is still open cannot be waived.
-    fn waive(&mut self, mut ids: Vec<String>, passages: Vec<Passage>, answer: &str) -> Flow<()> {
+    fn waive(&mut self, mut ids: Vec<String>, texts: Vec<Blocker>, answer: &str) -> Flow<()> {
         ids.retain(|id| !self.store.ledger.tracker.bug(id).is_some_and(Bug::blocks_release));
-        if ids.is_empty() && passages.is_empty() {
+        if ids.is_empty() && texts.is_empty() {
             let why = "nothing was waived: write `waive BUG: WHY`, for a closed bug or a case without a test";
             self.store.remark(why)?;
         }
         let answer = answer.to_owned();
         self.store.write("waive evidence", move |ledger, stamp| {
-            passages.iter().for_each(|passage| ledger.waive_passage(passage, &answer, stamp));
+            for text in &texts {
+                match text {
+                    Blocker::Unread(passage) => ledger.waive_passage(passage, &answer, stamp),
+                    Blocker::Unlisted(found) => ledger.waive_unlisted(found, &answer, stamp),
+                    _ => {}
+                }
+            }
             let Stamp { round, date } = stamp;
             for id in ids.clone() {
                 let entry = match ledger.tracker.bug(&id) {

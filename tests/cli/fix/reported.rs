@@ -130,3 +130,22 @@ fn without_a_report_only_the_introduction_passes_and_that_is_said() {
     world.script("importer", [idle().reports(json!({"bugs": []}))]);
     is_blocked(world.play(&["fix"])).says("nobody has read line 2");
 }
+
+#[test]
+fn each_found_bug_needs_its_own_waiver_and_outlasts_the_run_and_a_new_reading() {
+    let notes = format!("{HEADER}\n## Notes\n- the logo is odd\n- saving loses data\n");
+    let world = world_with(&[], files([("BUGS.md", &notes)]));
+    let bug = |item, words| json!({"items": item, "quote": words, "summary": words});
+    let bugs = [bug("7", "the logo is odd"), bug("8", "saving loses data")];
+    let found = json!({"bugs": bugs, "left_out": [{"items": "6", "why": "a title"}]});
+    let none = json!({"left_out": [{"items": "6-9", "why": "notes"}]});
+    world.script("importer", [idle().reports(found), idle().reports(none)]);
+    is_blocked(world.play(&["fix"])).says("waive line 7: ").says("waive line 8: ");
+    is_blocked(world.run(&["resume", "--answer", "waive line 7: by design"]));
+
+    world.sh("rm -r .git/provegreen");
+    world.commit(&files([("BUGS.md", &notes.replace("Notes\n", "Notes\n- ask Ann\n"))]));
+    is_blocked(world.play(&["fix"])).says("saving loses data (line 9)");
+    assert_eq!(world.calls_of("importer").len(), 2);
+    is_ready(world.run(&["resume", "--answer", "waive line 9: it does not"]));
+}

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use source::{Item, LONGEST_ITEM, Source};
 
-use super::{Judgement, Ledger};
+use super::{Judgement, Ledger, Unlisted};
 use crate::document::Language;
 use crate::document::markup::{self, mentions, one_line};
 use crate::document::tracker::id::NAMED;
@@ -80,29 +80,36 @@ impl<'a> Reading<'a> {
     }
 
     /// What this reading of `items` says about each of the tracker's `passages`, whose lines they are.
-    pub fn judge(&self, passages: &[Passage], items: &[Item], ledger: &Ledger) -> Vec<Judgement> {
-        let new_bugs = self.new_bugs(ledger, &ledger.paths.tracker);
+    pub fn judge(&self, passages: &[Passage], items: &[Item]) -> Vec<Judgement> {
         let mut reasons: HashMap<_, _> =
             self.left_out.iter().map(|(item, why)| (item.number, why.as_str())).collect();
         let of_bugs = self.bugs.iter().flat_map(Found::items);
-        reasons.extend(of_bugs.map(|item| (item.number, "part of a bug elsewhere")));
+        reasons.extend(of_bugs.map(|item| (item.number, "part of a bug")));
         let dropped: BTreeSet<_> =
             items.iter().map(|it| it.number).filter(|it| !reasons.contains_key(it)).collect();
         let judge = |passage: &Passage| {
             let lines = || passage.lines.iter().map(|line| *line as usize);
-            let own = |(found, bug): (&Found, &NewBug)| {
-                Some((lines().position(|line| line == found.item.number)?, bug.clone()))
-            };
-            let bugs: Vec<_> = self.bugs.iter().zip(&new_bugs).filter_map(own).collect();
             let mut why: Vec<_> = lines().filter_map(|line| reasons.get(&line).copied()).collect();
             why.dedup();
-            match bugs.is_empty() {
-                _ if lines().any(|line| dropped.contains(&line)) => Judgement::Unread,
-                true => Judgement::NoBug(text::head(&why.join("; "), LONGEST_SUMMARY)),
-                false => Judgement::Bugs(bugs),
+            match lines().any(|line| dropped.contains(&line)) {
+                true => Judgement::Unread,
+                false => Judgement::Read(text::head(&why.join("; "), LONGEST_SUMMARY)),
             }
         };
         passages.iter().map(judge).collect()
+    }
+
+    /// Its bugs, if it is a reading of the tracker's other text.
+    pub fn unlisted(&self, ledger: &Ledger) -> Vec<Unlisted> {
+        let unlisted = |(found, bug): (&Found, NewBug)| {
+            let passages = ledger.tracker.unread().iter();
+            let mut lines = passages.flat_map(|it| it.lines.iter().copied().zip(&it.line_digests));
+            let (line, digest) = lines.find(|(line, _)| *line as usize == found.item.number)?;
+            let (letter, outcome) = Default::default();
+            Some(Unlisted { line_digest: digest.clone(), line, letter, bug, outcome })
+        };
+        let new_bugs = self.new_bugs(ledger, &ledger.paths.tracker);
+        self.bugs.iter().zip(new_bugs).filter_map(unlisted).collect()
     }
 
     /// Leaves out the bugs that an earlier import of `source` has filed.

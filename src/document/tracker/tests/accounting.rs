@@ -89,14 +89,15 @@ fn no_word_or_title_excuses_text_outside_the_bugs() {
 fn what_the_structure_explains_needs_no_reader() {
     let cases = [
         ("## BUG-2: b\n---\nStatus: Open\n\nIt hangs.\n### Steps\n1. Seats", Reading::Bug),
-        ("## Old\n### Seats were sold twice\nStatus: Fixed", Reading::Closed),
+        ("## Seats were sold twice\nStatus: Fixed", Reading::Closed),
         (
             "---\n| Seats | Count |\n|-|-|\n| P0 - Critical | 1 |\n| Total | 1 (9%) |",
             Reading::Tally,
         ),
-        ("## Recap\n| ID | Title |\n|-|-|\n| BUG-1 | Seats |", Reading::Recap),
+        ("## Summary\n| ID | Title |\n|-|-|\n| BUG-1 | Seats [FIXED] |", Reading::Recap),
         ("## T-2: Seats\nType: Story\nStatus: Open", Reading::OtherType),
-        ("## Seats\n| ID | Status |\n|-|-|", Reading::Title),
+        ("## Open bugs\n| ID | Status | Seats |\n|-|-|-|", Reading::Title),
+        ("## BUG-2: b\nStatus: Fixed (round 1, 2030-01-02)\n### Steps\n1. Seats", Reading::Bug),
     ];
     for (more, reading) in cases {
         let text = format!("{FIXED}{more}\n");
@@ -109,12 +110,68 @@ fn what_the_structure_explains_needs_no_reader() {
         let empty = Tracker::empty(name, &FixConfig::default()).unwrap();
         assert_eq!(empty.with_bug(&new_bug(&empty, "no"), &stamp()).unwrap().unread(), []);
     }
+    assert_eq!(read("BUGS.md", format!("## 技术问题追踪台\n{HEADER}")).unread(), []);
+    let by_headings = read("BUGS.md", FIXED);
+    let filed = by_headings.with_bug(&new_bug(&by_headings, "no"), &stamp()).unwrap();
+    let closed_by_hand = String::from_utf8(filed.bytes()).unwrap().replace("Open", "Fixed");
+    assert_eq!(read("BUGS.md", closed_by_hand).unread(), []);
+}
+
+#[track_caller]
+fn assert_seats_are_unread(text: &str) {
+    assert!(unread_lines("BUGS.md", text).contains(&line_of(text, "Seats").unwrap()), "{text}");
+}
+
+#[test]
+fn a_closed_bug_that_is_listed_again_is_refused_or_read() {
+    let table = format!("# Bugs\n{HEADER}| B-1 | seats | P1 | Fixed |\n");
+    for more in ["## Reopened\n### B-1: Seats", "## Open bugs\n|ID|Title|\n|-|-|\n|B-1|Seats|"] {
+        let text = format!("{table}{more}\n");
+        assert!(refusal(&text).message.contains("both open and closed"), "{text}");
+        assert_seats_are_unread(&text.replace("Fixed", "Verified (round 1)"));
+        assert_seats_are_unread(&text.replace("# Bugs", "## Known issues"));
+    }
+    assert_seats_are_unread(&format!("{table}## B-1 is back: Seats\n"));
+    assert_seats_are_unread(&format!("{table}## B-1: Seats [In progress]\n"));
+    assert_seats_are_unread(&format!("{FIXED}## BUG-1: Seats\n"));
+}
+
+#[test]
+fn a_closed_heading_explains_only_its_fields() {
+    let appended = [
+        "### Seats [OPEN] (P0)",
+        "**Still open:**\n- [ ] Seats (P0)",
+        "### Notes\nSeats",
+        "Notes:\n- Seats",
+        "**Update 3 May:** Seats",
+        "Update: Seats",
+    ];
+    let others = ["## Release 1.2\nStatus: Released\n", "## Tidy up\nType: Task\n"];
+    for start in others.map(|it| format!("{FIXED}{it}")).into_iter().chain([FIXED.into()]) {
+        appended.iter().for_each(|more| assert_seats_are_unread(&format!("{start}{more}\n")));
+    }
+    assert_seats_are_unread(&format!("{FIXED}{}Issue: Seats\n", others[0]));
+    for status in ["Verified (round 1)", "Known debt"] {
+        assert_seats_are_unread(&format!("## B-1: a\nStatus: {status}\n{}\n", appended[0]));
+    }
+}
+
+#[test]
+fn a_title_or_a_table_of_numbers_may_be_the_bug() {
+    for more in [
+        "## Seats crash on Safari (P0, OPEN)\n### Attempt 1\n- Status: Done",
+        &format!("## Release 1.2 blocked: Seats are lost\n{HEADER}| B-1 | a | P1 | Fixed |"),
+        "---\n| Crash | Issue |\n|-|-|\n| Seats | #431 |",
+        "---\n| Seats crash on save | Reports |\n|-|-|\n| Windows | 3 |",
+    ] {
+        assert_seats_are_unread(&format!("{FIXED}{more}\n"));
+    }
 }
 
 #[test]
 fn a_passage_is_known_again_until_its_words_or_its_titles_change() {
     let text = "# Bugs\nBy Ann.\n## Ours\n### B-1: a [OPEN]\n---\nSee the wiki.\n";
-    let digest = |text: &str| read("BUGS.md", text).unread()[1].digest.clone();
+    let digest = |text: &str| read("BUGS.md", text).unread()[2].digest.clone();
     assert_eq!(digest(text), digest(&fixed(text, "B-1").replace('\n', "\r\n\r\n")));
     assert_ne!(digest(text), digest(&text.replace("wiki", "crash")));
     assert_ne!(digest(text), digest(&text.replace("Ours", "Theirs")));
