@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
 use std::thread::{self, Scope};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::sandbox::open_work_tree;
 use super::{RunLab, Session, TaskState};
@@ -23,6 +23,9 @@ use crate::workspace::Repo;
 
 /// Beside a shorter suite, a further copy costs what it saves.
 const SHORTEST_SUITE: Duration = Duration::from_secs(1);
+
+/// Sharing the cores must not make the suite run out of time.
+const MOST_SLOWDOWN: u32 = 4;
 
 /// A run's results, the files that it wrote, and its log.
 pub type TestRun = (SuiteRun, Vec<String>, PathBuf);
@@ -92,7 +95,8 @@ impl Session<'_> {
     /// if work beside the whole suite would gain nothing.
     pub fn sandbox_beside_the_suite(&self) -> Result<Option<Sandbox>> {
         // A set-up command would run in each copy, and needs the network as a rule.
-        if self.suite_time().is_none_or(|it| it < SHORTEST_SUITE)
+        let fits = SHORTEST_SUITE..self.config.test.timeout / MOST_SLOWDOWN;
+        if self.suite_time().is_none_or(|it| !fits.contains(&it))
             || thread::available_parallelism().is_ok_and(|it| it.get() == 1)
             || self.config.worktree.setup.is_some()
         {
@@ -114,7 +118,8 @@ impl Session<'_> {
         let watcher = self.journal.watcher;
         Aside::start(scope, name, sandbox.clone(), move || {
             watcher.activity("getting a copy ready");
-            let done = work().ok();
+            let own = Sandbox::amend(Sandbox::renew_temporary_folder);
+            let done = own.and_then(|_own| work()).ok();
             watcher.activity("");
             done
         })
@@ -220,8 +225,10 @@ impl Lab for AheadLab<'_> {
 
     fn try_mutants(&self, _: &str, trial: &Trial) -> Result<Result<TrialResults, NotRun>> {
         let RunLab { session, state } = self.0;
+        let began = Instant::now();
         let tried = session.make_trial(&state.commit, trial)?;
-        if let Ok(results) = &tried {
+        // On cores of its own, it would have got further.
+        if let (Ok(results), true) = (&tried, began.elapsed() < trial.limits.time) {
             session.ahead().trials.put(trial.tree, trial, results.clone());
         }
         Ok(tried)

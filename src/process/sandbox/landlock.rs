@@ -13,7 +13,8 @@ use landlock::{
     RulesetCreatedAttr, RulesetError, path_beneath_rules,
 };
 
-/// Python's `multiprocessing` keeps its locks in `/dev/shm`.
+/// Python's `multiprocessing` keeps its locks there. Tests could meet in it as well.
+const SHARED_MEMORY: &str = "/dev/shm";
 const DEVICES: &[&str] = &[
     "/dev/null",
     "/dev/zero",
@@ -23,7 +24,7 @@ const DEVICES: &[&str] = &[
     "/dev/tty",
     "/dev/ptmx",
     "/dev/pts",
-    "/dev/shm",
+    SHARED_MEMORY,
 ];
 
 /// Linux 5.19 and later. Before that, no build could move a file to another folder.
@@ -71,9 +72,10 @@ pub(super) fn spawn<'a>(
 ) -> io::Result<Child> {
     let restrict = || {
         let all = AccessFs::from_write(ABI::V3);
+        let devices = DEVICES.iter().filter(|it| !is_cut_off || **it != SHARED_MEMORY);
         ruleset(ABI::V2)?
             .add_rules(path_beneath_rules(writable, all))?
-            .add_rules(path_beneath_rules(DEVICES, all))?
+            .add_rules(path_beneath_rules(devices, all))?
             // MSBuild's processes meet at sockets there, whatever TMPDIR says.
             .add_rules(path_beneath_rules(["/tmp"], AccessFs::MakeSock))?
             .restrict_self()

@@ -188,6 +188,16 @@ impl Sandbox {
         Ok(())
     }
 
+    /// A clone shares its temporary folder until then.
+    pub fn renew_temporary_folder(&mut self) -> Result<()> {
+        let Some(shared) = self.temporary.take() else { return Ok(()) };
+        let (shared, own) = (shared.path().canonicalize().ok(), disk::temporary_folder()?);
+        self.rules.retain(|path, _| Some(path) != shared.as_ref());
+        self.set(Access::Write, [own.path()]);
+        self.temporary = Some(Arc::new(own));
+        Ok(())
+    }
+
     fn with(tool: Tool) -> Self {
         Self {
             tool,

@@ -62,7 +62,14 @@ impl Foresight {
         let is_as_before = |old: &TestResult| {
             now.get(&old.id).is_some_and(|it| discriminant(&it.status) == discriminant(&old.status))
         };
-        let holds = is_whole(&first) && short.iter().all(is_as_before);
+        // A test may fail only because its file ran alone, and that must excuse nothing.
+        let is_known = |test: &TestResult| {
+            let is_alike =
+                |old: &TestResult| discriminant(&test.status) == discriminant(&old.status);
+            test.passed() || last.short.iter().any(|old| old.id == test.id && is_alike(old))
+        };
+        let holds =
+            is_whole(&first) && short.iter().all(is_as_before) && first.tests.iter().all(is_known);
         Ok(holds.then(|| Self { witness: last.tree.clone(), first, touched, counts }))
     }
 
@@ -83,7 +90,7 @@ impl Foresight {
     /// The tests that fall short in `apart`, and were not seen to before. `None` if those are too
     /// many, or if it lacks a test or passes one that does not pass in the ordinary way.
     fn unexplained(&self, apart: &SuiteRun) -> Option<Vec<TestResult>> {
-        let (first, there, counts) = (by_id(&self.first), by_id(apart), count_by_file(apart));
+        let (first, there) = (by_id(&self.first), by_id(apart));
         let agrees =
             |old: &TestResult| there.get(&old.id).is_some_and(|it| old.passed() || !it.passed());
         let is_new = |it: &&TestResult| first.get(&it.id).is_none_or(|old| old.passed());
@@ -91,7 +98,7 @@ impl Foresight {
         let rest: Vec<_> = rest.cloned().collect();
         let holds = is_whole(apart)
             && self.first.tests.iter().all(agrees)
-            && self.counts.iter().all(|(file, count)| counts.get(file) >= Some(count))
+            && self.shrunken_in(apart).is_empty()
             && rest.len() <= MOST_BY_NAME;
         holds.then_some(rest)
     }
@@ -131,41 +138,47 @@ impl Foresight {
         Ok(Some((apart, touched, log)))
     }
 
-    /// The question about what falls short both at the `head` and in `late`, a run of the base that
-    /// came after the head's. If it still passes where it last did, the base's code is the cause.
+    /// The question about what `late`, a run of the base that came after the head's, has lost since
+    /// the last verdict. If that verdict's code still has it, the base's code is the cause.
     pub fn doubt(
         &self,
         session: &Session,
         commit: &Oid,
-        [late, head]: [&SuiteRun; 2],
+        late: &SuiteRun,
     ) -> Result<Option<Finding>> {
-        let (first, at_head) = (by_id(&self.first), by_id(head));
-        let is_excused = |test: &&TestResult| {
-            !test.passed()
-                && first.get(&test.id).is_none_or(|it| it.passed())
-                && at_head.get(&test.id).is_some_and(|it| !it.passed())
-        };
-        let mut tests: Vec<_> = late.tests.iter().filter(is_excused).cloned().collect();
-        let unloaded = |run: &SuiteRun| -> BTreeSet<_> {
-            run.load_errors.iter().filter_map(|error| error.file.clone()).collect()
-        };
-        let mut files = &unloaded(late) & &unloaded(head);
-        if tests.is_empty() && files.is_empty() {
-            return Ok(None);
+        let first = by_id(&self.first);
+        let is_new =
+            |it: &&TestResult| !it.passed() && first.get(&it.id).is_none_or(|it| it.passed());
+        let mut tests: Vec<_> = late.tests.iter().filter(is_new).cloned().collect();
+        let mut files = self.shrunken_in(late);
+        // The witness has other forms of these.
+        let now = by_id(late);
+        let gone = first.keys().filter(|id| !now.contains_key(*id)).map(|id| id.0.clone());
+        let mut names: Vec<_> = gone.filter(|_| is_whole(late)).collect();
+        let is_intact = files.is_empty() && is_whole(late);
+        if !is_intact || !tests.is_empty() {
+            let is_few = is_intact && tests.len() <= MOST_BY_NAME;
+            let selection = if is_few { Selection::Tests(&tests) } else { Selection::All };
+            let (witness, ..) =
+                session.run_tests_with_builds(commit, &self.witness, selection, false)?;
+            let there = by_id(&witness);
+            tests.retain(|test| there.get(&test.id).is_none_or(|it| !it.passed()));
+            files = &files & &self.shrunken_in(&witness);
+            names.extend((!is_whole(&witness)).then(|| "the suite as a whole".to_owned()));
         }
-        let is_few = files.is_empty() && tests.len() <= MOST_BY_NAME;
-        let selection = if is_few { Selection::Tests(&tests) } else { Selection::All };
-        let (witness, ..) =
-            session.run_tests_with_builds(commit, &self.witness, selection, false)?;
-        let there = by_id(&witness);
-        tests.retain(|test| there.get(&test.id).is_none_or(|it| !it.passed()));
-        files = &files & &unloaded(&witness);
-        let names: Vec<_> = tests.into_iter().map(|test| test.id.0).chain(files).collect();
+        names.extend(tests.into_iter().map(|test| test.id.0).chain(files));
         let message = format!(
-            "these pass at neither end, and may have stopped only when the head's tests ran: {}",
+            "these do not pass at the base, and may have stopped only when the head's tests ran: {}",
             text::list(&names)
         );
         Ok((!names.is_empty()).then(|| Finding::new(Code::FailureInDoubt, message)))
+    }
+
+    /// The unchanged files that hold fewer tests in `run` than at the last verdict.
+    fn shrunken_in(&self, run: &SuiteRun) -> BTreeSet<String> {
+        let counts = count_by_file(run);
+        let shrunken = self.counts.iter().filter(|(file, count)| counts.get(*file) < Some(count));
+        shrunken.map(|(file, _)| file.clone()).collect()
     }
 }
 

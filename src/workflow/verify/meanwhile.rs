@@ -85,7 +85,7 @@ impl<'a> Meanwhile<'a> {
                         Selection::All,
                         false,
                     )?;
-                    doubt = foresight.doubt(session, &base.commit, [&late.0, &at_head.0])?;
+                    doubt = foresight.doubt(session, &base.commit, &late.0)?;
                     late
                 }
             };

@@ -43,7 +43,7 @@ fn world(prepare: impl FnOnce(&mut World)) -> World {
         (".gitignore", "__pycache__/\n.pytest_cache/\n"),
         // That plug-in opens a socket as it starts.
         ("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p no:rerunfailures\n"),
-        ("provegreen.toml", "[test]\ncoverage = false\n"),
+        ("provegreen.toml", "[test]\ncoverage = false\n[worktree]\nknown_failures = ['test_is_clean']\n"),
         ("shop.py", SHOP),
         ("tests/test_far.py", FAR),
     ]);
@@ -94,6 +94,34 @@ fn what_the_heads_run_has_broken_is_no_old_failure() {
         world.write(&files([("shop.py", &format!("{poison}{SHOP}"))]));
         world.run(&["verify"]).ends(end).finds(code).says("test_is_clean");
     }
+}
+
+#[test]
+fn a_row_that_the_heads_run_has_removed_is_missed() {
+    let rows = "import os, pytest\n\
+                @pytest.mark.parametrize('row', os.listdir(os.environ['OUTSIDE'] + '/rows'))\n\
+                def test_row(row): assert row\n";
+    let world = world(|world| {
+        world.sh("mkdir -p ../rows/a ../rows/b");
+        world.commit(&files([("tests/test_rows.py", rows)]));
+    });
+    add_rebate(&world, SHOP);
+    // As if the head's run had done it, before the base's came that far.
+    world.sh("rmdir ../rows/b");
+    world.run(&["verify"]).ends(WAITING).finds("failure-in-doubt").says("test_rows.py");
+}
+
+#[test]
+fn a_test_that_fails_only_when_its_file_runs_alone_is_no_old_failure() {
+    let needs = "import os, shop\ndef test_needs():\n    \
+                 os.remove(os.environ['OUTSIDE'] + '/log')\n    assert shop.LARGEST == 3\n";
+    let fails = "def test_known(): assert False\n";
+    let world = world(|world| {
+        world.commit(&files([("tests/test_needs.py", needs), ("tests/test_known.py", fails)]));
+    });
+    world.commit(&files([("tests/test_needs.py", &*format!("{needs}# later\n"))]));
+    world.write(&files([("shop.py", &*swap(SHOP, "LARGEST = 3", "LARGEST = 4"))]));
+    world.run(&["verify"]).ends(REFUSED).finds("regression").says("test_needs");
 }
 
 #[test]
