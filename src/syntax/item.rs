@@ -55,6 +55,7 @@ fn rows(part: &Part) -> Option<Vec<SyntaxHash>> {
             unwrapped.flatten().unwrap_or(list).origin() == name
         };
         name.ancestors().take(4).any(|around| looped_over(around).is_some_and(is_it))
+            || is_lookup_of_own_row(name)
             || name.ancestors().take(3).any(|it| it.is_call_of(TABLE_TAKERS))
     };
     // Another group may have a table of the same name.
@@ -64,6 +65,16 @@ fn rows(part: &Part) -> Option<Vec<SyntaxHash>> {
     let mut uses = uses.filter(is_use).peekable();
     (uses.peek().is_some() && uses.all(is_run_through))
         .then(|| rows.into_iter().map(Node::hash).collect())
+}
+
+/// As `table[key]` is, in a loop over that table's keys.
+fn is_lookup_of_own_row(table: Node) -> bool {
+    let lookup = table.parent().filter(|it| it.is(Shape::Index) && !table.is_key());
+    let Some(key) = lookup.and_then(|it| it.children().nth(1)) else { return false };
+    table.ancestors().any(|around| {
+        around.field_text("left") == key.text()
+            && looped_over(around).is_some_and(|list| list.mentions(&[table.text()]))
+    })
 }
 
 fn nested_functions<'a>(part: &Part<'a>) -> Vec<Part<'a>> {

@@ -158,7 +158,9 @@ fn a_table_grows_with_its_ids_and_beside_a_namesake() {
     let python = "@pytest.mark.parametrize('a', ['x'], ids=['one'])\ndef test_it(a): assert f(a)\n";
     let group = "describe('g', () => {\n  const rows = { x: 1 };\n  for (const [a, b] of Object.entries(rows)) {\n    it(a, () => expect(f(a)).toBe(b));\n  }\n});\n";
     let script = format!("{group}{}", swap(group, "'g'", "'h'"));
+    let by_key = "const rows = { x: 1 };\nfor (const a in rows) {\n  it(a, () => expect(f(a)).toBe(rows[a]));\n}\n";
     let grown = [
+        ("a.test.js", by_key, by_key.replace("x: 1", "x: 1, y: 2")),
         ("tests/test_a.py", python, python.replace("['", "['new', '")),
         ("a.test.js", &script, script.replace("x: 1", "x: 1, y: 2")),
     ];
