@@ -1,6 +1,7 @@
 //! What `cover` is asked to work on, and with which profiles.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +10,12 @@ use crate::config::Config;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::harness::Site;
+use crate::process::Sandbox;
 use crate::profile::skills::{self, Skill};
 use crate::profile::{self, Check, Profile, Project};
 use crate::referee::rules::{FileKind, Layout};
-use crate::stack::common::test_projects::{Facts, TestProject};
-use crate::stack::source;
+use crate::stack::common::test_projects::{Facts, TestProject, TestProjects};
+use crate::stack::{ecosystems, source};
 use crate::syntax::{Item, ItemKind, Outline};
 use crate::workspace::Repo;
 use crate::{disk, paths, text};
@@ -72,6 +74,14 @@ fn is_part_of(item: &Item, symbol: &str) -> bool {
     item.kind != ItemKind::Import && item.names.iter().any(is_named)
 }
 
+/// Asking a build tool runs the project's own steps, which must not write the checkout.
+fn test_projects(path: &str, site: &Site) -> Result<Option<Box<dyn TestProjects>>> {
+    disk::make_folder(site.cache)?;
+    let sandbox = Sandbox::protecting(&[site.top], site.cache, &ecosystems::sandbox_needs())?;
+    let _confinement = sandbox.map(Sandbox::enter);
+    Ok(source::test_projects(path, site))
+}
+
 impl Request {
     /// Each of `names` is a file, a folder, `FILE::SYMBOL`, or a symbol that one file defines.
     pub fn new(
@@ -99,7 +109,11 @@ impl Request {
         for name in &names {
             for (path, symbol) in finder.find(name)? {
                 let homes = by_extension.entry(paths::extension(&path).to_owned());
-                let homes = homes.or_insert_with(|| source::test_projects(&path, &site)).as_ref();
+                let homes = match homes {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(test_projects(&path, &site)?),
+                };
+                let homes = homes.as_ref();
                 let near = homes.map(|homes| homes.files_about(&path, &files));
                 let near = near.as_ref().unwrap_or(&files);
                 let facts_with = |home: Option<&TestProject>| match homes {

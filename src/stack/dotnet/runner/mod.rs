@@ -131,7 +131,13 @@ impl Dotnet {
             let targets = self.targets(project).into_iter().filter(|(_, can_run)| !can_run);
             targets.map(|(target, _)| format!("{} for {}", project.name(), target.name()))
         });
-        left_out.collect()
+        let others = solution.projects.iter().filter(|it| !it.is_test());
+        let unrestored = others.flat_map(|project| {
+            let targets = project.targets.iter().filter(|it| it.restored.is_empty());
+            let targets = targets.filter(|it| it.needs_another_system() && it.may_be_test());
+            targets.map(|target| format!("{} for {}", project.name(), target.name()))
+        });
+        left_out.chain(unrestored).collect()
     }
 
     fn outputs(&self, evaluation: &Evaluation) -> Result<Outputs<'_>> {

@@ -52,7 +52,9 @@ impl<'a> Outputs<'a> {
                 }
             }
         };
-        let all = solution.targets().filter_map(|it| it.assembly().parent());
+        // What no test references is not built again, and `test.before` may have made it for them.
+        let built = solution.test_projects().flat_map(|it| solution.closure(it));
+        let all = built.flat_map(|it| &it.targets).filter_map(|it| it.assembly().parent());
         let all = all.filter(|it| it.is_absolute()).filter(is_ours);
         let mut folders = Vec::from_iter(BTreeSet::from_iter(all.map(Path::to_owned)));
         folders.dedup_by(|inner, outer| inner.starts_with(outer));

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::paths;
 
+/// Parts of the names of the packages that make a project one of tests.
+const TEST_PACKAGES: &[&str] = &["test", "nunit", "tunit", "xunit"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framework {
     Xunit,
@@ -149,6 +152,13 @@ impl Target {
         self.suits_vstest() || self.is_test_program()
     }
 
+    /// For one that could not be restored. Only its packages would have said that it holds
+    /// tests, so their names have to do.
+    pub fn may_be_test(&self) -> bool {
+        let mut names = self.packages.iter().map(|it| it.to_lowercase());
+        self.is_test() || names.any(|it| TEST_PACKAGES.iter().any(|part| it.contains(part)))
+    }
+
     /// .NET Framework, which only Mono runs elsewhere.
     pub fn is_for_windows_runtime(&self) -> bool {
         self.property("TargetFrameworkIdentifier") == ".NETFramework"
@@ -157,9 +167,11 @@ impl Target {
     /// Whether no runtime would let its tests run on this machine.
     pub fn needs_another_system(&self) -> bool {
         let platform = self.property("TargetPlatformIdentifier").to_lowercase();
-        match self.is_for_windows_runtime() {
-            true => which::which("mono").is_err(),
-            false => !platform.is_empty() && platform != std::env::consts::OS,
+        match platform.as_str() {
+            _ if self.is_for_windows_runtime() => which::which("mono").is_err(),
+            // Without a desktop, the ordinary runtime serves.
+            "windows" => ["UseWPF", "UseWindowsForms", "UseWinUI"].iter().any(|it| self.is_on(it)),
+            platform => !platform.is_empty() && platform != std::env::consts::OS,
         }
     }
 

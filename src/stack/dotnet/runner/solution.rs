@@ -6,9 +6,6 @@ use super::listing::holds;
 use super::project::{Project, Target};
 use crate::paths;
 
-/// Parts of the names of the packages that make a project one of tests.
-const TEST_PACKAGES: &[&str] = &["test", "nunit", "tunit", "xunit"];
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Solution {
     /// The entries, and all that they reference.
@@ -70,15 +67,9 @@ impl Solution {
         self.test_projects().map(Project::folder).filter(move |folder| !holds_code(folder))
     }
 
-    /// Whether it matters that this project could not be restored. Only its packages would have
-    /// said that it holds tests, so their names have to do.
+    /// Whether it matters that this project could not be restored.
     pub fn may_serve_tests(&self, path: &str) -> bool {
-        let may_be_test = |target: &Target| {
-            let mut names = target.packages.iter().map(|it| it.to_lowercase());
-            !target.needs_another_system()
-                && (target.is_test()
-                    || names.any(|it| TEST_PACKAGES.iter().any(|part| it.contains(part))))
-        };
+        let may_be_test = |it: &Target| !it.needs_another_system() && it.may_be_test();
         let mut tests = self.projects.iter().filter(|it| it.targets.iter().any(may_be_test));
         self.project(path).is_none()
             || tests.any(|tests| self.closure(tests).iter().any(|it| it.path == path))

@@ -15,7 +15,8 @@ pub const PROPERTIES: &str = "DOTNET_ROLL_FORWARD IsTestProject IsTestingPlatfor
     RunArguments RunCommand RunSettingsFilePath RunWorkingDirectory TargetFramework \
     TargetFrameworkIdentifier TargetFrameworkMoniker TargetFrameworkVersion TargetFrameworks TargetPath \
     TargetPlatformIdentifier TestingPlatformCommandLineArguments TestingPlatformDotnetTestSupport \
-    TraceDataCollectorDirectoryPath UseMicrosoftTestingPlatformRunner UsingMicrosoftNETSdkWeb \
+    TraceDataCollectorDirectoryPath UseMicrosoftTestingPlatformRunner UseWPF UseWinUI \
+    UseWindowsForms UsingMicrosoftNETSdkWeb \
     VSTestCLIRunSettings VSTestSetting VSTestTestAdapterPath VSTestTestCaseFilter";
 
 /// As a list for MSBuild.

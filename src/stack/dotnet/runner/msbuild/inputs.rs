@@ -10,6 +10,7 @@ use jsonc_parser::ParseOptions;
 use super::super::listing::{ends_in, is_project};
 use crate::harness::files::{self, Entry};
 use crate::harness::formats;
+use crate::paths;
 use crate::pattern::{groups, is_one_of, matches};
 
 const ENDINGS: &[&str] = &[
@@ -23,21 +24,27 @@ const ENDINGS: &[&str] = &[
     "nuget.config",
     "packages.lock.json",
 ];
+const SOURCES: &[&str] = &[".cs", ".fs", ".vb"];
 /// MSBuild and NuGet look for these in each folder above a project.
 const ABOVE: &str = "directory.build.props directory.build.targets directory.build.rsp \
                      directory.packages.props global.json nuget.config";
+/// The SDK reads these, even if no project names them.
+const SDK_VARIABLES: &str =
+    "ARTIFACTSPATH CONFIGURATION DOTNET_ROLL_FORWARD OUTDIR OUTPUTPATH PLATFORM RUNTIMEIDENTIFIER";
 const OWN_STEP: &str = r#"(?i)(Targets|Name)\s*=\s*["'][^"']*\b(VSTest|ComputeRunArguments)\b"#;
 
 pub struct Inputs {
     texts: BTreeMap<PathBuf, String>,
     variables: BTreeMap<String, String>,
+    /// A pattern in a project may take in a new one.
+    source_folders: BTreeSet<String>,
     /// Of all but the project files.
     pub shared_digest: String,
     /// `global.json` asks `dotnet test` to speak Microsoft.Testing.Platform and not VSTest.
     pub wants_platform: bool,
     pub has_own_steps: bool,
-    /// The argument that gives MSBuild the options which it would find for the solution.
-    pub response_file: Option<String>,
+    /// The options that MSBuild would find for the solution.
+    pub response_file: Option<PathBuf>,
 }
 
 impl Inputs {
@@ -59,7 +66,7 @@ impl Inputs {
         let is_separator = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
         let words: BTreeSet<_> = texts.values().flat_map(|it| it.split(is_separator)).collect();
         let named = others.iter().filter(|it| words.contains(it.name())).map(|it| {
-            let (path, is_source) = (top.join(&it.path), ends_in(&it.path, &[".cs", ".fs", ".vb"]));
+            let (path, is_source) = (top.join(&it.path), ends_in(&it.path, SOURCES));
             if is_source { (path, String::new()) } else { with_text(path) }
         });
         let named: Vec<_> = named.collect();
@@ -69,26 +76,29 @@ impl Inputs {
         let used: BTreeSet<_> = used.map(|[name]| name.to_uppercase()).collect();
         let variables = env::vars_os().filter_map(|(name, value)| {
             let name = name.into_string().ok()?.to_uppercase();
-            let counts =
-                used.contains(&name) || name.starts_with("NUGET_") || name == "DOTNET_ROLL_FORWARD";
+            let counts = used.contains(&name)
+                || name.starts_with("NUGET_")
+                || is_one_of(&name, SDK_VARIABLES);
             counts.then(|| (name, value.to_string_lossy().into_owned()))
         });
+        let sources = others.iter().filter(|it| ends_in(&it.path, SOURCES));
         let nearest = |name| root.ancestors().find_map(|it| texts.get_key_value(&it.join(name)));
         let shared = texts.iter().filter(|(path, _)| !is_project(&path.to_string_lossy()));
         let shared = shared.filter(|(path, _)| ends_in(&path.to_string_lossy(), ENDINGS));
         Self {
             variables: variables.collect(),
+            source_folders: sources.map(|it| paths::folder(&it.path).to_owned()).collect(),
             shared_digest: digest(Vec::from_iter(shared)),
             wants_platform: nearest("global.json").is_some_and(|(_, text)| names_platform(text)),
             has_own_steps: texts.values().any(|text| matches(OWN_STEP, text)),
-            response_file: nearest("Directory.Build.rsp").map(|it| format!("@{}", it.0.display())),
+            response_file: nearest("Directory.Build.rsp").map(|it| it.0.clone()),
             texts,
         }
     }
 
     /// Changes with any of them, and with `more`.
     pub fn fingerprint(&self, more: impl Hash) -> String {
-        digest((&self.texts, &self.variables, more))
+        digest((&self.texts, &self.variables, &self.source_folders, more))
     }
 }
 
@@ -115,11 +125,16 @@ mod tests {
     #[test]
     fn an_answer_holds_until_a_file_changes_that_a_project_could_read() {
         let project = "<Project><Import Project='../../.eng/tests.xml' /></Project>";
-        let folder = folder_with(&[("top/app/A/A.csproj", project), ("top/.eng/tests.xml", "")]);
+        let folder = folder_with(&[
+            ("top/app/A/A.csproj", project),
+            ("top/app/A/B.cs", ""),
+            ("top/.eng/tests.xml", ""),
+        ]);
         let top = folder.path().join("top");
         let now = || Inputs::read(&top.join("app"), &top).fingerprint(());
         for (path, counts) in [
             ("top/app/A/A.cs", false),
+            ("top/app/Shared/A.cs", true),
             ("top/app/A/obj/A.props", false),
             ("top/.eng/tests.xml", true),
             ("top/Directory.Packages.props", true),

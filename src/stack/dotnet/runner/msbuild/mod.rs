@@ -103,6 +103,9 @@ impl MsBuild {
         let _alone = disk::Lock::wait(&self.cache.join("evaluating"))?;
         let (inputs, file) =
             (Inputs::read(&self.root, &self.top), self.cache.join("solution.json"));
+        // As an argument, `dotnet` would read it by other rules than MSBuild does.
+        let options = inputs.response_file.iter().map(|it| format!("@\"{}\"", it.display()));
+        disk::write_unsynced(&self.cache.join("Directory.Build.rsp"), String::from_iter(options))?;
         let entries = listing::entry_projects(&self.root, self.command.target.as_deref());
         let own =
             (OWN_FILES, facts::PROPERTIES, &self.installed_sdks, &self.root, self.is_checkout);
@@ -206,7 +209,7 @@ impl MsBuild {
         let process = self.command.dotnet(&self.root).arg("msbuild");
         let process =
             process.arg(self.cache.join("solution.proj")).args(["-nologo", "-verbosity:quiet"]);
-        let process = process.args(&self.command.properties).args(inputs.response_file.iter());
+        let process = process.args(&self.command.properties);
         // Profiling pays only in a program that lives longer.
         self.with_variables(process, inputs)
             .env("ProvegreenAnswers", answers)

@@ -173,3 +173,12 @@ fn references_may_be_added_and_what_steers_a_run_may_not_change() {
     assert_eq!(of_run("<A>\n  <B>1</B> <!-- c -->\n</A>"), of_run("<A><B>1</B></A>"));
     assert_ne!(of_run("<A><B>2</B></A>"), of_run("<A><B>1</B></A>"));
 }
+
+#[test]
+fn a_target_for_windows_needs_that_only_with_a_desktop() {
+    let mut target = super::project("Service.Tests", &[], &["xunit"]).targets.remove(0);
+    target.properties.insert("TargetPlatformIdentifier".into(), "Windows".into());
+    assert!(!target.needs_another_system());
+    target.properties.insert("UseWPF".into(), "true".into());
+    assert!(target.needs_another_system());
+}

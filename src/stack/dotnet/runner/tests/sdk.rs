@@ -285,7 +285,7 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
         r#"Three::T.Quotes(text: "a\\b")"#,
     ];
     assert_eq!((ids(&run), &run.load_errors), (expected.into(), &Vec::new()));
-    assert_eq!(run.left_out, ["Blog.Tests for net48"]);
+    assert_eq!(run.left_out == ["Blog.Tests for net48"], which::which("mono").is_err());
     assert!(test(&run, "Reads").passed());
     assert_eq!(test(&run, "OnlyWhenAsked").status, Status::Skipped);
     assert_eq!(failure(&run, expected[6]).1.expected, r#""x""#);
