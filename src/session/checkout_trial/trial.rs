@@ -126,7 +126,7 @@ impl Session<'_> {
         let checkout = &self.workspace.checkout;
         let places = writable_places(self.config, checkout)?.into_iter().chain([SHARED_TMP.into()]);
         let shared = self.config.worktree.share.iter().map(|it| checkout.root.join(it));
-        let own = shared.chain(checkout.git_places().into_iter().map(PathBuf::from));
+        let own = shared.chain(checkout.git_places());
         let own: Vec<_> = own.chain([checkout.top.clone()]).flat_map(fs::canonicalize).collect();
         let is_apart =
             |place: &PathBuf| own.iter().all(|it| !it.starts_with(place) && !place.starts_with(it));

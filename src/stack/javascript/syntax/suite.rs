@@ -26,6 +26,19 @@ pub enum Declares {
 }
 
 pub fn declared_by(call: Node, imports: &[Import]) -> Option<Declares> {
+    declared_by_name(call, imports)
+        .or_else(|| is_own_group(call, imports).then_some(Declares::Group))
+}
+
+/// A helper of the project's that stands for `describe`: `whenLoggedIn('admin', () => { it(…) })`.
+fn is_own_group(call: Node, imports: &[Import]) -> bool {
+    let is_plain = call.callee().is_some_and(|it| it.is(Shape::Name)) && call.arguments().len() > 1;
+    let body = callback(call).filter(|it| is_plain && it.parameters().is_empty());
+    let statements = body.and_then(|it| it.field("body")).map(Node::statements).unwrap_or_default();
+    statements.into_iter().any(|it| declared_by(it.inner(), imports).is_some())
+}
+
+fn declared_by_name(call: Node, imports: &[Import]) -> Option<Declares> {
     let mut words = call.callee().filter(|it| it.origin().is(Shape::Name))?.chain();
     let first = words.first_mut()?;
     let import = imports.iter().find(|import| import.name == *first);

@@ -27,6 +27,9 @@ fn tests_are_found_in_groups_and_loops() {
         ]
     );
     assert_eq!(test_names(CODE, text), test_names(TESTS, text), "tests are tests under any name");
+    let own_group = "whenAsked('a', function () { it('b', f) })\nretry(3, function () { g() })\n";
+    assert_eq!(test_names(TESTS, own_group), ["a/b"]);
+    assert_eq!(summary(TESTS, own_group), ["a: declaration", ": statement"]);
 }
 
 #[test]
