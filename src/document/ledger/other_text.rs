@@ -12,7 +12,7 @@ use crate::domain::Priority;
 pub enum Judgement {
     /// With what it was taken for. Each bug in it is an [`Unlisted`].
     Read(String),
-    /// A script was shown the tracker's introduction, and had nothing to say.
+    /// A script was shown the tracker's introduction or an old bug's report, and had nothing to say.
     NoReport,
     Unread,
 }

@@ -15,7 +15,7 @@ use super::record::{Cell, Outline, Record};
 use super::status::Source;
 use super::{IMPORT_MARK, id, markdown, refusal, status};
 use crate::document::markup::{self, Span};
-use crate::domain::Field;
+use crate::domain::{Field, State};
 use crate::error::Result;
 
 /// What a line was taken for.
@@ -153,7 +153,7 @@ fn stretches(readings: &[Option<Reading>]) -> Vec<Stretch> {
 struct Auditor<'a> {
     reader: Reader<'a>,
     known: HashMap<(u32, Option<usize>), Reading>,
-    /// The records of the bugs that are open, or that the loop closed. Its agents get all of those.
+    /// The records of the bugs that are still to be worked on. The loop's agents get all of those.
     read_whole: HashSet<(u32, Option<usize>)>,
     series: HashSet<String>,
     /// The lines of the headings that have a list of bugs somewhere under them.
@@ -176,7 +176,7 @@ impl<'a> Auditor<'a> {
             };
             known.extend(found.records.iter().map(|it| (it.key(), recap(it))));
             known.insert(found.records[0].key(), Reading::Bug);
-            if !found.is_closed_by_hand {
+            if !found.bug.state.is_settled() && found.bug.state != State::KnownDebt {
                 read_whole.extend(found.records.iter().map(|it| it.key()));
             }
         }

@@ -1,6 +1,6 @@
 //! The text that was not read as bugs, in passages that can be known again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::account::Reading;
 use super::bugs::Found;
@@ -23,6 +23,8 @@ pub struct Passage {
     pub line_digests: Vec<String>,
     /// It is one paragraph, and only the document's title comes before it.
     pub is_introduction: bool,
+    /// It stands in the report of a bug that the loop has dealt with, or put off.
+    pub is_in_handled_bug: bool,
 }
 
 impl Passage {
@@ -53,6 +55,9 @@ pub(super) fn all(
     // A bug's title may hold its state, which changes.
     let ids: HashMap<_, _> =
         bugs.iter().flat_map(|it| it.records.iter().map(|own| (own.line, &*it.bug.id))).collect();
+    let handled =
+        bugs.iter().filter(|it| !it.is_closed_by_hand).filter_map(|it| it.records.first());
+    let handled: BTreeMap<_, _> = handled.map(|it| (it.span.start, it.own_end)).collect();
 
     let numbered: Vec<_> = (1..).zip(lines).zip(readings).collect();
     let (mut above, mut passages) = (Vec::<(usize, String)>::new(), Vec::new());
@@ -64,6 +69,7 @@ pub(super) fn all(
             above.push((*level, text::head(&markup::one_line(title), 300)));
         }
         let unread = section.iter().filter(|(_, reading)| **reading == Some(Reading::Unread));
+        let unread_starts: Vec<_> = unread.clone().map(|((_, line), _)| line.start).collect();
         let (numbers, words): (Vec<u32>, Vec<_>) =
             unread.map(|((number, line), _)| (*number, text[(*line).clone()].trim())).unzip();
         let (Some(first), Some(opening)) = (numbers.first(), words.first()) else { continue };
@@ -76,6 +82,9 @@ pub(super) fn all(
             && words
                 .iter()
                 .all(|it| it.trim_start_matches(['>', ' ']).starts_with(char::is_alphabetic));
+        let is_in_handled_bug = unread_starts
+            .iter()
+            .all(|start| handled.range(..=start).next_back().is_some_and(|(_, end)| start <= end));
         passages.push(Passage {
             lines: numbers,
             digest: digest(&format!("{under}\n{}", words.join("\n"))),
@@ -83,6 +92,7 @@ pub(super) fn all(
             under,
             opening: text::head(&markup::one_line(opening), 80),
             is_introduction,
+            is_in_handled_bug,
         });
     }
     passages

@@ -59,8 +59,9 @@ impl OtherText {
             whole.join(advice.value);
         }
         let is_silent_script = !items.is_empty() && is_silent && is_script(store)?;
-        // A script need not know this role, and nearly every tracker has an introduction.
-        let let_through = due.iter().filter(|it| is_silent_script && it.is_introduction);
+        // A script need not know this role, and nearly every tracker has such text.
+        let is_usual = |it: &&Passage| it.is_introduction || it.is_in_handled_bug;
+        let let_through = due.iter().filter(|it| is_silent_script && is_usual(it));
         self.0.extend(let_through.map(|it| it.digest.clone()));
         let (judgements, found) = (whole.judge(&due, &items), whole.unlisted(&store.ledger));
         store.write("read the tracker's other text", move |ledger, _| {
@@ -96,8 +97,7 @@ pub(super) fn note_no_report(
     else {
         return Ok(());
     };
-    let message =
-        format!("the importer gave no report on the tracker's introduction: {}", passage.opening);
+    let message = format!("the importer gave no report on the tracker's text: {}", passage.opening);
     let note = Finding::new(Code::TextNotRead, message)
         .at(&store.ledger.paths.tracker, Some(passage.first_line()));
     store.note(note)

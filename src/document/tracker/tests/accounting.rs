@@ -97,7 +97,7 @@ fn what_the_structure_explains_needs_no_reader() {
         ("## Summary\n| ID | Title |\n|-|-|\n| BUG-1 | Seats [FIXED] |", Reading::Recap),
         ("## T-2: Seats\nType: Story\nStatus: Open", Reading::OtherType),
         ("## Open bugs\n| ID | Status | Seats |\n|-|-|-|", Reading::Title),
-        ("## BUG-2: b\nStatus: Fixed (round 1, 2030-01-02)\n### Steps\n1. Seats", Reading::Bug),
+        ("## BUG-2: b\nStatus: Open\n### Steps\n1. Seats", Reading::Bug),
     ];
     for (more, reading) in cases {
         let text = format!("{FIXED}{more}\n");
@@ -152,7 +152,10 @@ fn a_closed_heading_explains_only_its_fields() {
     }
     assert_seats_are_unread(&format!("{FIXED}{}Issue: Seats\n", others[0]));
     for status in ["Verified (round 1)", "Known debt"] {
-        assert_seats_are_unread(&format!("## B-1: a\nStatus: {status}\n{}\n", appended[0]));
+        let with = |more: &str| format!("## B-1: a\nStatus: {status}\n{more}\n");
+        appended.iter().for_each(|more| assert_seats_are_unread(&with(more)));
+        let is_handled = |more| read("BUGS.md", with(more)).unread()[0].is_in_handled_bug;
+        assert_eq!([appended[0], appended[5], "---\nSeats"].map(is_handled), [false, true, false]);
     }
 }
 
