@@ -65,9 +65,10 @@ const VOCABULARY: Vocabulary = Vocabulary {
         "node:test node:assert assert vitest @vitest jest @jest expect chai sinon @testing-library \
          supertest fast-check bun:test mocha should",
     ),
+    // Any of Mocha's hooks, in any file, can leave an object in `this`.
     launchers: Words(
         "child_process node:child_process worker_threads node:worker_threads vm node:vm eval \
-         createRequire requireActual importActual Function Bun spawn spawnSync $",
+         createRequire requireActual importActual Function Bun spawn spawnSync $ this",
     ),
     runner_signs: Words(
         "jest vitest JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT __vitest_worker__ \

@@ -166,6 +166,7 @@ fn a_test_knows_where_its_names_come_from() {
         "./b.js node:assert/strict node:test"
     );
     assert!(reach("assert(require('node:child_process').execSync('a'))").1);
+    assert!(reach("assert(this.shop.total())").1);
     assert!(is_toolkit_module(TESTS, "node:fs") && !is_toolkit_module(TESTS, "./fs"));
 }
 
