@@ -146,13 +146,24 @@ impl TaskState {
         protected: Vec<String>,
         base: (Oid, Oid),
     ) -> Result<Self> {
-        let tested = session.baseline(&format!("{name}/baseline"), &base, true)?;
+        let tested = session.baseline(&format!("{name}/baseline"), &base, true, None)?;
         Self::on(session, &tested, task, protected, base)
+    }
+
+    /// As [`Self::begin`], for work that has to pass the `named` failing tests, or else all of them.
+    pub fn begin_red(
+        session: &Session,
+        name: &str,
+        base: (Oid, Oid),
+        named: &[String],
+    ) -> Result<Self> {
+        let tested = session.baseline(&format!("{name}/baseline"), &base, true, Some(named))?;
+        Self::on(session, &tested, Task::default(), Vec::new(), base)
     }
 
     /// As [`Self::begin`], for a base whose suite may not run at all.
     pub fn survey(session: &Session, name: &str, base: (Oid, Oid)) -> Result<Self> {
-        let tested = session.baseline(name, &base, false)?;
+        let tested = session.baseline(name, &base, false, None)?;
         Self::on(session, &tested, Task::default(), Vec::new(), base)
     }
 

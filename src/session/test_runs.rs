@@ -25,12 +25,13 @@ impl Session<'_> {
         step: &str,
         (commit, tree): &(Oid, Oid),
         must_work: bool,
+        to_mend: Option<&[String]>,
     ) -> Result<Tested> {
         let recorded = self.journal.step(step, || {
             let (run, touched, log) =
                 self.run_tests_with_builds(commit, tree, Selection::All, false)?;
             self.require_missing_files(&run)?;
-            self.require_same_results_as_checkout(commit, tree, &run)?;
+            self.require_same_results_as_checkout((commit, tree), &run, to_mend)?;
             if let Some(why) = rules::suite_blocker(&run).filter(|_| must_work) {
                 let hint = format!(
                     "make `{}` work; its output is in {}",

@@ -52,8 +52,7 @@ fn edits_between(repo: &Repo, layout: &Layout, from: &Oid, to: &Oid) -> Result<V
 /// Takes the tests that fail in `tree` as red, and commits them if they are not yet.
 fn adopt(session: &Session, name: &str, tree: &Oid, named: &[String]) -> Result<TaskState> {
     let head = &session.workspace.start.head;
-    let mut state =
-        TaskState::begin(session, name, Task::default(), Vec::new(), (head.clone(), tree.clone()))?;
+    let mut state = TaskState::begin_red(session, name, (head.clone(), tree.clone()), named)?;
     let run = session.suite(&state.proof.suite)?;
     let edits = edits_between(session.repo(), &session.layout(&state), head, tree)?;
 

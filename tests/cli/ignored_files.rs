@@ -1,6 +1,6 @@
 //! The copy holds the checkout's ignored files, and what lands does not rest on an agent's.
 
-use crate::projects::node::{self, GREEN, OLD_SOURCE, OLD_TESTS, SOURCE};
+use crate::projects::node::{self, GREEN, OLD_SOURCE, OLD_TESTS, SOURCE, TESTS};
 use crate::projects::python;
 use crate::script::{Step, files, idle, swap};
 use crate::world::{BAD_INPUT, BROKEN, DONE, REFUSED, WAITING, World, tool};
@@ -368,15 +368,15 @@ fn a_test_that_writes_in_the_project_is_tried_without_bubblewrap() {
 fn a_test_that_cannot_be_tried_is_an_old_failure_only_on_the_users_word() {
     let mut world = with_a_need_and_a_write();
     world.forbid_namespaces();
-    world
-        .play(ONE_TRY)
-        .ends(BROKEN)
-        .says("were not seen to do the same")
-        .says("worktree.known_failures");
+    // It is not excused where it has to pass.
+    world.play(ONE_TRY).ends(REFUSED).says("uses the switch fails");
+    world.run(&["abort"]);
+    let ran = world.play(&["green", TESTS]).ends(BROKEN);
+    ran.says("were not seen to do the same").says("worktree.known_failures");
     assert_eq!(world.read("local/switch"), "mine");
     let config = format!("[worktree]\nomit = ['local']\nknown_failures = ['{OLD_TESTS}']\n");
     world.write(&files([("provegreen.toml", &*config)]));
-    world.run(&["resume"]).ends(REFUSED).says("uses the switch fails");
+    world.run(&["resume"]).ends(DONE).notes("old-failure");
 }
 
 #[test]

@@ -105,11 +105,12 @@ impl Comparison<'_> {
 
 impl Session<'_> {
     /// Fails if a test that does not pass in `run`, of `tree`, may do so because of the copy.
+    /// The failures `to_mend`, which are all if it is empty, will never be excused as old ones.
     pub(super) fn require_same_results_as_checkout(
         &self,
-        commit: &Oid,
-        tree: &Oid,
+        (commit, tree): (&Oid, &Oid),
         run: &SuiteRun,
+        to_mend: Option<&[String]>,
     ) -> Result<()> {
         let subjects = &self.subjects_in(tree, run)?;
         if subjects.names().next().is_none() {
@@ -126,7 +127,16 @@ impl Session<'_> {
             // A suite that does not run at all gets a message of its own.
             (here, there) => here != there && rules::suite_blocker(run).is_none(),
         };
-        let open: BTreeSet<_> = subjects.names().filter(is_open).cloned().collect();
+        let mut open: BTreeSet<_> = subjects.names().filter(is_open).cloned().collect();
+        if let Some(named) = to_mend {
+            let list = AllowList::new(named, run);
+            let tests = run.failed().map(|test| (&test.id.0, test.file.as_deref()));
+            for (name, file) in tests.chain(subjects.files.iter().map(|it| (it, Some(&**it)))) {
+                if named.is_empty() || list.covers(file, Some(name)) {
+                    open.remove(name);
+                }
+            }
+        }
         if passing.is_empty() && open.is_empty() {
             return Ok(());
         }
