@@ -408,6 +408,20 @@ fn an_old_failure_that_needs_a_build_and_names_a_random_value_is_only_that() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_test_that_first_writes_outside_the_project_is_tried_to_its_end() {
+    let line = "import needy from 'node:test';\n\
+                needy('logs', () => {\n\
+                  fs.appendFileSync(process.env.OUTSIDE + '/log', 'x');\n\
+                  if (!fs.existsSync('local/a')) throw Error('off');\n\
+                });";
+    let mut world = with_old_tests_that(line, "[worktree]\nomit = ['local']\n");
+    world.write(&files([("local/a", ""), ("README.md", "new")]));
+    world.break_bubblewrap();
+    world.run(&["verify"]).ends(BROKEN).says("pass in your checkout").says("logs");
+}
+
+#[test]
 fn a_python_file_that_skips_itself_only_in_the_copy_is_an_error() {
     let test = "import os, pytest\nif not os.path.exists('local/a'):\n    \
                 pytest.skip('no data', allow_module_level=True)\ndef test_reads(): pass\n";

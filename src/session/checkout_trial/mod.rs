@@ -11,6 +11,7 @@ mod untracked;
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 pub use trial::{TRIAL_COMMAND, run_trial};
 
@@ -36,6 +37,8 @@ struct Comparison<'a> {
     shield: Option<Shield>,
     /// Where the checkout differs from `code`, in paths from the top.
     replaced: Vec<String>,
+    /// Places outside that the tests write in an ordinary run too.
+    opened: BTreeSet<PathBuf>,
 }
 
 impl Comparison<'_> {
@@ -43,7 +46,12 @@ impl Comparison<'_> {
         let (session, Some(shield)) = (self.session, &self.shield) else {
             return Ok(Outcomes::new());
         };
-        session.try_in(&session.workspace.checkout, shield, self.subjects, &self.replaced)
+        session.try_in(
+            &session.workspace.checkout,
+            shield,
+            self.subjects,
+            (&self.replaced, &self.opened),
+        )
     }
 
     fn in_copy(&self) -> Result<Outcomes> {
@@ -55,13 +63,41 @@ impl Comparison<'_> {
     fn in_shielded_copy(&self) -> Result<Outcomes> {
         self.reset_copy()?;
         let copy = self.session.repo();
-        let tried = |shield| self.session.try_in(copy, &shield, self.subjects, &[]);
+        let tried = |shield| self.session.try_in(copy, &shield, self.subjects, (&[], &self.opened));
         Shield::over(&copy.top)?.map_or(Ok(Outcomes::new()), tried)
     }
 
     fn reset_copy(&self) -> Result<()> {
         self.session.put_back(self.commit, &self.code)?;
         self.session.restore_to(&self.code, Choice::default())
+    }
+
+    /// The tests that pass only in the checkout, and those of `open` that differ in another way.
+    fn doubts(
+        mut self,
+        mut open: BTreeSet<String>,
+        mut there: Outcomes,
+    ) -> Result<[BTreeSet<String>; 2]> {
+        let here = self.in_copy()?;
+        open = self.differing(open, &here, &there)?;
+        // The shield may be all that stops a test, which writes a cache or a log outside.
+        for _ in 0..ROUNDS {
+            if open.is_empty() || self.session.config.sandbox {
+                break;
+            }
+            let (shielded, known) = (self.in_shielded_copy()?, self.opened.len());
+            let hindered = open
+                .iter()
+                .filter_map(|it| shielded.get(it).filter(|_| shielded.get(it) != here.get(it)));
+            self.opened.extend(hindered.flat_map(Outcome::named_places));
+            if self.opened.len() == known {
+                break;
+            }
+            there = self.in_checkout()?;
+            open = self.differing(&open - &outcome::passed(&there), &here, &there)?;
+        }
+        let passing = &outcome::passed(&there) - &outcome::passed(&here);
+        Ok([self.passing_only_there(passing)?, open])
     }
 
     /// Those of `tests`, which have passed in the checkout, that do so each time and only there.
@@ -140,13 +176,10 @@ impl Session<'_> {
         if passing.is_empty() && open.is_empty() {
             return Ok(());
         }
-        let doubts = comparison.in_copy().and_then(|here| {
-            let passing = comparison.passing_only_there(&passing - &outcome::passed(&here))?;
-            Ok((passing, comparison.differing(open, &here, &there)?))
-        });
+        let doubts = comparison.doubts(open, there);
         self.put_back(commit, tree)?;
         self.restore_ignored_files(tree)?;
-        let (passing, differing) = doubts?;
+        let [passing, differing] = doubts?;
         self.explain(&passing, &differing, &untracked).map_or(Ok(()), Err)
     }
 
@@ -180,7 +213,11 @@ impl Session<'_> {
             code = tree.clone();
         }
         let replaced = replaced.iter().map(|it| paths::joined(&checkout.prefix, it)).collect();
-        Ok((Comparison { session: self, subjects, commit, code, shield, replaced }, untracked))
+        let opened = BTreeSet::new();
+        Ok((
+            Comparison { session: self, subjects, commit, code, shield, replaced, opened },
+            untracked,
+        ))
     }
 
     /// To `verify`, an uncommitted file is a part of the change, or of none of the commits.

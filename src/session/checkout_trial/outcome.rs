@@ -1,6 +1,7 @@
 //! How tests came out, in a form that can be compared between the checkout and the copy.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,34 +13,50 @@ use crate::referee::rules;
 /// By a test's id, or by the path of a file that did not load. What no longer exists has none.
 pub type Outcomes = BTreeMap<String, Outcome>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
     Passed,
     Skipped,
-    Failed {
-        cause: Cause,
-        statement: String,
-        said: String,
-    },
+    Failed(Manner),
     /// The run broke down before it came to this.
     NotRun,
 }
 
-impl Outcome {
+/// How a test failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manner {
+    cause: Cause,
+    statement: String,
+    said: String,
+}
+
+impl PartialEq for Manner {
     /// Paths and addresses differ between any two places, and say nothing.
+    fn eq(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|it| {
+            it.said.split_whitespace().filter(|word| !word.contains('/') && !word.contains("0x"))
+        });
+        (&self.cause, &self.statement) == (&other.cause, &other.statement) && own.eq(others)
+    }
+}
+
+impl Outcome {
     fn failed(cause: &Cause, failure: &Failure) -> Self {
-        let summary = failure.summary();
-        let words = summary.split_whitespace().filter(|it| !it.contains('/') && !it.contains("0x"));
         let (cause, statement) = (cause.clone(), failure.assertion.clone());
-        Self::Failed { cause, statement, said: Vec::from_iter(words).join(" ") }
+        Self::Failed(Manner { cause, statement, said: failure.summary() })
     }
 
     pub fn fails_at_the_same_place_as(&self, other: &Self) -> bool {
-        let place = |outcome: &Self| match outcome.clone() {
-            Self::Failed { cause, statement, .. } => Some((cause, statement)),
-            _ => None,
-        };
-        place(self).is_some() && place(self) == place(other)
+        let (Self::Failed(own), Self::Failed(other)) = (self, other) else { return false };
+        (&own.cause, &own.statement) == (&other.cause, &other.statement)
+    }
+
+    /// For each absolute path that its failure names: that file if it exists, or else its folder.
+    pub fn named_places(&self) -> Vec<PathBuf> {
+        let Self::Failed(Manner { said, .. }) = self else { return Vec::new() };
+        let paths = said.split([' ', '\'', '"', ':', '`']).filter(|word| word.starts_with('/'));
+        let existing = |path| Path::new(path).ancestors().take(2).find(|it| it.exists());
+        paths.filter_map(existing).map(Path::to_owned).collect()
     }
 }
 

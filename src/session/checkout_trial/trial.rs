@@ -2,6 +2,7 @@
 //!
 //! A second provegreen does that, since runners write files too, and not only their children.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -48,17 +49,17 @@ struct Trial {
 
 impl Session<'_> {
     /// `replaced` are paths from the top, for which the tests see what the copy holds. That takes a
-    /// shield which discards writes.
+    /// shield which discards writes. The tests may write the places `opened` outside the checkout.
     pub(super) fn try_in(
         &self,
         place: &Repo,
         shield: &Shield,
         subjects: &Subjects,
-        replaced: &[String],
+        (replaced, opened): (&[String], &BTreeSet<PathBuf>),
     ) -> Result<Outcomes> {
         let mut all = Outcomes::new();
         for part in shield.parts(&self.config.test, self.has_build_step()) {
-            let outcomes = self.start_trial(place, part, subjects, replaced)?;
+            let outcomes = self.start_trial(place, part, subjects, (replaced, opened))?;
             all.extend(outcomes.into_iter().filter(|(_, it)| *it != Outcome::NotRun));
         }
         Ok(all)
@@ -69,14 +70,14 @@ impl Session<'_> {
         place: &Repo,
         Part { shield, config, builds }: Part,
         subjects: &Subjects,
-        replaced: &[String],
+        (replaced, more_places): (&[String], &BTreeSet<PathBuf>),
     ) -> Result<Outcomes> {
         let (folder, checkout) = (disk::temporary_folder()?, &self.workspace.checkout);
         let (is_copy, cache) = (place.top != checkout.top, self.repo().cache());
         // A build of the checkout's code would look fresh to the copy.
         let cache = if is_copy { cache } else { cache.join("checkout") };
         disk::make_folder(&cache)?;
-        let mut writable = self.places_beside_the_checkout()?;
+        let mut writable = self.places_beside_the_checkout(more_places)?;
         writable.extend([folder.path().to_owned(), cache.clone()]);
         if is_copy || matches!(shield, Shield::Overlay(_)) {
             writable.push(place.top.clone());
@@ -122,9 +123,12 @@ impl Session<'_> {
     }
 
     /// Where tests write besides the project, as far as that keeps the checkout closed.
-    fn places_beside_the_checkout(&self) -> Result<Vec<PathBuf>> {
+    fn places_beside_the_checkout(&self, more: &BTreeSet<PathBuf>) -> Result<Vec<PathBuf>> {
         let checkout = &self.workspace.checkout;
-        let places = writable_places(self.config, checkout)?.into_iter().chain([SHARED_TMP.into()]);
+        let places = writable_places(self.config, checkout)?
+            .into_iter()
+            .chain([SHARED_TMP.into()])
+            .chain(more.iter().cloned());
         let shared = self.config.worktree.share.iter().map(|it| checkout.root.join(it));
         let own = shared.chain(checkout.git_places());
         let own: Vec<_> = own.chain([checkout.top.clone()]).flat_map(fs::canonicalize).collect();

@@ -43,10 +43,7 @@ fn world(prepare: impl FnOnce(&mut World)) -> World {
         (".gitignore", "__pycache__/\n.pytest_cache/\n"),
         // That plug-in opens a socket as it starts.
         ("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p no:rerunfailures\n"),
-        (
-            "provegreen.toml",
-            "[test]\ncoverage = false\n[worktree]\nknown_failures = ['test_is_clean']\n",
-        ),
+        ("provegreen.toml", "[test]\ncoverage = false\n"),
         ("shop.py", SHOP),
         ("tests/test_far.py", FAR),
     ]);

@@ -2,11 +2,18 @@
 //! kept. That of installed packages is: compiling pytest takes longer than most runs.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::error::{Cannot, Result};
+
+/// The one that the user has `chosen`, unless a sandbox would keep it from being cleared.
+pub fn folder(chosen: Option<&Path>, cache: &Path) -> PathBuf {
+    let is_open =
+        |it: &&Path| fs::create_dir_all(it).and_then(|()| tempfile::tempfile_in(it)).is_ok();
+    chosen.filter(is_open).map_or_else(|| cache.join("pycache"), Path::to_owned)
+}
 
 /// Deletes the bytecode under `prefix` that was compiled from `folder`.
 pub fn forget(prefix: &Path, folder: &Path) -> Result<()> {

@@ -121,7 +121,7 @@ impl PythonRunner {
             top: site.top.to_owned(),
             origin: site.origin.map(|path| path.canonicalize().unwrap_or(path.to_owned())),
             cache: site.cache.to_owned(),
-            bytecode: variables.bytecode.clone().unwrap_or_else(|| site.cache.join("pycache")),
+            bytecode: bytecode::folder(variables.bytecode.as_deref(), site.cache),
             config,
             launch,
             path: env::join_paths(folders).unwrap_or_else(|_| variables.path.clone()),
