@@ -33,6 +33,8 @@ struct Comparison<'a> {
     subjects: &'a Subjects,
     commit: &'a Oid,
     code: Oid,
+    /// The checkout's own.
+    edited: Oid,
     /// Over the checkout.
     shield: Option<Shield>,
     /// Where the checkout differs from `code`, in paths from the top.
@@ -97,7 +99,13 @@ impl Comparison<'_> {
             open = self.differing(&open - &outcome::passed(&there), &here, &there)?;
         }
         let passing = &outcome::passed(&there) - &outcome::passed(&here);
-        Ok([self.passing_only_there(passing)?, open])
+        let passing = self.passing_only_there(passing)?;
+        // One that the checkout's edits mend can pass in the copy after all.
+        if !open.is_empty() && self.code != self.edited {
+            self.code = self.edited.clone();
+            open = &open - &outcome::passed(&self.in_copy()?);
+        }
+        Ok([passing, open])
     }
 
     /// Those of `tests`, which have passed in the checkout, that do so each time and only there.
@@ -204,7 +212,7 @@ impl Session<'_> {
         let (checkout, taken) = (&self.workspace.checkout, Cell::default());
         let edited = checkout.survey_of(|it| untracked::may_store(&checkout.root, it, &taken))?;
         let (shield, mut untracked) = (Shield::over(&checkout.top)?, edited.passed_over);
-        let (mut code, mut replaced) = (edited.tree, Vec::new());
+        let (mut code, mut replaced) = (edited.tree.clone(), Vec::new());
         if shield.as_ref().is_some_and(Shield::discards_writes) {
             replaced = checkout.changed_paths(&code, tree)?;
             if self.is_verdict() {
@@ -212,10 +220,11 @@ impl Session<'_> {
             }
             code = tree.clone();
         }
-        let replaced = replaced.iter().map(|it| paths::joined(&checkout.prefix, it)).collect();
-        let opened = BTreeSet::new();
+        let replaced = BTreeSet::from_iter(replaced).into_iter();
+        let replaced = replaced.map(|it| paths::joined(&checkout.prefix, &it)).collect();
+        let (edited, opened) = (edited.tree, BTreeSet::new());
         Ok((
-            Comparison { session: self, subjects, commit, code, shield, replaced, opened },
+            Comparison { session: self, subjects, commit, code, edited, shield, replaced, opened },
             untracked,
         ))
     }

@@ -66,7 +66,9 @@ fn old_failures_and_flaky_tests_are_neither_blamed_nor_proved() {
          assert.equal(fs.statSync({counter:?}).size % 2, 0);\n}});\n",
         node::HEAD
     );
-    world.commit(&files([("test/unsteady.test.js", &unsteady)]));
+    // A trial in the checkout would count as a run.
+    let config = "[worktree]\nknown_failures = ['flaky']\n";
+    world.commit(&files([("test/unsteady.test.js", &*unsteady), ("provegreen.toml", config)]));
     world.commit(&node::project().refactored);
     // It fails at the base the first time, and at the head the second.
     for runs in ["", "x"] {
