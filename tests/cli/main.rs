@@ -13,6 +13,7 @@ mod bad_input;
 mod batch;
 mod build;
 mod checkout;
+mod checkout_trial;
 mod cost;
 mod cover;
 mod crash;
