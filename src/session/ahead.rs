@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::{MutexGuard, PoisonError};
 use std::thread::{self, Scope};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::sandbox::open_work_tree;
 use super::{RunLab, Session, TaskState};
@@ -225,10 +225,11 @@ impl Lab for AheadLab<'_> {
 
     fn try_mutants(&self, _: &str, trial: &Trial) -> Result<Result<TrialResults, NotRun>> {
         let RunLab { session, state } = self.0;
-        let began = Instant::now();
-        let tried = session.make_trial(&state.commit, trial)?;
-        // On cores of its own, it would have got further.
-        if let (Ok(results), true) = (&tried, began.elapsed() < trial.limits.time) {
+        // While the suite runs, it shares the cores and keeps nobody waiting.
+        let time = trial.limits.time.saturating_add(session.suite_time().unwrap_or_default());
+        let longer = Trial { limits: Limits { time, ..trial.limits }, ..*trial };
+        let tried = session.make_trial(&state.commit, &longer)?;
+        if let Ok(results) = &tried {
             session.ahead().trials.put(trial.tree, trial, results.clone());
         }
         Ok(tried)

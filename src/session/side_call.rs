@@ -85,7 +85,7 @@ impl Session<'_> {
             runner: OnceLock::new(),
             between_trials: Default::default(),
             measurements: Mutex::default(),
-            suite_time: Mutex::default(),
+            suite_time: Mutex::new(self.suite_time()),
             ahead: Mutex::default(),
             last_read: Mutex::default(),
             reply: Reply::default(),

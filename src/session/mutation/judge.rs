@@ -90,6 +90,8 @@ impl<'a> Judge<'a> {
         let failed = control.failed();
         self.usual = control.passed();
         self.usual.retain(|test| !failed.contains(test));
+        // They have passed in the trial's own control run, too.
+        self.usual.iter().for_each(|&test| self.records[test].passes += 2);
         self.clean = Vec::from_iter(failed.is_empty().then(|| self.usual.clone()));
         self.overhead = overhead;
     }

@@ -22,6 +22,8 @@ use crate::session::{Session, TaskState, TestRun};
 
 /// Work beside the suite may end as much later as the suite took, or this much.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+/// Beside a shorter one, a checkout that is judged only once, as in CI, fills no copy for new tests.
+const LONG_SUITE: Duration = Duration::from_secs(5);
 
 const BASE: &str = "the base";
 const NEW_TESTS: &str = "the new tests";
@@ -108,8 +110,8 @@ impl<'a> Meanwhile<'a> {
             let work = || session.in_side_copy(base, |lab| foresight.run_apart(lab, &base.tree));
             session.start_aside(scope, BASE, sandbox, work)
         });
-        // A checkout that is judged only once, as in CI, would fill a copy for these alone.
-        let rehearsal = (last.took.is_some() && last.is_worth_trying(NEW_TESTS)).then(|| {
+        let is_worth_a_copy = last.took.is_some() || session.suite_time() > Some(LONG_SUITE);
+        let rehearsal = (is_worth_a_copy && last.is_worth_trying(NEW_TESTS)).then(|| {
             session.start_aside(scope, NEW_TESTS, sandbox, move || {
                 session.in_side_copy(base, |lab| {
                     Rehearsal::make(

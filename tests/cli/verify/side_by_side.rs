@@ -84,6 +84,17 @@ fn only_the_heads_suite_reaches_files_and_servers_outside() {
 }
 
 #[test]
+fn mutants_beside_the_suite_are_not_tried_again_however_long_they_took() {
+    let settings = "[test]\ncoverage = false\n[mutants]\ntime = '1ms'\n";
+    let world = world(|world| drop(world.commit(&files([("provegreen.toml", settings)]))));
+    add_rebate(&world, SHOP);
+    let ran = world.run(&["verify", "--mutants", "9"]).ends(DONE);
+    assert_ne!(ran.json["mutants"]["killed"], 0);
+    let logs = format!("ls {}/logs | grep -c mutants", ran.json["record"]);
+    assert_eq!(world.sh(&logs).trim(), "1");
+}
+
+#[test]
 fn what_the_heads_run_has_broken_is_no_old_failure() {
     for (folder, end, code) in [
         ("os.environ['OUTSIDE']", WAITING, "failure-in-doubt"),
