@@ -8,7 +8,6 @@ use clap::Args;
 
 use super::Place;
 use super::flags::StartFlags;
-use super::start::begin;
 use crate::config::{FixConfig, MinorPolicy};
 use crate::document::ledger::import::Source;
 use crate::document::ledger::{Layers, Paths};
@@ -90,7 +89,7 @@ fn start(place: &Place, args: Fix) -> Result<Summary> {
             let product = Paths::find_product(&project.files).unwrap_or_default();
             let tracker_fault = tracker.err().map(|error| error.to_string());
             let bug = SingleBug { description, product, tracker_fault };
-            return begin(place, Job::FixOne(bug), args.start);
+            return place.begin(Job::FixOne(bug), args.start);
         } else if tracker?.is_none() {
             let hint = "leave `--pr` out, and run this on a branch of its own";
             return Err(Error::bad_input("`--pr` needs a tracker, to wait for the merge in", hint));
@@ -125,7 +124,7 @@ fn start(place: &Place, args: Fix) -> Result<Summary> {
         return Ok(plan(&tracker, &request, &project.config));
     }
     project.check_fit_for(&request)?;
-    begin(place, Job::Fix(request), args.start)
+    place.begin(Job::Fix(request), args.start)
 }
 
 /// A file from anywhere, or stdin for `-`.

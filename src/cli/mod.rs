@@ -29,10 +29,11 @@ use crate::journal::{Outcome, Reply, Runs, Stop};
 use crate::process;
 use crate::session::{self, Options};
 use crate::view::{Progress, Summary, output, terminal};
-use crate::workflow::run::{Launch, RunResult};
+use crate::workflow::Job;
+use crate::workflow::run::{self, Launch, RunResult};
 use crate::workspace::Repo;
 use args::{Cli, Command};
-use flags::RunFlags;
+use flags::{RunFlags, StartFlags};
 
 pub fn main() -> ExitCode {
     process::leave_uvx();
@@ -107,6 +108,11 @@ impl<'a> Place<'a> {
 
     fn runs(&self) -> Runs {
         Runs::under(&self.repo.state())
+    }
+
+    fn begin(&self, job: Job, flags: StartFlags) -> Result<Summary> {
+        let spares_checkout = flags.spares_checkout();
+        Ok(run::begin(self.launch(flags.run, Reply::default()), job, spares_checkout)?.into())
     }
 
     fn launch(&self, flags: RunFlags, reply: Reply) -> Launch<'_> {

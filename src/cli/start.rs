@@ -5,9 +5,8 @@ use super::args::{Build, Tdd};
 use super::flags::StartFlags;
 use crate::document;
 use crate::error::{Error, Result};
-use crate::journal::Reply;
 use crate::view::Summary;
-use crate::workflow::{Batch, Job, run};
+use crate::workflow::{Batch, Job};
 
 pub(super) fn tdd(place: &Place, args: Tdd) -> Result<Summary> {
     let job = |name: &String| {
@@ -23,7 +22,7 @@ pub(super) fn tdd(place: &Place, args: Tdd) -> Result<Summary> {
         [job] if args.shard.is_none() => job.clone(),
         _ => Job::Batch { batch: Batch::new(jobs, args.shard)?, backlog: None },
     };
-    begin(place, job, args.start)
+    place.begin(job, args.start)
 }
 
 pub(super) fn build(place: &Place, args: Build) -> Result<Summary> {
@@ -31,18 +30,17 @@ pub(super) fn build(place: &Place, args: Build) -> Result<Summary> {
     let Some(backlog) = from.map(|path| place.folder.join(path)) else {
         let request =
             filled(&request.unwrap_or_default(), "build \"parse dates such as 2031-02-28\"")?;
-        return begin(place, Job::Build { request, task_file: None, review_criteria }, start);
+        return place.begin(Job::Build { request, task_file: None, review_criteria }, start);
     };
     let jobs = document::read_requests(&backlog)?
         .into_iter()
         .map(|request| Job::Analyse { request, review_criteria });
     let batch = Batch::new(jobs.collect(), shard)?;
-    begin(place, Job::Batch { batch, backlog: place.repo.locate(&backlog) }, start)
+    place.begin(Job::Batch { batch, backlog: place.repo.locate(&backlog) }, start)
 }
 
 pub(super) fn green(place: &Place, tests: &[String], flags: StartFlags) -> Result<Summary> {
-    begin(
-        place,
+    place.begin(
         Job::Green { tests: tests.iter().map(|name| place.in_project(name)).collect() },
         flags,
     )
@@ -50,7 +48,7 @@ pub(super) fn green(place: &Place, tests: &[String], flags: StartFlags) -> Resul
 
 pub(super) fn refactor(place: &Place, request: &str, flags: StartFlags) -> Result<Summary> {
     let request = filled(request, "refactor \"split parse_args into steps\"")?;
-    begin(place, Job::Refactor { request }, flags)
+    place.begin(Job::Refactor { request }, flags)
 }
 
 fn filled(request: &str, example: &str) -> Result<String> {
@@ -61,9 +59,4 @@ fn filled(request: &str, example: &str) -> Result<String> {
         )),
         request => Ok(request.to_owned()),
     }
-}
-
-pub(super) fn begin(place: &Place, job: Job, flags: StartFlags) -> Result<Summary> {
-    let spares_checkout = flags.spares_checkout();
-    Ok(run::begin(place.launch(flags.run, Reply::default()), job, spares_checkout)?.into())
 }

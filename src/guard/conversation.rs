@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::acceptance::Acceptance;
 use super::base::Base;
-use super::judging::{self, Verdict};
+use super::judging::{self, Verdict, is_about_the_work};
 use super::{Answer, LastVerdict, Outcome, wording};
 use crate::config;
 use crate::domain::{Code, Finding, Oid, Weight};
@@ -351,10 +351,4 @@ impl Conversation {
             text => Answer::Note(text),
         }
     }
-}
-
-/// The others are about the project or the machine, and are for the user to mend.
-pub(super) fn is_about_the_work(problem: &Finding) -> bool {
-    let others = [Code::NothingTested, Code::TestsCannotRun, Code::Broken, Code::BadInput];
-    !others.contains(&problem.code)
 }

@@ -236,3 +236,9 @@ impl Watcher for Unwatched {
         Box::new(Self)
     }
 }
+
+/// The others are about the project or the machine, and are for the user to mend.
+pub(super) fn is_about_the_work(problem: &Finding) -> bool {
+    let others = [Code::NothingTested, Code::TestsCannotRun, Code::Broken, Code::BadInput];
+    !others.contains(&problem.code)
+}

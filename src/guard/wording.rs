@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::conversation::is_about_the_work;
-use super::judging::Verdict;
+use super::judging::{Verdict, is_about_the_work};
 use super::{Outcome, safe};
 use crate::domain::Finding;
 use crate::error::Error;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::reruns::Reruns;
-use super::test_side::TestSide;
+use super::test_side::{TestSide, keeps_to_itself};
 use super::weakening::Weakening;
 use crate::domain::{Code, Finding, Ruling, TestId, TestResult};
 use crate::error::Result;
@@ -167,18 +167,6 @@ impl Referee<'_> {
         old_forms.merge(findings, judged.findings);
         Ok(judged.caught)
     }
-}
-
-/// Whether a change to a file with tests leaves the tests of other files as they were.
-pub(super) fn keeps_to_itself(edit: &Edit) -> bool {
-    let is_new = edit.change.before.is_none();
-    let mut support = edit.support(&edit.after).into_iter();
-    let has_tests = [&edit.before, &edit.after]
-        .iter()
-        .any(|it| !it.tests.is_empty() || !it.doc_tests.is_empty());
-    has_tests
-        && !edit.settings_changed
-        && !(is_new && support.any(|item| old_tests::acts_on_loading(item, edit)))
 }
 
 /// The same finding, where it shows only once files that may be the product's are undone too.

@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::cross_run::has_inline_changes;
-use super::old_forms::keeps_to_itself;
 use crate::domain::Oid;
 use crate::error::Result;
 use crate::paths;
 use crate::referee::rules::fixtures::{self, Guess};
-use crate::referee::rules::{Edit, FileKind, Layout};
+use crate::referee::rules::{Edit, FileKind, Layout, old_tests};
 use crate::referee::{Lab, Referee};
 use crate::stack::source;
 
@@ -103,6 +102,18 @@ impl TestSide<'_> {
     pub(super) fn is_local(&self) -> bool {
         self.possible.is_empty() && self.certain.iter().all(|edit| keeps_to_itself(edit))
     }
+}
+
+/// Whether a change to a file with tests leaves the tests of other files as they were.
+pub(super) fn keeps_to_itself(edit: &Edit) -> bool {
+    let is_new = edit.change.before.is_none();
+    let mut support = edit.support(&edit.after).into_iter();
+    let has_tests = [&edit.before, &edit.after]
+        .iter()
+        .any(|it| !it.tests.is_empty() || !it.doc_tests.is_empty());
+    has_tests
+        && !edit.settings_changed
+        && !(is_new && support.any(|item| old_tests::acts_on_loading(item, edit)))
 }
 
 impl Referee<'_> {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::conventions::CONVENTIONS;
+use super::syntax::JavaScript;
 use crate::paths::{folder, joined, stem};
 use crate::stack::common::conventions::SharedFolder;
+use crate::syntax::Source;
 use crate::syntax::file::File;
 use crate::syntax::tree::Node;
 
@@ -18,8 +19,9 @@ fn paths_used_by(path: &str, text: &str) -> Vec<String> {
         let entries = ENTRY_POINTS.iter().filter_map(|key| manifest.get(key)).flat_map(strings);
         return entries.map(|entry| joined("", entry)).collect();
     }
-    let modules = CONVENTIONS.source(path, text).and_then(|it| it.read(modules));
-    modules.iter().flatten().map(|module| resolved(path, module)).collect()
+    let code =
+        Source { language: &JavaScript, path, text, is_test: false, is_in_test_folder: false };
+    code.read(modules).iter().flatten().map(|module| resolved(path, module)).collect()
 }
 
 /// Further down, such a name may be the product's, as `src/app/app.config.ts` is.
