@@ -166,7 +166,7 @@ impl<'a> Session<'a> {
             narrowed.map(|targets| workspace.options_for(targets)).unwrap_or_default();
         let (call, mut build) = self.build(workspace, "test", &options, "--no-run")?;
         if !call.exit.success() && call.exit != Exit::TimedOut {
-            build = self.build_what_compiles(workspace, plan, &call, build)?;
+            build = self.build_what_compiles(workspace, (plan, options), &call, build)?;
             let runnable: BTreeSet<_> = build.binaries.iter().map(|b| b.target.option()).collect();
             options = runnable.into_iter().collect();
         }
@@ -196,17 +196,21 @@ impl<'a> Session<'a> {
         binaries.iter().try_for_each(|binary| request.keep_in_log(&binary.output(request)))
     }
 
-    /// After a failed build: records the errors of every target, and gives those that can run.
+    /// After a failed build: records the errors of every chosen target, and gives those that can run.
     fn build_what_compiles(
         &mut self,
         workspace: &Workspace,
-        plan: &Plan,
+        (plan, mut chosen): (&Plan, Vec<String>),
         call: &Call,
         mut build: Build,
     ) -> Result<Build> {
         build.binaries.clear();
         if !build.errors.is_empty() && !self.cargo.command.chooses_targets() {
-            let (_, rest) = self.build(workspace, "build", &["--tests".into()], "--keep-going")?;
+            // Asked for a library or a program, `cargo build` leaves its tests out.
+            if chosen.is_empty() || !chosen.iter().all(|it| it.starts_with("--test=")) {
+                chosen = vec!["--tests".into()];
+            }
+            let (_, rest) = self.build(workspace, "build", &chosen, "--keep-going")?;
             build.errors.extend(rest.errors);
             let built: BTreeSet<_> = rest.binaries.iter().map(|b| &b.target.src_path).collect();
             let unbuilt = workspace.targets().filter(|target| !built.contains(&target.src_path));

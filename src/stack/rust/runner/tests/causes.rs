@@ -86,6 +86,15 @@ fn unit_tests_that_another_library_keeps_from_running_are_a_suite_blocker() {
 }
 
 #[test]
+fn a_chosen_file_that_does_not_build_has_no_other_built() {
+    let broken = "#[test] fn it() { nothing(); }";
+    let bench = project(&[("src/lib.rs", ""), ("tests/a.rs", broken), ("tests/b.rs", broken)]);
+    let run = bench.run(&open(&bench), Selection::Files(&["tests/a.rs".into()]));
+    let files: Vec<_> = run.load_errors.iter().map(|error| error.file.as_deref()).collect();
+    assert_eq!(files, [Some("tests/a.rs")]);
+}
+
+#[test]
 fn a_broken_manifest_or_dependency_is_a_load_error() {
     let unknown = format!("{MANIFEST}[dependencies]\nnonesuch = '1'\n");
     let vendored = "[source.crates-io]\nreplace-with = 'here'\n[source.here]\ndirectory = 'vendor'";
