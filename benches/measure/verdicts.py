@@ -123,6 +123,9 @@ class Changes:
             write(self.project.repo, self.next_module(functions))
 
     def suite(self) -> float:
+        """A plain run after a change, with the tool's caches filled by one before it."""
+        self.project.run(self.language.command)
+        self.make()
         return self.project.run(self.language.command).wall
 
     def verify(self, *flags: str, on_new_base: bool = False) -> float:
@@ -179,8 +182,7 @@ class Changes:
 
 def in_runs_of_the_suite(changes: Changes) -> Iterator[Result]:
     name = changes.language.name
-    # The first fills the tool's caches.
-    suite = min(changes.suite() for _ in range(2))
+    suite = changes.suite()
 
     def ratio(work: str, wall: float, most: float) -> Result:
         measured = f"{wall / suite:.2f} ({wall:.1f} s against {suite:.1f} s)"
@@ -196,7 +198,6 @@ def in_runs_of_the_suite(changes: Changes) -> Iterator[Result]:
     again = changes.project.provegreen("verify").wall
     yield Result(f"{name}, the same files again", "under 0.5 s", f"{again:.2f} s", again < 0.5)
     yield ratio("a large change", changes.large(), 2.5)
-    suite = changes.suite()
     yield ratio("all gates of a story", changes.gates_of_a_story(), 3)
     yield ratio("the guard's first refusal of a bent test", changes.refusal_of_a_bent_test(), 1)
 
@@ -205,7 +206,7 @@ def verify(bench: Bench) -> Iterator[Result]:
     for language in PYTHON, TYPESCRIPT, RUST:
         yield from in_runs_of_the_suite(Changes(bench, language, language.pause))
     short = Changes(bench, PYTHON, 0.01)
-    suite = min(short.suite() for _ in range(2))
+    suite = short.suite()
     *_, whole = (short.verify() for _ in range(3))
     yield Result(
         "Python, default settings, with a short suite: the time beyond one run of it",
