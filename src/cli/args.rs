@@ -45,7 +45,7 @@ pub enum Command {
     Fix(super::fix::Fix),
     /// Write tests for existing code, and measure what they catch
     Cover(super::cover::Cover),
-    /// Judge anyone's commits, with no model
+    /// Judge anyone's work, committed or not, with no model
     Verify(Verify),
     /// Go on with a run that stopped
     Resume(Resume),

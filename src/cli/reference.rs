@@ -2,12 +2,13 @@
 
 use std::io;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use serde_json::json;
 
 use super::args::Cli;
+use super::flags::RunFlags;
 use crate::config::Config;
 use crate::view::Summary;
 
@@ -79,6 +80,8 @@ fn man_page(program: &Command) -> String {
 
 fn markdown(program: &Command) -> String {
     let mut page = "# Command line\n\n<!-- Written by scripts/generate, from the code. -->\n\n\
+                    This page lists every command and flag. `provegreen verify --help` prints the \
+                    same for one command.\n\n\
                     | Command | Does |\n|---|---|\n"
         .to_owned();
     for command in commands(program) {
@@ -86,6 +89,11 @@ fn markdown(program: &Command) -> String {
     }
     page += "\nEvery command takes `--help`, and:\n";
     page += &table(program.get_arguments().filter(|arg| arg.is_global_set()));
+    let mut shared = RunFlags::augment_args(Command::new("").disable_help_flag(true));
+    shared.build();
+    let is_shared = |arg: &&Arg| shared.get_arguments().any(|it| it.get_id() == arg.get_id());
+    page += "\n## Flags of a workflow\n";
+    page += &table(shared.get_arguments());
     for command in commands(program) {
         let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
         page += &format!(
@@ -93,7 +101,12 @@ fn markdown(program: &Command) -> String {
             command.get_name(),
             about(command)
         );
-        page += &table(command.get_arguments().filter(|arg| is_own(arg)));
+        let args = || command.get_arguments().filter(|arg| is_own(arg));
+        let is_workflow = args().filter(is_shared).count() == shared.get_arguments().count();
+        if is_workflow {
+            page += "\nIt takes the [flags of a workflow](#flags-of-a-workflow), and:\n";
+        }
+        page += &table(args().filter(|arg| !(is_workflow && is_shared(arg))));
     }
     page
 }
