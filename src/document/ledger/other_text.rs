@@ -1,4 +1,7 @@
-//! What a reader made of the tracker's text outside its bugs. The final report remembers that.
+//! What a reader made of the tracker's free text.
+//!
+//! The final report alone remembers both what was read and the bugs that were found in it, so that
+//! the second is never forgotten without the first.
 
 use std::collections::HashMap;
 
@@ -7,12 +10,13 @@ use super::{Entry, Ledger};
 use crate::document::tracker::{NewBug, Passage, Stamp};
 use crate::document::{Language, markup};
 use crate::domain::Priority;
+use crate::text;
 
 #[derive(Clone)]
 pub enum Judgement {
     /// With what it was taken for. Each bug in it is an [`Unlisted`].
     Read(String),
-    /// A script was shown the tracker's introduction or an old bug's report, and had nothing to say.
+    /// A script was shown the tracker's introduction, and had nothing to say.
     NoReport,
     Unread,
 }
@@ -66,15 +70,11 @@ impl Unlisted {
 }
 
 impl Ledger {
-    /// What `passage` was taken for, if a person's waiver or the final report says so.
-    pub fn reading_of(&self, passage: &Passage) -> Option<String> {
-        let (name, start) = (name_in_log(&passage.digest), format!("- {}, ", passage.digest));
-        if self.entries.iter().any(|entry| entry.bug == name) {
-            return Some(self.waived());
-        }
-        let (_, what) =
-            self.report.lines().find_map(|it| it.strip_prefix(&start)?.split_once(": "))?;
-        Some(markup::unescape(what))
+    /// What each passage that has been read was taken for, by its digest.
+    pub fn readings(&self) -> HashMap<&str, String> {
+        let lines = self.report.lines().filter_map(|it| it.strip_prefix("- ")?.split_once(", "));
+        let read = lines.filter_map(|(digest, rest)| Some((digest, rest.split_once(": ")?.1)));
+        read.map(|(digest, what)| (digest, markup::unescape(what))).collect()
     }
 
     pub fn note_reading(&mut self, passage: &Passage, judgement: &Judgement) {
@@ -129,8 +129,12 @@ impl Ledger {
         if rows.is_empty() { rows } else { format!("{}\n{rows}", header(&labels)) }
     }
 
-    pub fn waive_passage(&mut self, passage: &Passage, why: &str, stamp: &Stamp) {
-        self.log_waiver(&passage.digest, &passage.opening, why, stamp);
+    pub fn waive_passages(&mut self, passages: &[&Passage], why: &str, stamp: &Stamp) {
+        let Some(first) = passages.first() else { return };
+        let places = text::list(passages.iter().map(|it| it.place()));
+        self.log_waiver(&first.digest, &format!("{places}: {}", first.opening), why, stamp);
+        let waived = Judgement::Read(self.waived());
+        passages.iter().for_each(|passage| self.note_reading(passage, &waived));
     }
 
     pub fn waive_unlisted(&mut self, found: &Unlisted, why: &str, stamp: &Stamp) {
@@ -140,7 +144,7 @@ impl Ledger {
 
     fn log_waiver(&mut self, digest: &str, summary: &str, why: &str, stamp: &Stamp) {
         self.log(&Entry {
-            bug: name_in_log(digest),
+            bug: format!("Text {digest}"),
             summary: summary.to_owned(),
             round: stamp.round,
             date: stamp.date.clone(),
@@ -157,8 +161,4 @@ impl Ledger {
     fn add_to_report(&mut self, line: &str) {
         self.report.append(self.report_title(), line);
     }
-}
-
-fn name_in_log(digest: &str) -> String {
-    format!("Text {digest}")
 }

@@ -255,3 +255,16 @@ fn a_found_bug_is_waived_alone_and_is_remembered_until_its_line_is_gone() {
     );
     assert!(with_rows(",,,more,").is_empty());
 }
+
+#[test]
+fn a_waived_passage_is_forgotten_with_the_bugs_that_were_found_in_it() {
+    let mut files = changed(tracker(",,,it hangs,"), |ledger| {
+        let (passage, stamp) =
+            (ledger.tracker.unread()[0].clone(), Stamp { round: 1, date: "2030-01-02".into() });
+        ledger.waive_passages(&[&passage], "a joke", &stamp);
+    });
+    let ledger = read(&files);
+    assert!(ledger.readings().contains_key(&*ledger.tracker.unread()[0].digest));
+    files.remove(&ledger.paths.report).unwrap();
+    assert!(read(&files).readings().is_empty());
+}

@@ -19,7 +19,7 @@ pub enum Blocker {
     Uncovered(String),
     /// The code has changed since the last full regression.
     Untested,
-    /// Text in the tracker that is no part of a bug, and that nobody has read.
+    /// Free text in the tracker that nobody has read.
     Unread(Passage),
     /// A bug that an agent found in such text, and that is neither filed nor waived.
     Unlisted(Box<Unlisted>),

@@ -2,265 +2,156 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::record::{Form, Record};
-use super::status::{self, Place, Source, Statement};
-use super::vocabulary::{Vocabulary, is_other_type};
+use super::record::Record;
+use super::status::{self, Source, Statement};
+use super::vocabulary::Vocabulary;
 use super::{id, refusal, title};
 use crate::document::markup;
 use crate::domain::{Bug, Field, Priority, State};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
-/// A bug, and where it lies in the text.
-pub(super) struct Found<'a> {
-    pub bug: Bug,
+/// Where a bug lies in the text.
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub id: String,
     /// Its own record, then the rows and headings that repeat it.
-    pub records: Vec<&'a Record>,
-    pub places: Vec<Place>,
-    /// A person closed it, so no agent has read what stands under it.
-    pub is_closed_by_hand: bool,
+    pub records: Vec<Record>,
+    /// The first one counts.
+    pub statements: Vec<Statement>,
 }
 
-#[derive(Default)]
-pub(super) struct Bugs<'a> {
-    /// In the order of the text.
-    pub found: Vec<Found<'a>>,
-    pub errors: Vec<Error>,
-    /// The lines of the bugs that `errors` are about.
-    pub unclear: HashSet<u32>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
-    pub text: &'a str,
-    pub vocabulary: &'a Vocabulary,
-}
-
-/// A record with an id, and what it says about its state.
-struct Claim<'a> {
-    id: String,
-    record: &'a Record,
-    statements: Vec<Statement<'a>>,
-}
-
-impl Claim<'_> {
-    fn source(&self) -> Option<Source> {
-        self.statements.first().map(|it| it.source)
-    }
-}
-
-impl<'a> Reader<'a> {
-    pub fn bugs(self, records: &'a [Record]) -> Bugs<'a> {
-        let mut bugs = Bugs::default();
-        for group in self.groups(self.claims(records)) {
-            let lines: Vec<_> = group.iter().map(|claim| claim.record.line).collect();
-            match self.bug(group) {
-                Ok(found) => bugs.found.extend(found),
-                Err(error) => {
-                    bugs.errors.push(error);
-                    bugs.unclear.extend(lines);
-                }
+/// In the order of the text.
+pub(super) fn read(
+    records: &[Record],
+    text: &str,
+    vocabulary: &Vocabulary,
+) -> Result<Vec<(Bug, Entry)>> {
+    let entries = joined(entries(records, text, vocabulary)?, text);
+    let stated = entries.iter().filter(|it| !it.statements.is_empty());
+    let series: HashSet<_> = stated.map(|it| id::series(&it.id)).collect();
+    let (mut bugs, mut seen) = (Vec::new(), HashMap::<_, (u32, State)>::new());
+    for entry in entries {
+        let (Entry { id, statements, .. }, record) = (&entry, &entry.records[0]);
+        let Some(main) = statements.first() else {
+            let is_bug =
+                id::says_bug(id) || series.contains(&id::series(id)) || record.has_priority();
+            if is_bug && id::is_named(id) && !record.section.may_be_closed {
+                return Err(refusal::lacks(record.line, id, "status"));
             }
-        }
-        bugs.found.sort_by_key(|found| found.bug.line);
-        // Only settled bugs may share an id.
-        let mut last = HashMap::<String, &Bug>::new();
-        for Found { bug, records, .. } in &bugs.found {
-            let earlier = last.insert(bug.id.to_uppercase(), bug);
-            let clash = earlier.filter(|it| !(it.state.is_settled() && bug.state.is_settled()));
-            bugs.errors.extend(clash.map(|it| refusal::repeated_id(records[0], &bug.id, it.line)));
-        }
-        bugs
-    }
-
-    fn claims(self, records: &'a [Record]) -> Vec<Claim<'a>> {
-        let headings = records.iter().filter(|it| it.is_heading() && it.has(Field::Id));
-        let holders: HashSet<_> = headings.map(|it| it.section.heading).collect();
-        let (mut claims, mut inside) = (Vec::new(), HashSet::new());
-        for record in records {
-            let is_part = inside.contains(&record.section.heading);
-            let id = self.id(record);
-            let is_named = id::is_named(&id);
-            if is_part || record.is_heading() && (is_named || record.has(Field::Status)) {
-                inside.extend((!record.is_document_title).then_some(record.line));
-            }
-            if id.is_empty() || self.is_other_type(record) || self.is_filler(record) {
-                continue;
-            }
-            let mut statements = status::statements(record, self.text, self.vocabulary);
-            // Sections and steps have numbers too, so a bare number needs more than its context.
-            let is_described = record.cells.iter().filter(|it| it.field.is_some()).count() > 2;
-            let is_bug_like = match record.form {
-                Form::Heading(_) if is_named => is_described || !holders.contains(&record.line),
-                Form::Heading(_) => !is_part && !self.title(record).is_label,
-                _ => !is_part && id::is_id(&id),
-            };
-            statements.retain(|it| match it.source {
-                _ if record.has(Field::Status) => true,
-                Source::Context if !is_named => {
-                    is_bug_like && !it.is_settled() && (is_described || !record.is_heading())
-                }
-                _ => is_bug_like,
-            });
-            claims.push(Claim { id, record, statements });
-        }
-        claims
-    }
-
-    /// The claims of each bug. The one that says most comes first.
-    fn groups(self, mut claims: Vec<Claim<'a>>) -> Vec<Vec<Claim<'a>>> {
-        claims.sort_by_key(|it| (it.source().is_none(), it.source(), !it.record.is_heading()));
-        let mut groups = Vec::<Vec<Claim>>::new();
-        let (mut by_id, mut by_number) = (HashMap::new(), HashMap::new());
-        for claim in claims {
-            let number = id::split(&claim.id).1.trim_start_matches('0').to_owned();
-            let same_id = *by_id.entry(claim.id.to_uppercase()).or_insert(groups.len());
-            let same_number = *by_number.entry(number).or_insert(groups.len());
-            let is_at = |at: usize, is_same: fn(Self, &Claim, &Claim) -> bool| {
-                groups.get(at).is_some_and(|group| is_same(self, &claim, &group[0])).then_some(at)
-            };
-            match is_at(same_id, Self::repeats).or_else(|| is_at(same_number, Self::abbreviates)) {
-                Some(at) => {
-                    by_id.insert(claim.id.to_uppercase(), at);
-                    groups[at].push(claim);
-                }
-                None => groups.push(vec![claim]),
-            }
-        }
-        groups
-    }
-
-    /// Whether the two are a row and a heading for one bug, as `| 7 |` and `### Bug #7` can be.
-    fn abbreviates(self, one: &Claim, other: &Claim) -> bool {
-        let is_bare = |claim: &Claim| matches!(id::split(&claim.id).0, "" | "#");
-        let summaries = [one, other].map(|claim| self.value(claim.record, Field::Summary));
-        (is_bare(one) || is_bare(other))
-            && one.record.is_heading() != other.record.is_heading()
-            && !summaries.contains(&String::new())
-            && are_alike(&summaries[0], &summaries[1])
-    }
-
-    /// Whether `claim` is about the same bug as `first`, and not another one with its id.
-    fn repeats(self, claim: &Claim, first: &Claim) -> bool {
-        let (this, that) = (claim.record, first.record);
-        let is_same_form = this.is_heading() == that.is_heading();
-        let is_same_list =
-            is_same_form && (this.is_heading() || this.section.heading == that.section.heading);
-        let adds_nothing_open = claim.statements.first().is_none_or(Statement::is_settled);
-        match this.has(Field::Status) {
-            true if is_same_list => false,
-            false if adds_nothing_open && id::is_named(&claim.id) => true,
-            _ if !is_same_form && id::is_named(&claim.id) => true,
-            _ => are_alike(&self.value(this, Field::Summary), &self.value(that, Field::Summary)),
-        }
-    }
-
-    fn bug(self, group: Vec<Claim<'a>>) -> Result<Option<Found<'a>>> {
-        let id = group[0].id.clone();
-        let records: Vec<_> = group.iter().map(|claim| claim.record).collect();
-        let statements: Vec<_> = group.into_iter().flat_map(|claim| claim.statements).collect();
-        let Some((state, places)) = status::resolve(&id, &statements)? else { return Ok(None) };
-        let value = |field| {
-            let mut values = records.iter().map(|record| self.value(record, field));
-            values.find(|value| !value.is_empty()).unwrap_or_default()
+            continue;
         };
-        let entries: Vec<_> = records.iter().map(|record| record.describe(self.text)).collect();
-        let bug = Bug {
-            summary: without_tag(value(Field::Summary), &statements),
-            priority: self.priority(&records, &id, state)?,
+        let state = status::resolve(id, main, statements)?;
+        let earlier = seen.insert(id::key(id), (record.line, state));
+        if let Some((line, _)) = earlier.filter(|it| !(it.1.is_settled() && state.is_settled())) {
+            return Err(refusal::repeated_id(record.line, id, line));
+        }
+        bugs.push((entry.bug(state, text, vocabulary)?, entry));
+    }
+    Ok(bugs)
+}
+
+/// One for each record that has an id and could be a bug.
+fn entries(records: &[Record], text: &str, vocabulary: &Vocabulary) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for record in records.iter().filter(|it| !it.is_other_type(text) && !it.is_filler(text)) {
+        let id = record.id(text);
+        let statuses = record.cells.iter().filter(|cell| match cell.field {
+            None => record.is_heading() && vocabulary.field(&cell.label) == Some(Field::Status),
+            // The id belongs to the first status. Any other open one is another bug's.
+            Some(field) => field == Field::Status && id.is_empty(),
+        });
+        let mut states = statuses.filter_map(|it| vocabulary.state(&record.read(text, it)));
+        if !record.is_label && states.any(|it| !it.is_settled()) {
+            return Err(refusal::lacks(record.line, "an open bug here", "id"));
+        }
+        if !id.is_empty() {
+            let statements = status::statements(record, text, vocabulary);
+            entries.push(Entry { id, records: vec![record.clone()], statements });
+        }
+    }
+    Ok(entries)
+}
+
+/// A row and a heading with one id are one bug. So are two of a kind, if one has the weaker word.
+fn joined(mut entries: Vec<Entry>, text: &str) -> Vec<Entry> {
+    let rank = |it: &Entry| {
+        let source = it.statements.first().map(|main| main.source);
+        (source.is_none(), source, !it.records[0].is_heading())
+    };
+    entries.sort_by_key(rank);
+    let (mut joined, mut places) = (Vec::<Entry>::new(), HashMap::new());
+    for entry in entries {
+        let at = *places.entry(id::key(&entry.id)).or_insert(joined.len());
+        match joined.get_mut(at) {
+            Some(own) if rank(own) != rank(&entry) && entry.is_about(own, text) => {
+                own.records.extend(entry.records);
+                own.statements.extend(entry.statements);
+            }
+            _ => joined.push(entry),
+        }
+    }
+    joined.sort_by_key(|it| it.records[0].line);
+    joined
+}
+
+impl Entry {
+    /// The statements that an update rewrites.
+    pub fn places(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(|it| it.follows(&self.statements[0]))
+    }
+
+    /// Tables count their rows too, so `7` is `Bug #7` only if their summaries share a word.
+    fn is_about(&self, own: &Self, text: &str) -> bool {
+        let words = |it: &Self| markup::words(&it.value(text, &[Field::Summary]));
+        let is_shared = |word: &str| word.len() > 3 && words(own).split(' ').any(|it| it == word);
+        id::is_named(&self.id) || id::is_named(&own.id) && words(self).split(' ').any(is_shared)
+    }
+
+    fn bug(&self, state: State, text: &str, vocabulary: &Vocabulary) -> Result<Bug> {
+        let parts: Vec<_> = self.records.iter().map(|record| record.describe(text)).collect();
+        Ok(Bug {
+            id: self.id.clone(),
+            summary: self.without_tag(&self.value(text, &[Field::Summary])),
+            priority: self.priority(state, text, vocabulary)?,
             state,
-            layer: markup::visible(&value(Field::Layer)),
-            module: value(Field::Module),
-            steps: value(Field::Steps),
-            expected: value(Field::Expected),
-            entry: entries.join("\n\n"),
-            line: records[0].line,
-            id,
-        };
-        let is_closed_by_hand = state.is_settled() && !statements.iter().any(Statement::is_stamped);
-        Ok(Some(Found { bug, records, places, is_closed_by_hand }))
+            layer: markup::visible(&self.value(text, &[Field::Layer])),
+            module: self.value(text, &[Field::Module]),
+            steps: self.value(text, &[Field::Steps]),
+            expected: self.value(text, &[Field::Expected]),
+            entry: parts.join("\n\n"),
+            line: self.records[0].line,
+        })
+    }
+
+    /// The first that any of its records has for one of `fields`.
+    fn value(&self, text: &str, fields: &[Field]) -> String {
+        let mut all =
+            self.records.iter().flat_map(|it| fields.iter().map(|of| it.value(text, *of)));
+        all.find(|value| !value.is_empty()).unwrap_or_default()
     }
 
     /// Its own, else the one in an id such as `P1-4`, else its section's, else its heading's.
-    fn priority(self, records: &[&Record], id: &str, state: State) -> Result<Option<Priority>> {
-        let mut stated = records.iter().map(|record| (record, self.stated_priority(record)));
-        if let Some((record, stated)) = stated.find(|(_, stated)| !stated.is_empty()) {
-            return match self.vocabulary.priority(&stated) {
-                None if !state.is_settled() => Err(refusal::unknown_priority(record, id, &stated)),
+    fn priority(&self, state: State, text: &str, known: &Vocabulary) -> Result<Option<Priority>> {
+        let (stated, own) =
+            (self.value(text, &[Field::Priority, Field::Severity]), &self.records[0]);
+        if !stated.is_empty() {
+            return match known.priority(&stated) {
+                None if state.is_settled() => Ok(None),
+                None => Err(refusal::unknown_priority(own.line, &self.id, &stated)),
                 priority => Ok(priority),
             };
         }
-        let series = id::split(id).0.trim_end_matches('-');
-        let in_id = Priority::ALL.into_iter().find(|it| it.to_string() == series);
-        let in_heading = || {
-            let heading = records.iter().find(|record| record.is_heading())?;
-            title::priority_in(&self.text[heading.title.clone()], self.vocabulary)
-        };
-        Ok(in_id.or(records.iter().find_map(|it| it.section.priority)).or_else(in_heading))
+        let in_id = Priority::ALL.into_iter().find(|it| id::series(&self.id) == format!("{it}-"));
+        let in_title =
+            title::priority(&text[own.title.clone()], known).filter(|_| own.is_heading());
+        Ok(in_id.or(self.records.iter().find_map(|it| it.section.priority)).or(in_title))
     }
 
-    pub fn id(self, record: &Record) -> String {
-        id::clean(&self.value(record, Field::Id))
+    fn without_tag(&self, summary: &str) -> String {
+        let tags = self.places().filter(|it| it.source == Source::Tag);
+        let mut parts = tags.filter_map(|tag| summary.rsplit_once(&tag.words));
+        let rest = parts.find(|(_, after)| !after.contains(char::is_alphanumeric));
+        let is_mark = |c: char| " [(（【—–-|→".contains(c);
+        rest.map_or(summary, |(before, _)| before.trim_end_matches(is_mark)).to_owned()
     }
-
-    /// Empty if the cell only says that it is empty.
-    pub fn value(self, record: &Record, field: Field) -> String {
-        Some(record.value(self.text, field)).filter(|it| !markup::is_blank(it)).unwrap_or_default()
-    }
-
-    pub fn title(self, record: &Record) -> title::Title {
-        title::Title::read(&self.text[record.title.clone()], self.vocabulary)
-    }
-
-    pub fn stated_priority(self, record: &Record) -> String {
-        let priority = self.value(record, Field::Priority);
-        if priority.is_empty() { self.value(record, Field::Severity) } else { priority }
-    }
-
-    /// Whether its type says that it is a story, a task or the like.
-    pub fn is_other_type(self, record: &Record) -> bool {
-        record.has(Field::Type) && is_other_type(&self.value(record, Field::Type))
-    }
-
-    /// Whether it is a row that holds only a subtitle, a total or a spare id.
-    pub fn is_filler(self, record: &Record) -> bool {
-        let is_empty = |field| self.value(record, field).is_empty();
-        let filled =
-            record.cells.iter().filter(|it| !markup::is_blank(&self.text[it.span.clone()]));
-        !record.is_heading()
-            && [Field::Status, Field::Priority, Field::Severity, Field::Summary]
-                .into_iter()
-                .all(is_empty)
-            && (filled.count() <= 1 || !id::is_id(&self.id(record)))
-    }
-}
-
-fn without_tag(summary: String, statements: &[Statement]) -> String {
-    let closed = summary.trim_end_matches([']', '】']);
-    let tags = statements.iter().filter(|it| it.source == Source::Tag);
-    let mut rests = tags.filter_map(|tag| {
-        closed
-            .strip_suffix(&tag.words)
-            .or_else(|| closed.strip_suffix([')', '）'])?.strip_suffix(&tag.words))
-    });
-    let is_mark = |c: char| c.is_whitespace() || "[(（【—–-|:：→".contains(c);
-    rests.next().map_or(summary.as_str(), |rest| rest.trim_end_matches(is_mark)).to_owned()
-}
-
-/// Whether two summaries could be of one bug: they share over a third of the shorter one.
-fn are_alike(one: &str, other: &str) -> bool {
-    let terms = |summary: &str| -> HashSet<String> {
-        let of_word = |word: &str| match word.chars().partition::<String, _>(char::is_ascii) {
-            (latin, others) if others.chars().all(|c| c < '\u{3000}') => {
-                Vec::from_iter((latin.len() > 3 || !others.is_empty()).then(|| word.to_owned()))
-            }
-            _ => word.chars().map(String::from).collect(),
-        };
-        markup::words(summary).split(' ').flat_map(of_word).collect()
-    };
-    let (these, those) = (terms(one), terms(other));
-    let shared = these.intersection(&those).count();
-    one.is_empty()
-        || other.is_empty()
-        || one == other
-        || shared > 0 && 3 * shared > these.len().min(those.len())
 }

@@ -4,11 +4,20 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::id::{self, NAMED, NUMBER, is_id};
-use super::record::{Cell, Form, InsertionPoint, Line, Outline, Record, Section};
+use super::id::{self, NAMED, NUMBER};
+use super::record::{Cell, Form, Record, Section, is_short};
+use super::title;
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
 use crate::domain::Field;
+
+/// A line of a Markdown tracker.
+pub(super) struct Line {
+    pub number: u32,
+    pub span: Span,
+    /// Inside a code block or a comment.
+    pub is_hidden: bool,
+}
 
 pub(super) fn level(line: &str) -> Option<usize> {
     let line = line.trim_start_matches(' ');
@@ -18,143 +27,64 @@ pub(super) fn level(line: &str) -> Option<usize> {
     ((1..=6).contains(&level) && is_title).then_some(level)
 }
 
-/// A heading and what follows it. It may turn out to be no bug.
-pub(super) struct Entry {
-    record: Record,
-    level: usize,
-    labelled: Vec<Labelled>,
-    /// Where its text may end: before a rule, an underlined title, or another bug.
-    breaks: Vec<usize>,
+/// The heading alone. It may turn out to be no bug.
+pub(super) fn begin(text: &str, line: &Line, level: usize, section: Section) -> Record {
+    let start = line.span.end - text[line.span.clone()].trim_start_matches(' ').len() + level;
+    let title = markup::trimmed(text, start..line.span.end);
+    let (form, cells) = (Form::Heading(level), title_cells(text, title.clone()));
+    Record { title, ..Record::new(form, line.number, line.span.clone(), cells, section) }
 }
 
-/// A label, its value, and where the text below that label ends.
-type Labelled = (String, Span, usize);
-
-impl Entry {
-    pub fn at(text: &str, line: &Line, level: usize, section: Section) -> Self {
-        let start = line.span.end - text[line.span.clone()].trim_start_matches(' ').len() + level;
-        let title = markup::trimmed(text, start..line.span.end);
-        let cells = title_cells(text, title.clone());
-        let record =
-            Record::new(Form::Heading(level), line.number, line.span.clone(), cells, section);
-        Self { record: Record { title, ..record }, level, labelled: Vec::new(), breaks: Vec::new() }
-    }
-
-    pub fn title(&self) -> Span {
-        self.record.title.clone()
-    }
-
-    pub fn mark_as_document_title(&mut self) {
-        self.record.is_document_title = true;
-    }
-
-    /// A bare number does not count, as sections are numbered too.
-    pub fn has_id(&self) -> bool {
-        self.record.cell(Field::Id).is_some_and(|cell| cell.label == "id")
-    }
-
-    pub fn line(&self) -> u32 {
-        self.record.line
-    }
-
-    /// Whether `inner` is a part of this bug, such as "Steps to reproduce".
-    pub fn takes_in(&self, inner: &Self) -> bool {
-        self.has_id() && inner.level > self.level && !inner.has_id()
-    }
-
-    pub fn extend(&mut self, text: &str, line: &Line) {
-        let content = text[line.span.clone()].trim();
-        let found = if line.is_hidden { Vec::new() } else { labelled(text, line) };
-        let is_blank = content.chars().all(|c| "-*_ ".contains(c));
-        let is_break = match is_blank {
-            true => content.len() >= 3,
-            false => line.is_underlined && found.is_empty() || self.names_another(text, line),
-        };
-        if is_break && !line.is_hidden {
-            self.add_break();
+/// Adds the lines under the heading to its record.
+pub(super) fn complete(record: &mut Record, body: &[&Line], text: &str, vocabulary: &Vocabulary) {
+    // Each value, and where the text below its label ends.
+    let (mut values, mut breaks) = (Vec::<(Cell, usize)>::new(), Vec::new());
+    let own_id = record.id(text);
+    for line in body {
+        if !line.is_hidden && begins_another(&own_id, line, text, vocabulary) {
+            breaks.push(record.span.end);
         }
-        if is_blank {
-            return;
+        if text[line.span.clone()].chars().all(|c| c.is_whitespace() || "-*_".contains(c)) {
+            continue;
         }
-        self.record.span.end = line.span.end;
-        match self.labelled.last_mut() {
-            Some((_, value, end)) if found.is_empty() => {
+        record.span.end = line.span.end;
+        let found = if line.is_hidden { Vec::new() } else { labelled(text, line, vocabulary) };
+        match values.last_mut() {
+            Some((cell, end)) if found.is_empty() => {
                 *end = line.span.end;
-                if Span::is_empty(value) && !line.is_hidden {
-                    *value = markup::trimmed(text, line.span.clone());
+                if cell.span.is_empty() && !line.is_hidden {
+                    cell.span = markup::trimmed(text, line.span.clone());
                 }
             }
-            _ => self
-                .labelled
-                .extend(found.into_iter().map(|(label, value)| (label, value.clone(), value.end))),
+            _ => values.extend(found.into_iter().map(|cell| (cell.clone(), cell.span.end))),
         }
     }
-
-    pub fn add_break(&mut self) {
-        self.breaks.push(self.record.span.end);
-    }
-
-    fn names_another(&self, text: &str, line: &Line) -> bool {
-        id::opening(text, line.span.clone()).is_some_and(|other| {
-            let (own, other) = (self.record.value(text, Field::Id), &text[other]);
-            other != own && (id::says_bug(other) || id::series(other) == id::series(&own))
-        })
-    }
-
-    pub fn close(mut self, text: &str, vocabulary: &Vocabulary, outline: &mut Outline) {
-        self.labelled = self
-            .labelled
-            .into_iter()
-            .flat_map(|it| split_at_commas(it, text, vocabulary))
-            .collect();
-        self.take_labels(text, vocabulary);
-        let Self { mut record, labelled, breaks, .. } = self;
-        let stated = record.cell(Field::Status).map_or(0, |cell| cell.span.end);
-        record.own_end = breaks.into_iter().find(|at| *at >= stated).unwrap_or(record.span.end);
-        let is_open = |status: &Span| {
-            vocabulary.state(&text[status.clone()]).is_some_and(|it| !it.is_settled())
-        };
-        if let Some(status) = record.cell(Field::Status) {
-            // A second open status is another bug, which has no id that can be read.
-            let others = labelled.iter().filter(|(label, value, _)| {
-                *value != status.span
-                    && vocabulary.field(label) == Some(Field::Status)
-                    && is_open(value)
-            });
-            let nameless = |span| Record {
-                cells: vec![Cell { span, ..status.clone() }],
-                is_document_title: false,
-                ..record.clone()
-            };
-            outline.records.extend(others.map(|(_, value, _)| nameless(value.clone())));
-            outline.insertion_points.extend(
-                record
-                    .has(Field::Id)
-                    .then(|| InsertionPoint { end: record.span.end, model: record.clone() }),
-            );
-        }
-        outline.records.push(record);
-    }
-
-    fn take_labels(&mut self, text: &str, vocabulary: &Vocabulary) {
-        let labels: Vec<_> = self.labelled.iter().map(|(label, ..)| label.clone()).collect();
-        for (field, (label, value, end)) in
-            vocabulary.fields(&labels).into_iter().zip(self.labelled.clone())
-        {
-            if field == Some(Field::Id) {
-                if self.has_id() || !is_id(&text[value.clone()]) {
-                    continue;
-                }
-                self.record.cells.retain(|cell| cell.field != field);
+    let labels: Vec<_> = values.iter().map(|(cell, _)| cell.label.clone()).collect();
+    for (field, (mut cell, end)) in vocabulary.fields(&labels).into_iter().zip(values) {
+        match field {
+            Some(Field::Id) if id::is_named(&own_id) || !id::is_id(&text[cell.span.clone()]) => {
+                continue;
             }
-            let is_long = matches!(field, Some(Field::Steps | Field::Expected));
-            self.record.cells.push(Cell {
-                field,
-                label,
-                span: if is_long { value.start..end } else { value },
-            });
+            Some(Field::Id) => record.cells.retain(|cell| cell.field != field),
+            Some(Field::Steps | Field::Expected) => cell.span.end = end,
+            _ => {}
         }
+        record.cells.push(Cell { field, ..cell });
     }
+    let stated = record.cell(Field::Status).map_or(0, |cell| cell.span.end);
+    record.own_end = breaks.into_iter().find(|at| *at >= stated).unwrap_or(record.span.end);
+}
+
+/// A rule, another bug's id, or a subtitle with a state or a priority. No part of a bug has those.
+fn begins_another(own_id: &str, line: &Line, text: &str, vocabulary: &Vocabulary) -> bool {
+    let content = text[line.span.clone()].trim();
+    let is_another =
+        |id: &str| id != own_id && (id::says_bug(id) || id::series(id) == id::series(own_id));
+    content.len() >= 3 && content.chars().all(|c| "-=*_ ".contains(c))
+        || id::opening(text, line.span.clone()).is_some_and(|id| is_another(&text[id]))
+        || level(content).is_some()
+            && (title::priority(content, vocabulary).is_some()
+                || !title::tags(text, line.span.clone(), vocabulary).is_empty())
 }
 
 /// The id and the summary in a heading. A date or a year before them is neither.
@@ -181,7 +111,7 @@ fn title_cells(text: &str, title: Span) -> Vec<Cell> {
     let cell = |(name, field): (&str, Field)| {
         let part = found.name(name)?;
         let span = markup::trimmed(text, start + part.start()..start + part.end());
-        Some(Cell { field: Some(field), label: name.to_owned(), span })
+        Some(Cell::new(Some(field), name, span))
     };
     [("id", Field::Id), ("number", Field::Id), ("summary", Field::Summary)]
         .into_iter()
@@ -190,77 +120,52 @@ fn title_cells(text: &str, title: Span) -> Vec<Cell> {
 }
 
 /// `- **Status**: Open`, several of those on a line, `| Status | Open |`, or `#### Status` alone.
-fn labelled(text: &str, line: &Line) -> Vec<(String, Span)> {
-    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?:^[^\p{L}\p{N}]*|\s[|·•]\s+[*_]*|[\s,;，；]\s*\*\*)(\p{L}[\p{L} /()]{0,30}?)(?:[*_]*\s*[:：](?:\*\*|__)?)",
-        )
-    });
+fn labelled(text: &str, line: &Line, vocabulary: &Vocabulary) -> Vec<Cell> {
     let (start, content) = (line.span.start, &text[line.span.clone()]);
+    let cell = |label: &str, at, span| Cell { label_at: Some(at), ..Cell::new(None, label, span) };
     if let Some(level) = level(content).filter(|_| !content.contains([':', '：'])) {
-        return vec![(
-            content.trim_start()[level..].trim().to_owned(),
+        return vec![cell(
+            content.trim_start()[level..].trim(),
+            start,
             line.span.end..line.span.end,
         )];
     }
-    if let Some(cells) =
-        markup::cells(text, line.span.clone()).filter(|_| content.trim_start().starts_with('|'))
-    {
-        let pairs = cells.chunks_exact(2);
-        return pairs.map(|pair| (text[pair[0].clone()].to_owned(), pair[1].clone())).collect();
+    if content.trim_start().starts_with('|') {
+        let cells = markup::cells(text, line.span.clone()).unwrap_or_default();
+        let pair = |it: &[Span]| cell(&text[it[0].clone()], it[0].start, it[1].clone());
+        return cells.chunks_exact(2).map(pair).collect();
     }
-    let labels: Vec<_> =
-        LABEL.captures_iter(content).map(|it| (it.get_match().range(), it[1].to_owned())).collect();
-    if labels.first().is_none_or(|(first, _)| first.start > 0) {
-        return Vec::new();
-    }
+    let labels = labels(content, vocabulary);
     let ends = labels.iter().skip(1).map(|(next, _)| next.start).chain([content.len()]);
-    let value = |((at, label), end): (&(Span, String), usize)| {
+    let value = |((at, label), end): (&(Span, &str), usize)| {
         // In `**Status: Open**` the emphasis closes after the value.
         let is_open = content[at.clone()].matches("**").count() == 1;
         let inner = content[at.end..end].trim_end();
         let inner = inner.strip_suffix("**").filter(|_| is_open).unwrap_or(inner);
-        (label.clone(), markup::trimmed(text, start + at.end..start + at.end + inner.len()))
+        let span = markup::trimmed(text, start + at.end..start + at.end + inner.len());
+        cell(label, start + at.start, span)
     };
     labels.iter().zip(ends).map(value).collect()
 }
 
-/// Whether its value is a word or two, and no free text.
-pub(super) fn is_short(field: Field) -> bool {
-    use Field::{Date, Id, Layer, Priority, Severity, Status};
-    matches!(field, Id | Status | Priority | Severity | Layer | Date)
-}
-
-/// `Status: Open, Priority: P0` is two values. Free text, as in `Actual: it fails, status: 500`, is
-/// one, and so is a status with a remark that matters, as in `Status: Fixed, reopened: in May`.
-fn split_at_commas(whole: Labelled, text: &str, vocabulary: &Vocabulary) -> Vec<Labelled> {
+/// `Status: Open, Priority: P0` has two. Free text, as in `Actual: it fails, status: 500`, has one.
+fn labels<'a>(line: &'a str, vocabulary: &Vocabulary) -> Vec<(Span, &'a str)> {
     static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"[(（][^()（）]*[)）]|[,;，；]\s*(?<label>\p{L}[\p{L} /]{0,30}?)\s*[:：]")
+        let lead = r"^[^\p{L}\p{N}]*|\s[|·•]\s+[*_]*|[\s,;，；]\s*\*\*|(?<comma>[,;，；]\s*)";
+        let label = r"\p{L}[\p{L} /]{0,30}?(?:\([\p{L} /]{0,30}\))?";
+        let aside = "[(（][^()（）]*[)）]";
+        pattern(&format!(r"(?:{lead})(?<label>{label})[*_]*\s*[:：](?:\*\*|__)?|{aside}"))
     });
-    let (mut label, Span { mut start, end }, below) = whole.clone();
-    let origin = start;
-    let found: Vec<_> = LABEL
-        .captures_iter(&text[start..end])
-        .filter_map(|it| {
-            let (name, at) = (it.name("label")?.as_str(), it.get_match());
-            Some((name, vocabulary.field(name), origin + at.start()..origin + at.end()))
-        })
-        .collect();
-    let Some((.., first)) =
-        found.first().filter(|_| vocabulary.field(&label).is_some_and(is_short))
-    else {
-        return vec![whole];
-    };
-    let known = found.iter().position(|(_, field, _)| field.is_some()).unwrap_or(found.len());
-    let remarks = &text[first.start..found.get(known).map_or(end, |(.., at)| at.start)];
-    let mut parts = Vec::new();
-    for (name, field, at) in &found[if vocabulary.is_harmless(remarks) { 0 } else { known }..] {
-        parts.push((label, markup::trimmed(text, start..at.start), at.start));
-        (label, start) = ((*name).to_owned(), at.end);
-        if field.is_some_and(|field| !is_short(field)) {
+    let (mut labels, mut takes_commas) = (Vec::new(), false);
+    for found in LABEL.captures_iter(line) {
+        let (at, Some(label)) = (found.get_match().range(), found.name("label")) else { continue };
+        if labels.is_empty() && at.start > 0 {
             break;
         }
+        if takes_commas || found.name("comma").is_none() {
+            takes_commas = vocabulary.field(label.as_str()).map_or(takes_commas, is_short);
+            labels.push((at, label.as_str()));
+        }
     }
-    parts.push((label, markup::trimmed(text, start..end), below));
-    parts
+    labels
 }

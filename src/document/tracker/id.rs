@@ -51,9 +51,15 @@ pub(in crate::document) fn series(id: &str) -> String {
     split(id).0.to_uppercase()
 }
 
-/// The next id in the series that `own` uses most, or else in `BUG-`. It is above all of `used`.
+/// The same for `7`, `#7` and `Bug #7`.
+pub(super) fn key(id: &str) -> String {
+    id.to_uppercase().trim_start_matches("BUG ").trim_start_matches('#').to_owned()
+}
+
+/// The next id in the series that `own` uses most, or else in `fresh`. It is above all of `used`.
 pub(super) fn next<'a>(
     own: impl Iterator<Item = &'a str>,
+    fresh: &'a str,
     used: impl Iterator<Item = &'a str>,
 ) -> String {
     // In `P1-4` the series is a priority, which a new bug need not share.
@@ -68,7 +74,7 @@ pub(super) fn next<'a>(
             (*uses, *width) = (*uses + 1, digits.len().min(*width));
         }
     }
-    let (_, series, width) = all.into_values().max().unwrap_or((0, "BUG-", 3));
+    let (_, series, width) = all.into_values().max().unwrap_or((0, fresh, 3));
     let alike = used.map(split).filter(|it| it.0.eq_ignore_ascii_case(series));
     let highest: u64 = alike.filter_map(|(_, digits)| digits.parse().ok()).max().unwrap_or(0);
     format!("{series}{:0width$}", highest.saturating_add(1))

@@ -5,31 +5,24 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::grid::{Grid, Row};
-use super::heading::{self, Entry};
-use super::record::{Form, Line, Outline, Section};
-use super::title::{self, Title};
+use super::heading::{self, Line};
+use super::record::{Form, Outline, Record, Section};
+use super::title;
 use super::vocabulary::Vocabulary;
 use crate::document::limits;
 use crate::document::markup::{self, pattern};
 use crate::error::{Error, Result};
 
 pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
-    let mut reader = Reader {
-        text,
-        vocabulary,
-        outline: Outline::default(),
-        titles: Vec::new(),
-        section: Section::default(),
-        grid: None,
-        entry: None,
-    };
     let lines = lines(text)?;
+    let (outline, titles) = Default::default();
+    let mut reader = Reader { text, vocabulary, outline, titles, grid: None, heading: None };
     let mut lines = lines.iter().peekable();
     while let Some(line) = lines.next() {
         let rule = lines.next_if(|next| !line.is_hidden && is_rule(&text[next.span.clone()]));
         reader.read(line, rule)?;
     }
-    reader.close_entry();
+    reader.end_heading();
     reader.outline.records.sort_by_key(|record| record.line);
     Ok(reader.outline)
 }
@@ -40,116 +33,90 @@ struct Reader<'a> {
     outline: Outline,
     /// The headings above, with their levels.
     titles: Vec<(usize, Section)>,
-    /// That of the last heading, or of a caption under it.
-    section: Section,
     /// The last table. Rows go on after a blank line, as their authors meant them to.
     grid: Option<Grid<'a>>,
-    entry: Option<Entry>,
+    /// The last heading, and the lines under it.
+    heading: Option<(Record, Vec<&'a Line>)>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// `rule` is the next line, if that makes this one a table's header.
-    fn read(&mut self, line: &Line, rule: Option<&Line>) -> Result<()> {
-        let content = &self.text[line.span.clone()];
-        if !line.is_hidden {
-            if let Some(level) = heading::level(content) {
-                self.begin_section(line, level);
-                return Ok(());
-            }
-            if let Some(row) = row(self.text, line).filter(|_| !is_rule(content))
-                && self.take_row(&row, rule)?
-            {
-                self.entry.iter_mut().for_each(Entry::add_break);
-                return Ok(());
-            }
-            if is_caption(content.trim(), line) && !self.entry.as_ref().is_some_and(Entry::has_id) {
-                let above = self.under_heading();
-                let own = Title::read(content, self.vocabulary).under(above);
-                self.enter(Section { priority: above.priority, ..own });
-            }
-        }
+    fn read(&mut self, line: &'a Line, rule: Option<&Line>) -> Result<()> {
+        let is_taken = match heading::level(&self.text[line.span.clone()]) {
+            _ if line.is_hidden => false,
+            Some(level) => self.take_heading(line, level),
+            None => self.take_row(line, rule)?,
+        };
         // Outside a bug, `| Status | Meaning |` heads a legend.
-        if let Some(entry) = self.entry.as_mut().filter(|entry| rule.is_none() || entry.has_id()) {
-            entry.extend(self.text, line);
+        if !is_taken && (rule.is_none() || self.is_in_bug()) {
+            self.heading.iter_mut().for_each(|(_, body)| body.push(line));
         }
         Ok(())
     }
 
-    /// Whether the row belongs to a table of bugs.
-    fn take_row(&mut self, row: &Row, rule: Option<&Line>) -> Result<bool> {
-        limits::check_row(row.cells.len(), row.line)?;
-        let is_header =
-            rule.is_some() || self.grid.as_ref().is_none_or(|grid| grid.is_ended_by(row));
-        if is_header {
-            let grid = Grid::under(row, Form::Table, self.section, self.text, self.vocabulary);
-            if let Some(grid) = grid.filter(|grid| rule.is_some() || grid.is_complete()) {
-                grid.open(rule.map_or(row.span.end, |rule| rule.span.end), &mut self.outline);
+    /// False for a part of a bug, such as "Steps to reproduce".
+    fn take_heading(&mut self, line: &Line, level: usize) -> bool {
+        let is_deeper = self.titles.last().is_some_and(|(above, _)| *above < level);
+        self.titles.retain(|(above, _)| *above < level);
+        let mut section = self.section();
+        let mut record = heading::begin(self.text, line, level, section);
+        if !record.is_named(self.text) {
+            if is_deeper && self.is_in_bug() {
+                return false;
+            }
+            let title = &self.text[record.title.clone()];
+            (section, record.is_label) = title::section(title, section, self.vocabulary);
+            // The document's own title, "Open and fixed bugs", says nothing about any one of them.
+            if self.heading.is_none() && level == 1 {
+                section = Section { priority: section.priority, ..Section::default() };
+                record.is_label = true;
+            }
+        }
+        self.end_heading();
+        self.titles.push((level, section));
+        self.heading = Some((record, Vec::new()));
+        true
+    }
+
+    /// Whether the line is a row or the header of a table of bugs.
+    fn take_row(&mut self, line: &Line, rule: Option<&Line>) -> Result<bool> {
+        let (content, section) = (&self.text[line.span.clone()], self.section());
+        let cells = markup::cells(self.text, line.span.clone()).filter(|_| !is_rule(content));
+        let Some(cells) = cells else { return Ok(false) };
+        limits::check_row(cells.len(), line.number)?;
+        let row = Row { line: line.number, span: line.span.clone(), cells };
+        if !self.grid.as_ref().is_some_and(|grid| grid.holds_bug(&row)) {
+            let header = Grid::under(&row, Form::Table, section, self.text, self.vocabulary)
+                .filter(|grid| grid.is_complete() || rule.is_some() && !self.is_in_bug());
+            if let Some(grid) = header {
+                grid.open(rule.unwrap_or(line).span.end, &mut self.outline);
                 self.grid = Some(grid);
                 return Ok(true);
             }
+            // Without an id, a row is the table's only until the next header or heading.
+            let heading = self.heading.as_ref().map_or(0, |(record, _)| record.line);
+            self.grid.take_if(|_| rule.is_some());
+            let is_near = self.grid.as_ref().is_some_and(|grid| grid.line() > heading);
+            if !is_near || !content.trim_start().starts_with('|') {
+                return Ok(false);
+            }
         }
-        let is_piped = self.text[row.span.clone()].trim_start().starts_with('|');
-        let is_in_entry = self
-            .entry
-            .as_ref()
-            .zip(self.grid.as_ref())
-            .is_some_and(|(entry, grid)| entry.has_id() && entry.line() > grid.line());
-        let fits =
-            |grid: &Grid| !is_header && !is_in_entry && (is_piped || grid.is_as_wide_as(row));
-        match &self.grid {
-            Some(grid) if grid.holds_bug(row) || fits(grid) => {
-                grid.add(row, &mut self.outline).map(|()| true)
-            }
-            _ => {
-                self.grid.take_if(|_| is_header);
-                Ok(false)
-            }
+        self.grid.iter().try_for_each(|grid| grid.add(&row, section, &mut self.outline))?;
+        Ok(true)
+    }
+
+    fn end_heading(&mut self) {
+        if let Some((mut record, body)) = self.heading.take() {
+            heading::complete(&mut record, &body, self.text, self.vocabulary);
+            self.outline.records.push(record);
         }
     }
 
-    fn begin_section(&mut self, line: &Line, level: usize) {
-        let is_first = self.entry.is_none();
-        self.titles.retain(|(above, _)| *above < level);
-        let above = self.under_heading();
-        let mut entry = Entry::at(self.text, line, level, above);
-        if let Some(outer) = self.entry.as_mut().filter(|outer| outer.takes_in(&entry)) {
-            // A part of a bug has no state or priority of its own.
-            if !title::tags(self.text, entry.title(), self.vocabulary).is_empty()
-                || title::priority_in(&self.text[entry.title()], self.vocabulary).is_some()
-            {
-                outer.add_break();
-            }
-            outer.extend(self.text, line);
-            return;
-        }
-        self.close_entry();
-        let mut section = above;
-        if !entry.has_id() {
-            section = Title::read(&self.text[entry.title()], self.vocabulary).under(above);
-            // The document's own title, "Open and fixed bugs", says nothing about any one of them.
-            if is_first && level == 1 {
-                section = Section { priority: section.priority, ..above };
-                entry.mark_as_document_title();
-            }
-        }
-        section.heading = line.number;
-        self.titles.push((level, section));
-        self.enter(section);
-        self.entry = Some(entry);
+    fn is_in_bug(&self) -> bool {
+        self.heading.as_ref().is_some_and(|(record, _)| record.is_named(self.text))
     }
 
-    fn enter(&mut self, section: Section) {
-        self.section = section;
-        self.grid.iter_mut().for_each(|grid| grid.move_to(section));
-    }
-
-    fn close_entry(&mut self) {
-        if let Some(entry) = self.entry.take() {
-            entry.close(self.text, self.vocabulary, &mut self.outline);
-        }
-    }
-
-    fn under_heading(&self) -> Section {
+    fn section(&self) -> Section {
         self.titles.last().map(|(_, section)| *section).unwrap_or_default()
     }
 }
@@ -160,11 +127,7 @@ fn lines(text: &str) -> Result<Vec<Line>> {
     for (span, number) in markup::lines(text).zip(1..) {
         let content = text[span.clone()].trim();
         let opened = open.is_none().then(|| closer_for(content)).flatten();
-        if let Some(last) = lines.last_mut() {
-            last.is_underlined = is_underline(&text[span.clone()]);
-        }
-        let is_hidden = open.is_some() || opened.is_some();
-        lines.push(Line { number, span, is_hidden, is_underlined: false });
+        lines.push(Line { number, span, is_hidden: open.is_some() || opened.is_some() });
         open = open.or(opened.map(|closer| (number, closer))).filter(
             |(since, closer)| match *closer {
                 "-->" => !content.contains(closer),
@@ -192,29 +155,8 @@ fn closer_for(line: &str) -> Option<&str> {
 }
 
 /// The line of dashes under a table's header.
-pub(super) fn is_rule(line: &str) -> bool {
+fn is_rule(line: &str) -> bool {
     static RULE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^[\s>]*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$"));
     RULE.is_match(line)
-}
-
-fn is_underline(line: &str) -> bool {
-    line.starts_with(['=', '-'])
-        && line.len() >= 3
-        && line.trim_end().trim_matches(['=', '-']).is_empty()
-}
-
-/// A line such as `**Still open:**`, which names what follows it.
-fn is_caption(content: &str, line: &Line) -> bool {
-    let is_bold = content.starts_with("**") && content.ends_with("**");
-    let is_marked = is_bold
-        || content.starts_with("<summary")
-        || content.trim_end_matches('*').ends_with([':', '：']);
-    let is_entry = ["- ", "* ", "+ ", "|"].iter().any(|mark| content.starts_with(mark));
-    !content.is_empty() && !is_entry && (line.is_underlined || is_marked)
-}
-
-fn row(text: &str, line: &Line) -> Option<Row> {
-    let cells = markup::cells(text, line.span.clone())?;
-    Some(Row { line: line.number, span: line.span.clone(), cells })
 }

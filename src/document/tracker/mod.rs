@@ -1,4 +1,8 @@
 //! Bug trackers as people keep them. An update changes its own cell or line, and no other byte.
+//!
+//! `markdown` and `sheet` cut the text into records. `bugs` makes a bug of those with an id and a
+//! state, and refuses one that plainly is a bug and lacks either. `account` leaves all the rest
+//! unread, for an agent to read before a release. So no rule here has to guess.
 
 mod account;
 mod bugs;
@@ -27,9 +31,8 @@ use super::charset::Charset;
 use crate::config::FixConfig;
 use crate::domain::{Bug, Field};
 use crate::error::{Error, Result};
-use account::Account;
+use bugs::Entry;
 use record::{InsertionPoint, Outline, Record};
-use status::Place;
 use vocabulary::Vocabulary;
 
 /// Begins the comment by which a tracker says that it stands in for an imported file.
@@ -43,12 +46,11 @@ pub struct Tracker {
     pub language: Language,
     bugs: Vec<Bug>,
     /// Where each of `bugs` lies.
-    records: Vec<Record>,
-    /// Where the state of each of `bugs` is written.
-    places: Vec<Vec<Place>>,
+    entries: Vec<Entry>,
     /// The ids of all rows and headings, be they bugs or not.
     taken_ids: Vec<String>,
-    account: Account,
+    account: Vec<Stretch>,
+    unread: Vec<Passage>,
     insertion_points: Vec<InsertionPoint>,
     text: String,
     charset: Charset,
@@ -63,7 +65,7 @@ impl Tracker {
                 Error::bad_input("the tracker is not text", "save it as Markdown, CSV or TSV")
             })?;
             Self::parse(path, text, charset, config)
-                .map_err(|it| refusal::with_import(refusal::fitted_to(config, it), path))
+                .map_err(|it| refusal::with_ways_out(it, path, config))
         };
         read().map_err(|error| {
             let line = error.line;
@@ -87,36 +89,28 @@ impl Tracker {
         // Old Windows programs end a file with this character.
         let content = text.trim_end_matches('\x1a');
         let outline = outline(path, content, &vocabulary)?;
-        let reader = bugs::Reader { text: content, vocabulary: &vocabulary };
-        let mut bugs = reader.bugs(&outline.records);
-        let account = account::of(reader, &outline, &mut bugs);
+        let (bugs, entries): (Vec<_>, Vec<_>) =
+            bugs::read(&outline.records, content, &vocabulary)?.into_iter().unzip();
+        let models = entries
+            .iter()
+            .map(|it| &it.records[0])
+            .filter(|it| it.is_heading() && (it.has(Field::Status) || !it.section.may_be_closed));
         let mut insertion_points = outline.insertion_points.clone();
-        let bugs::Bugs { found, errors, .. } = bugs;
-        if let Some(error) = refusal::first_of(errors) {
-            return Err(error);
-        }
-        if found.is_empty() && insertion_points.is_empty() {
+        insertion_points
+            .extend(models.map(|it| InsertionPoint { end: it.span.end, model: it.clone() }));
+        insertion_points.sort_by_key(|it| it.end);
+        if bugs.is_empty() && insertion_points.is_empty() {
             return Err(refusal::no_list());
         }
-        let own_records: Vec<_> = found.iter().map(|it| it.records[0].clone()).collect();
-        if insertion_points.is_empty() {
-            let models =
-                own_records.iter().filter(|it| it.is_heading() && !it.section.is_settled());
-            insertion_points
-                .extend(models.map(|it| InsertionPoint { end: it.span.end, model: it.clone() }));
-        }
-        let ids = outline.records.iter().map(|it| (it, reader.id(it)));
-        let ids = ids.filter(|(it, id)| it.has(Field::Status) || id::says_bug(id)).map(|it| it.1);
-        let taken_ids = ids.chain(found.iter().map(|it| it.bug.id.clone())).collect();
-        let (bugs, places) = found.into_iter().map(|it| (it.bug, it.places)).unzip();
+        let lines = account::lines(content, &outline, &entries);
         Ok(Self {
             path: path.into(),
-            language: language_of(&text, &own_records, insertion_points.first()),
+            language: language_of(&text, &entries, insertion_points.first()),
+            taken_ids: outline.records.iter().map(|it| it.id(content)).collect(),
+            account: account::stretches(&lines),
+            unread: passage::all(&lines, &outline),
             bugs,
-            records: own_records,
-            places,
-            taken_ids,
-            account,
+            entries,
             insertion_points,
             text,
             charset,
@@ -126,12 +120,12 @@ impl Tracker {
 
     /// What each line was taken for, in the order of the text.
     pub fn account(&self) -> &[Stretch] {
-        &self.account.stretches
+        &self.account
     }
 
-    /// The text that belongs to no bug, and so could hold one.
+    /// The free text in and around the bugs, which could hold another bug or say that one is back.
     pub fn unread(&self) -> &[Passage] {
-        &self.account.unread
+        &self.unread
     }
 
     pub fn bugs(&self) -> &[Bug] {
@@ -160,10 +154,11 @@ fn empty_table(language: Language) -> String {
 }
 
 /// That of the status column's name, or of most statuses. A title stands in for a missing status.
-fn language_of(text: &str, bugs: &[Record], first: Option<&InsertionPoint>) -> Language {
+fn language_of(text: &str, bugs: &[Entry], first: Option<&InsertionPoint>) -> Language {
     let label = first.and_then(|it| it.model.cell(Field::Status)).map_or("", |cell| &cell.label);
     let status = |it: &Record| it.cell(Field::Status).map_or(&it.title, |cell| &cell.span).clone();
-    let in_chinese = bugs.iter().filter(|it| Language::is_chinese(&text[status(it)])).count();
+    let in_chinese =
+        bugs.iter().filter(|it| Language::is_chinese(&text[status(&it.records[0])])).count();
     let is_chinese = Language::is_chinese(label) || 2 * in_chinese > bugs.len();
     if is_chinese { Language::Chinese } else { Language::English }
 }

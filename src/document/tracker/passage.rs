@@ -1,14 +1,13 @@
-//! The text that was not read as bugs, in passages that can be known again.
+//! The text that the reader has not understood, in passages that can be known again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::account::Reading;
-use super::bugs::Found;
+use super::account::{Line, Reading};
 use super::record::{Form, Outline};
-use crate::document::markup::{self, Span};
+use crate::document::markup::one_line;
 use crate::text;
 
-/// The unread lines between one title or table header and the next.
+/// The free text of one bug, or the other text between one title or bug and the next.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passage {
     /// Never empty.
@@ -17,14 +16,14 @@ pub struct Passage {
     pub under: String,
     /// The start of its first line.
     pub opening: String,
-    /// Changes with its words and its titles, and not with its place.
+    /// Changes with its words and its titles, and not with its place or its bug's state.
     pub digest: String,
     /// One for each of `lines`, which changes with that line's words alone.
     pub line_digests: Vec<String>,
     /// It is one paragraph, and only the document's title comes before it.
     pub is_introduction: bool,
-    /// It stands in the report of a bug that the loop has dealt with, or put off.
-    pub is_in_handled_bug: bool,
+    /// The id of the bug in whose report it stands.
+    pub bug: Option<String>,
 }
 
 impl Passage {
@@ -41,58 +40,40 @@ impl Passage {
     }
 }
 
-pub(super) fn all(
-    text: &str,
-    lines: &[Span],
-    readings: &[Option<Reading>],
-    outline: &Outline,
-    bugs: &[Found],
-) -> Vec<Passage> {
-    const UNDER_ANY_HEADING: usize = 7;
-    let level = |form| if let Form::Heading(level) = form { level } else { UNDER_ANY_HEADING };
+pub(super) fn all(lines: &[Line], outline: &Outline) -> Vec<Passage> {
+    let level = |form| if let Form::Heading(level) = form { level } else { usize::MAX };
     let titles = outline.records.iter().filter(|it| it.is_heading()).chain(&outline.headers);
     let levels: HashMap<_, _> = titles.map(|it| (it.line, level(it.form))).collect();
-    // A bug's title may hold its state, which changes.
-    let ids: HashMap<_, _> =
-        bugs.iter().flat_map(|it| it.records.iter().map(|own| (own.line, &*it.bug.id))).collect();
-    let handled =
-        bugs.iter().filter(|it| !it.is_closed_by_hand).filter_map(|it| it.records.first());
-    let handled: BTreeMap<_, _> = handled.map(|it| (it.span.start, it.own_end)).collect();
-
-    let numbered: Vec<_> = (1..).zip(lines).zip(readings).collect();
     let (mut above, mut passages) = (Vec::<(usize, String)>::new(), Vec::new());
-    for section in numbered.chunk_by(|_, ((next, _), _)| !levels.contains_key(next)) {
-        let ((number, title), _) = section[0];
+    let goes_on =
+        |one: &Line, next: &Line| one.bug == next.bug && !levels.contains_key(&next.number);
+    let title = lines.iter().find(|it| it.reading.is_some());
+    let title = title.filter(|it| it.reading == Some(Reading::Title) && it.text.starts_with('#'));
+    for part in lines.chunk_by(goes_on) {
+        let Line { number, text: heading, bug, .. } = part[0];
         if let Some(level) = levels.get(&number) {
             above.retain(|(outer, _)| outer < level);
-            let title = ids.get(&number).copied().unwrap_or(&text[title.clone()]);
-            above.push((*level, text::head(&markup::one_line(title), 300)));
+            // A bug's title may hold its state, which changes.
+            above.push((*level, text::head(&one_line(bug.unwrap_or(heading)), 300)));
         }
-        let unread = section.iter().filter(|(_, reading)| **reading == Some(Reading::Unread));
-        let unread_starts: Vec<_> = unread.clone().map(|((_, line), _)| line.start).collect();
-        let (numbers, words): (Vec<u32>, Vec<_>) =
-            unread.map(|((number, line), _)| (*number, text[(*line).clone()].trim())).unzip();
-        let (Some(first), Some(opening)) = (numbers.first(), words.first()) else { continue };
+        let unread: Vec<_> = part.iter().filter(|it| !it.rest.is_empty()).collect();
+        let Some(first) = unread.first() else { continue };
         let under = above.iter().map(|(_, title)| title.as_str()).collect::<Vec<_>>().join(" > ");
-        let mut before = readings.iter().take(*first as usize - 1).flatten();
-        let is_introduction = passages.is_empty()
-            && before.next() == Some(&Reading::Title)
-            && before.next().is_none()
-            && numbers.windows(2).all(|pair| pair[0] + 1 == pair[1])
-            && words
-                .iter()
-                .all(|it| it.trim_start_matches(['>', ' ']).starts_with(char::is_alphabetic));
-        let is_in_handled_bug = unread_starts
-            .iter()
-            .all(|start| handled.range(..=start).next_back().is_some_and(|(_, end)| start <= end));
+        let words = unread.iter().map(|it| format!("{}\n{}", bug.unwrap_or_default(), it.rest));
+        let line_digests: Vec<_> = words.map(|it| digest(&it)).collect();
+        let is_prose = |(number, it): (u32, &&Line)| {
+            it.number == number
+                && it.text.trim_start_matches(['>', ' ']).starts_with(char::is_alphabetic)
+        };
         passages.push(Passage {
-            lines: numbers,
-            digest: digest(&format!("{under}\n{}", words.join("\n"))),
-            line_digests: words.iter().copied().map(digest).collect(),
+            lines: unread.iter().map(|it| it.number).collect(),
+            opening: text::head(&one_line(first.text), 80),
+            digest: digest(&format!("{under}\n{}", line_digests.concat())),
+            is_introduction: title.is_some_and(|it| it.number == number)
+                && (first.number..).zip(&unread).all(is_prose),
+            bug: bug.map(str::to_owned),
+            line_digests,
             under,
-            opening: text::head(&markup::one_line(opening), 80),
-            is_introduction,
-            is_in_handled_bug,
         });
     }
     passages

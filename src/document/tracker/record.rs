@@ -1,5 +1,6 @@
 //! Where a bug's values lie in the text, in the same terms for every form of tracker.
 
+use super::{id, vocabulary};
 use crate::document::markup::{self, Span};
 use crate::domain::{Field, Priority, State};
 
@@ -25,7 +26,21 @@ impl Form {
 pub(super) struct Cell {
     pub field: Option<Field>,
     pub label: String,
+    /// Where the label begins, if it stands beside the value and not in a header.
+    pub label_at: Option<usize>,
     pub span: Span,
+}
+
+impl Cell {
+    pub fn new(field: Option<Field>, label: &str, span: Span) -> Self {
+        Self { field, label: label.to_owned(), label_at: None, span }
+    }
+}
+
+/// Whether its value is a word or two, and no free text.
+pub(super) fn is_short(field: Field) -> bool {
+    use Field::{Date, Id, Layer, Priority, Severity, Status, Type};
+    matches!(field, Id | Status | Priority | Severity | Layer | Date | Type)
 }
 
 /// What the titles above a record say about it.
@@ -33,20 +48,11 @@ pub(super) struct Cell {
 pub(super) struct Section {
     pub priority: Option<Priority>,
     pub state: Option<State>,
-    /// The line of the nearest heading, or 0.
-    pub heading: u32,
+    /// A title mentions a closed state, so a bug without a status is no surprise here.
+    pub may_be_closed: bool,
 }
 
-impl Section {
-    pub fn is_settled(self) -> bool {
-        self.state.is_some_and(State::is_settled)
-    }
-
-    pub fn is_open(self) -> bool {
-        self.state.is_some_and(|state| !state.is_settled())
-    }
-}
-
+/// A row, or a heading with the lines under it.
 #[derive(Clone, Debug)]
 pub(super) struct Record {
     pub form: Form,
@@ -57,7 +63,8 @@ pub(super) struct Record {
     pub section: Section,
     /// The words that name it, among which its state may stand.
     pub title: Span,
-    pub is_document_title: bool,
+    /// It is the document's title, or has no more than a state and a priority.
+    pub is_label: bool,
     /// Text under a heading may go on past this, and is then about something else.
     pub own_end: usize,
 }
@@ -66,21 +73,7 @@ impl Record {
     pub fn new(form: Form, line: u32, span: Span, cells: Vec<Cell>, section: Section) -> Self {
         let cell = |field| cells.iter().find(|cell| cell.field == Some(field));
         let title = cell(Field::Summary).or(cell(Field::Id)).map_or(&span, |it| &it.span).clone();
-        Self {
-            form,
-            line,
-            own_end: span.end,
-            span,
-            cells,
-            section,
-            title,
-            is_document_title: false,
-        }
-    }
-
-    /// Tells it from every other record. A heading gives one for each status under it.
-    pub fn key(&self) -> (u32, Option<usize>) {
-        (self.line, self.cell(Field::Status).map(|cell| cell.span.start))
+        Self { form, line, own_end: span.end, span, cells, section, title, is_label: false }
     }
 
     pub fn is_heading(&self) -> bool {
@@ -99,9 +92,35 @@ impl Record {
         self.has(Field::Priority) || self.has(Field::Severity)
     }
 
-    /// Empty if there is no such cell.
+    pub fn read(&self, text: &str, cell: &Cell) -> String {
+        self.form.read(&text[cell.span.clone()])
+    }
+
+    /// Empty if there is no such cell, or if that only says that it is empty.
     pub fn value(&self, text: &str, field: Field) -> String {
-        self.cell(field).map(|cell| self.form.read(&text[cell.span.clone()])).unwrap_or_default()
+        let value = self.cell(field).map(|cell| self.read(text, cell));
+        value.filter(|it| !markup::is_blank(it)).unwrap_or_default()
+    }
+
+    pub fn id(&self, text: &str) -> String {
+        id::clean(&self.value(text, Field::Id))
+    }
+
+    pub fn is_named(&self, text: &str) -> bool {
+        id::is_named(&self.id(text))
+    }
+
+    /// Whether its type says that it is a story, a task or the like.
+    pub fn is_other_type(&self, text: &str) -> bool {
+        self.has(Field::Type) && vocabulary::is_other_type(&self.value(text, Field::Type))
+    }
+
+    /// Whether it is a row that holds only a subtitle, a total or a spare id.
+    pub fn is_filler(&self, text: &str) -> bool {
+        let filled = self.cells.iter().filter(|it| !markup::is_blank(&text[it.span.clone()]));
+        !self.is_heading()
+            && self.value(text, Field::Status).is_empty()
+            && (filled.count() <= 1 || !id::is_id(&self.id(text)))
     }
 
     /// The whole record, as a role is given it.
@@ -110,8 +129,7 @@ impl Record {
             return self.form.read(&text[self.span.clone()]).replace("\r\n", "\n");
         }
         let filled = self.cells.iter().filter(|cell| !cell.span.is_empty());
-        let line =
-            |cell: &Cell| format!("{}: {}", cell.label, self.form.read(&text[cell.span.clone()]));
+        let line = |cell: &Cell| format!("{}: {}", cell.label, self.read(text, cell));
         filled.map(line).collect::<Vec<_>>().join("\n")
     }
 }
@@ -132,13 +150,4 @@ pub(super) struct Outline {
     /// Those of the tables of bugs.
     pub headers: Vec<Record>,
     pub insertion_points: Vec<InsertionPoint>,
-}
-
-/// A line of a Markdown tracker.
-pub(super) struct Line {
-    pub number: u32,
-    pub span: Span,
-    /// Inside a code block or a comment.
-    pub is_hidden: bool,
-    pub is_underlined: bool,
 }

@@ -26,9 +26,11 @@ pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
     let mut grid: Option<Grid> = None;
     for row in rows(text, separator) {
         limits::check_row(row.cells.len(), row.line)?;
-        match &grid {
-            Some(grid) if !grid.is_ended_by(&row) => grid.add(&row, &mut outline)?,
-            _ => grid = header(&row).inspect(|grid| grid.open(row.span.end, &mut outline)),
+        let holds_bug = grid.as_ref().is_some_and(|grid| grid.holds_bug(&row));
+        match (if holds_bug { None } else { header(&row) }, &grid) {
+            (Some(new), _) => grid.insert(new).open(row.span.end, &mut outline),
+            (None, Some(grid)) => grid.add(&row, Section::default(), &mut outline)?,
+            (None, None) => {}
         }
     }
     Ok(outline)

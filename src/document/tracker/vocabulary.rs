@@ -61,9 +61,6 @@ const OTHER_TYPES: &str = "story,user story,epic,initiative,task,sub task,subtas
     feature request,enhancement,improvement,suggestion,product backlog item,chore,spike,question,test,\
     test case,需求,任务,子任务,故事,用户故事,史诗,新功能,改进";
 
-/// Legends have these columns too.
-const VAGUE_SUMMARIES: &[&str] = &["name", "description", "描述"];
-
 const STATES: &[(State, &str)] = &[
     (
         State::Open,
@@ -158,11 +155,6 @@ impl Vocabulary {
         self.fields.iter().find(|(known, _)| *known == name).map(|(_, field)| *field)
     }
 
-    /// Whether a bug would still read as fixed with `remark` after that word.
-    pub fn is_harmless(&self, remark: &str) -> bool {
-        self.state(&format!("fixed {remark}")).is_some()
-    }
-
     /// A state may have a remark after it, unless that casts doubt on a bug being settled.
     pub fn state(&self, value: &str) -> Option<State> {
         let shown = visible(value);
@@ -174,40 +166,23 @@ impl Vocabulary {
         if let Some(state) = self.own_states.get(&spelling(&shown)).copied().or(checkbox) {
             return Some(state);
         }
-        let (state, remark) = self.leading_state(&key(&shown))?;
-        let is_doubted = || {
-            state != State::Dismissed && casts_doubt(&shown, &remark)
-                || self.goes_on_to_open(&remark)
+        let (state, remark) = self.leading_state(value)?;
+        let claims_a_fix = state.is_settled() && state != State::Dismissed;
+        (!claims_a_fix || !casts_doubt(&shown, &remark)).then_some(state)
+    }
+
+    /// The state that `value` begins with, and the words after its name.
+    pub fn leading_state(&self, value: &str) -> Option<(State, String)> {
+        longest_start(&self.states, &key(&visible(value)))
+    }
+
+    /// The states that are named anywhere among `words`.
+    pub fn states_in(&self, words: &str) -> Vec<State> {
+        let spaced = format!(" {words} ");
+        let is_named = |name: &str| {
+            words.contains(name) && (!name.is_ascii() || spaced.contains(&format!(" {name} ")))
         };
-        (!state.is_settled() || !is_doubted()).then_some(state)
-    }
-
-    /// The state that `words` begin with, and the words after its name.
-    pub fn leading_state(&self, words: &str) -> Option<(State, String)> {
-        longest_start(&self.states, words)
-    }
-
-    /// Whether `value` has no other word, as `Won't fix` and `P0 - Critical` have not.
-    pub fn is_state_or_priority(&self, value: &str) -> bool {
-        let words = words(&visible(value));
-        self.states.contains_key(&words)
-            || words.split(' ').all(|it| self.priorities.contains_key(it))
-    }
-
-    /// As in "Fixed -> in progress", and not as in "Fixed in the new parser".
-    fn goes_on_to_open(&self, remark: &str) -> bool {
-        const ADJECTIVES: [&str; 4] = ["new ", "active ", "reported ", "confirmed "];
-        let tails = remark.match_indices(' ').map(|(at, _)| &remark[at + 1..]);
-        let mut tails = [remark].into_iter().chain(tails);
-        let is_open = |(name, state): (&String, &State)| {
-            !state.is_settled()
-                && !name.is_ascii()
-                && remark.split(' ').any(|it| it.starts_with(name))
-        };
-        tails.any(|tail| {
-            !ADJECTIVES.iter().any(|it| tail.starts_with(it))
-                && self.leading_state(tail).is_some_and(|(state, _)| !state.is_settled())
-        }) || self.states.iter().any(is_open)
+        self.states.iter().filter(|(name, _)| is_named(name)).map(|(_, state)| *state).collect()
     }
 
     /// `P1 (High)` is P1, and `P0/P1` is nothing.
@@ -222,22 +197,15 @@ impl Vocabulary {
     }
 }
 
-/// Whether a mark in `shown`, or one of the words of `remark`, takes back that a bug is fixed.
-pub(super) fn casts_doubt(shown: &str, remark: &str) -> bool {
+/// Whether a mark in `shown`, or one of the words of `remark`, takes back that a bug is fixed. This
+/// only stops a run early: any remark that gets by is read as free text before a release.
+fn casts_doubt(shown: &str, remark: &str) -> bool {
     static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"\b(not|no|but|except|only|still|re ?open\w*|open|partial\w*|partly|fail\w*|regress(ed|es)|revert\w*|pending|needs?|await\w*|un(verified|tested|confirmed|merged|resolved)|maybe|broken?|cannot|cant|doesnt|didnt|isnt|todo|wip)\b|[未待但仍]|失败|部分|不通过|重新|无法|回退",
+            r"\b(not|but|except|only|still|re ?open\w*|open|partial\w*|partly|fail\w*|regress(ed|es)|revert\w*|pending|needs?|await\w*|un(verified|tested|confirmed|merged|resolved)|maybe|broken?|cannot|cant|doesnt|didnt|isnt|todo|wip|in progress)\b|[未待但仍]|失败|部分|不通过|重新|无法|回退",
         )
     });
-    // What no longer happens is the fault, unless it is the fix that no longer holds.
-    static GONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bno longer (\w+)"));
-    let without_fault = |found: &regex::Captures| {
-        let is_fix =
-            ["work", "fixed", "hold", "pass", "true"].iter().any(|it| found[1].starts_with(it));
-        if is_fix { "no" } else { "" }
-    };
-    shown.contains(['?', '？', '%', '❌', '🔴'])
-        || DOUBT.is_match(&GONE.replace_all(remark, without_fault))
+    shown.contains(['?', '？', '%', '❌', '🔴']) || DOUBT.is_match(remark)
 }
 
 pub(super) fn is_other_type(value: &str) -> bool {
@@ -248,10 +216,6 @@ pub(super) fn is_other_type(value: &str) -> bool {
 /// Reads a priority as a model gives it.
 pub fn priority(value: &str) -> Option<Priority> {
     Vocabulary::of(&FixConfig::default()).priority(value)
-}
-
-pub(super) fn is_vague_summary(label: &str) -> bool {
-    VAGUE_SUMMARIES.contains(&label_key(label).as_str())
 }
 
 fn entries<'a, T: Copy>(

@@ -1,7 +1,7 @@
 //! Changing a tracker: single values, and new bugs in the layout of the old ones.
 
 use super::record::{Cell, Form, InsertionPoint, Record};
-use super::status::Place;
+use super::status::Source;
 use super::{IMPORTED_FROM, Tracker, empty_table, id};
 use crate::document::Language;
 use crate::document::markup::{self, Span};
@@ -34,12 +34,14 @@ impl Tracker {
         let ids: std::collections::HashSet<_> = ids.iter().collect();
         let mut expected = self.bugs.clone();
         let mut edits = Vec::new();
-        let bugs = expected.iter_mut().zip(&self.places);
-        for (bug, places) in bugs.filter(|(bug, _)| ids.contains(&bug.id.as_str())) {
+        let bugs = expected.iter_mut().zip(&self.entries);
+        for (bug, entry) in bugs.filter(|(bug, _)| ids.contains(&bug.id.as_str())) {
             bug.state = state;
-            for Place { span, form, around: [before, after] } in places {
-                let status = form.write(&self.status(&self.text[span.clone()], state, stamp));
-                edits.push((span.clone(), format!("{before}{status}{after}")));
+            for place in entry.places() {
+                let status = place.form.write(&self.status(&place.words, state, stamp));
+                let is_new = place.source == Source::Section;
+                let tag = if is_new { format!(" [{status}]") } else { status };
+                edits.push((place.span.clone(), tag));
             }
         }
         self.edited(edits, expected.iter().map(essence).collect())
@@ -52,11 +54,10 @@ impl Tracker {
     ) -> Result<Self> {
         let mut expected = self.bugs.clone();
         let mut edits = Vec::new();
-        for (bug, record) in expected.iter_mut().zip(&self.records) {
+        for (bug, record) in expected.iter_mut().zip(self.records()) {
             let Some((priority, layer)) = triage(&bug.id) else { continue };
-            let empty = |field| {
-                record.cell(field).filter(|_| markup::is_blank(&record.value(&self.text, field)))
-            };
+            let empty =
+                |field| record.cell(field).filter(|_| record.value(&self.text, field).is_empty());
             let cell = empty(Field::Priority).or_else(|| empty(Field::Severity));
             if let Some(cell) = cell.filter(|_| bug.priority.is_none()) {
                 bug.priority = Some(priority);
@@ -72,15 +73,20 @@ impl Tracker {
     /// The next free id, which is none of `taken` either. It continues no series that another system
     /// gives out, as the keys in an export are, or the ids that an import has kept.
     pub fn next_id<'a>(&'a self, taken: impl Iterator<Item = &'a str>) -> String {
-        let is_own = |(bug, record): &(&Bug, &Record)| {
-            let is_key = |cell: &Cell| markup::words(&cell.label).ends_with("key");
-            let is_exported = record.form == Form::Sheet && record.has(Field::Type)
-                || record.cell(Field::Id).is_some_and(is_key);
-            !is_exported && !bug.entry.contains(IMPORTED_FROM)
-        };
-        let own =
-            self.bugs.iter().zip(&self.records).filter(is_own).map(|(bug, _)| bug.id.as_str());
-        id::next(own, self.taken_ids.iter().map(String::as_str).chain(taken))
+        let is_key = |cell: &Cell| markup::words(&cell.label).ends_with("key");
+        let mut models = self.insertion_points.iter().map(|it| &it.model);
+        let has_keys = models.clone().any(|it| it.cell(Field::Id).is_some_and(is_key));
+        let is_export = has_keys || models.any(|it| it.form == Form::Sheet && it.has(Field::Type));
+        let own = self.bugs.iter().filter(|it| !is_export && !it.entry.contains(IMPORTED_FROM));
+        // A Jira project may be called BUG, but none has a dash in its key.
+        let fresh = if has_keys { "LOCAL-BUG-" } else { "BUG-" };
+        let used = self.taken_ids.iter().map(String::as_str).chain(taken);
+        id::next(own.map(|it| it.id.as_str()), fresh, used)
+    }
+
+    /// Each bug's own.
+    fn records(&self) -> impl Iterator<Item = &Record> {
+        self.entries.iter().map(|entry| &entry.records[0])
     }
 
     pub fn with_bug(&self, bug: &NewBug, stamp: &Stamp) -> Result<Self> {
@@ -121,7 +127,7 @@ impl Tracker {
         self.insertion_points.iter().max_by_key(|insertion_point| {
             let section = insertion_point.model.section;
             (
-                !section.is_settled(),
+                !section.may_be_closed,
                 std::cmp::Reverse(section.priority),
                 section.state == Some(State::Open),
             )
@@ -225,7 +231,7 @@ impl Tracker {
     /// As the tracker's other bugs of that priority have it.
     fn priority_word(&self, priority: Priority) -> String {
         let alike =
-            self.bugs.iter().zip(&self.records).filter(|(bug, _)| bug.priority == Some(priority));
+            self.bugs.iter().zip(self.records()).filter(|(bug, _)| bug.priority == Some(priority));
         let words = alike.flat_map(|(_, it)| {
             [Field::Priority, Field::Severity].map(|field| it.value(&self.text, field))
         });

@@ -32,7 +32,11 @@ pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
     let queued: HashSet<_> = queue.iter().map(|bug| &bug.id).collect();
     let held =
         tracker.bugs().iter().filter(|bug| bug.blocks_release() && !queued.contains(&bug.id));
-    let unread = tracker.unread().iter().map(|it| (it.place(), it.opening.clone()));
+    // The loop's own agents get the report of an open bug.
+    let open = tracker.bugs().iter().filter(|bug| !bug.state.is_settled());
+    let open: HashSet<_> = open.map(|bug| Some(&bug.id)).collect();
+    let unread = tracker.unread().iter().filter(|it| !open.contains(&it.bug.as_ref()));
+    let unread = unread.map(|it| (it.place(), it.opening.clone()));
     let counts = (text::count(tracker.bugs().len(), "bug"), queue.len());
     joined(vec![
         format!("{}: {}, {} to work on\n", plain(&tracker.path), counts.0, counts.1),
@@ -49,12 +53,10 @@ pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
 
 /// How many of the tracker's entries were taken for what, and on which lines.
 fn account(stretches: &[Stretch]) -> Vec<(String, String)> {
-    const READINGS: [(Reading, &str); 7] = [
+    const READINGS: [(Reading, &str); 5] = [
         (Reading::Bug, "read as bugs"),
         (Reading::Recap, "mention a bug again"),
-        (Reading::Closed, "closed, without an id"),
         (Reading::OtherType, "of another type than bug"),
-        (Reading::Tally, "counts and spare ids"),
         (Reading::Title, "titles"),
         (Reading::Unread, "not read as bugs"),
     ];

@@ -88,6 +88,7 @@ impl<'a> FixLoop<'a> {
     fn starting_point(&mut self, name: &str, bug: &Bug, triage: &Triage) -> Flow<TaskState> {
         let (run, session) = (self.store.suite()?, self.store.session);
         let mut state = roles::task_state(&self.store, bug, triage);
+        self.other_text.hand_over(&self.store.ledger, &[&bug.id], roles::LONGEST_PART);
         if let Some(described) = &self.request.described {
             state.task.title = format!("{} {}", bug.id, described.summary());
             state.task.text = format!("{}\n\n{}", bug.id, described.text());

@@ -1,7 +1,7 @@
-//! The tracker's text outside its bugs. The importer reads it before a release is called ready.
+//! The tracker's free text. Before a release, the importer reads what no other role was handed.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 
 use super::import;
 use super::store::LedgerStore;
@@ -14,26 +14,43 @@ use crate::error::Result;
 use crate::session::Flow;
 use crate::text;
 
-const TASK: &str = "These are the lines of a bug tracker that belong to none of its filed bugs. Find \
-    each open bug in them, before the project is released. Leave out what only repeats a filed bug. \
-    If a line says that a closed one is back, that is a bug.";
+const TASK: &str = "These are the lines of a bug tracker that nobody has read yet: its notes, and \
+    the free text of its filed bugs. Find each open bug in them, before the project is released. \
+    Leave out what only describes a filed bug, or its fix. If a line shows that one which is filed \
+    as closed is back, or was never fixed, that is a bug.";
 const MOST_FILED_SHOWN: usize = 300;
 /// After these, a person is asked in the agent's place.
 const RETRIES: u32 = 2;
 
-/// The digests of the passages that this run lets through without a report.
+/// What this run knows about passages, by their digests, until a verdict puts it on file.
 #[derive(Default)]
-pub(super) struct OtherText(BTreeSet<String>);
+pub(super) struct OtherText(HashMap<String, Judgement>);
 
 impl OtherText {
     /// Each of the tracker's passages, with what is known about it.
     pub fn judgements(&self, ledger: &Ledger) -> Vec<(Passage, Judgement)> {
+        let on_file = ledger.readings();
         let judged = |passage: &Passage| {
-            let on_file = ledger.reading_of(passage).map(Judgement::Read);
-            let known = on_file.or(self.0.contains(&passage.digest).then_some(Judgement::NoReport));
+            let read = on_file.get(passage.digest.as_str()).cloned().map(Judgement::Read);
+            let known = read.or_else(|| self.0.get(&passage.digest).cloned());
             (passage.clone(), known.unwrap_or(Judgement::Unread))
         };
         ledger.tracker.unread().iter().map(judged).collect()
+    }
+
+    /// Takes the reports of the bugs `ids` for read as they stand now, by a role that is handed the
+    /// first `shown` bytes of each. What is added to them later is unread.
+    pub fn hand_over(&mut self, ledger: &Ledger, ids: &[&str], shown: usize) {
+        let ids: HashSet<_> = ids.iter().copied().collect();
+        let bugs = ledger.tracker.bugs().iter().filter(|bug| ids.contains(bug.id.as_str()));
+        let whole: HashSet<_> =
+            bugs.filter(|it| it.entry.len() <= shown).map(|it| &it.id).collect();
+        for passage in ledger.tracker.unread() {
+            if let Some(id) = passage.bug.as_ref().filter(|id| whole.contains(id)) {
+                let what = ledger.tracker.language.pick("the report of", "问题报告");
+                self.0.insert(passage.digest.clone(), Judgement::Read(format!("{what} {id}")));
+            }
+        }
     }
 
     /// Has the passages read that nobody has read yet.
@@ -59,10 +76,9 @@ impl OtherText {
             whole.join(advice.value);
         }
         let is_silent_script = !items.is_empty() && is_silent && is_script(store)?;
-        // A script need not know this role, and nearly every tracker has such text.
-        let is_usual = |it: &&Passage| it.is_introduction || it.is_in_handled_bug;
-        let let_through = due.iter().filter(|it| is_silent_script && is_usual(it));
-        self.0.extend(let_through.map(|it| it.digest.clone()));
+        // A script need not know this role, and nearly every tracker has an introduction.
+        let let_through = due.iter().filter(|it| is_silent_script && it.is_introduction);
+        self.0.extend(let_through.map(|it| (it.digest.clone(), Judgement::NoReport)));
         let (judgements, found) = (whole.judge(&due, &items), whole.unlisted(&store.ledger));
         store.write("read the tracker's other text", move |ledger, _| {
             due.iter().zip(&judgements).for_each(|(passage, it)| ledger.note_reading(passage, it));

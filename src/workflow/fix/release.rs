@@ -264,13 +264,15 @@ impl FixLoop<'_> {
         }
         let answer = answer.to_owned();
         self.store.write("waive evidence", move |ledger, stamp| {
+            let mut passages = Vec::new();
             for text in &texts {
                 match text {
-                    Blocker::Unread(passage) => ledger.waive_passage(passage, &answer, stamp),
+                    Blocker::Unread(passage) => passages.push(passage),
                     Blocker::Unlisted(found) => ledger.waive_unlisted(found, &answer, stamp),
                     _ => {}
                 }
             }
+            ledger.waive_passages(&passages, &answer, stamp);
             let Stamp { round, date } = stamp;
             for id in ids.clone() {
                 let entry = match ledger.tracker.bug(&id) {

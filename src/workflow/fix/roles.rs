@@ -14,7 +14,7 @@ use crate::workflow::phases::{GREEN, RED};
 
 pub(super) const CANNOT_REPRODUCE: &str = "cannot_reproduce";
 const PRODUCT_ISSUE: &str = "product_issue";
-const LONGEST_PART: usize = 6000;
+pub(super) const LONGEST_PART: usize = 6000;
 
 pub(super) const REPRODUCE: Phase = Phase {
     role: Role::Reproducer,

@@ -149,3 +149,17 @@ fn each_found_bug_needs_its_own_waiver_and_outlasts_the_run_and_a_new_reading() 
     assert_eq!(world.calls_of("importer").len(), 2);
     is_ready(world.run(&["resume", "--answer", "waive line 9: it does not"]));
 }
+
+#[test]
+fn a_report_that_the_roles_were_handed_is_read_and_what_is_added_later_is_not() {
+    let tracker = "# Bugs\n\n## B-1: double(3) gives 5\nStatus: Open\nNotes: since May\n\n\
+                   ## B-3: a typo\nStatus: Open\nPriority: P2\n\nIt is in the help.\n";
+    let world = world_with(&[], files([("BUGS.md", tracker)]));
+    is_ready(world.play(&["fix"]));
+    assert_eq!(world.calls_of("importer").len(), 0);
+
+    let later = world.read("BUGS.md").replace("since May", "since May; back on Safari");
+    world.commit(&files([("BUGS.md", &later)]));
+    let ran = is_blocked(world.play(&["fix"])).says("nobody has read line 5");
+    assert_eq!(ran.codes("findings"), ["release-blocked"]);
+}

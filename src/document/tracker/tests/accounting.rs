@@ -27,11 +27,11 @@ fn fixed(text: &str, id: &str) -> String {
 fn a_bug_that_lacks_its_id_or_a_clear_state_is_refused_with_its_line() {
     let cases = [
         "## BUG-2: Seats lack their ✅ icon",
-        "## Fixed\n### BUG-2: Seats\nReopened on Monday.",
-        "## Partly fixed\n### BUG-2: Seats",
-        "## Closed captions\n### BUG-2: Seats",
-        "## BUG-2: Seats (completed)",
-        "## BUG-2: Seats [OPEN]\nStatus: Fixed",
+        "## BUG-2: Seats (pending)",
+        "## BUG-2: Seats ✅",
+        "## Planned items\n|ID|Severity|Title|\n|-|-|-|\n|OPS-1|High|Seats|",
+        "## BUG-2: Seats — Open file fails",
+        "## BUG-2: Seats [FIXED] (reopened)",
         "## [2031-02-09] Seats\nStatus: Open",
         "## 9 Feb 2031: Seats\nStatus: Open",
     ];
@@ -55,6 +55,9 @@ fn no_word_or_title_excuses_text_outside_the_bugs() {
         ("# Bugs\n- Owner: Seats cause issues\n\n", HEADER),
         (FIXED, "## Seats are sold twice"),
         (FIXED, "## 2. Seats are sold twice"),
+        (FIXED, "## Partly fixed\n### BUG-2: Seats"),
+        (FIXED, "## Closed captions\n### BUG-2: Seats"),
+        (FIXED, "## Seats were sold twice\nStatus: Fixed"),
         (FIXED, "## Notes\n- Seats are sold twice"),
         (FIXED, "## Fixed\n- Seats are still sold twice"),
         (FIXED, "## Open\n- [x] Seats are sold twice"),
@@ -63,7 +66,7 @@ fn no_word_or_title_excuses_text_outside_the_bugs() {
         (FIXED, "**BUG-2: Seats are sold twice**"),
         (FIXED, "1. BUG-2 Seats are sold twice"),
         (FIXED, &format!("{HEADER}| B-1 | a | P1 | Fixed |\n\nSeats are sold twice.")),
-        ("## 1. The logo [FIXED]\n", "### 1.2 Seats are sold twice"),
+        ("## 1. The logo\nStatus: Fixed\n", "### 1.2 Seats are sold twice"),
         (&table, "\nSeats are sold twice."),
         (&table, "| | Seats are sold twice | | |"),
         (&table, "## Legend\n| What | How far |\n|-|-|\n| Seats | Open |"),
@@ -88,16 +91,10 @@ fn no_word_or_title_excuses_text_outside_the_bugs() {
 #[test]
 fn what_the_structure_explains_needs_no_reader() {
     let cases = [
-        ("## BUG-2: b\n---\nStatus: Open\n\nIt hangs.\n### Steps\n1. Seats", Reading::Bug),
-        ("## Seats were sold twice\nStatus: Fixed", Reading::Closed),
-        (
-            "---\n| Seats | Count |\n|-|-|\n| P0 - Critical | 1 |\n| Total | 1 (9%) |",
-            Reading::Tally,
-        ),
-        ("## Summary\n| ID | Title |\n|-|-|\n| BUG-1 | Seats [FIXED] |", Reading::Recap),
+        ("## BUG-2: Seats\n---\nStatus: Open, Priority: High", Reading::Bug),
+        ("## BUG-2: Seats\n- Status: ✅ Fixed (2030-01-02)\n- File: src/a.py", Reading::Bug),
         ("## T-2: Seats\nType: Story\nStatus: Open", Reading::OtherType),
         ("## Open bugs\n| ID | Status | Seats |\n|-|-|-|", Reading::Title),
-        ("## BUG-2: b\nStatus: Open\n### Steps\n1. Seats", Reading::Bug),
     ];
     for (more, reading) in cases {
         let text = format!("{FIXED}{more}\n");
@@ -106,15 +103,7 @@ fn what_the_structure_explains_needs_no_reader() {
         let stretch = tracker.account().iter().rfind(|it| *it.lines.start() <= line);
         assert_eq!(stretch.map(|it| it.reading), Some(reading), "{more}");
     }
-    for name in ["BUGS.md", "技术问题追踪台.md", "bugs.csv"] {
-        let empty = Tracker::empty(name, &FixConfig::default()).unwrap();
-        assert_eq!(empty.with_bug(&new_bug(&empty, "no"), &stamp()).unwrap().unread(), []);
-    }
     assert_eq!(read("BUGS.md", format!("## 技术问题追踪台\n{HEADER}")).unread(), []);
-    let by_headings = read("BUGS.md", FIXED);
-    let filed = by_headings.with_bug(&new_bug(&by_headings, "no"), &stamp()).unwrap();
-    let closed_by_hand = String::from_utf8(filed.bytes()).unwrap().replace("Open", "Fixed");
-    assert_eq!(read("BUGS.md", closed_by_hand).unread(), []);
 }
 
 #[track_caller]
@@ -123,11 +112,11 @@ fn assert_seats_are_unread(text: &str) {
 }
 
 #[test]
-fn a_closed_bug_that_is_listed_again_is_refused_or_read() {
+fn a_closed_bug_that_is_listed_again_is_left_unread() {
     let table = format!("# Bugs\n{HEADER}| B-1 | seats | P1 | Fixed |\n");
     for more in ["## Reopened\n### B-1: Seats", "## Open bugs\n|ID|Title|\n|-|-|\n|B-1|Seats|"] {
         let text = format!("{table}{more}\n");
-        assert!(refusal(&text).message.contains("both open and closed"), "{text}");
+        assert_seats_are_unread(&text);
         assert_seats_are_unread(&text.replace("Fixed", "Verified (round 1)"));
         assert_seats_are_unread(&text.replace("# Bugs", "## Known issues"));
     }
@@ -154,8 +143,58 @@ fn a_closed_heading_explains_only_its_fields() {
     for status in ["Verified (round 1)", "Known debt"] {
         let with = |more: &str| format!("## B-1: a\nStatus: {status}\n{more}\n");
         appended.iter().for_each(|more| assert_seats_are_unread(&with(more)));
-        let is_handled = |more| read("BUGS.md", with(more)).unread()[0].is_in_handled_bug;
-        assert_eq!([appended[0], appended[5], "---\nSeats"].map(is_handled), [false, true, false]);
+        let owner = |more| read("BUGS.md", with(more)).unread()[0].bug.clone();
+        let owners = [appended[0], appended[5], "---\nSeats", "**B-2**: Seats"].map(owner);
+        assert_eq!(owners, [None, Some("B-1".into()), None, None]);
+    }
+}
+
+#[test]
+fn no_place_in_a_closed_bug_hides_that_it_is_back() {
+    let row = |cells| format!("|ID|Title|Date|Status|Notes|Owner|\n|-|-|-|-|-|-|\n|B-1|{cells}|\n");
+    let rows = [
+        "a||Fixed|Seats vanish again|",
+        "a||Verified (round 1)||Seats",
+        "a|May, Seats again|Fixed||",
+        "a||Fixed; Seats vanish again||",
+        "a||Verified (round 1), Seats again||",
+        "Seats (reopened)||Fixed||",
+    ];
+    rows.into_iter().for_each(|cells| assert_seats_are_unread(&row(cells)));
+    for text in [
+        "|ID|Title|Status|\n|-|-|-|\n|B-1 (Seats again)|a|Fixed|",
+        "## B-1: a\nStatus: Fixed\nNotes: Seats vanish again",
+        "## B-1: a\nStatus: Fixed, by: me, reopened: Seats",
+        "## B-1: Seats [OPEN]\nStatus: Fixed",
+        "## B-1: Seats of orders (completed)",
+        "## Fixed\n### B-1: Seats vanish again",
+        "## Reopened\n### B-1: Seats\nStatus: Fixed",
+    ] {
+        assert_seats_are_unread(text);
+    }
+    assert_eq!(unread_lines("b.csv", "ID,Status,Notes\nB-1,Fixed,back\nB-2,Fixed,\n"), [2]);
+    assert_eq!(read("BUGS.md", row("a|2030-01-02|Fixed|n/a|—")).unread(), []);
+}
+
+#[test]
+fn a_bug_s_report_keeps_its_digest_through_the_loop_s_updates() {
+    let reports = [
+        "|ID|Priority|Layer|Status|Notes|\n|-|-|-|-|-|\n|B-1|||Open (since May)|it hangs|",
+        "## B-1: a [OPEN]\n**Status:** 🔴 Open, Notes: it hangs\n",
+        "## Open\n### B-1: a\nIt hangs.\n## Recap\n|ID|Title|\n|-|-|\n|B-1|it hangs|",
+    ];
+    let digests = |tracker: &Tracker| -> Vec<_> {
+        tracker.unread().iter().filter(|it| it.bug.is_some()).map(|it| it.digest.clone()).collect()
+    };
+    for text in reports {
+        let mut tracker = read("BUGS.md", text);
+        let before = digests(&tracker);
+        tracker = tracker.with_triage(|_| Some((Priority::P0, "L1"))).unwrap();
+        for state in [State::NeedsHuman, State::KnownDebt, State::Fixed, State::Verified] {
+            tracker = tracker.with_state(&["B-1"], state, &stamp()).unwrap();
+            assert_eq!(digests(&tracker), before, "{state:?}: {text}");
+        }
+        assert_ne!(digests(&read("BUGS.md", text.replace("hangs", "hangs again"))), before);
     }
 }
 
@@ -174,14 +213,14 @@ fn a_title_or_a_table_of_numbers_may_be_the_bug() {
 #[test]
 fn a_passage_is_known_again_until_its_words_or_its_titles_change() {
     let text = "# Bugs\nBy Ann.\n## Ours\n### B-1: a [OPEN]\n---\nSee the wiki.\n";
-    let digest = |text: &str| read("BUGS.md", text).unread()[2].digest.clone();
+    let digest = |text: &str| read("BUGS.md", text).unread().last().unwrap().digest.clone();
     assert_eq!(digest(text), digest(&fixed(text, "B-1").replace('\n', "\r\n\r\n")));
     assert_ne!(digest(text), digest(&text.replace("wiki", "crash")));
     assert_ne!(digest(text), digest(&text.replace("Ours", "Theirs")));
 
     let is_introduction =
         |start| read("BUGS.md", format!("{start}{HEADER}")).unread()[0].is_introduction;
-    assert!(is_introduction("# Bugs\n\nBy Ann\nand Bo.\n\n"));
+    assert!(is_introduction("\n# Bugs\n\nBy Ann\nand Bo.\n\n"));
     for start in
         ["# Bugs\n- By Ann\n", "# Bugs\nBy Ann.\n\nIt hangs.\n", "# Bugs\n## Open\nIt hangs.\n"]
     {
@@ -197,21 +236,13 @@ fn a_new_bug_takes_no_number_that_a_forge_gives_out() {
 }
 
 #[test]
-fn a_refusal_names_the_other_lines_too() {
-    let error = refusal(&format!("{FIXED}## BUG-2\n## BUG-3\n## BUG-4\n"));
-    assert!(error.message.ends_with("lines 7, 8 are not clear either"), "{error}");
-}
-
-#[test]
 fn a_state_stands_in_a_title_or_a_section_and_is_updated_there() {
     let cases = [
         ("### B-1: a [OPEN]", "### B-1: a [DONE]"),
         ("### [Open] B-1: a", "### [DONE] B-1: a"),
         ("### B-1: a — 🔴 Open", "### B-1: a — ✅ DONE"),
-        ("## Open\n### B-1: a ✅", "## Open\n### B-1: a ✅ [DONE]"),
-        ("### B-1: a **OPEN**", "### B-1: a [DONE]"),
         ("## Fixed\n### B-1: a (REOPENED)", "## Fixed\n### B-1: a (DONE)"),
-        ("### B-1: a (REOPENED)\nStatus: Fixed", "### B-1: a (DONE)\nStatus: DONE"),
+        ("### B-1: a (OPEN)\nStatus: Open", "### B-1: a (DONE)\nStatus: DONE"),
         ("## Open bugs\n### B-1: a (pending)", "## Open bugs\n### B-1: a (pending) [DONE]"),
         ("## Open\n|ID|Title|\n|-|-|\n|B-1|a|", "## Open\n|ID|Title|\n|-|-|\n|B-1|a [DONE]|"),
     ];
@@ -242,9 +273,11 @@ fn a_recap_row_is_the_same_bug_and_is_updated_with_it() {
     assert_eq!(digest(&read("BUGS.md", text)), ["B-4 P1 Open"]);
     assert_eq!(fixed(text, "B-4"), text.replace("Open", "DONE"));
     assert!(refusal(&text.replace("|Open|", "|Fixed|")).message.contains("both open and closed"));
-    let short =
-        format!("{HEADER}|7|slow start|P1|Open|\n### Bug #7: Start is slow\nStatus: Open\n");
-    assert_eq!(digest(&read("BUGS.md", short)), ["Bug #7 P1 Open"]);
+    let details = format!("{HEADER}|7|slow start|P1|Open|\n### Bug #7: Start is slow\n");
+    assert_eq!(digest(&read("BUGS.md", &details)), ["7 P1 Open"]);
+    let stated = format!("{details}Status: Open");
+    assert_eq!(digest(&read("BUGS.md", &stated)), ["Bug #7 P1 Open"]);
+    assert!(refusal(&stated.replace("slow start", "warm beer")).message.contains("also the id"));
     let twice = format!(
         "## Hall\n{HEADER}|1|seats sold twice|P1|Open|\n## Bar\n{HEADER}|1|warm beer|P1|Open|\n"
     );
@@ -257,8 +290,12 @@ fn only_bugs_are_bugs_and_a_new_one_takes_no_key_of_the_export() {
     let tracker = read("jira.csv", sheet);
     assert_eq!(digest(&tracker), ["H-1 - Open", "H-2 - Open"]);
     let filed = tracker.with_bug(&new_bug(&tracker, "no"), &stamp()).unwrap();
-    assert!(filed.bytes().ends_with(b",BUG-001,Bug,Open\n"));
-    assert_eq!(filed.next_id(["H-1"].into_iter()), "BUG-002");
+    assert!(filed.bytes().ends_with(b",LOCAL-BUG-001,Bug,Open\n"));
+    assert_eq!(filed.next_id(["H-1"].into_iter()), "LOCAL-BUG-002");
+    assert_eq!(
+        read("jira.csv", sheet.replace("H-", "BUG-")).next_id([].into_iter()),
+        "LOCAL-BUG-001"
+    );
 }
 
 #[test]
@@ -282,7 +319,7 @@ fn the_setting_in_a_hint_can_be_pasted_and_changes_nothing_else() {
     let long = "parked until the plan arrives ".repeat(20);
     let statuses =
         [long.as_str(), "Fixed?", r#"Lila "x" \ y"#, "🟣"].map(|it| format!("Status: {it}"));
-    let others = ["Status: Open\nPriority: P0/P1", "Zustand: Open"].map(str::to_owned);
+    let others = ["Status: Open\nPriority: P0/P1"].map(str::to_owned);
     for lines in statuses.iter().chain(&others) {
         let text = format!("{FIXED}## BUG-2: b\n{lines}\n");
         let hint = refusal(&text).hint;
