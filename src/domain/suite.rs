@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::text;
 
@@ -89,6 +89,7 @@ pub struct TestResult {
     /// Any line of the definition, from 1.
     pub line: Option<u32>,
     /// The enclosing classes, modules or groups, then the test's own name. No parameters.
+    #[serde(deserialize_with = "without_spare_room")]
     pub names: Vec<String>,
     pub status: Status,
     /// Set where the runner watched: `false` shows that the test ran none of the project's code
@@ -98,6 +99,11 @@ pub struct TestResult {
     /// The runner saw the test open one of the project's source files as data.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_project_source: bool,
+}
+
+/// A list that has grown holds room for four, and most tests have one name.
+fn without_spare_room<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    Box::<[String]>::deserialize(from).map(Vec::from)
 }
 
 impl TestResult {

@@ -65,7 +65,7 @@ fn show(context: &GateContext, step: &str, proof: &CriterionProof) -> Result<Sho
         return Ok(Shown::By(red));
     }
 
-    let suite = context.session.suite(&context.proof.suite)?;
+    let suite = context.session.shared_suite(&context.proof.suite)?;
     let own: Vec<_> = suite.passed().filter(|it| proof.tests.contains(&it.id.0)).cloned().collect();
     let mut shown = holds(context, step, context.tree, &own, false)?;
     for (number, exam) in exams {

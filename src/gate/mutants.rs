@@ -66,6 +66,6 @@ pub fn of_task(lab: &RunLab, tree: &Oid, proof: &Proof) -> Result<Option<Result<
     let RunLab { session, state } = *lab;
     let step = &format!("mutants/{}/{tree}", state.base.1.short());
     let (edits, _) = &session.edits(state, &state.base.1, tree)?;
-    let (suite, near) = (&session.suite(&proof.suite)?, &proof.target_files());
+    let (suite, near) = (&session.shared_suite(&proof.suite)?, &proof.target_files());
     Mutation { step, head: End { lab, tree }, edits, suite, near, is_decisive: false }.run()
 }

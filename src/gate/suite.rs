@@ -29,7 +29,7 @@ pub fn gate(context: &mut GateContext) -> Flow<Ruling> {
         targets.dedup();
         context.proof.targets = targets;
         context.proof.failures.clear();
-        context.proof.suite = context.session.keep_suite(&run)?;
+        context.proof.suite = context.session.keep_shared_suite(&run)?;
         context.proof.suite_time = context.session.suite_time().unwrap_or_default();
         context.proof.suite_tree = context.tree.clone();
     }

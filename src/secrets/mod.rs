@@ -129,20 +129,18 @@ pub fn seal(value: &mut Value) {
 
 /// `data` as JSON, with [`seal`] applied.
 pub fn to_sealed(data: &impl Serialize) -> serde_json::Result<String> {
-    if !are_known() {
-        return serde_json::to_string(data);
+    let (secrets, json) = (known(), serde_json::to_string(data)?);
+    if secrets.is_empty() {
+        return Ok(json);
     }
-    let mut value = serde_json::to_value(data)?;
-    seal(&mut value);
-    Ok(value.to_string())
+    Ok(json::with_changed_strings(&json, &|text| secrets.seal(text)))
 }
 
 /// Reads JSON, with the secrets back in place. The mark of one that is no longer set stays.
 pub fn from_sealed<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
-    if !str::from_utf8(json).is_ok_and(search::has_mark) {
+    let Some(sealed) = str::from_utf8(json).ok().filter(|it| search::has_mark(it)) else {
         return serde_json::from_slice(json);
-    }
-    let (secrets, mut value) = (known(), serde_json::from_slice(json)?);
-    json::change_strings(&mut value, &|text| secrets.unseal(text));
-    serde_json::from_value(value)
+    };
+    let secrets = known();
+    serde_json::from_str(&json::with_changed_strings(sealed, &|text| secrets.unseal(text)))
 }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use super::search::Secrets;
 use super::values::Variable;
-use super::{env_file, is_env_file};
+use super::{env_file, is_env_file, json};
 
 const TOKEN: &str = "ghp_madeUp0a1b2c3d4e5f6g7h8i9j";
 const AWKWARD: &str = "n0t \"real\" <ä&ö>\\9";
@@ -20,6 +20,19 @@ fn secrets() -> Secrets {
 fn found_in(env_file: &str) -> Vec<String> {
     let variables = env_file::parse(env_file, ".env");
     variables.iter().flat_map(Variable::secrets).map(|needle| needle.text).collect()
+}
+
+#[test]
+fn the_text_of_json_is_sealed_just_as_its_values_are() {
+    let (secrets, field) = (secrets(), "swordfish");
+    let mut value = json!({field: [AWKWARD, 1.5, null, "é\":", field], TOKEN: {"": TOKEN}});
+    let text = serde_json::to_string_pretty(&value).unwrap();
+    let sealed = json::with_changed_strings(&text, &|it| secrets.seal(it));
+    assert!(!sealed.contains(TOKEN));
+    json::change_strings(&mut value, &|it| secrets.seal(it));
+    assert_eq!(serde_json::from_str::<Value>(&sealed).unwrap(), value);
+    assert_eq!(json::with_changed_strings(&sealed, &|it| secrets.unseal(it)), text);
+    assert_eq!(json::with_changed_strings(r#"["a", "b"#, &str::to_uppercase), r#"["A", "b"#);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Test results in the run's record.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,9 @@ pub struct SuiteFile {
     path: PathBuf,
     /// Agents can reach the file, and what passed before is worth forging.
     digest: Oid,
+    /// The same results, for as long as something has them in memory. They can be large.
+    #[serde(skip)]
+    held: Weak<SuiteRun>,
 }
 
 pub struct Tested {
@@ -30,7 +34,17 @@ impl Session<'_> {
         let path = PathBuf::from(format!("results/{number:03}-tests.json"));
         let text = secrets::to_sealed(run).cannot("write", &path)?;
         disk::write(&self.journal.folder.join(&path), &text)?;
-        Ok(SuiteFile { path, digest: Oid::of(text.as_bytes()) })
+        Ok(SuiteFile { path, digest: Oid::of(text.as_bytes()), held: Weak::new() })
+    }
+
+    /// As [`Self::keep_suite`], for results that the caller goes on holding.
+    pub fn keep_shared_suite(&self, run: &Arc<SuiteRun>) -> Result<SuiteFile> {
+        Ok(SuiteFile { held: Arc::downgrade(run), ..self.keep_suite(run)? })
+    }
+
+    /// As [`Self::suite`], without a second copy of results that are still held.
+    pub fn shared_suite(&self, file: &SuiteFile) -> Result<Arc<SuiteRun>> {
+        file.held.upgrade().map_or_else(|| self.suite(file).map(Arc::new), Ok)
     }
 
     pub fn suite(&self, file: &SuiteFile) -> Result<SuiteRun> {
