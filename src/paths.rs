@@ -3,22 +3,28 @@
 use std::path::{Component, Path, PathBuf};
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    split_at_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// Without a slash at its end, and empty for the root.
 pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    split_at_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// A file's name up to its last dot.
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
+    split_at_last(name, b'.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
 }
 
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    split_at_last(file_name(path), b'.').map_or("", |(_, extension)| extension)
+}
+
+/// Several times as quick as `rsplit_once` on text this short, and asked of every file in a tree.
+fn split_at_last(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let place = text.bytes().rposition(|byte| byte == mark)?;
+    Some((text.get(..place)?, text.get(place + 1..)?))
 }
 
 /// Whether `path` goes on from `outer` with a slash.

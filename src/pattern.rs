@@ -38,8 +38,12 @@ pub fn is_one_of(word: &str, words: &str) -> bool {
 
 /// Whether `path` has one of `names`. A name may hold one `*`, and with a `/` it is a whole path.
 pub fn is_named(names: &str, path: &str) -> bool {
-    names.split_whitespace().any(|name| {
-        let path = if name.contains('/') { path } else { file_name(path) };
+    let own = file_name(path);
+    // Whole trees are sorted by such lists, and the last letter settles most names.
+    let may_fit =
+        |name: &&str| name.ends_with('*') || name.as_bytes().last() == path.as_bytes().last();
+    names.split_ascii_whitespace().filter(may_fit).any(|name| {
+        let path = if name.contains('/') { path } else { own };
         name.split_once('*').map_or(name == path, |(start, end)| {
             path.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
         })

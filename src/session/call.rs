@@ -14,7 +14,6 @@ use crate::agent::{Brief, Limits, Played, Turn, TurnFiles, recorded};
 use crate::domain::{Code, Finding, Oid, Report, Role, Usage};
 use crate::error::{Error, Result};
 use crate::journal::{Attempt, Event, HostTurn, Record, Stop, Work};
-use crate::referee::rules::FileKind;
 use crate::stack::source;
 use crate::workspace::{TurnEnd, TurnResult};
 use crate::{disk, process, secrets};
@@ -135,20 +134,15 @@ impl Session<'_> {
 
         let is_green = call.writes == Writes::Code && !call.state.proof.failures.is_empty();
         let marks = if is_green { source::inline_snapshot_marks() } else { Vec::new() };
-        let write_rules = WriteRules {
-            layout: self.layout(call.state),
-            writes: call.writes,
-            with_snapshots: self.repo().files_mentioning(call.tree, &marks)?,
-        };
-        let project_files = self.repo().files(call.tree)?;
+        let (layout, project_files) = (self.layout(call.state), self.repo().files(call.tree)?);
+        let is_guarded = |path: &&str| layout.is_test(path) || layout.is_protected(path);
+        let mut read_only: Vec<_> =
+            project_files.iter().map(String::as_str).filter(is_guarded).collect();
+        let with_snapshots = self.repo().those_mentioning(call.tree, &marks, &read_only)?;
+        let write_rules = WriteRules { layout, writes: call.writes, with_snapshots };
         let forbids = |path: &str| write_rules.forbids(path).map(str::to_owned);
-        let is_locked = |path: &&str| {
-            let is_frozen =
-                matches!(write_rules.layout.kind(path), FileKind::Protected | FileKind::Test);
-            is_frozen && forbids(path).is_some() && !call.state.proof.test_artifacts.contains(*path)
-        };
-        let read_only: Vec<_> =
-            project_files.iter().map(String::as_str).filter(is_locked).collect();
+        let artifacts = &call.state.proof.test_artifacts;
+        read_only.retain(|path| forbids(path).is_some() && !artifacts.contains(*path));
         self.check_out_tree(&call.state.commit, call.tree)?;
         self.restore_ignored_files(call.tree)?;
         self.workspace.begin_turn(&read_only)?;

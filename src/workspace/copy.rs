@@ -9,13 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::git_folder::{Audience, GitFolder};
+use super::last_scan::WorktreeScan;
 use super::pool::remove_by_force;
+use super::scan::Look;
 use super::settings::GitSettings;
-use super::snapshot::{Index, WorktreeScan};
+use super::snapshot::Index;
 use super::{Repo, locked};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::Result;
+
+/// In a copy's state folder: the scan after it was last filled.
+const LAST_SCAN: &str = "scan";
 
 pub(super) struct PrivateCopy {
     pub repo: Repo,
@@ -46,7 +51,13 @@ impl PrivateCopy {
             repo,
             settings,
         };
+        copy.index.note_sparse_checkout(copy.is_sparse());
+        copy.index.load_scan(&state.join(LAST_SCAN));
         copy.make_top().map(|()| copy)
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.settings.is_on("core.sparsecheckout")
     }
 
     /// An agent may have removed the folder, or left a link in its place.
@@ -67,7 +78,9 @@ impl PrivateCopy {
     /// Checks `tree` out, whatever state an earlier run left the copy in. Ignored files stay.
     pub fn fill(&self, commit: &Oid, tree: &Oid) -> Result<()> {
         let check_out = || {
-            self.index.reset(tree, self.settings.is_on("core.sparsecheckout"))?;
+            if !self.switch_if_untouched(commit, tree).unwrap_or(false) {
+                self.index.reset(tree)?;
+            }
             self.keep_ignoring()
         };
         if !self.is_reusable() || check_out().is_err() {
@@ -75,19 +88,40 @@ impl PrivateCopy {
             check_out()?;
             disk::write_unsynced(&self.state.join("settings"), self.settings.of_files())?;
         }
+        self.index.save_scan(&self.state.join(LAST_SCAN))?;
         self.check_out_tree(commit, tree)?;
         self.check_out_submodules().map(drop)
+    }
+
+    /// Spares git a look at every file, if none has been touched since it was written or recorded.
+    fn switch_if_untouched(&self, commit: &Oid, tree: &Oid) -> Result<bool> {
+        // The patterns of a sparse checkout may have changed.
+        if !self.is_reusable() || self.is_sparse() {
+            return Ok(false);
+        }
+        let look = self.index.look();
+        if !self.index.touched_files(&look.places)?.is_empty() {
+            return Ok(false);
+        }
+        self.finish_scan(look)?;
+        self.check_out_tree(commit, tree).map(|_| true)
     }
 
     fn empty(&self) -> Result<()> {
         disk::remove(&self.state.join("settings"))?;
         disk::remove(&self.state.join("index"))?;
+        disk::remove(&self.state.join(LAST_SCAN))?;
+        self.index.load_scan(&self.state.join(LAST_SCAN));
         disk::remove_folder(&self.state.join("submodules"))?;
         remove_by_force(&self.repo.top).and_then(|()| self.make_top())
     }
 
     pub fn scan(&self) -> Result<WorktreeScan> {
         self.index.scan(&locked(&self.ignored))
+    }
+
+    pub fn finish_scan(&self, look: Look) -> Result<WorktreeScan> {
+        self.index.finish_scan(look, &locked(&self.ignored))
     }
 
     pub fn keep_ignoring(&self) -> Result<()> {
@@ -99,15 +133,16 @@ impl PrivateCopy {
     /// Returns the files that had changed since the last tree was checked out.
     pub fn check_out_tree(&self, commit: &Oid, tree: &Oid) -> Result<Vec<String>> {
         self.make_top()?;
-        let now = self.scan()?.tree;
+        let scan = self.scan()?;
+        let now = scan.tree.clone();
         let last = locked(&self.checked_out).replace((commit.clone(), tree.clone()));
         let differences = self.repo.differences(&now, tree)?;
         if !differences.is_empty() {
-            self.index.invalidate_scan();
             for path in self.repo.obstacles(&differences) {
+                self.index.invalidate_scan();
                 disk::remove(&self.repo.top.join(path))?;
             }
-            self.index.switch(&now, tree, &differences)?;
+            self.index.switch_scanned(scan, tree, &differences)?;
         }
         if differences.iter().any(|it| it.submodule_commit().is_some()) {
             self.check_out_submodules()?;

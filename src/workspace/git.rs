@@ -11,6 +11,8 @@ use std::thread;
 
 use super::batch_process::GitBatchProcess;
 use super::locked;
+use super::places::Places;
+use super::tree_object::TreeObject;
 use crate::domain::Oid;
 use crate::error::{Error, Result};
 use crate::process::without_git_variables;
@@ -45,7 +47,7 @@ pub(super) struct Git {
 /// Objects that were read before. An id names the same bytes for good.
 #[derive(Default)]
 pub(super) struct ObjectCache {
-    pub objects: HashMap<Oid, Arc<[u8]>>,
+    pub objects: HashMap<Oid, Arc<TreeObject>>,
     pub bytes: usize,
 }
 
@@ -61,9 +63,10 @@ impl Git {
         Self { folder: folder.to_owned(), index, git_dir, batch_processes, trees }
     }
 
-    /// Git with the objects, refs and settings of `git_dir`, and the files in `folder`.
-    pub fn for_copy(git_dir: &Path, folder: &Path, index: &Path) -> Self {
-        Self { git_dir: Some(git_dir.to_owned()), ..Self::in_folder(folder).with_index(index) }
+    /// Git with the objects, refs and settings of this one's `git_dir`, and the files in `folder`.
+    pub fn for_copy(&self, git_dir: &Path, folder: &Path, index: &Path) -> Self {
+        let (git_dir, trees) = (Some(git_dir.to_owned()), Arc::clone(&self.trees));
+        Self { git_dir, trees, ..Self::in_folder(folder).with_index(index) }
     }
 
     pub fn with_index(&self, index: &Path) -> Self {
@@ -96,6 +99,11 @@ impl Git {
         self.call_with(SETTINGS, args)
     }
 
+    /// Confines a command to `places`, of which there has to be one.
+    pub fn call_about(&self, args: &[&str], places: &Places) -> Call {
+        self.call(&[&["--no-literal-pathspecs"], args, &["--"]].concat()).args(places.pathspecs())
+    }
+
     /// For questions about the user's own settings.
     pub fn call_as_configured(&self, args: &[&str]) -> Call {
         self.call_with(&[], args)
@@ -114,11 +122,8 @@ impl Git {
         if let Some(git_dir) = &self.git_dir {
             command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.folder);
         }
-        Call {
-            command,
-            name: args.first().copied().unwrap_or_default().to_owned(),
-            input: Vec::new(),
-        }
+        let name = args.iter().find(|it| !it.starts_with('-')).copied().unwrap_or_default();
+        Call { command, name: name.to_owned(), input: Vec::new() }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::mirror::{Choice, Mirror, OutsideEnvironment, Progress};
+use super::places::Places;
 use super::{Workspace, locked, strays};
 use crate::config::WorktreeConfig;
 use crate::domain::Oid;
@@ -14,6 +15,7 @@ use crate::stack::ecosystems;
 impl Workspace {
     pub fn mirror(&self) -> Mirror<'_> {
         Mirror::new(&self.checkout, &self.repo, &self.slot.state, &self.record)
+            .sharing(&self.copy.index, &self.first_survey)
     }
 
     /// Looks at the checkout's ignored files. `false` if there was nothing new to look at.
@@ -37,20 +39,20 @@ impl Workspace {
 
     /// Gives the copy, which holds `tree`, just the ignored files that it should have.
     pub fn restore_ignored(&self, tree: &Oid, choice: Choice, show: Progress) -> Result<()> {
-        self.copy.index.invalidate_scan();
         self.mirror().restore(tree, choice, show)
     }
 
     /// Does `work`, then clears the copy of the ignored files that it made. Builds rarely remove
     /// what a deleted file compiled to, so the next tree would inherit this one's code and tests.
     pub fn leaving_no_build<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let ignored =
-            || self.copy.index.status(&locked(&self.copy.ignored)).map(|status| status.left_out);
+        let status = || self.copy.index.status(&Places::all(), &locked(&self.copy.ignored));
+        let ignored = || status().map(|status| status.left_out);
         let (top, before) = (&self.repo.top, ignored()?);
         let result = work();
         for path in
             ignored()?.difference(&before).filter(|it| !ecosystems::holds_dependencies(top, it))
         {
+            self.copy.index.invalidate_scan();
             let path = top.join(path);
             let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             removed.cannot("remove", &path)?;
@@ -62,8 +64,7 @@ impl Workspace {
     /// that change when a package is installed.
     pub fn untracked_inputs(&self) -> Result<Vec<PathBuf>> {
         let (top, known) = (&self.checkout.top, self.ignored_in_checkout.get().cloned());
-        let survey = || self.checkout.survey_of(|_| false).map(|survey| survey.left_out);
-        let left_out = known.map_or_else(survey, Ok)?;
+        let left_out = known.map_or_else(|| self.checkout.left_out(), Ok)?;
         let left_out = self.ignored_in_checkout.get_or_init(|| left_out);
         let mut files = strays::expand(top, left_out);
         files.retain(|path| !strays::is_cache(path) && !path.ends_with('/'));

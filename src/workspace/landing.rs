@@ -104,8 +104,7 @@ impl Workspace {
         checkout.check_no_operation()?;
         checkout.wait_for_index()?;
         let (repo, landed) = (&self.repo, self.repo.changed(old, new)?);
-        let (staged, survey) =
-            checkout.survey_closely(&BTreeSet::new(), |it| landed.contains(it))?;
+        let (staged, survey) = checkout.survey_paths(&landed)?;
         let mut update = self.plan_update(checkout, &survey.tree, old, (new, new))?;
         let own_version =
             &(&landed & &repo.changed(old, &staged)?) & &repo.changed(new, &staged)?;

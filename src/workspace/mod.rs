@@ -16,23 +16,29 @@ mod history;
 mod hooks;
 mod ignored;
 mod landing;
+mod last_scan;
 pub mod mirror;
 mod notice;
 mod objects;
 mod old_release;
+mod places;
 mod pool;
 mod preflight;
 mod pruning;
 mod refs;
 mod repo;
 mod scan;
+mod search;
 mod secrets;
 mod settings;
 mod sharing;
 mod snapshot;
+pub mod stamps;
+mod status;
 mod strays;
 mod submodules;
 mod survey;
+mod tree_object;
 mod trees;
 mod turn;
 mod turn_state;
@@ -41,7 +47,7 @@ mod update;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +118,8 @@ pub struct Workspace {
     ignored_in_checkout: OnceLock<BTreeSet<String>>,
     /// Whether this process has looked at the checkout's ignored files for this copy.
     has_surveyed: AtomicBool,
+    /// What the run's copies share of that look.
+    first_survey: Arc<mirror::FirstSurvey>,
     /// Whether a manifest has changed since then, and may name another neighbour.
     has_new_manifest: AtomicBool,
     slot: Slot,
@@ -162,6 +170,7 @@ impl Workspace {
             notes: Mutex::default(),
             ignored_in_checkout: OnceLock::new(),
             has_surveyed: AtomicBool::new(false),
+            first_survey: Arc::default(),
             has_new_manifest: AtomicBool::new(false),
             slot,
             copy_for_mutants: Mutex::default(),
@@ -190,14 +199,7 @@ impl Workspace {
             copy.copy.index.invalidate_scan();
             return work(copy);
         }
-        let copy = Self::new(
-            &self.checkout,
-            &self.start,
-            &self.run,
-            [&*self.record; 2],
-            Purpose::Mutants,
-        )?;
-        copy.fill()?;
+        let copy = self.another_copy(&self.start, &self.record, Purpose::Mutants)?;
         work(kept.insert(Box::new(copy)))
     }
 
@@ -205,15 +207,13 @@ impl Workspace {
     /// checkout. While a host has such a turn, it is the copy that the host works in.
     pub fn side_copy(&self) -> Result<Self> {
         let start = Start { spares_checkout: true, ..self.start.clone() };
-        let turns = self.record.join(turn_state::SIDE);
-        let side = Self::new(
-            &self.checkout,
-            &start,
-            &self.run,
-            [&self.record, &turns],
-            Purpose::Unattended,
-        )?;
-        side.fill().map(|()| side)
+        self.another_copy(&start, &self.record.join(turn_state::SIDE), Purpose::Unattended)
+    }
+
+    fn another_copy(&self, start: &Start, turns: &Path, purpose: Purpose) -> Result<Self> {
+        let mut copy = Self::new(&self.checkout, start, &self.run, [&self.record, turns], purpose)?;
+        copy.first_survey = Arc::clone(&self.first_survey);
+        copy.fill().map(|()| copy)
     }
 
     pub fn is_side_copy(&self) -> bool {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::batch_process::GitBatchProcess;
 use super::git::{Git, ObjectCache};
 use super::locked;
+use super::tree_object::TreeObject;
 use crate::domain::Oid;
 use crate::error::Result;
 
@@ -36,18 +37,19 @@ impl Git {
     }
 
     /// The tree object that `name` is, or that the commit `name` has.
-    pub fn tree_object(&self, name: &Oid) -> Result<Arc<[u8]>> {
-        if let Some(bytes) = locked(&self.trees).objects.get(name) {
-            return Ok(Arc::clone(bytes));
+    pub fn tree_object(&self, name: &Oid) -> Result<Arc<TreeObject>> {
+        if let Some(object) = locked(&self.trees).objects.get(name) {
+            return Ok(Arc::clone(object));
         }
-        let bytes: Arc<[u8]> = self.contents(&Oid(format!("{name}^{{tree}}")))?.into();
+        let bytes = self.contents(&Oid(format!("{name}^{{tree}}")))?;
+        let (size, object) = (bytes.len(), Arc::new(TreeObject::parse(bytes, name)?));
         let mut trees = locked(&self.trees);
         if trees.bytes > MOST_CACHED_BYTES {
             *trees = ObjectCache::default();
         }
-        trees.bytes += bytes.len();
-        trees.objects.insert(name.clone(), Arc::clone(&bytes));
-        Ok(bytes)
+        trees.bytes += size;
+        trees.objects.insert(name.clone(), Arc::clone(&object));
+        Ok(object)
     }
 }
 

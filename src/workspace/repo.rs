@@ -1,5 +1,6 @@
 //! A checkout and the project in it: where they are, and their refs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -35,7 +36,18 @@ pub struct Repo {
     pub(super) common_dir: PathBuf,
     pub(super) git: Git,
     cache: PathBuf,
-    pub(super) last_search: Arc<Mutex<(String, Vec<String>)>>,
+    pub(super) searches: Arc<Mutex<Vec<Search>>>,
+    /// What no commit would hold, as the last whole survey found it.
+    pub(super) last_left_out: Arc<Mutex<Option<BTreeSet<String>>>>,
+}
+
+/// A search for words reads every file, so it is kept to narrow down later ones.
+pub(super) struct Search {
+    pub tree: Oid,
+    pub prefix: String,
+    pub words: BTreeSet<String>,
+    /// From the top.
+    pub hits: Vec<String>,
 }
 
 /// The name of a run's own branch.
@@ -67,10 +79,17 @@ impl Repo {
         let below = root.and_then(|root| root.strip_prefix(&top).ok()).unwrap_or(Path::new(""));
         let prefix: String =
             below.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
-        let (git, root, last_search) = (Git::in_folder(&top), top.clone(), Arc::default());
-        let cache = git_dir.join("provegreen/cache");
-        let whole =
-            Self { root, top, prefix: String::new(), git_dir, common_dir, git, cache, last_search };
+        let whole = Self {
+            root: top.clone(),
+            prefix: String::new(),
+            git: Git::in_folder(&top),
+            cache: git_dir.join("provegreen/cache"),
+            searches: Arc::default(),
+            last_left_out: Arc::default(),
+            top,
+            git_dir,
+            common_dir,
+        };
         Ok(whole.at(&prefix))
     }
 
@@ -114,9 +133,10 @@ impl Repo {
 
     /// The same repository and project, with its files in a copy at `top`.
     pub(super) fn with_files_in(&self, top: &Path, index: &Path, cache: &Path) -> Self {
-        let (git, last_search) = (Git::for_copy(&self.git_dir, top, index), Arc::default());
+        let (git, last_left_out) = (self.git.for_copy(&self.git_dir, top, index), Arc::default());
         let (top, cache) = (top.to_owned(), cache.to_owned());
-        Self { top, git, cache, last_search, ..self.clone() }.at(&self.prefix)
+        Self { top, git, cache, searches: Arc::default(), last_left_out, ..self.clone() }
+            .at(&self.prefix)
     }
 
     /// Where provegreen keeps what it knows about this checkout.

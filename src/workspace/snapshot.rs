@@ -2,17 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use super::git::{Git, fields, joined};
+use super::last_scan::{Known, WorktreeScan};
+use super::places::Places;
+use super::status::{Answer, Status, Untracked};
 use super::trees::Difference;
-use super::{Repo, locked, strays};
+use super::{Repo, locked};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::Result;
@@ -20,25 +23,15 @@ use crate::error::Result;
 /// Git matches each of its entries against each named path.
 const MOST_RESTORED: usize = 8;
 
-/// The files of a work tree, as they were at one moment.
-#[derive(Clone)]
-pub(super) struct WorktreeScan {
-    pub tree: Oid,
-    /// What no commit would hold, in paths from the top.
-    pub left_out: BTreeSet<String>,
-    pub expires: Instant,
-    /// How many child processes this thread had run by then.
-    pub children: u64,
-}
-
 pub(super) struct Index {
     pub git: Git,
     file: PathBuf,
-    top: PathBuf,
+    pub top: PathBuf,
     /// The tree that the file held, and the two files when they were last made equal.
     recorded: Mutex<Option<(Version, Oid)>>,
     published: Mutex<Option<[Version; 2]>>,
     pub scan: Mutex<Option<WorktreeScan>>,
+    pub known: Mutex<Option<Known>>,
     /// Files whose times the index has yet to learn. Until then git reads them at each scan.
     touched: Mutex<BTreeSet<Vec<u8>>>,
     overlooks_nothing: AtomicBool,
@@ -51,23 +44,13 @@ fn version(path: &Path) -> Version {
     path.metadata().ok().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()))
 }
 
-/// What `git status` sees, in paths from the top.
-pub(super) struct Status {
-    /// Tracked, and differs from the index.
-    pub changed: Vec<Vec<u8>>,
-    /// Not tracked, and would be committed.
-    pub new: Vec<Vec<u8>>,
-    /// Would not be committed. A folder ends in `/`.
-    pub left_out: BTreeSet<String>,
-}
-
 impl Index {
     pub fn at(repo: &Repo, file: &Path) -> Result<Self> {
         // No other process uses this file, so this one is a killed git's.
         disk::remove(&file.with_extension("lock"))?;
         let (git, file, top) = (repo.git.with_index(file), file.to_owned(), repo.top.clone());
-        let (recorded, published, scan, touched, overlooks_nothing) = Default::default();
-        Ok(Self { git, file, top, recorded, published, scan, touched, overlooks_nothing })
+        let (recorded, published, scan, known, touched, overlooks_nothing) = Default::default();
+        Ok(Self { git, file, top, recorded, published, scan, known, touched, overlooks_nothing })
     }
 
     /// Starts from the user's index, which knows the files' times and the sparse checkout.
@@ -78,12 +61,17 @@ impl Index {
     }
 
     /// Makes the index and the tracked files `tree`, whatever they hold.
-    pub fn reset(&self, tree: &Oid, is_sparse: bool) -> Result<()> {
+    pub fn reset(&self, tree: &Oid) -> Result<()> {
         self.invalidate_scan();
+        locked(&self.touched).clear();
         self.git.call(&["read-tree", "--reset", "-u", &tree.0]).run()?;
-        self.overlooks_nothing.store(!is_sparse, Relaxed);
         *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
         Ok(())
+    }
+
+    /// In a copy, git overlooks only what lies outside a sparse checkout.
+    pub fn note_sparse_checkout(&self, is_sparse: bool) {
+        self.overlooks_nothing.store(!is_sparse, Relaxed);
     }
 
     /// Files that the user told git to overlook stay overlooked only if they hold a local edit.
@@ -101,7 +89,7 @@ impl Index {
         };
         mark("--no-assume-unchanged", &hidden)?;
         mark("--no-skip-worktree", &hidden)?;
-        let edited: BTreeSet<_> = self.status(&BTreeSet::new())?.changed.into_iter().collect();
+        let edited: BTreeSet<_> = self.ask(&Places::all())?.changed.into_iter().collect();
         mark(
             "--skip-worktree",
             &hidden.into_iter().filter(|path| edited.contains(*path)).collect::<Vec<_>>(),
@@ -134,31 +122,42 @@ impl Index {
         Ok(skipped.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
-    /// `ignored` is what was left out when the run began. It stays out whatever `.gitignore` says now.
-    pub fn status(&self, ignored: &BTreeSet<String>) -> Result<Status> {
-        let asked = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
-        let listing = self.git.call(&asked).args(["--ignore-submodules=dirty"]).bytes()?;
-        let mut status = Status { changed: Vec::new(), new: Vec::new(), left_out: BTreeSet::new() };
-        for entry in fields(&listing) {
+    pub fn status(&self, places: &Places, ignored: &BTreeSet<String>) -> Result<Status> {
+        Ok(self.ask(places)?.sorted_out(&self.top, ignored))
+    }
+
+    pub fn ask(&self, places: &Places) -> Result<Answer> {
+        let mut answer = Answer::default();
+        if places.is_empty() {
+            return Ok(answer);
+        }
+        let form = ["status", "--porcelain", "-z", "--no-renames"];
+        let scope = ["-uall", "--ignored=matching", "--ignore-submodules=dirty"];
+        for entry in fields(&self.git.call_about(&[&form[..], &scope].concat(), places).bytes()?) {
             let [_, state, _, path @ ..] = entry else { continue };
-            let name = String::from_utf8_lossy(path);
-            match (state, strays::left_out_part(&self.top, &name, ignored)) {
-                (b' ', _) => {}
-                (b'!', part) => drop(status.left_out.insert(part.unwrap_or(&name).to_owned())),
-                (b'?', Some(part)) => drop(status.left_out.insert(part.to_owned())),
-                (b'?', None) => status.new.push(path.to_vec()),
-                _ => status.changed.push(path.to_vec()),
+            match state {
+                b' ' => {}
+                b'!' => drop(answer.untracked.insert(path.to_vec(), Untracked::Ignored)),
+                b'?' => drop(answer.untracked.insert(path.to_vec(), Untracked::NotIgnored)),
+                _ => answer.changed.push(path.to_vec()),
             }
         }
-        Ok(status)
+        Ok(answer)
     }
 
     /// The tracked files whose size or times differ from the index's, whatever they hold.
-    pub fn touched_files(&self) -> Result<BTreeSet<Vec<u8>>> {
-        let listing = self.git.call(&["diff-files", "--name-only", "-z", "--ignore-submodules"]);
-        let touched: BTreeSet<_> = fields(&listing.bytes()?).map(<[u8]>::to_vec).collect();
+    pub fn touched_files(&self, places: &Places) -> Result<BTreeSet<Vec<u8>>> {
+        let asked = ["diff-files", "--name-only", "-z", "--ignore-submodules"];
+        let listing = (!places.is_empty()).then(|| self.git.call_about(&asked, places).bytes());
+        let listing = listing.transpose()?.unwrap_or_default();
+        let touched: BTreeSet<_> = fields(&listing).map(<[u8]>::to_vec).collect();
         locked(&self.touched).clone_from(&touched);
         Ok(touched)
+    }
+
+    /// The tree that the index holds.
+    pub fn tree(&self) -> Result<Oid> {
+        self.tree_with(&[])
     }
 
     /// Takes `changed` into the index, and returns its tree.
@@ -168,10 +167,14 @@ impl Index {
             touched.remove(path);
         }
         changed.extend(touched);
+        self.tree_with(&changed)
+    }
+
+    fn tree_with(&self, changed: &[Vec<u8>]) -> Result<Oid> {
         let known = locked(&self.recorded).take().filter(|it| it.0 == version(&self.file));
         let tree = match known {
             Some((_, tree)) if changed.is_empty() => tree,
-            _ => self.write_tree(&changed)?,
+            _ => self.write_tree(changed)?,
         };
         *locked(&self.recorded) = Some((version(&self.file), tree.clone()));
         Ok(tree)
@@ -203,16 +206,27 @@ impl Index {
         Ok(())
     }
 
-    /// A shortcut for edits to files that are as the index has them: it reads no other folder.
+    /// A shortcut for files that are as the index has them, or not there: it reads no other folder.
     fn restore_a_few(&self, to: &Oid, differences: &[Difference]) -> Result<bool> {
         let paths = || differences.iter().map(|it| OsStr::from_bytes(&it.path));
         let is_fit = (1..=MOST_RESTORED).contains(&differences.len())
-            && differences.iter().all(Difference::is_edit)
+            && differences.iter().all(Difference::is_of_plain_file)
+            && differences.iter().all(|it| it.before.is_some() || self.is_vacant(&it.path))
             && self.overlooks_nothing()
             && self.git.call(&["diff-files", "--quiet", "--"]).args(paths()).answer()?.is_some();
         let restore = ["restore", "--source", &to.0, "--staged", "--worktree", "--"];
         is_fit.then(|| self.git.call(&restore).args(paths()).run()).transpose()?;
         Ok(is_fit)
+    }
+
+    /// Whether a file can be written at `path` with nothing else having to go.
+    fn is_vacant(&self, path: &[u8]) -> bool {
+        let place = self.top.join(OsStr::from_bytes(path));
+        let mut parts = place.ancestors().take_while(|part| *part != self.top);
+        parts.all(|part| match part.symlink_metadata() {
+            Ok(found) => found.is_dir() && part != place,
+            Err(cause) => cause.kind() == ErrorKind::NotFound,
+        })
     }
 
     fn refresh(&self) -> Result<()> {
@@ -240,12 +254,15 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::testing::folder_with;
+    use crate::testing::{folder_with, write_files};
+    use crate::workspace::pool::remove_by_force;
 
     #[test]
     fn a_switch_writes_its_files_and_overwrites_no_edit_made_since_the_last_look() {
-        // An edit alone takes the shortcut, and a new file the long way.
-        for written in [&["old"][..], &["old", "new"]] {
+        // A few files take the shortcut, and many the long way.
+        for written in
+            [&["old", "in/new"][..], &["old", "in/new", "3", "4", "5", "6", "7", "8", "9"]]
+        {
             let folder = folder_with(&[("old", "first")]);
             Repo::create(folder.path()).unwrap();
             let repo = Repo::discover(folder.path()).unwrap();
@@ -257,6 +274,12 @@ mod tests {
             let switch = |from, to| index.switch(from, to, &repo.differences(from, to).unwrap());
             let text = || fs::read_to_string(folder.path().join("old")).unwrap();
 
+            for in_the_way in ["in", "in/new", "in/new/inner"] {
+                write_files(folder.path(), &[(in_the_way, "saved")]);
+                assert!(switch(&first, &second).is_err(), "{in_the_way}");
+                assert_eq!(fs::read_to_string(folder.path().join(in_the_way)).unwrap(), "saved");
+                remove_by_force(&folder.path().join("in")).unwrap();
+            }
             switch(&first, &second).unwrap();
             assert_eq!(text(), "second");
             assert_eq!(index.git.call(&["write-tree"]).oid().unwrap(), second);

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use tempfile::TempDir;
 
-use super::Repo;
-use super::snapshot::{Index, Status};
+use super::places::Places;
+use super::snapshot::Index;
+use super::status::Status;
+use super::{Repo, locked};
 use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
@@ -42,13 +44,28 @@ impl Repo {
     ) -> Result<(Oid, Survey)> {
         let (index, folder) = self.temp_index()?;
         index.unhide_present_files()?;
-        Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, pick)?))
+        Ok((index.tree()?, self.read_files((index, folder), ignored, pick)?))
+    }
+
+    /// As [`Self::survey_closely`] for `paths`. Other files may be taken as they are staged.
+    pub(super) fn survey_paths(&self, paths: &BTreeSet<String>) -> Result<(Oid, Survey)> {
+        let (index, folder) = self.temp_index()?;
+        index.unhide_present_files()?;
+        let places = Places::around(paths.iter().map(|path| self.in_checkout(path)));
+        let (staged, status) = (index.tree()?, index.status(&places, &BTreeSet::new())?);
+        Ok((staged, self.survey_from((index, folder), status, |path| paths.contains(path))?))
+    }
+
+    /// What no commit would hold, in paths from the top. The survey that a run begins with will do.
+    pub(super) fn left_out(&self) -> Result<BTreeSet<String>> {
+        let last = locked(&self.last_left_out).clone();
+        last.map_or_else(|| Ok(self.survey_of(|_| false)?.left_out), Ok)
     }
 
     /// What is staged, and the files as a tree without the `ignored` ones.
     pub(super) fn survey_keeping_out(&self, ignored: &BTreeSet<String>) -> Result<(Oid, Oid)> {
         let (index, folder) = self.temp_index()?;
-        Ok((index.record(Vec::new())?, self.read_files((index, folder), ignored, |_| true)?.tree))
+        Ok((index.tree()?, self.read_files((index, folder), ignored, |_| true)?.tree))
     }
 
     /// The files as a tree, with every edit on disk, also those that git was told to overlook.
@@ -91,11 +108,21 @@ impl Repo {
 
     fn read_files(
         &self,
-        (index, _folder): (Index, TempDir),
+        (index, folder): (Index, TempDir),
         ignored: &BTreeSet<String>,
         pick: impl Fn(&str) -> bool,
     ) -> Result<Survey> {
-        let Status { mut changed, new, left_out } = index.status(ignored)?;
+        let status = index.status(&Places::all(), ignored)?;
+        *locked(&self.last_left_out) = ignored.is_empty().then(|| status.left_out.clone());
+        self.survey_from((index, folder), status, pick)
+    }
+
+    fn survey_from(
+        &self,
+        (index, _folder): (Index, TempDir),
+        Status { mut changed, new, left_out }: Status,
+        pick: impl Fn(&str) -> bool,
+    ) -> Result<Survey> {
         let (picked, rest): (Vec<_>, Vec<_>) =
             new.into_iter().partition(|path| pick(&self.in_project(path)));
         changed.extend(picked);

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::folders::{Entry, FILE, LINK, PROGRAM, Slot};
-use super::{Repo, locked};
+use super::Repo;
+use super::tree_object::{Entry, FILE, LINK, PROGRAM, Slot};
 use crate::domain::{Change, Content, Oid};
 use crate::error::Result;
 
@@ -19,9 +19,9 @@ pub(super) struct Difference {
 }
 
 impl Difference {
-    /// Whether it is a plain file on both sides.
-    pub fn is_edit(&self) -> bool {
-        [&self.before, &self.after].iter().all(|side| side.as_ref().is_some_and(Slot::is_file))
+    /// Whether no side is a link or a submodule.
+    pub fn is_of_plain_file(&self) -> bool {
+        [&self.before, &self.after].into_iter().flatten().all(Slot::is_file)
     }
 
     pub fn submodule_commit(&self) -> Option<&Oid> {
@@ -123,7 +123,6 @@ impl Repo {
             let inside = path.strip_prefix(self.prefix.as_bytes());
             files.extend(inside.map(|path| String::from_utf8_lossy(path).into_owned()));
         })?;
-        files.sort();
         Ok(files)
     }
 
@@ -137,36 +136,12 @@ impl Repo {
                 links.push((path.to_owned(), entry.slot().id.0));
             }
         })?;
-        links.sort();
         let targets = self.texts(links.iter().map(|(_, id)| id.clone()).collect())?;
         let resolve = |(path, id): &(String, String)| {
             let target = targets.get(id).and_then(|target| follow(path, target));
             (self.in_project(path.as_bytes()), target.map(|it| self.in_project(it.as_bytes())))
         };
         Ok(links.iter().map(resolve).collect())
-    }
-
-    /// The project's text files that hold any of `words`.
-    pub fn files_mentioning(&self, tree: &Oid, words: &[&str]) -> Result<Vec<String>> {
-        if words.is_empty() {
-            return Ok(Vec::new());
-        }
-        // Each search reads every file, and the parts of one brief ask for the same.
-        let (mut last, question) =
-            (locked(&self.last_search), format!("{tree}:{} {words:?}", self.prefix));
-        if last.0 != question {
-            *last = (question, self.search(tree, words)?);
-        }
-        Ok(last.1.clone())
-    }
-
-    fn search(&self, tree: &Oid, words: &[&str]) -> Result<Vec<String>> {
-        let search = self.git.call(&["grep", "-l", "-z", "-I", "-w", "-F", "--no-color"]);
-        let search = search.args(words.iter().flat_map(|word| ["-e", word])).args([&tree.0, "--"]);
-        let found = search.args(Some(&self.prefix).filter(|prefix| !prefix.is_empty())).answer()?;
-        let found = found.unwrap_or_default();
-        let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1));
-        Ok(paths.map(|path| self.in_project(path.as_bytes())).collect())
     }
 
     /// `onto`, with the paths that `pick` accepts as they are in `from`.

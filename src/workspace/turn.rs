@@ -1,18 +1,17 @@
 //! An agent's turn: where it is played, and the tree that it leaves.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::git_folder::Audience;
+use super::places::Places;
 use super::turn_state::{
-    ENDED, HOLDER, HostTurn, OPEN, Place, SIDE, TurnEnd, holder_of, is_open, is_plain_file,
-    restore_modes,
+    ENDED, HOLDER, HostTurn, OPEN, Place, SIDE, TurnEnd, holder_of, is_open, restore_modes, touch,
 };
 use super::{Repo, Workspace, locked, notice, old_release};
 use crate::domain::Oid;
@@ -183,8 +182,9 @@ impl Workspace {
         copy.make_top()?;
         let unlocked = self.unlock_files()?;
         let edited = text::list(copy.check_out_submodules()?);
-        self.touch_files(unlocked)?;
-        let tree = self.current_tree()?;
+        let look = copy.index.look();
+        self.touch_files(&look.places, unlocked)?;
+        let tree = copy.finish_scan(look)?.tree;
         copy.reset_git_folder(&commit, Audience::Agents)?;
         let breach =
             format!("files of a submodule were changed, which no commit here holds: {edited}");
@@ -218,12 +218,10 @@ impl Workspace {
     }
 
     /// Gives each touched file the time of now, so that no build cache takes it for an old one.
-    fn touch_files(&self, unlocked: Vec<PathBuf>) -> Result<()> {
-        let touched = self.copy.index.touched_files()?;
+    fn touch_files(&self, places: &Places, unlocked: Vec<PathBuf>) -> Result<()> {
+        let touched = self.copy.index.touched_files(places)?;
         let touched = touched.iter().map(|path| self.repo.top.join(OsStr::from_bytes(path)));
-        for path in touched.chain(unlocked).filter(|path| is_plain_file(path)) {
-            let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
-        }
+        touched.chain(unlocked).for_each(|path| touch(&path));
         Ok(())
     }
 }

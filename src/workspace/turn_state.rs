@@ -6,6 +6,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -96,8 +97,15 @@ pub(super) fn holder_of(state: &Path) -> Option<PathBuf> {
 }
 
 /// An agent may have put a link in its place, or in that of a folder above it.
-pub(super) fn is_plain_file(path: &Path) -> bool {
+fn is_plain_file(path: &Path) -> bool {
     path.is_file() && path.canonicalize().is_ok_and(|real| real == path)
+}
+
+/// Gives a file the time of now.
+pub(super) fn touch(path: &Path) {
+    if is_plain_file(path) {
+        let _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    }
 }
 
 /// Undoes the read-only bits of those files that still have them.

@@ -6,7 +6,7 @@ use crate::domain::{Finding, Oid, Status, SuiteRun};
 use crate::error::Result;
 use crate::referee::Referee;
 use crate::referee::rules::old_tests::Amendment;
-use crate::referee::rules::{ByFile, Case, FileKind, left_out};
+use crate::referee::rules::{ByFile, Case, left_out};
 use crate::stack::source;
 
 /// Where to look. Reading every test file takes a while in a large suite.
@@ -68,7 +68,7 @@ impl Referee<'_> {
     ) -> Result<Vec<(String, String)>> {
         let (lab, layout) = (self.head.lab, self.head.lab.layout());
         let mut files = lab.repo().files(tree)?;
-        files.retain(|path| source::is_source_path(path) && layout.kind(path) == FileKind::Test);
+        files.retain(|path| layout.is_test(path) && source::is_source_path(path));
         let mut files = BTreeSet::from_iter(files);
         if search == Search::AllFiles {
             let inline = lab.repo().files_mentioning(tree, &source::inline_test_marks())?;

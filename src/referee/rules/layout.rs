@@ -101,22 +101,11 @@ impl Layout {
     }
 
     pub fn kind(&self, path: &str) -> FileKind {
-        let name = file_name(path);
-        let is_under = |place: &String| is_within(path, place);
-        let is_test = || {
-            self.tests.set.is_match(path)
-                || source::is_test_path(path)
-                || self.support.iter().chain(&self.helpers).any(is_under)
-        };
-        if name == config::FILE
-            || HOOK_SETTINGS.contains(&name)
-            || path.split('/').any(|part| part == config::FOLDER)
-            || self.protected.iter().any(is_under)
-        {
+        if self.is_protected(path) {
             FileKind::Protected
         } else if project::is_manifest_even_among_tests(path) {
             FileKind::Manifest
-        } else if is_test() && !self.is_declared_code(path) {
+        } else if self.is_among_tests(path) {
             FileKind::Test
         } else if project::is_manifest(path) {
             FileKind::Manifest
@@ -129,6 +118,26 @@ impl Layout {
         } else {
             FileKind::Other
         }
+    }
+
+    /// As [`Self::kind`] tells, and much quicker for the other files.
+    pub fn is_test(&self, path: &str) -> bool {
+        self.is_among_tests(path) && self.kind(path) == FileKind::Test
+    }
+
+    pub fn is_protected(&self, path: &str) -> bool {
+        let name = file_name(path);
+        name == config::FILE
+            || HOOK_SETTINGS.contains(&name)
+            || path.split('/').any(|part| part == config::FOLDER)
+            || self.protected.iter().any(|place| is_within(path, place))
+    }
+
+    fn is_among_tests(&self, path: &str) -> bool {
+        let is_test = self.tests.set.is_match(path)
+            || source::is_test_path(path)
+            || self.support.iter().chain(&self.helpers).any(|place| is_within(path, place));
+        is_test && !self.is_declared_code(path)
     }
 
     /// A path under which `source` takes the file for what the configuration says it is.

@@ -1,68 +1,67 @@
 //! A quick look at what tests have written into the copy, for which git would take too long.
 
-use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-
-use walkdir::{DirEntry, WalkDir};
 
 use crate::disk;
 use crate::stack::ecosystems;
-
-/// A file's size and time. `None` for a folder.
-type Stamp = Option<(u64, SystemTime)>;
+use crate::workspace::stamps::{Change, Stamps};
 
 pub(super) struct Litter {
     top: PathBuf,
-    before: BTreeMap<PathBuf, Stamp>,
-    /// Packages and caches, which are the tools' own.
-    passed_over: Vec<PathBuf>,
+    before: Stamps,
 }
 
 impl Litter {
     pub fn note(top: &Path) -> Self {
-        let mut passed_over = vec![top.join(".git")];
-        let before = listing(top, |entry| {
-            if belongs_to_tools(top, entry) {
-                passed_over.push(entry.path().to_owned());
-            }
-            passed_over.iter().any(|it| it == entry.path())
-        });
-        Self { top: top.to_owned(), before, passed_over }
+        let before = Stamps::take(top, |folder| !belongs_to_tools(top, folder));
+        Self { top: top.to_owned(), before }
     }
 
     /// Returns whether the files are then as they were.
     pub fn remove_new_files(&self) -> bool {
-        let mut now = listing(&self.top, |entry| match self.before.contains_key(entry.path()) {
-            true => false,
-            false => {
-                self.passed_over.iter().any(|it| it == entry.path())
-                    || belongs_to_tools(&self.top, entry)
-            }
-        });
-        for (path, stamp) in now.extract_if(.., |path, _| !self.before.contains_key(path)) {
-            let removed =
-                if stamp.is_some() { disk::remove(&path) } else { disk::remove_folder(&path) };
+        let Self { top, before } = self;
+        let now = Stamps::take(top, |it| before.has_entered(it) || !belongs_to_tools(top, it));
+        let mut is_as_before = true;
+        for (path, change) in now.changes_since(before) {
+            let (place, is_folder) = (top.join(OsStr::from_bytes(&path)), path.ends_with(b"/"));
+            let is_passed_over = is_folder && !now.has_entered(&path) && !before.has_entered(&path);
             // A failed test may have left a folder read-only.
-            if removed.is_err() {
-                return false;
-            }
+            is_as_before &= match change {
+                _ if is_passed_over => true,
+                Change::Added if is_folder => disk::remove_folder(&place).is_ok(),
+                Change::Added => disk::remove(&place).is_ok(),
+                Change::Altered | Change::Removed => false,
+            };
         }
-        now == self.before
+        is_as_before
     }
 }
 
-fn belongs_to_tools(top: &Path, entry: &DirEntry) -> bool {
-    let path = entry.path().strip_prefix(top).unwrap_or(entry.path()).to_string_lossy();
-    entry.file_type().is_dir()
-        && (ecosystems::is_package_folder(top, &path) || ecosystems::is_cache(top, &path, true))
+/// Packages and caches are the tools' own.
+fn belongs_to_tools(top: &Path, folder: &[u8]) -> bool {
+    let folder = String::from_utf8_lossy(folder);
+    let folder = folder.trim_end_matches('/');
+    folder == ".git"
+        || ecosystems::is_package_folder(top, folder)
+        || ecosystems::is_cache(top, folder, true)
 }
 
-fn listing(top: &Path, mut skips: impl FnMut(&DirEntry) -> bool) -> BTreeMap<PathBuf, Stamp> {
-    let stamp = |entry: &DirEntry| {
-        let file = entry.metadata().ok().filter(|it| !it.is_dir())?;
-        Some((file.len(), file.modified().ok()?))
-    };
-    let entries = WalkDir::new(top).min_depth(1).into_iter().filter_entry(|it| !skips(it));
-    entries.flatten().map(|entry| (entry.path().to_owned(), stamp(&entry))).collect()
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{folder_with, write_files};
+
+    #[test]
+    fn new_files_go_and_the_tools_own_stay_and_an_edit_is_told_of() {
+        let folder = folder_with(&[("src/a", "1"), ("node_modules/old", "")]);
+        let (top, litter) = (folder.path(), Litter::note(folder.path()));
+        let new = ["src/log", "made/in/log", "node_modules/new", "src/__pycache__/a.pyc"];
+        write_files(top, &new.map(|path| (path, "")));
+        assert!(litter.remove_new_files());
+        assert_eq!(new.map(|path| top.join(path).exists()), [false, false, true, true]);
+        write_files(top, &[("src/a", "22")]);
+        assert!(!litter.remove_new_files());
+    }
 }

@@ -1,69 +1,31 @@
 //! Git's tree objects, one folder at a time, so that a small change costs little in a large tree.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use super::git::Git;
+use super::tree_object::{Entry, FOLDER, SUBMODULE, Slot};
 use crate::domain::Oid;
-use crate::error::{Error, Result};
-
-pub(super) const FILE: u32 = 0o100644;
-pub(super) const PROGRAM: u32 = 0o100755;
-pub(super) const LINK: u32 = 0o120000;
-const SUBMODULE: u32 = 0o160000;
-const FOLDER: u32 = 0o040000;
-
-/// What a tree has under a name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Slot {
-    pub mode: u32,
-    pub id: Oid,
-}
-
-impl Slot {
-    pub fn is_file(&self) -> bool {
-        matches!(self.mode, FILE | PROGRAM)
-    }
-
-    pub fn submodule_commit(&self) -> Option<&Oid> {
-        (self.mode == SUBMODULE).then_some(&self.id)
-    }
-}
-
-/// A slot as it lies in its tree object.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Entry<'a> {
-    pub mode: u32,
-    id: &'a [u8],
-}
-
-impl Entry<'_> {
-    pub fn submodule_commit(self) -> Option<Oid> {
-        (self.mode == SUBMODULE).then(|| self.slot().id)
-    }
-
-    pub fn slot(self) -> Slot {
-        let halves = self.id.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
-        let digits = halves.filter_map(|half| char::from_digit(half.into(), 16));
-        Slot { mode: self.mode, id: Oid(digits.collect()) }
-    }
-}
+use crate::error::Result;
 
 /// A path from the top, and what is to be there.
 pub(super) type Placement = (Vec<u8>, Option<Slot>);
 
 impl Git {
-    /// Visits each file of a tree, in no order.
+    /// Visits each file of a tree, in the order of their paths.
     pub fn walk(&self, tree: &Oid, mut visit: impl FnMut(&[u8], Entry)) -> Result<()> {
-        let mut pending = VecDeque::from([(Vec::new(), tree.clone())]);
-        while let Some((mut path, id)) = pending.pop_front() {
-            let (bytes, folder_end) = (self.tree_object(&id)?, path.len());
-            for (name, entry) in entries(&bytes, &id)? {
+        // Each open folder, with the length of its path and how many of its entries are done.
+        let (mut path, mut open) = (Vec::new(), vec![(self.tree_object(tree)?, 0, 0)]);
+        while let Some((object, folder_end, done)) = open.pop() {
+            for (at, (name, entry)) in (done..).zip(object.entries_from(done)) {
                 path.truncate(folder_end);
                 path.extend_from_slice(name);
-                match entry.mode {
-                    FOLDER => pending.push_back(([&path[..], b"/"].concat(), entry.slot().id)),
-                    _ => visit(&path, entry),
+                if entry.is_folder() {
+                    path.push(b'/');
+                    let inner = (self.tree_object(&entry.slot().id)?, path.len(), 0);
+                    open.extend([(object.clone(), folder_end, at + 1), inner]);
+                    break;
                 }
+                visit(&path, entry);
             }
         }
         Ok(())
@@ -75,16 +37,17 @@ impl Git {
         trees: [&Oid; 2],
         mut visit: impl FnMut(Vec<u8>, [Option<Entry>; 2]),
     ) -> Result<()> {
+        if trees[0] == trees[1] {
+            return self.tree_object(trees[0]).map(drop);
+        }
         let mut pending = vec![(Vec::new(), trees.map(|tree| Some(tree.clone())))];
         while let Some((folder, ids)) = pending.pop() {
-            let read = |id: Oid| self.tree_object(&id).map(|bytes| (bytes, id));
-            let [old, new] = ids.map(|id| id.map(read).transpose());
+            let [old, new] = ids.map(|id| id.map(|id| self.tree_object(&id)).transpose());
             let objects = [old?, new?];
             // A file that became a folder is one removal and some additions.
             let mut pairs = BTreeMap::<_, [Option<Entry>; 2]>::new();
             for (side, object) in objects.iter().enumerate() {
-                let Some((bytes, id)) = object else { continue };
-                for (name, entry) in entries(bytes, id)? {
+                for (name, entry) in object.iter().flat_map(|it| it.entries()) {
                     pairs.entry((name, entry.mode == FOLDER)).or_default()[side] = Some(entry);
                 }
             }
@@ -140,15 +103,14 @@ impl Git {
     fn folder_at(&self, tree: &Oid, path: &[u8]) -> Result<BTreeMap<Vec<u8>, Slot>> {
         let mut id = tree.clone();
         for part in path.split(|byte| *byte == b'/').filter(|part| !part.is_empty()) {
-            let bytes = self.tree_object(&id)?;
+            let object = self.tree_object(&id)?;
             let is_it = |(name, entry): &(&[u8], Entry)| *name == part && entry.mode == FOLDER;
-            match entries(&bytes, &id)?.into_iter().find(is_it) {
+            match object.entries().find(is_it) {
                 Some((_, entry)) => id = entry.slot().id,
                 None => return Ok(BTreeMap::new()),
             }
         }
-        let bytes = self.tree_object(&id)?;
-        Ok(entries(&bytes, &id)?.into_iter().map(|(name, it)| (name.to_vec(), it.slot())).collect())
+        Ok(self.tree_object(&id)?.entries().map(|(name, it)| (name.to_vec(), it.slot())).collect())
     }
 
     fn write_folder(&self, slots: &BTreeMap<Vec<u8>, Slot>) -> Result<Oid> {
@@ -173,36 +135,6 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
     match path.iter().rposition(|byte| *byte == b'/') {
         Some(slash) => (&path[..slash], &path[slash + 1..]),
         None => (&[], path),
-    }
-}
-
-/// A tree object is a row of `MODE NAME\0ID`, with ids as long as its own, in binary.
-fn entries<'a>(mut bytes: &'a [u8], id: &Oid) -> Result<Vec<(&'a [u8], Entry<'a>)>> {
-    let first = |bytes: &'a [u8]| {
-        let (mode, rest) = bytes.split_at(bytes.iter().position(|byte| *byte == b' ')?);
-        let (name, rest) = rest.split_at(rest.iter().position(|byte| *byte == 0)?);
-        let (its_id, rest) = rest.get(1..)?.split_at_checked(id.0.len() / 2)?;
-        let mode = usual_mode(u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?);
-        Some((name.get(1..)?, Entry { mode, id: its_id }, rest))
-    };
-    let mut entries = Vec::new();
-    while !bytes.is_empty() {
-        let (name, entry, rest) = first(bytes).ok_or_else(|| {
-            Error::broken(format!("git's tree {id} is damaged"), "see what `git fsck` says")
-        })?;
-        entries.push((name, entry));
-        bytes = rest;
-    }
-    Ok(entries)
-}
-
-/// Early versions of git kept more of a file's permissions than count today.
-fn usual_mode(mode: u32) -> u32 {
-    match mode & 0o170000 {
-        0o100000 if mode & 0o100 != 0 => PROGRAM,
-        0o100000 => FILE,
-        kind @ (FOLDER | LINK) => kind,
-        _ => SUBMODULE,
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::*;
 use crate::testing::folder_with;
 use crate::workspace::git::fields;
+use crate::workspace::tree_object::{FILE, LINK, PROGRAM, TreeObject};
 
 /// Few, so that files and folders meet under one name. `-` and `.` sort before `/`.
 const NAMES: &[&[u8]] = &[b"a", b"a-b", b"a.b", b"b c", b"\xff\n"];
@@ -65,6 +66,7 @@ fn trees_are_compared_and_rebuilt_as_git_does_it() {
             assert_eq!(git.rebuild(&to, differences(&git, &to, &empty)).unwrap(), empty);
             let mut walked = Vec::new();
             git.walk(&to, |path, entry| walked.push((path.to_vec(), Some(entry.slot())))).unwrap();
+            assert!(walked.is_sorted_by_key(|(path, _)| path));
             assert_eq!(git.rebuild(&empty, walked).unwrap(), to);
         }
     }
@@ -73,7 +75,8 @@ fn trees_are_compared_and_rebuilt_as_git_does_it() {
 #[test]
 fn a_cut_off_tree_is_an_error() {
     let (id, whole) = (Oid("ab".repeat(20)), [&b"100664 old\0"[..], &[7; 20]].concat());
-    let slots: Vec<_> = entries(&whole, &id).unwrap().iter().map(|it| it.1.slot()).collect();
+    let parse = |bytes: &[u8]| TreeObject::parse(bytes.to_vec(), &id);
+    let slots: Vec<_> = parse(&whole).unwrap().entries().map(|it| it.1.slot()).collect();
     assert_eq!(slots, [Slot { mode: FILE, id: Oid("07".repeat(20)) }]);
-    assert!((1..whole.len()).all(|length| entries(&whole[..length], &id).is_err()));
+    assert!((1..whole.len()).all(|length| parse(&whole[..length]).is_err()));
 }

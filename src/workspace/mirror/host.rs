@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use super::drift::Source;
 use super::layer::{self, Layer};
 use super::listing::{self, Entry, Kind, Listing};
+use super::untracked::GitsList;
 use super::{Changes, Mirror, inventory, place};
 use crate::config::WorktreeConfig;
 use crate::error::Result;
@@ -95,8 +96,8 @@ impl Mirror<'_> {
     }
 
     fn list_checkout(&self, config: &WorktreeConfig) -> Result<Listing> {
-        let (beside, _) = self.find_neighbours(config)?;
-        Ok(inventory::take(self.checkout, &self.copy.top, config, beside)?.1)
+        let ((beside, _), listed) = (self.find_neighbours(config)?, GitsList::of(self.checkout)?);
+        Ok(inventory::take(self.checkout, &self.copy.top, config, beside, &listed)?.1)
     }
 
     /// The folder that holds the earlier version of each file which a turn changed or removed.

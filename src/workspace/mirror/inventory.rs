@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -15,13 +14,13 @@ use walkdir::WalkDir;
 use super::builds::Build;
 use super::links::{can_write, destination, is_too_wide};
 use super::listing::{self, Entry, Kind, Listing, folders_above};
+use super::untracked::GitsList;
 use super::{Amount, OutsideEnvironment};
 use crate::config::{self, WorktreeConfig};
 use crate::error::{Error, Result};
 use crate::stack::common::ecosystem::{Alias, IgnoredFile};
 use crate::stack::ecosystems;
 use crate::workspace::Repo;
-use crate::workspace::git::{Git, fields};
 use crate::{paths, process};
 
 /// Of all the ignored files that are neither packages nor builds.
@@ -32,7 +31,7 @@ const LARGEST_BUILD: u64 = 512 << 20;
 pub(super) const MOST_BEHIND_LINK: Amount = Amount { files: 10_000, bytes: 100 << 20 };
 
 /// All paths are from the top.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Inventory {
     /// What no commit of the copy may take in. A folder ends in `/`.
@@ -76,6 +75,7 @@ pub(super) fn take(
     copy_top: &Path,
     config: &WorktreeConfig,
     inventory: Inventory,
+    listed: &GitsList,
 ) -> Result<(Inventory, Listing)> {
     let from_top = |paths: &[String]| -> Vec<_> {
         paths.iter().map(|path| paths::joined(&checkout.prefix, path)).collect()
@@ -98,14 +98,15 @@ pub(super) fn take(
     let mut copied =
         config.copy.iter().filter(|it| is_inside(&paths::joined(&checkout.prefix, it)));
     copied.try_for_each(|path| require_ignored(checkout, path))?;
-    let mut roots = scanner.ask_git(&checkout.git, "")?;
+    let mut roots = listed.roots.clone();
+    scanner.inventory.uncommitted.clone_from(&listed.uncommitted);
     scanner.inventory.ignored = roots.iter().map(|it| it.to_string_lossy().into_owned()).collect();
     roots.extend(scanner.copy.iter().map(OsString::from));
     for root in roots.iter().filter(|root| !copy_top.starts_with(checkout.top.join(root))) {
         process::check_interrupt()?;
         scanner.take_root(root)?;
     }
-    scanner.take_empty_folders()?;
+    scanner.take_empty_folders(&listed.folders)?;
     let shared = scanner.share.iter().filter(|it| checkout.top.join(it).exists());
     scanner.inventory.shared.extend(shared.cloned());
     Ok((scanner.inventory, scanner.entries.into_iter().collect()))
@@ -126,42 +127,9 @@ fn is_named(list: &[String], path: &str) -> bool {
 }
 
 impl Scanner<'_> {
-    /// The ignored paths of the repository at `prefix` and of its submodules, and the dependency
-    /// folders that they forgot to ignore.
-    fn ask_git(&mut self, git: &Git, prefix: &str) -> Result<BTreeSet<OsString>> {
-        let asked = ["status", "--porcelain", "-z", "--no-renames", "-unormal"];
-        let status =
-            git.call(&asked).args(["--ignored=matching", "--ignore-submodules"]).bytes()?;
-        let mut roots = BTreeSet::new();
-        for line in fields(&status) {
-            let [state, _, _, path @ ..] = line else { continue };
-            let path = [prefix.as_bytes(), path.strip_suffix(b"/").unwrap_or(path)].concat();
-            let path = OsStr::from_bytes(&path);
-            let holds_dependencies =
-                |it: &OsStr| ecosystems::holds_dependencies(self.top, &it.to_string_lossy());
-            let mut places = folders_above(path).chain([path]);
-            if *state == b'!' || *state == b'?' && places.any(holds_dependencies) {
-                roots.insert(path.to_owned());
-            } else {
-                self.inventory.uncommitted.push(path.to_string_lossy().into_owned());
-            }
-        }
-        if self.top.join(prefix).join(".gitmodules").exists() {
-            let each = ["submodule", "foreach", "--quiet", r#"echo "$displaypath""#];
-            for path in git.call(&each).answer()?.unwrap_or_default().lines() {
-                let prefix = format!("{prefix}{path}/");
-                roots.extend(self.ask_git(&Git::in_folder(&self.top.join(&prefix)), &prefix)?);
-            }
-        }
-        Ok(roots)
-    }
-
     /// Git shows no folder that has no file, and yet tests write their logs to one.
-    fn take_empty_folders(&mut self) -> Result<()> {
-        let asked = ["ls-files", "-z", "--others", "--directory", "--exclude-standard"];
-        let untracked = self.checkout.git.call(&asked).bytes()?;
-        let folders = fields(&untracked).filter_map(|path| path.strip_suffix(b"/"));
-        for folder in folders.map(OsStr::from_bytes) {
+    fn take_empty_folders(&mut self, untracked: &[OsString]) -> Result<()> {
+        for folder in untracked.iter().map(OsString::as_os_str) {
             let (name, top) = (folder.to_string_lossy(), self.top);
             let mut files = self.inventory.uncommitted.iter().chain(&self.inventory.ignored);
             if files.any(|it| paths::is_within(it, &name) || paths::is_within(&name, it)) {

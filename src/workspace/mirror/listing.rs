@@ -9,6 +9,7 @@ use std::path::Path;
 
 use crate::disk;
 use crate::error::Result;
+use crate::workspace::stamps::stamp_of;
 
 /// By path from the top. A folder comes before what it holds.
 pub(super) type Listing = BTreeMap<OsString, Entry>;
@@ -55,22 +56,12 @@ impl Entry {
         } else {
             Kind::Special
         };
-        // The time of the last change of status catches an edit that restores size and time.
-        let stamp = mix(mix(file.ino(), file.len()), mix(file.mtime() as u64, mode.into()));
-        let stamp = mix(stamp, mix(file.ctime() as u64, file.ctime_nsec() as u64));
-        Self { kind, mode, size: file.len(), stamp, source: 0 }
+        Self { kind, mode, size: file.len(), stamp: stamp_of(file), source: 0 }
     }
 
     pub fn is_folder(&self) -> bool {
         self.kind == Kind::Folder
     }
-}
-
-/// A hash of two numbers that stays the same from one version of the compiler to the next.
-pub(super) fn mix(one: u64, other: u64) -> u64 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mixed = (one.wrapping_mul(ODD).rotate_left(29) ^ other).wrapping_mul(ODD);
-    mixed ^ (mixed >> 32)
 }
 
 /// Visits what `folder` holds, and what lies in each folder for which `visit` says yes.

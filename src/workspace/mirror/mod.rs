@@ -21,11 +21,13 @@ mod stamp;
 #[cfg(test)]
 mod tests;
 mod tracked;
+mod untracked;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,8 @@ pub use place::{Amount, Progress};
 pub use stamp::stamp;
 
 use super::Repo;
+use super::snapshot::Index;
+use super::stamps::mix;
 use crate::config::WorktreeConfig;
 use crate::domain::Oid;
 use crate::error::Result;
@@ -47,8 +51,10 @@ use crate::{disk, paths};
 use drift::{Drift, Source, Wanted};
 use inventory::Inventory;
 use layer::Layer;
+use listing::Listing;
 use relocate::Relocation;
 use tracked::Tracked;
+use untracked::GitsList;
 
 /// In a copy's state folder.
 pub(super) const STATE: &str = "mirror";
@@ -61,7 +67,14 @@ pub struct Mirror<'a> {
     state: PathBuf,
     /// What the run keeps for whichever copy it works in.
     of_run: PathBuf,
+    /// The copy's, whose last scan has seen most folders.
+    index: Option<&'a Index>,
+    first_survey: Option<&'a FirstSurvey>,
 }
+
+/// What git listed for a run's first copy, and a stamp of the ignored files then.
+#[derive(Default)]
+pub(super) struct FirstSurvey(OnceLock<(GitsList, u64)>);
 
 /// What depends on the tree under test.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -85,7 +98,13 @@ struct Plan {
 
 impl<'a> Mirror<'a> {
     pub(super) fn new(checkout: &'a Repo, copy: &'a Repo, state: &Path, record: &Path) -> Self {
-        Self { checkout, copy, state: state.join(STATE), of_run: record.join("ignored") }
+        let (state, of_run) = (state.join(STATE), record.join("ignored"));
+        Self { checkout, copy, state, of_run, index: None, first_survey: None }
+    }
+
+    /// Lets it build on the walks that the run has made.
+    pub(super) fn sharing(self, index: &'a Index, first_survey: &'a FirstSurvey) -> Self {
+        Self { index: Some(index), first_survey: Some(first_survey), ..self }
     }
 
     /// Looks at the checkout. Files that appear there afterwards do not reach the copy.
@@ -95,8 +114,7 @@ impl<'a> Mirror<'a> {
         outside: Option<OutsideEnvironment>,
     ) -> Result<()> {
         let (beside, neighbours) = self.find_neighbours(config)?;
-        let (mut inventory, files) =
-            inventory::take(self.checkout, &self.copy.top, config, beside)?;
+        let (mut inventory, files) = self.take_inventory(config, beside)?;
         disk::remove_folder(&self.outside_top())?;
         if let Some(outside) = outside {
             outside.link_in(&self.outside_top())?;
@@ -107,6 +125,34 @@ impl<'a> Mirror<'a> {
         listing::save(&files, &self.checkouts_files())?;
         let checkouts_tree = self.checkout.id_of("HEAD^{tree}")?;
         self.save(&Plan { of_run: self.of_run.clone(), inventory, checkouts_tree, choice: None })
+    }
+
+    /// Git is asked again for a run's later copies only if an ignored file has changed, since that
+    /// may be a build of other code.
+    fn take_inventory(
+        &self,
+        config: &WorktreeConfig,
+        beside: Inventory,
+    ) -> Result<(Inventory, Listing)> {
+        let take = |listed: &GitsList| {
+            let (inventory, files) =
+                inventory::take(self.checkout, &self.copy.top, config, beside.clone(), listed)?;
+            let stamp = files.values().fold(0, |all, file| mix(all, file.stamp));
+            Result::Ok(((inventory, files), stamp))
+        };
+        let first = self.first_survey.map(|first| &first.0);
+        if let Some((listed, first_stamp)) = first.and_then(OnceLock::get)
+            && let (taken, stamp) = take(listed)?
+            && stamp == *first_stamp
+        {
+            return Ok(taken);
+        }
+        let listed = GitsList::of(self.checkout)?;
+        let (taken, stamp) = take(&listed)?;
+        if let Some(first) = first {
+            first.get_or_init(|| (listed, stamp));
+        }
+        Ok(taken)
     }
 
     /// What no commit may take in, whatever `.gitignore` says. A folder ends in `/`.
@@ -128,7 +174,7 @@ impl<'a> Mirror<'a> {
         if is_new && plan.choice.take().is_some() {
             self.save(&plan)?;
         }
-        wanted.enforce(&self.copy.top, drift, &self.ledger(), show)?;
+        self.enforce(&wanted, drift, show)?;
         self.restore_neighbours()?;
         if is_new { self.save(&Plan { choice: Some(choice), ..plan }) } else { Ok(()) }
     }
@@ -148,7 +194,7 @@ impl<'a> Mirror<'a> {
             };
             wanted.entries.contains_key(path) || !is_a_tools()
         });
-        wanted.enforce(&self.copy.top, drift, &self.ledger(), &|_, _| {})
+        self.enforce(&wanted, drift, &|_, _| {})
     }
 
     /// The checkout's ignored files that are neither packages nor builds, from the top.
@@ -255,7 +301,17 @@ impl<'a> Mirror<'a> {
     }
 
     fn compare(&self, wanted: &Wanted, tree: &Oid) -> Result<Drift> {
-        wanted.compare(&self.copy.top, &Tracked::of(self.checkout, tree)?, &self.ledger())
+        let (tracked, scan) =
+            (Tracked::of(self.checkout, tree)?, self.index.and_then(Index::cached_scan));
+        let stamps = scan.as_ref().map(|scan| &*scan.stamps);
+        wanted.compare(&self.copy.top, &tracked, stamps, &self.ledger())
+    }
+
+    fn enforce(&self, wanted: &Wanted, drift: Drift, show: Progress) -> Result<()> {
+        if !drift.changed.is_empty() || !drift.missing.is_empty() {
+            self.index.into_iter().for_each(Index::invalidate_scan);
+        }
+        wanted.enforce(&self.copy.top, drift, &self.ledger(), show)
     }
 
     fn wanted(&self, plan: &Plan, choice: &Choice) -> Result<Wanted> {

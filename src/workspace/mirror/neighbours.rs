@@ -132,7 +132,7 @@ impl Mirror<'_> {
         let sources = vec![Source { folder: origin.to_owned(), origin: origin.to_owned() }];
         let relocation = self.relocation(&self.last_inventory(), &[])?;
         let (wanted, ledger) = (Wanted { entries, sources, relocation }, self.state.join("beside"));
-        let drift = wanted.compare(above, &Tracked { files, ..Tracked::default() }, &ledger)?;
+        let drift = wanted.compare(above, &Tracked::only(files), None, &ledger)?;
         let Drift { changed, found, .. } = &drift;
         let edited = changed.iter().filter(|path| {
             found.get(*path).is_some_and(|it| !it.is_folder()) && !self.is_in_cache(path)

@@ -12,11 +12,12 @@ use indicatif::HumanBytes;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
 
 use super::drift::{Drift, Wanted};
-use super::listing::{self, Entry, Kind, mix};
+use super::listing::{self, Entry, Kind};
 use super::relocate;
 use crate::error::{Cannot, Error, Result};
 use crate::process;
 use crate::workspace::pool::remove_by_force;
+use crate::workspace::stamps::mix;
 
 /// The copy leaves this much of its disk free, or else as much as it takes.
 const SPARE_ROOM: u64 = 1 << 30;

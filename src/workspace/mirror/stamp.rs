@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::inventory::{self, Inventory};
+use super::untracked::GitsList;
 use super::{Mirror, OutsideEnvironment};
 use crate::config::{Config, WorktreeConfig};
 use crate::domain::Oid;
@@ -21,8 +22,9 @@ pub fn stamp(checkout: &Repo, tree: &Oid, config: &Config) -> Result<Option<Oid>
     if reaches_others {
         return Ok(None);
     }
+    let listed = GitsList::of(checkout)?;
     let (found, files) =
-        inventory::take(checkout, &nowhere, &config.worktree, Inventory::default())?;
+        inventory::take(checkout, &nowhere, &config.worktree, Inventory::default(), &listed)?;
     let outside =
         OutsideEnvironment::of(checkout, config).map(|OutsideEnvironment { folder, .. }| {
             let place = folder.strip_prefix("/").unwrap_or(&folder).to_string_lossy().into_owned();

@@ -364,3 +364,33 @@ fn the_copy_goes_without_a_hosts_changes_but_gets_a_persons() {
     bench.update();
     assert_eq!(bench.in_copy("cat node_modules/dep/a"), "person");
 }
+
+#[test]
+fn a_scan_that_spares_reading_folders_hides_nothing_in_them() {
+    let bench = Bench::new("*.log\n");
+    bench.in_checkout("echo 1 > src/own.log");
+    let index = Index::at(&bench.copy, &bench.outside.join("index")).unwrap();
+    index.reset(&bench.tree).unwrap();
+    let mirror = Mirror { index: Some(&index), ..bench.mirror() };
+    mirror.survey(&bench.config, None).unwrap();
+    index.scan(&BTreeSet::new()).unwrap();
+    mirror.restore(&bench.tree, Choice::default(), &|_, _| {}).unwrap();
+    assert!(mirror.changes(&bench.tree).unwrap().is_none());
+
+    bench.in_copy("rm src/own.log && echo 2 > src/new.log");
+    index.scan(&BTreeSet::new()).unwrap();
+    assert_eq!(mirror.changes(&bench.tree).unwrap().unwrap().altered, ["src/new.log"]);
+}
+
+#[test]
+fn a_later_copy_knows_of_the_edit_that_a_newer_build_may_hold() {
+    let (bench, first) = (Bench::new("dist\n"), FirstSurvey::default());
+    let mirror = Mirror { first_survey: Some(&first), ..bench.mirror() };
+    let outdated_after = |line| {
+        bench.in_checkout(line);
+        mirror.survey(&bench.config, None).unwrap();
+        mirror.builds(&bench.tree, |_| false).unwrap().outdated.len()
+    };
+    assert_eq!(outdated_after("mkdir dist && echo 1 > dist/a.js"), 0);
+    assert_eq!(outdated_after("echo 2 > src/a.ts && echo 22 > dist/a.js"), 1);
+}
