@@ -78,9 +78,11 @@ fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report)
     };
     let mut own_lines = template.lines().filter(|line| !line.trim().is_empty()).map(fill);
     let subject = own_lines.next().unwrap_or_else(|| fill(USUAL_MESSAGE));
-    let subject = if template.contains("{title}") { shorten(&subject, &title) } else { subject };
+    let short = template.contains("{title}").then(|| shorten(&subject, &title));
+    let cut_title = short.iter().filter(|it| **it != subject).map(|_| task.title.clone()).collect();
+    let subject = short.unwrap_or(subject);
 
-    let mut body = vec![report.text("root_cause"), report.notes()];
+    let mut body = vec![cut_title, report.text("root_cause"), report.notes()];
     let mut trailers: Vec<_> = own_lines.collect();
     trailers.push(format!("Provegreen-Run: {}", session.journal.id));
     trailers.push(format!("Provegreen-Phase: {}", phase.name));

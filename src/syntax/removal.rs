@@ -139,7 +139,7 @@ fn leftovers(
     let place = |part: &Part| {
         let mut sharing = file.parts.iter().filter(|other| other.node == part.node);
         if sharing.all(is_unused) {
-            return Some(part.range());
+            return Some(list_of(part).map_or(part.range(), |_| with_comma(part.node)));
         }
         // One name of an import that brings in several.
         let mut names =
@@ -150,6 +150,11 @@ fn leftovers(
     let emptied = file.parts.iter().filter(is_emptied).map(Part::range);
     let mut unused: Vec<_> = file.parts.iter().filter(|part| is_unused(part)).collect();
     // Neighbours in a list would both take the comma between them.
-    unused.dedup_by_key(|part| part.node.range());
+    unused.dedup_by_key(|part| list_of(part).unwrap_or(part.node.range()));
     emptied.chain(unused.into_iter().filter_map(place)).collect()
+}
+
+/// The declaration that it shares with others, as in `let a = 1, b = 2`.
+fn list_of(part: &Part) -> Option<Range<usize>> {
+    part.node.parent().filter(|it| it.has_token(",")).map(Node::range)
 }

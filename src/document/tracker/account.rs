@@ -1,5 +1,5 @@
 //! Accounts for a tracker's text. What the reader has understood is rubbed out, and whatever words
-//! remain are left for someone to read before a release. No word is harmless by itself.
+//! remain are left for someone to read before a release.
 
 use std::ops::RangeInclusive;
 
@@ -57,7 +57,9 @@ pub(super) fn lines<'a>(text: &'a str, outline: &Outline, bugs: &'a [Entry]) -> 
         take(title, Reading::Title, None);
         rub_out(&mut rest, [first_line(title)]);
     }
-    for other in outline.records.iter().filter(|it| it.is_other_type(text)) {
+    // Under a heading, `Type:` may as well begin a step.
+    let may_be_bug = |it: &Record| it.is_heading() && id::says_bug(&it.id(text));
+    for other in outline.records.iter().filter(|it| it.is_other_type(text) && !may_be_bug(it)) {
         take(other, Reading::OtherType, None);
         rub_out(&mut rest, facts(other, text).chain([first_line(other)]));
     }
@@ -86,13 +88,13 @@ fn rub_out(rest: &mut [u8], spans: impl IntoIterator<Item = Span>) {
 /// else than its status stays too.
 fn rub_out_bug(rest: &mut [u8], bug: &Entry, text: &str) {
     let main = &bug.statements[0];
-    if !main.is_plain {
+    if main.is_doubtful {
         return;
     }
     rub_out(rest, facts(&bug.records[0], text));
     for it in &bug.statements {
         let span = it.span.clone();
-        match it.follows(main) && (it.is_plain || it.source != main.source) {
+        match it.follows(main) && (!it.is_doubtful || it.source != main.source) {
             true => rub_out(rest, [span]),
             false => rest[span.clone()].copy_from_slice(text[span].as_bytes()),
         }
@@ -111,6 +113,8 @@ fn facts(record: &Record, text: &str) -> impl Iterator<Item = Span> {
         match cell.field {
             Some(Field::Status) => true,
             Some(Field::Id) if id::is_id(value) => true,
+            // Chinese has no spaces to count words by.
+            Some(Field::Date) if !value.is_ascii() => false,
             Some(field) if is_short(field) || field == Field::Module => words.count() <= 1,
             _ => markup::is_blank(value) && !value.is_empty(),
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::record::Record;
+use super::record::{Form, Record};
 use super::status::{self, Source, Statement};
 use super::vocabulary::Vocabulary;
 use super::{id, refusal, title};
@@ -61,7 +61,9 @@ fn entries(records: &[Record], text: &str, vocabulary: &Vocabulary) -> Result<Ve
             Some(field) => field == Field::Status && id.is_empty(),
         });
         let mut states = statuses.filter_map(|it| vocabulary.state(&record.read(text, it)));
-        if !record.is_label && states.any(|it| !it.is_settled()) {
+        let is_document_title = record.form == Form::Heading(1) && record.line == records[0].line;
+        let is_title = record.is_label || is_document_title && id.is_empty();
+        if !is_title && states.any(|it| !it.is_settled()) {
             return Err(refusal::lacks(record.line, "an open bug here", "id"));
         }
         if !id.is_empty() {
@@ -130,21 +132,27 @@ impl Entry {
         all.find(|value| !value.is_empty()).unwrap_or_default()
     }
 
-    /// Its own, else the one in an id such as `P1-4`, else its section's, else its heading's.
+    /// The highest that it states, else the one in an id such as `P1-4` or in its heading, else its
+    /// section's.
     fn priority(&self, state: State, text: &str, known: &Vocabulary) -> Result<Option<Priority>> {
-        let (stated, own) =
-            (self.value(text, &[Field::Priority, Field::Severity]), &self.records[0]);
+        let mut stated = Vec::new();
+        for record in &self.records {
+            let values = [Field::Priority, Field::Severity].map(|it| record.value(text, it));
+            let Some(value) = values.iter().find(|it| !it.is_empty()) else { continue };
+            let priority = known.priority(value);
+            if priority.is_none() && stated.is_empty() && !state.is_settled() {
+                return Err(refusal::unknown_priority(record.line, &self.id, value));
+            }
+            stated.push(priority);
+        }
         if !stated.is_empty() {
-            return match known.priority(&stated) {
-                None if state.is_settled() => Ok(None),
-                None => Err(refusal::unknown_priority(own.line, &self.id, &stated)),
-                priority => Ok(priority),
-            };
+            return Ok(stated.into_iter().flatten().min());
         }
         let in_id = Priority::ALL.into_iter().find(|it| id::series(&self.id) == format!("{it}-"));
-        let in_title =
-            title::priority(&text[own.title.clone()], known).filter(|_| own.is_heading());
-        Ok(in_id.or(self.records.iter().find_map(|it| it.section.priority)).or(in_title))
+        let headings = self.records.iter().filter(|it| it.is_heading());
+        let in_title = headings.filter_map(|it| title::priority(&text[it.title.clone()], known));
+        let in_section = self.records.iter().filter_map(|it| it.section.priority);
+        Ok(in_title.chain(in_id).min().or(in_section.min()))
     }
 
     fn without_tag(&self, summary: &str) -> String {

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::id::{self, is_id};
 use super::record::{Cell, Form, InsertionPoint, Outline, Record, Section, is_short};
 use super::vocabulary::Vocabulary;
-use crate::document::markup::{Span, pattern};
+use crate::document::markup::{Span, pattern, words};
 use crate::domain::Field;
 use crate::error::{Error, Result};
 
@@ -36,7 +36,12 @@ impl<'a> Grid<'a> {
         let cells = vocabulary.fields(&labels).into_iter().zip(labels).zip(row.cells.clone());
         let cells = cells.map(|((field, label), span)| Cell::new(field, &label, span)).collect();
         let header = Record::new(form, row.line, row.span.clone(), cells, section);
-        let lists_bugs = header.has(Field::Id)
+        // In `| Status | # |`, the number is a count.
+        let is_count = |it: &Cell| ["", "no", "nr", "number"].contains(&&*words(&it.label));
+        let has_id = header.cell(Field::Id).is_some_and(|id| {
+            header.has(Field::Summary) || id.span == row.cells[0] || !is_count(id)
+        });
+        let lists_bugs = has_id
             && (header.has(Field::Status) || header.has(Field::Summary) || header.has_priority());
         lists_bugs.then_some(Self { text, vocabulary, header })
     }

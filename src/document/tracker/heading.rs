@@ -6,7 +6,6 @@ use regex::Regex;
 
 use super::id::{self, NAMED, NUMBER};
 use super::record::{Cell, Form, Record, Section, is_short};
-use super::title;
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern};
 use crate::domain::Field;
@@ -75,16 +74,16 @@ pub(super) fn complete(record: &mut Record, body: &[&Line], text: &str, vocabula
     record.own_end = breaks.into_iter().find(|at| *at >= stated).unwrap_or(record.span.end);
 }
 
-/// A rule, another bug's id, or a subtitle with a state or a priority. No part of a bug has those.
+/// A rule, another bug's id, an open task, or a subtitle that names no part of a report.
 fn begins_another(own_id: &str, line: &Line, text: &str, vocabulary: &Vocabulary) -> bool {
     let content = text[line.span.clone()].trim();
     let is_another =
         |id: &str| id != own_id && (id::says_bug(id) || id::series(id) == id::series(own_id));
+    let is_known = |cell: &Cell| vocabulary.field(&cell.label).is_some();
     content.len() >= 3 && content.chars().all(|c| "-=*_ ".contains(c))
         || id::opening(text, line.span.clone()).is_some_and(|id| is_another(&text[id]))
-        || level(content).is_some()
-            && (title::priority(content, vocabulary).is_some()
-                || !title::tags(text, line.span.clone(), vocabulary).is_empty())
+        || content.trim_start_matches(['-', '*', '+', ' ']).starts_with("[ ]")
+        || level(content).is_some() && !labelled(text, line, vocabulary).iter().any(is_known)
 }
 
 /// The id and the summary in a heading. A date or a year before them is neither.

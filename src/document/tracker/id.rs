@@ -26,6 +26,12 @@ pub(in crate::document) fn is_named(id: &str) -> bool {
     ID.is_match(id)
 }
 
+/// Whether `text` has a named id anywhere.
+pub(super) fn is_in(text: &str) -> bool {
+    static ID: LazyLock<Regex> = LazyLock::new(|| pattern(NAMED));
+    ID.is_match(text)
+}
+
 /// Whether the series itself says that this is a bug, as `UTF-8` and `Sprint-3` do not.
 pub(in crate::document) fn says_bug(id: &str) -> bool {
     let id = id.to_lowercase();

@@ -69,7 +69,6 @@ impl<'a> Reader<'a> {
             // The document's own title, "Open and fixed bugs", says nothing about any one of them.
             if self.heading.is_none() && level == 1 {
                 section = Section { priority: section.priority, ..Section::default() };
-                record.is_label = true;
             }
         }
         self.end_heading();

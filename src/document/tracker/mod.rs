@@ -2,7 +2,7 @@
 //!
 //! `markdown` and `sheet` cut the text into records. `bugs` makes a bug of those with an id and a
 //! state, and refuses one that plainly is a bug and lacks either. `account` leaves all the rest
-//! unread, for an agent to read before a release. So no rule here has to guess.
+//! unread, for an agent to read before a release.
 
 mod account;
 mod bugs;

@@ -20,7 +20,7 @@ pub struct Passage {
     pub digest: String,
     /// One for each of `lines`, which changes with that line's words alone.
     pub line_digests: Vec<String>,
-    /// It is one paragraph, and only the document's title comes before it.
+    /// It is no more than the document's title and one paragraph below that.
     pub is_introduction: bool,
     /// The id of the bug in whose report it stands.
     pub bug: Option<String>,
@@ -48,7 +48,8 @@ pub(super) fn all(lines: &[Line], outline: &Outline) -> Vec<Passage> {
     let goes_on =
         |one: &Line, next: &Line| one.bug == next.bug && !levels.contains_key(&next.number);
     let title = lines.iter().find(|it| it.reading.is_some());
-    let title = title.filter(|it| it.reading == Some(Reading::Title) && it.text.starts_with('#'));
+    let title = title.filter(|it| it.text.starts_with("# ") || it.reading == Some(Reading::Title));
+    let title = title.filter(|it| it.bug.is_none() && it.text.starts_with('#'));
     for part in lines.chunk_by(goes_on) {
         let Line { number, text: heading, bug, .. } = part[0];
         if let Some(level) = levels.get(&number) {
@@ -65,12 +66,13 @@ pub(super) fn all(lines: &[Line], outline: &Outline) -> Vec<Passage> {
             it.number == number
                 && it.text.trim_start_matches(['>', ' ']).starts_with(char::is_alphabetic)
         };
+        let below: Vec<_> = unread.iter().copied().filter(|it| it.number != number).collect();
+        let is_paragraph = below.first().is_none_or(|it| (it.number..).zip(&below).all(is_prose));
         passages.push(Passage {
             lines: unread.iter().map(|it| it.number).collect(),
             opening: text::head(&one_line(first.text), 80),
             digest: digest(&format!("{under}\n{}", line_digests.concat())),
-            is_introduction: title.is_some_and(|it| it.number == number)
-                && (first.number..).zip(&unread).all(is_prose),
+            is_introduction: title.is_some_and(|it| it.number == number) && is_paragraph,
             bug: bug.map(str::to_owned),
             line_digests,
             under,

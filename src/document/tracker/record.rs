@@ -63,7 +63,7 @@ pub(super) struct Record {
     pub section: Section,
     /// The words that name it, among which its state may stand.
     pub title: Span,
-    /// It is the document's title, or has no more than a state and a priority.
+    /// It has no more than a state and a priority.
     pub is_label: bool,
     /// Text under a heading may go on past this, and is then about something else.
     pub own_end: usize,

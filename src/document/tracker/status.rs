@@ -1,9 +1,13 @@
 //! A bug's state. Its status gives it, or else a tag in its title, or else its section's label.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::record::{Form, Record};
 use super::vocabulary::Vocabulary;
 use super::{refusal, title};
-use crate::document::markup::{Span, words};
+use crate::document::markup::{Span, is_icon, pattern, words};
 use crate::domain::{Field, State};
 use crate::error::Result;
 
@@ -26,8 +30,8 @@ pub(super) struct Statement {
     pub span: Span,
     pub form: Form,
     pub line: u32,
-    /// If it closes the bug, it does so beyond doubt: with no remark, and not by a title alone.
-    pub is_plain: bool,
+    /// It closes the bug, and someone should read whether that is so.
+    pub is_doubtful: bool,
 }
 
 impl Statement {
@@ -46,14 +50,11 @@ pub(super) fn statements(record: &Record, text: &str, vocabulary: &Vocabulary) -
             Source::Section => record.section.state,
             _ => vocabulary.state(&value),
         };
-        let remark = vocabulary.leading_state(&value).map(|it| it.1).unwrap_or_default();
-        let is_stamped = remark.starts_with("round ") || state == Some(State::ProductIssue);
-        let is_bare = !remark.trim_start_matches("round ").contains(char::is_alphabetic);
-        let is_listed_as_open = record.section.state.is_some_and(|it| !it.is_settled());
-        let is_plain = state.is_some_and(|it| !it.is_settled())
-            || is_bare && (is_stamped || source == Source::Status && !is_listed_as_open);
+        let is_doubtful = state.is_none_or(|state| {
+            state.is_settled() && !closes_plainly(record, text, (source, &value), vocabulary)
+        });
         let (form, line) = (record.form, record.line);
-        Statement { source, state, words: value, span, form, line, is_plain }
+        Statement { source, state, words: value, span, form, line, is_doubtful }
     };
     let status = record.cell(Field::Status).map(|cell| (Source::Status, cell.span.clone()));
     // Sections and steps have numbers too, so a bare number needs a status.
@@ -65,6 +66,29 @@ pub(super) fn statements(record: &Record, text: &str, vocabulary: &Vocabulary) -
     let end = record.title.end;
     let section = record.section.state.map(|_| (Source::Section, end..end));
     status.into_iter().chain(tags).chain(section).map(statement).collect()
+}
+
+/// The loop's own words do. A person's have to be a status with no more than a date or a version,
+/// which no title contradicts.
+fn closes_plainly(
+    record: &Record,
+    text: &str,
+    (source, value): (Source, &str),
+    vocabulary: &Vocabulary,
+) -> bool {
+    static STAMP: LazyLock<Regex> = LazyLock::new(|| pattern("^round [0-9 ]+$"));
+    static WHEN: LazyLock<Regex> =
+        LazyLock::new(|| pattern("^(?:(?:in|on) v?[0-9 ]+|[0-9 ]*[0-9]{4}[0-9 ]*)?$"));
+    static BACK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:re ?open\w*|still|again|is back)\b|仍|又|重新打开"));
+    let Some((state, remark)) = vocabulary.leading_state(value) else { return false };
+    STAMP.is_match(&remark)
+        || state == State::ProductIssue && remark.is_empty()
+        || source == Source::Status
+            && WHEN.is_match(&remark)
+            && value.matches(is_icon).count() <= 1
+            && record.section.state.is_none_or(State::is_settled)
+            && !BACK.is_match(&words(&text[record.title.clone()]))
 }
 
 /// The state that `main` gives the bug `id`. Statements that are as strong have to agree with it.

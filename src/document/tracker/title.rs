@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::id;
 use super::record::Section;
 use super::vocabulary::Vocabulary;
 use crate::document::markup::{self, Span, pattern, visible, words};
@@ -18,32 +19,44 @@ pub(super) fn section(title: &str, above: Section, vocabulary: &Vocabulary) -> (
             r"(?-u:\b)(?:(?:bug|issue|defect|problem|item)s?|all|still|recently|previously|currently|priority|severity|[a-z]?[0-9]+)(?-u:\b)|技术问题追踪台|问题|缺陷|全部|列表|清单|汇总|的",
         )
     });
-    let shown = words(&visible(&crate::text::head(title, 300)));
-    let spaced = FILLER.replace_all(&shown, " ");
-    let rest = spaced.split_whitespace().filter(|it| vocabulary.priority(it).is_none());
-    let rest = rest.collect::<Vec<_>>().join(" ");
-    let named = match rest.as_str() {
-        "known" | "outstanding" | "remaining" | "已知" => Some(State::Open),
-        // "Verified bugs" are as often confirmed as fixed.
-        "verified" => None,
-        _ => vocabulary.leading_state(&rest).filter(|(_, more)| more.is_empty()).map(|it| it.0),
+    let title = &visible(&crate::text::head(title, 300));
+    // `Some` for a label, with the state that it names.
+    let as_label = |part: &str| {
+        let spaced = FILLER.replace_all(&words(part), " ").into_owned();
+        let rest = spaced.split_whitespace().filter(|it| vocabulary.priority(it).is_none());
+        match rest.collect::<Vec<_>>().join(" ").as_str() {
+            "" => Some(None),
+            "known" | "outstanding" | "remaining" | "已知" => Some(Some(State::Open)),
+            // "Verified bugs" are as often confirmed as fixed.
+            "verified" => None,
+            rest => {
+                vocabulary.leading_state(rest).filter(|it| it.1.is_empty()).map(|it| Some(it.0))
+            }
+        }
     };
-    let mentioned = vocabulary.states_in(&shown);
+    let (whole, head) = (as_label(title), as_label(PART.split(title).next().unwrap_or_default()));
+    let named = whole.flatten().or(head.flatten().filter(|it| !it.is_settled()));
+    // "Low-level storage" must let no bug off.
+    let is_meant = |it: &Priority| {
+        *it <= Priority::P1 || head.is_some() || title.to_uppercase().contains(&it.to_string())
+    };
+    let mentioned = vocabulary.states_in(&words(title));
     let section = Section {
-        priority: vocabulary.priority(title).or(above.priority),
+        priority: vocabulary.priority(title).filter(is_meant).or(above.priority),
         state: named.or(above.state.filter(|_| mentioned.is_empty())),
         may_be_closed: named.map_or_else(
             || above.may_be_closed || mentioned.iter().any(|it| it.is_settled()),
             State::is_settled,
         ),
     };
-    (section, rest.is_empty() || named.is_some())
+    (section, whole.is_some() && !id::is_in(title))
 }
 
-/// A pair of brackets, or the mark before the last part of a title.
+/// A pair of brackets, a word that stands out, or the mark before the last part of a title.
 static PART: LazyLock<Regex> = LazyLock::new(|| {
     let inside = r"(?:[^\[\]()（）【】]|[(（][^()（）]*[)）])*";
-    pattern(&format!(r"[\[(（【](?<inside>{inside})[\])）】]|[—–|→]|\s-+\s|(?<tick>[✅✔])"))
+    let word = r"\*\*(?<bold>\w+)\*\*$|(?<word>\bREOPENED\b|\bFIXED(?:$| \(.*)|[✅✔][^\[|]*)";
+    pattern(&format!(r"[\[(（【](?<inside>{inside})[\])）】]|{word}|[—–|]|\s-+\s"))
 });
 
 /// Where a bug's own title has a state, as in `[FIXED]`, `(reopened)` or `— 🔴 Open`.
@@ -51,16 +64,37 @@ pub(super) fn tags(text: &str, title: Span, vocabulary: &Vocabulary) -> Vec<Span
     const MOST_PARTS: usize = 20;
     let (content, mut tags) = (&text[title.clone()], Vec::<Span>::new());
     for part in PART.captures_iter(content).take(MOST_PARTS) {
-        let start = part.name("tick").map_or(part.get_match().end(), |tick| tick.start());
-        let end = content[start..].find(['[', '|']).map_or(content.len(), |end| start + end);
-        let span = part.name("inside").map_or(start..end, |inside| inside.range());
-        let span = markup::trimmed(text, title.start + span.start..title.start + span.end);
+        let all = part.get_match();
+        let (before, after) = (&content[..all.start()], &content[all.end()..]);
+        let span = match ["inside", "bold", "word"].iter().find_map(|it| part.name(it)) {
+            // A call's argument, or a link.
+            Some(_) if before.ends_with(|c: char| c.is_ascii_alphanumeric()) => continue,
+            Some(_) if after.starts_with('(') => continue,
+            Some(own) => own.range(),
+            None if after.split(['(', '（']).next().is_some_and(|it| it.contains(',')) => continue,
+            None => all.end()..all.end() + after.find(['[', '|']).unwrap_or(after.len()),
+        };
+        let span =
+            without_remark(text, title.start + span.start..title.start + span.end, vocabulary);
         let is_apart = tags.last().is_none_or(|last| last.end <= span.start);
         if is_apart && is_tag(&visible(&text[span.clone()]), vocabulary) {
             tags.push(span);
         }
     }
     tags
+}
+
+/// An update must not overwrite a person's remark. Only on their own fix is it a part of the state.
+fn without_remark(text: &str, tag: Span, vocabulary: &Vocabulary) -> Span {
+    static OWN: LazyLock<Regex> = LazyLock::new(|| {
+        let stamp = "(?i:round [0-9]|verification failed|验证失败|跳过上线)";
+        pattern(&format!(r"^[^(（,，]*(?<stamp>[(（]{stamp}[^()（）]*[)）])?"))
+    });
+    let own = OWN.captures(&text[tag.clone()]).filter(|own| {
+        let state = vocabulary.state(&own[0]);
+        own.name("stamp").is_some() || !matches!(state, Some(State::Fixed | State::Verified))
+    });
+    markup::trimmed(text, tag.start..own.map_or(tag.end, |own| tag.start + own[0].len()))
 }
 
 /// "Fixed in 1.2" is one. "Open file fails" only begins like one, "pending" may mean an order, and

@@ -18,6 +18,14 @@ fn a_test_goes_with_its_comment_and_what_only_it_needed() {
 }
 
 #[test]
+fn a_variable_leaves_its_declaration_with_its_comma() {
+    let kept = "test('a', () => expect(a()).toBe(kb));\n";
+    let text =
+        format!("var gb = 3, mb = 2, kb = 1;\n{kept}test('b', () => expect(gb).toBe(mb));\n");
+    assert_eq!(without("m.test.js", &text, "b"), format!("var kb = 1;\n{kept}"));
+}
+
+#[test]
 fn a_group_goes_with_its_last_test() {
     let kept = "test('a', () => expect(a()).toBe(1));\n";
     let text =

@@ -32,11 +32,9 @@ pub fn plan(tracker: &Tracker, tally: &str, queue: &[&Bug]) -> String {
     let queued: HashSet<_> = queue.iter().map(|bug| &bug.id).collect();
     let held =
         tracker.bugs().iter().filter(|bug| bug.blocks_release() && !queued.contains(&bug.id));
-    // The loop's own agents get the report of an open bug.
-    let open = tracker.bugs().iter().filter(|bug| !bug.state.is_settled());
-    let open: HashSet<_> = open.map(|bug| Some(&bug.id)).collect();
-    let unread = tracker.unread().iter().filter(|it| !open.contains(&it.bug.as_ref()));
-    let unread = unread.map(|it| (it.place(), it.opening.clone()));
+    let (reports, loose): (Vec<_>, Vec<_>) =
+        tracker.unread().iter().partition(|it| it.bug.is_some());
+    let unread = loose.into_iter().chain(reports).map(|it| (it.place(), it.opening.clone()));
     let counts = (text::count(tracker.bugs().len(), "bug"), queue.len());
     joined(vec![
         format!("{}: {}, {} to work on\n", plain(&tracker.path), counts.0, counts.1),

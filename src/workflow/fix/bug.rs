@@ -88,7 +88,7 @@ impl<'a> FixLoop<'a> {
     fn starting_point(&mut self, name: &str, bug: &Bug, triage: &Triage) -> Flow<TaskState> {
         let (run, session) = (self.store.suite()?, self.store.session);
         let mut state = roles::task_state(&self.store, bug, triage);
-        self.other_text.hand_over(&self.store.ledger, &[&bug.id], roles::LONGEST_PART);
+        self.other_text.note_work_on(&self.store.ledger, &[&bug.id], roles::LONGEST_PART);
         if let Some(described) = &self.request.described {
             state.task.title = format!("{} {}", bug.id, described.summary());
             state.task.text = format!("{}\n\n{}", bug.id, described.text());
@@ -130,7 +130,8 @@ impl<'a> FixLoop<'a> {
         {
             let message =
                 format!("fixing {id} changes what users see, and there is no product definition");
-            (Finding::new(Code::NeedsHuman, message), None)
+            let hint = format!("if it should be fixed: `provegreen resume --answer \"{id}: yes\"`");
+            (Finding::new(Code::NeedsHuman, message).hint(hint), None)
         } else {
             return None;
         };

@@ -1,4 +1,4 @@
-//! The tracker's free text. Before a release, the importer reads what no other role was handed.
+//! The tracker's free text. The importer reads it before a release is called ready.
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -22,9 +22,14 @@ const MOST_FILED_SHOWN: usize = 300;
 /// After these, a person is asked in the agent's place.
 const RETRIES: u32 = 2;
 
-/// What this run knows about passages, by their digests, until a verdict puts it on file.
+/// What this run knows about passages, by their digests.
 #[derive(Default)]
-pub(super) struct OtherText(HashMap<String, Judgement>);
+pub(super) struct OtherText {
+    /// Until a verdict puts them on file.
+    judged: HashMap<String, Judgement>,
+    /// The reports that the loop has written, or has given to a reproducer.
+    worked_on: HashSet<String>,
+}
 
 impl OtherText {
     /// Each of the tracker's passages, with what is known about it.
@@ -32,25 +37,19 @@ impl OtherText {
         let on_file = ledger.readings();
         let judged = |passage: &Passage| {
             let read = on_file.get(passage.digest.as_str()).cloned().map(Judgement::Read);
-            let known = read.or_else(|| self.0.get(&passage.digest).cloned());
+            let known = read.or_else(|| self.judged.get(&passage.digest).cloned());
             (passage.clone(), known.unwrap_or(Judgement::Unread))
         };
         ledger.tracker.unread().iter().map(judged).collect()
     }
 
-    /// Takes the reports of the bugs `ids` for read as they stand now, by a role that is handed the
-    /// first `shown` bytes of each. What is added to them later is unread.
-    pub fn hand_over(&mut self, ledger: &Ledger, ids: &[&str], shown: usize) {
-        let ids: HashSet<_> = ids.iter().copied().collect();
-        let bugs = ledger.tracker.bugs().iter().filter(|bug| ids.contains(bug.id.as_str()));
+    /// Notes the reports of the bugs `ids` as they stand now, if they have at most `longest` bytes.
+    pub fn note_work_on(&mut self, ledger: &Ledger, ids: &[&str], longest: usize) {
+        let bugs = ids.iter().filter_map(|id| ledger.tracker.bug(id));
         let whole: HashSet<_> =
-            bugs.filter(|it| it.entry.len() <= shown).map(|it| &it.id).collect();
-        for passage in ledger.tracker.unread() {
-            if let Some(id) = passage.bug.as_ref().filter(|id| whole.contains(id)) {
-                let what = ledger.tracker.language.pick("the report of", "问题报告");
-                self.0.insert(passage.digest.clone(), Judgement::Read(format!("{what} {id}")));
-            }
-        }
+            bugs.filter(|it| it.entry.len() <= longest).map(|it| Some(&it.id)).collect();
+        let reports = ledger.tracker.unread().iter().filter(|it| whole.contains(&it.bug.as_ref()));
+        self.worked_on.extend(reports.map(|it| it.digest.clone()));
     }
 
     /// Has the passages read that nobody has read yet.
@@ -76,9 +75,18 @@ impl OtherText {
             whole.join(advice.value);
         }
         let is_silent_script = !items.is_empty() && is_silent && is_script(store)?;
-        // A script need not know this role, and nearly every tracker has an introduction.
-        let let_through = due.iter().filter(|it| is_silent_script && it.is_introduction);
-        self.0.extend(let_through.map(|it| (it.digest.clone(), Judgement::NoReport)));
+        // A script need not know this role, and nearly every tracker has such text.
+        for passage in due.iter().filter(|_| is_silent_script) {
+            let judgement = match &passage.bug {
+                Some(id) if self.worked_on.contains(&passage.digest) => {
+                    let what = store.ledger.tracker.language.pick("the report of", "问题报告");
+                    Judgement::Read(format!("{what} {id}"))
+                }
+                None if passage.is_introduction => Judgement::NoReport,
+                _ => continue,
+            };
+            self.judged.insert(passage.digest.clone(), judgement);
+        }
         let (judgements, found) = (whole.judge(&due, &items), whole.unlisted(&store.ledger));
         store.write("read the tracker's other text", move |ledger, _| {
             due.iter().zip(&judgements).for_each(|(passage, it)| ledger.note_reading(passage, it));

@@ -149,7 +149,11 @@ impl FixLoop<'_> {
             true => "be asked about the work that was set aside, in another round",
             false => "reread the tracker after your edits, and run another round",
         };
-        let stop = Stop::asking(question, findings).or("provegreen resume", going_on).or(
+        let mut stop = Stop::asking(question, findings);
+        if blockers.iter().filter(is_ours).any(|it| matches!(it, Blocker::Unlisted(_))) {
+            stop = stop.or("provegreen resume --answer file", "file the bugs that were found");
+        }
+        let stop = stop.or("provegreen resume", going_on).or(
             "provegreen resume --answer \"BUG: TEXT\"",
             "tell the agents this, and try that bug again",
         );

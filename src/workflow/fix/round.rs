@@ -132,8 +132,6 @@ impl<'a> FixLoop<'a> {
         if subjects.is_empty() {
             return Ok(());
         }
-        let ids: Vec<_> = subjects.iter().map(|(id, _)| id.as_str()).collect();
-        self.other_text.hand_over(&self.store.ledger, &ids, triage::LONGEST_ENTRY);
         let verdicts = triage::consult(&mut self.store, &subjects)?;
         self.triage.extend(verdicts.clone());
         self.store.update("enter the triage", move |ledger, _| {
@@ -184,7 +182,7 @@ impl<'a> FixLoop<'a> {
             let found = regression.file(&mut self.store, &self.specification, &mut self.triage)?;
             // The loop has written the reports of the new ones itself.
             let written = found.iter().map(String::as_str).filter(|id| before.bug(id).is_none());
-            self.other_text.hand_over(&self.store.ledger, &Vec::from_iter(written), usize::MAX);
+            self.other_text.note_work_on(&self.store.ledger, &Vec::from_iter(written), usize::MAX);
             self.store.round.iter_mut().for_each(|round| round.new_bugs.extend(found.clone()));
             let mut new = found.iter().filter_map(|id| self.store.ledger.tracker.bug(id));
             let has_new_work = new.any(|bug| bug.is_serious() && self.is_in_scope(bug));

@@ -14,7 +14,7 @@ use crate::session::{Flow, Writes};
 use crate::text;
 
 const BUGS_PER_CALL: usize = 30;
-pub(super) const LONGEST_ENTRY: usize = 1500;
+const LONGEST_ENTRY: usize = 1500;
 /// A longer product definition reaches the other roles only in part.
 const SHORT_PRODUCT: usize = 6000;
 const LONGEST_PRODUCT: usize = 100_000;

@@ -21,7 +21,8 @@ fn a_described_bug_leaves_two_commits_and_nothing_else() {
     let hasty = writes(&code("half", "n - 4 + (n % 8)")).reports(cause);
     world.script("fixer", [hasty, writes(&code("half", "n / 2"))]);
     world.write(&files([("../trace", "RangeError: ODD\r\n    at half.js:1\r\n")]));
-    let args = ["fix", "--describe", "-8 is halved wrongly", "--trace", "-", "--json"];
+    let words = format!("-8 is halved wrongly{}, says ANN", " again and".repeat(6));
+    let args = ["fix", "--describe", &words, "--trace", "-", "--json"];
     let mut command = world.provegreen(&args);
     command
         .args(["--agent", &world.agent()])
@@ -37,7 +38,7 @@ fn a_described_bug_leaves_two_commits_and_nothing_else() {
     assert_eq!(changed, "src/half.js\ntest/half.test.js\ntest/large.test.js");
     assert!(world.read("src/half.js").ends_with("=> n / 2;\n"));
     assert!(world.calls_of("examiner")[0].prompt.contains("RangeError: ODD"));
-    assert!(world.git("log -1 --format=%b").starts_with("a minus for a slash"));
+    assert!(world.git("log -1 --format=%b").contains("ANN\n\na minus for a slash"));
     assert_eq!(world.git("branch"), "* main");
     world.assert_tidy();
 }
@@ -151,12 +152,21 @@ fn each_found_bug_needs_its_own_waiver_and_outlasts_the_run_and_a_new_reading() 
 }
 
 #[test]
-fn a_report_that_the_roles_were_handed_is_read_and_what_is_added_later_is_not() {
-    let tracker = "# Bugs\n\n## B-1: double(3) gives 5\nStatus: Open\nNotes: since May\n\n\
-                   ## B-3: a typo\nStatus: Open\nPriority: P2\n\nIt is in the help.\n";
+fn a_remark_that_trails_a_bug_reaches_the_importer() {
+    for priority in ["P1", "P2"] {
+        let bug = format!("## B-1: double(3) gives 5\nStatus: Open\nPriority: {priority}\n");
+        let world = world_with(&[], files([("BUGS.md", &format!("{bug}\nAlso, it hangs.\n"))]));
+        let bugs = json!([{"items": "5", "quote": "it hangs", "summary": "It hangs"}]);
+        world.script("importer", [idle().reports(json!({"bugs": bugs}))]);
+        is_blocked(world.play(&["fix"])).says("It hangs (line 5)").way_on("--answer file");
+    }
+}
+
+#[test]
+fn a_silent_script_gets_by_with_the_report_that_it_fixed_and_not_with_later_words() {
+    let tracker = "# Bugs\n\n## B-1: double(3) gives 5\nStatus: Open\nNotes: since May\n";
     let world = world_with(&[], files([("BUGS.md", tracker)]));
     is_ready(world.play(&["fix"]));
-    assert_eq!(world.calls_of("importer").len(), 0);
 
     let later = world.read("BUGS.md").replace("since May", "since May; back on Safari");
     world.commit(&files([("BUGS.md", &later)]));

@@ -341,3 +341,79 @@ fn a_second_hint_can_be_pasted_after_the_first() {
     }
     assert_eq!(digest(&read(&settings).unwrap()), ["B-1 P1 Open", "B-2 P1 Open"]);
 }
+
+#[test]
+fn nothing_around_a_bug_lowers_its_own_priority() {
+    for (text, priority) in [
+        (&*format!("{HEADER}|B-1|a|P0|Open|\n### B-1: a\nStatus: Open\nPriority: P2"), "P0"),
+        ("## Minor\n### B-1: a [P0]\nStatus: Open", "P0"),
+        ("# Minor Planet Tracker bugs\n### B-1: a\nStatus: Open", "-"),
+        ("## Low-level storage\n### B-1: a\nStatus: Open", "-"),
+        ("## Low priority (can wait)\n### B-1: a\nStatus: Open", "P3"),
+        ("## P2 and other annoyances\n### B-1: a\nStatus: Open", "P2"),
+    ] {
+        assert_eq!(digest(&read("BUGS.md", text)), [format!("B-1 {priority} Open")], "{text}");
+    }
+}
+
+#[test]
+fn a_title_or_a_value_that_may_say_more_is_left_unread() {
+    for (text, line) in [
+        (&*format!("{FIXED}## Still open: BUG-1, BUG-13 (P0)"), 6),
+        (&format!("{FIXED}## Reopened: #12"), 6),
+        (&format!("{FIXED}## BUG-2: a\nStatus: Open\nType: test"), 6),
+        (&format!("# Seats are sold twice (P0, open)\n{HEADER}"), 1),
+        (&format!("{HEADER}|B-1|REOPENED: a|P0|Fixed|"), 3),
+        (&format!("{HEADER}|B-1|a — still there on Safari|P0|Fixed|"), 3),
+        (&format!("{HEADER}|B-1|a|P0|Fixed (1/3)|"), 3),
+        (&format!("{HEADER}|B-1|a|P0|✅ Fixed → 🔄|"), 3),
+        ("## B-1: 甲\n状态：已修复\n日期：2024-05-01又出现了", 3),
+    ] {
+        assert!(unread_lines("BUGS.md", text).contains(&line), "{text}");
+    }
+    assert_eq!(read("BUGS.md", format!("{HEADER}|B-1|a fails|P0|Fixed in v1.2|")).unread(), []);
+}
+
+#[test]
+fn a_subtitle_or_a_task_under_an_open_bug_is_not_just_its_report() {
+    let owners = |more: &str| {
+        let tracker = read("BUGS.md", format!("## B-1: a\nStatus: Open\n{more}\n"));
+        tracker.unread().iter().map(|it| it.bug.is_some()).collect::<Vec<_>>()
+    };
+    assert_eq!(owners("### Steps to reproduce\n- click"), [true]);
+    assert_eq!(owners("### Seats are sold twice\nIn the hall."), [false]);
+    assert_eq!(owners("- [ ] Seats are sold twice"), [false]);
+}
+
+#[test]
+fn an_update_changes_no_word_of_a_summary() {
+    for summary in ["in [open](open.js)", "promisify(open)", "state → open", "a - Open, Save fail"]
+    {
+        let text = format!("## B-1: {summary}\nStatus: Open");
+        assert_eq!(fixed(&text, "B-1"), text.replace("Status: Open", "Status: DONE"));
+    }
+    for (before, after) in [
+        ("a (reopened, Safari only)", "a (DONE, Safari only)"),
+        ("a — Open (Safari only)", "a — DONE (Safari only)"),
+        ("a REOPENED", "a DONE"),
+    ] {
+        let under = |title| format!("## Fixed\n### B-1: {title}");
+        assert_eq!(digest(&read("BUGS.md", under(before))), ["B-1 - Open"], "{before}");
+        assert_eq!(fixed(&under(before), "B-1"), under(after));
+    }
+}
+
+#[test]
+fn a_state_in_capitals_needs_no_brackets() {
+    let text = "## B-1: a FIXED (no longer printed)\n## B-2: b **OPEN**\n## B-3: REOPENED: c";
+    assert_eq!(digest(&read("BUGS.md", text)), ["B-1 - Fixed", "B-2 - Open", "B-3 - Open"]);
+    assert_eq!(digest(&read("BUGS.md", "## Open bugs (blocking)\n### B-1: a")), ["B-1 - Open"]);
+}
+
+#[test]
+fn a_table_of_counts_lists_no_bugs() {
+    for header in ["|Status|#|", "|Status|Number|"] {
+        let text = format!("{FIXED}## Totals\n{header}\n|-|-|\n|Open|3|\n|Fixed|3|\n");
+        assert_eq!(digest(&read("BUGS.md", text)), ["BUG-1 - Fixed"]);
+    }
+}
