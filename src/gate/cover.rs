@@ -132,3 +132,9 @@ pub fn all_pass(context: &mut GateContext) -> Flow<Ruling> {
     let evidence = format!("{} passed", text::count(context.proof.targets.len(), "test"));
     Ok(Ruling::new(evidence, new_tests.faults()))
 }
+
+pub fn all_mended(context: &mut GateContext) -> Flow<Ruling> {
+    let mut ruling = all_pass(context)?;
+    ruling.findings.extend(run_new_tests(context.session, context.state, context.tree)?.slips());
+    Ok(ruling)
+}

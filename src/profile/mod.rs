@@ -44,6 +44,8 @@ pub struct Profile {
     /// A regular expression for a file with the fixture that all tests share. While there is none,
     /// one writer goes first and adds it.
     pub fixture: Option<String>,
+    /// Names of files that the roles are shown: of each, the nearest beside or above the target.
+    pub show: Vec<String>,
     /// In .NET, the tests go into a test project that references this, if there is one.
     pub test_package: Option<String>,
     /// Stand in for `test.runner` and `test.timeout`, where the project leaves those out.

@@ -11,6 +11,7 @@ pub struct Sign {
     /// A glob for the target's path.
     pub target: Option<String>,
     /// A glob for the files that `says` is about, in place of the target. One has to exist.
+    /// After `./` it starts in the target's folder.
     pub files: Option<String>,
     /// A regular expression.
     pub says: Option<String>,
@@ -38,11 +39,18 @@ impl Sign {
             |path: &str| pattern.as_ref().is_none_or(|it| it.is_match(&(project.read)(path)));
         self.target.as_deref().is_none_or(|pattern| matches(pattern, target))
             && self.package.as_deref().is_none_or(|pattern| project.has_package(pattern))
-            && match self.files.as_deref().map(glob) {
+            && match self.files.as_deref() {
                 None => says(target),
-                Some(files) => files.is_ok_and(|files| {
-                    project.files.iter().any(|path| files.is_match(path) && says(path))
-                }),
+                Some(files) => {
+                    let (folder, files) = match files.strip_prefix("./") {
+                        Some(near) => (target.trim_end_matches(|c| c != '/'), near),
+                        None => ("", files),
+                    };
+                    let Ok(files) = glob(files) else { return false };
+                    let fits =
+                        |path: &str| path.strip_prefix(folder).is_some_and(|it| files.is_match(it));
+                    project.files.iter().any(|path| fits(path) && says(path))
+                }
             }
     }
 

@@ -48,7 +48,10 @@ fn docker_and_the_workload_are_asked_for_only_where_they_are_needed() {
     let (plain, stores) = ("b.AddProject<Api>(\"api\");", "b.AddRedis(\"cache\");");
     assert_eq!(needs("aspire", &[("Program.cs", plain), host]), [sdk]);
     assert_eq!(needs("aspire", &[("Program.cs", stores), host]), [sdk, "docker info"]);
-    assert_eq!(needs("aspire", &[target, host, ("A.AppHost/Stores.cs", stores)])[1], "docker info");
+    let beside = |path, text| needs("aspire", &[("H/Program.cs", plain), host, (path, text)]);
+    assert_eq!(beside("H/Parts/Stores.cs", stores), [sdk, "docker info"]);
+    assert_eq!(beside("H/Stores.cs", "  // b.AddRedis(\"cache\");"), [sdk]);
+    assert_eq!(beside("Other.AppHost/Program.cs", stores), [sdk]);
     assert!(needs("aspire", &[target])[1].contains("workload"));
 }
 

@@ -56,6 +56,11 @@ impl RoleAgents {
         self.specs.get(&role).is_some_and(|spec| spec.starts_with("cmd:"))
     }
 
+    /// Whether the caller plays `role`, under its own permissions.
+    pub fn is_host(&self, role: Role) -> bool {
+        self.specs.get(&role).is_some_and(|spec| spec == "host")
+    }
+
     /// The call's agent, and its spec.
     pub(super) fn agent_for(&self, call: &Call) -> Result<(&dyn Agent, &str)> {
         let role = call.attempt.role;

@@ -222,7 +222,7 @@ pub fn without_tests(path: &str, text: &str, is_unwanted: &dyn Fn(&[String]) -> 
     source(path, text).map_or_else(|| text.to_owned(), |it| removal::without_tests(it, is_unwanted))
 }
 
-/// The rows of the test with these names, as far as its file spells them out.
+/// The rows of the test or member with these names, as far as its file spells them out.
 pub fn rows(path: &str, text: &str, names: &[String]) -> Vec<Row> {
     read(path, text, |file| rows::rows(file, names)).unwrap_or_default()
 }

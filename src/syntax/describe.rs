@@ -9,7 +9,8 @@ use super::flaw::FlawFinder;
 use super::part::{Part, Role};
 use super::structure::TestStructure;
 use super::tree::{Node, Shape};
-use super::{Literal, Outline, SyntaxHash, TestCase, item};
+use super::{Literal, Outline, SyntaxHash, TestCase, item, rows};
+use crate::pattern;
 
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
@@ -17,6 +18,15 @@ const OFF_MARKS: &[&str] =
 /// Pieces of the names of the calls that expect an error, in lower case.
 const ERROR_CHECKS: &[&str] =
     &["throw", "raises", "rejects", "panics", "is_err", "unwrap_err", "expect_err"];
+
+/// The words that make an assertion one that has to be awaited.
+const PROMISE_CHECKS: &[&str] = &["rejects", "resolves", "doesNotReject"];
+
+/// How an assertion says that it is about a type, about the calls of a fake, or about nothing.
+const OF_A_TYPE: &str = r"(?i)\b(typeof|(get)?type\(|isinstance)";
+const OF_CALLS: &str = r"(?i)receive|called|verify|happened";
+const OF_NOTHING: &str = r"(?i)null|none|\bnil\b|undefined|empty";
+const NEGATED: &str = r"Not[A-Z]|\b[Nn]ot(\b|[A-Z])|_not_|!=";
 
 pub fn outline_of(file: &File) -> Outline {
     Outline {
@@ -45,7 +55,9 @@ impl<'a> Case<'_, 'a> {
             assertions: self.assertions.iter().filter(|it| it.is_explicit()).count(),
             checks: self.checks(),
             unawaited_checks: self.unawaited_checks(),
-            has_slip: self.assertions.iter().any(|it| matches!(it.check, Check::Nothing)),
+            has_slip: self.assertions.iter().any(is_slip),
+            is_specific: self.assertions.iter().any(|it| self.is_specific(it)),
+            row_sources: rows::sources(self.test).map(str::to_owned).collect(),
             expects_error: self.test.throws || self.calls().any(expects_error),
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
@@ -79,11 +91,18 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn checks(&self) -> Vec<(SyntaxHash, bool)> {
-        let is_exact = |it: &Assertion<'a>| {
-            matches!(it.check, Check::Equal(..)) || !it.equalities(self.scope).is_empty()
-        };
         let explicit = self.assertions.iter().filter(|it| it.is_explicit());
-        explicit.map(|it| (it.node.hash(), is_exact(it))).collect()
+        explicit.map(|it| (it.node.hash(), self.is_exact(it))).collect()
+    }
+
+    fn is_exact(&self, assertion: &Assertion<'a>) -> bool {
+        matches!(assertion.check, Check::Equal(..)) || !assertion.equalities(self.scope).is_empty()
+    }
+
+    fn is_specific(&self, assertion: &Assertion<'a>) -> bool {
+        let says = |words| pattern::matches(words, assertion.node.text());
+        let is_about_a_value = self.is_exact(assertion) || says(OF_NOTHING) && !says(NEGATED);
+        !is_slip(assertion) && (says(OF_CALLS) || is_about_a_value && !says(OF_A_TYPE))
     }
 
     fn unawaited_checks(&self) -> Vec<(SyntaxHash, usize)> {
@@ -182,6 +201,12 @@ impl<'a> Case<'_, 'a> {
             .map(|it| (it.actual.inner().hash(), it.expected.hash()))
             .collect()
     }
+}
+
+fn is_slip(Assertion { node, check }: &Assertion) -> bool {
+    let is_dropped = || node.parent().is_some_and(|it| it.is(Shape::Statement));
+    matches!(check, Check::Nothing)
+        || is_dropped() && node.chain().iter().any(|word| PROMISE_CHECKS.contains(word))
 }
 
 fn expects_error(call: Node) -> bool {

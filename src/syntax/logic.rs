@@ -52,6 +52,17 @@ impl Plumbing<'_> {
         self.is_result(call) && call.arguments().last().is_none_or(|data| !data.contains(node))
     }
 
+    /// As `it => it.Option = true` does, where that callback is all that plumbing is handed.
+    fn sets_an_option(&self, node: Node) -> bool {
+        let call = || {
+            let callback = node.ancestors().find(|it| it.is(Shape::Function))?;
+            callback.ancestors().find(|it| it.is(Shape::Call))
+        };
+        node.is(Shape::Update)
+            && node.value().is_some_and(Node::is_constant)
+            && call().is_some_and(|call| self.is_plumbing(call) && call.arguments().len() == 1)
+    }
+
     /// It answers or gives up, and does nothing else.
     fn is_guard(&self, node: Node) -> bool {
         let mut outcomes = ["consequence", "alternative"].iter().filter_map(|it| node.field(it));
@@ -91,6 +102,7 @@ impl Plumbing<'_> {
 
     fn logic_of(&self, node: Node) -> Option<SyntaxHash> {
         let is_logic = match node.shape() {
+            _ if node.parent().into_iter().chain([node]).any(|it| self.sets_an_option(it)) => false,
             Shape::Call if self.is_plumbing(node) => false,
             Shape::Call if self.is_result(node) => return origin_of(*node.arguments().last()?),
             Shape::Call => {

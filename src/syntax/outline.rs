@@ -69,6 +69,10 @@ pub struct TestCase {
     pub unawaited_checks: Vec<(SyntaxHash, usize)>,
     /// Something in it looks like an assertion, and lacks the word or call that makes it one.
     pub has_slip: bool,
+    /// It demands a certain value, that there is none, or certain calls of a fake.
+    pub is_specific: bool,
+    /// The names of the members that supply its rows.
+    pub row_sources: Vec<String>,
     /// It expects the code to raise an error.
     pub expects_error: bool,
     /// The modules that the names it uses were imported from, also through this file's helpers,

@@ -156,7 +156,7 @@ pub const MEND: Phase = Phase {
     name: "mend",
     role: Role::Executor,
     hears_disputes: false,
-    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, ALL_PASS],
+    gates: &[ONLY_NEW_TESTS, NOT_WEAKENED, Gate { check: cover::all_mended, ..ALL_PASS }],
     ..WRITE
 };
 

@@ -74,19 +74,50 @@ fn a_row_goes_from_a_table_that_a_member_supplies() {
             "ClassData(typeof(R))",
             "class R : TheoryData<int> { R() { Add(1); «Add(2); Add(3); »} }",
         ),
+        csharp(
+            "MemberData(nameof(R))",
+            "IEnumerable<object[]> R() { var all = new[] { (1, 1)«, (2, 2), (3, 3)» }; \
+             foreach (var (a, b) in all) { log.Add(a); yield return [a, b]; } yield break; }",
+        ),
+        csharp(
+            "MemberData(nameof(R))",
+            "int[] All = [1«, 2, 3»]; IEnumerable<object[]> R => All.Select(n => new object[] { n });",
+        ),
+        csharp(
+            "MemberData(nameof(R))",
+            "TheoryData<int> R() { var it = new TheoryData<int> { 1«, 2» }; «it.Add(3); »return it; }",
+        ),
+        csharp("MemberData(nameof(R))", "TheoryData<int> R => new(1«, 2, 3»);"),
         csharp("InlineData(1), MemberData(nameof(R))", "static int[] R = new[] {«2, 3»};"),
         ("src/test/java/ATest.java", java.into()),
         ("test_a.py", python.into()),
     ] {
-        let (before, rest) = text.split_once('«').unwrap();
-        let (gone, after) = rest.split_once('»').unwrap();
-        let text = [before, gone, after].concat();
+        let pieces = || text.split(['«', '»']);
+        let (text, kept): (String, String) = (pieces().collect(), pieces().step_by(2).collect());
         let rest = without_rows(path, &text, &last_test(path, &text).names, &[true, false, false]);
-        assert_eq!(
-            rest.unwrap_or_default().replace(' ', ""),
-            [before, after].concat().replace(' ', "")
-        );
+        assert_eq!(rest.unwrap_or_default().replace(' ', ""), kept.replace(' ', ""));
     }
+}
+
+#[test]
+fn an_assertion_that_lacks_its_await_or_its_call_is_a_slip() {
+    let csharp = |mark: &str, code: &str| {
+        last_test("ATests.cs", &format!("class T {{ [{mark}] void A() {{ {code} }} }}")).has_slip
+    };
+    assert!(csharp("Test", "act.Should().ThrowAsync<E>().WithMessage(M);"));
+    assert!(csharp("Test", "Should.ThrowAsync<E>(act);"));
+    assert!(csharp("Fact", "Assert.ThrowsAsync<E>(act);"));
+    assert!(!csharp("Test", "Assert.ThrowsAsync<E>(act);"), "NUnit waits by itself");
+    assert!(!csharp("Fact", "await act.Should().ThrowAsync<E>();"));
+    assert!(!csharp("Fact", "act.Should().ThrowAsync<E>().Wait();"));
+    assert!(!csharp("Fact", "store.Find(1).ThrowsAsync(new E());"));
+    let script = |code: &str| {
+        last_test("a.test.js", &format!("test('a', async () => {{ {code} }});")).has_slip
+    };
+    assert!(script("expect(f()).rejects.toThrow();") && script("assert.rejects(f());"));
+    assert!(
+        !script("await assert.rejects(f());") && !script("return expect(f()).resolves.toBe(1);")
+    );
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub(super) fn analyse(session: &Session, name: &str, subject: &Subject) -> Flow<
         let open: Vec<_> = open.map(|it| format!("{}: {}", it.name, it.description)).collect();
         let title = "Other skills, of which you may name up to three for the writers in `skills`";
         let brief = subject.symbols(session, brief.list("other_skills", title, &open))?;
+        let brief = subject.style_example(session, brief)?;
         Ok(style.add_to(subject.infrastructure(session, &subject.state.tree, brief)?))
     };
     let advice = session.consult(&asked, brief, methods_in)?;

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::request::Request;
 use super::subject::Subject;
 use super::{filtering, scoring};
-use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task};
+use crate::domain::{Code, CoverResult, Finding, Oid, Report, Task, TestRemark};
 use crate::error::Result;
 use crate::gate::cover;
 use crate::journal::Event;
@@ -17,6 +17,7 @@ use crate::stack::{project, source};
 use crate::text;
 use crate::workflow::phases::KEEP;
 
+const LONGEST_WORD: usize = 70;
 const CODE_FIX: Phase = Phase { name: "fix", commit_type: Some("fix"), ..KEEP };
 const TESTS: Phase = Phase { commit_type: Some("test"), ..KEEP };
 
@@ -51,7 +52,9 @@ pub(super) fn keep(
     }
     if kept.is_none() {
         draft.explanations.clear();
+        let tests = std::mem::take(&mut draft.tests);
         draft = draft.rewritten(subject.state.tree.clone()).refused(attempts.findings());
+        draft.note_losses(&tests, "passed, but its target's tests were refused as a whole");
         let why = text::list(draft.refusals.iter().map(|finding| &finding.message));
         let message = format!("the tests of {} were left out: {why}", subject.target.path);
         let note = Event::Noted(Finding::new(Code::SetAside, message));
@@ -119,15 +122,25 @@ pub(super) fn commit(
 fn measures(result: &CoverResult) -> String {
     let CoverResult { coverage, mutants, .. } = result;
     let lines = coverage.lines.after.map(|_| format!("Lines covered: {}.", coverage.lines));
-    let has_score = mutants.total + mutants.not_tried + mutants.did_not_build > 0;
-    let score = has_score.then(|| format!("Mutation score: {mutants}."));
-    let named = |what: &str, tests: Vec<&String>| {
-        (!tests.is_empty()).then(|| format!("{what}: {}.", text::list(tests)))
+    let score = Some(format!("Mutation score: {mutants}."));
+    let remarks = |all: &[TestRemark]| {
+        all.iter().map(|it| format!("{} {}", short(&it.test), text::head(&it.why, 200))).collect()
     };
+    let failing = result.suspected_bugs.iter().map(|it| short(&it.test)).collect();
     let lists = [
-        named("Left out as they fail", result.suspected_bugs.iter().map(|it| &it.test).collect()),
-        named("Tests dropped", result.dropped.iter().map(|it| &it.test).collect()),
-        named("Kept unproven", result.unproven.iter().map(|it| &it.test).collect()),
+        listed("Left out as they fail", failing),
+        listed("Tests dropped", remarks(&result.dropped)),
+        listed("Kept unproven", remarks(&result.unproven)),
     ];
     [lines, score].into_iter().chain(lists).flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn listed(title: &str, entries: Vec<String>) -> Option<String> {
+    let lines: String = entries.iter().map(|it| format!("\n- {}", text::line(it))).collect();
+    (!lines.is_empty()).then(|| format!("\n{title}:{lines}"))
+}
+
+/// A word that is longer than a line would be cut in two, and a name's end says the most.
+fn short(test: &str) -> String {
+    Vec::from_iter(test.split(' ').map(|word| text::tail(word, LONGEST_WORD))).join(" ")
 }

@@ -16,10 +16,13 @@ use crate::text;
 #[derive(Clone)]
 pub(super) struct Draft {
     pub tree: Oid,
+    /// The tree before anything that failed was taken out.
+    pub unfiltered: Oid,
     /// The new tests in `tree`, once they are known to pass.
     pub tests: Vec<TestResult>,
     pub suspected: Vec<Failure>,
     pub dropped: Vec<TestRemark>,
+    pub losses: Vec<Loss>,
     /// Those of the tests that catch no mutant, and why they stay.
     pub unproven: Vec<TestRemark>,
     /// `None` where no mutant could be tried.
@@ -35,10 +38,22 @@ pub(super) struct Draft {
     pub refuted: BTreeSet<String>,
 }
 
+/// A test that passed once, and of which all or some rows went for no fault of their own.
+#[derive(Clone)]
+pub(super) struct Loss {
+    pub file: Option<String>,
+    pub family: String,
+    /// How many of its results passed.
+    had: usize,
+    why: &'static str,
+}
+
 impl Draft {
     pub fn empty(tree: &Oid) -> Self {
         Self {
             tree: tree.clone(),
+            unfiltered: tree.clone(),
+            losses: Vec::new(),
             tests: Vec::new(),
             suspected: Vec::new(),
             dropped: Vec::new(),
@@ -86,6 +101,7 @@ impl Draft {
         self.suspected.extend(other.suspected);
         self.refuted.extend(other.refuted);
         self.dropped.extend(other.dropped);
+        self.losses.extend(other.losses);
         self.unproven.extend(other.unproven);
         self.explanations.extend(other.explanations);
         self.skills.extend(other.skills);
@@ -102,37 +118,46 @@ impl Draft {
     }
 
     pub fn result(&self, request: &Request) -> CoverResult {
-        let is_kept = |it: &TestRemark| self.tests.iter().any(|test| test.family == it.test);
+        let is_kept = |it: &TestRemark| self.tests.iter().any(|test| is_about(it, test));
+        let dropped = self.dropped.iter().filter(|it| !is_kept(it)).cloned();
         CoverResult {
             profiles: request.profiles.iter().map(|profile| profile.name.clone()).collect(),
             skills: self.skills.iter().cloned().collect(),
             tests: self.tests.iter().map(|test| test.id.to_string()).collect(),
             mutants: self.score.clone().unwrap_or_default(),
             suspected_bugs: self.suspected.clone(),
-            dropped: self.dropped.iter().filter(|it| !is_kept(it)).cloned().collect(),
+            dropped: dropped
+                .chain(self.losses.iter().filter_map(|it| self.still_lost(it)))
+                .collect(),
             unproven: self.unproven.iter().filter(|it| is_kept(it)).cloned().collect(),
             review: self.review.clone(),
             ..CoverResult::default()
         }
     }
 
-    /// Lists the tests and rows that `passed` once, and have gone with others since.
-    pub fn note_losses(&mut self, passed: &[TestResult]) {
-        let count = |tests: &[TestResult], family: &str| {
-            tests.iter().filter(|it| it.family == family).count()
-        };
-        for TestResult { family, file, names, .. } in passed {
-            let label = format!("{}::{}", file.as_deref().unwrap_or_default(), names.join("::"));
-            let (before, now) = (count(passed, family), count(&self.tests, family));
-            let test = match now {
-                0 => family.clone(),
-                _ => format!("{} of {family}", text::count(before.saturating_sub(now), "row")),
-            };
-            if now < before && self.dropped.iter().all(|it| it.test != test && it.test != label) {
-                let why = "passed, and could not be parted from what had to go".to_owned();
-                self.dropped.push(TestRemark { test, why });
+    /// Notes the tests and rows that `passed` once, and have gone with no reason given.
+    pub fn note_losses(&mut self, passed: &[TestResult], why: &'static str) {
+        for test in passed {
+            let had = count(passed, &test.family);
+            let is_told = self.dropped.iter().any(|it| is_about(it, test))
+                || self.suspected.iter().any(|it| it.test == test.id.0)
+                || self.losses.iter().any(|it| it.family == test.family && it.had >= had);
+            if !is_told && count(&self.tests, &test.family) < had {
+                self.losses.retain(|it| it.family != test.family);
+                let (file, family) = (test.file.clone(), test.family.clone());
+                self.losses.push(Loss { file, family, had, why });
             }
         }
+    }
+
+    /// `None` once a writer has brought it back.
+    fn still_lost(&self, Loss { family, had, why, .. }: &Loss) -> Option<TestRemark> {
+        let test = match count(&self.tests, family) {
+            0 => family.clone(),
+            now if now < *had => format!("{} of {family}", text::count(had - now, "row")),
+            _ => return None,
+        };
+        Some(TestRemark { test, why: (*why).to_owned() })
     }
 
     pub fn take_out(
@@ -166,6 +191,12 @@ impl Draft {
         let (case, rows) = match what {
             Extent::All => return Ok(base.clone()),
             Extent::File(file) => return repo.graft(&self.tree, base, |path| path == file),
+            Extent::Rows { file, names, keep } => {
+                let (_, text) = repo.read(&self.tree, &[file])?.pop().unwrap_or_default();
+                let rest = source::without_rows(&layout.as_classified(file), &text, names, keep);
+                return repo
+                    .overlay(&self.tree, &Vec::from_iter(rest.map(|it| (file.clone(), it))));
+            }
             Extent::Test(case, rows) => (case, rows),
         };
         let path = case.file.clone();
@@ -192,6 +223,16 @@ impl Draft {
         }
         Ok(tree)
     }
+}
+
+fn count(tests: &[TestResult], family: &str) -> usize {
+    tests.iter().filter(|it| it.family == family).count()
+}
+
+/// A test that was dropped before it ran goes by its label.
+fn is_about(remark: &TestRemark, TestResult { family, file, names, .. }: &TestResult) -> bool {
+    let label = format!("{}::{}", file.as_deref().unwrap_or_default(), names.join("::"));
+    remark.test == *family || remark.test == label
 }
 
 /// `tree` with the `rejects` taken out of the tests that it adds to the state's base.

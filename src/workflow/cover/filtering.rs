@@ -28,6 +28,7 @@ pub(super) fn filter_tests(
     let state = &subject.state;
     drop_unfixable(session, state, &mut draft)?;
     mend(session, name, subject, &mut draft)?;
+    draft.unfiltered = draft.tree.clone();
     let mut new_tests = until_all_pass(session, state, &mut draft)?;
     if !draft.tests.is_empty() {
         let unstable_tests = cover::unstable_tests(session, state, &draft.tree, &new_tests)?;
@@ -60,7 +61,7 @@ fn drop_unfixable(session: &Session, state: &TaskState, draft: &mut Draft) -> Re
 
 fn mend(session: &Session, name: &str, subject: &Subject, draft: &mut Draft) -> Flow<()> {
     let new_tests = cover::run_new_tests(session, &subject.state, &draft.tree)?;
-    let faults = new_tests.faults();
+    let faults = [new_tests.faults(), new_tests.slips()].concat();
     if faults.is_empty() {
         return Ok(());
     }
@@ -156,7 +157,7 @@ fn until_all_pass(
         let rejects = rows::rejects(session, state, &draft.tree, &new_tests)?;
         if rejects.is_empty() {
             draft.tests = new_tests.passed();
-            draft.note_losses(&passed);
+            draft.note_losses(&passed, "passed, and could not be parted from what had to go");
             if draft.tests.is_empty() {
                 draft.tree = state.base.1.clone();
             }

@@ -7,7 +7,7 @@ use crate::referee::Lab;
 use crate::referee::rules::cover::NewTestResults;
 use crate::referee::trial::{Fate, Limits, Trial, TrialResults};
 use crate::stack::source;
-use crate::syntax::{Item, ItemKind, Mistake, Mutant};
+use crate::syntax::{Item, ItemKind, Mistake};
 
 pub(super) struct IdleTests<'a> {
     pub lab: &'a dyn Lab,
@@ -41,25 +41,18 @@ impl IdleTests<'_> {
         Ok((useless, unproven))
     }
 
-    /// The mutants that the sample left out, and the details. They do not count in the score.
+    /// The mutants that the sample left out, the details, and those of which it is not known who
+    /// noticed them. This does not count in the score.
     fn try_the_rest(&self, idle: &[TestResult], scored: &TrialResults) -> Result<TrialResults> {
-        let is_open =
-            |place: &usize| scored.fates.get(place).is_none_or(|it| *it == Fate::NotTried);
-        let mut owed: Vec<_> = (0..self.trial.mutants.len()).filter(is_open).collect();
-        owed.retain(|&place| idle.iter().any(|test| self.concerns(place, test)));
-        if owed.is_empty() {
+        let is_open = |place: &usize| {
+            scored.fates.get(place).is_none_or(|it| is_untried(it) || is_noticed_namelessly(it))
+        };
+        let owed: Vec<_> = (0..self.trial.mutants.len()).filter(is_open).collect();
+        if owed.is_empty() || idle.is_empty() {
             return Ok(TrialResults::default());
         }
         let trial = Trial { chosen: &owed, tests: Selection::Tests(idle), ..self.trial };
         Ok(self.lab.try_mutants(&format!("{}/rest", self.step), &trial)?.unwrap_or_default())
-    }
-
-    /// A test that names none of the mutated functions could reach any of them.
-    fn concerns(&self, place: usize, test: &TestResult) -> bool {
-        let Some(case) = self.new.case_of(test) else { return true };
-        let is_called = |mutant: &Mutant| case.test.calls.contains(mutant.fault.name());
-        let mutants = self.trial.mutants;
-        mutants.get(place).is_some_and(is_called) || !mutants.iter().any(is_called)
     }
 
     /// Why the mutants say nothing about the test that gave these `rows`, if that is so.
@@ -71,8 +64,11 @@ impl IdleTests<'_> {
             places
         };
         let tried = scored(|fate| fate.got_through() || fate.is_noticed());
-        if tried.is_empty() || scored(is_untried).iter().any(|&it| self.concerns(it, test)) {
+        if tried.is_empty() || !scored(is_untried).is_empty() {
             return Ok(Some("was not tried on all the mutants that it may reach".into()));
+        }
+        if !fates.those(is_noticed_namelessly).is_empty() {
+            return Ok(Some("may be the test that hangs or crashes on a mutant".into()));
         }
         let Some(case) = self.new.case_of(test) else { return Ok(None) };
         let has_mutant = |item: &&&Item| tried.iter().any(|&it| self.lies_in(it, item));
@@ -89,14 +85,17 @@ impl IdleTests<'_> {
             item.kind == ItemKind::Declaration
                 || item.kind != ItemKind::Import && !has_mutant(&item)
         });
-        Ok(match (called.is_empty(), case.test.expects_error) {
-            (true, _) if !has_more_than_mutated_functions => None,
-            (_, true) => Some("expects an error of which no mutant could be made".into()),
-            (true, _) if !self.reaches_any(rows, &tried)? => {
-                Some("runs no code of which a mutant could be made".into())
-            }
-            _ => None,
-        })
+        let expects_error = case.test.expects_error && !case.test.has_slip;
+        let runs_mutated_code = !called.is_empty() || self.reaches_any(rows, &tried)?;
+        let why = match runs_mutated_code {
+            false if !has_more_than_mutated_functions => return Ok(None),
+            _ if expects_error => "expects an error of which no mutant could be made",
+            false => "runs no code of which a mutant could be made",
+            // Each result has a mutant, so such a test is about something else, or about no result.
+            true if case.test.is_specific => "checks a value or a call that no mutant changes",
+            true => return Ok(None),
+        };
+        Ok(Some(why.into()))
     }
 
     /// Only functions count, and constructors only in a target that has no others: every test
@@ -133,4 +132,8 @@ fn is_function(item: &Item) -> bool {
 
 fn is_untried(fate: &Fate) -> bool {
     *fate == Fate::NotTried
+}
+
+fn is_noticed_namelessly(fate: &Fate) -> bool {
+    matches!(fate, Fate::Noticed(by) if by.is_empty())
 }

@@ -11,6 +11,7 @@ mod request;
 mod review;
 mod rows;
 mod scoring;
+mod skills;
 mod style;
 mod subject;
 mod writing;
@@ -86,8 +87,8 @@ fn cover(
     let mut writers = Writers::new(session, &round, subject, analysis)?;
     let mut draft =
         writers.write(Draft::after(earlier, &subject.state.tree), WriteGoal::Scenarios(earlier))?;
-    if !draft.survivors().is_empty() {
-        draft = writers.write(draft, WriteGoal::Survivors)?;
+    if !draft.survivors().is_empty() || !draft.losses.is_empty() {
+        draft = writers.write(draft, WriteGoal::Gaps)?;
     }
     if !draft.tests.is_empty() {
         let drift = writers.drift(&draft)?;
@@ -100,7 +101,9 @@ fn cover(
     }
     let skills = ROLES.iter().flat_map(|role| subject.skills_for(*role));
     draft.skills = skills.map(|(name, _)| name).collect();
-    delivery::keep(session, &round, subject, draft)
+    let (mut draft, kept) = delivery::keep(session, &round, subject, draft)?;
+    draft.score.get_or_insert_with(|| scoring::untried(session, subject));
+    Ok((draft, kept))
 }
 
 fn check_environment(session: &Session, request: &Request) -> Result<()> {

@@ -9,11 +9,12 @@ use crate::referee::rules::cover::{Extent, NewTestResults, Reject, rows};
 use crate::referee::rules::{Case, unsound};
 use crate::session::{Session, TaskState};
 use crate::stack::source;
+use crate::syntax::Row;
 
 /// Where the results do not show their rows, each row may cost a run.
 const MOST_TRIED: usize = 24;
 
-/// The rejects of `new`, with their rows in the order of the source.
+/// The rejects of `new`, each cut down to its failing rows where that can be done.
 pub(super) fn rejects(
     session: &Session,
     state: &TaskState,
@@ -25,22 +26,19 @@ pub(super) fn rejects(
         if let Extent::Test(case, keep) = &mut reject.extent
             && keep.contains(&true)
         {
-            let path = session.layout(state).as_classified(&case.file).to_string();
-            let (_, text) = session.repo().read(tree, &[&case.file])?.pop().unwrap_or_default();
-            let own = (case.file.clone(), source::rows(&path, &text, &case.test.names));
+            let table = Table::of(session, state, tree, case)?;
+            let own = (table.file.clone(), table.rows());
             // Two tests may share a table. The second is judged again once that has changed.
             if !own.1.is_empty() && tables.contains(&own) {
                 continue;
             }
-            let results = new.rows_of(case);
-            let table = Table { session, state, tree, case, path: &path, text: &text };
-            let found = match rows::by_values(&own.1, &results) {
-                _ if own.1.len() != keep.len() => None,
-                None => table.by_running(keep, &new.results)?,
-                known => known,
-            };
-            *keep = found.unwrap_or_else(|| vec![false; keep.len()]);
             tables.push(own);
+            let found = table.rows_to_keep(keep, new)?;
+            let Table { file, names, .. } = table;
+            match found.filter(|it| it.contains(&true)) {
+                Some(keep) => reject.extent = Extent::Rows { file, names, keep },
+                None => keep.fill(false),
+            }
         }
         placed.push(reject);
     }
@@ -52,12 +50,64 @@ struct Table<'a> {
     state: &'a TaskState,
     tree: &'a Oid,
     case: &'a Case,
-    /// As the file is classified.
-    path: &'a str,
-    text: &'a str,
+    /// Where the rows are written: in the test, or in a member that it names.
+    file: String,
+    names: Vec<String>,
+    /// Empty unless it is UTF-8.
+    text: String,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    /// That of the test's own file or, if that has none, of another new file.
+    fn of(
+        session: &'a Session<'a>,
+        state: &'a TaskState,
+        tree: &'a Oid,
+        case: &'a Case,
+    ) -> Result<Self> {
+        let at = |file: &String, names: &[String]| -> Result<Self> {
+            let bytes = session.repo().read_bytes(tree, slice::from_ref(file))?.remove(file);
+            let text = bytes.and_then(|it| String::from_utf8(it).ok()).unwrap_or_default();
+            Ok(Self { session, state, tree, case, file: file.clone(), names: names.to_vec(), text })
+        };
+        let own = at(&case.file, &case.test.names)?;
+        if !own.rows().is_empty() {
+            return Ok(own);
+        }
+        let is_source = |name: &String| case.test.row_sources.contains(name);
+        let (edits, _) = session.edits(state, &state.base.1, tree)?;
+        for edit in edits.iter().filter(|edit| edit.change.before.is_none()) {
+            for item in edit.after.items.iter().filter(|it| it.names.last().is_some_and(is_source))
+            {
+                let other = at(&edit.change.path, &item.names)?;
+                if !other.rows().is_empty() {
+                    return Ok(other);
+                }
+            }
+        }
+        Ok(own)
+    }
+
+    fn classified(&self) -> String {
+        self.session.layout(self.state).as_classified(&self.file).to_string()
+    }
+
+    fn rows(&self) -> Vec<Row> {
+        source::rows(&self.classified(), &self.text, &self.names)
+    }
+
+    /// `passed` tells of each result whether it did. `None` if their rows cannot be found.
+    fn rows_to_keep(&self, passed: &[bool], new: &NewTestResults) -> Result<Option<Vec<bool>>> {
+        let written = self.rows();
+        let is_whole = written.len() == passed.len();
+        match rows::by_values(&written, &new.rows_of(self.case)) {
+            // Where further rows are computed, only a run shows that these are rows at all.
+            Some(keep) if is_whole || self.failures_with(&keep)? == Some(0) => Ok(Some(keep)),
+            None if is_whole => self.by_running(passed, &new.results),
+            _ => Ok(None),
+        }
+    }
+
     /// `in_order` is right if the runner reported the rows as they are written.
     fn by_running(&self, in_order: &[bool], results: &[TestResult]) -> Result<Option<Vec<bool>>> {
         if self.failures_with(in_order)? == Some(0) {
@@ -79,10 +129,11 @@ impl Table<'_> {
     /// How many of the test's results fail with only these rows. `None` if it gives none then.
     fn failures_with(&self, keep: &[bool]) -> Result<Option<usize>> {
         let Self { session, case, .. } = *self;
-        let Some(rest) = source::without_rows(self.path, self.text, &case.test.names, keep) else {
+        let Some(rest) = source::without_rows(&self.classified(), &self.text, &self.names, keep)
+        else {
             return Ok(None);
         };
-        let tree = session.repo().overlay(self.tree, &[(case.file.clone(), &rest)])?;
+        let tree = session.repo().overlay(self.tree, &[(self.file.clone(), &rest)])?;
         let own_file = Selection::Files(slice::from_ref(&case.file));
         let run = session.test(&format!("rows/{tree}"), self.state, &tree, own_file)?.run;
         // Its lines have moved.

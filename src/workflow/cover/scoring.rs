@@ -12,6 +12,7 @@ use crate::referee::rules::Case;
 use crate::referee::rules::cover::{NewTestResults, Reject};
 use crate::referee::trial::{Limits, NotRun, Trial, TrialResults, Until};
 use crate::session::{RunLab, Session};
+use crate::syntax::{Mutant, Outline};
 
 /// Gives the draft its score. Returns the tests that catch no mutant.
 pub(super) fn score(
@@ -23,8 +24,8 @@ pub(super) fn score(
 ) -> Result<Vec<Reject>> {
     let (state, target, layout) = (&subject.state, subject.target, session.layout(&subject.state));
     let (path, text) = (&target.path, target.text(session.repo(), &draft.tree)?);
-    let (mut mutants, outline) = (layout.mutants(path, &text), layout.outline(path, &text));
-    mutants.retain(|it| target.has_line(&outline, it.fault.line));
+    let outline = layout.outline(path, &text);
+    let mutants = mutants_of(session, subject, &text, &outline);
     // The details are in no score. They are in the list so that an idle test can meet them too.
     let scored: Vec<_> = (0..mutants.len()).filter(|&it| !mutants[it].is_detail()).collect();
     let mut test_files = [new.files.clone(), subject.related.clone()].concat();
@@ -74,6 +75,19 @@ pub(super) fn score(
         IdleTests { lab: &lab, step, trial, new, items, path }.sort(idle, &results)?;
     draft.unproven = unproven;
     Ok(rejects(&useless, &draft.tests, new))
+}
+
+/// The score of a target whose tests were all left out before they met a mutant.
+pub(super) fn untried(session: &Session, subject: &Subject) -> MutantScore {
+    let mutants = mutants_of(session, subject, &subject.text, &subject.outline);
+    let not_tried = mutants.iter().filter(|it| !it.is_detail()).count();
+    MutantScore { not_tried, ..MutantScore::default() }
+}
+
+fn mutants_of(session: &Session, subject: &Subject, text: &str, outline: &Outline) -> Vec<Mutant> {
+    let mut mutants = session.layout(&subject.state).mutants(&subject.target.path, text);
+    mutants.retain(|it| subject.target.has_line(outline, it.fault.line));
+    mutants
 }
 
 fn rejects(idle: &[TestResult], all: &[TestResult], new: &NewTestResults) -> Vec<Reject> {

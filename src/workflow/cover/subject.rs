@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::request::{Request, Target};
+use super::skills::SkillFiles;
 use crate::agent::Brief;
 use crate::domain::{Oid, Role, Task};
 use crate::error::Result;
@@ -33,6 +34,9 @@ pub(super) struct Subject<'a> {
     pub related: Vec<String>,
     pub may_split: bool,
     pub skills: skills::Choice,
+    skill_files: SkillFiles,
+    /// The files that the profile shows beside it.
+    context: String,
     /// About the libraries that are there.
     know_how: BTreeMap<Role, Vec<String>>,
     /// The definitions of the types that it uses.
@@ -69,6 +73,8 @@ impl<'a> Subject<'a> {
         let mut subject = Self {
             outline: session.layout(&state).outline(&target.path, &text),
             skills: choose_skills(session, request, target, &text)?,
+            skill_files: SkillFiles::of(session),
+            context: String::new(),
             know_how: know_how(target, &text)?,
             types: String::new(),
             files,
@@ -80,6 +86,7 @@ impl<'a> Subject<'a> {
             text,
         };
         subject.related = subject.related_files(session)?;
+        subject.context = subject.shown_files(session)?;
         subject.types =
             briefing::types_used(session, &subject.state, &target.path, &subject.source())?;
         Ok(subject)
@@ -90,17 +97,45 @@ impl<'a> Subject<'a> {
         let items = self.target.items(&self.outline).into_iter();
         let defined =
             items.filter(|it| matches!(it.kind, ItemKind::Function(_) | ItemKind::Declaration));
+        // A method's name alone says little: any class may have a `get`.
         let mut names: Vec<_> =
-            defined.filter_map(|it| it.names.last()).map(String::as_str).collect();
+            defined.filter_map(|it| it.names.first()).map(String::as_str).collect();
         names.retain(|name| name.len() > 3 && !name.starts_with("__"));
+        names.dedup();
         names.truncate(MOST_SYMBOLS);
         names.push(stem);
         let suite = session.suite(&self.state.proof.suite)?;
-        let mut files = session.repo().files_mentioning(&self.state.tree, &names)?;
-        files.retain(|file| suite.passed().any(|test| test.file.as_ref() == Some(file)));
+        let mentioning = session.repo().files_mentioning(&self.state.tree, &names)?;
+        let is_named_so = |file: &str| stem.len() > 3 && paths::file_name(file).contains(stem);
+        let files: BTreeSet<_> = suite.passed().filter_map(|test| test.file.clone()).collect();
+        let mut files = Vec::from_iter(files);
+        files.retain(|file| mentioning.contains(file) || is_named_so(file));
         files.sort_by_key(|file| !file.contains(stem));
         files.truncate(MOST_RELATED);
         Ok(files)
+    }
+
+    /// Of each name that the profile gives, the nearest file beside or above the target.
+    fn shown_files(&self, session: &Session) -> Result<String> {
+        let own = &self.target.path;
+        let is_above = |path: &&String| {
+            paths::folder(path).is_empty() || paths::is_below(own, paths::folder(path))
+        };
+        let nearest = |name: &String| {
+            let named = self.files.iter().filter(|path| paths::file_name(path) == name);
+            named.filter(is_above).max_by_key(|path| path.len()).filter(|path| *path != own)
+        };
+        let files: Vec<_> = self.profile.show.iter().filter_map(nearest).collect();
+        let files = session.repo().read(&self.state.tree, &files)?.into_iter();
+        let shown = |(path, text): (String, String)| {
+            format!("{path}:\n{}\n", text::head(&text, LONGEST_SOURCE / 2))
+        };
+        Ok(files.map(shown).collect())
+    }
+
+    pub fn style_example(&self, session: &Session, brief: Brief) -> Result<Brief> {
+        let names = self.methods().into_iter().map(|method| method.name).collect();
+        briefing::style_example(session, &self.state, &names, brief)
     }
 
     pub fn methods(&self) -> Vec<Symbol> {
@@ -130,13 +165,10 @@ impl<'a> Subject<'a> {
             .list("facts", "The project", &facts.told)
             .text("know_how", &self.profile.summary, prompt)
             .list("libraries", "About what it uses", libraries)
-            .list(
-                "skills",
-                "Read these skills first; where they differ, this prompt holds",
-                &skills,
-            )
+            .and(&self.skill_files.brief(role, &skills))
             .quote("source", &format!("From {path}"), &text::head(&self.source(), LONGEST_SOURCE))
             .quote("types_used", "The types that it uses", &self.types)
+            .quote("shown_files", "Around it", &self.context)
     }
 
     /// Each with its name and its file. Those that the profile names come first.
@@ -171,7 +203,7 @@ impl<'a> Subject<'a> {
         let imports =
             self.outline.items.iter().filter(|it| it.kind == ItemKind::Import && !it.test_only);
         let types = self.target.items(&self.outline).into_iter();
-        let types = types.filter(|item| item.kind == ItemKind::Declaration);
+        let types = types.filter(|it| it.kind == ItemKind::Declaration && it.names.len() == 1);
         let old = session.cases(&self.state, &self.state.tree, &self.related)?;
         let old: Vec<_> = old.iter().take(MOST_SYMBOLS).map(|case| case.label()).collect();
         Ok(brief

@@ -1,4 +1,4 @@
-//! The writers' turns: for the scenarios, for the mutants that survived, and for a review.
+//! The writers' turns: for the scenarios, for the gaps that are left, and for a review.
 
 use std::ops::Range;
 
@@ -14,10 +14,14 @@ use crate::phase::{Attempts, Setback};
 use crate::referee::rules::cover::style;
 use crate::session::{Flow, Session, TaskState};
 use crate::stack::source;
+use crate::syntax::Item;
+use crate::text;
 use crate::workflow::phases::WRITE;
-use crate::{briefing, text};
 
 const MOST_LISTED: usize = 30;
+const LONGEST_DIFF: usize = 12_000;
+const WRITE_AGAIN: &str =
+    "These passed, and were taken out with what fails. Write them again without that, row by row";
 const ADD_THE_FIXTURE: &str = "The project has none yet, so add it, in a file of its own beside your \
     test file. Another writer comes after you, and builds on it for the target's other methods.";
 
@@ -25,7 +29,8 @@ const ADD_THE_FIXTURE: &str = "The project has none yet, so add it, in a file of
 pub(super) enum WriteGoal<'a> {
     /// With what the run's last try came to.
     Scenarios(&'a Draft),
-    Survivors,
+    /// The mutants that survived, and the tests that were lost.
+    Gaps,
     Suggestions(&'a [String]),
 }
 
@@ -94,8 +99,9 @@ impl<'a> Writers<'a> {
             Err(_) if start != draft.tree => start,
             Err(findings) => return Ok(draft.refused(&findings)),
         };
-        let newer =
+        let mut newer =
             filtering::filter_tests(session, &name, self.subject, draft.rewritten(written))?;
+        newer.note_losses(&draft.tests, "is gone from the writer's next version");
         let tree = newer.tree.clone();
         let best = draft.or_better(newer);
         let message = "the writer's next version caught fewer mutants, so the earlier one stays";
@@ -121,7 +127,7 @@ impl<'a> Writers<'a> {
         attempts.share_among(briefs);
         let written = match goal {
             WriteGoal::Scenarios(_) => first_turn(&mut attempts)?,
-            WriteGoal::Survivors | WriteGoal::Suggestions(_) => attempts.attempt()?.ok(),
+            WriteGoal::Gaps | WriteGoal::Suggestions(_) => attempts.attempt()?.ok(),
         };
         self.calls = attempts.number();
         let written = written.map(|state| state.tree).filter(|written| written != tree);
@@ -149,8 +155,7 @@ impl<'a> Writers<'a> {
     ) -> Result<Vec<Brief>> {
         let Self { session, subject, analysis, .. } = self;
         let common = subject.infrastructure(session, tree, subject.brief(Role::Writer))?;
-        let names = subject.methods().into_iter().map(|method| method.name).collect();
-        let common = briefing::style_example(session, &subject.state, &names, common)?;
+        let common = subject.style_example(session, common)?;
         let common = (analysis.style.add_to(common))
             .text("scaffolding", "What the tests stand on", &subject.profile.scaffolding)
             .text("notes", "The analyzer's notes", &analysis.notes);
@@ -158,11 +163,16 @@ impl<'a> Writers<'a> {
         for (place, share) in self.shares.iter().enumerate().filter(|it| places.contains(&it.0)) {
             let survivors = draft.survivors().iter().filter(|it| self.owner_of(it) == place);
             let survivors: Vec<_> = survivors.take(MOST_LISTED).collect();
+            let lost = draft.losses.iter().filter(|it| self.writer_of(it.file.as_deref()) == place);
+            let lost: Vec<_> = lost.take(MOST_LISTED).map(|it| it.family.clone()).collect();
             let brief = with_share(common.clone(), share);
             briefs.extend(match goal {
                 WriteGoal::Scenarios(earlier) => Some(with_history(with_survivors(brief, &[]), earlier)),
-                WriteGoal::Survivors if survivors.is_empty() => None,
-                WriteGoal::Survivors => Some(with_history(with_survivors(brief, &survivors), draft)),
+                WriteGoal::Gaps if survivors.is_empty() && lost.is_empty() => None,
+                WriteGoal::Gaps => {
+                    let brief = with_history(with_survivors(brief, &survivors), draft);
+                    Some(self.with_losses(brief, &lost, draft, place)?)
+                }
                 WriteGoal::Suggestions(suggestions) => Some(with_history(with_survivors(brief, &[]), draft).list(
                     "suggestions",
                     "Your file is written. Now apply those of these suggestions that concern it",
@@ -173,12 +183,42 @@ impl<'a> Writers<'a> {
         Ok(briefs)
     }
 
-    /// The share whose methods hold the fault, else the first.
+    fn with_losses(
+        &self,
+        brief: Brief,
+        lost: &[String],
+        draft: &Draft,
+        place: usize,
+    ) -> Result<Brief> {
+        if lost.is_empty() {
+            return Ok(brief);
+        }
+        let mut changes = self.session.repo().changes(&draft.unfiltered, &draft.tree)?;
+        changes.retain(|it| self.writer_of(Some(&it.path)) == place);
+        let diff: String = changes.iter().map(|change| change.unified()).collect();
+        let brief = brief.list("lost", WRITE_AGAIN, lost);
+        Ok(brief.quote("taken_out", "What was taken out", &text::head(&diff, LONGEST_DIFF)))
+    }
+
+    /// The share that has this file, else the first.
+    fn writer_of(&self, file: Option<&str>) -> usize {
+        self.shares.iter().position(|share| Some(share.file.as_str()) == file).unwrap_or(0)
+    }
+
+    /// The share whose methods hold the fault, else one whose methods use what does, else the first.
     fn owner_of(&self, fault: &Fault) -> usize {
         let last = |name: &str| name.rsplit(['.', ':']).next().unwrap_or_default().to_owned();
-        let holds =
-            |share: &Share| share.methods.iter().any(|it| last(&it.name) == last(&fault.symbol));
-        self.shares.iter().position(holds).unwrap_or(0)
+        let holder = |name: &str| {
+            let holds = |share: &Share| share.methods.iter().any(|it| last(&it.name) == name);
+            self.shares.iter().position(holds)
+        };
+        let (own, Subject { outline, text, .. }) = (last(&fault.symbol), self.subject);
+        let uses_it = |item: &&Item| {
+            let mut lines = (1..).zip(text.lines()).filter(|(at, _)| item.lines.contains(at));
+            lines.any(|(_, line)| text::identifiers(line).any(|word| word == own))
+        };
+        let mut users = outline.items.iter().filter(uses_it).filter_map(|it| it.names.last());
+        holder(&own).or_else(|| users.find_map(|name| holder(name))).unwrap_or(0)
     }
 }
 

@@ -75,3 +75,63 @@ fn a_slip_goes_to_the_executor_whose_repair_outlives_a_refused_change_to_the_cod
     );
     assert!(world.git("log -1 --format=%b").contains("1 of 1 killed; 2 not tried"));
 }
+
+#[test]
+fn a_test_of_what_no_mutant_changes_stays_and_so_does_one_with_a_slip_that_nobody_mends() {
+    let code = "def fee(store, key):\n    return store.get(key)\n";
+    let tests = "from unittest.mock import Mock\n\nfrom blog.fee import fee\n\n\n\
+                 def test_gives():\n    assert fee({1: 2}, 1) == 2\n    Mock().assert_called\n\n\n\
+                 def test_asks():\n    store = Mock()\n    fee(store, 1)\n    \
+                 store.get.assert_called_once_with(1)\n\n\n\
+                 def test_leaves():\n    store = {1: 2}\n    fee(store, 1)\n    assert store == {1: 2}\n";
+    let world = python_world(code, tests);
+    let ran = world.play(&["cover", FEE]).ends(DONE);
+    assert_eq!(
+        (world.read(FEE_TESTS).as_str(), texts(&ran.json["unproven"], "why").len()),
+        (tests, 2)
+    );
+    assert!(world.calls_of("executor")[0].prompt.contains("test_gives has an assertion that"));
+}
+
+#[test]
+fn a_test_meets_the_mutants_of_a_helper_that_the_sample_left_out() {
+    let code = "def fee(n, seen):\n    _note(seen)\n    return n\n\n\n\
+                def _note(seen):\n    seen.append(1)\n    seen.append(2)\n";
+    let tests = "from blog.fee import fee\n\n\ndef test_gives():\n    assert fee(2, []) == 2\n\n\n\
+                 def test_notes():\n    seen = [0]\n    fee(2, seen)\n    assert 3 not in seen\n";
+    let world = python_world(code, tests);
+    world.play(&["cover", FEE, "--mutants", "3"]).ends(DONE);
+    assert_eq!(world.read(FEE_TESTS), tests);
+}
+
+#[test]
+fn a_row_goes_alone_from_another_file_and_computed_rows_are_written_again() {
+    let test = |name: &str, rows: &str| {
+        format!(
+            "\n\n@pytest.mark.parametrize('n', {rows})\ndef test_{name}(n):\n    assert fee(n) == 1\n"
+        )
+    };
+    let head = "import pytest\nfrom conftest import ROWS\n\nfrom blog.fee import fee\n";
+    let tests = |computed: &str| [head, &test("shared", "ROWS"), &test("range", computed)].concat();
+    let (rows, world) = ("tests/conftest.py", python_world("def fee(n):\n    return n\n", ""));
+    let first = idle().and(FEE_TESTS, &tests("range(2)")).and(rows, "ROWS = [7, 1]\n");
+    world.script("writer", [first, idle().and(FEE_TESTS, &tests("[1]"))]);
+    let ran = world.play(&["cover", FEE]).ends(DONE);
+    assert_eq!((world.read(FEE_TESTS), world.read(rows)), (tests("[1]"), "ROWS = [1]\n".into()));
+    assert!(world.calls_of("writer")[1].prompt.contains("range(2)"));
+    assert_eq!(
+        (&ran.json["dropped"], texts(&ran.json["suspected_bugs"], "test").len()),
+        (&json!([]), 2)
+    );
+}
+
+#[test]
+fn what_a_writer_removes_is_listed_and_a_target_without_tests_counts_in_the_score() {
+    let zero = "test('nothing for nothing', () => assert.equal(fee(0), 0));\n";
+    let world = world_with(&[]);
+    world.commit(&files([("provegreen.toml", &swap(QUICK, "= 1", "= 3")), ("src/tax.js", CODE)]));
+    world.script("writer", [writes_tests(&[zero]), writes_tests(&[GOOD])]);
+    let ran = world.play(&["cover", SOURCE, "src/tax.js", "--attempts", "1"]).ends(DONE);
+    assert_eq!(texts(&ran.json["dropped"], "why"), ["is gone from the writer's next version"]);
+    assert!(world.git("log -1 --format=%b").contains("3 of 3 killed; 3 not tried"));
+}

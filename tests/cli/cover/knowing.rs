@@ -51,3 +51,22 @@ fn one_writer_adds_the_fixture_and_the_other_builds_on_it() {
     assert_eq!(calls[1].input["infrastructure"], json!(["test/scale.js"]));
     assert_eq!(world.git("diff --name-only main~ main").lines().count(), 3);
 }
+
+#[test]
+fn a_skill_that_is_not_committed_and_the_applications_start_are_in_the_brief() {
+    let world = world_with(&[GOOD]);
+    let namesake = "require('node:test')('cart', () => require('node:assert').ok('weigh'));\n";
+    world.commit(&files([
+        (".provegreen/profiles/shop.toml", "show = ['app.js']\n[[detect]]"),
+        (SOURCE, &format!("{CODE}class Scale {{\n  weigh() {{}}\n}}\n")),
+        ("app.js", "// Starts the shop.\n"),
+        ("test/cart.test.js", namesake),
+    ]));
+    let skill = "---\ndescription: For tests.\n---\nName the unit.\n";
+    world.write(&files([(".claude/skills/naming/SKILL.md", skill)]));
+    world.script("analyzer", [idle().reports(json!({"skills": ["naming"]}))]);
+    cover(&world).ends(DONE);
+    let prompt = &world.calls_of("writer")[0].prompt;
+    assert!(prompt.contains("Name the unit.") && prompt.contains("Starts the shop."), "{prompt}");
+    assert!(!world.calls_of("analyzer")[0].prompt.contains("Tests that name it"));
+}

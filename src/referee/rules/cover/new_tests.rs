@@ -29,6 +29,12 @@ pub struct Reject {
 pub enum Extent {
     /// With, for each of its results, whether that row of its table may stay.
     Test(Box<Case>, Vec<bool>),
+    /// Those of the test or member with these `names` that `keep` does not hold on to.
+    Rows {
+        file: String,
+        names: Vec<String>,
+        keep: Vec<bool>,
+    },
     File(String),
     All,
 }
@@ -63,7 +69,7 @@ impl NewTestResults {
         self.results.iter().filter(fails).cloned().collect()
     }
 
-    /// What the executor is asked to look at.
+    /// What keeps the tests from landing as they are.
     pub fn faults(&self) -> Vec<Finding> {
         if self.unsound.is_some() || !self.errors.is_empty() {
             return self.errors.iter().map(build_failure).chain(self.unsound.clone()).collect();
@@ -81,14 +87,18 @@ impl NewTestResults {
                 .at(&case.file, Some(*case.test.lines.start()))
                 .hint("put it where the runner looks, and mark it as its framework requires")
         });
-        let slips = self.cases.iter().filter(|case| case.test.has_slip).filter_map(|case| {
-            let message = format!("{} {}", case.label(), Reject::if_vacuous(case)?.why);
-            let finding = Finding::new(Code::VacuousTest, message)
+        self.failed().iter().filter_map(fails).chain(unseen).collect()
+    }
+
+    /// The executor is asked to look at these too. One that stays costs no other test.
+    pub fn slips(&self) -> Vec<Finding> {
+        let finding = |case: &Case| {
+            let message = format!("{} has an assertion that checks nothing", case.label());
+            Finding::new(Code::VacuousTest, message)
                 .at(&case.file, Some(*case.test.lines.start()))
-                .hint("an assertion checks nothing until it is awaited, called or finished");
-            Some(finding)
-        });
-        self.failed().iter().filter_map(fails).chain(unseen).chain(slips).collect()
+                .hint("an assertion checks nothing until it is awaited, called or finished")
+        };
+        self.cases.iter().filter(|case| case.test.has_slip).map(finding).collect()
     }
 
     /// Whatever keeps the others from running comes first, and alone.

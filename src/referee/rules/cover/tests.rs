@@ -190,6 +190,10 @@ fn a_minimal_apis_route_may_change_and_its_handler_may_not() {
     let allows =
         |new: String| bounds::code_kept(&[edit("Program.cs", old, &new)], permission).passes();
     assert!(allows(old.replace("wrods", "words").replace("MapGet", "MapPost")));
+    assert!(allows(format!("s.AddControllers(it => it.KeepsSuffix = true);\n{old}")));
+    assert!(!allows(
+        old.replace("=> Results", "=> { text.Limit = 2; return Results").replace(")));", ")); });")
+    ));
     assert!(!allows(old.replace("Words.Count(text)", "2")));
     assert!(!allows(format!("{old}app.MapGet(\"/new\", () => Results.Ok());\n")));
 }

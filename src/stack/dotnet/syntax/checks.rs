@@ -1,5 +1,6 @@
 //! The assertions of the test frameworks, FluentAssertions and Shouldly.
 
+use super::attributes;
 use crate::pattern::Words;
 use crate::syntax::assertion::Check;
 use crate::syntax::file::File;
@@ -24,6 +25,9 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
     }
     let is_whole = node.ancestors().next().is_none_or(|it| it.receiver() != Some(node));
     let calls: Vec<_> = node.links().filter(|link| link.is(Shape::Call)).collect();
+    if lacks_await(node, &calls) {
+        return Some(Check::Nothing);
+    }
     let start = calls.iter().position(|call| is_assert(*call) || call.last_name() == "Should");
     match start.and_then(|start| calls.get(..=start)) {
         // In `Assert.Single(items).Name.Trim()`, the assertion is the first call alone.
@@ -39,6 +43,30 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         }
         None => helper(node, file),
     }
+}
+
+/// `calls` are those of the chain that ends in `whole`.
+fn lacks_await(whole: Node, calls: &[Node]) -> bool {
+    let method = || whole.ancestors().find(|it| it.kind() == "method_declaration");
+    let is_dropped = match whole.parent() {
+        Some(body) if body.kind() == "arrow_expression_clause" => {
+            body.parent().is_some_and(|it| it.has_token("void"))
+        }
+        parent => parent.is_some_and(|it| it.is(Shape::Statement)),
+    };
+    // NUnit's own `Assert.ThrowsAsync` waits by itself, and its marks are others.
+    let is_not_nunit = || {
+        let mut marks = method().into_iter().flat_map(attributes::of).map(attributes::name);
+        marks.any(|it| matches!(it, "Fact" | "Theory" | "TestMethod" | "DataTestMethod"))
+            && !whole.tree.mentions(&["NUnit"])
+    };
+    let expects_later = |call: &Node| {
+        let name = call.last_name();
+        name.contains("Throw")
+            && name.ends_with("Async")
+            && (call.chain().into_iter().any(is_fluent) || is_assert(*call) && is_not_nunit())
+    };
+    is_dropped && !whole.is_call_of(&["Wait", "GetResult"]) && calls.iter().any(expects_later)
 }
 
 pub fn is_fluent(name: &str) -> bool {

@@ -22,6 +22,10 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
     if node.kind() == "assert_statement" {
         return node.children().next().map(Check::Holds);
     }
+    let stands_alone = node.parent().is_some_and(|it| it.is(Shape::Statement));
+    if stands_alone && node.is(Shape::Member) && node.last_name().starts_with("assert_") {
+        return Some(Check::Nothing);
+    }
     let callee = node.callee()?;
     let origin = callee.origin().text();
     let imported = file.import(origin).filter(|_| callee.is(Shape::Name));
@@ -31,6 +35,8 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
     let values: Vec<_> = node.arguments().into_iter().filter(|it| !it.is(Shape::Pair)).collect();
     Some(match (name, values.as_slice()) {
         ("fail", _) if is_framework => Check::Fails,
+        // It lacks its `with`.
+        ("raises" | "assertRaises", [_]) if stands_alone && is_framework => Check::Nothing,
         ("raises" | "warns" | "deprecated_call" | "RaisesGroup", _) => Check::Happens,
         ("assertTrue", [condition, ..]) => Check::Holds(*condition),
         ("assertFalse", [value, ..]) if value.truth() == Some(true) => Check::Fails,
