@@ -70,7 +70,7 @@ impl<'a> ProbeRuns<'a> {
         let Some(mut tried) = self.run(fallbacks)? else { return Ok(None) };
         for _ in 1..MOST_BUILDS {
             let next = tried.fallen_back(fallbacks);
-            if !tried.result.is_inconclusive() || next == *fallbacks {
+            if next == *fallbacks {
                 break;
             }
             let Some(again) = self.run(&next)? else { break };
@@ -160,7 +160,15 @@ impl Tried {
     /// The `fallbacks` that it ran with, and those that its errors call for.
     fn fallen_back(&self, fallbacks: &AllFallbacks) -> AllFallbacks {
         let mut next = fallbacks.clone();
-        for error in &self.run.load_errors {
+        // A comparison that could not be tried has ended its test before the other probes.
+        if let Probed::Genuine(shown) = &self.result {
+            for Gap { file, line, kind } in &shown.gaps {
+                if let GapKind::Comparison(why) = kind {
+                    spare(&mut next, &[(file.clone(), *line)], why);
+                }
+            }
+        }
+        for error in self.run.load_errors.iter().filter(|_| self.result.is_inconclusive()) {
             for (path, probe) in &self.probes {
                 for line in error.lines_in(path) {
                     let own = next.entry(path.clone()).or_default();

@@ -114,7 +114,8 @@ fn evidence(shown: &Shown) -> String {
     }
 }
 
-/// `marker` is in a test's message when a wrong expected value was accepted.
+/// A test's message has `MARKER:LINE` if a wrong expected value was accepted, and `MARKER?LINE WHY`
+/// if none was put to the assertion.
 pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
     let mut findings = Vec::new();
     let (mut failed, mut gaps) = (BTreeSet::new(), Vec::new());
@@ -125,6 +126,11 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
         if results.iter().all(|it| it.failure().is_none()) {
             let (file, line) = (case.file.clone(), *case.test.lines.start());
             gaps.push(Gap { file, line, kind: GapKind::NoResult });
+        }
+        for gap in results.iter().filter_map(|it| untried(it, case, marker)) {
+            if gaps.iter().all(|it| (&it.file, it.line) != (&gap.file, gap.line)) {
+                gaps.push(gap);
+            }
         }
         // A test is made to fail at its end, when its subtests have rightly passed.
         let mut telling = results.iter().filter(|it| !(it.passed() && is_subtest(it, &results)));
@@ -153,6 +159,16 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
         _ if failed.is_empty() => Probed::Silent("all were skipped or missing".into()),
         _ => Probed::Genuine(Shown { failed: failed.len(), compared: 0, gaps }),
     }
+}
+
+fn untried(result: &TestResult, case: &Case, marker: &str) -> Option<Gap> {
+    let failure = result.failure()?;
+    let (_, after) = failure.message.split_once(&format!("{marker}?"))?;
+    let (line, why) = after.lines().next()?.split_once(' ')?;
+    // The comparison may lie in a helper of another file.
+    let file = if failure.file.is_empty() { &case.file } else { &failure.file };
+    let kind = GapKind::Comparison(why.to_owned());
+    Some(Gap { file: file.clone(), line: line.parse().ok()?, kind })
 }
 
 fn is_subtest(test: &TestResult, among: &[&TestResult]) -> bool {

@@ -89,6 +89,17 @@ fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
 }
 
 #[test]
+fn a_wrong_value_that_never_reached_its_assertion_was_not_rejected() {
+    let message = "Error: mark?11 it throws\nand more".into();
+    let untried = Failure { message, file: "helpers.py".into(), ..Failure::default() };
+    let now = run([result("test_a.py::test_joins", Status::Failed(Cause::Setup, untried.into()))]);
+    let ruling = genuine::rule([genuine::read(&cases("test_a.py", PY_TESTS), &now, "mark")], &[]);
+    let note = &ruling.findings[0];
+    assert_eq!((note.path.as_deref(), note.line), (Some("helpers.py"), Some(11)));
+    assert!(note.message.ends_with("could not be tried with wrong values: it throws"));
+}
+
+#[test]
 fn a_check_that_was_not_made_is_named_and_not_claimed() {
     let ruled = |compared, kind, code| {
         let gaps = vec![Gap { file: "test_a.py".into(), line: 7, kind }];

@@ -10,6 +10,7 @@ use crate::syntax::tree::{Node, Shape};
 
 /// Not a constant, so that neither the compiler nor an analyzer objects.
 const ONE: &str = "global::System.Math.Abs(1)";
+const DONE: &str = "global::System.Threading.Tasks.Task.FromResult(0)";
 /// Keeps the rules of style away from a method.
 const GENERATED: &str = "[global::System.CodeDom.Compiler.GeneratedCode(\"provegreen\", \"1\")] ";
 
@@ -33,29 +34,24 @@ pub fn equality(equality: &Equality) -> Option<Vec<Edit>> {
     }
     let written = Some(expected.resolved_in(scope)).filter(|it| wrong::constructs(*it));
     let written = written.unwrap_or(expected);
-    let attempt = |wrong: String| {
-        // Only a constructor can make the same value of other arguments.
-        let differs = match wrong::constructs(written) {
-            true => {
-                let right = wrong::on_one_line(expected, [])?;
-                format!("{}.Differ({right}, {wrong})", helper_class(node.tree.root()))
-            }
-            false => "true".to_owned(),
-        };
+    let helper = helper_class(node.tree.root());
+    let attempt = |variant: usize, mut wrong: String| {
+        if wrong::constructs(written) {
+            let right = wrong::on_one_line(expected, [])?;
+            wrong = format!("{helper}.Other({right}, () => {wrong}, {variant})");
+        }
         let again =
             wrong::on_one_line(node, [(expected, wrong), (actual, "provegreenActual".into())])?;
         Some(match is_awaited(node) {
-            true => format!("async provegreenActual => {{ await {again}; return {differs}; }}"),
-            false => format!(
-                "provegreenActual => \
-                 {{ {again}; return global::System.Threading.Tasks.Task.FromResult({differs}); }}"
-            ),
+            true => format!("async provegreenActual => {{ await {again}; }}"),
+            false => format!("provegreenActual => {{ {again}; return {DONE}; }}"),
         })
     };
-    let [one, other] = wrong::values(written, scope)?.map(attempt);
+    let [near, far] = wrong::values(written, scope)?;
+    let attempts = [attempt(0, near)?, attempt(1, far)?].join(", ");
     Some(vec![
-        Edit::before(actual, format!("{}.Binds(", helper_class(node.tree.root()))),
-        Edit::after(actual, format!(", {}, {}, {})", node.line(), one?, other?)),
+        Edit::before(actual, format!("{helper}.Binds(")),
+        Edit::after(actual, format!(", {}, {attempts})", node.line())),
     ])
 }
 
