@@ -12,6 +12,8 @@ use crate::harness::Selection;
 use crate::referee::rules::{self, Case, FileKind, identity};
 use crate::referee::trial::{NotRun, TrialResults};
 use crate::referee::{End, Referee};
+use crate::stack::common::conventions::LoadUnit;
+use crate::stack::source;
 use crate::text;
 
 pub struct Proof {
@@ -36,13 +38,15 @@ impl Referee<'_> {
         let mut proved: Vec<_> = if self.begins_the_project()? {
             self.after.passed().filter(|it| !self.is_hollow(it)).collect()
         } else {
-            let files = self.files_to_prove(side)?;
-            let selection = files.as_deref().map_or(Selection::All, Selection::Files);
             let data = side.possible.iter().filter(|edit| edit.kind != FileKind::Source);
             let (tests, edits) =
                 (Tests::New, &Vec::from_iter(side.certain.iter().chain(data).copied()));
-            let crossed =
-                self.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
+            let cross = |selection: Selection| {
+                self.cross(&CrossRun { tests, edits, selection, needs_settings: false })
+            };
+            let files = self.files_to_prove(side, cross)?;
+            let selection = files.as_deref().map_or(Selection::All, Selection::Files);
+            let crossed = cross(selection)?;
             let failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
             on_the_base = crossed.run;
             failing
@@ -80,7 +84,11 @@ impl Referee<'_> {
     }
 
     /// The files with tests that may be proved. `None` where it takes the whole suite to tell.
-    fn files_to_prove(&self, side: &TestSide) -> Result<Option<Vec<String>>> {
+    fn files_to_prove(
+        &self,
+        side: &TestSide,
+        cross: impl Fn(Selection) -> Result<CrossRunResult>,
+    ) -> Result<Option<Vec<String>>> {
         let is_local = side.is_local() && self.after.tests.iter().all(|test| test.file.is_some());
         let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.id).collect();
         let new = self.after.passed().filter(|test| !known.contains(&test.id));
@@ -92,8 +100,18 @@ impl Referee<'_> {
         if !is_local || !is_few || side.certain.is_empty() {
             return Ok(None);
         }
-        // A test that fails for want of the other files would seem to fail for want of the change.
         let chosen: Vec<_> = files.iter().map(|it| (*it).to_owned()).collect();
+        // Where all files are compiled together, an error does not depend on which were chosen.
+        if chosen
+            .iter()
+            .all(|it| (source::conventions(it).tests.load_unit)(it) == LoadUnit::Project)
+        {
+            let run = cross(Selection::Files(&chosen))?.run;
+            if run.tests.is_empty() && !run.load_errors.is_empty() {
+                return Ok(Some(chosen));
+            }
+        }
+        // A test that fails for want of the other files would seem to fail for want of the change.
         let (End { lab, tree }, step) = (self.head, self.step("proof/files"));
         let control = lab.test(&step, tree, Selection::Files(&chosen))?;
         let passing: BTreeSet<_> = control.passed().map(|test| &test.id).collect();
@@ -176,9 +194,17 @@ impl Referee<'_> {
         // An old test may have failed there by chance.
         let (step, failed_on) = (self.step("proof"), self.end_for(Tests::New, tree));
         let reruns = Reruns { step: &step, failed_on, selection };
-        let flaky = reruns.flaky(&old, self.head)?;
+        let mut flaky = reruns.flaky(&old, self.head)?;
+        // So may one that could not run there, and whose failure was only seen on the base itself.
+        let then = identity::counterparts(&self.after, &self.before);
+        let failure = |test: &TestResult| there.get(&test.id).or(then.get(&test.id)).copied();
+        let unseen = failing.iter().filter(|it| !there.contains_key(&it.id) && !is_new(it));
+        let unseen = unseen.filter_map(|it| failure(it)).filter(|it| it.failure().is_some());
+        let step = self.step("proof/base");
+        let reruns = Reruns { step: &step, failed_on: self.base, selection: Selection::All };
+        flaky.extend(reruns.flaky(&Vec::from_iter(unseen.cloned()), self.head)?);
         notes.extend(flaky.iter().map(rules::regression::flaky));
-        failing.retain(|test| !there.get(&test.id).is_some_and(|it| flaky.contains(it)));
+        failing.retain(|test| !failure(test).is_some_and(|it| flaky.contains(it)));
         Ok(failing)
     }
 

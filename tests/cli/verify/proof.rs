@@ -79,6 +79,27 @@ fn old_failures_and_flaky_tests_are_neither_blamed_nor_proved() {
 }
 
 #[test]
+fn a_flaky_test_proves_nothing_by_sharing_a_file_that_needs_the_new_code() {
+    let world = finished(&Files::new());
+    let (path, counter) = ("test/unsteady.test.js", world.outside.join("runs"));
+    let unsteady = format!(
+        "{}import fs from \"node:fs\";\n\
+         test(\"flaky\", () => {{\n  fs.appendFileSync({counter:?}, \"x\");\n  \
+         assert.ok(fs.statSync({counter:?}).size > 1);\n}});\n",
+        node::HEAD
+    );
+    let config = "[worktree]\nknown_failures = ['flaky']\n";
+    world.commit(&files([(path, &*unsteady), ("provegreen.toml", config)]));
+    let new =
+        "import { two } from \"../src/two.js\";\ntest(\"two\", () => assert.equal(two(), 2));\n";
+    let code = "export const two = () => 2;\n";
+    world.commit(&files([(path, &*(unsteady + new)), ("src/two.js", code)]));
+    let ran = verify(&world, &[]).ends(DONE);
+    assert_eq!(proved(&ran), ["test/unsteady.test.js > two"]);
+    ran.notes("flaky");
+}
+
+#[test]
 fn a_widened_test_script_brings_its_tests_in() {
     let project = node::project();
     let world = World::new(&project.start);
