@@ -22,6 +22,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::config::TestConfig;
 use crate::disk;
@@ -110,6 +111,11 @@ pub trait Runner: Send + Sync {
     /// Whether a run leaves the output of build steps that the runner takes by itself.
     fn builds_as_it_runs(&self) -> bool {
         false
+    }
+
+    /// Beside a shorter suite, work in a further copy costs more than it saves.
+    fn shortest_suite_to_overlap(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// Globs for the tests, where the project's settings name others than the usual ones.

@@ -99,6 +99,9 @@ impl Session<'_> {
         if self.suite_time().is_none_or(|it| !fits.contains(&it))
             || thread::available_parallelism().is_ok_and(|it| it.get() == 1)
             || self.config.worktree.setup.is_some()
+            || self
+                .runner()
+                .is_ok_and(|it| self.suite_time() < Some(it.shortest_suite_to_overlap()))
         {
             return Ok(None);
         }

@@ -5,6 +5,7 @@ mod standby;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::standby::{Duty, Standby};
 use super::{Registry, Request, Runner, Selection, Site, build_step, shell};
@@ -185,6 +186,10 @@ impl Runner for Mixed {
                 suite.runner.other_tests().into_iter().map(|it| suite.in_its_folder(it))
             })
             .collect()
+    }
+
+    fn shortest_suite_to_overlap(&self) -> Duration {
+        self.suites.iter().map(|it| it.runner.shortest_suite_to_overlap()).max().unwrap_or_default()
     }
 
     fn builds_as_it_runs(&self) -> bool {

@@ -46,6 +46,9 @@ const QUIET: &[(&str, &str)] = &[
     ("MSBUILDTERMINALLOGGER", "off"),
     ("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1"),
 ];
+/// The SDK's own programs start sooner so. Profiling pays only in one that lives longer.
+pub const QUICK_START: &[(&str, &str)] =
+    &[("DOTNET_EnableWriteXorExecute", "0"), ("DOTNET_TieredPGO", "0")];
 /// MSBuild reads variables as properties.
 const UNSET: &[&str] = &[
     "TESTINGPLATFORM_EXITCODE_IGNORE",

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::command::QUICK_START;
+use crate::harness::launch::with_variables;
 use crate::process::Process;
 
 /// Lasts as long as the folder in `$1` and the server. The server is in its group, and ends with it.
@@ -50,8 +52,7 @@ impl Server {
         let server = Some(sdk.join("Roslyn/bincore/VBCSCompiler.dll")).filter(|it| it.exists())?;
         let lease = tempfile::Builder::new().prefix("provegreen-").tempdir().ok()?;
         let name = format!("provegreen-compiler-{:x}", fastrand::u64(..));
-        let process = Process::shell(KEEPER, lease.path())
-            .env("DOTNET_TieredPGO", "0")
+        let process = with_variables(Process::shell(KEEPER, lease.path()), &[], QUICK_START)
             .args(["sh".as_ref(), lease.path()])
             .args([sdk.parent()?.with_file_name("dotnet"), server])
             .arg(format!("-pipename:{name}"));

@@ -40,10 +40,11 @@ pub struct Diagnostic {
 
 /// The errors in MSBuild's output, each once.
 pub fn read(output: &Path) -> Vec<Diagnostic> {
-    let pattern =
-        r"^\s*(.*?)(?:\((\d+)[,\d]*\))? ?: error (\w*): ?(.*?)(?: ?\[(/.*?proj)(?:::.*)?\])?\s*$";
+    let pattern = r"^\s*(.*?)(?:\((\d+)[,\d]*\))? ?: error (\w*): ?(.*?)(?: ?\[(/.*?(?:proj|\.targets))(?:::.*)?\])?\s*$";
     let parse = |printed: String| {
         let [origin, line, code, message, project] = groups(pattern, &printed).pop()?;
+        // A restore may be run for the whole solution or for one project, with the same error.
+        let project = if is_project(&origin) { origin.clone() } else { project };
         Some(Diagnostic { origin, line: line.parse().ok(), code, message, project })
     };
     let all = lines::of(output).filter(|line| line.contains(": error ")).filter_map(parse);

@@ -33,7 +33,7 @@ use crate::harness::standby::{Duty, Standby};
 use crate::harness::{Request, Runner, RunnerKind, Selection, Site, shell};
 use command::{Command, Verb};
 use msbuild::{Evaluation, MsBuild};
-use outputs::{LastBuild, Outputs};
+use outputs::{KeptBuilds, Outputs};
 use platform::{Launch, Platform};
 use project::{Project, Target};
 use session::Session;
@@ -79,7 +79,7 @@ fn first_evaluation(msbuild: &MsBuild, site: &Site) -> Result<Evaluation> {
 
 struct Dotnet {
     msbuild: MsBuild,
-    last_build: LastBuild,
+    kept_builds: KeptBuilds,
     timeout: Duration,
     settings: Settings,
     /// As it was at the start.
@@ -95,7 +95,7 @@ impl Dotnet {
         let solution = first_evaluation(&msbuild, site)?.solution;
         let mut dotnet = Self {
             msbuild,
-            last_build: LastBuild::default(),
+            kept_builds: KeptBuilds::default(),
             timeout: site.config.timeout,
             settings: Settings::read(&solution, site),
             command_line: String::new(),
@@ -141,7 +141,7 @@ impl Dotnet {
     }
 
     fn outputs(&self, evaluation: &Evaluation) -> Result<Outputs<'_>> {
-        Outputs::clear(&self.msbuild, &evaluation.solution, &self.last_build)
+        Outputs::clear(&self.msbuild, &evaluation.solution, &self.kept_builds)
     }
 
     fn usual_line(&self) -> String {
@@ -195,6 +195,11 @@ impl Runner for Dotnet {
     /// A build that a host stands by on lies in the tree until the host has gone.
     fn builds_as_it_runs(&self) -> bool {
         true
+    }
+
+    /// Each build in a sandbox starts a compiler of its own, which takes several seconds.
+    fn shortest_suite_to_overlap(&self) -> Duration {
+        Duration::from_secs(20)
     }
 
     fn runs_while_building(&self, path: &str) -> bool {

@@ -1,27 +1,49 @@
-//! The folders in the tree that a build fills. Each run finds them empty, so that nothing stale or
-//! planted lies beside the tests, and leaves them as they were.
+//! The folders in the tree that a build fills. Each run finds only committed files there, so that
+//! nothing stale or planted lies beside the tests, and leaves them as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, UNIX_EPOCH};
 
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::msbuild::{BuildOptions, MsBuild, SUFFIX};
 use super::solution::Solution;
 use crate::disk;
-use crate::error::Result;
+use crate::domain::Oid;
+use crate::error::{Cannot, Result};
+use crate::harness::launch;
+use crate::process::Process;
 
-/// For each file, what any write to it changes.
-type Stamps = BTreeMap<PathBuf, (u64, u64, i64, i64)>;
+/// A verdict comes back to the head's build after its probes and old forms.
+const MOST_KEPT: usize = 4;
 
-/// The last build, which lies in the cache. A run of the same files needs no other.
+type Stamps = BTreeMap<PathBuf, Stamp>;
+
+#[derive(PartialEq)]
+enum Stamp {
+    /// What any write to the file changes.
+    Written(u64, u64, i64, i64),
+    /// For code, which experiments replace and put back.
+    Content(Oid),
+}
+
+/// The last builds, oldest first. They lie in the cache, and a run of the same files needs no other.
 #[derive(Default)]
-pub struct LastBuild(Mutex<Option<Record>>);
+pub struct KeptBuilds(Mutex<Vec<Record>>);
+
+impl KeptBuilds {
+    fn records(&self) -> MutexGuard<'_, Vec<Record>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 struct Record {
+    place: TempDir,
     sources: Stamps,
     outputs: Stamps,
     assemblies: BTreeSet<PathBuf>,
@@ -32,14 +54,16 @@ pub struct Outputs<'a> {
     top: &'a Path,
     store: PathBuf,
     folders: Vec<PathBuf>,
-    last: &'a LastBuild,
+    /// Where each committed file of theirs lies meanwhile, and where it belongs.
+    committed: Vec<(PathBuf, PathBuf)>,
+    kept: &'a KeptBuilds,
     /// Of the build that the folders hold now.
     record: Option<Record>,
     sources: Stamps,
 }
 
 impl<'a> Outputs<'a> {
-    pub fn clear(msbuild: &'a MsBuild, solution: &Solution, last: &'a LastBuild) -> Result<Self> {
+    pub fn clear(msbuild: &'a MsBuild, solution: &Solution, kept: &'a KeptBuilds) -> Result<Self> {
         let (top, store) = (&*msbuild.top, msbuild.cache.join("outputs"));
         let is_ours = |folder: &&Path| {
             let real = folder.ancestors().find_map(|it| it.canonicalize().ok());
@@ -59,28 +83,54 @@ impl<'a> Outputs<'a> {
         let mut folders = Vec::from_iter(BTreeSet::from_iter(all.map(Path::to_owned)));
         folders.dedup_by(|inner, outer| inner.starts_with(outer));
         disk::remove_folder(&store.join("found"))?;
-        for (number, folder) in folders.iter().enumerate().filter(|(_, it)| it.exists()) {
+        if kept.records().is_empty() {
+            disk::remove_folder(&store.join("built"))?;
+        }
+        let mut committed = Vec::new();
+        for (number, folder) in folders.iter().enumerate() {
+            let usual = if msbuild.is_checkout { &folder.with_extension("") } else { folder };
+            let names = committed_in(usual)?;
+            let aside =
+                if msbuild.is_checkout { usual } else { &place(&store.join("found"), number) };
+            committed.extend(names.iter().map(|name| (aside.join(name), folder.join(name))));
             match msbuild.is_checkout {
                 true => disk::remove_folder(folder)?,
-                false => shift(folder, &place(&store, "found", number))?,
+                false => shift(folder, aside)?,
             }
         }
-        let mut outputs = Self { top, store, folders, last, record: None, sources: Stamps::new() };
+        let (record, sources) = (None, Stamps::new());
+        let mut outputs = Self { top, store, folders, committed, kept, record, sources };
         outputs.sources = outputs.stamps_of_sources();
         Ok(outputs)
     }
 
-    /// Brings the last build back, if it is of these very files and has all that is wanted.
+    /// Readies the folders for a build.
+    pub fn add_committed_files(&self) -> Result<()> {
+        for (aside, place) in &self.committed {
+            disk::copy(aside, place)?;
+            // The build replaces only what is older than its sources.
+            if !place.is_symlink() {
+                let long_ago = UNIX_EPOCH + Duration::from_secs(1);
+                File::open(place)
+                    .and_then(|it| it.set_modified(long_ago))
+                    .cannot("write", place)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings a kept build back, if one is of these very files and has all that is wanted.
     pub fn reuse(&mut self, wanted: &BTreeSet<PathBuf>, options: BuildOptions) -> Result<bool> {
-        let record = self.last.0.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let fits = |it: &Record| {
+        let fits = |it: &mut Record| {
             it.sources == self.sources
                 && wanted.is_subset(&it.assemblies)
                 && (it.options.with_host || !options.with_host)
         };
-        let Some(record) = record.filter(fits) else { return Ok(false) };
+        let Some(record) = self.kept.records().extract_if(.., fits).next() else {
+            return Ok(false);
+        };
         for (number, folder) in self.folders.iter().enumerate() {
-            shift(&place(&self.store, "built", number), folder)?;
+            shift(&place(record.place.path(), number), folder)?;
         }
         self.record = Some(record);
         if self.tidy()? {
@@ -101,36 +151,55 @@ impl<'a> Outputs<'a> {
     }
 
     /// Notes a build without errors, unless it wrote files that would not be kept with it.
-    pub fn note(&mut self, assemblies: BTreeSet<PathBuf>, options: BuildOptions) {
+    pub fn note(&mut self, assemblies: BTreeSet<PathBuf>, options: BuildOptions) -> Result<()> {
         let (sources, outputs) = (self.stamps_of_sources(), stamps(&self.folders, &[]));
         let is_whole =
             sources == self.sources && assemblies.iter().all(|it| outputs.contains_key(it));
-        self.record = is_whole.then_some(Record { sources, outputs, assemblies, options });
+        let builds = self.store.join("built");
+        disk::make_folder(&builds)?;
+        let place = tempfile::tempdir_in(&builds).cannot("write in", &builds)?;
+        self.record = is_whole.then_some(Record { place, sources, outputs, assemblies, options });
+        Ok(())
     }
 
     fn stamps_of_sources(&self) -> Stamps {
-        stamps(&[self.top.to_owned()], &self.folders)
+        let committed = self.committed.iter().map(|(aside, _)| aside.clone());
+        stamps(&Vec::from_iter(committed.chain([self.top.to_owned()])), &self.folders)
     }
 }
 
 impl Drop for Outputs<'_> {
     fn drop(&mut self) {
-        let _ = disk::remove_folder(&self.store.join("built"));
         for (number, folder) in self.folders.iter().enumerate() {
-            if self.record.is_some() {
-                let _ = shift(folder, &place(&self.store, "built", number));
+            if let Some(record) = &self.record {
+                let _ = shift(folder, &place(record.place.path(), number));
             }
             let _ = disk::remove_folder(folder);
-            let _ = shift(&place(&self.store, "found", number), folder);
+            let _ = shift(&place(&self.store.join("found"), number), folder);
             // Only empty folders go.
             let _ = folder.ancestors().skip(1).try_for_each(fs::remove_dir);
         }
-        *self.last.0.lock().unwrap_or_else(PoisonError::into_inner) = self.record.take();
+        let mut records = self.kept.records();
+        records.extend(self.record.take());
+        if records.len() > MOST_KEPT {
+            records.remove(0);
+        }
     }
 }
 
-fn place(store: &Path, kind: &str, number: usize) -> PathBuf {
-    store.join(kind).join(number.to_string())
+/// From `folder`, the files in it that git has staged. In a copy, those are the tree's.
+fn committed_in(folder: &Path) -> Result<Vec<String>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let list = Process::new("git", folder).args(["ls-files", "-z"]);
+    let listed = launch::ask(list, Duration::from_secs(60))?.unwrap_or_default();
+    let names = listed.split_terminator('\0').filter(|name| folder.join(name).exists());
+    Ok(names.map(str::to_owned).collect())
+}
+
+fn place(store: &Path, number: usize) -> PathBuf {
+    store.join(number.to_string())
 }
 
 /// Moves a folder, if there is one.
@@ -147,7 +216,12 @@ fn stamps(folders: &[PathBuf], except: &[PathBuf]) -> Stamps {
     });
     let stamp = |entry: walkdir::DirEntry| {
         let file = entry.path().symlink_metadata().ok().filter(|it| !it.is_dir())?;
-        Some((entry.into_path(), (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+        let is_code = file.is_file() && entry.path().extension().is_some_and(|it| it == "cs");
+        let stamp = match is_code.then(|| fs::read(entry.path())) {
+            Some(Ok(code)) => Stamp::Content(Oid::of(&code)),
+            _ => Stamp::Written(file.ino(), file.len(), file.ctime(), file.ctime_nsec()),
+        };
+        Some((entry.into_path(), stamp))
     };
     entries.flatten().filter_map(stamp).collect()
 }

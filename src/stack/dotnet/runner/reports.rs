@@ -1,6 +1,7 @@
 //! Reads a run's TRX reports, and evens out the frameworks' dialects.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::path::Path;
 
 use roxmltree::Document;
@@ -8,10 +9,13 @@ use roxmltree::Document;
 use super::listing::files_under;
 use super::platform::{Launch, NUNIT_REPORTS, Platform};
 use super::project::Framework;
-use crate::harness::formats::{self, Case, Outcome, Report, Unreadable, trx};
+use crate::harness::formats::{self, Case, Fault, Outcome, Report, Unreadable, trx};
+
+const MOST_LINES: usize = 10;
 
 pub fn read(folder: &Path, launch: Launch) -> Result<Vec<Report>, Unreadable> {
-    let parse = |path: &String| formats::read_with(&folder.join(path), trx::parse);
+    let parse = if launch.is(Framework::TUnit) { with_rows_numbered } else { trx::parse };
+    let parse = |path: &String| formats::read_with(&folder.join(path), parse);
     let reports: Result<Vec<_>, _> = files_under(folder, "", &[".trx"]).iter().map(parse).collect();
     let mut reports = reports?;
     for report in &mut reports {
@@ -26,6 +30,43 @@ pub fn read(folder: &Path, launch: Launch) -> Result<Vec<Report>, Unreadable> {
         }
     }
     Ok(reports)
+}
+
+/// TUnit gives the rows of a class one name. Their ids stay the same from run to run, so a row
+/// keeps its number when it begins to fail.
+pub fn with_rows_numbered(text: &str) -> Result<Report, Unreadable> {
+    let mut report = trx::parse(text)?;
+    let Ok(document) = Document::parse(text) else { return Ok(report) };
+    let results = document.descendants().filter(|it| it.has_tag_name("UnitTestResult"));
+    let mut rows = Vec::from_iter(results.map(|it| it.attribute("testId")).zip(&mut report.cases));
+    rows.sort_by_key(|(id, _)| *id);
+    let mut counts = BTreeMap::new();
+    for (_, case) in rows {
+        let key = (case.class.clone(), case.method.clone(), case.name.clone());
+        let count = counts.entry(key).and_modify(|it| *it += 1).or_insert(1);
+        if *count > 1 {
+            case.name += &format!(" #{count}");
+        }
+    }
+    Ok(report)
+}
+
+/// On Microsoft.Testing.Platform, NUnit only prints that a `[OneTimeTearDown]` has failed.
+pub fn failed_teardowns(output: impl Iterator<Item = String>) -> Vec<Case> {
+    let (mut output, mut cases) = (output.peekable(), Vec::new());
+    while let Some(line) = output.next() {
+        if let Some(fixture) = line.trim().strip_prefix("TearDown failed for test fixture ") {
+            let said = iter::from_fn(|| output.next_if(|it| !it.starts_with("StackTrace")));
+            let message = Vec::from_iter(said.take(MOST_LINES)).join("\n");
+            let outcome = Outcome::Failed(Fault { message, ..Fault::default() });
+            cases.push(Case {
+                name: format!("{fixture}.OneTimeTearDown"),
+                outcome,
+                ..Case::default()
+            });
+        }
+    }
+    cases
 }
 
 /// xUnit escapes names, and calls an explicit test that was not asked for `NotRunnable`.

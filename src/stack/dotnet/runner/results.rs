@@ -6,6 +6,7 @@ use super::locate::Sources;
 use super::project::Project;
 use crate::domain::{Cause, Failure, Status, TestId, TestResult};
 use crate::harness::formats::{Case, Fault, Outcome, Report};
+use crate::pattern::groups;
 use crate::process::Exit;
 use crate::text;
 
@@ -49,6 +50,10 @@ pub fn doubt(reports: &[Report], exit: Exit, output: &str) -> Option<String> {
 
 /// What a tool said, on one line and without stack frames and links. A cause may stand at either end.
 pub fn last_words(output: &str) -> String {
+    let missing = r"(?s)You must install or update \.NET.*?Framework: '([^']+)', version '([^']+)'";
+    if let Some([name, version]) = groups(missing, output).first() {
+        return format!("the runtime {name} {version} is not installed");
+    }
     let says_little = |line: &str| {
         line.is_empty() || ["at ", "--- End of", "https://"].iter().any(|it| line.starts_with(it))
     };
@@ -98,7 +103,12 @@ impl Reader<'_> {
             Outcome::Skipped => Status::Skipped,
             Outcome::Failed(fault) => {
                 let place = place.map(|(file, test)| (file.to_owned(), *test.lines.start()));
-                Status::Failed(cause(fault, case), Box::new(self.failure(fault, &id, place)))
+                let (cause, mut failure) = (cause(fault, case), self.failure(fault, &id, place));
+                // A verdict quotes one line, and the inner exception comes last.
+                if cause != Cause::Assertion {
+                    failure.message = last_words(&failure.message);
+                }
+                Status::Failed(cause, Box::new(failure))
             }
         };
         TestResult {
@@ -154,6 +164,7 @@ fn row_of(case: &Case, method: &str) -> String {
     let shown =
         case.name.strip_prefix(&case.class).map_or(&*case.name, |it| it.trim_start_matches('.'));
     match shown.strip_prefix(method).map(str::trim_start) {
+        Some(number) if number.starts_with('#') => format!(" {number}"),
         Some(rest) if rest.is_empty() || rest.starts_with(['(', '<']) => rest.to_owned(),
         _ => format!(" [{shown}]"),
     }

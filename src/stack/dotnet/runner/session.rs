@@ -8,7 +8,8 @@ use super::listing::files_under;
 use super::locate::Sources;
 use super::msbuild::{Build, BuildOptions, Evaluation};
 use super::outputs::Outputs;
-use super::platform::{self, Launch};
+use super::platform::{self, Launch, Platform};
+use super::project::Framework;
 use super::scope::Scope;
 use super::start::Start;
 use super::{Dotnet, command, reports, results, server_log};
@@ -16,7 +17,7 @@ use crate::domain::{Cause, Coverage, Ending, LoadError, SuiteRun};
 use crate::error::{Cannot, Result};
 use crate::harness::formats::{self, Covered, cobertura};
 use crate::harness::launch::{Call, Launcher, has_passed};
-use crate::harness::{Request, ids};
+use crate::harness::{Request, ids, lines};
 use crate::process::{Exit, Process, Sandbox};
 use crate::{disk, text};
 
@@ -102,7 +103,8 @@ impl<'a> Session<'a> {
     /// a tree that has none is built in the usual folders, which are removed afterwards.
     pub fn passes_plainly(&self) -> Result<Option<bool>> {
         let Dotnet { msbuild, command_line, timeout, .. } = self.dotnet;
-        let _outputs = self.dotnet.outputs(&self.evaluation)?;
+        let outputs = self.dotnet.outputs(&self.evaluation)?;
+        outputs.add_committed_files()?;
         let projects = self.evaluation.solution.projects.iter();
         let homes = projects.map(|project| msbuild.root.join(project.folder()));
         let usual: Vec<_> = homes.flat_map(|home| [home.join("bin"), home.join("obj")]).collect();
@@ -163,12 +165,13 @@ impl<'a> Session<'a> {
         if wanted.is_empty() || outputs.reuse(&wanted, options)? {
             return Ok((wanted, run));
         }
+        outputs.add_committed_files()?;
         let build = |options| {
             self.dotnet.msbuild.build(&self.evaluation, &targets, options, &self.launcher)
         };
         let Build { call, mut built, errors } = build(options)?;
         if call.exit.success() && wanted.is_subset(&built) {
-            outputs.note(built.clone(), options);
+            outputs.note(built.clone(), options)?;
             return Ok((built, run));
         }
         let load_errors = self.load_errors(&errors, jobs);
@@ -231,6 +234,10 @@ impl<'a> Session<'a> {
             Ok(reports) => {
                 let reader = results::Reader { project, sources, root };
                 run.tests.extend(reports.iter().flat_map(|it| &it.cases).map(|it| reader.test(it)));
+                if launch.platform == Platform::Mtp && launch.is(Framework::NUnit) {
+                    let teardowns = reports::failed_teardowns(lines::of(&call.out));
+                    run.tests.extend(teardowns.iter().map(|it| reader.test(it)));
+                }
                 server_log::explain(&mut run.tests, &folder, &call.out);
                 results::doubt(&reports, call.exit, &call.error_tail(8000))
             }

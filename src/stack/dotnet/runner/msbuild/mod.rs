@@ -210,10 +210,8 @@ impl MsBuild {
         let process =
             process.arg(self.cache.join("solution.proj")).args(["-nologo", "-verbosity:quiet"]);
         let process = process.args(&self.command.properties);
-        // Profiling pays only in a program that lives longer.
-        self.with_variables(process, inputs)
-            .env("ProvegreenAnswers", answers)
-            .env("DOTNET_TieredPGO", "0")
+        let process = launch::with_variables(process, &[], command::QUICK_START);
+        self.with_variables(process, inputs).env("ProvegreenAnswers", answers)
     }
 
     /// An empty folder for MSBuild's answers, with the list of projects and their frameworks.

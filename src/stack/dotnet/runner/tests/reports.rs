@@ -1,5 +1,6 @@
 //! Reports and build errors in the forms that the real frameworks and the compiler give them.
 
+use super::super::diagnostics::Diagnostic;
 use super::super::locate::Sources;
 use super::super::{diagnostics, reports, results};
 use super::solutions::{self, TEST_PROJECT, WORDS, WORDS_TESTS};
@@ -137,6 +138,48 @@ fn an_error_of_several_lines_is_one_and_belongs_to_its_project() {
     let error = error.load_error(&project.root, &blog(), &Sources::default());
     assert_eq!(error.failure.summary(), "NETSDK1 Version conflict. A -> B 1 C -> B 2");
     assert_eq!((error.file.as_deref(), error.failure.line), (Some(TEST_PROJECT), None));
+
+    let restores = [" [/sdk/NuGet.targets]", ""].map(|by| {
+        ["No xunit", " - Found 2"]
+            .map(|it| format!("/A.csproj : error NU1102: {it}{by}\n"))
+            .concat()
+    });
+    project.write(&[("output", &restores.concat())]);
+    let errors = diagnostics::read(&project.root.join("output"));
+    let said = |it: &Diagnostic| it.load_error(&project.root, &blog(), &Sources::default());
+    let said = Vec::from_iter(errors.iter().map(|it| said(it).failure.message));
+    assert_eq!(said, ["NU1102 No xunit - Found 2"]);
+}
+
+#[test]
+fn a_missing_runtime_is_named() {
+    let said = "Testhost process exited with error: You must install or update .NET to run this \
+                application.\n\nApp: /a/testhost.dll\nArchitecture: x64\n\
+                Framework: 'Microsoft.NETCore.App', version '8.0.0' (x64)\n.NET location: /dotnet/";
+    assert_eq!(
+        results::last_words(said),
+        "the runtime Microsoft.NETCore.App 8.0.0 is not installed"
+    );
+}
+
+#[test]
+fn a_row_of_a_class_keeps_its_number_whichever_fails() {
+    let (solution, sources) = (blog(), Sources::default());
+    let project = solution.project(TEST_PROJECT).unwrap();
+    let reader = results::Reader { project, sources: &sources, root: "/".as_ref() };
+    let failing = |failed: &str, passed: &str| {
+        let rows = [(failed, "Failed"), (passed, "Passed")].map(|(id, outcome)| {
+            format!(r#"<UnitTestResult testId="{id}" testName="A" outcome="{outcome}" />"#)
+        });
+        let tests = [failed, passed].map(|id| {
+            format!(r#"<UnitTest id="{id}"><TestMethod className="C" name="A" /></UnitTest>"#)
+        });
+        let (rows, tests) = (rows.concat(), tests.concat());
+        let report =
+            format!("<TestRun><Results>{rows}</Results>{tests}<ResultSummary /></TestRun>");
+        reader.test(&reports::with_rows_numbered(&report).unwrap().cases[0]).id.0
+    };
+    assert_eq!([failing("a", "b"), failing("b", "a")], ["Blog.Tests::C.A", "Blog.Tests::C.A #2"]);
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! With the real SDK. Builds are slow, so each test learns much from few runs.
 
 use std::fs::{self, File};
+use std::net::TcpListener;
+use std::process::Command;
+use std::thread;
 use std::time::SystemTime;
 
 use super::solutions::{
@@ -28,13 +31,27 @@ fn opened(files: &Files, verb: &str) -> (Bench, Box<dyn Runner>) {
     (bench, runner)
 }
 
+/// Has NuGet ask for known vulnerabilities at a server that hangs up.
+fn audit_in_vain(files: &mut Files) {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let source = format!(
+        r#"<auditSources><add key="down" value="http://{}/index.json" allowInsecureConnections="true" />
+        </auditSources></configuration>"#,
+        server.local_addr().unwrap()
+    );
+    thread::spawn(move || server.incoming().for_each(drop));
+    let mut edit = |path: &str, old, new| files.insert(path.into(), files[path].replace(old, new));
+    edit("nuget.config", "</configuration>", &source);
+    edit("Directory.Build.props", "<NuGetAudit>false", "<NuGetAudit>true");
+}
+
 const MIXED: &str = r#"using Xunit;
 
 namespace Blog.Tests;
 
 public abstract class Shared
 {
-    [Fact] public void IsInherited() => Assert.Equal(1, Words.Count("a"));
+    [Fact] public void IsInherited() => Assert.Equal(new[] { "./staged.csv" }, Directory.GetFiles(".", "*.csv"));
 }
 
 public class WordsTests : Shared
@@ -66,7 +83,15 @@ fn vstest_runs_each_project_and_never_a_stale_build() {
     let lacking =
         "public class T { [Xunit.Fact] public void A() { Blog.Words.Longest(\"a\"); Helper(); } }";
     files.insert("tests/More/T.cs".into(), lacking.into());
+    for name in ["staged", "planted"] {
+        files.insert(format!("tests/Blog.Tests/bin/Debug/net10.0/{name}.csv"), String::new());
+    }
+    audit_in_vain(&mut files);
     let (bench, runner) = opened(&files, "test");
+    let stage = "git init -q && git add -f tests/*/bin/*/*/staged.csv";
+    assert!(
+        Command::new("sh").args(["-c", stage]).current_dir(&bench.root).status().unwrap().success()
+    );
     let before = bench.files();
 
     let run = bench.run(&*runner, Selection::All);
@@ -79,7 +104,8 @@ fn vstest_runs_each_project_and_never_a_stale_build() {
     ];
     assert_eq!(ids(&run), expected);
     assert_eq!(test(&run, "IsSkipped").status, Status::Skipped);
-    assert_eq!(test(&run, "IsInherited").line, Some(7));
+    let inherited = test(&run, "IsInherited");
+    assert_eq!((inherited.line, &inherited.status), (Some(7), &Status::Passed));
     assert_eq!(test(&run, "stub]").names, ["WordsTests", "Inner", "Throws"]);
     assert_eq!(failure(&run, "stub]").0, &Cause::Stub);
     let (cause, row) = failure(&run, expected[3]);
@@ -104,6 +130,17 @@ fn vstest_runs_each_project_and_never_a_stale_build() {
     let again = bench.run(&*runner, Selection::Tests(&rows));
     assert_eq!((ids(&again).as_slice(), again.load_errors.len()), (&expected[3..], 0));
     assert_eq!(failure(&again, expected[4]).1.actual, "1");
+
+    // Files that are put back need no build, also after another one.
+    rewrite_in_the_past("return 0;", "return -1;");
+    assert!(test(&bench.run(&*runner, Selection::Tests(&rows)), expected[4]).passed());
+    rewrite_in_the_past("' '", "'_'");
+    let digests = bench.cache.join("dotnet/obj").join(bench.root.strip_prefix("/").unwrap());
+    let digest =
+        || fs::read(digests.join("src/Blog/Blog.csproj/Debug/net10.0/sources.digest")).unwrap();
+    let built = digest();
+    let kept = bench.run(&*runner, Selection::Tests(&rows));
+    assert_eq!((&*failure(&kept, expected[4]).1.actual, digest()), ("1", built));
 
     rewrite_in_the_past("return 0;", "Environment.Exit(0);");
     bench.write(&[(WORDS_TESTS, &MIXED.replace("a  b", ""))]);
@@ -149,6 +186,17 @@ public record Percent(int Value)
     public int Value { get; } = Math.Min(Value, 10);
 }
 
+public class Money
+{
+    readonly (int, string) value;
+    public Money(int cents, string currency) => value = currency.Length == 3 ? (cents, currency) : throw new ArgumentException();
+    public static implicit operator Money(string currency) => new(0, currency);
+    public override bool Equals(object? other) => true;
+    public override int GetHashCode() => 0;
+}
+
+public record Nothing { public Nothing(int ignored) { } }
+
 public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApplicationFactory<Program>>
 {
     [Fact]
@@ -165,6 +213,12 @@ public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApp
     [Fact] public Task HandsOn() => Task.Run(() => Assert.Equal(new[] { -1.5 }, new[] { -1.5 * Words.Count("a") }));
 
     [Fact] public void Clamps() => Assert.Equal(new Percent(100), new Percent(50 * Words.Count("a")));
+
+    [Fact] public void Validates() => Assert.Equal(new Money(1, "EUR"), new Money(Words.Count("a"), "EUR"));
+
+    [Fact] public void Converts() => Assert.Equal<Money>("EUR", new Money(Words.Count("a"), "EUR"));
+
+    [Fact] public void HasNoOtherValue() => Assert.Equal(new Nothing(1), new Nothing(Words.Count("a")));
 
     [Fact] public void Throws() { Assert.Throws<NullReferenceException>(() => Words.Count(null!)); }
 }
@@ -184,7 +238,15 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
     for name in ["Polls", "HandsOn", "Clamps"] {
         assert_eq!(failure(&run, name).1.summary(), "expected 0, got 1", "{name}");
     }
-    assert!(failure(&run, "Throws").1.message.contains("No exception was thrown"));
+    for (name, said) in [
+        ("Throws", "No exception was thrown"),
+        ("Validates", "unbound:39"),
+        ("Converts", "unbound?41 a wrong value throws ArgumentException"),
+        ("HasNoOtherValue", "unbound?43 no other value"),
+    ] {
+        let message = &failure(&run, name).1.message;
+        assert!(message.contains(said), "{name}: {message}");
+    }
 }
 
 #[test]
@@ -222,6 +284,15 @@ public class T
 }
 "#;
 
+const MS_TEST: &str = r#"using Microsoft.VisualStudio.TestTools.UnitTesting;
+
+[TestClass]
+public class T
+{
+    [TestMethod, DataRow(2)] public void Counts(int count) => Assert.AreEqual(count, Blog.Words.Count("a"));
+}
+"#;
+
 const XUNIT_3: &str = r#"using Xunit;
 
 public class T
@@ -247,6 +318,8 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
     let shared =
         files["Directory.Build.props"].replace("<Nullable>", &format!("{shared}<Nullable>"));
     let without_report = "<EnableNUnitRunner>true</EnableNUnitRunner><OutputType>Exe</OutputType>";
+    let teardown =
+        "T\n{ [OneTimeTearDown] public void End() => throw new IOException(\"No:\\ndisk\");";
     let more = [
         ("Directory.Build.props", shared),
         ("eng/tests.xml", imported.replace("<ProjectReference", "<None")),
@@ -258,12 +331,17 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
         ("tests/Rows/Rows.csproj", test_project("", &[host, "NUnit", "NUnit3TestAdapter"])),
         ("tests/Rows/T.cs", NUNIT_ROWS.into()),
         ("tests/Bare/Bare.csproj", test_project(without_report, &["NUnit", "NUnit3TestAdapter"])),
-        ("tests/Bare/T.cs", NUNIT_ROWS.replace("Rows;", "Bare;")),
+        ("tests/Bare/T.cs", NUNIT_ROWS.replace("Rows;", "Bare;").replace("T\n{", teardown)),
         (
             "tests/Three/Three.csproj",
             test_project("<OutputType>Exe</OutputType>", &[host, "xunit.v3"]),
         ),
         ("tests/Three/T.cs", XUNIT_3.into()),
+        (
+            "tests/Vs/Vs.csproj",
+            test_project("", &[host, "MSTest.TestAdapter", "MSTest.TestFramework"]),
+        ),
+        ("tests/Vs/T.cs", MS_TEST.into()),
         (
             "apps/Broken/Broken.csproj",
             test_project("<TargetFramework>net99.0</TargetFramework>", &[]),
@@ -277,23 +355,27 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
     let run = bench.run(&*runner, Selection::All);
     let expected = [
         "Bare.T.Counts [one. word]",
+        "Bare.T.OneTimeTearDown",
         "Bare.T.Passes [Passes of (1)]",
         "Blog.Tests::T.Reads",
         "Rows.T.Counts [one. word]",
         "Rows.T.Passes [Passes of (1)]",
         "Three::T.OnlyWhenAsked",
         r#"Three::T.Quotes(text: "a\\b")"#,
+        "Vs::T.Counts(2)",
     ];
     assert_eq!((ids(&run), &run.load_errors), (expected.into(), &Vec::new()));
     assert_eq!(run.left_out == ["Blog.Tests for net48"], which::which("mono").is_err());
     assert!(test(&run, "Reads").passed());
     assert_eq!(test(&run, "OnlyWhenAsked").status, Status::Skipped);
-    assert_eq!(failure(&run, expected[6]).1.expected, r#""x""#);
-    for row in [expected[0], expected[3]] {
+    assert_eq!(failure(&run, expected[7]).1.expected, r#""x""#);
+    assert!(failure(&run, expected[1]).1.summary().ends_with("IOException : No: disk"));
+    assert_eq!(failure(&run, expected[8]).1.summary(), "expected 2, got 1");
+    for row in [expected[0], expected[4]] {
         assert_eq!((test(&run, row).line, &*failure(&run, row).1.actual), (Some(9), "1"));
     }
-    let again = bench.run(&*runner, Selection::Tests(&[test(&run, expected[3]).clone()]));
-    assert!(ids(&again).contains(&expected[3]), "{again:#?}");
+    let again = bench.run(&*runner, Selection::Tests(&[test(&run, expected[4]).clone()]));
+    assert!(ids(&again).contains(&expected[4]), "{again:#?}");
     assert_eq!(bench.files(), before);
     let users = bench.root.join("tests/Blog.Tests/bin/x64/Debug/net10.0/Blog.Tests.dll");
     assert_eq!(fs::read_to_string(users).unwrap(), "the user's");
