@@ -1,6 +1,6 @@
-//! Files that survive a kill, and locks that do not.
+//! Files that survive a kill.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
@@ -138,37 +138,4 @@ pub fn move_to(from: &Path, to: &Path) -> Result<()> {
     }
     copy(from, to)?;
     fs::remove_file(from).or_else(|_| fs::remove_dir_all(from)).cannot("remove", from)
-}
-
-/// Held until dropped, or until the process ends in any way.
-pub struct Lock(File);
-
-impl Drop for Lock {
-    /// Closing is not enough while a child that another thread is starting shares the file.
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
-    }
-}
-
-impl Lock {
-    /// For a lock that nobody holds for long.
-    pub fn wait(path: &Path) -> Result<Self> {
-        loop {
-            match Self::take(path)? {
-                Some(lock) => return Ok(lock),
-                None => crate::process::sleep(std::time::Duration::from_millis(10))?,
-            }
-        }
-    }
-
-    /// `None` when someone else holds it.
-    pub fn take(path: &Path) -> Result<Option<Self>> {
-        make_folder(path.parent().unwrap_or(path))?;
-        let file = File::options().create(true).append(true).open(path).cannot("create", path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(cause).cannot("lock", path),
-        }
-    }
 }

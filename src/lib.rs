@@ -13,6 +13,7 @@ mod guard;
 mod harness;
 mod host;
 mod journal;
+mod lock;
 mod paths;
 mod pattern;
 mod phase;

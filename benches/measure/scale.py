@@ -39,9 +39,12 @@ def own_time(bench: Bench, count: int, limit: float) -> Iterator[Result]:
     look = median(project.run(["git", "status"]).wall for _ in range(5))
     wrapper = project.wrapper_cost()
 
+    # A confined runner cannot note its time, so mutants would count as provegreen's own.
+    story = ["tdd", SLUG.name, "--agent", AGENT, "--mutants", "0", "--exam", "never"]
+
     def phase() -> float:
         project.run(START_AGAIN)
-        timing = project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+        timing = project.provegreen(*story)
         phases = timing.own_by_call()
         return (sum(phases) - wrapper * len(timing.children)) / len(phases)
 
@@ -55,7 +58,7 @@ def own_time(bench: Bench, count: int, limit: float) -> Iterator[Result]:
     trace = bench.folder / "trace"
     project.run(START_AGAIN)
     project.variables["GIT_TRACE2_EVENT"] = str(trace)
-    project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+    project.provegreen(*story)
     yield Result("Git's time in the three phases together", "", gits.profile(trace), None)
 
 

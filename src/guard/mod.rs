@@ -22,9 +22,10 @@ use serde::{Deserialize, Serialize};
 pub use judging::is_guards;
 pub use status::{LastVerdict, Outcome};
 
-use crate::disk::{self, Lock};
+use crate::disk;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::lock::Lock;
 use crate::workspace::{self, Repo};
 use crate::{process, secrets, text};
 use base::Base;

@@ -28,9 +28,10 @@ pub use past::{Past, PastCall, PastQuestion, Reply, Work};
 pub use record::{Record, Runs};
 pub use subagent::Subagent;
 
-use crate::disk::{self, Lock};
+use crate::disk;
 use crate::domain::{Role, Usage};
 use crate::error::{Cannot, Error, Result};
+use crate::lock::Lock;
 use crate::process;
 use entry::{Entry, Line};
 

@@ -10,9 +10,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::entry::{Entry, Event, FORMAT, Heading, Line, Stop};
 use super::{Past, stored};
-use crate::disk::{self, Lock};
+use crate::disk;
 use crate::domain::Usage;
 use crate::error::{Error, Result};
+use crate::lock::Lock;
 use crate::{secrets, text};
 
 pub(super) const JOURNAL: &str = "journal.jsonl";

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::disk::Lock;
 use crate::domain::{Code, Commit, Finding, Oid};
 use crate::error::{Error, Result};
 use crate::gate::suite;
 use crate::harness::Selection;
 use crate::journal::{Event, Outcome, Stop, Watcher};
+use crate::lock::Lock;
 use crate::process;
 use crate::referee::rules;
 use crate::session::{BaselineCache, Flow, RunLab, Session, TaskState};

@@ -11,9 +11,10 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::{Repo, mirror, turn_state};
-use crate::disk::{self, Lock};
+use crate::disk;
 use crate::domain::Oid;
 use crate::error::{Cannot, Result};
+use crate::lock::Lock;
 
 /// More are made while more runs work at once, and removed when their command ends.
 const MOST_KEPT: u32 = 4;

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::{Repo, branch_of, pool, strays};
-use crate::disk::Lock;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::lock::Lock;
 use crate::stack::ecosystems;
 
 /// The refs that hold a person's files or commits, which had to make way for the run.

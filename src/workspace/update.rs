@@ -11,9 +11,9 @@ use super::git::joined;
 use super::survey::Survey;
 use super::trees::Difference;
 use super::{Repo, Workspace};
-use crate::disk::Lock;
 use crate::domain::Oid;
 use crate::error::Result;
+use crate::lock::Lock;
 
 /// How the files of a checkout would take a change.
 pub(super) struct Update {

@@ -18,12 +18,12 @@ pub use prune::{Leftover, Pruning};
 pub use verify::begin_verify;
 
 use super::{Job, Plan, fix, land};
-use crate::disk::Lock;
 use crate::domain::{Code, Finding, Usage};
 use crate::error::{Cannot, Error, Result};
 use crate::journal::{
     Event, FORMAT, Heading, Journal, Outcome, Parent, Record, Reply, Runs, Stop, VERSION, Watcher,
 };
+use crate::lock::Lock;
 use crate::process;
 use crate::session::{self, Options, Session, Settings};
 use crate::workspace::{self, Repo, Start, TurnEnd, Workspace};

@@ -20,6 +20,7 @@ use super::solution::Solution;
 use crate::error::{Cannot, Error, Result};
 use crate::harness::launch::{self, Call, Launcher};
 use crate::harness::{Site, files, lines};
+use crate::lock::Lock;
 use crate::pattern::matches;
 use crate::process::{Exit, Process, Sandbox};
 use crate::{disk, text};
@@ -100,7 +101,7 @@ impl MsBuild {
                 disk::write(&self.cache.join(name), text)?;
             }
         }
-        let _alone = disk::Lock::wait(&self.cache.join("evaluating"))?;
+        let _alone = Lock::wait(&self.cache.join("evaluating"))?;
         let (inputs, file) =
             (Inputs::read(&self.root, &self.top), self.cache.join("solution.json"));
         // As an argument, `dotnet` would read it by other rules than MSBuild does.
