@@ -57,8 +57,8 @@ pub(super) fn lines<'a>(text: &'a str, outline: &Outline, bugs: &'a [Entry]) -> 
         take(title, Reading::Title, None);
         rub_out(&mut rest, [first_line(title)]);
     }
-    // Under a heading, `Type:` may as well begin a step.
-    let may_be_bug = |it: &Record| it.is_heading() && id::says_bug(&it.id(text));
+    // The type of `BUG-2` may as well be the area that it is in.
+    let may_be_bug = |it: &Record| id::says_bug(&it.id(text));
     for other in outline.records.iter().filter(|it| it.is_other_type(text) && !may_be_bug(it)) {
         take(other, Reading::OtherType, None);
         rub_out(&mut rest, facts(other, text).chain([first_line(other)]));
@@ -93,6 +93,7 @@ fn rub_out_bug(rest: &mut [u8], bug: &Entry, text: &str) {
     }
     rub_out(rest, facts(&bug.records[0], text));
     for it in &bug.statements {
+        rest[it.remark.clone()].copy_from_slice(text[it.remark.clone()].as_bytes());
         let span = it.span.clone();
         match it.follows(main) && (!it.is_doubtful || it.source != main.source) {
             true => rub_out(rest, [span]),

@@ -132,8 +132,7 @@ impl Entry {
         all.find(|value| !value.is_empty()).unwrap_or_default()
     }
 
-    /// The highest that it states, else the one in an id such as `P1-4` or in its heading, else its
-    /// section's.
+    /// The highest that it states. Else the highest in an id such as `P1-4`, a title or a section.
     fn priority(&self, state: State, text: &str, known: &Vocabulary) -> Result<Option<Priority>> {
         let mut stated = Vec::new();
         for record in &self.records {
@@ -149,10 +148,15 @@ impl Entry {
             return Ok(stated.into_iter().flatten().min());
         }
         let in_id = Priority::ALL.into_iter().find(|it| id::series(&self.id) == format!("{it}-"));
-        let headings = self.records.iter().filter(|it| it.is_heading());
-        let in_title = headings.filter_map(|it| title::priority(&text[it.title.clone()], known));
+        let titles = || self.records.iter().map(|it| &text[it.title.clone()]);
         let in_section = self.records.iter().filter_map(|it| it.section.priority);
-        Ok(in_title.chain(in_id).min().or(in_section.min()))
+        let found =
+            titles().filter_map(|it| title::priority(it, known)).chain(in_section).chain(in_id);
+        let highest = found.min();
+        // Before a bug is put off on such weak grounds, any word of its title may speak for it.
+        let words = titles().map(markup::words).collect::<Vec<_>>().join(" ");
+        let named = words.split(' ').filter_map(|it| known.priority(it));
+        Ok(named.filter(|_| highest > Some(Priority::P1)).chain(highest).min())
     }
 
     fn without_tag(&self, summary: &str) -> String {

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::id;
 use super::record::Section;
 use super::vocabulary::Vocabulary;
-use crate::document::markup::{self, Span, pattern, visible, words};
+use crate::document::markup::{Span, pattern, visible, words};
 use crate::domain::{Priority, State};
+use crate::pattern::Words;
 
 /// The section that `title` opens inside `above`, and whether the title is only a label.
 ///
@@ -59,23 +60,35 @@ static PART: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"[\[(（【](?<inside>{inside})[\])）】]|{word}|[—–|]|\s-+\s"))
 });
 
+/// A call's arguments are no part.
+fn parts(title: &str) -> impl Iterator<Item = Captures<'_>> {
+    const MOST_PARTS: usize = 20;
+    let is_call = |it: &Captures| {
+        it.name("inside").is_some()
+            && title[..it.get_match().start()].ends_with(|c: char| c.is_ascii_alphanumeric())
+    };
+    PART.captures_iter(title).take(MOST_PARTS).filter(move |it| !is_call(it))
+}
+
+/// Whether it says more than what the bug is, in brackets or after a dash.
+pub(super) fn has_aside(title: &str) -> bool {
+    parts(title).next().is_some()
+}
+
 /// Where a bug's own title has a state, as in `[FIXED]`, `(reopened)` or `— 🔴 Open`.
 pub(super) fn tags(text: &str, title: Span, vocabulary: &Vocabulary) -> Vec<Span> {
-    const MOST_PARTS: usize = 20;
     let (content, mut tags) = (&text[title.clone()], Vec::<Span>::new());
-    for part in PART.captures_iter(content).take(MOST_PARTS) {
+    for part in parts(content) {
         let all = part.get_match();
-        let (before, after) = (&content[..all.start()], &content[all.end()..]);
+        let after = &content[all.end()..];
         let span = match ["inside", "bold", "word"].iter().find_map(|it| part.name(it)) {
-            // A call's argument, or a link.
-            Some(_) if before.ends_with(|c: char| c.is_ascii_alphanumeric()) => continue,
+            // A link.
             Some(_) if after.starts_with('(') => continue,
             Some(own) => own.range(),
             None if after.split(['(', '（']).next().is_some_and(|it| it.contains(',')) => continue,
             None => all.end()..all.end() + after.find(['[', '|']).unwrap_or(after.len()),
         };
-        let span =
-            without_remark(text, title.start + span.start..title.start + span.end, vocabulary);
+        let span = vocabulary.name_of_state(text, title.start + span.start..title.start + span.end);
         let is_apart = tags.last().is_none_or(|last| last.end <= span.start);
         if is_apart && is_tag(&visible(&text[span.clone()]), vocabulary) {
             tags.push(span);
@@ -84,31 +97,19 @@ pub(super) fn tags(text: &str, title: Span, vocabulary: &Vocabulary) -> Vec<Span
     tags
 }
 
-/// An update must not overwrite a person's remark. Only on their own fix is it a part of the state.
-fn without_remark(text: &str, tag: Span, vocabulary: &Vocabulary) -> Span {
-    static OWN: LazyLock<Regex> = LazyLock::new(|| {
-        let stamp = "(?i:round [0-9]|verification failed|验证失败|跳过上线)";
-        pattern(&format!(r"^[^(（,，]*(?<stamp>[(（]{stamp}[^()（）]*[)）])?"))
-    });
-    let own = OWN.captures(&text[tag.clone()]).filter(|own| {
-        let state = vocabulary.state(&own[0]);
-        own.name("stamp").is_some() || !matches!(state, Some(State::Fixed | State::Verified))
-    });
-    markup::trimmed(text, tag.start..own.map_or(tag.end, |own| tag.start + own[0].len()))
-}
-
 /// "Fixed in 1.2" is one. "Open file fails" only begins like one, "pending" may mean an order, and
 /// an icon alone may mean anything.
 fn is_tag(value: &str, vocabulary: &Vocabulary) -> bool {
-    const UNCLEAR: [&str; 7] = ["", "new", "active", "pending", "assigned", "confirmed", "blocked"];
+    const UNCLEAR: Words = Words("active assigned blocked confirmed new pending reported");
     let head = value.split(['(', '（', ',', '，']).next().unwrap_or_default();
     let is_date = |word: &str| ["in", "on"].contains(&word) || word.contains(char::is_numeric);
     let is_state = |(_, more): (State, String)| more.split_whitespace().all(is_date);
-    !UNCLEAR.contains(&words(head).as_str()) && vocabulary.leading_state(head).is_some_and(is_state)
+    words(head).split_whitespace().next().is_some_and(|it| !UNCLEAR.has(it))
+        && vocabulary.leading_state(head).is_some_and(is_state)
 }
 
 /// The priority in `[P0]` or `(High)`.
 pub(super) fn priority(title: &str, vocabulary: &Vocabulary) -> Option<Priority> {
-    let values = PART.captures_iter(title).filter_map(|it| Some(it.name("inside")?.as_str()));
-    values.filter(|it| !it.contains(' ')).find_map(|it| vocabulary.priority(it))
+    let values = parts(title).filter_map(|it| Some(words(it.name("inside")?.as_str())));
+    values.filter(|it| !it.contains(' ')).find_map(|it| vocabulary.priority(&it))
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::config::FixConfig;
-use crate::document::markup::{pattern, visible, words};
+use crate::document::markup::{self, Span, pattern, visible, words};
 use crate::domain::{Field, Priority, State};
 
 /// Within a field, the better name comes first.
@@ -174,6 +174,25 @@ impl Vocabulary {
     /// The state that `value` begins with, and the words after its name.
     pub fn leading_state(&self, value: &str) -> Option<(State, String)> {
         longest_start(&self.states, &key(&visible(value)))
+    }
+
+    /// `span` without the remark after its state, which an update has to leave. A person's remark
+    /// on their own fix stays a part of it, since it may take the fix back.
+    pub fn name_of_state(&self, text: &str, span: Span) -> Span {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            let stamp = "(?i:round [0-9]|verification failed|验证失败|跳过上线)";
+            let remark = r"[(（,，;；:：。—–]|\.\s|\s-+\s|\s(?:(?:in|on|since) )?v?[0-9]|$";
+            pattern(&format!(r"^(?<name>.*?)(?:(?<stamp>[(（]{stamp}[^()（）]*[)）])|{remark})"))
+        });
+        let whole = &text[span.clone()];
+        let end = NAME.captures(whole).and_then(|it| {
+            let end = it.name("stamp").or(it.name("name"))?.end();
+            let state = self.state(&whole[..end])?;
+            let is_by_hand = matches!(state, State::Fixed | State::Verified | State::Dismissed)
+                && it.name("stamp").is_none();
+            (!is_by_hand && self.state(whole).is_none_or(|it| it == state)).then_some(end)
+        });
+        markup::trimmed(text, span.start..end.map_or(span.end, |end| span.start + end))
     }
 
     /// The states that are named anywhere among `words`.

@@ -1,7 +1,7 @@
 //! Changing a tracker: single values, and new bugs in the layout of the old ones.
 
 use super::record::{Cell, Form, InsertionPoint, Record};
-use super::status::Source;
+use super::status::{Source, Statement};
 use super::{IMPORTED_FROM, Tracker, empty_table, id};
 use crate::document::Language;
 use crate::document::markup::{self, Span};
@@ -38,13 +38,28 @@ impl Tracker {
         for (bug, entry) in bugs.filter(|(bug, _)| ids.contains(&bug.id.as_str())) {
             bug.state = state;
             for place in entry.places() {
-                let status = place.form.write(&self.status(&place.words, state, stamp));
-                let is_new = place.source == Source::Section;
-                let tag = if is_new { format!(" [{status}]") } else { status };
-                edits.push((place.span.clone(), tag));
+                edits.push(self.restated(place, &self.status(&place.words, state, stamp)));
             }
         }
         self.edited(edits, expected.iter().map(essence).collect())
+    }
+
+    /// The edit that puts `status` in `place`.
+    fn restated(&self, place: &Statement, status: &str) -> (Span, String) {
+        let Statement { span, remark, form, .. } = place.clone();
+        let is_set_off = self.text[..span.start].trim_end().ends_with(|c| "[(（【—–-|".contains(c));
+        match (place.source, form) {
+            // Quotes go around the whole cell.
+            (Source::Status, Form::Sheet) => {
+                let cell = span.start..remark.end;
+                let old = form.read(&self.text[cell.clone()]);
+                let remark = old.strip_prefix(self.text[span].trim_matches('"'));
+                (cell, form.write(&format!("{status}{}", remark.unwrap_or_default())))
+            }
+            (Source::Section, _) => (span, format!(" [{}]", form.write(status))),
+            (Source::Tag, _) if !is_set_off => (span, format!("[{}]", form.write(status))),
+            _ => (span, form.write(status)),
+        }
     }
 
     /// The tracker with each bug's priority and layer filled in, where it has empty cells for them.

@@ -347,6 +347,9 @@ fn nothing_around_a_bug_lowers_its_own_priority() {
     for (text, priority) in [
         (&*format!("{HEADER}|B-1|a|P0|Open|\n### B-1: a\nStatus: Open\nPriority: P2"), "P0"),
         ("## Minor\n### B-1: a [P0]\nStatus: Open", "P0"),
+        ("## Low\n### B-1: CRITICAL: a\nStatus: Open", "P0"),
+        ("## Critical\n### B-1: vim mode (normal)\nStatus: Open", "P0"),
+        ("### B-1: setQuality(low) crashes (low-memory)\nStatus: Open", "-"),
         ("# Minor Planet Tracker bugs\n### B-1: a\nStatus: Open", "-"),
         ("## Low-level storage\n### B-1: a\nStatus: Open", "-"),
         ("## Low priority (can wait)\n### B-1: a\nStatus: Open", "P3"),
@@ -366,6 +369,11 @@ fn a_title_or_a_value_that_may_say_more_is_left_unread() {
         (&format!("{HEADER}|B-1|REOPENED: a|P0|Fixed|"), 3),
         (&format!("{HEADER}|B-1|a — still there on Safari|P0|Fixed|"), 3),
         (&format!("{HEADER}|B-1|a|P0|Fixed (1/3)|"), 3),
+        (&format!("{HEADER}|B-1|a — fix reverted|P0|Fixed|"), 3),
+        (&format!("{HEADER}|B-1|a|P0|⬜ Done|"), 3),
+        (&format!("{HEADER}|B-1|a (reopened by QA)|P0|Verified (round 1)|"), 3),
+        (&format!("{HEADER}|B-1|a|P2|Open; it wipes the data|"), 3),
+        ("|ID|Type|Status|\n|-|-|-|\n|BUG-2|Feature|Open|", 3),
         (&format!("{HEADER}|B-1|a|P0|✅ Fixed → 🔄|"), 3),
         ("## B-1: 甲\n状态：已修复\n日期：2024-05-01又出现了", 3),
     ] {
@@ -387,15 +395,21 @@ fn a_subtitle_or_a_task_under_an_open_bug_is_not_just_its_report() {
 
 #[test]
 fn an_update_changes_no_word_of_a_summary() {
-    for summary in ["in [open](open.js)", "promisify(open)", "state → open", "a - Open, Save fail"]
-    {
+    for summary in [
+        "in [open](open.js)",
+        "promisify(open)",
+        "state → open",
+        "a - Open, Save fail",
+        "File - Open",
+    ] {
         let text = format!("## B-1: {summary}\nStatus: Open");
         assert_eq!(fixed(&text, "B-1"), text.replace("Status: Open", "Status: DONE"));
     }
     for (before, after) in [
         ("a (reopened, Safari only)", "a (DONE, Safari only)"),
         ("a — Open (Safari only)", "a — DONE (Safari only)"),
-        ("a REOPENED", "a DONE"),
+        ("a REOPENED", "a [DONE]"),
+        ("a - reopened in v2.1", "a - DONE in v2.1"),
     ] {
         let under = |title| format!("## Fixed\n### B-1: {title}");
         assert_eq!(digest(&read("BUGS.md", under(before))), ["B-1 - Open"], "{before}");

@@ -65,7 +65,30 @@ fn an_update_keeps_the_values_that_follow_the_status_on_its_line() {
     for rest in [", Priority: P0, Assigned to: me", "; Owner: me", ", Notes: still fails"] {
         let tracker = read("BUGS.md", format!("## B-1: a\nStatus: Open (new, ref: 4){rest}\n"));
         let fixed = tracker.with_state(&["B-1"], State::Fixed, &stamp()).unwrap();
-        assert_eq!(text(&fixed), format!("## B-1: a\nStatus: Fixed (round 2, 2030-01-02){rest}\n"));
+        assert_eq!(
+            text(&fixed),
+            format!("## B-1: a\nStatus: Fixed (round 2, 2030-01-02) (new, ref: 4){rest}\n")
+        );
+    }
+}
+
+#[test]
+fn an_update_keeps_the_remark_on_a_status() {
+    let cases = [
+        ("BUGS.md", format!("{HEADER}|B-1|a|P1|STATE — only on [Safari](x), not sure|")),
+        ("BUGS.md", "## B-1: a\n- **Status**: STATE. Workaround: restart it.".into()),
+        ("b.csv", "ID,Status\nB-1,\"STATE, but \"\"rare\"\"\"".into()),
+    ];
+    for (name, template) in cases {
+        let mut tracker = read(name, template.replace("STATE", "Open"));
+        for (state, words) in [
+            (State::KnownDebt, "Known debt"),
+            (State::Verified, "Verified (round 2)"),
+            (State::ProductIssue, "Product issue"),
+        ] {
+            tracker = tracker.with_state(&["B-1"], state, &stamp()).unwrap();
+            assert_eq!(text(&tracker), template.replace("STATE", words));
+        }
     }
 }
 
