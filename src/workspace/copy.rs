@@ -139,6 +139,7 @@ impl PrivateCopy {
         let differences = self.repo.differences(&now, tree)?;
         if !differences.is_empty() {
             for path in self.repo.obstacles(&differences) {
+                // The scan still lists it, and must not stand for the new tree.
                 self.index.invalidate_scan();
                 disk::remove(&self.repo.top.join(path))?;
             }

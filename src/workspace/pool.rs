@@ -49,7 +49,10 @@ pub(super) fn pool(checkout: &Repo) -> PathBuf {
     };
     let cache = user_cache().filter(is_usable).unwrap_or_else(env::temp_dir);
     let id = Oid::of(checkout.git_dir.as_os_str().as_bytes());
-    cache.canonicalize().unwrap_or(cache).join("provegreen/worktrees").join(id.short())
+    // Runners report real paths, and any part of this one may be a link to another disk.
+    let pools = cache.join("provegreen/worktrees");
+    let real = disk::make_folder(&pools).ok().and_then(|()| pools.canonicalize().ok());
+    real.unwrap_or(pools).join(id.short())
 }
 
 impl Slot {

@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::git::{Git, fields, joined};
-use super::last_scan::{Known, WorktreeScan};
+use super::last_scan::{Known, WorktreeScan, steers_git};
 use super::places::Places;
 use super::status::{Answer, Status, Untracked};
 use super::trees::Difference;
@@ -210,7 +210,8 @@ impl Index {
     fn restore_a_few(&self, to: &Oid, differences: &[Difference]) -> Result<bool> {
         let paths = || differences.iter().map(|it| OsStr::from_bytes(&it.path));
         let is_fit = (1..=MOST_RESTORED).contains(&differences.len())
-            && differences.iter().all(Difference::is_of_plain_file)
+            // `restore` may write a file before the attributes that apply to it.
+            && differences.iter().all(|it| it.is_of_plain_file() && !steers_git(&it.path))
             && differences.iter().all(|it| it.before.is_some() || self.is_vacant(&it.path))
             && self.overlooks_nothing()
             && self.git.call(&["diff-files", "--quiet", "--"]).args(paths()).answer()?.is_some();

@@ -43,7 +43,7 @@ impl Bench {
 
 /// By then no stamp is too fresh to count.
 fn settled(copy: &PrivateCopy) -> WorktreeScan {
-    loop {
+    for _ in 0..10_000 {
         let look = copy.index.look();
         let is_settled = look.places.is_empty();
         let scan = copy.finish_scan(look).unwrap();
@@ -51,6 +51,7 @@ fn settled(copy: &PrivateCopy) -> WorktreeScan {
             return scan;
         }
     }
+    panic!("the stamps never settle");
 }
 
 fn scan_anew(copy: &PrivateCopy) -> WorktreeScan {
@@ -187,4 +188,18 @@ fn the_next_process_finds_what_has_changed_since_the_copy_was_filled() {
     rewrite_in_secret(&top.join("a/a"), "3");
     bench.filled_copy();
     assert_eq!(fs::read_to_string(top.join("a/a")).unwrap(), "1");
+}
+
+#[test]
+fn a_file_is_written_by_the_attributes_that_come_with_it() {
+    let bench = Bench::new();
+    let copy = bench.filled_copy();
+    let with = |tree, files: &[(String, &str)]| {
+        let tree = copy.repo.overlay(tree, files).unwrap();
+        copy.check_out_tree(&bench.head, &tree).unwrap();
+        tree
+    };
+    let old = with(&bench.first, &[(".gitattributes".into(), "*.png binary\n")]);
+    with(&old, &[(".gitattributes".into(), "*.bat eol=crlf\n"), (".ci/a.bat".into(), "a\n")]);
+    assert_eq!(fs::read_to_string(copy.repo.top.join(".ci/a.bat")).unwrap(), "a\r\n");
 }

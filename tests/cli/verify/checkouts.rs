@@ -27,6 +27,15 @@ fn a_detached_dirty_checkout_without_an_identity_is_left_alone() {
 }
 
 #[test]
+fn results_are_probed_where_the_cache_is_a_link_to_another_place() {
+    let project = node::project();
+    let world = World::new(&project.start);
+    world.sh("mkdir ../disk ~/.cache && ln -s \"$OUTSIDE/disk\" ~/.cache/provegreen");
+    world.commit(&all(&[&project.red, &project.green]));
+    verify(&world, &[]).ends(DONE).says("when given wrong expectations");
+}
+
+#[test]
 fn a_new_project_below_the_git_root_runs_with_its_installed_packages() {
     let project = node::project();
     let mut world = World::new(&files([("README.md", "# Site\n")]));
