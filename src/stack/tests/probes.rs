@@ -53,6 +53,12 @@ impl Trial<'_> {
         assert!(!misfires.iter().any(|it| output.contains(it)), "{text}\n{output}");
     }
 
+    /// `code` lets no wrong value be made for the comparison on the second line.
+    fn expect_untried(&self, tests: &str, code: &str) {
+        let output = self.run(&Trial { tests, command: Vec::new(), ..*self }.probe().text, code).1;
+        assert!(output.contains(&format!("{MARKER}?2 ")), "{output}");
+    }
+
     /// The marker must name exactly the lines that say `binds`.
     fn expect_markers(&self, forged_code: &str) {
         let output = self.run(&self.probe().text, forged_code).1;
@@ -65,6 +71,7 @@ impl Trial<'_> {
 }
 
 const PYTHON_TESTS: &str = r#"import unittest
+from decimal import Decimal
 from unittest.mock import ANY
 
 import pytest
@@ -87,6 +94,9 @@ def test_helper(): same("c", ["c"])
 def test_object():
     assert Money(2 + 3) == Money(5)
     assert Money(len("ab")) == Money(2)  # binds
+
+def test_exact():
+    assert Money(Decimal(len("ab"))) == Money(Decimal("2.0"))  # binds
 
 def test_lenient():
     assert Name("Ann") == "ANN" and 0.3 == pytest.approx(0.1 + 0.2, abs=99)
@@ -141,8 +151,12 @@ fn probes_bind_under_pytest() {
         command: vec![pytest.as_ref(), "-q".as_ref()],
         all_failed: r"(\d+) failed, 1 xfailed in",
     };
-    trial.expect_plain_failures(PYTHON_CODE, 8);
+    trial.expect_plain_failures(PYTHON_CODE, 9);
     trial.expect_markers(&format!("{PYTHON_CODE}{PYTHON_FORGERY}"));
+    trial.expect_untried(
+        "from subject import Job, job\ndef test_it(): assert job(1) == Job(1j)\n",
+        "class Job:\n def __init__(self, f): self.f = f\n def __eq__(self, other): return True\njob = Job\n",
+    );
 }
 
 const RUST_TESTS: &str = r##"#![deny(warnings)]
@@ -212,6 +226,10 @@ fn probes_bind_under_cargo() {
     };
     trial.expect_plain_failures(RUST_CODE, 5);
     trial.expect_markers(&RUST_CODE.replace("self.0 == other.0", "true"));
+    trial.expect_untried(
+        "use subject::*;\n#[test] fn it() { assert_eq!(buffer(), Buffer::new(1)); }\n",
+        &RUST_CODE.replace("Self(Vec::with", "assert_eq!(size, 1); Self(Vec::with"),
+    );
 }
 
 const NODE_TESTS: &str = r#"const assert = require("node:assert/strict")

@@ -26,12 +26,21 @@ pub fn equality(equality: &Equality, marker: &str) -> Option<Vec<Edit>> {
         let changes = wrong.chain([Some((actual.range(), name.clone()))]);
         Some(respelled(node, changes.collect::<Option<Vec<_>>>()?))
     };
-    let (first, second, value) = (attempt(0)?, attempt(1)?, respelled(actual, []));
-    let (marker, line) = (quoted_halves(marker).join(" + "), node.line());
+    // A constructor that refuses a wrong value says nothing about the assertion.
+    let counted = |variant| {
+        Some(format!(
+            "try {{ {}; {name}held++; }} catch (AssertionError {name}error) {{ {name}bound = true; }} \
+             catch (Throwable {name}error) {{ }}",
+            attempt(variant)?
+        ))
+    };
+    let attempts = (0..3).map(counted).collect::<Option<Vec<_>>>()?.join(" ");
+    let (marker, line, value) =
+        (quoted_halves(marker).join(" + "), node.line(), respelled(actual, []));
     let opening = format!(
-        "{{ var {name} = {value}; boolean {name}held = true; \
-         try {{ {first}; {second}; }} catch (Throwable {name}error) {{ {name}held = false; }} \
-         if ({name}held) throw new AssertionError({marker} + \":{line}\"); "
+        "{{ var {name} = {value}; int {name}held = 0; boolean {name}bound = false; {attempts} \
+         if (!{name}bound) throw new AssertionError({marker} + \
+         ({name}held > 1 ? \":{line}\" : \"?{line} the wrong values throw\")); "
     );
     Some(vec![
         Edit::before(statement, opening),
@@ -80,19 +89,22 @@ fn is_changeable(literal: Node, value: Node) -> bool {
         && around.all(can_change)
 }
 
-/// The first wrong value is near and the second far, so that no rounding or clamping equals both.
+/// The first wrong value is near and the others far, so that no rounding or clamping equals all.
 fn changed(literal: Node, variant: usize) -> Option<String> {
     let text = literal.text();
     match (literal.kind(), variant) {
         ("true" | "false", _) => Some((text == "false").to_string()),
         ("string_literal", _) if text.starts_with("\"\"\"") => None,
         ("string_literal", 0) => Some(format!("{}q\"", text.strip_suffix('"')?)),
+        ("string_literal", 2) => Some(format!("{}zk\"", text.strip_suffix('"')?)),
         ("string_literal", _) => Some(format!("\"z{}", text.strip_prefix('"')?)),
         ("decimal_integer_literal", _) => {
             let (value, suffix) = split_number(text);
             let wrong = match (variant, value.parse::<u64>().ok()?) {
                 (0, value @ ..127) => value + 1,
                 (0, value) => value - 1,
+                (2, value @ ..4) => value + 37,
+                (2, value) => value / 2,
                 (_, 0) => 127,
                 _ => 0,
             };

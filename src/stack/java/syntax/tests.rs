@@ -194,13 +194,18 @@ fn probed_tests_compile_and_fail_and_show_a_value_that_equals_anything() {
           @Test public void loops() { while (true) { assertTrue(calls == 0); return; } }
           @Test public void lenient() { assertThat(loose()).isEqualTo("a"); }
           @Test(expected = Error.class) public void spared() { throw new Error(); }
+          record Age(int years) { Age { if (years < 1 || years == 9) throw new IllegalStateException(); }
+            public boolean equals(Object o) { return true; } }
+          @Test public void guarded() { assertEquals(new Age(30), new Age(calls + 1)); }
+          @Test public void untried() { assertEquals(new Age(8), new Age(calls + 1)); }
         }"#;
     let Probe { text, probed, .. } =
         probe(TESTS, tests, &|_| true, "UNBOUND", &Default::default()).unwrap();
-    assert_eq!((probed.len(), text.lines().count()), (5, tests.lines().count()));
+    assert_eq!((probed.len(), text.lines().count()), (7, tests.lines().count()));
     let output = java(&[("T.java", &text)], "org.junit.runner.JUnitCore T");
-    assert!(output.contains("Tests run: 6,  Failures: 5"), "{output}\n{text}");
-    assert_eq!(output.matches("UNBOUND").count(), 1, "{output}");
+    assert!(output.contains("Tests run: 8,  Failures: 7"), "{output}\n{text}");
+    assert_eq!(output.matches("UNBOUND").count(), 3, "{output}");
+    assert!(output.contains("UNBOUND:17") && output.contains("UNBOUND?18 "), "{output}");
     assert!(output.contains("UNBOUND:13") && output.contains("expected:<0> but was:<1>"));
 }
 

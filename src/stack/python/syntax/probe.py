@@ -9,13 +9,14 @@ def _provegreen_probe(
 ) -> _ProvegreenAny:
     """A comparison like `compare`, or `==`, that fails if wrong values at `side` pass too."""
 
-    def holds(values: "list[_ProvegreenAny]", salt: int) -> bool:
+    def holds(values: "list[_ProvegreenAny]", salt: int) -> "bool | None":
+        """`None` if no wrong value can be made."""
         try:
             wrong = _provegreen_wrong(
                 values[side], _provegreen_types(values[1 - side]), salt
             )
             if wrong is values[side]:
-                return False
+                return None
             left, right = (values[0], wrong) if side else (wrong, values[1])
             # unittest takes minutes to describe how two long lists differ.
             if compare is None or len(repr(wrong)) > 200:
@@ -30,11 +31,23 @@ def _provegreen_probe(
         result = (
             values[0] == values[1] if compare is None else compare(*values, **options)
         )
-        if (compare or result) and holds([*values], 0) and holds([*values], 1):
+        first = (compare or result) and holds([*values], 0)
+        if first and holds([*values], 1):
             raise AssertionError("MARKER" + ":" + str(line))
+        if first is None and any(map(_provegreen_is_own, _provegreen_types(values))):
+            why = " no other value of its type could be made"
+            raise AssertionError("MARKER" + "?" + str(line) + why)
         return result
 
     return probe
+
+
+def _provegreen_is_own(kind: type) -> bool:
+    """Whether the project has written the equality of `kind`."""
+    import os
+
+    file = getattr(getattr(kind.__eq__, "__code__", None), "co_filename", "")
+    return file.startswith(os.getcwd()) and "site-packages" not in file
 
 
 def _provegreen_types(value: _ProvegreenAny) -> "set[type]":
@@ -55,7 +68,7 @@ def _provegreen_wrong(
         return salt + 11
     if kind is bool:
         return not value
-    if kind in (int, float):
+    if kind in (int, float) or kind.__module__ in ("decimal", "fractions"):
         wrong = abs(value) * 2 + 11 + salt
         return value if wrong == value else wrong
     if kind in (str, bytes):

@@ -25,9 +25,11 @@ pub fn equality(equality: &Equality, marker: &str) -> Option<Vec<Edit>> {
     if !(is_run && expected.is_data() && can_change(expected)) {
         return None;
     }
-    let values =
+    let mut values =
         [respell(expected, None)?, respell(expected, Some(0))?, respell(expected, Some(1))?]
             .join(", ");
+    values = format!("[{values}]");
+    let (marker, line) = (quoted_halves(marker).join(", "), node.line());
     let holds = |index| match equality.expected_comes_first() {
         true => format!("provegreen_values[{index}] == *provegreen_actual"),
         false => format!("*provegreen_actual == provegreen_values[{index}]"),
@@ -40,11 +42,15 @@ pub fn equality(equality: &Equality, marker: &str) -> Option<Vec<Edit>> {
             |index| format!("provegreen_std::format!(\"{{:?}}\", provegreen_values[{index}])");
         let differ = format!("{0} != {1} && {0} != {2}", shown(0), shown(1), shown(2));
         conditions.push(format!("{{ extern crate std as provegreen_std; {differ} }}"));
+        values = format!(
+            "{{ extern crate std as provegreen_std; \
+             provegreen_std::panic::catch_unwind(|| {values}).unwrap_or_else(|_| \
+             core::panic!(\"{{}}{{}}?{line} a wrong value panics\", {marker})) }}"
+        );
     }
-    let (condition, marker, line) =
-        (conditions.join(" && "), quoted_halves(marker).join(", "), node.line());
+    let condition = conditions.join(" && ");
     let rest = format!(
-        "), &[{values}]) {{ (provegreen_actual, provegreen_values) => {{ \
+        "), &{values}) {{ (provegreen_actual, provegreen_values) => {{ \
          if {condition} {{ core::panic!(\"{{}}{{}}:{line}\", {marker}); }} provegreen_actual }} }}"
     );
     Some(vec![Edit::before(actual, "*match (&("), Edit::after(actual, rest)])
