@@ -196,6 +196,9 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Stands for each line's end in a message that was put on one line to be quoted whole.
+    pub const LINE_BREAK: &str = " ↵ ";
+
     /// One line: the values if they are known, else the start of the message.
     pub fn summary(&self) -> String {
         if self.expected.is_empty() && self.actual.is_empty() {

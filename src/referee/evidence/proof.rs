@@ -107,7 +107,9 @@ impl Referee<'_> {
             .all(|it| (source::conventions(it).tests.load_unit)(it) == LoadUnit::Project)
         {
             let run = cross(Selection::Files(&chosen))?.run;
-            if run.tests.is_empty() && !run.load_errors.is_empty() {
+            let has_new_error =
+                run.load_errors.iter().any(|it| !self.after.load_errors.contains(it));
+            if run.tests.is_empty() && has_new_error {
                 return Ok(Some(chosen));
             }
         }

@@ -44,6 +44,8 @@ pub enum GapKind {
     Test(String),
     /// The rewritten test was skipped, or gave no result.
     NoResult,
+    /// The test ended at a comparison that could not be tried.
+    CutShort,
 }
 
 impl Gap {
@@ -58,6 +60,9 @@ impl Gap {
             }
             GapKind::Test(why) => format!("this test could not be made to fail: {why}"),
             GapKind::NoResult => "this test gave no result once it was made to fail".to_owned(),
+            GapKind::CutShort => {
+                "this test ended at a comparison that could not be tried, so the rest of it was not probed".to_owned()
+            }
         };
         let is_suspect = matches!(self.kind, GapKind::Test(_)) && acts_on_the_runner();
         let code = if is_suspect { Code::ResultsUnreadable } else { Code::CheckUnavailable };
@@ -118,7 +123,7 @@ fn evidence(shown: &Shown) -> String {
 /// if none was put to the assertion.
 pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
     let mut findings = Vec::new();
-    let (mut failed, mut gaps) = (BTreeSet::new(), Vec::new());
+    let (mut failed, mut cut_short, mut gaps) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     let by_file = ByFile::of(run);
     for case in probed {
         let results = by_file.results(case);
@@ -127,10 +132,16 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
             let (file, line) = (case.file.clone(), *case.test.lines.start());
             gaps.push(Gap { file, line, kind: GapKind::NoResult });
         }
-        for gap in results.iter().filter_map(|it| untried(it, case, marker)) {
+        for result in &results {
+            let Some(gap) = untried(result, case, marker) else { continue };
             if gaps.iter().all(|it| (&it.file, it.line) != (&gap.file, gap.line)) {
                 gaps.push(gap);
             }
+            cut_short.insert(&result.id);
+        }
+        if results.iter().any(|it| cut_short.contains(&it.id)) {
+            let (file, line) = (case.file.clone(), *case.test.lines.start());
+            gaps.push(Gap { file, line, kind: GapKind::CutShort });
         }
         // A test is made to fail at its end, when its subtests have rightly passed.
         let mut telling = results.iter().filter(|it| !(it.passed() && is_subtest(it, &results)));
@@ -157,7 +168,7 @@ pub fn read(probed: &[Case], run: &SuiteRun, marker: &str) -> Probed {
         (Some(unsound), _) => Probed::Silent(unsound.message),
         (_, Some(error)) => Probed::NotRun(error.failure.summary()),
         _ if failed.is_empty() => Probed::Silent("all were skipped or missing".into()),
-        _ => Probed::Genuine(Shown { failed: failed.len(), compared: 0, gaps }),
+        _ => Probed::Genuine(Shown { failed: (&failed - &cut_short).len(), compared: 0, gaps }),
     }
 }
 

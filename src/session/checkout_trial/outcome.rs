@@ -31,10 +31,11 @@ pub struct Manner {
 }
 
 impl PartialEq for Manner {
-    /// Paths and addresses differ between any two places, and say nothing.
+    /// Paths and addresses differ between any two places, and say nothing. Nor do later lines.
     fn eq(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|it| {
-            it.said.split_whitespace().filter(|word| !word.contains('/') && !word.contains("0x"))
+            let first_line = it.said.split(Failure::LINE_BREAK).next().unwrap_or_default();
+            first_line.split_whitespace().filter(|word| !word.contains('/') && !word.contains("0x"))
         });
         (&self.cause, &self.statement) == (&other.cause, &other.statement) && own.eq(others)
     }
@@ -130,5 +131,6 @@ mod tests {
         let in_copy = raised("<Table at 0x7f01> has 0 rows in /copy/a");
         assert_eq!(in_copy, raised("<Table at 0x55e3> has 0 rows in /checkout/a"));
         assert_ne!(in_copy, raised("<Table at 0x7f01> has 4 rows in /copy/a"));
+        assert_eq!(raised("No server ↵ on port 4071"), raised("No server ↵ on port 5113"));
     }
 }

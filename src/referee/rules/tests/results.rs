@@ -94,7 +94,11 @@ fn a_wrong_value_that_never_reached_its_assertion_was_not_rejected() {
     let untried = Failure { message, file: "helpers.py".into(), ..Failure::default() };
     let now = run([result("test_a.py::test_joins", Status::Failed(Cause::Setup, untried.into()))]);
     let ruling = genuine::rule([genuine::read(&cases("test_a.py", PY_TESTS), &now, "mark")], &[]);
-    let note = &ruling.findings[0];
+    let [none_failed, note, rest, ..] = &ruling.findings[..] else {
+        panic!("{:?}", ruling.findings)
+    };
+    assert!(none_failed.message.ends_with("the results were not probed"));
+    assert!(rest.message.ends_with("the rest of it was not probed"));
     assert_eq!((note.path.as_deref(), note.line), (Some("helpers.py"), Some(11)));
     assert!(note.message.ends_with("could not be tried with wrong values: it throws"));
 }

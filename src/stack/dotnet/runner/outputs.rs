@@ -15,12 +15,14 @@ use super::msbuild::{BuildOptions, MsBuild, SUFFIX};
 use super::solution::Solution;
 use crate::disk;
 use crate::domain::Oid;
-use crate::error::{Cannot, Result};
+use crate::error::{Cannot, Error, Result};
 use crate::harness::launch;
 use crate::process::Process;
 
 /// A verdict comes back to the head's build after its probes and old forms.
 const MOST_KEPT: usize = 4;
+/// Through such a file a web project serves what lies in `obj/`, which is not kept.
+const MANIFEST: &str = ".staticwebassets.runtime.json";
 
 type Stamps = BTreeMap<PathBuf, Stamp>;
 
@@ -48,12 +50,16 @@ struct Record {
     outputs: Stamps,
     assemblies: BTreeSet<PathBuf>,
     options: BuildOptions,
+    /// Its tests load nothing that a later build could have replaced.
+    stands_alone: bool,
 }
 
 pub struct Outputs<'a> {
     top: &'a Path,
     store: PathBuf,
     folders: Vec<PathBuf>,
+    /// No assembly is written anywhere else.
+    has_all_folders: bool,
     /// Where each committed file of theirs lies meanwhile, and where it belongs.
     committed: Vec<(PathBuf, PathBuf)>,
     kept: &'a KeptBuilds,
@@ -79,8 +85,8 @@ impl<'a> Outputs<'a> {
         // What no test references is not built again, and `test.before` may have made it for them.
         let built = solution.test_projects().flat_map(|it| solution.closure(it));
         let all = built.flat_map(|it| &it.targets).filter_map(|it| it.assembly().parent());
-        let all = all.filter(|it| it.is_absolute()).filter(is_ours);
-        let mut folders = Vec::from_iter(BTreeSet::from_iter(all.map(Path::to_owned)));
+        let (ours, others): (BTreeSet<_>, _) = all.partition(|it| it.is_absolute() && is_ours(it));
+        let mut folders = Vec::from_iter(ours.into_iter().map(Path::to_owned));
         folders.dedup_by(|inner, outer| inner.starts_with(outer));
         disk::remove_folder(&store.join("found"))?;
         if kept.records().is_empty() {
@@ -89,18 +95,23 @@ impl<'a> Outputs<'a> {
         let mut committed = Vec::new();
         for (number, folder) in folders.iter().enumerate() {
             let usual = if msbuild.is_checkout { &folder.with_extension("") } else { folder };
-            let names = committed_in(usual)?;
+            let names = committed_in(usual, top)?;
             let aside =
                 if msbuild.is_checkout { usual } else { &place(&store.join("found"), number) };
             committed.extend(names.iter().map(|name| (aside.join(name), folder.join(name))));
+        }
+        for (number, folder) in folders.iter().enumerate() {
             match msbuild.is_checkout {
                 true => disk::remove_folder(folder)?,
-                false => shift(folder, aside)?,
+                false => shift(folder, &place(&store.join("found"), number))?,
             }
         }
-        let (record, sources) = (None, Stamps::new());
-        let mut outputs = Self { top, store, folders, committed, kept, record, sources };
+        let (record, sources, has_all_folders) = (None, Stamps::new(), others.is_empty());
+        let mut outputs =
+            Self { top, store, folders, has_all_folders, committed, kept, record, sources };
         outputs.sources = outputs.stamps_of_sources();
+        // Also a build that fails, and so is never noted, replaces what lies outside the folders.
+        kept.records().retain(|it| it.stands_alone || it.sources == outputs.sources);
         Ok(outputs)
     }
 
@@ -151,14 +162,28 @@ impl<'a> Outputs<'a> {
     }
 
     /// Notes a build without errors, unless it wrote files that would not be kept with it.
-    pub fn note(&mut self, assemblies: BTreeSet<PathBuf>, options: BuildOptions) -> Result<()> {
+    pub fn note(
+        &mut self,
+        assemblies: BTreeSet<PathBuf>,
+        options: BuildOptions,
+        has_own_targets: bool,
+    ) -> Result<()> {
         let (sources, outputs) = (self.stamps_of_sources(), stamps(&self.folders, &[]));
         let is_whole =
             sources == self.sources && assemblies.iter().all(|it| outputs.contains_key(it));
+        let has_manifest = outputs.keys().any(|it| it.to_string_lossy().ends_with(MANIFEST));
+        let stands_alone = self.has_all_folders && !has_manifest && !has_own_targets;
         let builds = self.store.join("built");
         disk::make_folder(&builds)?;
         let place = tempfile::tempdir_in(&builds).cannot("write in", &builds)?;
-        self.record = is_whole.then_some(Record { place, sources, outputs, assemblies, options });
+        self.record = is_whole.then_some(Record {
+            place,
+            sources,
+            outputs,
+            assemblies,
+            options,
+            stands_alone,
+        });
         Ok(())
     }
 
@@ -188,12 +213,17 @@ impl Drop for Outputs<'_> {
 }
 
 /// From `folder`, the files in it that git has staged. In a copy, those are the tree's.
-fn committed_in(folder: &Path) -> Result<Vec<String>> {
+fn committed_in(folder: &Path, top: &Path) -> Result<Vec<String>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
     let list = Process::new("git", folder).args(["ls-files", "-z"]);
-    let listed = launch::ask(list, Duration::from_secs(60))?.unwrap_or_default();
+    let listed = launch::ask(list, Duration::from_secs(60))?;
+    if listed.is_none() && top.join(".git").exists() {
+        let message = format!("`git ls-files` fails in {}", folder.display());
+        return Err(Error::broken(message, "run it there, and mend what git reports"));
+    }
+    let listed = listed.unwrap_or_default();
     let names = listed.split_terminator('\0').filter(|name| folder.join(name).exists());
     Ok(names.map(str::to_owned).collect())
 }

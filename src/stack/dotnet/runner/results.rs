@@ -54,12 +54,20 @@ pub fn last_words(output: &str) -> String {
     if let Some([name, version]) = groups(missing, output).first() {
         return format!("the runtime {name} {version} is not installed");
     }
+    on_one_line(output, " ")
+}
+
+fn on_one_line(output: &str, separator: &str) -> String {
     let says_little = |line: &str| {
         line.is_empty() || ["at ", "--- End of", "https://"].iter().any(|it| line.starts_with(it))
     };
     let lines = output.lines().map(str::trim).filter(|line| !says_little(line));
-    let said = Vec::from_iter(lines).join(" ");
-    if said.len() <= 900 { said } else { text::head(&said, 600) + " " + &text::tail(&said, 300) }
+    let said = Vec::from_iter(lines).join(separator);
+    if said.len() <= 900 {
+        said
+    } else {
+        text::head(&said, 600) + separator + &text::tail(&said, 300)
+    }
 }
 
 /// The name that a test or a row was given, in place of its method's.
@@ -106,7 +114,8 @@ impl Reader<'_> {
                 let (cause, mut failure) = (cause(fault, case), self.failure(fault, &id, place));
                 // A verdict quotes one line, and the inner exception comes last.
                 if cause != Cause::Assertion {
-                    failure.message = last_words(&failure.message);
+                    failure.message =
+                        on_one_line(&text::plain(&fault.summary()), Failure::LINE_BREAK);
                 }
                 Status::Failed(cause, Box::new(failure))
             }

@@ -171,7 +171,7 @@ impl<'a> Session<'a> {
         };
         let Build { call, mut built, errors } = build(options)?;
         if call.exit.success() && wanted.is_subset(&built) {
-            outputs.note(built.clone(), options)?;
+            outputs.note(built.clone(), options, self.evaluation.has_own_targets())?;
             return Ok((built, run));
         }
         let load_errors = self.load_errors(&errors, jobs);

@@ -38,7 +38,8 @@ pub fn equality(equality: &Equality) -> Option<Vec<Edit>> {
     let attempt = |variant: usize, mut wrong: String| {
         if wrong::constructs(written) {
             let right = wrong::on_one_line(expected, [])?;
-            wrong = format!("{helper}.Other({right}, () => {wrong}, {variant})");
+            let anew = wrong::on_one_line(written, [])?;
+            wrong = format!("{helper}.Other({right}, () => {anew}, () => {wrong}, {variant})");
         }
         let again =
             wrong::on_one_line(node, [(expected, wrong), (actual, "provegreenActual".into())])?;

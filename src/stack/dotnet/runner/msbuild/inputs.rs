@@ -32,6 +32,7 @@ const ABOVE: &str = "directory.build.props directory.build.targets directory.bui
 const SDK_VARIABLES: &str =
     "ARTIFACTSPATH CONFIGURATION DOTNET_ROLL_FORWARD OUTDIR OUTPUTPATH PLATFORM RUNTIMEIDENTIFIER";
 const OWN_STEP: &str = r#"(?i)(Targets|Name)\s*=\s*["'][^"']*\b(VSTest|ComputeRunArguments)\b"#;
+const OWN_TARGET: &str = r"(?i)<(Target|PreBuildEvent|PostBuildEvent)\b";
 
 pub struct Inputs {
     texts: BTreeMap<PathBuf, String>,
@@ -43,6 +44,7 @@ pub struct Inputs {
     /// `global.json` asks `dotnet test` to speak Microsoft.Testing.Platform and not VSTest.
     pub wants_platform: bool,
     pub has_own_steps: bool,
+    pub has_own_targets: bool,
     /// The options that MSBuild would find for the solution.
     pub response_file: Option<PathBuf>,
 }
@@ -91,6 +93,7 @@ impl Inputs {
             shared_digest: digest(Vec::from_iter(shared)),
             wants_platform: nearest("global.json").is_some_and(|(_, text)| names_platform(text)),
             has_own_steps: texts.values().any(|text| matches(OWN_STEP, text)),
+            has_own_targets: texts.values().any(|text| matches(OWN_TARGET, text)),
             response_file: nearest("Directory.Build.rsp").map(|it| it.0.clone()),
             texts,
         }
@@ -144,6 +147,16 @@ mod tests {
             write_files(folder.path(), &[(path, "new")]);
             assert_eq!(now() != before, counts, "{path}");
         }
+    }
+
+    #[test]
+    fn a_target_framework_is_no_target_of_a_projects_own() {
+        let has_own = |element| {
+            let folder = folder_with(&[("A.csproj", element)]);
+            Inputs::read(folder.path(), folder.path()).has_own_targets
+        };
+        let elements = ["<TargetFramework>", "<Target Name='Copy'>", "<PostBuildEvent>"];
+        assert_eq!(elements.map(has_own), [false, true, true]);
     }
 
     #[test]

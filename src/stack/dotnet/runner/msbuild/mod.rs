@@ -238,6 +238,11 @@ impl Evaluation {
     pub fn has_own_steps(&self) -> bool {
         self.inputs.has_own_steps
     }
+
+    /// Whether they add any step at all, which may write anywhere.
+    pub fn has_own_targets(&self) -> bool {
+        self.inputs.has_own_targets
+    }
 }
 
 /// Text that means nothing to MSBuild, nor to XML.

@@ -1,4 +1,5 @@
 mod model;
+mod outputs;
 mod reports;
 mod sdk;
 

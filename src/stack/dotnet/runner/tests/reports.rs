@@ -163,6 +163,18 @@ fn a_missing_runtime_is_named() {
 }
 
 #[test]
+fn a_long_message_keeps_its_first_line_apart_and_its_inner_exception() {
+    let (solution, sources) = (blog(), Sources::default());
+    let project = solution.project(TEST_PROJECT).unwrap();
+    let reader = results::Reader { project, sources: &sources, root: "/".as_ref() };
+    let message = format!("No server\n{}---- IOException : No disk", "tried a port\n".repeat(99));
+    let outcome = Outcome::Failed(Fault { message, ..Fault::default() });
+    let said = reader.test(&Case { outcome, ..Case::default() }).failure().unwrap().summary();
+    assert!(said.starts_with("No server ↵ tried") && said.ends_with("No disk"), "{said}");
+    assert!(said.len() < 1000);
+}
+
+#[test]
 fn a_row_of_a_class_keeps_its_number_whichever_fails() {
     let (solution, sources) = (blog(), Sources::default());
     let project = solution.project(TEST_PROJECT).unwrap();

@@ -15,7 +15,7 @@ use crate::harness::{Runner, Selection};
 use crate::stack::{runner, source};
 use crate::testing::tool;
 
-fn bench_for(files: &Files, verb: &str) -> Bench {
+pub fn bench_for(files: &Files, verb: &str) -> Bench {
     let mut bench = super::bench(files);
     let variables = QUICK_START.map(|(name, value)| format!("{name}={value}")).join(" ");
     let (home, dotnet) = (bench.cache.display(), tool("bin/dotnet"));
@@ -221,6 +221,35 @@ public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApp
     [Fact] public void HasNoOtherValue() => Assert.Equal(new Nothing(1), new Nothing(Words.Count("a")));
 
     [Fact] public void Throws() { Assert.Throws<NullReferenceException>(() => Words.Count(null!)); }
+
+    [Fact] public void HasManyFields() => Assert.Equal(new Order("EUR"), new Order("EUR".Trim()));
+
+    [Fact] public void HasItems() => Assert.Equal(new[] { new Money(1, "EUR") }, new[] { new Money(Words.Count("a"), "EUR") });
+
+    [Fact] public void HasAnId() { var full = new Volume(100); Assert.Equal(full, new Volume(50 * Words.Count("a"))); }
+
+    [Fact] public void IsGuarded() => Assert.Equal(new Guarded(1), new Guarded(Words.Count("a")));
+}
+
+public class Order(string currency) : Money(1, currency)
+{
+    public (string?, int?, Order?, List<int>?, IReadOnlyList<Money>?, Action?) Unset;
+    public (char, Guid, DateTime, DateTimeOffset, TimeSpan, DateOnly, double) Plain = ('a', default, DateTime.MaxValue, default, default, default, double.NaN);
+    public (byte[], List<string>, Dictionary<string, int>, object) Held = ([255], [], new() { ["a"] = 1 }, new());
+}
+
+public class Volume(int level)
+{
+    public readonly (int Level, Guid, DateTime) State = (Math.Min(level, 10), Guid.NewGuid(), DateTime.UtcNow);
+    public override bool Equals(object? other) => other is Volume it && it.State.Level == State.Level;
+    public override int GetHashCode() => 0;
+}
+
+public sealed record Guarded(int Value)
+{
+    class DebugAssertException : Exception;
+    public bool Equals(Guarded? other) => Value == other?.Value ? true : throw new DebugAssertException();
+    public override int GetHashCode() => 0;
 }
 "#;
 
@@ -235,7 +264,7 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
     let (bench, runner) = opened(&files, "test");
     let run = bench.run(&*runner, Selection::All);
     assert!(test(&run, "IsHealthy").passed());
-    for name in ["Polls", "HandsOn", "Clamps"] {
+    for name in ["Polls", "HandsOn", "Clamps", "HasAnId"] {
         assert_eq!(failure(&run, name).1.summary(), "expected 0, got 1", "{name}");
     }
     for (name, said) in [
@@ -243,6 +272,9 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
         ("Validates", "unbound:39"),
         ("Converts", "unbound?41 a wrong value throws ArgumentException"),
         ("HasNoOtherValue", "unbound?43 no other value"),
+        ("HasManyFields", "unbound:47"),
+        ("HasItems", "unbound:49"),
+        ("IsGuarded", "unbound?53 a wrong value throws DebugAssertException"),
     ] {
         let message = &failure(&run, name).1.message;
         assert!(message.contains(said), "{name}: {message}");
@@ -369,7 +401,7 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
     assert!(test(&run, "Reads").passed());
     assert_eq!(test(&run, "OnlyWhenAsked").status, Status::Skipped);
     assert_eq!(failure(&run, expected[7]).1.expected, r#""x""#);
-    assert!(failure(&run, expected[1]).1.summary().ends_with("IOException : No: disk"));
+    assert!(failure(&run, expected[1]).1.summary().ends_with("IOException : No: ↵ disk"));
     assert_eq!(failure(&run, expected[8]).1.summary(), "expected 2, got 1");
     for row in [expected[0], expected[4]] {
         assert_eq!((test(&run, row).line, &*failure(&run, row).1.actual), (Some(9), "1"));
