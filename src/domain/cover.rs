@@ -21,6 +21,8 @@ pub struct CoverResult {
     pub dropped: Vec<TestRemark>,
     /// Tests that catch no mutant, and were kept because none tried what they check.
     pub unproven: Vec<TestRemark>,
+    /// Kept tests with an assertion that checks nothing, which the executor did not mend.
+    pub empty_assertions: Vec<String>,
     /// Dependencies that the tests brought in.
     pub packages: Vec<String>,
     /// Files of the product that the executor changed, as its profile lets it.

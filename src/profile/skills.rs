@@ -34,6 +34,12 @@ pub struct Skill {
     pub description: String,
 }
 
+/// Whether `path`, from the project root, is the file of an installed skill.
+pub fn is_installed_at(path: &str) -> bool {
+    let folder = path.strip_suffix("/SKILL.md").and_then(|it| it.rsplit_once('/'));
+    folder.is_some_and(|(folder, _)| FOLDERS.contains(&folder))
+}
+
 /// Those about tests, in `root` and the `depth` folders above it. Git need not track them.
 pub fn installed(root: &Path, depth: usize) -> Vec<Skill> {
     let mut skills = Vec::<Skill>::new();

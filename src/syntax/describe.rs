@@ -7,10 +7,10 @@ use super::case::{Case, cases};
 use super::file::File;
 use super::flaw::FlawFinder;
 use super::part::{Part, Role};
+use super::specific::is_specific;
 use super::structure::TestStructure;
 use super::tree::{Node, Shape};
 use super::{Literal, Outline, SyntaxHash, TestCase, item, rows};
-use crate::pattern;
 
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
@@ -21,12 +21,6 @@ const ERROR_CHECKS: &[&str] =
 
 /// The words that make an assertion one that has to be awaited.
 const PROMISE_CHECKS: &[&str] = &["rejects", "resolves", "doesNotReject"];
-
-/// How an assertion says that it is about a type, about the calls of a fake, or about nothing.
-const OF_A_TYPE: &str = r"(?i)\b(typeof|(get)?type\(|isinstance)";
-const OF_CALLS: &str = r"(?i)receive|called|verify|happened";
-const OF_NOTHING: &str = r"(?i)null|none|\bnil\b|undefined|empty";
-const NEGATED: &str = r"Not[A-Z]|\b[Nn]ot(\b|[A-Z])|_not_|!=";
 
 pub fn outline_of(file: &File) -> Outline {
     Outline {
@@ -56,7 +50,10 @@ impl<'a> Case<'_, 'a> {
             checks: self.checks(),
             unawaited_checks: self.unawaited_checks(),
             has_slip: self.assertions.iter().any(is_slip),
-            is_specific: self.assertions.iter().any(|it| self.is_specific(it)),
+            is_specific: self
+                .assertions
+                .iter()
+                .any(|it| !is_slip(it) && is_specific(it, self.scope)),
             row_sources: rows::sources(self.test).map(str::to_owned).collect(),
             expects_error: self.test.throws || self.calls().any(expects_error),
             modules: self.reach.modules.clone(),
@@ -97,12 +94,6 @@ impl<'a> Case<'_, 'a> {
 
     fn is_exact(&self, assertion: &Assertion<'a>) -> bool {
         matches!(assertion.check, Check::Equal(..)) || !assertion.equalities(self.scope).is_empty()
-    }
-
-    fn is_specific(&self, assertion: &Assertion<'a>) -> bool {
-        let says = |words| pattern::matches(words, assertion.node.text());
-        let is_about_a_value = self.is_exact(assertion) || says(OF_NOTHING) && !says(NEGATED);
-        !is_slip(assertion) && (says(OF_CALLS) || is_about_a_value && !says(OF_A_TYPE))
     }
 
     fn unawaited_checks(&self) -> Vec<(SyntaxHash, usize)> {

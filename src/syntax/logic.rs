@@ -7,6 +7,8 @@ use super::file::File;
 use super::tree::{Node, Shape};
 
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "<<", ">>", "^", "&", "|"];
+/// How the names of the calls begin that hand their options to a callback.
+const SET_UP_VERBS: &[&str] = &["Add", "Use"];
 /// A value is followed back through this many.
 const MOST_VARIABLES: usize = 4;
 
@@ -52,15 +54,24 @@ impl Plumbing<'_> {
         self.is_result(call) && call.arguments().last().is_none_or(|data| !data.contains(node))
     }
 
-    /// As `it => it.Option = true` does, where that callback is all that plumbing is handed.
+    /// As `it => it.Option = true` does, where that callback is all that a set-up call is handed.
     fn sets_an_option(&self, node: Node) -> bool {
-        let call = || {
+        let is_own_option = || {
             let callback = node.ancestors().find(|it| it.is(Shape::Function))?;
-            callback.ancestors().find(|it| it.is(Shape::Call))
+            let call = callback.ancestors().find(|it| it.is(Shape::Call))?;
+            let option = node.target().filter(|it| it.is(Shape::Member) && it.is_path())?;
+            let sets_up = SET_UP_VERBS.iter().any(|verb| call.last_name().starts_with(verb));
+            Some(
+                sets_up
+                    && self.is_plumbing(call)
+                    && call.arguments() == [callback]
+                    && callback.parameters() == [option.origin().text()],
+            )
         };
         node.is(Shape::Update)
+            && node.has_token("=")
             && node.value().is_some_and(Node::is_constant)
-            && call().is_some_and(|call| self.is_plumbing(call) && call.arguments().len() == 1)
+            && is_own_option() == Some(true)
     }
 
     /// It answers or gives up, and does nothing else.

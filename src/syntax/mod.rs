@@ -20,6 +20,7 @@ pub mod removal;
 pub mod rows;
 pub mod runner_signs;
 pub mod snapshots;
+mod specific;
 mod structure;
 mod stub;
 mod substance;

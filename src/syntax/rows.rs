@@ -81,7 +81,8 @@ fn supplied_by<'a>(source: &Part<'a>, file: &File<'a>) -> Vec<Node<'a>> {
     rows
 }
 
-/// Those of the first list that `node` holds or names, or else what it is constructed from.
+/// Those of the one list that `node` holds or names, or else what it is constructed from. Two lists
+/// give none, as a cut in one would shift it against the other.
 fn entries<'a>(node: Node<'a>, scope: Node<'a>, file: &File<'a>) -> Vec<Node<'a>> {
     let named = |name: Node<'a>| {
         let field = file.definitions(name.text()).find_map(|it| match it.role {
@@ -95,7 +96,17 @@ fn entries<'a>(node: Node<'a>, scope: Node<'a>, file: &File<'a>) -> Vec<Node<'a>
         Some(made.children().find(|it| it.is(Shape::Arguments))?.children().collect())
     };
     let list = |it: Node<'a>| if it.is(Shape::Name) { named(it) } else { list(it) };
-    node.descendants().find_map(list).or_else(constructed).unwrap_or_default()
+    let Some(rows) = node.descendants().find_map(list) else {
+        return constructed().unwrap_or_default();
+    };
+    // A list that is written in a callback is the row that it makes.
+    let may_be_table = |it: &Node<'a>| {
+        it.is(Shape::Name) || !it.ancestors_in(node).any(|it| it.is(Shape::Function))
+    };
+    let has_two = (node.descendants_except(|it| rows.contains(&it)).filter(may_be_table))
+        .filter_map(list)
+        .any(|other| !other.is_empty() && other != rows);
+    if has_two { Vec::new() } else { rows }
 }
 
 fn first_list(node: Node) -> Option<Vec<Node>> {

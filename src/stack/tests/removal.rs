@@ -100,6 +100,94 @@ fn a_row_goes_from_a_table_that_a_member_supplies() {
 }
 
 #[test]
+fn a_table_that_is_made_of_two_lists_has_no_rows() {
+    let script = "const A = [1, 2]; const B = [3, 4]; const R = A.map((n, i) => [n, B[i]]);\n\
+                  test.each(R)('a', (n, m) => expect(f(n)).toBe(m));";
+    let python = |table: &str| {
+        format!(
+            "A = [1, 2]\nB = [3, 4]\nR = {table}\n\
+             @pytest.mark.parametrize('n, m', R)\ndef test_a(n, m): assert f(n) == m\n"
+        )
+    };
+    let csharp = "class T { int[] A = [1, 2]; int[] B = [3, 4]; \
+                  IEnumerable<object[]> R => A.Zip(B, (n, m) => new object[] { n, m }); \
+                  [Theory, MemberData(nameof(R))] void F(int n, int m) { } }";
+    let texts = [
+        ("a.test.js", script.into()),
+        ("test_a.py", python("list(zip(A, B))")),
+        ("test_a.py", python("zip([1, 2], [3, 4])")),
+        ("ATests.cs", csharp.into()),
+        ("test_a.py", python("[(A, 1), (B, 2), (A, 3)]")),
+    ];
+    let counts = texts.map(|(path, text)| rows(path, &text, &last_test(path, &text).names).len());
+    assert_eq!(counts, [0, 0, 0, 0, 3]);
+}
+
+#[test]
+fn a_test_is_specific_by_its_matcher_and_not_by_the_names_of_its_values() {
+    let script = |code| ("a.test.js", format!("test('a', () => {{ {code}; }});"));
+    let python = |code| ("test_a.py", format!("def test_a():\n    {code}\n"));
+    let csharp = |code| ("ATests.cs", format!("class T {{ [Test] void A() {{ {code}; }} }}"));
+    let java =
+        |code| ("src/test/java/ATest.java", format!("class T {{ @Test void a() {{ {code}; }} }}"));
+    let specific = [
+        script("assert.equal(isFree(1), true)"),
+        script("expect(save).not.toHaveBeenCalled()"),
+        script("expect(f()).toBeNull()"),
+        script("expect(f()).to.be.empty"),
+        python("store.get.assert_called_once_with(1)"),
+        python("assert not store.get.called"),
+        python("assert f() is None"),
+        csharp("store.Received(1).Get(1)"),
+        csharp("store.Verify(it => it.Get(1))"),
+        csharp("F().Should().BeEmpty()"),
+        csharp("Assert.That(F(), Is.Null)"),
+        java("verify(store).get(1)"),
+        java("assertTrue(f().isEmpty())"),
+    ];
+    let weak = [
+        script("const received = fee(6); assert.ok(received !== 'x')"),
+        script("const r = verifyFee(3); assert.ok(r !== 'x')"),
+        script("const r = verify(3); assert.ok(r)"),
+        script("verifyFee(3); assert.ok(empty > 0, 'is called')"),
+        script("assert.equal(r !== 'x', true)"),
+        script("const differs = r !== 'x'; expect(differs).toBe(true)"),
+        script("expect(f()).not.toBeNull()"),
+        python("assert f() is not None"),
+        python("assert (f() != 1) == True"),
+        csharp("F().Received.Should().BePositive()"),
+        csharp("Assert.That(F(), Is.Not.Null)"),
+    ];
+    let is_specific = |(path, text): &&(&str, String)| last_test(path, text).is_specific;
+    let wrong = specific.iter().filter(|it| !is_specific(it));
+    let wrong: Vec<_> = wrong.chain(weak.iter().filter(is_specific)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn an_assertion_that_is_waited_for_within_its_statement_is_no_slip() {
+    for code in [
+        "(await Assert.ThrowsAsync<E>(f)).Message.Should().Be(M);",
+        "(await act.Should().ThrowAsync<E>()).Which.Code.Should().Be(3);",
+        "Should.ThrowAsync<E>(f).Result.Message.ShouldBe(M);",
+        "act.Should().ThrowAsync<E>().GetAwaiter().GetResult().WithMessage(M);",
+    ] {
+        let test = last_test("ATests.cs", &format!("class T {{ [Fact] void A() {{ {code} }} }}"));
+        assert!(!test.has_slip && test.flaw.is_none(), "{code}");
+    }
+}
+
+#[test]
+fn raises_needs_no_with_if_it_is_handed_what_to_call() {
+    let is_slip = |code: &str| {
+        let text = format!("import pytest\nclass TestA:\n    def test_a(self):\n        {code}\n");
+        last_test("test_a.py", &text).has_slip
+    };
+    assert!(is_slip("self.assertRaises(E)") && is_slip("pytest.raises(E, match='x')"));
+    assert!(!is_slip("self.assertRaises(*case)") && !is_slip("pytest.raises(E, func=f)"));
+}
+
+#[test]
 fn an_assertion_that_lacks_its_await_or_its_call_is_a_slip() {
     let csharp = |mark: &str, code: &str| {
         last_test("ATests.cs", &format!("class T {{ [{mark}] void A() {{ {code} }} }}")).has_slip
@@ -107,6 +195,7 @@ fn an_assertion_that_lacks_its_await_or_its_call_is_a_slip() {
     assert!(csharp("Test", "act.Should().ThrowAsync<E>().WithMessage(M);"));
     assert!(csharp("Test", "Should.ThrowAsync<E>(act);"));
     assert!(csharp("Fact", "Assert.ThrowsAsync<E>(act);"));
+    assert!(csharp("Fact", "(await F()).Result.Should().ThrowAsync<E>();"));
     assert!(!csharp("Test", "Assert.ThrowsAsync<E>(act);"), "NUnit waits by itself");
     assert!(!csharp("Fact", "await act.Should().ThrowAsync<E>();"));
     assert!(!csharp("Fact", "act.Should().ThrowAsync<E>().Wait();"));

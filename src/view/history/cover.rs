@@ -14,12 +14,14 @@ impl History<'_> {
         let bugs = result.suspected_bugs.iter().map(|it| [it.test.clone(), it.summary()]);
         let dropped = result.dropped.iter().map(|it| [it.test.clone(), it.why.clone()]);
         let unproven = result.unproven.iter().map(|it| [it.test.clone(), it.why.clone()]);
+        let empty = result.empty_assertions.iter().map(|test| [test.clone()]);
         vec![
             Table::new("Coverage and mutants", ["Measure", "Result"], measures(result)),
             Table::new("Mutants that survive", ["Where", "In", "Mutant"], survivors),
             Table::new("Suspected bugs", ["Test", "On the code as it is"], bugs),
             Table::new("Tests that were dropped", ["Test", "Why"], dropped),
             Table::new("Kept, though they catch no mutant", ["Test", "Why"], unproven),
+            Table::new("Kept with an assertion that checks nothing", ["Test"], empty),
             Table::new("New tests", ["Test"], result.tests.iter().map(|test| [test.clone()])),
         ]
     }

@@ -18,6 +18,7 @@ pub(super) fn covered(result: &CoverResult) -> String {
         ),
         list("Dropped", remarks(&result.dropped)),
         list("Kept, though they catch no mutant", remarks(&result.unproven)),
+        list("Kept with an assertion that checks nothing", result.empty_assertions.clone()),
         list(
             "Mutants that survive",
             result.mutants.survivors.iter().map(ToString::to_string).collect(),

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::gate::cover;
 use crate::journal::Event;
 use crate::phase::{Attempts, Phase, message};
+use crate::referee::rules::Edit;
 use crate::referee::rules::cover::bounds;
 use crate::session::{Flow, Session, TaskState};
 use crate::stack::{project, source};
@@ -81,6 +82,16 @@ pub(super) fn code_changed(
     Ok(edits.into_iter().filter(bounds::is_code_change).map(|edit| edit.change.path).collect())
 }
 
+pub(super) fn empty_assertions(
+    session: &Session,
+    start: &TaskState,
+    tree: &Oid,
+) -> Result<Vec<String>> {
+    let (edits, _) = session.edits(start, &start.tree, tree)?;
+    let cases = edits.iter().flat_map(Edit::fresh_cases);
+    Ok(cases.filter(|case| case.test.has_slip).map(|case| case.label()).collect())
+}
+
 /// One commit for all the tests, after one for what the executor changed in the code, if anything.
 pub(super) fn commit(
     session: &Session,
@@ -127,10 +138,12 @@ fn measures(result: &CoverResult) -> String {
         all.iter().map(|it| format!("{} {}", short(&it.test), text::head(&it.why, 200))).collect()
     };
     let failing = result.suspected_bugs.iter().map(|it| short(&it.test)).collect();
+    let empty = result.empty_assertions.iter().map(|it| short(it)).collect();
     let lists = [
         listed("Left out as they fail", failing),
         listed("Tests dropped", remarks(&result.dropped)),
         listed("Kept unproven", remarks(&result.unproven)),
+        listed("Kept with an assertion that checks nothing", empty),
     ];
     [lines, score].into_iter().chain(lists).flatten().collect::<Vec<_>>().join("\n")
 }

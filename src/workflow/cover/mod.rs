@@ -54,6 +54,7 @@ pub(super) fn run(session: &Session, request: &Request) -> Flow<TaskState> {
         let mut result = all.result(request);
         result.coverage = gain::of(session, &step, request, (&start, &before), &state)?;
         result.packages = delivery::packages(session, &start.tree, &state.tree)?;
+        result.empty_assertions = delivery::empty_assertions(session, &start, &state.tree)?;
         result.code_changed = delivery::code_changed(session, &start, &state.tree)?;
         session
             .journal

@@ -99,18 +99,21 @@ impl<'a> Table<'a> {
     /// `passed` tells of each result whether it did. `None` if their rows cannot be found.
     fn rows_to_keep(&self, passed: &[bool], new: &NewTestResults) -> Result<Option<Vec<bool>>> {
         let written = self.rows();
-        let is_whole = written.len() == passed.len();
         match rows::by_values(&written, &new.rows_of(self.case)) {
-            // Where further rows are computed, only a run shows that these are rows at all.
-            Some(keep) if is_whole || self.failures_with(&keep)? == Some(0) => Ok(Some(keep)),
-            None if is_whole => self.by_running(passed, &new.results),
+            Some(keep) if self.passes_with(&keep)? => Ok(Some(keep)),
+            _ if written.len() == passed.len() => self.by_running(passed, &new.results),
             _ => Ok(None),
         }
     }
 
+    /// Only a run shows that these are the test's rows, and that nothing else counts on their places.
+    fn passes_with(&self, keep: &[bool]) -> Result<bool> {
+        Ok(self.failures_with(keep)? == Some(0))
+    }
+
     /// `in_order` is right if the runner reported the rows as they are written.
     fn by_running(&self, in_order: &[bool], results: &[TestResult]) -> Result<Option<Vec<bool>>> {
-        if self.failures_with(in_order)? == Some(0) {
+        if self.passes_with(in_order)? {
             return Ok(Some(in_order.to_vec()));
         }
         let dropped = |keep: &[bool]| keep.iter().filter(|it| !**it).count();
@@ -120,7 +123,7 @@ impl<'a> Table<'a> {
             let others: Vec<_> = (0..keep.len()).map(|it| it != place).collect();
             keep[place] = self.failures_with(&others)?.is_none_or(|left| left >= failures);
             if dropped(&keep) == dropped(in_order) {
-                return Ok(Some(keep));
+                return Ok(self.passes_with(&keep)?.then_some(keep));
             }
         }
         Ok(None)

@@ -9,6 +9,7 @@ use crate::session::Session;
 use crate::{disk, text};
 
 const LONGEST_SKILL: u64 = 24_000;
+const CUT_OFF: &str = "\n[The rest of this skill is left out, as it is too long.]";
 const READ_THEM: &str = "Read these skills first; where they differ, this prompt holds";
 const QUOTED: &str = "Skills of this project; where they differ, this prompt holds";
 
@@ -38,8 +39,9 @@ impl SkillFiles {
             } else if self.hosted.contains(&role) {
                 named.push(original.display().to_string());
             } else if let Ok(bytes) = disk::read_start(&original, LONGEST_SKILL) {
-                quoted +=
-                    &format!("{path}:\n{}\n\n", text::plain(&String::from_utf8_lossy(&bytes)));
+                let start = text::plain(&String::from_utf8_lossy(&bytes));
+                let is_cut = original.metadata().is_ok_and(|it| it.len() > LONGEST_SKILL);
+                quoted += &format!("{path}:\n{start}{}\n\n", if is_cut { CUT_OFF } else { "" });
             }
         }
         Brief::default().list("skills", READ_THEM, &named).quote("skill_texts", QUOTED, &quoted)

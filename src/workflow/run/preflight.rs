@@ -6,6 +6,7 @@ use super::Member;
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
 use crate::process::Sandbox;
+use crate::profile::skills;
 use crate::referee::rules::{Edit, FileKind, Layout};
 use crate::session::{self, RoleAgents, Settings};
 use crate::workflow::{Job, green, verify};
@@ -84,7 +85,13 @@ pub(super) fn starting_point(
     }
     let edited = [repo.changed_paths(&head, on_disk)?, repo.edited_submodule_paths()?].concat();
     let left_out = edited.into_iter().chain(survey.passed_over).filter(|it| !inputs.contains(it));
-    let left_out = text::list(left_out);
+    let left_out: Vec<_> = left_out.collect();
+    // The roles of `cover` get a skill that was never committed from the checkout.
+    let is_skill = |path: &&String| matches!(job, Job::Cover(_)) && skills::is_installed_at(path);
+    let skills: Vec<_> = left_out.iter().filter(is_skill).cloned().collect();
+    let committed = repo.read_bytes(&tree, &skills)?;
+    let left_out =
+        text::list(left_out.iter().filter(|it| !is_skill(it) || committed.contains_key(*it)));
     Ok(Start { branch, head, tree, inputs, prefix, spares_checkout, left_out })
 }
 

@@ -91,6 +91,9 @@ fn a_test_of_what_no_mutant_changes_stays_and_so_does_one_with_a_slip_that_nobod
         (tests, 2)
     );
     assert!(world.calls_of("executor")[0].prompt.contains("test_gives has an assertion that"));
+    assert_eq!(ran.json["empty_assertions"], json!(["tests/test_fee.py::test_gives"]));
+    let message = world.git("log -1 --format=%b");
+    assert!(message.contains("checks nothing:\n- tests/test_fee.py::test_gives"), "{message}");
 }
 
 #[test]
@@ -123,6 +126,16 @@ fn a_row_goes_alone_from_another_file_and_computed_rows_are_written_again() {
         (&ran.json["dropped"], texts(&ran.json["suspected_bugs"], "test").len()),
         (&json!([]), 2)
     );
+}
+
+#[test]
+fn a_row_is_not_cut_out_if_that_makes_others_fail() {
+    let tests = "import pytest\n\nfrom blog.fee import fee\n\nGIVEN = [10, 20, 30]\nDUE = [10, 99, 30]\n\n\n\
+                 def test_one():\n    assert fee(1) == 1\n\n\n\
+                 @pytest.mark.parametrize('n', GIVEN)\n\
+                 def test_table(n):\n    assert fee(n) == DUE[GIVEN.index(n)]\n";
+    let ran = python_world("def fee(n):\n    return n\n", tests).play(&["cover", FEE]).ends(DONE);
+    assert_eq!(texts(&ran.json["suspected_bugs"], "test"), ["tests/test_fee.py::test_table[20]"]);
 }
 
 #[test]

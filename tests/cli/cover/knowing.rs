@@ -62,11 +62,12 @@ fn a_skill_that_is_not_committed_and_the_applications_start_are_in_the_brief() {
         ("app.js", "// Starts the shop.\n"),
         ("test/cart.test.js", namesake),
     ]));
-    let skill = "---\ndescription: For tests.\n---\nName the unit.\n";
-    world.write(&files([(".claude/skills/naming/SKILL.md", skill)]));
+    let skill = format!("---\ndescription: For tests.\n---\n{}", "Name the unit.\n".repeat(2000));
+    world.write(&files([(".claude/skills/naming/SKILL.md", &skill)]));
     world.script("analyzer", [idle().reports(json!({"skills": ["naming"]}))]);
-    cover(&world).ends(DONE);
+    assert!(!cover(&world).ends(DONE).json.to_string().contains("uncommitted work"));
     let prompt = &world.calls_of("writer")[0].prompt;
+    assert!(prompt.contains("[The rest of this skill is left out"));
     assert!(prompt.contains("Name the unit.") && prompt.contains("Starts the shop."), "{prompt}");
     assert!(!world.calls_of("analyzer")[0].prompt.contains("Tests that name it"));
 }

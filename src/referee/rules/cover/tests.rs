@@ -191,6 +191,14 @@ fn a_minimal_apis_route_may_change_and_its_handler_may_not() {
         |new: String| bounds::code_kept(&[edit("Program.cs", old, &new)], permission).passes();
     assert!(allows(old.replace("wrods", "words").replace("MapGet", "MapPost")));
     assert!(allows(format!("s.AddControllers(it => it.KeepsSuffix = true);\n{old}")));
+    assert!(allows(format!("s.AddControllers((Options o) => {{ o.Json.Depth = 5; }});\n{old}")));
+    for call in [
+        "s.AddControllers(o => { pricing.rate = 50; })",
+        "s.AddControllers(o => o.Rate += 50)",
+        "s.RuleFor(order => order.Rate = 50)",
+    ] {
+        assert!(!allows(format!("{call};\n{old}")), "{call}");
+    }
     assert!(!allows(
         old.replace("=> Results", "=> { text.Limit = 2; return Results").replace(")));", ")); });")
     ));

@@ -14,6 +14,8 @@ const EQUALITIES: Words = Words(
 const TRUTHS: Words = Words("True IsTrue BeTrue ShouldBeTrue");
 /// These end a test, or mark it, and check nothing.
 const VERDICTS: Words = Words("Pass Ignore Inconclusive Skip SkipWhen SkipUnless Warn");
+/// The members that block until a task has ended.
+const WAITS: Words = Words("Result Wait GetResult");
 /// How the names of helpers and of mocks' checks begin.
 const CHECKING_VERBS: Words = Words(
     "Assert Check Verify Expect Ensure Should Must Compare Received DidNotReceive Then Match",
@@ -66,7 +68,10 @@ fn lacks_await(whole: Node, calls: &[Node]) -> bool {
             && name.ends_with("Async")
             && (call.chain().into_iter().any(is_fluent) || is_assert(*call) && is_not_nunit())
     };
-    is_dropped && !whole.is_call_of(&["Wait", "GetResult"]) && calls.iter().any(expects_later)
+    let waits = |it: Node| {
+        it.kind() == "await_expression" || it.is(Shape::Member) && WAITS.has(it.last_name())
+    };
+    is_dropped && calls.iter().any(|it| expects_later(it) && !it.ancestors_in(whole).any(waits))
 }
 
 pub fn is_fluent(name: &str) -> bool {

@@ -36,7 +36,9 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
     Some(match (name, values.as_slice()) {
         ("fail", _) if is_framework => Check::Fails,
         // It lacks its `with`.
-        ("raises" | "assertRaises", [_]) if stands_alone && is_framework => Check::Nothing,
+        ("raises" | "assertRaises", [_]) if stands_alone && is_framework && !may_call(node) => {
+            Check::Nothing
+        }
         ("raises" | "warns" | "deprecated_call" | "RaisesGroup", _) => Check::Happens,
         ("assertTrue", [condition, ..]) => Check::Holds(*condition),
         ("assertFalse", [value, ..]) if value.truth() == Some(true) => Check::Fails,
@@ -49,6 +51,12 @@ pub fn check<'a>(node: Node<'a>, file: &File<'a>) -> Option<Check<'a>> {
         _ if GUARDS.has(name) || is_handed_in(callee, file) => Check::Implied,
         _ => return None,
     })
+}
+
+/// Whether `raises` may be handed what to call in another way than by its place.
+fn may_call(raises: Node) -> bool {
+    let mut arguments = raises.arguments().into_iter();
+    arguments.any(|it| it.kind().ends_with("_splat") || it.field_text("name") == "func")
 }
 
 /// Whether `callee` comes from a fixture or a base class that the file does not show.
