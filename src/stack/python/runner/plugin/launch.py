@@ -1,5 +1,6 @@
 """Acts as `python -m pytest`, except that no file of the project can stand in for pytest."""
 
+import gc
 import os
 import sys
 
@@ -8,5 +9,7 @@ if __name__ == "__main__":
         del sys.path[0]
     import pytest
 
+    # Searching pytest's own objects for garbage takes a fifth of a short run.
+    gc.freeze()
     sys.path.insert(0, os.getcwd())
     sys.exit(pytest.main())
