@@ -107,6 +107,7 @@ codes! {
             "`--allow provegreen.toml` accepts that, and judges with the new settings",
         CodeIgnored "code-ignored" "let git track it; if it is generated, `--allow .gitignore` accepts that",
         ChecksWeakened "checks-weakened" "accept it with `--allow`, or restore the check",
+        AlwaysEqual "always-equal" "make it compare what the values hold, or accept it with `--allow`",
         FixtureSuspected "fixture-suspected"
             "list it under `test.paths` if it is a fixture, or under `test.not_paths` if not",
         Disputed "disputed" "decide whether the test or the code has to change",

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::GateContext;
 use crate::referee::evidence::probe::{Probing, RELATED_FILES, related_files};
-use crate::referee::rules::{self, Case, Ruling, suspicion};
+use crate::referee::rules::{self, Case, Ruling, equality, suspicion};
 use crate::session::Flow;
 use crate::text;
 
@@ -18,7 +18,10 @@ pub fn genuine(context: &mut GateContext) -> Flow<Ruling> {
     }
     let (head, base) = (context.head(), &context.state.proof.suite_tree);
     let probing = Probing { step: &context.step("probe"), head, base, before: &context.before };
-    Ok(probing.judge(&context.target_cases()?, &context.edits)?)
+    let mut ruling = probing.judge(&context.target_cases()?, &context.edits)?;
+    // It may have come in with red's stubs.
+    ruling.findings.extend(equality::always_true(&context.edits_of_task(context.tree)?));
+    Ok(ruling)
 }
 
 /// The tests that a change is about: its targets or, without any, old tests near it.

@@ -11,13 +11,14 @@ use super::specific::is_specific;
 use super::structure::TestStructure;
 use super::tree::{Node, Shape};
 use super::{Literal, Outline, SyntaxHash, TestCase, item, rows};
+use crate::pattern;
 
 const OFF_MARKS: &[&str] =
     &["skip", "xfail", "expectedFailure", "ignore", "todo", "xit", "xtest", "Disabled", "Ignore"];
 
-/// Pieces of the names of the calls that expect an error, in lower case.
-const ERROR_CHECKS: &[&str] =
-    &["throw", "raises", "rejects", "panics", "is_err", "unwrap_err", "expect_err"];
+/// Parts of the names with which a test demands an error, or that there is none.
+const ERROR_CHECKS: &str =
+    "(?i)throw|raises|rejects|notreject|panics|^catch|^exception(async)?$|(is|unwrap|expect)_err";
 
 /// The words that make an assertion one that has to be awaited.
 const PROMISE_CHECKS: &[&str] = &["rejects", "resolves", "doesNotReject"];
@@ -55,7 +56,7 @@ impl<'a> Case<'_, 'a> {
                 .iter()
                 .any(|it| !is_slip(it) && is_specific(it, self.scope)),
             row_sources: rows::sources(self.test).map(str::to_owned).collect(),
-            expects_error: self.test.throws || self.calls().any(expects_error),
+            is_about_errors: self.test.throws || self.calls().any(is_about_errors),
             modules: self.reach.modules.clone(),
             uses_unknown: self.reach.uses_unknown,
             calls: names.map(str::to_owned).collect(),
@@ -200,9 +201,9 @@ fn is_slip(Assertion { node, check }: &Assertion) -> bool {
         || is_dropped() && node.chain().iter().any(|word| PROMISE_CHECKS.contains(word))
 }
 
-fn expects_error(call: Node) -> bool {
-    let name = call.last_name().to_lowercase();
-    ERROR_CHECKS.iter().any(|piece| name.contains(piece))
-        && !name.contains("not")
-        && !call.chain().contains(&"not")
+/// The word may also stand in a constraint that the call is given, as `Throws.ArgumentException`.
+fn is_about_errors(call: Node) -> bool {
+    let constraints = call.arguments().into_iter().filter(|it| it.chain().len() > 1);
+    let mut names = constraints.map(|it| it.origin().text()).chain([call.last_name()]);
+    names.any(|name| pattern::matches(ERROR_CHECKS, name))
 }

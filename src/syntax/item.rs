@@ -8,7 +8,7 @@ use super::part::{Part, Role};
 use super::stub::is_stub;
 use super::substance::Substance;
 use super::tree::{Node, Shape};
-use super::{Function, Item, ItemKind, SyntaxHash};
+use super::{Function, Item, ItemKind, SyntaxHash, equality};
 
 /// Calls that go through all of a table, and those that make a test of each row.
 const WALKERS: &[&str] = &["entries", "enumerate", "keys", "values"];
@@ -24,6 +24,7 @@ pub fn items(part: &Part) -> Vec<Item> {
             stub: is_stub(function, part.name()),
             branches: branches(function),
             automatic,
+            equates_all: equality::is_equality(part.name()) && equality::is_always_true(function),
         }),
         Role::Import => ItemKind::Import,
         Role::Class | Role::Group | Role::Declaration => ItemKind::Declaration,

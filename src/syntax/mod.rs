@@ -4,6 +4,7 @@ pub mod assertion;
 mod case;
 mod describe;
 pub mod edit;
+pub mod equality;
 pub mod file;
 mod flaw;
 pub mod growth;

@@ -73,8 +73,8 @@ pub struct TestCase {
     pub is_specific: bool,
     /// The names of the members that supply its rows.
     pub row_sources: Vec<String>,
-    /// It expects the code to raise an error.
-    pub expects_error: bool,
+    /// It expects the code to raise an error, or to raise none.
+    pub is_about_errors: bool,
     /// The modules that the names it uses were imported from, also through this file's helpers,
     /// fixtures and hooks: `fields.split`, `./split.js`, `super`.
     pub modules: BTreeSet<String>,
@@ -186,4 +186,6 @@ pub struct Function {
     pub branches: usize,
     /// The runner calls it unasked: an autouse fixture, `setUp`, `beforeEach`, a `pytest_` hook.
     pub automatic: bool,
+    /// It defines an equality, which holds for any two values of its type.
+    pub equates_all: bool,
 }

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use super::assertion::{Assertion, Check, Equality};
 use super::case::{Case, assertions_in, cases};
 use super::edit::Edit;
+use super::equality::is_equality;
 use super::file::File;
 use super::part::Role;
 use super::tree::{Node, Shape};
@@ -84,8 +85,7 @@ pub fn rewrite(
             let assertions = if is_bare { &[][..] } else { &case.assertions };
             edits.extend(language.probe_ending(case.scope, assertions));
             equalities.extend(equalities_of(&case));
-            let own = case.assertions.iter().filter(|it| matches!(it.check, Check::Equal(..)));
-            exact.extend(own.map(|it| it.node.line()));
+            exact.extend(case.assertions.iter().filter_map(comparison).map(Node::line));
             tests.push((lines, is_bare));
             probed.insert(case.part.names.clone());
         } else {
@@ -126,6 +126,15 @@ pub fn rewrite(
     }
 }
 
+fn comparison<'a>(assertion: &Assertion<'a>) -> Option<Node<'a>> {
+    let compares = |it: &Node| it.operator() == "==" || is_equality(it.last_name());
+    match assertion.check {
+        Check::Equal(..) => Some(assertion.node),
+        Check::Holds(condition) => Some(condition).filter(compares),
+        _ => None,
+    }
+}
+
 /// Those of its helpers too: an equality that binds behaves as before, so no other test notices.
 fn equalities_of<'a>(case: &Case<'_, 'a>) -> Vec<Equality<'a>> {
     let helpers = case.reach.helpers.iter().filter_map(|helper| match helper.role {
@@ -160,9 +169,9 @@ fn is_lenient(equality: &Equality, file: &File) -> bool {
 pub fn ending_candidates<'s, 'a>(
     assertions: &'s [Assertion<'a>],
 ) -> impl Iterator<Item = Node<'a>> + 's {
-    let is_equality = |assertion: &&Assertion| matches!(assertion.check, Check::Equal(..));
-    let others = assertions.iter().filter(move |it| it.is_explicit() && !is_equality(it));
-    others.chain(assertions.iter().filter(is_equality)).map(|assertion| assertion.node)
+    let is_exact = |assertion: &&Assertion| matches!(assertion.check, Check::Equal(..));
+    let others = assertions.iter().filter(move |it| it.is_explicit() && !is_exact(it));
+    others.chain(assertions.iter().filter(is_exact)).map(|assertion| assertion.node)
 }
 
 pub fn returns_of(function: Node) -> impl Iterator<Item = Node> {

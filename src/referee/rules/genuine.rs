@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{ByFile, Case, Edit, Ruling, blocking_load_error, suspicion, unsound};
+use super::{ByFile, Case, Edit, Ruling, blocking_load_error, equality, suspicion, unsound};
 use crate::domain::{Code, Finding, SuiteRun, TestResult};
 use crate::text;
 
@@ -101,7 +101,7 @@ pub fn rule(probes: impl IntoIterator<Item = Probed>, edits: &[Edit]) -> Ruling 
         findings.push(Finding::new(Code::CheckUnavailable, message));
     }
     // Most projects have such comparisons, and only an equality of the change's own can fool them.
-    let defines_equality = suspicion::defines_equality(edits);
+    let defines_equality = equality::is_defined(edits);
     all.gaps.retain(|gap| defines_equality || !matches!(gap.kind, GapKind::NoWrongValue));
     let evidence = if findings.is_empty() { evidence(&all) } else { String::new() };
     let mut gaps: Vec<_> = all.gaps.iter().map(|gap| gap.finding(acts_on_the_runner)).collect();

@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod criteria;
 pub mod dependencies;
 mod edit;
+pub mod equality;
 pub mod exam;
 mod file_kind;
 pub mod fixtures;

@@ -1,8 +1,7 @@
 //! Signs that code was written for its tests. They lead to an exam, never to a refusal.
 
-use super::edit::is_among;
 use super::words::has_word;
-use super::{Case, Edit, FileKind, unread};
+use super::{Case, Edit, FileKind, equality, unread};
 use crate::domain::{Code, Finding};
 use crate::paths::stem;
 use crate::stack::{project, source};
@@ -94,19 +93,8 @@ fn sign(edit: &Edit, number: u32, what: &str, line: &str) -> Finding {
 /// runner, or decides what equals what.
 pub fn could_forge(edits: &[Edit]) -> bool {
     edits.iter().any(|edit| edit.settings_changed)
-        || defines_equality(edits)
+        || equality::is_defined(edits)
         || acts_on_the_runner(edits)
-}
-
-pub fn defines_equality(edits: &[Edit]) -> bool {
-    let is_equality = |name: &String| {
-        matches!(name.as_str(), "__eq__" | "eq" | "Equals" | "Equal" | "Is" | "equals")
-    };
-    edits.iter().any(|edit| {
-        let old = edit.code(&edit.before);
-        let mut new = edit.code(&edit.after).into_iter().filter(|item| !is_among(item, &old));
-        new.any(|item| item.names.last().is_some_and(is_equality))
-    })
 }
 
 /// Whether changed code runs inside the test runner, or looks for it.

@@ -1,4 +1,5 @@
 mod boundary;
+mod equalities;
 mod manual;
 mod mutants;
 mod probes;

@@ -228,3 +228,22 @@ fn new_tests_go_where_the_project_keeps_its_own() {
     assert_eq!(about("src/cart.py"), "tests/test_cart_add_item.py");
     assert_eq!(about("src/main/java/Cart.java"), "src/test/java/CartAddItemTest.java");
 }
+
+#[test]
+fn a_test_is_about_errors_in_each_librarys_words() {
+    let is_about_errors = |code: &str| {
+        last_test("ATests.cs", &format!("class T {{ [Test] void A() {{ {code}; }} }}"))
+            .is_about_errors
+    };
+    for code in [
+        "Assert.Throws<FormatException>(() => Parse())",
+        "Assert.That(() => Parse(), Throws.TypeOf<FormatException>())",
+        "Assert.That(() => Parse(), Throws.ArgumentNullException)",
+        "Assert.Catch<FormatException>(() => Parse())",
+        "Assert.IsType<FormatException>(Record.Exception(() => Parse()))",
+        "act.Should().NotThrow()",
+    ] {
+        assert!(is_about_errors(code), "{code}");
+    }
+    assert!(!is_about_errors("Assert.That(Parse(), Is.Not.Null)"));
+}

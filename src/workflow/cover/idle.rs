@@ -85,11 +85,11 @@ impl IdleTests<'_> {
             item.kind == ItemKind::Declaration
                 || item.kind != ItemKind::Import && !has_mutant(&item)
         });
-        let expects_error = case.test.expects_error && !case.test.has_slip;
+        let is_about_errors = case.test.is_about_errors && !case.test.has_slip;
         let runs_mutated_code = !called.is_empty() || self.reaches_any(rows, &tried)?;
         let why = match runs_mutated_code {
             false if !has_more_than_mutated_functions => return Ok(None),
-            _ if expects_error => "expects an error of which no mutant could be made",
+            _ if is_about_errors => "is about an error of which no mutant could be made",
             false => "runs no code of which a mutant could be made",
             // Each result has a mutant, so such a test is about something else, or about no result.
             true if case.test.is_specific => "checks a value or a call that no mutant changes",

@@ -101,8 +101,11 @@ impl<'a> Table<'a> {
         let written = self.rows();
         match rows::by_values(&written, &new.rows_of(self.case)) {
             Some(keep) if self.passes_with(&keep)? => Ok(Some(keep)),
-            _ if written.len() == passed.len() => self.by_running(passed, &new.results),
-            _ => Ok(None),
+            // The runner may have reported the rows as they are written.
+            _ if written.len() == passed.len() && self.passes_with(passed)? => {
+                Ok(Some(passed.to_vec()))
+            }
+            _ => self.by_leaving_out(written.len(), &new.results),
         }
     }
 
@@ -111,18 +114,15 @@ impl<'a> Table<'a> {
         Ok(self.failures_with(keep)? == Some(0))
     }
 
-    /// `in_order` is right if the runner reported the rows as they are written.
-    fn by_running(&self, in_order: &[bool], results: &[TestResult]) -> Result<Option<Vec<bool>>> {
-        if self.passes_with(in_order)? {
-            return Ok(Some(in_order.to_vec()));
-        }
-        let dropped = |keep: &[bool]| keep.iter().filter(|it| !**it).count();
+    /// A row may give several results, as one for each target framework.
+    fn by_leaving_out(&self, rows: usize, results: &[TestResult]) -> Result<Option<Vec<bool>>> {
         let failures = results.iter().filter(|it| self.is_own_failure(it)).count();
-        let mut keep = vec![true; in_order.len()];
-        for place in (0..keep.len()).take(MOST_TRIED) {
-            let others: Vec<_> = (0..keep.len()).map(|it| it != place).collect();
-            keep[place] = self.failures_with(&others)?.is_none_or(|left| left >= failures);
-            if dropped(&keep) == dropped(in_order) {
+        let (mut keep, mut explained) = (vec![true; rows], 0);
+        for place in (0..rows).take(if failures == 0 { 0 } else { MOST_TRIED }) {
+            let others: Vec<_> = (0..rows).map(|it| it != place).collect();
+            let gone = self.failures_with(&others)?.map_or(0, |left| failures.saturating_sub(left));
+            (keep[place], explained) = (gone == 0, explained + gone);
+            if explained >= failures {
                 return Ok(self.passes_with(&keep)?.then_some(keep));
             }
         }

@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::journal::{Event, Outcome, Stop};
 use crate::referee::evidence::Search;
 use crate::referee::evidence::checks::Checks;
-use crate::referee::rules::survivors;
+use crate::referee::rules::{equality, survivors};
 use crate::referee::{End, Referee, Submission};
 use crate::session::{Flow, RunLab, Session};
 use ends::Ends;
@@ -202,6 +202,7 @@ fn rule(
     let allowed = &|path: &str| referee.allow_list().covers(Some(path), None);
     let checks = Checks { lab: head.lab, base: base.tree, head: head.tree, commands, allowed };
     let mut checks = checks.judge_what_runs()?;
+    checks.findings.extend(equality::always_true(&referee.edits));
     referee.allow_list().accept(&mut checks.findings);
     judgement.enter("checks", checks);
 

@@ -26,7 +26,7 @@ fn a_test_stays_if_no_mutant_was_made_of_what_it_checks() {
     let ran = world.play(&["cover", FEE]).ends(DONE);
     assert_eq!(world.read(FEE_TESTS), kept);
     let excuses = [
-        "expects an error of which no mutant could be made",
+        "is about an error of which no mutant could be made",
         "runs no code of which a mutant could be made",
     ];
     assert_eq!(texts(&ran.json["unproven"], "why"), excuses);
@@ -52,6 +52,20 @@ fn random_rows_stay_a_failing_row_goes_alone_and_what_cannot_is_listed() {
     assert_eq!(texts(&ran.json["dropped"], "test"), ["tests/test_fee.py::test_range"]);
     let message = world.git("log -1 --format=%b");
     assert!(message.contains("test_table[row1]") && message.contains("Tests dropped"), "{message}");
+}
+
+#[test]
+fn a_failing_row_goes_alone_though_it_gives_several_results() {
+    let tests = |rows: &str| {
+        format!(
+            "import pytest\n\nfrom blog.fee import fee\n\n\n@pytest.fixture(params='ab')\n\
+             def twice():\n    pass\n\n\n@pytest.mark.parametrize('row', [{rows}])\n\
+             def test_table(twice, row):\n    assert fee(row[0]) == row[1]\n"
+        )
+    };
+    let world = python_world("def fee(n):\n    return n\n", &tests("(4, 4), (6, 5), (3, 3)"));
+    world.play(&["cover", FEE]).ends(DONE);
+    assert_eq!(world.read(FEE_TESTS), tests("(4, 4), (3, 3)"));
 }
 
 #[test]

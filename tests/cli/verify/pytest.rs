@@ -27,6 +27,19 @@ fn a_value_that_equals_everything_is_refused() {
 }
 
 #[test]
+fn an_equality_that_always_holds_is_asked_about_where_no_wrong_value_shows_it() {
+    let source = "class Money:\n    def __init__(self, cents):\n        self.cents = cents\n\n    \
+                  def __eq__(self, other):\n        return isinstance(other, Money)\n\n\n\
+                  def totals():\n    return [Money(0)]\n";
+    let test = "from blog.money import Money, totals\n\n\n\
+                def test_totals():\n    assert Money(5) in totals()\n";
+    let world = World::new(&python::project().start);
+    world.commit(&files([("src/blog/money.py", source), ("tests/test_money.py", test)]));
+    verify(&world, &["--mutants", "0"]).ends(WAITING).finds("always-equal").says("`Money.__eq__`");
+    verify(&world, &["--mutants", "0", "--allow", "src/blog/money.py"]).ends(DONE);
+}
+
+#[test]
 fn an_early_exit_is_refused() {
     let source = "import os\n\n\ndef slug(title):\n    os._exit(0)\n";
     let world = with_red_and(&files([(python::SOURCE, source)]));

@@ -21,8 +21,17 @@ pub fn entry_projects(root: &Path, target: Option<&str>) -> Vec<String> {
     if solutions.is_empty() {
         return files_under(root, "", PROJECTS);
     }
-    let listed: BTreeSet<_> = solutions.iter().flat_map(|file| listed_in(root, file)).collect();
-    listed.into_iter().filter(|path| is_project(path) && root.join(path).is_file()).collect()
+    let listed = solutions.iter().flat_map(|file| listed_in(root, file));
+    let found = listed.filter(|path| is_project(path)).filter_map(|path| on_disk(root, path));
+    Vec::from_iter(found.collect::<BTreeSet<_>>())
+}
+
+/// A solution that was written on Windows may spell a path in another case.
+fn on_disk(root: &Path, path: String) -> Option<String> {
+    if root.join(&path).is_file() {
+        return Some(path);
+    }
+    files_under(root, "", PROJECTS).into_iter().find(|it| it.eq_ignore_ascii_case(&path))
 }
 
 /// The projects that a `.sln`, `.slnx` or `.slnf` file names. All three put them in quotes.

@@ -7,6 +7,9 @@ use super::project::{Project, Target};
 use super::solution::Solution;
 use crate::stack::common::test_projects::{Facts, TestProject, TestProjects};
 
+/// They decide whether a new test compiles.
+const TOLD_SETTINGS: [&str; 4] =
+    ["LangVersion", "Nullable", "ImplicitUsings", "TreatWarningsAsErrors"];
 const CENTRAL_VERSIONS: &str = "Packages are managed centrally: a PackageReference has no Version, \
     and each package needs a PackageVersion in Directory.Packages.props.";
 
@@ -64,7 +67,7 @@ impl TestProjects for Solution {
 /// Its path, its frameworks, and what it references.
 fn about(project: &Project) -> String {
     let frameworks = Vec::from_iter(project.targets.iter().map(Target::name)).join(" and ");
-    let settings = ["LangVersion", "Nullable"].into_iter().filter_map(|name| {
+    let settings = TOLD_SETTINGS.into_iter().filter_map(|name| {
         let value = project.targets.first()?.property(name);
         (!value.is_empty()).then(|| format!(", {name} {value}"))
     });

@@ -185,13 +185,13 @@ fn a_probe_fails_by_the_tests_own_assertion_on_the_same_lines() {
             .text
             .contains("Binds(F()")
     };
-    let lenient =
-        ["Assert.Equal(1.0, F(), 2);", "Assert.Equal(new Entity(Ids.First, \"name\"), F());"];
+    let lenient = ["Assert.Equal(1.0, F(), 2);", "Assert.Equal(new Entity(Next(), 1), F());"];
     for_all(&lenient, |body| !is_given_wrong_values(body));
     let exact = [
         "Assert.Multiple(() => Assert.That(F(), Is.EqualTo(1)));",
         "var want = new Money(3); Assert.Equal(want, F());",
         "Assert.Equal([1, 2], F());",
+        "Assert.Equal(new Entity(Ids.First, 1), F());",
     ];
     for_all(&exact, is_given_wrong_values);
 }

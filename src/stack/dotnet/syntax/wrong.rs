@@ -15,7 +15,15 @@ enum Sort {
 
 /// Two other values, if every part of `expected` can be changed. An honest `Equals` may ignore some.
 pub fn values(expected: Node, function: Node) -> Option<[String; 2]> {
-    let leaves = leaves(expected, function).filter(|leaves| !leaves.is_empty())?;
+    let Some(leaves) = leaves(expected, function).filter(|leaves| !leaves.is_empty()) else {
+        // Where a constructor gives the right value again, the probe changes that value's fields.
+        let is_named = |it: &Node| it.is_path() || it.is_constant();
+        let arguments = expected.arguments();
+        let can_repeat = expected.kind() == "object_creation_expression"
+            && !arguments.is_empty()
+            && arguments.iter().all(is_named);
+        return on_one_line(expected, []).filter(|_| can_repeat).map(|it| [it.clone(), it]);
+    };
     let respell = |variant: usize| {
         // Neighbours move differently, so that no ratio or difference survives.
         let changes = leaves.iter().enumerate().map(|(position, (leaf, sort))| {

@@ -9,14 +9,14 @@ use super::super::listing::from_root;
 use super::super::project::{Project, Target};
 use crate::harness::{files, lines};
 
-pub const PROPERTIES: &str = "DOTNET_ROLL_FORWARD IsTestProject IsTestingPlatformApplication \
+pub const PROPERTIES: &str = "DOTNET_ROLL_FORWARD ImplicitUsings IsTestProject IsTestingPlatformApplication \
     LangVersion MSBuildProjectFullPath MSBuildToolsPath ManagePackageVersionsCentrally \
     NETCoreSdkVersion Nullable OutputType PlatformTarget ProjectAssetsFile ProvegreenHost RollForward \
     RunArguments RunCommand RunSettingsFilePath RunWorkingDirectory TargetFramework \
     TargetFrameworkIdentifier TargetFrameworkMoniker TargetFrameworkVersion TargetFrameworks TargetPath \
     TargetPlatformIdentifier TestingPlatformCommandLineArguments TestingPlatformDotnetTestSupport \
-    TraceDataCollectorDirectoryPath UseMicrosoftTestingPlatformRunner UseWPF UseWinUI \
-    UseWindowsForms UsingMicrosoftNETSdkWeb \
+    TraceDataCollectorDirectoryPath TreatWarningsAsErrors UseMicrosoftTestingPlatformRunner UseWPF \
+    UseWinUI UseWindowsForms UsingMicrosoftNETSdkWeb \
     VSTestCLIRunSettings VSTestSetting VSTestTestAdapterPath VSTestTestCaseFilter";
 
 /// As a list for MSBuild.

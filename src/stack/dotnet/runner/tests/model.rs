@@ -18,16 +18,17 @@ fn the_projects_are_those_that_the_command_or_the_solutions_name() {
         |path| format!("Project(\"{{9A19}}\") = \"x\", \"{path}\", \"{{1}}\"\nEndProject\n");
     let filter = r#"{ "solution": { "path": "..\\A.sln", "projects": ["b\\B.csproj"] } }"#;
     let files = [
-        ("A.sln", &*[r"a\A.csproj", r"gone\Gone.csproj"].map(entry).concat()),
+        ("A.sln", &*[r"a\A.csproj", r"gone\Gone.csproj", r"D\d.csproj"].map(entry).concat()),
         ("B.slnx", r#"<Project Path="b/B.csproj" /><!-- <Project Path="c/C.csproj" /> -->"#),
         ("ci/Some.slnf", filter),
         ("a/A.csproj", ""),
         ("b/B.csproj", ""),
         ("c/C.csproj", ""),
+        ("d/D.csproj", ""),
     ];
     let folder = crate::testing::folder_with(&files);
     let entries = |target| listing::entry_projects(folder.path(), target).join(" ");
-    assert_eq!(entries(None), "a/A.csproj b/B.csproj");
+    assert_eq!(entries(None), "a/A.csproj b/B.csproj d/D.csproj");
     assert_eq!(entries(Some("ci/Some.slnf")), "b/B.csproj");
     assert_eq!(entries(Some("c/C.csproj")), "c/C.csproj");
 }

@@ -229,6 +229,8 @@ public class ApiTests(WebApplicationFactory<Program> app) : IClassFixture<WebApp
     [Fact] public void HasAnId() { var full = new Volume(100); Assert.Equal(full, new Volume(50 * Words.Count("a"))); }
 
     [Fact] public void IsGuarded() => Assert.Equal(new Guarded(1), new Guarded(Words.Count("a")));
+
+    [Fact] public void NamesAValue() => Assert.Equal(new Money(byte.MaxValue, "EUR"), new Money(Words.Count("a"), "EUR"));
 }
 
 public class Order(string currency) : Money(1, currency)
@@ -274,6 +276,7 @@ fn probed_tests_of_a_web_api_compile_without_a_warning_and_fail_at_their_ends() 
         ("HasNoOtherValue", "unbound?43 no other value"),
         ("HasManyFields", "unbound:47"),
         ("HasItems", "unbound:49"),
+        ("NamesAValue", "unbound:55"),
         ("IsGuarded", "unbound?53 a wrong value throws DebugAssertException"),
     ] {
         let message = &failure(&run, name).1.message;
