@@ -52,7 +52,15 @@ impl Charset {
         }
     }
 
-    /// A character that the charset lacks becomes `?`.
+    /// Its name, and the first letter of `text` that it lacks.
+    pub fn missing_letter(self, text: &str) -> Option<(&'static str, char)> {
+        let Self::Legacy(encoding) = self else { return None };
+        let is_missing = |c: &char| encoding.encode(c.encode_utf8(&mut [0; 4])).2;
+        let mut letters = text.chars().filter(|c| !c.is_ascii() && c.is_alphabetic());
+        Some((encoding.name(), letters.find(is_missing)?))
+    }
+
+    /// A character that the charset lacks becomes an escape, such as `\u{2192}`.
     pub fn encode(self, text: &str) -> Vec<u8> {
         match self {
             Self::Utf8 => text.into(),
@@ -66,12 +74,13 @@ impl Charset {
 fn encode_legacy(encoding: &'static Encoding, mut rest: &str) -> Vec<u8> {
     const WIDEST: usize = 4;
     let mut encoder = encoding.new_encoder();
-    let mut bytes = Vec::with_capacity(WIDEST * (rest.len() + 1));
+    let mut bytes = Vec::new();
     while !rest.is_empty() {
+        bytes.reserve(WIDEST * (rest.len() + 1));
         let (result, read) =
             encoder.encode_from_utf8_to_vec_without_replacement(rest, &mut bytes, false);
-        if let EncoderResult::Unmappable(_) = result {
-            bytes.push(b'?');
+        if let EncoderResult::Unmappable(missing) = result {
+            bytes.extend(missing.escape_unicode().to_string().bytes());
         }
         rest = &rest[read..];
     }

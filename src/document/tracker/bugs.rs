@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::record::{Form, Record};
 use super::status::{self, Source, Statement};
-use super::vocabulary::Vocabulary;
+use super::vocabulary::{Vocabulary, is_issue_type};
 use super::{id, refusal, title};
 use crate::document::markup;
 use crate::domain::{Bug, Field, Priority, State};
@@ -29,6 +29,9 @@ pub(super) fn read(
     let entries = joined(entries(records, text, vocabulary)?, text);
     let stated = entries.iter().filter(|it| !it.statements.is_empty());
     let series: HashSet<_> = stated.map(|it| id::series(&it.id)).collect();
+    let places = entries.iter().flat_map(Entry::places);
+    let unclear: Vec<_> =
+        places.filter(|it| it.state.is_none()).map(|it| it.words.clone()).collect();
     let (mut bugs, mut seen) = (Vec::new(), HashMap::<_, (u32, State)>::new());
     for entry in entries {
         let (Entry { id, statements, .. }, record) = (&entry, &entry.records[0]);
@@ -40,7 +43,7 @@ pub(super) fn read(
             }
             continue;
         };
-        let state = status::resolve(id, main, statements)?;
+        let state = status::resolve(id, main, statements, &unclear)?;
         let earlier = seen.insert(id::key(id), (record.line, state));
         if let Some((line, _)) = earlier.filter(|it| !(it.1.is_settled() && state.is_settled())) {
             return Err(refusal::repeated_id(record.line, id, line));
@@ -53,7 +56,11 @@ pub(super) fn read(
 /// One for each record that has an id and could be a bug.
 fn entries(records: &[Record], text: &str, vocabulary: &Vocabulary) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for record in records.iter().filter(|it| !it.is_other_type(text) && !it.is_filler(text)) {
+    // Beside "Bug", a type such as "Research" may be anything, so its record is left unread.
+    let has_issue_types = records.iter().any(|it| is_issue_type(&it.value(text, Field::Type)));
+    let is_other =
+        |it: &Record| it.is_other_type(text) || has_issue_types && it.has_unclear_type(text);
+    for record in records.iter().filter(|it| !is_other(it) && !it.is_filler(text)) {
         let id = record.id(text);
         let statuses = record.cells.iter().filter(|cell| match cell.field {
             None => record.is_heading() && vocabulary.field(&cell.label) == Some(Field::Status),

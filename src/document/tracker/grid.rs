@@ -94,8 +94,8 @@ impl<'a> Grid<'a> {
         if let Some(cell) = cell.filter(|cell| !is_id(&self.text[cell.span.clone()]))
             && let Some(id) = id::opening(self.text, cell.span.clone())
         {
-            let rest =
-                self.text[id.end..cell.span.end].trim_start_matches(['*', '`', ':', '：', ' ']);
+            let rest = self.text[id.end..cell.span.end].trim_start_matches(['*', '`']);
+            let rest = rest.trim_start_matches(['*', ':', '：', ' ']);
             let span = cell.span.end - rest.len()..cell.span.end;
             cell.span = id;
             record.cells.push(Cell::new(Some(Field::Summary), "Summary", span.clone()));

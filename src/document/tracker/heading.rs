@@ -92,13 +92,13 @@ fn title_cells(text: &str, title: Span) -> Vec<Cell> {
         let (day, year) = ("[0-9]{1,2}", "(?:19|20)[0-9]{2}");
         let month = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
         pattern(&format!(
-            r"^[^\p{{L}}\p{{N}}#]*(?:{year}[-/.年 ]+{day}(?:[-/.月 ]+{day}日?|月)?|{day}[-/.]{day}[-/.]{year}|{day}\.? {month},? {year}|{year}[ /-]+(?:{month}|Q[1-4]|W{day})|{year}(?:年|\s*$))"
+            r"^[^\p{{L}}\p{{N}}#]*(?:{year}[-/.年 ]+{day}(?:[-/.月 ]+{day}日?|月)?|{day}[-/.]{day}[-/.]{year}|{day}[-/. ]+{month}[-/., ]+{year}|{day}[-/](?:{month}|{day})[-/]{day}|{year}[ /-]+(?:{month}|Q[1-4]|W{day})|{year}(?:年|(?-u:\b)))"
         ))
     });
     static TITLE: LazyLock<Regex> = LazyLock::new(|| {
         let lead = r"[^\p{L}\p{N}#]*";
         pattern(&format!(
-            r"^{lead}(?:(?:(?:[0-9]+[.)] |\[[^\]]*\]){lead})??(?:(?i:bug|issue):? )??(?<id>{NAMED})|(?<number>{NUMBER}))(?-u:\b)(?:\]\([^)]*\))?[\s\]*`~:：.、—–-]*(?<summary>.*)"
+            r"^{lead}(?:(?:(?:[0-9]+[.)] |\[[^\]]*\]){lead})??(?:(?i:bug|issue):? )??(?<id>{NAMED})|(?<number>{NUMBER}))(?-u:\b)(?:\]\([^)]*\))?[\]*`~]*(?:[\s\]*~:：.、—–-]|`\s)*(?<summary>.*)"
         ))
     });
     let start = title.start + DATE.find(&text[title.clone()]).map_or(0, |date| date.end());

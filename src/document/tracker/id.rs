@@ -58,7 +58,7 @@ pub(in crate::document) fn series(id: &str) -> String {
 }
 
 /// The same for `7`, `#7` and `Bug #7`.
-pub(super) fn key(id: &str) -> String {
+pub(in crate::document) fn key(id: &str) -> String {
     id.to_uppercase().trim_start_matches("BUG ").trim_start_matches('#').to_owned()
 }
 
@@ -81,7 +81,7 @@ pub(super) fn next<'a>(
         }
     }
     let (_, series, width) = all.into_values().max().unwrap_or((0, fresh, 3));
-    let alike = used.map(split).filter(|it| it.0.eq_ignore_ascii_case(series));
+    let alike = used.map(split).filter(|it| key(it.0) == key(series));
     let highest: u64 = alike.filter_map(|(_, digits)| digits.parse().ok()).max().unwrap_or(0);
     format!("{series}{:0width$}", highest.saturating_add(1))
 }

@@ -89,8 +89,9 @@ impl Tracker {
         // Old Windows programs end a file with this character.
         let content = text.trim_end_matches('\x1a');
         let outline = outline(path, content, &vocabulary)?;
+        let refuse = |error| refusal::with_status_column(error, &outline, content, &vocabulary);
         let (bugs, entries): (Vec<_>, Vec<_>) =
-            bugs::read(&outline.records, content, &vocabulary)?.into_iter().unzip();
+            bugs::read(&outline.records, content, &vocabulary).map_err(refuse)?.into_iter().unzip();
         let models = entries
             .iter()
             .map(|it| &it.records[0])
@@ -100,7 +101,7 @@ impl Tracker {
             .extend(models.map(|it| InsertionPoint { end: it.span.end, model: it.clone() }));
         insertion_points.sort_by_key(|it| it.end);
         if bugs.is_empty() && insertion_points.is_empty() {
-            return Err(refusal::no_list());
+            return Err(refuse(refusal::no_list()));
         }
         let lines = account::lines(content, &outline, &entries);
         Ok(Self {
@@ -134,6 +135,13 @@ impl Tracker {
 
     pub fn bug(&self, id: &str) -> Option<&Bug> {
         self.bugs.iter().find(|bug| bug.is_called(id))
+    }
+
+    /// Refuses a person's words that would be filed as escapes.
+    pub fn check_can_hold(&self, words: &str) -> Result<()> {
+        let Some((encoding, letter)) = self.charset.missing_letter(words) else { return Ok(()) };
+        let message = format!("the tracker is in {encoding}, which has no `{letter}`");
+        Err(Error::bad_input(message, "save it as UTF-8").at(&self.path, None))
     }
 
     pub fn bytes(&self) -> Vec<u8> {

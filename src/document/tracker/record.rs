@@ -115,6 +115,12 @@ impl Record {
         self.has(Field::Type) && vocabulary::is_other_type(&self.value(text, Field::Type))
     }
 
+    /// Whether it has a type, and neither that nor its id says that it is a bug.
+    pub fn has_unclear_type(&self, text: &str) -> bool {
+        let kind = self.value(text, Field::Type);
+        !kind.is_empty() && !vocabulary::is_bug_type(&kind) && !id::says_bug(&self.id(text))
+    }
+
     /// Whether it is a row that holds only a subtitle, a total or a spare id.
     pub fn is_filler(&self, text: &str) -> bool {
         let filled = self.cells.iter().filter(|it| !markup::is_blank(&text[it.span.clone()]));

@@ -7,11 +7,15 @@ use crate::document::limits::{self, MOST_CELLS};
 use crate::document::markup::{self, Span};
 use crate::error::Result;
 
-/// The separator is the one under which some row is a header. Rows above that are titles.
 pub(super) fn outline(text: &str, vocabulary: &Vocabulary) -> Result<Outline> {
+    read(text, vocabulary, true)
+}
+
+/// The separator is the one under which some row is a header. Rows above that are titles.
+pub(super) fn read(text: &str, vocabulary: &Vocabulary, needs_status: bool) -> Result<Outline> {
     let header = |row: &Row| {
         Grid::under(row, Form::Sheet, Section::default(), text, vocabulary)
-            .filter(Grid::is_complete)
+            .filter(|grid| grid.is_complete() || !needs_status)
     };
     let first_header = |separator: char| {
         let mut wide =

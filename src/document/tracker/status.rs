@@ -48,6 +48,7 @@ impl Statement {
 pub(super) fn statements(record: &Record, text: &str, vocabulary: &Vocabulary) -> Vec<Statement> {
     let statement = |(source, whole): (Source, Span)| {
         let span = vocabulary.name_of_state(text, whole.clone());
+        let span = vocabulary.without_further_words(text, span);
         let value = record.form.read(&text[span.clone()]);
         let state = match source {
             Source::Section => record.section.state,
@@ -102,9 +103,15 @@ fn closes_plainly(
 }
 
 /// The state that `main` gives the bug `id`. Statements that are as strong have to agree with it.
-pub(super) fn resolve(id: &str, main: &Statement, all: &[Statement]) -> Result<State> {
-    let state_of =
-        |it: &Statement| it.state.ok_or_else(|| refusal::unknown_state(it.line, id, &it.words));
+pub(super) fn resolve(
+    id: &str,
+    main: &Statement,
+    all: &[Statement],
+    unclear: &[String],
+) -> Result<State> {
+    let state_of = |it: &Statement| {
+        it.state.ok_or_else(|| refusal::unknown_state(it.line, id, &it.words, unclear))
+    };
     let state = state_of(main)?;
     for other in all.iter().filter(|it| it.source == main.source) {
         if state_of(other)?.is_settled() != state.is_settled() {

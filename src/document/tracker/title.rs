@@ -17,7 +17,7 @@ use crate::pattern::Words;
 pub(super) fn section(title: &str, above: Section, vocabulary: &Vocabulary) -> (Section, bool) {
     static FILLER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?-u:\b)(?:(?:bug|issue|defect|problem|item)s?|all|still|recently|previously|currently|priority|severity|[a-z]?[0-9]+)(?-u:\b)|技术问题追踪台|问题|缺陷|全部|列表|清单|汇总|的",
+            r"(?-u:\b)(?:(?:bug|issue|defect|problem|item)s?|all|still|recently|previously|currently|priority|severity|[a-z]?[0-9]+)(?-u:\b)|技术问题追踪台|问题|缺陷|全部|列表|清单|汇总|[的项个条]",
         )
     });
     let title = &visible(&crate::text::head(title, 300));

@@ -56,7 +56,6 @@ const FIELDS: &[(Field, &str)] = &[
     ),
 ];
 
-/// Any other type, such as "Crash" or "UI", is a kind of bug.
 const OTHER_TYPES: &str = "story,user story,epic,initiative,task,sub task,subtask,feature,new feature,\
     feature request,enhancement,improvement,suggestion,product backlog item,chore,spike,question,test,\
     test case,需求,任务,子任务,故事,用户故事,史诗,新功能,改进";
@@ -188,11 +187,25 @@ impl Vocabulary {
         let end = NAME.captures(whole).and_then(|it| {
             let end = it.name("stamp").or(it.name("name"))?.end();
             let state = self.state(&whole[..end])?;
-            let is_by_hand = matches!(state, State::Fixed | State::Verified | State::Dismissed)
-                && it.name("stamp").is_none();
+            let is_by_hand = is_closed_by_hand(state) && it.name("stamp").is_none();
             (!is_by_hand && self.state(whole).is_none_or(|it| it == state)).then_some(end)
         });
         markup::trimmed(text, span.start..end.map_or(span.end, |end| span.start + end))
+    }
+
+    /// As [`Self::name_of_state`], for a remark that no mark sets off: `Blocked by Ann`.
+    pub fn without_further_words(&self, text: &str, span: Span) -> Span {
+        const MOST_WORDS: usize = 40;
+        let whole = &text[span.clone()];
+        let Some((state, remark)) = self.leading_state(whole) else { return span };
+        let ends = whole.match_indices(|c: char| c.is_whitespace() || "/-→+&".contains(c));
+        let end = ends.take(MOST_WORDS).map(|(at, _)| at).find(|at| {
+            !remark.is_empty()
+                && !is_closed_by_hand(state)
+                && self.leading_state(&whole[..*at]) == Some((state, String::new()))
+                && words(&visible(&whole[*at..])) == remark
+        });
+        span.start..end.map_or(span.end, |end| span.start + end)
     }
 
     /// The states that are named anywhere among `words`.
@@ -216,6 +229,11 @@ impl Vocabulary {
     }
 }
 
+/// Unless it has the loop's stamp.
+fn is_closed_by_hand(state: State) -> bool {
+    matches!(state, State::Fixed | State::Verified | State::Dismissed)
+}
+
 /// Whether a mark in `shown`, or one of the words of `remark`, takes back that a bug is fixed. This
 /// only stops a run early: any remark that gets by is read as free text before a release.
 fn casts_doubt(shown: &str, remark: &str) -> bool {
@@ -230,6 +248,17 @@ fn casts_doubt(shown: &str, remark: &str) -> bool {
 pub(super) fn is_other_type(value: &str) -> bool {
     let value = words(&visible(value));
     OTHER_TYPES.split(',').any(|it| it == value)
+}
+
+/// Whether a column with this value holds types of issues, and not kinds of bugs such as "UI".
+pub(super) fn is_issue_type(value: &str) -> bool {
+    ["bug", "defect", "story", "epic", "缺陷", "故障"].contains(&&*words(&visible(value)))
+}
+
+pub(super) fn is_bug_type(value: &str) -> bool {
+    static BUG: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\b(?:bug|defect|crash|regression|vulnerability)|缺陷|故障"));
+    BUG.is_match(value)
 }
 
 /// Reads a priority as a model gives it.

@@ -58,6 +58,10 @@ impl Tracker {
             }
             (Source::Section, _) => (span, format!(" [{}]", form.write(status))),
             (Source::Tag, _) if !is_set_off => (span, format!("[{}]", form.write(status))),
+            // The emphasis closes after the remark.
+            _ if place.words.matches("**").count() == 1 => {
+                (span, format!("**{}", form.write(status)))
+            }
             _ => (span, form.write(status)),
         }
     }
@@ -204,6 +208,9 @@ impl Tracker {
             (true, false) => summary = format!("{summary} ({notes})"),
             (false, _) => notes = format!("{summary} ({notes})"),
         }
+        // Among kinds of bugs, "Bug" would make the others look like other types of issues.
+        let mut records = self.entries.iter().flat_map(|entry| &entry.records);
+        let has_kinds = records.any(|it| it.has_unclear_type(&self.text));
         vec![
             (Field::Id, bug.id.clone()),
             (Field::Status, self.open_status(model, stamp)),
@@ -214,7 +221,7 @@ impl Tracker {
             (Field::Module, bug.module.clone()),
             (Field::Steps, bug.test.clone()),
             (Field::Actual, bug.failure.clone()),
-            (Field::Type, self.language.pick("Bug", "缺陷").to_owned()),
+            (Field::Type, if has_kinds { "" } else { self.language.pick("Bug", "缺陷") }.into()),
             (Field::Date, stamp.date.clone()),
             (Field::Notes, notes),
         ]

@@ -34,6 +34,10 @@ fn a_bug_that_lacks_its_id_or_a_clear_state_is_refused_with_its_line() {
         "## BUG-2: Seats [FIXED] (reopened)",
         "## [2031-02-09] Seats\nStatus: Open",
         "## 9 Feb 2031: Seats\nStatus: Open",
+        "## 2024: Seats\nStatus: Open",
+        "## 14-Mar-2024: Seats\nStatus: Open",
+        "## 14-Mar-24 Seats\nStatus: Open",
+        "## 14/3/24 Seats\nStatus: Open",
     ];
     for more in cases {
         let text = format!("{FIXED}{more}\n");
@@ -307,7 +311,7 @@ fn a_tracker_of_closed_bugs_gets_a_table_for_a_new_one() {
 
 #[test]
 fn ids_come_in_many_shapes() {
-    for id in ["#431", "BUG-R07", "B-7-1", "B-4A-1", "BUG-1.2", "1.2", "C1"] {
+    for id in ["#431", "#2024", "20245", "BUG-R07", "B-7-1", "B-4A-1", "BUG-1.2", "1.2", "C1"] {
         let tracker = read("BUGS.md", format!("## {id}: a\nStatus: Open\n"));
         assert_eq!(digest(&tracker), [format!("{id} - Open")]);
     }
@@ -332,14 +336,15 @@ fn the_setting_in_a_hint_can_be_pasted_and_changes_nothing_else() {
 
 #[test]
 fn a_second_hint_can_be_pasted_after_the_first() {
-    let text = format!("{HEADER}|B-1|a|P1|Lila|\n|B-2|b|P1|Rosa|\n");
-    let mut settings = String::new();
-    let read = |it: &str| Tracker::read("b.md", text.as_bytes(), &Config::parse(it).unwrap().fix);
-    for _ in 0..2 {
+    let (mut text, mut settings) = (HEADER.to_owned(), String::new());
+    for rows in ["|B-1|a|P1|Lila|\n", "|B-2|b|P1|Rosa|\n|B-3|c|P1|Rot|\n|B-4|d|P1|**Rot**|\n"] {
+        text += rows;
+        let read =
+            |it: &str| Tracker::read("b.md", text.as_bytes(), &Config::parse(it).unwrap().fix);
         let hint = read(&settings).err().unwrap().hint;
         settings += &hint[hint.find('\n').unwrap()..];
+        assert!(read(&settings).unwrap().bugs().iter().all(|bug| bug.state == State::Open));
     }
-    assert_eq!(digest(&read(&settings).unwrap()), ["B-1 P1 Open", "B-2 P1 Open"]);
 }
 
 #[test]
@@ -429,5 +434,33 @@ fn a_table_of_counts_lists_no_bugs() {
     for header in ["|Status|#|", "|Status|Number|"] {
         let text = format!("{FIXED}## Totals\n{header}\n|-|-|\n|Open|3|\n|Fixed|3|\n");
         assert_eq!(digest(&read("BUGS.md", text)), ["BUG-1 - Fixed"]);
+    }
+}
+
+#[test]
+fn an_unknown_type_among_issue_types_is_left_unread_and_a_category_is_a_bug() {
+    let sheet =
+        "ID,Type,Status\nH-1,Bug,Open\nH-2,Technical task,Open\nH-3,UI bug,Open\nH-4,,Open\n";
+    assert_eq!(digest(&read("b.csv", sheet)), ["H-1 - Open", "H-3 - Open", "H-4 - Open"]);
+    assert!(unread_lines("b.csv", sheet).contains(&3));
+
+    let categories = read("b.csv", "ID,Summary,Type,Status\nH-1,a,UI,Open\nH-2,b,Crash,Open\n");
+    let filed = categories.with_bug(&new_bug(&categories, "no"), &stamp()).unwrap();
+    assert_eq!(digest(&filed), ["H-1 - Open", "H-2 - Open", "BUG-001 - Open"]);
+}
+
+#[test]
+fn the_hint_names_the_column_that_seems_to_be_the_status() {
+    for (name, text) in [
+        ("b.md", "|ID|Title|Wer|Zustand|\n|-|-|-|-|\n|BUG-1|a|Ann|Open|\n"),
+        ("b.md", "## 1. a\nZustand (neu): Open\nWer: Ann\n"),
+        ("b.csv", "ID;Title;Zustand;Wer;Ort\n1;a;offen;Ann;X\n2;b;zu;Bo;X\n3;c;zu;Cy;X\n"),
+    ] {
+        let read = |it: &str| Tracker::read(name, text.as_bytes(), &Config::parse(it).unwrap().fix);
+        let mut settings =
+            "[fix.states]\noffen = 'open'\nzu = 'fixed'\n[fix.columns]\nX = 'date'".to_owned();
+        let hint = read(&settings).err().unwrap().hint;
+        settings += &hint[hint.find('\n').expect(&hint)..];
+        assert_eq!(read(&settings).expect(&hint).bugs()[0].state, State::Open);
     }
 }

@@ -165,3 +165,19 @@ fn a_project_can_map_its_own_words() {
         Tracker::read("b.csv", text.as_bytes(), &Config::parse(config).unwrap().fix).unwrap();
     assert_eq!(digest(&tracker), ["B-1 P0 Open", "B-2 P1 Fixing"]);
 }
+
+#[test]
+fn a_summary_may_begin_with_code() {
+    for text in [
+        "## B-1: `a` fails [OPEN]",
+        "## `B-1` `a` fails [OPEN]",
+        "|Bug|Status|\n|-|-|\n|B-1 `a` fails|Open|",
+    ] {
+        assert_eq!(read("BUGS.md", text).bugs()[0].summary, "`a` fails");
+    }
+}
+
+#[test]
+fn a_label_may_count_its_bugs() {
+    assert_reads("BUGS.md", "## ✅ 全部已修复（17 + 5 项）\n### B-1: 甲", &["B-1 - Fixed"]);
+}

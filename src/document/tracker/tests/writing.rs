@@ -77,6 +77,9 @@ fn an_update_keeps_the_remark_on_a_status() {
     let cases = [
         ("BUGS.md", format!("{HEADER}|B-1|a|P1|STATE — only on [Safari](x), not sure|")),
         ("BUGS.md", "## B-1: a\n- **Status**: STATE. Workaround: restart it.".into()),
+        ("BUGS.md", format!("{HEADER}|B-1|a|P1|STATE on Safari only (for now)|")),
+        ("BUGS.md", format!("{HEADER}|B-1|a|P1|**STATE but now wipes data**|")),
+        ("b.csv", "ID,Status\nB-1,STATE/with Ann".into()),
         ("b.csv", "ID,Status\nB-1,\"STATE, but \"\"rare\"\"\"".into()),
     ];
     for (name, template) in cases {
@@ -142,4 +145,21 @@ fn an_update_that_would_be_misread_is_refused() {
         FixConfig { states: [("Needs human".into(), State::Fixed)].into(), ..FixConfig::default() };
     let tracker = Tracker::read("b.csv", b"ID,Status\nB-1,Open\n", &config).unwrap();
     assert!(tracker.with_state(&["B-1"], State::NeedsHuman, &stamp()).is_err());
+}
+
+#[test]
+fn a_remark_without_punctuation_is_kept_and_left_unread() {
+    for (status, remark) in [("In progress", "by Ann"), ("🔴 **Blocked**", "by BUG-3")] {
+        let tracker = read("BUGS.md", format!("{HEADER}|B-1|a|P2|{status} {remark}|"));
+        let skipped = tracker.with_state(&["B-1"], State::KnownDebt, &stamp()).unwrap();
+        assert!(text(&skipped).ends_with(&format!("Known debt {remark}|")), "{}", text(&skipped));
+        assert_eq!(skipped.unread()[0].lines, [3]);
+    }
+}
+
+#[test]
+fn what_a_legacy_encoding_lacks_is_written_as_an_escape() {
+    let tracker = read("b.csv", b"ID;Summary;Status\nB-1;Gr\xf6\xdfe falsch;Open\n");
+    let filed = tracker.with_bug(&new_bug(&tracker, "я → 0"), &stamp()).unwrap();
+    assert!(filed.bugs()[1].summary.contains(r"\u{44f} \u{2192} 0"), "{}", filed.bugs()[1].summary);
 }
