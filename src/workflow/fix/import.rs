@@ -3,7 +3,7 @@
 use super::store::LedgerStore;
 use crate::agent::Brief;
 use crate::document::ledger::Ledger;
-use crate::document::ledger::import::{Item, LONGEST_ITEM, Reading, Source};
+use crate::document::ledger::import::{Item, Reading, Source};
 use crate::document::tracker::{NewBug, Stamp};
 use crate::domain::{Code, Finding, Report, Role, Task};
 use crate::error::Result;
@@ -133,7 +133,7 @@ pub(super) fn parts(mut items: &[Item]) -> impl Iterator<Item = &[Item]> {
 fn items_for_one_call(items: &[Item]) -> usize {
     let mut bytes = 0;
     let is_too_many = |item: &Item| {
-        bytes += item.text.len().min(LONGEST_ITEM);
+        bytes += item.text.len();
         bytes > BYTES_PER_CALL
     };
     let Some(most) = items.iter().position(is_too_many) else { return items.len() };
@@ -146,15 +146,14 @@ fn brief(common: Brief, earlier: &[Item], items: &[Item]) -> Brief {
     let headings: Vec<_> = earlier.iter().skip(3).filter(|it| it.is_a_start()).collect();
     let context = earlier.iter().take(3).chain(headings.into_iter().rev().take(5).rev());
     let context: Vec<_> = context.map(|item| text::head(&item.text, 300)).collect();
-    let shown = |item: &Item| text::head(&item.text, LONGEST_ITEM);
     let listed = items.iter().map(|item| {
         let under =
             if item.under.is_empty() { String::new() } else { format!("Under {}\n", item.under) };
-        format!("{under}[{}] {}\n", item.number, shown(item).replace('\n', "\n    "))
+        format!("{under}[{}] {}\n", item.number, item.text.replace('\n', "\n    "))
     });
     let values = items
         .iter()
-        .map(|it| serde_json::json!({"number": it.number, "text": shown(it), "under": it.under}));
+        .map(|it| serde_json::json!({"number": it.number, "text": it.text, "under": it.under}));
     common
         .quote("earlier", "From earlier in the file, which is read already", &context.join("\n"))
         .quote("source", "The items", &listed.collect::<String>())
@@ -168,6 +167,7 @@ fn question(store: &LedgerStore, source: &Source, reading: &Reading) -> Result<S
         let NewBug { id, priority, summary, notes, .. } = bug;
         let mut items: Vec<_> = found.items().collect();
         items.sort_by_key(|item| item.number);
+        items.dedup_by_key(|item| item.number);
         let numbers = text::list(items.iter().map(|item| item.number));
         bugs.push(format!(
             "  {id} ({priority}) {summary}\n      from {numbers}: \"{}\"\n",

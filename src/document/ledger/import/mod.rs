@@ -7,17 +7,15 @@ mod source;
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
-pub use source::{Item, LONGEST_ITEM, Source};
+pub use source::{Item, Source};
 
 use super::{Judgement, Ledger, Unlisted};
 use crate::document::Language;
 use crate::document::markup::{self, mentions, one_line};
-use crate::document::tracker::id::NAMED;
+use crate::document::tracker::id;
 use crate::document::tracker::{self, IMPORTED_FROM, NewBug, Passage};
 use crate::domain::{Bug, Priority, Report};
 use crate::text;
@@ -124,8 +122,8 @@ impl<'a> Reading<'a> {
                 let quote = quote_in(bug, source).unwrap_or_default();
                 let mut places = all.iter().filter(|it| it.1.contains(quote.trim_end_matches('…')));
                 // An id may have been made up here, and "does not work" fits many a bug.
-                match found.item.id {
-                    Some(_) => has_its_id,
+                match &found.item.id {
+                    Some(own) => has_its_id || bug.entry.contains(&former_id(own)),
                     None if has_its_id => places.any(|it| is_own(&it.0)),
                     None => quote == found.quote && places.all(|it| is_own(&it.0)),
                 }
@@ -147,14 +145,16 @@ impl<'a> Reading<'a> {
     /// One for each of [`Self::bugs`], under the source's id if that is free.
     pub fn new_bugs(&self, ledger: &Ledger, source: &str) -> Vec<NewBug> {
         let mut taken: Vec<_> = self.bugs.iter().filter_map(|found| found.id.clone()).collect();
-        let mut used = BTreeSet::new();
-        let new_bug = |Found { item, quote, id, said, .. }: &Found| {
-            let is_free =
-                |id: &String| ledger.tracker.bug(id).is_none() && used.insert(id.to_uppercase());
-            let id = id.clone().filter(is_free).unwrap_or_else(|| ledger.next_id(&taken));
+        let mut used: BTreeSet<_> =
+            ledger.tracker.bugs().iter().map(|it| id::key(&it.id)).collect();
+        let new_bug = |Found { item, quote, id: own, said, .. }: &Found| {
+            let free = own.clone().filter(|it| id::is_named(it) && used.insert(id::key(it)));
+            let id = free.unwrap_or_else(|| ledger.next_id(&taken));
             taken.push(id.clone());
             let field = |name, limit| text::head(&one_line(&said.text(name)), limit);
-            let origin = format!("{} {}: \"{quote}\"", origin(source), item.place());
+            let former = own.as_deref().filter(|own| *own != id).map(former_id);
+            let place = item.place() + &former.unwrap_or_default();
+            let origin = format!("{} {place}: \"{quote}\"", origin(source));
             NewBug {
                 id,
                 summary: field("summary", LONGEST_SUMMARY),
@@ -177,7 +177,6 @@ impl<'a> Found<'a> {
     }
 
     fn of(said: Report, ranges: &[&'a [Item]]) -> Result<Self, String> {
-        static ID: LazyLock<Regex> = LazyLock::new(|| markup::pattern(&format!("^(?:{NAMED})$")));
         let bug = format!("the bug in {}", said.list("items").join(", "));
         for range in ranges {
             if let [first, rest @ ..] = range
@@ -200,8 +199,9 @@ impl<'a> Found<'a> {
                 "needs a `quote` for {bug}: a few words, exactly as one of its items has them"
             ));
         };
-        let is_given =
-            |id: &String| ID.is_match(id) && others.iter().any(|it| mentions(&it.text, id));
+        let is_given = |id: &String| {
+            !id.contains(char::is_whitespace) && others.iter().any(|it| mentions(&it.text, id))
+        };
         let id = Some(said.text("id")).filter(is_given);
         let item = others.remove(at);
         let (quote, id) = (text::head(&quote, LONGEST_SUMMARY), item.id.clone().or(id));
@@ -218,6 +218,11 @@ impl Ledger {
 
 fn origin(source: &str) -> String {
     format!("{IMPORTED_FROM}{source},")
+}
+
+/// In the notes of a bug that could not keep its id, for people and for a later import.
+fn former_id(id: &str) -> String {
+    format!(" (there {id})")
 }
 
 /// The words of `source` that `bug` was filed with.

@@ -24,8 +24,8 @@ pub struct Source {
     pub file: Option<PathBuf>,
 }
 
-/// Of a record, an agent is shown this much. A longer line is cut into several items.
-pub const LONGEST_ITEM: usize = 6000;
+/// A longer line or record is cut into several items with one number.
+pub(super) const LONGEST_ITEM: usize = 6000;
 
 /// A line that has words in it, or a record of a JSON export.
 pub struct Item {
@@ -45,6 +45,7 @@ pub(super) enum Shape {
     ListItem { indent: usize },
     Row,
     Record,
+    RestOfRecord,
     Prose,
 }
 
@@ -117,31 +118,27 @@ impl Source {
 
     pub fn items(&self) -> Vec<Item> {
         let records = match serde_json::from_str(&self.text) {
-            Ok(Value::Array(records)) => records,
-            Ok(Value::Object(fields)) if fields.values().any(is_list_of_records) => {
-                let records = |(name, value)| match value {
-                    Value::Array(records) => records,
-                    other => vec![Value::from_iter([(name, other)])],
-                };
-                fields.into_iter().flat_map(records).collect()
-            }
+            Ok(export @ Value::Array(_)) => records_in(export),
+            Ok(export) if holds_records(&export) => records_in(export),
             _ => return self.lines(),
         };
-        let item = |(number, record): (usize, Value)| Item {
-            number,
-            text: in_words(&record),
-            under: String::new(),
-            shape: Shape::Record,
-            id: record.get("number").and_then(Value::as_u64).map(|number| format!("#{number}")),
-        };
-        (1..).zip(records).map(item).collect()
+        let mut items = Vec::new();
+        for (number, record) in (1..).zip(records) {
+            let id = record.get("number").and_then(Value::as_u64).map(|it| format!("#{it}"));
+            let mut shape = Shape::Record;
+            for text in pieces(&in_words(&record)) {
+                items.push(Item { number, text, under: String::new(), shape, id: id.clone() });
+                shape = Shape::RestOfRecord;
+            }
+        }
+        items
     }
 
     fn lines(&self) -> Vec<Item> {
         let is_sheet = [".csv", ".tsv"].iter().any(|it| self.name.to_lowercase().ends_with(it));
         // Inside a block of code or a quoted cell, nothing begins.
         let (mut is_inside, mut items) = (false, Vec::new());
-        for (number, mut line) in (1..).zip(self.text.lines()) {
+        for (number, line) in (1..).zip(self.text.lines()) {
             let mut shape = match (is_inside, is_sheet) {
                 (true, _) => Shape::Prose,
                 (false, true) => Shape::Row,
@@ -151,16 +148,8 @@ impl Source {
                 true => line.matches('"').count() % 2 == 1,
                 false => line.trim_start().starts_with("```"),
             };
-            while line.contains(char::is_alphanumeric) {
-                let text;
-                (text, line) = line.split_at(line.floor_char_boundary(LONGEST_ITEM));
-                items.push(Item {
-                    number,
-                    text: text.to_owned(),
-                    under: String::new(),
-                    shape,
-                    id: None,
-                });
+            for text in pieces(line) {
+                items.push(Item { number, text, under: String::new(), shape, id: None });
                 shape = Shape::Prose;
             }
         }
@@ -180,16 +169,55 @@ impl Item {
     }
 
     pub(super) fn place(&self) -> String {
-        format!("{} {}", if self.shape == Shape::Record { "item" } else { "line" }, self.number)
+        let is_record = matches!(self.shape, Shape::Record | Shape::RestOfRecord);
+        format!("{} {}", if is_record { "item" } else { "line" }, self.number)
     }
 }
 
-fn is_list_of_records(value: &Value) -> bool {
-    value.as_array().is_some_and(|list| list.len() > 1 && list.iter().all(Value::is_object))
+fn pieces(mut rest: &str) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        rest.contains(char::is_alphanumeric).then(|| {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(LONGEST_ITEM));
+            piece.to_owned()
+        })
+    })
+}
+
+/// The records of an export, however deep in pages or projects they lie.
+fn records_in(export: Value) -> Vec<Value> {
+    // An issue has lists too, such as its labels.
+    let is_issue = |it: &Value| {
+        ["number", "id", "key", "title", "summary"].iter().any(|name| it.get(name).is_some())
+    };
+    let of_element = |it: Value| {
+        let is_page = it.as_array().is_some_and(|page| page.iter().all(Value::is_object));
+        if is_page || holds_records(&it) && !is_issue(&it) { records_in(it) } else { vec![it] }
+    };
+    let of_field = |(name, value): (String, Value)| match value.is_array() || holds_records(&value)
+    {
+        true => records_in(value),
+        false => vec![Value::from_iter([(name, value)])],
+    };
+    match export {
+        Value::Array(elements) => elements.into_iter().flat_map(of_element).collect(),
+        Value::Object(fields) => fields.into_iter().flat_map(of_field).collect(),
+        other => vec![other],
+    }
+}
+
+fn holds_records(value: &Value) -> bool {
+    match value {
+        Value::Array(list) => {
+            list.len() > 1 && list.iter().all(Value::is_object) || list.iter().any(holds_records)
+        }
+        Value::Object(fields) => fields.values().any(holds_records),
+        _ => false,
+    }
 }
 
 /// Without JSON's escapes, so that a quote can be found in it. The title comes first, and long
-/// fields last, where a cut costs least.
+/// fields last.
 fn in_words(value: &Value) -> String {
     match value {
         Value::Null => String::new(),

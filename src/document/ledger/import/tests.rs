@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::source::LONGEST_ITEM;
 use super::*;
 use crate::config::FixConfig;
 use crate::document::Language;
@@ -111,4 +112,45 @@ fn no_row_of_a_sheet_and_no_end_of_a_long_line_can_be_lost() {
     let line = "é".repeat(LONGEST_ITEM) + "end";
     let parts: Vec<_> = items(&line).into_iter().map(|item| item.text).collect();
     assert!(parts.concat() == line && parts.iter().all(|part| part.len() <= LONGEST_ITEM));
+}
+
+#[test]
+fn a_nested_or_long_record_is_shown_whole() {
+    let issue = |number| json!({"number": number, "title": "A", "labels": [{"a": 1}, {"a": 2}]});
+    let ids = |export: Value| -> Vec<_> {
+        items(&export.to_string()).into_iter().map(|it| it.id.unwrap_or_default()).collect()
+    };
+    assert_eq!(ids(json!([[issue(1), issue(2)], [issue(3)], []])), ["#1", "#2", "#3"]);
+    assert_eq!(ids(json!([{"project": "x", "bugs": [issue(1), issue(2)]}])), ["", "#1", "#2"]);
+    assert_eq!(ids(json!({"data": {"nodes": [issue(1), issue(2)]}})), ["#1", "#2"]);
+    assert_eq!(ids(json!([["B-1", "it hangs"], ["B-2", "it leaks"]])).len(), 2);
+
+    let body = "frame\n".repeat(3000) + "KeyError: total";
+    let long = items(&json!([{"number": 7, "body": body}]).to_string());
+    assert!(long.iter().all(|it| it.text.len() <= LONGEST_ITEM));
+    let said = json!({"bugs": [{"items": 1, "quote": "KeyError: total", "summary": "A"}]});
+    let mut ledger = empty_ledger();
+    assert_eq!(filed(&mut ledger, &said, &long), ["#7 P1"]);
+    assert!(ledger.tracker.bugs()[0].entry.contains("notes.md, item 1"));
+}
+
+#[test]
+fn an_issue_whose_number_the_tracker_uses_gets_another_and_is_filed_once() {
+    let mut ledger = empty_ledger();
+    let tracker = b"|ID|Summary|Status|Notes|\n|-|-|-|-|\n|1|old|Open||\n";
+    ledger.tracker = Tracker::read("BUGS.md", tracker, &FixConfig::default()).unwrap();
+    let items = items(r#"[{"number":1,"title":"it hangs"},{"number":2,"title":"it leaks"}]"#);
+    let bug = |item, quote| json!({"items": item, "quote": quote, "summary": "A"});
+    let said = json!({"bugs": [bug(1, "it hangs"), bug(2, "it leaks")]});
+    assert_eq!(filed(&mut ledger, &said, &items), ["3 P1", "#2 P1"]);
+    assert!(filed(&mut ledger, &said, &items).is_empty());
+}
+
+#[test]
+fn an_id_that_cannot_be_kept_stays_in_the_notes() {
+    let mut ledger = empty_ledger();
+    let said =
+        json!({"bugs": [{"items": 1, "quote": "context is lost", "summary": "A", "id": "O1"}]});
+    assert_eq!(filed(&mut ledger, &said, &items("### O1 — context is lost")), ["BUG-001 P1"]);
+    assert!(ledger.tracker.bugs()[0].entry.contains("line 1 (there O1)"));
 }
