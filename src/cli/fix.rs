@@ -76,7 +76,12 @@ fn start(place: &Place, args: Fix) -> Result<Summary> {
         return Err(Error::bad_input("stdin can be read only once", "leave `--trace -` out"));
     }
     let read = |path: Option<PathBuf>| path.map(|path| read_source(place, &path)).transpose();
-    let (trace, import) = (read(args.trace)?.map(|it| it.text), read(args.import)?);
+    // Messages and their hints give a path from the project's root, in whichever folder one is.
+    let import = args.import.map(|path| match place.repo.root.join(&path) {
+        from_root if from_root.exists() && !place.folder.join(&path).exists() => from_root,
+        _ => path,
+    });
+    let (trace, import) = (read(args.trace)?.map(|it| it.text), read(import)?);
     let words = match args.describe {
         Some(words) if words == STDIN => Some(read_source(place, Path::new(STDIN))?.text),
         words => words,
@@ -123,7 +128,7 @@ fn start(place: &Place, args: Fix) -> Result<Summary> {
     if args.plan {
         return Ok(plan(&tracker, &request, &project.config));
     }
-    project.check_fit_for(&request)?;
+    project.check_fit_for(&request, &tracker)?;
     place.begin(Job::Fix(request), args.start)
 }
 

@@ -46,6 +46,7 @@ pub fn task(stem: String, text: &str, pick: Option<&str>) -> Result<Task> {
             sources().find_map(|it| field(it, &["blocked_by", "blockedBy"])),
             "blocked_by",
         )?,
+        ..Task::default()
     })
 }
 

@@ -106,6 +106,7 @@ fn parse(path: &Path, text: String, pick: Option<&str>) -> Result<Task> {
         alias: front.id,
         blocked_by: front.blocked_by,
         text,
+        ..Task::default()
     })
 }
 

@@ -12,6 +12,9 @@ pub struct Task {
     pub title: String,
     /// The whole story, with `\n` line endings.
     pub text: String,
+    /// What a bug's reporter said after its title, for the commit of its failing test.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub report: String,
     pub criteria: Vec<Criterion>,
     /// The scope of the commit subjects.
     pub scope: Option<String>,

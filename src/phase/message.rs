@@ -88,6 +88,7 @@ fn compose(session: &Session, phase: &Phase, state: &TaskState, report: &Report)
     trailers.push(format!("Provegreen-Phase: {}", phase.name));
     trailers.extend((!task.id.is_empty()).then(|| format!("Provegreen-Task: {}", task.id)));
     if phase.writes == Writes::Tests {
+        body.insert(1, task.report.clone());
         let lines = proof.criteria.iter().map(|it| match &it.untestable {
             Some(why) => format!("- {}: no test ({})", it.id, why.replace('\n', " ")),
             None => format!("- {}: {}", it.id, text::list(&it.tests)),

@@ -1,6 +1,6 @@
 //! Finds a story's acceptance criteria, and gives each an id.
 
-mod id;
+pub(super) mod id;
 mod reader;
 mod sections;
 mod table;

@@ -38,6 +38,8 @@ pub struct Ledger {
     /// Empty if the project has no product definition.
     pub product: String,
     pub spec: Vec<SpecCase>,
+    /// The files of the specification that have text, and no case that could be found.
+    pub specs_without_cases: Vec<String>,
     fix_log: Page,
     entries: Vec<Entry>,
     rounds: Page,
@@ -54,19 +56,21 @@ impl Ledger {
         file: impl Fn(&str) -> Result<Option<Vec<u8>>>,
     ) -> Result<Self> {
         let page = |path: &String| Page::read(path, file(path)?);
-        let joined = |paths: &[String]| -> Result<String> {
-            paths.iter().map(|path| Ok(page(path)?.text.replace('\u{feff}', "") + "\n")).collect()
+        let texts = |paths: &[String]| -> Result<Vec<_>> {
+            paths.iter().map(|path| Ok(page(path)?.text.replace('\u{feff}', ""))).collect()
         };
         let tracker = file(&paths.tracker)?.ok_or_else(|| {
             let hint = "its updates are committed, so it has to be a file of the project that git does not ignore";
             Error::bad_input("git does not have the tracker", hint).at(&paths.tracker, None)
         })?;
         let fix_log = page(&paths.fix_log)?;
+        let (spec, specs_without_cases) = spec::read(&paths.specs, &texts(&paths.specs)?);
         Ok(Self {
             paths: paths.clone(),
             tracker: Tracker::read(&paths.tracker, &tracker, config)?,
-            product: joined(&paths.product)?.trim().to_owned(),
-            spec: spec::cases(&joined(&paths.specs)?),
+            product: texts(&paths.product)?.join("\n").trim().to_owned(),
+            spec,
+            specs_without_cases,
             entries: fix_log::read(&fix_log),
             fix_log,
             rounds: page(&paths.rounds)?,
@@ -148,8 +152,8 @@ impl Ledger {
             self.rounds().into_iter().flat_map(|round| [round.serious, round.new_bugs].concat());
         let known: Vec<_> =
             in_rounds.chain(self.entries.iter().map(|entry| entry.bug.clone())).collect();
-        let cases = self.spec.iter().map(|case| &case.id);
-        self.tracker.next_id(known.iter().chain(taken).chain(cases).map(String::as_str))
+        let cases = self.spec.iter().map(SpecCase::id_in_its_file);
+        self.tracker.next_id(known.iter().chain(taken).map(String::as_str).chain(cases))
     }
 
     pub fn file(&mut self, bug: &NewBug, stamp: &Stamp) -> Result<()> {

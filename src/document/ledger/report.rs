@@ -168,6 +168,9 @@ impl Blocker {
                 format!("{case} is in the test specification, and no test covers it"),
                 format!("测试规格中的 {case} 没有对应的测试"),
             ),
+            Self::NoCases(path) => {
+                (format!("no case was found in {path}"), format!("{path} 中没有找到用例"))
+            }
             Self::Unread(passage) => {
                 let (place, opening) = (passage.place(), &passage.opening);
                 (

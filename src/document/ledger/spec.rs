@@ -1,15 +1,18 @@
 //! A test specification: cases with ids, as table rows, headings, list items or bold titles.
+//! In a table of cases, a row needs no id.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
 use super::Ledger;
 use crate::document::Language;
+use crate::document::criteria::id::key;
 use crate::document::markup::{self, mentions};
 use crate::document::tracker::id::{self, NAMED};
 use crate::domain::{Bug, State};
+use crate::paths::file_name;
 
 const MANUAL: [&str; 2] = ["cannot be automated", "无法自动化"];
 
@@ -21,6 +24,16 @@ pub struct SpecCase {
 }
 
 impl SpecCase {
+    pub(super) fn id_in_its_file(&self) -> &str {
+        self.id.split_once("_spec").map_or(&self.id, |(own, _)| own)
+    }
+
+    /// The line that it begins with, if that does not have its id.
+    pub fn line_without_id(&self) -> Option<&str> {
+        let line = self.text.lines().nth(self.text.trim_start().starts_with('|').into())?;
+        (!line.contains(&self.id)).then_some(line)
+    }
+
     pub fn is_about(&self, bug: &Bug) -> bool {
         // A bare number in a case is a value.
         let names_it = id::is_named(&bug.id) && mentions(&self.text, &bug.id);
@@ -59,8 +72,12 @@ impl Ledger {
     pub fn excuse_for(&self, case: &SpecCase) -> Option<Excuse> {
         let is_open = |bug: &&Bug| !bug.state.is_settled() || bug.state == State::ProductIssue;
         let bug = self.tracker.bugs().iter().filter(is_open).find(|bug| case.is_about(bug));
-        let is_waived = self.entries.iter().any(|it| it.bug == case.id && !it.waiver.is_empty());
-        bug.map(|bug| Excuse::KnownBug(bug.id.clone())).or(is_waived.then_some(Excuse::Waived))
+        let waived = self.is_waived(&case.id).then_some(Excuse::Waived);
+        bug.map(|bug| Excuse::KnownBug(bug.id.clone())).or(waived)
+    }
+
+    pub(super) fn is_waived(&self, name: &str) -> bool {
+        self.entries.iter().any(|it| it.bug == name && !it.waiver.is_empty())
     }
 
     /// Why `case` cannot be automated, if the last final report says so.
@@ -72,6 +89,44 @@ impl Ledger {
         };
         self.report.lines().find_map(why)
     }
+}
+
+/// The cases of all files, and the files that have more than a title and yet no case. An id that
+/// several files use gets its file's name after it, so that no test stands for both cases.
+pub(super) fn read(paths: &[String], texts: &[String]) -> (Vec<SpecCase>, Vec<String>) {
+    let by_file: Vec<_> = texts.iter().map(|text| cases(text)).collect();
+    let mut files_of = HashMap::<_, HashSet<_>>::new();
+    for (path, cases) in paths.iter().zip(&by_file) {
+        for case in cases {
+            files_of.entry(key(&case.id)).or_default().insert(path);
+        }
+    }
+    let (mut all, mut without_cases) = (Vec::new(), Vec::new());
+    for ((path, text), cases) in paths.iter().zip(texts).zip(by_file) {
+        let mut lines = text.lines().filter(|line| line.contains(char::is_alphanumeric));
+        if cases.is_empty()
+            && (lines.next().is_some_and(|it| !it.starts_with("# ")) || lines.next().is_some())
+        {
+            without_cases.push(path.clone());
+        }
+        for mut case in cases {
+            if files_of[&key(&case.id)].len() > 1 {
+                case.id += &suffix_for(path, paths);
+            }
+            all.push(case);
+        }
+    }
+    (all, without_cases)
+}
+
+/// `_spec_ui` for `test-spec-ui.md`, and then its folder if another of `paths` has that name too.
+fn suffix_for(path: &str, paths: &[String]) -> String {
+    let name = file_name(path);
+    let has_namesake =
+        paths.iter().any(|it| it != path && file_name(it).eq_ignore_ascii_case(name));
+    let folder = path.strip_suffix(name).filter(|_| has_namesake).unwrap_or_default();
+    let stem = name.to_lowercase().replacen("test-", "", 1).replace(".md", "");
+    format!("_{}", markup::words(&format!("{stem} {folder}")).replace(' ', "_"))
 }
 
 /// A case may stand in an overview and again in full.
@@ -106,6 +161,10 @@ fn parts(text: &str) -> Vec<SpecCase> {
     let mut cases = Vec::<SpecCase>::new();
     // The cases that go on at this line, the outermost first.
     let (mut header, mut open) = ("", Vec::<(usize, Extent)>::new());
+    let (mut title, mut numbers) = ("", HashMap::new());
+    for number in markup::lines(text).filter_map(|line| number_of(&text[line])) {
+        *numbers.entry(number).or_insert(0) += 1;
+    }
     for line in markup::lines(text).map(|line| &text[line]) {
         let (content, start) = (line.trim_start(), START.captures(line));
         let (indent, is_row) = (line.len() - content.len(), content.starts_with('|'));
@@ -116,6 +175,7 @@ fn parts(text: &str) -> Vec<SpecCase> {
         if !is_row || header.is_empty() {
             header = if is_row { line } else { "" };
         }
+        title = if level.is_some() { line } else { title };
         open.retain(|(_, extent)| match *extent {
             Extent::Section(own) => level.is_none_or(|level| level > own),
             Extent::Item(own) => indent > own || content.is_empty(),
@@ -130,15 +190,56 @@ fn parts(text: &str) -> Vec<SpecCase> {
             };
             level.is_some() || !outer.as_ref().is_some_and(is_reference)
         };
-        match start.filter(is_case) {
-            Some(found) => {
+        let made_up_id = || {
+            let is_own_case = outer.is_none() && line != header && is_row_of_cases(header, line);
+            // Its place would not do: a new row above it would be given its id, and so its test.
+            let own = number_of(line).filter(|it| numbers[it] == 1 && is_numbered(header));
+            is_own_case.then(|| own.map_or_else(|| digest(title, line), str::to_owned))
+        };
+        let id = start.filter(is_case).map(|found| found[1].to_owned());
+        match id.or_else(|| Some(format!("SPEC-ROW-{}", made_up_id()?))) {
+            Some(id) => {
                 let text = if is_row { format!("{header}\n{line}") } else { line.to_owned() };
                 open.push((cases.len(), level.map_or(Extent::Item(indent), Extent::Section)));
-                cases.push(SpecCase { id: found[1].to_owned(), text });
+                cases.push(SpecCase { id, text });
             }
             None => outer.into_iter().for_each(|case| case.text.extend(["\n", line])),
         }
     }
     cases.iter_mut().for_each(|case| case.text.truncate(case.text.trim_end().len()));
     cases
+}
+
+fn cells(row: &str) -> impl Iterator<Item = &str> {
+    row.trim().strip_prefix('|').into_iter().flat_map(|it| it.split('|')).map(str::trim)
+}
+
+fn number_of(row: &str) -> Option<&str> {
+    let is_number = |it: &&str| it.split('.').all(|part| part.parse::<u16>().is_ok());
+    cells(row).next().filter(is_number)
+}
+
+/// Whether its first column counts the rows, and is not their input.
+fn is_numbered(header: &str) -> bool {
+    let names = ["", "id", "no", "nr", "number", "case", "编号", "序号"];
+    cells(header).next().is_some_and(|it| names.contains(&&*markup::words(it)))
+}
+
+/// A row with only its first cell is a subtitle or a spare number.
+fn is_row_of_cases(header: &str, row: &str) -> bool {
+    static COLUMN: LazyLock<Regex> = LazyLock::new(|| {
+        markup::pattern(
+            "^(?:expect|预期|期望|(?:(?:test )?case|scenario|input|(?:测试)?用例|场景|输入)$)",
+        )
+    });
+    let mut values = cells(row).skip(1);
+    cells(header).any(|it| COLUMN.is_match(&markup::words(it)))
+        && values.any(|it| !it.trim_matches(['-', ':']).is_empty())
+}
+
+/// Digits, which stay one word in a test's name.
+fn digest(title: &str, row: &str) -> String {
+    let values: Vec<_> = cells(row).collect();
+    let [a, b, c, d, ..] = sha1_smol::Sha1::from(format!("{title}{values:?}")).digest().bytes();
+    (u32::from_be_bytes([a, b, c, d]) % 90_000_000 + 10_000_000).to_string()
 }

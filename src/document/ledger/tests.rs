@@ -268,3 +268,34 @@ fn a_waived_passage_is_forgotten_with_the_bugs_that_were_found_in_it() {
     files.remove(&ledger.paths.report).unwrap();
     assert!(read(&files).readings().is_empty());
 }
+
+fn case_ids(specs: &[(&str, &str)]) -> Vec<String> {
+    let mut files = tracker("");
+    files.extend(specs.iter().map(|(path, text)| (path.to_string(), text.as_bytes().to_vec())));
+    let names: Vec<_> = specs.iter().map(|it| it.0).collect();
+    let paths = paths("b.csv", Language::English, &names).unwrap();
+    let ledger = Ledger::read(&paths, &FixConfig::default(), |path| Ok(files.get(path).cloned()));
+    ledger.unwrap().spec.into_iter().map(|case| case.id).collect()
+}
+
+#[test]
+fn cases_with_one_id_in_two_files_are_two() {
+    let (api, ui) = (("test-spec-api.md", "- TC-1 a\n- TC-2 b"), ("test-spec-ui.md", "- TC-01 c"));
+    assert_eq!(case_ids(&[api, ui]), ["TC-1_spec_api", "TC-2", "TC-01_spec_ui"]);
+    let namesakes = [("a/test-spec.md", "- TC-1 a"), ("b/test-spec.md", "- TC-1 b")];
+    assert_eq!(case_ids(&namesakes), ["TC-1_spec_a", "TC-1_spec_b"]);
+}
+
+#[test]
+fn a_row_in_a_table_of_cases_needs_no_id() {
+    let ids = |text: &str| case_ids(&[("test-spec.md", text)]);
+    let table = "| # | Call | Expected |\n|-|-|-|\n| 1 | half(8) | 4 |\n| TC-2 | half(2) | 1 |\n| 3 | | |\n";
+    assert_eq!(ids(table), ["SPEC-ROW-1", "TC-2"]);
+    assert_eq!(ids(&format!("## A\n{table}## B\n{table}")).len(), 3);
+    assert_eq!(ids("| Browser | Version |\n|-|-|\n| Edge | 9 |\n"), [""; 0]);
+    assert_eq!(ids("## TC-1\n| Step | Expected |\n|-|-|\n| 1 | calm |\n"), ["TC-1"]);
+
+    // A new row takes no other row's id, and so not its test.
+    let unnumbered = |rows| ids(&format!("| Input | Output |\n|-|-|\n{rows}"));
+    assert_eq!(unnumbered("| 2 | 1 |\n| 8 | 4 |\n")[1..], unnumbered("| 8 | 4 |\n"));
+}

@@ -17,6 +17,8 @@ pub enum Blocker {
     Failing(String),
     /// A case of the test specification that has neither a test nor an excuse.
     Uncovered(String),
+    /// A file of the test specification in which no case could be found.
+    NoCases(String),
     /// The code has changed since the last full regression.
     Untested,
     /// Free text in the tracker that nobody has read.
@@ -36,7 +38,9 @@ impl Ledger {
         let unproved = self.unproved(regression).into_iter().map(Blocker::Unproved);
         let failing =
             super::failures(regression).into_iter().filter(|failure| !self.explains(&failure.test));
-        open.chain(unproved).chain(failing.map(|failure| Blocker::Failing(failure.test))).collect()
+        let failing = failing.map(|failure| Blocker::Failing(failure.test));
+        let unread = self.specs_without_cases.iter().filter(|path| !self.is_waived(path));
+        open.chain(unproved).chain(failing).chain(unread.cloned().map(Blocker::NoCases)).collect()
     }
 
     fn unproved(&self, regression: &SuiteRun) -> Vec<String> {

@@ -50,6 +50,10 @@ impl Description {
         format!("{}\n\n{}", self.words, self.trace).trim_end().to_owned()
     }
 
+    fn after_summary(&self, text: &str) -> String {
+        both_ends(text.split_once(&self.summary()).map_or(text, |(_, rest)| rest), LONGEST_NOTES)
+    }
+
     /// Returns the bug's id. An open bug in the same words is this one.
     pub(super) fn file(&self, store: &mut LedgerStore) -> Flow<String> {
         let (summary, ledger) = (self.summary(), &store.ledger);
@@ -61,9 +65,7 @@ impl Description {
         if let Some(bug) = ledger.tracker.bugs().iter().find(is_this) {
             return Ok(bug.id.clone());
         }
-        let (text, id) = (self.text(), ledger.next_id(&[]));
-        let rest = text.split_once(&summary).map_or(text.as_str(), |(_, rest)| rest);
-        let rest = both_ends(rest, LONGEST_NOTES);
+        let (rest, id) = (self.after_summary(&self.text()), ledger.next_id(&[]));
         let bug = NewBug {
             id: id.clone(),
             notes: format!("{}: {rest}", origin(store)).trim_end_matches([':', ' ']).to_owned(),
@@ -111,8 +113,9 @@ pub fn fix_single_bug(session: &Session, bug: &SingleBug) -> Flow<TaskState> {
     });
     session.journal.emit_once("not-filed", not_filed.collect())?;
     let (title, text) = (bug.description.summary(), bug.description.text());
+    let report = bug.description.after_summary(&bug.description.words);
     // Only a task with an id is taken to say what is wanted, and so gets an exam.
-    let task = Task { id: "bug".into(), title, text, ..Task::default() };
+    let task = Task { id: "bug".into(), title, text, report, ..Task::default() };
     let start = begin(session, task, Vec::from_iter(bug.product.clone()))?;
     start.note_old_failures(session, "start")?;
     let promises = session.repo().read(&start.tree, &start.protected)?.pop().unwrap_or_default().1;

@@ -11,6 +11,7 @@ use crate::document::ledger::import::Source;
 use crate::document::tracker::Tracker;
 use crate::domain::{Bug, Role};
 use crate::error::{Error, Result};
+use crate::paths::file_name;
 use crate::workflow::run;
 use crate::workspace::Repo;
 use crate::{disk, text};
@@ -38,7 +39,16 @@ impl<'a> Project<'a> {
         let hint = "`provegreen fix --describe TEXT` needs none; `--init` writes one from the tests that \
                     fail now, and `--import FILE` from any list of bugs; `--tracker PATH` names another";
         let path = self.tracker_path(given)?;
-        let path = path.ok_or_else(|| Error::bad_input("the project has no bug tracker", hint))?;
+        let path = path.ok_or_else(|| {
+            let is_sheet =
+                |it: &&String| ["bugs.csv", "bugs.tsv"].contains(&&*file_name(it).to_lowercase());
+            let hint = self.files.iter().find(is_sheet).map_or(hint.into(), |sheet| {
+                format!(
+                    "if {sheet} is one, set `fix.tracker = {sheet:?}` in provegreen.toml; {hint}"
+                )
+            });
+            Error::bad_input("the project has no bug tracker", hint)
+        })?;
         let unreadable = |cause| {
             Error::bad_input(format!("cannot read the tracker: {cause}"), hint).at(&path, None)
         };
@@ -104,7 +114,9 @@ impl<'a> Project<'a> {
         Some(located.unwrap_or_else(|| path.display().to_string()))
     }
 
-    pub fn check_fit_for(&self, request: &Request) -> Result<()> {
+    pub fn check_fit_for(&self, request: &Request, tracker: &Tracker) -> Result<()> {
+        request.described.iter().try_for_each(|it| tracker.check_can_hold(&it.text()))?;
+        request.import.iter().try_for_each(|it| tracker.check_can_hold(&it.text))?;
         for path in request.paths.written() {
             let is_link = self.repo.root.join(path).is_symlink();
             if is_link || Path::new(path).is_absolute() || self.repo.ignores(path)? {

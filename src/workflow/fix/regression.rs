@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::specification::{Specification, note_not_run};
+use super::specification::{Specification, note_files_without_cases, note_not_run};
 use super::store::LedgerStore;
 use super::{Request, triage};
 use crate::document::ledger::{self, Ledger, SpecCase, Triage};
@@ -102,6 +102,7 @@ pub(super) fn start_tracker(mut store: LedgerStore, request: &Request) -> Flow<(
     store.save("start the bug tracker")?;
     let not_run = specification.not_run(&store, &run)?;
     note_not_run(&mut store, &not_run)?;
+    note_files_without_cases(&mut store)?;
     let message = format!(
         "{} lists {}, each as a P1",
         store.ledger.paths.tracker,

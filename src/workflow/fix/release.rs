@@ -5,9 +5,11 @@ use super::on_ready::READY;
 use super::other_text::{file_found, note_no_report};
 use super::regression::Regression;
 use super::round::FixLoop;
-use super::specification::note_not_run;
+use super::specification::{GIVE_IDS, note_not_run};
 use crate::document::Language;
-use crate::document::ledger::{Blocker, Conclusion, Counts, Entry, Findings, Judgement, NotRun};
+use crate::document::ledger::{
+    Blocker, Conclusion, Counts, Entry, Findings, Judgement, NotRun, SpecCase,
+};
 use crate::document::tracker::Stamp;
 use crate::domain::{Bug, Code, Finding, Release, State};
 use crate::error::Result;
@@ -99,18 +101,28 @@ impl FixLoop<'_> {
     ) -> Flow<()> {
         let Some(mut round) = self.store.round.take() else { return Ok(()) };
         let is_current = self.store.has_code_of(&regression.tree)?;
-        let title = format!("close round {}: {}", round.number, conclusion.name(Language::English));
+        let title =
+            |number| format!("close round {number}: {}", conclusion.name(Language::English));
         let (stamp, ledger) =
             (Stamp { round: round.number, ..self.store.stamp() }, &mut self.store.ledger);
         if is_current {
             ledger.mark_verified(&regression.run, &stamp)?;
         }
+        // A tip that is the last verdict's own commit has all the inputs of that verdict.
+        if conclusion == Conclusion::Ready && self.store.has_only_opened_a_round() {
+            let last = round.number.saturating_sub(1);
+            if self.store.session.workspace.subject_of(self.store.tip())?.ends_with(&title(last)) {
+                self.standing.rounds = last;
+                return Ok(self.store.discard()?);
+            }
+        }
+        let ledger = &mut self.store.ledger;
         round.note_serious(ledger.tracker.bugs().iter());
         round.at_end = Counts::of(ledger.tracker.bugs()).to_string();
         round.conclusion = conclusion.name(ledger.tracker.language).into();
         ledger.write_round(&round);
         findings.into_iter().for_each(|findings| ledger.conclude(findings));
-        self.store.save(&title)
+        self.store.save(&title(round.number))
     }
 
     fn list_what_is_left(&mut self, not_run: &[NotRun]) -> Result<()> {
@@ -135,9 +147,10 @@ impl FixLoop<'_> {
             Blocker::Open(id, _) | Blocker::Unproved(id) => {
                 self.request.bugs.is_empty() || self.request.bugs.contains(id)
             }
-            Blocker::Uncovered(_) | Blocker::Unread(_) | Blocker::Unlisted(..) => {
-                self.request.bugs.is_empty()
-            }
+            Blocker::Uncovered(_)
+            | Blocker::NoCases(_)
+            | Blocker::Unread(_)
+            | Blocker::Unlisted(..) => self.request.bugs.is_empty(),
             Blocker::Failing(_) | Blocker::Untested => true,
         };
         let mut findings: Vec<_> =
@@ -182,9 +195,17 @@ impl FixLoop<'_> {
                 "prove its fix with `provegreen verify BASE..HEAD --bug {id}`, or waive that with \
                  `provegreen resume --answer \"waive {id}: WHY\"`"
             )),
-            Blocker::Uncovered(id) => Finding::new(Code::ReleaseBlocked, message).hint(format!(
-                "{} has a test written; or release without: `provegreen resume --answer \"waive {id}: WHY\"`",
-                if self.request.pull_requests { "`fix` without `--pr`" } else { "`provegreen resume`" }
+            Blocker::Uncovered(id) => {
+                let case = self.store.ledger.spec.iter().find(|case| case.id == *id);
+                let line = case.and_then(SpecCase::line_without_id).map(|it| text::head(it, 120));
+                let message = line.iter().fold(message, |start, line| format!("{start}: {line}"));
+                Finding::new(Code::ReleaseBlocked, message).hint(format!(
+                    "{} has a test written; or release without: `provegreen resume --answer \"waive {id}: WHY\"`",
+                    if self.request.pull_requests { "`fix` without `--pr`" } else { "`provegreen resume`" }
+                ))
+            }
+            Blocker::NoCases(path) => Finding::new(Code::ReleaseBlocked, message).hint(format!(
+                "{GIVE_IDS}; or release without: `provegreen resume --answer \"waive {path}: WHY\"`"
             )),
             Blocker::Unread(passage) => Finding::new(Code::ReleaseBlocked, message)
                 .at(&self.store.ledger.paths.tracker, Some(passage.first_line()))
@@ -222,9 +243,10 @@ impl FixLoop<'_> {
         self.publish()?;
         let answer = reply.answer.unwrap_or_default();
         let blocking = blockers.iter().filter_map(|blocker| match blocker {
-            Blocker::Unproved(id) | Blocker::Open(id, _) | Blocker::Uncovered(id) => {
-                Some(id.clone())
-            }
+            Blocker::Unproved(id)
+            | Blocker::Open(id, _)
+            | Blocker::Uncovered(id)
+            | Blocker::NoCases(id) => Some(id.clone()),
             _ => None,
         });
         if let Some(ids) = waived(&answer, blocking) {

@@ -13,6 +13,8 @@ use crate::session::Flow;
 use crate::text;
 
 const CASES_PER_CALL: usize = 20;
+pub(super) const GIVE_IDS: &str =
+    "begin each case's heading, row or list item with an id, such as TC-1";
 
 /// What the test-engineer has done in this run.
 #[derive(Default)]
@@ -65,17 +67,22 @@ impl Specification {
 }
 
 pub(super) fn note_not_run(store: &mut LedgerStore, not_run: &[NotRun]) -> Result<()> {
-    let (specs, cases) = (&store.ledger.paths.specs, &store.ledger.spec);
-    let finding = if !specs.is_empty() && cases.is_empty() {
-        Finding::new(Code::SpecUncovered, format!("no case was found in {}", text::list(specs)))
-            .hint("begin each case's heading, row or list item with an id, such as TC-1")
-    } else if !not_run.is_empty() {
-        let cases = text::list(not_run.iter().map(|it| it.describe(Language::English)));
-        Finding::new(Code::SpecUncovered, format!("specified, and not run: {cases}"))
-    } else {
+    let cases = text::list(not_run.iter().map(|it| it.describe(Language::English)));
+    if cases.is_empty() {
         return Ok(());
-    };
-    store.note(finding)
+    }
+    store.note(Finding::new(Code::SpecUncovered, format!("specified, and not run: {cases}")))
+}
+
+/// For a run that has no verdict for them to block.
+pub(super) fn note_files_without_cases(store: &mut LedgerStore) -> Result<()> {
+    let files = text::list(&store.ledger.specs_without_cases);
+    if files.is_empty() {
+        return Ok(());
+    }
+    store.note(
+        Finding::new(Code::SpecUncovered, format!("no case was found in {files}")).hint(GIVE_IDS),
+    )
 }
 
 fn criterion(case: &SpecCase) -> Criterion {

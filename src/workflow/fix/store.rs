@@ -181,6 +181,16 @@ impl<'a> LedgerStore<'a> {
         Ok(self.keep_unsaved()?)
     }
 
+    pub fn has_only_opened_a_round(&self) -> bool {
+        self.ledger.changes_since(&self.saved).iter().all(|it| it.0 == self.ledger.paths.rounds)
+    }
+
+    /// Forgets the pending changes.
+    pub fn discard(&mut self) -> Result<()> {
+        (self.ledger, self.pending) = (self.saved.clone(), Vec::new());
+        self.keep_unsaved()
+    }
+
     fn tree_with_changes(&self) -> Result<Oid> {
         let mut files = self.ledger.changes_since(&self.saved);
         if self.request.only_files_bugs() {

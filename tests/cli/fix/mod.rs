@@ -292,7 +292,8 @@ fn a_pull_request_blocks_the_release_until_it_is_merged() {
 fn init_writes_the_tracker_that_plan_reads() {
     let world =
         world_with(&[], test("double", 3, 6).into_iter().chain(files([("BUGS.md", "")])).collect());
-    world.run(&["fix"]).ends(BAD_INPUT).says("--init");
+    world.commit(&files([("BUGS.csv", "ID,Status\n")]));
+    world.run(&["fix"]).ends(BAD_INPUT).says("--init").says("if BUGS.csv is one");
     world.run(&["fix", "--init"]).ends(DONE);
     let plan = world.run(&["fix", "--plan"]).ends(DONE);
     assert_eq!(
@@ -314,4 +315,16 @@ fn a_round_survives_a_kill_before_and_after_every_step() {
     let crashes = Crashes::of(&uncommitted, &["fix"], DONE);
     crashes.survive_in_a_row();
     crashes.survive_losing("1-docs/land/1");
+}
+
+#[test]
+fn a_run_commits_nothing_while_the_last_report_holds() {
+    let world = world(&[TYPO]);
+    is_ready(world.play(&["fix"]));
+    assert_eq!(is_ready(world.play(&["fix"])).json["rounds"], 1);
+    assert_eq!(world.landed(), ["docs"]);
+    world.assert_tidy();
+
+    world.commit(&code("half", "n / 2"));
+    assert_eq!(is_ready(world.play(&["fix"])).json["rounds"], 2);
 }

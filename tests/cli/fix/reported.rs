@@ -21,7 +21,8 @@ fn a_described_bug_leaves_two_commits_and_nothing_else() {
     let hasty = writes(&code("half", "n - 4 + (n % 8)")).reports(cause);
     world.script("fixer", [hasty, writes(&code("half", "n / 2"))]);
     world.write(&files([("../trace", "RangeError: ODD\r\n    at half.js:1\r\n")]));
-    let words = format!("-8 is halved wrongly{}, says ANN", " again and".repeat(6));
+    let words =
+        format!("-8 is halved wrongly{}, says ANN\nIt began in MAY.", " again and".repeat(6));
     let args = ["fix", "--describe", &words, "--trace", "-", "--json"];
     let mut command = world.provegreen(&args);
     command
@@ -39,6 +40,8 @@ fn a_described_bug_leaves_two_commits_and_nothing_else() {
     assert!(world.read("src/half.js").ends_with("=> n / 2;\n"));
     assert!(world.calls_of("examiner")[0].prompt.contains("RangeError: ODD"));
     assert!(world.git("log -1 --format=%b").contains("ANN\n\na minus for a slash"));
+    let body = world.git("log -1 --format=%b HEAD~");
+    assert!(body.contains("It began in MAY.") && !body.contains("RangeError"), "{body}");
     assert_eq!(world.git("branch"), "* main");
     world.assert_tidy();
 }
@@ -172,4 +175,31 @@ fn a_silent_script_gets_by_with_the_report_that_it_fixed_and_not_with_later_word
     world.commit(&files([("BUGS.md", &later)]));
     let ran = is_blocked(world.play(&["fix"])).says("nobody has read line 5");
     assert_eq!(ran.codes("findings"), ["release-blocked"]);
+}
+
+#[test]
+fn the_import_hint_works_in_a_subfolder() {
+    let world = world_with(&[], files([("BUGS.md", NOTES)]));
+    let none = json!({"left_out": [{"items": "1-4", "why": "no fault"}]});
+    world.script("importer", [idle().reports(none)]);
+    let in_src = |args: &[&str]| {
+        let mut command = world.provegreen(args);
+        command.args(["--json", "--agent", &world.agent()]).current_dir(world.repo.join("src"));
+        Ran::from(command.output().unwrap())
+    };
+    in_src(&["fix"]).ends(BAD_INPUT).says("`provegreen fix --import BUGS.md`");
+    in_src(&["fix", "--import", "BUGS.md"]).ends(WAITING);
+}
+
+#[test]
+fn words_that_the_tracker_s_encoding_lacks_are_refused_before_any_change() {
+    let world = world(&[]);
+    let tracker = [HEADER.as_bytes(), b"| B-1 | Gr\xf6\xdfe falsch | P2 | L1 | Fixed |\n"].concat();
+    std::fs::write(world.repo.join("BUGS.md"), tracker).unwrap();
+    world.write(&files([("../notes", "сумма равна 0")]));
+    for args in [["fix", "--describe", "сумма равна 0"], ["fix", "--import", "../notes"]]
+    {
+        world.play(&args).ends(BAD_INPUT).says("windows-1252").says("save it as UTF-8");
+    }
+    assert!(world.calls().is_empty() && world.landed().is_empty());
 }

@@ -52,3 +52,14 @@ fn init_files_the_specified_cases_that_fail() {
     assert!(tracker.contains("case S-2") && !tracker.contains("S-1"), "{tracker}");
     world.assert_tidy();
 }
+
+#[test]
+fn a_specification_in_which_no_case_is_found_blocks_until_it_is_waived() {
+    let specs =
+        [("docs/test-spec.md", "# Cases\nHalving works.\n"), ("test-spec-2.md", "# Later\n")];
+    let world = world_with(&[], files(specs));
+    let ran = is_blocked(world.play(&["fix"])).says("waive docs/test-spec.md: WHY");
+    assert_eq!(ran.codes("findings"), ["release-blocked"]);
+    is_ready(world.run(&["resume", "--answer", "waive docs/test-spec.md: only prose"]));
+    is_ready(world.play(&["fix"]));
+}
