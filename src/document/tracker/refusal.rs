@@ -67,7 +67,7 @@ pub(super) fn with_status_column(
     let Some(start) = error.hint.strip_suffix(OTHER_NAMES) else { return error };
     let as_sheet = sheet::read(text, known, false).unwrap_or_default();
     let mut columns = BTreeMap::<_, BTreeSet<_>>::new();
-    for record in outline.records.iter().chain(&as_sheet.records) {
+    for record in if outline.records.is_empty() { &as_sheet.records } else { &outline.records } {
         if record.has(Field::Status) {
             return error;
         }
