@@ -8,6 +8,8 @@ from . import gits, stories
 from .bench import AGENT, Bench, Result
 
 SLUG = stories.javascript("slug")
+#: A confined runner cannot note its time, so mutants would count as provegreen's own.
+STORY = ["tdd", SLUG.name, "--agent", AGENT, "--mutants", "0", "--exam", "never"]
 MOST_GROWTH = 12
 START_AGAIN = ["sh", "-c", "git reset -q --hard start && sleep 1 && git status"]
 #: A tracker's name, its header, and one bug.
@@ -39,12 +41,9 @@ def own_time(bench: Bench, count: int, limit: float) -> Iterator[Result]:
     look = median(project.run(["git", "status"]).wall for _ in range(5))
     wrapper = project.wrapper_cost()
 
-    # A confined runner cannot note its time, so mutants would count as provegreen's own.
-    story = ["tdd", SLUG.name, "--agent", AGENT, "--mutants", "0", "--exam", "never"]
-
     def phase() -> float:
         project.run(START_AGAIN)
-        timing = project.provegreen(*story)
+        timing = project.provegreen(*STORY)
         phases = timing.own_by_call()
         return (sum(phases) - wrapper * len(timing.children)) / len(phases)
 
@@ -58,7 +57,7 @@ def own_time(bench: Bench, count: int, limit: float) -> Iterator[Result]:
     trace = bench.folder / "trace"
     project.run(START_AGAIN)
     project.variables["GIT_TRACE2_EVENT"] = str(trace)
-    project.provegreen(*story)
+    project.provegreen(*STORY)
     yield Result("Git's time in the three phases together", "", gits.profile(trace), None)
 
 
@@ -96,7 +95,7 @@ def tests(bench: Bench) -> Iterator[Result]:
         [(path, new)], [old] = SLUG.red.items(), stories.old_tests(count).values()
         project = bench.project(f"file-{count}", {**stories.JAVASCRIPT, **SLUG.start, path: old})
         SLUG._replace(red={path: new + old.removeprefix(stories.NODE_TEST)}).script(project)
-        timing = project.provegreen("tdd", SLUG.name, "--agent", AGENT)
+        timing = project.provegreen(*STORY)
         return sum(timing.own_by_call()), timing.peak_mib
 
     work = "Own time and memory of a story that adds to one file, from 1,000 tests in it to 10,000"
