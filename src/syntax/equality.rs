@@ -6,12 +6,12 @@ use crate::pattern;
 
 const NAMES: &[&str] = &["__eq__", "eq", "Equals", "Equal", "Is", "equals", "operator =="];
 
-// In these, `_` stands for either of the two values.
+// In these, `_` stands for either of the two values, and `@` for their type.
 const MISSING_OR_SAME: &str = r"_ (==|is) (null|nil|None|_)|(\w+\.)?ReferenceEquals\(\w+, \w+\)";
 const PRESENT: &str = r"_ (!=|is not) (null|nil|None)";
-const OF_THE_TYPE: &str = r"_ (instanceof|is) [A-Z][\w.<>]*( \w+)?|isinstance\(_, .+\)";
-const OF_ANOTHER_TYPE: &str = r"_ is not [A-Z][\w.<>]*( \w+)?";
-const A_TYPE: &str = r"(_\??\.)?(getClass|GetType)\(\)|type(of)?\(\w+\)|\w+\.(class|__class__)";
+const OF_THE_TYPE: &str = r"_ (instanceof|is) @(<.*>)?( \w+)?|isinstance\(_, (@|type\(_\))\)";
+const OF_ANOTHER_TYPE: &str = r"_ is not @(<.*>)?( \w+)?";
+const A_TYPE: &str = r"(_\??\.)?(getClass|GetType)\(\)|type(of)?\([_@]\)|[_@]\.(class|__class__)";
 
 pub fn is_equality(name: &str) -> bool {
     NAMES.contains(&name)
@@ -20,13 +20,18 @@ pub fn is_equality(name: &str) -> bool {
 /// Whether `function` surely calls two separate values of its type equal, whatever they hold.
 pub(super) fn is_always_true(function: Node) -> bool {
     let values = [function.parameters(), vec!["this"]].concat();
-    let reading = Reading { values, holds_data: holds_data(function) };
-    function.field("body").is_some_and(|body| reading.result(body) == Some(Some(true)))
+    let own_type = function.ancestors().nth(1).map_or("", |it| it.field_text("name"));
+    let reading = Reading { values, own_type, holds_data: holds_data(function) };
+    let takes_own_type = function.field("parameters").is_some_and(|it| it.mentions(&[own_type]));
+    // Two values of a type that holds nothing are rightly equal.
+    (reading.holds_data || !takes_own_type)
+        && function.field("body").is_some_and(|body| reading.result(body) == Some(Some(true)))
 }
 
 struct Reading<'a> {
     /// The names of the two values.
     values: Vec<&'a str>,
+    own_type: &'a str,
     holds_data: bool,
 }
 
@@ -69,7 +74,6 @@ impl Reading<'_> {
             "not" | "!" => self.truth(node.only_child()?).map(|it| !it),
             _ if self.reads(MISSING_OR_SAME, node) => Some(false),
             _ if self.reads(PRESENT, node) => Some(true),
-            // Two values of a type that holds nothing are rightly equal.
             _ => self.type_test(node).filter(|_| self.holds_data).or(node.truth()),
         }
     }
@@ -87,9 +91,12 @@ impl Reading<'_> {
     }
 
     fn reads(&self, form: &str, node: Node) -> bool {
-        let is_value = |it: &Node| self.values.contains(&it.text());
-        let values = node.descendants().filter(|it| is_value(it) && it.tokens().next().is_none());
-        let text = edit::respelled(node, values.map(|it| (it.range(), "_".to_owned())));
+        let mark = |word: Node| {
+            let mark = self.values.contains(&word.text()).then_some("_");
+            Some((word.range(), mark.or((word.text() == self.own_type).then_some("@"))?.to_owned()))
+        };
+        let words = node.descendants().filter(|it| it.tokens().next().is_none());
+        let text = edit::respelled(node, words.filter_map(mark));
         pattern::matches(&format!("^({form})$"), &text)
     }
 }
@@ -98,13 +105,14 @@ impl Reading<'_> {
 fn holds_data(function: Node) -> bool {
     let is_data = |member: Node| {
         let is_field = ["field", "property"].iter().any(|it| member.kind().starts_with(it))
-            || member.inner().is(Shape::Binding);
+            || member.inner().is(Shape::Binding) && member.inner().field("type").is_some();
+        let is_shared_or_computed = |it: Node| matches!(it.text(), "static" | "const" | "=>");
         let sets_one = |it: Node| it.target().is_some_and(|target| target.is(Shape::Member));
-        is_field && !member.descendants().any(|it| it.text() == "static")
+        is_field && !member.descendants().any(is_shared_or_computed)
             || member.descendants().any(sets_one)
     };
     let Some(members) = function.parent() else { return false };
     let mut header = members.parent().into_iter().flat_map(Node::children);
     members.children().any(is_data)
-        || header.any(|it| it.kind().ends_with("parameter_list") || it.role() == "parameters")
+        || header.any(|it| it.kind() == "parameter_list" || it.role() == "parameters")
 }

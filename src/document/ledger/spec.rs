@@ -92,16 +92,14 @@ impl Ledger {
 }
 
 /// The cases of all files, and the files that have more than a title and yet no case. An id that
-/// several files use gets its file's name after it, so that no test stands for both cases.
+/// files use for different cases gets its file's name after it, so that no test stands for both.
 pub(super) fn read(paths: &[String], texts: &[String]) -> (Vec<SpecCase>, Vec<String>) {
     let by_file: Vec<_> = texts.iter().map(|text| cases(text)).collect();
-    let mut files_of = HashMap::<_, HashSet<_>>::new();
-    for (path, cases) in paths.iter().zip(&by_file) {
-        for case in cases {
-            files_of.entry(key(&case.id)).or_default().insert(path);
-        }
+    let mut texts_of = HashMap::<_, HashSet<_>>::new();
+    for case in by_file.iter().flatten() {
+        texts_of.entry(key(&case.id)).or_default().insert(case.text.clone());
     }
-    let (mut all, mut without_cases) = (Vec::new(), Vec::new());
+    let (mut all, mut ids, mut without_cases) = (Vec::new(), HashSet::new(), Vec::new());
     for ((path, text), cases) in paths.iter().zip(texts).zip(by_file) {
         let mut lines = text.lines().filter(|line| line.contains(char::is_alphanumeric));
         if cases.is_empty()
@@ -110,10 +108,10 @@ pub(super) fn read(paths: &[String], texts: &[String]) -> (Vec<SpecCase>, Vec<St
             without_cases.push(path.clone());
         }
         for mut case in cases {
-            if files_of[&key(&case.id)].len() > 1 {
+            if texts_of[&key(&case.id)].len() > 1 {
                 case.id += &suffix_for(path, paths);
             }
-            all.push(case);
+            all.extend(ids.insert(case.id.clone()).then_some(case));
         }
     }
     (all, without_cases)
@@ -129,10 +127,21 @@ fn suffix_for(path: &str, paths: &[String]) -> String {
     format!("_{}", markup::words(&format!("{stem} {folder}")).replace(' ', "_"))
 }
 
-/// A case may stand in an overview and again in full.
+/// A case may stand in an overview and again in full. An id that two sections use in the same
+/// form and for different words is two cases.
 pub(super) fn cases(text: &str) -> Vec<SpecCase> {
+    let (parts, mut first, mut ambiguous) = (parts(text), HashMap::new(), HashSet::new());
+    for part in &parts {
+        let earlier = *first.entry((&part.case.id, part.form)).or_insert(part);
+        if earlier.title != part.title && earlier.case.text != part.case.text {
+            ambiguous.insert(part.case.id.clone());
+        }
+    }
     let (mut cases, mut places) = (Vec::<SpecCase>::new(), HashMap::new());
-    for case in parts(text) {
+    for Part { mut case, title, .. } in parts {
+        if ambiguous.contains(&case.id) {
+            case.id += &format!("_spec_{}", digest(title));
+        }
         let place = *places.entry(case.id.clone()).or_insert(cases.len());
         match cases.get_mut(place) {
             Some(earlier) => earlier.text.extend(["\n", &case.text]),
@@ -140,6 +149,15 @@ pub(super) fn cases(text: &str) -> Vec<SpecCase> {
         }
     }
     cases
+}
+
+/// One place that tells of a case.
+struct Part<'a> {
+    case: SpecCase,
+    /// The last heading, which may be its own.
+    title: &'a str,
+    /// Its table's header, or its heading's level. A list item has neither.
+    form: (&'a str, Option<usize>),
 }
 
 /// How far a case's text goes.
@@ -151,19 +169,20 @@ enum Extent {
     Item(usize),
 }
 
-fn parts(text: &str) -> Vec<SpecCase> {
+fn parts(text: &str) -> Vec<Part<'_>> {
     const UNDER_ANY_HEADING: usize = 7;
     static START: LazyLock<Regex> = LazyLock::new(|| {
         let mark = r"#+|\||[-*+](?: \[.\])?|[0-9]+[.)]|\*\*";
         let lead = r"(?:[0-9][0-9.]*\s*\|?)?[^\p{L}\p{N}|#]*(?:(?i:test case|case|test|测试用例|用例)[\s:：]+)?";
         markup::pattern(&format!(r"^\s*(?:{mark})\s*{lead}({NAMED})(?-u:\b)(.*)"))
     });
-    let mut cases = Vec::<SpecCase>::new();
+    let mut parts = Vec::<Part>::new();
     // The cases that go on at this line, the outermost first.
     let (mut header, mut open) = ("", Vec::<(usize, Extent)>::new());
-    let (mut title, mut numbers) = ("", HashMap::new());
-    for number in markup::lines(text).filter_map(|line| number_of(&text[line])) {
-        *numbers.entry(number).or_insert(0) += 1;
+    let (mut title, mut above, mut headers_over_ids) = ("", "", HashSet::new());
+    for line in markup::lines(text).map(|line| &text[line]) {
+        above = header_of(line, above);
+        headers_over_ids.extend((!above.is_empty() && START.is_match(line)).then_some(above));
     }
     for line in markup::lines(text).map(|line| &text[line]) {
         let (content, start) = (line.trim_start(), START.captures(line));
@@ -172,15 +191,13 @@ fn parts(text: &str) -> Vec<SpecCase> {
             0 => (start.is_some() && line.starts_with("**")).then_some(UNDER_ANY_HEADING),
             level => Some(level),
         };
-        if !is_row || header.is_empty() {
-            header = if is_row { line } else { "" };
-        }
+        header = header_of(line, header);
         title = if level.is_some() { line } else { title };
         open.retain(|(_, extent)| match *extent {
             Extent::Section(own) => level.is_none_or(|level| level > own),
             Extent::Item(own) => indent > own || content.is_empty(),
         });
-        let outer = open.last().and_then(|(at, _)| cases.get_mut(*at));
+        let outer = open.last().and_then(|(at, _)| parts.get_mut(*at)).map(|it| &mut it.case);
         // Inside a case, an id may only point to a bug, a requirement or another case.
         let is_case = |found: &Captures| {
             let is_reference = |outer: &&mut SpecCase| {
@@ -191,32 +208,39 @@ fn parts(text: &str) -> Vec<SpecCase> {
             level.is_some() || !outer.as_ref().is_some_and(is_reference)
         };
         let made_up_id = || {
-            let is_own_case = outer.is_none() && line != header && is_row_of_cases(header, line);
-            // Its place would not do: a new row above it would be given its id, and so its test.
-            let own = number_of(line).filter(|it| numbers[it] == 1 && is_numbered(header));
-            is_own_case.then(|| own.map_or_else(|| digest(title, line), str::to_owned))
+            let is_of_cases = headers_over_ids.contains(header) || has_expectations(header);
+            // A row with only its first cell is a subtitle or a spare number.
+            let is_filled = cells(line).skip(1).any(|it| !it.trim_matches(['-', ':']).is_empty());
+            // Its number would not do: a new row above it would be given its id, and so its test.
+            let values = Vec::from_iter(cells(line).skip(is_numbered(header).into()));
+            (outer.is_none() && line != header && is_of_cases && is_filled)
+                .then(|| digest(&format!("{title}{values:?}")))
         };
         let id = start.filter(is_case).map(|found| found[1].to_owned());
         match id.or_else(|| Some(format!("SPEC-ROW-{}", made_up_id()?))) {
             Some(id) => {
                 let text = if is_row { format!("{header}\n{line}") } else { line.to_owned() };
-                open.push((cases.len(), level.map_or(Extent::Item(indent), Extent::Section)));
-                cases.push(SpecCase { id, text });
+                open.push((parts.len(), level.map_or(Extent::Item(indent), Extent::Section)));
+                parts.push(Part { case: SpecCase { id, text }, title, form: (header, level) });
             }
             None => outer.into_iter().for_each(|case| case.text.extend(["\n", line])),
         }
     }
-    cases.iter_mut().for_each(|case| case.text.truncate(case.text.trim_end().len()));
-    cases
+    parts.iter_mut().for_each(|it| it.case.text.truncate(it.case.text.trim_end().len()));
+    parts
 }
 
 fn cells(row: &str) -> impl Iterator<Item = &str> {
     row.trim().strip_prefix('|').into_iter().flat_map(|it| it.split('|')).map(str::trim)
 }
 
-fn number_of(row: &str) -> Option<&str> {
-    let is_number = |it: &&str| it.split('.').all(|part| part.parse::<u16>().is_ok());
-    cells(row).next().filter(is_number)
+/// `above` is the header of the line before. Empty outside a table.
+fn header_of<'a>(line: &'a str, above: &'a str) -> &'a str {
+    match line.trim_start().starts_with('|') {
+        true if above.is_empty() => line,
+        true => above,
+        false => "",
+    }
 }
 
 /// Whether its first column counts the rows, and is not their input.
@@ -225,21 +249,20 @@ fn is_numbered(header: &str) -> bool {
     cells(header).next().is_some_and(|it| names.contains(&&*markup::words(it)))
 }
 
-/// A row with only its first cell is a subtitle or a spare number.
-fn is_row_of_cases(header: &str, row: &str) -> bool {
+fn has_expectations(header: &str) -> bool {
     static COLUMN: LazyLock<Regex> = LazyLock::new(|| {
-        markup::pattern(
-            "^(?:expect|预期|期望|(?:(?:test )?case|scenario|input|(?:测试)?用例|场景|输入)$)",
-        )
+        let what = "result|output|outcome|behaviou?r|value|response|status|error";
+        markup::pattern(&format!(
+            "^(?:预期|期望|expect\\w* (?:{what})|(?:expect\\w*|(?:test )?case|scenario|output|(?:测试)?用例|场景|输出)$)"
+        ))
     });
-    let mut values = cells(row).skip(1);
-    cells(header).any(|it| COLUMN.is_match(&markup::words(it)))
-        && values.any(|it| !it.trim_matches(['-', ':']).is_empty())
+    let labels = Vec::from_iter(cells(header).map(markup::words));
+    labels.iter().any(|it| COLUMN.is_match(it))
+        || ["input", "result"].iter().all(|label| labels.iter().any(|it| it == label))
 }
 
 /// Digits, which stay one word in a test's name.
-fn digest(title: &str, row: &str) -> String {
-    let values: Vec<_> = cells(row).collect();
-    let [a, b, c, d, ..] = sha1_smol::Sha1::from(format!("{title}{values:?}")).digest().bytes();
+fn digest(text: &str) -> String {
+    let [a, b, c, d, ..] = sha1_smol::Sha1::from(text).digest().bytes();
     (u32::from_be_bytes([a, b, c, d]) % 90_000_000 + 10_000_000).to_string()
 }

@@ -284,18 +284,30 @@ fn cases_with_one_id_in_two_files_are_two() {
     assert_eq!(case_ids(&[api, ui]), ["TC-1_spec_api", "TC-2", "TC-01_spec_ui"]);
     let namesakes = [("a/test-spec.md", "- TC-1 a"), ("b/test-spec.md", "- TC-1 b")];
     assert_eq!(case_ids(&namesakes), ["TC-1_spec_a", "TC-1_spec_b"]);
+    assert_eq!(case_ids(&[api, ("test-spec-all.md", "- TC-1 a")]), ["TC-1", "TC-2"]);
+}
+
+#[test]
+fn cases_with_one_id_in_two_sections_are_two_unless_one_is_an_overview() {
+    let count = |text: String| case_ids(&[("test-spec.md", &text)]).len();
+    let table = |title, step| format!("## {title}\n| ID | Step |\n|-|-|\n| TC-1 | {step} |\n");
+    assert_eq!(count(table("API", "get") + &table("UI", "click")), 2);
+    assert_eq!(count(table("API", "get") + "| TC-1 | put |\n## TC-1 In full\n"), 1);
 }
 
 #[test]
 fn a_row_in_a_table_of_cases_needs_no_id() {
     let ids = |text: &str| case_ids(&[("test-spec.md", text)]);
     let table = "| # | Call | Expected |\n|-|-|-|\n| 1 | half(8) | 4 |\n| TC-2 | half(2) | 1 |\n| 3 | | |\n";
-    assert_eq!(ids(table), ["SPEC-ROW-1", "TC-2"]);
+    assert!(
+        matches!(&ids(table)[..], [made, own] if made.starts_with("SPEC-ROW-") && own == "TC-2")
+    );
+    assert_eq!(ids("| ID | Step |\n|-|-|\n| | put |\n| TC-1 | get |\n").len(), 2);
     assert_eq!(ids(&format!("## A\n{table}## B\n{table}")).len(), 3);
-    assert_eq!(ids("| Browser | Version |\n|-|-|\n| Edge | 9 |\n"), [""; 0]);
+    assert_eq!(ids("| Browser | Input | Expected coverage |\n|-|-|\n| Edge | 9 |\n"), [""; 0]);
     assert_eq!(ids("## TC-1\n| Step | Expected |\n|-|-|\n| 1 | calm |\n"), ["TC-1"]);
 
     // A new row takes no other row's id, and so not its test.
-    let unnumbered = |rows| ids(&format!("| Input | Output |\n|-|-|\n{rows}"));
-    assert_eq!(unnumbered("| 2 | 1 |\n| 8 | 4 |\n")[1..], unnumbered("| 8 | 4 |\n"));
+    let of_rows = |rows| ids(&format!("| # | Input | Result |\n|-|-|-|\n{rows}"));
+    assert_eq!(of_rows("|1| 2 | 1 |\n|2| 8 | 4 |\n")[1..], of_rows("|1| 8 | 4 |\n"));
 }

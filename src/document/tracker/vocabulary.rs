@@ -256,8 +256,11 @@ pub(super) fn is_issue_type(value: &str) -> bool {
 }
 
 pub(super) fn is_bug_type(value: &str) -> bool {
-    static BUG: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)\b(?:bug|defect|crash|regression|vulnerability)|缺陷|故障"));
+    static BUG: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:bug|defect|crash|regression|vulnerability|security|performance|incident|problem|error|fault|failure)|缺陷|故障|漏洞|安全|性能",
+        )
+    });
     BUG.is_match(value)
 }
 

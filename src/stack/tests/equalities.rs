@@ -31,6 +31,7 @@ fn in_csharp() {
         "override bool Equals(object? o) => ReferenceEquals(this, o);",
         "bool Equals(Money? o) { if (o is null) return false; if (o.Cents != Cents) return false; return true; }",
         "bool Equals(Money o) { foreach (var it in Parts) { if (!o.Has(it)) return false; } return true; }",
+        "override bool Equals(object? o) => o is DBNull || ((Money)o).Cents == Cents;",
         "bool IsValid(object? o) => true;",
     ];
     for frame in
@@ -38,8 +39,10 @@ fn in_csharp() {
     {
         expect("Money.cs", frame, &always, &honest);
     }
-    let empty = "class None { static readonly None It = new(); public override bool Equals(object o) => CODE; }";
-    expect("None.cs", empty, &["true"], &["o is None", "o is Nothing"]);
+    let empty =
+        "class None<T> { static None<T> It = new(); const int A = 1; int B => 2; public CODE; }";
+    let honest = ["bool Equals(object o) => o is None<T>", "bool Equals(None<T> o) => true"];
+    expect("None.cs", empty, &["bool Equals(object o) => true"], &honest);
 }
 
 #[test]
@@ -65,6 +68,7 @@ fn in_python() {
         &["return True", "return type(self) is type(other)", &format!("{guard}return True")],
         &[
             "return self is other",
+            "return isinstance(other, str) or self.cents == other.cents",
             "return self.cents is not None",
             &format!("{guard}{cents}return True"),
         ],

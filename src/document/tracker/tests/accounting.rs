@@ -440,7 +440,7 @@ fn a_table_of_counts_lists_no_bugs() {
 #[test]
 fn an_unknown_type_among_issue_types_is_left_unread_and_a_category_is_a_bug() {
     let sheet =
-        "ID,Type,Status\nH-1,Bug,Open\nH-2,Technical task,Open\nH-3,UI bug,Open\nH-4,,Open\n";
+        "ID,Type,Status\nH-1,Bug,Open\nH-2,Technical task,Open\nH-3,Security,Open\nH-4,,Open\n";
     assert_eq!(digest(&read("b.csv", sheet)), ["H-1 - Open", "H-3 - Open", "H-4 - Open"]);
     assert!(unread_lines("b.csv", sheet).contains(&3));
 

@@ -9,7 +9,8 @@ if __name__ == "__main__":
         del sys.path[0]
     import pytest
 
-    # Searching pytest's own objects for garbage takes a fifth of a short run.
-    gc.freeze()
+    # Searching pytest's own objects for garbage takes a fifth of a short run. PyPy lacks this.
+    if hasattr(gc, "freeze"):
+        gc.freeze()
     sys.path.insert(0, os.getcwd())
     sys.exit(pytest.main())
