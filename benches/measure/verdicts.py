@@ -18,8 +18,6 @@ class Language(NamedTuple):
     start: Files
     #: A module's code and tests, from its number, its number of functions and the pause.
     module: Callable[[int, int, float], Files]
-    #: What a story's tests need beside them, to be compiled before its code is written.
-    stub: str = ""
 
 
 def python(number: int, functions: int, pause: float) -> Files:
@@ -89,7 +87,6 @@ RUST = Language(
         ".gitignore": "/target\n/Cargo.lock\n",
     },
     rust,
-    "pub fn fee5(_n: u32) -> u32 {\n    todo!()\n}\n",
 )
 
 
@@ -151,8 +148,7 @@ class Changes:
         }
         for old, new in names.items():
             red = red.replace(old, new)
-        stub = (self.project.repo / code_path).read_text() + self.language.stub
-        self.project.script("fee", "test-writer", [{test_path: red, code_path: stub}])
+        self.project.script("fee", "test-writer", [{test_path: red}])
         self.project.script("fee", "implementer", [{code_path: code}])
         self.project.script("fee", "refactorer", [{code_path: code.replace("n + 5", "5 + n")}])
         said = self.project.provegreen("tdd", "fee", "--agent", AGENT, "--json").output

@@ -241,7 +241,11 @@ impl<'a> Names<'a> {
         if diagnostic.code() == "E0432" {
             self.unresolved_path(first_segment(name), false)
         } else if let Some(first) = qualifier {
-            self.unresolved_path(&first, false)
+            let imports = self.imports(place);
+            let renaming = imports.iter().find(|import| {
+                identifiers(import).zip(identifiers(import).skip(1)).any(|it| it == ("as", &first))
+            });
+            self.unresolved_path(renaming.map_or(&first, |import| first_segment(import)), false)
         } else {
             let is_variable =
                 said.starts_with("cannot find value") && !name.starts_with(char::is_uppercase);
@@ -268,14 +272,19 @@ impl<'a> Names<'a> {
 
     /// Whether an item that the project gains could come into scope here with no edit.
     fn sees_new_items(&self, place: &Span) -> bool {
-        let path = self.workspace.workspace_root.join(&place.file_name);
-        let source = files::text(&path);
-        let imports = source.split("use ").skip(1).filter_map(|rest| rest.split(';').next());
-        let mut globs = imports.filter(|import| import.contains('*')).map(first_segment);
+        let imports = self.imports(place);
+        let mut globs = imports.iter().filter(|it| it.contains('*')).map(|it| first_segment(it));
         let is_integration_test = Path::new(&place.file_name).iter().any(|part| part == "tests");
         !is_integration_test
             || globs
                 .any(|first| self.crates.contains(first) || !self.foreign_crates.contains(first))
+    }
+
+    /// What follows each `use` in the file.
+    fn imports(&self, place: &Span) -> Vec<String> {
+        let source = files::text(self.workspace.workspace_root.join(&place.file_name));
+        let imports = source.split("use ").skip(1).filter_map(|rest| rest.split(';').next());
+        imports.map(str::to_owned).collect()
     }
 }
 
