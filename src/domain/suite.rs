@@ -144,6 +144,16 @@ impl LoadError {
         folder.map(|folder| folder.trim_start_matches("./"))
     }
 
+    /// The message, led by its place unless it names that itself.
+    pub fn placed_message(&self) -> String {
+        let Failure { file, line, message, .. } = &self.failure;
+        match line {
+            _ if message.contains(file.as_str()) => message.clone(),
+            Some(line) => format!("{file}:{line}: {message}"),
+            None => format!("{file}: {message}"),
+        }
+    }
+
     /// The lines of `path` that it lies at, or else that its message names. `None` for all of it.
     pub fn lines_in(&self, path: &str) -> Vec<Option<u32>> {
         if self.failure.file == path {

@@ -96,8 +96,9 @@ impl<'a> Ends<'a> {
     /// A suite that runs at neither end says nothing about what lies between them.
     pub fn require_a_working_suite(&self, referee: &Referee) -> Result<()> {
         let fault = |run: &SuiteRun| {
-            let error = run.suite_blockers().next();
-            rules::unsound(run).map(|it| it.message).or(error.map(|it| it.failure.summary()))
+            let error = run.suite_blockers().next().map(|it| it.placed_message());
+            let first_line = error.map(|it| it.lines().next().unwrap_or("no message").to_owned());
+            rules::unsound(run).map(|it| it.message).or(first_line)
         };
         let Some(why) = fault(&referee.before).and(fault(&referee.after)) else { return Ok(()) };
         let hint = format!(

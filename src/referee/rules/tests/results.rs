@@ -76,6 +76,20 @@ fn a_suite_that_only_waits_for_its_code_is_no_suite_blocker() {
 }
 
 #[test]
+fn a_suite_blocker_says_where_it_lies() {
+    let said = |file: &str, line, message: &str| {
+        let mut run = unloaded("App.csproj", Cause::Setup);
+        run.load_errors[0].failure =
+            Failure { file: file.into(), line, message: message.into(), ..Failure::default() };
+        crate::referee::rules::suite_blocker(&run).unwrap()
+    };
+    assert_eq!(said("App.csproj", Some(31), "no end tag"), "App.csproj:31: no end tag");
+    assert_eq!(said("App.csproj", None, "no end tag"), "App.csproj: no end tag");
+    assert_eq!(said("App.csproj", Some(31), "App.csproj is cut off"), "App.csproj is cut off");
+    assert_eq!(said("", None, "no compiler"), "no compiler");
+}
+
+#[test]
 fn a_probed_test_has_to_fail_and_not_by_accepting_a_wrong_value() {
     let (id, probed) = ("test_a.py::test_joins", cases("test_a.py", PY_TESTS));
     let read = |now| genuine::read(&probed, &now, "mark");
