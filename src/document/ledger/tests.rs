@@ -218,7 +218,8 @@ fn no_case_is_lost_to_its_layout() {
                 ### 用例 TC-6\n## Saving as UTF-8\n";
     let cases = spec::cases(text);
     let ids: Vec<_> = cases.iter().map(|case| case.id.as_str()).collect();
-    assert_eq!(ids, ["FR-1", "TC-1", "TC-2", "TC-3", "TC-4", "TC-5", "TC-6"]);
+    assert_eq!(ids[..7], ["FR-1", "TC-1", "TC-2", "TC-3", "TC-4", "TC-5", "TC-6"]);
+    assert!(matches!(ids[7..], [last] if last.starts_with("SPEC-ROW-")), "UTF-8 is no id");
     assert!(cases[1].text.ends_with("calm") && cases[5].text.ends_with("FIVE"), "{cases:?}");
 }
 
@@ -310,4 +311,20 @@ fn a_row_in_a_table_of_cases_needs_no_id() {
     // A new row takes no other row's id, and so not its test.
     let of_rows = |rows| ids(&format!("| # | Input | Result |\n|-|-|-|\n{rows}"));
     assert_eq!(of_rows("|1| 2 | 1 |\n|2| 8 | 4 |\n")[1..], of_rows("|1| 8 | 4 |\n"));
+}
+
+#[test]
+fn an_item_or_a_heading_among_cases_needs_no_id() {
+    let unnamed = |text: &str| {
+        let cases = spec::cases(text).into_iter().filter(|it| it.line_without_id().is_some());
+        Vec::from_iter(cases.map(|it| it.text))
+    };
+    let list = "## Scope\n- the API\n## Halves\n- 0 gives 0\n  - not -0\n- TC-1 a\n- Odd\n  - TC-2 b\n\
+                - - -\n## Doubles\n1. 3 gives 6\n";
+    assert_eq!(unnamed(list), ["- 0 gives 0\n  - not -0", "1. 3 gives 6"]);
+    let headings =
+        "## Scope\nAll.\n## TC-1 a\n- a step\n## Empty cart\n- gives 0\n## More\n### TC-2 b\n";
+    assert_eq!(unnamed(headings), ["## Empty cart\n- gives 0"]);
+    let table = "## Edge cases\n- no items\n## Table\n| TC-1 | a |\n## Set-up\n- Node 22\n";
+    assert_eq!(unnamed(table), ["- no items"]);
 }

@@ -1,135 +1,18 @@
-//! A test specification: cases with ids, as table rows, headings, list items or bold titles.
-//! In a table of cases, a row needs no id.
+//! Finds the cases in a specification's text: table rows, headings, list items or bold titles.
+//! What stands among cases is one too, also without an id.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Ledger;
-use crate::document::Language;
-use crate::document::criteria::id::key;
-use crate::document::markup::{self, mentions};
+use super::SpecCase;
+use crate::document::markup;
 use crate::document::tracker::id::{self, NAMED};
-use crate::domain::{Bug, State};
-use crate::paths::file_name;
-
-const MANUAL: [&str; 2] = ["cannot be automated", "无法自动化"];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct SpecCase {
-    pub id: String,
-    /// All that the specification says about it.
-    pub text: String,
-}
-
-impl SpecCase {
-    pub(super) fn id_in_its_file(&self) -> &str {
-        self.id.split_once("_spec").map_or(&self.id, |(own, _)| own)
-    }
-
-    /// The line that it begins with, if that does not have its id.
-    pub fn line_without_id(&self) -> Option<&str> {
-        let line = self.text.lines().nth(self.text.trim_start().starts_with('|').into())?;
-        (!line.contains(&self.id)).then_some(line)
-    }
-
-    pub fn is_about(&self, bug: &Bug) -> bool {
-        // A bare number in a case is a value.
-        let names_it = id::is_named(&bug.id) && mentions(&self.text, &bug.id);
-        bug.is_called(&self.id) || mentions(&bug.entry, &self.id) || names_it
-    }
-}
-
-/// A case that no test covers. Without an excuse, it blocks the release.
-pub struct NotRun {
-    pub case: String,
-    pub excuse: Option<Excuse>,
-}
-
-pub enum Excuse {
-    /// With the test-engineer's reason.
-    Manual(String),
-    /// A test would only find this bug again.
-    KnownBug(String),
-    Waived,
-}
-
-impl NotRun {
-    pub fn describe(&self, language: Language) -> String {
-        let why = match &self.excuse {
-            None => return self.case.clone(),
-            Some(Excuse::Manual(why)) => format!("{}: {why}", language.pick(MANUAL[0], MANUAL[1])),
-            Some(Excuse::KnownBug(id)) => format!("{} {id}", language.pick("waits for", "等待")),
-            Some(Excuse::Waived) => language.pick("waived", "人工豁免").to_owned(),
-        };
-        format!("{} ({why})", self.case)
-    }
-}
-
-impl Ledger {
-    /// Why no test is to be written for `case`, if the files give a reason.
-    pub fn excuse_for(&self, case: &SpecCase) -> Option<Excuse> {
-        let is_open = |bug: &&Bug| !bug.state.is_settled() || bug.state == State::ProductIssue;
-        let bug = self.tracker.bugs().iter().filter(is_open).find(|bug| case.is_about(bug));
-        let waived = self.is_waived(&case.id).then_some(Excuse::Waived);
-        bug.map(|bug| Excuse::KnownBug(bug.id.clone())).or(waived)
-    }
-
-    pub(super) fn is_waived(&self, name: &str) -> bool {
-        self.entries.iter().any(|it| it.bug == name && !it.waiver.is_empty())
-    }
-
-    /// Why `case` cannot be automated, if the last final report says so.
-    pub fn reported_as_manual(&self, case: &SpecCase) -> Option<String> {
-        let starts = MANUAL.map(|words| format!("- {} ({words}: ", case.id));
-        let why = |line: &str| {
-            let rest = starts.iter().find_map(|start| line.strip_prefix(start))?;
-            Some(markup::unescape(rest.strip_suffix(')')?))
-        };
-        self.report.lines().find_map(why)
-    }
-}
-
-/// The cases of all files, and the files that have more than a title and yet no case. An id that
-/// files use for different cases gets its file's name after it, so that no test stands for both.
-pub(super) fn read(paths: &[String], texts: &[String]) -> (Vec<SpecCase>, Vec<String>) {
-    let by_file: Vec<_> = texts.iter().map(|text| cases(text)).collect();
-    let mut texts_of = HashMap::<_, HashSet<_>>::new();
-    for case in by_file.iter().flatten() {
-        texts_of.entry(key(&case.id)).or_default().insert(case.text.clone());
-    }
-    let (mut all, mut ids, mut without_cases) = (Vec::new(), HashSet::new(), Vec::new());
-    for ((path, text), cases) in paths.iter().zip(texts).zip(by_file) {
-        let mut lines = text.lines().filter(|line| line.contains(char::is_alphanumeric));
-        if cases.is_empty()
-            && (lines.next().is_some_and(|it| !it.starts_with("# ")) || lines.next().is_some())
-        {
-            without_cases.push(path.clone());
-        }
-        for mut case in cases {
-            if texts_of[&key(&case.id)].len() > 1 {
-                case.id += &suffix_for(path, paths);
-            }
-            all.extend(ids.insert(case.id.clone()).then_some(case));
-        }
-    }
-    (all, without_cases)
-}
-
-/// `_spec_ui` for `test-spec-ui.md`, and then its folder if another of `paths` has that name too.
-fn suffix_for(path: &str, paths: &[String]) -> String {
-    let name = file_name(path);
-    let has_namesake =
-        paths.iter().any(|it| it != path && file_name(it).eq_ignore_ascii_case(name));
-    let folder = path.strip_suffix(name).filter(|_| has_namesake).unwrap_or_default();
-    let stem = name.to_lowercase().replacen("test-", "", 1).replace(".md", "");
-    format!("_{}", markup::words(&format!("{stem} {folder}")).replace(' ', "_"))
-}
 
 /// A case may stand in an overview and again in full. An id that two sections use in the same
 /// form and for different words is two cases.
-pub(super) fn cases(text: &str) -> Vec<SpecCase> {
+pub fn cases(text: &str) -> Vec<SpecCase> {
     let (parts, mut first, mut ambiguous) = (parts(text), HashMap::new(), HashSet::new());
     for part in &parts {
         let earlier = *first.entry((&part.case.id, part.form)).or_insert(part);
@@ -169,6 +52,32 @@ enum Extent {
     Item(usize),
 }
 
+impl Extent {
+    fn of(line: &str, level: Option<usize>) -> Self {
+        level.map_or(Self::Item(indent(line)), Self::Section)
+    }
+
+    fn reaches(self, line: &str, level: Option<usize>) -> bool {
+        match self {
+            Self::Section(own) => level.is_none_or(|level| level > own),
+            Self::Item(own) => indent(line) > own || line.trim().is_empty(),
+        }
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+struct Line<'a> {
+    text: &'a str,
+    /// A heading's.
+    level: Option<usize>,
+    /// The last heading, which may be the line itself.
+    title: &'a str,
+    is_of_a_case: bool,
+}
+
 fn parts(text: &str) -> Vec<Part<'_>> {
     const UNDER_ANY_HEADING: usize = 7;
     static START: LazyLock<Regex> = LazyLock::new(|| {
@@ -176,7 +85,7 @@ fn parts(text: &str) -> Vec<Part<'_>> {
         let lead = r"(?:[0-9][0-9.]*\s*\|?)?[^\p{L}\p{N}|#]*(?:(?i:test case|case|test|测试用例|用例)[\s:：]+)?";
         markup::pattern(&format!(r"^\s*(?:{mark})\s*{lead}({NAMED})(?-u:\b)(.*)"))
     });
-    let mut parts = Vec::<Part>::new();
+    let (mut parts, mut lines) = (Vec::<Part>::new(), Vec::new());
     // The cases that go on at this line, the outermost first.
     let (mut header, mut open) = ("", Vec::<(usize, Extent)>::new());
     let (mut title, mut above, mut headers_over_ids) = ("", "", HashSet::new());
@@ -185,18 +94,14 @@ fn parts(text: &str) -> Vec<Part<'_>> {
         headers_over_ids.extend((!above.is_empty() && START.is_match(line)).then_some(above));
     }
     for line in markup::lines(text).map(|line| &text[line]) {
-        let (content, start) = (line.trim_start(), START.captures(line));
-        let (indent, is_row) = (line.len() - content.len(), content.starts_with('|'));
+        let (start, is_row) = (START.captures(line), line.trim_start().starts_with('|'));
         let level = match line.len() - line.trim_start_matches('#').len() {
             0 => (start.is_some() && line.starts_with("**")).then_some(UNDER_ANY_HEADING),
             level => Some(level),
         };
         header = header_of(line, header);
         title = if level.is_some() { line } else { title };
-        open.retain(|(_, extent)| match *extent {
-            Extent::Section(own) => level.is_none_or(|level| level > own),
-            Extent::Item(own) => indent > own || content.is_empty(),
-        });
+        open.retain(|(_, extent)| extent.reaches(line, level));
         let outer = open.last().and_then(|(at, _)| parts.get_mut(*at)).map(|it| &mut it.case);
         // Inside a case, an id may only point to a bug, a requirement or another case.
         let is_case = |found: &Captures| {
@@ -207,27 +112,66 @@ fn parts(text: &str) -> Vec<Part<'_>> {
             };
             level.is_some() || !outer.as_ref().is_some_and(is_reference)
         };
-        let made_up_id = || {
+        let row_id = || {
             let is_of_cases = headers_over_ids.contains(header) || has_expectations(header);
             // A row with only its first cell is a subtitle or a spare number.
             let is_filled = cells(line).skip(1).any(|it| !it.trim_matches(['-', ':']).is_empty());
             // Its number would not do: a new row above it would be given its id, and so its test.
             let values = Vec::from_iter(cells(line).skip(is_numbered(header).into()));
             (outer.is_none() && line != header && is_of_cases && is_filled)
-                .then(|| digest(&format!("{title}{values:?}")))
+                .then(|| made_up_id(&format!("{title}{values:?}")))
         };
         let id = start.filter(is_case).map(|found| found[1].to_owned());
-        match id.or_else(|| Some(format!("SPEC-ROW-{}", made_up_id()?))) {
+        match id.or_else(row_id) {
             Some(id) => {
                 let text = if is_row { format!("{header}\n{line}") } else { line.to_owned() };
-                open.push((parts.len(), level.map_or(Extent::Item(indent), Extent::Section)));
+                open.push((parts.len(), Extent::of(line, level)));
                 parts.push(Part { case: SpecCase { id, text }, title, form: (header, level) });
             }
             None => outer.into_iter().for_each(|case| case.text.extend(["\n", line])),
         }
+        lines.push(Line { text: line, level, title, is_of_a_case: !open.is_empty() });
     }
+    parts.extend(unnamed(&lines, &parts));
     parts.iter_mut().for_each(|it| it.case.text.truncate(it.case.text.trim_end().len()));
     parts
+}
+
+/// The headings and list items that have the form of the `known` cases, from the section of the
+/// first on, and the items under a title that announces cases. One with cases in it is a group.
+fn unnamed<'a>(lines: &[Line<'a>], known: &[Part]) -> Vec<Part<'a>> {
+    static ITEM: LazyLock<Regex> =
+        LazyLock::new(|| markup::pattern(r"^\s*(?:[-*+]|[0-9]+[.)])\s.*[\p{L}\p{N}]"));
+    static OF_CASES: LazyLock<Regex> =
+        LazyLock::new(|| markup::pattern(r"(?i)(?:cases|scenarios|用例|场景)\W*$"));
+    let forms: HashSet<_> = known.iter().map(|it| it.form).collect();
+    let first = lines.iter().position(|it| it.is_of_a_case).unwrap_or(0);
+    let begin = lines.iter().take(first + 1).rposition(|it| it.level.is_some()).unwrap_or(0);
+    let (mut parts, mut end) = (Vec::new(), 0);
+    for (at, &Line { text, level, title, is_of_a_case }) in lines.iter().enumerate() {
+        let is_alike = at >= begin && forms.contains(&("", level));
+        let may_be_case = match level {
+            Some(_) => is_alike && !OF_CASES.is_match(text),
+            None => ITEM.is_match(text) && (is_alike || OF_CASES.is_match(title)),
+        };
+        if at < end || is_of_a_case || !may_be_case {
+            continue;
+        }
+        let extent = Extent::of(text, level);
+        let more = lines[at + 1..].iter().take_while(|it| extent.reaches(it.text, it.level));
+        let own = &lines[at..=at + more.count()];
+        if own.iter().all(|it| !it.is_of_a_case) {
+            end = at + own.len();
+            let text = Vec::from_iter(own.iter().map(|it| it.text)).join("\n");
+            let case = SpecCase { id: made_up_id(&format!("{title}{}", text.trim_end())), text };
+            parts.push(Part { case, title, form: ("", level) });
+        }
+    }
+    parts
+}
+
+fn made_up_id(words: &str) -> String {
+    format!("SPEC-ROW-{}", digest(words))
 }
 
 fn cells(row: &str) -> impl Iterator<Item = &str> {
