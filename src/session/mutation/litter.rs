@@ -1,29 +1,36 @@
 //! A quick look at what tests have written into the copy, for which git would take too long.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::disk;
+use crate::domain::Oid;
 use crate::stack::ecosystems;
 use crate::workspace::stamps::{Change, Stamps};
 
 pub(super) struct Litter {
     top: PathBuf,
     before: Stamps,
+    /// Of the files that were so new that an edit could leave their stamps as they are.
+    contents: Vec<Option<Oid>>,
 }
 
 impl Litter {
     pub fn note(top: &Path) -> Self {
-        let before = Stamps::take(top, |folder| !belongs_to_tools(top, folder));
-        Self { top: top.to_owned(), before }
+        Self::with(top, Stamps::take(top, |folder| !belongs_to_tools(top, folder)))
+    }
+
+    fn with(top: &Path, before: Stamps) -> Self {
+        Self { top: top.to_owned(), contents: unsure_contents(top, &before), before }
     }
 
     /// Returns whether the files are then as they were.
     pub fn remove_new_files(&self) -> bool {
-        let Self { top, before } = self;
+        let Self { top, before, contents } = self;
         let now = Stamps::take(top, |it| before.has_entered(it) || !belongs_to_tools(top, it));
-        let mut is_as_before = true;
+        let mut is_as_before = unsure_contents(top, before) == *contents;
         for (path, change) in now.changes_since(before) {
             let (place, is_folder) = (top.join(OsStr::from_bytes(&path)), path.ends_with(b"/"));
             let is_passed_over = is_folder && !now.has_entered(&path) && !before.has_entered(&path);
@@ -37,6 +44,11 @@ impl Litter {
         }
         is_as_before
     }
+}
+
+fn unsure_contents(top: &Path, stamps: &Stamps) -> Vec<Option<Oid>> {
+    let places = stamps.unsure.iter().map(|path| top.join(OsStr::from_bytes(path)));
+    places.filter(|it| it.is_file()).map(|it| Some(Oid::of(&fs::read(it).ok()?))).collect()
 }
 
 /// Packages and caches are the tools' own.
@@ -63,5 +75,21 @@ mod tests {
         assert_eq!(new.map(|path| top.join(path).exists()), [false, false, true, true]);
         write_files(top, &[("src/a", "22")]);
         assert!(!litter.remove_new_files());
+    }
+
+    #[test]
+    fn an_edit_within_one_tick_of_the_clock_is_told_of() {
+        let folder = folder_with(&[("a", "1")]);
+        let top = folder.path();
+        let stamps = || {
+            let mut stamps = Stamps::take(top, |_| true);
+            stamps.unsure = vec![b"a".to_vec()];
+            stamps
+        };
+        let litter = Litter::with(top, stamps());
+        assert!(litter.remove_new_files());
+        write_files(top, &[("a", "2")]);
+        // A slow clock would have given the file the same stamp.
+        assert!(!Litter { before: stamps(), ..litter }.remove_new_files());
     }
 }
