@@ -145,7 +145,7 @@ impl LoadError {
     }
 
     /// The message, led by its place unless it names that itself.
-    pub fn placed_message(&self) -> String {
+    pub fn message_with_place(&self) -> String {
         let Failure { file, line, message, .. } = &self.failure;
         match line {
             _ if message.contains(file.as_str()) => message.clone(),

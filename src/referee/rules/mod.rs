@@ -163,7 +163,7 @@ pub fn unsound(run: &SuiteRun) -> Option<Finding> {
 /// Why no work can begin from `run`, if that is so. Code that is still to be written is no reason.
 pub fn suite_blocker(run: &SuiteRun) -> Option<String> {
     let is_fault = |it: &&LoadError| !matches!(it.cause, Cause::MissingOwnName | Cause::Stub);
-    let fault = || run.suite_blockers().find(is_fault).map(LoadError::placed_message);
+    let fault = || run.suite_blockers().find(is_fault).map(LoadError::message_with_place);
     unsound(run).map(|finding| finding.message).or_else(fault)
 }
 

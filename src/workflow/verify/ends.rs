@@ -96,9 +96,8 @@ impl<'a> Ends<'a> {
     /// A suite that runs at neither end says nothing about what lies between them.
     pub fn require_a_working_suite(&self, referee: &Referee) -> Result<()> {
         let fault = |run: &SuiteRun| {
-            let error = run.suite_blockers().next().map(|it| it.placed_message());
-            let first_line = error.map(|it| it.lines().next().unwrap_or("no message").to_owned());
-            rules::unsound(run).map(|it| it.message).or(first_line)
+            let error = run.suite_blockers().next();
+            rules::unsound(run).map(|it| it.message).or(error.map(|it| it.message_with_place()))
         };
         let Some(why) = fault(&referee.before).and(fault(&referee.after)) else { return Ok(()) };
         let hint = format!(
