@@ -60,8 +60,11 @@ fn entries(records: &[Record], text: &str, vocabulary: &Vocabulary) -> Result<Ve
     let has_issue_types = records.iter().any(|it| is_issue_type(&it.value(text, Field::Type)));
     let is_other =
         |it: &Record| it.is_other_type(text) || has_issue_types && it.has_unclear_type(text);
+    // A recap's column "Issue" may hold the titles of bugs that have their ids elsewhere.
+    let has_ids = records.iter().any(|it| id::is_id(&it.id(text)));
     for record in records.iter().filter(|it| !is_other(it) && !it.is_filler(text)) {
-        let id = record.id(text);
+        let id = Some(record.id(text)).filter(|it| !(has_ids && id::is_title(it)));
+        let id = id.unwrap_or_default();
         let statuses = record.cells.iter().filter(|cell| match cell.field {
             None => record.is_heading() && vocabulary.field(&cell.label) == Some(Field::Status),
             // The id belongs to the first status. Any other open one is another bug's.

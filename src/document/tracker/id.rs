@@ -21,6 +21,13 @@ pub(super) fn is_id(cell: &str) -> bool {
     ID.is_match(&clean(cell))
 }
 
+/// Whether a cell that should hold an id holds words.
+pub(super) fn is_title(cell: &str) -> bool {
+    let begins_with_a_word =
+        cell.split(' ').next().is_some_and(|it| !it.contains(char::is_numeric));
+    begins_with_a_word && opening(cell, 0..cell.len()).is_none()
+}
+
 pub(in crate::document) fn is_named(id: &str) -> bool {
     static ID: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{NAMED})$")));
     ID.is_match(id)

@@ -289,6 +289,19 @@ fn a_recap_row_is_the_same_bug_and_is_updated_with_it() {
 }
 
 #[test]
+fn a_title_in_a_recap_is_no_second_bugs_id() {
+    for title in ["No backup", "Backups", "No UTF-8 in 2 files"] {
+        let text = format!(
+            "### 1. {title}\nStatus: Open\n## Recap\n|Issue|Status|\n|-|-|\n|{title}|Open|\n"
+        );
+        assert_eq!(refusal(&text).line, Some(6), "{title}");
+        let closed = text.replace("Open", "Fixed");
+        assert_eq!(digest(&read("BUGS.md", &closed)), ["1 - Fixed"]);
+        assert!(unread_lines("BUGS.md", &closed).contains(&6));
+    }
+}
+
+#[test]
 fn only_bugs_are_bugs_and_a_new_one_takes_no_key_of_the_export() {
     let sheet = "Summary,Issue key,Issue Type,Status\na,H-1,Bug,Open\nb,H-2,Crash,Open\nc,H-3,Epic,Funnel\n";
     let tracker = read("jira.csv", sheet);
