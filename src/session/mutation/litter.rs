@@ -14,7 +14,7 @@ pub(super) struct Litter {
     top: PathBuf,
     before: Stamps,
     /// Of the files that were so new that an edit could leave their stamps as they are.
-    contents: Vec<Option<Oid>>,
+    hashes: Vec<Option<Oid>>,
 }
 
 impl Litter {
@@ -23,14 +23,14 @@ impl Litter {
     }
 
     fn with(top: &Path, before: Stamps) -> Self {
-        Self { top: top.to_owned(), contents: unsure_contents(top, &before), before }
+        Self { top: top.to_owned(), hashes: hash_unsure_files(top, &before), before }
     }
 
     /// Returns whether the files are then as they were.
     pub fn remove_new_files(&self) -> bool {
-        let Self { top, before, contents } = self;
+        let Self { top, before, hashes } = self;
         let now = Stamps::take(top, |it| before.has_entered(it) || !belongs_to_tools(top, it));
-        let mut is_as_before = unsure_contents(top, before) == *contents;
+        let mut is_as_before = hash_unsure_files(top, before) == *hashes;
         for (path, change) in now.changes_since(before) {
             let (place, is_folder) = (top.join(OsStr::from_bytes(&path)), path.ends_with(b"/"));
             let is_passed_over = is_folder && !now.has_entered(&path) && !before.has_entered(&path);
@@ -46,7 +46,7 @@ impl Litter {
     }
 }
 
-fn unsure_contents(top: &Path, stamps: &Stamps) -> Vec<Option<Oid>> {
+fn hash_unsure_files(top: &Path, stamps: &Stamps) -> Vec<Option<Oid>> {
     let places = stamps.unsure.iter().map(|path| top.join(OsStr::from_bytes(path)));
     places.filter(|it| it.is_file()).map(|it| Some(Oid::of(&fs::read(it).ok()?))).collect()
 }
