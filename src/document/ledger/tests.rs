@@ -219,7 +219,7 @@ fn no_case_is_lost_to_its_layout() {
     let cases = spec::cases(text);
     let ids: Vec<_> = cases.iter().map(|case| case.id.as_str()).collect();
     assert_eq!(ids[..7], ["FR-1", "TC-1", "TC-2", "TC-3", "TC-4", "TC-5", "TC-6"]);
-    assert!(matches!(ids[7..], [last] if last.starts_with("SPEC-ROW-")), "UTF-8 is no id");
+    assert!(matches!(ids[7..], [last] if last.starts_with("SPEC-TEXT-")), "UTF-8 is no id");
     assert!(cases[1].text.ends_with("calm") && cases[5].text.ends_with("FIVE"), "{cases:?}");
 }
 
@@ -314,17 +314,26 @@ fn a_row_in_a_table_of_cases_needs_no_id() {
 }
 
 #[test]
-fn an_item_or_a_heading_among_cases_needs_no_id() {
-    let unnamed = |text: &str| {
-        let cases = spec::cases(text).into_iter().filter(|it| it.line_without_id().is_some());
+fn text_beside_the_cases_is_handed_on_by_section() {
+    let rest = |text: &str| {
+        let cases = spec::cases(text).into_iter().filter(|it| it.id.starts_with("SPEC-TEXT-"));
         Vec::from_iter(cases.map(|it| it.text))
     };
-    let list = "## Scope\n- the API\n## Halves\n- 0 gives 0\n  - not -0\n- TC-1 a\n- Odd\n  - TC-2 b\n\
-                - - -\n## Doubles\n1. 3 gives 6\n";
-    assert_eq!(unnamed(list), ["- 0 gives 0\n  - not -0", "1. 3 gives 6"]);
-    let headings =
-        "## Scope\nAll.\n## TC-1 a\n- a step\n## Empty cart\n- gives 0\n## More\n### TC-2 b\n";
-    assert_eq!(unnamed(headings), ["## Empty cart\n- gives 0"]);
-    let table = "## Edge cases\n- no items\n## Table\n| TC-1 | a |\n## Set-up\n- Node 22\n";
-    assert_eq!(unnamed(table), ["- no items"]);
+    let list = "# Plan\nFor 2.0.\n## Halves\n- 0 gives 0\n- TC-1 a\n---\n## Doubles\nOf 3 is 6.\n";
+    assert_eq!(rest(list), ["## Halves\n- 0 gives 0", "## Doubles\nOf 3 is 6."]);
+    let headings = "## Edges\n### Empty cart\n### TC-1 a\n- a step\n## Full cart\n";
+    assert_eq!(rest(headings), ["### Empty cart", "## Full cart"]);
+    let tables =
+        "| In | Expected |\n|-|-|\n| 1 | 2 |\n\n| In | Should allow |\n|-|-|\n| rm | no |\n";
+    assert_eq!(rest(tables), ["| In | Should allow |\n|-|-|\n| rm | no |"]);
+    assert_eq!(rest("## Halves\n- 0 gives 0\n"), [""; 0], "a file without a case is refused");
+}
+
+#[test]
+fn no_two_cases_become_one_and_no_comment_in_code_ends_one() {
+    let count = |text| spec::cases(text).len();
+    assert_eq!(count("| Case | Expected |\n|-|-|\n| half of 0 | 0 |\n| twice 0 | 0 |\n"), 2);
+    assert_eq!(count("| ID | Step |\n|-|-|\n| R10.1 | a |\n| R10.2 | b |\n"), 2);
+    let fenced = "## TC-1\n```sh\n# start it\n```\nExpected: 4";
+    assert_eq!(spec::cases(fenced)[0].text, fenced);
 }

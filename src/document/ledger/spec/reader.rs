@@ -1,5 +1,5 @@
 //! Finds the cases in a specification's text: table rows, headings, list items or bold titles.
-//! What stands among cases is one too, also without an id.
+//! Whatever else it says may hold cases too, and is handed on by section.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::SpecCase;
+use crate::document::lines::{self, Shape};
 use crate::document::markup;
 use crate::document::tracker::id::{self, NAMED};
 
@@ -52,23 +53,6 @@ enum Extent {
     Item(usize),
 }
 
-impl Extent {
-    fn of(line: &str, level: Option<usize>) -> Self {
-        level.map_or(Self::Item(indent(line)), Self::Section)
-    }
-
-    fn reaches(self, line: &str, level: Option<usize>) -> bool {
-        match self {
-            Self::Section(own) => level.is_none_or(|level| level > own),
-            Self::Item(own) => indent(line) > own || line.trim().is_empty(),
-        }
-    }
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
-
 struct Line<'a> {
     text: &'a str,
     /// A heading's.
@@ -83,7 +67,7 @@ fn parts(text: &str) -> Vec<Part<'_>> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         let mark = r"#+|\||[-*+](?: \[.\])?|[0-9]+[.)]|\*\*";
         let lead = r"(?:[0-9][0-9.]*\s*\|?)?[^\p{L}\p{N}|#]*(?:(?i:test case|case|test|测试用例|用例)[\s:：]+)?";
-        markup::pattern(&format!(r"^\s*(?:{mark})\s*{lead}({NAMED})(?-u:\b)(.*)"))
+        markup::pattern(&format!(r"^\s*(?:{mark})\s*{lead}((?:{NAMED})(?:\.[0-9]+)*)(?-u:\b)(.*)"))
     });
     let (mut parts, mut lines) = (Vec::<Part>::new(), Vec::new());
     // The cases that go on at this line, the outermost first.
@@ -93,15 +77,22 @@ fn parts(text: &str) -> Vec<Part<'_>> {
         above = header_of(line, above);
         headers_over_ids.extend((!above.is_empty() && START.is_match(line)).then_some(above));
     }
-    for line in markup::lines(text).map(|line| &text[line]) {
-        let (start, is_row) = (START.captures(line), line.trim_start().starts_with('|'));
+    let code = lines::markdown(text).into_iter().filter(|it| it.shape == Shape::Code);
+    let code: HashSet<_> = code.map(|it| it.number).collect();
+    for (line, number) in markup::lines(text).map(|line| &text[line]).zip(1..) {
+        let (content, start) = (line.trim_start(), START.captures(line));
+        let (indent, is_row) = (line.len() - content.len(), content.starts_with('|'));
         let level = match line.len() - line.trim_start_matches('#').len() {
+            _ if code.contains(&number) => None,
             0 => (start.is_some() && line.starts_with("**")).then_some(UNDER_ANY_HEADING),
             level => Some(level),
         };
         header = header_of(line, header);
         title = if level.is_some() { line } else { title };
-        open.retain(|(_, extent)| extent.reaches(line, level));
+        open.retain(|(_, extent)| match *extent {
+            Extent::Section(own) => level.is_none_or(|level| level > own),
+            Extent::Item(own) => indent > own || content.is_empty(),
+        });
         let outer = open.last().and_then(|(at, _)| parts.get_mut(*at)).map(|it| &mut it.case);
         // Inside a case, an id may only point to a bug, a requirement or another case.
         let is_case = |found: &Captures| {
@@ -117,61 +108,69 @@ fn parts(text: &str) -> Vec<Part<'_>> {
             // A row with only its first cell is a subtitle or a spare number.
             let is_filled = cells(line).skip(1).any(|it| !it.trim_matches(['-', ':']).is_empty());
             // Its number would not do: a new row above it would be given its id, and so its test.
-            let values = Vec::from_iter(cells(line).skip(is_numbered(header).into()));
+            let values = Vec::from_iter(cells(line).skip(has_number(header, line).into()));
             (outer.is_none() && line != header && is_of_cases && is_filled)
-                .then(|| made_up_id(&format!("{title}{values:?}")))
+                .then(|| format!("SPEC-ROW-{}", digest(&format!("{title}{values:?}"))))
         };
         let id = start.filter(is_case).map(|found| found[1].to_owned());
         match id.or_else(row_id) {
             Some(id) => {
                 let text = if is_row { format!("{header}\n{line}") } else { line.to_owned() };
-                open.push((parts.len(), Extent::of(line, level)));
+                open.push((parts.len(), level.map_or(Extent::Item(indent), Extent::Section)));
                 parts.push(Part { case: SpecCase { id, text }, title, form: (header, level) });
             }
             None => outer.into_iter().for_each(|case| case.text.extend(["\n", line])),
         }
         lines.push(Line { text: line, level, title, is_of_a_case: !open.is_empty() });
     }
-    parts.extend(unnamed(&lines, &parts));
+    // A file in which no case is known is refused as a whole.
+    if !parts.is_empty() {
+        parts.extend(rest(&lines, &parts));
+    }
     parts.iter_mut().for_each(|it| it.case.text.truncate(it.case.text.trim_end().len()));
     parts
 }
 
-/// The headings and list items that have the form of the `known` cases, from the section of the
-/// first on, and the items under a title that announces cases. One with cases in it is a group.
-fn unnamed<'a>(lines: &[Line<'a>], known: &[Part]) -> Vec<Part<'a>> {
-    static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| markup::pattern(r"^\s*(?:[-*+]|[0-9]+[.)])\s.*[\p{L}\p{N}]"));
-    static OF_CASES: LazyLock<Regex> =
-        LazyLock::new(|| markup::pattern(r"(?i)(?:cases|scenarios|用例|场景)\W*$"));
-    let forms: HashSet<_> = known.iter().map(|it| it.form).collect();
-    let first = lines.iter().position(|it| it.is_of_a_case).unwrap_or(0);
-    let begin = lines.iter().take(first + 1).rposition(|it| it.level.is_some()).unwrap_or(0);
-    let (mut parts, mut end) = (Vec::new(), 0);
-    for (at, &Line { text, level, title, is_of_a_case }) in lines.iter().enumerate() {
-        let is_alike = at >= begin && forms.contains(&("", level));
-        let may_be_case = match level {
-            Some(_) => is_alike && !OF_CASES.is_match(text),
-            None => ITEM.is_match(text) && (is_alike || OF_CASES.is_match(title)),
+/// What no case holds, as one part for each section. Only the introduction's prose is left out.
+fn rest<'a>(lines: &[Line<'a>], known: &[Part]) -> Vec<Part<'a>> {
+    static ROW_OR_ITEM: LazyLock<Regex> =
+        LazyLock::new(|| markup::pattern(r"^\s*(?:\||(?:[-*+]|[0-9]+[.)])\s)"));
+    static SPARE_ROW: LazyLock<Regex> =
+        LazyLock::new(|| markup::pattern(r"^\s*\|[0-9\s]*(?:\|\s*){2,}$"));
+    let headers: HashSet<_> = known.iter().map(|it| it.form.0).collect();
+    let sections = Vec::from_iter(lines.chunk_by(|_, next| next.level.is_none()));
+    let mut parts = Vec::new();
+    for (at, section) in sections.iter().enumerate() {
+        let Line { title, level, .. } = section[0];
+        let is_introduction = at == 0 && level.is_none_or(|it| it == 1);
+        let prose_from = match is_introduction {
+            true => section.iter().take_while(|it| !it.is_of_a_case).count(),
+            false => 0,
         };
-        if at < end || is_of_a_case || !may_be_case {
-            continue;
-        }
-        let extent = Extent::of(text, level);
-        let more = lines[at + 1..].iter().take_while(|it| extent.reaches(it.text, it.level));
-        let own = &lines[at..=at + more.count()];
-        if own.iter().all(|it| !it.is_of_a_case) {
-            end = at + own.len();
-            let text = Vec::from_iter(own.iter().map(|it| it.text)).join("\n");
-            let case = SpecCase { id: made_up_id(&format!("{title}{}", text.trim_end())), text };
+        let is_left = |(at, it): &(usize, &Line)| {
+            !it.is_of_a_case
+                && it.level.is_none()
+                && !headers.contains(it.text)
+                && !SPARE_ROW.is_match(it.text)
+                && (*at >= prose_from || ROW_OR_ITEM.is_match(it.text))
+        };
+        let left = Vec::from_iter(section.iter().enumerate().filter(is_left).map(|it| it.1.text));
+        let has_words = |it: &&str| it.contains(char::is_alphanumeric);
+        let (from, to) = (left.iter().position(has_words), left.iter().rposition(has_words));
+        let body = from.zip(to).map(|(from, to)| left[from..=to].join("\n"));
+        // A heading over nothing at all may be a case by itself.
+        let is_bare = || {
+            !is_introduction
+                && section.iter().all(|it| !it.is_of_a_case)
+                && sections.get(at + 1).is_none_or(|next| next[0].level <= level)
+        };
+        if let Some(body) = body.or_else(|| is_bare().then(String::new)) {
+            let text = format!("{title}\n{body}").trim().to_owned();
+            let case = SpecCase { id: format!("SPEC-TEXT-{}", digest(&text)), text };
             parts.push(Part { case, title, form: ("", level) });
         }
     }
     parts
-}
-
-fn made_up_id(words: &str) -> String {
-    format!("SPEC-ROW-{}", digest(words))
 }
 
 fn cells(row: &str) -> impl Iterator<Item = &str> {
@@ -187,10 +186,11 @@ fn header_of<'a>(line: &'a str, above: &'a str) -> &'a str {
     }
 }
 
-/// Whether its first column counts the rows, and is not their input.
-fn is_numbered(header: &str) -> bool {
+/// Whether its first cell counts the rows, and is neither its input nor its name.
+fn has_number(header: &str, row: &str) -> bool {
     let names = ["", "id", "no", "nr", "number", "case", "编号", "序号"];
     cells(header).next().is_some_and(|it| names.contains(&&*markup::words(it)))
+        && cells(row).next().is_some_and(|it| !it.contains(char::is_alphabetic))
 }
 
 fn has_expectations(header: &str) -> bool {
