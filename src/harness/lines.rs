@@ -6,6 +6,7 @@ use std::iter;
 use std::path::Path;
 
 use crate::error::{Cannot, Result};
+use crate::text;
 
 const LONGEST: u64 = 4 << 20;
 
@@ -20,6 +21,11 @@ pub fn of(path: &Path) -> impl Iterator<Item = String> + use<> {
         }
         Some(String::from_utf8_lossy(&line).into_owned())
     })
+}
+
+/// The lines of a tool's output. Tools colour it where they take the machine for a CI service's.
+pub fn printed(path: &Path) -> impl Iterator<Item = String> + use<> {
+    of(path).map(|line| text::plain(&line))
 }
 
 pub fn append(path: &Path, mut lines: impl Iterator<Item = String>) -> Result<()> {

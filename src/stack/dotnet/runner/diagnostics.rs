@@ -47,7 +47,7 @@ pub fn read(output: &Path) -> Vec<Diagnostic> {
         let project = if is_project(&origin) { origin.clone() } else { project };
         Some(Diagnostic { origin, line: line.parse().ok(), code, message, project })
     };
-    let all = lines::of(output).filter(|line| line.contains(": error ")).filter_map(parse);
+    let all = lines::printed(output).filter(|line| line.contains(": error ")).filter_map(parse);
     let mut errors = Vec::<Diagnostic>::new();
     for error in all.filter(|error| !ECHOES.contains(&error.code.as_str())).take(MOST_ERRORS) {
         match errors.last_mut().filter(|last| error.continues(last)) {

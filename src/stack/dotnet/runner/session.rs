@@ -235,7 +235,7 @@ impl<'a> Session<'a> {
                 let reader = results::Reader { project, sources, root };
                 run.tests.extend(reports.iter().flat_map(|it| &it.cases).map(|it| reader.test(it)));
                 if launch.platform == Platform::Mtp && launch.is(Framework::NUnit) {
-                    let teardowns = reports::failed_teardowns(lines::of(&call.out));
+                    let teardowns = reports::failed_teardowns(lines::printed(&call.out));
                     run.tests.extend(teardowns.iter().map(|it| reader.test(it)));
                 }
                 server_log::explain(&mut run.tests, &folder, &call.out);

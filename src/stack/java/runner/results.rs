@@ -79,7 +79,7 @@ impl Log {
 /// Whether the build tool's log says that tests failed, whatever its exit status.
 pub fn tells_of_failures(path: &Path) -> bool {
     let mut log = Log::default();
-    let mut printed = lines::of(path).map(|line| text::plain(&text::head(&line, 4000)));
+    let mut printed = lines::printed(path).map(|line| text::head(&line, 4000));
     printed.any(|line| {
         log.note(line.trim_end());
         log.has_failures || log.has_crashed || line.starts_with("There were failing tests")
@@ -88,7 +88,7 @@ pub fn tells_of_failures(path: &Path) -> bool {
 
 pub fn suite_run(build: &Build, call: &Call, reports: Result<Vec<Report>, String>) -> SuiteRun {
     let (java, exit, path) = (build.java, call.exit, &call.out);
-    let printed = || lines::of(path).map(|line| text::plain(&text::head(&line, 4000)));
+    let printed = || lines::printed(path).map(|line| text::head(&line, 4000));
     if let Exit::Code(1..) = exit {
         // Other modules may have run, but that would make the tests of this one look lost.
         let load_errors = compiler::errors(printed(), &java.root, build.files);

@@ -10,7 +10,7 @@ use crate::harness::launch::Call;
 use crate::harness::lines;
 
 pub fn read(call: &Call, workspace: &Workspace, run: &mut SuiteRun) {
-    let (verdicts, whole) = verdicts(lines::of(&call.out));
+    let (verdicts, whole) = verdicts(lines::printed(&call.out));
     let output = panics::read(&call.out);
     let nothing = panics::Captured::default();
     for (name, verdict) in &verdicts {

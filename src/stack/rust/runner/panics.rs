@@ -57,7 +57,7 @@ impl Place {
 
 pub fn read(path: &Path) -> Output {
     let (mut output, mut current) = (Output::default(), None);
-    for line in lines::of(path) {
+    for line in lines::printed(path) {
         if let Some(name) = line.strip_prefix("---- ").and_then(|l| l.strip_suffix(" stdout ----"))
         {
             current = Some(output.tests.entry(name.to_owned()).or_default());

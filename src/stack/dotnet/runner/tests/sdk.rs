@@ -384,7 +384,9 @@ fn each_project_is_run_as_msbuild_sets_it_up_and_the_users_build_stays() {
     ];
     files.remove("Blog.slnx");
     files.extend(more.map(|(path, text)| (path.to_owned(), text)));
-    let bench = bench_for(&files, "test");
+    let mut bench = bench_for(&files, "test");
+    // Microsoft.Testing.Platform then colours what it prints.
+    bench.config.command = bench.config.command.map(|command| format!("CI=true {command}"));
     let (runner, before) = (runner::open(&bench.site()).unwrap(), bench.files());
 
     let run = bench.run(&*runner, Selection::All);
