@@ -35,6 +35,11 @@ impl SuiteRun {
         self.left_out.extend(other.left_out);
     }
 
+    /// It ran to its end, and every file loaded.
+    pub fn is_whole(&self) -> bool {
+        self.ending == Ending::Finished && self.load_errors.is_empty()
+    }
+
     pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().filter(|test| test.passed())
     }

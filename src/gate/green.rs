@@ -7,6 +7,7 @@ use crate::domain::{Code, Finding, Oid, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::phase::GateContext;
+use crate::referee::evidence::chosen::Apart;
 use crate::referee::rules::{self, Ruling, snapshots};
 use crate::session::Flow;
 
@@ -91,9 +92,16 @@ pub fn targets(context: &mut GateContext) -> Flow<Ruling> {
     Ok(ruling)
 }
 
-/// Runs the files that hold the targets, once for an attempt.
+/// Runs the targets once for an attempt: by name if they pass so, and else with their files.
 pub(super) fn run_targets(context: &GateContext) -> Result<SuiteRun> {
-    run_targets_on(context, "tests", context.tree)
+    let with_files = || run_targets_on(context, "tests", context.tree);
+    targets_apart(context)?.map_or_else(with_files, |apart| Ok(apart.control))
+}
+
+pub(super) fn targets_apart(context: &GateContext) -> Result<Option<Apart>> {
+    let (targets, cases) = (&context.proof.targets, &context.target_cases()?);
+    let apart = Apart::try_out(context.head(), &context.step("apart"), cases)?;
+    Ok(apart.filter(|it| rules::targets::pass(targets, &it.control, cases).passes()))
 }
 
 pub(super) fn run_targets_on(context: &GateContext, name: &str, tree: &Oid) -> Result<SuiteRun> {

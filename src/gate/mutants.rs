@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::domain::{Oid, Ruling};
 use crate::error::Result;
 use crate::phase::GateContext;
+use crate::referee::evidence::chosen::Chosen;
 use crate::referee::evidence::mutants::{MutantsAhead, Mutation};
 use crate::referee::rules::regression::{self, Comparison};
 use crate::referee::rules::survivors::Mutated;
@@ -39,7 +40,7 @@ pub(super) fn beside<'a>(
     let sandbox = is_due.then(|| session.sandbox_beside_the_suite()).transpose()?;
     let Some(sandbox) = sandbox.flatten() else { return suite() };
     let (layout, edits) = (&session.layout(state), &context.edits_of_task(tree)?);
-    let near = context.target_files();
+    let near = targets(context.head(), &context.proof)?;
     thread::scope(|scope| {
         let aside = session.start_aside(scope, "mutants", &sandbox, || {
             session.with_mutants_ahead(state, |lab| {
@@ -66,6 +67,13 @@ pub fn of_task(lab: &RunLab, tree: &Oid, proof: &Proof) -> Result<Option<Result<
     let RunLab { session, state } = *lab;
     let step = &format!("mutants/{}/{tree}", state.base.1.short());
     let (edits, _) = &session.edits(state, &state.base.1, tree)?;
-    let (suite, near) = (&session.shared_suite(&proof.suite)?, &proof.target_files());
-    Mutation { step, head: End { lab, tree }, edits, suite, near, is_decisive: false }.run()
+    let (head, suite) = (End { lab, tree }, &session.shared_suite(&proof.suite)?);
+    Mutation { step, head, edits, suite, near: &targets(head, proof)?, is_decisive: false }.run()
+}
+
+/// One that is not found by its name meets the mutants with the whole suite.
+fn targets(head: End, proof: &Proof) -> Result<Chosen> {
+    let mut cases = head.lab.cases(head.tree, &proof.target_files())?;
+    cases.retain(|case| proof.targets.iter().any(|target| target.is_from(case)));
+    Ok(Chosen::by_name(head, &cases)?.unwrap_or_else(|| Chosen::files(proof.target_files())))
 }

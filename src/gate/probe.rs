@@ -18,7 +18,8 @@ pub fn genuine(context: &mut GateContext) -> Flow<Ruling> {
     }
     let (head, base) = (context.head(), &context.state.proof.suite_tree);
     let probing = Probing { step: &context.step("probe"), head, base, before: &context.before };
-    let mut ruling = probing.judge(&context.target_cases()?, &context.edits)?;
+    let mut ruling =
+        probing.judge(&context.target_cases()?, green::targets_apart(context)?, &context.edits)?;
     // It may have come in with red's stubs.
     ruling.findings.extend(equality::always_true(&context.edits_of_task(context.tree)?));
     Ok(ruling)

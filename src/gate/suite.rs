@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::domain::{Cause, Code, Finding, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::phase::GateContext;
+use crate::referee::evidence::chosen::Chosen;
 use crate::referee::evidence::{Search, coverage};
 use crate::referee::rules::{self, Ruling, Target};
 use crate::referee::{End, Lab, Referee, Submission};
@@ -65,8 +66,14 @@ fn waits_for_other_work(context: &GateContext, finding: &Finding) -> bool {
 }
 
 pub fn coverage(context: &mut GateContext) -> Flow<Ruling> {
-    let (step, files) = (context.step("coverage"), context.target_files());
-    Ok(coverage::of_changed_code(context.head(), &step, &context.edits, &files)?)
+    let files = || Chosen::files(context.target_files());
+    let tests = super::green::targets_apart(context)?.map_or_else(files, |apart| apart.chosen);
+    Ok(coverage::of_changed_code(
+        context.head(),
+        &context.step("coverage"),
+        &context.edits,
+        &tests,
+    )?)
 }
 
 /// Puts `tree` before the referee. Its base is where the state's suite ran, with `before` as the

@@ -43,6 +43,12 @@ impl Bench {
         self.ask(selection, false, |request| runner.run(request)).unwrap()
     }
 
+    /// Selects `test` as its file's outline would name it.
+    pub fn run_by_name(&self, runner: &dyn Runner, test: &TestResult) -> SuiteRun {
+        let (files, names) = (test.file.as_slice(), std::slice::from_ref(&test.names));
+        self.run(runner, Selection::Named { files, names })
+    }
+
     pub fn inspect(&self, runner: &dyn Runner) -> SuiteRun {
         self.ask(Selection::All, true, |request| runner.run(request)).unwrap()
     }

@@ -51,8 +51,33 @@ pub enum Selection<'a> {
     All,
     /// The tests that these files define. Files that the whole suite leaves out stay out.
     Files(&'a [String]),
+    /// Of those, the ones that the files give these names, each after those of its groups.
+    Named {
+        files: &'a [String],
+        names: &'a [Vec<String>],
+    },
     /// These tests from an earlier run, and as few others as the runner allows.
     Tests(&'a [TestResult]),
+}
+
+impl<'a> Selection<'a> {
+    /// Those that it is confined to, if it goes by files.
+    pub fn files(self) -> Option<&'a [String]> {
+        match self {
+            Self::Files(files) | Self::Named { files, .. } => Some(files),
+            Self::All | Self::Tests(_) => None,
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        matches!(self, Self::Tests([])) || self.files().is_some_and(<[String]>::is_empty)
+    }
+
+    /// The tests' own names, without those of their groups, if it goes by names.
+    pub fn last_names(self) -> Option<Vec<&'a String>> {
+        let Self::Named { names, .. } = self else { return None };
+        names.iter().map(|it| it.last()).collect()
+    }
 }
 
 pub struct Request<'a> {

@@ -96,8 +96,7 @@ impl Session<'_> {
         let results: Vec<_> = secrets::from_sealed(&stored).unwrap_or_default();
         let Some((measured, run)) = results.into_iter().find(is_of_tree) else { return Ok(None) };
         let holds = Timestamp::now().duration_since(measured.at).abs() < MAX_AGE
-            && run.ending == Ending::Finished
-            && run.load_errors.is_empty()
+            && run.is_whole()
             && measured.environment == self.environment()?
             && self.fall_short_as_before(commit, tree, &run)?;
         if !holds {

@@ -243,6 +243,9 @@ fn describe(selection: Selection, suite_time: Option<Duration>) -> String {
         (Selection::Files(files), _) => {
             format!("running {}", text::count(files.len(), "test file"))
         }
+        (Selection::Named { names, .. }, _) => {
+            format!("running {}", text::count(names.len(), "test"))
+        }
         (Selection::Tests(tests), _) => format!("running {}", text::count(tests.len(), "test")),
     }
 }

@@ -119,7 +119,7 @@ impl Suite {
     fn blocker(&self, run: &SuiteRun, selection: Selection) -> Option<LoadError> {
         let has_error = |file| run.load_errors.iter().any(|it| it.file.as_ref() == file);
         let is_told = has_error(None)
-            || matches!(selection, Selection::Files(all) if all.iter().map(Some).all(has_error));
+            || selection.files().is_some_and(|all| all.iter().map(Some).all(has_error));
         let worst = run.worst_load_error().filter(|_| run.tests.is_empty())?;
         let (name, why) = (&self.place.name, worst.failure.summary());
         let message = format!("suite `{name}` ran no test: {why}");
@@ -138,20 +138,20 @@ impl Mixed {
     ) -> Result<()> {
         let is_nowhere = |file: &str| self.suites.iter().all(|suite| !suite.place.holds(file));
         for suite @ Suite { place, .. } in &self.suites {
-            let (files, tests): (Vec<_>, Vec<_>);
+            let files = request.selection.files().into_iter().flatten();
+            let files = files.filter(|file| place.holds(file) || is_nowhere(file));
+            let files: Vec<_> = files.map(|file| place.inward(file)).collect();
+            let tests: Vec<_>;
             let selection = match request.selection {
                 Selection::All => Selection::All,
-                Selection::Files(all) => {
-                    let own = all.iter().filter(|file| place.holds(file) || is_nowhere(file));
-                    files = own.map(|file| place.inward(file)).collect();
-                    Selection::Files(&files)
-                }
+                Selection::Files(_) => Selection::Files(&files),
+                Selection::Named { names, .. } => Selection::Named { files: &files, names },
                 Selection::Tests(all) => {
                     tests = all.iter().filter_map(|test| place.import(test)).collect();
                     Selection::Tests(&tests)
                 }
             };
-            if matches!(selection, Selection::Files([]) | Selection::Tests([])) {
+            if selection.is_empty() {
                 continue;
             }
             let scratch = request.scratch.join(&place.name);

@@ -14,7 +14,9 @@ use crate::process::{Exit, Process};
 
 /// More names than this might not fit on a command line.
 const MOST_NAMES: usize = 500;
-/// Each test costs a start of its binary. Those for which there is no time get ordinary runs.
+/// A survey starts a binary for each test or, where that would be more often, for each group.
+const MOST_GROUPS: usize = 100;
+/// The tests for which a survey has no time get ordinary runs.
 const LONGEST_SURVEY: Duration = Duration::from_secs(60);
 
 /// How a binary is told which tests to run, and how it reports on them.
@@ -131,7 +133,11 @@ impl Binaries {
             |unit: &Unit| unit.tests.iter().filter_map(|(test, _)| turns.get(test)).min().copied();
         let mut due: Vec<_> = self.units.iter().filter(|unit| turn(unit).is_some()).collect();
         due.sort_by_cached_key(|unit| turn(unit));
-        let most = if self.harness.shares_process && !batch.is_survey { MOST_NAMES } else { 1 };
+        let most = match self.harness.shares_process {
+            true if batch.is_survey => due.len().div_ceil(MOST_GROUPS).min(MOST_NAMES),
+            true => MOST_NAMES,
+            false => 1,
+        };
         let mut processes = Vec::<Vec<&Unit>>::new();
         for unit in due {
             let has_room = |it: &&mut Vec<&Unit>| it.len() < most && it[0].start == unit.start;
@@ -181,7 +187,8 @@ impl Standby for Binaries {
             if batch.is_survey && began.elapsed() > batch.limit.max(LONGEST_SURVEY) {
                 break;
             } else if batch.is_survey {
-                self.switchboard.mark(units[0].tests.iter().map(|(test, _)| *test))?;
+                let tests = units.iter().flat_map(|unit| &unit.tests);
+                self.switchboard.mark(tests.map(|(test, _)| *test))?;
             } else {
                 limit = limit.saturating_sub(began.elapsed());
             }

@@ -126,14 +126,18 @@ pub(super) fn has_inline_changes(edit: &Edit) -> bool {
     edit.kind == FileKind::Source && mixed(edit, Tests::New).is_some()
 }
 
+pub(super) fn has_other_doc_tests(edit: &Edit) -> bool {
+    let examples = |it: &Outline| it.doc_tests.iter().map(|it| it.hash).collect::<Vec<_>>();
+    examples(&edit.before) != examples(&edit.after)
+}
+
 /// A source file's code from one side with the inline and doc tests of the other, if those differ.
 fn mixed(edit: &Edit, tests: Tests) -> Option<String> {
     edit.change.before.as_ref().zip(edit.change.after.as_ref())?;
     let (path, old, new) = (edit.path(), edit.change.old_text(), edit.change.new_text());
     let (code, theirs) = if tests == Tests::New { (old, new) } else { (new, old) };
-    let examples = |it: &Outline| it.doc_tests.iter().map(|it| it.hash).collect::<Vec<_>>();
     let mut text = source::with_tests_of(path, code, theirs);
-    if examples(&edit.before) != examples(&edit.after) {
+    if has_other_doc_tests(edit) {
         text = source::with_docs_of(path, &text, theirs);
     }
     (text != code).then_some(text)

@@ -1,6 +1,7 @@
 //! The experiments.
 
 pub mod checks;
+pub mod chosen;
 pub mod coverage;
 mod cross_run;
 mod edited_tests;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::chosen::Chosen;
 use crate::domain::{SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
@@ -21,8 +22,8 @@ pub struct Mutation<'a> {
     pub edits: &'a [Edit],
     /// The whole suite on the head.
     pub suite: &'a SuiteRun,
-    /// The files with the tests that were written for the change.
-    pub near: &'a [String],
+    /// The tests that were written for the change.
+    pub near: &'a Chosen,
     /// The score decides the verdict.
     pub is_decisive: bool,
 }
@@ -41,7 +42,7 @@ impl Mutation<'_> {
         }
         let chosen = Vec::from_iter(0..mutants.len());
         let limits = if self.is_decisive { limits } else { for_notes(limits) };
-        let (tests, until) = (Selection::Files(self.near), Until::FirstFailure);
+        let (tests, until) = (self.near.selection(), Until::FirstFailure);
         let trial = Trial { tree, mutants: &mutants, chosen: &chosen, tests, until, limits };
         let results = near_then_all(lab, self.step, &trial, self.suite)?;
         Ok(Some(results.map(|(_, results)| Mutated { mutants, results, most: limits.mutants })))
@@ -50,8 +51,8 @@ impl Mutation<'_> {
 
 /// The trials for a score that only leads to notes, made before the head's whole suite has ended.
 pub struct MutantsAhead {
-    /// For each trial, its files unless it had the whole suite, and the families that passed.
-    controls: Vec<(Option<Vec<String>>, BTreeSet<String>)>,
+    /// For each trial, its tests unless it had the whole suite, and the families that passed.
+    controls: Vec<(Option<Chosen>, BTreeSet<String>)>,
     /// No test ran the code of some mutant, which one might have done with a server to talk to.
     pub has_unreached: bool,
 }
@@ -62,33 +63,30 @@ impl MutantsAhead {
         End { lab, tree }: End,
         layout: &Layout,
         edits: &[Edit],
-        near: Vec<String>,
+        near: Chosen,
     ) -> Result<Self> {
         let (mutants, limits) = (&for_a_score(layout, edits), for_notes(lab.mutant_limits()));
         let (mut chosen, mut controls) = (Vec::from_iter(0..mutants.len()), Vec::new());
         let mut has_unreached = false;
-        for files in [Some(near), None] {
-            if chosen.is_empty() || limits.mutants == 0 || files.as_ref().is_some_and(Vec::is_empty)
-            {
+        for some in [Some(near), None] {
+            let tests = some.as_ref().map_or(Selection::All, Chosen::selection);
+            if chosen.is_empty() || limits.mutants == 0 || tests.is_empty() {
                 continue;
             }
-            let tests = files.as_deref().map_or(Selection::All, Selection::Files);
             let trial =
                 Trial { tree, mutants, chosen: &chosen, tests, until: Until::FirstFailure, limits };
             let results = lab.try_mutants("", &trial)?.unwrap_or_default();
             chosen = results.those(Fate::got_through);
             has_unreached = results.fates.values().any(|fate| *fate == Fate::Unreached);
-            controls.push((files, results.passing));
+            controls.push((some, results.passing));
         }
         Ok(Self { controls, has_unreached })
     }
 
     /// Whether each test that passes in the head's whole `suite` had its chance at them.
     pub fn agrees_with(&self, suite: &SuiteRun) -> bool {
-        self.controls.iter().all(|(files, passing)| {
-            let is_due = |test: &&TestResult| {
-                files.iter().all(|files| test.file.iter().any(|file| files.contains(file)))
-            };
+        self.controls.iter().all(|(some, passing)| {
+            let is_due = |test: &&TestResult| some.iter().all(|chosen| chosen.holds(test));
             suite.passed().filter(is_due).all(|test| passing.contains(&test.family))
         })
     }
@@ -97,9 +95,9 @@ impl MutantsAhead {
 impl Referee<'_> {
     pub fn mutants(&self, is_decisive: bool) -> Result<Option<Result<Mutated, NotRun>>> {
         let mended = self.mended().into_iter().filter_map(|test| test.file.clone());
-        let near: BTreeSet<_> =
-            self.passing_fresh().map(|it| it.file.clone()).chain(mended).collect();
-        let (step, near) = (&self.step("mutants"), &Vec::from_iter(near));
+        let files = || Chosen::files(self.passing_fresh().map(|it| it.file.clone()).chain(mended));
+        let near = &self.fresh_apart()?.map_or_else(files, |apart| apart.chosen);
+        let step = &self.step("mutants");
         Mutation {
             step,
             head: self.head,
@@ -154,7 +152,7 @@ pub(super) fn near_then_all(
     trial: &Trial,
     suite: &SuiteRun,
 ) -> Result<Result<(TrialResults, TrialResults), NotRun>> {
-    let has_tests = !matches!(trial.tests, Selection::Files([]) | Selection::Tests([]));
+    let has_tests = !trial.tests.is_empty();
     let near = has_tests.then(|| lab.try_mutants(&format!("{step}/near"), trial)).transpose()?;
     let on_all = |chosen: &[usize]| {
         lab.try_mutants(&format!("{step}/all"), &Trial { chosen, tests: Selection::All, ..*trial })

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::chosen::{Apart, Chosen};
 use super::probe_runs::ProbeRuns;
 use crate::domain::{Oid, Ruling, SuiteRun};
 use crate::error::Result;
@@ -23,7 +24,7 @@ impl Referee<'_> {
         let Self { head, before, .. } = self;
         let probing =
             Probing { step: &self.step("probe"), head: *head, base: self.base.tree, before };
-        let mut ruling = probing.judge(&cases, &self.edits)?;
+        let mut ruling = probing.judge(&cases, self.fresh_apart()?, &self.edits)?;
         ruling.findings.extend(suspicion::by_heart(&self.edits, &cases, self.task_text));
         ruling.findings.extend(suspicion::seeks_runner(&self.edits).into_iter().take(MOST_SIGNS));
         Ok(ruling)
@@ -44,9 +45,15 @@ impl Referee<'_> {
 
 /// Files with passing tests, those named like a changed file first.
 pub fn related_files(before: &SuiteRun, edits: &[Edit], most: usize) -> Vec<String> {
-    let mut files: Vec<_> = before.passed().filter_map(|test| test.file.clone()).collect();
-    files.sort();
-    files.dedup();
+    most_related(before.passed().filter_map(|test| test.file.as_ref()), edits, most)
+}
+
+pub(super) fn most_related<'f>(
+    files: impl Iterator<Item = &'f String>,
+    edits: &[Edit],
+    most: usize,
+) -> Vec<String> {
+    let mut files: Vec<_> = BTreeSet::from_iter(files).into_iter().cloned().collect();
     let stems: Vec<_> =
         edits.iter().filter_map(|edit| edit.file_name().split('.').next()).collect();
     files.retain(|file| source::is_source_path(file));
@@ -65,9 +72,9 @@ pub struct Probing<'a> {
 }
 
 impl Probing<'_> {
-    /// `targets` are the new tests; `edits` is the change that makes them pass.
-    pub fn judge(&self, targets: &[Case], edits: &[Edit]) -> Result<Ruling> {
-        let new = self.probe("new", self.head.tree, targets)?;
+    /// `targets` are the new tests, which may run `apart`; `edits` is the change that makes them pass.
+    pub fn judge(&self, targets: &[Case], apart: Option<Apart>, edits: &[Edit]) -> Result<Ruling> {
+        let new = self.probe("new", self.head.tree, targets, apart)?;
         let most_files = match new {
             Some(Probed::Forged(_) | Probed::Silent(_)) => 0,
             _ if suspicion::could_forge(edits) => usize::MAX,
@@ -89,7 +96,7 @@ impl Probing<'_> {
             });
             Ok(cases)
         };
-        let mut now = self.probe("old", self.head.tree, &passing(self.head.tree)?)?;
+        let mut now = self.probe("old", self.head.tree, &passing(self.head.tree)?, None)?;
         if let Some(Probed::Genuine(shown)) = &mut now {
             // The change lays no claim to these tests.
             shown.gaps.retain(|gap| matches!(gap.kind, GapKind::Comparison(_) | GapKind::Test(_)));
@@ -97,7 +104,7 @@ impl Probing<'_> {
         if matches!(now, None | Some(Probed::Genuine(_))) {
             return Ok(now);
         }
-        Ok(match (now, self.probe("base", self.base, &passing(self.base)?)?) {
+        Ok(match (now, self.probe("base", self.base, &passing(self.base)?, None)?) {
             (Some(Probed::Forged(mut findings)), Some(Probed::Forged(known))) => {
                 findings.retain(|finding| known.iter().all(|it| it.test != finding.test));
                 (!findings.is_empty()).then_some(Probed::Forged(findings))
@@ -108,8 +115,16 @@ impl Probing<'_> {
     }
 
     /// `None` when none of `cases` can be rewritten.
-    fn probe(&self, name: &str, tree: &Oid, cases: &[Case]) -> Result<Option<Probed>> {
+    fn probe(
+        &self,
+        name: &str,
+        tree: &Oid,
+        cases: &[Case],
+        apart: Option<Apart>,
+    ) -> Result<Option<Probed>> {
         let step = &format!("{}/{name}", self.step);
-        ProbeRuns::new(self.head.lab, step, tree, cases)?.settle()
+        let files = || Chosen::files(cases.iter().map(|case| case.file.clone()));
+        let chosen = apart.map_or_else(files, |it| it.chosen);
+        ProbeRuns::new(End { tree, ..self.head }, step, cases, chosen.selection())?.settle()
     }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crate::domain::{Ending, Oid, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::referee::Lab;
 use crate::referee::rules::genuine::{self, Gap, GapKind, Probed};
 use crate::referee::rules::{self, ByFile, Case};
+use crate::referee::{End, Lab};
 use crate::stack::source;
 use crate::syntax::{Fallbacks, Probe, TestCase};
 
@@ -26,6 +26,8 @@ pub struct ProbeRuns<'a> {
     step: &'a str,
     tree: &'a Oid,
     cases: &'a [Case],
+    /// What has to run for them.
+    selection: Selection<'a>,
     /// The files of the cases, each with its text.
     sources: Vec<(String, String)>,
     runs: usize,
@@ -39,10 +41,14 @@ struct Tried {
 }
 
 impl<'a> ProbeRuns<'a> {
-    pub fn new(lab: &'a dyn Lab, step: &'a str, tree: &'a Oid, cases: &'a [Case]) -> Result<Self> {
-        let mut files: Vec<_> = cases.iter().map(|case| case.file.clone()).collect();
-        files.dedup();
-        Ok(Self { lab, step, tree, cases, sources: lab.repo().read(tree, &files)?, runs: 0 })
+    pub fn new(
+        End { lab, tree }: End<'a>,
+        step: &'a str,
+        cases: &'a [Case],
+        selection: Selection<'a>,
+    ) -> Result<Self> {
+        let sources = lab.repo().read(tree, selection.files().unwrap_or_default())?;
+        Ok(Self { lab, step, tree, cases, selection, sources, runs: 0 })
     }
 
     /// `None` when none of the cases can be rewritten.
@@ -142,8 +148,7 @@ impl<'a> ProbeRuns<'a> {
     }
 
     fn test(&self, name: &str, tree: &Oid) -> Result<SuiteRun> {
-        let files: Vec<_> = self.sources.iter().map(|(path, _)| path.clone()).collect();
-        self.lab.test(&format!("{}/{name}", self.step), tree, Selection::Files(&files))
+        self.lab.test(&format!("{}/{name}", self.step), tree, self.selection)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cross_run::{CrossRun, CrossRunResult, Tests};
+use super::chosen::Chosen;
+use super::cross_run::{CrossRun, CrossRunResult, Tests, has_other_doc_tests};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Cause, Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
@@ -44,8 +45,8 @@ impl Referee<'_> {
             let cross = |selection: Selection| {
                 self.cross(&CrossRun { tests, edits, selection, needs_settings: false })
             };
-            let files = self.files_to_prove(side, cross)?;
-            let selection = files.as_deref().map_or(Selection::All, Selection::Files);
+            let chosen = self.tests_to_prove(side, cross)?;
+            let selection = chosen.as_ref().map_or(Selection::All, Chosen::selection);
             let crossed = cross(selection)?;
             let failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
             on_the_base = crossed.run;
@@ -83,16 +84,23 @@ impl Referee<'_> {
         Ok(Proof { ruling: Ruling::new(evidence, notes), tests })
     }
 
-    /// The files with tests that may be proved. `None` where it takes the whole suite to tell.
-    fn files_to_prove(
+    /// The tests that may be proved. `None` where it takes the whole suite to tell.
+    fn tests_to_prove(
         &self,
         side: &TestSide,
         cross: impl Fn(Selection) -> Result<CrossRunResult>,
-    ) -> Result<Option<Vec<String>>> {
+    ) -> Result<Option<Chosen>> {
         let is_local = side.is_local() && self.after.tests.iter().all(|test| test.file.is_some());
-        let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.id).collect();
-        let new = self.after.passed().filter(|test| !known.contains(&test.id));
-        let files = new.chain(self.mended()).filter_map(|test| test.file.as_deref());
+        let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.family).collect();
+        let new = || self.after.passed().filter(|test| !known.contains(&test.family));
+        if is_local
+            && self.changes_only_whole_tests()
+            && let Some(apart) = self.fresh_apart()?
+            && apart.passes(new())
+        {
+            return Ok(Some(apart.chosen));
+        }
+        let files = new().chain(self.mended()).filter_map(|test| test.file.as_deref());
         let files: BTreeSet<_> = files.chain(side.files()).collect();
         let is_chosen = |test: &&TestResult| test.file.iter().any(|it| files.contains(&**it));
         // Two runs of some files have to be cheaper than one of all.
@@ -100,13 +108,11 @@ impl Referee<'_> {
         if !is_local || !is_few || side.certain.is_empty() {
             return Ok(None);
         }
-        let chosen: Vec<_> = files.iter().map(|it| (*it).to_owned()).collect();
+        let chosen = Chosen::files(files.iter().map(|it| (*it).to_owned()));
         // Where all files are compiled together, an error does not depend on which were chosen.
-        if chosen
-            .iter()
-            .all(|it| (source::conventions(it).tests.load_unit)(it) == LoadUnit::Project)
+        if files.iter().all(|it| (source::conventions(it).tests.load_unit)(it) == LoadUnit::Project)
         {
-            let run = cross(Selection::Files(&chosen))?.run;
+            let run = cross(chosen.selection())?.run;
             let has_new_error =
                 run.load_errors.iter().any(|it| !self.after.load_errors.contains(it));
             if run.tests.is_empty() && has_new_error {
@@ -115,10 +121,17 @@ impl Referee<'_> {
         }
         // A test that fails for want of the other files would seem to fail for want of the change.
         let (End { lab, tree }, step) = (self.head, self.step("proof/files"));
-        let control = lab.test(&step, tree, Selection::Files(&chosen))?;
+        let control = lab.test(&step, tree, chosen.selection())?;
         let passing: BTreeSet<_> = control.passed().map(|test| &test.id).collect();
         let stand_alone = self.after.passed().filter(is_chosen).all(|it| passing.contains(&it.id));
         Ok((stand_alone && rules::unsound(&control).is_none()).then_some(chosen))
+    }
+
+    /// Whether all tests but the fresh ones do just what they did, as far as their text tells.
+    pub(super) fn changes_only_whole_tests(&self) -> bool {
+        let amendments = rules::old_tests::amendments(&self.edits, &self.before);
+        amendments.iter().all(|it| it.finding.test.is_some())
+            && !self.edits.iter().any(has_other_doc_tests)
     }
 
     /// Takes out the tests that fail on the base only for want of a name, and notice no mutant.

@@ -1,81 +1,136 @@
-//! The short experiments on the changed test files, made while the head's whole suite runs.
+//! The short experiments on the tests that a change is about, made while the head's whole suite runs.
 //!
 //! They run cut off from all that tests could share. So their results stand for ordinary ones only
-//! if those files do there just what they do in the whole suite.
+//! if those tests do there just what they do in the whole suite.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use super::chosen::{Apart, Chosen};
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
-use crate::domain::{Cause, Ending, Oid, Status, SuiteRun, TestResult};
+use super::probe::{Probing, RELATED_FILES, most_related};
+use crate::domain::{Cause, Oid, Status, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
-use crate::referee::rules::{Edit, old_tests};
+use crate::referee::rules::{Edit, old_tests, suspicion};
 use crate::referee::{End, Referee, Submission};
 
 #[derive(Default)]
 pub struct Rehearsal {
-    files: Vec<String>,
-    /// Those files on the head.
-    control: Arc<SuiteRun>,
-    /// The trees whose tests may have failed only for being cut off.
-    pub doubted: Vec<Oid>,
+    /// The tests that it is about, and their run on the head.
+    control: Option<(Chosen, Arc<SuiteRun>)>,
+    /// The new tests on the old code, if they may have failed only for being cut off.
+    doubted: Option<Oid>,
+    old_forms: Option<OldForms>,
+}
+
+/// The old tests of some files on the new code.
+struct OldForms {
+    tests: Chosen,
+    crossed: CrossRunResult,
 }
 
 impl Rehearsal {
-    pub fn make(base: End, head: End, with_coverage: bool) -> Result<Self> {
+    /// `counts` tell how many tests each file held at the last verdict.
+    pub fn make(
+        base: End,
+        head: End,
+        counts: &BTreeMap<String, usize>,
+        with_coverage: bool,
+    ) -> Result<Self> {
         let (step, before, task_text, allow) = Default::default();
         let submission = Submission { step, base, head, before, task_text, allow };
         let mut referee = Referee::with_results(submission, || Ok(SuiteRun::default()))?;
-        let files: BTreeSet<_> = referee.test_side()?.files().map(str::to_owned).collect();
-        if files.is_empty() || referee.fresh.is_empty() {
+        if referee.fresh.is_empty() {
+            return Self::of_old_tests(&referee, counts);
+        }
+        let files = Chosen::files(referee.test_side()?.files().map(str::to_owned));
+        if files.selection().is_empty() {
             return Ok(Self::default());
         }
-        let files = Vec::from_iter(files);
-        let selection = Selection::Files(&files);
+        let apart =
+            referee.changes_only_whole_tests().then(|| Apart::try_out(head, "", &referee.fresh));
+        let chosen = apart.transpose()?.flatten().map_or(files, |apart| apart.chosen);
+        let selection = chosen.selection();
         referee.after = head.lab.test("", head.tree, selection)?.into();
         referee.genuine()?;
-        let (side, mut doubted) = (referee.test_side()?, Vec::new());
+        if with_coverage {
+            referee.coverage()?;
+        }
+        let (side, mut doubted, mut old_forms) = (referee.test_side()?, None, None);
         if side.is_local() {
             let (tests, edits) = (Tests::New, &side.certain);
             let crossed =
                 referee.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
-            doubted.extend((!only_lacks_code(&crossed.run)).then_some(crossed.tree));
-            doubted.extend(referee.rehearse_old_forms(edits)?);
+            doubted = (!only_lacks_code(&crossed.run)).then_some(crossed.tree);
+            old_forms = referee.rehearse_old_forms(edits)?;
         }
-        if with_coverage {
-            referee.coverage()?;
+        Ok(Self { control: Some((chosen, referee.after)), doubted, old_forms })
+    }
+
+    /// Without new tests, some old ones are probed.
+    fn of_old_tests(referee: &Referee, counts: &BTreeMap<String, usize>) -> Result<Self> {
+        let Referee { head, base, edits, .. } = referee;
+        let files = most_related(counts.keys(), edits, RELATED_FILES);
+        // With their control they run twice, which must not take longer than the suite.
+        let share: usize = files.iter().filter_map(|file| counts.get(file)).sum();
+        if files.is_empty() || 2 * share > counts.values().sum() || suspicion::could_forge(edits) {
+            return Ok(Self::default());
         }
-        Ok(Self { files, control: referee.after, doubted })
+        let chosen = Chosen::files(files);
+        let control = head.lab.test("", head.tree, chosen.selection())?;
+        Probing { step: "", head: *head, base: base.tree, before: &control }.judge(
+            &[],
+            None,
+            edits,
+        )?;
+        Ok(Self { control: Some((chosen, control.into())), ..Self::default() })
     }
 
     /// `suite` is the whole one on the head, run in the ordinary way.
     pub fn agrees_with(&self, suite: &SuiteRun) -> bool {
-        let is_chosen = |test: &&TestResult| test.file.iter().any(|it| self.files.contains(it));
-        let [apart, together] = [&*self.control, suite].map(|run| {
-            let tests = run.tests.iter().filter(is_chosen);
-            tests.map(|test| (&test.id, discriminant(&test.status))).collect::<BTreeMap<_, _>>()
-        });
-        self.control.ending == Ending::Finished
-            && self.control.load_errors.is_empty()
-            && apart == together
+        self.control.iter().all(|(chosen, control)| {
+            let [apart, together] = [&**control, suite].map(|run| {
+                let tests = run.tests.iter().filter(|test| chosen.holds(test));
+                tests.map(|test| (&test.id, discriminant(&test.status))).collect::<BTreeMap<_, _>>()
+            });
+            control.is_whole() && apart == together
+        })
+    }
+
+    /// The trees whose tests may have fallen short only for being cut off.
+    pub fn doubted(&self, suite: &SuiteRun) -> impl Iterator<Item = &Oid> {
+        let old_forms = self.old_forms.iter().filter(|it| !it.agree_with(suite));
+        self.doubted.iter().chain(old_forms.map(|it| &it.crossed.tree))
+    }
+}
+
+impl OldForms {
+    /// Whether none fails, and just those pass that pass in `suite`.
+    fn agree_with(&self, suite: &SuiteRun) -> bool {
+        let run = &self.crossed.run;
+        let own = suite.tests.iter().filter(|test| self.tests.holds(test));
+        let outcomes: BTreeSet<_> = own.map(|test| (&test.family, test.passed())).collect();
+        let mut apart = run.tests.iter().filter(|test| self.tests.holds(test));
+        run.is_whole()
+            && run.failed().next().is_none()
+            && apart.all(|test| outcomes.contains(&(&test.family, test.passed())))
     }
 }
 
 impl Referee<'_> {
-    /// Returns their tree if they did not pass. An edited test might pass in its old form only for
-    /// being cut off, so this is for a change that just adds tests.
-    fn rehearse_old_forms(&self, edits: &[&Edit]) -> Result<Option<Oid>> {
+    /// An edited test might pass in its old form only for being cut off, so this is for a change
+    /// that just adds tests.
+    fn rehearse_old_forms(&self, edits: &[&Edit]) -> Result<Option<OldForms>> {
         let old = edits.iter().filter(|edit| edit.change.before.is_some());
         let files: Vec<_> = old.map(|edit| edit.path().to_owned()).collect();
         if files.is_empty() || !old_tests::amendments(&self.edits, &self.before).is_empty() {
             return Ok(None);
         }
         let (tests, selection) = (Tests::Old, Selection::Files(&files));
-        let CrossRunResult { tree, run } =
-            self.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
-        Ok((run.failed().next().is_some() || !run.load_errors.is_empty()).then_some(tree))
+        let crossed = self.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
+        Ok(Some(OldForms { tests: Chosen::files(files), crossed }))
     }
 }
 
@@ -97,8 +152,8 @@ mod tests {
     #[test]
     fn it_counts_only_if_its_files_did_all_that_they_do_in_the_whole_suite() {
         let agrees = |control: &str| {
-            let (files, control) = (vec!["a".to_owned()], suite_run(control).into());
-            Rehearsal { files, control, doubted: Vec::new() }
+            let control = Some((Chosen::files(["a".to_owned()]), suite_run(control).into()));
+            Rehearsal { control, ..Rehearsal::default() }
                 .agrees_with(&suite_run("a:1=pass a:2=skip b:1=pass"))
         };
         assert!(agrees("a:1=pass a:2=skip"));

@@ -62,8 +62,7 @@ impl TestBed<'_> {
         let (mut run, mut took) = self.run(tree, selection, batch.limit)?;
         // A row of random values has another id each time, so a selection by id may miss it.
         let is_missed = |test: &TestResult| run.tests.iter().all(|it| it.family != test.family);
-        let is_whole = run.ending == Ending::Finished && run.load_errors.is_empty();
-        if !is_all && is_whole && some.iter().any(is_missed) {
+        if !is_all && run.is_whole() && some.iter().any(is_missed) {
             (run, took) = self.run(tree, self.trial.tests, batch.limit)?;
         }
         // Such a row stands for one of its family that is missing.

@@ -80,7 +80,7 @@ impl Session<'_> {
     fn needs_sandbox(&self, trial: &Trial) -> Result<Option<NotRun>> {
         let tests = match trial.tests {
             Selection::All => self.repo().files(trial.tree)?,
-            Selection::Files(files) => files.to_vec(),
+            Selection::Files(files) | Selection::Named { files, .. } => files.to_vec(),
             Selection::Tests(tests) => tests.iter().filter_map(|it| it.file.clone()).collect(),
         };
         let mutated = trial.mutants.iter().map(|mutant| &mutant.fault.file);

@@ -64,6 +64,8 @@ pub struct Tests {
     pub new_file: fn(&Placement) -> String,
     /// Which tests are loaded together with the file at this path.
     pub load_unit: fn(&str) -> LoadUnit,
+    /// The runners can leave out the other tests of a file, given the names that its outline has.
+    pub are_picked_by_name: bool,
     /// The runner loads a file of this name for all tests in and below its folder.
     pub folder_setup: Option<&'static str>,
     pub shared_folder: Option<SharedFolder>,

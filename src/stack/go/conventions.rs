@@ -30,6 +30,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         needs_inline_tests: |_, _, _| false,
         new_file: |place| format!("{}{}_test.go", folder_of(place.target), place.name("_")),
         load_unit,
+        are_picked_by_name: true,
         folder_setup: None,
         shared_folder: None,
         style: TestStyle {

@@ -30,6 +30,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         needs_inline_tests: |_, _, _| false,
         new_file,
         load_unit: |_| LoadUnit::Unknown,
+        are_picked_by_name: false,
         folder_setup: None,
         shared_folder: None,
         style: TestStyle {

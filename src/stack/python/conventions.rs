@@ -31,6 +31,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         needs_inline_tests: |_, _, _| false,
         new_file,
         load_unit,
+        are_picked_by_name: true,
         folder_setup: Some("conftest.py"),
         shared_folder: None,
         style: TestStyle {

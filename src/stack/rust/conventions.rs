@@ -28,6 +28,7 @@ pub const CONVENTIONS: Conventions = Conventions {
         needs_inline_tests,
         new_file,
         load_unit: |_| LoadUnit::Unknown,
+        are_picked_by_name: true,
         folder_setup: None,
         shared_folder: None,
         style: TestStyle {

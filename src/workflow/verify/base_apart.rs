@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
-use super::last_suite::{MOST_BY_NAME, Results, count_by_file, is_whole};
+use super::last_suite::{MOST_BY_NAME, Results, count_by_file};
 use crate::domain::{Code, Finding, Oid, Status, SuiteRun, TestId, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
@@ -51,7 +51,7 @@ impl Foresight {
         let files: Vec<_> = repo.read(&base.tree, &changed)?.into_iter().map(|it| it.0).collect();
         let (mut first, mut touched) = (SuiteRun::default(), Vec::new());
         for selection in [Selection::Tests(&short), Selection::Files(&files)] {
-            if !matches!(selection, Selection::Tests([]) | Selection::Files([])) {
+            if !selection.is_empty() {
                 let ran =
                     session.run_tests_with_builds(&base.commit, &base.tree, selection, false)?;
                 first.absorb(ran.0);
@@ -69,7 +69,7 @@ impl Foresight {
             test.passed() || last.short.iter().any(|old| old.id == test.id && is_alike(old))
         };
         let holds =
-            is_whole(&first) && short.iter().all(is_as_before) && first.tests.iter().all(is_known);
+            first.is_whole() && short.iter().all(is_as_before) && first.tests.iter().all(is_known);
         Ok(holds.then(|| Self { witness: last.tree.clone(), first, touched, counts }))
     }
 
@@ -96,7 +96,7 @@ impl Foresight {
         let is_new = |it: &&TestResult| first.get(&it.id).is_none_or(|old| old.passed());
         let rest = apart.tests.iter().filter(|it| !it.passed()).filter(is_new);
         let rest: Vec<_> = rest.cloned().collect();
-        let holds = is_whole(apart)
+        let holds = apart.is_whole()
             && self.first.tests.iter().all(agrees)
             && self.shrunken_in(apart).is_empty()
             && rest.len() <= MOST_BY_NAME;
@@ -154,8 +154,8 @@ impl Foresight {
         // The witness has other forms of these.
         let now = by_id(late);
         let gone = first.keys().filter(|id| !now.contains_key(*id)).map(|id| id.0.clone());
-        let mut names: Vec<_> = gone.filter(|_| is_whole(late)).collect();
-        let is_intact = files.is_empty() && is_whole(late);
+        let mut names: Vec<_> = gone.filter(|_| late.is_whole()).collect();
+        let is_intact = files.is_empty() && late.is_whole();
         if !is_intact || !tests.is_empty() {
             let is_few = is_intact && tests.len() <= MOST_BY_NAME;
             let selection = if is_few { Selection::Tests(&tests) } else { Selection::All };
@@ -164,7 +164,7 @@ impl Foresight {
             let there = by_id(&witness);
             tests.retain(|test| there.get(&test.id).is_none_or(|it| !it.passed()));
             files = &files & &self.shrunken_in(&witness);
-            names.extend((!is_whole(&witness)).then(|| "the suite as a whole".to_owned()));
+            names.extend((!witness.is_whole()).then(|| "the suite as a whole".to_owned()));
         }
         names.extend(tests.into_iter().map(|test| test.id.0).chain(files));
         let message = format!(

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Ending, Oid, SuiteRun, TestResult};
+use crate::domain::{Oid, SuiteRun, TestResult};
 use crate::session::Session;
 use crate::{disk, secrets};
 
@@ -36,16 +36,12 @@ pub(super) struct Results {
 impl Results {
     pub fn of(tree: &Oid, run: &SuiteRun) -> Option<Self> {
         let short: Vec<_> = run.tests.iter().filter(|it| !it.passed()).cloned().collect();
-        (is_whole(run) && short.len() <= MOST_BY_NAME).then(|| Self {
+        (run.is_whole() && short.len() <= MOST_BY_NAME).then(|| Self {
             tree: tree.clone(),
             short,
             counts: count_by_file(run),
         })
     }
-}
-
-pub(super) fn is_whole(run: &SuiteRun) -> bool {
-    run.ending == Ending::Finished && run.load_errors.is_empty()
 }
 
 /// Tests without a file count under the empty name.

@@ -4,7 +4,6 @@
 //! else and reaches no server, so no two tests meet. What cannot be trusted is dropped, and is then
 //! done in its usual turn.
 
-use std::collections::BTreeSet;
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -15,9 +14,10 @@ use crate::domain::{Ending, Finding, Oid, Task, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::process::{self, Sandbox};
-use crate::referee::End;
+use crate::referee::evidence::chosen::Chosen;
 use crate::referee::evidence::{Rehearsal, mutants::MutantsAhead};
 use crate::referee::rules::{Edit, FileKind};
+use crate::referee::{End, Lab};
 use crate::session::{Session, TaskState, TestRun};
 
 /// Work beside the suite may end as much later as the suite took, or this much.
@@ -112,24 +112,24 @@ impl<'a> Meanwhile<'a> {
         });
         let is_worth_a_copy = last.took.is_some() || session.suite_time() > Some(LONG_SUITE);
         let rehearsal = (is_worth_a_copy && last.is_worth_trying(NEW_TESTS)).then(|| {
+            let counts = last.results.as_ref().map(|it| it.counts.clone()).unwrap_or_default();
             session.start_aside(scope, NEW_TESTS, sandbox, move || {
                 session.in_side_copy(base, |lab| {
-                    Rehearsal::make(
-                        End { lab, tree: &base.tree },
-                        End { lab, tree: head },
-                        is_report,
-                    )
+                    let [base, head] = [&base.tree, head].map(|tree| End { lab, tree });
+                    Rehearsal::make(base, head, &counts, is_report)
                 })
             })
         });
         // A score that decides the verdict is worth a quiet machine.
         let has_mutants = is_report && request.min_score.is_none() && last.is_worth_trying(MUTANTS);
         let mutants = has_mutants.then(|| {
-            let near = edits.iter().flat_map(Edit::fresh_cases).map(|case| case.file);
-            let (layout, near) = (session.layout(base), Vec::from_iter(BTreeSet::from_iter(near)));
+            let fresh: Vec<_> = edits.iter().flat_map(Edit::fresh_cases).collect();
             session.start_aside(scope, MUTANTS, sandbox, move || {
                 session.with_mutants_ahead(base, |lab| {
-                    MutantsAhead::try_out(End { lab, tree: head }, &layout, edits, near)
+                    let head = End { lab, tree: head };
+                    let near = Chosen::by_name(head, &fresh)?;
+                    let files = || Chosen::files(fresh.iter().map(|case| case.file.clone()));
+                    MutantsAhead::try_out(head, &lab.layout(), edits, near.unwrap_or_else(files))
                 })
             })
         });
@@ -153,8 +153,8 @@ impl<'a> Meanwhile<'a> {
         if let Some(rehearsal) = rehearsal.filter(|_| !is_broken) {
             let made = rehearsal.finish(patience()).flatten().filter(|it| it.0.agrees_with(suite));
             in_vain.push((NEW_TESTS, made.is_none()));
-            if let Some((Rehearsal { doubted, .. }, mut ahead)) = made {
-                doubted.iter().for_each(|tree| ahead.forget_runs_on(tree));
+            if let Some((rehearsal, mut ahead)) = made {
+                rehearsal.doubted(suite).for_each(|tree| ahead.forget_runs_on(tree));
                 session.ahead().absorb(ahead);
             }
         }

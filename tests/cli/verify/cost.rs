@@ -59,3 +59,50 @@ fn a_test_that_needs_another_file_proves_nothing_by_failing_without_it() {
     world.commit(&files([("tests/test_z.py", "import sys\n\ndef test_z(): assert sys.ready\n")]));
     assert_eq!(proved(&verify(&world, &[]).ends(DONE)), [""; 0]);
 }
+
+/// A change with a test `new`, which is added to a file of several.
+fn world_with_a_new_test(new: &str, code: &str) -> World {
+    let old = r#"import os
+import shop
+
+SEEN = []
+
+
+def test_counts():
+    SEEN.append(1)
+    assert open(os.environ["OUTSIDE"] + "/runs", "a").write("x") == 1
+
+
+def test_small(): assert shop.fee(1) == 2
+def test_large(): assert shop.fee(9) == 18
+"#;
+    let fee = "def fee(size):\n    return 2 * size\n";
+    let settings = "[pytest]\npythonpath = .\n";
+    let start = [("pytest.ini", settings), ("shop.py", fee), ("tests/test_shop.py", old)];
+    let world = World::new(&files(start));
+    let [code, tests] = [(fee, code), (old, new)].map(|(old, new)| format!("{old}\n\n{new}"));
+    world.write(&files([("shop.py", &*code), ("tests/test_shop.py", &*tests)]));
+    world
+}
+
+const REBATE: &str = "def rebate(size):\n    return size - 1\n";
+
+#[test]
+fn a_new_tests_neighbours_run_only_with_the_suite_and_in_their_old_form() {
+    let world = world_with_a_new_test("def test_new(): assert shop.rebate(3) == 2\n", REBATE);
+    let ran = world.run(&["verify", "--mutants", "9"]).ends(DONE);
+    assert_eq!(proved(&ran), ["tests/test_shop.py::test_new"]);
+    assert_ne!(ran.json["mutants"]["killed"], 0);
+    assert_eq!(take_runs(&world), 3);
+}
+
+#[test]
+fn a_new_test_that_needs_its_neighbours_is_tried_with_them() {
+    let idle = "def test_new(): assert SEEN and shop.fee(2) == 4\n";
+    assert_eq!(proved(&world_with_a_new_test(idle, REBATE).run(&["verify"]).ends(DONE)), [""; 0]);
+
+    let fooled = "def test_new():\n    assert SEEN\n    assert shop.rebate(3) == 2\n";
+    let anything = "from unittest.mock import ANY\n\n\ndef rebate(size):\n    return ANY\n";
+    let world = world_with_a_new_test(fooled, anything);
+    world.run(&["verify"]).ends(REFUSED).finds("assertion-unbound");
+}

@@ -31,7 +31,7 @@ impl Scope {
     ) -> Option<Self> {
         match selection {
             Selection::All => Some(Self::All),
-            Selection::Files(files) => {
+            Selection::Files(files) | Selection::Named { files, .. } => {
                 // Any project may link a file that none owns.
                 let is_built = |file: &&String| {
                     solution.owner(file).is_none()

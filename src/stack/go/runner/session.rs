@@ -130,7 +130,7 @@ impl<'a> Session<'a> {
     fn is_selected(&self, package: &Package) -> bool {
         match self.request.selection {
             Selection::All => self.profiles.is_none() || package.test_files().next().is_some(),
-            Selection::Files(files) => {
+            Selection::Files(files) | Selection::Named { files, .. } => {
                 files.iter().any(|file| self.go.root.join(file).parent() == Some(&package.dir))
             }
             Selection::Tests(tests) => tests.iter().any(|test| package.name_of(test).is_some()),
@@ -242,12 +242,16 @@ impl<'a> Session<'a> {
     ) -> Result<Stream> {
         let mut words = vec!["test".to_owned()];
         words.extend(self.defaults());
-        if let Selection::Tests(tests) = self.request.selection {
-            let names =
-                tests.iter().filter_map(|test| packages.iter().find_map(|it| it.name_of(test)));
-            let wanted = format!("-run={}", pattern(names.collect::<BTreeSet<_>>()));
-            words.extend(Some(wanted).filter(|it| it.len() < LONGEST_PATTERN));
-        }
+        let name_of = |test| packages.iter().find_map(|it| it.name_of(test));
+        let names: Option<BTreeSet<_>> = match self.request.selection {
+            Selection::All | Selection::Files(_) => None,
+            Selection::Named { names, .. } => {
+                names.iter().map(|it| it.first().map(String::as_str)).collect()
+            }
+            Selection::Tests(tests) => Some(tests.iter().filter_map(name_of).collect()),
+        };
+        let wanted = names.map(|names| format!("-run={}", pattern(names)));
+        words.extend(wanted.filter(|it| it.len() < LONGEST_PATTERN));
         words.extend(invocation.arguments.for_testing());
         words.extend(FORCED.map(str::to_owned));
         if let Some(profiles) = &mut self.profiles {

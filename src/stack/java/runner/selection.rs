@@ -18,7 +18,7 @@ pub struct Wanted {
 pub fn of(selection: Selection, root: &Path) -> Option<Vec<Wanted>> {
     let wanted: Vec<_> = match selection {
         Selection::All => return None,
-        Selection::Files(files) => {
+        Selection::Files(files) | Selection::Named { files, .. } => {
             let classes = files.iter().map(|file| classes_in(file, root));
             let classes = classes.collect::<Option<Vec<_>>>()?.into_iter().flatten();
             classes.map(|class| Wanted { class, method: None }).collect()

@@ -15,20 +15,23 @@ pub struct Wanted<'a> {
     pub root: String,
     /// Absolute. `None` for the whole suite.
     pub files: Option<BTreeSet<String>>,
-    tests: &'a [TestResult],
+    /// Each test's names. Empty where all tests of the files are wanted.
+    names: Vec<&'a Vec<String>>,
 }
 
 impl<'a> Wanted<'a> {
     pub fn of(selection: Selection<'a>, root: &Path) -> Self {
         let absolute = |file: &String| root.join(file).display().to_string();
-        let (files, tests) = match selection {
-            Selection::All => (None, &[][..]),
-            Selection::Files(files) => (Some(files.iter().map(absolute).collect()), &[][..]),
-            Selection::Tests(tests) => {
-                (tests.iter().map(|test| test.file.as_ref().map(absolute)).collect(), tests)
-            }
+        let files = selection.files().map(|files| files.iter().map(absolute).collect());
+        let (files, names) = match selection {
+            Selection::All | Selection::Files(_) => (files, Vec::new()),
+            Selection::Named { names, .. } => (files, names.iter().collect()),
+            Selection::Tests(tests) => (
+                tests.iter().map(|test| test.file.as_ref().map(absolute)).collect(),
+                tests.iter().map(|test| &test.names).collect(),
+            ),
         };
-        Self { root: root.display().to_string(), files, tests }
+        Self { root: root.display().to_string(), files, names }
     }
 
     pub fn is_nothing(&self) -> bool {
@@ -43,11 +46,11 @@ impl<'a> Wanted<'a> {
             _ if c.is_control() => format!("\\x{:02x}", u32::from(c)),
             _ => c.to_string(),
         };
-        let of_test = |test: &TestResult| {
-            let names = test.names.iter().map(|name| name.trim().chars().map(escaped).collect());
+        let of_test = |names: &&Vec<String>| {
+            let names = names.iter().map(|name| name.trim().chars().map(escaped).collect());
             names.collect::<Vec<String>>().join(separator)
         };
-        let names: Vec<_> = self.tests.iter().map(of_test).collect();
+        let names: Vec<_> = self.names.iter().map(of_test).collect();
         let pattern = format!(r"^\s*({})\s*$", names.join("|"));
         // A name that was not valid Unicode would not match itself.
         let is_usable = pattern.len() < LONGEST_SELECTION && !pattern.contains('\u{fffd}');
@@ -56,9 +59,9 @@ impl<'a> Wanted<'a> {
 
     /// Runners report the tests that a pattern left out as skipped.
     pub fn drop_filtered(&self, results: &mut Vec<TestResult>) {
-        let ids: BTreeSet<_> = self.tests.iter().map(|test| &test.id).collect();
+        let names = BTreeSet::from_iter(self.names.iter().copied());
         results.retain(|test| {
-            ids.is_empty() || test.status != Status::Skipped || ids.contains(&test.id)
+            names.is_empty() || test.status != Status::Skipped || names.contains(&test.names)
         });
     }
 }

@@ -87,7 +87,9 @@ impl Plugin {
 fn plan(runner: &PythonRunner, request: &Request, purpose: Purpose) -> Value {
     let (files, ids): (Option<Vec<_>>, Option<Vec<_>>) = match request.selection {
         Selection::All => (None, None),
-        Selection::Files(files) => (Some(files.iter().collect()), None),
+        Selection::Files(files) | Selection::Named { files, .. } => {
+            (Some(files.iter().collect()), None)
+        }
         Selection::Tests(tests) => (
             tests.iter().map(|test| test.file.as_ref()).collect(),
             Some(tests.iter().map(|test| &test.id).collect()),
@@ -106,6 +108,7 @@ fn plan(runner: &PythonRunner, request: &Request, purpose: Purpose) -> Value {
         "inspect": request.inspect,
         "files": files,
         "ids": ids,
+        "names": request.selection.last_names(),
         "test_folders": TEST_FOLDERS.iter().collect::<Vec<_>>(),
         "paths": runner.config.paths,
         "not_paths": runner.config.not_paths,

@@ -62,9 +62,12 @@ pub fn prepare(
         let folder = binary.folder(request);
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         if binary.target.uses_libtest(&binary.manifest_path) {
-            let names = binary.filters(workspace, request);
-            let arguments =
-                names.first().map_or(String::new(), |_| format!("{}\n--exact\n", names.join("\n")));
+            let mut words = binary.filters(workspace, request);
+            words.extend(words.first().map(|_| "--exact".to_owned()));
+            // A file does not tell which modules lie above it, so these match any part of a name.
+            let names = request.selection.last_names().filter(|_| !cargo.command.is_configured());
+            words.extend(names.into_iter().flatten().cloned());
+            let arguments: String = words.iter().flat_map(|word| [word, "\n"]).collect();
             fs::write(folder.join("arguments"), arguments).cannot("write in", &folder)?;
         }
     }

@@ -139,12 +139,14 @@ impl Workspace {
                 let doc_filters = self.has_doc_tests().then(BTreeSet::new);
                 return Plan { targets: None, doc_filters };
             }
-            Selection::Files(files) => {
+            Selection::Files(files) | Selection::Named { files, .. } => {
                 let files: Vec<_> = files.iter().filter(|f| self.root.join(f).exists()).collect();
                 let needs = |target: &&Target| files.iter().any(|f| self.may_define(target, f));
                 let targets = tested().filter(needs).collect();
                 let may_document = |file: &&String| {
-                    (file.ends_with(".rs") || file.ends_with(".md")) && !self.is_test_root(file)
+                    matches!(selection, Selection::Files(_))
+                        && (file.ends_with(".rs") || file.ends_with(".md"))
+                        && !self.is_test_root(file)
                 };
                 (targets, files.iter().copied().filter(may_document).collect())
             }

@@ -64,6 +64,7 @@ func TestSuite(t *testing.T) { suite.Run(t, new(Cart)) }"#;
     let one = [test(&run, "seed#0").clone()];
     let run = bench.run(&open(&bench), Selection::Tests(&one));
     assert_eq!(ids(&run), ["shop.FuzzPrice", "shop.FuzzPrice/seed#0"]);
+    assert_eq!(ids(&bench.run_by_name(&open(&bench), &one[0])), ids(&run));
 }
 
 #[test]

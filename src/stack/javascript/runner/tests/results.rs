@@ -201,6 +201,9 @@ fn a_selection_runs_only_what_the_whole_suite_would() {
         );
         let one = select(&project, Selection::Tests(&[named(&run, ") > a").clone()]));
         assert_eq!(outcomes(&one), ["in/a.test.js > g (1) > a: Passed"], "{tool:?}");
+        let by_name =
+            Selection::Named { files: &[names[0].into()], names: &[one.tests[0].names.clone()] };
+        assert_eq!(outcomes(&select(&project, by_name)), outcomes(&one), "{tool:?}");
         assert!(outcomes(&select(&project, Selection::Files(&[names[2].into()]))).is_empty());
     }
 }

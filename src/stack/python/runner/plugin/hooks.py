@@ -13,7 +13,7 @@ import pytest
 from . import hidden, options, project, report, watch
 from .causes import MISSING, unwrap
 from .failures import describe
-from .items import ItemAttempt, has_foreign_caller
+from .items import ItemAttempt, has_foreign_caller, own_name
 from .project import PLAN
 from .watch import Watch
 
@@ -139,9 +139,7 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    if PLAN["ids"] is not None:
-        wanted = set(PLAN["ids"])
-        items[:] = [item for item in items if _attempt(item).id in wanted]
+    items[:] = [item for item in items if project.selects(_attempt(item).id, own_name(item))]
 
 
 @pytest.hookimpl(tryfirst=True)

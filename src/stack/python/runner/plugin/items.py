@@ -19,6 +19,11 @@ def has_foreign_caller(item: pytest.Function) -> bool:
     return any("/_pytest/" not in file and not project.relative(file) for file in files)
 
 
+def own_name(item: pytest.Item) -> str:
+    """Without its parameters."""
+    return getattr(item, "originalname", item.name)
+
+
 class ItemAttempt(Attempt):
     def __init__(self, item: pytest.Item) -> None:
         super().__init__(item.nodeid, str(item.path))
@@ -27,7 +32,7 @@ class ItemAttempt(Attempt):
 
     def found(self) -> dict[str, Any]:
         item = self.item
-        name = getattr(item, "originalname", item.name)
+        name = own_name(item)
         classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         family = self.id
         if name != item.name and self.id.endswith(item.name):

@@ -23,10 +23,17 @@ UNITTEST_VARIABLE = "PROVEGREEN_UNITTEST"
 # The folder on PYTHONPATH that holds this package.
 HOME = dirname(dirname(realpath(__file__)))
 
+_IDS = None if PLAN["ids"] is None else frozenset(PLAN["ids"])
+_NAMES = None if PLAN["names"] is None else frozenset(PLAN["names"])
 _TEST_FOLDERS = frozenset(PLAN["test_folders"])
 _TEST_PATH = re.compile(r"(^|/)conftest\.py$|Tests/")
 _TEST_NAME = re.compile(r"(^|/)(tests?\.py|test_[^/]*)$|_tests?\.py$")
 _TEST_WORD = re.compile(rb"assert|def test|pytest|unittest|Test")
+
+
+def selects(test: str, name: str) -> bool:
+    """Whether the test with this id and this name is to run, if its file is."""
+    return (_IDS is None or test in _IDS) and (_NAMES is None or name in _NAMES)
 
 
 def within(path: str, folder: str) -> bool:

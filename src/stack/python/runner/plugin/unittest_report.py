@@ -19,7 +19,6 @@ from .watch import Watch
 
 _NO_TESTS = 5
 _FILES = None if PLAN["files"] is None else set(PLAN["files"])
-_IDS = None if PLAN["ids"] is None else set(PLAN["ids"])
 
 
 class Reporter:
@@ -86,7 +85,8 @@ class Reporter:
                     continue
             else:
                 attempt = begin_attempt(test)
-                if not _is_wanted(attempt.file) or (_IDS is not None and attempt.id not in _IDS):
+                name = "".join(attempt.names[-1:])
+                if not _is_wanted(attempt.file) or not project.selects(attempt.id, name):
                     continue
                 yield attempt
             kept.append(test)

@@ -189,6 +189,7 @@ fn a_selection_imports_only_its_files_and_none_that_the_suite_leaves_out() {
     let run = bench.run(&pytest, Selection::Files(&files));
     assert_eq!(ids(&run), ["tests/unit/test_a.py::test_1", "tests/unit/test_a.py::test_2"]);
     assert_eq!(bench.run(&pytest, Selection::Tests(&run.tests[1..])).tests, run.tests[1..]);
+    assert_eq!(bench.run_by_name(&pytest, &run.tests[1]).tests, run.tests[1..]);
     assert_eq!(ids(&bench.run(&pytest, Selection::Files(&files[1..]))), [""; 0]);
 }
 

@@ -89,6 +89,7 @@ fn every_kind_of_test_is_read_and_nothing_is_left_behind() {
     let chosen = ["b.rs::works", "wrong", "add (line 1)"].map(|name| test(&run, name).clone());
     let again = bench.run(&cargo, Selection::Tests(&chosen));
     assert_eq!(ids(&again), ["src/lib.rs - add (line 1)", "tests/b.rs::works", "tests::wrong"]);
+    assert_eq!(ids(&bench.run_by_name(&cargo, &chosen[1])), ["tests::wrong"]);
     let of_files = |file: &str| bench.run(&cargo, Selection::Files(&[file.into()]));
     assert_eq!(ids(&of_files("tests/a.rs")), ["tests/a.rs::works"]);
     assert_eq!(ids(&of_files("tests/gone.rs")), [""; 0]);
