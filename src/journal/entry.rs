@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind};
 
 pub const FORMAT: u32 = 1;
 /// The version of the workflows. Raise it when a step's name, order, value or meaning changes.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Line {

@@ -96,7 +96,9 @@ impl Referee<'_> {
     pub fn mutants(&self, is_decisive: bool) -> Result<Option<Result<Mutated, NotRun>>> {
         let mended = self.mended().into_iter().filter_map(|test| test.file.clone());
         let files = || Chosen::files(self.passing_fresh().map(|it| it.file.clone()).chain(mended));
-        let near = &self.fresh_apart()?.map_or_else(files, |apart| apart.chosen);
+        // What their neighbours would notice at once may find no time with the whole suite.
+        let apart = self.fresh_apart()?.filter(|_| !is_decisive);
+        let near = &apart.map_or_else(files, |apart| apart.chosen);
         let step = &self.step("mutants");
         Mutation {
             step,

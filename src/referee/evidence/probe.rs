@@ -74,10 +74,13 @@ pub struct Probing<'a> {
 impl Probing<'_> {
     /// `targets` are the new tests, which may run `apart`; `edits` is the change that makes them pass.
     pub fn judge(&self, targets: &[Case], apart: Option<Apart>, edits: &[Edit]) -> Result<Ruling> {
+        // Apart, a test may have less to compare. That only matters where results could be forged.
+        let could_forge = suspicion::could_forge(edits);
+        let apart = apart.filter(|_| !could_forge);
         let new = self.probe("new", self.head.tree, targets, apart)?;
         let most_files = match new {
             Some(Probed::Forged(_) | Probed::Silent(_)) => 0,
-            _ if suspicion::could_forge(edits) => usize::MAX,
+            _ if could_forge => usize::MAX,
             Some(Probed::Genuine(_) | Probed::NotRun(_)) => 0,
             None => RELATED_FILES,
         };

@@ -45,7 +45,7 @@ impl Referee<'_> {
             let cross = |selection: Selection| {
                 self.cross(&CrossRun { tests, edits, selection, needs_settings: false })
             };
-            let chosen = self.tests_to_prove(side, cross)?;
+            let chosen = self.tests_to_prove(side, is_required, cross)?;
             let selection = chosen.as_ref().map_or(Selection::All, Chosen::selection);
             let crossed = cross(selection)?;
             let failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
@@ -88,15 +88,27 @@ impl Referee<'_> {
     fn tests_to_prove(
         &self,
         side: &TestSide,
+        is_required: bool,
         cross: impl Fn(Selection) -> Result<CrossRunResult>,
     ) -> Result<Option<Chosen>> {
         let is_local = side.is_local() && self.after.tests.iter().all(|test| test.file.is_some());
-        let known: BTreeSet<_> = self.expected.tests.iter().map(|test| &test.family).collect();
-        let new = || self.after.passed().filter(|test| !known.contains(&test.family));
+        let (ids, families): (BTreeSet<_>, BTreeSet<_>) =
+            self.expected.tests.iter().map(|test| (&test.id, &test.family)).unzip();
+        let layout = self.head.lab.layout();
+        // A doc test's id changes when the code above it does.
+        let has_shifted = |test: &TestResult| {
+            families.contains(&test.family)
+                && test.file.iter().any(|file| layout.kind(file) == FileKind::Source)
+        };
+        let new = || self.after.passed().filter(|it| !ids.contains(&it.id) && !has_shifted(it));
+        // One that is left out would seem unable to run on the base's code.
+        let edited = self.after.passed().filter(|test| self.case_of(test).is_some());
+        // A proof that decides the verdict has to hold with what a test's neighbours set up.
         if is_local
+            && !is_required
             && self.changes_only_whole_tests()
             && let Some(apart) = self.fresh_apart()?
-            && apart.passes(new())
+            && apart.passes(new().chain(edited))
         {
             return Ok(Some(apart.chosen));
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::chosen::{Apart, Chosen};
 use super::cross_run::{CrossRun, CrossRunResult, Tests};
 use super::probe::{Probing, RELATED_FILES, most_related};
-use crate::domain::{Cause, Oid, Status, SuiteRun};
+use crate::domain::{Cause, Oid, Status, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::{Edit, old_tests, suspicion};
@@ -22,12 +22,14 @@ pub struct Rehearsal {
     control: Option<(Chosen, Arc<SuiteRun>)>,
     /// The new tests on the old code, if they may have failed only for being cut off.
     doubted: Option<Oid>,
-    old_forms: Option<OldForms>,
+    old_forms: Option<OldTestsRun>,
 }
 
 /// The old tests of some files on the new code.
-struct OldForms {
-    tests: Chosen,
+struct OldTestsRun {
+    files: Chosen,
+    /// The families of the new tests in them.
+    fresh: BTreeSet<String>,
     crossed: CrossRunResult,
 }
 
@@ -101,28 +103,31 @@ impl Rehearsal {
 
     /// The trees whose tests may have fallen short only for being cut off.
     pub fn doubted(&self, suite: &SuiteRun) -> impl Iterator<Item = &Oid> {
-        let old_forms = self.old_forms.iter().filter(|it| !it.agree_with(suite));
+        let old_forms = self.old_forms.iter().filter(|it| !it.agrees_with(suite));
         self.doubted.iter().chain(old_forms.map(|it| &it.crossed.tree))
     }
 }
 
-impl OldForms {
-    /// Whether none fails, and just those pass that pass in `suite`.
-    fn agree_with(&self, suite: &SuiteRun) -> bool {
-        let run = &self.crossed.run;
-        let own = suite.tests.iter().filter(|test| self.tests.holds(test));
-        let outcomes: BTreeSet<_> = own.map(|test| (&test.family, test.passed())).collect();
-        let mut apart = run.tests.iter().filter(|test| self.tests.holds(test));
-        run.is_whole()
-            && run.failed().next().is_none()
-            && apart.all(|test| outcomes.contains(&(&test.family, test.passed())))
+impl OldTestsRun {
+    /// Whether none fails, and the same ones pass and are skipped as in `suite`.
+    fn agrees_with(&self, suite: &SuiteRun) -> bool {
+        let run = &*self.crossed.run;
+        let [apart, together] = [run, suite].map(|run| {
+            let is_old =
+                |it: &&TestResult| self.files.holds(it) && !self.fresh.contains(&it.family);
+            let old = run.tests.iter().filter(is_old);
+            let mut outcomes: Vec<_> = old.map(|test| (&test.family, test.passed())).collect();
+            outcomes.sort();
+            outcomes
+        });
+        run.is_whole() && run.failed().next().is_none() && apart == together
     }
 }
 
 impl Referee<'_> {
     /// An edited test might pass in its old form only for being cut off, so this is for a change
     /// that just adds tests.
-    fn rehearse_old_forms(&self, edits: &[&Edit]) -> Result<Option<OldForms>> {
+    fn rehearse_old_forms(&self, edits: &[&Edit]) -> Result<Option<OldTestsRun>> {
         let old = edits.iter().filter(|edit| edit.change.before.is_some());
         let files: Vec<_> = old.map(|edit| edit.path().to_owned()).collect();
         if files.is_empty() || !old_tests::amendments(&self.edits, &self.before).is_empty() {
@@ -130,7 +135,9 @@ impl Referee<'_> {
         }
         let (tests, selection) = (Tests::Old, Selection::Files(&files));
         let crossed = self.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
-        Ok(Some(OldForms { tests: Chosen::files(files), crossed }))
+        let fresh = self.fresh.iter().flat_map(|case| case.results(&self.after));
+        let fresh = fresh.map(|test| test.family.clone()).collect();
+        Ok(Some(OldTestsRun { files: Chosen::files(files), fresh, crossed }))
     }
 }
 
@@ -159,6 +166,22 @@ mod tests {
         assert!(agrees("a:1=pass a:2=skip"));
         for control in ["a:1=fail a:2=skip", "a:1=skip a:2=skip", "a:2=skip"] {
             assert!(!agrees(control), "{control}");
+        }
+    }
+
+    #[test]
+    fn old_forms_count_only_if_no_old_test_is_missing_or_skipped_for_being_cut_off() {
+        let suite = suite_run("a:1=pass a:2=skip a:3=pass a:new=pass b:1=pass");
+        let agrees = |run: &str| {
+            let crossed = CrossRunResult { tree: Oid::of(b""), run: suite_run(run).into() };
+            let fresh = [suite.tests[3].family.clone()].into();
+            OldTestsRun { files: Chosen::files(["a".to_owned()]), fresh, crossed }
+                .agrees_with(&suite)
+        };
+        assert!(agrees("a:1=pass a:2=skip a:3=pass"));
+        for run in ["a:1=pass a:2=skip", "a:1=pass a:2=skip a:3=skip", "a:1=pass a:2=fail a:3=pass"]
+        {
+            assert!(!agrees(run), "{run}");
         }
     }
 
