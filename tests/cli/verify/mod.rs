@@ -1,5 +1,6 @@
 //! Judging anyone's work.
 
+mod by_name;
 mod cargo;
 mod checkouts;
 mod cost;

@@ -17,15 +17,19 @@ impl JavaScript {
             return Ok(None);
         };
         let (root, folder) = (&self.package.root, duty.request.scratch.join("standby"));
-        let wanted = Wanted::of(Selection::All, root);
+        // These two take their orders by whole files, so only a pattern leaves other tests out.
+        let by_files = matches!(tool, Tool::Vitest | Tool::Jest);
+        let mut wanted =
+            Wanted::of(if by_files { duty.request.selection } else { Selection::All }, root);
+        wanted.files = None;
         let job = Job { folder: &folder, wanted: &wanted, tool: *tool, purpose: Purpose::Standby };
         job.write_files()?;
         let line = call.after_its_commands(&tool.command(call, &job));
         let command = move || Ok(session::process(self, &line));
         let mut server = Server::new(duty, (&folder, root), self.timeout, command)?;
-        Ok(server.start()?.then(|| match tool {
-            Tool::Vitest | Tool::Jest => Box::new(Restarting(server)) as Box<dyn Standby>,
-            _ => Box::new(server),
+        Ok(server.start()?.then(|| match by_files {
+            true => Box::new(Restarting(server)) as Box<dyn Standby>,
+            false => Box::new(server),
         }))
     }
 }
