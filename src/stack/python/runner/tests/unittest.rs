@@ -97,7 +97,7 @@ fn each_test_has_one_verdict_with_its_cause() {
     let one = [test(&run, "test_passes").clone()];
     let chosen = bench.run(&runner, Selection::Tests(&one));
     assert_eq!(ids(&chosen), ["tests/test_a.py::Sums::test_passes"]);
-    assert_eq!(bench.run_by_name(&runner, &one[0]).tests, one);
+    assert_eq!(bench.run_by_name(&runner, &one[0]), chosen);
 }
 
 #[test]
