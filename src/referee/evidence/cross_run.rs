@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::domain::{Cause, LoadError, Oid, SuiteRun};
+use crate::domain::{Cause, LoadError, Oid, Status, SuiteRun};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::{Edit, FileKind};
@@ -119,6 +119,16 @@ impl Referee<'_> {
         let tree = repo.graft(code, theirs, |path| whole.contains(path))?;
         repo.overlay(&tree, &in_part.collect::<Vec<_>>())
     }
+}
+
+/// Whether all that fails in `run` does so for want of a name or a body.
+pub(super) fn only_lacks_code(run: &SuiteRun) -> bool {
+    let failures = run.tests.iter().filter_map(|test| match &test.status {
+        Status::Failed(cause, _) => Some(cause),
+        Status::Passed | Status::Skipped => None,
+    });
+    let mut causes = failures.chain(run.load_errors.iter().map(|error| &error.cause));
+    causes.all(|cause| matches!(cause, Cause::MissingOwnName | Cause::UnknownName | Cause::Stub))
 }
 
 /// Whether the inline or doc tests of a source file differ.

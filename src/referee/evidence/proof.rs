@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::chosen::Chosen;
-use super::cross_run::{CrossRun, CrossRunResult, Tests, has_other_doc_tests};
+use super::cross_run::{CrossRun, CrossRunResult, Tests, has_other_doc_tests, only_lacks_code};
 use super::reruns::Reruns;
 use super::test_side::TestSide;
 use crate::domain::{Cause, Code, Finding, Ruling, Status, SuiteRun, TestId, TestResult};
@@ -48,7 +48,15 @@ impl Referee<'_> {
             let chosen = self.tests_to_prove(side, is_required, cross)?;
             let selection = chosen.as_ref().map_or(Selection::All, Chosen::selection);
             let crossed = cross(selection)?;
-            let failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
+            let mut failing = self.failing_on_the_base(&crossed, selection, &mut notes)?;
+            // On the base's code alone, a test may need what its neighbours set up.
+            if let Selection::Named { files, .. } = selection
+                && !only_lacks_code(&crossed.run)
+            {
+                let together = cross(Selection::Files(files))?.run;
+                let there = identity::counterparts(&self.after, &together);
+                failing.retain(|test| there.get(&test.id).is_none_or(|it| !it.passed()));
+            }
             on_the_base = crossed.run;
             failing
         };

@@ -8,9 +8,9 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::chosen::{Apart, Chosen};
-use super::cross_run::{CrossRun, CrossRunResult, Tests};
+use super::cross_run::{CrossRun, CrossRunResult, Tests, only_lacks_code};
 use super::probe::{Probing, RELATED_FILES, most_related};
-use crate::domain::{Cause, Oid, Status, SuiteRun, TestResult};
+use crate::domain::{Oid, SuiteRun, TestResult};
 use crate::error::Result;
 use crate::harness::Selection;
 use crate::referee::rules::{Edit, old_tests, suspicion};
@@ -65,6 +65,7 @@ impl Rehearsal {
             let (tests, edits) = (Tests::New, &side.certain);
             let crossed =
                 referee.cross(&CrossRun { tests, edits, selection, needs_settings: false })?;
+            // The old code may have needed a server where the new does not.
             doubted = (!only_lacks_code(&crossed.run)).then_some(crossed.tree);
             old_forms = referee.rehearse_old_forms(edits)?;
         }
@@ -139,16 +140,6 @@ impl Referee<'_> {
         let fresh = fresh.map(|test| test.family.clone()).collect();
         Ok(Some(OldTestsRun { files: Chosen::files(files), fresh, crossed }))
     }
-}
-
-/// The old code may have needed a server where the new does not, so other failures prove nothing.
-fn only_lacks_code(run: &SuiteRun) -> bool {
-    let failures = run.tests.iter().filter_map(|test| match &test.status {
-        Status::Failed(cause, _) => Some(cause),
-        Status::Passed | Status::Skipped => None,
-    });
-    let mut causes = failures.chain(run.load_errors.iter().map(|error| &error.cause));
-    causes.all(|cause| matches!(cause, Cause::MissingOwnName | Cause::UnknownName | Cause::Stub))
 }
 
 #[cfg(test)]

@@ -61,9 +61,10 @@ fn suspect_code_is_probed_with_all_that_the_neighbours_leave_behind() {
 }
 
 #[test]
-fn a_required_proof_has_to_hold_among_the_tests_neighbours() {
+fn a_proof_has_to_hold_among_the_tests_neighbours() {
     let new = "def test_new(): assert SEEN or shop.fee(0) == 1\n";
     let world = world_with_a_new_test(new, "def fee(size):\n    return max(1, 2 * size)\n");
+    assert_eq!(proved(&world.run(&["verify"]).ends(DONE)), [""; 0]);
     world.run(&["verify", "--require-red"]).ends(REFUSED).finds("nothing-proved");
 }
 
@@ -107,4 +108,12 @@ fn mutants_that_the_new_test_notices_meet_none_of_its_neighbours() {
     assert_ne!(ran.json["mutants"]["killed"], 0);
     let logs = world.sh(&format!("cd {}/logs; grep -l 'a neighbour ran' *", ran.json["record"]));
     assert!(logs.contains("tests") && !logs.contains("mutants"), "{logs}");
+}
+
+#[test]
+fn tests_in_a_group_of_the_projects_own_that_hands_them_a_value_are_probed() {
+    let new = "function withSize(title, body) { describe(title, () => body(3)); }\n\
+               withSize('rebate', (size) => { it('takes one off', () => expect(shop.rebate(size)).toBe(2)); });\n";
+    let world = vitest_with_a_new_test(new, &format!("{FEE}export const rebate = (n) => n - 1;\n"));
+    world.run(&["verify"]).ends(DONE).says("1 test failed when given wrong expectations");
 }

@@ -33,7 +33,9 @@ pub fn declared_by(call: Node, imports: &[Import]) -> Option<Declares> {
 /// A helper of the project's that stands for `describe`: `whenLoggedIn('admin', () => { it(…) })`.
 fn is_own_group(call: Node, imports: &[Import]) -> bool {
     let is_plain = call.callee().is_some_and(|it| it.is(Shape::Name)) && call.arguments().len() > 1;
-    let body = callback(call).filter(|it| is_plain && it.parameters().is_empty());
+    // Without a title, a callback that takes something is more likely a loop's.
+    let has_title = call.arguments().first().is_some_and(|it| it.string().is_some());
+    let body = callback(call).filter(|it| is_plain && (has_title || it.parameters().is_empty()));
     let statements = body.and_then(|it| it.field("body")).map(Node::statements).unwrap_or_default();
     statements.into_iter().any(|it| declared_by(it.inner(), imports).is_some())
 }
